@@ -1,0 +1,82 @@
+"""Base classes and named types that every resource shares."""
+
+from difflib import get_close_matches
+from functools import cache
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic_core import PydanticCustomError
+
+# Without a format, generated Go and Java clients use 32 bits.
+Double = Annotated[float, Field(json_schema_extra={"format": "double"})]
+Count = Annotated[int, Field(json_schema_extra={"format": "int64"})]
+Seed = Annotated[Count, Field(ge=0, lt=2**32)]
+
+# Untyped in OpenAPI on purpose: generated clients fail to compile a union, or turn 1 into true.
+Label = Any
+Cell = Any
+
+# Long columns are typed in OpenAPI but checked in service.tables, once a column rather than
+# once a value.
+Number = Annotated[Any, WithJsonSchema({"type": "number", "format": "double"})]
+WholeNumber = Annotated[Any, WithJsonSchema({"type": "integer", "format": "int64"})]
+NumberRow = Annotated[
+    Any, WithJsonSchema({"type": "array", "items": {"type": "number", "format": "double"}})
+]
+Names = Annotated[list[str], Field(fail_fast=True)]
+
+Scores = dict[str, Double | None]
+
+
+def _is_none(value: object) -> bool:
+    return value is None
+
+
+def optional(description: str, **constraints: Any) -> Any:
+    """A field that may be absent, and is then left out of answers.
+
+    The real default belongs in the description: generated clients send a schema's defaults,
+    and an option without effect is refused.
+    """
+    return Field(default=None, description=description, exclude_if=_is_none, **constraints)
+
+
+@cache
+def _field_names(model: type[BaseModel]) -> frozenset[str]:
+    return frozenset(model.model_fields)
+
+
+class Request(BaseModel):
+    """What a caller sends: strictly typed, with no unknown fields."""
+
+    model_config = ConfigDict(strict=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_first_unknown_field(cls, given: Any) -> Any:
+        # Pydantic would report every unknown key, however many, and suggest nothing.
+        known = _field_names(cls)
+        if not isinstance(given, dict) or known.issuperset(given):
+            return given
+        unknown = next(str(key)[:60] for key in given if key not in known)
+        nearest = get_close_matches(unknown.lower(), known, n=1, cutoff=0)[0]
+        raise PydanticCustomError(
+            "unknown_field",
+            "Unknown field. The nearest known one is `{nearest}`",
+            {"nearest": nearest, "field": unknown},
+        )
+
+
+class Notice(BaseModel):
+    """Something to know before trusting an answer."""
+
+    code: str = Field(description="A stable name for the kind of warning. The set may grow.")
+    message: str = Field(description="What happened, and what to do about it.")
+    metric: str | None = optional("The score concerned.")
+    label: Label = optional("The class concerned.")
+    feature: str | None = optional("The feature concerned.")
+
+
+Warnings = Annotated[
+    list[Notice], Field(description="Why a score is null, and anything else that needs a look.")
+]

@@ -1,0 +1,126 @@
+"""Cross-validation."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from api_schemas.base import (
+    Count,
+    Double,
+    Label,
+    Request,
+    Scores,
+    Seed,
+    Warnings,
+    WholeNumber,
+    optional,
+)
+from api_schemas.estimators import Estimator
+from api_schemas.metrics import MetricsResponse
+from api_schemas.tables import EXAMPLE_TABLE, LabelledRows
+
+Strategy = Literal[
+    "stratified",
+    "kfold",
+    "holdout",
+    "stratified_holdout",
+    "group",
+    "stratified_group",
+    "time_series",
+    "leave_one_out",
+    "predefined",
+]
+
+_GROUPS = "A string or integer a row, marking rows that must stay together, such as one patient's."
+_CV = "How to split the rows. Default: 5 stratified folds, unshuffled."
+
+
+class CvOptions(Request):
+    """Rows fall as with scikit-learn's splitter of the same kind and `random_state=seed`."""
+
+    strategy: Strategy | None = optional(
+        "Default: `stratified`, or `stratified_group` with `groups`."
+    )
+    folds: Annotated[Count, Field(ge=2)] | None = optional("Default: 5.")
+    repeats: Annotated[Count, Field(ge=1)] | None = optional(
+        "How often to split anew. Turns shuffling on. Default: 1."
+    )
+    shuffle: bool | None = optional("Default: false, unless `seed` or `repeats` is given.")
+    seed: Seed | None = optional("Turns shuffling on. Default: 0.")
+    test_size: Annotated[Double, Field(gt=0, lt=1)] | None = optional(
+        "Holdouts: the share of rows to test on. Default: 0.25."
+    )
+    assignments: list[WholeNumber] | None = optional(
+        "`predefined`: each row's test fold, or -1 for a row that is only trained on."
+    )
+
+
+class SplitsRequest(Request):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"y": [0, 0, 0, 0, 1, 1], "cv": {"folds": 2}}]}
+    )
+
+    y: list[Label] = Field(description="Each row's class: strings, integers or booleans.")
+    groups: list[Label] | None = optional(_GROUPS)
+    cv: CvOptions | None = optional(_CV)
+
+
+class FoldPosition(BaseModel):
+    repeat: Count = Field(description="Counts from 0.")
+    fold: Count = Field(description="Counts from 0; under `predefined`, the number assigned.")
+
+
+class FoldRows(FoldPosition):
+    train: list[WholeNumber] = Field(description="Indices of the rows to fit on.")
+    test: list[WholeNumber] = Field(description="Indices of the rows to score.")
+
+
+class SplitsResponse(BaseModel):
+    folds: list[FoldRows] = Field(description="Every split.")
+    cv: CvOptions = Field(description="The options used, defaults filled in.")
+    warnings: Warnings
+
+
+class CvRequest(LabelledRows):
+    model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE_TABLE]})
+
+    estimator: Estimator | None = optional("The model to fit. Default: `da_wnb`.")
+    cv: CvOptions | None = optional(_CV)
+    groups: list[Label] | None = optional(_GROUPS)
+    return_predictions: bool | None = optional("Add every out-of-fold prediction. Default: false.")
+
+
+class FoldScores(FoldPosition):
+    n_train: Count = Field(description="Rows fitted on.")
+    n_test: Count = Field(description="Rows scored.")
+    scores: Scores = Field(description="Scores on the test rows.")
+
+
+class FoldPrediction(FoldPosition):
+    row: Count = Field(description="The row's index in the request.")
+    y_pred: Label = Field(description="The predicted class.")
+    probabilities: list[Double] = Field(description="In the order of `labels`.")
+
+
+class CvResponse(BaseModel):
+    labels: list[Label] = Field(description="The classes, in order.")
+    positive_label: Label = Field(description="The positive class, or null.")
+    mean: Scores = Field(
+        description="Each score's mean over the folds where it is defined. "
+        "Under `leave_one_out`, the pooled scores."
+    )
+    std: Scores = Field(
+        description="Standard deviation over those folds (ddof 0). Null under `leave_one_out`."
+    )
+    folds: list[FoldScores] = Field(description="Empty under `leave_one_out`.")
+    pooled: MetricsResponse = Field(
+        description="The first repeat's out-of-fold predictions, scored together. Trust its label "
+        "scores when folds are tiny. Its ranking scores mix the scales of different folds' "
+        "models and run low: take those from `mean`."
+    )
+    estimator: Estimator = Field(description="The estimator used, defaults filled in.")
+    cv: CvOptions = Field(description="The options used, defaults filled in.")
+    predictions: list[FoldPrediction] | None = optional(
+        "With `return_predictions`; ordered by repeat, then row."
+    )
+    warnings: Warnings

@@ -1,0 +1,99 @@
+"""Scoring predictions."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from api_schemas.base import (
+    Count,
+    Double,
+    Label,
+    Number,
+    NumberRow,
+    Request,
+    Scores,
+    Warnings,
+    optional,
+)
+
+
+class MetricsRequest(Request):
+    """`y_true` with `y_pred`, `y_score` or `y_proba`; or else a `confusion_matrix`."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [{"y_true": [1, 0, 1, 0, 0, 1], "y_score": [0.9, 0.2, 0.4, 0.6, 0.1, 0.8]}]
+        }
+    )
+
+    y_true: list[Label] | None = optional("True labels: strings, integers or booleans.")
+    y_pred: list[Label] | None = optional("Predicted labels, of the same type as `y_true`.")
+    y_score: list[Number] | None = optional(
+        "For two classes, one number a row; higher means the positive class."
+    )
+    y_proba: list[NumberRow] | None = optional(
+        "Probabilities, rows x classes. Column j belongs to `labels[j]`."
+    )
+    confusion_matrix: list[NumberRow] | None = optional(
+        "Counts in place of rows, with `labels`. Rows are true classes, columns predicted ones."
+    )
+    labels: list[Label] | None = optional("The classes, in order. Default: those seen, sorted.")
+    positive_label: Label = optional(
+        "The class of interest. Default: 1 or true for 0/1, -1/1 and boolean labels."
+    )
+    sample_weight: list[Number] | None = optional(
+        "Each row's importance, 0 or more. A row of weight 0 is the same as no row."
+    )
+    threshold: Double | None = optional(
+        "Without `y_pred`, a row is positive when its score is at least this. "
+        "Default: 0.5 when every score is within [0, 1]."
+    )
+    zero_division: Literal["zero", "one", "skip"] | None = optional(
+        "What a class's 0/0 counts as; `skip` leaves it out of averages. Default: `zero`."
+    )
+
+
+class ClassScores(BaseModel):
+    """One class against the rest. Counts are whole unless rows are weighted."""
+
+    label: Label = Field(description="The class.")
+    support: Number = Field(description="Rows that truly belong to it.")
+    tp: Number = Field(description="Its rows, predicted as it.")
+    fp: Number = Field(description="Other rows, predicted as it.")
+    fn: Number = Field(description="Its rows, predicted as another class.")
+    tn: Number = Field(description="Other rows, predicted as another class.")
+    precision: Double | None = Field(description="tp / (tp + fp).")
+    recall: Double | None = Field(description="tp / (tp + fn).")
+    f1: Double | None = Field(description="2 tp / (2 tp + fp + fn).")
+
+
+class MetricsResponse(BaseModel):
+    n: Count = Field(description="The number of rows scored.")
+    labels: list[Label] = Field(description="The classes, in the order of the matrix.")
+    positive_label: Label = Field(description="The positive class, or null.")
+    threshold: Double | None = Field(description="Where scores were cut into labels, or null.")
+    zero_division: str = Field(description="What a class's 0/0 counted as.")
+    confusion_matrix: list[list[Number]] | None = Field(
+        description="Rows are true classes, columns predicted ones. Null without predicted labels."
+    )
+    scores: Scores = Field(description="Scores by name, as `GET /metrics` lists them.")
+    per_class: list[ClassScores] = Field(description="Empty without predicted labels.")
+    baseline: Scores = Field(
+        description="The main scores of always answering `baseline_label`, with each class's "
+        "share as its probability."
+    )
+    baseline_label: Label = Field(description="The largest class.")
+    warnings: Warnings
+
+
+class MetricDescription(BaseModel):
+    name: str = Field(description="The score's name in every route.")
+    meaning: str = Field(description="What it measures.")
+    min: Double | None = Field(description="Its least value; null if unbounded.")
+    max: Double | None = Field(description="Its greatest value; null if unbounded.")
+    direction: str = Field(description="Which way is better: `higher` or `lower`.")
+    needs: str = Field(description="The input that it is computed from.")
+
+
+class MetricCatalogue(BaseModel):
+    items: list[MetricDescription] = Field(description="Every score.")

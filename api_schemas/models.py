@@ -1,0 +1,82 @@
+"""Stored models."""
+
+import re
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from api_schemas.base import Count, Double, Label, Request, Warnings, optional
+from api_schemas.estimators import Estimator
+from api_schemas.tables import EXAMPLE_TABLE, LabelledRows
+
+_NAME = re.compile(r"\w[\w.-]{0,99}")
+_LIKE_AN_ID = re.compile(r"[0-9a-f]{32}", re.IGNORECASE)
+
+
+def _check_name(name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise ValueError(
+            "Use 1 to 100 letters, digits, `_`, `-` and `.`, and start with neither `-` nor `.`"
+        )
+    if _LIKE_AN_ID.fullmatch(name):
+        raise ValueError("32 hexadecimal digits look like a model id; choose another name")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_check_name)]
+
+
+class TrainRequest(LabelledRows):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"name": "fraud", **EXAMPLE_TABLE}]})
+
+    estimator: Estimator | None = optional("The model to fit. Default: `da_wnb`.")
+    name: Name | None = optional(
+        "Store the model as this name's next version: up to 100 letters, digits, `_`, `-` and `.`."
+    )
+
+
+class Feature(BaseModel):
+    name: str = Field(description="The feature's name.")
+    type: str = Field(description="`numeric` or `categorical`.")
+    auc: Double = Field(description="ROC AUC of naive Bayes on this feature alone.")
+    weight: Double = Field(description="What its log-likelihood is multiplied by; 0 if dropped.")
+    selected: bool = Field(description="Whether the model uses it.")
+
+
+class ModelSummary(BaseModel):
+    """What training found out."""
+
+    estimator: Estimator = Field(description="The estimator used, defaults filled in.")
+    labels: list[Label] = Field(description="The classes, in the order of probabilities.")
+    positive_label: Label = Field(description="The positive class, or null.")
+    n: Count = Field(description="The number of training rows.")
+    features: list[Feature] = Field(description="The features, in the order of `X`.")
+    warnings: Warnings
+
+
+class ModelIdentity(BaseModel):
+    id: str = Field(description="Refers to this version for good.")
+    name: str | None = Field(description="The name that it was stored under, or null.")
+    version: Count = Field(description="Counts from 1 within a name, and is never used again.")
+    created_at: datetime = Field(description="When it was stored, in UTC.")
+
+
+class Model(ModelSummary, ModelIdentity):
+    """One stored version of a model. It never changes."""
+
+
+class ModelQuery(Request):
+    # A query's values are all text.
+    model_config = ConfigDict(strict=False)
+
+    name: Name | None = optional("Only this name's versions.")
+    limit: Annotated[Count, Field(ge=1, le=1000)] | None = optional("Page size. Default: 50.")
+    cursor: Annotated[str, Field(pattern=r"^[0-9]{1,18}$")] | None = optional(
+        "The `next_cursor` of the page before."
+    )
+
+
+class ModelPage(BaseModel):
+    items: list[Model] = Field(description="Newest first.")
+    next_cursor: str | None = Field(description="Send as `cursor` for more; null at the end.")

@@ -1,0 +1,41 @@
+"""Predicting with a stored model."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from api_schemas.base import Double, Label, Number, NumberRow, Warnings, optional
+from api_schemas.tables import FeatureRows
+
+
+class PredictRequest(FeatureRows):
+    """Named columns match the model's in any order; unnamed ones by position."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "description": "The example needs the model that the example of `POST /models` makes.",
+            "examples": [{"model": "fraud", "records": [{"amount": 260, "channel": "web"}]}],
+        }
+    )
+
+    model: str = Field(description="An id, `name` (its newest version) or `name:3`.")
+    threshold: Annotated[Double, Field(ge=0, le=1)] | None = optional(
+        "For two classes: predict the positive one when its probability is at least this. "
+        "Default: predict the most probable class."
+    )
+
+
+class PredictResponse(BaseModel):
+    model_id: str = Field(description="The version that answered.")
+    labels: list[Label] = Field(description="The classes, in the order of `probabilities`.")
+    positive_label: Label = Field(description="The positive class, or null.")
+    threshold: Double | None = Field(
+        description="The probability cut used; null when the most probable class was taken."
+    )
+    predictions: list[Label] = Field(description="Each row's class.")
+    probabilities: list[NumberRow] = Field(description="Rows x classes.")
+    y_score: list[Number] | None = optional(
+        "For two classes, the log-odds of the positive one. Rank by this: probabilities round "
+        "to 0 and 1."
+    )
+    warnings: Warnings

@@ -1,0 +1,44 @@
+"""Feature tables, as the routes that fit or predict take them."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, WithJsonSchema
+
+from api_schemas.base import Cell, Label, Names, Number, Request, optional
+
+Row = Annotated[Cell, WithJsonSchema({"type": "array", "items": {}})]
+Record = Annotated[Cell, WithJsonSchema({"type": "object", "additionalProperties": True})]
+
+EXAMPLE_TABLE: dict[str, Any] = {
+    "feature_names": ["amount", "channel"],
+    "X": [
+        *([amount, "shop"] for amount in (12.5, 30, 8, 22, 41, 17)),
+        *([amount, "web"] for amount in (25, 64, None, 19, 310, 95, 480, 220)),
+        [150, "shop"],
+    ],
+    "y": ["ok"] * 10 + ["fraud"] * 5,
+}
+
+
+class FeatureRows(Request):
+    X: list[Row] | None = optional(
+        "Rows of numbers, strings, booleans or null (missing). Give this or `records`."
+    )
+    feature_names: Names | None = optional("The names of the columns of `X`. Default: x0, x1, ...")
+    records: list[Record] | None = optional(
+        "Rows as objects keyed by feature name; an absent key is a missing value."
+    )
+
+
+class LabelledRows(FeatureRows):
+    categorical: Names | None = optional(
+        "Features to treat as categories. Columns of strings or booleans always are."
+    )
+    y: list[Label] = Field(description="Each row's class: strings, integers or booleans.")
+    labels: list[Label] | None = optional("The classes, in order. Default: those seen, sorted.")
+    positive_label: Label = optional(
+        "Default: 1 or true for 0/1, -1/1 and boolean labels, otherwise the rarer of two classes."
+    )
+    sample_weight: list[Number] | None = optional(
+        "Each row's importance in fitting and scoring. A row of weight 0 is the same as no row."
+    )

@@ -1,0 +1,1 @@
+"""Stateless numpy: arrays in, frozen values out."""

@@ -1,0 +1,1 @@
+"""Splitting rows into folds, and scoring a model on each."""

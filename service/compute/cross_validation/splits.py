@@ -1,0 +1,77 @@
+"""Splits are row indices, and know no model. scikit-learn's splitters decide where rows fall."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from service.compute.arrays import Ints
+
+HOLDOUTS = ("holdout", "stratified_holdout")
+GROUPED = ("group", "stratified_group")
+ALWAYS_TRAIN = -1
+
+_SHUFFLING_SPLITTERS = {
+    "stratified": "StratifiedKFold",
+    "kfold": "KFold",
+    "group": "GroupKFold",
+    "stratified_group": "StratifiedGroupKFold",
+    "holdout": "ShuffleSplit",
+    "stratified_holdout": "StratifiedShuffleSplit",
+}
+
+
+@dataclass(frozen=True)
+class Split:
+    repeat: int
+    fold: int
+    train: Ints
+    test: Ints
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to split. `folds` is the number of splits in one repeat; no `seed`, no shuffling."""
+
+    strategy: str
+    folds: int
+    repeats: int = 1
+    seed: int | None = None
+    test_size: float | None = None
+    assignments: Ints | None = None
+    groups: Ints | None = None
+
+    def split(self, y: Ints) -> Iterator[Split]:
+        """Lazily, as leave-one-out's splits together hold rows x rows indices."""
+        if self.strategy == "leave_one_out":
+            yield from _by_assignment(np.arange(len(y)))
+        elif self.assignments is not None:
+            yield from _by_assignment(self.assignments)
+        else:
+            # One generator across repeats is what scikit-learn's Repeated* splitters use.
+            random = None if self.seed is None else np.random.RandomState(self.seed)
+            for repeat in range(self.repeats):
+                with warnings.catch_warnings():
+                    # It warns of small classes; the answer does that itself.
+                    warnings.simplefilter("ignore", UserWarning)
+                    pairs = list(self._splitter(random).split(y, y, self.groups))
+                yield from (Split(repeat, fold, *pair) for fold, pair in enumerate(pairs))
+
+    def _splitter(self, random: np.random.RandomState | None) -> Any:
+        # Imported here: it takes a second, which a service that only scores should not pay.
+        from sklearn import model_selection
+
+        if self.strategy == "time_series":
+            return model_selection.TimeSeriesSplit(self.folds)
+        splitter = getattr(model_selection, _SHUFFLING_SPLITTERS[self.strategy])
+        if self.strategy in HOLDOUTS:
+            return splitter(1, test_size=self.test_size, random_state=random)
+        return splitter(self.folds, shuffle=random is not None, random_state=random)
+
+
+def _by_assignment(assignments: Ints) -> Iterator[Split]:
+    for fold in np.unique(assignments[assignments != ALWAYS_TRAIN]).tolist():
+        tested = assignments == fold
+        yield Split(0, fold, (~tested).nonzero()[0], tested.nonzero()[0])

@@ -1,0 +1,1 @@
+"""Scores. Formulas take leading batch axes, and give NaN where a score is undefined."""

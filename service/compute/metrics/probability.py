@@ -1,0 +1,72 @@
+"""Probability scores: weighted means of a loss a row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from service.compute.arrays import Floats, Ints, divide, weighted_counts
+
+CALIBRATION_BINS = 10
+_INNER_EDGES = np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1]
+_EPSILON = np.finfo(np.float64).eps
+
+
+@dataclass(frozen=True)
+class Losses:
+    """Weighted sums over rows: (...), and (..., bins) for `bin_gaps`."""
+
+    total: Floats
+    log: Floats
+    squared: Floats
+    bin_gaps: Floats
+
+    def log_loss(self) -> Floats:
+        return divide(self.log, self.total)
+
+    def brier_score(self) -> Floats:
+        return divide(self.squared, self.total)
+
+    def ece(self) -> Floats:
+        """The mean over rows of |observed rate - mean probability| in the row's bin."""
+        return divide(np.abs(self.bin_gaps).sum(-1), self.total)
+
+
+@dataclass(frozen=True)
+class RowLosses:
+    """What each row adds to `Losses`: (rows,)."""
+
+    log: Floats
+    squared: Floats
+    bins: Ints
+    gaps: Floats
+
+    @classmethod
+    def of_probabilities(cls, true: Ints, probabilities: Floats, focus: int | None) -> "RowLosses":
+        """`probabilities` is (rows, classes).
+
+        With two classes, calibration is that of class `focus` and Brier's range is 0..1.
+        Otherwise (`focus` None) it is that of the most probable class, and the range is 0..2.
+        """
+        rows = np.arange(len(true))
+        log = -np.log(probabilities[rows, true].clip(_EPSILON, 1 - _EPSILON))
+        errors = probabilities.copy()
+        errors[rows, true] -= 1
+        squared = np.einsum("ij,ij->i", errors, errors)
+        claimed = probabilities.argmax(1) if focus is None else focus
+        confidence = probabilities[rows, claimed]
+        return cls(
+            log,
+            squared if focus is None else squared / 2,
+            _INNER_EDGES.searchsorted(confidence),
+            (true == claimed) - confidence,
+        )
+
+    def summed(self, weights: Floats | None) -> Losses:
+        if weights is None:
+            weights = np.ones(len(self.log))
+        return Losses(
+            np.asarray(weights.sum()),
+            np.asarray((weights * self.log).sum()),
+            np.asarray((weights * self.squared).sum()),
+            weighted_counts(self.bins, weights * self.gaps, CALIBRATION_BINS),
+        )

@@ -1,0 +1,32 @@
+"""What workflows need besides a request."""
+
+from threading import Lock
+from typing import TYPE_CHECKING
+
+from service.settings import Settings
+
+if TYPE_CHECKING:
+    from service.storage.models import ModelStore
+
+
+class Context:
+    """Settings and stores. A store opens on first use, so scoring alone leaves no files."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._models: ModelStore | None = None
+        self._opening = Lock()
+
+    @property
+    def models(self) -> "ModelStore":
+        with self._opening:
+            if self._models is None:
+                from service.storage.database import Database
+                from service.storage.models import ModelStore
+
+                self._models = ModelStore(Database(self.settings.data_dir))
+            return self._models
+
+    def close(self) -> None:
+        if self._models is not None:
+            self._models.database.close()

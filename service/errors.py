@@ -1,0 +1,69 @@
+"""Refusals that a caller can act on."""
+
+import json
+from collections.abc import Sequence
+
+Location = tuple[str | int, ...]
+
+
+class ScorefoldError(Exception):
+    """`detail` names the cause and the mend; `loc` is the path to the value in the request."""
+
+    def __init__(self, code: str, detail: str, loc: Location = ()) -> None:
+        super().__init__(code, detail, loc)
+        self.code = code
+        self.detail = detail
+        self.loc = loc
+
+    def __str__(self) -> str:
+        return self.detail
+
+
+class InvalidInputError(ScorefoldError):
+    """The request is well formed, but cannot be answered."""
+
+
+class NotFoundError(ScorefoldError):
+    """The request refers to something that is not stored."""
+
+
+class UnavailableError(ScorefoldError):
+    """The request may be fine, but the service cannot serve it now."""
+
+
+def invalid(code: str, loc: Location, message: str) -> InvalidInputError:
+    return InvalidInputError(code, f"{describe_location(loc)}: {message}", loc)
+
+
+def no_effect(loc: Location, reason: str) -> InvalidInputError:
+    return invalid("no_effect", loc, f"has no effect {reason}. Leave it out.")
+
+
+def check_limit(count: float, limit: int, what: str, setting: str, loc: Location) -> None:
+    if count > limit:
+        raise invalid(
+            "limit_exceeded",
+            loc,
+            f"{count:,.0f} {what} exceed the limit of {limit:,}. "
+            f"Send fewer, or raise SCOREFOLD_{setting.upper()}.",
+        )
+
+
+def describe_location(loc: Location) -> str:
+    """("cv", "assignments", 3) reads `cv.assignments[3]`."""
+    steps = (f"[{step}]" if isinstance(step, int) else f".{step[:60]}" for step in loc)
+    return "".join(steps).removeprefix(".") or "The request"
+
+
+def show(value: object) -> str:
+    """A caller's value as they wrote it, cut short: a message never echoes much of a body."""
+    if isinstance(value, list | dict):
+        return "a list" if isinstance(value, list) else "an object"
+    if isinstance(value, str) and len(value) > 60:
+        value = value[:57] + "..."
+    return json.dumps(value, ensure_ascii=False)
+
+
+def show_some(values: Sequence[object], most: int = 8) -> str:
+    listed = ", ".join(map(show, values[:most]))
+    return listed if len(values) <= most else f"{listed} and {len(values) - most:,} more"

@@ -1,0 +1,1 @@
+"""HTTP only: each route hands its request to a workflow."""

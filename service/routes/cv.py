@@ -1,0 +1,19 @@
+from fastapi import APIRouter
+
+from api_schemas.cv import CvRequest, CvResponse, SplitsRequest, SplitsResponse
+from service.routes.endpoint import AppContext, JsonRoute
+from service.workflows import cv, splitting
+
+router = APIRouter(tags=["cross-validation"], route_class=JsonRoute)
+
+
+@router.post("/cv")
+def cross_validate(body: CvRequest, context: AppContext) -> CvResponse:
+    """Fit an estimator on each fold's training rows, and score it on the rest."""
+    return cv.cross_validate(body, context)
+
+
+@router.post("/cv/splits")
+def list_splits(body: SplitsRequest, context: AppContext) -> SplitsResponse:
+    """The rows of each fold, for cross-validating a model of your own."""
+    return splitting.list_splits(body, context)

@@ -1,0 +1,83 @@
+"""The route class: FastAPI's signatures and OpenAPI, with a faster path for JSON bodies."""
+
+from collections.abc import Callable, Coroutine
+from inspect import signature
+from typing import Annotated, Any
+
+from fastapi import Depends, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.dependencies.utils import request_params_to_args
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from pydantic import BaseModel, ValidationError
+
+from service.context import Context
+from service.routes.body import inflate, is_gzipped, parse_json, receive_json
+
+
+async def _context(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context
+
+
+AppContext = Annotated[Context, Depends(_context)]
+
+
+def reply(answer: BaseModel, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response(answer.model_dump_json(), status, headers, "application/json")
+
+
+def _validate(schema: type[BaseModel], document: Any) -> BaseModel:
+    try:
+        return schema.model_validate(document)
+    except ValidationError as error:
+        found = error.errors(include_url=False, include_input=False)
+        raise RequestValidationError([{**e, "loc": ("body", *e["loc"])} for e in found]) from None
+
+
+class JsonRoute(APIRoute):
+    """Serves endpoints of the form `f(body, context, ...path and header parameters)`.
+
+    The body is counted, parsed by orjson and validated once; the answer is not validated again.
+    An endpoint without a `body` is left to FastAPI.
+    """
+
+    # Bodies up to this size run on the event loop rather than in a thread.
+    inline_bytes = -1
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        body = signature(self.endpoint).parameters.get("body")
+        if body is None:
+            return super().get_route_handler()
+
+        async def handle(request: Request) -> Response:
+            context = await _context(request)
+            limit, gzipped = context.settings.max_body_bytes, is_gzipped(request)
+            raw = await receive_json(request, limit)
+            parameters = self._parameters(request)
+
+            def run() -> Response:
+                parsed = _validate(
+                    body.annotation, parse_json(inflate(raw, limit) if gzipped else raw)
+                )
+                answer = self.endpoint(parsed, context, **parameters)
+                return answer if isinstance(answer, Response) else reply(answer)
+
+            if len(raw) <= self.inline_bytes and not gzipped:
+                return run()
+            return await run_in_threadpool(run)
+
+        return handle
+
+    def _parameters(self, request: Request) -> dict[str, Any]:
+        path, path_errors = request_params_to_args(self.dependant.path_params, request.path_params)
+        headers, errors = request_params_to_args(self.dependant.header_params, request.headers)
+        if path_errors or errors:
+            raise RequestValidationError([*path_errors, *errors])
+        return path | headers
+
+
+class QuickJsonRoute(JsonRoute):
+    """For work that a small body bounds, and that takes less time than a thread's hand-over."""
+
+    inline_bytes = 4096

@@ -1,0 +1,120 @@
+"""Stored models, found by ref."""
+
+import re
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime
+from typing import Any
+from uuid import uuid4
+
+from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
+
+from service.errors import NotFoundError, show
+from service.storage.database import Database
+from service.storage.schema import model_names, models
+
+_VERSIONED = re.compile(r"(?P<name>[^:]+):(?P<version>[0-9]{1,9})")
+_ID = re.compile(r"[0-9a-f]{32}")
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    id: str
+    name: str | None
+    version: int
+    created_at: datetime
+    format_version: int
+    summary: str
+
+
+_RECORD_COLUMNS = [models.c[field.name] for field in fields(ModelRecord)]
+
+
+def _to_record(row: Row[Any]) -> ModelRecord:
+    values = {column.name: getattr(row, column.name) for column in _RECORD_COLUMNS}
+    return ModelRecord(**values | {"created_at": row.created_at.replace(tzinfo=UTC)})
+
+
+def _matching(ref: str) -> ColumnElement[bool]:
+    if _ID.fullmatch(ref):
+        return models.c.id == ref
+    if versioned := _VERSIONED.fullmatch(ref):
+        return (models.c.name == versioned["name"]) & (
+            models.c.version == int(versioned["version"])
+        )
+    return models.c.name == ref
+
+
+def _find(connection: Connection, ref: str, *columns: ColumnElement[Any]) -> Row[Any]:
+    newest = select(*columns).where(_matching(ref)).order_by(models.c.version.desc()).limit(1)
+    row = connection.execute(newest).first()
+    if row is None:
+        raise NotFoundError(
+            "model_not_found",
+            f"There is no model {show(ref)}. Refer to one by id, `name` or `name:3`; "
+            "GET /models lists them.",
+        )
+    return row
+
+
+def _next_version(connection: Connection, name: str) -> int:
+    version: int | None = connection.scalar(
+        update(model_names)
+        .where(model_names.c.name == name)
+        .values(last_version=model_names.c.last_version + 1)
+        .returning(model_names.c.last_version)
+    )
+    if version is None:
+        connection.execute(insert(model_names).values(name=name, last_version=1))
+    return version or 1
+
+
+class ModelStore:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def add(
+        self, name: str | None, format_version: int, summary: str, parameters: str
+    ) -> ModelRecord:
+        with self.database.writing() as connection:
+            version = 1 if name is None else _next_version(connection, name)
+            now = datetime.now(UTC)
+            record = ModelRecord(uuid4().hex, name, version, now, format_version, summary)
+            connection.execute(insert(models).values(**vars(record), parameters=parameters))
+        return record
+
+    def resolve(self, ref: str) -> str:
+        """The id that `ref` means now."""
+        with self.database.reading() as connection:
+            return str(_find(connection, ref, models.c.id).id)
+
+    def get(self, ref: str) -> ModelRecord:
+        with self.database.reading() as connection:
+            return _to_record(_find(connection, ref, *_RECORD_COLUMNS))
+
+    def parameters(self, ref: str) -> str:
+        with self.database.reading() as connection:
+            return str(_find(connection, ref, models.c.parameters).parameters)
+
+    def page(
+        self, name: str | None, before: int | None, limit: int
+    ) -> tuple[list[ModelRecord], int | None]:
+        """Newest first, and the `before` of the next page if there is one."""
+        query = select(models.c.sequence, *_RECORD_COLUMNS).order_by(models.c.sequence.desc())
+        if name is not None:
+            query = query.where(models.c.name == name)
+        if before is not None:
+            query = query.where(models.c.sequence < before)
+        with self.database.reading() as connection:
+            rows = connection.execute(query.limit(limit + 1)).all()
+        last = rows[limit - 1].sequence if len(rows) > limit else None
+        return list(map(_to_record, rows[:limit])), last
+
+    def delete(self, ref: str) -> None:
+        with self.database.writing() as connection:
+            model_id = _find(connection, ref, models.c.id).id
+            connection.execute(delete(models).where(models.c.id == model_id))
+
+    def check(self) -> None:
+        """Raises unless the store answers."""
+        with self.database.reading() as connection:
+            connection.execute(select(models.c.id).limit(1))

@@ -1,0 +1,1 @@
+"""The one place where callers' rows become typed, encoded columns."""

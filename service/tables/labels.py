@@ -1,0 +1,196 @@
+"""Labels to class indices."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from service.compute.arrays import Bools, Ints
+from service.errors import InvalidInputError, Location, invalid, show, show_some
+from service.settings import Settings
+from service.tables.numbers import LARGEST_EXACT_INTEGER, check_not_empty, first_outside
+
+Label = str | int | bool
+
+_KINDS = {str: "a string", int: "an integer", float: "a number", bool: "a boolean"}
+
+
+@dataclass(frozen=True)
+class LabelColumn:
+    """`distinct[codes[row]]` is the row's label; `types` are the JSON types that it came in."""
+
+    field: str
+    distinct: list[Label]
+    codes: Ints
+    types: frozenset[type]
+    is_scalar: bool = False
+
+    def locate(self, label: Label) -> Location:
+        """Where `label` first occurs."""
+        if self.is_scalar:
+            return (self.field,)
+        return (self.field, int((self.codes == self.distinct.index(label)).argmax()))
+
+    def occurring(self, rows: Bools | None = None) -> list[Label]:
+        if rows is None:
+            return self.distinct
+        return [self.distinct[code] for code in np.bincount(self.codes[rows]).nonzero()[0]]
+
+    def sorted_codes(self) -> Ints:
+        """Codes in the order of the labels, on which some of scikit-learn's splitters depend."""
+        rank = {label: index for index, label in enumerate(sorted(self.distinct))}
+        return np.array([rank[label] for label in self.distinct], dtype=np.intp)[self.codes]
+
+
+def encode(values: Sequence[Any], codes: dict[Any, int]) -> Ints:
+    return np.fromiter(map(codes.__getitem__, values), np.intp, len(values))
+
+
+def read_labels(field: str, values: list[Any], *, is_scalar: bool = False) -> LabelColumn:
+    def refuse(code: str, index: int, message: str) -> InvalidInputError:
+        loc: Location = (field,) if is_scalar else (field, index)
+        return invalid(code, loc, f"is {show(values[index])}{message}")
+
+    check_not_empty(field, values)
+    types = frozenset(map(type, values))
+    if not types <= _KINDS.keys():
+        index = first_outside(values, _KINDS)
+        raise refuse("invalid_label", index, ". Send a string, an integer or a boolean.")
+    if str in types and len(types) > 1:
+        index = first_outside(values, {str} if isinstance(values[0], str) else types - {str})
+        kinds = f", {_KINDS[type(values[index])]}, but {field}[0] is {_KINDS[type(values[0])]}"
+        raise refuse("mixed_label_types", index, f"{kinds}. Send all labels in one type.")
+
+    distinct = list(dict.fromkeys(values))
+    for value in distinct if float in types else ():
+        if isinstance(value, float) and not value.is_integer():
+            mend = ", a fraction. Send a string, an integer or a boolean; scores go in `y_score`."
+            raise refuse("invalid_label", values.index(value), mend)
+        if isinstance(value, float) and abs(value) > LARGEST_EXACT_INTEGER:
+            mend = ", too large to be exact. Send such labels as strings."
+            raise refuse("invalid_label", values.index(value), mend)
+    codes = encode(values, {label: code for code, label in enumerate(distinct)})
+    if str not in types and types != {bool}:
+        distinct = [int(label) for label in distinct]
+    return LabelColumn(field, distinct, codes, types, is_scalar)
+
+
+@dataclass(frozen=True)
+class Classes:
+    """The classes in order, and the index of the positive one."""
+
+    labels: list[Label]
+    positive: int | None
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def positive_label(self) -> Label | None:
+        return None if self.positive is None else self.labels[self.positive]
+
+    def encode(self, column: LabelColumn) -> Ints:
+        """A label that is no class, which only a row of weight 0 can hold, becomes -1."""
+        index = {label: position for position, label in enumerate(self.labels)}
+        return np.array([index.get(label, -1) for label in column.distinct], np.intp)[column.codes]
+
+    def decode(self, codes: Ints) -> list[Label]:
+        labels: list[Label] = np.array(self.labels, dtype=object)[codes].tolist()
+        return labels
+
+    def with_positive(self, positive: int) -> "Classes":
+        return replace(self, positive=positive)
+
+
+def find_classes(
+    columns: list[LabelColumn],
+    labels: list[Any] | None,
+    positive_label: Any,
+    settings: Settings,
+    rows: Bools | None = None,
+) -> Classes:
+    """The classes of `columns`, counting only `rows` if given."""
+    declared = None if labels is None else read_labels("labels", labels)
+    named = None
+    if positive_label is not None:
+        named = read_labels("positive_label", [positive_label], is_scalar=True)
+    given = [*columns, *filter(None, [declared])]
+    _check_one_type([*given, *filter(None, [named])])
+    for column in given:
+        settings.check("max_classes", len(column.distinct), "classes", (column.field,))
+
+    if declared is None:
+        seen = {label for column in columns for label in column.occurring(rows)}
+        found = _complete(seen, None if named is None else named.distinct[0])
+        settings.check("max_classes", len(found), "classes", (columns[-1].field,))
+    else:
+        _check_declared(declared, columns, rows)
+        found = declared.distinct
+    if str not in given[0].types:
+        cast = bool if all(column.types == {bool} for column in given) else int
+        found = [cast(label) for label in found]
+    return Classes(found, _find_positive(found, named))
+
+
+def _check_one_type(columns: list[LabelColumn]) -> None:
+    first = columns[0]
+    for column in columns[1:]:
+        if (str in column.types) != (str in first.types):
+            label, other = column.distinct[0], first.distinct[0]
+            raise invalid(
+                "mixed_label_types",
+                column.locate(label),
+                f"is {show(label)}, {_KINDS[type(label)]}, but {first.field}[0] is {show(other)}, "
+                f"{_KINDS[type(other)]}. Send all labels in one type.",
+            )
+    if boolean := next((column for column in columns if bool in column.types), None):
+        for column in columns:
+            for label in column.distinct:
+                if label not in (0, 1):
+                    raise invalid(
+                        "mixed_label_types",
+                        column.locate(label),
+                        f"is {show(label)}, an integer, but `{boolean.field}` holds a boolean. "
+                        "Booleans mix with 0 and 1 only; send all labels in one type.",
+                    )
+
+
+def _complete(seen: set[Label], positive: Label | None) -> list[Label]:
+    """A batch may lack a class that its labels imply; its matrix should keep its shape."""
+    if len(seen) == 1 and positive is not None:
+        seen = seen | {positive}
+    if seen in ({0}, {1}):
+        seen = {0, 1}
+    elif seen == {-1}:
+        seen = {-1, 1}
+    return sorted(seen)
+
+
+def _check_declared(declared: LabelColumn, columns: list[LabelColumn], rows: Bools | None) -> None:
+    if len(declared.distinct) < len(declared.codes):
+        index = int((declared.codes != np.arange(len(declared.codes))).argmax())
+        repeated = show(declared.distinct[declared.codes[index]])
+        raise invalid("duplicate_label", ("labels", index), f"repeats {repeated}. List it once.")
+    known = set(declared.distinct)
+    for column in columns:
+        for label in column.occurring(rows):
+            if label not in known:
+                raise invalid(
+                    "unknown_label",
+                    column.locate(label),
+                    f"is {show(label)}, which `labels` does not list. Add it there.",
+                )
+
+
+def _find_positive(labels: list[Label], named: LabelColumn | None) -> int | None:
+    if named is None:
+        return labels.index(1) if set(labels) in ({0, 1}, {-1, 1}) else None
+    if named.distinct[0] not in labels:
+        raise invalid(
+            "unknown_label",
+            ("positive_label",),
+            f"is {show(named.distinct[0])}, but the classes are {show_some(labels)}. "
+            "Name one of them, or declare it in `labels`.",
+        )
+    return labels.index(named.distinct[0])

@@ -1,0 +1,52 @@
+"""A request's features, labels and weights to a training set."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from api_schemas.tables import LabelledRows
+from service.compute.arrays import Floats, Ints, mean_one, take
+from service.compute.features import TrainingSet
+from service.errors import invalid, show
+from service.settings import Settings
+from service.tables.features import Schema, learn_features, read_table
+from service.tables.labels import Classes, LabelColumn, find_classes, read_labels
+from service.tables.numbers import check_length, read_weights
+
+
+@dataclass(frozen=True)
+class TrainingTable:
+    """`data` holds the request's `rows`: those of weight above 0. `weights` are theirs, as sent."""
+
+    schema: Schema
+    classes: Classes
+    data: TrainingSet
+    y: LabelColumn
+    rows: Ints
+    weights: Floats | None
+
+
+def read_training_table(request: LabelledRows, settings: Settings) -> TrainingTable:
+    table = read_table(request, settings)
+    check_length(("y",), request.y, table.n_rows, table.field)
+    y = read_labels("y", request.y)
+    weights = read_weights(request.sample_weight, table.n_rows, table.field)
+    counted = None if weights is None else weights > 0
+    rows = np.arange(table.n_rows) if counted is None else counted.nonzero()[0]
+
+    classes = find_classes([y], request.labels, request.positive_label, settings, counted)
+    codes = classes.encode(y)[rows]
+    sizes = np.bincount(codes, minlength=len(classes))
+    if np.count_nonzero(sizes) < 2:
+        only = show(classes.labels[codes[0]])
+        raise invalid("one_class", ("y",), f"holds only {only}. Send rows of two classes or more.")
+    if classes.positive is None and len(classes) == 2:
+        classes = classes.with_positive(int(sizes[1] <= sizes[0]))
+
+    schema, features = learn_features(table, request.categorical or [], rows)
+    settings.check("max_cells", len(rows) * len(classes), "probabilities (rows x classes)")
+    parameters = (2 * len(features.numeric) + sum(features.levels)) * len(classes)
+    settings.check("max_answer_values", parameters, "model parameters (categories x classes)")
+    weights = take(weights, rows)
+    data = TrainingSet(features, codes, mean_one(weights), len(classes), classes.positive)
+    return TrainingTable(schema, classes, data, y, rows, weights)

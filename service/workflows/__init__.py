@@ -1,0 +1,1 @@
+"""Schema in, schema out: the work behind each route, free of HTTP."""

@@ -1,0 +1,39 @@
+"""Computed values in the form that answers carry them."""
+
+from collections.abc import Callable, Sequence
+from math import isnan
+from typing import Any, TypeVar
+
+import numpy as np
+
+from api_schemas.base import Notice, Scores
+from service.compute.arrays import Floats
+from service.tables.numbers import LARGEST_EXACT_INTEGER
+
+MOST_WARNINGS_OF_A_KIND = 20
+
+Subject = TypeVar("Subject")
+
+
+def or_null(value: float) -> float | None:
+    return None if isnan(value) else value
+
+
+def with_nulls(scores: dict[str, float]) -> Scores:
+    return {name: or_null(value) for name, value in scores.items()}
+
+
+def amounts(values: Floats) -> Any:
+    """Nested lists, of integers if every value is whole."""
+    whole = values.max() <= LARGEST_EXACT_INTEGER and (values == values.round()).all()
+    return (values.astype(np.int64) if whole else values).tolist()
+
+
+def warn_of_each(subjects: Sequence[Subject], warn: Callable[[Subject], Notice]) -> list[Notice]:
+    """One warning a subject, but not one for each of 2,000 classes."""
+    warnings = [warn(subject) for subject in subjects[:MOST_WARNINGS_OF_A_KIND]]
+    if len(subjects) > len(warnings):
+        last = warnings[-1]
+        message = f"The same holds for {len(subjects) - len(warnings):,} more."
+        warnings.append(Notice(code=last.code, message=message, metric=last.metric))
+    return warnings

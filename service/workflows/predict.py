@@ -1,0 +1,70 @@
+"""Predicting with a stored model."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from api_schemas.base import Notice
+from api_schemas.parameters import Parameters
+from api_schemas.predict import PredictRequest, PredictResponse
+from service.context import Context
+from service.errors import no_effect, show
+from service.tables.features import Matched, match_features, read_table
+from service.workflows.answers import warn_of_each
+from service.workflows.documents import Predictor, to_predictor
+from service.workflows.registry import get_model
+
+
+@lru_cache(maxsize=16)
+def _load(model_id: str, context: Context) -> Predictor:
+    """A version never changes. Refs are resolved anew each time, so none is served once deleted."""
+    parameters = Parameters.model_validate_json(context.models.parameters(model_id))
+    return to_predictor(get_model(model_id, context), parameters)
+
+
+def predict(request: PredictRequest, context: Context) -> PredictResponse:
+    settings = context.settings
+    model_id = context.models.resolve(request.model)
+    predictor = _load(model_id, context)
+    classes, focus = predictor.classes, predictor.model.focus
+    if request.threshold is not None and focus is None:
+        raise no_effect(("threshold",), f"on a model of {len(classes)} classes")
+    table = read_table(request, settings)
+    values = table.n_rows * len(classes)
+    settings.check("max_answer_values", values, "probabilities (rows x classes)", (table.field,))
+    work = values * len(predictor.schema.names)
+    settings.check("max_work", work, "steps (rows x features x classes)", (table.field,))
+
+    matched = match_features(table, predictor.schema)
+    forecast = predictor.model.forecast(matched.features)
+    predicted = forecast.predicted
+    if request.threshold is not None and focus is not None:
+        predicted = np.where(
+            forecast.probabilities[:, focus] >= request.threshold, focus, 1 - focus
+        )
+    return PredictResponse(
+        model_id=model_id,
+        labels=classes.labels,
+        positive_label=classes.positive_label,
+        threshold=request.threshold,
+        predictions=classes.decode(predicted),
+        probabilities=forecast.probabilities.tolist(),
+        y_score=None if focus is None else forecast.ranking.tolist(),
+        warnings=_column_warnings(matched),
+    )
+
+
+def _column_warnings(matched: Matched) -> list[Notice]:
+    def extra(name: str) -> Notice:
+        message = f"The model has no feature {show(name)}, so that column was ignored."
+        return Notice(code="extra_feature", message=message, feature=name)
+
+    def unseen(name: str) -> Notice:
+        count, example = matched.unseen[name]
+        message = (
+            f"Feature {show(name)} was skipped in {count:,} of {matched.features.n_rows:,} rows, "
+            f"for a category that training never saw, such as {show(example)}."
+        )
+        return Notice(code="unseen_category", message=message, feature=name)
+
+    return warn_of_each(matched.extra, extra) + warn_of_each(list(matched.unseen), unseen)

@@ -1,0 +1,213 @@
+"""From a request's `cv` to splits, refusing those that cannot be made."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import ceil
+from typing import Any
+
+import numpy as np
+
+from api_schemas.base import Notice
+from api_schemas.cv import CvOptions, FoldRows, SplitsRequest, SplitsResponse
+from service.compute.arrays import Bools, Ints
+from service.compute.cross_validation.splits import ALWAYS_TRAIN, GROUPED, HOLDOUTS, Plan, Split
+from service.context import Context
+from service.errors import InvalidInputError, invalid, no_effect, show
+from service.settings import Settings
+from service.tables.labels import Label, LabelColumn, find_classes, read_labels
+from service.tables.numbers import check_length, read_whole_numbers
+from service.workflows.answers import warn_of_each
+
+_FOLDED = {"folds": 5, "repeats": 1, "shuffle": False, "seed": 0}
+_HELD_OUT = {"test_size": 0.25, "repeats": 1, "shuffle": True, "seed": 0}
+# Each strategy's options, with their defaults.
+_OPTIONS: dict[str, dict[str, Any]] = {
+    **dict.fromkeys(("stratified", "kfold", *GROUPED), _FOLDED),
+    **dict.fromkeys(HOLDOUTS, _HELD_OUT),
+    "time_series": {"folds": 5},
+    "leave_one_out": {},
+    "predefined": {"assignments": None},
+}
+
+
+@dataclass(frozen=True)
+class Splitting:
+    """`y` is coded in sorted order, as scikit-learn's splitters would see the labels."""
+
+    options: CvOptions
+    plan: Plan
+    y: Ints
+
+    @property
+    def count(self) -> int:
+        return self.plan.folds * self.plan.repeats
+
+    def __iter__(self) -> Iterator[Split]:
+        for split in self.plan.split(self.y):
+            if len(split.test) == 0 or len(split.train) == 0:
+                side = "test" if len(split.test) == 0 else "training"
+                mend = (
+                    "Assign rows to other folds too." if side == "training" else "Use fewer folds."
+                )
+                raise _impossible(f"leaves fold {split.fold} with no {side} rows. {mend}")
+            yield split
+
+
+def _impossible(message: str, *option: str) -> InvalidInputError:
+    return invalid("impossible_split", ("cv", *option), message)
+
+
+def _resolve_options(given: CvOptions | None, *, has_groups: bool) -> CvOptions:
+    chosen = {} if given is None else {name: value for name, value in given if value is not None}
+    strategy = chosen.pop("strategy", "stratified_group" if has_groups else "stratified")
+    if has_groups and strategy not in GROUPED:
+        reason = f"under `{strategy}`; only `group` and `stratified_group` keep groups together"
+        raise no_effect(("groups",), reason)
+    if strategy in GROUPED and not has_groups:
+        raise invalid("missing_field", ("groups",), f"is needed by `{strategy}`.")
+    for option in sorted(chosen.keys() - _OPTIONS[strategy].keys()):
+        if option != "shuffle" or chosen["shuffle"]:
+            raise no_effect(("cv", option), f"under `{strategy}`")
+    if chosen.get("shuffle") is False:
+        if strategy in HOLDOUTS:
+            raise no_effect(("cv", "shuffle"), "on a holdout, which always shuffles")
+        if "seed" in chosen or chosen.get("repeats", 1) > 1:
+            option = "seed" if "seed" in chosen else "repeats"
+            raise no_effect(("cv", option), "when `shuffle` is false")
+    elif "seed" in chosen or "repeats" in chosen:
+        chosen["shuffle"] = True
+    resolved = _OPTIONS[strategy] | chosen
+    if not resolved.get("shuffle"):
+        resolved.pop("seed", None)
+    return CvOptions(strategy=strategy, **resolved)
+
+
+def plan_splits(
+    given: CvOptions | None,
+    y: LabelColumn,
+    groups: list[Any] | None,
+    rows: Ints,
+    settings: Settings,
+) -> Splitting:
+    """Splits of `rows`, which number them from 0."""
+    options = _resolve_options(given, has_groups=groups is not None)
+    strategy, folds = str(options.strategy), options.folds or 1
+    group_codes = assignments = None
+    if groups is not None:
+        check_length(("groups",), groups, len(y.codes), "y")
+        group_codes = read_labels("groups", groups).sorted_codes()[rows]
+    if strategy == "leave_one_out":
+        folds = len(rows)
+    elif strategy == "predefined":
+        assignments = _read_assignments(options.assignments, len(y.codes), rows)
+        folds = len(np.unique(assignments[assignments != ALWAYS_TRAIN]))
+    plan = Plan(
+        strategy,
+        folds,
+        options.repeats or 1,
+        options.seed,
+        options.test_size,
+        assignments,
+        group_codes,
+    )
+    splitting = Splitting(options, plan, y.sorted_codes()[rows])
+    if plan.test_size is None:
+        _check_folds(plan, splitting.y)
+    else:
+        _check_holdout(plan.test_size, splitting.y, sorted(y.distinct), strategy)
+    settings.check("max_folds", splitting.count, "splits (folds x repeats)", ("cv",))
+    if strategy != "leave_one_out":
+        settings.check("max_cells", splitting.count * len(rows), "indices (splits x rows)", ("cv",))
+    return splitting
+
+
+def _read_assignments(values: list[Any] | None, n: int, rows: Ints) -> Ints:
+    loc = ("cv", "assignments")
+    if values is None:
+        raise invalid("missing_field", loc, "is needed by `predefined`: one fold number a row.")
+    check_length(loc, values, n, "y")
+    assignments = read_whole_numbers(loc, values, least=ALWAYS_TRAIN)[rows]
+    if (assignments == ALWAYS_TRAIN).all():
+        raise _impossible("tests no row. Give some a fold number of 0 or more.", "assignments")
+    return assignments
+
+
+def _check_folds(plan: Plan, y: Ints) -> None:
+    bounds = [(len(y) - (plan.strategy == "time_series"), f"there are {len(y):,} rows")]
+    if plan.groups is not None:
+        n_groups = len(np.unique(plan.groups))
+        bounds.append((n_groups, f"there are {n_groups:,} groups"))
+    if plan.strategy.startswith("stratified"):
+        largest = int(np.bincount(y).max())
+        bounds.append((largest, f"the largest class has {largest:,} rows"))
+    most, cause = min(bounds)
+    if plan.folds > most:
+        mend = f"Use {most:,} folds at most." if most > 1 else "Send more, or change `strategy`."
+        raise _impossible(f"is {plan.folds:,}, but {cause}. {mend}", "folds")
+
+
+def _check_holdout(test_size: float, y: Ints, labels: list[Label], strategy: str) -> None:
+    sizes = np.bincount(y)
+    stratified = strategy == "stratified_holdout"
+    if stratified and (sizes == 1).any():
+        lone = show(labels[int((sizes == 1).argmax())])
+        raise _impossible(f"cannot divide the one row of class {lone}. Use `holdout`.", "strategy")
+    n_test = ceil(test_size * len(y))
+    least = np.count_nonzero(sizes) if stratified else 1
+    if min(n_test, len(y) - n_test) < least:
+        raise _impossible(
+            f"leaves {len(y) - n_test:,} training and {n_test:,} test rows, but each side needs "
+            f"{least}. Change it, or send more rows.",
+            "test_size",
+        )
+
+
+def lacking_class_warnings(
+    plan: Plan, y: Ints, labels: list[Label], trained: Bools, tested: Bools
+) -> list[Notice]:
+    """`trained` and `tested` are (splits, classes); `y` indexes `labels`."""
+    present = np.bincount(y, minlength=len(labels)) > 0
+
+    def untested(index: int) -> Notice:
+        units = np.flatnonzero(y == index) if plan.groups is None else plan.groups[y == index]
+        usable = len(np.unique(units))
+        message = (
+            f"{(~tested[:, index]).sum():,} of {len(tested):,} test folds hold no row of class "
+            f"{show(labels[index])}. Means cover the folds where a score is defined. The class is "
+            f"in {usable:,} {'rows' if plan.groups is None else 'groups'}, so at most {usable:,} "
+            "stratified folds can each test it."
+        )
+        return Notice(code="fold_lacks_class", message=message, label=labels[index])
+
+    def untrained(index: int) -> Notice:
+        message = (
+            f"{(~trained[:, index]).sum():,} of {len(trained):,} training folds hold no row of "
+            f"class {show(labels[index])}, so their models cannot predict it."
+        )
+        return Notice(code="training_lacks_class", message=message, label=labels[index])
+
+    warnings = warn_of_each(np.flatnonzero(present & ~trained.all(0)).tolist(), untrained)
+    if plan.strategy == "leave_one_out":
+        return warnings
+    return warn_of_each(np.flatnonzero(present & ~tested.all(0)).tolist(), untested) + warnings
+
+
+def list_splits(request: SplitsRequest, context: Context) -> SplitsResponse:
+    settings, y = context.settings, read_labels("y", request.y)
+    classes = find_classes([y], None, None, settings)
+    codes = classes.encode(y)
+    splitting = plan_splits(request.cv, y, request.groups, np.arange(len(codes)), settings)
+    settings.check("max_answer_values", splitting.count * len(codes), "indices (splits x rows)")
+    splits = list(splitting)
+    trained, tested = (
+        np.array([np.bincount(codes[rows], minlength=len(classes)) > 0 for rows in side])
+        for side in ([split.train for split in splits], [split.test for split in splits])
+    )
+    return SplitsResponse(
+        folds=[
+            FoldRows(repeat=s.repeat, fold=s.fold, train=s.train.tolist(), test=s.test.tolist())
+            for s in splits
+        ],
+        cv=splitting.options,
+        warnings=lacking_class_warnings(splitting.plan, codes, classes.labels, trained, tested),
+    )

@@ -1,0 +1,53 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from service.context import Context
+from service.settings import Settings
+from tests.server import ROOT, Server
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    running = Server(tmp_path_factory.mktemp("server"))
+    yield running
+    running.stop()
+
+
+@pytest.fixture(scope="session")
+def client(server):
+    return server.client
+
+
+@pytest.fixture
+def start_server(tmp_path):
+    """Starts servers of a test's own. They share one data folder, as after a restart."""
+    started = []
+
+    def start(*arguments, **settings):
+        started.append(Server(tmp_path, *arguments, **settings))
+        return started[-1]
+
+    yield start
+    for running in started:
+        running.stop()
+
+
+@pytest.fixture(scope="session")
+def context(tmp_path_factory):
+    """For calling workflows without HTTP."""
+    opened = Context(Settings(data_dir=tmp_path_factory.mktemp("context")))
+    yield opened
+    opened.close()
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the reference data sets are not beside this checkout")
+    return folder

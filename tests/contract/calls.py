@@ -1,0 +1,27 @@
+"""Requests that check their own outcome."""
+
+PROBLEM_FIELDS = {"type", "title", "status", "detail", "code", "errors"}
+
+
+def post(client, path, body, status=200):
+    response = client.post(path, json=body)
+    assert response.status_code == status, response.text
+    return response.json()
+
+
+def problem(response, status=422):
+    assert response.status_code == status, response.text
+    assert response.headers["content-type"] == "application/problem+json"
+    body = response.json()
+    assert set(body) == PROBLEM_FIELDS
+    assert body["status"] == status
+    assert len(body["errors"]) <= 20
+    return body
+
+
+def refused(client, path, body, status=422):
+    return problem(client.post(path, json=body), status)
+
+
+def warning_codes(answer):
+    return {warning["code"] for warning in answer["warnings"]}
