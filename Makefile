@@ -8,6 +8,9 @@ INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --no-deps --
 LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--no-annotate --custom-compile-command "make lock"
 
+# With this set, as it often is in containers, every start would compile SciPy again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test lint lock
 
 run: .venv/.runtime
