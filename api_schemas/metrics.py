@@ -80,7 +80,7 @@ class MetricsResponse(BaseModel):
     per_class: list[ClassScores] = Field(description="Empty without predicted labels.")
     baseline: Scores = Field(
         description="The main scores of always answering `baseline_label`, with each class's "
-        "share as its probability."
+        "share as its probability. A 0/0 counts as 0 here."
     )
     baseline_label: Label = Field(description="The largest class.")
     warnings: Warnings

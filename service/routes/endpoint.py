@@ -35,6 +35,16 @@ def _validate(schema: type[BaseModel], document: Any) -> BaseModel:
         raise RequestValidationError([{**e, "loc": ("body", *e["loc"])} for e in found]) from None
 
 
+def _refuse_fields_in_query(request: Request, schema: type[BaseModel]) -> None:
+    """`?threshold=0.3` would be ignored in silence. Other names may be a gateway's, and pass."""
+    for name in request.query_params if request.scope["query_string"] else ():
+        if name in schema.model_fields:
+            message = "Has no effect in the query. Send it in the JSON body"
+            raise RequestValidationError(
+                [{"type": "misplaced_field", "loc": ("query", name), "msg": message}]
+            )
+
+
 class JsonRoute(APIRoute):
     """Serves endpoints of the form `f(body, context, ...path and header parameters)`.
 
@@ -54,6 +64,7 @@ class JsonRoute(APIRoute):
             context = await _context(request)
             limit, gzipped = context.settings.max_body_bytes, is_gzipped(request)
             raw = await receive_json(request, limit)
+            _refuse_fields_in_query(request, body.annotation)
             parameters = self._parameters(request)
 
             def run() -> Response:

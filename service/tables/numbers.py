@@ -37,7 +37,9 @@ def refuse_where(faulty: Bools, values: Floats, loc: Location, code: str, mend: 
     """Name the first faulty value, if there is one."""
     if faulty.any():
         position = np.unravel_index(faulty.argmax(), faulty.shape)
-        raise invalid(code, (*loc, *map(int, position)), f"is {values[position]:g}. {mend}")
+        # Every digit: rounded, 1.0000001 would be refused as "1".
+        value = repr(float(values[position])).removesuffix(".0")
+        raise invalid(code, (*loc, *map(int, position)), f"is {value}. {mend}")
 
 
 def _to_floats(values: list[Any], shape: tuple[int, ...], loc: Location) -> Floats:

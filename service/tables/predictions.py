@@ -12,6 +12,7 @@ from service.errors import invalid, no_effect, show_some
 from service.settings import Settings
 from service.tables.labels import Classes, find_classes, read_labels
 from service.tables.numbers import (
+    NUMBER_TYPES,
     check_amounts,
     check_length,
     read_matrix,
@@ -108,6 +109,12 @@ def _check_fields_fit_together(request: MetricsRequest) -> None:
         raise invalid("missing_field", ("y_pred",), "is needed, or else `y_score` or `y_proba`.")
     if request.y_score is not None and request.y_proba is not None:
         raise invalid("conflicting_fields", ("y_score",), "cannot go with `y_proba`. Send one.")
+    if request.y_score and isinstance(request.y_score[0], list):
+        mend = "is a list. Send a number, or send rows of probabilities as `y_proba`."
+        raise invalid("not_a_number", ("y_score", 0), mend)
+    if request.y_proba and type(request.y_proba[0]) in NUMBER_TYPES:
+        mend = "is a number. Send each row as a list, or send one number a row as `y_score`."
+        raise invalid("not_a_row", ("y_proba", 0), mend)
     if request.threshold is not None and request.y_pred is not None:
         raise no_effect(("threshold",), "beside `y_pred`, which already decides each row")
 
@@ -173,6 +180,13 @@ def _decide(
             return None, None
         threshold = DEFAULT_THRESHOLD if threshold is None else threshold
         return np.where(ranking >= threshold, classes.positive, 1 - classes.positive), threshold
+    if threshold is not None and len(classes) == 2:
+        raise invalid(
+            "missing_field",
+            ("positive_label",),
+            "is needed to tell which class's probability `threshold` cuts. "
+            f"The classes are {show_some(classes.labels)}.",
+        )
     if threshold is not None:
-        raise no_effect(("threshold",), "without exactly two classes and a `positive_label`")
+        raise no_effect(("threshold",), "with more than two classes")
     return (None if probabilities is None else probabilities.argmax(1)), None

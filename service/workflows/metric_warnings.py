@@ -6,6 +6,7 @@ from math import isnan
 import numpy as np
 
 from api_schemas.base import Notice
+from service.compute.arrays import Floats
 from service.compute.metrics.confusion import RATES, Confusion
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.table import METRICS, Needs
@@ -44,6 +45,17 @@ def explain_scores(scores: dict[str, float], evidence: Evidence, classes: Classe
         message = f"{metric.name} is null: {reason}."
         warnings.append(Notice(code="undefined_score", message=message, metric=metric.name))
     return warnings
+
+
+def explain_matrix(matrix: Floats) -> list[Notice]:
+    """Sums of weights are valid cells, but a matrix of rates gives wrong scores unnoticed."""
+    if (matrix == matrix.round()).all():
+        return []
+    message = (
+        "`confusion_matrix` holds fractions, so `n` is only its rounded sum. If it was normalised "
+        "by row or by column, most scores are wrong: send the counts."
+    )
+    return [Notice(code="fractional_counts", message=message)]
 
 
 def _about_class(classes: Classes, code: str, metric: str | None, fact: str, index: int) -> Notice:

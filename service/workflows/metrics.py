@@ -20,7 +20,7 @@ from service.tables.labels import Classes
 from service.tables.numbers import LARGEST_EXACT_INTEGER
 from service.tables.predictions import PredictionTable, read_confusion_matrix, read_predictions
 from service.workflows.answers import amounts, or_null, with_nulls
-from service.workflows.metric_warnings import explain_scores
+from service.workflows.metric_warnings import explain_matrix, explain_scores
 
 _ZERO_DIVISION = {"zero": 0.0, "one": 1.0, "skip": nan}
 _BASELINE_SCORES = (
@@ -67,7 +67,9 @@ def score_predictions(request: MetricsRequest, context: Context) -> MetricsRespo
     confusion = Confusion.of_matrix(matrix, _ZERO_DIVISION[zero_division])
     n = min(round(matrix.sum()), LARGEST_EXACT_INTEGER)
     evidence = Evidence(classes.positive, confusion)
-    return _report(n, classes, matrix, confusion.support, evidence, zero_division)
+    report = _report(n, classes, matrix, confusion.support, evidence, zero_division)
+    report.warnings += explain_matrix(matrix)
+    return report
 
 
 def score_table(table: PredictionTable, zero_division: str = "zero") -> MetricsResponse:
