@@ -1,0 +1,131 @@
+"""The schema that client generators and /docs read."""
+
+import pytest
+
+LABEL_LISTS = {"y_true", "y_pred", "y", "labels", "groups"}
+
+
+@pytest.fixture(scope="module")
+def document(client):
+    return client.get("/openapi.json").json()
+
+
+def nodes(value, path=""):
+    """Every object under a value, with its path. Examples are data, not schemas."""
+    if isinstance(value, dict):
+        yield path, value
+        for key, child in value.items():
+            if key not in ("example", "examples"):
+                yield from nodes(child, f"{path}/{key}")
+    elif isinstance(value, list):
+        for index, child in enumerate(value):
+            yield from nodes(child, f"{path}/{index}")
+
+
+def operations(document):
+    for path, methods in document["paths"].items():
+        for method, operation in methods.items():
+            yield method.upper(), path, operation
+
+
+def request_schemas(document):
+    found = {}
+    waiting = [operation.get("requestBody") for _, _, operation in operations(document)]
+    while waiting:
+        for _, node in nodes(waiting.pop()):
+            name = node.get("$ref", "").rpartition("/")[2]
+            if name and name not in found:
+                found[name] = document["components"]["schemas"][name]
+                waiting.append(found[name])
+    assert "MetricsRequest" in found
+    return found
+
+
+def request_fields(document):
+    for owner, schema in request_schemas(document).items():
+        for name, field in schema.get("properties", {}).items():
+            yield owner, name, field
+
+
+def not_null(schema):
+    return [option for option in schema.get("anyOf", [schema]) if option.get("type") != "null"]
+
+
+def body_examples(document, operation):
+    """The bodies that /docs offers: the operation's own, or else those of its schema."""
+    content = operation["requestBody"]["content"]["application/json"]
+    if "examples" in content:
+        return [example["value"] for example in content["examples"].values()]
+    name = content["schema"]["$ref"].rpartition("/")[2]
+    return document["components"]["schemas"][name].get("examples", [])
+
+
+def parameter_example(parameter):
+    if "examples" in parameter:
+        return next(iter(parameter["examples"].values()))["value"]
+    return parameter["schema"]["examples"][0]
+
+
+def test_it_is_openapi_3_1_and_every_reference_resolves(document):
+    assert document["openapi"].startswith("3.1")
+    referred = {node["$ref"] for _, node in nodes(document) if "$ref" in node}
+    assert referred == {f"#/components/schemas/{n}" for n in document["components"]["schemas"]}
+
+
+def test_no_type_is_a_union_except_with_null(document):
+    unions = [path for path, node in nodes(document) if len(not_null(node)) > 1 or "oneOf" in node]
+    assert unions == []
+
+
+def test_labels_and_cells_are_untyped_and_described(document):
+    seen = set()
+    for owner, name, field in request_fields(document):
+        if name in LABEL_LISTS | {"X"}:
+            items = not_null(field)[0]["items"]
+            assert (items["items"] if name == "X" else items) == {}, (owner, name)
+            assert field["description"], (owner, name)
+            seen.add(name)
+    assert seen == LABEL_LISTS | {"X"}
+
+
+@pytest.mark.parametrize(("kind", "width"), [("number", "double"), ("integer", "int64")])
+def test_every_number_has_64_bits(document, kind, width):
+    formats = {path: n.get("format") for path, n in nodes(document) if n.get("type") == kind}
+    assert formats
+    assert [path for path, found in formats.items() if found != width] == []
+
+
+def test_no_request_option_has_a_default_that_a_client_would_send(document):
+    fields = request_fields(document)
+    assert [(owner, name) for owner, name, f in fields if f.get("default") is not None] == []
+
+
+def test_every_request_field_is_described(document):
+    fields = request_fields(document)
+    assert [(owner, name) for owner, name, f in fields if not f.get("description")] == []
+
+
+def test_errors_are_documented_as_problems(document):
+    for method, path, operation in operations(document):
+        errors = {code: r for code, r in operation["responses"].items() if code[0] not in "23"}
+        assert errors or "requestBody" not in operation, (method, path)
+        for response in errors.values():
+            assert list(response["content"]) == ["application/problem+json"], (method, path)
+    assert "HTTPValidationError" not in document["components"]["schemas"]
+
+
+def test_every_route_succeeds_with_its_examples(document, start_server):
+    client = start_server().client
+    # As a reader would: train a model, use it, and delete it last.
+    in_order = sorted(
+        operations(document), key=lambda op: (op[:2] != ("POST", "/models"), op[0] == "DELETE")
+    )
+    for method, path, operation in in_order:
+        parameters = [p for p in operation.get("parameters", []) if p["in"] == "path"]
+        url = path.format(**{p["name"]: parameter_example(p) for p in parameters})
+        bodies = body_examples(document, operation) if "requestBody" in operation else [None]
+        assert bodies, f"{method} {path} has no example"
+        for body in bodies:
+            response = client.request(method, url, json=body)
+            assert response.is_success, (method, url, response.text)
+            assert str(response.status_code) in operation["responses"], (method, url)
