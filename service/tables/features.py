@@ -1,5 +1,6 @@
 """`X` or `records` to encoded features."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,6 +27,9 @@ from service.tables.numbers import (
 _NULL = frozenset({type(None)})
 _CATEGORY_TYPES = frozenset({str, bool})
 _CELL_TYPES = NUMBER_TYPES | _CATEGORY_TYPES | _NULL
+# The parser reads integers past 64 bits as floats, which would merge neighbouring codes.
+_INEXACT_FROM = 2.0**63
+_NUMBER_AS_TEXT = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 
 @dataclass(frozen=True)
@@ -142,6 +146,13 @@ def _read_numeric(column: Column, mend: str) -> Floats:
     return values
 
 
+def _check_exact(column: Column) -> None:
+    for value in dict.fromkeys(column.cells) if float in column.types else ():
+        if isinstance(value, float) and abs(value) >= _INEXACT_FROM:
+            mend = ", too large to be exact. Send such categories as strings."
+            raise column.refuse("out_of_range", column.cells.index(value), mend)
+
+
 def _assemble(n_rows: int, numeric: list[Floats], codes: list[Ints], schema: Schema) -> Features:
     return Features(
         np.array(numeric, dtype=np.float64).reshape(len(numeric), n_rows),
@@ -161,6 +172,7 @@ def learn_features(table: Table, categorical: list[str], rows: Ints) -> tuple[Sc
     numeric, codes, categories = [], [], {}
     for name, column in table.columns.items():
         if name in declared or (column.types & _CATEGORY_TYPES and not column.types & NUMBER_TYPES):
+            _check_exact(column)
             cells = column.cells
             if len(rows) < table.n_rows:
                 cells = np.array(cells, dtype=object)[rows].tolist()
@@ -177,6 +189,18 @@ def learn_features(table: Table, categorical: list[str], rows: Ints) -> tuple[Sc
     return schema, _assemble(len(rows), numeric, codes, schema)
 
 
+def find_numbers_as_text(schema: Schema, categorical: list[str]) -> list[str]:
+    """Features that are categorical only because their numbers came in quotes, as from a CSV."""
+    declared = set(categorical)
+    return [
+        name
+        for name, categories in schema.categories.items()
+        if name not in declared
+        and len(categories) > 1
+        and all(isinstance(value, str) and _NUMBER_AS_TEXT.fullmatch(value) for value in categories)
+    ]
+
+
 @dataclass(frozen=True)
 class Matched:
     """Features for a trained model. `unseen` has a count and an example for each feature."""
@@ -188,8 +212,8 @@ class Matched:
 
 def match_features(table: Table, schema: Schema) -> Matched:
     columns = _match_columns(table, schema.names)
-    mend = ", but the model learned that feature as numeric. Send a number, or null if missing."
-    numeric = [_read_numeric(columns[name], mend) for name in schema.numeric]
+    mend = ", but the model learned {} as numeric. Send a number, or null if missing."
+    numeric = [_read_numeric(columns[name], mend.format(show(name))) for name in schema.numeric]
     codes, unseen = [], {}
     for name, known in schema.categories.items():
         cells = columns[name].cells

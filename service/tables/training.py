@@ -9,7 +9,7 @@ from service.compute.arrays import Floats, Ints, mean_one, take
 from service.compute.features import TrainingSet
 from service.errors import invalid, show
 from service.settings import Settings
-from service.tables.features import Schema, learn_features, read_table
+from service.tables.features import Schema, find_numbers_as_text, learn_features, read_table
 from service.tables.labels import Classes, LabelColumn, find_classes, read_labels
 from service.tables.numbers import check_length, read_weights
 
@@ -24,6 +24,7 @@ class TrainingTable:
     y: LabelColumn
     rows: Ints
     weights: Floats | None
+    numbers_as_text: list[str]
 
 
 def read_training_table(request: LabelledRows, settings: Settings) -> TrainingTable:
@@ -49,4 +50,5 @@ def read_training_table(request: LabelledRows, settings: Settings) -> TrainingTa
     settings.check("max_answer_values", parameters, "model parameters (categories x classes)")
     weights = take(weights, rows)
     data = TrainingSet(features, codes, mean_one(weights), len(classes), classes.positive)
-    return TrainingTable(schema, classes, data, y, rows, weights)
+    numbers_as_text = find_numbers_as_text(schema, request.categorical or [])
+    return TrainingTable(schema, classes, data, y, rows, weights, numbers_as_text)

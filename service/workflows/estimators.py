@@ -63,7 +63,15 @@ def training_warnings(estimator: Estimator, table: TrainingTable) -> list[Notice
         message = f"Class {show(label)} has no rows, so it is never predicted."
         return Notice(code="absent_class", message=message, label=label)
 
+    def quoted(name: str) -> Notice:
+        message = (
+            f"Feature {show(name)} holds numbers as strings, so it was treated as categories. "
+            "Send numbers, or name it in `categorical` if that is meant."
+        )
+        return Notice(code="numbers_as_text", message=message, feature=name)
+
     warnings = warn_of_each(np.flatnonzero(table.data.support() == 0).tolist(), no_rows)
+    warnings += warn_of_each(table.numbers_as_text, quoted)
     features = table.data.features
     if estimator.algorithm == "gaussian_nb" and (
         features.levels or np.isnan(features.numeric).any()

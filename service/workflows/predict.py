@@ -8,18 +8,22 @@ from api_schemas.base import Notice
 from api_schemas.parameters import Parameters
 from api_schemas.predict import PredictRequest, PredictResponse
 from service.context import Context
-from service.errors import no_effect, show
+from service.errors import UnavailableError, no_effect, show
 from service.tables.features import Matched, match_features, read_table
 from service.workflows.answers import warn_of_each
-from service.workflows.documents import Predictor, to_predictor
-from service.workflows.registry import get_model
+from service.workflows.documents import FORMAT_VERSION, Predictor, to_predictor
+from service.workflows.registry import describe
 
 
 @lru_cache(maxsize=16)
 def _load(model_id: str, context: Context) -> Predictor:
     """A version never changes. Refs are resolved anew each time, so none is served once deleted."""
+    record = context.models.get(model_id)
+    if record.format_version > FORMAT_VERSION:
+        detail = f"Model {model_id} was stored by a newer release. Upgrade, or train it again."
+        raise UnavailableError("storage_unavailable", detail)
     parameters = Parameters.model_validate_json(context.models.parameters(model_id))
-    return to_predictor(get_model(model_id, context), parameters)
+    return to_predictor(describe(record), parameters)
 
 
 def predict(request: PredictRequest, context: Context) -> PredictResponse:

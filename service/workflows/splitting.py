@@ -28,6 +28,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "leave_one_out": {},
     "predefined": {"assignments": None},
 }
+# Trying one group in one fold takes scikit-learn about as long as this many steps of fitting.
+_STEPS_A_PLACEMENT = 5_000
 
 
 @dataclass(frozen=True)
@@ -44,12 +46,13 @@ class Splitting:
 
     def __iter__(self) -> Iterator[Split]:
         for split in self.plan.split(self.y):
+            # scikit-learn's greedy stratifying of groups can leave a fold out.
             if len(split.test) == 0 or len(split.train) == 0:
-                side = "test" if len(split.test) == 0 else "training"
-                mend = (
-                    "Assign rows to other folds too." if side == "training" else "Use fewer folds."
+                raise _impossible(
+                    f"is {self.plan.folds:,}, but stratifying these groups leaves a fold empty. "
+                    "Use fewer folds, or the strategy `group`.",
+                    "folds",
                 )
-                raise _impossible(f"leaves fold {split.fold} with no {side} rows. {mend}")
             yield split
 
 
@@ -118,6 +121,11 @@ def plan_splits(
     settings.check("max_folds", splitting.count, "splits (folds x repeats)", ("cv",))
     if strategy != "leave_one_out":
         settings.check("max_cells", splitting.count * len(rows), "indices (splits x rows)", ("cv",))
+    if strategy == "stratified_group" and group_codes is not None:
+        placements = len(np.unique(group_codes)) * splitting.count
+        steps = placements * (_STEPS_A_PLACEMENT + folds * len(y.distinct))
+        what = "steps of stratifying (groups x splits; the strategy `group` needs none)"
+        settings.check("max_work", steps, what, ("cv",))
     return splitting
 
 
@@ -129,6 +137,9 @@ def _read_assignments(values: list[Any] | None, n: int, rows: Ints) -> Ints:
     assignments = read_whole_numbers(loc, values, least=ALWAYS_TRAIN)[rows]
     if (assignments == ALWAYS_TRAIN).all():
         raise _impossible("tests no row. Give some a fold number of 0 or more.", "assignments")
+    if (assignments == assignments[0]).all():
+        message = "leaves no row to train on. Give some another fold number, or -1."
+        raise _impossible(message, "assignments")
     return assignments
 
 
@@ -162,6 +173,19 @@ def _check_holdout(test_size: float, y: Ints, labels: list[Label], strategy: str
         )
 
 
+def _mend_for_untested(plan: Plan, count: int) -> str:
+    """`count` is the number of rows of the class, or of groups that hold it."""
+    unit = "row" if plan.groups is None else "group"
+    if count == 1:
+        return f"The class is in one {unit} only: send more {unit}s of it."
+    if plan.strategy in HOLDOUTS:
+        return "Use `stratified_holdout`, with a larger `test_size` if need be."
+    if count < plan.folds:
+        return f"The class is in {count:,} {unit}s, enough for {count:,} folds at most."
+    stratified = {"kfold": "stratified", "group": "stratified_group"}.get(plan.strategy)
+    return f"Use `{stratified}`, which spreads each class." if stratified else "Use larger folds."
+
+
 def lacking_class_warnings(
     plan: Plan, y: Ints, labels: list[Label], trained: Bools, tested: Bools
 ) -> list[Notice]:
@@ -170,12 +194,10 @@ def lacking_class_warnings(
 
     def untested(index: int) -> Notice:
         units = np.flatnonzero(y == index) if plan.groups is None else plan.groups[y == index]
-        usable = len(np.unique(units))
         message = (
             f"{(~tested[:, index]).sum():,} of {len(tested):,} test folds hold no row of class "
-            f"{show(labels[index])}. Means cover the folds where a score is defined. The class is "
-            f"in {usable:,} {'rows' if plan.groups is None else 'groups'}, so at most {usable:,} "
-            "stratified folds can each test it."
+            f"{show(labels[index])}. Means cover the folds where a score is defined. "
+            + _mend_for_untested(plan, len(np.unique(units)))
         )
         return Notice(code="fold_lacks_class", message=message, label=labels[index])
 

@@ -123,7 +123,7 @@ def fit_naive_bayes(data: TrainingSet, options: Options) -> Fitted:
             tables[feature] = weights[position] * table
     model = NaiveBayes(
         class_priors(data.support(), options.priors),
-        gaussians.select(gaussians.weights > 0),
+        gaussians.informative(),
         tables,
         focus_class(data.n_classes, data.positive),
     )

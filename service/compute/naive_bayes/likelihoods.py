@@ -10,6 +10,8 @@ from service.compute.features import MISSING, TrainingSet
 # An outlier is capped here, in standard deviations, so that its square stays finite.
 _FARTHEST = 1e100
 _SMALLEST_STD = 1e-300
+# Of a feature's range. Without smoothing, a narrower class would put ordinary values past the cap.
+_SMALLEST_SHARE = 1e-30
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,14 @@ class Gaussians:
         return Gaussians(
             self.indices[kept], self.means[:, kept], self.stds[:, kept], self.weights[kept]
         )
+
+    def informative(self) -> "Gaussians":
+        """Without the features of weight 0, and those alike in every class.
+
+        The latter cancel, but an outlier there would round the other features' terms away.
+        """
+        differs = (self.means != self.means[0]) | (self.stds != self.stds[0])
+        return self.select((self.weights > 0) & differs.any(0))
 
     def narrowed(self, spreads: Floats, weights: Floats) -> "Gaussians":
         return replace(self, stds=self.stds * spreads, weights=weights)
@@ -94,7 +104,8 @@ def fit_gaussians(data: TrainingSet, var_smoothing: float, *, shared_floor: bool
         floor = (span * np.sqrt(unweighted)).max(initial=0)
     else:
         floor = span * np.sqrt(overall_variance)
-    stds = np.maximum(np.hypot(stds, np.sqrt(var_smoothing) * floor), _SMALLEST_STD)
+    smallest = np.maximum(span * _SMALLEST_SHARE, _SMALLEST_STD)
+    stds = np.maximum(np.hypot(stds, np.sqrt(var_smoothing) * floor), smallest)
     return Gaussians(indices, low + span * means, stds, np.ones(len(indices)))
 
 
