@@ -138,7 +138,7 @@ def test_the_list_pages_newest_first_while_models_come_and_go(client, name):
     assert ids(listed(client, limit=2)) == [other["id"], made[3]]
     first = listed(client, name=name, limit=2)
     assert ids(first) == [made[3], made[2]]
-    client.delete(f"/models/{made[2]}")
+    client.delete(f"/models/{made[3]}")
     train(client, TINY, name=name)
     last = listed(client, name=name, limit=2, cursor=first["next_cursor"])
     assert (ids(last), last["next_cursor"]) == ([made[1], made[0]], None)
