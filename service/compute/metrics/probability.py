@@ -28,7 +28,7 @@ class Losses:
 
     def ece(self) -> Floats:
         """The mean over rows of |observed rate - mean probability| in the row's bin."""
-        return divide(np.abs(self.bin_gaps).sum(-1), self.total)
+        return np.minimum(divide(np.abs(self.bin_gaps).sum(-1), self.total), 1)
 
 
 @dataclass(frozen=True)

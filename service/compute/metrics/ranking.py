@@ -99,4 +99,5 @@ class ClassRankings:
     def average(self, values: Floats, *, weighted: bool = False) -> Floats:
         present = self.support > 0
         weights = self.support if weighted else present
-        return divide((values * weights).sum(-1, where=present), weights.sum(-1))
+        # Both sums add in the same order, so that a mean of ones is exactly 1.
+        return divide(np.where(present, values * weights, 0).sum(-1), weights.sum(-1))

@@ -1,5 +1,6 @@
 """Properties that hold for every metric in the table."""
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -75,13 +76,29 @@ def test_a_matrix_scores_as_the_rows_behind_it(context, body):
     assert_same_scores(body, counted, context)
 
 
-@given(body=any_requests)
-def test_every_score_is_within_its_declared_range(context, body):
-    answer = score(body, context)
+def assert_within_range(answer):
     for name, value in [*answer["scores"].items(), *answer["baseline"].items()]:
         if value is not None:
-            assert METRICS[name].low is None or value >= METRICS[name].low, name
-            assert METRICS[name].high is None or value <= METRICS[name].high, name
+            assert METRICS[name].low <= value <= METRICS[name].high, name
+
+
+@given(body=any_requests)
+def test_every_score_is_within_its_declared_range(context, body):
+    assert_within_range(score(body, context))
+
+
+@pytest.mark.parametrize("shift", [0, 1], ids=["all right", "all wrong"])
+def test_rounding_takes_no_extreme_score_out_of_its_range(context, shift):
+    random = np.random.default_rng(0)
+    for classes in [2, 12] * 75:
+        truth = random.integers(classes, size=20)
+        body = {
+            "labels": list(range(classes)),
+            "y_true": truth.tolist(),
+            "y_proba": np.eye(classes)[(truth + shift) % classes].tolist(),
+            "sample_weight": random.random(20).tolist(),
+        }
+        assert_within_range(score(body, context))
 
 
 @given(body=any_requests)
