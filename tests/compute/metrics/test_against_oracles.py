@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from sklearn import metrics
 
 from service.compute.metrics.table import METRICS
@@ -22,6 +22,8 @@ def test_every_metric_has_an_oracle():
     assert set(METRICS) == ORACLE_NAMES
 
 
+# Skipping "a" leaves a weighted average with no support.
+@example(body={"labels": ["a", "b"], "y_true": ["a"], "y_pred": ["b"], "zero_division": "skip"})
 @given(body=label_requests())
 def test_scores_of_labels(context, body):
     assert score(body, context)["scores"] == close_to(expected_scores(body))
