@@ -42,8 +42,8 @@ def optional(description: str, **constraints: Any) -> Any:
 
 
 @cache
-def _field_names(model: type[BaseModel]) -> frozenset[str]:
-    return frozenset(model.model_fields)
+def field_names(model: type[BaseModel]) -> frozenset[str]:
+    return frozenset(field.alias or name for name, field in model.model_fields.items())
 
 
 class Request(BaseModel):
@@ -55,7 +55,7 @@ class Request(BaseModel):
     @classmethod
     def _refuse_first_unknown_field(cls, given: Any) -> Any:
         # Pydantic would report every unknown key, however many, and suggest nothing.
-        known = _field_names(cls)
+        known = field_names(cls)
         if not isinstance(given, dict) or known.issuperset(given):
             return given
         unknown = next(str(key)[:60] for key in given if key not in known)

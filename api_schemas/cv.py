@@ -8,6 +8,7 @@ from api_schemas.base import (
     Count,
     Double,
     Label,
+    Names,
     Request,
     Scores,
     Seed,
@@ -18,6 +19,7 @@ from api_schemas.base import (
 from api_schemas.estimators import Estimator
 from api_schemas.metrics import MetricsResponse
 from api_schemas.tables import EXAMPLE_TABLE, LabelledRows
+from api_schemas.uncertainty import Comparison, Interval
 
 Strategy = Literal[
     "stratified",
@@ -81,13 +83,36 @@ class SplitsResponse(BaseModel):
     warnings: Warnings
 
 
-class CvRequest(LabelledRows):
-    model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE_TABLE]})
-
-    estimator: Estimator | None = optional("The model to fit. Default: `da_wnb`.")
+class FoldedRows(LabelledRows):
     cv: CvOptions | None = optional(_CV)
     groups: list[Label] | None = optional(_GROUPS)
     return_predictions: bool | None = optional("Add every out-of-fold prediction. Default: false.")
+
+
+class CvRequest(FoldedRows):
+    model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE_TABLE]})
+
+    estimator: Estimator | None = optional("The model to fit. Default: `da_wnb`.")
+
+
+class CvCompareRequest(FoldedRows):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {"estimators": [{"algorithm": "nb"}, {"algorithm": "da_wnb"}], **EXAMPLE_TABLE}
+            ]
+        }
+    )
+
+    estimators: list[Estimator] = Field(
+        min_length=2,
+        max_length=20,
+        fail_fast=True,
+        description="Each is named by its `name`, or else by its algorithm.",
+    )
+    metrics: Annotated[Names, Field(min_length=1, max_length=50)] | None = optional(
+        "The scores to compare; the first decides `winner`. Default: `balanced_accuracy`."
+    )
 
 
 class FoldScores(FoldPosition):
@@ -112,6 +137,10 @@ class CvResponse(BaseModel):
     std: Scores = Field(
         description="Standard deviation over those folds (ddof 0). Null under `leave_one_out`."
     )
+    intervals: dict[str, Interval] | None = Field(
+        description="95% intervals for `mean`, by the corrected t; approximate with groups. "
+        "Null for a single split, `leave_one_out` and `time_series`."
+    )
     folds: list[FoldScores] = Field(description="Empty under `leave_one_out`.")
     pooled: MetricsResponse = Field(
         description="The first repeat's out-of-fold predictions, scored together. Trust its label "
@@ -122,5 +151,18 @@ class CvResponse(BaseModel):
     cv: CvOptions = Field(description="The options used, defaults filled in.")
     predictions: list[FoldPrediction] | None = optional(
         "With `return_predictions`; ordered by repeat, then row."
+    )
+    warnings: Warnings
+
+
+class CvCompareResponse(BaseModel):
+    results: list[CvResponse] = Field(description="One for each estimator, in request order.")
+    metrics: list[str] = Field(description="The scores compared.")
+    comparisons: list[Comparison] = Field(
+        description="Every pair on every score, by the corrected t, with 95% intervals."
+    )
+    winner: str | None = Field(
+        description="The name that beats all others on the first score with `p_adjusted` below "
+        "0.05, or null."
     )
     warnings: Warnings

@@ -6,7 +6,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from api_schemas.base import Count, Double, Label, Request, Warnings, optional
+from api_schemas.base import Count, Double, Label, Request, Scores, Warnings, optional
+from api_schemas.cv import CvOptions
 from api_schemas.estimators import Estimator
 from api_schemas.tables import EXAMPLE_TABLE, LabelledRows
 
@@ -34,6 +35,18 @@ class TrainRequest(LabelledRows):
     name: Name | None = optional(
         "Store the model as this name's next version: up to 100 letters, digits, `_`, `-` and `.`."
     )
+    # `validate` is taken by a method of pydantic's.
+    validate_: bool | None = optional(
+        "Cross-validate the model beside plain `nb`. Default: true.", alias="validate"
+    )
+
+
+class Validation(BaseModel):
+    """Stratified cross-validation on the training data."""
+
+    scores: Scores = Field(description="This estimator's means over the folds.")
+    nb_scores: Scores = Field(description="Plain naive Bayes's, on the same folds.")
+    cv: CvOptions = Field(description="The folds; `/cv` with these gives the same scores.")
 
 
 class Feature(BaseModel):
@@ -48,10 +61,17 @@ class ModelSummary(BaseModel):
     """What training found out."""
 
     estimator: Estimator = Field(description="The estimator used, defaults filled in.")
+    chosen: Estimator | None = optional("Under `auto`, the member of the family that it chose.")
     labels: list[Label] = Field(description="The classes, in the order of probabilities.")
     positive_label: Label = Field(description="The positive class, or null.")
     n: Count = Field(description="The number of training rows.")
     features: list[Feature] = Field(description="The features, in the order of `X`.")
+    y_score_threshold: Double | None = optional(
+        "The tuned threshold: a row is positive when its `y_score` is at least this."
+    )
+    validation: Validation | None = Field(
+        default=None, description="Null if not asked for, or if a class has fewer than 5 rows."
+    )
     warnings: Warnings
 
 

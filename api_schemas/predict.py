@@ -21,21 +21,30 @@ class PredictRequest(FeatureRows):
     model: str = Field(description="An id, `name` (its newest version) or `name:3`.")
     threshold: Annotated[Double, Field(ge=0, le=1)] | None = optional(
         "For two classes: predict the positive one when its probability is at least this. "
-        "Default: predict the most probable class."
+        "Default: the model's tuned threshold, or else the most probable class."
     )
+    explain: bool | None = optional("Add each feature's share of the log-odds. Default: false.")
+
+
+class Explanation(BaseModel):
+    """`base` and `contributions` sum to the log-odds of `label` against `against`."""
+
+    label: Label = Field(description="The positive class of two; otherwise the most probable.")
+    against: Label = Field(description="The other class of two; otherwise the next most probable.")
+    base: Double = Field(description="The log-odds of a row with every feature missing.")
+    contributions: dict[str, Double] = Field(description="What each feature adds, by name.")
 
 
 class PredictResponse(BaseModel):
     model_id: str = Field(description="The version that answered.")
     labels: list[Label] = Field(description="The classes, in the order of `probabilities`.")
     positive_label: Label = Field(description="The positive class, or null.")
-    threshold: Double | None = Field(
-        description="The probability cut used; null when the most probable class was taken."
-    )
+    threshold: Double | None = Field(description="The probability cut asked for, or null.")
     predictions: list[Label] = Field(description="Each row's class.")
     probabilities: list[NumberRow] = Field(description="Rows x classes.")
     y_score: list[Number] | None = optional(
         "For two classes, the log-odds of the positive one. Rank by this: probabilities round "
         "to 0 and 1."
     )
+    explanations: list[Explanation] | None = optional("With `explain`, one a row.")
     warnings: Warnings

@@ -53,6 +53,7 @@ class TrainingSet:
     weights: Floats | None
     n_classes: int
     positive: int | None
+    groups: Ints | None = None
 
     def take(self, rows: Ints) -> "TrainingSet":
         return replace(
@@ -60,6 +61,7 @@ class TrainingSet:
             features=self.features.take(rows),
             y=self.y[rows],
             weights=mean_one(take(self.weights, rows)),
+            groups=None if self.groups is None else self.groups[rows],
         )
 
     def support(self) -> Floats:
@@ -76,6 +78,17 @@ class Forecast:
 
 
 class Classifier(Protocol):
+    @property
+    def converged(self) -> bool: ...
+
+    def joint(self, features: Features) -> Floats:
+        """Log-probabilities up to a constant a row, (classes, rows)."""
+
+
+class Forecaster(Protocol):
+    @property
+    def classifier(self) -> Classifier: ...
+
     def forecast(self, features: Features) -> Forecast: ...
 
 

@@ -1,6 +1,13 @@
 from fastapi import APIRouter
 
-from api_schemas.cv import CvRequest, CvResponse, SplitsRequest, SplitsResponse
+from api_schemas.cv import (
+    CvCompareRequest,
+    CvCompareResponse,
+    CvRequest,
+    CvResponse,
+    SplitsRequest,
+    SplitsResponse,
+)
 from service.routes.endpoint import AppContext, JsonRoute
 from service.workflows import cv, splitting
 
@@ -11,6 +18,12 @@ router = APIRouter(tags=["cross-validation"], route_class=JsonRoute)
 def cross_validate(body: CvRequest, context: AppContext) -> CvResponse:
     """Fit an estimator on each fold's training rows, and score it on the rest."""
     return cv.cross_validate(body, context)
+
+
+@router.post("/cv/compare")
+def compare_estimators(body: CvCompareRequest, context: AppContext) -> CvCompareResponse:
+    """Cross-validate estimators on the same folds, and test their differences."""
+    return cv.compare_estimators(body, context)
 
 
 @router.post("/cv/splits")

@@ -11,6 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
 
+from api_schemas.base import field_names
 from service.context import Context
 from service.routes.body import inflate, is_gzipped, parse_json, receive_json
 
@@ -38,7 +39,7 @@ def _validate(schema: type[BaseModel], document: Any) -> BaseModel:
 def _refuse_fields_in_query(request: Request, schema: type[BaseModel]) -> None:
     """`?threshold=0.3` would be ignored in silence. Other names may be a gateway's, and pass."""
     for name in request.query_params if request.scope["query_string"] else ():
-        if name in schema.model_fields:
+        if name in field_names(schema):
             message = "Has no effect in the query. Send it in the JSON body"
             raise RequestValidationError(
                 [{"type": "misplaced_field", "loc": ("query", name), "msg": message}]

@@ -7,7 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from api_schemas.base import Notice, Scores
+from api_schemas.uncertainty import Interval
 from service.compute.arrays import Floats
+from service.compute.inference.results import Bounds
 from service.tables.numbers import LARGEST_EXACT_INTEGER
 
 MOST_WARNINGS_OF_A_KIND = 20
@@ -21,6 +23,10 @@ def or_null(value: float) -> float | None:
 
 def with_nulls(scores: dict[str, float]) -> Scores:
     return {name: or_null(value) for name, value in scores.items()}
+
+
+def to_interval(bounds: Bounds) -> Interval:
+    return Interval(low=or_null(bounds.low), high=or_null(bounds.high), method=bounds.method)
 
 
 def amounts(values: Floats) -> Any:

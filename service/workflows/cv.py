@@ -1,38 +1,127 @@
-"""Cross-validating an estimator."""
+"""Cross-validating estimators, alone or against each other."""
 
-from math import ceil, isnan
+from dataclasses import dataclass, replace
+from math import ceil
 
 import numpy as np
 
 from api_schemas.base import Notice
-from api_schemas.cv import CvRequest, CvResponse, FoldPrediction, FoldScores
+from api_schemas.cv import (
+    CvCompareRequest,
+    CvCompareResponse,
+    CvRequest,
+    CvResponse,
+    FoldedRows,
+    FoldPrediction,
+    FoldScores,
+)
+from api_schemas.uncertainty import Interval
+from service.compute.arrays import Floats
 from service.compute.cross_validation.folds import Fold, mean_and_std, pool, run_fold, score_fold
+from service.compute.inference.corrected_t import METHOD, corrected_t
+from service.compute.inference.results import Bounds, Difference
+from service.compute.metrics.table import METRICS, Metric, available_from_model
 from service.context import Context
-from service.errors import show
 from service.settings import Settings
 from service.tables.predictions import PredictionTable
 from service.tables.training import TrainingTable, read_training_table
-from service.workflows.answers import warn_of_each, with_nulls
-from service.workflows.estimators import check_work, fitter, resolve_estimator, training_warnings
+from service.workflows.answers import to_interval, with_nulls
+from service.workflows.comparisons import check_distinct, compare_pairs, find_metrics
+from service.workflows.fitting import Prepared, check_work, prepare
+from service.workflows.fold_warnings import fold_warnings, undefined_warnings
 from service.workflows.metrics import score_table
-from service.workflows.splitting import Splitting, lacking_class_warnings, plan_splits
+from service.workflows.splitting import Splitting, plan_splits
+from service.workflows.training_warnings import training_warnings
 
+_LEVEL = 0.95
 # An object in an answer takes about as much memory as this many bare numbers.
 _VALUES_A_PREDICTION = 10
 
 
+@dataclass(frozen=True)
+class _Experiment:
+    """A table and its splits, which every estimator of a request shares."""
+
+    table: TrainingTable
+    splitting: Splitting
+    with_predictions: bool
+
+
 def cross_validate(request: CvRequest, context: Context) -> CvResponse:
+    table = read_training_table(request, context.settings)
+    prepared = prepare(request.estimator, table, context.settings)
+    return _run(_plan(request, table, [prepared], context.settings), prepared)
+
+
+def compare_estimators(request: CvCompareRequest, context: Context) -> CvCompareResponse:
     settings = context.settings
     table = read_training_table(request, settings)
-    estimator = resolve_estimator(request.estimator, table)
-    splitting = plan_splits(request.cv, table.y, request.groups, table.rows, settings)
-    _check_size(table, splitting, settings, with_predictions=bool(request.return_predictions))
+    candidates = [
+        prepare(estimator, table, settings, ("estimators", index))
+        for index, estimator in enumerate(request.estimators)
+    ]
+    names = _name(candidates)
+    available = available_from_model(len(table.classes), table.classes.positive)
+    metrics = find_metrics(request.metrics or ["balanced_accuracy"], available)
+    experiment = _plan(request, table, candidates, settings)
+    results = [_run(experiment, candidate) for candidate in candidates]
+    ratio = _test_to_train(experiment.splitting, results[0].folds)
 
-    data, fit = table.data, fitter(estimator)
-    folds = [run_fold(data, fit, split) for split in splitting]
+    def test(a: int, b: int, metric: Metric) -> Difference:
+        return corrected_t(_values(results[a], metric) - _values(results[b], metric), ratio, _LEVEL)
+
+    comparisons, winner = compare_pairs(names, metrics, test, _LEVEL)
+    warnings = []
+    if any(comparison.test is None for comparison in comparisons):
+        message = (
+            "Where `test` is null, no test is valid: it takes two splits or more in which the "
+            "score is defined, and a strategy other than `leave_one_out` and `time_series`."
+        )
+        warnings.append(Notice(code="no_test", message=message))
+    return CvCompareResponse(
+        results=results,
+        metrics=[metric.name for metric in metrics],
+        comparisons=comparisons,
+        winner=winner,
+        warnings=warnings,
+    )
+
+
+def _name(candidates: list[Prepared]) -> list[str]:
+    """Gives each its algorithm's name by default, and its place too where that is taken."""
+    estimators = [candidate.estimator for candidate in candidates]
+    wanted = [str(estimator.name or estimator.algorithm) for estimator in estimators]
+    for place, (estimator, name) in enumerate(zip(estimators, wanted, strict=True), start=1):
+        taken = estimator.name is None and wanted.count(name) > 1
+        estimator.name = f"{name}#{place}" if taken else name
+    names = [str(estimator.name) for estimator in estimators]
+    check_distinct(names, "estimators")
+    return names
+
+
+def _plan(
+    request: FoldedRows, table: TrainingTable, candidates: list[Prepared], settings: Settings
+) -> _Experiment:
+    splitting = plan_splits(request.cv, table.y, request.groups, table.rows, settings)
+    plan, n_classes = splitting.plan, len(table.classes)
+    check_work(splitting.count * sum(candidate.work for candidate in candidates), settings)
+    tested = plan.repeats * ceil(len(table.rows) * (plan.test_size or 1))
+    settings.check("max_cells", tested * n_classes, "probabilities (repeats x rows x classes)")
+    values = len(candidates) * (n_classes**2 + splitting.count * len(METRICS))
+    settings.check("max_answer_values", values, "values in the answer")
+    if request.return_predictions:
+        values = len(candidates) * tested * (n_classes + _VALUES_A_PREDICTION)
+        settings.check("max_answer_values", values, "values in the answer", ("return_predictions",))
+    grouped = replace(table, data=replace(table.data, groups=plan.groups))
+    return _Experiment(grouped, splitting, bool(request.return_predictions))
+
+
+def _run(experiment: _Experiment, prepared: Prepared) -> CvResponse:
+    table, splitting, data = experiment.table, experiment.splitting, experiment.table.data
+    folds = [run_fold(data, prepared.recipe.fit, split) for split in splitting]
     first_repeat = pool(data, [fold for fold in folds if fold.repeat == 0], table.weights)
     pooled = score_table(PredictionTable(table.classes, first_repeat))
-    warnings = training_warnings(estimator, table) + _fold_warnings(table, splitting, folds)
+    warnings = training_warnings(prepared.estimator, table) + fold_warnings(table, splitting, folds)
 
     if splitting.plan.strategy == "leave_one_out":
         by_fold, mean, std = [], pooled.scores, dict.fromkeys(pooled.scores)
@@ -41,87 +130,71 @@ def cross_validate(request: CvRequest, context: Context) -> CvResponse:
     else:
         by_fold = [score_fold(data, fold) for fold in folds]
         mean, std = map(with_nulls, mean_and_std(by_fold))
-        warnings += _undefined_warnings(by_fold)
+        warnings += undefined_warnings(by_fold)
+    fold_scores = [
+        FoldScores(
+            repeat=fold.repeat,
+            fold=fold.fold,
+            n_train=fold.n_train,
+            n_test=len(fold.test),
+            scores=with_nulls(scores),
+        )
+        for fold, scores in zip(folds, by_fold, strict=False)
+    ]
+    intervals = _intervals(by_fold, _test_to_train(splitting, fold_scores))
     return CvResponse(
         labels=table.classes.labels,
         positive_label=table.classes.positive_label,
         mean=mean,
         std=std,
-        folds=[
-            FoldScores(
-                repeat=fold.repeat,
-                fold=fold.fold,
-                n_train=fold.n_train,
-                n_test=len(fold.test),
-                scores=with_nulls(scores),
-            )
-            for fold, scores in zip(folds, by_fold, strict=False)
-        ],
+        intervals=intervals,
+        folds=fold_scores,
         pooled=pooled,
-        estimator=estimator,
+        estimator=prepared.estimator,
         cv=splitting.options,
-        predictions=_predictions(table, folds) if request.return_predictions else None,
-        warnings=warnings,
+        predictions=_predictions(table, folds) if experiment.with_predictions else None,
+        warnings=warnings + _interval_warnings(intervals),
     )
 
 
-def _check_size(
-    table: TrainingTable, splitting: Splitting, settings: Settings, *, with_predictions: bool
-) -> None:
-    plan, n_classes = splitting.plan, len(table.classes)
-    check_work(table.data, splitting.count, settings)
-    tested = plan.repeats * ceil(len(table.rows) * (plan.test_size or 1))
-    settings.check("max_cells", tested * n_classes, "probabilities (repeats x rows x classes)")
-    if with_predictions:
-        values = tested * (n_classes + _VALUES_A_PREDICTION)
-        settings.check("max_answer_values", values, "values in the answer", ("return_predictions",))
+def _values(result: CvResponse, metric: Metric) -> Floats:
+    by_fold = [fold.scores for fold in result.folds] or [result.mean]
+    return np.array([scores[metric.name] for scores in by_fold], dtype=np.float64)
 
 
-def _fold_warnings(table: TrainingTable, splitting: Splitting, folds: list[Fold]) -> list[Notice]:
-    labels = table.classes.labels
-    trained, tested = np.array([(fold.trained, fold.tested) for fold in folds]).swapaxes(0, 1)
-    warnings = lacking_class_warnings(splitting.plan, table.data.y, labels, trained, tested)
-
-    totals = np.sum([fold.unseen_categories for fold in folds], axis=0).tolist()
-    unseen = {name: n for name, n in zip(table.schema.categories, totals, strict=True) if n}
-
-    def warn_unseen(name: str) -> Notice:
-        message = (
-            f"{unseen[name]:,} test rows have a category of {show(name)} that their training fold "
-            "lacks. The feature was skipped for them."
-        )
-        return Notice(code="unseen_category", message=message, feature=name)
-
-    warnings += warn_of_each(list(unseen), warn_unseen)
-    if splitting.plan.strategy == "leave_one_out":
-        return warnings
-
-    predicted = np.array([np.isin(range(len(labels)), f.forecast.predicted) for f in folds])
-    unpredicted = (tested & ~predicted).sum(0)
-
-    def warn_unpredicted(index: int) -> Notice:
-        message = (
-            f"Class {show(labels[index])} is never predicted in {unpredicted[index]:,} of "
-            f"{len(folds):,} folds. Its precision there is 0/0, and counts as 0."
-        )
-        return Notice(
-            code="zero_division", message=message, metric="precision", label=labels[index]
-        )
-
-    return warnings + warn_of_each(np.flatnonzero(unpredicted).tolist(), warn_unpredicted)
+def _test_to_train(splitting: Splitting, folds: list[FoldScores]) -> float | None:
+    """None where the splits are too few, or not alike, for the corrected t."""
+    if len(folds) < 2 or splitting.plan.strategy == "time_series":
+        return None
+    return sum(fold.n_test for fold in folds) / sum(fold.n_train for fold in folds)
 
 
-def _undefined_warnings(by_fold: list[dict[str, float]]) -> list[Notice]:
-    warnings = []
+def _intervals(by_fold: list[dict[str, float]], ratio: float | None) -> dict[str, Interval] | None:
+    if ratio is None:
+        return None
+    intervals = {}
     for name in by_fold[0]:
-        if count := sum(isnan(scores[name]) for scores in by_fold):
-            outcome = "so is its mean" if count == len(by_fold) else "its mean covers the rest"
-            message = (
-                f"{name} is null in {count:,} of {len(by_fold):,} folds, whose test rows lack a "
-                f"class; {outcome}."
-            )
-            warnings.append(Notice(code="undefined_score", message=message, metric=name))
-    return warnings
+        mean = corrected_t(np.array([scores[name] for scores in by_fold]), ratio, _LEVEL)
+        bounds = Bounds(mean.low, mean.high, METHOD).within(METRICS[name].low, METRICS[name].high)
+        intervals[name] = to_interval(bounds)
+    return intervals
+
+
+def _interval_warnings(intervals: dict[str, Interval] | None) -> list[Notice]:
+    flat = [
+        name
+        for name, interval in (intervals or {}).items()
+        if interval.low is not None
+        and interval.high is not None
+        and interval.high - interval.low < 1e-12
+    ]
+    if not flat:
+        return []
+    message = (
+        f"Every fold gave the same value for {len(flat)} scores, such as {flat[0]}. Their "
+        "intervals have no width, which understates the uncertainty."
+    )
+    return [Notice(code="zero_width_interval", message=message)]
 
 
 def _predictions(table: TrainingTable, folds: list[Fold]) -> list[FoldPrediction]:

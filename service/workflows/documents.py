@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from api_schemas.models import ModelSummary
-from api_schemas.parameters import FeatureTerms, GaussianTerm, Parameters
+from api_schemas.parameters import CalibrationMap, CurveTerm, FeatureTerms, GaussianTerm, Parameters
+from service.compute.arrays import Floats
+from service.compute.estimators.calibration import Calibration
+from service.compute.estimators.decision import Decision
 from service.compute.metrics.evidence import focus_class
 from service.compute.naive_bayes.likelihoods import Gaussians
-from service.compute.naive_bayes.model import NaiveBayes
+from service.compute.naive_bayes.model import Curve, NaiveBayes
 from service.tables.features import Schema
 from service.tables.labels import Classes
 
@@ -21,9 +24,10 @@ class Predictor:
     schema: Schema
     classes: Classes
     model: NaiveBayes
+    decision: Decision
 
 
-def to_parameters(model: NaiveBayes, schema: Schema) -> Parameters:
+def to_parameters(model: NaiveBayes, decision: Decision, schema: Schema) -> Parameters:
     terms = {name: FeatureTerms() for name in schema.names}
     gaussians, numeric = model.gaussians, schema.numeric
     for column, feature in enumerate(gaussians.indices):
@@ -32,11 +36,46 @@ def to_parameters(model: NaiveBayes, schema: Schema) -> Parameters:
             stds=gaussians.stds[:, column].tolist(),
             weight=float(gaussians.weights[column]),
         )
+    for feature, curve in model.curves.items():
+        terms[numeric[feature]].curve = CurveTerm(
+            edges=curve.edges.tolist(),
+            steps=curve.steps[:, :-1].tolist(),
+            slopes=curve.slopes.tolist(),
+            low=curve.low,
+            high=curve.high,
+            centre=curve.centre,
+            scale=curve.scale,
+        )
     for feature, (name, categories) in enumerate(schema.categories.items()):
         terms[name].categories = list(categories)
         if feature in model.tables:
             terms[name].table = model.tables[feature][:, :-1].tolist()
-    return Parameters(priors=model.priors.tolist(), features=list(terms.values()))
+    calibrations = [
+        CalibrationMap(knots=[], log_odds=[])
+        if calibration is None
+        else CalibrationMap(
+            knots=calibration.knots.tolist(), log_odds=calibration.log_odds.tolist()
+        )
+        for calibration in decision.calibrations
+    ]
+    return Parameters(
+        priors=model.priors.tolist(),
+        features=list(terms.values()),
+        calibrations=calibrations or None,
+    )
+
+
+def _with_missing_column(table: list[list[float]]) -> Floats:
+    return np.pad(np.array(table), ((0, 0), (0, 1)))
+
+
+def _to_curve(term: CurveTerm) -> Curve:
+    edges, steps, slopes = (
+        np.array(term.edges),
+        _with_missing_column(term.steps),
+        np.array(term.slopes),
+    )
+    return Curve(edges, steps, slopes, term.low, term.high, term.centre, term.scale)
 
 
 def to_predictor(summary: ModelSummary, parameters: Parameters) -> Predictor:
@@ -64,10 +103,22 @@ def to_predictor(summary: ModelSummary, parameters: Parameters) -> Predictor:
         np.array([gaussian.weight for gaussian in densities.values()]),
     )
     tables = {
-        feature: np.pad(np.array(table), ((0, 0), (0, 1)))
+        feature: _with_missing_column(table)
         for feature, name in enumerate(schema.categories)
         if (table := terms[name].table) is not None
     }
-    focus = focus_class(len(labels), positive)
-    model = NaiveBayes(np.array(parameters.priors), gaussians, tables, focus)
-    return Predictor(schema, Classes(labels, positive), model)
+    curves = {
+        feature: _to_curve(curve)
+        for feature, name in enumerate(schema.numeric)
+        if (curve := terms[name].curve) is not None
+    }
+    calibrations = tuple(
+        Calibration(np.array(stored.knots), np.array(stored.log_odds)) if stored.knots else None
+        for stored in parameters.calibrations or ()
+    )
+    return Predictor(
+        schema,
+        Classes(labels, positive),
+        NaiveBayes(np.array(parameters.priors), gaussians, tables, curves),
+        Decision(focus_class(len(labels), positive), calibrations, summary.y_score_threshold),
+    )

@@ -1,84 +1,116 @@
-"""From a request's `estimator` to something that fits."""
+"""From a request's `estimator` to a recipe."""
 
-from collections.abc import Callable
-from functools import partial
+from dataclasses import fields
 from typing import Any
 
-import numpy as np
-
-from api_schemas.base import Notice
 from api_schemas.estimators import Estimator
-from service.compute.features import TrainingSet
-from service.compute.naive_bayes.fit import Fitted, Options, fit_naive_bayes
-from service.errors import invalid, no_effect, show
-from service.settings import Settings
-from service.tables.training import TrainingTable
-from service.workflows.answers import warn_of_each
+from service.compute.estimators.recipe import Recipe
+from service.compute.estimators.standard import STANDARD
+from service.compute.metrics.table import METRICS, available_from_model, label_scores
+from service.compute.metrics.thresholds import Objective, best_score, least_cost
+from service.compute.naive_bayes.fit import Options
+from service.errors import Location, invalid, no_effect, show, show_some
+from service.tables.labels import Classes
+from service.workflows.comparisons import find_metric
 
 _LIKELIHOOD = {"priors": Options.priors, "var_smoothing": Options.var_smoothing}
+_BY_AUC = {"sharpening": Options.sharpening, "feature_auc": Options.feature_auc, **_LIKELIHOOD}
 # Each algorithm's options, with their defaults.
 OPTIONS: dict[str, dict[str, Any]] = {
     "nb": _LIKELIHOOD,
     "gaussian_nb": _LIKELIHOOD,
-    "a_wnb": _LIKELIHOOD,
-    "da_wnb": {"form": Options.form, **_LIKELIHOOD},
+    "wnb": {"weights": None, **_LIKELIHOOD},
+    "d_wnb": _LIKELIHOOD,
+    "a_wnb": _BY_AUC,
+    "da_wnb": {"form": Options.form, **_BY_AUC},
+    "learned_wnb": {"priors": "uniform"},
+    "auto": {"metric": Recipe.metric, "seed": Options.seed},
+    **{name: dict(standard.defaults) for name, standard in STANDARD.items()},
 }
-# A fit on fewer rows costs about as much as one on this many.
-_OVERHEAD_IN_ROWS = 2_000
+_STEPS = ("resampling", "calibrate", "threshold_objective", "threshold_costs")
 
 
-def resolve_estimator(given: Estimator | None, table: TrainingTable) -> Estimator:
-    """`given` with its defaults filled in, once it is known to suit `table`."""
+def resolve_estimator(
+    given: Estimator | None, classes: Classes, features: list[str], loc: Location = ("estimator",)
+) -> Estimator:
+    """`given` with its defaults filled in, once it is known to suit these classes and features."""
     chosen = {} if given is None else given.model_dump()
     algorithm = chosen.setdefault("algorithm", Options.algorithm)
-    for option in sorted(chosen.keys() - {"algorithm", "name", *OPTIONS[algorithm]}):
-        raise no_effect(("estimator", option), f"on `{algorithm}`")
-    estimator = Estimator(**(OPTIONS[algorithm] | chosen))
-    if isinstance(estimator.priors, list) and len(estimator.priors) != len(table.classes):
+    defaults = OPTIONS[algorithm]
+    if any(map(chosen.get, _STEPS)) or chosen.get("feature_auc") == "out_of_fold":
+        defaults = {"seed": Options.seed, **defaults}
+    for option in sorted(chosen.keys() - {"algorithm", "name", *_STEPS, *defaults}):
+        reason = "where nothing is drawn at random" if option == "seed" else f"on `{algorithm}`"
+        raise no_effect((*loc, option), reason)
+    estimator = Estimator(**(defaults | chosen))
+
+    if isinstance(estimator.priors, list) and len(estimator.priors) != len(classes):
         raise invalid(
             "length_mismatch",
-            ("estimator", "priors"),
-            f"has {len(estimator.priors)} values for {len(table.classes)} classes. "
+            (*loc, "priors"),
+            f"has {len(estimator.priors)} values for {len(classes)} classes. "
             "Send one a class, in the order of `labels`.",
         )
+    if estimator.weights is not None:
+        _check_feature_weights(estimator.weights, features, (*loc, "weights"))
+    if estimator.metric is not None:
+        available = available_from_model(len(classes), classes.positive)
+        find_metric(estimator.metric, available, (*loc, "metric"))
+    _check_threshold(estimator, classes, loc)
     return estimator
 
 
-def fitter(estimator: Estimator) -> Callable[[TrainingSet], Fitted]:
-    return partial(fit_naive_bayes, options=Options(**estimator.model_dump(exclude={"name"})))
+def _check_feature_weights(weights: Any, features: list[str], loc: Location) -> None:
+    known = set(features)
+    for name in weights if isinstance(weights, dict) else ():
+        if name not in known:
+            message = f"names {show(name)}, but the features are {show_some(features)}."
+            raise invalid("unknown_feature", loc, message)
+    if len(weights) != len(features):
+        message = f"has {len(weights):,} values for {len(features):,} features. Send one each."
+        raise invalid("length_mismatch", loc, message)
 
 
-def check_work(data: TrainingSet, fits: int, settings: Settings) -> None:
-    rows = max(len(data.y), _OVERHEAD_IN_ROWS)
-    settings.check(
-        "max_work",
-        fits * rows * data.features.n_features * data.n_classes,
-        f"steps (fits x rows x features x classes, counting {_OVERHEAD_IN_ROWS:,} rows at least)",
+def _check_threshold(estimator: Estimator, classes: Classes, loc: Location) -> None:
+    given = [
+        o for o in ("threshold_objective", "threshold_costs") if getattr(estimator, o) is not None
+    ]
+    if len(given) == 2:
+        message = "cannot go with `threshold_objective`. Send one of them."
+        raise invalid("conflicting_fields", (*loc, "threshold_costs"), message)
+    if given and len(classes) != 2:
+        message = f"needs two classes, but there are {len(classes)}. Use `priors` instead."
+        raise invalid("not_binary", (*loc, given[0]), message)
+    if estimator.threshold_objective is not None:
+        find_metric(estimator.threshold_objective, label_scores(), (*loc, "threshold_objective"))
+
+
+def _objective(estimator: Estimator) -> Objective | None:
+    if estimator.threshold_objective is not None:
+        return best_score(METRICS[estimator.threshold_objective])
+    costs = estimator.threshold_costs
+    return None if costs is None else least_cost(costs.fp, costs.fn)
+
+
+def to_recipe(estimator: Estimator, features: list[str], computed_order: list[str]) -> Recipe:
+    """`estimator` must be resolved. Its `weights` follow `features`, the caller's order."""
+    given = estimator.model_dump()
+    if (weights := estimator.weights) is not None:
+        by_name = (
+            weights if isinstance(weights, dict) else dict(zip(features, weights, strict=True))
+        )
+        given["weights"] = [by_name[name] for name in computed_order]
+    return Recipe(
+        Options(**{f.name: given[f.name] for f in fields(Options) if f.name in given}),
+        standard_options=given if estimator.algorithm in STANDARD else {},
+        metric=estimator.metric or Recipe.metric,
+        resampling=estimator.resampling,
+        calibrate=bool(estimator.calibrate),
+        objective=_objective(estimator),
     )
 
 
-def training_warnings(estimator: Estimator, table: TrainingTable) -> list[Notice]:
-    def no_rows(index: int) -> Notice:
-        label = table.classes.labels[index]
-        message = f"Class {show(label)} has no rows, so it is never predicted."
-        return Notice(code="absent_class", message=message, label=label)
-
-    def quoted(name: str) -> Notice:
-        message = (
-            f"Feature {show(name)} holds numbers as strings, so it was treated as categories. "
-            "Send numbers, or name it in `categorical` if that is meant."
-        )
-        return Notice(code="numbers_as_text", message=message, feature=name)
-
-    warnings = warn_of_each(np.flatnonzero(table.data.support() == 0).tolist(), no_rows)
-    warnings += warn_of_each(table.numbers_as_text, quoted)
-    features = table.data.features
-    if estimator.algorithm == "gaussian_nb" and (
-        features.levels or np.isnan(features.numeric).any()
-    ):
-        message = (
-            "scikit-learn's GaussianNB takes neither categories (booleans included) nor missing "
-            "values. They were treated as `nb` treats them."
-        )
-        warnings.append(Notice(code="beyond_gaussian_nb", message=message))
-    return warnings
+def describe_choice(options: Options) -> Estimator:
+    """The member of the family that `auto` chose, as a caller would ask for it."""
+    named = ("algorithm", *OPTIONS[options.algorithm])
+    return Estimator(**{name: getattr(options, name) for name in named})

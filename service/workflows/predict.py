@@ -6,7 +6,9 @@ import numpy as np
 
 from api_schemas.base import Notice
 from api_schemas.parameters import Parameters
-from api_schemas.predict import PredictRequest, PredictResponse
+from api_schemas.predict import Explanation, PredictRequest, PredictResponse
+from service.compute.estimators.explanation import explain
+from service.compute.features import Features
 from service.context import Context
 from service.errors import UnavailableError, no_effect, show
 from service.tables.features import Matched, match_features, read_table
@@ -30,7 +32,7 @@ def predict(request: PredictRequest, context: Context) -> PredictResponse:
     settings = context.settings
     model_id = context.models.resolve(request.model)
     predictor = _load(model_id, context)
-    classes, focus = predictor.classes, predictor.model.focus
+    classes, focus = predictor.classes, predictor.decision.focus
     if request.threshold is not None and focus is None:
         raise no_effect(("threshold",), f"on a model of {len(classes)} classes")
     table = read_table(request, settings)
@@ -38,9 +40,12 @@ def predict(request: PredictRequest, context: Context) -> PredictResponse:
     settings.check("max_answer_values", values, "probabilities (rows x classes)", (table.field,))
     work = values * len(predictor.schema.names)
     settings.check("max_work", work, "steps (rows x features x classes)", (table.field,))
+    if request.explain:
+        cells = table.n_rows * len(predictor.schema.names)
+        settings.check("max_answer_values", cells, "contributions (rows x features)", ("explain",))
 
     matched = match_features(table, predictor.schema)
-    forecast = predictor.model.forecast(matched.features)
+    forecast = predictor.decision.forecast(predictor.model.joint(matched.features))
     predicted = forecast.predicted
     if request.threshold is not None and focus is not None:
         predicted = np.where(
@@ -54,8 +59,29 @@ def predict(request: PredictRequest, context: Context) -> PredictResponse:
         predictions=classes.decode(predicted),
         probabilities=forecast.probabilities.tolist(),
         y_score=None if focus is None else forecast.ranking.tolist(),
+        explanations=_explain(predictor, matched.features) if request.explain else None,
         warnings=_column_warnings(matched),
     )
+
+
+def _explain(predictor: Predictor, features: Features) -> list[Explanation]:
+    found, schema = explain(predictor.model, predictor.decision, features), predictor.schema
+    positions = {name: position for position, name in enumerate(schema.computed_order)}
+    return [
+        Explanation(
+            label=label,
+            against=rival,
+            base=base,
+            contributions=dict(zip(schema.names, shares, strict=True)),
+        )
+        for label, rival, base, shares in zip(
+            predictor.classes.decode(found.label),
+            predictor.classes.decode(found.rival),
+            found.base.tolist(),
+            found.contributions[[positions[name] for name in schema.names]].T.tolist(),
+            strict=True,
+        )
+    ]
 
 
 def _column_warnings(matched: Matched) -> list[Notice]:

@@ -4,31 +4,25 @@ import numpy as np
 
 from api_schemas.base import Notice
 from api_schemas.models import Feature, Model, ModelSummary, TrainRequest
+from api_schemas.parameters import Parameters
+from service.compute.estimators.standard import STANDARD
 from service.compute.naive_bayes.fit import Fitted
 from service.context import Context
-from service.errors import show
+from service.errors import invalid, show
+from service.settings import Settings
 from service.tables.features import Schema
 from service.tables.training import read_training_table
 from service.workflows.answers import warn_of_each
 from service.workflows.documents import FORMAT_VERSION, to_parameters
-from service.workflows.estimators import check_work, fitter, resolve_estimator, training_warnings
+from service.workflows.estimators import describe_choice
+from service.workflows.fitting import check_work, prepare
 from service.workflows.registry import describe
+from service.workflows.training_warnings import training_warnings
+from service.workflows.validation import VALIDATION_FOLDS, validate
 
 
 def train_model(request: TrainRequest, context: Context) -> Model:
-    table = read_training_table(request, context.settings)
-    estimator = resolve_estimator(request.estimator, table)
-    check_work(table.data, 1, context.settings)
-    fitted = fitter(estimator)(table.data)
-    summary = ModelSummary(
-        estimator=estimator,
-        labels=table.classes.labels,
-        positive_label=table.classes.positive_label,
-        n=len(table.rows),
-        features=_describe_features(fitted, table.schema),
-        warnings=training_warnings(estimator, table) + _feature_warnings(fitted, table.schema),
-    )
-    parameters = to_parameters(fitted.model, table.schema)
+    summary, parameters = _train(request, context.settings)
     return describe(
         context.models.add(
             request.name, FORMAT_VERSION, summary.model_dump_json(), parameters.model_dump_json()
@@ -36,17 +30,57 @@ def train_model(request: TrainRequest, context: Context) -> Model:
     )
 
 
+def _train(request: TrainRequest, settings: Settings) -> tuple[ModelSummary, Parameters]:
+    if request.estimator is not None and request.estimator.algorithm in STANDARD:
+        raise invalid(
+            "unsuitable_estimator",
+            ("estimator", "algorithm"),
+            f"`{request.estimator.algorithm}` is for /cv only. Store a member of the naive Bayes "
+            "family, such as `learned_wnb`.",
+        )
+    table = read_training_table(request, settings)
+    prepared = prepare(request.estimator, table, settings)
+    estimator, validating = prepared.estimator, request.validate_ is not False
+    check_work(prepared.work * (1 + VALIDATION_FOLDS * validating), settings)
+    trained = prepared.recipe.fit(table.data)
+    fitted = trained.classifier
+    assert isinstance(fitted, Fitted)
+
+    warnings = training_warnings(estimator, table) + _feature_warnings(fitted, table.schema)
+    validation = None
+    if validating:
+        validation, verdicts = validate(table, estimator, prepared.recipe, settings)
+        warnings = verdicts + warnings
+    summary = ModelSummary(
+        estimator=estimator,
+        chosen=describe_choice(trained.options) if estimator.algorithm == "auto" else None,
+        labels=table.classes.labels,
+        positive_label=table.classes.positive_label,
+        n=len(table.rows),
+        features=_describe_features(fitted, table.schema),
+        y_score_threshold=trained.decision.cut,
+        validation=validation,
+        warnings=warnings,
+    )
+    return summary, to_parameters(fitted.model, trained.decision, table.schema)
+
+
 def _describe_features(fitted: Fitted, schema: Schema) -> list[Feature]:
-    found = zip(fitted.statistics.aucs.tolist(), fitted.weights.tolist(), strict=True)
+    found = zip(
+        fitted.statistics.aucs.tolist(),
+        fitted.weights.tolist(),
+        fitted.selected().tolist(),
+        strict=True,
+    )
     by_name = {
         name: Feature(
             name=name,
             type="categorical" if name in schema.categories else "numeric",
             auc=auc,
             weight=weight,
-            selected=weight > 0,
+            selected=selected,
         )
-        for name, (auc, weight) in zip(schema.computed_order, found, strict=True)
+        for name, (auc, weight, selected) in zip(schema.computed_order, found, strict=True)
     }
     return [by_name[name] for name in schema.names]
 
@@ -60,7 +94,7 @@ def _feature_warnings(fitted: Fitted, schema: Schema) -> list[Notice]:
     warnings = warn_of_each(
         [names[i] for i in np.flatnonzero(~fitted.statistics.varies())], constant
     )
-    if not fitted.weights.any():
+    if not fitted.selected().any():
         message = "No feature was kept, so the model answers with its class priors."
         warnings.append(Notice(code="no_features", message=message))
     return warnings

@@ -1,6 +1,6 @@
 """Fitting on one split's training rows and scoring its test rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import nan
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from service.compute.arrays import Bools, Floats, Ints, divide, take
 from service.compute.cross_validation.splits import Split
-from service.compute.features import Fit, Forecast, TrainingSet
+from service.compute.features import Forecast, Forecaster, TrainingSet
 from service.compute.metrics.evidence import Predictions, gather
 from service.compute.metrics.table import score
 
@@ -29,20 +29,23 @@ class Fold:
     trained: Bools
     tested: Bools
     unseen_categories: Ints
+    converged: bool
 
 
-def run_fold(data: TrainingSet, fit: Fit, split: Split) -> Fold:
+def run_fold(data: TrainingSet, fit: Callable[[TrainingSet], Forecaster], split: Split) -> Fold:
     """`fit` sees the training rows alone, so nothing that it learns can leak."""
     training = data.take(split.train)
+    model = fit(training)
     return Fold(
         split.repeat,
         split.fold,
         len(split.train),
         split.test,
-        fit(training).forecast(data.features.take(split.test)),
+        model.forecast(data.features.take(split.test)),
         training.support() > 0,
         np.bincount(data.y[split.test], minlength=data.n_classes) > 0,
         data.features.count_unseen(split.train, split.test),
+        model.classifier.converged,
     )
 
 

@@ -211,3 +211,16 @@ def applicable(evidence: Evidence, among: Iterable[str] = METRICS) -> list[Metri
 def score(evidence: Evidence, among: Iterable[str] = METRICS) -> dict[str, float]:
     """Every applicable score of unbatched evidence; NaN where undefined."""
     return {m.name: float(m.compute(evidence)) for m in applicable(evidence, among)}
+
+
+def label_scores() -> list[str]:
+    """The scores that a decision threshold moves."""
+    return [m.name for m in METRICS.values() if m.needs in (Needs.LABELS, Needs.POSITIVE)]
+
+
+def available_from_model(n_classes: int, positive: int | None) -> list[str]:
+    """The scores of a model's predictions, which have labels and probabilities."""
+    unmet = {Needs.CLASS_SCORES if n_classes == 2 else Needs.BINARY_SCORES}
+    if positive is None:
+        unmet.add(Needs.POSITIVE)
+    return [metric.name for metric in METRICS.values() if metric.needs not in unmet]

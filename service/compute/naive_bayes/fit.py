@@ -1,14 +1,16 @@
-"""Fitting the family. Its members differ only in how they weigh each feature."""
+"""Fitting the family. The paper's members differ only in how they weigh each feature."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from service.compute.arrays import Bools, Floats
-from service.compute.features import Features, Forecast, TrainingSet
-from service.compute.metrics.evidence import focus_class
+from service.compute.arrays import Bools, Floats, divide
+from service.compute.cross_validation.inner import inner_splits
+from service.compute.features import Features, TrainingSet
 from service.compute.naive_bayes.feature_auc import CHANCE, feature_aucs
+from service.compute.naive_bayes.information import gain_ratio_weights, select_by_correlation
+from service.compute.naive_bayes.learned import fit_learned
 from service.compute.naive_bayes.likelihoods import (
     Gaussians,
     count_levels,
@@ -28,31 +30,50 @@ _ROUNDING = 1e-12
 class Options:
     algorithm: str = "da_wnb"
     form: str = "da1"
+    sharpening: str = "std"
+    feature_auc: str = "in_sample"
+    weights: list[float] | None = None
     priors: str | list[float] = "empirical"
     var_smoothing: float = 1e-9
+    seed: int = 0
 
 
 @dataclass(frozen=True)
 class Statistics:
-    """What plain naive Bayes learns. Constant features are left out."""
+    """What plain naive Bayes learns of the features that vary, each part when first needed."""
 
     data: TrainingSet
-    gaussians: Gaussians
-    counts: dict[int, Floats]
+    options: Options
 
-    @classmethod
-    def of(cls, data: TrainingSet, options: Options) -> "Statistics":
-        shared_floor = options.algorithm == "gaussian_nb"
-        gaussians = fit_gaussians(data, options.var_smoothing, shared_floor=shared_floor)
-        columns = zip(data.features.categorical, data.features.levels, strict=True)
-        counts = enumerate(count_levels(codes, levels, data) for codes, levels in columns)
-        return cls(
-            data, gaussians, {f: table for f, table in counts if seen_levels(table).sum() > 1}
-        )
+    @cached_property
+    def gaussians(self) -> Gaussians:
+        shared_floor = self.options.algorithm == "gaussian_nb"
+        return fit_gaussians(self.data, self.options.var_smoothing, shared_floor=shared_floor)
+
+    @cached_property
+    def counts(self) -> dict[int, Floats]:
+        columns = zip(self.data.features.categorical, self.data.features.levels, strict=True)
+        counts = enumerate(count_levels(codes, levels, self.data) for codes, levels in columns)
+        return {feature: table for feature, table in counts if seen_levels(table).sum() > 1}
+
+    def _plain(self) -> NaiveBayes:
+        tables = {feature: level_log_likelihoods(table) for feature, table in self.counts.items()}
+        return NaiveBayes(class_priors(self.data.support(), "empirical"), self.gaussians, tables)
 
     @cached_property
     def aucs(self) -> Floats:
-        return feature_aucs(self.data, self.gaussians, self.counts)
+        """Out of fold, the mean over inner folds. CHANCE where there is nothing to measure."""
+        data = self.data
+        if self.options.feature_auc == "in_sample":
+            measured = [feature_aucs(self._plain(), data)]
+        else:
+            measured = [
+                feature_aucs(
+                    Statistics(data.take(s.train), self.options)._plain(), data.take(s.test)
+                )
+                for s in inner_splits(data, self.options.seed)
+            ]
+        return divide(np.nansum(measured, 0), (~np.isnan(measured)).sum(0), CHANCE)
 
     def varies(self) -> Bools:
         features = self.data.features
@@ -78,24 +99,45 @@ class Fitted:
     model: NaiveBayes
     weights: Floats
     statistics: Statistics
+    converged: bool = True
 
-    def forecast(self, features: Features) -> Forecast:
-        return self.model.forecast(features)
+    def joint(self, features: Features) -> Floats:
+        return self.model.joint(features)
+
+    def selected(self) -> Bools:
+        selected = self.weights > 0
+        selected[list(self.model.curves)] = True
+        return selected
 
 
 def _weigh(statistics: Statistics, options: Options) -> Weighting:
-    features = statistics.data.features
-    ones = np.ones(features.n_features)
-    if options.algorithm in ("nb", "gaussian_nb"):
-        return Weighting(ones, ones, ones)
-    aucs = statistics.aucs
-    kept = aucs >= CHANCE - _ROUNDING
-    spreads = np.maximum(1 - aucs, _LEAST_SPREAD)
+    data = statistics.data
+    ones = np.ones(data.features.n_features)
+    match options.algorithm:
+        case "a_wnb" | "da_wnb":
+            return _weigh_by_auc(statistics.aucs, len(data.features.numeric), options)
+        case "d_wnb":
+            weights = ones + select_by_correlation(data)
+            return Weighting(weights, weights, ones)
+        case "wnb" if options.weights is None:
+            return Weighting(gain_ratio_weights(data, statistics.varies()), ones, ones)
+        case "wnb":
+            return Weighting(np.array(options.weights, dtype=np.float64), ones, ones)
+        case _:
+            return Weighting(ones, ones, ones)
+
+
+def _weigh_by_auc(aucs: Floats, n_numeric: int, options: Options) -> Weighting:
+    ones, is_numeric = np.ones(len(aucs)), np.arange(len(aucs)) < n_numeric
     if options.algorithm == "a_wnb":
-        is_numeric = np.arange(features.n_features) < len(features.numeric)
-        return Weighting(np.where(is_numeric, 1, aucs) * kept, ones, spreads)
-    weights = 2 * aucs if options.form == "da1" else 1 + aucs
-    return Weighting(weights * kept, weights, spreads)
+        weights, count_weights = np.where(is_numeric, 1, aucs), ones
+    else:
+        weights = count_weights = 2 * aucs if options.form == "da1" else 1 + aucs
+    weights = weights * (aucs >= CHANCE - _ROUNDING)
+    spreads = np.maximum(1 - aucs, _LEAST_SPREAD)
+    if options.sharpening == "density":
+        weights = np.where(is_numeric, weights / spreads**2, weights)
+    return Weighting(weights, count_weights, spreads if options.sharpening == "std" else ones)
 
 
 def class_priors(support: Floats, priors: str | list[float]) -> Floats:
@@ -109,7 +151,9 @@ def class_priors(support: Floats, priors: str | list[float]) -> Floats:
 
 
 def fit_naive_bayes(data: TrainingSet, options: Options) -> Fitted:
-    statistics = Statistics.of(data, options)
+    statistics, priors = Statistics(data, options), class_priors(data.support(), options.priors)
+    if options.algorithm == "learned_wnb":
+        return Fitted(*fit_learned(data, priors), statistics)
     weighting = _weigh(statistics, options)
     weights = weighting.weights * statistics.varies()
 
@@ -121,10 +165,4 @@ def fit_naive_bayes(data: TrainingSet, options: Options) -> Fitted:
         if weights[position] > 0:
             table = level_log_likelihoods(counts, weighting.count_weights[position])
             tables[feature] = weights[position] * table
-    model = NaiveBayes(
-        class_priors(data.support(), options.priors),
-        gaussians.informative(),
-        tables,
-        focus_class(data.n_classes, data.positive),
-    )
-    return Fitted(model, weights, statistics)
+    return Fitted(NaiveBayes(priors, gaussians.informative(), tables), weights, statistics)

@@ -1,5 +1,6 @@
 """Per-feature likelihoods: Gaussians for numbers, smoothed counts for categories."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,6 +27,11 @@ class Gaussians:
     stds: Floats
     weights: Floats
 
+    @classmethod
+    def none(cls, n_classes: int) -> "Gaussians":
+        empty = np.empty((n_classes, 0))
+        return cls(np.empty(0, dtype=np.intp), empty, empty, np.empty(0))
+
     def select(self, kept: Bools | slice) -> "Gaussians":
         return Gaussians(
             self.indices[kept], self.means[:, kept], self.stds[:, kept], self.weights[kept]
@@ -41,6 +47,13 @@ class Gaussians:
 
     def narrowed(self, spreads: Floats, weights: Floats) -> "Gaussians":
         return replace(self, stds=self.stds * spreads, weights=weights)
+
+    def terms(self, numeric: Floats) -> Iterator[tuple[int, Floats]]:
+        """Each feature's index in `numeric`, and its log-likelihoods as (classes, rows)."""
+        for column, feature in enumerate(self.indices):
+            alone, values = self.select(slice(column, column + 1)), numeric[feature, None]
+            by_class = [alone.log_likelihoods(values, index) for index in range(len(self.means))]
+            yield feature, np.concatenate(by_class)
 
     def log_likelihoods(self, values: Floats, class_index: int) -> Floats:
         """(features, rows) for the `values` of these features; 0 where one is missing.

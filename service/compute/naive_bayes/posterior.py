@@ -11,7 +11,7 @@ IMPOSSIBLE = -1e300
 
 def log_of(probabilities: Floats) -> Floats:
     return np.log(
-        probabilities, out=np.full(len(probabilities), IMPOSSIBLE), where=probabilities > 0
+        probabilities, out=np.full(probabilities.shape, IMPOSSIBLE), where=probabilities > 0
     )
 
 
@@ -30,8 +30,13 @@ def log_odds(joint: Floats) -> Floats:
     return odds
 
 
+def softmax(joint: Floats) -> Floats:
+    relative = np.exp(joint - joint.max(0))
+    probabilities: Floats = relative / relative.sum(0)
+    return probabilities
+
+
 def to_forecast(joint: Floats, focus: int | None) -> Forecast:
     """`focus` is the class to rank by when there are two."""
-    relative = np.exp(joint - joint.max(0))
     ranking = log_odds(joint).T if focus is None else joint[focus] - joint[1 - focus]
-    return Forecast(joint.argmax(0), ranking, (relative / relative.sum(0)).T)
+    return Forecast(joint.argmax(0), ranking, softmax(joint).T)

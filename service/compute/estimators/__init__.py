@@ -1,0 +1,1 @@
+"""Whole estimators: a classifier, and the steps that are learned around it."""

@@ -1,0 +1,78 @@
+"""The last step of a model: from joint log-likelihoods to probabilities and a class."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from service.compute.arrays import Floats
+from service.compute.cross_validation.inner import inner_splits
+from service.compute.estimators.calibration import Calibration, fit_calibration
+from service.compute.features import Fit, Forecast, TrainingSet
+from service.compute.metrics.evidence import focus_class
+from service.compute.metrics.thresholds import Cuts, Objective, best_cut
+from service.compute.naive_bayes.posterior import IMPOSSIBLE, log_odds, to_forecast
+from service.errors import invalid
+
+
+@dataclass(frozen=True)
+class Decision:
+    """With two classes, all is about class `focus`: one calibration, and a `cut` on its log-odds.
+
+    With more, there is a calibration a class; None for a class with no training rows.
+    """
+
+    focus: int | None
+    calibrations: tuple[Calibration | None, ...] = ()
+    cut: float | None = None
+
+    def calibrate(self, joint: Floats) -> Floats:
+        if not self.calibrations:
+            return joint
+        calibrated = np.full(joint.shape, IMPOSSIBLE if self.focus is None else 0.0)
+        odds = log_odds(joint)
+        classes = range(len(joint)) if self.focus is None else [self.focus]
+        for index, calibration in zip(classes, self.calibrations, strict=True):
+            if calibration is not None:
+                honest = calibration(odds[index])
+                calibrated[index] = -np.logaddexp(0, -honest) if self.focus is None else honest
+        return calibrated
+
+    def forecast(self, joint: Floats) -> Forecast:
+        forecast = to_forecast(self.calibrate(joint), self.focus)
+        if self.cut is None or self.focus is None:
+            return forecast
+        predicted = np.where(forecast.ranking >= self.cut, self.focus, 1 - self.focus)
+        return replace(forecast, predicted=predicted)
+
+
+def learn_decision(
+    data: TrainingSet, fit: Fit, seed: int, *, calibrate: bool, objective: Objective | None
+) -> Decision:
+    """Both steps learn from out-of-fold scores: a model flatters the rows it was fitted on."""
+    decision = Decision(focus_class(data.n_classes, data.positive))
+    if not calibrate and objective is None:
+        return decision
+    sizes = np.bincount(data.y, minlength=data.n_classes)
+    if np.count_nonzero(sizes) < 2 or (sizes == 1).any():
+        raise invalid(
+            "too_few_rows",
+            ("estimator",),
+            "needs two classes with two training rows each, and no class with one, to calibrate "
+            "or to tune a threshold. Send more rows of the rarest class, or leave that option out.",
+        )
+    joint = np.empty((data.n_classes, len(data.y)))
+    for split in inner_splits(data, seed):
+        joint[:, split.test] = fit(data.take(split.train)).joint(data.features.take(split.test))
+
+    if calibrate:
+        odds = log_odds(joint)
+        calibrations = tuple(
+            fit_calibration(data.y == index, odds[index], data.weights) if sizes[index] else None
+            for index in (range(data.n_classes) if decision.focus is None else [decision.focus])
+        )
+        decision = replace(decision, calibrations=calibrations)
+    if objective is not None:
+        ranking = decision.forecast(joint).ranking
+        cuts = Cuts.of_scores(data.y == decision.focus, ranking, data.weights)
+        decision = replace(decision, cut=cuts.midpoint(best_cut(cuts.measure(objective)) or 0))
+    return decision

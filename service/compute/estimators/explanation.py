@@ -1,0 +1,45 @@
+"""Each feature's share of a prediction's log-odds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from service.compute.arrays import Floats, Ints, divide
+from service.compute.estimators.decision import Decision
+from service.compute.features import Features
+from service.compute.naive_bayes.model import NaiveBayes
+from service.compute.naive_bayes.posterior import log_of
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`base` plus `contributions` (features, rows) is the log-odds of `label` against `rival`."""
+
+    label: Ints
+    rival: Ints
+    base: Floats
+    contributions: Floats
+
+
+def explain(model: NaiveBayes, decision: Decision, features: Features) -> Explanation:
+    """Of the positive class for two classes; otherwise of the likeliest against the next.
+
+    Calibration is not additive. It stretches all of a row's contributions by one factor, which
+    keeps their signs and proportions, and makes them sum to the calibrated log-odds.
+    """
+    rows = np.arange(features.n_rows)
+    final = decision.calibrate(model.joint(features))
+    if decision.focus is None:
+        label, rival = (-final).argsort(0, kind="stable")[:2]
+    else:
+        label, rival = np.full(len(rows), decision.focus), np.full(len(rows), 1 - decision.focus)
+    contributions = np.zeros((features.n_features, len(rows)))
+    for position, term in model.terms(features):
+        contributions[position] = term[label, rows] - term[rival, rows]
+    priors = decision.calibrate(log_of(model.priors)[:, None])[:, 0]
+    base = priors[label] - priors[rival]
+    if decision.calibrations:
+        total = final[label, rows] - final[rival, rows]
+        contributions *= np.maximum(divide(total - base, contributions.sum(0), 0.0), 0)
+        base = total - contributions.sum(0)
+    return Explanation(label, rival, base, contributions)

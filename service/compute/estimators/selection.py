@@ -1,0 +1,54 @@
+"""`auto`: choosing a member of the family by cross-validation within the training rows."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from service.compute.cross_validation.folds import pool, run_fold
+from service.compute.cross_validation.inner import inner_splits
+from service.compute.features import Forecaster, TrainingSet
+from service.compute.metrics.evidence import gather
+from service.compute.metrics.table import Metric
+from service.compute.metrics.thresholds import best_score
+from service.compute.naive_bayes.fit import Options
+
+# The first is the incumbent.
+CANDIDATES = (
+    Options("learned_wnb", priors="uniform"),
+    Options("learned_wnb", priors="empirical"),
+    Options("nb"),
+    Options("nb", priors="uniform"),
+    Options("wnb"),
+    Options("d_wnb"),
+    Options("a_wnb"),
+    Options("da_wnb"),
+    Options("da_wnb", form="da2"),
+    Options("da_wnb", sharpening="density"),
+)
+
+
+def choose(
+    data: TrainingSet, fit: Callable[[Options, TrainingSet], Forecaster], metric: Metric, seed: int
+) -> Options:
+    """The candidate with the greatest lead over the incumbent, less that lead's standard error.
+
+    With a few dozen rare rows, the plain best of ten is mostly the luckiest.
+    """
+    splits, goodness = inner_splits(data, seed), best_score(metric)
+    scores = np.array(
+        [
+            [
+                goodness(gather(pool(data, [run_fold(data, partial(fit, c), split)], data.weights)))
+                for split in splits
+            ]
+            for c in CANDIDATES
+        ]
+    )
+    leads = (scores - scores[0])[:, ~np.isnan(scores).any(0)]
+    folds = leads.shape[1]
+    if folds < 2:
+        return CANDIDATES[0]
+    # Training sets overlap, which the second term corrects for (Nadeau and Bengio).
+    errors = leads.std(1, ddof=1) * np.sqrt(1 / folds + 1 / (len(splits) - 1))
+    return CANDIDATES[int((leads.mean(1) - errors).argmax())]

@@ -1,0 +1,145 @@
+"""scikit-learn's and imbalanced-learn's estimators, on our tables, to compare the family with."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from service.compute.arrays import Floats, Ints, divide
+from service.compute.estimators.resampling import medians
+from service.compute.features import MISSING, Features, TrainingSet
+from service.compute.naive_bayes.posterior import IMPOSSIBLE, log_of
+
+# Only a feature's commonest categories get a column; a dense table could not hold them all.
+MOST_CATEGORIES = 100
+
+
+@dataclass(frozen=True)
+class Standard:
+    """`defaults` are the options that callers may set, under the library's own names."""
+
+    module: str
+    class_name: str
+    defaults: Mapping[str, Any]
+    standardises: bool = False
+    imputes: bool = True
+
+
+_TREE = {"max_depth": None, "min_samples_leaf": 1, "seed": 0}
+_UNWEIGHTED = {"class_weight": "none"}
+STANDARD = MappingProxyType(
+    {
+        "logistic_regression": Standard(
+            "sklearn.linear_model",
+            "LogisticRegression",
+            {"C": 1.0, "max_iter": 1000, **_UNWEIGHTED},
+            standardises=True,
+        ),
+        "decision_tree": Standard("sklearn.tree", "DecisionTreeClassifier", _TREE | _UNWEIGHTED),
+        "random_forest": Standard(
+            "sklearn.ensemble",
+            "RandomForestClassifier",
+            {"n_estimators": 100, **_TREE, **_UNWEIGHTED},
+        ),
+        "balanced_random_forest": Standard(
+            "imblearn.ensemble", "BalancedRandomForestClassifier", {"n_estimators": 100, **_TREE}
+        ),
+        "hist_gradient_boosting": Standard(
+            "sklearn.ensemble",
+            "HistGradientBoostingClassifier",
+            {"max_iter": 100, "learning_rate": 0.1, **_TREE, "min_samples_leaf": 20, **_UNWEIGHTED},
+            imputes=False,
+        ),
+        "knn": Standard(
+            "sklearn.neighbors", "KNeighborsClassifier", {"n_neighbors": 5}, standardises=True
+        ),
+        "complement_nb": Standard("sklearn.naive_bayes", "ComplementNB", {"alpha": 1.0}),
+        "dummy": Standard("sklearn.dummy", "DummyClassifier", {}),
+    }
+)
+
+
+@dataclass(frozen=True)
+class _Encoder:
+    """Fills, centres and scales numbers, then adds a 0/1 column for each kept category."""
+
+    fill: Floats
+    centre: Floats | float
+    scale: Floats | float
+    categories: list[Ints]
+
+    @classmethod
+    def of(cls, features: Features, standard: Standard) -> "_Encoder":
+        missing = np.isnan(features.numeric)
+        fill = medians(features.numeric)
+        if not standard.imputes:
+            fill = np.where(missing.all(1, keepdims=True), fill, np.nan)
+        categories = []
+        for codes in features.categorical:
+            seen, counts = np.unique(codes[codes != MISSING], return_counts=True)
+            categories.append(np.sort(seen[(-counts).argsort(kind="stable")[:MOST_CATEGORIES]]))
+        if not standard.standardises:
+            return cls(fill, 0.0, 1.0, categories)
+        filled = np.where(missing, fill, features.numeric)
+        # A constant's standard deviation is rounding error, not always 0.
+        spread = filled.std(1, keepdims=True) * (np.ptp(filled, axis=1, keepdims=True) > 0)
+        return cls(fill, filled.mean(1, keepdims=True), divide(1.0, spread, 1.0), categories)
+
+    def __call__(self, features: Features) -> Floats:
+        filled = np.where(np.isnan(features.numeric), self.fill, features.numeric)
+        pairs = zip(features.categorical, self.categories, strict=True)
+        indicators = [codes == kept[:, None] for codes, kept in pairs]
+        table = np.vstack([(filled - self.centre) * self.scale, *indicators]).T
+        return table if table.shape[1] else np.zeros((features.n_rows, 1))
+
+
+@dataclass(frozen=True)
+class StandardClassifier:
+    estimator: Any
+    encoder: _Encoder
+    n_classes: int
+    converged: bool
+
+    def joint(self, features: Features) -> Floats:
+        table = self.encoder(features)
+        # Margins where there are any: probabilities that round to 0 or 1 would tie.
+        if hasattr(self.estimator, "decision_function"):
+            scores = self.estimator.decision_function(table)
+        elif hasattr(self.estimator, "predict_joint_log_proba"):
+            scores = self.estimator.predict_joint_log_proba(table)
+        else:
+            scores = log_of(self.estimator.predict_proba(table))
+        joint = np.full((self.n_classes, len(table)), IMPOSSIBLE)
+        joint[self.estimator.classes_] = scores.T if scores.ndim == 2 else [0 * scores, scores]
+        return joint
+
+
+def fit_standard(
+    data: TrainingSet, algorithm: str, options: Mapping[str, Any]
+) -> StandardClassifier:
+    if len(np.unique(data.y)) == 1:
+        algorithm = "dummy"
+    standard = STANDARD[algorithm]
+    arguments = {name: options.get(name, default) for name, default in standard.defaults.items()}
+    if "seed" in arguments:
+        arguments["random_state"] = arguments.pop("seed")
+    if arguments.get("class_weight") == "none":
+        del arguments["class_weight"]
+    if algorithm == "knn":
+        arguments["n_neighbors"] = min(arguments["n_neighbors"], len(data.y))
+    if algorithm == "hist_gradient_boosting":
+        # Its own validation split would ignore groups, and fails on a class of one row.
+        arguments["early_stopping"] = False
+    estimator = getattr(import_module(standard.module), standard.class_name)(**arguments)
+    encoder = _Encoder.of(data.features, standard)
+    weights = {} if data.weights is None else {"sample_weight": data.weights}
+    with warnings.catch_warnings():
+        # It warns of many small classes and of not converging; the answer does that itself.
+        warnings.simplefilter("ignore", UserWarning)
+        estimator.fit(encoder(data.features), data.y, **weights)
+    stopped = algorithm == "logistic_regression" and estimator.n_iter_.max() >= estimator.max_iter
+    return StandardClassifier(estimator, encoder, data.n_classes, converged=not stopped)

@@ -1,0 +1,41 @@
+"""What an interval or a test gives, and how several tests are read together."""
+
+from dataclasses import dataclass
+from math import nan
+
+import numpy as np
+
+from service.compute.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """NaN where there is no interval."""
+
+    low: float
+    high: float
+    method: str
+
+    def within(self, least: float, most: float) -> "Bounds":
+        low, high = np.clip([self.low, self.high], least, most).tolist()
+        return Bounds(low, high, self.method)
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first score minus the second. No `test` if none is valid; NaN for what is unknown."""
+
+    value: float
+    low: float = nan
+    high: float = nan
+    test: str | None = None
+    p_value: float = nan
+
+
+def holm(p_values: Floats) -> Floats:
+    """Holm's step-down adjustment over the p-values that are not NaN."""
+    order = p_values.argsort()
+    remaining = np.count_nonzero(~np.isnan(p_values)) - np.arange(len(order))
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.minimum(np.maximum.accumulate(p_values[order] * remaining), 1)
+    return adjusted

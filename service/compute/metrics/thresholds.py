@@ -1,0 +1,94 @@
+"""Every distinct way to cut scores into two classes, and the best of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from service.compute.arrays import Bools, Floats, Ints, divide, take, weighted_counts
+from service.compute.metrics.confusion import Confusion
+from service.compute.metrics.evidence import Evidence
+from service.compute.metrics.table import Metric
+
+# Cuts scored at once, which bounds the memory of a sweep over millions of them.
+_CHUNK = 2**15
+
+# How good each of a batch of cuts is. Higher is better; NaN rules a cut out.
+Objective = Callable[[Evidence], Floats]
+
+
+def _signed_score(metric: Metric, evidence: Evidence) -> Floats:
+    return metric.compute(evidence) * (1 if metric.higher_is_better else -1)
+
+
+def best_score(metric: Metric) -> Objective:
+    return partial(_signed_score, metric)
+
+
+def _negative_cost(fp: float, fn: float, evidence: Evidence) -> Floats:
+    assert evidence.confusion is not None
+    counts, positive = evidence.confusion, evidence.positive
+    return -divide(fp * counts.fp[..., positive] + fn * counts.fn[..., positive], counts.total)
+
+
+def least_cost(fp: float, fn: float) -> Objective:
+    """Minus the mean cost a row."""
+    return partial(_negative_cost, fp, fn)
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """Cut i calls positive the rows with the i highest distinct scores: none at first, at last all.
+
+    `scores` descends, and is one shorter than the counts.
+    """
+
+    scores: Floats
+    tp: Floats
+    fp: Floats
+    fn: Floats
+    tn: Floats
+
+    @classmethod
+    def of_scores(cls, is_positive: Bools, scores: Floats, weights: Floats | None) -> "Cuts":
+        distinct, steps = np.unique(scores, return_inverse=True)
+        positives, negatives = (
+            weighted_counts(steps[rows], take(weights, rows), len(distinct))
+            for rows in (is_positive, ~is_positive)
+        )
+        # Each side is summed from its own end, so that an empty side is exactly 0.
+        tp, fp = (np.append(0, counts[::-1].cumsum()) for counts in (positives, negatives))
+        fn, tn = (np.append(0, counts.cumsum())[::-1] for counts in (positives, negatives))
+        return cls(distinct[::-1], tp, fp, fn, tn)
+
+    def evidence(self, cuts: slice | Ints | int) -> Evidence:
+        """Batched over `cuts`; the positive class is the second."""
+        tp, fp, fn, tn = self.tp[cuts], self.fp[cuts], self.fn[cuts], self.tn[cuts]
+        both = partial(np.stack, axis=-1)
+        return Evidence(
+            1, Confusion(both([tn, tp]), both([fn, fp]), both([fp, fn]), both([tp, tn]))
+        )
+
+    def measure(self, objective: Objective) -> Floats:
+        chunks = (slice(start, start + _CHUNK) for start in range(0, len(self.tp), _CHUNK))
+        return np.concatenate([objective(self.evidence(chunk)) for chunk in chunks])
+
+    def threshold(self, cut: int) -> float:
+        """The highest threshold that makes this cut, with positive meaning score >= threshold."""
+        return float(self.scores[cut - 1] if cut else np.nextafter(self.scores[0], np.inf))
+
+    def midpoint(self, cut: int) -> float:
+        """The threshold in the middle of the gap at this cut, which suits unseen rows best."""
+        if cut in (0, len(self.scores)):
+            return self.threshold(cut)
+        low, high = self.scores[cut], self.scores[cut - 1]
+        return float(max(low / 2 + high / 2, np.nextafter(low, np.inf)))
+
+
+def best_cut(values: Floats) -> int | None:
+    """The first of the best, which flags the fewest rows; None if all are ruled out."""
+    if np.isnan(values).all():
+        return None
+    best = np.nanmax(values)
+    return int((values >= best - 1e-13 * abs(best)).argmax())
