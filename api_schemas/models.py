@@ -10,6 +10,7 @@ from api_schemas.base import Count, Double, Label, Request, Scores, Warnings, op
 from api_schemas.cv import CvOptions
 from api_schemas.estimators import Estimator
 from api_schemas.tables import EXAMPLE_TABLE, LabelledRows
+from api_schemas.tags import TagFilters, Tags
 
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 _LIKE_AN_ID = re.compile(r"[0-9a-f]{32}", re.IGNORECASE)
@@ -35,6 +36,7 @@ class TrainRequest(LabelledRows):
     name: Name | None = optional(
         "Store the model as this name's next version: up to 100 letters, digits, `_`, `-` and `.`."
     )
+    tags: Tags | None = optional("Up to 50 notes of your own, string to string, to list models by.")
     # `validate` is taken by a method of pydantic's.
     validate_: bool | None = optional(
         "Cross-validate the model beside plain `nb`. Default: true.", alias="validate"
@@ -80,6 +82,7 @@ class ModelIdentity(BaseModel):
     name: str | None = Field(description="The name that it was stored under, or null.")
     version: Count = Field(description="Counts from 1 within a name, and is never used again.")
     created_at: datetime = Field(description="When it was stored, in UTC.")
+    tags: dict[str, str] = Field(description="The tags that it was stored with.")
 
 
 class Model(ModelSummary, ModelIdentity):
@@ -91,6 +94,9 @@ class ModelQuery(Request):
     model_config = ConfigDict(strict=False)
 
     name: Name | None = optional("Only this name's versions.")
+    tag: TagFilters | None = optional(
+        "Only models with this tag: `key:value`, or `key` for any value. Repeat it to need several."
+    )
     limit: Annotated[Count, Field(ge=1, le=1000)] | None = optional("Page size. Default: 50.")
     cursor: Annotated[str, Field(pattern=r"^[0-9]{1,18}$")] | None = optional(
         "The `next_cursor` of the page before."

@@ -1,39 +1,58 @@
-"""What a stored model predicts from."""
+"""What a stored model predicts from.
 
-from typing import Annotated
+The ranges are far wider than training needs, and narrow enough that no sum of terms overflows.
+"""
+
+from typing import Annotated, TypeVar
 
 from pydantic import Field
 
 from api_schemas.base import Cell, Double, Request, optional
 
-Doubles = Annotated[list[Double], Field(fail_fast=True)]
+# Raise this, and keep reading the older ones, whenever a stored field changes its meaning.
+FORMAT_VERSION = 1
+
+Item = TypeVar("Item")
+# Reports its first fault only, however long it is.
+Items = Annotated[list[Item], Field(fail_fast=True)]
+
+# On a feature's own scale, where values are within ±1e100.
+Position = Annotated[Double, Field(ge=-1e101, le=1e101)]
+Spread = Annotated[Double, Field(gt=0)]
+LogOdds = Annotated[Double, Field(ge=-1e30, le=1e30)]
+Weight = Annotated[Double, Field(ge=0, le=1e30)]
+Probability = Annotated[Double, Field(ge=0, le=1)]
+# The asinh of any float is within ±711.
+Knot = Annotated[Double, Field(ge=-1000, le=1000)]
 
 
 class GaussianTerm(Request):
     """Adds weight x log Normal(value; mean, std) to each class."""
 
-    means: Doubles = Field(description="One a class.")
-    stds: Doubles = Field(description="One a class.")
-    weight: Double = Field(description="What the log-density is multiplied by.")
+    means: Items[Position] = Field(description="One a class.")
+    stds: Items[Spread] = Field(description="One a class.")
+    weight: Weight = Field(description="What the log-density is multiplied by.")
 
 
 class CurveTerm(Request):
     """Adds a step by bin, and slope x (value held within low..high - centre) / scale."""
 
-    edges: Doubles = Field(description="Ascending. A value on an edge is in the bin above it.")
-    steps: Annotated[list[Doubles], Field(fail_fast=True)] = Field(description="Classes x bins.")
-    slopes: Doubles = Field(description="One a class.")
-    low: Double = Field(description="The least training value.")
-    high: Double = Field(description="The greatest training value.")
-    centre: Double = Field(description="The training mean.")
-    scale: Double = Field(description="The training standard deviation.")
+    edges: Items[Position] = Field(
+        max_length=1000, description="Ascending. A value on an edge is in the bin above it."
+    )
+    steps: Items[Items[LogOdds]] = Field(description="Classes x bins.")
+    slopes: Items[LogOdds] = Field(description="One a class.")
+    low: Position = Field(description="The least training value.")
+    high: Position = Field(description="The greatest training value.")
+    centre: Position = Field(description="The training mean.")
+    scale: Spread = Field(description="The training standard deviation.")
 
 
 class FeatureTerms(Request):
     """What one feature adds to each class's log-likelihood. A dropped feature has no term."""
 
     categories: list[Cell] | None = optional("A categorical feature's values.")
-    table: list[Doubles] | None = optional("What each category adds: classes x categories.")
+    table: Items[Items[LogOdds]] | None = optional("What each category adds: classes x categories.")
     gaussian: GaussianTerm | None = optional("A numeric feature's density.")
     curve: CurveTerm | None = optional("A numeric feature's learned term.")
 
@@ -41,13 +60,15 @@ class FeatureTerms(Request):
 class CalibrationMap(Request):
     """Interpolates calibrated log-odds from asinh of the raw ones."""
 
-    knots: Doubles = Field(description="Ascending; empty for a class that has no training rows.")
-    log_odds: Doubles = Field(description="One a knot.")
+    knots: Items[Knot] = Field(
+        max_length=1000, description="Ascending; empty for a class that has no training rows."
+    )
+    log_odds: Items[LogOdds] = Field(description="One a knot.")
 
 
 class Parameters(Request):
-    priors: Doubles = Field(description="Each class's prior probability.")
-    features: list[FeatureTerms] = Field(description="In the order of the model's `features`.")
-    calibrations: list[CalibrationMap] | None = optional(
+    priors: Items[Probability] = Field(description="Each class's prior probability.")
+    features: Items[FeatureTerms] = Field(description="In the order of the model's `features`.")
+    calibrations: Items[CalibrationMap] | None = optional(
         "For two classes, the positive one's; for more, one a class."
     )

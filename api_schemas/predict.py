@@ -18,7 +18,7 @@ class PredictRequest(FeatureRows):
         }
     )
 
-    model: str = Field(description="An id, `name` (its newest version) or `name:3`.")
+    model: str = Field(description="An id, `name` (its newest version), `name:3` or `name@alias`.")
     threshold: Annotated[Double, Field(ge=0, le=1)] | None = optional(
         "For two classes: predict the positive one when its probability is at least this. "
         "Default: the model's tuned threshold, or else the most probable class."

@@ -27,6 +27,10 @@ class NotFoundError(ScorefoldError):
     """The request refers to something that is not stored."""
 
 
+class ConflictError(ScorefoldError):
+    """The request is at odds with what is stored now."""
+
+
 class UnavailableError(ScorefoldError):
     """The request may be fine, but the service cannot serve it now."""
 

@@ -41,9 +41,25 @@ def _refuse_fields_in_query(request: Request, schema: type[BaseModel]) -> None:
     for name in request.query_params if request.scope["query_string"] else ():
         if name in field_names(schema):
             message = "Has no effect in the query. Send it in the JSON body"
-            raise RequestValidationError(
-                [{"type": "misplaced_field", "loc": ("query", name), "msg": message}]
-            )
+            raise _misplaced(("query", name), message)
+
+
+def _misplaced(loc: tuple[str, ...], message: str) -> RequestValidationError:
+    return RequestValidationError([{"type": "misplaced_field", "loc": loc, "msg": message}])
+
+
+async def refuse_query(request: Request) -> None:
+    """Ignoring `?version=1` would read, or delete, the newest version."""
+    for key in request.query_params:
+        message = "This route takes no query. Put a version in the path, as `name:3`"
+        raise _misplaced(("query", key), message)
+
+
+async def refuse_body(request: Request) -> None:
+    """Ignoring a condition in the body of a DELETE would delete regardless."""
+    async for chunk in request.stream():
+        if chunk:
+            raise _misplaced(("body",), "This route takes no body. Put its options in the query")
 
 
 class JsonRoute(APIRoute):

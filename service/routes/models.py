@@ -1,37 +1,54 @@
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Path, Query, Request, Response
-from fastapi.exceptions import RequestValidationError
+from fastapi import APIRouter, Depends, Header, Path, Query, Response
 
-from api_schemas.models import Model, ModelPage, ModelQuery, TrainRequest
+from api_schemas.aliases import Alias, AliasDeletion, AliasList, AliasRequest
+from api_schemas.documents import ModelDocument
+from api_schemas.models import Model, ModelPage, ModelQuery, Name, TrainRequest
 from api_schemas.predict import PredictRequest, PredictResponse
-from service.routes.endpoint import AppContext, JsonRoute, reply
+from service.routes.endpoint import AppContext, JsonRoute, refuse_body, refuse_query, reply
+from service.workflows import aliases, registry, training, transfer
 from service.workflows import predict as prediction
-from service.workflows import registry, training
 
 router = APIRouter(tags=["models"], route_class=JsonRoute)
 
 Ref = Annotated[
-    str, Path(description="An id, `name` (its newest version) or `name:3`.", examples=["fraud"])
+    str,
+    Path(
+        description="An id, `name` (its newest version), `name:3` or `name@alias`.",
+        examples=["fraud"],
+    ),
+]
+ModelName = Annotated[str, Path(description="The model's name.", examples=["fraud"])]
+AliasName = Annotated[
+    Name, Path(description="The alias, spelled as a name is.", examples=["production"])
+]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        alias="Idempotency-Key",
+        pattern=r"^[ -~]{1,255}$",
+        description="Up to 255 ASCII characters, such as a UUID. For 24 hours, a repeat of the "
+        "request gets the first answer, and another request with this key a 409.",
+    ),
 ]
 _LOCATION = {"Location": {"description": "The model's address.", "schema": {"type": "string"}}}
+_CREATES: dict[str, Any] = {
+    "status_code": 201,
+    "response_model": Model,
+    "responses": {201: {"headers": _LOCATION}},
+}
+_NO_QUERY = [Depends(refuse_query)]
 
 
-async def _refuse_query(request: Request) -> None:
-    """Ignoring `?version=1` would read, or delete, the newest version."""
-    for key in request.query_params:
-        message = "This route takes no query. Put a version in the path, as `name:3`"
-        error = {"type": "extra_forbidden", "loc": ("query", key), "msg": message}
-        raise RequestValidationError([error])
-
-
-@router.post(
-    "/models", status_code=201, response_model=Model, responses={201: {"headers": _LOCATION}}
-)
-def train_model(body: TrainRequest, context: AppContext) -> Response:
-    """Train a model and store it. Once answered, it survives a crash."""
-    model = training.train_model(body, context)
+def _created(model: Model) -> Response:
     return reply(model, 201, {"Location": f"/models/{model.id}"})
+
+
+@router.post("/models", **_CREATES)
+def train_model(body: TrainRequest, context: AppContext, key: IdempotencyKey = None) -> Response:
+    """Train a model and store it. Once answered, it survives a crash."""
+    return _created(training.train_model(body, context, key))
 
 
 @router.post("/predict")
@@ -46,13 +63,54 @@ def list_models(query: Annotated[ModelQuery, Query()], context: AppContext) -> M
     return registry.list_models(query, context)
 
 
-@router.get("/models/{ref}", dependencies=[Depends(_refuse_query)])
+@router.put("/models/{name}/aliases/{alias}")
+def set_alias(body: AliasRequest, context: AppContext, name: ModelName, alias: AliasName) -> Alias:
+    """Point an alias to a version. With `expected_version`, 409 if the alias has moved."""
+    return aliases.set_alias(name, alias, body, context)
+
+
+@router.get("/models/{name}/aliases/{alias}", dependencies=_NO_QUERY)
+def get_alias(name: ModelName, alias: AliasName, context: AppContext) -> Alias:
+    """The version that an alias points to."""
+    return aliases.get_alias(name, alias, context)
+
+
+@router.delete(
+    "/models/{name}/aliases/{alias}", status_code=204, dependencies=[Depends(refuse_body)]
+)
+def delete_alias(
+    name: ModelName, alias: AliasName, query: Annotated[AliasDeletion, Query()], context: AppContext
+) -> None:
+    """Delete an alias. The version stays."""
+    aliases.delete_alias(name, alias, query, context)
+
+
+@router.get("/models/{name}/aliases", dependencies=_NO_QUERY)
+def list_aliases(name: ModelName, context: AppContext) -> AliasList:
+    """All the aliases of a name."""
+    return aliases.list_aliases(name, context)
+
+
+@router.get("/models/{ref}/export", response_model=ModelDocument, dependencies=_NO_QUERY)
+def export_model(ref: Ref, context: AppContext) -> Response:
+    """One version as a JSON document, which `POST /models/import` takes as it is."""
+    return reply(transfer.export_model(ref, context))
+
+
+# No ref takes a POST, so a model may be named "import".
+@router.post("/models/import", **_CREATES)
+def import_model(body: ModelDocument, context: AppContext, key: IdempotencyKey = None) -> Response:
+    """Store an exported model, as the next version of the document's `name`."""
+    return _created(transfer.import_model(body, context, key))
+
+
+@router.get("/models/{ref}", dependencies=_NO_QUERY)
 def get_model(ref: Ref, context: AppContext) -> Model:
     """One version of a model."""
     return registry.get_model(ref, context)
 
 
-@router.delete("/models/{ref}", status_code=204, dependencies=[Depends(_refuse_query)])
+@router.delete("/models/{ref}", status_code=204, dependencies=_NO_QUERY)
 def delete_model(ref: Ref, context: AppContext) -> None:
-    """Delete one version. Its number is never used again."""
+    """Delete one version; 409 while an alias points to it. Its number is never used again."""
     registry.delete_model(ref, context)

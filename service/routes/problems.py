@@ -11,6 +11,7 @@ from starlette.routing import compile_path
 
 from api_schemas.problems import FieldError, Problem
 from service.errors import (
+    ConflictError,
     InvalidInputError,
     NotFoundError,
     ScorefoldError,
@@ -38,6 +39,7 @@ class UnsupportedBodyError(ScorefoldError):
 _STATUS: dict[type[ScorefoldError], int] = {
     MalformedBodyError: 400,
     NotFoundError: 404,
+    ConflictError: 409,
     BodyTooLargeError: 413,
     UnsupportedBodyError: 415,
     InvalidInputError: 422,

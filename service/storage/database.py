@@ -1,7 +1,9 @@
 """The SQLite database: opened, migrated, and written one transaction at a time."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from sqlite3 import Connection as SqliteConnection
 
@@ -34,9 +36,13 @@ def _unavailable(cause: object) -> UnavailableError:
 class Database:
     def __init__(self, data_dir: Path) -> None:
         url = URL.create("sqlite", database=str(data_dir / "scorefold.db"))
-        # No cap on connections: a reader must not queue behind writers that wait for the lock.
         self._engine = create_engine(
-            url, connect_args={"timeout": _LOCK_WAIT_SECONDS}, max_overflow=-1
+            url,
+            connect_args={"timeout": _LOCK_WAIT_SECONDS},
+            # No cap on connections: a reader must not queue behind writers that wait for the lock.
+            max_overflow=-1,
+            # Older SQLite does not find a JSON key that was written with escapes.
+            json_serializer=partial(json.dumps, ensure_ascii=False),
         )
         event.listen(self._engine, "connect", _configure)
         try:

@@ -1,6 +1,7 @@
 """Stored models, found by ref."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from typing import Any
@@ -8,9 +9,11 @@ from uuid import uuid4
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
 
-from service.errors import NotFoundError, show
+from service.errors import ConflictError, NotFoundError, show, show_some
+from service.storage.aliases import AliasStore, is_alias
 from service.storage.database import Database
-from service.storage.schema import model_names, models
+from service.storage.idempotency import Attempt, recall, write_once
+from service.storage.schema import aliases, model_names, models
 
 _VERSIONED = re.compile(r"(?P<name>[^:]+):(?P<version>[0-9]{1,9})")
 _ID = re.compile(r"[0-9a-f]{32}")
@@ -22,6 +25,7 @@ class ModelRecord:
     name: str | None
     version: int
     created_at: datetime
+    tags: dict[str, str]
     format_version: int
     summary: str
 
@@ -41,6 +45,10 @@ def _matching(ref: str) -> ColumnElement[bool]:
         return (models.c.name == versioned["name"]) & (
             models.c.version == int(versioned["version"])
         )
+    if "@" in ref:
+        name, _, alias = ref.partition("@")
+        version = select(aliases.c.version).where(is_alias(name, alias)).scalar_subquery()
+        return (models.c.name == name) & (models.c.version == version)
     return models.c.name == ref
 
 
@@ -50,8 +58,8 @@ def _find(connection: Connection, ref: str, *columns: ColumnElement[Any]) -> Row
     if row is None:
         raise NotFoundError(
             "model_not_found",
-            f"There is no model {show(ref)}. Refer to one by id, `name` or `name:3`; "
-            "GET /models lists them.",
+            f"There is no model {show(ref)}. Refer to one by id, `name`, `name:3` or "
+            "`name@alias`; GET /models lists them.",
         )
     return row
 
@@ -71,16 +79,36 @@ def _next_version(connection: Connection, name: str) -> int:
 class ModelStore:
     def __init__(self, database: Database) -> None:
         self.database = database
+        self.aliases = AliasStore(database)
 
     def add(
-        self, name: str | None, format_version: int, summary: str, parameters: str
-    ) -> ModelRecord:
-        with self.database.writing() as connection:
+        self,
+        *,
+        name: str | None,
+        tags: dict[str, str],
+        format_version: int,
+        summary: str,
+        parameters: str,
+        answer: Callable[[ModelRecord], str],
+        key: tuple[str, str] | None = None,
+    ) -> str:
+        """Stores a name's next version, and returns its `answer`.
+
+        `key` is an idempotency key and its request's fingerprint. If that has been answered in
+        the meantime, nothing is stored, and the first answer is returned.
+        """
+
+        def write(connection: Connection) -> str:
             version = 1 if name is None else _next_version(connection, name)
             now = datetime.now(UTC)
-            record = ModelRecord(uuid4().hex, name, version, now, format_version, summary)
+            record = ModelRecord(uuid4().hex, name, version, now, tags, format_version, summary)
             connection.execute(insert(models).values(**vars(record), parameters=parameters))
-        return record
+            return answer(record)
+
+        return write_once(self.database, None if key is None else Attempt(*key), write)
+
+    def first_answer(self, key: tuple[str, str]) -> str | None:
+        return recall(self.database, Attempt(*key))
 
     def resolve(self, ref: str) -> str:
         """The id that `ref` means now."""
@@ -96,12 +124,22 @@ class ModelStore:
             return str(_find(connection, ref, models.c.parameters).parameters)
 
     def page(
-        self, name: str | None, before: int | None, limit: int
+        self,
+        name: str | None,
+        tags: Sequence[tuple[str, str | None]],
+        before: int | None,
+        limit: int,
     ) -> tuple[list[ModelRecord], int | None]:
-        """Newest first, and the `before` of the next page if there is one."""
+        """Newest first, and the `before` of the next page if there is one.
+
+        A model must have all of `tags`; a value of None stands for any.
+        """
         query = select(models.c.sequence, *_RECORD_COLUMNS).order_by(models.c.sequence.desc())
         if name is not None:
             query = query.where(models.c.name == name)
+        for key, value in tags:
+            stored = models.c.tags[key].as_string()
+            query = query.where(stored.is_not(None) if value is None else stored == value)
         if before is not None:
             query = query.where(models.c.sequence < before)
         with self.database.reading() as connection:
@@ -112,6 +150,13 @@ class ModelStore:
     def delete(self, ref: str) -> None:
         with self.database.writing() as connection:
             model_id = _find(connection, ref, models.c.id).id
+            pointing = select(aliases.c.alias).join(models).where(models.c.id == model_id)
+            if held := connection.scalars(pointing.order_by(aliases.c.alias)).all():
+                raise ConflictError(
+                    "model_in_use",
+                    f"Model {show(ref)} cannot be deleted while an alias points to it: "
+                    f"{show_some(held)}. Move or delete the alias first.",
+                )
             connection.execute(delete(models).where(models.c.id == model_id))
 
     def check(self) -> None:

@@ -1,6 +1,18 @@
 """The tables as they are today. Every change here needs a migration."""
 
-from sqlalchemy import Column, DateTime, Integer, MetaData, String, Table, Text, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    Column,
+    DateTime,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 
 metadata = MetaData()
 
@@ -20,6 +32,7 @@ models = Table(
     Column("name", String(100)),
     Column("version", Integer, nullable=False),
     Column("created_at", DateTime, nullable=False),
+    Column("tags", JSON, nullable=False),
     Column("format_version", Integer, nullable=False),
     # Two JSON documents, so that listing models does not read their parameters.
     Column("summary", Text, nullable=False),
@@ -27,4 +40,24 @@ models = Table(
     UniqueConstraint("id", name="models_id"),
     UniqueConstraint("name", "version", name="models_name_version"),
     sqlite_autoincrement=True,
+)
+
+aliases = Table(
+    "aliases",
+    metadata,
+    Column("name", String(100), primary_key=True),
+    Column("alias", String(100), primary_key=True),
+    Column("version", Integer, nullable=False),
+    ForeignKeyConstraint(["name", "version"], ["models.name", "models.version"], "aliases_model"),
+)
+
+# Holds the answer itself, which outlives the thing that was created.
+idempotency_keys = Table(
+    "idempotency_keys",
+    metadata,
+    Column("key", String(255), primary_key=True),
+    Column("fingerprint", String(64), nullable=False),
+    Column("expires_at", DateTime, nullable=False),
+    Column("answer", Text, nullable=False),
+    Index("idempotency_keys_expiry", "expires_at"),
 )

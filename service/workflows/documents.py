@@ -15,9 +15,6 @@ from service.compute.naive_bayes.model import Curve, NaiveBayes
 from service.tables.features import Schema
 from service.tables.labels import Classes
 
-# Raise this, and keep reading the older ones, whenever a stored field changes its meaning.
-FORMAT_VERSION = 1
-
 
 @dataclass(frozen=True)
 class Predictor:

@@ -5,27 +5,22 @@ from functools import lru_cache
 import numpy as np
 
 from api_schemas.base import Notice
-from api_schemas.parameters import Parameters
 from api_schemas.predict import Explanation, PredictRequest, PredictResponse
+from service.compute.estimators.explanation import Explanation as Shares
 from service.compute.estimators.explanation import explain
 from service.compute.features import Features
 from service.context import Context
-from service.errors import UnavailableError, no_effect, show
+from service.errors import no_effect, show
 from service.tables.features import Matched, match_features, read_table
 from service.workflows.answers import warn_of_each
-from service.workflows.documents import FORMAT_VERSION, Predictor, to_predictor
-from service.workflows.registry import describe
+from service.workflows.documents import Predictor, to_predictor
+from service.workflows.registry import load
 
 
 @lru_cache(maxsize=16)
 def _load(model_id: str, context: Context) -> Predictor:
     """A version never changes. Refs are resolved anew each time, so none is served once deleted."""
-    record = context.models.get(model_id)
-    if record.format_version > FORMAT_VERSION:
-        detail = f"Model {model_id} was stored by a newer release. Upgrade, or train it again."
-        raise UnavailableError("storage_unavailable", detail)
-    parameters = Parameters.model_validate_json(context.models.parameters(model_id))
-    return to_predictor(describe(record), parameters)
+    return to_predictor(*load(model_id, context))
 
 
 def predict(request: PredictRequest, context: Context) -> PredictResponse:
@@ -64,8 +59,23 @@ def predict(request: PredictRequest, context: Context) -> PredictResponse:
     )
 
 
+def _finite_shares(predictor: Predictor, features: Features) -> Shares:
+    """Contributions that all but cancel cannot be stretched to calibrated log-odds.
+
+    Like those that cancel exactly, they become 0, and `base` holds the whole.
+    """
+    with np.errstate(over="ignore", invalid="ignore"):
+        found = explain(predictor.model, predictor.decision, features)
+    rows = np.flatnonzero(~np.isfinite(found.base))
+    if len(rows):
+        final = predictor.decision.calibrate(predictor.model.joint(features))
+        found.base[rows] = final[found.label[rows], rows] - final[found.rival[rows], rows]
+        found.contributions[:, rows] = 0
+    return found
+
+
 def _explain(predictor: Predictor, features: Features) -> list[Explanation]:
-    found, schema = explain(predictor.model, predictor.decision, features), predictor.schema
+    found, schema = _finite_shares(predictor, features), predictor.schema
     positions = {name: position for position, name in enumerate(schema.computed_order)}
     return [
         Explanation(

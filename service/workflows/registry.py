@@ -1,11 +1,18 @@
-"""Finding, listing and deleting stored models."""
+"""Storing, finding, listing and deleting models."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any
 
 import orjson
+from pydantic import BaseModel
 
-from api_schemas.models import Model, ModelPage, ModelQuery
+from api_schemas.documents import ModelDocument
+from api_schemas.models import Model, ModelPage, ModelQuery, ModelSummary, TrainRequest
+from api_schemas.parameters import FORMAT_VERSION, Parameters
+from api_schemas.tags import split_filter
 from service.context import Context
+from service.errors import UnavailableError, invalid
 
 if TYPE_CHECKING:
     from service.storage.models import ModelRecord
@@ -19,8 +26,58 @@ def describe(record: "ModelRecord") -> Model:
         name=record.name,
         version=record.version,
         created_at=record.created_at,
+        tags=record.tags,
         **orjson.loads(record.summary),
     )
+
+
+def _given_fields(part: BaseModel) -> dict[str, Any]:
+    return {name: value for name, value in part if value is not None}
+
+
+def _fingerprint(request: BaseModel) -> str:
+    """The same whatever the spacing, the order of keys, and the options left out or null."""
+    try:
+        canonical = orjson.dumps(request, _given_fields, orjson.OPT_SORT_KEYS)
+    except orjson.JSONEncodeError:
+        message = "is nested too deeply. Send labels and cells as plain values."
+        raise invalid("invalid_field", (), message) from None
+    return sha256(canonical).hexdigest()
+
+
+def register(
+    request: TrainRequest | ModelDocument,
+    build: Callable[[], tuple[ModelSummary, Parameters]],
+    context: Context,
+    idempotency_key: str | None,
+) -> Model:
+    """Stores what `build` makes, unless the key has been answered already.
+
+    No lock is held while building, so a crash leaves no key stuck. Repeats that overlap may
+    each build; the first to commit is stored, and all get its answer.
+    """
+    key = None if idempotency_key is None else (idempotency_key, _fingerprint(request))
+    answer = None if key is None else context.models.first_answer(key)
+    if answer is None:
+        summary, parameters = build()
+        answer = context.models.add(
+            name=request.name,
+            tags=request.tags or {},
+            format_version=FORMAT_VERSION,
+            summary=summary.model_dump_json(),
+            parameters=parameters.model_dump_json(),
+            answer=lambda record: describe(record).model_dump_json(),
+            key=key,
+        )
+    return Model.model_validate_json(answer)
+
+
+def load(ref: str, context: Context) -> tuple[Model, Parameters]:
+    record = context.models.get(ref)
+    if record.format_version > FORMAT_VERSION:
+        detail = f"Model {record.id} was stored by a newer release. Upgrade, or train it again."
+        raise UnavailableError("storage_unavailable", detail)
+    return describe(record), Parameters.model_validate_json(context.models.parameters(record.id))
 
 
 def get_model(ref: str, context: Context) -> Model:
@@ -29,7 +86,8 @@ def get_model(ref: str, context: Context) -> Model:
 
 def list_models(query: ModelQuery, context: Context) -> ModelPage:
     before = None if query.cursor is None else int(query.cursor)
-    records, last = context.models.page(query.name, before, query.limit or _PAGE_SIZE)
+    tags = list(map(split_filter, query.tag or ()))
+    records, last = context.models.page(query.name, tags, before, query.limit or _PAGE_SIZE)
     return ModelPage(items=list(map(describe, records)), next_cursor=str(last) if last else None)
 
 

@@ -13,21 +13,18 @@ from service.settings import Settings
 from service.tables.features import Schema
 from service.tables.training import read_training_table
 from service.workflows.answers import warn_of_each
-from service.workflows.documents import FORMAT_VERSION, to_parameters
+from service.workflows.documents import to_parameters
 from service.workflows.estimators import describe_choice
 from service.workflows.fitting import check_work, prepare
-from service.workflows.registry import describe
+from service.workflows.registry import register
 from service.workflows.training_warnings import training_warnings
 from service.workflows.validation import VALIDATION_FOLDS, validate
 
 
-def train_model(request: TrainRequest, context: Context) -> Model:
-    summary, parameters = _train(request, context.settings)
-    return describe(
-        context.models.add(
-            request.name, FORMAT_VERSION, summary.model_dump_json(), parameters.model_dump_json()
-        )
-    )
+def train_model(
+    request: TrainRequest, context: Context, idempotency_key: str | None = None
+) -> Model:
+    return register(request, lambda: _train(request, context.settings), context, idempotency_key)
 
 
 def _train(request: TrainRequest, settings: Settings) -> tuple[ModelSummary, Parameters]:

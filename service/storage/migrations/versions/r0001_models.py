@@ -1,4 +1,4 @@
-"""Models, and the last version of each name."""
+"""Models, the last version of each name, aliases and idempotency keys."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -20,6 +20,7 @@ def upgrade() -> None:
         sa.Column("name", sa.String(100)),
         sa.Column("version", sa.Integer, nullable=False),
         sa.Column("created_at", sa.DateTime, nullable=False),
+        sa.Column("tags", sa.JSON, nullable=False),
         sa.Column("format_version", sa.Integer, nullable=False),
         sa.Column("summary", sa.Text, nullable=False),
         sa.Column("parameters", sa.Text, nullable=False),
@@ -27,3 +28,20 @@ def upgrade() -> None:
         sa.UniqueConstraint("name", "version", name="models_name_version"),
         sqlite_autoincrement=True,
     )
+    op.create_table(
+        "aliases",
+        sa.Column("name", sa.String(100), primary_key=True),
+        sa.Column("alias", sa.String(100), primary_key=True),
+        sa.Column("version", sa.Integer, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["name", "version"], ["models.name", "models.version"], "aliases_model"
+        ),
+    )
+    op.create_table(
+        "idempotency_keys",
+        sa.Column("key", sa.String(255), primary_key=True),
+        sa.Column("fingerprint", sa.String(64), nullable=False),
+        sa.Column("expires_at", sa.DateTime, nullable=False),
+        sa.Column("answer", sa.Text, nullable=False),
+    )
+    op.create_index("idempotency_keys_expiry", "idempotency_keys", ["expires_at"])

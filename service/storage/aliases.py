@@ -1,0 +1,83 @@
+"""Aliases: movable names for one version of a model."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, Connection, delete, insert, select
+
+from service.errors import ConflictError, NotFoundError, show
+from service.storage.database import Database
+from service.storage.schema import aliases, models
+
+# The `expected_version` of an alias that does not exist.
+_UNSET = 0
+
+
+@dataclass(frozen=True)
+class AliasRecord:
+    name: str
+    alias: str
+    version: int
+    model_id: str
+
+
+_RECORDS = select(aliases, models.c.id).join(models).order_by(aliases.c.alias)
+
+
+def is_alias(name: str, alias: str) -> ColumnElement[bool]:
+    return (aliases.c.name == name) & (aliases.c.alias == alias)
+
+
+def _not_found(name: str, alias: str) -> NotFoundError:
+    return NotFoundError(
+        "alias_not_found",
+        f"Model {show(name)} has no alias {show(alias)}. GET /models/{{name}}/aliases lists them.",
+    )
+
+
+def _check_unmoved(connection: Connection, name: str, alias: str, expected: int | None) -> None:
+    current = connection.scalar(select(aliases.c.version).where(is_alias(name, alias))) or _UNSET
+    if expected not in (None, current):
+        state = "is not set" if current == _UNSET else f"points to version {current}"
+        raise ConflictError(
+            "alias_moved",
+            f"Alias {show(alias)} {state}, but `expected_version` is {expected}. "
+            f"To change it all the same, send {current}.",
+        )
+
+
+class AliasStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def point(self, name: str, alias: str, version: int, expected: int | None) -> AliasRecord:
+        target = select(models.c.id).where(models.c.name == name, models.c.version == version)
+        with self._database.writing() as connection:
+            model_id = connection.scalar(target)
+            if model_id is None:
+                raise NotFoundError(
+                    "model_not_found",
+                    f"There is no version {version} of a model named {show(name)}. "
+                    "GET /models lists them.",
+                )
+            _check_unmoved(connection, name, alias, expected)
+            connection.execute(delete(aliases).where(is_alias(name, alias)))
+            connection.execute(insert(aliases).values(name=name, alias=alias, version=version))
+        return AliasRecord(name, alias, version, model_id)
+
+    def get(self, name: str, alias: str) -> AliasRecord:
+        with self._database.reading() as connection:
+            row = connection.execute(_RECORDS.where(is_alias(name, alias))).first()
+        if row is None:
+            raise _not_found(name, alias)
+        return AliasRecord(*row)
+
+    def of_name(self, name: str) -> list[AliasRecord]:
+        with self._database.reading() as connection:
+            rows = connection.execute(_RECORDS.where(aliases.c.name == name))
+            return [AliasRecord(*row) for row in rows]
+
+    def delete(self, name: str, alias: str, expected: int | None) -> None:
+        with self._database.writing() as connection:
+            _check_unmoved(connection, name, alias, expected)
+            if not connection.execute(delete(aliases).where(is_alias(name, alias))).rowcount:
+                raise _not_found(name, alias)
