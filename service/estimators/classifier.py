@@ -1,0 +1,221 @@
+"""One scikit-learn classifier for the whole family."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic import ValidationError
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from api_schemas.estimators import Estimator
+from service.compute.arrays import Floats, Ints, mean_one, take
+from service.compute.estimators.recipe import Trained
+from service.compute.estimators.standard import STANDARD
+from service.compute.features import Features, Forecast, TrainingSet
+from service.compute.naive_bayes.fit import Fitted
+from service.errors import InvalidInputError, describe_location, show_some
+from service.estimators.inputs import find_categorical, split_columns, to_plain, to_table
+from service.tables.features import find_numbers_as_text, learn_features, match_features
+from service.tables.labels import Classes
+from service.tables.numbers import read_weights
+from service.workflows.estimators import OPTIONS, describe_choice, resolve_estimator, to_recipe
+
+FAMILY = [algorithm for algorithm in OPTIONS if algorithm not in STANDARD]
+
+
+@contextmanager
+def _as_value_errors() -> Iterator[None]:
+    """scikit-learn's callers expect a ValueError for bad options and bad data."""
+    try:
+        yield
+    except InvalidInputError as error:
+        raise ValueError(error.detail.replace("sample_weight", "importance", 1)) from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ValueError(f"{describe_location(first['loc'])}: {first['msg']}.") from None
+
+
+class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Weighted naive Bayes for imbalanced classes, on numbers, categories and missing values.
+
+    The parameters are those of a request's `estimator`. None takes the algorithm's default, and
+    an option that the algorithm does not use is refused. Two more describe the table:
+
+    categorical : list of names or indices
+        Columns to treat as categories. Strings, booleans and pandas categories always are.
+    positive_label
+        The class that thresholds, costs and `metric` are about. By default 1 or True for
+        0/1, -1/1 and boolean labels, otherwise the rarer of two classes.
+
+    Attributes
+    ----------
+    classes_, n_features_in_, feature_names_in_
+        As everywhere in scikit-learn.
+    feature_weights_, feature_aucs_, selected_, is_categorical_ : arrays in column order
+        Each feature's weight and own AUC, whether it is used, and how it was read.
+    options_ : dict
+        The options used, defaults filled in.
+    chosen_ : dict or None
+        The member of the family that `auto` chose.
+    positive_label_
+        None with more than two classes, unless given.
+    threshold_ : float or None
+        The tuned threshold on the positive class's log-odds.
+    """
+
+    def __init__(
+        self,
+        algorithm: str = "da_wnb",
+        *,
+        form: str | None = None,
+        sharpening: str | None = None,
+        feature_auc: str | None = None,
+        weights: Sequence[float] | Mapping[str, float] | None = None,
+        priors: str | Sequence[float] | None = None,
+        var_smoothing: float | None = None,
+        metric: str | None = None,
+        resampling: str | None = None,
+        calibrate: bool | None = None,
+        threshold_objective: str | None = None,
+        threshold_costs: Mapping[str, float] | None = None,
+        seed: int | None = None,
+        categorical: Sequence[str | int] | None = None,
+        positive_label: str | int | None = None,
+    ) -> None:
+        self.algorithm = algorithm
+        self.form = form
+        self.sharpening = sharpening
+        self.feature_auc = feature_auc
+        self.weights = weights
+        self.priors = priors
+        self.var_smoothing = var_smoothing
+        self.metric = metric
+        self.resampling = resampling
+        self.calibrate = calibrate
+        self.threshold_objective = threshold_objective
+        self.threshold_costs = threshold_costs
+        self.seed = seed
+        self.categorical = categorical
+        self.positive_label = positive_label
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    @_as_value_errors()
+    def fit(self, X: Any, y: ArrayLike, importance: ArrayLike | None = None) -> Self:
+        """`importance` is a request's `sample_weight`: only its ratios matter, and 0 drops a row.
+
+        It has another name here because scikit-learn's `sample_weight` counts repeated rows.
+        """
+        # A refused fit must not leave the last model behind this table's names and classes.
+        self.__dict__.pop("_model", None)
+        given = self._read_options()
+        columns = split_columns(X)
+        validate_data(self, X, y, skip_check_array=True)
+        labels = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None)
+        check_classification_targets(labels)
+        check_consistent_length(columns[0], labels)
+
+        sent = None if importance is None else np.asarray(importance, dtype=float).tolist()
+        weights = read_weights(sent, len(labels), "X")
+        rows = np.arange(len(labels)) if weights is None else weights.nonzero()[0]
+        self.classes_, codes = np.unique(labels[rows], return_inverse=True)
+        classes = self._find_classes(codes)
+        features = self._learn_features(columns, rows)
+        weights = mean_one(take(weights, rows))
+
+        names, order = self._schema.names, self._schema.computed_order
+        estimator = resolve_estimator(given, classes, names, loc=())
+        data = TrainingSet(features, codes, weights, len(classes), classes.positive)
+        trained = to_recipe(estimator, names, order).fit(data)
+        self.positive_label_ = classes.positive_label
+        self._keep(trained, estimator)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        predicted = self._forecast(X).predicted
+        labels: NDArray[Any] = self.classes_[predicted]
+        return labels
+
+    def predict_proba(self, X: Any) -> Floats:
+        return self._forecast(X).probabilities
+
+    def decision_function(self, X: Any) -> Floats:
+        """The log-odds of `classes_[1]`; with more classes, of each against the rest.
+
+        A tuned threshold is subtracted, so that the sign agrees with `predict`.
+        """
+        margins = self._forecast(X).ranking - (self.threshold_ or 0)
+        return -margins if self._decision.focus == 0 else margins
+
+    def _read_options(self) -> Estimator:
+        if self.algorithm not in FAMILY:
+            raise ValueError(f"algorithm: is {self.algorithm!r}. Choose from {show_some(FAMILY)}.")
+        options = self.get_params(deep=False).items()
+        return Estimator(**{k: to_plain(v) for k, v in options if k in Estimator.model_fields})
+
+    def _find_classes(self, codes: Ints) -> Classes:
+        labels = self.classes_.tolist()
+        if len(labels) < 2:
+            raise ValueError(f"y: holds one class, {labels[0]!r}. Give rows of two or more.")
+        if self.positive_label is not None:
+            if self.positive_label not in labels:
+                message = f"is {self.positive_label!r}, but the classes are {show_some(labels)}."
+                raise ValueError(f"positive_label: {message}")
+            return Classes(labels, labels.index(self.positive_label))
+        if len(labels) > 2:
+            return Classes(labels, None)
+        first, second = np.bincount(codes)
+        return Classes(labels, int(labels in ([0, 1], [-1, 1]) or second <= first))
+
+    def _learn_features(self, columns: list[Any], rows: Ints) -> Features:
+        unnamed = (f"x{index}" for index in range(len(columns)))
+        names = list(getattr(self, "feature_names_in_", unnamed))
+        categorical = find_categorical(self.categorical, columns, names)
+        table = to_table(columns, names, categorical)
+        self._schema, features = learn_features(table, categorical, rows)
+        if quoted := find_numbers_as_text(self._schema, categorical):
+            warnings.warn(
+                f"Numbers held as strings were treated as categories in {show_some(quoted)}. "
+                "Convert them, or name the features in `categorical` if that is meant.",
+                stacklevel=4,
+            )
+        return features
+
+    def _keep(self, trained: Trained, estimator: Estimator) -> None:
+        fitted, schema = trained.classifier, self._schema
+        assert isinstance(fitted, Fitted)
+        computed = {name: position for position, name in enumerate(schema.computed_order)}
+        positions = [computed[name] for name in schema.names]
+        self.feature_weights_ = fitted.weights[positions]
+        self.feature_aucs_ = fitted.statistics.aucs[positions]
+        self.selected_ = fitted.selected()[positions]
+        self.is_categorical_ = np.array([name in schema.categories for name in schema.names])
+        self.options_ = estimator.model_dump()
+        is_auto = estimator.algorithm == "auto"
+        self.chosen_ = describe_choice(trained.options).model_dump() if is_auto else None
+        self.threshold_ = trained.decision.cut
+        # `Fitted` holds the training rows, which have no place in a pickled model.
+        self._model, self._decision = fitted.model, trained.decision
+
+    @_as_value_errors()
+    def _match_features(self, X: Any) -> Features:
+        check_is_fitted(self)
+        columns, schema = split_columns(X), self._schema
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return match_features(to_table(columns, schema.names, schema.categories), schema).features
+
+    def _forecast(self, X: Any) -> Forecast:
+        features = self._match_features(X)
+        return self._decision.forecast(self._model.joint(features))
