@@ -11,7 +11,7 @@ LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.
 # With this set, as it often is in containers, every start would compile SciPy again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint lock
+.PHONY: run test lint study lock
 
 run: .venv/.runtime
 	$(BIN)/scorefold serve $(ARGS)
@@ -25,6 +25,10 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m pip --disable-pip-version-check check
+
+# Rewrites the figures of docs/study.md. ARGS="glass2 pima" prints those sets' scores instead.
+study: .venv/.dev
+	$(BIN)/python -m benchmarks.study $(ARGS)
 
 # Keeps the present pins where it can; ARGS=--upgrade moves them. The runtime pins follow the
 # development ones, so that the tests run on the versions that are served.
