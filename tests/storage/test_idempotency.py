@@ -1,0 +1,64 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from sqlalchemy import select, update
+
+from api_schemas.models import ModelQuery, TrainRequest
+from service.context import Context
+from service.errors import ConflictError, InvalidInputError, UnavailableError
+from service.settings import Settings
+from service.storage.idempotency import Attempt, write_once
+from service.storage.schema import idempotency_keys as keys
+from service.workflows.registry import list_models
+from service.workflows.training import train_model
+
+REQUEST = TrainRequest(X=[[0], [1]], y=[0, 1], name="a")
+
+
+@pytest.fixture
+def context(tmp_path):
+    opened = Context(Settings(data_dir=tmp_path))
+    yield opened
+    opened.close()
+
+
+def test_a_repeat_does_not_train(context):
+    first = train_model(REQUEST, context, "key")
+    context.settings = Settings(max_work=1)
+    with pytest.raises(InvalidInputError, match="MAX_WORK"):
+        train_model(REQUEST, context)
+    assert train_model(REQUEST, context, "key") == first
+
+
+def test_the_loser_of_a_race_writes_nothing(context):
+    database = context.models.database
+    assert write_once(database, Attempt("key", "body"), lambda _: "first") == "first"
+    assert write_once(database, Attempt("key", "body"), pytest.fail) == "first"
+    with pytest.raises(ConflictError):
+        write_once(database, Attempt("key", "other body"), pytest.fail)
+
+
+def test_a_model_is_not_stored_without_its_key(context):
+    with context.models.database.writing() as connection:
+        connection.exec_driver_sql(
+            "CREATE TRIGGER full BEFORE INSERT ON idempotency_keys "
+            "BEGIN SELECT RAISE(ABORT, 'disk full'); END"
+        )
+    with pytest.raises(UnavailableError, match="disk full"):
+        train_model(REQUEST, context, "key")
+    assert list_models(ModelQuery(), context).items == []
+    assert train_model(REQUEST, context).version == 1
+
+
+def test_keys_last_a_day_and_are_then_cleared_away(context):
+    before = datetime.now(UTC)
+    for key in ["a", "b"]:
+        train_model(REQUEST, context, key)
+    after = datetime.now(UTC)
+    with context.models.database.writing() as connection:
+        expiry = connection.scalar(select(keys.c.expires_at)).replace(tzinfo=UTC)
+        connection.execute(update(keys).values(expires_at=after))
+    assert before <= expiry - timedelta(hours=24) <= after
+    assert train_model(REQUEST, context, "a").version == 3
+    with context.models.database.reading() as connection:
+        assert connection.scalars(select(keys.c.key)).all() == ["a"]
