@@ -15,13 +15,14 @@ from api_schemas.cv import (
     FoldPrediction,
     FoldScores,
 )
-from api_schemas.uncertainty import Interval
+from api_schemas.uncertainty import Comparison, Interval
 from service.compute.arrays import Floats
 from service.compute.cross_validation.folds import Fold, mean_and_std, pool, run_fold, score_fold
 from service.compute.inference.corrected_t import METHOD, corrected_t
 from service.compute.inference.results import Bounds, Difference
 from service.compute.metrics.table import METRICS, Metric, available_from_model
 from service.context import Context
+from service.errors import InvalidInputError, invalid, show
 from service.settings import Settings
 from service.tables.predictions import PredictionTable
 from service.tables.training import TrainingTable, read_training_table
@@ -64,7 +65,7 @@ def compare_estimators(request: CvCompareRequest, context: Context) -> CvCompare
     available = available_from_model(len(table.classes), table.classes.positive)
     metrics = find_metrics(request.metrics or ["balanced_accuracy"], available)
     experiment = _plan(request, table, candidates, settings)
-    results = [_run(experiment, candidate) for candidate in candidates]
+    results = [_run_nth(experiment, candidate, n) for n, candidate in enumerate(candidates)]
     ratio = _test_to_train(experiment.splitting, results[0].folds)
 
     def test(a: int, b: int, metric: Metric) -> Difference:
@@ -78,6 +79,12 @@ def compare_estimators(request: CvCompareRequest, context: Context) -> CvCompare
             "score is defined, and a strategy other than `leave_one_out` and `time_series`."
         )
         warnings.append(Notice(code="no_test", message=message))
+    if flat := [c for c in comparisons if _has_no_width(c) and c.p_value != 1]:
+        message = (
+            f"{show(flat[0].a)} and {show(flat[0].b)} differ by the same {flat[0].metric} in every "
+            "fold. Such an interval has no width, and its p-value overstates the evidence."
+        )
+        warnings.append(Notice(code="zero_width_interval", message=message, metric=flat[0].metric))
     return CvCompareResponse(
         results=results,
         metrics=[metric.name for metric in metrics],
@@ -85,6 +92,17 @@ def compare_estimators(request: CvCompareRequest, context: Context) -> CvCompare
         winner=winner,
         warnings=warnings,
     )
+
+
+def _run_nth(experiment: _Experiment, prepared: Prepared, index: int) -> CvResponse:
+    """A fit that is refused blames `estimator`; here the caller needs to know which."""
+    try:
+        return _run(experiment, prepared)
+    except InvalidInputError as error:
+        if error.loc != ("estimator",):
+            raise
+        message = error.detail.removeprefix("estimator: ")
+        raise invalid(error.code, ("estimators", index), message) from None
 
 
 def _name(candidates: list[Prepared]) -> list[str]:
@@ -180,14 +198,12 @@ def _intervals(by_fold: list[dict[str, float]], ratio: float | None) -> dict[str
     return intervals
 
 
+def _has_no_width(bounds: Interval | Comparison) -> bool:
+    return bounds.low is not None and bounds.high is not None and bounds.high - bounds.low < 1e-12
+
+
 def _interval_warnings(intervals: dict[str, Interval] | None) -> list[Notice]:
-    flat = [
-        name
-        for name, interval in (intervals or {}).items()
-        if interval.low is not None
-        and interval.high is not None
-        and interval.high - interval.low < 1e-12
-    ]
+    flat = [name for name, interval in (intervals or {}).items() if _has_no_width(interval)]
     if not flat:
         return []
     message = (

@@ -4,6 +4,7 @@ import numpy as np
 
 from api_schemas.base import Notice
 from api_schemas.estimators import Estimator
+from service.compute.estimators.standard import MOST_CATEGORIES, STANDARD
 from service.compute.naive_bayes.feature_auc import aucs_of_noise
 from service.errors import show
 from service.tables.training import TrainingTable
@@ -26,6 +27,13 @@ def training_warnings(estimator: Estimator, table: TrainingTable) -> list[Notice
         )
         return Notice(code="numbers_as_text", message=message, feature=name)
 
+    def cut_short(name: str) -> Notice:
+        message = (
+            f"`{estimator.algorithm}` saw only the {MOST_CATEGORIES} commonest categories of "
+            f"feature {show(name)}, and took the rest as missing."
+        )
+        return Notice(code="many_categories", message=message, feature=name)
+
     warnings = warn_of_each(np.flatnonzero(table.data.support() == 0).tolist(), no_rows)
     warnings += warn_of_each(table.numbers_as_text, quoted)
     features = table.data.features
@@ -37,6 +45,10 @@ def training_warnings(estimator: Estimator, table: TrainingTable) -> list[Notice
             "values. They were treated as `nb` treats them."
         )
         warnings.append(Notice(code="beyond_gaussian_nb", message=message))
+    if estimator.algorithm in STANDARD:
+        categories = table.schema.categories
+        wide = [name for name in categories if len(categories[name]) > MOST_CATEGORIES]
+        warnings += warn_of_each(wide, cut_short)
     if estimator.feature_auc == "in_sample":
         warnings += _small_sample_warnings(table)
     return warnings

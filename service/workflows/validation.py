@@ -13,7 +13,7 @@ from service.compute.features import TrainingSet
 from service.compute.metrics.confusion import RATES
 from service.compute.metrics.evidence import gather
 from service.compute.naive_bayes.fit import Options
-from service.errors import show
+from service.errors import InvalidInputError, invalid, show
 from service.settings import Settings
 from service.tables.training import TrainingTable
 from service.workflows.answers import with_nulls
@@ -50,7 +50,12 @@ def validate(
         return None, [Notice(code="not_validated", message=message, label=label)]
 
     options = CvOptions(folds=VALIDATION_FOLDS, seed=0)
-    splitting = plan_splits(options, table.y, None, table.rows, settings)
+    try:
+        splitting = plan_splits(options, table.y, None, table.rows, settings)
+    except InvalidInputError as error:
+        # It would blame `cv`, which a request to train does not have.
+        message = f"{error.detail.removeprefix('cv: ')} Or set this to false."
+        raise invalid(error.code, ("validate",), message) from None
     splits = list(splitting)
     scores, recall = _evaluate(data, recipe, splits, rare)
     nb_scores, nb_recall = _evaluate(data, Recipe(Options("nb")), splits, rare)
@@ -65,14 +70,16 @@ def validate(
     message = (
         f"This model loses clearly to plain `nb` on {metric}. Its recall of class {show(label)} "
         f"is {recall:.2f} against {nb_recall:.2f}, and its accuracy {accuracy:.2f} against "
-        f"{nb_accuracy:.2f}. {_remedy(estimator, metric)}"
+        f"{nb_accuracy:.2f}. {_remedy(estimator, metric, data.n_classes)}"
     )
     return validation, [Notice(code="loses_to_nb", message=message, metric=metric, label=label)]
 
 
-def _remedy(estimator: Estimator, metric: str) -> str:
+def _remedy(estimator: Estimator, metric: str, n_classes: int) -> str:
     tuned = estimator.threshold_objective or estimator.threshold_costs
     if metric == "recall" and estimator.calibrate and not tuned:
+        if n_classes > 2:
+            return "A calibrated model seldom picks a rare class: try `learned_wnb`, uncalibrated."
         return (
             "A calibrated model seldom gives a rare class over 0.5: add `threshold_objective` or "
             "`threshold_costs`."
@@ -87,4 +94,6 @@ def _remedy(estimator: Estimator, metric: str) -> str:
             "If the recall gained is not worth that, try `calibrate: true` with no tuned "
             'threshold, or `auto` with `metric: "accuracy"`.'
         )
+    if n_classes > 2:
+        return 'Try `learned_wnb` with its defaults, or `priors: "uniform"`.'
     return 'Try `learned_wnb` with its defaults, or `threshold_objective: "balanced_accuracy"`.'

@@ -53,15 +53,17 @@ def learn_decision(
     if not calibrate and objective is None:
         return decision
     sizes = np.bincount(data.y, minlength=data.n_classes)
-    if np.count_nonzero(sizes) < 2 or (sizes == 1).any():
+    splits = inner_splits(data, seed) if np.count_nonzero(sizes) > 1 else []
+    # A model that never saw a class rules it out, which would turn the lesson upside down.
+    if not splits or any(len(np.unique(data.y[s.train])) < np.count_nonzero(sizes) for s in splits):
         raise invalid(
             "too_few_rows",
             ("estimator",),
-            "needs two classes with two training rows each, and no class with one, to calibrate "
-            "or to tune a threshold. Send more rows of the rarest class, or leave that option out.",
+            "needs two classes or more in training, each in several rows (and groups, if any), to "
+            "calibrate or to tune a threshold. Send more of the rarest, or leave that option out.",
         )
     joint = np.empty((data.n_classes, len(data.y)))
-    for split in inner_splits(data, seed):
+    for split in splits:
         joint[:, split.test] = fit(data.take(split.train)).joint(data.features.take(split.test))
 
     if calibrate:

@@ -7,7 +7,7 @@ from typing import Any
 from service.compute.estimators.decision import Decision, learn_decision
 from service.compute.estimators.resampling import resample
 from service.compute.estimators.selection import choose
-from service.compute.estimators.standard import STANDARD, fit_standard
+from service.compute.estimators.standard import STANDARD, VOTING, fit_standard
 from service.compute.features import Classifier, Features, Forecast, TrainingSet
 from service.compute.metrics.table import METRICS
 from service.compute.metrics.thresholds import Objective
@@ -23,7 +23,11 @@ class Trained:
     options: Options
 
     def forecast(self, features: Features) -> Forecast:
-        return self.decision.forecast(self.classifier.joint(features))
+        forecast = self.decision.forecast(self.classifier.joint(features))
+        if self.options.algorithm in VOTING and self.decision.focus is None:
+            # Equal shares of a vote must tie, but their log-odds can differ by rounding.
+            return replace(forecast, ranking=forecast.probabilities.round(12))
+        return forecast
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,16 @@ from functools import partial
 
 import numpy as np
 
+from service.compute.arrays import Floats
 from service.compute.cross_validation.folds import pool, run_fold
 from service.compute.cross_validation.inner import inner_splits
+from service.compute.cross_validation.splits import Split
 from service.compute.features import Forecaster, TrainingSet
 from service.compute.metrics.evidence import gather
 from service.compute.metrics.table import Metric
 from service.compute.metrics.thresholds import best_score
 from service.compute.naive_bayes.fit import Options
+from service.errors import InvalidInputError
 
 # The first is the incumbent.
 CANDIDATES = (
@@ -36,15 +39,16 @@ def choose(
     With a few dozen rare rows, the plain best of ten is mostly the luckiest.
     """
     splits, goodness = inner_splits(data, seed), best_score(metric)
-    scores = np.array(
-        [
-            [
-                goodness(gather(pool(data, [run_fold(data, partial(fit, c), split)], data.weights)))
-                for split in splits
-            ]
-            for c in CANDIDATES
-        ]
-    )
+
+    def score(candidate: Options, split: Split) -> Floats:
+        fold = run_fold(data, partial(fit, candidate), split)
+        return goodness(gather(pool(data, [fold], data.weights)))
+
+    try:
+        scores = np.array([[score(c, split) for split in splits] for c in CANDIDATES])
+    except InvalidInputError:
+        # Rows too few to calibrate within an inner fold are also too few to choose by.
+        return CANDIDATES[0]
     leads = (scores - scores[0])[:, ~np.isnan(scores).any(0)]
     folds = leads.shape[1]
     if folds < 2:

@@ -16,6 +16,9 @@ from service.compute.naive_bayes.posterior import IMPOSSIBLE, log_of
 
 # Only a feature's commonest categories get a column; a dense table could not hold them all.
 MOST_CATEGORIES = 100
+VOTING = ("decision_tree", "random_forest", "balanced_random_forest", "knn")
+# A test value can lie any number of a tiny spread's deviations out; its square must stay finite.
+_FARTHEST = 1e100
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,8 @@ class _Encoder:
         filled = np.where(np.isnan(features.numeric), self.fill, features.numeric)
         pairs = zip(features.categorical, self.categories, strict=True)
         indicators = [codes == kept[:, None] for codes, kept in pairs]
-        table = np.vstack([(filled - self.centre) * self.scale, *indicators]).T
+        scaled = ((filled - self.centre) * self.scale).clip(-_FARTHEST, _FARTHEST)
+        table = np.vstack([scaled, *indicators]).T
         return table if table.shape[1] else np.zeros((features.n_rows, 1))
 
 

@@ -13,6 +13,8 @@ from service.compute.naive_bayes.posterior import log_of
 
 # Values worked on at once: small enough to stay in the processor's cache.
 _BLOCK = 2**16
+# A row this unlikely in every class holds an outlier, whose terms can round the others away.
+_OUTLYING = -1e6
 
 
 @dataclass(frozen=True)
@@ -75,9 +77,15 @@ class NaiveBayes:
             values = features.numeric[self.gaussians.indices, block]
             for index in range(len(self.priors)):
                 joint[index, block] = self.gaussians.log_likelihoods(values, index).sum(0)
+        known = self.priors > 0
+        outlying = (joint[known].max(0) < _OUTLYING).nonzero()[0]
+        if len(outlying):
+            joint[:, outlying] = 0
+            for _, term in self.gaussians.terms(features.numeric[:, outlying]):
+                joint[:, outlying] += term - term[known].max(0)
+        # Centred first, so that the smaller terms count among the classes still in the running.
+        joint -= joint[known].max(0)
         for _, term in self._looked_up_terms(features):
             joint += term
-        # Centred first: beside an outlier's huge terms the prior would round away.
-        joint -= joint.max(0)
         joint += log_of(self.priors)[:, None]
         return joint
