@@ -5,6 +5,8 @@ from scipy.special import logsumexp
 from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
+from tests.contract.plain_information import gain_ratios, selected_by_cfs
+
 
 def log_odds(joint, column):
     return joint[:, column] - logsumexp(np.delete(joint, column, axis=1), axis=1)
@@ -45,7 +47,8 @@ class PlainModel:
         priors = estimator.get("priors", shares)
         self.log_priors = np.log(np.ones(len(shares)) if isinstance(priors, str) else priors)
         self.features, self.aucs, self.factors = [], [], []
-        for values in zip(*X, strict=True):
+        given = feature_weights(X, y, weights, estimator)
+        for index, values in enumerate(zip(*X, strict=True)):
             feature = PlainFeature(values, y, weights, estimator.get("var_smoothing", 1e-9))
             alone = np.log(shares) + [
                 [feature.log_likelihood(value, label) for label in self.labels] for value in values
@@ -58,7 +61,7 @@ class PlainModel:
             )
             self.features.append(feature)
             self.aucs.append(auc)
-            self.factors.append(factors(estimator, auc, feature.categorical))
+            self.factors.append(factors(estimator, auc, feature.categorical, given[index]))
 
     def joint(self, X):
         joint = np.tile(self.log_priors, (len(X), 1))
@@ -68,14 +71,27 @@ class PlainModel:
         return joint
 
 
-def factors(estimator, auc, categorical):
+def feature_weights(X, y, weights, estimator):
+    """The weights that do not come from AUCs."""
+    if estimator["algorithm"] == "wnb":
+        return estimator.get("weights") or gain_ratios(X, y, weights)
+    doubled = selected_by_cfs(X, y, weights) if estimator["algorithm"] == "d_wnb" else []
+    return [1 + (index in doubled) for index in range(len(X[0]))]
+
+
+def factors(estimator, auc, categorical, given):
     """W, V and S."""
-    if estimator["algorithm"] == "nb":
-        return 1, 1, 1
+    if estimator["algorithm"] in ("nb", "wnb"):
+        return given, 1, 1
+    if estimator["algorithm"] == "d_wnb":
+        return given, given, 1
     if auc < 0.5:
         return 0, 1, 1
-    spread = max(1 - auc, 0.001)
     if estimator["algorithm"] == "a_wnb":
-        return (auc if categorical else 1), 1, spread
-    weight = 1 + auc if estimator.get("form") == "da2" else 2 * auc
-    return weight, weight, spread
+        weight, count_factor = (auc if categorical else 1), 1
+    else:
+        weight = count_factor = 1 + auc if estimator.get("form") == "da2" else 2 * auc
+    spread, sharpening = max(1 - auc, 0.001), estimator.get("sharpening", "std")
+    if sharpening == "density" and not categorical:
+        weight /= spread**2
+    return weight, count_factor, spread if sharpening == "std" else 1

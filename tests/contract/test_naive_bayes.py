@@ -25,6 +25,14 @@ from tests.contract.samples import (
     warnings_about,
 )
 
+VARIANTS = [
+    {"algorithm": "wnb"},
+    {"algorithm": "wnb", "weights": [0.5, 0, 3, 2, 1]},
+    {"algorithm": "d_wnb"},
+    {"algorithm": "a_wnb", "sharpening": "density"},
+    {"algorithm": "da_wnb", "sharpening": "density"},
+    {"algorithm": "da_wnb", "sharpening": "none"},
+]
 family = pytest.mark.parametrize("estimator", FAMILY, ids=estimator_id)
 every_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=estimator_id)
 
@@ -59,7 +67,7 @@ def test_a_case_small_enough_to_work_out(
     assert answer["probabilities"][0][1] == pytest.approx(1 / (1 + math.exp(-expected)))
 
 
-@family
+@pytest.mark.parametrize("estimator", [*FAMILY, *VARIANTS], ids=estimator_id)
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_the_family_equals_a_plain_reference(client, estimator, classes, weighted):

@@ -5,16 +5,18 @@ import json
 
 import numpy as np
 import pytest
+from scipy.stats import entropy
 from sklearn.model_selection import train_test_split
 
 from tests.contract.calls import post
-from tests.contract.samples import train
+from tests.contract.samples import train, warnings_about
 
 GAUSSIAN = {"algorithm": "gaussian_nb"}
 IMBALANCED_SETS = [
     *("abalone9-18", "car-good", "ecoli3", "flare-F", "glass2", "haberman", "ionosphere"),
     *("page-blocks0", "pima", "segment0", "spectfheart", "vehicle1", "yeast3"),
 ]
+TWICE_FIVE = {"folds": 5, "repeats": 2, "seed": 0}
 # Near-ties fall either way under another order of floating-point operations.
 NEAR_TIES = 0.002
 
@@ -86,8 +88,43 @@ def test_the_papers_models_match_an_independent_implementation(client, reference
     aucs = [feature["auc"] for feature in model["features"]]
     assert aucs == pytest.approx(expected["feature_auc"], abs=NEAR_TIES)
 
-    runs = [run for run in expected["cv"] if "sharpening" not in run["estimator"]]
-    assert len(runs) == 4
-    for run in runs:
-        body = {**table, "estimator": run["estimator"], "cv": {"folds": 5, "repeats": 2, "seed": 0}}
+    assert len(expected["cv"]) == 6
+    for run in expected["cv"]:
+        body = {**table, "estimator": run["estimator"], "cv": TWICE_FIVE}
         assert_means(post(client, "/cv", body), NEAR_TIES, **run["mean"])
+
+
+def on_every_set(client, reference_data, estimator):
+    for name in IMBALANCED_SETS:
+        table = read_table(reference_data / "imbalanced", name)
+        yield (
+            table,
+            post(client, "/cv", {**table, "estimator": estimator, "cv": TWICE_FIVE})["mean"],
+        )
+
+
+def test_learned_weights_reach_their_target(client, reference_data):
+    means = [mean for _, mean in on_every_set(client, reference_data, {"algorithm": "learned_wnb"})]
+    assert np.mean([mean["balanced_accuracy"] for mean in means]) >= 0.84
+    assert np.mean([mean["roc_auc"] for mean in means]) >= 0.895
+
+
+def test_calibration_beats_the_class_priors_log_loss(client, reference_data):
+    wins = [
+        mean["log_loss"] < entropy(np.unique(table["y"], return_counts=True)[1])
+        for table, mean in on_every_set(client, reference_data, {"calibrate": True})
+    ]
+    assert sum(wins) >= 11
+
+
+@pytest.mark.parametrize(("name", "metric"), [("segment0", "recall"), ("page-blocks0", "accuracy")])
+def test_the_default_warns_where_it_fails_and_its_remedy_works(
+    client, reference_data, name, metric
+):
+    table = read_table(reference_data / "imbalanced", name)
+    (warning,) = warnings_about(train(client, table), code="loses_to_nb")
+    assert warning["metric"] == metric
+    assert 'sharpening: "density"' in warning["message"]
+    assert "learned_wnb" in warning["message"]
+    for remedy in ({"sharpening": "density"}, {"algorithm": "learned_wnb"}):
+        assert not warnings_about(train(client, table, estimator=remedy), code="loses_to_nb")
