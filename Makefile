@@ -11,13 +11,16 @@ LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.
 # With this set, as it often is in containers, every start would compile SciPy again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint study lock
+.PHONY: run test lint study lock simulation
 
 run: .venv/.runtime
 	$(BIN)/scorefold serve $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/python -m pytest $(ARGS)
+
+simulation: .venv/.dev
+	$(BIN)/python -m benchmarks.simulation
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

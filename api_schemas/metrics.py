@@ -1,9 +1,10 @@
 """Scoring predictions."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from api_schemas.assessment import AssessedRows, Assessment
 from api_schemas.base import (
     Count,
     Double,
@@ -12,12 +13,48 @@ from api_schemas.base import (
     NumberRow,
     Request,
     Scores,
-    Warnings,
     optional,
 )
+from api_schemas.curves import ClassCurves
+from api_schemas.uncertainty import Interval
+
+Beta = Annotated[Double, Field(ge=1e-6, le=1e6)]
+TopK = Annotated[Count, Field(ge=1)]
 
 
-class MetricsRequest(Request):
+class ModelOutputs(Request):
+    y_pred: list[Label] | None = optional("Predicted labels, of the same type as `y_true`.")
+    y_score: list[Number] | None = optional(
+        "For two classes, one number a row; higher means the positive class."
+    )
+    y_proba: list[NumberRow] | None = optional(
+        "Probabilities, rows x classes. Column j belongs to `labels[j]`."
+    )
+    threshold: Double | None = optional(
+        "Without `y_pred`, a row is positive when its score is at least this. "
+        "Default: 0.5 when every score is within [0, 1]."
+    )
+
+
+class NamedClasses(Request):
+    labels: list[Label] | None = optional("The classes, in order. Default: those seen, sorted.")
+    positive_label: Label = optional(
+        "The class of interest. Default: 1 or true for 0/1, -1/1 and boolean labels."
+    )
+
+
+class RateOptions(Request):
+    zero_division: Literal["zero", "one", "skip"] | None = optional(
+        "What a class's 0/0 counts as; `skip` leaves it out of averages. Default: `zero`."
+    )
+    beta: Beta | None = optional("Adds the `fbeta` scores; above 1, recall counts for more.")
+
+
+class ClassOptions(RateOptions, NamedClasses):
+    pass
+
+
+class MetricsRequest(AssessedRows, ClassOptions, ModelOutputs):
     """`y_true` with `y_pred`, `y_score` or `y_proba`; or else a `confusion_matrix`."""
 
     model_config = ConfigDict(
@@ -27,29 +64,13 @@ class MetricsRequest(Request):
     )
 
     y_true: list[Label] | None = optional("True labels: strings, integers or booleans.")
-    y_pred: list[Label] | None = optional("Predicted labels, of the same type as `y_true`.")
-    y_score: list[Number] | None = optional(
-        "For two classes, one number a row; higher means the positive class."
-    )
-    y_proba: list[NumberRow] | None = optional(
-        "Probabilities, rows x classes. Column j belongs to `labels[j]`."
-    )
     confusion_matrix: list[NumberRow] | None = optional(
         "Counts in place of rows, with `labels`. Rows are true classes, columns predicted ones."
     )
-    labels: list[Label] | None = optional("The classes, in order. Default: those seen, sorted.")
-    positive_label: Label = optional(
-        "The class of interest. Default: 1 or true for 0/1, -1/1 and boolean labels."
-    )
-    sample_weight: list[Number] | None = optional(
-        "Each row's importance, 0 or more. A row of weight 0 is the same as no row."
-    )
-    threshold: Double | None = optional(
-        "Without `y_pred`, a row is positive when its score is at least this. "
-        "Default: 0.5 when every score is within [0, 1]."
-    )
-    zero_division: Literal["zero", "one", "skip"] | None = optional(
-        "What a class's 0/0 counts as; `skip` leaves it out of averages. Default: `zero`."
+    top_k: TopK | None = optional("With `y_proba`, adds `top_k_accuracy`.")
+    curves: bool | None = optional("Add ROC, precision-recall, lift and calibration curves.")
+    curve_points: Annotated[Count, Field(ge=2)] | None = optional(
+        "The most points to send of a curve; areas use them all. Default: 500."
     )
 
 
@@ -65,9 +86,10 @@ class ClassScores(BaseModel):
     precision: Double | None = Field(description="tp / (tp + fp).")
     recall: Double | None = Field(description="tp / (tp + fn).")
     f1: Double | None = Field(description="2 tp / (2 tp + fp + fn).")
+    intervals: dict[str, Interval] | None = optional("With `confidence`, for the three above.")
 
 
-class MetricsResponse(BaseModel):
+class MetricsResponse(Assessment):
     n: Count = Field(description="The number of rows scored.")
     labels: list[Label] = Field(description="The classes, in the order of the matrix.")
     positive_label: Label = Field(description="The positive class, or null.")
@@ -83,7 +105,9 @@ class MetricsResponse(BaseModel):
         "share as its probability. A 0/0 counts as 0 here."
     )
     baseline_label: Label = Field(description="The largest class.")
-    warnings: Warnings
+    curves: list[ClassCurves] | None = optional(
+        "On request: of the positive (or second) of two classes, or else of each class."
+    )
 
 
 class MetricDescription(BaseModel):
@@ -91,7 +115,8 @@ class MetricDescription(BaseModel):
     meaning: str = Field(description="What it measures.")
     min: Double | None = Field(description="Its least value; null if unbounded.")
     max: Double | None = Field(description="Its greatest value; null if unbounded.")
-    direction: str = Field(description="Which way is better: `higher` or `lower`.")
+    direction: str = Field(description="Which way is better: `higher`, `lower` or `zero`.")
+    tasks: list[str] = Field(description="`classification`, `multilabel` or `regression`.")
     needs: str = Field(description="The input that it is computed from.")
 
 

@@ -1,7 +1,8 @@
 """Refusals that a caller can act on."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 
 Location = tuple[str | int, ...]
 
@@ -41,6 +42,18 @@ def invalid(code: str, loc: Location, message: str) -> InvalidInputError:
 
 def no_effect(loc: Location, reason: str) -> InvalidInputError:
     return invalid("no_effect", loc, f"has no effect {reason}. Leave it out.")
+
+
+@contextmanager
+def within(prefix: Location, fields: Collection[str] | None = None) -> Iterator[None]:
+    """Places errors about `fields`, or about any, under `prefix`."""
+    try:
+        yield
+    except InvalidInputError as error:
+        if not prefix or not error.loc or (fields is not None and error.loc[0] not in fields):
+            raise
+        detail = f"{describe_location(prefix)}.{error.detail}"
+        raise InvalidInputError(error.code, detail, (*prefix, *error.loc)) from None
 
 
 def check_limit(count: float, limit: int, what: str, setting: str, loc: Location) -> None:

@@ -16,6 +16,8 @@ class Settings(BaseSettings):
     max_body_bytes: PositiveInt = 64 * 2**20
     max_classes: PositiveInt = 2_000
     max_features: PositiveInt = 10_000
+    max_slices: PositiveInt = 1_000
+    max_resamples: PositiveInt = 10_000
     max_folds: PositiveInt = 10_000
     # Products of sizes: a small request can ask for a great deal of memory or time.
     max_cells: PositiveInt = 50_000_000

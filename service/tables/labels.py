@@ -25,12 +25,13 @@ class LabelColumn:
     codes: Ints
     types: frozenset[type]
     is_scalar: bool = False
+    parent: Location = ()
 
     def locate(self, label: Label) -> Location:
         """Where `label` first occurs."""
         if self.is_scalar:
             return (self.field,)
-        return (self.field, int((self.codes == self.distinct.index(label)).argmax()))
+        return (*self.parent, self.field, int((self.codes == self.distinct.index(label)).argmax()))
 
     def occurring(self, rows: Bools | None = None) -> list[Label]:
         if rows is None:
@@ -118,7 +119,9 @@ def find_classes(
     given = [*columns, *filter(None, [declared])]
     _check_one_type([*given, *filter(None, [named])])
     for column in given:
-        settings.check("max_classes", len(column.distinct), "classes", (column.field,))
+        settings.check(
+            "max_classes", len(column.distinct), "classes", (*column.parent, column.field)
+        )
 
     if declared is None:
         seen = {label for column in columns for label in column.occurring(rows)}

@@ -65,14 +65,18 @@ def read_whole_numbers(loc: Location, values: list[Any], least: int) -> Ints:
     return numbers.astype(np.intp)
 
 
-def row_width(field: str, rows: list[Any]) -> int:
-    """The length that all of `rows` share."""
+def check_rows_are_lists(field: str, rows: list[Any]) -> None:
     check_not_empty(field, rows)
     if set(map(type, rows)) != {list}:
         index = first_outside(rows, {list})
         raise invalid(
             "not_a_row", (field, index), f"is {show(rows[index])}. Send each row as a list."
         )
+
+
+def row_width(field: str, rows: list[Any]) -> int:
+    """The length that all of `rows` share."""
+    check_rows_are_lists(field, rows)
     width = len(rows[0])
     if set(map(len, rows)) != {width}:
         index = next(index for index, row in enumerate(rows) if len(row) != width)

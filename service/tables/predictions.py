@@ -1,43 +1,62 @@
 """A scoring request's columns to encoded predictions."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from math import nan
+from typing import Any
 
 import numpy as np
 
+from api_schemas.assessment import SampledRows
 from api_schemas.base import Notice
-from api_schemas.metrics import MetricsRequest
+from api_schemas.metrics import ClassOptions, MetricsRequest, ModelOutputs
 from service.compute.arrays import Floats, Ints
-from service.compute.metrics.evidence import Predictions, focus_class
-from service.errors import invalid, no_effect, show_some
+from service.compute.metrics.rows import Predictions
+from service.errors import invalid, no_effect, show_some, within
 from service.settings import Settings
-from service.tables.labels import Classes, find_classes, read_labels
+from service.tables.labels import Classes, LabelColumn, find_classes, read_labels
 from service.tables.numbers import (
+    LARGEST_EXACT_INTEGER,
     NUMBER_TYPES,
     check_amounts,
     check_length,
     read_matrix,
     read_numbers,
-    read_weights,
     refuse_where,
 )
+from service.tables.sampling import Sampling, read_sampling
 
 DEFAULT_THRESHOLD = 0.5
 # How far a row of probabilities may be from summing to 1: silently, and at all.
 _FLOAT_ERROR = 1e-4
 _ROUNDING_ERROR = 0.05
-_ROW_FIELDS = ("y_true", "y_pred", "y_score", "y_proba", "sample_weight")
+ZERO_DIVISION = {"zero": 0.0, "one": 1.0, "skip": nan}
+_OUTPUT_COLUMNS = ("y_pred", "y_score", "y_proba")
+_NEED_ROWS = ("y_true", *ModelOutputs.model_fields, "sample_weight", "groups", "slices", "top_k")
+_NO_SAMPLING = Sampling(0)
 
 
 @dataclass(frozen=True)
 class PredictionTable:
     classes: Classes
     predictions: Predictions
+    sampling: Sampling = _NO_SAMPLING
+    zero_division: str = "zero"
     threshold: float | None = None
     warnings: tuple[Notice, ...] = ()
 
 
-def read_confusion_matrix(request: MetricsRequest, settings: Settings) -> tuple[Classes, Floats]:
-    for field in (*_ROW_FIELDS, "threshold"):
+def read_request(request: MetricsRequest, settings: Settings) -> PredictionTable:
+    if request.confusion_matrix is not None:
+        return _read_confusion_matrix(request, settings)
+    if request.y_true is None:
+        raise invalid("missing_field", ("y_true",), "is needed, or else a `confusion_matrix`.")
+    outputs = {(): request}
+    return read_predictions(request.y_true, request, request, outputs, settings, request.top_k)[0]
+
+
+def _read_confusion_matrix(request: MetricsRequest, settings: Settings) -> PredictionTable:
+    for field in _NEED_ROWS:
         if getattr(request, field) is not None:
             raise no_effect((field,), "beside `confusion_matrix`, which stands in for the rows")
     if request.labels is None:
@@ -52,59 +71,93 @@ def read_confusion_matrix(request: MetricsRequest, settings: Settings) -> tuple[
             "Send one row and one column a class.",
         )
     check_amounts("confusion_matrix", matrix)
-    return classes, matrix
+    if request.confidence is not None or any(gate.on_interval for gate in request.gates or ()):
+        uncounted = (matrix != matrix.round()) | (matrix > LARGEST_EXACT_INTEGER / matrix.size)
+        mend = "Intervals need counts of rows: whole numbers, small enough to be exact."
+        refuse_where(uncounted, matrix, ("confusion_matrix",), "out_of_range", mend)
+    true, predicted = matrix.nonzero()
+    rows = replace(
+        _unscored(true, classes, request), predicted=predicted, repeats=matrix[matrix > 0]
+    )
+    return PredictionTable(classes, rows, zero_division=request.zero_division or "zero")
 
 
-def read_predictions(request: MetricsRequest, settings: Settings) -> PredictionTable:
-    _check_fields_fit_together(request)
-    columns = [read_labels("y_true", request.y_true or [])]
-    n = len(columns[0].codes)
-    for field in _ROW_FIELDS:
-        if (values := getattr(request, field)) is not None:
-            check_length((field,), values, n, "y_true")
-    if request.y_pred is not None:
-        columns.append(read_labels("y_pred", request.y_pred))
-    weights = read_weights(request.sample_weight, n, "y_true")
-    counted = None if weights is None or weights.all() else weights > 0
-    rows = slice(None) if counted is None else counted
+def _unscored(true: Ints, classes: Classes, options: ClassOptions) -> Predictions:
+    return Predictions(
+        n_classes=len(classes),
+        true=true,
+        positive=classes.positive,
+        zero_division=ZERO_DIVISION[options.zero_division or "zero"],
+        beta=options.beta,
+    )
+
+
+def read_predictions(
+    y_true: list[Any],
+    options: ClassOptions,
+    sampled: SampledRows,
+    outputs: Mapping[Any, ModelOutputs],
+    settings: Settings,
+    top_k: int | None = None,
+) -> list[PredictionTable]:
+    """A table for each of `outputs`, keyed by its place in the request. All share their classes."""
+    truth, predicted = read_labels("y_true", y_true), {}
+    for place, given in outputs.items():
+        with within(place):
+            _check_fields_fit_together(given)
+            for field in _OUTPUT_COLUMNS:
+                if (values := getattr(given, field)) is not None:
+                    check_length((field,), values, len(y_true), "y_true")
+            if given.y_pred is not None:
+                predicted[place] = replace(read_labels("y_pred", given.y_pred), parent=place)
+    sampling = read_sampling(sampled, len(y_true))
 
     # Columns of y_proba belong to classes by position, so there every row names a class.
-    naming = counted if request.y_proba is None else None
-    classes = find_classes(columns, request.labels, request.positive_label, settings, naming)
+    has_columns = any(given.y_proba is not None for given in outputs.values())
+    naming = None if has_columns else sampling.counted
+    columns = [truth, *predicted.values()]
+    classes = find_classes(columns, options.labels, options.positive_label, settings, naming)
+    if top_k is not None and not has_columns:
+        raise no_effect(("top_k",), "without `y_proba`")
+    if top_k is not None and top_k > len(classes):
+        message = f"is {top_k:,}, but there are {len(classes)} classes. Send a smaller number."
+        raise invalid("out_of_range", ("top_k",), message)
 
-    ranking = probabilities = None
+    rows = _unscored(sampling.keep(classes.encode(truth)), classes, options)
+    rows = replace(rows, weights=sampling.weights, groups=sampling.groups, top_k=top_k)
+    shared = PredictionTable(classes, rows, sampling, options.zero_division or "zero")
+    tables = []
+    for place, given in outputs.items():
+        with within(place, ModelOutputs.model_fields):
+            tables.append(_with_outputs(shared, given, predicted.get(place)))
+    return tables
+
+
+def _with_outputs(
+    table: PredictionTable, given: ModelOutputs, labels: LabelColumn | None
+) -> PredictionTable:
+    classes, keep = table.classes, table.sampling.keep
+    ranking = probabilities = threshold = None
     warnings: tuple[Notice, ...] = ()
-    if request.y_score is not None:
-        ranking = read_numbers(("y_score",), request.y_score)[rows]
+    if given.y_score is not None:
+        ranking = keep(read_numbers(("y_score",), given.y_score))
         probabilities = _as_probabilities(ranking, _positive_of_two(classes))
-    elif request.y_proba is not None:
-        probabilities = read_matrix("y_proba", request.y_proba)
-        warnings = _check_probabilities(probabilities, classes)
-        probabilities = probabilities[rows]
-        focus = focus_class(len(classes), classes.positive)
+    elif given.y_proba is not None:
+        sent = read_matrix("y_proba", given.y_proba)
+        warnings = _check_probabilities(sent, classes)
+        probabilities, focus = keep(sent), table.predictions.focus
         ranking = probabilities if focus is None else probabilities[:, focus]
-
-    threshold = None
-    predicted: Ints | None
-    if request.y_pred is not None:
-        predicted = classes.encode(columns[1])[rows]
+    if labels is None:
+        predicted, threshold = _decide(ranking, probabilities, classes, given.threshold)
     else:
-        predicted, threshold = _decide(ranking, probabilities, classes, request.threshold)
-    predictions = Predictions(
-        n_classes=len(classes),
-        true=classes.encode(columns[0])[rows],
-        predicted=predicted,
-        ranking=ranking,
-        probabilities=probabilities,
-        weights=None if weights is None else weights[rows],
-        positive=classes.positive,
+        predicted = keep(classes.encode(labels))
+    rows = replace(
+        table.predictions, predicted=predicted, ranking=ranking, probabilities=probabilities
     )
-    return PredictionTable(classes, predictions, threshold, warnings)
+    return replace(table, predictions=rows, threshold=threshold, warnings=warnings)
 
 
-def _check_fields_fit_together(request: MetricsRequest) -> None:
-    if request.y_true is None:
-        raise invalid("missing_field", ("y_true",), "is needed, or else a `confusion_matrix`.")
+def _check_fields_fit_together(request: ModelOutputs) -> None:
     if request.y_pred is None and request.y_score is None and request.y_proba is None:
         raise invalid("missing_field", ("y_pred",), "is needed, or else `y_score` or `y_proba`.")
     if request.y_score is not None and request.y_proba is not None:

@@ -8,7 +8,8 @@ import numpy as np
 
 from api_schemas.uncertainty import Comparison
 from service.compute.inference.results import Difference, holm
-from service.compute.metrics.table import METRICS, Metric
+from service.compute.metrics.metric import Metric
+from service.compute.metrics.table import METRICS
 from service.errors import Location, invalid, show
 from service.workflows.answers import or_null
 
@@ -16,11 +17,14 @@ from service.workflows.answers import or_null
 def find_metric(name: str, available: Collection[str], loc: Location) -> Metric:
     if name in available:
         return METRICS[name]
-    nearest = get_close_matches(name[:60].lower(), available, n=1, cutoff=0)[0]
+    nearest = get_close_matches(name[:60].lower(), available, n=1, cutoff=0)
+    mend = f"The nearest available one is `{nearest[0]}`." if nearest else "Send that input."
     cause = "no score"
     if name in METRICS:
-        cause = f"not available here (it is computed from {METRICS[name].needs})"
-    message = f"is {show(name)}, which is {cause}. The nearest available one is `{nearest}`."
+        option = METRICS[name].option
+        needs = f"{METRICS[name].needs}, with `{option}`" if option else METRICS[name].needs
+        cause = f"not available here (it is computed from {needs})"
+    message = f"is {show(name)}, which is {cause}. {mend}"
     raise invalid("unknown_metric", loc, message)
 
 

@@ -20,7 +20,8 @@ from service.compute.arrays import Floats
 from service.compute.cross_validation.folds import Fold, mean_and_std, pool, run_fold, score_fold
 from service.compute.inference.corrected_t import METHOD, corrected_t
 from service.compute.inference.results import Bounds, Difference
-from service.compute.metrics.table import METRICS, Metric, available_from_model
+from service.compute.metrics.metric import Metric
+from service.compute.metrics.table import METRICS, available_from_model
 from service.context import Context
 from service.errors import InvalidInputError, invalid, show
 from service.settings import Settings

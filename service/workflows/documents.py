@@ -9,7 +9,7 @@ from api_schemas.parameters import CalibrationMap, CurveTerm, FeatureTerms, Gaus
 from service.compute.arrays import Floats
 from service.compute.estimators.calibration import Calibration
 from service.compute.estimators.decision import Decision
-from service.compute.metrics.evidence import focus_class
+from service.compute.metrics.rows import focus_class
 from service.compute.naive_bayes.likelihoods import Gaussians
 from service.compute.naive_bayes.model import Curve, NaiveBayes
 from service.tables.features import Schema

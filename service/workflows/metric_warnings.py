@@ -1,5 +1,6 @@
 """Why a score is null, or rests on a convention."""
 
+from collections.abc import Collection
 from functools import partial
 from math import isnan
 
@@ -9,7 +10,7 @@ from api_schemas.base import Notice
 from service.compute.arrays import Floats
 from service.compute.metrics.confusion import RATES, Confusion
 from service.compute.metrics.evidence import Evidence
-from service.compute.metrics.table import METRICS, Needs
+from service.compute.metrics.table import METRICS
 from service.errors import show
 from service.tables.labels import Classes
 from service.workflows.answers import warn_of_each
@@ -25,9 +26,10 @@ _NEITHER = "is neither in y_true nor predicted"
 
 def explain_scores(scores: dict[str, float], evidence: Evidence, classes: Classes) -> list[Notice]:
     warnings = []
-    undefined = [METRICS[name] for name, value in scores.items() if isnan(value)]
     if evidence.confusion is None:
-        undefined = [m for m in undefined if m.needs not in (Needs.LABELS, Needs.POSITIVE)]
+        scores = {
+            name: value for name, value in scores.items() if METRICS[name].part != "confusion"
+        }
         message = (
             "Label scores are null: `y_score` is not within [0, 1], so there is no default "
             "threshold. Send `threshold` or `y_pred`."
@@ -35,12 +37,26 @@ def explain_scores(scores: dict[str, float], evidence: Evidence, classes: Classe
         warnings.append(Notice(code="no_threshold", message=message))
     else:
         warnings += _absent_classes(evidence.confusion, classes)
-        warnings += _zero_divisions(evidence.confusion, classes)
+        warnings += _zero_divisions(evidence.confusion, classes, scores)
         warnings += _constant_predictions(evidence.confusion, scores)
     if evidence.rankings is not None:
         warnings += _unranked_classes(np.flatnonzero(evidence.rankings.support == 0), classes)
-    for metric in undefined:
-        unnamed = metric.of_positive and classes.positive is None
+    return warnings + explain_undefined(scores, has_positive=classes.positive is not None)
+
+
+def explain_label_sets(
+    scores: dict[str, float], evidence: Evidence, classes: Classes
+) -> list[Notice]:
+    assert evidence.confusion is not None
+    warnings = _absent_classes(evidence.confusion, classes)
+    warnings += _zero_divisions(evidence.confusion, classes, ("precision", "recall"))
+    return warnings + explain_undefined(scores)
+
+
+def explain_undefined(scores: dict[str, float], *, has_positive: bool = False) -> list[Notice]:
+    warnings = []
+    for metric in (METRICS[name] for name, value in scores.items() if isnan(value)):
+        unnamed = metric.of_positive and not has_positive
         reason = "it needs a `positive_label`" if unnamed else metric.undefined
         message = f"{metric.name} is null: {reason}."
         warnings.append(Notice(code="undefined_score", message=message, metric=metric.name))
@@ -64,12 +80,14 @@ def _about_class(classes: Classes, code: str, metric: str | None, fact: str, ind
 
 
 def _absent_classes(confusion: Confusion, classes: Classes) -> list[Notice]:
-    fact = f"{_NEITHER}. It stays in the matrix, and is left out of averages"
+    fact = f"{_NEITHER}. It stays listed, but is left out of averages"
     absent = (~confusion.occurs).nonzero()[0].tolist()
     return warn_of_each(absent, partial(_about_class, classes, "absent_class", None, fact))
 
 
-def _zero_divisions(confusion: Confusion, classes: Classes) -> list[Notice]:
+def _zero_divisions(
+    confusion: Confusion, classes: Classes, listed: Collection[str]
+) -> list[Notice]:
     undefined = confusion.fractions[1] == 0
     if not undefined.any():
         return []
@@ -78,6 +96,8 @@ def _zero_divisions(confusion: Confusion, classes: Classes) -> list[Notice]:
     outcome = "is left out" if isnan(filled) else f"counts as {filled:g}"
     warnings = []
     for rate, where in zip(RATES, undefined, strict=True):
+        if rate not in listed and f"{rate}_macro" not in listed:
+            continue
         reported = is_positive if rate == "npv" else is_positive | confusion.occurs
         cause = _ZERO_DIVISION_CAUSES.get(rate, _NEITHER)
         fact = f"{cause}, so its {rate} is 0/0 and {outcome} (see `zero_division`)"

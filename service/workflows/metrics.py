@@ -1,6 +1,7 @@
 """Scoring predictions."""
 
-from math import isinf, nan
+from functools import partial
+from math import isinf
 
 import numpy as np
 
@@ -11,18 +12,19 @@ from api_schemas.metrics import (
     MetricsRequest,
     MetricsResponse,
 )
-from service.compute.arrays import Floats
-from service.compute.metrics.confusion import RATES, Confusion, count_matrix
+from service.compute.metrics.confusion import RATES, count_matrix
 from service.compute.metrics.evidence import Evidence, gather, gather_baseline, largest_class
+from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import METRICS, score
 from service.context import Context
 from service.tables.labels import Classes
 from service.tables.numbers import LARGEST_EXACT_INTEGER
-from service.tables.predictions import PredictionTable, read_confusion_matrix, read_predictions
+from service.tables.predictions import PredictionTable, read_request
 from service.workflows.answers import amounts, or_null, with_nulls
+from service.workflows.assessment import Assessor, Scored
+from service.workflows.curves import draw_curves, points_wanted
 from service.workflows.metric_warnings import explain_matrix, explain_scores
 
-_ZERO_DIVISION = {"zero": 0.0, "one": 1.0, "skip": nan}
 _BASELINE_SCORES = (
     "accuracy",
     "error_rate",
@@ -51,8 +53,15 @@ def list_metrics() -> MetricCatalogue:
                 meaning=metric.meaning,
                 min=None if isinf(metric.low) else metric.low,
                 max=None if isinf(metric.high) else metric.high,
-                direction="higher" if metric.higher_is_better else "lower",
-                needs=metric.needs.value,
+                direction="zero"
+                if metric.ideal == 0
+                else "higher"
+                if metric.higher_is_better
+                else "lower",
+                tasks=[task.value for task in metric.tasks],
+                needs=f"{metric.needs}, with `{metric.option}`"
+                if metric.option
+                else metric.needs.value,
             )
             for metric in METRICS.values()
         ]
@@ -60,58 +69,58 @@ def list_metrics() -> MetricCatalogue:
 
 
 def score_predictions(request: MetricsRequest, context: Context) -> MetricsResponse:
-    zero_division = request.zero_division or "zero"
-    if request.confusion_matrix is None:
-        return score_table(read_predictions(request, context.settings), zero_division)
-    classes, matrix = read_confusion_matrix(request, context.settings)
-    confusion = Confusion.of_matrix(matrix, _ZERO_DIVISION[zero_division])
-    n = min(round(matrix.sum()), LARGEST_EXACT_INTEGER)
-    evidence = Evidence(classes.positive, confusion)
-    report = _report(n, classes, matrix, confusion.support, evidence, zero_division)
-    report.warnings += explain_matrix(matrix)
-    return report
+    settings = context.settings
+    table = read_request(request, settings)
+    rows, classes = table.predictions, table.classes
+    points = points_wanted(request, rows, settings)
+    scorer = partial(score_rows, classes=classes)
+    assessor = Assessor(request, rows, table.sampling, scorer, settings)
+    answer = report(table, assessor.whole)
+    assessor.fill(answer, answer.per_class)
+    if points is not None:
+        answer.curves = draw_curves(rows, classes, points)
+    return answer
 
 
-def score_table(table: PredictionTable, zero_division: str = "zero") -> MetricsResponse:
-    rows = table.predictions
-    if rows.predicted is None:
-        matrix, confusion, support = None, None, rows.support()
-    else:
-        matrix = count_matrix(rows.true, rows.predicted, rows.weights, rows.n_classes)
-        confusion = Confusion.of_matrix(matrix, _ZERO_DIVISION[zero_division])
-        support = confusion.support
-    evidence = gather(rows, confusion)
-    report = _report(len(rows.true), table.classes, matrix, support, evidence, zero_division)
-    report.threshold = table.threshold
-    report.warnings += table.warnings
-    return report
+def score_table(table: PredictionTable) -> MetricsResponse:
+    return report(table, score_rows(table.predictions, table.classes))
 
 
-def _report(
-    n: int,
-    classes: Classes,
-    matrix: Floats | None,
-    support: Floats,
-    evidence: Evidence,
-    zero_division: str,
-) -> MetricsResponse:
+def score_rows(rows: Predictions, classes: Classes) -> Scored:
+    matrix = None
+    if rows.predicted is not None:
+        matrix = count_matrix(rows.true, rows.predicted, rows.amounts, rows.n_classes)
+    evidence = gather(rows, matrix)
     scores = score(evidence)
+    warnings = explain_scores(scores, evidence, classes)
+    if rows.repeats is not None:
+        warnings += explain_matrix(rows.repeats)
+    return Scored(evidence, scores, warnings, matrix)
+
+
+def report(table: PredictionTable, scored: Scored) -> MetricsResponse:
+    rows, classes, evidence = table.predictions, table.classes, scored.evidence
+    support = rows.support() if evidence.confusion is None else evidence.confusion.support
+    n = len(rows) if rows.repeats is None else min(round(rows.repeats.sum()), LARGEST_EXACT_INTEGER)
     return MetricsResponse(
         n=n,
         labels=classes.labels,
         positive_label=classes.positive_label,
-        threshold=None,
-        zero_division=zero_division,
-        confusion_matrix=None if matrix is None else amounts(matrix),
-        scores=with_nulls(scores),
-        per_class=[] if evidence.confusion is None else _per_class(evidence.confusion, classes),
+        threshold=table.threshold,
+        zero_division=table.zero_division,
+        confusion_matrix=None if scored.matrix is None else amounts(scored.matrix),
+        scores=with_nulls(scored.scores),
+        per_class=per_class(evidence, classes),
         baseline=with_nulls(score(gather_baseline(support, evidence), _BASELINE_SCORES)),
         baseline_label=classes.labels[largest_class(support, classes.positive)],
-        warnings=explain_scores(scores, evidence, classes),
+        warnings=[*scored.warnings, *table.warnings],
     )
 
 
-def _per_class(confusion: Confusion, classes: Classes) -> list[ClassScores]:
+def per_class(evidence: Evidence, classes: Classes) -> list[ClassScores]:
+    confusion = evidence.confusion
+    if confusion is None:
+        return []
     support, tp, fp, fn, tn = amounts(
         np.array([confusion.support, confusion.tp, confusion.fp, confusion.fn, confusion.tn])
     )

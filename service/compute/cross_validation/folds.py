@@ -9,7 +9,8 @@ import numpy as np
 from service.compute.arrays import Bools, Floats, Ints, divide, take
 from service.compute.cross_validation.splits import Split
 from service.compute.features import Forecast, Forecaster, TrainingSet
-from service.compute.metrics.evidence import Predictions, gather
+from service.compute.metrics.evidence import gather
+from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import score
 
 # scikit-learn averages in a 0 for these, which punishes the model for the split.

@@ -8,7 +8,7 @@ from service.compute.arrays import Floats
 from service.compute.cross_validation.inner import inner_splits
 from service.compute.estimators.calibration import Calibration, fit_calibration
 from service.compute.features import Fit, Forecast, TrainingSet
-from service.compute.metrics.evidence import focus_class
+from service.compute.metrics.rows import focus_class
 from service.compute.metrics.thresholds import Cuts, Objective, best_cut
 from service.compute.naive_bayes.posterior import IMPOSSIBLE, log_odds, to_forecast
 from service.errors import invalid

@@ -11,7 +11,7 @@ from service.compute.cross_validation.inner import inner_splits
 from service.compute.cross_validation.splits import Split
 from service.compute.features import Forecaster, TrainingSet
 from service.compute.metrics.evidence import gather
-from service.compute.metrics.table import Metric
+from service.compute.metrics.metric import Metric
 from service.compute.metrics.thresholds import best_score
 from service.compute.naive_bayes.fit import Options
 from service.errors import InvalidInputError

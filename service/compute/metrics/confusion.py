@@ -7,7 +7,7 @@ import numpy as np
 
 from service.compute.arrays import Bools, Floats, Ints, divide, weighted_counts
 
-RATES = ("precision", "recall", "f1", "jaccard", "specificity", "npv")
+RATES = ("precision", "recall", "f1", "jaccard", "specificity", "npv", "fbeta")
 
 
 def count_matrix(true: Ints, predicted: Ints, weights: Floats | None, n_classes: int) -> Floats:
@@ -36,24 +36,35 @@ class Confusion:
     fn: Floats
     tn: Floats
     zero_division: float = 0.0
+    beta: float = 1.0
 
     @classmethod
-    def of_counts(cls, tp: Floats, fp: Floats, fn: Floats, zero_division: float) -> "Confusion":
+    def of_counts(
+        cls, tp: Floats, fp: Floats, fn: Floats, zero_division: float, beta: float
+    ) -> "Confusion":
         not_true, not_predicted = _sum_of_others(tp + fn), _sum_of_others(tp + fp)
         # Both differences are tn; the smaller one has the smaller rounding error.
         tn = np.where(not_true <= not_predicted, not_true - fp, not_predicted - fn)
-        return cls(tp, fp, fn, np.maximum(tn, 0), zero_division)
+        return cls(tp, fp, fn, np.maximum(tn, 0), zero_division, beta)
 
     @classmethod
-    def of_matrix(cls, matrix: Floats, zero_division: float = 0.0) -> "Confusion":
+    def of_matrix(
+        cls, matrix: Floats, zero_division: float = 0.0, beta: float = 1.0
+    ) -> "Confusion":
         """`matrix` is (..., true class, predicted class)."""
         errors = matrix * ~np.eye(matrix.shape[-1], dtype=bool)
         tp = matrix.diagonal(axis1=-2, axis2=-1)
-        return cls.of_counts(tp, errors.sum(-2), errors.sum(-1), zero_division)
+        return cls.of_counts(tp, errors.sum(-2), errors.sum(-1), zero_division, beta)
 
     @classmethod
     def of_labels(
-        cls, true: Ints, predicted: Ints, weights: Floats | None, n_classes: int
+        cls,
+        true: Ints,
+        predicted: Ints,
+        weights: Floats | None,
+        n_classes: int,
+        zero_division: float,
+        beta: float,
     ) -> "Confusion":
         """Without the matrix, whose size grows with the square of the classes."""
         right = true == predicted
@@ -63,7 +74,8 @@ class Confusion:
             weighted_counts(true, hits, n_classes),
             weighted_counts(predicted, misses, n_classes),
             weighted_counts(true, misses, n_classes),
-            zero_division=0.0,
+            zero_division,
+            beta,
         )
 
     @cached_property
@@ -82,15 +94,17 @@ class Confusion:
     def fractions(self) -> tuple[Floats, Floats]:
         """Numerators and denominators of RATES, stacked so that each average is one step."""
         tp, fp, fn, tn, support = self.tp, self.fp, self.fn, self.tn, self.support
+        predicted, squared = tp + fp, self.beta**2
+        f1, fbeta = support + predicted, (squared * support + predicted) / (1 + squared)
         return (
-            np.array([tp, tp, 2 * tp, tp, tn, tn]),
-            np.array([tp + fp, support, tp + support + fp, support + fp, tn + fp, tn + fn]),
+            np.array([tp, tp, 2 * tp, tp, tn, tn, tp]),
+            np.array([predicted, support, f1, support + fp, tn + fp, tn + fn, fbeta]),
         )
 
     @cached_property
     def per_class(self) -> Floats:
         """(RATES, ..., classes)."""
-        return divide(*self.fractions, self.zero_division)
+        return np.minimum(divide(*self.fractions, self.zero_division), 1)
 
     @cached_property
     def _averageable(self) -> tuple[Floats, Bools]:
@@ -112,13 +126,16 @@ class Confusion:
     @cached_property
     def micro(self) -> Floats:
         numerators, denominators = (part * self.occurs for part in self.fractions)
-        return divide(numerators.sum(-1), denominators.sum(-1), self.zero_division)
+        return np.minimum(divide(numerators.sum(-1), denominators.sum(-1), self.zero_division), 1)
+
+    def right_and_wrong(self) -> tuple[Floats, Floats]:
+        return self.tp.sum(-1), self.fn.sum(-1)
 
     def accuracy(self) -> Floats:
-        return divide(self.tp.sum(-1), self.total)
+        return divide(self.right_and_wrong()[0], self.total)
 
     def error_rate(self) -> Floats:
-        return divide(self.fn.sum(-1), self.total)
+        return divide(self.right_and_wrong()[1], self.total)
 
     @cached_property
     def _true_classes(self) -> tuple[Floats, Bools]:

@@ -1,64 +1,62 @@
-"""From encoded predictions to the counts that every score is a function of."""
+"""From rows to the counts and sums that every score is a function of."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import nan
 
 import numpy as np
 
-from service.compute.arrays import Floats, Ints, mean_one, weighted_counts
+from service.compute.arrays import Floats, mean_one, weighted_counts
+from service.compute.metrics import multilabel, regression
 from service.compute.metrics.confusion import Confusion
-from service.compute.metrics.probability import Losses, RowLosses
+from service.compute.metrics.probability import Losses, RowLosses, TopK
 from service.compute.metrics.ranking import ClassRankings, Sweep
-
-
-@dataclass(frozen=True)
-class Predictions:
-    """Rows to score. Classes are indices below `n_classes`, and weights are above 0.
-
-    `ranking` is (rows,) for two classes, higher meaning `focus`, and otherwise (rows, classes).
-    `probabilities` is (rows, classes).
-    """
-
-    n_classes: int
-    true: Ints
-    predicted: Ints | None = None
-    ranking: Floats | None = None
-    probabilities: Floats | None = None
-    weights: Floats | None = None
-    positive: int | None = None
-
-    @property
-    def focus(self) -> int | None:
-        return focus_class(self.n_classes, self.positive)
-
-    def support(self) -> Floats:
-        return weighted_counts(self.true, self.weights, self.n_classes)
-
-
-def focus_class(n_classes: int, positive: int | None) -> int | None:
-    """The class that two-class scores are about: the positive one, or else the second."""
-    if n_classes != 2:
-        return None
-    return 1 if positive is None else positive
+from service.compute.metrics.regression import ErrorSizes, Residuals
+from service.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows, Task
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """All that scores need to know of the rows. A part is None if its input was not given."""
+    """All that scores need to know of the rows. A part is None if its input was not given.
+
+    `options` names the request options, such as `beta`, that add scores.
+    """
 
     positive: int | None = None
     confusion: Confusion | None = None
     sweep: Sweep | None = None
     rankings: ClassRankings | None = None
     losses: Losses | None = None
+    top_k: TopK | None = None
+    residuals: Residuals | None = None
+    error_sizes: ErrorSizes | None = None
+    task: Task = Task.CLASSIFICATION
+    options: tuple[str, ...] = ()
+
+    @cached_property
+    def unfilled(self) -> "Evidence":
+        """The same, with a class's 0/0 left undefined whatever `zero_division` says."""
+        if self.confusion is None:
+            return self
+        return replace(self, confusion=replace(self.confusion, zero_division=nan))
 
 
-def gather(predictions: Predictions, confusion: Confusion | None = None) -> Evidence:
-    """Pass `confusion` if the predicted labels are already counted."""
+def _options(rows: Rows) -> tuple[str, ...]:
+    return tuple(name for name in ("beta", "top_k") if getattr(rows, name, None) is not None)
+
+
+def gather(predictions: Predictions, matrix: Floats | None = None) -> Evidence:
+    """Pass `matrix` if the predicted labels are already counted."""
     true, ranking, focus = predictions.true, predictions.ranking, predictions.focus
     weights = mean_one(predictions.weights)
-    sweep = rankings = losses = None
-    if confusion is None and predictions.predicted is not None:
-        confusion = Confusion.of_labels(true, predictions.predicted, weights, predictions.n_classes)
+    conventions = (predictions.zero_division, predictions.beta or 1.0)
+    confusion = sweep = rankings = losses = top_k = None
+    if matrix is not None:
+        confusion = Confusion.of_matrix(matrix, *conventions)
+    elif predictions.predicted is not None:
+        confusion = Confusion.of_labels(
+            true, predictions.predicted, predictions.amounts, predictions.n_classes, *conventions
+        )
     if ranking is not None and focus is not None:
         sweep = Sweep.of_scores(true == focus, ranking, weights)
     elif ranking is not None:
@@ -66,8 +64,31 @@ def gather(predictions: Predictions, confusion: Confusion | None = None) -> Evid
             [Sweep.of_scores(true == c, column, weights) for c, column in enumerate(ranking.T)]
         )
     if predictions.probabilities is not None:
-        losses = RowLosses.of_probabilities(true, predictions.probabilities, focus).summed(weights)
-    return Evidence(predictions.positive, confusion, sweep, rankings, losses)
+        losses = RowLosses.of_predictions(predictions).summed(weights)
+        top_k = None if predictions.top_k is None else TopK.of_predictions(predictions)
+    options = _options(predictions)
+    return Evidence(
+        predictions.positive, confusion, sweep, rankings, losses, top_k, options=options
+    )
+
+
+def gather_sets(sets: PredictedSets) -> Evidence:
+    conventions = (sets.zero_division, sets.beta or 1.0)
+    terms = multilabel.row_terms(sets.true, sets.predicted, *conventions)
+    sums = (np.ones(len(sets)) if sets.weights is None else sets.weights) @ terms
+    confusion = multilabel.LabelSets.of_sums(sums, *conventions)
+    return Evidence(confusion=confusion, task=sets.task, options=_options(sets))
+
+
+def gather_estimates(estimates: Estimates) -> Evidence:
+    weights = mean_one(estimates.weights)
+    terms = regression.row_terms(estimates.true, estimates.predicted)
+    sizes, steps = np.unique(np.abs(estimates.predicted - estimates.true), return_inverse=True)
+    return Evidence(
+        residuals=Residuals.of_sums((np.ones(len(terms)) if weights is None else weights) @ terms),
+        error_sizes=ErrorSizes(sizes, weighted_counts(steps, weights, len(sizes))),
+        task=estimates.task,
+    )
 
 
 def largest_class(support: Floats, positive: int | None) -> int:

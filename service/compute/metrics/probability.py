@@ -5,10 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from service.compute.arrays import Floats, Ints, divide, weighted_counts
+from service.compute.metrics.rows import Predictions
 
 CALIBRATION_BINS = 10
 _INNER_EDGES = np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1]
 _EPSILON = np.finfo(np.float64).eps
+
+
+def calibration_bins(probabilities: Floats) -> Ints:
+    return _INNER_EDGES.searchsorted(probabilities)
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,9 @@ class Losses:
     def brier_score(self) -> Floats:
         return divide(self.squared, self.total)
 
+    def gaps(self) -> Floats:
+        return divide(self.bin_gaps, self.total[..., None])
+
     def ece(self) -> Floats:
         """The mean over rows of |observed rate - mean probability| in the row's bin."""
         return np.minimum(divide(np.abs(self.bin_gaps).sum(-1), self.total), 1)
@@ -41,12 +49,13 @@ class RowLosses:
     gaps: Floats
 
     @classmethod
-    def of_probabilities(cls, true: Ints, probabilities: Floats, focus: int | None) -> "RowLosses":
-        """`probabilities` is (rows, classes).
+    def of_predictions(cls, predictions: Predictions) -> "RowLosses":
+        """With two classes, calibration is that of class `focus` and Brier's range is 0..1.
 
-        With two classes, calibration is that of class `focus` and Brier's range is 0..1.
         Otherwise (`focus` None) it is that of the most probable class, and the range is 0..2.
         """
+        true, probabilities, focus = predictions.true, predictions.probabilities, predictions.focus
+        assert probabilities is not None
         rows = np.arange(len(true))
         log = -np.log(probabilities[rows, true].clip(_EPSILON, 1 - _EPSILON))
         errors = probabilities.copy()
@@ -57,7 +66,7 @@ class RowLosses:
         return cls(
             log,
             squared if focus is None else squared / 2,
-            _INNER_EDGES.searchsorted(confidence),
+            calibration_bins(confidence),
             (true == claimed) - confidence,
         )
 
@@ -70,3 +79,30 @@ class RowLosses:
             np.asarray((weights * self.squared).sum()),
             weighted_counts(self.bins, weights * self.gaps, CALIBRATION_BINS),
         )
+
+
+@dataclass(frozen=True)
+class TopK:
+    """The weight of rows whose class is among the k most probable, and of the rest: (...)."""
+
+    hits: Floats
+    misses: Floats
+
+    @classmethod
+    def of_predictions(cls, predictions: Predictions) -> "TopK":
+        credits, weights = top_k_credits(predictions), predictions.weights
+        weights = np.ones(len(credits)) if weights is None else weights
+        return cls(np.asarray(weights @ credits), np.asarray(weights @ (1 - credits)))
+
+    def top_k_accuracy(self) -> Floats:
+        return divide(self.hits, self.hits + self.misses)
+
+
+def top_k_credits(predictions: Predictions) -> Floats:
+    """Classes tied with the true one share the places that are left."""
+    probabilities = predictions.probabilities
+    assert probabilities is not None and predictions.top_k is not None
+    own = probabilities[np.arange(len(predictions)), predictions.true][:, None]
+    places = predictions.top_k - (probabilities > own).sum(1)
+    credits: Floats = (places / (probabilities == own).sum(1)).clip(0, 1)
+    return credits

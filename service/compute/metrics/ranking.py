@@ -1,7 +1,6 @@
 """Ranking scores: short functions of one sweep from the highest score to the lowest."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -40,14 +39,6 @@ class Sweep:
         positives[1::2] = _run_totals(np.append(starts, len(high)), high_weights)
         return cls(positives[::-1], negatives[::-1])
 
-    @cached_property
-    def _rates(self) -> tuple[Floats, Floats]:
-        """Each step's share of all positives and of all negatives; NaN if there are none."""
-        return (
-            self.positives * divide(1.0, self.positives.sum(-1, keepdims=True)),
-            self.negatives * divide(1.0, self.negatives.sum(-1, keepdims=True)),
-        )
-
     def roc_auc(self) -> Floats:
         """P(a positive outranks a negative), ties counting half. Undefined with one class."""
         above = self.positives.cumsum(-1) - self.positives / 2
@@ -62,8 +53,21 @@ class Sweep:
 
     def ks(self) -> Floats:
         """The widest gap between true and false positive rates. Undefined with one class."""
-        gained, lost = self._rates
-        return np.asarray(np.minimum(np.abs((gained - lost).cumsum(-1)).max(-1), 1))
+        return np.asarray(np.minimum(np.abs(self.gaps()).max(-1), 1))
+
+    def gaps(self) -> Floats:
+        """True minus false positive rate, after each step."""
+        gained = self.positives * divide(1.0, self.positives.sum(-1, keepdims=True))
+        lost = self.negatives * divide(1.0, self.negatives.sum(-1, keepdims=True))
+        return (gained - lost).cumsum(-1)
+
+
+def steps_of_rows(is_positive: Bools, scores: Floats) -> tuple[Ints, int]:
+    """Each row's step in `Sweep.of_scores`, and the number of steps."""
+    distinct = np.unique(scores[is_positive])
+    below = distinct.searchsorted(scores)
+    is_tied = np.append(distinct, np.nan)[below] == scores
+    return 2 * (len(distinct) - below) - is_tied, 2 * len(distinct) + 1
 
 
 def _sorted(scores: Floats, weights: Floats | None) -> tuple[Floats, Floats | None]:

@@ -1,66 +1,24 @@
 """Every score, declared once. The catalogue, the answers and the tests all read this table."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from enum import StrEnum
-from math import inf, nan
+from collections.abc import Iterable, Iterator
+from math import inf
+from operator import methodcaller
 from types import MappingProxyType
 from typing import Any
 
-import numpy as np
-
-from service.compute.arrays import Floats
-from service.compute.metrics.confusion import RATES, Confusion
+from service.compute.metrics.confusion import RATES
 from service.compute.metrics.evidence import Evidence
-from service.compute.metrics.probability import Losses
+from service.compute.metrics.metric import Metric, Needs
+from service.compute.metrics.probability import Losses, TopK
 from service.compute.metrics.ranking import Sweep
+from service.compute.metrics.rows import Task
 
-
-class Needs(StrEnum):
-    LABELS = "predicted labels"
-    POSITIVE = "predicted labels and a positive label"
-    BINARY_SCORES = "y_score or y_proba, for two classes"
-    CLASS_SCORES = "y_proba, for more than two classes"
-    PROBABILITIES = "y_proba, or y_score within [0, 1]"
-
-
-_EVIDENCE_PART = {
-    Needs.LABELS: "confusion",
-    Needs.POSITIVE: "confusion",
-    Needs.BINARY_SCORES: "sweep",
-    Needs.CLASS_SCORES: "rankings",
-    Needs.PROBABILITIES: "losses",
-}
-
-
-@dataclass(frozen=True)
-class Metric:
-    """`formula` takes the part of the evidence that `needs` names.
-
-    It also takes the positive class's index if the score is `of_positive` class.
-    """
-
-    name: str
-    meaning: str
-    needs: Needs
-    formula: Callable[..., Floats]
-    low: float = 0.0
-    high: float = 1.0
-    higher_is_better: bool = True
-    of_positive: bool = False
-    undefined: str = "it is 0/0 for these rows"
-
-    def compute(self, evidence: Evidence) -> Floats:
-        part = getattr(evidence, _EVIDENCE_PART[self.needs])
-        if part is None or (self.of_positive and evidence.positive is None):
-            return np.array(nan)
-        return self.formula(part, evidence.positive) if self.of_positive else self.formula(part)
-
-
+_SINGLE, _MULTIPLE = (Task.CLASSIFICATION,), (Task.MULTILABEL,)
 _RATE_MEANINGS = {
     "precision": "The share of a class's predictions that are right",
     "recall": "The share of a class's rows that are found",
     "f1": "The harmonic mean of a class's precision and recall",
+    "fbeta": "Like f1, with recall counting `beta` times as much as precision",
     "jaccard": "The overlap of a class's rows and its predictions, over their union",
     "specificity": "The share of other classes' rows that are kept out of a class",
     "npv": "The share of rows kept out of a class that truly are not in it",
@@ -70,13 +28,22 @@ _AVERAGE_MEANINGS = {
     "micro": "from counts summed over classes",
     "weighted": "averaged over classes by their support",
 }
+_OPTIONS = {"fbeta": "beta"}
 _ONE_TRUE_CLASS = "y_true holds one class only"
 
 
 def _averaged(rate: str, average: str) -> Metric:
     row = RATES.index(rate)
-    meaning = f"{_RATE_MEANINGS[rate]}, {_AVERAGE_MEANINGS[average]}."
-    return Metric(f"{rate}_{average}", meaning, Needs.LABELS, lambda c: getattr(c, average)[row])
+    by_row = average == "samples"
+    how = "with a row's labels in place of a class's rows, averaged over rows"
+    return Metric(
+        f"{rate}_{average}",
+        f"{_RATE_MEANINGS[rate]}, {how if by_row else _AVERAGE_MEANINGS[average]}.",
+        Needs.SETS if by_row else Needs.LABELS,
+        lambda confusion: getattr(confusion, average)[row],
+        tasks=_MULTIPLE if by_row else _SINGLE + _MULTIPLE * (rate != "specificity"),
+        option=_OPTIONS.get(rate),
+    )
 
 
 def _of_positive(rate: str) -> Metric:
@@ -87,6 +54,7 @@ def _of_positive(rate: str) -> Metric:
         Needs.POSITIVE,
         lambda confusion, positive: confusion.per_class[row, ..., positive],
         of_positive=True,
+        option=_OPTIONS.get(rate),
     )
 
 
@@ -104,10 +72,13 @@ def _complement(name: str, meaning: str, rate: str) -> Metric:
 
 def _label_metrics() -> Iterator[Metric]:
     def metric(name: str, meaning: str, **traits: Any) -> Metric:
-        return Metric(name, meaning, Needs.LABELS, getattr(Confusion, name), **traits)
+        return Metric(name, meaning, Needs.LABELS, methodcaller(name), **traits)
 
-    yield metric("accuracy", "The share of rows predicted right.")
-    yield metric("error_rate", "The share of rows predicted wrong.", higher_is_better=False)
+    both = _SINGLE + _MULTIPLE
+    yield metric("accuracy", "The share of rows predicted right, in every label.", tasks=both)
+    yield metric(
+        "error_rate", "The share of rows predicted wrong.", higher_is_better=False, tasks=both
+    )
     yield metric("balanced_accuracy", "The mean recall of the classes in y_true.")
     yield metric(
         "matthews_corrcoef",
@@ -122,7 +93,7 @@ def _label_metrics() -> Iterator[Metric]:
         undefined="truth and predictions are all one class",
     )
     yield metric("g_mean", "The geometric mean of the recalls of the classes in y_true.")
-    for rate in ("precision", "recall", "f1", "jaccard", "specificity"):
+    for rate in ("precision", "recall", "f1", "fbeta", "jaccard", "specificity"):
         yield from (_averaged(rate, average) for average in _AVERAGE_MEANINGS)
     yield from map(_of_positive, _RATE_MEANINGS)
     yield _complement("fpr", "The share of negatives called positive", "specificity")
@@ -150,6 +121,8 @@ def _ranking_metrics() -> Iterator[Metric]:
         "The widest gap between the two classes' score distributions (Kolmogorov-Smirnov).",
         Needs.BINARY_SCORES,
         Sweep.ks,
+        gaps=Sweep.gaps,
+        norm=inf,
         undefined=_ONE_TRUE_CLASS,
     )
     yield Metric(
@@ -175,9 +148,11 @@ def _ranking_metrics() -> Iterator[Metric]:
 
 
 def _probability_metrics() -> Iterator[Metric]:
-    def loss(name: str, meaning: str, high: float) -> Metric:
+    def loss(name: str, meaning: str, high: float, **traits: Any) -> Metric:
         formula = getattr(Losses, name)
-        return Metric(name, meaning, Needs.PROBABILITIES, formula, 0, high, higher_is_better=False)
+        return Metric(
+            name, meaning, Needs.PROBABILITIES, formula, 0, high, higher_is_better=False, **traits
+        )
 
     yield loss("log_loss", "The mean negative log of the true class's probability.", inf)
     yield loss(
@@ -188,12 +163,57 @@ def _probability_metrics() -> Iterator[Metric]:
         "Expected calibration error over 10 equal bins: of the positive class's probability for "
         "two classes, of the highest probability for more.",
         1.0,
+        gaps=Losses.gaps,
+    )
+    yield Metric(
+        "top_k_accuracy",
+        "The share of rows whose class is among the `top_k` most probable; ties share the credit.",
+        Needs.PROBABILITIES,
+        TopK.top_k_accuracy,
+        reads="top_k",
+        option="top_k",
     )
 
 
-METRICS = MappingProxyType(
-    {m.name: m for m in (*_label_metrics(), *_ranking_metrics(), *_probability_metrics())}
+def _multilabel_metrics() -> Iterator[Metric]:
+    for rate in ("precision", "recall", "f1", "fbeta", "jaccard"):
+        yield _averaged(rate, "samples")
+    yield Metric(
+        "hamming_loss",
+        "The share of all pairs of a row and a label that are wrong.",
+        Needs.SETS,
+        methodcaller("hamming_loss"),
+        higher_is_better=False,
+        tasks=_MULTIPLE,
+    )
+
+
+def _regression_metrics() -> Iterator[Metric]:
+    def metric(name: str, meaning: str, **traits: Any) -> Metric:
+        traits = {"high": inf, "higher_is_better": False, "tasks": (Task.REGRESSION,), **traits}
+        return Metric(name, meaning, Needs.ERRORS, methodcaller(name), **traits)
+
+    share: dict[str, Any] = {"low": -inf, "high": 1.0, "higher_is_better": True}
+    share["undefined"] = "y_true varies too little to divide by"
+    yield metric("r2", "1 - mse / the variance of y_true.", **share)
+    yield metric("explained_variance", "As r2, but forgiving a constant offset.", **share)
+    yield metric("mae", "The mean absolute error.")
+    yield metric("mse", "The mean squared error.")
+    yield metric("rmse", "The root of the mean squared error.")
+    yield metric("mape", "The mean absolute error relative to y_true, as a fraction.")
+    yield metric("mean_error", "The mean of y_pred - y_true: the bias.", low=-inf, ideal=0.0)
+    yield metric("median_absolute_error", "The median absolute error.", reads="error_sizes")
+    yield metric("max_error", "The largest absolute error.", reads="error_sizes")
+
+
+_KINDS = (
+    _label_metrics,
+    _ranking_metrics,
+    _probability_metrics,
+    _multilabel_metrics,
+    _regression_metrics,
 )
+METRICS = MappingProxyType({metric.name: metric for kind in _KINDS for metric in kind()})
 
 
 def applicable(evidence: Evidence, among: Iterable[str] = METRICS) -> list[Metric]:
@@ -204,8 +224,16 @@ def applicable(evidence: Evidence, among: Iterable[str] = METRICS) -> list[Metri
         Needs.BINARY_SCORES: evidence.sweep is not None,
         Needs.CLASS_SCORES: evidence.rankings is not None,
         Needs.PROBABILITIES: evidence.losses is not None,
+        Needs.SETS: True,
+        Needs.ERRORS: True,
     }
-    return [METRICS[name] for name in among if met[METRICS[name].needs]]
+    return [
+        metric
+        for metric in map(METRICS.__getitem__, among)
+        if met[metric.needs]
+        and evidence.task in metric.tasks
+        and (metric.option is None or metric.option in evidence.options)
+    ]
 
 
 def score(evidence: Evidence, among: Iterable[str] = METRICS) -> dict[str, float]:
@@ -213,14 +241,26 @@ def score(evidence: Evidence, among: Iterable[str] = METRICS) -> dict[str, float
     return {m.name: float(m.compute(evidence)) for m in applicable(evidence, among)}
 
 
-def label_scores() -> list[str]:
+def label_scores(*, with_beta: bool = False) -> list[str]:
     """The scores that a decision threshold moves."""
-    return [m.name for m in METRICS.values() if m.needs in (Needs.LABELS, Needs.POSITIVE)]
+    return [
+        m.name
+        for m in METRICS.values()
+        if m.needs in (Needs.LABELS, Needs.POSITIVE) and (with_beta or m.option is None)
+    ]
 
 
 def available_from_model(n_classes: int, positive: int | None) -> list[str]:
     """The scores of a model's predictions, which have labels and probabilities."""
-    unmet = {Needs.CLASS_SCORES if n_classes == 2 else Needs.BINARY_SCORES}
+    unmet = {
+        Needs.CLASS_SCORES if n_classes == 2 else Needs.BINARY_SCORES,
+        Needs.SETS,
+        Needs.ERRORS,
+    }
     if positive is None:
         unmet.add(Needs.POSITIVE)
-    return [metric.name for metric in METRICS.values() if metric.needs not in unmet]
+    return [
+        metric.name
+        for metric in METRICS.values()
+        if metric.needs not in unmet and metric.option is None
+    ]

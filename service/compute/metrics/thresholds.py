@@ -6,10 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from service.compute.arrays import Bools, Floats, Ints, divide, take, weighted_counts
+from service.compute.arrays import Bools, Floats, divide, take, weighted_counts
 from service.compute.metrics.confusion import Confusion
 from service.compute.metrics.evidence import Evidence
-from service.compute.metrics.table import Metric
+from service.compute.metrics.metric import Metric
+from service.compute.metrics.ranking import Sweep
 
 # Cuts scored at once, which bounds the memory of a sweep over millions of them.
 _CHUNK = 2**15
@@ -19,7 +20,8 @@ Objective = Callable[[Evidence], Floats]
 
 
 def _signed_score(metric: Metric, evidence: Evidence) -> Floats:
-    return metric.compute(evidence) * (1 if metric.higher_is_better else -1)
+    goodness: Floats = metric.goodness(metric.compute(evidence))
+    return goodness
 
 
 def best_score(metric: Metric) -> Objective:
@@ -49,6 +51,7 @@ class Cuts:
     fp: Floats
     fn: Floats
     tn: Floats
+    beta: float = 1.0
 
     @classmethod
     def of_scores(cls, is_positive: Bools, scores: Floats, weights: Floats | None) -> "Cuts":
@@ -57,18 +60,24 @@ class Cuts:
             weighted_counts(steps[rows], take(weights, rows), len(distinct))
             for rows in (is_positive, ~is_positive)
         )
-        # Each side is summed from its own end, so that an empty side is exactly 0.
-        tp, fp = (np.append(0, counts[::-1].cumsum()) for counts in (positives, negatives))
-        fn, tn = (np.append(0, counts.cumsum())[::-1] for counts in (positives, negatives))
-        return cls(distinct[::-1], tp, fp, fn, tn)
+        return cls.of_steps(distinct[::-1], Sweep(positives[::-1], negatives[::-1]))
 
-    def evidence(self, cuts: slice | Ints | int) -> Evidence:
+    @classmethod
+    def of_steps(cls, scores: Floats, sweep: Sweep) -> "Cuts":
+        def running(counts: Floats) -> Floats:
+            return np.concatenate([np.zeros_like(counts[..., :1]), counts.cumsum(-1)], axis=-1)
+
+        # Each side is summed from its own end, so that an empty side is exactly 0.
+        sides = (sweep.positives, sweep.negatives)
+        fn, tn = (running(counts[..., ::-1])[..., ::-1] for counts in sides)
+        return cls(scores, running(sweep.positives), running(sweep.negatives), fn, tn)
+
+    def evidence(self, cuts: slice) -> Evidence:
         """Batched over `cuts`; the positive class is the second."""
-        tp, fp, fn, tn = self.tp[cuts], self.fp[cuts], self.fn[cuts], self.tn[cuts]
+        tp, fp, fn, tn = (counts[..., cuts] for counts in (self.tp, self.fp, self.fn, self.tn))
         both = partial(np.stack, axis=-1)
-        return Evidence(
-            1, Confusion(both([tn, tp]), both([fn, fp]), both([fp, fn]), both([tp, tn]))
-        )
+        sides = both([tn, tp]), both([fn, fp]), both([fp, fn]), both([tp, tn])
+        return Evidence(1, Confusion(*sides, beta=self.beta))
 
     def measure(self, objective: Objective) -> Floats:
         chunks = (slice(start, start + _CHUNK) for start in range(0, len(self.tp), _CHUNK))

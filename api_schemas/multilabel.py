@@ -1,0 +1,33 @@
+"""Scoring sets of labels."""
+
+from pydantic import ConfigDict, Field
+
+from api_schemas.assessment import AssessedRows, Assessment
+from api_schemas.base import Count, Label, Scores, optional
+from api_schemas.metrics import ClassScores, RateOptions
+from api_schemas.tables import Row
+
+
+class MultilabelRequest(AssessedRows, RateOptions):
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {
+                    "y_true": [["news", "sport"], ["news"], ["art"]],
+                    "y_pred": [["sport"], ["news"], ["art", "news"]],
+                }
+            ]
+        }
+    )
+
+    y_true: list[Row] = Field(description="Each row's labels, as a list; not 0/1 indicators.")
+    y_pred: list[Row] = Field(description="Each row's predicted labels.")
+    labels: list[Label] | None = optional("The labels, in order. Default: those seen, sorted.")
+
+
+class MultilabelResponse(Assessment):
+    n: Count = Field(description="The number of rows scored.")
+    labels: list[Label] = Field(description="The labels, in order.")
+    zero_division: str = Field(description="What a 0/0 counted as.")
+    scores: Scores = Field(description="Scores by name. `accuracy` needs a row's whole set right.")
+    per_class: list[ClassScores] = Field(description="Each label against its absence.")

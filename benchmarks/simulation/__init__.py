@@ -1,0 +1,1 @@
+"""Whether intervals cover, tests hold their level, and thresholds keep their promise."""

@@ -1,0 +1,175 @@
+"""Resampling rows, or whole groups, in chunks; and reading bounds off the results."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtr, stdtrit
+
+from service.compute.arrays import Bools, Floats, Ints, mean_one, weighted_counts
+from service.compute.inference.tallies import Tally
+from service.compute.metrics.evidence import Evidence
+from service.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows
+
+# More units than this are dealt at random into this many bundles, which are as independent as the
+# units were. Drawing bundles is an equally valid bootstrap, and costs the same for any number of
+# rows; it adds about 1% of noise to an interval's width.
+MOST_UNITS = 4096
+_CHUNK_VALUES = 2**18
+
+
+@dataclass(frozen=True)
+class Confidence:
+    level: float = 0.95
+    resamples: int = 1000
+    seed: int = 0
+
+
+def _renumber(codes: Ints) -> Ints:
+    """The same order, with no unused code."""
+    if codes.max() > 4 * len(codes):
+        return np.unique(codes, return_inverse=True)[1]
+    renumbered: Ints = ((np.bincount(codes) > 0).cumsum() - 1)[codes]
+    return renumbered
+
+
+def _units(
+    rows: Rows, tallies: Sequence[Tally], random: np.random.Generator
+) -> tuple[Floats, list[sparse.csr_array]]:
+    """How often each unit occurs, and for each tally what one such unit adds, (width, units).
+
+    Rows that add the same are one unit, so drawing them is a multinomial draw over cells.
+    """
+    repeats = rows.repeats if isinstance(rows, Predictions) else None
+    if rows.are_counts:
+        kinds = tallies[0].cells
+        for other in tallies[1:]:
+            kinds = kinds * other.table.shape[0] + other.cells
+        kinds = _renumber(kinds)
+        if kinds.max() < MOST_UNITS or repeats is not None:
+            example = np.empty(kinds.max() + 1, dtype=np.intp)
+            example[kinds] = np.arange(len(kinds))
+            sums = [tally.table[tally.cells[example]].T.tocsr() for tally in tallies]
+            return np.bincount(kinds, repeats).astype(np.float64), sums
+
+    units = np.arange(len(rows)) if rows.groups is None else _renumber(rows.groups)
+    if units.max() >= MOST_UNITS:
+        units = (random.permutation(units.max() + 1) % MOST_UNITS)[units]
+    weights = np.ones(len(rows)) if rows.weights is None else mean_one(rows.weights)
+    count, sums = units.max() + 1, []
+    for tally in tallies:
+        members = sparse.csr_array((weights, (units, tally.cells)), (count, tally.table.shape[0]))
+        sums.append((members @ tally.table).T.tocsr())
+    return np.ones(count), sums
+
+
+def _draw(occurrences: Floats, size: int, random: np.random.Generator) -> Floats:
+    """(units, size): how often each unit is in each resample."""
+    count, total = len(occurrences), int(occurrences.sum())
+    if total > 4 * count:
+        drawn = random.multinomial(total, occurrences / total, size).T
+    else:
+        members = np.repeat(np.arange(count) * size, occurrences.astype(np.intp))
+        picks = members[random.integers(total, size=(total, size))] + np.arange(size)
+        drawn = np.bincount(picks.ravel(), minlength=count * size).reshape(count, size)
+    return np.ascontiguousarray(drawn, dtype=np.float64)
+
+
+def resample(
+    rows: Rows, tallies: Sequence[Tally], confidence: Confidence
+) -> Iterator[list[Evidence]]:
+    """Chunks of resamples: batched evidence for each of one or two tallies, on the same draws.
+
+    Of two tallies, the second gets wrong the imaginary rows that the first gets right. Each
+    then moves their difference twice as far as it moves one score, so a quarter as many are drawn.
+    """
+    random = np.random.default_rng(confidence.seed)
+    occurrences, unit_sums = _units(rows, tallies, random)
+    widest = max(len(occurrences), *(sums.shape[0] for sums in unit_sums))
+    chunk = max(_CHUNK_VALUES // widest, 1)
+    for start in range(0, confidence.resamples, chunk):
+        size = min(chunk, confidence.resamples - start)
+        drawn = _draw(occurrences, size, random)
+        totals = [sums @ drawn for sums in unit_sums]
+        if tallies[0].imaginary is not None:
+            kinds = tallies[0].imaginary.shape[0]
+            extra = random.poisson(
+                tallies[0].imaginary_count / kinds / len(tallies) ** 2, (kinds, size)
+            )
+            for tally, total in zip(tallies, totals, strict=True):
+                assert tally.imaginary is not None
+                total[:] += tally.imaginary.T @ extra
+                extra = np.roll(extra, kinds // 2, axis=0)
+        yield [tally.read(total.T) for tally, total in zip(tallies, totals, strict=True)]
+
+
+def effective_size(rows: Rows, among: Bools | None = None) -> float:
+    """How many equal, independent units the rows, or those `among`, are worth (Kish)."""
+    amounts = np.ones(len(rows)) if among is None else among.astype(np.float64)
+    if isinstance(rows, Predictions) and rows.repeats is not None:
+        return float(amounts @ rows.repeats)
+    if rows.weights is not None:
+        amounts = amounts * rows.weights
+    if rows.groups is not None:
+        amounts = weighted_counts(_renumber(rows.groups), amounts, 0)
+    if not amounts.any():
+        return 0.0
+    amounts = amounts / amounts.max()
+    return float(amounts.sum() ** 2 / (amounts @ amounts))
+
+
+def informative_size(rows: Rows) -> float:
+    """The effective size of the rows outside the largest class, which bounds what can be known."""
+    if not isinstance(rows, Predictions):
+        return effective_size(rows)
+    outside = rows.true != np.bincount(rows.true, rows.repeats).argmax()
+    return effective_size(rows, outside if outside.any() else None)
+
+
+def degrees_of_freedom(size: float) -> float:
+    return max(size - 1, 1)
+
+
+def student_margin(level: float, size: float) -> float:
+    """In bootstrap standard deviations, which run low by sqrt((n - 1) / n) and are uncertain."""
+    freedom = degrees_of_freedom(size)
+    return sqrt((freedom + 1) / freedom) * float(stdtrit(freedom, (1 + level) / 2))
+
+
+def tail_share(level: float, size: float) -> float:
+    """Hesterberg's expanded percentile: the tail that gives Student's width, not the normal's."""
+    return float(ndtr(-student_margin(level, size)))
+
+
+def quantiles(values: Floats, *shares: float) -> list[Floats]:
+    """Along the first axis, over the values that are not NaN. Sorts `values` in place."""
+    values.sort(axis=0)
+    last = np.maximum((~np.isnan(values)).sum(0, keepdims=True) - 1, 0)
+    # Rounding outwards keeps a bound on the safe side of a discrete distribution's step.
+    places = [(np.floor if share < 0.5 else np.ceil)(last * share) for share in shares]
+    return [np.take_along_axis(values, place.astype(np.intp), 0)[0] for place in places]
+
+
+def steps_a_resample(rows: Rows) -> float:
+    """Roughly what one resample of every score costs, in the steps of `max_work`."""
+    n = len(rows)
+    drawing = min(n, MOST_UNITS)
+    if isinstance(rows, Estimates):
+        return 3 * drawing + 2 * n
+    if isinstance(rows, PredictedSets):
+        return float(
+            3 * drawing + 50 * rows.true.shape[1] + (rows.true.nnz + rows.predicted.nnz) / 5
+        )
+    assert isinstance(rows, Predictions)
+    steps = 50.0 * rows.n_classes
+    if rows.are_counts:
+        steps += 8 * min(n, rows.n_classes**2)
+    else:
+        steps += drawing + min(n, drawing * rows.n_classes) / 5
+    if rows.ranking is not None and rows.focus is not None:
+        steps += 3 * drawing + n / 5 + 12 * np.count_nonzero(rows.true == rows.focus)
+    elif rows.ranking is not None:
+        steps += 3 * drawing + n * (12 + rows.n_classes)
+    return float(steps)

@@ -1,0 +1,120 @@
+"""An interval for every score, each by the best method that its rows allow."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import isnan, nan
+
+import numpy as np
+
+from service.compute.arrays import Floats
+from service.compute.inference import delong, proportions
+from service.compute.inference.bootstrap import (
+    Confidence,
+    informative_size,
+    quantiles,
+    resample,
+    tail_share,
+)
+from service.compute.inference.results import Bounds
+from service.compute.inference.tallies import tally
+from service.compute.metrics.confusion import RATES
+from service.compute.metrics.evidence import Evidence
+from service.compute.metrics.metric import Metric
+from service.compute.metrics.rows import Rows
+
+CLASS_RATES = ("precision", "recall", "f1")
+_CLASS_ROWS = [RATES.index(rate) for rate in CLASS_RATES]
+BOOTSTRAP = "bootstrap"
+# A resample's largest error is never above the sample's, though the population's is.
+_NO_INTERVAL = ("max_error",)
+
+
+@dataclass
+class Intervals:
+    """`per_class` is (low and high, CLASS_RATES, classes). `undefined` counts resamples."""
+
+    scores: dict[str, Bounds] = field(default_factory=dict)
+    per_class: Floats | None = None
+    per_class_method: str = BOOTSTRAP
+    undefined: dict[str, int] = field(default_factory=dict)
+
+
+def find_intervals(
+    rows: Rows,
+    evidence: Evidence,
+    metrics: Sequence[Metric],
+    confidence: Confidence,
+    *,
+    per_class: bool,
+) -> Intervals:
+    found = Intervals({metric.name: Bounds(nan, nan, "none") for metric in metrics})
+    resampled: dict[str, list[Metric]] = defaultdict(list)
+    # One group resamples to itself, which would pass for certainty.
+    can_resample = rows.groups is None or np.ptp(rows.groups) > 0
+    for metric in metrics:
+        if isnan(metric.measure(evidence)) or metric.name in _NO_INTERVAL:
+            continue
+        if rows.are_counts and proportions.is_proportion(metric.name, rows.task):
+            low, high = proportions.proportion_bounds(metric.name, evidence, confidence.level)
+            found.scores[metric.name] = Bounds(float(low), float(high), proportions.METHOD)
+        elif rows.are_counts and metric.name == "roc_auc" and evidence.sweep is not None:
+            found.scores[metric.name] = delong.auc_bounds(evidence.sweep, confidence.level)
+        elif can_resample:
+            resampled[metric.part].append(metric)
+
+    if per_class and rows.are_counts and (confusion := evidence.confusion) is not None:
+        bounds = [proportions.class_bounds(confusion, r, confidence.level) for r in CLASS_RATES]
+        found.per_class, found.per_class_method = np.stack(bounds, axis=1), proportions.METHOD
+    for part, of_part in resampled.items():
+        with_classes = per_class and part == "confusion" and not rows.are_counts
+        _bootstrap(rows, evidence, of_part, confidence, found, per_class=with_classes)
+    return found
+
+
+def _class_rates(evidence: Evidence) -> Floats:
+    confusion = evidence.unfilled.confusion
+    assert confusion is not None
+    return np.moveaxis(confusion.per_class[_CLASS_ROWS], 0, -2)
+
+
+def _bootstrap(
+    rows: Rows,
+    evidence: Evidence,
+    metrics: list[Metric],
+    confidence: Confidence,
+    found: Intervals,
+    *,
+    per_class: bool,
+) -> None:
+    """Adds to `found` the intervals of `metrics`, which all read one part of the evidence."""
+    counted = tally(rows, metrics[0].part)
+    values: dict[str, list[Floats]] = defaultdict(list)
+    distances: dict[str, list[Floats]] = defaultdict(list)
+    by_class = []
+    own = counted.read(counted.total(rows))
+    for (batch,) in resample(rows, [counted], confidence):
+        for metric in metrics:
+            # Copied, as a view would keep its whole chunk in memory.
+            values[metric.name].append(metric.measure(batch).copy())
+            if metric.gaps is not None:
+                distances[metric.name].append(metric.distance(batch, own))
+        if per_class:
+            by_class.append(_class_rates(batch).astype(np.float32))
+
+    tail = tail_share(confidence.level, informative_size(rows))
+    for metric in metrics:
+        drawn, value = np.concatenate(values[metric.name]), float(metric.measure(evidence))
+        low, high = quantiles(drawn, tail, 1 - tail)
+        if metric.gaps is not None:
+            # Noise only ever adds to a size, so the percentile would sit too high. A size can be
+            # off by no more than the distance between the sample's gaps and the true ones.
+            low = value - quantiles(np.concatenate(distances[metric.name]), 1 - tail)[0]
+        bounds = Bounds(float(np.minimum(low, value)), float(np.maximum(high, value)), BOOTSTRAP)
+        found.scores[metric.name] = bounds.within(metric.low, metric.high)
+        if undefined := int(np.isnan(drawn).sum()):
+            found.undefined[metric.name] = undefined
+    if per_class:
+        low, high = quantiles(np.concatenate(by_class), tail, 1 - tail)
+        rates = _class_rates(evidence)
+        found.per_class = np.array([np.minimum(low, rates), np.maximum(high, rates)])

@@ -1,0 +1,94 @@
+"""Testing two sets of predictions for the same rows against each other."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from math import isnan
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from service.compute.arrays import Floats
+from service.compute.inference.bootstrap import (
+    Confidence,
+    degrees_of_freedom,
+    informative_size,
+    resample,
+    student_margin,
+)
+from service.compute.inference.delong import compare_aucs
+from service.compute.inference.proportions import mcnemar
+from service.compute.inference.results import Difference
+from service.compute.inference.tallies import tally
+from service.compute.metrics.evidence import gather
+from service.compute.metrics.metric import Metric
+from service.compute.metrics.rows import Predictions
+
+METHOD = "paired_bootstrap"
+_INPUTS = {
+    "confusion": "predicted",
+    "sweep": "ranking",
+    "rankings": "ranking",
+    "losses": "probabilities",
+    "top_k": "probabilities",
+}
+
+
+def compare(
+    a: Predictions, b: Predictions, metrics: Sequence[Metric], confidence: Confidence
+) -> dict[str, Difference]:
+    of_a, of_b = gather(a), gather(b)
+    found: dict[str, Difference] = {}
+    resampled: dict[str, list[Metric]] = defaultdict(list)
+    for metric in metrics:
+        value = float(metric.measure(of_a) - metric.measure(of_b))
+        found[metric.name] = Difference(value)
+        if isnan(value):
+            continue
+        column = _INPUTS[metric.part]
+        if a.are_counts and (exact := _exact(a, b, metric, confidence.level)):
+            found[metric.name] = exact
+        elif np.array_equal(getattr(a, column), getattr(b, column)):
+            found[metric.name] = Difference(0.0, 0.0, 0.0, METHOD, 1.0)
+        elif a.groups is None or np.ptp(a.groups) > 0:
+            resampled[metric.part].append(metric)
+
+    size = informative_size(a)
+    for part, of_part in resampled.items():
+        chunks = [
+            [metric.measure(first) - metric.measure(second) for metric in of_part]
+            for first, second in resample(a, [tally(a, part), tally(b, part)], confidence)
+        ]
+        for metric, drawn in zip(of_part, np.concatenate(chunks, axis=1), strict=True):
+            found[metric.name] = _test(
+                found[metric.name].value, drawn, metric, size, confidence.level
+            )
+    return found
+
+
+def _exact(a: Predictions, b: Predictions, metric: Metric, level: float) -> Difference | None:
+    if metric.name in ("accuracy", "error_rate"):
+        assert a.predicted is not None and b.predicted is not None
+        counts = np.equal if metric.name == "accuracy" else np.not_equal
+        return mcnemar(counts(a.predicted, a.true), counts(b.predicted, b.true), level)
+    if metric.name == "roc_auc" and a.ranking is not None and b.ranking is not None:
+        return compare_aucs(a.true == a.focus, a.ranking, b.ranking, level)
+    return None
+
+
+def _test(value: float, drawn: Floats, metric: Metric, size: float, level: float) -> Difference:
+    """Student's t on the resamples' spread.
+
+    Counting resamples beyond 0 could give no p below 2 / resamples, which Holm's adjustment
+    would soon push past any level.
+    """
+    drawn = drawn[~np.isnan(drawn)]
+    if len(drawn) < 2:
+        return Difference(value)
+    freedom = degrees_of_freedom(size)
+    margin = student_margin(level, size) * float(drawn.std(ddof=1))
+    error = margin / stdtrit(freedom, (1 + level) / 2)
+    if error == 0:
+        return Difference(value, value, value, METHOD, 1.0) if value == 0 else Difference(value)
+    reach = metric.high - metric.low
+    low, high = max(value - margin, -reach), min(value + margin, reach)
+    return Difference(value, low, high, METHOD, float(2 * stdtr(freedom, -abs(value) / error)))

@@ -1,0 +1,65 @@
+"""Scores that are a proportion, or rise with one: Wilson's interval, and McNemar's test."""
+
+from math import sqrt
+
+import numpy as np
+from scipy.special import bdtr, ndtri
+
+from service.compute.arrays import Bools, Floats, divide
+from service.compute.inference.results import Difference
+from service.compute.metrics.confusion import RATES, Confusion
+from service.compute.metrics.evidence import Evidence
+from service.compute.metrics.rows import Task
+
+METHOD = "wilson"
+_COMPLEMENTS = {"fpr": "specificity", "fnr": "recall", "error_rate": "accuracy"}
+_OF_A_CLASS = ("precision", "recall", "f1", "jaccard", "specificity", "npv")
+# With one label a row, each of these is accuracy under another name.
+_ACCURACIES = ("precision_micro", "recall_micro", "f1_micro", "fbeta_micro", "recall_weighted")
+
+
+def wilson(successes: Floats, trials: Floats, level: float) -> Floats:
+    """(2, ...): low and high. NaN with no trials."""
+    z = ndtri((1 + level) / 2)
+    margin = z * np.sqrt(divide(successes * (trials - successes), trials) + z**2 / 4)
+    low, high = ((successes + z**2 / 2 + side * margin) / (trials + z**2) for side in (-1, 1))
+    # Exactly 0 and 1 at the ends, which rounding would miss.
+    return np.array([low * (successes > 0), np.maximum(high, successes == trials)])
+
+
+def class_bounds(confusion: Confusion, rate: str, level: float) -> Floats:
+    """(2, ..., classes). F1 is 2J / (1 + J), and Jaccard's J is a proportion."""
+    row = RATES.index("jaccard" if rate == "f1" else rate)
+    numerators, denominators = confusion.fractions
+    bounds = wilson(numerators[row], denominators[row], level)
+    return 2 * bounds / (1 + bounds) if rate == "f1" else bounds
+
+
+def is_proportion(name: str, task: Task) -> bool:
+    if name in _COMPLEMENTS or name in _OF_A_CLASS or name == "accuracy":
+        return True
+    return task is Task.CLASSIFICATION and name in (*_ACCURACIES, "jaccard_micro", "top_k_accuracy")
+
+
+def proportion_bounds(name: str, evidence: Evidence, level: float) -> Floats:
+    """(2, ...), for evidence of plain counts."""
+    if name == "top_k_accuracy" and (top := evidence.top_k) is not None:
+        return wilson(top.hits, top.hits + top.misses, level)
+    confusion = evidence.confusion
+    assert confusion is not None
+    if name in _COMPLEMENTS:
+        return 1 - proportion_bounds(_COMPLEMENTS[name], evidence, level)[::-1]
+    if name in _OF_A_CLASS:
+        return class_bounds(confusion, name, level)[..., evidence.positive]
+    bounds = wilson(confusion.right_and_wrong()[0], confusion.total, level)
+    return bounds / (2 - bounds) if name == "jaccard_micro" else bounds
+
+
+def mcnemar(first: Bools, second: Bools, level: float) -> Difference:
+    """The exact test of two paired rates, with Bonett and Price's interval for their difference."""
+    n, ahead, behind = len(first), int((first & ~second).sum()), int((second & ~first).sum())
+    p_value = 1.0 if ahead == behind else min(2 * bdtr(min(ahead, behind), ahead + behind, 0.5), 1)
+    value, centre = (ahead - behind) / n, (ahead - behind) / (n + 2)
+    margin = ndtri((1 + level) / 2) * sqrt(((ahead + behind + 2) / (n + 2) - centre**2) / (n + 2))
+    low, high = np.clip([min(centre - margin, value), max(centre + margin, value)], -1, 1).tolist()
+    return Difference(value, low, high, "mcnemar", float(p_value))

@@ -1,0 +1,40 @@
+"""A bound that a score must keep: a gate, or a constraint on a threshold."""
+
+from dataclasses import dataclass
+from math import inf, isnan
+from typing import Any
+
+from service.compute.inference.results import Bounds
+from service.compute.metrics.metric import Metric
+
+# 1 - 0.7 is a hair above 0.3, and should not fail a gate of at most 0.3.
+_ROUNDING = 1e-12
+
+PASSED, INCONCLUSIVE, FAILED = "passed", "inconclusive", "failed"
+
+
+@dataclass(frozen=True)
+class Requirement:
+    metric: Metric
+    least: float = -inf
+    most: float = inf
+    on_interval: bool = False
+
+    def holds(self, low: Any, high: Any) -> Any:
+        """Elementwise; false for NaN."""
+        least, most = self.least, self.most
+        return (low >= least - _ROUNDING * abs(least)) & (high <= most + _ROUNDING * abs(most))
+
+    def margin(self, value: float) -> float:
+        """How far inside the bounds `value` is."""
+        return -inf if isnan(value) else min(value - self.least, self.most - value)
+
+    def judge(self, value: float, bounds: Bounds | None) -> str:
+        """Inconclusive if there is no value, or if it holds but its interval reaches outside."""
+        if isnan(value):
+            return INCONCLUSIVE
+        if not self.holds(value, value):
+            return FAILED
+        if self.on_interval and (bounds is None or not self.holds(bounds.low, bounds.high)):
+            return INCONCLUSIVE
+        return PASSED

@@ -1,0 +1,217 @@
+"""Evidence as a sum over rows, which is what lets one matrix product score many resamples."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+from service.compute.arrays import Bools, Floats, Ints, divide, mean_one, weighted_counts
+from service.compute.metrics import multilabel, regression
+from service.compute.metrics.confusion import Confusion
+from service.compute.metrics.evidence import Evidence
+from service.compute.metrics.probability import (
+    CALIBRATION_BINS,
+    Losses,
+    RowLosses,
+    TopK,
+    top_k_credits,
+)
+from service.compute.metrics.ranking import ClassRankings, Sweep, steps_of_rows
+from service.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows
+
+# A bootstrap cannot draw a mistake that the sample lacks, and with a rare class it often lacks one.
+# So each resample gains this many imaginary rows on average, half of them right and half wrong.
+_IMAGINARY_LABELS = 3.0
+_IMAGINARY_RANKS = 1.2
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Row i adds `table[cells[i]]` to the sums, (..., width), that `read` turns into evidence.
+
+    `imaginary` has the right imaginary rows, then the wrong ones in the same order; a resample
+    gains `imaginary_count` of them in all.
+    """
+
+    cells: Ints
+    table: sparse.csr_array
+    read: Callable[[Floats], Evidence]
+    imaginary: sparse.csr_array | None = None
+    imaginary_count: float = 0.0
+
+    def total(self, rows: Rows) -> Floats:
+        """The sums of the sample itself."""
+        amounts = rows.amounts if isinstance(rows, Predictions) else rows.weights
+        sums: Floats = weighted_counts(self.cells, amounts, self.table.shape[0]) @ self.table
+        return sums
+
+
+def _indicators(columns: Ints, width: int, values: Floats | None = None) -> sparse.csr_array:
+    """Row i holds `values[i]`, or 1, in each of `columns[i]`."""
+    rows, each = columns.shape
+    entries = np.ones(columns.shape) if values is None else np.broadcast_to(values, columns.shape)
+    starts = np.arange(rows + 1) * each
+    return sparse.csr_array((entries.ravel(), columns.ravel(), starts), shape=(rows, width))
+
+
+def _typical_weights(classes: Ints, weights: Floats | None, n_classes: int) -> Floats:
+    """The weight of each class's typical row, counting heavy rows more; 0 for an absent class."""
+    weights = mean_one(weights)
+    squares = weighted_counts(classes, None if weights is None else weights**2, n_classes)
+    return divide(squares, weighted_counts(classes, weights, n_classes), 0.0)
+
+
+def _labels(rows: Predictions, predicted: Ints, like: Evidence) -> Tally:
+    k = rows.n_classes
+
+    def counted(true: Ints, predicted: Ints, weights: Floats) -> sparse.csr_array:
+        """Columns are tp, fp and fn. A right row adds half to its tp twice."""
+        wrong = true != predicted
+        columns = np.column_stack([predicted + k * wrong, true + 2 * k * wrong])
+        return _indicators(columns, 3 * k, (weights * np.where(wrong, 1, 0.5))[:, None])
+
+    def read(sums: Floats) -> Evidence:
+        tp, fp, fn = np.split(sums, 3, axis=-1)
+        confusion = Confusion.of_counts(tp, fp, fn, rows.zero_division, rows.beta or 1.0)
+        return replace(like, confusion=confusion)
+
+    pairs = rows.true * k + predicted
+    occupied = np.bincount(pairs) > 0
+    cells = occupied.nonzero()[0]
+    table = counted(cells // k, cells % k, np.ones(len(cells)))
+    typical = _typical_weights(rows.true, rows.weights, k)
+    present = typical.nonzero()[0]
+    rivals = np.roll(present, 1) if len(present) > 1 else (present + 1) % k
+    imaginary = counted(
+        np.tile(present, 2), np.append(present, rivals), np.tile(typical[present], 2)
+    )
+    return Tally((occupied.cumsum() - 1)[pairs], table, read, imaginary, _IMAGINARY_LABELS)
+
+
+def _ends(is_positive: Bools, n_steps: int, weights: Floats | None) -> tuple[Ints, Floats]:
+    """Imaginary rows for a sweep with an empty step at each end: their columns and weights."""
+    negative, positive = _typical_weights(is_positive.astype(np.intp), weights, 2)
+    columns = np.array([0, 2 * n_steps - 1, n_steps - 1, n_steps])
+    return columns, np.array([positive, negative, positive, negative])
+
+
+def ordered_tally(
+    is_positive: Bools,
+    steps: Ints,
+    n_steps: int,
+    weights: Floats | None,
+    read: Callable[[Sweep], Evidence],
+) -> Tally:
+    """For `steps` that leave the first and the last of `n_steps` to the imaginary rows."""
+    columns, typical = _ends(is_positive, n_steps, weights)
+    return Tally(
+        steps + n_steps * ~is_positive,
+        sparse.eye_array(2 * n_steps, format="csr"),
+        lambda sums: read(Sweep(sums[..., :n_steps], sums[..., n_steps:])),
+        _indicators(columns[:, None], 2 * n_steps, typical[:, None]),
+        _IMAGINARY_RANKS,
+    )
+
+
+def _ranks(rows: Predictions, ranking: Floats, like: Evidence) -> Tally:
+    is_positive = rows.true == rows.focus
+    steps, n_steps = steps_of_rows(is_positive, ranking)
+    return ordered_tally(
+        is_positive, steps + 1, n_steps + 2, rows.weights, lambda sweep: replace(like, sweep=sweep)
+    )
+
+
+def _class_ranks(rows: Predictions, ranking: Floats, like: Evidence) -> Tally:
+    """The sweeps of all classes side by side, since their average needs them on the same rows."""
+    present = np.unique(rows.true)
+    columns = np.empty((len(rows), len(present)), dtype=np.intp)
+    offsets, ends, typical = [0], [], []
+    for place, index in enumerate(present):
+        is_member = rows.true == index
+        steps, n_steps = steps_of_rows(is_member, ranking[:, index])
+        columns[:, place] = offsets[-1] + steps + 1 + (n_steps + 2) * ~is_member
+        end_columns, end_weights = _ends(is_member, n_steps + 2, rows.weights)
+        ends.append(offsets[-1] + end_columns)
+        typical.append(end_weights)
+        offsets.append(offsets[-1] + 2 * (n_steps + 2))
+
+    def read(sums: Floats) -> Evidence:
+        sweeps = [Sweep(*np.split(sums[..., a:b], 2, axis=-1)) for a, b in pairwise(offsets)]
+        return replace(like, rankings=ClassRankings.of_sweeps(sweeps))
+
+    imaginary = _indicators(
+        np.array(ends).T.reshape(-1, 1), offsets[-1], np.array(typical).T.reshape(-1, 1)
+    )
+    table = _indicators(columns, offsets[-1])
+    return Tally(np.arange(len(rows)), table, read, imaginary, _IMAGINARY_RANKS)
+
+
+def _losses(rows: Predictions, like: Evidence) -> Tally:
+    each = RowLosses.of_predictions(rows)
+    values = np.column_stack([np.ones(len(rows)), each.log, each.squared, each.gaps])
+    columns = np.tile(np.arange(4), (len(rows), 1))
+    columns[:, 3] += each.bins
+
+    def read(sums: Floats) -> Evidence:
+        total, log, squared = np.moveaxis(sums[..., :3], -1, 0)
+        return replace(like, losses=Losses(total, log, squared, sums[..., 3:]))
+
+    return Tally(np.arange(len(rows)), _indicators(columns, 3 + CALIBRATION_BINS, values), read)
+
+
+def _top_k(rows: Predictions, like: Evidence) -> Tally:
+    credits, cells = np.unique(top_k_credits(rows), return_inverse=True)
+    typical = _typical_weights(np.zeros(len(rows), dtype=np.intp), rows.weights, 1)
+    return Tally(
+        cells,
+        sparse.csr_array(np.column_stack([credits, 1 - credits])),
+        lambda sums: replace(like, top_k=TopK(sums[..., 0], sums[..., 1])),
+        sparse.csr_array(typical * np.eye(2)),
+        _IMAGINARY_LABELS,
+    )
+
+
+def _label_sets(rows: PredictedSets, like: Evidence) -> Tally:
+    conventions = (rows.zero_division, rows.beta or 1.0)
+    return Tally(
+        np.arange(len(rows)),
+        multilabel.row_terms(rows.true, rows.predicted, *conventions),
+        lambda sums: replace(like, confusion=multilabel.LabelSets.of_sums(sums, *conventions)),
+    )
+
+
+def _residuals(rows: Estimates, like: Evidence) -> Tally:
+    terms = regression.row_terms(rows.true, rows.predicted)
+    return Tally(
+        np.arange(len(rows)),
+        _indicators(np.tile(np.arange(terms.shape[1]), (len(rows), 1)), terms.shape[1], terms),
+        lambda sums: replace(like, residuals=regression.Residuals.of_sums(sums)),
+    )
+
+
+def _error_sizes(rows: Estimates, like: Evidence) -> Tally:
+    sizes, steps = np.unique(np.abs(rows.predicted - rows.true), return_inverse=True)
+    return Tally(
+        steps,
+        sparse.eye_array(len(sizes), format="csr"),
+        lambda sums: replace(like, error_sizes=regression.ErrorSizes(sizes, sums)),
+    )
+
+
+def tally(rows: Rows, part: str) -> Tally:
+    """For the named part of `Evidence`, which `rows` must have the input for."""
+    like = Evidence(getattr(rows, "positive", None), task=rows.task)
+    if isinstance(rows, PredictedSets):
+        return _label_sets(rows, like)
+    if isinstance(rows, Estimates):
+        return _residuals(rows, like) if part == "residuals" else _error_sizes(rows, like)
+    assert isinstance(rows, Predictions)
+    if part in ("losses", "top_k"):
+        return (_losses if part == "losses" else _top_k)(rows, like)
+    if part == "confusion":
+        assert rows.predicted is not None
+        return _labels(rows, rows.predicted, like)
+    assert rows.ranking is not None
+    return (_ranks if part == "sweep" else _class_ranks)(rows, rows.ranking, like)

@@ -1,0 +1,89 @@
+"""What there is to know about a score."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from math import nan
+from typing import Any
+
+import numpy as np
+
+from service.compute.arrays import Floats
+from service.compute.metrics.evidence import Evidence
+from service.compute.metrics.rows import Task
+
+
+class Needs(StrEnum):
+    LABELS = "predicted labels"
+    POSITIVE = "predicted labels and a positive label"
+    BINARY_SCORES = "y_score or y_proba, for two classes"
+    CLASS_SCORES = "y_proba, for more than two classes"
+    PROBABILITIES = "y_proba, or y_score within [0, 1]"
+    SETS = "a list of labels a row"
+    ERRORS = "true and estimated numbers"
+
+
+_EVIDENCE_PART = {
+    Needs.LABELS: "confusion",
+    Needs.POSITIVE: "confusion",
+    Needs.BINARY_SCORES: "sweep",
+    Needs.CLASS_SCORES: "rankings",
+    Needs.PROBABILITIES: "losses",
+    Needs.SETS: "confusion",
+    Needs.ERRORS: "residuals",
+}
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`formula` takes the part of the evidence that `needs` names.
+
+    It also takes the positive class's index if the score is `of_positive` class. A score with an
+    `option` is listed only on that request. One that is the size of a vector of `gaps` says so,
+    with the `norm`, because its interval needs that.
+    """
+
+    name: str
+    meaning: str
+    needs: Needs
+    formula: Callable[..., Floats]
+    low: float = 0.0
+    high: float = 1.0
+    higher_is_better: bool = True
+    of_positive: bool = False
+    undefined: str = "it is 0/0 for these rows"
+    tasks: tuple[Task, ...] = (Task.CLASSIFICATION,)
+    option: str | None = None
+    ideal: float | None = None
+    reads: str | None = None
+    gaps: Callable[..., Floats] | None = None
+    norm: float = 1
+
+    @property
+    def part(self) -> str:
+        return self.reads or _EVIDENCE_PART[self.needs]
+
+    def has_input(self, evidence: Evidence) -> bool:
+        unnamed = self.of_positive and evidence.positive is None
+        return getattr(evidence, self.part) is not None and not unnamed
+
+    def compute(self, evidence: Evidence) -> Floats:
+        if not self.has_input(evidence):
+            return np.array(nan)
+        part = getattr(evidence, self.part)
+        return self.formula(part, evidence.positive) if self.of_positive else self.formula(part)
+
+    def measure(self, evidence: Evidence) -> Floats:
+        """As `compute`, but NaN where the positive class's 0/0 would be filled in."""
+        return self.compute(evidence.unfilled if self.needs is Needs.POSITIVE else evidence)
+
+    def distance(self, first: Evidence, second: Evidence) -> Floats:
+        assert self.gaps is not None
+        apart = self.gaps(getattr(first, self.part)) - self.gaps(getattr(second, self.part))
+        return np.asarray(np.linalg.norm(apart, self.norm, axis=-1))
+
+    def goodness(self, value: Any) -> Any:
+        """Higher is better."""
+        if self.ideal is not None:
+            return -abs(value - self.ideal)
+        return value if self.higher_is_better else -value

@@ -1,0 +1,94 @@
+"""Regression scores: functions of a few weighted sums, and of the sorted errors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from service.compute.arrays import Floats, divide
+
+_EPSILON = np.finfo(np.float64).eps
+# Sums of weights that differ by less than this share are equal but for rounding.
+_ROUNDING = 1e-12
+
+
+def row_terms(true: Floats, predicted: Floats) -> Floats:
+    """(rows, the fields of `Residuals`). Centring keeps the variances exact far from zero."""
+    errors = predicted - true
+    sizes = np.abs(errors)
+    centred, shifted = true - np.median(true), errors - np.median(errors)
+    relative = sizes / np.maximum(np.abs(true), _EPSILON)
+    terms = [np.ones(len(true)), errors, sizes, errors**2, relative]
+    return np.column_stack([*terms, centred, centred**2, shifted, shifted**2])
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """Weighted sums over rows, each (...)."""
+
+    total: Floats
+    error: Floats
+    absolute: Floats
+    squared: Floats
+    relative: Floats
+    true: Floats
+    true_squared: Floats
+    shifted: Floats
+    shifted_squared: Floats
+
+    @classmethod
+    def of_sums(cls, sums: Floats) -> "Residuals":
+        return cls(*np.moveaxis(sums, -1, 0))
+
+    def mean_error(self) -> Floats:
+        return divide(self.error, self.total)
+
+    def mae(self) -> Floats:
+        return divide(self.absolute, self.total)
+
+    def mse(self) -> Floats:
+        return divide(self.squared, self.total)
+
+    def rmse(self) -> Floats:
+        return np.sqrt(self.mse())
+
+    def mape(self) -> Floats:
+        return divide(self.relative, self.total)
+
+    def _variance(self, sums: Floats, squares: Floats) -> Floats:
+        mean_square = divide(squares, self.total)
+        variance = mean_square - divide(sums, self.total) ** 2
+        return np.where(variance > _ROUNDING * mean_square, variance, 0)
+
+    def true_variance(self) -> Floats:
+        return self._variance(self.true, self.true_squared)
+
+    def _explained(self, unexplained: Floats) -> Floats:
+        """With constant y_true, 1 if nothing is unexplained and else 0, as in scikit-learn."""
+        with np.errstate(over="ignore"):
+            share = divide(unexplained, self.true_variance(), np.sign(unexplained))
+        return np.where(np.isfinite(share), 1 - share, np.nan)
+
+    def r2(self) -> Floats:
+        return self._explained(self.mse())
+
+    def explained_variance(self) -> Floats:
+        return self._explained(self._variance(self.shifted, self.shifted_squared))
+
+
+@dataclass(frozen=True)
+class ErrorSizes:
+    """The distinct absolute errors, ascending, and the weight at each: (..., sizes)."""
+
+    sizes: Floats
+    weights: Floats
+
+    def median_absolute_error(self) -> Floats:
+        """Halfway between two sizes where exactly half of the weight lies on each side."""
+        below = self.weights.cumsum(-1)
+        half = below[..., -1:] / 2
+        lower = (below >= half * (1 - _ROUNDING)).argmax(-1)
+        upper = (below > half * (1 + _ROUNDING)).argmax(-1)
+        return np.asarray((self.sizes[lower] + self.sizes[upper]) / 2)
+
+    def max_error(self) -> Floats:
+        return np.asarray((self.sizes * (self.weights > 0)).max(-1))

@@ -1,0 +1,77 @@
+"""Lists of labels to sparse 0/1 matrices."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from service.compute.arrays import Ints
+from service.errors import InvalidInputError, describe_location, invalid
+from service.settings import Settings
+from service.tables.labels import Classes, LabelColumn, find_classes, read_labels
+from service.tables.numbers import check_rows_are_lists
+from service.tables.sampling import Sampling
+
+
+@contextmanager
+def _located_by_row(starts: dict[str, Ints]) -> Iterator[None]:
+    """Labels are read as one flat column; an error should still name the row and the place."""
+    try:
+        yield
+    except InvalidInputError as error:
+        if len(error.loc) != 2 or error.loc[0] not in starts:
+            raise
+        field, flat = str(error.loc[0]), int(error.loc[1])
+        row = int(starts[field].searchsorted(flat, "right")) - 1
+        message = error.detail.removeprefix(f"{describe_location(error.loc)}: ")
+        raise invalid(error.code, (field, row, flat - int(starts[field][row])), message) from None
+
+
+def read_label_sets(
+    fields: dict[str, list[Any]], labels: list[Any] | None, sampling: Sampling, settings: Settings
+) -> tuple[Classes, list[sparse.csr_array]]:
+    """The labels, and a matrix (counted rows, labels) for each field."""
+    starts = {}
+    for field, rows in fields.items():
+        check_rows_are_lists(field, rows)
+        starts[field] = np.append(0, np.fromiter(map(len, rows), np.intp, len(rows)).cumsum())
+    with _located_by_row(starts):
+        columns = {
+            field: read_labels(field, list(chain.from_iterable(rows)))
+            for field, rows in fields.items()
+            if starts[field][-1]
+        }
+        if not columns and labels is None:
+            raise invalid("empty_input", ("y_true",), "holds no label. List them in `labels`.")
+        found = find_classes(list(columns.values()), labels, None, settings)
+    everything = Classes(found.labels, None)
+    matrices = [
+        sampling.keep(_matrix(field, columns.get(field), starts[field], everything))
+        for field in fields
+    ]
+    if labels is not None:
+        return everything, matrices
+    used = np.flatnonzero(sum(matrix.sum(0) for matrix in matrices))
+    if len(used) == 0:
+        raise invalid("empty_input", ("y_true",), "holds no label in a row of weight above 0.")
+    return Classes([found.labels[i] for i in used], None), [matrix[:, used] for matrix in matrices]
+
+
+def _matrix(
+    field: str, column: LabelColumn | None, starts: Ints, classes: Classes
+) -> sparse.csr_array:
+    codes = np.empty(0, dtype=np.intp) if column is None else classes.encode(column)
+    shape = (len(starts) - 1, len(classes))
+    matrix = sparse.csr_array((np.ones(len(codes)), codes, starts.copy()), shape)
+    matrix.sum_duplicates()
+    if matrix.nnz < len(codes):
+        row = int((np.diff(matrix.indptr) < np.diff(starts)).argmax())
+        raise invalid(
+            "duplicate_label",
+            (field, row),
+            "repeats a label. List each of a row's labels once, by name; not as 0/1 indicators.",
+        )
+    return matrix

@@ -1,0 +1,82 @@
+"""A request's `slices` and `cross_slices` to sets of rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from api_schemas.assessment import AssessedRows
+from service.compute.arrays import Ints
+from service.errors import invalid, show, show_some, within
+from service.settings import Settings
+from service.tables.labels import read_labels
+from service.tables.numbers import check_length
+from service.tables.sampling import Sampling
+
+
+@dataclass(frozen=True)
+class Slicing:
+    """Row i has `values[codes[i]]`. Every value has a row."""
+
+    values: list[Any]
+    codes: Ints
+
+    def rows_by_value(self) -> list[Ints]:
+        order = self.codes.argsort(kind="stable")
+        return np.split(order, np.bincount(self.codes).cumsum()[:-1])
+
+
+def read_slicings(
+    request: AssessedRows, sampling: Sampling, settings: Settings
+) -> dict[str, Slicing]:
+    columns, crosses = request.slices or {}, request.cross_slices or []
+    settings.check("max_slices", len(columns), "slicings", ("slices",))
+    cells = (len(columns) + len(crosses)) * sampling.n_sent
+    settings.check("max_cells", cells, "cells (slicings x rows)", ("slices",))
+    slicings: dict[str, Slicing] = {}
+
+    def add(name: str, slicing: Slicing, field: str) -> None:
+        slicings[name] = slicing
+        count = sum(len(each.values) for each in slicings.values())
+        settings.check("max_slices", count, "slices", (field,))
+
+    for name, values in columns.items():
+        with within(("slices",)):
+            slicing = _read_column(name, values, sampling)
+        add(name, slicing, "slices")
+    for index, names in enumerate(crosses):
+        loc, name = ("cross_slices", index), " x ".join(names)
+        if len(names) < 2 or len(set(names)) < len(names) or name in slicings:
+            raise invalid("invalid_field", loc, "must name two or more slicings, and be new.")
+        for part in names:
+            if part not in columns:
+                known = show_some(list(columns)) or "nothing"
+                raise invalid(
+                    "unknown_slice", loc, f"names {show(part)}, but `slices` has {known}."
+                )
+        add(name, _cross([slicings[part] for part in names]), "cross_slices")
+    return slicings
+
+
+def _read_column(name: str, values: Any, sampling: Sampling) -> Slicing:
+    if not isinstance(values, list):
+        raise invalid("invalid_field", (name,), f"is {show(values)}. Send a list, one value a row.")
+    check_length((name,), values, sampling.n_sent, "y_true")
+    missing = np.fromiter((value is None for value in values), bool, len(values))
+    if missing.all():
+        return Slicing([None], sampling.keep(np.zeros(len(values), dtype=np.intp)))
+    # Nulls are read as another value, so that an error still names the caller's index.
+    stand_in = values[missing.argmin()]
+    column = read_labels(name, [stand_in if value is None else value for value in values])
+    distinct = [*sorted(column.distinct), None]
+    codes = sampling.keep(np.where(missing, len(distinct) - 1, column.sorted_codes()))
+    used, codes = np.unique(codes, return_inverse=True)
+    return Slicing([distinct[code] for code in used], codes)
+
+
+def _cross(parts: list[Slicing]) -> Slicing:
+    codes = parts[0].codes
+    for part in parts[1:]:
+        joint = codes * len(part.values) + part.codes
+        _, examples, codes = np.unique(joint, return_index=True, return_inverse=True)
+    return Slicing([[part.values[part.codes[row]] for part in parts] for row in examples], codes)

@@ -1,0 +1,70 @@
+"""Comparing sets of predictions for the same rows."""
+
+from functools import cache
+from math import comb
+
+from api_schemas.base import Notice
+from api_schemas.compare import CandidateScores, CompareRequest, CompareResponse
+from service.compute.inference.paired import compare
+from service.compute.inference.results import Difference
+from service.compute.metrics.metric import Metric
+from service.compute.metrics.table import applicable
+from service.context import Context
+from service.tables.predictions import read_predictions
+from service.workflows.assessment import add_intervals
+from service.workflows.comparisons import check_distinct, compare_pairs, find_metrics
+from service.workflows.confidence import check_resampling, echo, resolve_confidence, sample_caveats
+from service.workflows.metrics import report, score_rows
+
+_DEFAULTS = ("roc_auc", "roc_auc_ovr", "accuracy")
+
+
+def compare_predictions(request: CompareRequest, context: Context) -> CompareResponse:
+    settings, names = context.settings, [candidate.name for candidate in request.candidates]
+    check_distinct(names, "candidates")
+    outputs = {("candidates", index): each for index, each in enumerate(request.candidates)}
+    tables = read_predictions(request.y_true, request, request, outputs, settings, request.top_k)
+    cells = len(tables) * len(tables[0].classes) ** 2
+    settings.check("max_answer_values", cells, "matrix cells (candidates x classes x classes)")
+    confidence = resolve_confidence(request.confidence, settings)
+    rows = [table.predictions for table in tables]
+    scored = [score_rows(table.predictions, table.classes) for table in tables]
+
+    shared = set.intersection(
+        *({m.name for m in applicable(s.evidence) if m.has_input(s.evidence)} for s in scored)
+    )
+    wanted = request.metrics or [next((name for name in _DEFAULTS if name in shared), "accuracy")]
+    metrics = find_metrics(wanted, shared)
+    times = 2 * comb(len(rows), 2) + len(rows) * (request.confidence is not None)
+    for predictions in rows:
+        check_resampling(predictions, confidence, settings, times=times)
+
+    candidates = []
+    for name, table, each in zip(names, tables, scored, strict=True):
+        candidate = CandidateScores(name=name, **dict(report(table, each)))
+        if request.confidence is not None:
+            add_intervals(
+                candidate, table.predictions, each.evidence, confidence, candidate.per_class
+            )
+        candidates.append(candidate)
+
+    @cache
+    def differences(a: int, b: int) -> dict[str, Difference]:
+        return compare(rows[a], rows[b], metrics, confidence)
+
+    def test(a: int, b: int, metric: Metric) -> Difference:
+        return differences(a, b)[metric.name]
+
+    comparisons, winner = compare_pairs(names, metrics, test, confidence.level)
+    warnings = sample_caveats(rows[0])
+    for name in dict.fromkeys(c.metric for c in comparisons if c.test is None):
+        message = f"A pair was not tested on {name}: it is undefined, or its spread is unknown."
+        warnings.append(Notice(code="no_test", message=message, metric=name))
+    return CompareResponse(
+        candidates=candidates,
+        metrics=wanted,
+        confidence=echo(confidence),
+        comparisons=comparisons,
+        winner=winner,
+        warnings=warnings,
+    )

@@ -1,0 +1,66 @@
+"""Scoring sets of labels."""
+
+from functools import partial
+
+import numpy as np
+
+from api_schemas.base import Notice
+from api_schemas.multilabel import MultilabelRequest, MultilabelResponse
+from service.compute.metrics.evidence import gather_sets
+from service.compute.metrics.rows import PredictedSets
+from service.compute.metrics.table import score
+from service.context import Context
+from service.tables.label_sets import read_label_sets
+from service.tables.labels import Classes
+from service.tables.numbers import check_length, check_not_empty
+from service.tables.predictions import ZERO_DIVISION
+from service.tables.sampling import read_sampling
+from service.workflows.answers import with_nulls
+from service.workflows.assessment import Assessor, Scored
+from service.workflows.metric_warnings import explain_label_sets
+from service.workflows.metrics import per_class
+
+
+def score_label_sets(request: MultilabelRequest, context: Context) -> MultilabelResponse:
+    check_not_empty("y_true", request.y_true)
+    check_length(("y_pred",), request.y_pred, len(request.y_true), "y_true")
+    sampling = read_sampling(request, len(request.y_true))
+    fields = {"y_true": request.y_true, "y_pred": request.y_pred}
+    classes, (true, predicted) = read_label_sets(fields, request.labels, sampling, context.settings)
+    zero_division = request.zero_division or "zero"
+    rows = PredictedSets(
+        true=true,
+        predicted=predicted,
+        weights=sampling.weights,
+        groups=sampling.groups,
+        zero_division=ZERO_DIVISION[zero_division],
+        beta=request.beta,
+    )
+    assessor = Assessor(request, rows, sampling, partial(_score, classes), context.settings)
+    answer = MultilabelResponse(
+        n=len(rows),
+        labels=classes.labels,
+        zero_division=zero_division,
+        scores=with_nulls(assessor.whole.scores),
+        per_class=per_class(assessor.whole.evidence, classes),
+        warnings=assessor.whole.warnings,
+    )
+    assessor.fill(answer, answer.per_class)
+    return answer
+
+
+def _score(classes: Classes, rows: PredictedSets) -> Scored:
+    evidence = gather_sets(rows)
+    scores = score(evidence)
+    warnings = explain_label_sets(scores, evidence, classes)
+    for rate, field, sets in (
+        ("precision", "y_pred", rows.predicted),
+        ("recall", "y_true", rows.true),
+    ):
+        if empty := np.count_nonzero(sets.sum(1) == 0):
+            message = (
+                f"{empty:,} rows of {field} hold no label, so their {rate} is 0/0 "
+                "(see `zero_division`)."
+            )
+            warnings.append(Notice(code="zero_division", message=message, metric=f"{rate}_samples"))
+    return Scored(evidence, scores, warnings)
