@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from api_schemas.assessment import ConfidenceOptions, SampledRows
 from api_schemas.base import Label, Names, Warnings, optional
+from api_schemas.dataset_columns import CompareColumns, in_place_of
 from api_schemas.metrics import ClassOptions, MetricsResponse, ModelOutputs, TopK
 from api_schemas.uncertainty import Comparison
 
@@ -30,10 +31,11 @@ class CompareRequest(SampledRows, ClassOptions):
         }
     )
 
-    y_true: list[Label] = Field(description="True labels: strings, integers or booleans.")
-    candidates: list[Candidate] = Field(
-        min_length=2, max_length=10, fail_fast=True, description="Each one's predictions."
-    )
+    y_true: list[Label] | None = optional("True labels: strings, integers or booleans.")
+    candidates: (
+        Annotated[list[Candidate], Field(min_length=2, max_length=10, fail_fast=True)] | None
+    ) = optional("Each one's predictions.")
+    dataset: CompareColumns | None = in_place_of("the rows and the candidates")
     metrics: Annotated[Names, Field(min_length=1, max_length=50)] | None = optional(
         "The scores to compare; the first decides `winner`. Default: `roc_auc` or `roc_auc_ovr` "
         "if every candidate has scores, otherwise `accuracy`."

@@ -16,6 +16,7 @@ from api_schemas.base import (
     WholeNumber,
     optional,
 )
+from api_schemas.dataset_columns import SplitColumns, in_place_of
 from api_schemas.estimators import Estimator
 from api_schemas.metrics import MetricsResponse
 from api_schemas.tables import EXAMPLE_TABLE, LabelledRows
@@ -62,7 +63,8 @@ class SplitsRequest(Request):
         json_schema_extra={"examples": [{"y": [0, 0, 0, 0, 1, 1], "cv": {"folds": 2}}]}
     )
 
-    y: list[Label] = Field(description="Each row's class: strings, integers or booleans.")
+    y: list[Label] | None = optional("Each row's class: strings, integers or booleans.")
+    dataset: SplitColumns | None = in_place_of("`y` and `groups`")
     groups: list[Label] | None = optional(_GROUPS)
     cv: CvOptions | None = optional(_CV)
 

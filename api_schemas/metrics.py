@@ -16,6 +16,7 @@ from api_schemas.base import (
     optional,
 )
 from api_schemas.curves import ClassCurves
+from api_schemas.dataset_columns import ScoringColumns, in_place_of
 from api_schemas.uncertainty import Interval
 
 Beta = Annotated[Double, Field(ge=1e-6, le=1e6)]
@@ -67,6 +68,7 @@ class MetricsRequest(AssessedRows, ClassOptions, ModelOutputs):
     confusion_matrix: list[NumberRow] | None = optional(
         "Counts in place of rows, with `labels`. Rows are true classes, columns predicted ones."
     )
+    dataset: ScoringColumns | None = in_place_of("the rows")
     top_k: TopK | None = optional("With `y_proba`, adds `top_k_accuracy`.")
     curves: bool | None = optional("Add ROC, precision-recall, lift and calibration curves.")
     curve_points: Annotated[Count, Field(ge=2)] | None = optional(

@@ -6,9 +6,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from api_schemas.base import Count, Double, Label, Request, Scores, Warnings, optional
+from api_schemas.base import Count, Double, Label, Scores, Warnings, optional
 from api_schemas.cv import CvOptions
 from api_schemas.estimators import Estimator
+from api_schemas.paging import PageQuery
 from api_schemas.tables import EXAMPLE_TABLE, LabelledRows
 from api_schemas.tags import TagFilters, Tags
 
@@ -55,7 +56,7 @@ class Feature(BaseModel):
     name: str = Field(description="The feature's name.")
     type: str = Field(description="`numeric` or `categorical`.")
     auc: Double = Field(description="ROC AUC of naive Bayes on this feature alone.")
-    weight: Double = Field(description="What its log-likelihood is multiplied by; 0 if dropped.")
+    weight: Double = Field(description="What its log-likelihood is multiplied by.")
     selected: bool = Field(description="Whether the model uses it.")
 
 
@@ -89,17 +90,10 @@ class Model(ModelSummary, ModelIdentity):
     """One stored version of a model. It never changes."""
 
 
-class ModelQuery(Request):
-    # A query's values are all text.
-    model_config = ConfigDict(strict=False)
-
+class ModelQuery(PageQuery):
     name: Name | None = optional("Only this name's versions.")
     tag: TagFilters | None = optional(
         "Only models with this tag: `key:value`, or `key` for any value. Repeat it to need several."
-    )
-    limit: Annotated[Count, Field(ge=1, le=1000)] | None = optional("Page size. Default: 50.")
-    cursor: Annotated[str, Field(pattern=r"^[0-9]{1,18}$")] | None = optional(
-        "The `next_cursor` of the page before."
     )
 
 

@@ -4,6 +4,7 @@ from pydantic import ConfigDict, Field
 
 from api_schemas.assessment import AssessedRows, Assessment
 from api_schemas.base import Count, Label, Scores, optional
+from api_schemas.dataset_columns import PairColumns, in_place_of
 from api_schemas.metrics import ClassScores, RateOptions
 from api_schemas.tables import Row
 
@@ -20,8 +21,9 @@ class MultilabelRequest(AssessedRows, RateOptions):
         }
     )
 
-    y_true: list[Row] = Field(description="Each row's labels, as a list; not 0/1 indicators.")
-    y_pred: list[Row] = Field(description="Each row's predicted labels.")
+    y_true: list[Row] | None = optional("Each row's labels, as a list; not 0/1 indicators.")
+    y_pred: list[Row] | None = optional("Each row's predicted labels.")
+    dataset: PairColumns | None = in_place_of("the rows")
     labels: list[Label] | None = optional("The labels, in order. Default: those seen, sorted.")
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from api_schemas.base import Double, Label, Number, NumberRow, Warnings, optional
+from api_schemas.dataset_columns import DatasetRef, in_place_of
 from api_schemas.tables import FeatureRows
 
 
@@ -19,6 +20,7 @@ class PredictRequest(FeatureRows):
     )
 
     model: str = Field(description="An id, `name` (its newest version), `name:3` or `name@alias`.")
+    dataset: DatasetRef | None = in_place_of("the features, by name")
     threshold: Annotated[Double, Field(ge=0, le=1)] | None = optional(
         "For two classes: predict the positive one when its probability is at least this. "
         "Default: the model's tuned threshold, or else the most probable class."
@@ -31,7 +33,7 @@ class Explanation(BaseModel):
 
     label: Label = Field(description="The positive class of two; otherwise the most probable.")
     against: Label = Field(description="The other class of two; otherwise the next most probable.")
-    base: Double = Field(description="The log-odds of a row with every feature missing.")
+    base: Double = Field(description="What no feature accounts for: mainly the prior.")
     contributions: dict[str, Double] = Field(description="What each feature adds, by name.")
 
 

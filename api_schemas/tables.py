@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, WithJsonSchema
+from pydantic import WithJsonSchema
 
 from api_schemas.base import Cell, Label, Names, Number, Request, optional
+from api_schemas.dataset_columns import TrainingColumns, in_place_of
 
 Row = Annotated[Cell, WithJsonSchema({"type": "array", "items": {}})]
 Record = Annotated[Cell, WithJsonSchema({"type": "object", "additionalProperties": True})]
@@ -31,10 +32,11 @@ class FeatureRows(Request):
 
 
 class LabelledRows(FeatureRows):
+    dataset: TrainingColumns | None = in_place_of("the table and `y`")
     categorical: Names | None = optional(
         "Features to treat as categories. Columns of strings or booleans always are."
     )
-    y: list[Label] = Field(description="Each row's class: strings, integers or booleans.")
+    y: list[Label] | None = optional("Each row's class: strings, integers or booleans.")
     labels: list[Label] | None = optional("The classes, in order. Default: those seen, sorted.")
     positive_label: Label = optional(
         "Default: 1 or true for 0/1, -1/1 and boolean labels, otherwise the rarer of two classes."

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from api_schemas.assessment import ConfidenceOptions, Constraint, SampledRows
 from api_schemas.base import Count, Double, Label, Number, Scores, Warnings, optional
+from api_schemas.dataset_columns import ThresholdColumns, in_place_of
 from api_schemas.estimators import Costs
 from api_schemas.metrics import Beta, NamedClasses
 from api_schemas.uncertainty import Interval
@@ -25,8 +26,9 @@ class ThresholdRequest(SampledRows, NamedClasses):
         }
     )
 
-    y_true: list[Label] = Field(description="True labels, of two classes.")
-    y_score: list[Number] = Field(description="One number a row; higher means the positive class.")
+    y_true: list[Label] | None = optional("True labels, of two classes.")
+    y_score: list[Number] | None = optional("One number a row; higher means the positive class.")
+    dataset: ThresholdColumns | None = in_place_of("the rows")
     objective: str | None = optional(
         "The label score to make best. Default, without `costs`: `f1`."
     )

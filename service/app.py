@@ -9,7 +9,7 @@ from fastapi import FastAPI
 from api_schemas.problems import Problem
 from service import __version__
 from service.context import Context
-from service.routes import cv, metrics, models, operations
+from service.routes import cv, files, metrics, models, operations
 from service.routes.problems import MEDIA_TYPE, answer_errors_as_problems
 from service.settings import Settings
 
@@ -52,6 +52,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     app.state.context = context
     answer_errors_as_problems(app)
-    for module in (metrics, cv, models, operations):
+    for module in (metrics, cv, models, files, operations):
         app.include_router(module.router)
     return app

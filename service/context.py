@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from service.settings import Settings
 
 if TYPE_CHECKING:
+    from service.storage.datasets import DatasetStore
     from service.storage.models import ModelStore
 
 
@@ -26,6 +27,12 @@ class Context:
 
                 self._models = ModelStore(Database(self.settings.data_dir))
             return self._models
+
+    @property
+    def datasets(self) -> "DatasetStore":
+        from service.storage.datasets import DatasetStore
+
+        return DatasetStore(self.models.database, self.settings.data_dir / "datasets")
 
     def close(self) -> None:
         if self._models is not None:

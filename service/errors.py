@@ -3,8 +3,10 @@
 import json
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 Location = tuple[str | int, ...]
+Value = TypeVar("Value")
 
 
 class ScorefoldError(Exception):
@@ -32,6 +34,10 @@ class ConflictError(ScorefoldError):
     """The request is at odds with what is stored now."""
 
 
+class TooLargeError(ScorefoldError):
+    """A body or a file is past its limit in bytes."""
+
+
 class UnavailableError(ScorefoldError):
     """The request may be fine, but the service cannot serve it now."""
 
@@ -54,6 +60,12 @@ def within(prefix: Location, fields: Collection[str] | None = None) -> Iterator[
             raise
         detail = f"{describe_location(prefix)}.{error.detail}"
         raise InvalidInputError(error.code, detail, (*prefix, *error.loc)) from None
+
+
+def required(value: Value | None, field: str) -> Value:
+    if value is None:
+        raise invalid("missing_field", (field,), "is needed, or else a `dataset`.")
+    return value
 
 
 def check_limit(count: float, limit: int, what: str, setting: str, loc: Location) -> None:

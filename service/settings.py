@@ -14,6 +14,7 @@ class Settings(BaseSettings):
     data_dir: Path = Path("scorefold-data")
 
     max_body_bytes: PositiveInt = 64 * 2**20
+    max_file_bytes: PositiveInt = 2 * 2**30
     max_classes: PositiveInt = 2_000
     max_features: PositiveInt = 10_000
     max_slices: PositiveInt = 1_000

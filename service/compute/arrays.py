@@ -26,7 +26,7 @@ def mean_one(weights: Floats | None) -> Floats | None:
     return scaled
 
 
-def take(values: Floats | None, rows: Ints | Bools) -> Floats | None:
+def take(values: Floats | None, rows: Ints | Bools | slice) -> Floats | None:
     return None if values is None else values[rows]
 
 

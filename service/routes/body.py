@@ -3,6 +3,7 @@
 import gzip
 import zlib
 from codecs import BOM_UTF8
+from collections.abc import AsyncIterator, Callable
 from io import BytesIO
 from typing import Any
 
@@ -10,13 +11,13 @@ import orjson
 from fastapi import Request
 from starlette.requests import ClientDisconnect
 
-from service.errors import show
-from service.routes.problems import BodyTooLargeError, MalformedBodyError, UnsupportedBodyError
+from service.errors import TooLargeError, show
+from service.routes.problems import MalformedBodyError, UnsupportedBodyError
 
 
 def _check_size(size: int, limit: int, what: str = "The body") -> None:
     if size > limit:
-        raise BodyTooLargeError(
+        raise TooLargeError(
             "body_too_large",
             f"{what} is over the limit of {limit:,} bytes. "
             "Send fewer rows, or raise SCOREFOLD_MAX_BODY_BYTES.",
@@ -41,16 +42,21 @@ async def receive_json(request: Request, limit: int) -> bytes:
             f"Content-Type is {show(media_type) if media_type else 'missing'}. "
             "Send JSON with the header `Content-Type: application/json`.",
         )
-    _check_size(int(request.headers.get("content-length", 0)), limit)
-    chunks, size = [], 0
+    chunks = counted_chunks(request, lambda size: _check_size(size, limit))
+    return b"".join([chunk async for chunk in chunks])
+
+
+async def counted_chunks(request: Request, check: Callable[[int], None]) -> AsyncIterator[bytes]:
+    """`check` sees the declared size first, and then the size so far, which may be another."""
+    check(int(request.headers.get("content-length", 0)))
+    size = 0
     try:
         async for chunk in request.stream():
             size += len(chunk)
-            _check_size(size, limit)
-            chunks.append(chunk)
+            check(size)
+            yield chunk
     except ClientDisconnect:
         raise MalformedBodyError("incomplete_body", "The body was cut short.") from None
-    return b"".join(chunks)
 
 
 def inflate(body: bytes, limit: int) -> bytes:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Coroutine
 from inspect import signature
 from typing import Annotated, Any
 
-from fastapi import Depends, Request, Response
+from fastapi import Depends, Header, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.dependencies.utils import request_params_to_args
 from fastapi.exceptions import RequestValidationError
@@ -22,6 +22,22 @@ async def _context(request: Request) -> Context:
 
 
 AppContext = Annotated[Context, Depends(_context)]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(
+        alias="Idempotency-Key",
+        pattern=r"^[ -~]{1,255}$",
+        description="Up to 255 ASCII characters, such as a UUID. For 24 hours, a repeat of the "
+        "request gets the first answer, and another request with this key a 409.",
+    ),
+]
+
+
+def creates(schema: type[BaseModel]) -> dict[str, Any]:
+    """Route options for a POST that answers 201."""
+    location = {"description": "Where to read it.", "schema": {"type": "string"}}
+    responses = {201: {"headers": {"Location": location}}}
+    return {"status_code": 201, "response_model": schema, "responses": responses}
 
 
 def reply(answer: BaseModel, status: int = 200, headers: dict[str, str] | None = None) -> Response:

@@ -1,12 +1,20 @@
-from typing import Annotated, Any
+from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Path, Query, Response
+from fastapi import APIRouter, Depends, Path, Query, Response
 
 from api_schemas.aliases import Alias, AliasDeletion, AliasList, AliasRequest
 from api_schemas.documents import ModelDocument
 from api_schemas.models import Model, ModelPage, ModelQuery, Name, TrainRequest
 from api_schemas.predict import PredictRequest, PredictResponse
-from service.routes.endpoint import AppContext, JsonRoute, refuse_body, refuse_query, reply
+from service.routes.endpoint import (
+    AppContext,
+    IdempotencyKey,
+    JsonRoute,
+    creates,
+    refuse_body,
+    refuse_query,
+    reply,
+)
 from service.workflows import aliases, registry, training, transfer
 from service.workflows import predict as prediction
 
@@ -23,21 +31,6 @@ ModelName = Annotated[str, Path(description="The model's name.", examples=["frau
 AliasName = Annotated[
     Name, Path(description="The alias, spelled as a name is.", examples=["production"])
 ]
-IdempotencyKey = Annotated[
-    str | None,
-    Header(
-        alias="Idempotency-Key",
-        pattern=r"^[ -~]{1,255}$",
-        description="Up to 255 ASCII characters, such as a UUID. For 24 hours, a repeat of the "
-        "request gets the first answer, and another request with this key a 409.",
-    ),
-]
-_LOCATION = {"Location": {"description": "The model's address.", "schema": {"type": "string"}}}
-_CREATES: dict[str, Any] = {
-    "status_code": 201,
-    "response_model": Model,
-    "responses": {201: {"headers": _LOCATION}},
-}
 _NO_QUERY = [Depends(refuse_query)]
 
 
@@ -45,7 +38,7 @@ def _created(model: Model) -> Response:
     return reply(model, 201, {"Location": f"/models/{model.id}"})
 
 
-@router.post("/models", **_CREATES)
+@router.post("/models", **creates(Model))
 def train_model(body: TrainRequest, context: AppContext, key: IdempotencyKey = None) -> Response:
     """Train a model and store it. Once answered, it survives a crash."""
     return _created(training.train_model(body, context, key))
@@ -98,7 +91,7 @@ def export_model(ref: Ref, context: AppContext) -> Response:
 
 
 # No ref takes a POST, so a model may be named "import".
-@router.post("/models/import", **_CREATES)
+@router.post("/models/import", **creates(Model))
 def import_model(body: ModelDocument, context: AppContext, key: IdempotencyKey = None) -> Response:
     """Store an exported model, as the next version of the document's `name`."""
     return _created(transfer.import_model(body, context, key))

@@ -15,6 +15,7 @@ from service.errors import (
     InvalidInputError,
     NotFoundError,
     ScorefoldError,
+    TooLargeError,
     UnavailableError,
     describe_location,
     show,
@@ -28,10 +29,6 @@ class MalformedBodyError(ScorefoldError):
     """The body cannot be read as what its headers say."""
 
 
-class BodyTooLargeError(ScorefoldError):
-    """The body is past the limit in bytes."""
-
-
 class UnsupportedBodyError(ScorefoldError):
     """The body's type or encoding is not one that the route reads."""
 
@@ -40,7 +37,7 @@ _STATUS: dict[type[ScorefoldError], int] = {
     MalformedBodyError: 400,
     NotFoundError: 404,
     ConflictError: 409,
-    BodyTooLargeError: 413,
+    TooLargeError: 413,
     UnsupportedBodyError: 415,
     InvalidInputError: 422,
     UnavailableError: 503,

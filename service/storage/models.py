@@ -13,6 +13,7 @@ from service.errors import ConflictError, NotFoundError, show, show_some
 from service.storage.aliases import AliasStore, is_alias
 from service.storage.database import Database
 from service.storage.idempotency import Attempt, recall, write_once
+from service.storage.paging import newest_first
 from service.storage.schema import aliases, model_names, models
 
 _VERSIONED = re.compile(r"(?P<name>[^:]+):(?P<version>[0-9]{1,9})")
@@ -134,18 +135,15 @@ class ModelStore:
 
         A model must have all of `tags`; a value of None stands for any.
         """
-        query = select(models.c.sequence, *_RECORD_COLUMNS).order_by(models.c.sequence.desc())
+        query = select(models.c.sequence, *_RECORD_COLUMNS)
         if name is not None:
             query = query.where(models.c.name == name)
         for key, value in tags:
             stored = models.c.tags[key].as_string()
             query = query.where(stored.is_not(None) if value is None else stored == value)
-        if before is not None:
-            query = query.where(models.c.sequence < before)
         with self.database.reading() as connection:
-            rows = connection.execute(query.limit(limit + 1)).all()
-        last = rows[limit - 1].sequence if len(rows) > limit else None
-        return list(map(_to_record, rows[:limit])), last
+            rows, last = newest_first(connection, query, models.c.sequence, before, limit)
+        return list(map(_to_record, rows)), last
 
     def delete(self, ref: str) -> None:
         with self.database.writing() as connection:

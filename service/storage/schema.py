@@ -61,3 +61,14 @@ idempotency_keys = Table(
     Column("answer", Text, nullable=False),
     Index("idempotency_keys_expiry", "expires_at"),
 )
+
+# The rows themselves are Parquet files in the data folder.
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("sequence", Integer, primary_key=True),
+    Column("id", String(32), nullable=False),
+    Column("description", Text, nullable=False),
+    UniqueConstraint("id", name="datasets_id"),
+    sqlite_autoincrement=True,
+)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import chain, repeat
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from service.compute.arrays import Floats, Ints
 from service.compute.features import MISSING, Features
 from service.errors import InvalidInputError, Location, invalid, no_effect, show, show_some
 from service.settings import Settings
+from service.tables.files.features import name_for_model, read_cells
+from service.tables.files.source import FileColumns
 from service.tables.labels import encode
 from service.tables.numbers import (
     LARGEST_MAGNITUDE,
@@ -72,7 +74,11 @@ class Schema:
         return [*self.numeric, *self.categories]
 
 
-def read_table(request: FeatureRows, settings: Settings) -> Table:
+def read_table(request: FeatureRows, settings: Settings, model: Schema | None = None) -> Table:
+    """`model` is the schema that the table is to be matched to, if any."""
+    rows: object = request.X
+    if isinstance(rows, FileColumns):
+        return _read_file(rows, getattr(request, "categorical", None) or [], model, settings)
     if request.X is not None and request.records is not None:
         raise invalid("conflicting_fields", ("records",), "cannot go with `X`. Send one of them.")
     if request.records is not None:
@@ -132,6 +138,25 @@ def _read_records(records: list[Any], settings: Settings) -> Table:
         for name in names
     }
     return Table("records", len(records), columns, is_named=True)
+
+
+def _read_file(
+    table: FileColumns, categorical: list[str], model: Schema | None, settings: Settings
+) -> Table:
+    _check_size("X", len(table), len(table.columns), settings)
+    if model is None:
+        found = {column.name: column for column in table.columns}
+        categories: dict[str, Any] = dict.fromkeys(categorical, ())
+    else:
+        found, categories = name_for_model(table, model.names), model.categories
+    wanted, columns = set(found if model is None else model.names), {}
+    for name, column in found.items():
+        cells = read_cells(column, categories.get(name)) if name in wanted else []
+        if isinstance(cells, np.ndarray):
+            columns[name] = Column("X", column.name, name, cast(Any, cells), NUMBER_TYPES)
+        else:
+            columns[name] = _column("X", column.name, name, cells)
+    return Table("X", len(table), columns, is_named=True)
 
 
 def _read_numeric(column: Column, mend: str) -> Floats:

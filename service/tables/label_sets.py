@@ -11,6 +11,7 @@ from scipy import sparse
 from service.compute.arrays import Ints
 from service.errors import InvalidInputError, describe_location, invalid
 from service.settings import Settings
+from service.tables.files.source import FileColumn
 from service.tables.labels import Classes, LabelColumn, find_classes, read_labels
 from service.tables.numbers import check_rows_are_lists
 from service.tables.sampling import Sampling
@@ -31,10 +32,13 @@ def _located_by_row(starts: dict[str, Ints]) -> Iterator[None]:
 
 
 def read_label_sets(
-    fields: dict[str, list[Any]], labels: list[Any] | None, sampling: Sampling, settings: Settings
+    fields: dict[str, Any], labels: list[Any] | None, sampling: Sampling, settings: Settings
 ) -> tuple[Classes, list[sparse.csr_array]]:
     """The labels, and a matrix (counted rows, labels) for each field."""
     starts = {}
+    fields = {
+        f: rows.cells() if isinstance(rows, FileColumn) else rows for f, rows in fields.items()
+    }
     for field, rows in fields.items():
         check_rows_are_lists(field, rows)
         starts[field] = np.append(0, np.fromiter(map(len, rows), np.intp, len(rows)).cumsum())

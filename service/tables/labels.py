@@ -9,6 +9,7 @@ import numpy as np
 from service.compute.arrays import Bools, Ints
 from service.errors import InvalidInputError, Location, invalid, show, show_some
 from service.settings import Settings
+from service.tables.files.source import FileColumn
 from service.tables.numbers import LARGEST_EXACT_INTEGER, check_not_empty, first_outside
 
 Label = str | int | bool
@@ -48,9 +49,15 @@ def encode(values: Sequence[Any], codes: dict[Any, int]) -> Ints:
     return np.fromiter(map(codes.__getitem__, values), np.intp, len(values))
 
 
-def read_labels(field: str, values: list[Any], *, is_scalar: bool = False) -> LabelColumn:
+def read_labels(
+    field: str, given: list[Any] | FileColumn, *, is_scalar: bool = False
+) -> LabelColumn:
+    # A file's column is checked by its distinct values; `rows` leads from those to each row.
+    values, rows = given.factorise() if isinstance(given, FileColumn) else (given, None)
+
     def refuse(code: str, index: int, message: str) -> InvalidInputError:
-        loc: Location = (field,) if is_scalar else (field, index)
+        row = index if rows is None else int((rows == index).argmax())
+        loc: Location = (field,) if is_scalar else (field, row)
         return invalid(code, loc, f"is {show(values[index])}{message}")
 
     check_not_empty(field, values)
@@ -74,7 +81,7 @@ def read_labels(field: str, values: list[Any], *, is_scalar: bool = False) -> La
     codes = encode(values, {label: code for code, label in enumerate(distinct)})
     if str not in types and types != {bool}:
         distinct = [int(label) for label in distinct]
-    return LabelColumn(field, distinct, codes, types, is_scalar)
+    return LabelColumn(field, distinct, codes if rows is None else rows, types, is_scalar)
 
 
 @dataclass(frozen=True)

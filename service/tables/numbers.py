@@ -8,6 +8,7 @@ import numpy as np
 
 from service.compute.arrays import Bools, Floats, Ints
 from service.errors import Location, invalid, show
+from service.tables.files.source import FileColumn, FileColumns
 
 NUMBER_TYPES = frozenset({int, float})
 # Far from overflow even when squared and summed.
@@ -49,12 +50,17 @@ def _to_floats(values: list[Any], shape: tuple[int, ...], loc: Location) -> Floa
         raise invalid(
             "not_a_number", (*loc, *position), f"is {show(values[index])}. Send a number."
         )
-    numbers = np.array(values, dtype=np.float64).reshape(shape)
+    return _finite(np.array(values, dtype=np.float64).reshape(shape), loc)
+
+
+def _finite(numbers: Floats, loc: Location) -> Floats:
     refuse_where(~np.isfinite(numbers), numbers, loc, "not_a_number", "Send a finite number.")
     return numbers
 
 
-def read_numbers(loc: Location, values: list[Any]) -> Floats:
+def read_numbers(loc: Location, values: list[Any] | FileColumn) -> Floats:
+    if isinstance(values, FileColumn):
+        return _finite(values.numbers(loc), loc)
     return _to_floats(values, (len(values),), loc)
 
 
@@ -88,7 +94,10 @@ def row_width(field: str, rows: list[Any]) -> int:
     return width
 
 
-def read_matrix(field: str, rows: list[Any]) -> Floats:
+def read_matrix(field: str, rows: list[Any] | FileColumns) -> Floats:
+    if isinstance(rows, FileColumns):
+        columns = [column.numbers((field,), place) for place, column in enumerate(rows.columns)]
+        return _finite(np.column_stack(columns), (field,))
     shape = (len(rows), row_width(field, rows))
     return _to_floats(list(chain.from_iterable(rows)), shape, (field,))
 

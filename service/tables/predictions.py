@@ -162,10 +162,10 @@ def _check_fields_fit_together(request: ModelOutputs) -> None:
         raise invalid("missing_field", ("y_pred",), "is needed, or else `y_score` or `y_proba`.")
     if request.y_score is not None and request.y_proba is not None:
         raise invalid("conflicting_fields", ("y_score",), "cannot go with `y_proba`. Send one.")
-    if request.y_score and isinstance(request.y_score[0], list):
+    if isinstance(request.y_score, list) and list in map(type, request.y_score[:1]):
         mend = "is a list. Send a number, or send rows of probabilities as `y_proba`."
         raise invalid("not_a_number", ("y_score", 0), mend)
-    if request.y_proba and type(request.y_proba[0]) in NUMBER_TYPES:
+    if isinstance(request.y_proba, list) and NUMBER_TYPES & set(map(type, request.y_proba[:1])):
         mend = "is a number. Send each row as a list, or send one number a row as `y_score`."
         raise invalid("not_a_row", ("y_proba", 0), mend)
     if request.threshold is not None and request.y_pred is not None:

@@ -9,6 +9,7 @@ from api_schemas.assessment import AssessedRows
 from service.compute.arrays import Ints
 from service.errors import invalid, show, show_some, within
 from service.settings import Settings
+from service.tables.files.source import FileColumn
 from service.tables.labels import read_labels
 from service.tables.numbers import check_length
 from service.tables.sampling import Sampling
@@ -59,6 +60,8 @@ def read_slicings(
 
 
 def _read_column(name: str, values: Any, sampling: Sampling) -> Slicing:
+    if isinstance(values, FileColumn):
+        values = values.cells()
     if not isinstance(values, list):
         raise invalid("invalid_field", (name,), f"is {show(values)}. Send a list, one value a row.")
     check_length((name,), values, sampling.n_sent, "y_true")

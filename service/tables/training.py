@@ -7,7 +7,7 @@ import numpy as np
 from api_schemas.tables import LabelledRows
 from service.compute.arrays import Floats, Ints, mean_one, take
 from service.compute.features import TrainingSet
-from service.errors import invalid, show
+from service.errors import invalid, required, show
 from service.settings import Settings
 from service.tables.features import Schema, find_numbers_as_text, learn_features, read_table
 from service.tables.labels import Classes, LabelColumn, find_classes, read_labels
@@ -29,8 +29,9 @@ class TrainingTable:
 
 def read_training_table(request: LabelledRows, settings: Settings) -> TrainingTable:
     table = read_table(request, settings)
-    check_length(("y",), request.y, table.n_rows, table.field)
-    y = read_labels("y", request.y)
+    labels = required(request.y, "y")
+    check_length(("y",), labels, table.n_rows, table.field)
+    y = read_labels("y", labels)
     weights = read_weights(request.sample_weight, table.n_rows, table.field)
     counted = None if weights is None else weights > 0
     rows = np.arange(table.n_rows) if counted is None else counted.nonzero()[0]

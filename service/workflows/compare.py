@@ -10,20 +10,24 @@ from service.compute.inference.results import Difference
 from service.compute.metrics.metric import Metric
 from service.compute.metrics.table import applicable
 from service.context import Context
+from service.errors import required
 from service.tables.predictions import read_predictions
 from service.workflows.assessment import add_intervals
 from service.workflows.comparisons import check_distinct, compare_pairs, find_metrics
 from service.workflows.confidence import check_resampling, echo, resolve_confidence, sample_caveats
+from service.workflows.datasets import takes_dataset
 from service.workflows.metrics import report, score_rows
 
 _DEFAULTS = ("roc_auc", "roc_auc_ovr", "accuracy")
 
 
+@takes_dataset
 def compare_predictions(request: CompareRequest, context: Context) -> CompareResponse:
-    settings, names = context.settings, [candidate.name for candidate in request.candidates]
+    y_true, given = required(request.y_true, "y_true"), required(request.candidates, "candidates")
+    settings, names = context.settings, [candidate.name for candidate in given]
     check_distinct(names, "candidates")
-    outputs = {("candidates", index): each for index, each in enumerate(request.candidates)}
-    tables = read_predictions(request.y_true, request, request, outputs, settings, request.top_k)
+    outputs = {("candidates", index): each for index, each in enumerate(given)}
+    tables = read_predictions(y_true, request, request, outputs, settings, request.top_k)
     cells = len(tables) * len(tables[0].classes) ** 2
     settings.check("max_answer_values", cells, "matrix cells (candidates x classes x classes)")
     confidence = resolve_confidence(request.confidence, settings)

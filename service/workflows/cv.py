@@ -29,6 +29,7 @@ from service.tables.predictions import PredictionTable
 from service.tables.training import TrainingTable, read_training_table
 from service.workflows.answers import to_interval, with_nulls
 from service.workflows.comparisons import check_distinct, compare_pairs, find_metrics
+from service.workflows.datasets import takes_dataset
 from service.workflows.fitting import Prepared, check_work, prepare
 from service.workflows.fold_warnings import fold_warnings, undefined_warnings
 from service.workflows.metrics import score_table
@@ -49,12 +50,14 @@ class _Experiment:
     with_predictions: bool
 
 
+@takes_dataset
 def cross_validate(request: CvRequest, context: Context) -> CvResponse:
     table = read_training_table(request, context.settings)
     prepared = prepare(request.estimator, table, context.settings)
     return _run(_plan(request, table, [prepared], context.settings), prepared)
 
 
+@takes_dataset
 def compare_estimators(request: CvCompareRequest, context: Context) -> CvCompareResponse:
     settings = context.settings
     table = read_training_table(request, settings)

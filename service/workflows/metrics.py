@@ -23,6 +23,7 @@ from service.tables.predictions import PredictionTable, read_request
 from service.workflows.answers import amounts, or_null, with_nulls
 from service.workflows.assessment import Assessor, Scored
 from service.workflows.curves import draw_curves, points_wanted
+from service.workflows.datasets import takes_dataset
 from service.workflows.metric_warnings import explain_matrix, explain_scores
 
 _BASELINE_SCORES = (
@@ -68,6 +69,7 @@ def list_metrics() -> MetricCatalogue:
     )
 
 
+@takes_dataset
 def score_predictions(request: MetricsRequest, context: Context) -> MetricsResponse:
     settings = context.settings
     table = read_request(request, settings)

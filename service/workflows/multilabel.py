@@ -10,6 +10,7 @@ from service.compute.metrics.evidence import gather_sets
 from service.compute.metrics.rows import PredictedSets
 from service.compute.metrics.table import score
 from service.context import Context
+from service.errors import required
 from service.tables.label_sets import read_label_sets
 from service.tables.labels import Classes
 from service.tables.numbers import check_length, check_not_empty
@@ -17,15 +18,18 @@ from service.tables.predictions import ZERO_DIVISION
 from service.tables.sampling import read_sampling
 from service.workflows.answers import with_nulls
 from service.workflows.assessment import Assessor, Scored
+from service.workflows.datasets import takes_dataset
 from service.workflows.metric_warnings import explain_label_sets
 from service.workflows.metrics import per_class
 
 
+@takes_dataset
 def score_label_sets(request: MultilabelRequest, context: Context) -> MultilabelResponse:
-    check_not_empty("y_true", request.y_true)
-    check_length(("y_pred",), request.y_pred, len(request.y_true), "y_true")
-    sampling = read_sampling(request, len(request.y_true))
-    fields = {"y_true": request.y_true, "y_pred": request.y_pred}
+    y_true, y_pred = required(request.y_true, "y_true"), required(request.y_pred, "y_pred")
+    check_not_empty("y_true", y_true)
+    check_length(("y_pred",), y_pred, len(y_true), "y_true")
+    sampling = read_sampling(request, len(y_true))
+    fields = {"y_true": y_true, "y_pred": y_pred}
     classes, (true, predicted) = read_label_sets(fields, request.labels, sampling, context.settings)
     zero_division = request.zero_division or "zero"
     rows = PredictedSets(

@@ -13,6 +13,7 @@ from service.context import Context
 from service.errors import no_effect, show
 from service.tables.features import Matched, match_features, read_table
 from service.workflows.answers import warn_of_each
+from service.workflows.datasets import takes_dataset
 from service.workflows.documents import Predictor, to_predictor
 from service.workflows.registry import load
 
@@ -23,6 +24,7 @@ def _load(model_id: str, context: Context) -> Predictor:
     return to_predictor(*load(model_id, context))
 
 
+@takes_dataset
 def predict(request: PredictRequest, context: Context) -> PredictResponse:
     settings = context.settings
     model_id = context.models.resolve(request.model)
@@ -30,7 +32,7 @@ def predict(request: PredictRequest, context: Context) -> PredictResponse:
     classes, focus = predictor.classes, predictor.decision.focus
     if request.threshold is not None and focus is None:
         raise no_effect(("threshold",), f"on a model of {len(classes)} classes")
-    table = read_table(request, settings)
+    table = read_table(request, settings, predictor.schema)
     values = table.n_rows * len(classes)
     settings.check("max_answer_values", values, "probabilities (rows x classes)", (table.field,))
     work = values * len(predictor.schema.names)

@@ -17,8 +17,6 @@ from service.errors import UnavailableError, invalid
 if TYPE_CHECKING:
     from service.storage.models import ModelRecord
 
-_PAGE_SIZE = 50
-
 
 def describe(record: "ModelRecord") -> Model:
     return Model(
@@ -85,9 +83,8 @@ def get_model(ref: str, context: Context) -> Model:
 
 
 def list_models(query: ModelQuery, context: Context) -> ModelPage:
-    before = None if query.cursor is None else int(query.cursor)
     tags = list(map(split_filter, query.tag or ()))
-    records, last = context.models.page(query.name, tags, before, query.limit or _PAGE_SIZE)
+    records, last = context.models.page(query.name, tags, query.before, query.size)
     return ModelPage(items=list(map(describe, records)), next_cursor=str(last) if last else None)
 
 

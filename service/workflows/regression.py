@@ -9,6 +9,7 @@ from service.compute.metrics.evidence import gather_estimates
 from service.compute.metrics.rows import Estimates
 from service.compute.metrics.table import score
 from service.context import Context
+from service.errors import required
 from service.tables.numbers import (
     LARGEST_MAGNITUDE,
     check_length,
@@ -19,16 +20,19 @@ from service.tables.numbers import (
 from service.tables.sampling import read_sampling
 from service.workflows.answers import with_nulls
 from service.workflows.assessment import Assessor, Scored
+from service.workflows.datasets import takes_dataset
 from service.workflows.metric_warnings import explain_undefined
 
 
+@takes_dataset
 def score_estimates(request: RegressionRequest, context: Context) -> RegressionResponse:
-    check_not_empty("y_true", request.y_true)
-    check_length(("y_pred",), request.y_pred, len(request.y_true), "y_true")
-    sampling = read_sampling(request, len(request.y_true))
+    y_true, y_pred = required(request.y_true, "y_true"), required(request.y_pred, "y_pred")
+    check_not_empty("y_true", y_true)
+    check_length(("y_pred",), y_pred, len(y_true), "y_true")
+    sampling = read_sampling(request, len(y_true))
     rows = Estimates(
-        true=sampling.keep(_read_values("y_true", request.y_true)),
-        predicted=sampling.keep(_read_values("y_pred", request.y_pred)),
+        true=sampling.keep(_read_values("y_true", y_true)),
+        predicted=sampling.keep(_read_values("y_pred", y_pred)),
         weights=sampling.weights,
         groups=sampling.groups,
     )

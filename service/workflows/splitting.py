@@ -12,11 +12,12 @@ from api_schemas.cv import CvOptions, FoldRows, SplitsRequest, SplitsResponse
 from service.compute.arrays import Bools, Ints
 from service.compute.cross_validation.splits import ALWAYS_TRAIN, GROUPED, HOLDOUTS, Plan, Split
 from service.context import Context
-from service.errors import InvalidInputError, invalid, no_effect, show
+from service.errors import InvalidInputError, invalid, no_effect, required, show
 from service.settings import Settings
 from service.tables.labels import Label, LabelColumn, find_classes, read_labels
 from service.tables.numbers import check_length, read_whole_numbers
 from service.workflows.answers import warn_of_each
+from service.workflows.datasets import takes_dataset
 
 _FOLDED = {"folds": 5, "repeats": 1, "shuffle": False, "seed": 0}
 _HELD_OUT = {"test_size": 0.25, "repeats": 1, "shuffle": True, "seed": 0}
@@ -214,8 +215,9 @@ def lacking_class_warnings(
     return warn_of_each(np.flatnonzero(present & ~tested.all(0)).tolist(), untested) + warnings
 
 
+@takes_dataset
 def list_splits(request: SplitsRequest, context: Context) -> SplitsResponse:
-    settings, y = context.settings, read_labels("y", request.y)
+    settings, y = context.settings, read_labels("y", required(request.y, "y"))
     classes = find_classes([y], None, None, settings)
     codes = classes.encode(y)
     splitting = plan_splits(request.cv, y, request.groups, np.arange(len(codes)), settings)

@@ -13,7 +13,7 @@ from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import applicable, label_scores, score
 from service.compute.metrics.thresholds import best_score, least_cost
 from service.context import Context
-from service.errors import invalid
+from service.errors import invalid, required
 from service.settings import Settings
 from service.tables.labels import Classes
 from service.tables.predictions import read_predictions
@@ -27,12 +27,14 @@ from service.workflows.confidence import (
     read_requirements,
     resolve_confidence,
 )
+from service.workflows.datasets import takes_dataset
 from service.workflows.metrics import score_rows
 
 _DEFAULT_OBJECTIVE = "f1"
 _STEPS_A_CUT = 50
 
 
+@takes_dataset
 def find_threshold(request: ThresholdRequest, context: Context) -> ThresholdResponse:
     classes, rows = _read(request, context.settings)
     objective = None if request.costs else request.objective or _DEFAULT_OBJECTIVE
@@ -81,8 +83,9 @@ def _read(request: ThresholdRequest, settings: Settings) -> tuple[Classes, Predi
     options = ClassOptions(
         labels=request.labels, positive_label=request.positive_label, beta=request.beta
     )
-    outputs = {(): ModelOutputs(y_score=request.y_score)}
-    (table,) = read_predictions(request.y_true, options, request, outputs, settings)
+    y_true, y_score = required(request.y_true, "y_true"), required(request.y_score, "y_score")
+    outputs = {(): ModelOutputs.model_construct(y_score=y_score)}
+    (table,) = read_predictions(y_true, options, request, outputs, settings)
     if not table.predictions.support().all():
         message = "holds one class only. A threshold is chosen between rows of both."
         raise invalid("one_class", ("y_true",), message)

@@ -9,10 +9,10 @@ from service.compute.estimators.standard import STANDARD
 from service.compute.naive_bayes.fit import Fitted
 from service.context import Context
 from service.errors import invalid, show
-from service.settings import Settings
 from service.tables.features import Schema
 from service.tables.training import read_training_table
 from service.workflows.answers import warn_of_each
+from service.workflows.datasets import takes_dataset
 from service.workflows.documents import to_parameters
 from service.workflows.estimators import describe_choice
 from service.workflows.fitting import check_work, prepare
@@ -24,10 +24,12 @@ from service.workflows.validation import VALIDATION_FOLDS, validate
 def train_model(
     request: TrainRequest, context: Context, idempotency_key: str | None = None
 ) -> Model:
-    return register(request, lambda: _train(request, context.settings), context, idempotency_key)
+    return register(request, lambda: _train(request, context), context, idempotency_key)
 
 
-def _train(request: TrainRequest, settings: Settings) -> tuple[ModelSummary, Parameters]:
+@takes_dataset
+def _train(request: TrainRequest, context: Context) -> tuple[ModelSummary, Parameters]:
+    settings = context.settings
     if request.estimator is not None and request.estimator.algorithm in STANDARD:
         raise invalid(
             "unsuitable_estimator",

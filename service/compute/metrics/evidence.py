@@ -9,7 +9,7 @@ import numpy as np
 from service.compute.arrays import Floats, mean_one, weighted_counts
 from service.compute.metrics import multilabel, regression
 from service.compute.metrics.confusion import Confusion
-from service.compute.metrics.probability import Losses, RowLosses, TopK
+from service.compute.metrics.probability import Losses, TopK, sum_losses
 from service.compute.metrics.ranking import ClassRankings, Sweep
 from service.compute.metrics.regression import ErrorSizes, Residuals
 from service.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows, Task
@@ -64,7 +64,7 @@ def gather(predictions: Predictions, matrix: Floats | None = None) -> Evidence:
             [Sweep.of_scores(true == c, column, weights) for c, column in enumerate(ranking.T)]
         )
     if predictions.probabilities is not None:
-        losses = RowLosses.of_predictions(predictions).summed(weights)
+        losses = sum_losses(predictions, weights)
         top_k = None if predictions.top_k is None else TopK.of_predictions(predictions)
     options = _options(predictions)
     return Evidence(

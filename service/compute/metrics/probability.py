@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from service.compute.arrays import Floats, Ints, divide, weighted_counts
+from service.compute.arrays import Floats, Ints, divide, take, weighted_counts
 from service.compute.metrics.rows import Predictions
 
 CALIBRATION_BINS = 10
 _INNER_EDGES = np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1]
+_BLOCK = 2**18
 _EPSILON = np.finfo(np.float64).eps
 
 
@@ -79,6 +80,18 @@ class RowLosses:
             np.asarray((weights * self.squared).sum()),
             weighted_counts(self.bins, weights * self.gaps, CALIBRATION_BINS),
         )
+
+
+def sum_losses(predictions: Predictions, weights: Floats | None) -> Losses:
+    """Block by block, since the temporary arrays would take several times the input's memory."""
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(predictions), _BLOCK)]
+    parts = [
+        vars(
+            RowLosses.of_predictions(predictions.take(block)).summed(take(weights, block))
+        ).values()
+        for block in blocks
+    ]
+    return Losses(*(np.asarray(sum(sums)) for sums in zip(*parts, strict=True)))
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ class Rows:
         """Whether each row is one independent trial, which the exact methods assume."""
         return self.weights is None and self.groups is None
 
-    def take(self, rows: Ints) -> Self:
+    def take(self, rows: Ints | slice) -> Self:
         columns = {name: getattr(self, name) for name in self._by_row}
         return replace(self, **{name: c[rows] for name, c in columns.items() if c is not None})
 

@@ -1,0 +1,65 @@
+"""`dataset`: a stored table in place of a request's rows. Each field names the column to use."""
+
+from typing import Any
+
+from pydantic import Field
+
+from api_schemas.base import Double, Names, Request, optional
+
+
+def in_place_of(fields: str) -> Any:
+    return optional(f"A stored dataset, and which of its columns stand for {fields}.")
+
+
+class DatasetRef(Request):
+    id: str = Field(description="From `POST /datasets`.")
+
+
+class TargetColumns(DatasetRef):
+    target: str = Field(description="Stands for `y`.")
+
+
+class SplitColumns(TargetColumns):
+    groups: str | None = optional("Stands for `groups`.")
+
+
+class TrainingColumns(TargetColumns):
+    features: Names | None = optional("Default: every column not named here.")
+    sample_weight: str | None = optional("Stands for `sample_weight`.")
+    groups: str | None = optional("Stands for `groups` in `/cv`. It is never a feature.")
+
+
+class TruthColumns(DatasetRef):
+    y_true: str = Field(description="Stands for `y_true`.")
+    sample_weight: str | None = optional("Stands for `sample_weight`.")
+    groups: str | None = optional("Stands for `groups`.")
+
+
+class OutputColumns(Request):
+    y_pred: str | None = optional("Stands for `y_pred`.")
+    y_score: str | None = optional("Stands for `y_score`.")
+    y_proba: Names | None = optional("One column a class, in the order of `labels`.")
+
+
+class ScoringColumns(TruthColumns, OutputColumns):
+    slices: Names | None = optional("Columns to break the scores down by.")
+
+
+class PairColumns(TruthColumns):
+    y_pred: str = Field(description="Stands for `y_pred`.")
+    slices: Names | None = optional("Columns to break the scores down by.")
+
+
+class ThresholdColumns(TruthColumns):
+    y_score: str = Field(description="Stands for `y_score`.")
+
+
+class CandidateColumns(OutputColumns):
+    name: str = Field(min_length=1, max_length=100, description="What the answer calls it.")
+    threshold: Double | None = optional("Where to cut its scores.")
+
+
+class CompareColumns(TruthColumns):
+    candidates: list[CandidateColumns] = Field(
+        min_length=2, max_length=10, fail_fast=True, description="Stands for `candidates`."
+    )

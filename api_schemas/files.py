@@ -1,0 +1,91 @@
+"""Files: how to read one, which of its columns to use, and stored datasets."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from api_schemas.base import Cell, Count, Double, Names, Request, Seed, Warnings, optional
+from api_schemas.paging import PageQuery
+
+
+class ReadOptions(Request):
+    """Needed only where a file is ambiguous; the error then names the one to give."""
+
+    # A query's values are all text.
+    model_config = ConfigDict(strict=False)
+
+    header: bool | None = optional("Whether the first row names the columns. Default: detected.")
+    delimiter: str | None = optional("One character, or `tab`. Default: detected.")
+    decimal: Literal[".", ","] | None = optional("The decimal mark. Default: detected.")
+    encoding: str | None = optional(
+        "Such as `gb18030`. Default: UTF-8, UTF-16 or UTF-32 if it is one, otherwise `cp1252`."
+    )
+    null_values: Annotated[Names, Field(max_length=100)] | None = optional(
+        "Text that means a missing value in every column. Among numbers, `NA` and `?` always do."
+    )
+    skip_rows: Annotated[Count, Field(ge=0, le=1_000_000)] | None = optional(
+        "Lines above the table. Default: a title is detected."
+    )
+    sheet: str | None = optional("The xlsx sheet to read, if several hold data.")
+
+
+class FileScoring(ReadOptions):
+    """Column names, and the options of `/metrics` that fit in a query."""
+
+    y_true: str = Field(description="The column of true labels.", examples=["truth"])
+    y_pred: str | None = optional("The column of predicted labels.", examples=["guess"])
+    y_score: str | None = optional("The column of scores, for two classes.")
+    y_proba: Names | None = optional(
+        "One column of probabilities a class, as `labels` are ordered."
+    )
+    sample_weight: str | None = optional("The column of weights.")
+    groups: str | None = optional("The column that marks rows that are not independent.")
+    slice: Names | None = optional("Columns to break the scores down by.")
+    labels: Names | None = optional("The classes, in order. Default: those seen, sorted.")
+    positive_label: str | None = optional("Default: 1 or true for 0/1, -1/1 and boolean labels.")
+    threshold: Double | None = optional("Default: 0.5 when every score is within [0, 1].")
+    zero_division: Literal["zero", "one", "skip"] | None = optional("Default: `zero`.")
+    beta: Annotated[Double, Field(ge=1e-6, le=1e6)] | None = optional("Adds the `fbeta` scores.")
+    top_k: Annotated[Count, Field(ge=1)] | None = optional("Adds `top_k_accuracy`.")
+    curves: bool | None = optional("Add curves. Default: false.")
+    confidence: Annotated[Double, Field(ge=0.5, le=0.9999)] | None = optional(
+        "Add intervals at this level, such as 0.95."
+    )
+    resamples: Annotated[Count, Field(ge=100)] | None = optional("For intervals. Default: 1000.")
+    seed: Seed | None = optional("For intervals. Default: 0.")
+
+
+class ColumnSummary(BaseModel):
+    name: str = Field(description="From the header; without one, c0, c1, ...")
+    type: str = Field(description="`integer`, `number`, `boolean`, `text` or `list`.")
+    missing: Count = Field(description="Rows without a value.")
+
+
+class ColumnPreview(ColumnSummary):
+    examples: list[Cell] = Field(description="Up to 10 distinct values from the first rows.")
+
+
+class FilePreview(BaseModel):
+    rows: Count = Field(description="The number of rows.")
+    columns: list[ColumnPreview] = Field(description="In the file's order.")
+    warnings: Warnings
+
+
+class Dataset(BaseModel):
+    """A stored table. It never changes."""
+
+    id: str = Field(description="Refers to it in a request's `dataset`.")
+    created_at: datetime = Field(description="When it was stored, in UTC.")
+    rows: Count = Field(description="The number of rows.")
+    columns: list[ColumnSummary] = Field(description="In the file's order.")
+    warnings: Warnings
+
+
+class DatasetQuery(PageQuery):
+    pass
+
+
+class DatasetPage(BaseModel):
+    items: list[Dataset] = Field(description="Newest first.")
+    next_cursor: str | None = Field(description="Send as `cursor` for more; null at the end.")

@@ -1,0 +1,91 @@
+"""Datasets: a Parquet file each, which counts as stored once the database lists it."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from sqlalchemy import Connection, delete, insert, select
+
+from service.errors import NotFoundError, UnavailableError, show
+from service.storage.database import Database
+from service.storage.idempotency import Attempt, recall, write_once
+from service.storage.paging import newest_first
+from service.storage.schema import datasets
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _description(connection: Connection, dataset_id: str) -> str:
+    found = connection.scalar(select(datasets.c.description).where(datasets.c.id == dataset_id))
+    if found is None:
+        detail = f"There is no dataset {show(dataset_id)}. GET /datasets lists them."
+        raise NotFoundError("dataset_not_found", detail)
+    return str(found)
+
+
+class DatasetStore:
+    def __init__(self, database: Database, folder: Path) -> None:
+        self._database, self._folder = database, folder
+
+    def _path(self, dataset_id: str) -> Path:
+        return self._folder / f"{dataset_id}.parquet"
+
+    def add(
+        self,
+        dataset_id: str,
+        description: str,
+        write: Callable[[Path], None],
+        key: tuple[str, str] | None,
+    ) -> str:
+        """Returns `description`; or the first one, if `key` was answered in the meantime."""
+
+        def record(connection: Connection) -> str:
+            connection.execute(insert(datasets).values(id=dataset_id, description=description))
+            return description
+
+        path, answer = self._path(dataset_id), None
+        partial = path.with_suffix(".partial")
+        try:
+            self._folder.mkdir(exist_ok=True)
+            write(partial)
+            _sync(partial)
+            partial.replace(path)
+            _sync(self._folder)
+            answer = write_once(self._database, None if key is None else Attempt(*key), record)
+        except OSError as error:
+            detail = (
+                f"The dataset could not be written: {error.strerror}. Check SCOREFOLD_DATA_DIR."
+            )
+            raise UnavailableError("storage_unavailable", detail) from error
+        finally:
+            if answer != description and self._folder.is_dir():
+                partial.unlink(missing_ok=True)
+                path.unlink(missing_ok=True)
+        return answer
+
+    def first_answer(self, key: tuple[str, str]) -> str | None:
+        return recall(self._database, Attempt(*key))
+
+    def get(self, dataset_id: str) -> tuple[str, Path]:
+        with self._database.reading() as connection:
+            return _description(connection, dataset_id), self._path(dataset_id)
+
+    def page(self, before: int | None, limit: int) -> tuple[list[str], int | None]:
+        """Newest first, and the `before` of the next page if there is one."""
+        with self._database.reading() as connection:
+            rows, last = newest_first(
+                connection, select(datasets), datasets.c.sequence, before, limit
+            )
+        return [row.description for row in rows], last
+
+    def delete(self, dataset_id: str) -> None:
+        with self._database.writing() as connection:
+            _description(connection, dataset_id)
+            connection.execute(delete(datasets).where(datasets.c.id == dataset_id))
+        self._path(dataset_id).unlink(missing_ok=True)

@@ -1,0 +1,40 @@
+"""A file's columns as features."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from service.errors import invalid, show
+from service.tables.files.source import FileColumn, FileColumns, matching_names
+
+
+def name_for_model(table: FileColumns, features: list[str]) -> dict[str, FileColumn]:
+    """Columns under the model's names: whatever their letter case, or in order if unnamed."""
+    columns = {column.name: column for column in table.columns}
+    known, unnamed = set(features), [f"c{place}" for place in range(len(features))]
+    if list(columns) == unnamed and columns.keys() != known:
+        return dict(zip(features, table.columns, strict=True))
+    for name in (name for name in features if name not in columns):
+        if len(found := matching_names(name, columns.keys() - known)) == 1:
+            columns[name] = columns.pop(found[0])
+    return columns
+
+
+def read_cells(column: FileColumn, categories: Collection[Any] | None) -> Any:
+    """`categories` if the feature is known to be categorical: a model's, or empty in training."""
+    if categories is None:
+        row = column.first_stray_text() if column.type == "text" else None
+        if row is not None:
+            raise invalid(
+                "mixed_feature_types",
+                ("X", row, column.name),
+                f"is {show(column.series()[row])}, among numbers. Make it a plain number, list it "
+                "in `null_values`, or name the column in `categorical`.",
+            )
+        # An array takes a quarter of the memory of a list of floats.
+        if column.type in ("integer", "number"):
+            return column.series().cast(float).to_numpy()
+    elif column.type == "integer" and any(isinstance(category, str) for category in categories):
+        # Training saw 2, 3 and "5more" as text; this file happens to lack the word.
+        return replace(column, as_text=True).cells()
+    return column.cells()

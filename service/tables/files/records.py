@@ -1,0 +1,157 @@
+"""Rows of text cells, from a delimited file or a sheet, to a typed table."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+
+import numpy as np
+import polars as pl
+
+from api_schemas.base import Notice
+from api_schemas.files import ReadOptions
+from service.compute.arrays import Ints
+from service.errors import show, show_some
+from service.settings import Settings
+from service.tables.files.cells import type_columns
+from service.tables.files.layout import Layout, Record, find_layout
+from service.tables.files.limits import check_cells, check_columns
+from service.tables.files.source import Source, ambiguous, plain_name, unreadable
+
+_HEAD = 200
+_BATCH_CELLS = 200_000
+_TOTALS = ("total", "totals", "grandtotal", "sum", "合计", "总计")
+
+
+def read_records(
+    records: Iterator[Record],
+    options: ReadOptions,
+    settings: Settings,
+    *,
+    point_is_likely: bool,
+    pads_rows: bool = False,
+) -> Source:
+    """`pads_rows` for a sheet, whose rows end at their last value."""
+    skipped = options.skip_rows or 0
+    filled = ((line, cells) for line, cells in records if line > skipped and "".join(cells).strip())
+    head = [(line, [cell.strip() for cell in cells]) for line, cells in islice(filled, _HEAD)]
+    if not head:
+        raise unreadable("The file holds no rows.", "empty_input")
+    widest = max(len(cells) for _, cells in head)
+    check_columns(widest, settings)
+    if pads_rows:
+        head = [(line, cells + [""] * (widest - len(cells))) for line, cells in head]
+    layout = find_layout(head, options)
+    if layout.header is not None and len(head) > layout.first:
+        layout = _widened(layout, head[layout.first - 1][1], head[layout.first :])
+    rows = chain(head[layout.first :], filled)
+    columns, lines = _to_columns(rows, layout, options, settings, pads_rows=pads_rows)
+    columns, warnings = _name_columns(columns, layout)
+    _refuse_rows_that_are_not_data(columns, lines, layout)
+    typed = type_columns(columns, lines, options.decimal, point_is_likely=point_is_likely)
+    if layout.titles:
+        listed = show_some([line for line, _ in layout.titles])
+        message = (
+            f"Lines above the table were skipped as a title: {listed}. Set `skip_rows` if that is "
+            "wrong."
+        )
+        warnings.append(Notice(code="skipped_lines", message=message))
+    return Source(pl.DataFrame(typed).lazy(), len(lines), lines, tuple(warnings))
+
+
+def _widened(layout: Layout, header: list[str], rows: list[Record]) -> Layout:
+    """A last column may have values under an empty name."""
+    filled = (
+        c + 1
+        for _, cells in rows
+        for c in range(layout.width, len(header))
+        if cells[c : c + 1] not in ([], [""])
+    )
+    width = max(filled, default=layout.width)
+    return Layout(layout.first, header[:width], layout.titles, width)
+
+
+def _fit(record: Record, width: int, *, pads_rows: bool) -> list[str]:
+    line, cells = record
+    if len(cells) < width and pads_rows:
+        return cells + [""] * (width - len(cells))
+    if len(cells) < width or "".join(cells[width:]).strip():
+        raise unreadable(
+            f"Line {line} has {len(cells)} values, but the table has {width} columns: it goes "
+            f"wrong at column {min(len(cells), width) + 1}. Mend the line, or set `delimiter` or "
+            "`skip_rows` if the table was misjudged.",
+            "ragged_rows",
+        )
+    return cells[:width]
+
+
+def _to_columns(
+    rows: Iterator[Record],
+    layout: Layout,
+    options: ReadOptions,
+    settings: Settings,
+    *,
+    pads_rows: bool,
+) -> tuple[list[pl.Series], Ints]:
+    width, count = layout.width, 0
+    parts: list[pl.Series] = []
+    lines = []
+    while batch := list(islice(rows, max(_BATCH_CELLS // width, 1))):
+        count += len(batch)
+        check_cells(count * width, settings)
+        fitted = (
+            r[1] if len(r[1]) == width else _fit(r, width, pads_rows=pads_rows) for r in batch
+        )
+        parts.append(pl.Series(list(chain.from_iterable(fitted)), dtype=pl.String))
+        lines.append(np.array([line for line, _ in batch]))
+    if not parts:
+        message = (
+            "The file has a header but no rows. If its one line is data, set `header` to false."
+        )
+        raise unreadable(message, "empty_input")
+    cells = pl.concat(parts).str.strip_chars().str.normalize("NFC")
+    cells = cells.set(cells.is_in(["", *(options.null_values or ())]), None)
+    return [cells.gather_every(width, column) for column in range(width)], np.concatenate(lines)
+
+
+def _name_columns(columns: list[pl.Series], layout: Layout) -> tuple[list[pl.Series], list[Notice]]:
+    """A column with neither a name nor a value is the trace of a stray delimiter."""
+    names = layout.header or [""] * len(columns)
+    kept = [
+        (name, column)
+        for name, column in zip(names, columns, strict=True)
+        if name or column.count()
+    ]
+    if not kept:
+        raise unreadable("The file holds no values.", "empty_input")
+    named: dict[str, pl.Series] = {}
+    warnings = []
+    for place, (given, column) in enumerate(kept):
+        name = given or f"c{place}"
+        if name in named:
+            raise ambiguous(
+                f"The header names two columns {show(name)}. Rename one, or set `header` to false "
+                "if that line is data."
+            )
+        if layout.header and not given:
+            message = (
+                f"Column {place + 1} has no name, and is called {show(name)}. If it only numbers "
+                "the rows, leave it out of the features."
+            )
+            warnings.append(Notice(code="unnamed_column", message=message, feature=name))
+        named[name] = column.rename(name)
+    return list(named.values()), warnings
+
+
+def _refuse_rows_that_are_not_data(columns: list[pl.Series], lines: Ints, layout: Layout) -> None:
+    first = columns[0]
+    if (
+        first[-1]
+        and plain_name(first[-1]).rstrip(":") in _TOTALS
+        and (first == first[-1]).sum() == 1
+    ):
+        raise ambiguous(f"Line {lines[-1]} looks like a row of totals, not of data. Remove it.")
+    if layout.header:
+        repeats = np.all(
+            [(c == c.name).fill_null(value=False).to_numpy() for c in columns[:10]], axis=0
+        )
+        if repeats.any():
+            raise ambiguous(f"Line {lines[repeats.argmax()]} repeats the header. Remove it.")

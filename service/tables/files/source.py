@@ -1,0 +1,155 @@
+"""A table that was read from a file, and its columns."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from api_schemas.base import Notice
+from service.compute.arrays import Floats, Ints
+from service.errors import InvalidInputError, Location, invalid, show, show_some
+
+TYPE_NAMES = {pl.Int64: "integer", pl.Float64: "number", pl.Boolean: "boolean", pl.String: "text"}
+# Digits as people dress them up: 12%, $3, (4), 5-, 1 200 kg.
+_DRESSED_NUMBER = r"^[-+(]?[$€£¥]?\s*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?(%|[$€£¥)-]|\s[a-zA-Z]{1,3})?$"
+# Up to this many numbers beside common words are categories, such as 2, 3, 4 and "5more".
+_FEW_NUMBERS = 10
+_RARE_SHARE = 0.2
+
+
+def unreadable(message: str, code: str = "unreadable_file") -> InvalidInputError:
+    return InvalidInputError(code, message)
+
+
+def ambiguous(message: str) -> InvalidInputError:
+    return unreadable(message, "ambiguous_file")
+
+
+def plain_name(name: str) -> str:
+    """What is left when letter case, Unicode form and the way words are joined do not count."""
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def matching_names(wanted: str, names: Iterable[str]) -> list[str]:
+    plain = plain_name(wanted)
+    return [name for name in names if plain_name(name) == plain]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Columns are loaded when asked for. `lines` has each row's line, if the file had lines."""
+
+    frame: pl.LazyFrame
+    n_rows: int
+    lines: Ints | None = None
+    warnings: tuple[Notice, ...] = ()
+
+    @cached_property
+    def types(self) -> dict[str, str]:
+        schema = self.frame.collect_schema()
+        return {name: TYPE_NAMES.get(type(dtype), "list") for name, dtype in schema.items()}
+
+    def place(self, row: int) -> str:
+        return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+
+    def column(self, wanted: str, loc: Location) -> "FileColumn":
+        found = [wanted] if wanted in self.types else matching_names(wanted, self.types)
+        if len(found) == 1:
+            return FileColumn(self, found[0])
+        nearest = show(get_close_matches(wanted[:100], self.types, n=1, cutoff=0)[0])
+        message = (
+            f"is {show(wanted)}, but the columns are {show_some(list(self.types))}. "
+            f"The nearest is {nearest}."
+        )
+        if "c0" in self.types:
+            message += " If the first row names the columns, set `header` to true."
+        raise invalid("unknown_column", loc, message)
+
+    def collect(self, *expressions: pl.Expr) -> pl.DataFrame:
+        try:
+            return self.frame.select(expressions).collect()
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+            raise unreadable("The file's data is damaged or cut short. Send it again.") from None
+
+
+@dataclass(frozen=True)
+class FileColumn:
+    """Stands in a request where a JSON list would. Errors name a row's index, as for a list."""
+
+    source: Source
+    name: str
+    as_text: bool = False
+
+    def __len__(self) -> int:
+        return self.source.n_rows
+
+    @property
+    def type(self) -> str:
+        return "text" if self.as_text else self.source.types[self.name]
+
+    def series(self) -> pl.Series:
+        # By position: polars reads a name such as "*" or "^a$" as a pattern.
+        series = self.source.collect(pl.nth(list(self.source.types).index(self.name))).to_series()
+        return series.cast(pl.String) if self.as_text else series
+
+    def cells(self) -> list[Any]:
+        return self.series().to_list()
+
+    def factorise(self) -> tuple[list[Any], Ints]:
+        """The distinct values in order of appearance, None among them, and each row's index."""
+        series = self.series()
+        if self.type == "list":
+            return series.head(1).to_list(), np.zeros(len(series), dtype=np.intp)
+        distinct = series.unique(maintain_order=True)
+        codes = series.replace_strict(distinct, np.arange(len(distinct)), return_dtype=pl.Int64)
+        return distinct.to_list(), codes.to_numpy()
+
+    def numbers(self, loc: Location, *place: int) -> Floats:
+        series = self.series()
+        faulty = series.is_null()
+        if self.type == "text":
+            text = series.cast(pl.Float64, strict=False).is_null() & ~faulty
+            faulty = _not_numeric(series) if _not_numeric(series).any() else text | faulty
+        if faulty.any() or self.type in ("boolean", "list"):
+            row = faulty.arg_max() or 0
+            value = series.slice(row, 1).to_list()[0]
+            what = "empty" if value is None else show(value)
+            raise invalid(
+                "not_a_number", (*loc, row, *place), f"is {what}. Put a plain number there."
+            )
+        return series.cast(pl.Float64).to_numpy()
+
+    def first_stray_text(self) -> int | None:
+        """In a text column that is evidently meant as numbers, the first row that spoils it."""
+        series = self.series()
+        numeric = series.str.contains(_DRESSED_NUMBER)
+        words, count = (~numeric).sum(), series.count()
+        if words == 0:
+            dressed = series.cast(pl.Float64, strict=False).is_null() & series.is_not_null()
+            is_quantity = dressed.any() and series.n_unique() > _FEW_NUMBERS
+            return dressed.arg_max() if is_quantity else None
+        many = series.filter(numeric).n_unique() > _FEW_NUMBERS
+        if words <= count / 2 and (many or words <= count * _RARE_SHARE):
+            return _not_numeric(series).arg_max()
+        return None
+
+
+def _not_numeric(series: pl.Series) -> pl.Series:
+    return ~series.str.contains(_DRESSED_NUMBER).fill_null(value=True)
+
+
+@dataclass(frozen=True)
+class FileColumns:
+    """Stands in a request for a list of rows."""
+
+    source: Source
+    columns: Sequence[FileColumn]
+
+    def __len__(self) -> int:
+        return self.source.n_rows

@@ -1,0 +1,150 @@
+"""Text files: delimited, or JSON Lines."""
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TextIO
+
+import orjson
+import polars as pl
+from charset_normalizer import from_path
+
+from api_schemas.base import Notice
+from api_schemas.files import ReadOptions
+from service.errors import show
+from service.settings import Settings
+from service.tables.files.layout import Record
+from service.tables.files.limits import check_cells, check_columns
+from service.tables.files.records import read_records
+from service.tables.files.source import Source, unreadable
+
+# Other code pages cannot be told from cp1252 in a column of short labels, so they must be named.
+_CODE_PAGE = "cp1252"
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", _CODE_PAGE]
+_DELIMITERS = [",", ";", "\t", "|"]
+_SAMPLE_CHARACTERS = 16_384
+_JSON_KINDS = {str: "text", int: "a number", float: "a number", bool: "a boolean", list: "a list"}
+
+
+def open_text(path: Path, options: ReadOptions) -> tuple[TextIO, list[Notice]]:
+    """The file, past any byte-order mark."""
+    encoding, warnings = options.encoding, []
+    if encoding is None:
+        found = from_path(path, cp_isolation=_ENCODINGS, threshold=100).best()
+        if found is None:
+            raise not_text()
+        encoding = found.encoding
+        if encoding == _CODE_PAGE:
+            message = (
+                f"The file is not Unicode, and was read as {_CODE_PAGE}. If its text looks wrong, "
+                "set `encoding`, for example to gb18030 or cp1251."
+            )
+            warnings.append(Notice(code="assumed_encoding", message=message))
+    try:
+        file = path.open(encoding=encoding)
+    except (LookupError, ValueError):
+        message = f"`encoding` is {show(encoding)}, which is none. Try utf-8, cp1252 or gb18030."
+        raise unreadable(message, "invalid_field") from None
+    return file, warnings
+
+
+def not_text() -> Exception:
+    return unreadable(
+        "The file is not CSV, TSV, JSON Lines, Parquet, Arrow IPC or xlsx. If it is text, set "
+        "`encoding`, for example to gb18030."
+    )
+
+
+def sample(file: TextIO) -> str:
+    """The first lines. The file is left at its start, past a byte-order mark."""
+    text = "".join(file.readlines(_SAMPLE_CHARACTERS))
+    file.seek(0)
+    file.read(text.startswith("\ufeff"))
+    if "\0" in text:
+        raise not_text()
+    return text.removeprefix("\ufeff")
+
+
+def read_delimited(file: TextIO, head: str, options: ReadOptions, settings: Settings) -> Source:
+    delimiter = {"tab": "\t", "\\t": "\t"}.get(options.delimiter or "", options.delimiter)
+    if delimiter is None:
+        # Imported here: it is slow to load.
+        from clevercsv import Detector
+
+        lines = head.split("\n", options.skip_rows or 0)[-1][: 4 * _SAMPLE_CHARACTERS]
+        dialect = Detector().detect(lines, delimiters=_DELIMITERS)
+        delimiter = (dialect and dialect.delimiter) or ","
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        message = f"`delimiter` is {show(delimiter)}. Send one character, or `tab`."
+        raise unreadable(message, "invalid_field")
+    records = _records(file, delimiter)
+    return read_records(records, options, settings, point_is_likely=delimiter != ";")
+
+
+def _records(file: TextIO, delimiter: str) -> Iterator[Record]:
+    """Python's reader, not polars': that one pads a short row, and cannot name a line."""
+    reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise unreadable(
+            f"Line {line} cannot be read ({error}). Close its quotation marks, and double any "
+            "inside a value; or set `delimiter`."
+        ) from None
+
+
+def read_json_lines(file: TextIO, settings: Settings) -> tuple[pl.DataFrame, list[int]]:
+    """The table, and each row's line. polars' own reader would turn 1 beside "a" into text."""
+    columns: dict[str, list[Any]] = {}
+    lines: list[int] = []
+    for line, text in enumerate(file, start=1):
+        if text.isspace():
+            continue
+        record = _parse_record(line, text)
+        if not record.keys() <= columns.keys():
+            check_columns(len(columns.keys() | record.keys()), settings)
+            columns |= {name: [None] * len(lines) for name in record if name not in columns}
+        lines.append(line)
+        check_cells(len(lines) * len(columns), settings)
+        for name, cells in columns.items():
+            cells.append(record.get(name))
+    return pl.DataFrame([_to_series(name, cells, lines) for name, cells in columns.items()]), lines
+
+
+def _parse_record(line: int, text: str) -> dict[str, Any]:
+    try:
+        record = orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise unreadable(
+            f"Line {line}, column {error.colno} is not valid JSON ({error.msg}). Put one whole "
+            "object on each line, with null for a missing value."
+        ) from None
+    if not isinstance(record, dict):
+        raise unreadable(f"Line {line} is {show(record)}. Put one JSON object on each line.")
+    return record
+
+
+def _to_series(name: str, cells: list[Any], lines: list[int]) -> pl.Series:
+    types = set(map(type, cells)) - {type(None)}
+    if dict in types:
+        return pl.Series(name, [{"nested": True}] * len(cells))
+    if len({_JSON_KINDS[kind] for kind in types}) > 1:
+        kinds = {
+            _JSON_KINDS[type(c)]: n
+            for n, c in zip(lines[::-1], cells[::-1], strict=True)
+            if c is not None
+        }
+        (first, at), (second, later) = sorted(kinds.items(), key=lambda pair: pair[1])[:2]
+        raise unreadable(
+            f"Line {later}, column {show(name)} is {second}, but on line {at} it is {first}. "
+            "Give a column one type, with null for a missing value.",
+            "mixed_feature_types",
+        )
+    try:
+        return pl.Series(name, cells, dtype=pl.Float64 if float in types else None)
+    except (TypeError, OverflowError, pl.exceptions.PolarsError):
+        message = f"Column {show(name)} mixes types in its lists, or holds too large a number."
+        raise unreadable(message, "mixed_feature_types") from None

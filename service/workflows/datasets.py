@@ -1,0 +1,123 @@
+"""Storing files as datasets, and using those in place of a request's rows."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import wraps
+from hashlib import file_digest
+from pathlib import Path
+from typing import Any, TypeVar
+from uuid import uuid4
+
+import polars as pl
+from pydantic import BaseModel
+
+from api_schemas.files import (
+    ColumnPreview,
+    ColumnSummary,
+    Dataset,
+    DatasetPage,
+    DatasetQuery,
+    FilePreview,
+    ReadOptions,
+)
+from service.context import Context
+from service.errors import UnavailableError
+from service.tables.files.binding import RequestType, bind
+from service.tables.files.reader import open_file
+from service.tables.files.source import Source
+
+_EXAMPLES = 10
+_ROWS_FOR_EXAMPLES = 10_000
+
+Answer = TypeVar("Answer")
+
+
+def takes_dataset(
+    workflow: Callable[[RequestType, Context], Answer],
+) -> Callable[[RequestType, Context], Answer]:
+    """Lets a request's `dataset` stand for its rows."""
+
+    @wraps(workflow)
+    def run(request: RequestType, context: Context) -> Answer:
+        named = getattr(request, "dataset", None)
+        if named is None:
+            return workflow(request, context)
+        with bind(request, _open_dataset(named.id, context), named) as filled:
+            return workflow(filled, context)
+
+    return run
+
+
+def _open_dataset(dataset_id: str, context: Context) -> Source:
+    description, path = context.datasets.get(dataset_id)
+    if not path.is_file():
+        detail = (
+            f"The file of dataset {dataset_id} is gone from SCOREFOLD_DATA_DIR. Upload it again."
+        )
+        raise UnavailableError("storage_unavailable", detail)
+    return Source(pl.scan_parquet(path, glob=False), Dataset.model_validate_json(description).rows)
+
+
+def _summarise(source: Source) -> list[ColumnSummary]:
+    missing = source.collect(pl.all().null_count()).row(0)
+    return [
+        ColumnSummary(name=name, type=kind, missing=count)
+        for (name, kind), count in zip(source.types.items(), missing, strict=True)
+    ]
+
+
+def _examples(series: pl.Series) -> list[Any]:
+    if series.dtype == pl.List:
+        return []
+    values = series.filter(series.is_finite()) if series.dtype.is_float() else series.drop_nulls()
+    return values.unique(maintain_order=True).head(_EXAMPLES).to_list()
+
+
+def preview_file(path: Path, options: ReadOptions, context: Context) -> FilePreview:
+    with open_file(path, options, context.settings) as source:
+        head = source.collect(pl.all().head(_ROWS_FOR_EXAMPLES))
+        columns = [
+            ColumnPreview(**dict(summary), examples=_examples(series))
+            for summary, series in zip(_summarise(source), head, strict=True)
+        ]
+        return FilePreview(rows=source.n_rows, columns=columns, warnings=list(source.warnings))
+
+
+def _fingerprint(path: Path, options: BaseModel) -> str:
+    with path.open("rb") as file:
+        digest = file_digest(file, "sha256")
+    digest.update(b"dataset" + options.model_dump_json().encode())
+    return digest.hexdigest()
+
+
+def create_dataset(
+    path: Path, options: ReadOptions, context: Context, idempotency_key: str | None = None
+) -> Dataset:
+    key = None if idempotency_key is None else (idempotency_key, _fingerprint(path, options))
+    answer = None if key is None else context.datasets.first_answer(key)
+    if answer is None:
+        with open_file(path, options, context.settings) as source:
+            dataset = Dataset(
+                id=uuid4().hex,
+                created_at=datetime.now(UTC),
+                rows=source.n_rows,
+                columns=_summarise(source),
+                warnings=list(source.warnings),
+            )
+            write = source.collect(pl.all()).write_parquet
+            answer = context.datasets.add(dataset.id, dataset.model_dump_json(), write, key)
+    return Dataset.model_validate_json(answer)
+
+
+def get_dataset(dataset_id: str, context: Context) -> Dataset:
+    return Dataset.model_validate_json(context.datasets.get(dataset_id)[0])
+
+
+def list_datasets(query: DatasetQuery, context: Context) -> DatasetPage:
+    descriptions, last = context.datasets.page(query.before, query.size)
+    items = list(map(Dataset.model_validate_json, descriptions))
+    return DatasetPage(items=items, next_cursor=str(last) if last else None)
+
+
+def delete_dataset(dataset_id: str, context: Context) -> None:
+    context.datasets.delete(dataset_id)
