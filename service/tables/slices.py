@@ -13,6 +13,10 @@ from service.tables.labels import read_labels
 from service.tables.numbers import check_length
 from service.tables.sampling import Sampling
 
+# An answer repeats names and values for every slice and score.
+_LONGEST_TEXT = 500
+_MOST_CROSSED = 10
+
 
 @dataclass(frozen=True)
 class Slicing:
@@ -31,7 +35,7 @@ def read_slicings(
 ) -> dict[str, Slicing]:
     columns, crosses = request.slices or {}, request.cross_slices or []
     settings.check("max_slices", len(columns), "slicings", ("slices",))
-    cells = (len(columns) + len(crosses)) * sampling.n_sent
+    cells = (len(columns) + sum(map(len, crosses))) * sampling.n_sent
     settings.check("max_cells", cells, "cells (slicings x rows)", ("slices",))
     slicings: dict[str, Slicing] = {}
 
@@ -41,13 +45,17 @@ def read_slicings(
         settings.check("max_slices", count, "slices", (field,))
 
     for name, values in columns.items():
+        if not 0 < len(name) <= _LONGEST_TEXT:
+            message = f"has the name {show(name)}. Use 1 to {_LONGEST_TEXT} characters."
+            raise invalid("invalid_field", ("slices",), message)
         with within(("slices",)):
             slicing = _read_column(name, values, sampling)
         add(name, slicing, "slices")
     for index, names in enumerate(crosses):
         loc, name = ("cross_slices", index), " x ".join(names)
-        if len(names) < 2 or len(set(names)) < len(names) or name in slicings:
-            raise invalid("invalid_field", loc, "must name two or more slicings, and be new.")
+        if not 2 <= len(set(names)) == len(names) <= _MOST_CROSSED or name in slicings:
+            message = f"must name 2 to {_MOST_CROSSED} different slicings, and be new."
+            raise invalid("invalid_field", loc, message)
         for part in names:
             if part not in columns:
                 known = show_some(list(columns)) or "nothing"
@@ -66,8 +74,15 @@ def _read_column(name: str, values: Any, sampling: Sampling) -> Slicing:
     if missing.all():
         return Slicing([None], sampling.keep(np.zeros(len(values), dtype=np.intp)))
     # Nulls are read as another value, so that an error still names the caller's index.
-    stand_in = values[missing.argmin()]
+    stand_in = next((value for value in values if isinstance(value, str | int)), 0)
     column = read_labels(name, [stand_in if value is None else value for value in values])
+    for value in column.distinct:
+        if isinstance(value, str) and len(value) > _LONGEST_TEXT:
+            message = f"is over {_LONGEST_TEXT} characters long. Send a shorter value."
+            raise invalid("invalid_label", (name, values.index(value)), message)
+        if bool in column.types and value not in (0, 1):
+            message = f"is {show(value)}, among booleans. Send all values in one type."
+            raise invalid("mixed_label_types", (name, values.index(value)), message)
     distinct = [*sorted(column.distinct), None]
     codes = sampling.keep(np.where(missing, len(distinct) - 1, column.sorted_codes()))
     used, codes = np.unique(codes, return_inverse=True)

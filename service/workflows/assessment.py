@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from math import isnan
+from math import floor, isnan
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -17,7 +17,7 @@ from service.compute.inference.intervals import CLASS_RATES, Intervals, find_int
 from service.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSED, Requirement
 from service.compute.inference.results import Bounds
 from service.compute.metrics.evidence import Evidence
-from service.compute.metrics.rows import Predictions, Rows
+from service.compute.metrics.rows import PredictedSets, Predictions, Rows
 from service.compute.metrics.table import METRICS, applicable
 from service.errors import invalid, no_effect, show, show_some
 from service.settings import Settings
@@ -37,6 +37,8 @@ _ENOUGH_OF_A_CLASS = 5
 # What each resample of each slice costs whatever its size, and an answer's warnings about it.
 _STEPS_A_CLASS = 60
 _VALUES_A_SLICE = 500
+# Scoring sorts, so each value read costs many steps.
+_STEPS_A_VALUE = 50
 
 R = TypeVar("R", bound=Rows)
 
@@ -51,7 +53,7 @@ class Scored:
 
 @dataclass
 class _Measured:
-    """The whole, or a slice. `values` has NaN where a score only holds by `zero_division`."""
+    """The whole, or a slice. `values` has NaN where a score only holds by convention."""
 
     value: Any
     values: dict[str, float]
@@ -121,6 +123,8 @@ class Assessor(Generic[R]):
         settings.check(
             "max_answer_values", values, "values (slices x classes x classes)", ("slices",)
         )
+        steps = _STEPS_A_VALUE * len(self._slicings) * _values_read(self._rows)
+        settings.check("max_work", steps, "steps of scoring every slicing", ("slices",))
         if self._confidence is not None:
             classes = 1 if confusion is None else confusion.tp.shape[-1]
             more = slices * classes * _STEPS_A_CLASS + 5 * len(self._rows) * len(self._slicings)
@@ -180,9 +184,17 @@ class Assessor(Generic[R]):
         return measured
 
 
+def _values_read(rows: Rows) -> int:
+    if isinstance(rows, PredictedSets):
+        return int(len(rows) + rows.true.nnz + rows.predicted.nnz)
+    if isinstance(rows, Predictions) and rows.ranking is not None:
+        return len(rows) + rows.ranking.size
+    return len(rows)
+
+
 def _size_warnings(rows: Rows) -> list[Notice]:
-    if round(size := effective_size(rows), 6) < _ENOUGH_ROWS:
-        message = f"It is worth {size:.0f} independent rows, and judging takes {_ENOUGH_ROWS}."
+    if (size := floor(round(effective_size(rows), 6))) < _ENOUGH_ROWS:
+        message = f"It is worth {size} independent rows, and judging takes {_ENOUGH_ROWS}."
         return [Notice(code="small_slice", message=message)]
     if isinstance(rows, Predictions) and rows.positive is not None:
         positives = np.count_nonzero(rows.true == rows.positive)

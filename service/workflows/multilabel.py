@@ -20,6 +20,9 @@ from service.workflows.assessment import Assessor, Scored
 from service.workflows.metric_warnings import explain_label_sets
 from service.workflows.metrics import per_class
 
+_CELLS_A_ROW = 32
+_CELLS_A_LABEL = 4
+
 
 def score_label_sets(request: MultilabelRequest, context: Context) -> MultilabelResponse:
     check_not_empty("y_true", request.y_true)
@@ -27,6 +30,9 @@ def score_label_sets(request: MultilabelRequest, context: Context) -> Multilabel
     sampling = read_sampling(request, len(request.y_true))
     fields = {"y_true": request.y_true, "y_pred": request.y_pred}
     classes, (true, predicted) = read_label_sets(fields, request.labels, sampling, context.settings)
+    cells = _CELLS_A_ROW * sampling.n_sent + _CELLS_A_LABEL * (true.nnz + predicted.nnz)
+    what = f"cells ({_CELLS_A_ROW} a row, and {_CELLS_A_LABEL} for each label in it)"
+    context.settings.check("max_cells", cells, what, ("y_true",))
     zero_division = request.zero_division or "zero"
     rows = PredictedSets(
         true=true,
@@ -45,6 +51,13 @@ def score_label_sets(request: MultilabelRequest, context: Context) -> Multilabel
         per_class=per_class(assessor.whole.evidence, classes),
         warnings=assessor.whole.warnings,
     )
+    # Wider indicator rows repeat a label, and are refused for that.
+    if set(classes.labels) == {0, 1} and true.nnz == 2 * len(rows):
+        message = (
+            "Every row of y_true holds both 0 and 1, which were read as two labels. If they are "
+            "0/1 indicators, the scores are wrong: list each row's labels by name."
+        )
+        answer.warnings.append(Notice(code="indicator_rows", message=message))
     assessor.fill(answer, answer.per_class)
     return answer
 

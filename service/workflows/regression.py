@@ -21,10 +21,14 @@ from service.workflows.answers import with_nulls
 from service.workflows.assessment import Assessor, Scored
 from service.workflows.metric_warnings import explain_undefined
 
+_CELLS_A_ROW = 16
+
 
 def score_estimates(request: RegressionRequest, context: Context) -> RegressionResponse:
     check_not_empty("y_true", request.y_true)
     check_length(("y_pred",), request.y_pred, len(request.y_true), "y_true")
+    cells, what = _CELLS_A_ROW * len(request.y_true), f"cells ({_CELLS_A_ROW} x rows)"
+    context.settings.check("max_cells", cells, what, ("y_true",))
     sampling = read_sampling(request, len(request.y_true))
     rows = Estimates(
         true=sampling.keep(_read_values("y_true", request.y_true)),

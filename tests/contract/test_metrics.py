@@ -245,13 +245,20 @@ def test_null_means_not_given(client, score):
 
 def test_the_catalogue_describes_every_score(client):
     items = client.get("/metrics").json()["items"]
-    assert sorted(item["name"] for item in items) == sorted(ORACLE_NAMES)
+    assert sorted(item["name"] for item in items) == sorted(set().union(*ORACLE_NAMES.values()))
     for item in items:
-        assert set(item) == {"name", "meaning", "min", "max", "direction", "needs"}
+        assert set(item) == {"name", "meaning", "min", "max", "direction", "needs", "tasks"}
         assert item["meaning"]
         assert item["needs"]
     by_name = {item["name"]: item for item in items}
     assert (by_name["matthews_corrcoef"]["min"], by_name["matthews_corrcoef"]["max"]) == (-1, 1)
     assert (by_name["log_loss"]["min"], by_name["log_loss"]["max"]) == (0, None)
-    losses = {item["name"] for item in items if item["direction"] != by_name["f1"]["direction"]}
-    assert losses == {"error_rate", "fpr", "fnr", "log_loss", "brier_score", "ece"}
+    assert (by_name["r2"]["min"], by_name["r2"]["max"]) == (None, 1)
+    losses = {"error_rate", "fpr", "fnr", "log_loss", "brier_score", "ece", "hamming_loss"}
+    losses |= {"mae", "mse", "rmse", "mape", "median_absolute_error", "max_error"}
+    directions = {name: "lower" if name in losses else "higher" for name in by_name}
+    assert {item["name"]: item["direction"] for item in items} == directions | {
+        "mean_error": "zero"
+    }
+    for task, names in ORACLE_NAMES.items():
+        assert {item["name"] for item in items if task in item["tasks"]} == names

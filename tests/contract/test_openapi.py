@@ -82,7 +82,11 @@ def test_labels_and_cells_are_untyped_and_described(document):
     for owner, name, field in request_fields(document):
         if name in LABEL_LISTS | {"X"}:
             items = not_null(field)[0]["items"]
-            assert (items["items"] if name == "X" else items) == {}, (owner, name)
+            if owner == "RegressionRequest" and name != "groups":
+                assert items["type"] == "number"
+                continue
+            nested = name == "X" or (owner == "MultilabelRequest" and name.startswith("y_"))
+            assert (items["items"] if nested else items) == {}, (owner, name)
             assert field["description"], (owner, name)
             seen.add(name)
     assert seen == LABEL_LISTS | {"X"}

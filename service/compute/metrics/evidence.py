@@ -35,7 +35,9 @@ class Evidence:
 
     @cached_property
     def unfilled(self) -> "Evidence":
-        """The same, with a class's 0/0 left undefined whatever `zero_division` says."""
+        """The same, with a class's 0/0, or r2 of a constant, left undefined and not filled in."""
+        if self.residuals is not None:
+            return replace(self, residuals=replace(self.residuals, filled=False))
         if self.confusion is None:
             return self
         return replace(self, confusion=replace(self.confusion, zero_division=nan))
@@ -82,7 +84,7 @@ def gather_sets(sets: PredictedSets) -> Evidence:
 
 def gather_estimates(estimates: Estimates) -> Evidence:
     weights = mean_one(estimates.weights)
-    terms = regression.row_terms(estimates.true, estimates.predicted)
+    terms = regression.row_terms(estimates.true, estimates.predicted, weights)
     sizes, steps = np.unique(np.abs(estimates.predicted - estimates.true), return_inverse=True)
     return Evidence(
         residuals=Residuals.of_sums((np.ones(len(terms)) if weights is None else weights) @ terms),

@@ -74,8 +74,9 @@ class Metric:
         return self.formula(part, evidence.positive) if self.of_positive else self.formula(part)
 
     def measure(self, evidence: Evidence) -> Floats:
-        """As `compute`, but NaN where the positive class's 0/0 would be filled in."""
-        return self.compute(evidence.unfilled if self.needs is Needs.POSITIVE else evidence)
+        """As `compute`, but NaN where the positive class's 0/0, or r2's, would be filled in."""
+        by_convention = self.needs in (Needs.POSITIVE, Needs.ERRORS)
+        return self.compute(evidence.unfilled if by_convention else evidence)
 
     def distance(self, first: Evidence, second: Evidence) -> Floats:
         assert self.gaps is not None

@@ -56,4 +56,4 @@ class LabelSets(Confusion):
         return self.by_row[..., 0], self.by_row[..., 1]
 
     def hamming_loss(self) -> Floats:
-        return divide((self.fp + self.fn).mean(-1), self.total)
+        return np.minimum(divide((self.fp + self.fn).mean(-1), self.total), 1)

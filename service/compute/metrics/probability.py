@@ -29,7 +29,8 @@ class Losses:
         return divide(self.log, self.total)
 
     def brier_score(self) -> Floats:
-        return divide(self.squared, self.total)
+        # A row that sums to a little over 1 can pass the greatest value.
+        return np.minimum(divide(self.squared, self.total), 2)
 
     def gaps(self) -> Floats:
         return divide(self.bin_gaps, self.total[..., None])

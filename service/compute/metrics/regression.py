@@ -9,21 +9,29 @@ from service.compute.arrays import Floats, divide
 _EPSILON = np.finfo(np.float64).eps
 # Sums of weights that differ by less than this share are equal but for rounding.
 _ROUNDING = 1e-12
+# Below this, squares have lost digits to underflow.
+_SMALLEST_SQUARE = 1e-290
 
 
-def row_terms(true: Floats, predicted: Floats) -> Floats:
+def _centred(values: Floats, weights: Floats | None) -> Floats:
+    """A median is within one deviation of the mean, and leaves constant values exactly 0."""
+    centred: Floats = values - np.quantile(values, 0.5, method="inverted_cdf", weights=weights)
+    return centred
+
+
+def row_terms(true: Floats, predicted: Floats, weights: Floats | None = None) -> Floats:
     """(rows, the fields of `Residuals`). Centring keeps the variances exact far from zero."""
     errors = predicted - true
     sizes = np.abs(errors)
-    centred, shifted = true - np.median(true), errors - np.median(errors)
+    centred, shifted = _centred(true, weights), _centred(errors, weights)
     relative = sizes / np.maximum(np.abs(true), _EPSILON)
     terms = [np.ones(len(true)), errors, sizes, errors**2, relative]
-    return np.column_stack([*terms, centred, centred**2, shifted, shifted**2])
+    return np.column_stack([*terms, centred, centred**2, centred != 0, shifted, shifted**2])
 
 
 @dataclass(frozen=True)
 class Residuals:
-    """Weighted sums over rows, each (...)."""
+    """Weighted sums over rows, each (...). Unless `filled`, a share of no variance is NaN."""
 
     total: Floats
     error: Floats
@@ -32,8 +40,10 @@ class Residuals:
     relative: Floats
     true: Floats
     true_squared: Floats
+    off_centre: Floats
     shifted: Floats
     shifted_squared: Floats
+    filled: bool = True
 
     @classmethod
     def of_sums(cls, sums: Floats) -> "Residuals":
@@ -64,9 +74,11 @@ class Residuals:
 
     def _explained(self, unexplained: Floats) -> Floats:
         """With constant y_true, 1 if nothing is unexplained and else 0, as in scikit-learn."""
+        if_constant = np.sign(unexplained) if self.filled else np.nan
         with np.errstate(over="ignore"):
-            share = divide(unexplained, self.true_variance(), np.sign(unexplained))
-        return np.where(np.isfinite(share), 1 - share, np.nan)
+            share = divide(unexplained, self.true_variance(), if_constant)
+        underflowed = (self.off_centre > 0) & (self.true_squared < _SMALLEST_SQUARE)
+        return np.where(np.isfinite(share) & ~underflowed, 1 - share, np.nan)
 
     def r2(self) -> Floats:
         return self._explained(self.mse())

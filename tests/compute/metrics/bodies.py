@@ -1,11 +1,18 @@
-"""Hypothesis strategies for /metrics bodies, and the call that scores one without HTTP."""
+"""Hypothesis strategies for scoring bodies, and the call that scores one without HTTP."""
+
+import math
 
 from hypothesis import strategies as st
 
 from api_schemas.metrics import MetricsRequest
+from api_schemas.multilabel import MultilabelRequest
+from api_schemas.regression import RegressionRequest
 from service.workflows.metrics import score_predictions
+from service.workflows.multilabel import score_label_sets
+from service.workflows.regression import score_estimates
 
 ROW_FIELDS = ("y_true", "y_pred", "y_score", "y_proba", "sample_weight")
+FILL = {"zero": 0.0, "one": 1.0, "skip": math.nan}
 CLASS_NAMES = (["ant", "bee", "cat", "dog", "eel"], [-7, 2, 3, 10, 2**40])
 
 # Tenths are inexact in binary, so they expose a count that is found by subtraction.
@@ -13,10 +20,27 @@ WEIGHTS = st.sampled_from([0, 0.1, 0.3, 1, 7]) | st.floats(0.01, 100)
 # The grid gives ties, and values on the edges of calibration bins and on the threshold.
 PROBABILITIES = st.integers(0, 10).map(lambda tenths: tenths / 10) | st.floats(0, 1)
 MARGINS = st.integers(-3, 3) | st.floats(-1e6, 1e6)
+BETAS = st.sampled_from([0.5, 1, 2]) | st.floats(1e-3, 1e3)
+# Eighths are exact, so the oracle's variance of a constant is not a rounding error.
+AMOUNTS = st.integers(-3, 3) | st.integers(-800, 800).map(lambda eighths: eighths / 8)
+
+WORKFLOWS = {
+    "classification": (MetricsRequest, score_predictions),
+    "multilabel": (MultilabelRequest, score_label_sets),
+    "regression": (RegressionRequest, score_estimates),
+}
+
+
+def task_of(body):
+    """Only regression bodies are drawn without `labels`."""
+    if "labels" not in body:
+        return "regression"
+    return "multilabel" if isinstance(body.get("y_true", [0])[0], list) else "classification"
 
 
 def score(body, context):
-    return score_predictions(MetricsRequest.model_validate(body), context).model_dump()
+    schema, workflow = WORKFLOWS[task_of(body)]
+    return workflow(schema.model_validate(body), context).model_dump()
 
 
 def take_rows(body, rows):
@@ -40,6 +64,8 @@ def truths(draw, min_classes, max_classes):
     }
     if draw(st.booleans()):
         body["sample_weight"] = draw(column(WEIGHTS, n).filter(any))
+    if draw(st.booleans()):
+        body["beta"] = draw(BETAS)
     return body
 
 
@@ -72,8 +98,27 @@ def probability_requests(draw):
     rows = draw(column(votes, len(body["y_true"])))
     body["y_proba"] = [[vote / sum(row) for vote in row] for row in rows]
     if draw(st.booleans()):
+        body["top_k"] = draw(st.integers(1, classes))
+    if draw(st.booleans()):
         body["positive_label"] = draw(st.sampled_from(body["labels"]))
     return body
 
 
-any_requests = label_requests() | score_requests() | probability_requests()
+@st.composite
+def multilabel_requests(draw):
+    body = draw(truths(2, 5))
+    sets = st.lists(st.sampled_from(body["labels"]), unique=True, max_size=3)
+    return body | {name: draw(column(sets, len(body["y_true"]))) for name in ("y_true", "y_pred")}
+
+
+@st.composite
+def regression_requests(draw):
+    n = draw(st.integers(1, 25))
+    body = {name: draw(column(AMOUNTS, n)) for name in ("y_true", "y_pred")}
+    if draw(st.booleans()):
+        body["sample_weight"] = draw(column(WEIGHTS, n).filter(any))
+    return body
+
+
+class_requests = label_requests() | score_requests() | probability_requests()
+any_requests = class_requests | multilabel_requests() | regression_requests()

@@ -10,9 +10,8 @@ import numpy as np
 from scipy import stats
 from sklearn import metrics
 
-from tests.compute.metrics.bodies import take_rows
-
-FILL = {"zero": 0.0, "one": 1.0, "skip": math.nan}
+from tests.compute.metrics import other_oracles
+from tests.compute.metrics.bodies import FILL, take_rows, task_of
 
 
 class Rows:
@@ -28,6 +27,7 @@ class Rows:
         self.weighted = "sample_weight" in body
         self.positive = code(body["positive_label"]) if "positive_label" in body else None
         self.fill = FILL[body.get("zero_division", "zero")]
+        self.beta, self.top_k = body.get("beta"), body.get("top_k")
         self.focus = 1 if self.positive is None else self.positive
         self.score = self.proba = None
         if "y_score" in body:
@@ -171,6 +171,19 @@ def ece(rows):
     return sum(map(abs, gaps)) / rows.weight.sum()
 
 
+def fbeta(average, rows):
+    return averaged(partial(metrics.fbeta_score, beta=rows.beta), average, rows)
+
+
+def top_k_accuracy(rows):
+    """scikit-learn breaks ties by class order; here each place in a tie is equally likely."""
+    credits = []
+    for label, row in zip(rows.true, rows.proba, strict=True):
+        places = np.flatnonzero(np.sort(row)[::-1] == row[label])
+        credits.append(np.mean(places < rows.top_k))
+    return np.average(credits, weights=rows.weight)
+
+
 FAMILIES = {
     "precision": metrics.precision_score,
     "recall": metrics.recall_score,
@@ -218,18 +231,29 @@ GROUPS = [
     (WITH_SCORE, lambda rows: rows.score is not None),
     (WITH_MANY_SCORES, lambda rows: rows.proba is not None and len(rows.classes) > 2),
     (WITH_PROBABILITIES, lambda rows: rows.proba is not None),
+    ({f"fbeta_{each}": partial(fbeta, each) for each in AVERAGES}, lambda rows: rows.beta),
+    ({"fbeta": partial(fbeta, None)}, lambda rows: rows.beta and rows.positive is not None),
+    ({"top_k_accuracy": top_k_accuracy}, lambda rows: rows.top_k),
 ]
-ORACLE_NAMES = {name for group, _ in GROUPS for name in group}
+TASKS = {
+    "classification": (Rows, GROUPS),
+    "multilabel": (other_oracles.Sets, other_oracles.MULTILABEL),
+    "regression": (other_oracles.Numbers, other_oracles.REGRESSION),
+}
+ORACLE_NAMES = {
+    task: {name for group, _ in groups for name in group} for task, (_, groups) in TASKS.items()
+}
 
 
 def expected_scores(body):
     """Exactly the scores that the request must be answered with, None where undefined."""
-    rows = Rows(body)
+    read, groups = TASKS[task_of(body)]
+    rows = read(body)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # scikit-learn warns of every undefined case
         values = {
             name: float(oracle(rows))
-            for group, applies in GROUPS
+            for group, applies in groups
             if applies(rows)
             for name, oracle in group.items()
         }

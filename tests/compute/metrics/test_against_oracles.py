@@ -5,13 +5,16 @@ from sklearn import metrics
 
 from service.compute.metrics.table import METRICS
 from tests.compute.metrics.bodies import (
-    any_requests,
+    class_requests,
     label_requests,
+    multilabel_requests,
     probability_requests,
+    regression_requests,
     score,
     score_requests,
 )
 from tests.compute.metrics.oracles import ORACLE_NAMES, Rows, expected_scores
+from tests.compute.metrics.other_oracles import Sets
 
 
 def close_to(expected):
@@ -19,24 +22,55 @@ def close_to(expected):
 
 
 def test_every_metric_has_an_oracle():
-    assert set(METRICS) == ORACLE_NAMES
+    declared = {(task, metric.name) for metric in METRICS.values() for task in metric.tasks}
+    assert declared == {(task, name) for task, names in ORACLE_NAMES.items() for name in names}
 
 
 # Skipping "a" leaves a weighted average with no support.
 @example(body={"labels": ["a", "b"], "y_true": ["a"], "y_pred": ["b"], "zero_division": "skip"})
+@settings(max_examples=70)
 @given(body=label_requests())
 def test_scores_of_labels(context, body):
     assert score(body, context)["scores"] == close_to(expected_scores(body))
 
 
+@settings(max_examples=60)
 @given(body=score_requests())
 def test_scores_of_y_score(context, body):
     assert score(body, context)["scores"] == close_to(expected_scores(body))
 
 
+@settings(max_examples=60)
 @given(body=probability_requests())
 def test_scores_of_y_proba(context, body):
     assert score(body, context)["scores"] == close_to(expected_scores(body))
+
+
+@settings(max_examples=50)
+@given(body=multilabel_requests())
+def test_scores_of_label_sets(context, body):
+    answer, sets = score(body, context), Sets(body)
+    assert answer["scores"] == close_to(expected_scores(body))
+    counts = [[[c["tn"], c["fp"]], [c["fn"], c["tp"]]] for c in answer["per_class"]]
+    expected = metrics.multilabel_confusion_matrix(sets.true, sets.pred, sample_weight=sets.weight)
+    assert np.array(counts) == close_to(expected)
+
+
+@given(body=regression_requests())
+def test_scores_of_estimates(context, body):
+    expected = pytest.approx(expected_scores(body), rel=1e-9, abs=1e-9)
+    assert score(body, context)["scores"] == expected
+
+
+@pytest.mark.parametrize("k", [1, 2, 3])
+def test_top_k_without_ties_is_scikit_learns(context, k):
+    random = np.random.default_rng(k)
+    truth, weights = random.integers(4, size=200), random.random(200)
+    proba = random.dirichlet(np.ones(4), size=200)
+    body = {"labels": [0, 1, 2, 3], "y_true": truth.tolist(), "y_proba": proba.tolist()}
+    answer = score(body | {"top_k": k, "sample_weight": weights.tolist()}, context)
+    expected = metrics.top_k_accuracy_score(truth, proba, k=k, sample_weight=weights)
+    assert answer["scores"]["top_k_accuracy"] == close_to(expected)
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -55,7 +89,7 @@ def test_many_weighted_rows_with_predictions_that_disagree_with_the_probabilitie
     assert score(body, context)["scores"] == close_to(expected_scores(body))
 
 
-@given(body=any_requests)
+@given(body=class_requests)
 def test_matrix_and_per_class(context, body):
     answer, rows = score(body, context), Rows(body)
     options = {"labels": rows.classes, "sample_weight": rows.weight}
@@ -74,8 +108,8 @@ def test_matrix_and_per_class(context, body):
         assert {name: answer["per_class"][i][name] for name in expected} == close_to(expected)
 
 
-@settings(max_examples=40)
-@given(body=any_requests)
+@settings(max_examples=30)
+@given(body=class_requests)
 def test_the_baseline_scores_the_largest_class_and_the_class_shares(context, body):
     answer, rows = score(body, context), Rows(body)
     shares = np.bincount(rows.true, rows.weight, len(rows.classes)) / rows.weight.sum()

@@ -17,8 +17,8 @@ def test_a_stack_of_counts_scores_as_each_one_alone(zero_division):
     positives, negatives = random.poisson(0.3, (2, 4, 10, 5)).astype(float)
 
     def evidence(at):
-        confusion = Confusion.of_matrix(matrices[at], zero_division)
-        return Evidence(1, confusion, Sweep(positives[at], negatives[at]))
+        confusion = Confusion.of_matrix(matrices[at], zero_division, beta=2)
+        return Evidence(1, confusion, Sweep(positives[at], negatives[at]), options=("beta",))
 
     stack = evidence(...)
     members = [evidence(at) for at in np.ndindex(4, 10)]

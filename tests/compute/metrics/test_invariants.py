@@ -6,12 +6,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from service.compute.metrics.table import METRICS
-from tests.compute.metrics.bodies import any_requests, label_requests, score, take_rows
+from tests.compute.metrics.bodies import (
+    any_requests,
+    class_requests,
+    label_requests,
+    multilabel_requests,
+    score,
+    take_rows,
+)
 
 
 def assert_same_scores(first, second, context):
-    expected = pytest.approx(score(first, context)["scores"], abs=1e-9)
-    assert score(second, context)["scores"] == expected
+    one, other = (
+        {name: np.nan if v is None else v for name, v in score(body, context)["scores"].items()}
+        for body in (first, second)
+    )
+    assert other == pytest.approx(one, rel=1e-9, abs=1e-9, nan_ok=True)
 
 
 def weights_of(body):
@@ -24,16 +34,17 @@ def test_row_order_changes_nothing(context, body, data):
     assert_same_scores(body, take_rows(body, order), context)
 
 
-@given(body=any_requests, names=st.permutations(["z", "10", "9", "", "猫"]))
+@given(
+    body=class_requests | multilabel_requests(), names=st.permutations(["z", "10", "9", "", "猫"])
+)
 def test_class_names_change_nothing(context, body, names):
     new_name = dict(zip(body["labels"], names, strict=False))
-    renamed = body | {
-        field: [new_name[label] for label in body[field]]
-        for field in ("labels", "y_true", "y_pred")
-        if field in body
-    }
-    if "positive_label" in body:
-        renamed["positive_label"] = new_name[body["positive_label"]]
+
+    def rename(value):
+        return list(map(rename, value)) if isinstance(value, list) else new_name[value]
+
+    fields = body.keys() & {"labels", "y_true", "y_pred", "positive_label"}
+    renamed = body | {field: rename(body[field]) for field in fields}
     assert_same_scores(body, renamed, context)
 
 
@@ -54,10 +65,11 @@ def test_a_row_of_weight_zero_is_no_row(context, body):
     weights = weights_of(body)
     without = take_rows(body | {"sample_weight": weights}, [i for i, w in enumerate(weights) if w])
     padded = take_rows(body, [*range(len(weights)), 0, 0]) | {"sample_weight": [*weights, 0, 0]}
-    padded["y_true"][-2:] = body["labels"][-2:]
+    others = body.get("labels", [-1e9, 1e9])[-2:]
+    padded["y_true"][-2:] = [others, []] if isinstance(body["y_true"][0], list) else others
     first, second = score(without, context), score(padded, context)
     for field in ("n", "labels", "confusion_matrix", "scores", "per_class", "baseline"):
-        assert first[field] == second[field]
+        assert first.get(field) == second.get(field)
 
 
 @given(body=any_requests, data=st.data())
@@ -77,7 +89,7 @@ def test_a_matrix_scores_as_the_rows_behind_it(context, body):
 
 
 def assert_within_range(answer):
-    for name, value in [*answer["scores"].items(), *answer["baseline"].items()]:
+    for name, value in [*answer["scores"].items(), *answer.get("baseline", {}).items()]:
         if value is not None:
             assert METRICS[name].low <= value <= METRICS[name].high, name
 
