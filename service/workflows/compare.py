@@ -1,27 +1,39 @@
 """Comparing sets of predictions for the same rows."""
 
 from functools import cache
-from math import comb
+from itertools import combinations
 
 from api_schemas.base import Notice
 from api_schemas.compare import CandidateScores, CompareRequest, CompareResponse
-from service.compute.inference.paired import compare
+from service.compute.inference.bootstrap import Confidence, steps_a_resample
+from service.compute.inference.paired import compare, resampled_part
 from service.compute.inference.results import Difference
 from service.compute.metrics.metric import Metric
+from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import applicable
 from service.context import Context
+from service.settings import Settings
 from service.tables.predictions import read_predictions
 from service.workflows.assessment import add_intervals
 from service.workflows.comparisons import check_distinct, compare_pairs, find_metrics
-from service.workflows.confidence import check_resampling, echo, resolve_confidence, sample_caveats
+from service.workflows.confidence import (
+    check_resampling,
+    check_rows,
+    echo,
+    resolve_confidence,
+    sample_caveats,
+)
 from service.workflows.metrics import report, score_rows
 
 _DEFAULTS = ("roc_auc", "roc_auc_ovr", "accuracy")
+# Working values: a test tallies two candidates at once, while all keep their columns.
+_CELLS_A_ROW, _CELLS_A_PREDICTION = 20, 3
 
 
 def compare_predictions(request: CompareRequest, context: Context) -> CompareResponse:
     settings, names = context.settings, [candidate.name for candidate in request.candidates]
     check_distinct(names, "candidates")
+    check_rows(len(request.y_true), settings, _CELLS_A_ROW + _CELLS_A_PREDICTION * len(names))
     outputs = {("candidates", index): each for index, each in enumerate(request.candidates)}
     tables = read_predictions(request.y_true, request, request, outputs, settings, request.top_k)
     cells = len(tables) * len(tables[0].classes) ** 2
@@ -35,9 +47,7 @@ def compare_predictions(request: CompareRequest, context: Context) -> CompareRes
     )
     wanted = request.metrics or [next((name for name in _DEFAULTS if name in shared), "accuracy")]
     metrics = find_metrics(wanted, shared)
-    times = 2 * comb(len(rows), 2) + len(rows) * (request.confidence is not None)
-    for predictions in rows:
-        check_resampling(predictions, confidence, settings, times=times)
+    _check_size(rows, metrics, confidence, settings, with_intervals=request.confidence is not None)
 
     candidates = []
     for name, table, each in zip(names, tables, scored, strict=True):
@@ -56,10 +66,17 @@ def compare_predictions(request: CompareRequest, context: Context) -> CompareRes
         return differences(a, b)[metric.name]
 
     comparisons, winner = compare_pairs(names, metrics, test, confidence.level)
-    warnings = sample_caveats(rows[0])
+    warnings, pairs = sample_caveats(rows[0]), list(combinations(range(len(rows)), 2))
     for name in dict.fromkeys(c.metric for c in comparisons if c.test is None):
         message = f"A pair was not tested on {name}: it is undefined, or its spread is unknown."
         warnings.append(Notice(code="no_test", message=message, metric=name))
+    for metric in metrics:
+        if undefined := max(test(*pair, metric).undefined for pair in pairs):
+            message = (
+                f"A difference in {metric.name} is undefined in up to {undefined:,} of "
+                f"{confidence.resamples:,} resamples. Its test covers the rest."
+            )
+            warnings.append(Notice(code="undefined_resamples", message=message, metric=metric.name))
     return CompareResponse(
         candidates=candidates,
         metrics=wanted,
@@ -68,3 +85,22 @@ def compare_predictions(request: CompareRequest, context: Context) -> CompareRes
         winner=winner,
         warnings=warnings,
     )
+
+
+def _check_size(
+    rows: list[Predictions],
+    metrics: list[Metric],
+    confidence: Confidence,
+    settings: Settings,
+    *,
+    with_intervals: bool,
+) -> None:
+    """McNemar's and DeLong's tests draw no resamples, and are not charged for any."""
+    sides = len(rows) * (len(rows) - 1)
+    for predictions in rows:
+        tested = resampled_part(predictions, metrics)
+        if with_intervals:
+            more = 0 if tested is None else sides * steps_a_resample(tested)
+            check_resampling(predictions, confidence, settings, times=len(rows), more=more)
+        elif tested is not None:
+            check_resampling(tested, confidence, settings, times=sides)

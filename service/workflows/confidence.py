@@ -10,6 +10,7 @@ from api_schemas.assessment import ConfidenceOptions, Constraint
 from api_schemas.base import Notice
 from service.compute.inference.bootstrap import (
     Confidence,
+    can_resample,
     effective_size,
     informative_size,
     steps_a_resample,
@@ -27,6 +28,8 @@ _ENOUGH_UNITS = 15
 _ENOUGH_ESTIMATES = 50
 _ENOUGH_GROUPS = 30
 _ENOUGH_RESAMPLES_A_TAIL = 10
+# Sorting and tallying scores holds this many working values for each row at once.
+_CELLS_A_ROW = 16
 
 
 def resolve_confidence(given: ConfidenceOptions | None, settings: Settings) -> Confidence:
@@ -57,13 +60,26 @@ def read_requirements(
     return requirements
 
 
+def check_rows(rows: int, settings: Settings, cells_a_row: int = _CELLS_A_ROW) -> None:
+    settings.check("max_cells", cells_a_row * rows, f"cells ({cells_a_row} x rows)", ("y_true",))
+
+
 def check_resampling(
     rows: Rows, confidence: Confidence, settings: Settings, *, times: float = 1, more: float = 0
 ) -> None:
     """For `times` bootstraps of `rows`, and `more` steps in each resample."""
+    if isinstance(rows, Predictions) and rows.ranking is not None:
+        # Each positive can add two steps to the sweep.
+        cells = _CELLS_A_ROW * len(rows) + 8 * int(np.count_nonzero(rows.true == rows.focus))
+        what = f"cells ({_CELLS_A_ROW} a row, and 8 more a positive)"
+        settings.check("max_cells", cells, what, ("confidence",))
     steps = confidence.resamples * (times * steps_a_resample(rows) + more)
     what = "steps of resampling (fewer `resamples` take fewer)"
     settings.check("max_work", steps, what, ("confidence",))
+    if isinstance(rows, Predictions):
+        cells = 3 * len(rows) + 10 * min(len(rows), rows.n_classes**2)
+        what = "cells (3 a row, and 10 for each pair of classes that may occur)"
+        settings.check("max_cells", cells, what, ("confidence",))
     if isinstance(rows, Predictions) and not rows.are_counts:
         cells = 3 * confidence.resamples * rows.n_classes
         settings.check("max_cells", cells, "values (3 x resamples x classes)", ("confidence",))
@@ -75,7 +91,7 @@ def check_resampling(
 def sample_caveats(rows: Rows) -> list[Notice]:
     """Where the rows are too few for any method's stated level to be relied on."""
     enough = _ENOUGH_ESTIMATES if rows.task is Task.REGRESSION else _ENOUGH_UNITS
-    if rows.groups is not None and np.ptp(rows.groups) == 0:
+    if not can_resample(rows):
         message = "All rows are in one group, which allows no interval and no test."
     elif rows.groups is not None and (size := effective_size(rows)) < _ENOUGH_GROUPS:
         message = (
@@ -102,7 +118,7 @@ def interval_caveats(rows: Rows, found: Intervals, confidence: Confidence) -> li
         )
         warnings.append(Notice(code="undefined_resamples", message=message, metric=name))
     resampled = {name: b for name, b in found.scores.items() if b.method == BOOTSTRAP}
-    if flat := [name for name, bounds in resampled.items() if bounds.low == bounds.high]:
+    if flat := [name for name, bounds in resampled.items() if bounds.is_flat]:
         message = (
             f"No resample changed {', '.join(flat)}. An interval of no width understates the "
             "uncertainty."

@@ -1,13 +1,20 @@
 """Choosing a decision threshold."""
 
+from dataclasses import replace
 from math import isnan
+from sys import float_info
 
 from api_schemas.base import Notice
 from api_schemas.metrics import ClassOptions, ModelOutputs
 from api_schemas.thresholds import ThresholdRequest, ThresholdResponse
 from service.compute.cross_validation.inner import INNER_FOLDS
 from service.compute.inference.intervals import find_intervals
-from service.compute.inference.threshold_search import MOST_RESAMPLED_CUTS, Search, cut_at
+from service.compute.inference.threshold_search import (
+    MOST_CONFIRMATIONS,
+    MOST_RESAMPLED_CUTS,
+    Search,
+    cut_at,
+)
 from service.compute.metrics.evidence import gather
 from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import applicable, label_scores, score
@@ -22,10 +29,12 @@ from service.workflows.assessment import to_intervals
 from service.workflows.comparisons import find_metric
 from service.workflows.confidence import (
     check_resampling,
+    check_rows,
     echo,
     interval_caveats,
     read_requirements,
     resolve_confidence,
+    sample_caveats,
 )
 from service.workflows.metrics import score_rows
 
@@ -35,7 +44,9 @@ _STEPS_A_CUT = 50
 
 def find_threshold(request: ThresholdRequest, context: Context) -> ThresholdResponse:
     classes, rows = _read(request, context.settings)
-    objective = None if request.costs else request.objective or _DEFAULT_OBJECTIVE
+    objective = request.objective
+    if objective is None and request.costs is None:
+        objective = _DEFAULT_OBJECTIVE
     search = _plan(request, objective, rows, context.settings)
     threshold = search.best_threshold(rows)
     with_intervals = request.confidence is not None or any(
@@ -57,6 +68,8 @@ def find_threshold(request: ThresholdRequest, context: Context) -> ThresholdResp
     if threshold is None:
         message = "No threshold keeps the constraints. Loosen one, or send more rows."
         answer.warnings.append(Notice(code="infeasible", message=message))
+        if with_intervals:
+            answer.warnings += sample_caveats(rows)
         return answer
 
     decided = cut_at(rows, threshold)
@@ -78,6 +91,7 @@ def find_threshold(request: ThresholdRequest, context: Context) -> ThresholdResp
 
 
 def _read(request: ThresholdRequest, settings: Settings) -> tuple[Classes, Predictions]:
+    check_rows(len(request.y_true), settings)
     options = ClassOptions(
         labels=request.labels, positive_label=request.positive_label, beta=request.beta
     )
@@ -86,7 +100,12 @@ def _read(request: ThresholdRequest, settings: Settings) -> tuple[Classes, Predi
     if not table.predictions.support().all():
         message = "holds one class only. A threshold is chosen between rows of both."
         raise invalid("one_class", ("y_true",), message)
-    return table.classes, table.predictions
+    if float_info.max in request.y_score:
+        loc = ("y_score", request.y_score.index(float_info.max))
+        message = "is the largest number there is, so no threshold can lie above it. Rescale."
+        raise invalid("out_of_range", loc, message)
+    # Cuts are made by rank alone, and every fold would copy the other columns.
+    return table.classes, replace(table.predictions, predicted=None, probabilities=None)
 
 
 def _plan(
@@ -104,7 +123,8 @@ def _plan(
     if search.resampled(rows):
         searches = 1 + INNER_FOLDS
         more = searches * (MOST_RESAMPLED_CUTS * _STEPS_A_CUT + len(rows) / 5)
-        check_resampling(cut_at(rows, 0.0), search.confidence, settings, times=searches, more=more)
+        times = searches + MOST_CONFIRMATIONS
+        check_resampling(cut_at(rows, 0.0), search.confidence, settings, times=times, more=more)
     return search
 
 

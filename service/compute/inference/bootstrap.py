@@ -105,6 +105,11 @@ def resample(
         yield [tally.read(total.T) for tally, total in zip(tallies, totals, strict=True)]
 
 
+def can_resample(rows: Rows) -> bool:
+    """One group resamples to itself, which would pass for certainty."""
+    return rows.groups is None or bool(np.ptp(rows.groups) > 0)
+
+
 def effective_size(rows: Rows, among: Bools | None = None) -> float:
     """How many equal, independent units the rows, or those `among`, are worth (Kish)."""
     amounts = np.ones(len(rows)) if among is None else among.astype(np.float64)

@@ -11,6 +11,7 @@ from service.compute.arrays import Floats
 from service.compute.inference import delong, proportions
 from service.compute.inference.bootstrap import (
     Confidence,
+    can_resample,
     informative_size,
     quantiles,
     resample,
@@ -50,8 +51,7 @@ def find_intervals(
 ) -> Intervals:
     found = Intervals({metric.name: Bounds(nan, nan, "none") for metric in metrics})
     resampled: dict[str, list[Metric]] = defaultdict(list)
-    # One group resamples to itself, which would pass for certainty.
-    can_resample = rows.groups is None or np.ptp(rows.groups) > 0
+    has_units = can_resample(rows)
     for metric in metrics:
         if isnan(metric.measure(evidence)) or metric.name in _NO_INTERVAL:
             continue
@@ -60,7 +60,7 @@ def find_intervals(
             found.scores[metric.name] = Bounds(float(low), float(high), proportions.METHOD)
         elif rows.are_counts and metric.name == "roc_auc" and evidence.sweep is not None:
             found.scores[metric.name] = delong.auc_bounds(evidence.sweep, confidence.level)
-        elif can_resample:
+        elif has_units:
             resampled[metric.part].append(metric)
 
     if per_class and rows.are_counts and (confusion := evidence.confusion) is not None:

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from math import isnan
+from typing import Any
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -10,6 +12,7 @@ from scipy.special import stdtr, stdtrit
 from service.compute.arrays import Floats
 from service.compute.inference.bootstrap import (
     Confidence,
+    can_resample,
     degrees_of_freedom,
     informative_size,
     resample,
@@ -17,13 +20,14 @@ from service.compute.inference.bootstrap import (
 )
 from service.compute.inference.delong import compare_aucs
 from service.compute.inference.proportions import mcnemar
-from service.compute.inference.results import Difference
+from service.compute.inference.results import ROUNDING, Difference
 from service.compute.inference.tallies import tally
 from service.compute.metrics.evidence import gather
 from service.compute.metrics.metric import Metric
 from service.compute.metrics.rows import Predictions
 
 METHOD = "paired_bootstrap"
+_EXACT = ("accuracy", "error_rate", "roc_auc")
 _INPUTS = {
     "confusion": "predicted",
     "sweep": "ranking",
@@ -49,7 +53,7 @@ def compare(
             found[metric.name] = exact
         elif np.array_equal(getattr(a, column), getattr(b, column)):
             found[metric.name] = Difference(0.0, 0.0, 0.0, METHOD, 1.0)
-        elif a.groups is None or np.ptp(a.groups) > 0:
+        elif can_resample(a):
             resampled[metric.part].append(metric)
 
     size = informative_size(a)
@@ -63,6 +67,13 @@ def compare(
                 found[metric.name].value, drawn, metric, size, confidence.level
             )
     return found
+
+
+def resampled_part(rows: Predictions, metrics: Sequence[Metric]) -> Predictions | None:
+    """`rows` with only the columns that `compare` expects to resample; None if there are none."""
+    columns = {_INPUTS[m.part] for m in metrics if not (rows.are_counts and m.name in _EXACT)}
+    unused: dict[str, Any] = dict.fromkeys({"ranking", "probabilities"} - columns)
+    return replace(rows, **unused) if columns else None
 
 
 def _exact(a: Predictions, b: Predictions, metric: Metric, level: float) -> Difference | None:
@@ -81,14 +92,18 @@ def _test(value: float, drawn: Floats, metric: Metric, size: float, level: float
     Counting resamples beyond 0 could give no p below 2 / resamples, which Holm's adjustment
     would soon push past any level.
     """
-    drawn = drawn[~np.isnan(drawn)]
+    undefined, drawn = int(np.isnan(drawn).sum()), drawn[~np.isnan(drawn)]
     if len(drawn) < 2:
         return Difference(value)
+    # A spread of rounding error alone would make any difference look certain. Scores are of
+    # order 1, and so is the size that their rounding is a share of.
+    if np.ptp(drawn) < ROUNDING:
+        is_tie = abs(value) < ROUNDING
+        return Difference(value, value, value, METHOD, 1.0) if is_tie else Difference(value)
     freedom = degrees_of_freedom(size)
     margin = student_margin(level, size) * float(drawn.std(ddof=1))
     error = margin / stdtrit(freedom, (1 + level) / 2)
-    if error == 0:
-        return Difference(value, value, value, METHOD, 1.0) if value == 0 else Difference(value)
     reach = metric.high - metric.low
     low, high = max(value - margin, -reach), min(value + margin, reach)
-    return Difference(value, low, high, METHOD, float(2 * stdtr(freedom, -abs(value) / error)))
+    p_value = float(2 * stdtr(freedom, -abs(value) / error))
+    return Difference(value, low, high, METHOD, p_value, undefined)

@@ -4,11 +4,8 @@ from dataclasses import dataclass
 from math import inf, isnan
 from typing import Any
 
-from service.compute.inference.results import Bounds
+from service.compute.inference.results import ROUNDING, Bounds
 from service.compute.metrics.metric import Metric
-
-# 1 - 0.7 is a hair above 0.3, and should not fail a gate of at most 0.3.
-_ROUNDING = 1e-12
 
 PASSED, INCONCLUSIVE, FAILED = "passed", "inconclusive", "failed"
 
@@ -21,9 +18,9 @@ class Requirement:
     on_interval: bool = False
 
     def holds(self, low: Any, high: Any) -> Any:
-        """Elementwise; false for NaN."""
+        """Elementwise; false for NaN. 1 - 0.7 is a hair above 0.3, and keeps "at most 0.3"."""
         least, most = self.least, self.most
-        return (low >= least - _ROUNDING * abs(least)) & (high <= most + _ROUNDING * abs(most))
+        return (low >= least - ROUNDING * abs(least)) & (high <= most + ROUNDING * abs(most))
 
     def margin(self, value: float) -> float:
         """How far inside the bounds `value` is."""

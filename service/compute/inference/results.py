@@ -7,6 +7,9 @@ import numpy as np
 
 from service.compute.arrays import Floats
 
+# Sums of the same numbers in another order differ by less than this share of their size.
+ROUNDING = 1e-12
+
 
 @dataclass(frozen=True)
 class Bounds:
@@ -16,6 +19,10 @@ class Bounds:
     high: float
     method: str
 
+    @property
+    def is_flat(self) -> bool:
+        return self.high - self.low <= ROUNDING * abs(self.high)
+
     def within(self, least: float, most: float) -> "Bounds":
         low, high = np.clip([self.low, self.high], least, most).tolist()
         return Bounds(low, high, self.method)
@@ -23,13 +30,17 @@ class Bounds:
 
 @dataclass(frozen=True)
 class Difference:
-    """The first score minus the second. No `test` if none is valid; NaN for what is unknown."""
+    """The first score minus the second. No `test` if none is valid; NaN for what is unknown.
+
+    `undefined` counts the resamples that the test had to leave out.
+    """
 
     value: float
     low: float = nan
     high: float = nan
     test: str | None = None
     p_value: float = nan
+    undefined: int = 0
 
 
 def holm(p_values: Floats) -> Floats:

@@ -23,7 +23,7 @@ from service.compute.metrics.rows import Estimates, PredictedSets, Predictions, 
 
 # A bootstrap cannot draw a mistake that the sample lacks, and with a rare class it often lacks one.
 # So each resample gains this many imaginary rows on average, half of them right and half wrong.
-_IMAGINARY_LABELS = 3.0
+IMAGINARY_LABELS = 3.0
 _IMAGINARY_RANKS = 1.2
 
 
@@ -87,7 +87,7 @@ def _labels(rows: Predictions, predicted: Ints, like: Evidence) -> Tally:
     imaginary = counted(
         np.tile(present, 2), np.append(present, rivals), np.tile(typical[present], 2)
     )
-    return Tally((occupied.cumsum() - 1)[pairs], table, read, imaginary, _IMAGINARY_LABELS)
+    return Tally((occupied.cumsum() - 1)[pairs], table, read, imaginary, IMAGINARY_LABELS)
 
 
 def _ends(is_positive: Bools, n_steps: int, weights: Floats | None) -> tuple[Ints, Floats]:
@@ -169,7 +169,7 @@ def _top_k(rows: Predictions, like: Evidence) -> Tally:
         sparse.csr_array(np.column_stack([credits, 1 - credits])),
         lambda sums: replace(like, top_k=TopK(sums[..., 0], sums[..., 1])),
         sparse.csr_array(typical * np.eye(2)),
-        _IMAGINARY_LABELS,
+        IMAGINARY_LABELS,
     )
 
 

@@ -10,21 +10,24 @@ from service.compute.arrays import Bools, Floats, Ints
 from service.compute.cross_validation.inner import deal_folds
 from service.compute.inference.bootstrap import (
     Confidence,
+    can_resample,
     informative_size,
     quantiles,
     resample,
     tail_share,
 )
+from service.compute.inference.intervals import find_intervals
 from service.compute.inference.proportions import is_proportion, proportion_bounds
 from service.compute.inference.requirements import Requirement
-from service.compute.inference.tallies import ordered_tally
-from service.compute.metrics.evidence import Evidence
+from service.compute.inference.tallies import IMAGINARY_LABELS, ordered_tally
+from service.compute.metrics.evidence import Evidence, gather
 from service.compute.metrics.ranking import Sweep
 from service.compute.metrics.rows import Predictions
 from service.compute.metrics.thresholds import Cuts, Objective, best_cut
 
 # A bootstrap holds resamples x cuts values, so it is run on this many cuts at most.
 MOST_RESAMPLED_CUTS = 200
+MOST_CONFIRMATIONS = 10
 
 
 @dataclass(frozen=True)
@@ -43,17 +46,42 @@ class Search:
         ]
 
     def best_threshold(self, rows: Predictions) -> float | None:
+        """One whose intervals, as an answer or a gate finds them, keep the constraints."""
+        ranked = self._ranked_thresholds(rows)
+        # The search drew other resamples, so a threshold at the very edge can still fall outside.
+        # Ever longer strides down the ranking keep the number of further bootstraps small.
+        places = np.unique(np.geomspace(1, max(len(ranked), 1), MOST_CONFIRMATIONS).round())
+        tried = (ranked[int(place) - 1] for place in places if ranked)
+        return next((threshold for threshold in tried if self._confirm(rows, threshold)), None)
+
+    def _confirm(self, rows: Predictions, threshold: float) -> bool:
+        if not (constraints := self.resampled(rows)):
+            return True
+        decided, metrics = cut_at(rows, threshold), list({c.metric: 0 for c in constraints})
+        found = find_intervals(decided, gather(decided), metrics, self.confidence, per_class=False)
+        bounds = [found.scores[constraint.metric.name] for constraint in constraints]
+        return all(c.holds(b.low, b.high) for c, b in zip(constraints, bounds, strict=True))
+
+    def _ranked_thresholds(self, rows: Predictions) -> list[float]:
+        """The best one, if any is allowed; and where bounds are resampled, the next best too."""
         assert rows.ranking is not None
         cuts = Cuts.of_scores(rows.true == rows.positive, rows.ranking, rows.weights)
         cuts = replace(cuts, beta=rows.beta or 1.0)
         resampled = self.resampled(rows)
         values = cuts.measure(partial(self._value_if_allowed, resampled))
-        if resampled and (best := best_cut(values)) is not None:
-            tried = np.union1d(_spread_out(np.flatnonzero(~np.isnan(values))), [best])
-            kept = tried[self._bounds_hold(rows, cuts, tried, resampled)]
-            values = np.where(np.isin(np.arange(len(values)), kept), values, np.nan)
-        best = best_cut(values)
-        return None if best is None else cuts.threshold(best)
+        if (best := best_cut(values)) is None:
+            return []
+        if not resampled:
+            return [cuts.threshold(best)]
+        if not can_resample(rows):
+            return []
+        tried = np.union1d(_spread_out(np.flatnonzero(~np.isnan(values))), [best])
+        left = np.where(self._bounds_hold(rows, cuts, tried, resampled), values[tried], np.nan)
+        ranked = []
+        while (place := best_cut(left)) is not None:
+            ranked.append(cuts.threshold(tried[place]))
+            left[place] = np.nan
+        return ranked
 
     def _value_if_allowed(self, resampled: list[Requirement], evidence: Evidence) -> Floats:
         values = self.objective(evidence)
@@ -78,6 +106,8 @@ class Search:
 
         is_positive = rows.true == rows.positive
         counted = ordered_tally(is_positive, steps, len(tried) + 3, rows.weights, read)
+        # At any cut the imaginary rows are one of each cell, as for the label scores' intervals.
+        counted = replace(counted, imaginary_count=IMAGINARY_LABELS)
         chunks = [
             [constraint.metric.measure(batch).copy() for constraint in constraints]
             for (batch,) in resample(rows, [counted], self.confidence)
@@ -94,13 +124,11 @@ class Search:
         assignments = deal_folds(rows.true, rows.groups, self.confidence.seed)
         if assignments is None:
             return None, 0, 0
-        thresholds = np.array(
-            [
-                self.best_threshold(rows.take(np.flatnonzero(assignments != fold)))
-                for fold in range(assignments.max() + 1)
-            ],
-            dtype=np.float64,
-        )
+        thresholds = np.full(assignments.max() + 1, np.nan)
+        for fold in range(len(thresholds)):
+            others = rows.take(np.flatnonzero(assignments != fold))
+            if ranked := self._ranked_thresholds(others):
+                thresholds[fold] = ranked[0]
         scored = np.flatnonzero(~np.isnan(thresholds[assignments]))
         pooled = cut_at(rows.take(scored), thresholds[assignments[scored]]) if len(scored) else None
         return pooled, len(thresholds), int(np.isnan(thresholds).sum())
