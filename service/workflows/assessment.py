@@ -65,6 +65,10 @@ class _Measured:
         return cls(value, {m.name: float(m.measure(evidence)) for m in applicable(evidence)})
 
 
+def wants_intervals(request: AssessedRows) -> bool:
+    return request.confidence is not None or any(gate.on_interval for gate in request.gates or ())
+
+
 def add_intervals(
     answer: Assessment,
     rows: Rows,
@@ -110,7 +114,7 @@ class Assessor(Generic[R]):
                 message = f"is {show(gate.slice)}, but the slicings sent are: {known}."
                 raise invalid("unknown_slice", ("gates", index, "slice"), message)
         self._confidence = None
-        if request.confidence is not None or any(gate.on_interval for gate in self._gates):
+        if wants_intervals(request):
             self._confidence = resolve_confidence(request.confidence, settings)
         elif request.groups is not None:
             raise no_effect(("groups",), "without `confidence`, as it changes only intervals")

@@ -16,11 +16,13 @@ from service.tables.numbers import check_length, check_not_empty
 from service.tables.predictions import ZERO_DIVISION
 from service.tables.sampling import read_sampling
 from service.workflows.answers import with_nulls
-from service.workflows.assessment import Assessor, Scored
+from service.workflows.assessment import Assessor, Scored, wants_intervals
 from service.workflows.metric_warnings import explain_label_sets
 from service.workflows.metrics import per_class
 
-_CELLS_A_ROW = 32
+# By measured memory, so that the default `max_cells` stays under 1 GB.
+_CELLS_A_ROW = 8
+_CELLS_A_RESAMPLED_ROW = 48
 _CELLS_A_LABEL = 4
 
 
@@ -30,8 +32,9 @@ def score_label_sets(request: MultilabelRequest, context: Context) -> Multilabel
     sampling = read_sampling(request, len(request.y_true))
     fields = {"y_true": request.y_true, "y_pred": request.y_pred}
     classes, (true, predicted) = read_label_sets(fields, request.labels, sampling, context.settings)
-    cells = _CELLS_A_ROW * sampling.n_sent + _CELLS_A_LABEL * (true.nnz + predicted.nnz)
-    what = f"cells ({_CELLS_A_ROW} a row, and {_CELLS_A_LABEL} for each label in it)"
+    a_row = _CELLS_A_RESAMPLED_ROW if wants_intervals(request) else _CELLS_A_ROW
+    cells = a_row * sampling.n_sent + _CELLS_A_LABEL * (true.nnz + predicted.nnz)
+    what = f"cells ({a_row} a row, and {_CELLS_A_LABEL} for each label in it)"
     context.settings.check("max_cells", cells, what, ("y_true",))
     zero_division = request.zero_division or "zero"
     rows = PredictedSets(

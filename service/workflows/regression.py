@@ -18,16 +18,19 @@ from service.tables.numbers import (
 )
 from service.tables.sampling import read_sampling
 from service.workflows.answers import with_nulls
-from service.workflows.assessment import Assessor, Scored
+from service.workflows.assessment import Assessor, Scored, wants_intervals
 from service.workflows.metric_warnings import explain_undefined
 
-_CELLS_A_ROW = 16
+# By measured memory, so that the default `max_cells` stays under 1 GB.
+_CELLS_A_ROW = 12
+_CELLS_A_RESAMPLED_ROW = 50
 
 
 def score_estimates(request: RegressionRequest, context: Context) -> RegressionResponse:
     check_not_empty("y_true", request.y_true)
     check_length(("y_pred",), request.y_pred, len(request.y_true), "y_true")
-    cells, what = _CELLS_A_ROW * len(request.y_true), f"cells ({_CELLS_A_ROW} x rows)"
+    a_row = _CELLS_A_RESAMPLED_ROW if wants_intervals(request) else _CELLS_A_ROW
+    cells, what = a_row * len(request.y_true), f"cells ({a_row} x rows)"
     context.settings.check("max_cells", cells, what, ("y_true",))
     sampling = read_sampling(request, len(request.y_true))
     rows = Estimates(

@@ -116,8 +116,9 @@ def test_each_limit_names_its_setting_and_field(start_server):
         ("/metrics", rows(300, curves=True), "ANSWER_VALUES", ["curve_points"]),
         ("/metrics", rows(4, confidence={}), "RESAMPLES", ["confidence", "resamples"]),
         ("/metrics", SLICED | {"confidence": {"resamples": 200}}, "WORK", ["confidence"]),
-        (REGRESSION, {"y_true": [1] * 26, "y_pred": [1] * 26}, "CELLS", ["y_true"]),
-        (MULTILABEL, {"y_true": [[1]] * 11, "y_pred": [[1]] * 11}, "CELLS", ["y_true"]),
+        (REGRESSION, {"y_true": [1] * 34, "y_pred": [1] * 34}, "CELLS", ["y_true"]),
+        (REGRESSION, {"y_true": [1] * 9, "y_pred": [1] * 9, "confidence": {}}, "CELLS", ["y_true"]),
+        (MULTILABEL, {"y_true": [[1]] * 26, "y_pred": [[1]] * 26}, "CELLS", ["y_true"]),
     ]:
         found = refused(client, path, body)
         assert (found["code"], locations(found)) == ("limit_exceeded", [["body", *loc]])

@@ -60,3 +60,9 @@ def test_empty_predictions_are_scored_with_a_warning(client):
 def test_two_columns_of_indicators_are_warned_of(client):
     assert "indicator_rows" in warning_codes(label(client, [[0, 1], [1, 0]], [[1, 0], [0, 1]]))
     assert "indicator_rows" not in warning_codes(label(client, [[0, 1], [1]], [[1], [0]]))
+
+
+def test_more_label_sets_than_one_chunk_holds(client):
+    true, pred = [[1]] * 70_000, [[1]] * 60_000 + [[]] * 10_000
+    [counts] = label(client, true, pred, sample_weight=[1] * 69_000 + [3] * 1000)["per_class"]
+    assert (counts["tp"], counts["fn"]) == (60_000, 12_000)

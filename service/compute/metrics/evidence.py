@@ -14,6 +14,9 @@ from service.compute.metrics.ranking import ClassRankings, Sweep
 from service.compute.metrics.regression import ErrorSizes, Residuals
 from service.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows, Task
 
+# A row of label sets takes about 1 KB while it is scored.
+_CHUNK_ROWS = 2**16
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -76,9 +79,13 @@ def gather(predictions: Predictions, matrix: Floats | None = None) -> Evidence:
 
 def gather_sets(sets: PredictedSets) -> Evidence:
     conventions = (sets.zero_division, sets.beta or 1.0)
-    terms = multilabel.row_terms(sets.true, sets.predicted, *conventions)
-    sums = (np.ones(len(sets)) if sets.weights is None else sets.weights) @ terms
-    confusion = multilabel.LabelSets.of_sums(sums, *conventions)
+    weights = np.ones(len(sets)) if sets.weights is None else sets.weights
+    chunks = (slice(start, start + _CHUNK_ROWS) for start in range(0, len(sets), _CHUNK_ROWS))
+    sums = sum(
+        weights[rows] @ multilabel.row_terms(sets.true[rows], sets.predicted[rows], *conventions)
+        for rows in chunks
+    )
+    confusion = multilabel.LabelSets.of_sums(np.asarray(sums), *conventions)
     return Evidence(confusion=confusion, task=sets.task, options=_options(sets))
 
 

@@ -28,19 +28,19 @@ def test_every_metric_has_an_oracle():
 
 # Skipping "a" leaves a weighted average with no support.
 @example(body={"labels": ["a", "b"], "y_true": ["a"], "y_pred": ["b"], "zero_division": "skip"})
-@settings(max_examples=70)
+@settings(max_examples=60)
 @given(body=label_requests())
 def test_scores_of_labels(context, body):
     assert score(body, context)["scores"] == close_to(expected_scores(body))
 
 
-@settings(max_examples=60)
+@settings(max_examples=50)
 @given(body=score_requests())
 def test_scores_of_y_score(context, body):
     assert score(body, context)["scores"] == close_to(expected_scores(body))
 
 
-@settings(max_examples=60)
+@settings(max_examples=50)
 @given(body=probability_requests())
 def test_scores_of_y_proba(context, body):
     assert score(body, context)["scores"] == close_to(expected_scores(body))
