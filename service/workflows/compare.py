@@ -27,7 +27,7 @@ from service.workflows.metrics import report, score_rows
 
 _DEFAULTS = ("roc_auc", "roc_auc_ovr", "accuracy")
 # Working values: a test tallies two candidates at once, while all keep their columns.
-_CELLS_A_ROW, _CELLS_A_PREDICTION = 20, 3
+_CELLS_A_ROW, _CELLS_A_PREDICTION = 28, 2
 
 
 def compare_predictions(request: CompareRequest, context: Context) -> CompareResponse:

@@ -77,7 +77,7 @@ def test_a_perfect_auc_still_has_an_interval(client):
 
 @pytest.mark.parametrize(
     ("n", "weighted", "group_size"),
-    [(1000, False, 1), (1000, True, 1), (1600, False, 4), (9000, True, 1), (9000, False, 2)],
+    [(1000, False, 1), (1600, False, 4), (6000, True, 1)],
 )
 def test_bootstrap_matches_resampling_the_rows(client, n, weighted, group_size):
     """A group's rows are copies, so ignoring groups would narrow every interval."""

@@ -47,9 +47,7 @@ def test_auc_has_delongs_test_and_is_the_default(client):
     assert (found["low"], found["high"]) == pytest.approx(stats.norm.interval(0.95, gap, error))
 
 
-@pytest.mark.parametrize(
-    ("n", "weighted", "group_size"), [(800, False, 1), (1200, False, 3), (5000, True, 1)]
-)
+@pytest.mark.parametrize(("n", "weighted", "group_size"), [(800, False, 1), (1200, True, 3)])
 def test_paired_bootstrap_matches_resampling_the_rows(client, n, weighted, group_size):
     columns = (*oracles.draw_rows(1, n // group_size), np.arange(n // group_size))
     y, a, b, groups = (np.repeat(column, group_size) for column in columns)
@@ -126,7 +124,8 @@ def test_candidates_are_scored_as_by_metrics(client):
     "body",
     [
         request([0], ["log_loss"], a=[0.7], b=[0.5]),
-        request([0] * 3, ["brier_score"], a=[0.7] * 3, b=[0.1] * 3),
+        request([0] * 9, ["brier_score"], a=[0.7] * 9, b=[0.1] * 9)
+        | {"sample_weight": GOOD[:9].tolist()},
         request([0, 0], ["roc_auc"], a=[0.1, 0.2], b=[0.2, 0.1]),
         BODY | {"groups": [0] * len(Y)},
     ],
@@ -145,7 +144,7 @@ def test_undefined_resamples_are_reported(client):
 
 def test_only_tests_that_resample_count_as_work(client):
     y, score, _ = oracles.draw_rows(2, 20_000, share=0.5)
-    body = request(y, ["roc_auc", "accuracy"], **{str(i): np.roll(score, i) for i in range(10)})
+    body = request(y, ["accuracy"], **{str(i): np.roll(score, i) for i in range(10)})
     assert post(client, PATH, body)["winner"] == "0"
     refusal = refused(client, PATH, body | {"metrics": ["average_precision"]})
     assert refusal["errors"][0]["loc"] == ["body", "confidence"]

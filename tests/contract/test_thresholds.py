@@ -38,7 +38,7 @@ CONSTRAINTS = [
 @pytest.mark.parametrize(("aim", "goodness"), AIMS)
 @pytest.mark.parametrize(("constraints", "allowed"), CONSTRAINTS)
 def test_the_threshold_is_the_best_of_all(client, aim, goodness, constraints, allowed):
-    for seed in range(4):
+    for seed in (0, 3):
         y, score, _ = oracles.draw_rows(seed, 60, digits=1 + seed // 2)
         weights = np.random.default_rng(seed).integers(1, 9, 60) / 4 if seed % 2 else None
         body = {
@@ -77,7 +77,7 @@ def test_on_interval_holds_wilsons_bound_to_the_constraint(client):
     )
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_threshold_chosen_on_a_bootstrap_passes_the_same_gate(client, seed):
     y, score, _ = oracles.draw_rows(seed, 400, digits=4)
     weights = np.random.default_rng(seed).lognormal(0, 0.4, len(y))

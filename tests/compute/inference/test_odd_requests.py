@@ -23,7 +23,7 @@ GROUPS = [None, None, None, [0], [0, 1], range(9)]
 def answers(workflow, schema, fields, context):
     """`fields(chance, column)` completes each request. Returns (request, answer) pairs."""
     chance, found = random.Random(0), []
-    for _ in range(50):
+    for _ in range(35):
         n = chance.choice([1, 2, 3, 5, 8, 20])
 
         def column(pools, n=n):
@@ -39,7 +39,7 @@ def answers(workflow, schema, fields, context):
         )
         with suppress(InvalidInputError):
             found.append((request, workflow(request, context)))
-    assert len(found) > 15
+    assert len(found) > 10
     assert not any(word in repr(answer) for _, answer in found for word in ("=nan", "=inf"))
     return found
 

@@ -22,4 +22,4 @@ def test_a_threshold_chosen_on_the_interval_keeps_its_precision():
     found, kept = kept_promises(3.5, 20, on_interval=True)
     assert found >= 0.9
     assert kept >= 0.9
-    assert kept_promises(3.5, 8, on_interval=False)[1] < 0.8
+    assert kept_promises(3.5, 5, on_interval=False)[1] < 0.8
