@@ -8,8 +8,8 @@ from benchmarks.simulation.worlds import BINARY, WORLDS
 
 PAGE = Path(__file__).parents[2] / "docs" / "uncertainty.md"
 # Runs for each number of positives.
-RUNS = {20: 1000, 100: 1000, 1000: 600}
-THRESHOLD_RUNS = 300
+RUNS = {20: 1000, 100: 600, 1000: 600}
+THRESHOLD_RUNS = 200
 _SIZES = " | ".join(f"{size:,} positives, {runs:,} runs" for size, runs in RUNS.items())
 _HEADER = f"| population | {_SIZES} |\n|---|---|---|---|"
 

@@ -83,7 +83,9 @@ def add_intervals(
     if found.per_class is not None:
         for scores, bounds in zip(per_class, found.per_class.T.tolist(), strict=True):
             scores.intervals = {
-                rate: to_interval(Bounds(low, high, found.per_class_method))
+                rate: to_interval(
+                    Bounds(low, high, "none" if isnan(low) else found.per_class_method)
+                )
                 for rate, (low, high) in zip(CLASS_RATES, bounds, strict=True)
             }
     return found

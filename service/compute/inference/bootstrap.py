@@ -15,8 +15,8 @@ from service.compute.metrics.rows import Estimates, PredictedSets, Predictions, 
 
 # More units than this are dealt at random into this many bundles, which are as independent as the
 # units were. Drawing bundles is an equally valid bootstrap, and costs the same for any number of
-# rows; it adds about 1% of noise to an interval's width.
-MOST_UNITS = 4096
+# rows; it adds about 2% of noise to an interval's width.
+MOST_UNITS = 1024
 _CHUNK_VALUES = 2**18
 
 

@@ -183,7 +183,7 @@ def _label_sets(rows: PredictedSets, like: Evidence) -> Tally:
 
 
 def _residuals(rows: Estimates, like: Evidence) -> Tally:
-    terms = regression.row_terms(rows.true, rows.predicted)
+    terms = regression.row_terms(rows.true, rows.predicted, rows.weights)
     return Tally(
         np.arange(len(rows)),
         _indicators(np.tile(np.arange(terms.shape[1]), (len(rows), 1)), terms.shape[1], terms),
