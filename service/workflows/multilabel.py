@@ -17,10 +17,15 @@ from service.tables.numbers import check_length, check_not_empty
 from service.tables.predictions import ZERO_DIVISION
 from service.tables.sampling import read_sampling
 from service.workflows.answers import with_nulls
-from service.workflows.assessment import Assessor, Scored
+from service.workflows.assessment import Assessor, Scored, wants_intervals
 from service.workflows.datasets import takes_dataset
 from service.workflows.metric_warnings import explain_label_sets
 from service.workflows.metrics import per_class
+
+# By measured memory, so that the default `max_cells` stays under 1 GB.
+_CELLS_A_ROW = 8
+_CELLS_A_RESAMPLED_ROW = 48
+_CELLS_A_LABEL = 4
 
 
 @takes_dataset
@@ -31,6 +36,10 @@ def score_label_sets(request: MultilabelRequest, context: Context) -> Multilabel
     sampling = read_sampling(request, len(y_true))
     fields = {"y_true": y_true, "y_pred": y_pred}
     classes, (true, predicted) = read_label_sets(fields, request.labels, sampling, context.settings)
+    a_row = _CELLS_A_RESAMPLED_ROW if wants_intervals(request) else _CELLS_A_ROW
+    cells = a_row * sampling.n_sent + _CELLS_A_LABEL * (true.nnz + predicted.nnz)
+    what = f"cells ({a_row} a row, and {_CELLS_A_LABEL} for each label in it)"
+    context.settings.check("max_cells", cells, what, ("y_true",))
     zero_division = request.zero_division or "zero"
     rows = PredictedSets(
         true=true,
@@ -49,6 +58,13 @@ def score_label_sets(request: MultilabelRequest, context: Context) -> Multilabel
         per_class=per_class(assessor.whole.evidence, classes),
         warnings=assessor.whole.warnings,
     )
+    # Wider indicator rows repeat a label, and are refused for that.
+    if set(classes.labels) == {0, 1} and true.nnz == 2 * len(rows):
+        message = (
+            "Every row of y_true holds both 0 and 1, which were read as two labels. If they are "
+            "0/1 indicators, the scores are wrong: list each row's labels by name."
+        )
+        answer.warnings.append(Notice(code="indicator_rows", message=message))
     assessor.fill(answer, answer.per_class)
     return answer
 

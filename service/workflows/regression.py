@@ -19,9 +19,13 @@ from service.tables.numbers import (
 )
 from service.tables.sampling import read_sampling
 from service.workflows.answers import with_nulls
-from service.workflows.assessment import Assessor, Scored
+from service.workflows.assessment import Assessor, Scored, wants_intervals
 from service.workflows.datasets import takes_dataset
 from service.workflows.metric_warnings import explain_undefined
+
+# By measured memory, so that the default `max_cells` stays under 1 GB.
+_CELLS_A_ROW = 12
+_CELLS_A_RESAMPLED_ROW = 50
 
 
 @takes_dataset
@@ -29,6 +33,9 @@ def score_estimates(request: RegressionRequest, context: Context) -> RegressionR
     y_true, y_pred = required(request.y_true, "y_true"), required(request.y_pred, "y_pred")
     check_not_empty("y_true", y_true)
     check_length(("y_pred",), y_pred, len(y_true), "y_true")
+    a_row = _CELLS_A_RESAMPLED_ROW if wants_intervals(request) else _CELLS_A_ROW
+    cells, what = a_row * len(y_true), f"cells ({a_row} x rows)"
+    context.settings.check("max_cells", cells, what, ("y_true",))
     sampling = read_sampling(request, len(y_true))
     rows = Estimates(
         true=sampling.keep(_read_values("y_true", y_true)),

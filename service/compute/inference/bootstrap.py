@@ -15,8 +15,8 @@ from service.compute.metrics.rows import Estimates, PredictedSets, Predictions, 
 
 # More units than this are dealt at random into this many bundles, which are as independent as the
 # units were. Drawing bundles is an equally valid bootstrap, and costs the same for any number of
-# rows; it adds about 1% of noise to an interval's width.
-MOST_UNITS = 4096
+# rows; it adds about 2% of noise to an interval's width.
+MOST_UNITS = 1024
 _CHUNK_VALUES = 2**18
 
 
@@ -103,6 +103,11 @@ def resample(
                 total[:] += tally.imaginary.T @ extra
                 extra = np.roll(extra, kinds // 2, axis=0)
         yield [tally.read(total.T) for tally, total in zip(tallies, totals, strict=True)]
+
+
+def can_resample(rows: Rows) -> bool:
+    """One group resamples to itself, which would pass for certainty."""
+    return rows.groups is None or bool(np.ptp(rows.groups) > 0)
 
 
 def effective_size(rows: Rows, among: Bools | None = None) -> float:

@@ -14,6 +14,9 @@ from service.compute.metrics.ranking import ClassRankings, Sweep
 from service.compute.metrics.regression import ErrorSizes, Residuals
 from service.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows, Task
 
+# A row of label sets takes about 1 KB while it is scored.
+_CHUNK_ROWS = 2**16
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -35,7 +38,9 @@ class Evidence:
 
     @cached_property
     def unfilled(self) -> "Evidence":
-        """The same, with a class's 0/0 left undefined whatever `zero_division` says."""
+        """The same, with a class's 0/0, or r2 of a constant, left undefined and not filled in."""
+        if self.residuals is not None:
+            return replace(self, residuals=replace(self.residuals, filled=False))
         if self.confusion is None:
             return self
         return replace(self, confusion=replace(self.confusion, zero_division=nan))
@@ -74,15 +79,19 @@ def gather(predictions: Predictions, matrix: Floats | None = None) -> Evidence:
 
 def gather_sets(sets: PredictedSets) -> Evidence:
     conventions = (sets.zero_division, sets.beta or 1.0)
-    terms = multilabel.row_terms(sets.true, sets.predicted, *conventions)
-    sums = (np.ones(len(sets)) if sets.weights is None else sets.weights) @ terms
-    confusion = multilabel.LabelSets.of_sums(sums, *conventions)
+    weights = np.ones(len(sets)) if sets.weights is None else sets.weights
+    chunks = (slice(start, start + _CHUNK_ROWS) for start in range(0, len(sets), _CHUNK_ROWS))
+    sums = sum(
+        weights[rows] @ multilabel.row_terms(sets.true[rows], sets.predicted[rows], *conventions)
+        for rows in chunks
+    )
+    confusion = multilabel.LabelSets.of_sums(np.asarray(sums), *conventions)
     return Evidence(confusion=confusion, task=sets.task, options=_options(sets))
 
 
 def gather_estimates(estimates: Estimates) -> Evidence:
     weights = mean_one(estimates.weights)
-    terms = regression.row_terms(estimates.true, estimates.predicted)
+    terms = regression.row_terms(estimates.true, estimates.predicted, weights)
     sizes, steps = np.unique(np.abs(estimates.predicted - estimates.true), return_inverse=True)
     return Evidence(
         residuals=Residuals.of_sums((np.ones(len(terms)) if weights is None else weights) @ terms),
