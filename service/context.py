@@ -1,5 +1,7 @@
 """What workflows need besides a request."""
 
+from collections.abc import Callable
+from itertools import count
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -9,12 +11,16 @@ if TYPE_CHECKING:
     from service.storage.datasets import DatasetStore
     from service.storage.models import ModelStore
 
+# Is told the steps done so far, and the steps in all.
+Progress = Callable[[int, int], None]
+
 
 class Context:
     """Settings and stores. A store opens on first use, so scoring alone leaves no files."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, progress: Progress | None = None) -> None:
         self.settings = settings
+        self._progress = progress
         self._models: ModelStore | None = None
         self._opening = Lock()
 
@@ -33,6 +39,17 @@ class Context:
         from service.storage.datasets import DatasetStore
 
         return DatasetStore(self.models.database, self.settings.data_dir / "datasets")
+
+    def count_steps(self, total: int) -> Callable[[], None]:
+        """Announces `total` steps of work. Call what it returns after each of them."""
+        done = count()
+
+        def step() -> None:
+            if self._progress is not None:
+                self._progress(next(done), total)
+
+        step()
+        return step
 
     def close(self) -> None:
         if self._models is not None:

@@ -1,21 +1,48 @@
 """The `scorefold` command."""
 
+import sys
+import traceback
+from collections.abc import Sequence
+
 import typer
 
+from service.cli import commands, model_commands
+from service.cli.failures import describe_failure
+from service.cli.groups import with_option_groups
 from service.cli.serve import serve
-from service.errors import ScorefoldError
+from service.cli.streams import complain
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+# 1 is kept for a gate that is not passed, so that CI can tell a bad model from a bad command.
+_ERROR, _INTERRUPTED = 2, 130
+
+app = typer.Typer(
+    help="Score classifiers, cross-validate them, and serve weighted naive Bayes models.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (commands.metrics, commands.cv, commands.compare, commands.train, commands.predict):
+    app.command()(with_option_groups(command))
+app.add_typer(model_commands.app, name="models")
 app.command()(serve)
+_command = typer.main.get_command(app)
 
 
-@app.callback()
-def _describe() -> None:
-    """Score classifiers, cross-validate them, and serve weighted naive Bayes models."""
+def run(arguments: Sequence[str]) -> int:
+    """Runs one command, and returns its exit status."""
+    try:
+        status = _command.main(arguments or ["--help"], "scorefold", standalone_mode=False)
+    except Exception as error:
+        if (reason := describe_failure(error)) is None:
+            for line in traceback.format_exc().splitlines():
+                complain(line)
+            reason = "This is a fault in Scorefold. Please report it, with the lines above."
+        complain(reason)
+        return _ERROR
+    if status == _INTERRUPTED:
+        complain("Interrupted.")
+    return int(status or 0)
 
 
 def main() -> None:
-    try:
-        app(prog_name="scorefold")
-    except ScorefoldError as error:
-        raise SystemExit(f"scorefold: {error.detail}") from None
+    sys.exit(run(sys.argv[1:]))

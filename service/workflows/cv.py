@@ -1,5 +1,6 @@
 """Cross-validating estimators, alone or against each other."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import ceil
 
@@ -24,7 +25,6 @@ from service.compute.metrics.metric import Metric
 from service.compute.metrics.table import METRICS, available_from_model
 from service.context import Context
 from service.errors import InvalidInputError, invalid, show
-from service.settings import Settings
 from service.tables.predictions import PredictionTable
 from service.tables.training import TrainingTable, read_training_table
 from service.workflows.answers import to_interval, with_nulls
@@ -48,13 +48,14 @@ class _Experiment:
     table: TrainingTable
     splitting: Splitting
     with_predictions: bool
+    fold_done: Callable[[], None]
 
 
 @takes_dataset
 def cross_validate(request: CvRequest, context: Context) -> CvResponse:
     table = read_training_table(request, context.settings)
     prepared = prepare(request.estimator, table, context.settings)
-    return _run(_plan(request, table, [prepared], context.settings), prepared)
+    return _run(_plan(request, table, [prepared], context), prepared)
 
 
 @takes_dataset
@@ -68,7 +69,7 @@ def compare_estimators(request: CvCompareRequest, context: Context) -> CvCompare
     names = _name(candidates)
     available = available_from_model(len(table.classes), table.classes.positive)
     metrics = find_metrics(request.metrics or ["balanced_accuracy"], available)
-    experiment = _plan(request, table, candidates, settings)
+    experiment = _plan(request, table, candidates, context)
     results = [_run_nth(experiment, candidate, n) for n, candidate in enumerate(candidates)]
     ratio = _test_to_train(experiment.splitting, results[0].folds)
 
@@ -122,8 +123,9 @@ def _name(candidates: list[Prepared]) -> list[str]:
 
 
 def _plan(
-    request: FoldedRows, table: TrainingTable, candidates: list[Prepared], settings: Settings
+    request: FoldedRows, table: TrainingTable, candidates: list[Prepared], context: Context
 ) -> _Experiment:
+    settings = context.settings
     splitting = plan_splits(request.cv, table.y, request.groups, table.rows, settings)
     plan, n_classes = splitting.plan, len(table.classes)
     check_work(splitting.count * sum(candidate.work for candidate in candidates), settings)
@@ -135,12 +137,16 @@ def _plan(
         values = len(candidates) * tested * (n_classes + _VALUES_A_PREDICTION)
         settings.check("max_answer_values", values, "values in the answer", ("return_predictions",))
     grouped = replace(table, data=replace(table.data, groups=plan.groups))
-    return _Experiment(grouped, splitting, bool(request.return_predictions))
+    fold_done = context.count_steps(splitting.count * len(candidates))
+    return _Experiment(grouped, splitting, bool(request.return_predictions), fold_done)
 
 
 def _run(experiment: _Experiment, prepared: Prepared) -> CvResponse:
     table, splitting, data = experiment.table, experiment.splitting, experiment.table.data
-    folds = [run_fold(data, prepared.recipe.fit, split) for split in splitting]
+    folds = []
+    for split in splitting:
+        folds.append(run_fold(data, prepared.recipe.fit, split))
+        experiment.fold_done()
     first_repeat = pool(data, [fold for fold in folds if fold.repeat == 0], table.weights)
     pooled = score_table(PredictionTable(table.classes, first_repeat))
     warnings = training_warnings(prepared.estimator, table) + fold_warnings(table, splitting, folds)

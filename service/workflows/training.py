@@ -48,7 +48,7 @@ def _train(request: TrainRequest, context: Context) -> tuple[ModelSummary, Param
     warnings = training_warnings(estimator, table) + _feature_warnings(fitted, table.schema)
     validation = None
     if validating:
-        validation, verdicts = validate(table, estimator, prepared.recipe, settings)
+        validation, verdicts = validate(table, estimator, prepared.recipe, context)
         warnings = verdicts + warnings
     summary = ModelSummary(
         estimator=estimator,

@@ -1,5 +1,7 @@
 """Checking a model against plain naive Bayes before anyone relies on it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from api_schemas.base import Notice
@@ -13,8 +15,8 @@ from service.compute.features import TrainingSet
 from service.compute.metrics.confusion import RATES
 from service.compute.metrics.evidence import gather
 from service.compute.naive_bayes.fit import Options
+from service.context import Context
 from service.errors import InvalidInputError, invalid, show
-from service.settings import Settings
 from service.tables.training import TrainingTable
 from service.workflows.answers import with_nulls
 from service.workflows.splitting import plan_splits
@@ -24,10 +26,13 @@ _CLEAR_LOSS = 0.1
 
 
 def _evaluate(
-    data: TrainingSet, recipe: Recipe, splits: list[Split], rare: int
+    data: TrainingSet, recipe: Recipe, splits: list[Split], rare: int, fold_done: Callable[[], None]
 ) -> tuple[dict[str, float], float]:
     """Mean scores, and the recall of class `rare`."""
-    folds = [run_fold(data, recipe.fit, split) for split in splits]
+    folds = []
+    for split in splits:
+        folds.append(run_fold(data, recipe.fit, split))
+        fold_done()
     confusion = gather(pool(data, folds, data.weights)).confusion
     assert confusion is not None
     mean, _ = mean_and_std([score_fold(data, fold) for fold in folds])
@@ -35,7 +40,7 @@ def _evaluate(
 
 
 def validate(
-    table: TrainingTable, estimator: Estimator, recipe: Recipe, settings: Settings
+    table: TrainingTable, estimator: Estimator, recipe: Recipe, context: Context
 ) -> tuple[Validation | None, list[Notice]]:
     data = table.data
     sizes = np.bincount(data.y, minlength=data.n_classes)
@@ -51,14 +56,15 @@ def validate(
 
     options = CvOptions(folds=VALIDATION_FOLDS, seed=0)
     try:
-        splitting = plan_splits(options, table.y, None, table.rows, settings)
+        splitting = plan_splits(options, table.y, None, table.rows, context.settings)
     except InvalidInputError as error:
         # It would blame `cv`, which a request to train does not have.
         message = f"{error.detail.removeprefix('cv: ')} Or set this to false."
         raise invalid(error.code, ("validate",), message) from None
     splits = list(splitting)
-    scores, recall = _evaluate(data, recipe, splits, rare)
-    nb_scores, nb_recall = _evaluate(data, Recipe(Options("nb")), splits, rare)
+    fold_done = context.count_steps(2 * len(splits))
+    scores, recall = _evaluate(data, recipe, splits, rare, fold_done)
+    nb_scores, nb_recall = _evaluate(data, Recipe(Options("nb")), splits, rare, fold_done)
     validation = Validation(
         scores=with_nulls(scores), nb_scores=with_nulls(nb_scores), cv=splitting.options
     )

@@ -1,0 +1,160 @@
+"""The options that commands share. The request schemas check their values.
+
+A group's fields are named as in the request, and one that is left out stays None: an option
+without effect is refused.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+
+def column(description: str, *flag: str) -> Any:
+    return Option(*flag, metavar="COLUMN", help=description)
+
+
+Ref = Annotated[str, Argument(metavar="MODEL", help="An id, name, name:3 or name@alias.")]
+Json = Annotated[bool, Option("--json", help="Print the HTTP route's answer in place of tables.")]
+Groups = Annotated[str | None, column("Marks rows that belong together, such as one patient's.")]
+Seed = Annotated[int | None, Option(help="For shuffling and resampling. Default: 0.")]
+Target = Annotated[str, column("The class to predict.")]
+Algorithm = Annotated[
+    str | None,
+    Option(metavar="SPEC", help="Such as nb, or 'da_wnb sharpening=density'. Default: da_wnb."),
+]
+Gates = Annotated[
+    list[str] | None,
+    Option(
+        "--gate",
+        metavar="RULE",
+        help="Exit with 1 unless it holds, such as 'recall>=0.8', 'fpr<=0.1 on interval' or "
+        "'f1>=0.7 in each region'. Repeatable.",
+    ),
+]
+
+
+@dataclass(frozen=True)
+class InputFile:
+    path: Annotated[
+        Path, Argument(metavar="FILE", help="CSV, TSV, Parquet, Arrow IPC, JSON Lines or xlsx.")
+    ]
+    header: Annotated[
+        bool | None, Option(help="Whether the first row names the columns. Default: detected.")
+    ] = None
+    delimiter: Annotated[str | None, Option(help="One character, or tab. Default: detected.")] = (
+        None
+    )
+    decimal: Annotated[str | None, Option(help="The decimal mark. Default: detected.")] = None
+    encoding: Annotated[str | None, Option(help="Such as gb18030. Default: detected.")] = None
+    null_values: Annotated[
+        list[str] | None,
+        Option("--null-value", metavar="TEXT", help="Text that means missing. Repeatable."),
+    ] = None
+    skip_rows: Annotated[int | None, Option(help="Lines above the table. Default: detected.")] = (
+        None
+    )
+    sheet: Annotated[str | None, Option(help="The xlsx sheet, if several hold data.")] = None
+
+
+@dataclass(frozen=True)
+class Output:
+    json: Json = False
+    html: Annotated[Path | None, Option(metavar="OUT", help="Also write an HTML report.")] = None
+
+
+@dataclass(frozen=True)
+class Classes:
+    labels: Annotated[
+        list[str] | None,
+        Option("--label", metavar="LABEL", help="The classes, in order. Repeatable."),
+    ] = None
+    positive_label: Annotated[str | None, Option(help="The class of interest.")] = None
+
+
+@dataclass(frozen=True)
+class Rows:
+    sample_weight: Annotated[str | None, column("Each row's importance.")] = None
+    groups: Groups = None
+
+
+@dataclass(frozen=True)
+class Predictions:
+    y_true: Annotated[str, column("True labels.")] = "y_true"
+    y_pred: Annotated[str | None, column("Predicted labels. Default: y_pred, if there.")] = None
+    y_score: Annotated[
+        str | None, column("Scores, for two classes. Default: y_score, if there.")
+    ] = None
+    y_proba: Annotated[
+        list[str] | None, column("One class's probabilities. Repeat it in the labels' order.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Candidates:
+    y_true: Annotated[str | None, column("True labels. Default: y_true.")] = None
+    y_pred: Annotated[list[str] | None, column("A candidate's labels. Repeatable.")] = None
+    y_score: Annotated[list[str] | None, column("A candidate's scores. Repeatable.")] = None
+
+
+@dataclass(frozen=True)
+class Scoring:
+    threshold: Annotated[float | None, Option(help="Where to cut scores. Default: 0.5.")] = None
+    zero_division: Annotated[str | None, Option(help="0/0 is zero (default), one or skip.")] = None
+    beta: Annotated[float | None, Option(help="Adds the fbeta scores.")] = None
+
+
+@dataclass(frozen=True)
+class Intervals:
+    level: Annotated[
+        float | None, Option("--confidence", help="Add intervals at this level, such as 0.95.")
+    ] = None
+    resamples: Annotated[int | None, Option(help="For intervals. Default: 1000.")] = None
+
+
+@dataclass(frozen=True)
+class Checks:
+    slices: Annotated[list[str] | None, column("Break scores down. Repeatable.", "--slice")] = None
+    gates: Gates = None
+
+
+@dataclass(frozen=True)
+class Features:
+    features: Annotated[
+        list[str] | None, column("Repeatable. Default: every column not named.", "--feature")
+    ] = None
+    ignore: Annotated[list[str] | None, column("Not a feature, such as an id. Repeatable.")] = None
+    categorical: Annotated[
+        list[str] | None, column("Numbers that stand for categories. Repeatable.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Splits:
+    strategy: Annotated[
+        str | None,
+        Option(
+            help="stratified (default), kfold, holdout, stratified_holdout, group, "
+            "stratified_group, time_series or leave_one_out."
+        ),
+    ] = None
+    folds: Annotated[int | None, Option(help="Default: 5.")] = None
+    repeats: Annotated[int | None, Option(help="How often to split anew. Default: 1.")] = None
+    shuffle: Annotated[bool | None, Option(help="Default: only with --seed or --repeats.")] = None
+    test_size: Annotated[float | None, Option(help="A holdout's share. Default: 0.25.")] = None
+
+
+@dataclass(frozen=True)
+class Training:
+    """What `cv`, `compare` and `train` make a training table from."""
+
+    file: InputFile
+    target: str
+    features: Features
+    rows: Rows
+    classes: Classes
+
+
+def given(group: Any) -> dict[str, Any]:
+    return {name: value for name, value in vars(group).items() if value is not None}

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from sklearn.naive_bayes import GaussianNB
+
+from tests.cli.conftest import read_csv
+
+TRAIN = "train train.csv --target class --ignore id --algorithm gaussian_nb"
+
+
+def test_predictions_are_scikit_learns(scorefold, training, tmp_path):
+    assert "Model m:1" in scorefold(f"{TRAIN} --name m").out
+    oracle = GaussianNB().fit(training["X"], training["y"])
+    expected = oracle.predict_proba(training["X"])
+    scorefold("predict m train.csv --keep ID --explain --out out.csv")
+    written = read_csv(tmp_path / "out.csv")
+    assert written["id"] == list(map(str, range(60)))
+    assert written["y_pred"] == oracle.predict(training["X"]).tolist()
+    assert pytest.approx(expected) == np.array([written["p_fraud"], written["p_ok"]], float).T
+    shares = np.array([written["base"], written["from_a"], written["from_b"]], float)
+    assert shares.sum(axis=0) == pytest.approx(np.array(written["y_score"], float))
+
+    shown = scorefold("predict m train.csv")
+    assert [row[1] for row in shown.table("Predictions")[:-1]] == written["y_pred"][:20]
+    assert "20 of 60 rows" in shown.out
+    cut = scorefold("predict m train.csv --threshold 0.1 --json").json["predictions"]
+    assert cut == np.where(expected[:, 0] >= 0.1, "fraud", "ok").tolist()
+
+
+def test_a_models_life(scorefold, training):
+    def listed(options=""):
+        return [item["id"] for item in scorefold(f"models {options} --json").json["items"]]
+
+    assert scorefold("models").out == "No models found.\n"
+    first = scorefold(f"{TRAIN} --name m --tag team:a:b --no-validate --json").json
+    assert (first["tags"], first["validation"]) == ({"team": "a:b"}, None)
+    assert [feature["name"] for feature in first["features"]] == ["a", "b"]
+    second = scorefold(f"{TRAIN} --name m --no-validate --json").json
+    assert listed() == listed("list") == [second["id"], first["id"]]
+    assert listed("--tag team") == [first["id"]]
+    cursor = scorefold("models --limit 1").out.split()[-1]
+    assert listed(f"--cursor {cursor}") == [first["id"]]
+
+    scorefold("models alias m:1 live")
+    assert scorefold("models show m@live --json").json == first
+    assert scorefold("models").by_name("\nModels")["m:1"][0] == "@live"
+    scorefold("models alias m:2 live --expected-version 2", status=2)
+    assert "alias" in scorefold("models delete m:1", status=2).err
+
+    scorefold("models export m:1 --out m.json")
+    assert scorefold("models import m.json --name copy --json").json["name"] == "copy"
+    exported = scorefold("models export copy").json
+    assert exported == scorefold("models export m:1").json | {"name": "copy"}
+
+    scorefold("models alias m live --delete")
+    assert scorefold("models delete m:1").out == "Deleted m:1.\n"
+    assert listed("--name m") == [second["id"]]

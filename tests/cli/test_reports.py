@@ -1,0 +1,35 @@
+import re
+
+import pytest
+
+from tests.server import ROOT
+
+
+def test_the_documented_commands_run(scorefold, predictions, training, tmp_path):
+    page = (ROOT / "docs" / "command-line.md").read_text()
+    lines = re.findall(r"^scorefold (.+)$", page, re.MULTILINE)
+    commands = {"metrics", "cv", "compare", "train", "predict", "models"}
+    assert {line.split()[0] for line in lines} == commands
+    for line in lines:
+        assert scorefold(line).out
+    assert "ROC" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "fraud" in (tmp_path / "model.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("line", "score"),
+    [
+        ("metrics predictions.csv --y-pred y_pred", lambda answer: answer["scores"]),
+        ("cv train.csv --target class --folds 2", lambda answer: answer["mean"]),
+        ("compare train.csv --target class --folds 2", lambda answer: answer["results"][0]["mean"]),
+        (
+            "compare predictions.csv --y-score old --y-score y_score",
+            lambda answer: answer["candidates"][0]["scores"],
+        ),
+    ],
+)
+def test_html_leaves_json_as_it_is(scorefold, predictions, training, tmp_path, line, score):
+    shown = scorefold(f"{line} --json --html out.html")
+    assert shown.out == scorefold(f"{line} --json").out
+    figure = score(shown.json)["balanced_accuracy"]
+    assert f"{figure:.3f}" in (tmp_path / "out.html").read_text(encoding="utf-8")
