@@ -9,7 +9,7 @@ from fastapi import FastAPI
 from api_schemas.problems import Problem
 from service import __version__
 from service.context import Context
-from service.routes import cv, files, metrics, models, operations
+from service.routes import cv, files, metrics, models, operations, pages, reports
 from service.routes.problems import MEDIA_TYPE, answer_errors_as_problems
 from service.settings import Settings
 
@@ -42,6 +42,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         version=__version__,
         summary="Score classifiers, cross-validate them, and serve weighted naive Bayes models.",
         lifespan=lifespan,
+        docs_url=None,
         redoc_url=None,
         separate_input_output_schemas=False,
         generate_unique_id_function=lambda route: route.name,
@@ -52,6 +53,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     app.state.context = context
     answer_errors_as_problems(app)
-    for module in (metrics, cv, models, files, operations):
+    for module in (metrics, cv, models, files, reports, operations, pages):
         app.include_router(module.router)
     return app

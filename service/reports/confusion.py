@@ -1,0 +1,48 @@
+"""The confusion matrix as a heat map. It is a table, so that labels wrap and can be copied."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from api_schemas.base import Label
+from api_schemas.metrics import MetricsResponse
+from service.reports.selection import Some, some
+
+_MOST_CLASSES = 50
+_MOST_MISTAKES = 10
+
+
+@dataclass(frozen=True)
+class Cell:
+    true: Label
+    predicted: Label
+    count: float
+    # Of the true class's rows, so that a rare class shows as clearly as a common one.
+    share: float
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    rows: Some[list[Cell]]
+    mistakes: list[Cell]
+
+
+def heat_map(answer: MetricsResponse) -> HeatMap:
+    matrix = np.array(answer.confusion_matrix, dtype=np.float64)
+    support = matrix.sum(1)
+    wrong = matrix.copy()
+    np.fill_diagonal(wrong, 0)
+
+    def cell(true: int, predicted: int) -> Cell:
+        count = float(matrix[true, predicted])
+        share = count / float(support[true]) if count else 0.0
+        return Cell(answer.labels[true], answer.labels[predicted], count, share)
+
+    involved = wrong.sum(0) + wrong.sum(1)
+    kept = some(range(len(matrix)), _MOST_CLASSES, lambda index: -involved[index]).shown
+    places = np.argwhere(wrong)
+    commonest = places[np.argsort(-wrong[wrong > 0], kind="stable")[:_MOST_MISTAKES]]
+    return HeatMap(
+        Some([[cell(true, predicted) for predicted in kept] for true in kept], len(matrix)),
+        [cell(true, predicted) for true, predicted in commonest],
+    )

@@ -1,0 +1,53 @@
+"""The front page and the API reference. Both load only what this server holds."""
+
+from importlib.resources import files
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.openapi.docs import get_swagger_ui_html
+from fastapi.responses import FileResponse
+
+router = APIRouter(include_in_schema=False)
+
+_OURS, _SWAGGER = files("service.reports"), files("fastapi_swagger.resources")
+_ASSETS = {
+    "style.css": _OURS / "templates" / "style.css",
+    **{name: _OURS / "page" / name for name in ("page.css", "page.js", "guess.js")},
+    **{
+        name: _SWAGGER / name
+        for name in ("swagger-ui-bundle.js", "swagger-ui.css", "favicon-32x32.png")
+    },
+}
+# The report's frame inherits this policy, and needs inline styles and data: images.
+_PAGE_POLICY = (
+    "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self' 'unsafe-inline'; "
+    "img-src data:; base-uri 'none'; form-action 'none'"
+)
+# A browser asks again, so that an upgrade never pairs a new page with an old script.
+_FRESH = {"Cache-Control": "no-cache"}
+
+
+@router.get("/")
+def front_page() -> Response:
+    headers = {"Content-Security-Policy": _PAGE_POLICY, **_FRESH}
+    return FileResponse(str(_OURS / "page" / "index.html"), headers=headers)
+
+
+@router.get("/docs")
+def api_reference(request: Request) -> Response:
+    root = request.scope.get("root_path", "").rstrip("/")
+    return get_swagger_ui_html(
+        openapi_url=f"{root}/openapi.json",
+        title="Scorefold API",
+        swagger_js_url=f"{root}/assets/swagger-ui-bundle.js",
+        swagger_css_url=f"{root}/assets/swagger-ui.css",
+        swagger_favicon_url=f"{root}/assets/favicon-32x32.png",
+        # Swagger UI may otherwise send the schema's address to its makers' validator.
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+
+
+@router.get("/assets/{name}")
+def asset(name: str) -> Response:
+    if name not in _ASSETS:
+        raise HTTPException(404)
+    return FileResponse(str(_ASSETS[name]), headers=_FRESH)

@@ -1,0 +1,28 @@
+from typing import Any
+
+from fastapi import APIRouter, Depends, Response
+from fastapi.responses import HTMLResponse
+
+from api_schemas.metrics import MetricsRequest
+from service import reports
+from service.routes.endpoint import AppContext, JsonRoute, refuse_query
+from service.routes.models import Ref
+from service.workflows import registry
+from service.workflows.reports import detailed
+
+router = APIRouter(tags=["reports"], route_class=JsonRoute)
+
+_HEADERS = {"Content-Security-Policy": reports.CONTENT_POLICY, "X-Content-Type-Options": "nosniff"}
+_HTML: dict[str, Any] = {"response_class": HTMLResponse, "response_description": "One HTML page."}
+
+
+@router.post("/metrics/report", **_HTML)
+def report_on_predictions(body: MetricsRequest, context: AppContext) -> Response:
+    """As `/metrics`, as a self-contained page. Adds curves and intervals where it can."""
+    return HTMLResponse(reports.metrics_report(detailed(body, context)), headers=_HEADERS)
+
+
+@router.get("/models/{ref}/report", dependencies=[Depends(refuse_query)], **_HTML)
+def report_on_model(ref: Ref, context: AppContext) -> Response:
+    """A model's feature weights, validation and warnings, as a self-contained page."""
+    return HTMLResponse(reports.model_report(registry.get_model(ref, context)), headers=_HEADERS)
