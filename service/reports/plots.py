@@ -102,7 +102,9 @@ def curves(given: Sequence[ClassCurves]) -> CurvePlots:
         for each in chosen:
             if bins := each.calibration:
                 sizes = 6 + 60 * np.array(bins.support) / max(bins.support)
-                axes.plot(bins.mean_probability, bins.observed_rate, **look(each))
+                # Among several classes, lines through sparse bins would drown the dots.
+                alpha = 1 if len(chosen) == 1 else 0.3
+                axes.plot(bins.mean_probability, bins.observed_rate, alpha=alpha, **look(each))
                 axes.scatter(bins.mean_probability, bins.observed_rate, sizes, **look(each))
 
     images = {
@@ -134,13 +136,13 @@ def _by_fold(result: CvResponse, metric: str) -> list[float]:
 
 def _spread(rows: dict[str, list[float]], x: str) -> str:
     def draw(axes: "Axes") -> None:
-        for place, scores in enumerate(rows.values()):
-            if not scores:
+        for place, by_fold in enumerate(rows.values()):
+            if not by_fold:
                 continue
-            mean = np.mean(scores)
+            mean, scores = np.mean(by_fold), np.array(by_fold)
             axes.plot([mean, mean], [place - 0.35, place + 0.35], color=_COLOURS[1], linewidth=2)
             if len(scores) > MOST_DOTS:
-                scores = np.quantile(scores, np.linspace(0, 1, MOST_DOTS)).tolist()  # noqa: PLW2901
+                scores = np.quantile(scores, np.linspace(0, 1, MOST_DOTS))
             # Staggered, so that equal scores do not hide each other.
             heights = place + 0.1 * ((np.arange(len(scores)) + 2) % 5 - 2)
             axes.plot(scores, heights, "o", color=_COLOURS[0], alpha=0.6, markersize=5, mew=0)

@@ -1,0 +1,107 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.reports.samples import ODD_TEXT
+
+CHURN = """id,Actual,churn_probability,region
+1,left,0.9,north
+2,left,0.4,south
+3,stayed,0.2,north
+4,stayed,0.1,south
+5,stayed,0.35,south
+"""
+
+
+def choose(page, content):
+    page.goto("/")
+    file = {"name": "run.csv", "mimeType": "text/csv", "buffer": content.encode()}
+    page.locator("#file").set_input_files(file)
+
+
+def show_report(page):
+    page.get_by_role("button", name="Show the report").click()
+    return page.frame_locator("#report")
+
+
+def expect_matrix(report, counts):
+    cells = report.locator(".heat td")
+    expect(cells).to_have_count(len(counts))
+    assert [int(text.split()[0]) for text in cells.all_inner_texts()] == counts
+
+
+def test_a_newcomer_drops_a_file_and_saves_its_report(page, server):
+    page.goto("/")
+    stored = sorted(server.data_dir.rglob("*.parquet"))
+    carried = page.evaluate_handle(
+        "text => { const t = new DataTransfer(); t.items.add(new File([text], 'churn.csv'));"
+        "return t }",
+        CHURN,
+    )
+    page.dispatch_event("#drop", "drop", {"dataTransfer": carried})
+    expect(page.locator("#file-facts")).to_contain_text("5 rows, 4 columns")
+    show_report(page)
+    expect(page.get_by_role("alert")).to_contain_text("Enter the positive class")
+
+    page.get_by_label("Positive class").fill("left")
+    page.get_by_label("Threshold").fill("0.3")
+    page.get_by_role("checkbox", name="region").check()
+    report = show_report(page)
+    expect_matrix(report, [2, 0, 1, 2])
+    expect(report.locator(".slices tbody bdi")).to_have_text(["north", "south"])
+    expect(report.get_by_alt_text("ROC")).not_to_have_js_property("naturalWidth", 0)
+
+    with page.expect_download() as saving:
+        page.get_by_text("Save the report").click()
+    assert saving.value.suggested_filename == "churn-report.html"
+    assert "Confusion matrix" in saving.value.path().read_text()
+    assert sorted(server.data_dir.rglob("*.parquet")) == stored
+
+    page.get_by_label("Threshold").fill("0.5")
+    expect(page.locator("#report")).to_be_hidden()
+
+
+def test_probabilities_go_to_the_classes_that_their_names_tell(page):
+    choose(page, "label,p_10,p_2,p_1\n1,.1,.2,.7\n2,.1,.8,.1\n10,.6,.3,.1\n10,.2,.5,.3\n")
+    expect_matrix(show_report(page), [1, 0, 0, 0, 1, 0, 0, 1, 1])
+
+
+@pytest.mark.parametrize(
+    ("content", "guessed"),
+    [
+        (
+            "predicted_label,score,trueLabel\nno,0.2,yes\nyes,0.7,no\n",
+            "trueLabel predicted_label score yes",
+        ),
+        ("预测;真实\n猫;狗\n狗;猫\n", "真实 预测"),
+        ("y_true,y_pred\n0,0.25\n1,0.75\n", "y_true y_pred 1"),
+    ],
+)
+def test_columns_are_guessed(page, content, guessed):
+    choose(page, content)
+    expect(page.locator("#choices")).to_be_visible()
+    values = page.evaluate("[...new FormData(document.forms.choices).values()]")
+    assert list(filter(None, values)) == guessed.split()
+
+
+def test_names_and_labels_stay_text(page):
+    script, image = ODD_TEXT[0], "<img src=x>"
+    choose(page, f"{script} true,{image} pred\n{script},{image}\n{image},{image}\n")
+    report = show_report(page)
+    expect(report.locator(".classes tbody th")).to_have_text([image, script])
+    expect(page.locator("#columns th")).to_have_text([f"{script} true", f"{image} pred"])
+
+
+def test_a_refusal_is_shown_in_the_servers_words(page):
+    choose(page, CHURN)
+    page.get_by_label("Positive class").fill("gone")
+    show_report(page)
+    expect(page.get_by_role("alert")).to_contain_text('"gone"')
+    expect(page.locator("#report")).to_be_hidden()
+
+
+def test_an_ambiguous_file_opens_the_option_that_settles_it(page):
+    choose(page, "truth;score\n1;1,250\n0;1,125\n")
+    expect(page.get_by_role("alert")).to_contain_text("decimal")
+    page.get_by_label("Decimal mark").select_option(",")
+    page.get_by_label("Threshold").fill("1.2")
+    expect_matrix(show_report(page), [1, 0, 0, 1])

@@ -1,0 +1,197 @@
+"""What each report says, held against scikit-learn or the answer that it was made from."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from sklearn import metrics as sk
+
+from api_schemas.compare import CompareRequest
+from api_schemas.cv import CvCompareRequest, CvRequest
+from api_schemas.metrics import MetricsRequest
+from api_schemas.models import Feature, TrainRequest
+from service import reports
+from service.reports import text
+from service.workflows import compare, cv, training
+from service.workflows.metrics import score_predictions
+from tests.contract.samples import TINY, numeric_table
+from tests.reports.samples import ODD_TEXT, Page, lines, many_classes, text_of, two_classes
+from tests.server import ROOT
+
+BLUE, ORANGE, GREY, DIAGONAL = "#0072b2", "#d55e00", "#c5ccd4", "#5b6773"
+
+
+@pytest.fixture(scope="module")
+def report(context):
+    def make(**body):
+        return Page(reports.metrics_report(score_predictions(MetricsRequest(**body), context)))
+
+    return make
+
+
+@pytest.fixture(scope="module")
+def binary(context):
+    request = MetricsRequest(**two_classes(), curves=True, confidence={"level": 0.9})
+    answer = score_predictions(request, context)
+    return answer, Page(reports.metrics_report(answer))
+
+
+def test_the_matrix_has_true_classes_as_rows(report):
+    page = report(confusion_matrix=[[6, 2], [1200, 0]], labels=["a", "b"])
+    assert page.rows("confusion", 0) == [["a", "6 75.0%", "2 25.0%"], ["b", "1,200 100.0%", "0"]]
+    assert page.rows("confusion", 1) == [["b", "a", "1,200", "100.0%"], ["a", "b", "2", "25.0%"]]
+    assert page.rows("classes")[0] == ["a", "8", "6", "2", "1,200", "0.005", "0.750", "0.010"]
+
+
+def test_every_score_is_shown_with_its_interval_and_baseline(binary):
+    answer, page = binary
+    y, score = map(np.array, two_classes().values())
+    shown, interval = page.scores(), answer.intervals["roc_auc"]
+    assert shown.keys() == answer.scores.keys()
+    bounds = f"{interval.low:.3f} to {interval.high:.3f}"
+    assert shown["roc_auc"] == [f"{sk.roc_auc_score(y, score):.3f}", bounds, "0.500"]
+    assert shown["accuracy"][::2] == [f"{np.mean(y == (score >= 0.5)):.3f}", f"{1 - y.mean():.3f}"]
+    assert "90% interval" in page.text
+
+
+def test_the_drawn_roc_curve_encloses_the_auc(binary):
+    images = binary[1].images()
+    assert list(images) == ["ROC", "Precision and recall", "Calibration"]
+    [(origin, corner)], [curve] = lines(images["ROC"], DIAGONAL), lines(images["ROC"], BLUE)
+    x, y = ((curve - origin) / (corner - origin)).T
+    assert np.trapezoid(y, x) == pytest.approx(sk.roc_auc_score(*two_classes().values()), abs=1e-3)
+
+
+def test_threads_draw_the_same_page(binary):
+    with ThreadPoolExecutor(3) as pool:
+        pages = list(pool.map(reports.metrics_report, [binary[0]] * 3))
+    assert [Page(page).images() for page in pages] == [binary[1].images()] * 3
+
+
+def test_scores_without_labels_or_probabilities_leave_those_parts_out(report):
+    page = report(y_true=[0, 1, 1], y_score=[-2, 3, 1], curves=True)
+    assert page.section("confusion") is None
+    assert list(page.images()) == ["ROC", "Precision and recall"]
+    assert page.scores()["accuracy"][0] == text.UNDEFINED
+
+
+def test_slices_gaps_gates_and_warnings(report):
+    page = report(
+        y_true=["a"] * 82,
+        y_pred=["a"] * 70 + ["b"] * 12,
+        slices={"site": ["east"] * 40 + ["west"] * 40 + [None] * 2},
+        gates=[{"metric": "accuracy", "min": 0.8, "slice": "site"}],
+    )
+    assert [row[:3] for row in page.rows("slices")] == [
+        ["east", "40", "1.000"],
+        ["west", "40", "0.750"],
+        ["(missing) too small to judge", "2", "0.000"],
+    ]
+    assert text_of(page.section("slices").find(".//tfoot/tr/td")) == "0.250 worst: west"
+    assert page.rows("gates") == [
+        ["accuracy", "at least 0.8, in every slice of site", "0.000", "failed", "(missing), west"]
+    ]
+    assert 'Slices of "site" that are too small' in text_of(page.section("warnings"))
+
+
+def test_fifty_classes_are_all_shown(report):
+    page = report(**many_classes(list(range(50))), curves=True)
+    assert [len(row) for row in page.rows("confusion", 0)] == [51] * 50
+    assert len(lines(page.images()["ROC"], GREY)) == 45
+    assert page.left_out() == []
+
+
+def test_of_2000_classes_the_worst_are_shown(report):
+    page = report(y_true=list(range(2000)), y_pred=[*range(1998), 1999, 1998])
+    assert page.left_out() == ["50 of 2,000 classes", "100 of 2,000 classes"]
+    assert page.rows("confusion", 0)[-1] == ["1999", *[""] * 48, "1", ""]
+    assert page.rows("classes")[-1][::7] == ["1999", "0.000"]
+
+
+def test_of_1000_slices_the_worst_are_shown(report):
+    page = report(y_true=[1] * 1000, y_pred=[1] * 999 + [0], slices={"id": list(range(1000))})
+    assert page.left_out() == ["50 of 1,000 slices"]
+    assert page.rows("slices")[-1][0].startswith("999")
+
+
+def test_cross_validation_shows_the_means_and_draws_them(context):
+    answer = cv.cross_validate(CvRequest(**numeric_table()), context)
+    page = Page(reports.cv_report(answer))
+    by_fold = [fold.scores["f1"] for fold in answer.folds]
+    assert page.scores()["f1"][:2] == [f"{np.mean(by_fold):.3f}", f"{np.std(by_fold):.3f}"]
+    drawn = [line[0, 0] for line in lines(page.images()["Each fold's scores"], ORANGE)]
+    names = ["accuracy", "balanced_accuracy", "f1", "roc_auc", "average_precision"]
+    assert np.corrcoef(drawn, [answer.mean[name] for name in names])[0, 1] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("strategy", ["leave_one_out", "stratified_holdout"])
+def test_cross_validation_without_a_spread_has_no_plot(context, strategy):
+    request = {**numeric_table(24), "cv": {"strategy": strategy}}
+    answer = cv.cross_validate(CvRequest(**request), context)
+    page = Page(reports.cv_report(answer))
+    assert page.images() == {}
+    assert page.scores()["accuracy"][0] == f"{answer.mean['accuracy']:.3f}"
+
+
+def test_a_comparison_shows_the_difference_and_the_winner(context):
+    y = [0, 1] * 20
+    candidates = [{"name": "old", "y_pred": [0] * 40}, {"name": "new", "y_pred": y}]
+    answer = compare.compare_predictions(CompareRequest(y_true=y, candidates=candidates), context)
+    page, [pair] = Page(reports.comparison_report(answer)), answer.comparisons
+    bounds = f"{pair.low:.3f} to {pair.high:.3f}"
+    assert page.rows("differences")[0][:6] == ["old", "new", "-0.500", bounds, "", "< 0.001"]
+    assert "new wins on accuracy" in page.text
+
+
+def test_a_model_shows_its_heaviest_features_and_its_validation(context):
+    model = training.train_model(TrainRequest(**numeric_table()), context, None)
+    ours, plain = model.validation.scores["f1"], model.validation.nb_scores["f1"]
+    model.features = [
+        Feature(name=f"f{n}", type="numeric", auc=0.6, weight=n / 1000, selected=True)
+        for n in range(10_000)
+    ]
+    page = Page(reports.model_report(model))
+    assert page.scores("validation")["f1"] == [f"{ours:.3f}", f"{plain:.3f}"]
+    assert page.rows("features")[0][:4] == ["f9999", "numeric", "0.600", "9.999"]
+    assert page.left_out() == ["100 of 10,000 features"]
+
+
+def test_a_model_without_validation_says_so(context):
+    model = training.train_model(TrainRequest(**TINY), context, None)
+    assert "not cross-validated" in Page(reports.model_report(model)).text
+
+
+def test_users_text_stays_text_in_every_report(context, report):
+    odd, y = ODD_TEXT, ODD_TEXT * 10
+    table = {"X": np.random.default_rng(0).normal(size=(60, 6)).tolist(), "y": y}
+    validation = CvRequest(**table, estimator={"name": odd[0]})
+    estimators = CvCompareRequest(**table, estimators=[{"name": name} for name in odd])
+    candidates = CompareRequest(y_true=y, candidates=[{"name": n, "y_pred": y} for n in odd])
+    model = TrainRequest(**table, feature_names=odd, tags={"note": odd[1]})
+    gates = [{"metric": "accuracy", "min": 0.99, "slice": odd[0]}]
+    pages = [
+        reports.cv_report(cv.cross_validate(validation, context)),
+        reports.cv_comparison_report(cv.compare_estimators(estimators, context)),
+        reports.comparison_report(compare.compare_predictions(candidates, context)),
+        reports.model_report(training.train_model(model, context, None)),
+    ]
+    scored = report(**many_classes(odd, 60), slices={odd[0]: y}, gates=gates, curves=True)
+    for page in [*map(Page, pages), scored]:
+        assert {each.text for each in page.root.iter("bdi")} >= set(odd)
+        assert page.root.find(".//script") is None
+        assert all(each.get("src").startswith("data:") for each in page.root.iter("img"))
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [(True, "true"), (0, "0"), ("", '""'), (" ", '" "'), ("a" * 500 + "z", "aaaaa…aaaz")],
+)
+def test_labels_are_visible_and_bounded(value, shown):
+    assert text.label(value, 10) == shown
+
+
+def test_starting_the_service_imports_neither_library():
+    code = "import sys, service.app; print({'matplotlib', 'jinja2'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT).strip() == b"set()"
