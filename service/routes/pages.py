@@ -41,8 +41,12 @@ def api_reference(request: Request) -> Response:
         swagger_js_url=f"{root}/assets/swagger-ui-bundle.js",
         swagger_css_url=f"{root}/assets/swagger-ui.css",
         swagger_favicon_url=f"{root}/assets/favicon-32x32.png",
-        # Swagger UI may otherwise send the schema's address to its makers' validator.
-        swagger_ui_parameters={"validatorUrl": None},
+        swagger_ui_parameters={
+            # It may otherwise send the schema's address to its makers' validator.
+            "validatorUrl": None,
+            # Folded, as drawing every schema holds the page up.
+            "defaultModelsExpandDepth": 0,
+        },
     )
 
 

@@ -1,13 +1,15 @@
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import HTMLResponse
 
+from api_schemas.files import FileScoring
 from api_schemas.metrics import MetricsRequest
 from service import reports
 from service.routes.endpoint import AppContext, JsonRoute, refuse_query
 from service.routes.models import Ref
-from service.workflows import registry
+from service.routes.upload import TAKES_A_FILE, Upload
+from service.workflows import files, registry
 from service.workflows.reports import detailed
 
 router = APIRouter(tags=["reports"], route_class=JsonRoute)
@@ -20,6 +22,15 @@ _HTML: dict[str, Any] = {"response_class": HTMLResponse, "response_description":
 def report_on_predictions(body: MetricsRequest, context: AppContext) -> Response:
     """As `/metrics`, as a self-contained page. Adds curves and intervals where it can."""
     return HTMLResponse(reports.metrics_report(detailed(body, context)), headers=_HEADERS)
+
+
+@router.post("/metrics/file/report", openapi_extra=TAKES_A_FILE, **_HTML)
+def report_on_file(
+    query: Annotated[FileScoring, Query()], file: Upload, context: AppContext
+) -> Response:
+    """As `/metrics/file`, as a self-contained page. Nothing is stored."""
+    answer = files.score_file(file, query, context, detailed)
+    return HTMLResponse(reports.metrics_report(answer), headers=_HEADERS)
 
 
 @router.get("/models/{ref}/report", dependencies=[Depends(refuse_query)], **_HTML)

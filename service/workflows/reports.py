@@ -7,6 +7,7 @@ from api_schemas.base import Notice
 from api_schemas.metrics import MetricsRequest, MetricsResponse
 from service.context import Context
 from service.errors import InvalidInputError
+from service.workflows.datasets import takes_dataset
 from service.workflows.metrics import score_predictions
 
 # Where a refusal points, and the addition that may have caused it.
@@ -14,6 +15,7 @@ _BLAMED = {"confidence": "confidence", "confusion_matrix": "confidence", "curve_
 _NOUNS = {"confidence": "Intervals", "curves": "Curves"}
 
 
+@takes_dataset
 def detailed(request: MetricsRequest, context: Context) -> MetricsResponse:
     """As `/metrics`, adding curves and intervals wherever the request allows them.
 

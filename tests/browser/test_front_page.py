@@ -12,9 +12,9 @@ CHURN = """id,Actual,churn_probability,region
 """
 
 
-def choose(page, content):
+def choose(page, content, encoding="utf-8"):
     page.goto("/")
-    file = {"name": "run.csv", "mimeType": "text/csv", "buffer": content.encode()}
+    file = {"name": "run.csv", "mimeType": "text/csv", "buffer": content.encode(encoding)}
     page.locator("#file").set_input_files(file)
 
 
@@ -29,9 +29,9 @@ def expect_matrix(report, counts):
     assert [int(text.split()[0]) for text in cells.all_inner_texts()] == counts
 
 
-def test_a_newcomer_drops_a_file_and_saves_its_report(page, server):
+def test_a_newcomer_drops_a_file_and_saves_its_report(page, client):
     page.goto("/")
-    stored = sorted(server.data_dir.rglob("*.parquet"))
+    stored = client.get("/datasets").json()
     carried = page.evaluate_handle(
         "text => { const t = new DataTransfer(); t.items.add(new File([text], 'churn.csv'));"
         "return t }",
@@ -54,7 +54,7 @@ def test_a_newcomer_drops_a_file_and_saves_its_report(page, server):
         page.get_by_text("Save the report").click()
     assert saving.value.suggested_filename == "churn-report.html"
     assert "Confusion matrix" in saving.value.path().read_text()
-    assert sorted(server.data_dir.rglob("*.parquet")) == stored
+    assert client.get("/datasets").json() == stored
 
     page.get_by_label("Threshold").fill("0.5")
     expect(page.locator("#report")).to_be_hidden()
@@ -105,3 +105,11 @@ def test_an_ambiguous_file_opens_the_option_that_settles_it(page):
     page.get_by_label("Decimal mark").select_option(",")
     page.get_by_label("Threshold").fill("1.2")
     expect_matrix(show_report(page), [1, 0, 0, 1])
+
+
+def test_an_assumed_encoding_is_shown_and_can_be_set(page):
+    choose(page, "truth,pred\ncafé,café\nthé,café\n", "cp850")
+    expect(page.locator("#notices")).to_contain_text("not Unicode")
+    page.get_by_label("Encoding").fill("cp850")
+    page.get_by_label("Encoding").press("Enter")
+    expect(show_report(page).locator(".classes tbody th")).to_have_text(["café", "thé"])

@@ -31,6 +31,17 @@ def test_a_report_is_refused_as_the_scores_are(client, body):
     assert refused(client, "/metrics/report", body) == refused(client, "/metrics", body)
 
 
+def test_a_file_and_a_dataset_get_the_report_of_their_rows(client):
+    body, columns = two_classes(60), {"y_true": "y", "y_score": "p"}
+    file = "y,p\n" + "".join(f"{y},{p}\n" for y, p in zip(*body.values(), strict=True))
+    dataset = {"id": client.post("/datasets", content=file).json()["id"], **columns}
+    expected = page_of(client.post("/metrics/report", json=body)).text
+    assert (
+        page_of(client.post("/metrics/file/report", params=columns, content=file)).text == expected
+    )
+    assert page_of(client.post("/metrics/report", json={"dataset": dataset})).text == expected
+
+
 def test_a_stored_model_has_a_report(client):
     train(client, TINY, name="报告", feature_names=["height"])
     page = page_of(client.get("/models/报告:1/report"))

@@ -13,7 +13,7 @@ const named = (pattern) => (column) => pattern.test(words(column.name));
 
 export const isNumeric = (column) => column.type === "number" || column.type === "integer";
 export const holdsLabels = (column) =>
-  column.type !== "number" || column.examples.every(Number.isInteger);
+  column.type === "number" ? column.examples.every(Number.isInteger) : column.type !== "list";
 
 export function guessColumns(columns) {
   const labels = columns.filter(holdsLabels);

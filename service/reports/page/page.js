@@ -3,6 +3,9 @@
 
 import { guessColumns, guessPositive, holdsLabels, inClassOrder, isNumeric } from "./guess.js";
 
+// Warnings that a reading option settles.
+const ASSUMPTIONS = ["assumed_encoding", "skipped_lines"];
+
 const byId = (id) => document.getElementById(id);
 const fields = byId("choices").elements;
 const frame = byId("report");
@@ -66,7 +69,7 @@ function chooseFile(chosen) {
 }
 
 async function readFile() {
-  byId("choosing").hidden = byId("preview").hidden = true;
+  byId("choosing").hidden = byId("preview").hidden = byId("notices").hidden = true;
   byId("file-facts").textContent = "Drop or choose another to replace it.";
   const text = await send("datasets/preview", [], "Reading the file…");
   if (text === null) {
@@ -79,6 +82,9 @@ async function readFile() {
   byId("file-facts").prepend(`${count(preview.rows, "row")}, ${count(columns.length, "column")}. `);
   byId("columns").replaceChildren(...columns.map(describe));
   byId("preview").hidden = false;
+  byId("notices").replaceChildren(...preview.warnings.slice(0, 5).map((w) => element("li", {}, w.message)));
+  byId("notices").hidden = !preview.warnings.length;
+  byId("reading").open ||= preview.warnings.some(({ code }) => ASSUMPTIONS.includes(code));
   if (columns.length < 2) {
     byId("reading").open = byId("preview").open = true;
     showError("Only one column was found, and scoring takes two. If there are more, set the delimiter.");
