@@ -101,7 +101,7 @@ def test_a_refusal_is_shown_in_the_servers_words(page):
 
 def test_an_ambiguous_file_opens_the_option_that_settles_it(page):
     choose(page, "truth;score\n1;1,250\n0;1,125\n")
-    expect(page.get_by_role("alert")).to_contain_text("decimal")
+    expect(page.get_by_role("alert")).to_contain_text("“Decimal mark”")
     page.get_by_label("Decimal mark").select_option(",")
     page.get_by_label("Threshold").fill("1.2")
     expect_matrix(show_report(page), [1, 0, 0, 1])

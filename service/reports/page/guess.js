@@ -12,6 +12,8 @@ const words = (name) =>
 const named = (pattern) => (column) => pattern.test(words(column.name));
 
 export const isNumeric = (column) => column.type === "number" || column.type === "integer";
+export const holdsShares = (column) =>
+  isNumeric(column) && column.examples.every((value) => value >= 0 && value <= 1);
 export const holdsLabels = (column) =>
   column.type === "number" ? column.examples.every(Number.isInteger) : column.type !== "list";
 
@@ -29,7 +31,7 @@ export function guessColumns(columns) {
   const predicted = others.find(named(PREDICTED)) ?? others.find(sharesClasses);
 
   const numbers = columns.filter((c) => isNumeric(c) && c !== truth && c !== predicted);
-  const shares = numbers.filter((c) => c.type === "number" && c.examples.every((v) => v >= 0 && v <= 1));
+  const shares = numbers.filter((c) => c.type === "number" && holdsShares(c));
   const scores = numbers.filter((column) => named(SCORE)(column) || named(PREDICTED)(column));
   const perClass = [shares, shares.filter((column) => scores.includes(column))].find((some) =>
     classesNamedBy(some.map((column) => column.name), truth),

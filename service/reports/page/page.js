@@ -1,7 +1,7 @@
 // The file stays in the browser and is sent anew with each request, so the server keeps nothing.
 // What comes from it enters the page only as text.
 
-import { guessColumns, guessPositive, holdsLabels, inClassOrder, isNumeric } from "./guess.js";
+import { guessColumns, guessPositive, holdsLabels, holdsShares, inClassOrder, isNumeric } from "./guess.js";
 
 // Warnings that a reading option settles.
 const ASSUMPTIONS = ["assumed_encoding", "skipped_lines"];
@@ -20,6 +20,13 @@ function element(tag, properties, ...children) {
 const ticked = (id) => [...byId(id).querySelectorAll(":checked")].map((box) => box.value);
 const truth = () => columns.find((column) => column.name === fields.y_true.value);
 const filled = (form) => [...new FormData(byId(form))].filter(([, value]) => value !== "");
+
+// The service names its options as in a query. Here they go by their labels.
+const inOurWords = (message) =>
+  message.replace(/`(\w+)`/g, (written, name) => {
+    const label = document.querySelector(`label > [name="${name}"]`)?.parentElement;
+    return label ? `“${label.firstChild.textContent.trim()}”` : written;
+  });
 
 function showError(message) {
   Object.assign(byId("error"), { textContent: message, hidden: !message });
@@ -45,7 +52,7 @@ async function send(path, query, doing) {
     const text = await response.text();
     if (response.ok) return text;
     const isProblem = response.headers.get("Content-Type") === "application/problem+json";
-    showError(isProblem ? JSON.parse(text).detail : `The server answered ${response.status}.`);
+    showError(isProblem ? inOurWords(JSON.parse(text).detail) : `The server answered ${response.status}.`);
   } catch {
     if (!signal.aborted) {
       showError(
@@ -82,7 +89,8 @@ async function readFile() {
   byId("file-facts").prepend(`${count(preview.rows, "row")}, ${count(columns.length, "column")}. `);
   byId("columns").replaceChildren(...columns.map(describe));
   byId("preview").hidden = false;
-  byId("notices").replaceChildren(...preview.warnings.slice(0, 5).map((w) => element("li", {}, w.message)));
+  const notices = preview.warnings.slice(0, 5).map(({ message }) => inOurWords(message));
+  byId("notices").replaceChildren(...notices.map((notice) => element("li", {}, notice)));
   byId("notices").hidden = !preview.warnings.length;
   byId("reading").open ||= preview.warnings.some(({ code }) => ASSUMPTIONS.includes(code));
   if (columns.length < 2) {
@@ -113,13 +121,13 @@ function offerColumns() {
   };
   const tick = (column, checked) =>
     element("label", {}, element("input", { type: "checkbox", value: column.name, checked }), column.name);
-  const numeric = columns.filter(isNumeric);
+  const shares = columns.filter(holdsShares);
   offer(fields.y_true, columns, guess.truth, "Choose a column");
   offer(fields.y_pred, columns, guess.predicted, "None");
-  offer(fields.y_score, numeric, guess.score, "None");
-  byId("y_proba").replaceChildren(...numeric.map((c) => tick(c, guess.probabilities.includes(c))));
+  offer(fields.y_score, columns.filter(isNumeric), guess.score, "None");
+  byId("y_proba").replaceChildren(...shares.map((c) => tick(c, guess.probabilities.includes(c))));
   byId("slice").replaceChildren(...columns.filter(holdsLabels).map((c) => tick(c, false)));
-  byId("probabilities").hidden = columns.filter((column) => column.type === "number").length < 2;
+  byId("probabilities").hidden = shares.filter((column) => column.type === "number").length < 2;
   fields.threshold.value = "";
   offerClasses();
   reconcile();
