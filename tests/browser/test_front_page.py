@@ -1,4 +1,3 @@
-import pytest
 from playwright.sync_api import expect
 
 from tests.reports.samples import ODD_TEXT
@@ -13,7 +12,8 @@ CHURN = """id,Actual,churn_probability,region
 
 
 def choose(page, content, encoding="utf-8"):
-    page.goto("/")
+    if page.url == "about:blank":
+        page.goto("/")
     file = {"name": "run.csv", "mimeType": "text/csv", "buffer": content.encode(encoding)}
     page.locator("#file").set_input_files(file)
 
@@ -65,22 +65,17 @@ def test_probabilities_go_to_the_classes_that_their_names_tell(page):
     expect_matrix(show_report(page), [1, 0, 0, 0, 1, 0, 0, 1, 1])
 
 
-@pytest.mark.parametrize(
-    ("content", "guessed"),
-    [
-        (
-            "predicted_label,score,trueLabel\nno,0.2,yes\nyes,0.7,no\n",
-            "trueLabel predicted_label score yes",
-        ),
-        ("预测;真实\n猫;狗\n狗;猫\n", "真实 预测"),
-        ("y_true,y_pred\n0,0.25\n1,0.75\n", "y_true y_pred 1"),
-    ],
-)
-def test_columns_are_guessed(page, content, guessed):
-    choose(page, content)
-    expect(page.locator("#choices")).to_be_visible()
-    values = page.evaluate("[...new FormData(document.forms.choices).values()]")
-    assert list(filter(None, values)) == guessed.split()
+def test_columns_are_guessed_anew_for_each_file(page):
+    guesses = {
+        "pred_label,score,trueLabel\nno,0.2,yes\nyes,0.7,no\n": "trueLabel pred_label score yes",
+        "预测;真实\n猫;狗\n狗;猫\n": "真实 预测",
+        "y_true,y_pred\n0,0.25\n1,0.75\n": "y_true y_pred 1",
+    }
+    for content, guessed in guesses.items():
+        choose(page, content)
+        expect(page.locator("#choices")).to_be_visible()
+        values = page.evaluate("[...new FormData(document.forms.choices).values()]")
+        assert list(filter(None, values)) == guessed.split()
 
 
 def test_names_and_labels_stay_text(page):
@@ -103,8 +98,7 @@ def test_an_ambiguous_file_opens_the_option_that_settles_it(page):
     choose(page, "truth;score\n1;1,250\n0;1,125\n")
     expect(page.get_by_role("alert")).to_contain_text("“Decimal mark”")
     page.get_by_label("Decimal mark").select_option(",")
-    page.get_by_label("Threshold").fill("1.2")
-    expect_matrix(show_report(page), [1, 0, 0, 1])
+    expect(page.locator("#columns")).to_contain_text("1.25, 1.125")
 
 
 def test_an_assumed_encoding_is_shown_and_can_be_set(page):

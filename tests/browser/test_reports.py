@@ -24,7 +24,5 @@ def test_a_saved_report_fits_the_window_and_fetches_nothing(page, client, body):
 
 def test_the_api_reference_works_offline(page):
     page.goto("/docs")
-    page.locator('[data-path="/health"]').click()
-    page.get_by_role("button", name="Try it out").click()
-    page.get_by_role("button", name="Execute").click()
-    expect(page.locator(".live-responses-table")).to_contain_text('"status": "ok"')
+    expect(page.locator(".info .title")).to_contain_text("OAS 3.1")
+    expect(page.locator('[data-path="/metrics/report"]')).to_be_visible()

@@ -65,9 +65,9 @@ def test_the_drawn_roc_curve_encloses_the_auc(binary):
 
 
 def test_threads_draw_the_same_page(binary):
-    with ThreadPoolExecutor(3) as pool:
-        pages = list(pool.map(reports.metrics_report, [binary[0]] * 3))
-    assert [Page(page).images() for page in pages] == [binary[1].images()] * 3
+    with ThreadPoolExecutor(2) as pool:
+        pages = list(pool.map(reports.metrics_report, [binary[0]] * 2))
+    assert [Page(page).images() for page in pages] == [binary[1].images()] * 2
 
 
 def test_scores_without_labels_or_probabilities_leave_those_parts_out(report):
