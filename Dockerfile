@@ -23,6 +23,7 @@ COPY --from=build /opt/scorefold /opt/scorefold
 
 ENV PATH="/opt/scorefold/bin:$PATH" \
     PYTHONUNBUFFERED=1 \
+    MPLCONFIGDIR=/tmp/matplotlib \
     SCOREFOLD_DATA_DIR=/data
 USER 10001
 WORKDIR /data

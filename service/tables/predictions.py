@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import nan
+from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from service.compute.arrays import Floats, Ints
 from service.compute.metrics.rows import Predictions
 from service.errors import invalid, no_effect, show_some, within
 from service.settings import Settings
+from service.tables.files.source import FileColumns, plain_name
 from service.tables.labels import Classes, LabelColumn, find_classes, read_labels
 from service.tables.numbers import (
     LARGEST_EXACT_INTEGER,
@@ -31,6 +33,8 @@ DEFAULT_THRESHOLD = 0.5
 _FLOAT_ERROR = 1e-4
 _ROUNDING_ERROR = 0.05
 ZERO_DIVISION = {"zero": 0.0, "one": 1.0, "skip": nan}
+# By measured memory, so that the default `max_cells` stays under 1 GB.
+_CELLS_A_ROW, _CELLS_A_SCORED_ROW = 3, 5
 _OUTPUT_COLUMNS = ("y_pred", "y_score", "y_proba")
 _NEED_ROWS = ("y_true", *ModelOutputs.model_fields, "sample_weight", "groups", "slices", "top_k")
 _NO_SAMPLING = Sampling(0)
@@ -101,6 +105,9 @@ def read_predictions(
     top_k: int | None = None,
 ) -> list[PredictionTable]:
     """A table for each of `outputs`, keyed by its place in the request. All share their classes."""
+    scored = any(given.y_score is not None for given in outputs.values())
+    a_row = _CELLS_A_SCORED_ROW if scored else _CELLS_A_ROW
+    settings.check("max_cells", a_row * len(y_true), f"cells ({a_row} x rows)", ("y_true",))
     truth, predicted = read_labels("y_true", y_true), {}
     for place, given in outputs.items():
         with within(place):
@@ -145,6 +152,9 @@ def _with_outputs(
     elif given.y_proba is not None:
         sent = read_matrix("y_proba", given.y_proba)
         warnings = _check_probabilities(sent, classes)
+        columns: object = given.y_proba
+        if isinstance(columns, FileColumns):
+            _check_column_order([column.name for column in columns.columns], classes)
         probabilities, focus = keep(sent), table.predictions.focus
         ranking = probabilities if focus is None else probabilities[:, focus]
     if labels is None:
@@ -222,6 +232,21 @@ def _check_probabilities(probabilities: Floats, classes: Classes) -> tuple[Notic
     row = int(gaps.argmax())
     message = f"y_proba[{row}] sums to {sums[row]:g}, not 1. Rows were scored as sent."
     return (Notice(code="unnormalised_probabilities", message=message),)
+
+
+def _check_column_order(names: list[str], classes: Classes) -> None:
+    """Columns go with classes by position, which names such as p_dog, p_cat can contradict."""
+    order = [plain_name(str(label)) for label in classes.labels]
+    # What is left of each name without the start that they all share.
+    start = max(map(commonprefix(names).rfind, "_ .:([")) + 1
+    claimed = [plain_name(name[start:].rstrip(")]")) for name in names]
+    if claimed != order and sorted(claimed) == sorted(order):
+        raise invalid(
+            "conflicting_fields",
+            ("y_proba",),
+            f"has the columns {show_some(names)}, but the classes are {show_some(classes.labels)}. "
+            "List the columns in that order, or give their order in `labels`.",
+        )
 
 
 def _decide(

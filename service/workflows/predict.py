@@ -6,7 +6,6 @@ import numpy as np
 
 from api_schemas.base import Notice
 from api_schemas.predict import Explanation, PredictRequest, PredictResponse
-from service.compute.estimators.explanation import Explanation as Shares
 from service.compute.estimators.explanation import explain
 from service.compute.features import Features
 from service.context import Context
@@ -61,23 +60,8 @@ def predict(request: PredictRequest, context: Context) -> PredictResponse:
     )
 
 
-def _finite_shares(predictor: Predictor, features: Features) -> Shares:
-    """Contributions that all but cancel cannot be stretched to calibrated log-odds.
-
-    Like those that cancel exactly, they become 0, and `base` holds the whole.
-    """
-    with np.errstate(over="ignore", invalid="ignore"):
-        found = explain(predictor.model, predictor.decision, features)
-    rows = np.flatnonzero(~np.isfinite(found.base))
-    if len(rows):
-        final = predictor.decision.calibrate(predictor.model.joint(features))
-        found.base[rows] = final[found.label[rows], rows] - final[found.rival[rows], rows]
-        found.contributions[:, rows] = 0
-    return found
-
-
 def _explain(predictor: Predictor, features: Features) -> list[Explanation]:
-    found, schema = _finite_shares(predictor, features), predictor.schema
+    found, schema = explain(predictor.model, predictor.decision, features), predictor.schema
     positions = {name: position for position, name in enumerate(schema.computed_order)}
     return [
         Explanation(

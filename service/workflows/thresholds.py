@@ -4,6 +4,8 @@ from dataclasses import replace
 from math import isnan
 from sys import float_info
 
+import numpy as np
+
 from api_schemas.base import Notice
 from api_schemas.metrics import ClassOptions, ModelOutputs
 from api_schemas.thresholds import ThresholdRequest, ThresholdResponse
@@ -93,18 +95,19 @@ def find_threshold(request: ThresholdRequest, context: Context) -> ThresholdResp
 
 
 def _read(request: ThresholdRequest, settings: Settings) -> tuple[Classes, Predictions]:
-    check_rows(len(request.y_true), settings)
+    y_true, y_score = required(request.y_true, "y_true"), required(request.y_score, "y_score")
+    check_rows(len(y_true), settings)
     options = ClassOptions(
         labels=request.labels, positive_label=request.positive_label, beta=request.beta
     )
-    y_true, y_score = required(request.y_true, "y_true"), required(request.y_score, "y_score")
     outputs = {(): ModelOutputs.model_construct(y_score=y_score)}
     (table,) = read_predictions(y_true, options, request, outputs, settings)
     if not table.predictions.support().all():
         message = "holds one class only. A threshold is chosen between rows of both."
         raise invalid("one_class", ("y_true",), message)
-    if float_info.max in request.y_score:
-        loc = ("y_score", request.y_score.index(float_info.max))
+    scores = table.predictions.ranking
+    if scores is not None and scores.max() == float_info.max:
+        loc = ("y_score", int(table.sampling.keep(np.arange(len(y_true)))[scores.argmax()]))
         message = "is the largest number there is, so no threshold can lie above it. Rescale."
         raise invalid("out_of_range", loc, message)
     # Cuts are made by rank alone, and every fold would copy the other columns.

@@ -40,6 +40,9 @@ def explain(model: NaiveBayes, decision: Decision, features: Features) -> Explan
     base = priors[label] - priors[rival]
     if decision.calibrations:
         total = final[label, rows] - final[rival, rows]
-        contributions *= np.maximum(divide(total - base, contributions.sum(0), 0.0), 0)
+        with np.errstate(over="ignore", invalid="ignore"):
+            contributions *= np.maximum(divide(total - base, contributions.sum(0), 0.0), 0)
+            # Contributions that all but cancel cannot be stretched; `base` then holds the whole.
+            contributions[:, ~np.isfinite(contributions.sum(0))] = 0
         base = total - contributions.sum(0)
     return Explanation(label, rival, base, contributions)
