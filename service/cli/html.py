@@ -9,14 +9,20 @@ from api_schemas.compare import CompareResponse
 from api_schemas.cv import CvCompareResponse, CvResponse
 from api_schemas.metrics import MetricsResponse
 from api_schemas.models import Model
-from service import reports
+from service.reports import (
+    comparison_report,
+    cv_comparison_report,
+    cv_report,
+    metrics_report,
+    model_report,
+)
 
 _REPORTS: dict[type[BaseModel], Callable[[Any], str]] = {
-    MetricsResponse: reports.metrics_report,
-    CompareResponse: reports.comparison_report,
-    CvResponse: reports.cv_report,
-    CvCompareResponse: reports.cv_comparison_report,
-    Model: reports.model_report,
+    MetricsResponse: metrics_report,
+    CompareResponse: comparison_report,
+    CvResponse: cv_report,
+    CvCompareResponse: cv_comparison_report,
+    Model: model_report,
 }
 
 
