@@ -77,7 +77,7 @@ def preview_file(path: Path, options: ReadOptions, context: Context) -> FilePrev
     with open_file(path, options, context.settings) as source:
         head = source.collect(pl.all().head(_ROWS_FOR_EXAMPLES))
         columns = [
-            ColumnPreview(**dict(summary), examples=_examples(series))
+            ColumnPreview(**dict(summary), examples=_examples(series.rename("cells")))
             for summary, series in zip(_summarise(source), head, strict=True)
         ]
         return FilePreview(rows=source.n_rows, columns=columns, warnings=list(source.warnings))

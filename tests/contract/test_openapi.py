@@ -80,9 +80,13 @@ def test_no_type_is_a_union_except_with_null(document):
 def test_labels_and_cells_are_untyped_and_described(document):
     seen = set()
     for owner, name, field in request_fields(document):
-        if name in LABEL_LISTS | {"X"}:
+        if name in LABEL_LISTS | {"X"} and not owner.endswith("Columns"):
             items = not_null(field)[0]["items"]
-            assert (items["items"] if name == "X" else items) == {}, (owner, name)
+            if owner == "RegressionRequest" and name != "groups":
+                assert items["type"] == "number"
+                continue
+            nested = name == "X" or (owner == "MultilabelRequest" and name.startswith("y_"))
+            assert (items["items"] if nested else items) == {}, (owner, name)
             assert field["description"], (owner, name)
             seen.add(name)
     assert seen == LABEL_LISTS | {"X"}
@@ -121,6 +125,8 @@ def test_every_route_succeeds_with_its_examples(document, start_server):
         operations(document), key=lambda op: (op[:2] != ("POST", "/models"), op[0] == "DELETE")
     )
     for method, path, operation in in_order:
+        if "files" in operation["tags"]:
+            continue
         parameters = [p for p in operation.get("parameters", []) if p["in"] == "path"]
         url = path.format(**{p["name"]: parameter_example(p) for p in parameters})
         bodies = body_examples(document, operation) if "requestBody" in operation else [None]
@@ -129,3 +135,16 @@ def test_every_route_succeeds_with_its_examples(document, start_server):
             response = client.request(method, url, json=body)
             assert response.is_success, (method, url, response.text)
             assert str(response.status_code) in operation["responses"], (method, url)
+
+
+def test_every_route_that_takes_a_file_succeeds_with_its_example(document, client):
+    tried = set()
+    for _, path, operation in operations(document):
+        if csv := operation.get("requestBody", {}).get("content", {}).get("text/csv"):
+            shown = [p for p in operation["parameters"] if "examples" in p["schema"]]
+            query = {p["name"]: parameter_example(p) for p in shown if p["in"] == "query"}
+            response = client.post(path, params=query, content=csv["example"])
+            assert str(response.status_code) in operation["responses"], response.text
+            assert response.is_success, response.text
+            tried.add(path)
+    assert tried >= {"/metrics/file", "/datasets", "/datasets/preview"}

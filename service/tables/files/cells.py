@@ -8,6 +8,9 @@ from service.compute.arrays import Ints
 from service.errors import show
 from service.tables.files.source import ambiguous
 
+# The series themselves have no names: polars would read one such as "^a$" as a pattern.
+Columns = dict[str, pl.Series]
+
 # Missing values, but only among numbers or booleans: "NA" is also Namibia.
 NO_VALUE = ("?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n", "<na>")
 _BOOLEANS = ("true", "false")
@@ -49,32 +52,34 @@ def _to_numbers(cells: pl.Series, mark: str) -> pl.Series | None:
 
 
 def type_columns(
-    columns: list[pl.Series], lines: Ints, decimal: str | None, *, point_is_likely: bool
-) -> list[pl.Series]:
+    columns: Columns, lines: Ints, decimal: str | None, *, point_is_likely: bool
+) -> Columns:
     """1,234 takes the decimal mark that the other columns show. So does 1.234, unless a point
     is likely anyway.
     """
-    present = [_present(column) for column in columns]
+    present = [_present(column) for column in columns.values()]
     marks = [_marks(cells, [decimal] if decimal else list(NUMBER)) for cells in present]
     shown = {options[0] for options in marks if len(options) == 1}
-    typed = []
-    for column, cells, options in zip(columns, present, marks, strict=True):
+    typed = {}
+    for (name, column), cells, options in zip(columns.items(), present, marks, strict=True):
         if cells.count() == 0:
-            typed.append(column if column.count() else column.cast(pl.Float64))
+            typed[name] = column if column.count() else column.cast(pl.Float64)
         elif options:
             mark = options[0]
             if len(options) > 1:
-                mark = _settle(cells, lines, shown, point_is_likely=point_is_likely)
+                mark = _settle(name, cells, lines, shown, point_is_likely=point_is_likely)
             numbers = _to_numbers(cells, mark)
-            typed.append(column if numbers is None else numbers)
+            typed[name] = column if numbers is None else numbers
         elif (lowered := cells.str.to_lowercase()).drop_nulls().is_in(_BOOLEANS).all():
-            typed.append(lowered == "true")
+            typed[name] = lowered == "true"
         else:
-            typed.append(column)
+            typed[name] = column
     return typed
 
 
-def _settle(cells: pl.Series, lines: Ints, shown: set[str], *, point_is_likely: bool) -> str:
+def _settle(
+    name: str, cells: pl.Series, lines: Ints, shown: set[str], *, point_is_likely: bool
+) -> str:
     if len(shown) == 1:
         return next(iter(shown))
     doubtful = cells.str.contains("," if point_is_likely else "[.,]")
@@ -82,6 +87,6 @@ def _settle(cells: pl.Series, lines: Ints, shown: set[str], *, point_is_likely: 
         return "."
     row = doubtful.arg_max() or 0
     raise ambiguous(
-        f"Line {lines[row]}, column {show(cells.name)}: {show(cells[row])} may hold decimals or "
+        f"Line {lines[row]}, column {show(name)}: {show(cells[row])} may hold decimals or "
         'thousands. Set `decimal` to "." or ",".'
     )

@@ -3,15 +3,17 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from api_schemas.files import ReadOptions
 from service.errors import show
 from service.tables.files.cells import NO_VALUE, NUMBER
-from service.tables.files.source import ambiguous, plain_name
+from service.tables.files.source import ambiguous
 
 Record = tuple[int, list[str]]
 
-_NUMBER = re.compile("|".join(NUMBER.values()) + r"|^[0-9]+$")
+_VALUE = re.compile("|".join([*NUMBER.values(), r"^([0-9]+|(?i:true|false))$"]))
+_MOST_NOTES = 20
 
 
 @dataclass(frozen=True)
@@ -24,110 +26,148 @@ class Layout:
     width: int
 
 
-def _is_value(cell: str) -> bool:
-    return cell.lower() in ("true", "false") or bool(_NUMBER.match(cell))
+class _Sign(Enum):
+    """What a cell is, next to the cells below it."""
+
+    NUMBER = auto()
+    RECURRING = auto()
+    WORD_AMONG_NUMBERS = auto()
+    # The only value of its column that does not recur.
+    ODD_ONE_OUT = auto()
+    UNSEEN = auto()
 
 
 def _is_blank(cell: str) -> bool:
     return not cell or cell.lower() in NO_VALUE
 
 
-def _filled(cells: list[str]) -> int:
-    return sum(map(bool, cells))
+class _Sheet:
+    """The first records. Their later half is taken to be data, and shows what a row is like."""
 
+    def __init__(self, head: list[Record]) -> None:
+        self.lines = [line for line, _ in head]
+        self.lengths = [len(cells) for _, cells in head]
+        half = len(head) // 2
+        self.width = max(Counter(self.lengths[half:]).items(), key=lambda pair: pair[::-1])[0]
+        self.rows = [cells + [""] * (self.width - len(cells)) for _, cells in head]
+        columns = list(zip(*self.rows[half:], strict=False))[: self.width]
+        self.used = sum(map(any, columns))
+        self.numeric = [self._is_numeric(column) for column in columns]
 
-def _cell(cells: list[str], column: int) -> str:
-    return cells[column] if column < len(cells) else ""
+    @staticmethod
+    def _is_numeric(column: tuple[str, ...]) -> bool:
+        values = sum(bool(_VALUE.match(cell)) for cell in column)
+        return values > 0 and 2 * values >= sum(not _is_blank(cell) for cell in column)
+
+    def signs(self, index: int) -> list[tuple[_Sign, str]]:
+        row = self.rows[index]
+        # A copy of the row may be a header repeated, unless its cells cannot be names.
+        names = list(filter(None, row))
+        may_name = len(set(names)) == len(names)
+        below = [other for other in self.rows[index + 1 :] if other != row or not may_name]
+        seen = {cell for other in below for cell in other}
+        signs = []
+        for column, (cell, is_numeric) in enumerate(zip(row, self.numeric, strict=False)):
+            if not cell or (is_numeric and _is_blank(cell)):
+                continue
+            if is_numeric and _VALUE.match(cell):
+                sign = _Sign.NUMBER
+            elif cell in seen:
+                sign = _Sign.RECURRING
+            elif is_numeric:
+                sign = _Sign.WORD_AMONG_NUMBERS
+            else:
+                counts = Counter(other[column] for other in below if other[column]).values()
+                sign = _Sign.ODD_ONE_OUT if min(counts, default=0) > 1 else _Sign.UNSEEN
+            signs.append((sign, cell))
+        return signs
+
+    def count(self, index: int) -> Counter[_Sign]:
+        return Counter(sign for sign, _ in self.signs(index))
+
+    def is_title(self, index: int) -> bool:
+        """Much narrower than the table, and not a row that lacks most of its values."""
+        filled = sum(map(bool, self.rows[index]))
+        if 2 * filled > self.used and self.lengths[index] >= min(self.used, 3):
+            return False
+        return self.lengths[index] < self.width or not self.is_data(index)
+
+    def is_data(self, index: int) -> bool:
+        count = self.count(index)
+        if count[_Sign.WORD_AMONG_NUMBERS] or count[_Sign.ODD_ONE_OUT]:
+            return False
+        return bool(count[_Sign.NUMBER] or not count[_Sign.UNSEEN])
+
+    def is_names(self, index: int) -> bool:
+        """Words above numbers, or new words above recurring ones; and nothing like data."""
+        count = self.count(index)
+        if count[_Sign.NUMBER] or count[_Sign.RECURRING]:
+            return False
+        odd = {cell for sign, cell in self.signs(index) if sign is _Sign.ODD_ONE_OUT}
+        return count[_Sign.WORD_AMONG_NUMBERS] > 0 or len(odd) > 1
+
+    def counts_up(self, index: int) -> bool:
+        """0, 1, 2 ... is how pandas names columns; but 0, 1 is also a common row of labels."""
+        filled = [(column, cell) for column, cell in enumerate(self.rows[index]) if cell]
+        if len(filled) < 2 or any(cell != str(n) for n, (_, cell) in enumerate(filled)):
+            return False
+        below = [row[column] for row in self.rows[index + 1 :] for column, _ in filled]
+        return len(filled) > 2 or not all(cell.isdigit() or _is_blank(cell) for cell in below)
 
 
 def find_layout(head: list[Record], options: ReadOptions) -> Layout:
     """`head` has the first records that are not blank, each with its line, cells stripped."""
-    body = [cells for _, cells in head[len(head) // 2 :]]
-    width = max(Counter(map(len, body)).items(), key=lambda pair: pair[::-1])[0]
-    used = sum(any(_cell(cells, column) for cells in body) for column in range(width))
-    typed = [
-        column
-        for column in range(width)
-        if (found := sum(_is_value(_cell(cells, column)) for cells in body))
-        and 2 * found >= sum(not _is_blank(_cell(cells, column)) for cells in body)
-    ]
-
-    def is_data(cells: list[str]) -> bool:
-        values = [_cell(cells, column) for column in typed]
-        return any(map(_is_value, values)) and all(_is_value(v) or _is_blank(v) for v in values)
-
-    def is_title(cells: list[str]) -> bool:
-        """Much narrower than the table; a row of data only if it is also cut short."""
-        narrow = 2 * _filled(cells) <= used or len(cells) < min(used, 3)
-        return narrow and not (is_data(cells) and len(cells) >= width)
-
-    start = 0
-    if options.skip_rows is None:
-        start = next((i for i in range(len(head) - 1) if not is_title(head[i][1])), len(head) - 1)
-        if typed and options.header is not False:
-            start = _after_last_gap(head, start, [is_data(cells) for _, cells in head])
-    line, first = head[start]
-    has_header = options.header
-    if has_header is None and typed:
-        has_header = not is_data(first)
-        if has_header and any(_is_value(_cell(first, column)) for column in typed):
-            _check_unlike_data(line, first, typed)
-        if (
-            not has_header
-            and len(typed) > 1
-            and _counts_up([first[c] for c in typed if c < len(first)])
-        ):
-            _check_unlike_data(line, first, [])
-    elif has_header is None:
-        has_header = _is_text_header(line, first, [cells for _, cells in head[start + 1 :]])
+    sheet = _Sheet(head)
+    start = _find_start(sheet) if options.skip_rows is None else 0
+    has_header = _is_header(sheet, start) if options.header is None else options.header
+    if start and (not has_header or sheet.is_data(start)):
+        raise ambiguous(
+            f"Line {sheet.lines[0]} is unlike the rows below it, and no header follows it. Set "
+            f"`skip_rows` to {sheet.lines[start] - 1} if the table starts on line "
+            f"{sheet.lines[start]}, or to 0."
+        )
     if not has_header:
-        return Layout(start, None, head[:start], width)
+        return Layout(0, None, [], sheet.width)
 
-    if options.skip_rows is None and options.header is None and start + 1 < len(head):
-        below_line, below = head[start + 1]
-        values = [_cell(below, column) for column in typed]
-        if len(typed) > 1 and not any(map(_is_value, values)) and not all(map(_is_blank, values)):
-            raise ambiguous(
-                f"Lines {line} and {below_line} both look like headers. Keep one row of names, or "
-                f"set `skip_rows` to {below_line - 1} to use the second."
-            )
-    named = max((column + 1 for column, name in enumerate(first) if name), default=1)
-    return Layout(start + 1, first[:named], head[:start], named)
+    is_detected = options.skip_rows is None and options.header is None
+    if is_detected and start + 1 < len(head) and sheet.is_names(start + 1):
+        line, below = sheet.lines[start : start + 2]
+        raise ambiguous(
+            f"Lines {line} and {below} both look like headers. Keep one row of names, set "
+            f"`skip_rows` to {below - 1} to use the second, or `header` to true if that is data."
+        )
+    # A last column may have values under an empty name; or be the trace of a stray delimiter.
+    names = head[start][1]
+    width = max(
+        column + 1
+        for _, cells in head[start:]
+        for column, cell in enumerate(cells[: len(names)])
+        if cell or column == 0
+    )
+    return Layout(start + 1, names[:width], head[:start], width)
 
 
-def _after_last_gap(head: list[Record], start: int, is_data: list[bool]) -> int:
-    """Notes as wide as the table still end at a blank line, if a header follows that."""
-    for index in range(start + 1, min(len(head) - 1, start + 10)):
-        if is_data[index] and is_data[index - 1]:
+def _find_start(sheet: _Sheet) -> int:
+    last = len(sheet.rows) - 1
+    start = next((index for index in range(last) if not sheet.is_title(index)), last)
+    # Notes as wide as the table end at a blank line, if a header follows that.
+    for index in range(start + 1, min(last, start + _MOST_NOTES)):
+        if sheet.is_data(index - 1):
             break
-        if head[index][0] > head[index - 1][0] + 1 and not is_data[index] and is_data[index + 1]:
-            return index if not any(map(_is_value, head[index][1])) else start
+        if sheet.lines[index] > sheet.lines[index - 1] + 1 and sheet.is_names(index):
+            return index
     return start
 
 
-def _counts_up(cells: list[str]) -> bool:
-    """0, 1, 2 ... is how pandas names columns, and classes name columns of probabilities."""
-    return len(cells) > 2 and cells == [str(number) for number in range(len(cells))]
-
-
-def _check_unlike_data(line: int, first: list[str], typed: list[int]) -> None:
-    """A row of both numbers and words above numeric columns is a header, or a spoilt first row."""
-    words = sum(not _is_value(_cell(first, column)) for column in typed)
-    if 2 * words <= len(typed):
-        raise ambiguous(
-            f"Line {line} could be a header or data: it has numbers where names would be. "
-            "Set `header` to true or false."
-        )
-
-
-def _is_text_header(line: int, first: list[str], rest: list[list[str]]) -> bool:
-    """With no numbers to go by, a header is a row whose values no other row has."""
-    seen = {plain_name(cell) for cells in rest if cells != first for cell in cells}
-    names = [name for name in first if name]
-    recurring = [name for name in names if plain_name(name) in seen]
-    if recurring and len(recurring) < len(names):
-        raise ambiguous(
-            f"Line {line} could be a header or data: {show(recurring[0])} occurs below it too. "
-            "Set `header` to true or false."
-        )
-    return not recurring and (len(set(names)) == len(names) or first not in rest)
+def _is_header(sheet: _Sheet, index: int) -> bool:
+    if sheet.is_data(index) and not sheet.counts_up(index):
+        return False
+    like_data = [
+        cell for sign, cell in sheet.signs(index) if sign in (_Sign.NUMBER, _Sign.RECURRING)
+    ]
+    if not like_data or len(like_data) < sheet.count(index)[_Sign.WORD_AMONG_NUMBERS]:
+        return True
+    raise ambiguous(
+        f"Line {sheet.lines[index]} could be a header or data: {show(like_data[0])} is like the "
+        "values below it, but the row as a whole is not. Set `header` to true or false."
+    )

@@ -1,5 +1,7 @@
 """How large a file may be, as sent and once unpacked."""
 
+import polars as pl
+
 from service.errors import TooLargeError
 from service.settings import Settings
 
@@ -18,6 +20,25 @@ def check_bytes(size: int, settings: Settings, what: str = "The file") -> None:
 
 def check_cells(cells: int, settings: Settings) -> None:
     check_bytes(cells * _BYTES_A_CELL, settings, f"The table, at {_BYTES_A_CELL} bytes a cell,")
+
+
+def most_rows(width: int, settings: Settings) -> int:
+    return settings.max_file_bytes // (_BYTES_A_CELL * max(width, 1))
+
+
+def check_contents(frame: pl.LazyFrame, settings: Settings) -> None:
+    """Text and lists can be of any size a cell. They are measured a batch at a time."""
+    sizes = [
+        pl.nth(place).str.len_bytes().cast(pl.Int64)
+        if dtype == pl.String
+        else pl.nth(place).list.len().cast(pl.Int64) * _BYTES_A_CELL
+        for place, dtype in enumerate(frame.collect_schema().dtypes())
+        if dtype in (pl.String, pl.List)
+    ]
+    total = 0
+    for batch in frame.select(pl.sum_horizontal(sizes)).collect_batches() if sizes else ():
+        total += int(batch.to_series().sum())
+        check_bytes(total, settings, "The table's text")
 
 
 def check_columns(count: int, settings: Settings) -> None:

@@ -2,7 +2,7 @@
 
 import gzip
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,17 +16,14 @@ from api_schemas.files import ReadOptions
 from service.errors import show
 from service.settings import Settings
 from service.tables.files import text
-from service.tables.files.limits import check_bytes, check_cells, check_columns
+from service.tables.files.columnar import scan_columnar
+from service.tables.files.limits import check_bytes, check_columns
 from service.tables.files.source import Source, unreadable
 from service.tables.files.workbook import read_workbook
 
 _CHUNK = 2**22
 _OF_TEXT_CELLS = ("header", "decimal", "null_values", "skip_rows")
-_SCANNERS: dict[bytes, tuple[str, Callable[[Path], pl.LazyFrame]]] = {
-    b"PAR1": ("Parquet", lambda path: pl.scan_parquet(path, glob=False)),
-    b"ARRO": ("Arrow IPC", lambda path: pl.scan_ipc(path, glob=False)),
-    b"\xff\xff\xff\xff": ("Arrow IPC", lambda path: pl.read_ipc_stream(path).lazy()),
-}
+_COLUMNAR = (b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")
 
 
 @contextmanager
@@ -65,11 +62,11 @@ def _read(path: Path, options: ReadOptions, settings: Settings) -> Source:
     start = _first_bytes(path)
     if not start:
         raise unreadable("The file is empty. Send its bytes as the body.", "empty_input")
-    if start[:4] in _SCANNERS and (start[:4] != b"ARRO" or start == b"ARROW1"):
-        kind, scan = _SCANNERS[start[:4]]
+    if start.startswith(_COLUMNAR):
+        kind = "Parquet" if start.startswith(b"PAR1") else "Arrow IPC"
         _refuse_other_options(options, kind)
         try:
-            return _typed_source(scan(path), settings)
+            return _typed_source(scan_columnar(path, settings), settings)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
             raise unreadable(
                 f"The {kind} file is damaged or cut short. With curl, send it by --data-binary."
@@ -118,10 +115,12 @@ def _typed_source(frame: pl.LazyFrame, settings: Settings) -> Source:
     schema = frame.collect_schema()
     check_columns(len(schema), settings)
     rows = frame.select(pl.len()).collect().item()
-    check_cells(rows * len(schema), settings)
     kept, warnings = [], []
     for place, (name, dtype) in enumerate(schema.items()):
-        if (column := _plain(pl.nth(place), dtype)) is not None:
+        if dtype == pl.UInt64 and frame.select((pl.nth(place) >= 2**63).any()).collect().item():
+            # Integers this long are identifiers, as in a text file.
+            kept.append(pl.nth(place).cast(pl.String))
+        elif (column := _plain(pl.nth(place), dtype)) is not None:
             kept.append(column)
         else:
             message = f"Column {show(name)} was left out: its type is {dtype.base_type()}."

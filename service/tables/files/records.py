@@ -11,9 +11,9 @@ from api_schemas.files import ReadOptions
 from service.compute.arrays import Ints
 from service.errors import show, show_some
 from service.settings import Settings
-from service.tables.files.cells import type_columns
+from service.tables.files.cells import Columns, type_columns
 from service.tables.files.layout import Layout, Record, find_layout
-from service.tables.files.limits import check_cells, check_columns
+from service.tables.files.limits import check_bytes, check_cells, check_columns
 from service.tables.files.source import Source, ambiguous, plain_name, unreadable
 
 _HEAD = 200
@@ -40,13 +40,11 @@ def read_records(
     if pads_rows:
         head = [(line, cells + [""] * (widest - len(cells))) for line, cells in head]
     layout = find_layout(head, options)
-    if layout.header is not None and len(head) > layout.first:
-        layout = _widened(layout, head[layout.first - 1][1], head[layout.first :])
     rows = chain(head[layout.first :], filled)
     columns, lines = _to_columns(rows, layout, options, settings, pads_rows=pads_rows)
-    columns, warnings = _name_columns(columns, layout)
-    _refuse_rows_that_are_not_data(columns, lines, layout)
-    typed = type_columns(columns, lines, options.decimal, point_is_likely=point_is_likely)
+    named, warnings = _name_columns(columns, layout)
+    _refuse_rows_that_are_not_data(named, lines, layout)
+    typed = type_columns(named, lines, options.decimal, point_is_likely=point_is_likely)
     if layout.titles:
         listed = show_some([line for line, _ in layout.titles])
         message = (
@@ -55,18 +53,6 @@ def read_records(
         )
         warnings.append(Notice(code="skipped_lines", message=message))
     return Source(pl.DataFrame(typed).lazy(), len(lines), lines, tuple(warnings))
-
-
-def _widened(layout: Layout, header: list[str], rows: list[Record]) -> Layout:
-    """A last column may have values under an empty name."""
-    filled = (
-        c + 1
-        for _, cells in rows
-        for c in range(layout.width, len(header))
-        if cells[c : c + 1] not in ([], [""])
-    )
-    width = max(filled, default=layout.width)
-    return Layout(layout.first, header[:width], layout.titles, width)
 
 
 def _fit(record: Record, width: int, *, pads_rows: bool) -> list[str]:
@@ -91,12 +77,15 @@ def _to_columns(
     *,
     pads_rows: bool,
 ) -> tuple[list[pl.Series], Ints]:
-    width, count = layout.width, 0
+    width, count, size = layout.width, 0, 0
     parts: list[pl.Series] = []
     lines = []
     while batch := list(islice(rows, max(_BATCH_CELLS // width, 1))):
         count += len(batch)
         check_cells(count * width, settings)
+        # A workbook stores a repeated text once, so its size says little about its cells'.
+        size += sum(sum(map(len, cells)) for _, cells in batch) if pads_rows else 0
+        check_bytes(size, settings, "The table's text")
         fitted = (
             r[1] if len(r[1]) == width else _fit(r, width, pads_rows=pads_rows) for r in batch
         )
@@ -112,7 +101,7 @@ def _to_columns(
     return [cells.gather_every(width, column) for column in range(width)], np.concatenate(lines)
 
 
-def _name_columns(columns: list[pl.Series], layout: Layout) -> tuple[list[pl.Series], list[Notice]]:
+def _name_columns(columns: list[pl.Series], layout: Layout) -> tuple[Columns, list[Notice]]:
     """A column with neither a name nor a value is the trace of a stray delimiter."""
     names = layout.header or [""] * len(columns)
     kept = [
@@ -122,7 +111,7 @@ def _name_columns(columns: list[pl.Series], layout: Layout) -> tuple[list[pl.Ser
     ]
     if not kept:
         raise unreadable("The file holds no values.", "empty_input")
-    named: dict[str, pl.Series] = {}
+    named: Columns = {}
     warnings = []
     for place, (given, column) in enumerate(kept):
         name = given or f"c{place}"
@@ -137,21 +126,26 @@ def _name_columns(columns: list[pl.Series], layout: Layout) -> tuple[list[pl.Ser
                 "the rows, leave it out of the features."
             )
             warnings.append(Notice(code="unnamed_column", message=message, feature=name))
-        named[name] = column.rename(name)
-    return list(named.values()), warnings
+        named[name] = column
+    return named, warnings
 
 
-def _refuse_rows_that_are_not_data(columns: list[pl.Series], lines: Ints, layout: Layout) -> None:
-    first = columns[0]
-    if (
-        first[-1]
-        and plain_name(first[-1]).rstrip(":") in _TOTALS
-        and (first == first[-1]).sum() == 1
-    ):
-        raise ambiguous(f"Line {lines[-1]} looks like a row of totals, not of data. Remove it.")
+def _refuse_rows_that_are_not_data(named: Columns, lines: Ints, layout: Layout) -> None:
+    columns = list(named.values())
+    last = [column[-1] for column in columns]
+    if last[0] and (columns[0] == last[0]).sum() == 1:
+        is_total = plain_name(last[0]).rstrip(":") in _TOTALS
+        is_note = len(last) > 2 and not any(last[1:]) and any(map(str.isalpha, last[0]))
+        if is_total or is_note:
+            raise ambiguous(
+                f"Line {lines[-1]} looks like {'a row of totals' if is_total else 'a note'} below "
+                "the table. Remove it; or if it is data, move it up."
+            )
     if layout.header:
-        repeats = np.all(
-            [(c == c.name).fill_null(value=False).to_numpy() for c in columns[:10]], axis=0
-        )
+        names = islice(filter(None, layout.header), 10)
+        repeats = np.all([named[name].eq_missing(name).to_numpy() for name in names], axis=0)
         if repeats.any():
-            raise ambiguous(f"Line {lines[repeats.argmax()]} repeats the header. Remove it.")
+            raise ambiguous(
+                f"Line {lines[repeats.argmax()]} repeats the header. Remove it, or set "
+                "`header` to false if both are data."
+            )

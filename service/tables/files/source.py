@@ -20,6 +20,7 @@ TYPE_NAMES = {pl.Int64: "integer", pl.Float64: "number", pl.Boolean: "boolean", 
 _DRESSED_NUMBER = r"^[-+(]?[$€£¥]?\s*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?(%|[$€£¥)-]|\s[a-zA-Z]{1,3})?$"
 # Up to this many numbers beside common words are categories, such as 2, 3, 4 and "5more".
 _FEW_NUMBERS = 10
+_FEW_WORDS = 3
 _RARE_SHARE = 0.2
 
 
@@ -69,6 +70,8 @@ class Source:
         )
         if "c0" in self.types:
             message += " If the first row names the columns, set `header` to true."
+        elif self.lines is not None:
+            message += " If the header was misjudged, set `header`, `skip_rows` or `delimiter`."
         raise invalid("unknown_column", loc, message)
 
     def collect(self, *expressions: pl.Expr) -> pl.DataFrame:
@@ -95,7 +98,8 @@ class FileColumn:
 
     def series(self) -> pl.Series:
         # By position: polars reads a name such as "*" or "^a$" as a pattern.
-        series = self.source.collect(pl.nth(list(self.source.types).index(self.name))).to_series()
+        column = pl.nth(list(self.source.types).index(self.name))
+        series = self.source.collect(column.alias("cells")).to_series()
         return series.cast(pl.String) if self.as_text else series
 
     def cells(self) -> list[Any]:
@@ -135,7 +139,9 @@ class FileColumn:
             is_quantity = dressed.any() and series.n_unique() > _FEW_NUMBERS
             return dressed.arg_max() if is_quantity else None
         many = series.filter(numeric).n_unique() > _FEW_NUMBERS
-        if words <= count / 2 and (many or words <= count * _RARE_SHARE):
+        # One word, such as "missing", may fill most of a column of measurements.
+        few_words = words <= count / 2 or series.filter(~numeric).n_unique() <= _FEW_WORDS
+        if (many and few_words) or words <= count * _RARE_SHARE:
             return _not_numeric(series).arg_max()
         return None
 

@@ -30,10 +30,11 @@ def open_text(path: Path, options: ReadOptions) -> tuple[TextIO, list[Notice]]:
     """The file, past any byte-order mark."""
     encoding, warnings = options.encoding, []
     if encoding is None:
-        found = from_path(path, cp_isolation=_ENCODINGS, threshold=100).best()
-        if found is None:
+        matches = from_path(path, cp_isolation=_ENCODINGS, threshold=100)
+        if not matches:
             raise not_text()
-        encoding = found.encoding
+        # In our order: by the library's, valid UTF-8 such as "€5" can lose to the code page.
+        encoding = min((match.encoding for match in matches), key=_ENCODINGS.index)
         if encoding == _CODE_PAGE:
             message = (
                 f"The file is not Unicode, and was read as {_CODE_PAGE}. If its text looks wrong, "
@@ -111,7 +112,7 @@ def read_json_lines(file: TextIO, settings: Settings) -> tuple[pl.DataFrame, lis
         check_cells(len(lines) * len(columns), settings)
         for name, cells in columns.items():
             cells.append(record.get(name))
-    return pl.DataFrame([_to_series(name, cells, lines) for name, cells in columns.items()]), lines
+    return pl.DataFrame({name: _to_series(name, c, lines) for name, c in columns.items()}), lines
 
 
 def _parse_record(line: int, text: str) -> dict[str, Any]:
@@ -143,8 +144,18 @@ def _to_series(name: str, cells: list[Any], lines: list[int]) -> pl.Series:
             "Give a column one type, with null for a missing value.",
             "mixed_feature_types",
         )
+    dtype: Any = pl.Float64 if float in types else None
+    if list in types:
+        # polars would cast every item to the first one's type: 1.5 to 1, and 1 to "1".
+        items = {type(item) for cell in cells for item in cell or ()} - {type(None)}
+        if items == {int, float}:
+            dtype = pl.List(pl.Float64)
+        elif len(items) > 1:
+            raise unreadable(
+                f"Column {show(name)} mixes types in its lists.", "mixed_feature_types"
+            )
     try:
-        return pl.Series(name, cells, dtype=pl.Float64 if float in types else None)
+        return pl.Series(name, cells, dtype=dtype)
     except (TypeError, OverflowError, pl.exceptions.PolarsError):
         message = f"Column {show(name)} mixes types in its lists, or holds too large a number."
         raise unreadable(message, "mixed_feature_types") from None

@@ -1,0 +1,62 @@
+"""Parquet and Arrow files, which are first read through in a process of their own.
+
+polars trusts the lengths in such a file. A damaged one makes it abort the whole process, which
+no `except` can catch.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+
+from service.errors import TooLargeError
+from service.settings import Settings
+from service.tables.files.limits import check_cells, check_contents, most_rows
+
+_TOO_LARGE = 3
+_END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
+
+
+def scan_columnar(path: Path, settings: Settings) -> pl.LazyFrame:
+    command = [sys.executable, "-P", "-m", __name__, str(path), settings.model_dump_json()]
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    trial = subprocess.run(command, env=environment, capture_output=True, check=False)
+    if trial.returncode == _TOO_LARGE:
+        raise TooLargeError("file_too_large", trial.stdout.decode().strip())
+    if trial.returncode:
+        raise pl.exceptions.ComputeError(trial.stderr.decode(errors="replace"))
+    return _scan(path, settings)
+
+
+def _scan(path: Path, settings: Settings) -> pl.LazyFrame:
+    with path.open("rb") as file:
+        start = file.read(4)
+        if start == b"PAR1":
+            return pl.scan_parquet(path, glob=False)
+        if start == b"ARRO":
+            return pl.scan_ipc(path, glob=False)
+        # Cut between two batches, a stream would pass for a shorter one.
+        file.seek(-len(_END_OF_STREAM), os.SEEK_END)
+        if file.read() != _END_OF_STREAM:
+            raise pl.exceptions.ComputeError("The stream has no end mark.")
+    # A stream does not say how long it is, so reading stops just past the limit.
+    width = pl.read_ipc_stream(path, n_rows=1).width
+    return pl.read_ipc_stream(path, n_rows=most_rows(width, settings) + 1).lazy()
+
+
+def _read_through(path: Path, settings: Settings) -> None:
+    frame = _scan(path, settings)
+    check_cells(frame.select(pl.len()).collect().item() * len(frame.collect_schema()), settings)
+    check_contents(frame, settings)
+    for _ in frame.collect_batches():
+        pass
+
+
+if __name__ == "__main__":
+    try:
+        _read_through(Path(sys.argv[1]), Settings.model_validate_json(sys.argv[2]))
+    except TooLargeError as error:
+        sys.stdout.write(error.detail)
+        sys.exit(_TOO_LARGE)

@@ -1,0 +1,20 @@
+import polars as pl
+import pytest
+
+from api_schemas.files import ReadOptions
+from service.settings import Settings
+from service.tables.files.reader import open_file
+
+
+@pytest.fixture
+def read(tmp_path):
+    """A file's columns as lists. Its warnings' codes are left in `read.warnings`."""
+
+    def read(content, limit=2**30, **options):
+        path = tmp_path / "file"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        with open_file(path, ReadOptions(**options), Settings(max_file_bytes=limit)) as source:
+            read.warnings = [warning.code for warning in source.warnings]
+            return source.collect(pl.all()).to_dict(as_series=False)
+
+    return read
