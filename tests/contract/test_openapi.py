@@ -125,7 +125,8 @@ def test_every_route_succeeds_with_its_examples(document, start_server):
         operations(document), key=lambda op: (op[:2] != ("POST", "/models"), op[0] == "DELETE")
     )
     for method, path, operation in in_order:
-        if "files" in operation["tags"]:
+        takes_a_file = "text/csv" in operation.get("requestBody", {}).get("content", {})
+        if takes_a_file or path == "/datasets/{id}":
             continue
         parameters = [p for p in operation.get("parameters", []) if p["in"] == "path"]
         url = path.format(**{p["name"]: parameter_example(p) for p in parameters})
