@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from math import nan
-from os.path import commonprefix
 from typing import Any
 
 import numpy as np
@@ -237,8 +237,9 @@ def _check_probabilities(probabilities: Floats, classes: Classes) -> tuple[Notic
 def _check_column_order(names: list[str], classes: Classes) -> None:
     """Columns go with classes by position, which names such as p_dog, p_cat can contradict."""
     order = [plain_name(str(label)) for label in classes.labels]
-    # What is left of each name without the start that they all share.
-    start = max(map(commonprefix(names).rfind, "_ .:([")) + 1
+    # What is left of each name without the words that they all start with.
+    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
+    start = max(map("".join(letters[0] for letters in shared).rfind, "_ .:([")) + 1
     claimed = [plain_name(name[start:].rstrip(")]")) for name in names]
     if claimed != order and sorted(claimed) == sorted(order):
         raise invalid(

@@ -131,7 +131,8 @@ def _plan(
     check_work(splitting.count * sum(candidate.work for candidate in candidates), settings)
     tested = plan.repeats * ceil(len(table.rows) * (plan.test_size or 1))
     settings.check("max_cells", tested * n_classes, "probabilities (repeats x rows x classes)")
-    values = len(candidates) * (n_classes**2 + splitting.count * len(METRICS))
+    scores = len(available_from_model(n_classes, table.classes.positive))
+    values = len(candidates) * (n_classes**2 + splitting.count * scores)
     settings.check("max_answer_values", values, "values in the answer")
     if request.return_predictions:
         values = len(candidates) * tested * (n_classes + _VALUES_A_PREDICTION)
