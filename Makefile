@@ -16,8 +16,9 @@ unexport PYTHONDONTWRITEBYTECODE
 run: .venv/.runtime
 	$(BIN)/scorefold serve $(ARGS)
 
+# One thread a process: the test processes already fill the cores.
 test: .venv/.dev
-	$(BIN)/python -m pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 simulation: .venv/.dev
 	$(BIN)/python -m benchmarks.simulation
