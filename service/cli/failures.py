@@ -29,8 +29,12 @@ _FLAGS = {field: f"--{field.replace('_', '-')}" for field in re.findall(r"\w+", 
     "tags": "--tag",
     "y": "--target",
 }
+# A field in backticks. The user's own text, in quotes, is matched only to be passed over.
+_FIELD = re.compile(r'`(\w+)`|"(?:[^"\\]|\\.)*"')
 _HTTP_ADVICE = {
+    "GET /models/{name}/aliases": "`scorefold models`",
     "GET /models": "`scorefold models`",
+    "Send every feature, as null where": "Give every feature a column, empty where",
     " Send its bytes as the body.": "",
     " With curl, send it by --data-binary.": "",
     " Send it again.": "",
@@ -98,4 +102,4 @@ def _in_terms_of_options(detail: str, loc: Location) -> str:
         return found[0] if found[1] == "name" else _FLAGS.get(found[1], found[0])
 
     # An estimator's options keep their names within --algorithm.
-    return detail if detail.startswith("--algorithm") else re.sub(r"`(\w+)`", rename, detail)
+    return detail if detail.startswith("--algorithm") else _FIELD.sub(rename, detail)

@@ -83,7 +83,7 @@ def cross_validate(
         score_views.cross_validation(page, answer)
         score_views.gates(page, verdicts)
 
-    present(answer, output, view)
+    present(answer, output, view, gates=verdicts)
     exit_unless_passed(verdicts)
 
 
@@ -115,6 +115,15 @@ def compare_estimators(
     present(answer, output, comparison_views.estimators)
 
 
+def _parse_tags(tags: list[str]) -> dict[str, str]:
+    parsed: dict[str, str] = {}
+    for key, _, value in (tag.partition(":") for tag in tags):
+        if key in parsed:
+            raise invalid("duplicate_name", ("tags",), f"repeats the key {show(key)}. Use it once.")
+        parsed[key] = value
+    return parsed
+
+
 def train_model(
     table: Training,
     algorithm: str | None,
@@ -126,7 +135,7 @@ def train_model(
     fields = {
         "estimator": parse_estimator(algorithm),
         "name": name,
-        "tags": dict(tag.partition(":")[::2] for tag in tags),
+        "tags": _parse_tags(tags),
         "validate": validate,
     }
     model = _run(training.train_model, TrainRequest, fields, table, output)

@@ -1,7 +1,6 @@
 """Which report shows which answer."""
 
 from collections.abc import Callable
-from typing import Any
 
 from pydantic import BaseModel
 
@@ -17,7 +16,7 @@ from service.reports import (
     model_report,
 )
 
-_REPORTS: dict[type[BaseModel], Callable[[Any], str]] = {
+_REPORTS: dict[type[BaseModel], Callable[..., str]] = {
     MetricsResponse: metrics_report,
     CompareResponse: comparison_report,
     CvResponse: cv_report,
@@ -26,5 +25,5 @@ _REPORTS: dict[type[BaseModel], Callable[[Any], str]] = {
 }
 
 
-def report_of(answer: BaseModel) -> str:
-    return _REPORTS[type(answer)](answer)
+def report_of(answer: BaseModel, **more: object) -> str:
+    return _REPORTS[type(answer)](answer, **more)

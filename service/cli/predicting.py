@@ -9,6 +9,7 @@ from api_schemas.dataset_columns import DatasetRef
 from api_schemas.predict import PredictRequest, PredictResponse
 from service.cli.options import InputFile
 from service.cli.page import Page, label, number
+from service.cli.paths import refuse
 from service.cli.reading import Reader
 from service.cli.streams import print_json
 from service.context import Context
@@ -20,6 +21,8 @@ Columns = dict[str, Sequence[Any]]
 
 # A spreadsheet runs a cell that begins with one of these as a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Under such a name, CSV would pass for a damaged file of another format.
+_NOT_CSV = {".arrow", ".feather", ".gz", ".json", ".jsonl", ".parquet", ".tsv", ".xls", ".xlsx"}
 _ROWS_SHOWN = 20
 _COLUMNS_SHOWN = 10
 
@@ -27,6 +30,8 @@ _COLUMNS_SHOWN = 10
 def classify(
     file: InputFile, fields: dict[str, Any], keep: list[str], out: Path | None, as_json: bool
 ) -> None:
+    if out is not None and out.suffix.lower() in _NOT_CSV:
+        raise refuse(out, "Predictions are written as CSV. End the name in .csv.")
     kept: Columns = {}
 
     def predict_and_keep(request: PredictRequest, context: Context) -> PredictResponse:

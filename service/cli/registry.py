@@ -74,6 +74,8 @@ def set_alias(ref: str, alias: str, expected_version: int | None, as_json: bool)
 
 def delete_alias(name: str, alias: str, expected_version: int | None) -> None:
     with opened_context() as context:
+        # Refuses `name:1`, which would otherwise be said to lack an alias that it has.
+        aliases.list_aliases(name, context)
         aliases.delete_alias(name, alias, AliasDeletion(expected_version=expected_version), context)
     _say(f"Deleted the alias {name}@{alias}.")
 

@@ -45,9 +45,11 @@ def opened_context() -> Iterator[Context]:
         yield context
 
 
-def present(answer: Answer, output: Output, view: Callable[[Page, Answer], None]) -> None:
+def present(
+    answer: Answer, output: Output, view: Callable[[Page, Answer], None], **for_report: object
+) -> None:
     if output.html is not None:
-        write_report(answer, output.html)
+        write_report(answer, output.html, **for_report)
     if output.json:
         print_json(answer.model_dump_json())
     else:
@@ -55,8 +57,8 @@ def present(answer: Answer, output: Output, view: Callable[[Page, Answer], None]
             view(page, answer)
 
 
-def write_report(answer: BaseModel, out: Path) -> None:
+def write_report(answer: BaseModel, out: Path, **more: object) -> None:
     # Imported here: plotting takes long to load, and most runs do not plot.
     from service.cli.html import report_of
 
-    out.write_text(report_of(answer), encoding="utf-8")
+    out.write_text(report_of(answer, **more), encoding="utf-8")

@@ -161,7 +161,7 @@ def _slices(page: Page, answer: MetricsResponse) -> None:
             title += " (* too small to judge)"
         rows = [
             [
-                label(part.value) + " *" * part.too_small,
+                ("(missing)" if part.value is None else label(part.value)) + " *" * part.too_small,
                 f"{part.n:,}",
                 # Only the first score has room for its interval.
                 *(estimate(part.scores.get(name), part.intervals, name) for name in names[:1]),

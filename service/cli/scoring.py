@@ -45,7 +45,7 @@ def score(
     request = MetricsRequest.model_validate(fields | {"gates": gates or None})
     reader = Reader(file, output.html)
     slices = dict.fromkeys([*(checks.slices or ()), *(gate.slice for gate in gates if gate.slice)])
-    named = _with_default_columns(predictions, reader) | given(rows)
+    named = _with_default_columns(predictions, reader, request.threshold) | given(rows)
     columns = ScoringColumns(id="", slices=list(slices) or None, **named)
     answer = None
     if output.html is not None:
@@ -60,7 +60,9 @@ def score(
     exit_unless_passed(answer.gates or ())
 
 
-def _with_default_columns(predictions: Predictions, reader: Reader) -> dict[str, Any]:
+def _with_default_columns(
+    predictions: Predictions, reader: Reader, threshold: float | None
+) -> dict[str, Any]:
     """Defaults apply only if no output is named: the file's may be another model's."""
     named = given(predictions)
     if named.keys() != {"y_true"}:
@@ -73,6 +75,9 @@ def _with_default_columns(predictions: Predictions, reader: Reader) -> dict[str,
             f"--y-proba. The columns are {show_some(names)}."
         )
         raise InvalidInputError("missing_field", message)
+    if threshold is not None and "y_score" in defaults:
+        # The labels are to come from the cut, and not from the file.
+        defaults.pop("y_pred", None)
     return named | defaults
 
 

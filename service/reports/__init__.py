@@ -1,5 +1,8 @@
 """Answers as self-contained HTML pages, which run no script and fetch nothing."""
 
+from collections.abc import Sequence
+
+from api_schemas.assessment import GateResult
 from api_schemas.compare import CompareResponse
 from api_schemas.cv import CvCompareResponse, CvResponse
 from api_schemas.metrics import MetricsResponse
@@ -20,8 +23,8 @@ def metrics_report(answer: MetricsResponse) -> str:
     return render("metrics.html", answer)
 
 
-def cv_report(answer: CvResponse) -> str:
-    return render("cv.html", answer)
+def cv_report(answer: CvResponse, gates: Sequence[GateResult] = ()) -> str:
+    return render("cv.html", answer, gates=gates)
 
 
 def cv_comparison_report(answer: CvCompareResponse) -> str:

@@ -49,5 +49,5 @@ def _environment() -> "Environment":
     return environment
 
 
-def render(template: str, answer: BaseModel) -> str:
-    return _environment().get_template(template).render(answer=answer)
+def render(template: str, answer: BaseModel, **more: object) -> str:
+    return _environment().get_template(template).render(answer=answer, **more)

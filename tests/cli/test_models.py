@@ -51,6 +51,9 @@ def test_a_models_life(scorefold, training):
     exported = scorefold("models export copy").json
     assert exported == scorefold("models export m:1").json | {"name": "copy"}
 
+    assert "not to a version" in scorefold("models alias m:1 live --delete", status=2).err
     scorefold("models alias m live --delete")
+    gone = scorefold("models alias m live --delete", status=2).err
+    assert gone.endswith('no alias "live". `scorefold models` lists them.\n')
     assert scorefold("models delete m:1").out == "Deleted m:1.\n"
     assert listed("--name m") == [second["id"]]

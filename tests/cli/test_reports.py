@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.reports.samples import Page
 from tests.server import ROOT
 
 
@@ -33,3 +34,13 @@ def test_html_leaves_json_as_it_is(scorefold, predictions, training, tmp_path, l
     assert shown.out == scorefold(f"{line} --json").out
     figure = score(shown.json)["balanced_accuracy"]
     assert f"{figure:.3f}" in (tmp_path / "out.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("bound", "status", "verdict"), [(0.1, 0, "passed"), (1, 1, "not passed")])
+def test_a_cv_report_shows_its_gates(scorefold, training, tmp_path, bound, status, verdict):
+    gates = f"--gate 'f1>=0.1' --gate 'accuracy>={bound}'"
+    line = f"cv train.csv --target class --ignore id {gates} --json --html out.html"
+    mean = scorefold(line, status).json["mean"]
+    page = Page((tmp_path / "out.html").read_text(encoding="utf-8"))
+    assert f"Gates {verdict}" in page.text
+    assert [row[2] for row in page.rows("gates")] == [f"{mean[s]:.3f}" for s in ("f1", "accuracy")]

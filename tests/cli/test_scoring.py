@@ -129,3 +129,17 @@ def test_compare_columns(scorefold, predictions, context):
     shown = scorefold(line)
     assert shown.table("Differences")[0][4] == f"{expected.comparisons[0].difference:.4f}"
     assert shown.out.endswith("Winner on f1: y_pred\n")
+
+
+def test_a_threshold_cuts_the_default_scores_though_the_file_has_labels(scorefold, predictions):
+    answer = scorefold("metrics predictions.csv --threshold 0.3 --json").json
+    cut = [int(score >= 0.3) for score in predictions["y_score"]]
+    assert cut != predictions["y_pred"]
+    assert answer["confusion_matrix"] == sk.confusion_matrix(predictions["y_true"], cut).tolist()
+
+
+def test_an_empty_slice_value_is_not_shown_as_the_word_null(scorefold, tmp_path):
+    columns = {"y_true": [0, 1, 1], "y_pred": [0, 1, 0], "city": ["null", "Rome", ""]}
+    write_csv(tmp_path / "cities.csv", columns)
+    rows = scorefold("metrics cities.csv --slice city").table("By city")
+    assert sorted(row[0] for row in rows) == ["(missing)", "Rome", "null"]

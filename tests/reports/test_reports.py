@@ -133,6 +133,9 @@ def test_cross_validation_without_a_spread_has_no_plot(context, strategy):
     page = Page(reports.cv_report(answer))
     assert page.images() == {}
     assert page.scores()["accuracy"][0] == f"{answer.mean['accuracy']:.3f}"
+    assert f"Held-out rows {24 if strategy == 'leave_one_out' else 6}" in page.text
+    assert "Means over the folds" not in page.text
+    assert "Std" not in page.text
 
 
 def test_a_comparison_shows_the_difference_and_the_winner(context):
