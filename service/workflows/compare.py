@@ -81,6 +81,12 @@ def compare_predictions(request: CompareRequest, context: Context) -> CompareRes
                 f"{confidence.resamples:,} resamples. Its test covers the rest."
             )
             warnings.append(Notice(code="undefined_resamples", message=message, metric=metric.name))
+    for metric in (metric for metric in metrics if metric.gaps is not None):
+        message = (
+            f"{metric.name} is the size of a gap, whose spread a bootstrap gauges poorly. Its test "
+            "can raise false alarms somewhat more often than its level says."
+        )
+        warnings.append(Notice(code="rough_test", message=message, metric=metric.name))
     return CompareResponse(
         candidates=candidates,
         metrics=wanted,

@@ -100,7 +100,7 @@ def test_a_bad_request_is_told_what_and_where(client, path, body, code, loc):
 
 
 def test_each_limit_names_its_setting_and_field(start_server):
-    limits = {"slices": 5, "resamples": 200, "cells": 400, "answer_values": 2200, "work": 30_000}
+    limits = {"slices": 5, "resamples": 200, "cells": 2000, "answer_values": 2200, "work": 30_000}
     client = start_server(**{f"max_{name}": limit for name, limit in limits.items()}).client
 
     def rows(n, **more):
@@ -111,14 +111,35 @@ def test_each_limit_names_its_setting_and_field(start_server):
         ("/metrics", rows(6, slices={"s": list(range(6))}), "SLICES", ["slices"]),
         ("/metrics", crossed(["a", "b"]), "SLICES", ["cross_slices"]),
         ("/metrics", rows(6, slices={"s": [0, 0, 1, 2, 3, 4]}), "ANSWER_VALUES", ["slices"]),
-        ("/metrics", rows(402, slices={"s": [0] * 402}), "CELLS", ["slices"]),
+        ("/metrics", rows(402), "CELLS", ["y_true"]),
+        (
+            "/metrics",
+            rows(
+                400,
+                slices={name: [0] * 400 for name in "abc"},
+                cross_slices=[["a", "b"], ["a", "c"], ["b", "c"]],
+            ),
+            "CELLS",
+            ["slices"],
+        ),
+        ("/metrics", rows(126, curves=True), "CELLS", ["y_true"]),
         ("/metrics", rows(400, slices={"s": [0] * 400}), "WORK", ["slices"]),
-        ("/metrics", rows(300, curves=True), "ANSWER_VALUES", ["curve_points"]),
+        (
+            "/metrics",
+            {"y_true": [0, 1, 2] * 30, "y_proba": [[0.5, 0.3, 0.2]] * 90, "curves": True},
+            "ANSWER_VALUES",
+            ["curve_points"],
+        ),
         ("/metrics", rows(4, confidence={}), "RESAMPLES", ["confidence", "resamples"]),
         ("/metrics", SLICED | {"confidence": {"resamples": 200}}, "WORK", ["confidence"]),
-        (REGRESSION, {"y_true": [1] * 34, "y_pred": [1] * 34}, "CELLS", ["y_true"]),
-        (REGRESSION, {"y_true": [1] * 9, "y_pred": [1] * 9, "confidence": {}}, "CELLS", ["y_true"]),
-        (MULTILABEL, {"y_true": [[1]] * 26, "y_pred": [[1]] * 26}, "CELLS", ["y_true"]),
+        (REGRESSION, {"y_true": [1] * 167, "y_pred": [1] * 167}, "CELLS", ["y_true"]),
+        (
+            REGRESSION,
+            {"y_true": [1] * 41, "y_pred": [1] * 41, "confidence": {}},
+            "CELLS",
+            ["y_true"],
+        ),
+        (MULTILABEL, {"y_true": [[1]] * 126, "y_pred": [[1]] * 126}, "CELLS", ["y_true"]),
     ]:
         found = refused(client, path, body)
         assert (found["code"], locations(found)) == ("limit_exceeded", [["body", *loc]])

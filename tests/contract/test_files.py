@@ -178,3 +178,17 @@ def test_datasets_are_kept_listed_and_deleted(start_server, tmp_path, monkeypatc
     kept = [path.name for path in (server.data_dir / "datasets").iterdir()]
     assert kept == [f"{second['id']}.parquet"]
     assert list(spool.iterdir()) == []
+
+
+def test_a_missing_marker_is_not_blamed_for_a_stray_word(client):
+    weights = [*map(str, range(40, 60)), "?", "61", "40kg"]
+    content = "y,weight\n" + "".join(f"{row % 2},{cell}\n" for row, cell in enumerate(weights))
+    dataset_id = client.post("/datasets", content=content).json()["id"]
+    detail = refused(client, "/cv", {"dataset": {"id": dataset_id, "target": "y"}})["detail"]
+    assert '"40kg"' in detail
+
+
+def test_garbled_names_point_to_the_encoding(client):
+    content = "真实,预测\n1,1\n0,1\n".encode("gb18030")
+    response = client.post("/metrics/file?y_true=真实&y_pred=预测", content=content)
+    assert "`encoding`" in problem(response)["detail"]

@@ -177,3 +177,8 @@ def second(**fields):
 )
 def test_refusals_name_the_field(client, change, loc):
     assert refused(client, PATH, BODY | change)["errors"][0]["loc"] == ["body", *loc]
+
+
+def test_a_test_of_a_gaps_size_is_called_rough(client):
+    answer = post(client, PATH, BODY | {"metrics": ["ks", "ece", "roc_auc"]})
+    assert [w["metric"] for w in answer["warnings"] if w["code"] == "rough_test"] == ["ks", "ece"]

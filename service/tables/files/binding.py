@@ -120,6 +120,8 @@ def _relocated(error: InvalidInputError, request: Any, source: Source, loc: Loca
     elif len(steps) > 1:
         key = steps[1]
         where.append(f"column {show(found.columns[key].name if isinstance(key, int) else key)}")
+    if not where and error.loc != ("X",):
+        return InvalidInputError(error.code, error.detail, loc)
     place = ", ".join(where) or "the table"
     message = error.detail.removeprefix(f"{describe_location(error.loc)}: ")
     message = re.sub(r"^is null\b", "is empty", message)

@@ -6,13 +6,11 @@ import polars as pl
 
 from service.compute.arrays import Ints
 from service.errors import show
-from service.tables.files.source import ambiguous
+from service.tables.files.source import NO_VALUE, ambiguous
 
 # The series themselves have no names: polars would read one such as "^a$" as a pattern.
 Columns = dict[str, pl.Series]
 
-# Missing values, but only among numbers or booleans: "NA" is also Namibia.
-NO_VALUE = ("?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n", "<na>")
 _BOOLEANS = ("true", "false")
 _SAMPLE = 1000
 

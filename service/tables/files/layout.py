@@ -7,8 +7,8 @@ from enum import Enum, auto
 
 from api_schemas.files import ReadOptions
 from service.errors import show
-from service.tables.files.cells import NO_VALUE, NUMBER
-from service.tables.files.source import ambiguous
+from service.tables.files.cells import NUMBER
+from service.tables.files.source import NO_VALUE, ambiguous
 
 Record = tuple[int, list[str]]
 

@@ -15,6 +15,8 @@ from api_schemas.base import Notice
 from service.compute.arrays import Floats, Ints
 from service.errors import InvalidInputError, Location, invalid, show, show_some
 
+# Missing values, but only among numbers or booleans: "NA" is also Namibia.
+NO_VALUE = ("?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n", "<na>")
 TYPE_NAMES = {pl.Int64: "integer", pl.Float64: "number", pl.Boolean: "boolean", pl.String: "text"}
 # Digits as people dress them up: 12%, $3, (4), 5-, 1 200 kg.
 _DRESSED_NUMBER = r"^[-+(]?[$€£¥]?\s*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?(%|[$€£¥)-]|\s[a-zA-Z]{1,3})?$"
@@ -70,6 +72,8 @@ class Source:
         )
         if "c0" in self.types:
             message += " If the first row names the columns, set `header` to true."
+        elif any(warning.code == "assumed_encoding" for warning in self.warnings):
+            message += " If they look garbled, set `encoding`, for example to gb18030."
         elif self.lines is not None:
             message += " If the header was misjudged, set `header`, `skip_rows` or `delimiter`."
         raise invalid("unknown_column", loc, message)
@@ -147,7 +151,10 @@ class FileColumn:
 
 
 def _not_numeric(series: pl.Series) -> pl.Series:
-    return ~series.str.contains(_DRESSED_NUMBER).fill_null(value=True)
+    """Words; and if there are none, the markers of missing values."""
+    others = ~series.str.contains(_DRESSED_NUMBER).fill_null(value=True)
+    words = others & ~series.str.to_lowercase().is_in(NO_VALUE).fill_null(value=False)
+    return words if words.any() else others
 
 
 @dataclass(frozen=True)
