@@ -29,6 +29,10 @@ class Settings(BaseSettings):
         """Refuse the request if `count` is past the named limit."""
         check_limit(count, getattr(self, setting), what, setting, loc)
 
+    def check_rows(self, rows: int, cells_a_row: int) -> None:
+        """Refuse rows to score whose working values would not fit in `max_cells`."""
+        self.check("max_cells", cells_a_row * rows, f"cells ({cells_a_row} x rows)", ("y_true",))
+
 
 def load_settings() -> Settings:
     try:

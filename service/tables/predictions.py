@@ -106,8 +106,7 @@ def read_predictions(
 ) -> list[PredictionTable]:
     """A table for each of `outputs`, keyed by its place in the request. All share their classes."""
     scored = any(given.y_score is not None for given in outputs.values())
-    a_row = _CELLS_A_SCORED_ROW if scored else _CELLS_A_ROW
-    settings.check("max_cells", a_row * len(y_true), f"cells ({a_row} x rows)", ("y_true",))
+    settings.check_rows(len(y_true), _CELLS_A_SCORED_ROW if scored else _CELLS_A_ROW)
     truth, predicted = read_labels("y_true", y_true), {}
     for place, given in outputs.items():
         with within(place):

@@ -19,7 +19,6 @@ from service.workflows.assessment import add_intervals
 from service.workflows.comparisons import check_distinct, compare_pairs, find_metrics
 from service.workflows.confidence import (
     check_resampling,
-    check_rows,
     echo,
     resolve_confidence,
     sample_caveats,
@@ -37,7 +36,7 @@ def compare_predictions(request: CompareRequest, context: Context) -> CompareRes
     y_true, given = required(request.y_true, "y_true"), required(request.candidates, "candidates")
     settings, names = context.settings, [candidate.name for candidate in given]
     check_distinct(names, "candidates")
-    check_rows(len(y_true), settings, _CELLS_A_ROW + _CELLS_A_PREDICTION * len(names))
+    settings.check_rows(len(y_true), _CELLS_A_ROW + _CELLS_A_PREDICTION * len(names))
     outputs = {("candidates", index): each for index, each in enumerate(given)}
     tables = read_predictions(y_true, request, request, outputs, settings, request.top_k)
     cells = len(tables) * len(tables[0].classes) ** 2

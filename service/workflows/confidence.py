@@ -60,8 +60,8 @@ def read_requirements(
     return requirements
 
 
-def check_rows(rows: int, settings: Settings, cells_a_row: int = _CELLS_A_ROW) -> None:
-    settings.check("max_cells", cells_a_row * rows, f"cells ({cells_a_row} x rows)", ("y_true",))
+def check_sortable(rows: int, settings: Settings) -> None:
+    settings.check_rows(rows, _CELLS_A_ROW)
 
 
 def check_resampling(

@@ -16,7 +16,7 @@ from service.errors import no_effect
 from service.settings import Settings
 from service.tables.labels import Classes
 from service.workflows.answers import or_null
-from service.workflows.confidence import check_rows
+from service.workflows.confidence import check_sortable
 
 DEFAULT_POINTS = 500
 _LISTS_A_CLASS = 9
@@ -29,7 +29,7 @@ def points_wanted(request: MetricsRequest, rows: Predictions, settings: Settings
         return None
     if rows.ranking is None:
         raise no_effect(("curves",), "without `y_score` or `y_proba`")
-    check_rows(len(rows), settings)
+    check_sortable(len(rows), settings)
     points = request.curve_points or DEFAULT_POINTS
     values = min(points, len(rows) + 1) * _LISTS_A_CLASS * (rows.ranking.size // len(rows))
     settings.check("max_answer_values", values, "values in the curves", ("curve_points",))

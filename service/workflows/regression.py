@@ -34,8 +34,7 @@ def score_estimates(request: RegressionRequest, context: Context) -> RegressionR
     check_not_empty("y_true", y_true)
     check_length(("y_pred",), y_pred, len(y_true), "y_true")
     a_row = _CELLS_A_RESAMPLED_ROW if wants_intervals(request) else _CELLS_A_ROW
-    cells, what = a_row * len(y_true), f"cells ({a_row} x rows)"
-    context.settings.check("max_cells", cells, what, ("y_true",))
+    context.settings.check_rows(len(y_true), a_row)
     sampling = read_sampling(request, len(y_true))
     rows = Estimates(
         true=sampling.keep(_read_values("y_true", y_true)),

@@ -31,7 +31,7 @@ from service.workflows.assessment import to_intervals
 from service.workflows.comparisons import find_metric
 from service.workflows.confidence import (
     check_resampling,
-    check_rows,
+    check_sortable,
     echo,
     interval_caveats,
     read_requirements,
@@ -96,7 +96,7 @@ def find_threshold(request: ThresholdRequest, context: Context) -> ThresholdResp
 
 def _read(request: ThresholdRequest, settings: Settings) -> tuple[Classes, Predictions]:
     y_true, y_score = required(request.y_true, "y_true"), required(request.y_score, "y_score")
-    check_rows(len(y_true), settings)
+    check_sortable(len(y_true), settings)
     options = ClassOptions(
         labels=request.labels, positive_label=request.positive_label, beta=request.beta
     )
