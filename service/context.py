@@ -1,9 +1,9 @@
 """What workflows need besides a request."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from service.settings import Settings
 
@@ -13,6 +13,12 @@ if TYPE_CHECKING:
 
 # Is told the steps done so far, and the steps in all.
 Progress = Callable[[int, int], None]
+# Calls each task with the data, and yields their results in order.
+TaskRunner = Callable[[Any, Iterable[Callable[[Any], Any]]], Iterator[Any]]
+
+
+def run_here(data: Any, tasks: Iterable[Callable[[Any], Any]]) -> Iterator[Any]:
+    return (task(data) for task in tasks)
 
 
 class Context:
@@ -20,6 +26,7 @@ class Context:
 
     def __init__(self, settings: Settings, progress: Progress | None = None) -> None:
         self.settings = settings
+        self.run_tasks: TaskRunner = run_here
         self._progress = progress
         self._models: ModelStore | None = None
         self._opening = Lock()

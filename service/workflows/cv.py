@@ -1,6 +1,6 @@
 """Cross-validating estimators, alone or against each other."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import ceil
 
@@ -18,7 +18,7 @@ from api_schemas.cv import (
 )
 from api_schemas.uncertainty import Comparison, Interval
 from service.compute.arrays import Floats
-from service.compute.cross_validation.folds import Fold, mean_and_std, pool, run_fold, score_fold
+from service.compute.cross_validation.folds import Fold, mean_and_std, pool, score_fold
 from service.compute.inference.corrected_t import METHOD, corrected_t
 from service.compute.inference.results import Bounds, Difference
 from service.compute.metrics.metric import Metric
@@ -32,6 +32,7 @@ from service.workflows.comparisons import check_distinct, compare_pairs, find_me
 from service.workflows.datasets import takes_dataset
 from service.workflows.fitting import Prepared, check_work, prepare
 from service.workflows.fold_warnings import fold_warnings, undefined_warnings
+from service.workflows.folds import run_folds
 from service.workflows.metrics import score_table
 from service.workflows.splitting import Splitting, plan_splits
 from service.workflows.training_warnings import training_warnings
@@ -43,12 +44,12 @@ _VALUES_A_PREDICTION = 10
 
 @dataclass(frozen=True)
 class _Experiment:
-    """A table and its splits, which every estimator of a request shares."""
+    """A table and its splits, which the estimators share. `outcomes` has each one's folds."""
 
     table: TrainingTable
     splitting: Splitting
     with_predictions: bool
-    fold_done: Callable[[], None]
+    outcomes: Iterator[list[Fold]]
 
 
 @takes_dataset
@@ -138,16 +139,13 @@ def _plan(
         values = len(candidates) * tested * (n_classes + _VALUES_A_PREDICTION)
         settings.check("max_answer_values", values, "values in the answer", ("return_predictions",))
     grouped = replace(table, data=replace(table.data, groups=plan.groups))
-    fold_done = context.count_steps(splitting.count * len(candidates))
-    return _Experiment(grouped, splitting, bool(request.return_predictions), fold_done)
+    outcomes = run_folds(grouped.data, [each.recipe for each in candidates], splitting, context)
+    return _Experiment(grouped, splitting, bool(request.return_predictions), outcomes)
 
 
 def _run(experiment: _Experiment, prepared: Prepared) -> CvResponse:
     table, splitting, data = experiment.table, experiment.splitting, experiment.table.data
-    folds = []
-    for split in splitting:
-        folds.append(run_fold(data, prepared.recipe.fit, split))
-        experiment.fold_done()
+    folds = next(experiment.outcomes)
     first_repeat = pool(data, [fold for fold in folds if fold.repeat == 0], table.weights)
     pooled = score_table(PredictionTable(table.classes, first_repeat))
     warnings = training_warnings(prepared.estimator, table) + fold_warnings(table, splitting, folds)

@@ -1,6 +1,5 @@
 """Checking a model against plain naive Bayes before anyone relies on it."""
 
-from collections.abc import Callable
 
 import numpy as np
 
@@ -8,8 +7,7 @@ from api_schemas.base import Notice
 from api_schemas.cv import CvOptions
 from api_schemas.estimators import Estimator
 from api_schemas.models import Validation
-from service.compute.cross_validation.folds import mean_and_std, pool, run_fold, score_fold
-from service.compute.cross_validation.splits import Split
+from service.compute.cross_validation.folds import Fold, mean_and_std, pool, score_fold
 from service.compute.estimators.recipe import Recipe
 from service.compute.features import TrainingSet
 from service.compute.metrics.confusion import RATES
@@ -19,20 +17,15 @@ from service.context import Context
 from service.errors import InvalidInputError, invalid, show
 from service.tables.training import TrainingTable
 from service.workflows.answers import with_nulls
+from service.workflows.folds import run_folds
 from service.workflows.splitting import plan_splits
 
 VALIDATION_FOLDS = 5
 _CLEAR_LOSS = 0.1
 
 
-def _evaluate(
-    data: TrainingSet, recipe: Recipe, splits: list[Split], rare: int, fold_done: Callable[[], None]
-) -> tuple[dict[str, float], float]:
+def _evaluate(data: TrainingSet, folds: list[Fold], rare: int) -> tuple[dict[str, float], float]:
     """Mean scores, and the recall of class `rare`."""
-    folds = []
-    for split in splits:
-        folds.append(run_fold(data, recipe.fit, split))
-        fold_done()
     confusion = gather(pool(data, folds, data.weights)).confusion
     assert confusion is not None
     mean, _ = mean_and_std([score_fold(data, fold) for fold in folds])
@@ -61,10 +54,9 @@ def validate(
         # It would blame `cv`, which a request to train does not have.
         message = f"{error.detail.removeprefix('cv: ')} Or set this to false."
         raise invalid(error.code, ("validate",), message) from None
-    splits = list(splitting)
-    fold_done = context.count_steps(2 * len(splits))
-    scores, recall = _evaluate(data, recipe, splits, rare, fold_done)
-    nb_scores, nb_recall = _evaluate(data, Recipe(Options("nb")), splits, rare, fold_done)
+    folds, nb_folds = run_folds(data, [recipe, Recipe(Options("nb"))], splitting, context)
+    scores, recall = _evaluate(data, folds, rare)
+    nb_scores, nb_recall = _evaluate(data, nb_folds, rare)
     validation = Validation(
         scores=with_nulls(scores), nb_scores=with_nulls(nb_scores), cv=splitting.options
     )
