@@ -39,6 +39,7 @@ study: .venv/.dev
 lock:
 	$(LOCK) --all-extras --output-file requirements/dev.txt $(ARGS)
 	$(LOCK) --constraint requirements/dev.txt --output-file requirements/runtime.txt
+	$(LOCK) --constraint requirements/dev.txt --extra cluster --output-file requirements/cluster.txt
 
 # Each marker is written last, so that an interrupted install is started again.
 .venv/.runtime: requirements/runtime.txt pyproject.toml

@@ -1,41 +1,43 @@
 """The application factory."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from typing import Any
 
 from fastapi import FastAPI
 
-from api_schemas.problems import Problem
 from service import __version__
 from service.context import Context
-from service.routes import cv, files, metrics, models, operations, pages, reports
-from service.routes.problems import MEDIA_TYPE, answer_errors_as_problems
-from service.settings import Settings
+from service.jobs.runner import Runner
+from service.routes import cv, files, jobs, metrics, models, operations, pages, reports
+from service.routes.access import AccessControl
+from service.routes.document import ERROR_RESPONSES, complete
+from service.routes.observation import Observation
+from service.routes.problems import answer_errors_as_problems
+from service.settings import QuickSettings, Settings
+from service.workers.pool import Pool
 
-_SCHEMAS = "#/components/schemas/"
-_PROBLEM = {"content": {MEDIA_TYPE: {"schema": {"$ref": f"{_SCHEMAS}Problem"}}}}
+_ROUTES = (metrics, cv, models, files, jobs, reports, operations, pages)
 
 
 class _Api(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        if self.openapi_schema is not None:
-            return self.openapi_schema
-        document = super().openapi()
-        # Declared as a route's `model`, errors would be documented as application/json.
-        problem = Problem.model_json_schema(ref_template=_SCHEMAS + "{model}")
-        document["components"]["schemas"] |= {**problem.pop("$defs"), "Problem": problem}
-        return document
+        return self.openapi_schema or complete(super().openapi())
 
 
 def create_app(settings: Settings | None = None) -> FastAPI:
     context = Context(settings or Settings())
+    pool = Pool(context.settings, preloaded=[module.__name__ for module in _ROUTES])
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        context.models.check()
-        yield
-        context.close()
+        with ExitStack() as stack:
+            stack.callback(context.close)
+            context.models.check()
+            stack.callback(Runner(context).stop)
+            stack.callback(pool.close)
+            pool.warm()
+            yield
 
     app = _Api(
         title="Scorefold",
@@ -46,13 +48,13 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         redoc_url=None,
         separate_input_output_schemas=False,
         generate_unique_id_function=lambda route: route.name,
-        responses={
-            422: {"description": "The request cannot be answered as it is.", **_PROBLEM},
-            "default": {"description": "Any other error.", **_PROBLEM},
-        },
+        responses=ERROR_RESPONSES,
     )
-    app.state.context = context
+    app.state.context, app.state.pool = context, pool
+    app.state.quick_context = context.under(QuickSettings(**dict(context.settings)))
     answer_errors_as_problems(app)
-    for module in (metrics, cv, models, files, reports, operations, pages):
+    app.add_middleware(AccessControl, settings=context.settings)
+    app.add_middleware(Observation)
+    for module in _ROUTES:
         app.include_router(module.router)
     return app

@@ -1,6 +1,7 @@
 """What workflows need besides a request."""
 
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from itertools import count
 from threading import Lock
 from typing import TYPE_CHECKING, Any
@@ -8,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 from service.settings import Settings
 
 if TYPE_CHECKING:
+    from service.storage.database import Database
     from service.storage.datasets import DatasetStore
+    from service.storage.jobs import JobStore
     from service.storage.models import ModelStore
 
 # Is told the steps done so far, and the steps in all.
@@ -21,31 +24,67 @@ def run_here(data: Any, tasks: Iterable[Callable[[Any], Any]]) -> Iterator[Any]:
     return (task(data) for task in tasks)
 
 
-class Context:
-    """Settings and stores. A store opens on first use, so scoring alone leaves no files."""
+class _Stores:
+    """Open on first use, so that scoring alone leaves no files."""
 
-    def __init__(self, settings: Settings, progress: Progress | None = None) -> None:
-        self.settings = settings
-        self.run_tasks: TaskRunner = run_here
-        self._progress = progress
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._models: ModelStore | None = None
         self._opening = Lock()
 
-    @property
     def models(self) -> "ModelStore":
         with self._opening:
             if self._models is None:
                 from service.storage.database import Database
                 from service.storage.models import ModelStore
 
-                self._models = ModelStore(Database(self.settings.data_dir))
+                settings = self._settings
+                url = settings.database_url and settings.database_url.get_secret_value()
+                self._models = ModelStore(Database(settings.data_dir, url or None))
             return self._models
+
+    def close(self) -> None:
+        if self._models is not None:
+            self._models.database.close()
+
+
+class Context:
+    """Settings, stores, and where folds run. `expendable` marks a process that may crash."""
+
+    def __init__(
+        self, settings: Settings, progress: Progress | None = None, *, expendable: bool = False
+    ) -> None:
+        self.settings = settings
+        self.expendable = expendable
+        self.run_tasks: TaskRunner = run_here
+        self._progress = progress
+        self._stores = _Stores(settings)
+
+    def under(self, settings: Settings) -> "Context":
+        """The same stores, with other limits."""
+        derived = copy(self)
+        derived.settings = settings
+        return derived
+
+    @property
+    def models(self) -> "ModelStore":
+        return self._stores.models()
+
+    @property
+    def database(self) -> "Database":
+        return self.models.database
 
     @property
     def datasets(self) -> "DatasetStore":
         from service.storage.datasets import DatasetStore
 
-        return DatasetStore(self.models.database, self.settings.data_dir / "datasets")
+        return DatasetStore(self.database, self.settings.data_dir / "datasets")
+
+    @property
+    def jobs(self) -> "JobStore":
+        from service.storage.jobs import JobStore
+
+        return JobStore(self.database, self.settings)
 
     def count_steps(self, total: int) -> Callable[[], None]:
         """Announces `total` steps of work. Call what it returns after each of them."""
@@ -59,5 +98,4 @@ class Context:
         return step
 
     def close(self) -> None:
-        if self._models is not None:
-            self._models.database.close()
+        self._stores.close()

@@ -12,6 +12,8 @@ Value = TypeVar("Value")
 class ScorefoldError(Exception):
     """`detail` names the cause and the mend; `loc` is the path to the value in the request."""
 
+    status = 500
+
     def __init__(self, code: str, detail: str, loc: Location = ()) -> None:
         super().__init__(code, detail, loc)
         self.code = code
@@ -25,21 +27,35 @@ class ScorefoldError(Exception):
 class InvalidInputError(ScorefoldError):
     """The request is well formed, but cannot be answered."""
 
+    status = 422
+
+
+class TooSlowError(InvalidInputError):
+    """The work is past a limit that is higher for jobs."""
+
 
 class NotFoundError(ScorefoldError):
     """The request refers to something that is not stored."""
+
+    status = 404
 
 
 class ConflictError(ScorefoldError):
     """The request is at odds with what is stored now."""
 
+    status = 409
+
 
 class TooLargeError(ScorefoldError):
     """A body or a file is past its limit in bytes."""
 
+    status = 413
+
 
 class UnavailableError(ScorefoldError):
     """The request may be fine, but the service cannot serve it now."""
+
+    status = 503
 
 
 def invalid(code: str, loc: Location, message: str) -> InvalidInputError:
@@ -59,7 +75,7 @@ def within(prefix: Location, fields: Collection[str] | None = None) -> Iterator[
         if not prefix or not error.loc or (fields is not None and error.loc[0] not in fields):
             raise
         detail = f"{describe_location(prefix)}.{error.detail}"
-        raise InvalidInputError(error.code, detail, (*prefix, *error.loc)) from None
+        raise type(error)(error.code, detail, (*prefix, *error.loc)) from None
 
 
 def required(value: Value | None, field: str) -> Value:
@@ -70,12 +86,12 @@ def required(value: Value | None, field: str) -> Value:
 
 def check_limit(count: float, limit: int, what: str, setting: str, loc: Location) -> None:
     if count > limit:
-        raise invalid(
-            "limit_exceeded",
-            loc,
-            f"{count:,.0f} {what} exceed the limit of {limit:,}. "
-            f"Send fewer, or raise SCOREFOLD_{setting.upper()}.",
+        detail = (
+            f"{describe_location(loc)}: {count:,.0f} {what} exceed the limit of {limit:,}. "
+            f"Send fewer, or raise SCOREFOLD_{setting.upper()}."
         )
+        kind = TooSlowError if setting == "max_work" else InvalidInputError
+        raise kind("limit_exceeded", detail, loc)
 
 
 def describe_location(loc: Location) -> str:

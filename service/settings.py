@@ -1,17 +1,36 @@
 """Settings, read from SCOREFOLD_* environment variables."""
 
+from math import inf
+from os import cpu_count
 from pathlib import Path
+from typing import Annotated, Literal
 
-from pydantic import PositiveInt, ValidationError
+from pydantic import Field, NonNegativeInt, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from service.errors import InvalidInputError, Location, check_limit
 
+# Up to ten years: more would overflow a date or a timer.
+Seconds = Annotated[float, Field(gt=0, le=10 * 365 * 86_400)]
+
+
+def split_list(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="SCOREFOLD_", frozen=True)
+    # Compose passes a variable that is not set as an empty one.
+    model_config = SettingsConfigDict(env_prefix="SCOREFOLD_", frozen=True, env_ignore_empty=True)
 
     data_dir: Path = Path("scorefold-data")
+    database_url: SecretStr | None = None
+    dask_scheduler: str | None = None
+    log_level: Literal["info", "warning", "error"] = "info"
+
+    api_keys: SecretStr = SecretStr("")
+    read_only_api_keys: SecretStr = SecretStr("")
+    allow_anonymous: bool = False
+    allowed_hosts: str = ""
 
     max_body_bytes: PositiveInt = 64 * 2**20
     max_file_bytes: PositiveInt = 2 * 2**30
@@ -25,6 +44,33 @@ class Settings(BaseSettings):
     max_answer_values: PositiveInt = 10_000_000
     max_work: PositiveInt = 10_000_000_000
 
+    # In a container, the count is the host's.
+    pool_workers: PositiveInt = min(cpu_count() or 1, 4)
+    max_queued_requests: NonNegativeInt = 32
+    max_request_seconds: Seconds = 120
+    max_worker_bytes: PositiveInt = 4 * 2**30
+    drain_seconds: Seconds = 20
+
+    job_workers: NonNegativeInt = 1
+    max_queued_jobs: PositiveInt = 1_000
+    max_job_work: PositiveInt = 1_000_000_000_000
+    max_job_seconds: Seconds = 6 * 3_600
+    max_job_attempts: PositiveInt = 3
+    job_lease_seconds: Seconds = 30
+    job_lifetime_seconds: Seconds = 7 * 86_400
+
+    @field_validator("api_keys", "read_only_api_keys")
+    @classmethod
+    def _fit_in_a_header(cls, keys: SecretStr) -> SecretStr:
+        if not keys.get_secret_value().isascii():
+            raise ValueError("Keys take ASCII characters only")
+        return keys
+
+    @property
+    def has_keys(self) -> bool:
+        lists = (self.api_keys, self.read_only_api_keys)
+        return any(split_list(keys.get_secret_value()) for keys in lists)
+
     def check(self, setting: str, count: float, what: str, loc: Location = ()) -> None:
         """Refuse the request if `count` is past the named limit."""
         check_limit(count, getattr(self, setting), what, setting, loc)
@@ -33,6 +79,43 @@ class Settings(BaseSettings):
         """Refuse rows to score whose working values would not fit in `max_cells`."""
         self.check("max_cells", cells_a_row * rows, f"cells ({cells_a_row} x rows)", ("y_true",))
 
+    def allow_slow_step(self) -> None:
+        """Call before a step whose cost no limit measures."""
+
+
+class JobSettings(Settings):
+    """A job may work for longer than a request."""
+
+    def check(self, setting: str, count: float, what: str, loc: Location = ()) -> None:
+        super().check("max_job_work" if setting == "max_work" else setting, count, what, loc)
+
+
+class NotQuickError(Exception):
+    """The request is to start again, in a worker process."""
+
+
+# Within these, a small body takes a few milliseconds.
+_QUICK = {
+    "max_classes": 64,
+    "max_slices": 8,
+    "max_resamples": 0,
+    "max_cells": 200_000,
+    "max_answer_values": 50_000,
+    "max_work": 1_000_000,
+}
+
+
+class QuickSettings(Settings):
+    """For the server's own process. Limits are checked before the work, and so foretell it."""
+
+    def check(self, setting: str, count: float, what: str, loc: Location = ()) -> None:
+        super().check(setting, count, what, loc)
+        if count > _QUICK.get(setting, inf):
+            raise NotQuickError
+
+    def allow_slow_step(self) -> None:
+        raise NotQuickError
+
 
 def load_settings() -> Settings:
     try:
@@ -40,4 +123,5 @@ def load_settings() -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         variable = f"SCOREFOLD_{str(first['loc'][0]).upper()}"
-        raise InvalidInputError("invalid_setting", f"{variable}: {first['msg']}.") from None
+        message = first["msg"].removeprefix("Value error, ")
+        raise InvalidInputError("invalid_setting", f"{variable}: {message}.") from None

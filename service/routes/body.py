@@ -1,18 +1,26 @@
-"""Reading a JSON body within the limit."""
+"""Reading a body within the limit."""
 
+import asyncio
 import gzip
 import zlib
 from codecs import BOM_UTF8
 from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager
 from io import BytesIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import orjson
 from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from service.errors import TooLargeError, show
-from service.routes.problems import MalformedBodyError, UnsupportedBodyError
+from service.errors import TooLargeError, UnavailableError, show
+from service.routes.problems import MalformedBodyError, StalledBodyError, UnsupportedBodyError
+
+# A body that is being spooled holds a place in the pool.
+_STALLED_SECONDS = 30
 
 
 def _check_size(size: int, limit: int, what: str = "The body") -> None:
@@ -34,7 +42,7 @@ def is_gzipped(request: Request) -> bool:
     return encoding == "gzip"
 
 
-async def receive_json(request: Request, limit: int) -> bytes:
+def json_chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if media_type != "application/json" and not media_type.endswith("+json"):
         raise UnsupportedBodyError(
@@ -42,8 +50,7 @@ async def receive_json(request: Request, limit: int) -> bytes:
             f"Content-Type is {show(media_type) if media_type else 'missing'}. "
             "Send JSON with the header `Content-Type: application/json`.",
         )
-    chunks = counted_chunks(request, lambda size: _check_size(size, limit))
-    return b"".join([chunk async for chunk in chunks])
+    return counted_chunks(request, lambda size: _check_size(size, limit))
 
 
 async def counted_chunks(request: Request, check: Callable[[int], None]) -> AsyncIterator[bytes]:
@@ -54,9 +61,29 @@ async def counted_chunks(request: Request, check: Callable[[int], None]) -> Asyn
         async for chunk in request.stream():
             size += len(chunk)
             check(size)
-            yield chunk
+            if chunk:
+                yield chunk
     except ClientDisconnect:
         raise MalformedBodyError("incomplete_body", "The body was cut short.") from None
+
+
+@asynccontextmanager
+async def spooled(chunks: AsyncIterator[bytes], start: bytes = b"") -> AsyncIterator[Path]:
+    """The body as a file, in a folder of its own that is removed afterwards."""
+    with ExitStack() as stack:
+        try:
+            path = Path(stack.enter_context(TemporaryDirectory(prefix="scorefold-")), "body")
+            with path.open("wb") as file:
+                file.write(start)
+                while chunk := await asyncio.wait_for(anext(chunks, b""), _STALLED_SECONDS):
+                    await run_in_threadpool(file.write, chunk)
+        except TimeoutError:
+            detail = f"Nothing of the body came for {_STALLED_SECONDS} seconds. Send it again."
+            raise StalledBodyError("incomplete_body", detail) from None
+        except OSError as error:
+            detail = f"The body could not be written to TMPDIR: {error.strerror}."
+            raise UnavailableError("storage_unavailable", detail) from error
+        yield path
 
 
 def inflate(body: bytes, limit: int) -> bytes:

@@ -8,7 +8,8 @@ from api_schemas.cv import (
     SplitsRequest,
     SplitsResponse,
 )
-from service.routes.endpoint import AppContext, JsonRoute
+from service.routes.endpoint import AppContext
+from service.routes.json_route import JsonRoute
 from service.workflows import cv, splitting
 
 router = APIRouter(tags=["cross-validation"], route_class=JsonRoute)

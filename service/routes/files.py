@@ -1,3 +1,5 @@
+import pathlib
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
@@ -11,6 +13,7 @@ from api_schemas.files import (
     ReadOptions,
 )
 from api_schemas.metrics import MetricsResponse
+from service.context import Context
 from service.routes.endpoint import AppContext, IdempotencyKey, creates, reply
 from service.routes.upload import TAKES_A_FILE, Upload
 from service.workflows import datasets, files
@@ -22,26 +25,26 @@ Reading = Annotated[ReadOptions, Query()]
 
 
 @router.post("/metrics/file", response_model=MetricsResponse, openapi_extra=TAKES_A_FILE)
-def score_file(
-    query: Annotated[FileScoring, Query()], file: Upload, context: AppContext
-) -> Response:
+async def score_file(query: Annotated[FileScoring, Query()], file: Upload) -> Response:
     """Score the predictions in a file. Nothing is stored."""
-    return reply(files.score_file(file, query, context))
+    return await file.read_with(files.score_file, query)
 
 
-@router.post("/datasets", **creates(Dataset), openapi_extra=TAKES_A_FILE)
-def create_dataset(
-    options: Reading, file: Upload, context: AppContext, key: IdempotencyKey = None
-) -> Response:
-    """Store a file, for requests to name in place of their rows."""
-    dataset = datasets.create_dataset(file, options, context, key)
+def _store(path: pathlib.Path, options: ReadOptions, context: Context, key: str | None) -> Response:
+    dataset = datasets.create_dataset(path, options, context, key)
     return reply(dataset, 201, {"Location": f"/datasets/{dataset.id}"})
 
 
-@router.post("/datasets/preview", openapi_extra=TAKES_A_FILE)
-def preview_file(options: Reading, file: Upload, context: AppContext) -> FilePreview:
+@router.post("/datasets", **creates(Dataset), openapi_extra=TAKES_A_FILE)
+async def create_dataset(options: Reading, file: Upload, key: IdempotencyKey = None) -> Response:
+    """Store a file, for requests to name in place of their rows."""
+    return await file.read_with(partial(_store, key=key), options)
+
+
+@router.post("/datasets/preview", response_model=FilePreview, openapi_extra=TAKES_A_FILE)
+async def preview_file(options: Reading, file: Upload) -> Response:
     """How a file would be read. Nothing is stored."""
-    return datasets.preview_file(file, options, context)
+    return await file.read_with(datasets.preview_file, options)
 
 
 @router.get("/datasets")

@@ -5,13 +5,15 @@ from api_schemas.metrics import MetricCatalogue, MetricsRequest, MetricsResponse
 from api_schemas.multilabel import MultilabelRequest, MultilabelResponse
 from api_schemas.regression import RegressionRequest, RegressionResponse
 from api_schemas.thresholds import ThresholdRequest, ThresholdResponse
-from service.routes.endpoint import AppContext, QuickJsonRoute
+from service.routes.endpoint import AppContext
+from service.routes.json_route import JsonRoute, quick
 from service.workflows import compare, metrics, multilabel, regression, thresholds
 
-router = APIRouter(tags=["metrics"], route_class=QuickJsonRoute)
+router = APIRouter(tags=["metrics"], route_class=JsonRoute)
 
 
 @router.post("/metrics")
+@quick
 def score(body: MetricsRequest, context: AppContext) -> MetricsResponse:
     """Score predictions against the truth."""
     return metrics.score_predictions(body, context)
@@ -36,12 +38,14 @@ def find_threshold(body: ThresholdRequest, context: AppContext) -> ThresholdResp
 
 
 @router.post("/metrics/regression")
+@quick
 def score_regression(body: RegressionRequest, context: AppContext) -> RegressionResponse:
     """Score numeric estimates."""
     return regression.score_estimates(body, context)
 
 
 @router.post("/metrics/multilabel")
+@quick
 def score_multilabel(body: MultilabelRequest, context: AppContext) -> MultilabelResponse:
     """Score predictions that are sets of labels."""
     return multilabel.score_label_sets(body, context)

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Response
@@ -9,12 +10,14 @@ from api_schemas.predict import PredictRequest, PredictResponse
 from service.routes.endpoint import (
     AppContext,
     IdempotencyKey,
-    JsonRoute,
+    PlaceInPool,
     creates,
+    in_worker,
     refuse_body,
     refuse_query,
     reply,
 )
+from service.routes.json_route import JsonRoute, quick_in_a_thread
 from service.workflows import aliases, registry, training, transfer
 from service.workflows import predict as prediction
 
@@ -45,6 +48,7 @@ def train_model(body: TrainRequest, context: AppContext, key: IdempotencyKey = N
 
 
 @router.post("/predict")
+@quick_in_a_thread
 def predict(body: PredictRequest, context: AppContext) -> PredictResponse:
     """Classify rows with a stored model."""
     return prediction.predict(body, context)
@@ -57,6 +61,7 @@ def list_models(query: Annotated[ModelQuery, Query()], context: AppContext) -> M
 
 
 @router.put("/models/{name}/aliases/{alias}")
+@quick_in_a_thread
 def set_alias(body: AliasRequest, context: AppContext, name: ModelName, alias: AliasName) -> Alias:
     """Point an alias to a version. With `expected_version`, 409 if the alias has moved."""
     return aliases.set_alias(name, alias, body, context)
@@ -85,9 +90,9 @@ def list_aliases(name: ModelName, context: AppContext) -> AliasList:
 
 
 @router.get("/models/{ref}/export", response_model=ModelDocument, dependencies=_NO_QUERY)
-def export_model(ref: Ref, context: AppContext) -> Response:
+async def export_model(ref: Ref, pool: PlaceInPool) -> Response:
     """One version as a JSON document, which `POST /models/import` takes as it is."""
-    return reply(transfer.export_model(ref, context))
+    return await in_worker(pool, partial(transfer.export_model, ref))
 
 
 # No ref takes a POST, so a model may be named "import".

@@ -8,69 +8,69 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.routing import compile_path
+from starlette.types import Receive, Scope, Send
 
 from api_schemas.problems import FieldError, Problem
-from service.errors import (
-    ConflictError,
-    InvalidInputError,
-    NotFoundError,
-    ScorefoldError,
-    TooLargeError,
-    UnavailableError,
-    describe_location,
-    show,
-)
+from service.errors import Location, ScorefoldError, TooSlowError, describe_location, show
+from service.problems import problem, to_problem
 
 MEDIA_TYPE = "application/problem+json"
 _MOST_ERRORS = 20
+# Where the same work has more time.
+_JOB_ADVICE = {
+    **{
+        route: f"It has more time as a job: send the same request to POST /jobs{route}."
+        for route in ("/cv", "/cv/compare", "/models", "/metrics")
+    },
+    "/metrics/file": "It has more time as a job: POST /datasets, and then POST /jobs/metrics.",
+}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 
 class MalformedBodyError(ScorefoldError):
     """The body cannot be read as what its headers say."""
 
+    status = 400
+
+
+class StalledBodyError(ScorefoldError):
+    """The body stopped coming."""
+
+    status = 408
+
 
 class UnsupportedBodyError(ScorefoldError):
     """The body's type or encoding is not one that the route reads."""
 
-
-_STATUS: dict[type[ScorefoldError], int] = {
-    MalformedBodyError: 400,
-    NotFoundError: 404,
-    ConflictError: 409,
-    TooLargeError: 413,
-    UnsupportedBodyError: 415,
-    InvalidInputError: 422,
-    UnavailableError: 503,
-}
+    status = 415
 
 
-def _respond(
-    status: int,
-    code: str,
-    detail: str,
-    errors: Sequence[FieldError] = (),
-    headers: Mapping[str, str] | None = None,
-) -> Response:
-    problem = Problem(
-        type=f"urn:scorefold:problem:{code}",
-        title=HTTPStatus(status).phrase,
-        status=status,
-        detail=detail,
-        code=code,
-        errors=list(errors),
-    )
-    return Response(problem.model_dump_json(), status, headers, MEDIA_TYPE)
+class _ProblemResponse(Response):
+    code: str
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # For the log, which cannot have `detail`: that may quote a row.
+        scope["problem_code"] = self.code
+        await super().__call__(scope, receive, send)
 
 
-async def _refusal(_request: Request, error: ScorefoldError) -> Response:
-    loc = ["body", *(step[:60] if isinstance(step, str) else step for step in error.loc)]
-    errors = [FieldError(loc=loc, msg=error.detail)] if error.loc else []
-    return _respond(_STATUS[type(error)], error.code, error.detail, errors)
+def respond(error: Problem, headers: Mapping[str, str] | None = None) -> Response:
+    headers = headers or _HEADERS.get(error.status)
+    response = _ProblemResponse(error.model_dump_json(), error.status, headers, MEDIA_TYPE)
+    response.code = error.code
+    return response
 
 
-def _field_error(found: Mapping[str, Any]) -> FieldError:
+async def _refusal(request: Request, error: ScorefoldError) -> Response:
+    refusal = to_problem(error)
+    if isinstance(error, TooSlowError) and (advice := _JOB_ADVICE.get(request.scope["route"].path)):
+        refusal.detail += f" {advice}"
+    return respond(refusal)
+
+
+def _field_error(found: Mapping[str, Any], within: Location) -> FieldError:
     """Pydantic's report of one value, less its copy of the input."""
-    loc = [step[:60] if isinstance(step, str) else step for step in found["loc"]]
+    loc = [step[:60] if isinstance(step, str) else step for step in (*within, *found["loc"])]
     message = found["msg"].removeprefix("Value error, ")
     if found["type"] == "unknown_field":
         loc.append(found["ctx"]["field"])
@@ -79,12 +79,15 @@ def _field_error(found: Mapping[str, Any]) -> FieldError:
     return FieldError(loc=loc, msg=f"{message}.")
 
 
-async def _invalid_fields(_request: Request, error: RequestValidationError) -> Response:
-    found = error.errors()[:_MOST_ERRORS]
-    errors = list(map(_field_error, found))
+def field_problem(found: Sequence[Mapping[str, Any]], within: Location = ()) -> Problem:
+    errors = [_field_error(each, within) for each in found[:_MOST_ERRORS]]
     detail = " ".join(f"{describe_location(tuple(e.loc[1:]))}: {e.msg}" for e in errors[:3])
     codes = {"unknown_field": "unknown_field", "missing": "missing_field"}
-    return _respond(422, codes.get(found[0]["type"], "invalid_field"), detail, errors)
+    return problem(422, codes.get(found[0]["type"], "invalid_field"), detail, errors)
+
+
+async def _invalid_fields(_request: Request, error: RequestValidationError) -> Response:
+    return respond(field_problem(error.errors()))
 
 
 async def _routing_failure(request: Request, error: HTTPException) -> Response:
@@ -99,19 +102,14 @@ async def _routing_failure(request: Request, error: HTTPException) -> Response:
         }
         allowed = ", ".join(sorted(methods)) or (error.headers or {}).get("Allow", "")
         detail = f"{show(path)} does not take {request.method}. Use {allowed}."
-        return _respond(405, "method_not_allowed", detail, headers={"Allow": allowed})
+        return respond(problem(405, "method_not_allowed", detail), {"Allow": allowed})
     if error.status_code == HTTPStatus.NOT_FOUND:
-        return _respond(404, "route_not_found", f"There is no route {show(path)}. See /docs.")
-    return _respond(error.status_code, "bad_request", error.detail, headers=error.headers)
-
-
-async def _fault(_request: Request, _error: Exception) -> Response:
-    detail = "The service failed on this request. The fault is ours, and is in the server's log."
-    return _respond(500, "internal_error", detail)
+        detail = f"There is no route {show(path)}. See /docs."
+        return respond(problem(404, "route_not_found", detail))
+    return respond(problem(error.status_code, "bad_request", error.detail), error.headers)
 
 
 def answer_errors_as_problems(app: FastAPI) -> None:
     app.exception_handler(ScorefoldError)(_refusal)
     app.exception_handler(RequestValidationError)(_invalid_fields)
     app.exception_handler(HTTPException)(_routing_failure)
-    app.exception_handler(Exception)(_fault)

@@ -1,3 +1,5 @@
+from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Response
@@ -6,7 +8,9 @@ from fastapi.responses import HTMLResponse
 from api_schemas.files import FileScoring
 from api_schemas.metrics import MetricsRequest
 from service import reports
-from service.routes.endpoint import AppContext, JsonRoute, refuse_query
+from service.context import Context
+from service.routes.endpoint import AppContext, PlaceInPool, in_worker, refuse_query
+from service.routes.json_route import JsonRoute
 from service.routes.models import Ref
 from service.routes.upload import TAKES_A_FILE, Upload
 from service.workflows import files, registry
@@ -24,16 +28,22 @@ def report_on_predictions(body: MetricsRequest, context: AppContext) -> Response
     return HTMLResponse(reports.metrics_report(detailed(body, context)), headers=_HEADERS)
 
 
-@router.post("/metrics/file/report", openapi_extra=TAKES_A_FILE, **_HTML)
-def report_on_file(
-    query: Annotated[FileScoring, Query()], file: Upload, context: AppContext
-) -> Response:
-    """As `/metrics/file`, as a self-contained page. Nothing is stored."""
-    answer = files.score_file(file, query, context, detailed)
+def _file_report(path: Path, query: FileScoring, context: Context) -> Response:
+    answer = files.score_file(path, query, context, detailed)
     return HTMLResponse(reports.metrics_report(answer), headers=_HEADERS)
 
 
-@router.get("/models/{ref}/report", dependencies=[Depends(refuse_query)], **_HTML)
-def report_on_model(ref: Ref, context: AppContext) -> Response:
-    """A model's feature weights, validation and warnings, as a self-contained page."""
+@router.post("/metrics/file/report", openapi_extra=TAKES_A_FILE, **_HTML)
+async def report_on_file(query: Annotated[FileScoring, Query()], file: Upload) -> Response:
+    """As `/metrics/file`, as a self-contained page. Nothing is stored."""
+    return await file.read_with(_file_report, query)
+
+
+def _model_report(ref: str, context: Context) -> Response:
     return HTMLResponse(reports.model_report(registry.get_model(ref, context)), headers=_HEADERS)
+
+
+@router.get("/models/{ref}/report", dependencies=[Depends(refuse_query)], **_HTML)
+async def report_on_model(ref: Ref, pool: PlaceInPool) -> Response:
+    """A model's feature weights, validation and warnings, as a self-contained page."""
+    return await in_worker(pool, partial(_model_report, ref))

@@ -1,18 +1,27 @@
-"""A request's body as a file on disk."""
+"""A request's body as a file on disk, which a worker process reads."""
 
-from collections.abc import AsyncIterator
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Annotated, Any
+from signal import SIGABRT, SIGBUS, SIGSEGV
+from typing import Annotated, Any, TypeVar
 
-from fastapi import Depends, Request
-from fastapi.concurrency import run_in_threadpool
+from fastapi import Depends, Request, Response
+from pydantic import BaseModel
 
-from service.errors import UnavailableError
-from service.routes.body import counted_chunks, is_gzipped
-from service.routes.endpoint import AppContext
+from service.context import Context
+from service.routes.body import counted_chunks, is_gzipped, spooled
+from service.routes.endpoint import AppContext, PlaceInPool, in_worker
 from service.routes.problems import UnsupportedBodyError
 from service.tables.files.limits import check_bytes
+from service.tables.files.reader import damaged
+from service.workers.pool import Pool
+from service.workers.worker import WorkerDiedError
+
+Options = TypeVar("Options", bound=BaseModel)
+FileWork = Callable[[Path, Options, Context], Response | BaseModel]
 
 EXAMPLE_FILE = "truth,guess,amount\nok,ok,12.5\nfraud,fraud,310\nok,fraud,95\nok,ok,8\n"
 TAKES_A_FILE: dict[str, Any] = {
@@ -28,7 +37,35 @@ TAKES_A_FILE: dict[str, Any] = {
 }
 
 
-async def _spool(request: Request, context: AppContext) -> AsyncIterator[Path]:
+def _read(
+    work: FileWork[Options], path: Path, options: Options, context: Context
+) -> Response | BaseModel:
+    # What the reader unpacks is then removed with the upload, even if this process is killed.
+    tempfile.tempdir = str(path.parent)
+    try:
+        return work(path, options, context)
+    finally:
+        tempfile.tempdir = None
+
+
+@dataclass(frozen=True)
+class UploadedFile:
+    path: Path
+    pool: Pool
+
+    async def read_with(self, work: FileWork[Options], options: Options) -> Response:
+        try:
+            return await in_worker(self.pool, partial(_read, work, self.path, options))
+        except WorkerDiedError as error:
+            # A crash is polars meeting a wrong length. A kill is none of the file's doing.
+            if error.signal in (SIGABRT, SIGBUS, SIGSEGV):
+                raise damaged("The file") from None
+            raise
+
+
+async def _spool(
+    request: Request, context: AppContext, pool: PlaceInPool
+) -> AsyncIterator[UploadedFile]:
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         raise UnsupportedBodyError(
             "unsupported_media_type",
@@ -37,17 +74,9 @@ async def _spool(request: Request, context: AppContext) -> AsyncIterator[Path]:
         )
     # Refuses other encodings; the reader knows gzip by its first bytes.
     is_gzipped(request)
-    with TemporaryDirectory(prefix="scorefold-") as folder:
-        path = Path(folder, "upload")
-        try:
-            with path.open("wb") as file:
-                chunks = counted_chunks(request, lambda size: check_bytes(size, context.settings))
-                async for chunk in chunks:
-                    await run_in_threadpool(file.write, chunk)
-        except OSError as error:
-            detail = f"The upload could not be written to TMPDIR: {error.strerror}."
-            raise UnavailableError("storage_unavailable", detail) from error
-        yield path
+    chunks = counted_chunks(request, lambda size: check_bytes(size, context.settings))
+    async with spooled(chunks) as path:
+        yield UploadedFile(path, pool)
 
 
-Upload = Annotated[Path, Depends(_spool, scope="function")]
+Upload = Annotated[UploadedFile, Depends(_spool, scope="function")]

@@ -20,7 +20,7 @@ class AliasRecord:
     model_id: str
 
 
-_RECORDS = select(aliases, models.c.id).join(models).order_by(aliases.c.alias)
+_RECORDS = select(aliases, models.c.id).join(models)
 
 
 def is_alias(name: str, alias: str) -> ColumnElement[bool]:
@@ -74,7 +74,8 @@ class AliasStore:
     def of_name(self, name: str) -> list[AliasRecord]:
         with self._database.reading() as connection:
             rows = connection.execute(_RECORDS.where(aliases.c.name == name))
-            return [AliasRecord(*row) for row in rows]
+            # PostgreSQL's order would depend on its locale.
+            return sorted((AliasRecord(*row) for row in rows), key=lambda record: record.alias)
 
     def delete(self, name: str, alias: str, expected: int | None) -> None:
         with self._database.writing() as connection:

@@ -1,81 +1,70 @@
-"""The SQLite database: opened, migrated, and written one transaction at a time."""
+"""The database: opened, migrated, and written one transaction at a time."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from sqlite3 import Connection as SqliteConnection
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Connection, create_engine, event
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from service.errors import UnavailableError
-
-_LOCK_WAIT_SECONDS = 30
-
-
-def _configure(connection: SqliteConnection, _record: object) -> None:
-    # `writing` begins transactions itself; the driver would begin them too late to lock.
-    connection.isolation_level = None
-    connection.execute("PRAGMA journal_mode = WAL")
-    # A model is on disk before its 201 is sent.
-    connection.execute("PRAGMA synchronous = FULL")
-    connection.execute("PRAGMA foreign_keys = ON")
-
-
-def _unavailable(cause: object) -> UnavailableError:
-    return UnavailableError(
-        "storage_unavailable", f"The model store failed: {cause}. Check SCOREFOLD_DATA_DIR."
-    )
+from service.storage.engines import Backend, Postgres, Sqlite
 
 
 class Database:
-    def __init__(self, data_dir: Path) -> None:
-        url = URL.create("sqlite", database=str(data_dir / "scorefold.db"))
-        self._engine = create_engine(
-            url,
-            connect_args={"timeout": _LOCK_WAIT_SECONDS},
-            # No cap on connections: a reader must not queue behind writers that wait for the lock.
-            max_overflow=-1,
-            # Older SQLite does not find a JSON key that was written with escapes.
-            json_serializer=partial(json.dumps, ensure_ascii=False),
-        )
-        event.listen(self._engine, "connect", _configure)
+    def __init__(self, data_dir: Path, url: str | None = None) -> None:
+        """PostgreSQL at `url`, or else SQLite in `data_dir`."""
+        self._backend: Backend = Sqlite(data_dir) if url is None else Postgres(url)
+        self.now = self._backend.now
         try:
             data_dir.mkdir(parents=True, exist_ok=True)
-            self._migrate()
         except OSError as error:
-            raise _unavailable(error) from error
-        except CommandError as error:
+            raise _unavailable(error, Sqlite.setting) from error
+        try:
+            self._migrate()
+        except BaseException:
             self.close()
-            raise _unavailable(f"a newer release wrote it ({error})") from error
+            raise
 
     def _migrate(self) -> None:
+        """Under the write lock, so that of replicas that start together one migrates."""
         config = Config()
         config.set_main_option("script_location", "service.storage:migrations")
-        with self.writing() as connection:
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+        try:
+            with self.writing() as connection:
+                config.attributes["connection"] = connection
+                command.upgrade(config, "head")
+        except CommandError as error:
+            cause = f"a newer release wrote it ({error})"
+            raise _unavailable(cause, self._backend.setting) from error
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         try:
-            with self._engine.connect() as connection:
+            with self._backend.engine.connect() as connection:
                 yield connection
-        except DatabaseError as error:
-            raise _unavailable(error.orig) from error
+        except DBAPIError as error:
+            # PostgreSQL's further lines can quote a row.
+            cause = str(error.orig).partition("\n")[0]
+            raise _unavailable(cause, self._backend.setting) from error
+        except PoolTimeoutError as error:
+            raise _unavailable("no connection came free", self._backend.setting) from error
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """One writer at a time, across processes. Commits unless the block raises."""
         with self.reading() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            self._backend.lock(connection)
             yield connection
             connection.commit()
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._backend.engine.dispose()
+
+
+def _unavailable(cause: object, setting: str) -> UnavailableError:
+    return UnavailableError("storage_unavailable", f"The store failed: {cause}. Check {setting}.")

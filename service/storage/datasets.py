@@ -45,11 +45,15 @@ class DatasetStore:
     ) -> str:
         """Returns `description`; or the first one, if `key` was answered in the meantime."""
 
+        path, listed = self._path(dataset_id), False
+
         def record(connection: Connection) -> str:
+            nonlocal listed
             connection.execute(insert(datasets).values(id=dataset_id, description=description))
+            # A commit that seems to fail may have gone through, so the file stays from here on.
+            listed = True
             return description
 
-        path, answer = self._path(dataset_id), None
         partial = path.with_suffix(".partial")
         try:
             self._folder.mkdir(exist_ok=True)
@@ -57,17 +61,16 @@ class DatasetStore:
             _sync(partial)
             partial.replace(path)
             _sync(self._folder)
-            answer = write_once(self._database, None if key is None else Attempt(*key), record)
+            return write_once(self._database, None if key is None else Attempt(*key), record)
         except OSError as error:
             detail = (
                 f"The dataset could not be written: {error.strerror}. Check SCOREFOLD_DATA_DIR."
             )
             raise UnavailableError("storage_unavailable", detail) from error
         finally:
-            if answer != description and self._folder.is_dir():
+            if not listed and self._folder.is_dir():
                 partial.unlink(missing_ok=True)
                 path.unlink(missing_ok=True)
-        return answer
 
     def first_answer(self, key: tuple[str, str]) -> str | None:
         return recall(self._database, Attempt(*key))

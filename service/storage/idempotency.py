@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, delete, insert, select
 
@@ -37,7 +37,7 @@ def _first_answer(connection: Connection, attempt: Attempt, now: datetime) -> st
 
 def recall(database: Database, attempt: Attempt) -> str | None:
     with database.reading() as connection:
-        return _first_answer(connection, attempt, datetime.now(UTC))
+        return _first_answer(connection, attempt, database.now(connection))
 
 
 def write_once(
@@ -45,7 +45,7 @@ def write_once(
 ) -> str:
     """The answer of `write`, committed with the key; or that of a repeat that came in first."""
     with database.writing() as connection:
-        now = datetime.now(UTC)
+        now = database.now(connection)
         connection.execute(delete(keys).where(keys.c.expires_at <= now))
         if attempt is None:
             return write(connection)

@@ -4,13 +4,15 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from service.errors import ConflictError, NotFoundError, show, show_some
 from service.storage.aliases import AliasStore, is_alias
+from service.storage.columns import AnyRow
 from service.storage.database import Database
 from service.storage.idempotency import Attempt, recall, write_once
 from service.storage.paging import newest_first
@@ -34,11 +36,6 @@ class ModelRecord:
 _RECORD_COLUMNS = [models.c[field.name] for field in fields(ModelRecord)]
 
 
-def _to_record(row: Row[Any]) -> ModelRecord:
-    values = {column.name: getattr(row, column.name) for column in _RECORD_COLUMNS}
-    return ModelRecord(**values | {"created_at": row.created_at.replace(tzinfo=UTC)})
-
-
 def _matching(ref: str) -> ColumnElement[bool]:
     if _ID.fullmatch(ref):
         return models.c.id == ref
@@ -53,7 +50,7 @@ def _matching(ref: str) -> ColumnElement[bool]:
     return models.c.name == ref
 
 
-def _find(connection: Connection, ref: str, *columns: ColumnElement[Any]) -> Row[Any]:
+def _find(connection: Connection, ref: str, *columns: ColumnElement[Any]) -> AnyRow:
     newest = select(*columns).where(_matching(ref)).order_by(models.c.version.desc()).limit(1)
     row = connection.execute(newest).first()
     if row is None:
@@ -77,6 +74,23 @@ def _next_version(connection: Connection, name: str) -> int:
     return version or 1
 
 
+def insert_model(
+    connection: Connection,
+    *,
+    name: str | None,
+    tags: dict[str, str],
+    format_version: int,
+    summary: str,
+    parameters: str,
+    answer: Callable[[ModelRecord], str],
+) -> str:
+    version = 1 if name is None else _next_version(connection, name)
+    now = datetime.now(UTC)
+    record = ModelRecord(uuid4().hex, name, version, now, tags, format_version, summary)
+    connection.execute(insert(models).values(**vars(record), parameters=parameters))
+    return answer(record)
+
+
 class ModelStore:
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -98,14 +112,15 @@ class ModelStore:
         `key` is an idempotency key and its request's fingerprint. If that has been answered in
         the meantime, nothing is stored, and the first answer is returned.
         """
-
-        def write(connection: Connection) -> str:
-            version = 1 if name is None else _next_version(connection, name)
-            now = datetime.now(UTC)
-            record = ModelRecord(uuid4().hex, name, version, now, tags, format_version, summary)
-            connection.execute(insert(models).values(**vars(record), parameters=parameters))
-            return answer(record)
-
+        write = partial(
+            insert_model,
+            name=name,
+            tags=tags,
+            format_version=format_version,
+            summary=summary,
+            parameters=parameters,
+            answer=answer,
+        )
         return write_once(self.database, None if key is None else Attempt(*key), write)
 
     def first_answer(self, key: tuple[str, str]) -> str | None:
@@ -118,7 +133,12 @@ class ModelStore:
 
     def get(self, ref: str) -> ModelRecord:
         with self.database.reading() as connection:
-            return _to_record(_find(connection, ref, *_RECORD_COLUMNS))
+            return ModelRecord(*_find(connection, ref, *_RECORD_COLUMNS))
+
+    def size(self, ref: str) -> int:
+        """The length of its `parameters`."""
+        with self.database.reading() as connection:
+            return int(_find(connection, ref, func.length(models.c.parameters))[0])
 
     def parameters(self, ref: str) -> str:
         with self.database.reading() as connection:
@@ -143,13 +163,13 @@ class ModelStore:
             query = query.where(stored.is_not(None) if value is None else stored == value)
         with self.database.reading() as connection:
             rows, last = newest_first(connection, query, models.c.sequence, before, limit)
-        return list(map(_to_record, rows)), last
+        return [ModelRecord(*row[1:]) for row in rows], last
 
     def delete(self, ref: str) -> None:
         with self.database.writing() as connection:
             model_id = _find(connection, ref, models.c.id).id
             pointing = select(aliases.c.alias).join(models).where(models.c.id == model_id)
-            if held := connection.scalars(pointing.order_by(aliases.c.alias)).all():
+            if held := sorted(connection.scalars(pointing)):
                 raise ConflictError(
                     "model_in_use",
                     f"Model {show(ref)} cannot be deleted while an alias points to it: "

@@ -1,20 +1,21 @@
 """One page of a table's rows."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Column, Connection, Row, Select
+from sqlalchemy import BigInteger, Column, Connection, literal
+
+from service.storage.columns import AnyRow, AnySelect
 
 
 def newest_first(
     connection: Connection,
-    query: Select[Any],
+    query: AnySelect,
     sequence: Column[int],
     before: int | None,
     limit: int,
-) -> tuple[Sequence[Row[Any]], int | None]:
+) -> tuple[Sequence[AnyRow], int | None]:
     """The rows, and the `before` of the next page if there is one."""
     if before is not None:
-        query = query.where(sequence < before)
+        query = query.where(sequence < literal(before, BigInteger))
     rows = connection.execute(query.order_by(sequence.desc()).limit(limit + 1)).all()
     return rows[:limit], rows[limit - 1].sequence if len(rows) > limit else None

@@ -49,6 +49,7 @@ def takes_dataset(
 
 
 def _open_dataset(dataset_id: str, context: Context) -> Source:
+    context.settings.allow_slow_step()
     description, path = context.datasets.get(dataset_id)
     if not path.is_file():
         detail = (
@@ -74,7 +75,7 @@ def _examples(series: pl.Series) -> list[Any]:
 
 
 def preview_file(path: Path, options: ReadOptions, context: Context) -> FilePreview:
-    with open_file(path, options, context.settings) as source:
+    with open_file(path, options, context.settings, expendable=context.expendable) as source:
         head = source.collect(pl.all().head(_ROWS_FOR_EXAMPLES))
         columns = [
             ColumnPreview(**dict(summary), examples=_examples(series.rename("cells")))
@@ -96,7 +97,7 @@ def create_dataset(
     key = None if idempotency_key is None else (idempotency_key, _fingerprint(path, options))
     answer = None if key is None else context.datasets.first_answer(key)
     if answer is None:
-        with open_file(path, options, context.settings) as source:
+        with open_file(path, options, context.settings, expendable=context.expendable) as source:
             dataset = Dataset(
                 id=uuid4().hex,
                 created_at=datetime.now(UTC),

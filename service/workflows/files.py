@@ -39,7 +39,7 @@ def run_on_file(
     `labels` and `positive_label` are text here, and take the type of the column of true labels.
     """
     with (
-        open_file(path, options, context.settings) as source,
+        open_file(path, options, context.settings, expendable=context.expendable) as source,
         bind(request, source, columns, ()) as filled,
     ):
         truth = getattr(filled, "y_true", None) or getattr(filled, "y", None)
@@ -70,4 +70,4 @@ def score_file(
         return run_on_file(workflow, request, path, query, columns, context)
     except InvalidInputError as error:
         # Its place is in the query or in the file, and `detail` says which.
-        raise InvalidInputError(error.code, error.detail) from None
+        raise type(error)(error.code, error.detail) from None

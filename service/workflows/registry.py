@@ -1,21 +1,26 @@
 """Storing, finding, listing and deleting models."""
 
 from collections.abc import Callable
-from hashlib import sha256
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import orjson
-from pydantic import BaseModel
 
 from api_schemas.documents import ModelDocument
 from api_schemas.models import Model, ModelPage, ModelQuery, ModelSummary, TrainRequest
 from api_schemas.parameters import FORMAT_VERSION, Parameters
 from api_schemas.tags import split_filter
 from service.context import Context
-from service.errors import UnavailableError, invalid
+from service.errors import UnavailableError
+from service.workflows.request_text import fingerprint
 
 if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
     from service.storage.models import ModelRecord
+
+# Characters of parameters that load within a few milliseconds.
+_QUICK_TO_LOAD = 200_000
 
 
 def describe(record: "ModelRecord") -> Model:
@@ -29,18 +34,26 @@ def describe(record: "ModelRecord") -> Model:
     )
 
 
-def _given_fields(part: BaseModel) -> dict[str, Any]:
-    return {name: value for name, value in part if value is not None}
+def writer(
+    request: TrainRequest | ModelDocument, summary: ModelSummary, parameters: Parameters
+) -> Callable[["Connection"], str]:
+    """Stores the model in a transaction of the caller's, and returns it as JSON."""
+    from service.storage.models import insert_model
+
+    return partial(insert_model, **_stored(request, summary, parameters))
 
 
-def _fingerprint(request: BaseModel) -> str:
-    """The same whatever the spacing, the order of keys, and the options left out or null."""
-    try:
-        canonical = orjson.dumps(request, _given_fields, orjson.OPT_SORT_KEYS)
-    except orjson.JSONEncodeError:
-        message = "is nested too deeply. Send labels and cells as plain values."
-        raise invalid("invalid_field", (), message) from None
-    return sha256(canonical).hexdigest()
+def _stored(
+    request: TrainRequest | ModelDocument, summary: ModelSummary, parameters: Parameters
+) -> dict[str, Any]:
+    return {
+        "name": request.name,
+        "tags": request.tags or {},
+        "format_version": FORMAT_VERSION,
+        "summary": summary.model_dump_json(),
+        "parameters": parameters.model_dump_json(),
+        "answer": lambda record: describe(record).model_dump_json(),
+    }
 
 
 def register(
@@ -54,24 +67,17 @@ def register(
     No lock is held while building, so a crash leaves no key stuck. Repeats that overlap may
     each build; the first to commit is stored, and all get its answer.
     """
-    key = None if idempotency_key is None else (idempotency_key, _fingerprint(request))
+    key = None if idempotency_key is None else (idempotency_key, fingerprint(request))
     answer = None if key is None else context.models.first_answer(key)
     if answer is None:
-        summary, parameters = build()
-        answer = context.models.add(
-            name=request.name,
-            tags=request.tags or {},
-            format_version=FORMAT_VERSION,
-            summary=summary.model_dump_json(),
-            parameters=parameters.model_dump_json(),
-            answer=lambda record: describe(record).model_dump_json(),
-            key=key,
-        )
+        answer = context.models.add(**_stored(request, *build()), key=key)
     return Model.model_validate_json(answer)
 
 
 def load(ref: str, context: Context) -> tuple[Model, Parameters]:
     record = context.models.get(ref)
+    if context.models.size(record.id) > _QUICK_TO_LOAD:
+        context.settings.allow_slow_step()
     if record.format_version > FORMAT_VERSION:
         detail = f"Model {record.id} was stored by a newer release. Upgrade, or train it again."
         raise UnavailableError("storage_unavailable", detail)

@@ -24,11 +24,11 @@ from service.workflows.validation import VALIDATION_FOLDS, validate
 def train_model(
     request: TrainRequest, context: Context, idempotency_key: str | None = None
 ) -> Model:
-    return register(request, lambda: _train(request, context), context, idempotency_key)
+    return register(request, lambda: fit_model(request, context), context, idempotency_key)
 
 
 @takes_dataset
-def _train(request: TrainRequest, context: Context) -> tuple[ModelSummary, Parameters]:
+def fit_model(request: TrainRequest, context: Context) -> tuple[ModelSummary, Parameters]:
     settings = context.settings
     if request.estimator is not None and request.estimator.algorithm in STANDARD:
         raise invalid(

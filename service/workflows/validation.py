@@ -1,6 +1,5 @@
 """Checking a model against plain naive Bayes before anyone relies on it."""
 
-
 import numpy as np
 
 from api_schemas.base import Notice

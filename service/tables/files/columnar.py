@@ -1,4 +1,4 @@
-"""Parquet and Arrow files, which are first read through in a process of their own.
+"""Parquet and Arrow files, which are first read through in a process that may crash.
 
 polars trusts the lengths in such a file. A damaged one makes it abort the whole process, which
 no `except` can catch.
@@ -20,7 +20,8 @@ _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 
 def scan_columnar(path: Path, settings: Settings) -> pl.LazyFrame:
-    command = [sys.executable, "-P", "-m", __name__, str(path), settings.model_dump_json()]
+    limits = settings.model_dump_json(include={"max_file_bytes"})
+    command = [sys.executable, "-P", "-m", __name__, str(path), limits]
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     trial = subprocess.run(command, env=environment, capture_output=True, check=False)
     if trial.returncode == _TOO_LARGE:
@@ -46,17 +47,19 @@ def _scan(path: Path, settings: Settings) -> pl.LazyFrame:
     return pl.read_ipc_stream(path, n_rows=most_rows(width, settings) + 1).lazy()
 
 
-def _read_through(path: Path, settings: Settings) -> None:
+def scan_checked(path: Path, settings: Settings) -> pl.LazyFrame:
+    """Reads the file through in this process."""
     frame = _scan(path, settings)
     check_cells(frame.select(pl.len()).collect().item() * len(frame.collect_schema()), settings)
     check_contents(frame, settings)
     for _ in frame.collect_batches():
         pass
+    return frame
 
 
 if __name__ == "__main__":
     try:
-        _read_through(Path(sys.argv[1]), Settings.model_validate_json(sys.argv[2]))
+        scan_checked(Path(sys.argv[1]), Settings.model_validate_json(sys.argv[2]))
     except TooLargeError as error:
         sys.stdout.write(error.detail)
         sys.exit(_TOO_LARGE)

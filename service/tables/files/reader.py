@@ -13,10 +13,10 @@ import polars as pl
 
 from api_schemas.base import Notice
 from api_schemas.files import ReadOptions
-from service.errors import show
+from service.errors import InvalidInputError, UnavailableError, show
 from service.settings import Settings
 from service.tables.files import text
-from service.tables.files.columnar import scan_columnar
+from service.tables.files.columnar import scan_checked, scan_columnar
 from service.tables.files.limits import check_bytes, check_columns
 from service.tables.files.source import Source, unreadable
 from service.tables.files.workbook import read_workbook
@@ -27,14 +27,21 @@ _COLUMNAR = (b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")
 
 
 @contextmanager
-def open_file(path: Path, options: ReadOptions, settings: Settings) -> Iterator[Source]:
+def open_file(
+    path: Path, options: ReadOptions, settings: Settings, *, expendable: bool = False
+) -> Iterator[Source]:
+    """`expendable` lets a damaged file crash this process, which saves starting another."""
     check_bytes(path.stat().st_size, settings)
     if not _first_bytes(path).startswith(b"\x1f\x8b"):
-        yield _read(path, options, settings)
+        yield _read(path, options, settings, expendable)
         return
     with TemporaryDirectory(prefix="scorefold-") as folder:
         _inflate(path, Path(folder, "inflated"), settings)
-        yield _read(Path(folder, "inflated"), options, settings)
+        yield _read(Path(folder, "inflated"), options, settings, expendable)
+
+
+def damaged(what: str) -> InvalidInputError:
+    return unreadable(f"{what} is damaged or cut short. With curl, send it by --data-binary.")
 
 
 def _first_bytes(path: Path) -> bytes:
@@ -50,6 +57,9 @@ def _inflate(packed: Path, unpacked: Path, settings: Settings) -> None:
                 target.write(chunk)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise unreadable("The gzip file is damaged or cut short. Send it again.") from None
+    except OSError as error:
+        detail = f"The file could not be inflated in TMPDIR: {error.strerror}."
+        raise UnavailableError("storage_unavailable", detail) from error
 
 
 def _refuse_other_options(options: ReadOptions, kind: str, *used: str) -> None:
@@ -58,7 +68,7 @@ def _refuse_other_options(options: ReadOptions, kind: str, *used: str) -> None:
             raise unreadable(f"`{name}` has no effect on {kind}. Leave it out.", "no_effect")
 
 
-def _read(path: Path, options: ReadOptions, settings: Settings) -> Source:
+def _read(path: Path, options: ReadOptions, settings: Settings, expendable: bool) -> Source:
     start = _first_bytes(path)
     if not start:
         raise unreadable("The file is empty. Send its bytes as the body.", "empty_input")
@@ -66,11 +76,10 @@ def _read(path: Path, options: ReadOptions, settings: Settings) -> Source:
         kind = "Parquet" if start.startswith(b"PAR1") else "Arrow IPC"
         _refuse_other_options(options, kind)
         try:
-            return _typed_source(scan_columnar(path, settings), settings)
+            scan = scan_checked if expendable else scan_columnar
+            return _typed_source(scan(path, settings), settings)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-            raise unreadable(
-                f"The {kind} file is damaged or cut short. With curl, send it by --data-binary."
-            ) from None
+            raise damaged(f"The {kind} file") from None
     if start.startswith(b"PK\x03\x04"):
         _refuse_other_options(options, "xlsx", "sheet", *_OF_TEXT_CELLS)
         return read_workbook(path, options, settings)

@@ -1,0 +1,100 @@
+"""Running a job's tasks on a Dask cluster."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack
+from functools import cache, partial
+from importlib.metadata import version
+from importlib.util import find_spec
+from itertools import islice
+from typing import Any
+
+from service import __version__
+from service.errors import InvalidInputError, UnavailableError
+
+_WAIT_SECONDS = 20
+_CHECK_SECONDS = 2
+# Tasks hold row indices, so only enough are sent ahead to keep every thread busy.
+_AHEAD_A_THREAD = 4
+
+
+def check_installed() -> None:
+    if find_spec("distributed") is None:
+        raise InvalidInputError(
+            "invalid_setting",
+            "SCOREFOLD_DASK_SCHEDULER: needs Dask. Install Scorefold with its `cluster` extra.",
+        )
+
+
+def _unavailable(cause: str) -> UnavailableError:
+    detail = f"The Dask cluster {cause}. Check SCOREFOLD_DASK_SCHEDULER."
+    return UnavailableError("cluster_unavailable", detail)
+
+
+@cache
+def _release() -> str:
+    libraries = ("numpy", "scipy", "scikit-learn", "imbalanced-learn")
+    return ", ".join([f"scorefold {__version__}", *(f"{n} {version(n)}" for n in libraries)])
+
+
+def _as_it_is(data: Any) -> Any:
+    return data
+
+
+def _run(release: str, task: Callable[[Any], Any], data: Any) -> Any:
+    """Other versions could give other numbers, and nobody would know."""
+    if release != _release():
+        raise _unavailable(f"has a worker with {_release()}, but the service has {release}")
+    return task(data)
+
+
+class Cluster:
+    """Connects when there are tasks. Closing `stack` disconnects, which cancels any left."""
+
+    def __init__(self, scheduler: str, stack: ExitStack) -> None:
+        self._scheduler, self._stack = scheduler, stack
+
+    def run_tasks(self, data: Any, tasks: Iterable[Callable[[Any], Any]]) -> Iterator[Any]:
+        from distributed import Client, KilledWorker
+
+        try:
+            client = Client(self._scheduler, timeout=_WAIT_SECONDS, set_as_default=False)
+        except (OSError, ValueError):
+            raise _unavailable("does not answer") from None
+        self._stack.callback(client.close)
+        try:
+            yield from _in_order(client, data, iter(tasks))
+        except KilledWorker:
+            raise _unavailable("lost every worker that tried one of the folds") from None
+        except ImportError as error:
+            raise _unavailable(f"has a worker without the module {error.name}") from None
+        except (OSError, CancelledError):
+            raise _unavailable("stopped answering") from None
+
+
+def _threads(client: Any) -> int:
+    try:
+        client.wait_for_workers(1, timeout=_WAIT_SECONDS)
+    except TimeoutError:
+        raise _unavailable(f"has had no worker for {_WAIT_SECONDS} seconds") from None
+    return max(sum(client.nthreads().values()), 1)
+
+
+def _in_order(client: Any, data: Any, tasks: Iterator[Callable[[Any], Any]]) -> Iterator[Any]:
+    ahead = _AHEAD_A_THREAD * _threads(client)
+    # As a task, the data stays with the scheduler. Scattered, it would die with its workers.
+    shared = client.submit(partial(_as_it_is, data), pure=False)
+    pending: deque[Any] = deque()
+    while True:
+        for task in islice(tasks, max(ahead - len(pending), 0)):
+            pending.append(client.submit(partial(_run, _release(), task), shared, pure=False))
+        if not pending:
+            return
+        try:
+            result = pending[0].result(timeout=_CHECK_SECONDS)
+        except TimeoutError:
+            ahead = _AHEAD_A_THREAD * _threads(client)
+        else:
+            pending.popleft()
+            yield result

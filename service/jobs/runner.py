@@ -1,0 +1,141 @@
+"""Threads that claim jobs, keep their leases, and watch the processes that run them."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from math import inf
+from threading import Event, Thread
+from time import monotonic
+
+from api_schemas.problems import Problem
+from service.context import Context
+from service.errors import ScorefoldError, UnavailableError
+from service.jobs.work import run_job
+from service.logs import WorkerFaultError, log, trace
+from service.problems import FAULT, problem, to_problem
+from service.settings import JobSettings
+from service.storage.leases import Lease, Leases
+from service.workers.worker import Worker
+
+_POLL_SECONDS = 0.2
+# Also how soon progress shows, and a cancelled job stops.
+_RENEW_SECONDS = 0.5
+_RETRY_SECONDS = 1
+_SWEEP_SECONDS = 60
+
+
+class _LeaseLostError(Exception):
+    pass
+
+
+class _DrainedError(Exception):
+    pass
+
+
+def _abandoned(lease: Lease) -> Problem:
+    detail = (
+        f"The job was started {lease.attempt} times, and its server died or lost the database "
+        "before it could finish. Send it again, or raise SCOREFOLD_MAX_JOB_ATTEMPTS."
+    )
+    return problem(503, "job_abandoned", detail)
+
+
+class Runner:
+    def __init__(self, context: Context) -> None:
+        self._context, self._settings = context, JobSettings(**dict(context.settings))
+        self._leases = Leases(context.database, context.settings)
+        self._stopping, self._drained_at = Event(), inf
+        self._threads = [self._thread(context.jobs.delete_expired, _SWEEP_SECONDS)]
+        self._workers = [
+            Worker(self._settings, "max_job_seconds") for _ in range(self._settings.job_workers)
+        ]
+        for worker in self._workers:
+            self._threads.append(self._thread(partial(self._run_due, worker), _POLL_SECONDS))
+
+    def _thread(self, step: Callable[[], None], pause: float) -> Thread:
+        thread = Thread(target=self._repeat, args=(step, pause), name="jobs", daemon=True)
+        thread.start()
+        return thread
+
+    def stop(self) -> None:
+        """Running jobs get `drain_seconds` to finish, and are then left for another server."""
+        self._drained_at = monotonic() + self._settings.drain_seconds
+        self._stopping.set()
+        for thread in self._threads:
+            thread.join()
+        for worker in self._workers:
+            worker.stop()
+
+    def _repeat(self, step: Callable[[], None], pause: float) -> None:
+        """Outlasts any error. A job that was held meanwhile comes back when its lease ends."""
+        failing = False
+        while not self._stopping.is_set():
+            try:
+                step()
+                failing = False
+            except UnavailableError as error:
+                if not failing:
+                    log(logging.WARNING, "jobs wait for the store", detail=error.detail)
+                failing = True
+            except Exception as error:
+                log(logging.ERROR, "job runner failed", trace=trace(error))
+            self._stopping.wait(max(pause, _RETRY_SECONDS) if failing else pause)
+
+    def _run_due(self, worker: Worker) -> None:
+        while not self._stopping.is_set() and (lease := self._leases.claim()):
+            if lease.spent:
+                self._fail(lease, _abandoned(lease))
+            else:
+                self._attempt(lease, worker)
+
+    def _attempt(self, lease: Lease, worker: Worker) -> None:
+        _note(lease, "job started", kind=lease.kind)
+        try:
+            worker.call(partial(run_job, lease), self._keeper(lease))
+        except _LeaseLostError:
+            _note(lease, "job no longer held")
+        except _DrainedError:
+            self._leases.requeue(lease, counted=False)
+            _note(lease, "job handed back")
+        except WorkerFaultError as error:
+            self._fail(lease, FAULT, trace=trace(error))
+        except ScorefoldError as error:
+            passing = isinstance(error, UnavailableError)
+            if passing and lease.attempt < self._settings.max_job_attempts:
+                self._leases.requeue(lease, counted=True, pause=_RETRY_SECONDS * lease.attempt)
+                _note(lease, "job interrupted", logging.WARNING, code=error.code)
+            else:
+                self._fail(lease, to_problem(error))
+        else:
+            _note(lease, "job finished")
+
+    def _fail(self, lease: Lease, error: Problem, **fields: str) -> None:
+        self._leases.fail(lease, error.model_dump_json())
+        level = logging.ERROR if error.status >= 500 else logging.INFO
+        _note(lease, "job failed", level, code=error.code, **fields)
+
+    def _keeper(self, lease: Lease) -> Callable[[float], None]:
+        length = self._settings.job_lease_seconds
+        renewed_at = tried_at = monotonic()
+
+        def keep(progress: float) -> None:
+            nonlocal renewed_at, tried_at
+            if monotonic() > self._drained_at:
+                raise _DrainedError
+            if monotonic() - tried_at < min(_RENEW_SECONDS, length / 3):
+                return
+            tried_at = monotonic()
+            try:
+                if not self._leases.renew(lease, progress):
+                    raise _LeaseLostError
+                renewed_at = tried_at
+            except UnavailableError:
+                # The database may be back before the lease ends.
+                if monotonic() - renewed_at > length:
+                    raise _LeaseLostError from None
+
+        return keep
+
+
+def _note(lease: Lease, message: str, level: int = logging.INFO, **fields: str) -> None:
+    log(level, message, job_id=lease.job_id, attempt=lease.attempt, **fields)

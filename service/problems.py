@@ -1,0 +1,31 @@
+"""Errors in the shape that callers get, from a route or in a job."""
+
+from collections.abc import Sequence
+from http import HTTPStatus
+
+from api_schemas.problems import FieldError, Problem
+from service.errors import ScorefoldError
+
+
+def problem(status: int, code: str, detail: str, errors: Sequence[FieldError] = ()) -> Problem:
+    return Problem(
+        type=f"urn:scorefold:problem:{code}",
+        title=HTTPStatus(status).phrase,
+        status=status,
+        detail=detail,
+        code=code,
+        errors=list(errors),
+    )
+
+
+def to_problem(error: ScorefoldError) -> Problem:
+    loc = ["body", *(step[:60] if isinstance(step, str) else step for step in error.loc)]
+    errors = [FieldError(loc=loc, msg=error.detail)] if error.loc else []
+    return problem(error.status, error.code, error.detail, errors)
+
+
+FAULT = problem(
+    500,
+    "internal_error",
+    "The service failed on this request. The fault is ours, and is in the server's log.",
+)

@@ -1,0 +1,116 @@
+"""What differs between SQLite and PostgreSQL."""
+
+import json
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from sqlite3 import Connection as SqliteConnection
+from typing import Any, Protocol
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
+from sqlalchemy.exc import ArgumentError
+
+from service.errors import InvalidInputError
+
+_LOCK_WAIT_SECONDS = 30
+# "Scorefol" in ASCII. Any number would do that other programs in the database do not use.
+_WRITE_LOCK = 0x53636F7265666F6C
+_COMMON: dict[str, Any] = {
+    # Older SQLite does not find a JSON key that was written with escapes.
+    "json_serializer": partial(json.dumps, ensure_ascii=False),
+    "hide_parameters": True,
+}
+
+
+class Backend(Protocol):
+    engine: Engine
+    # The setting to check when it fails.
+    setting: str
+
+    def lock(self, connection: Connection) -> None:
+        """Begins a transaction that no other writer overlaps."""
+
+    def now(self, connection: Connection) -> datetime:
+        """By one clock for all who share the database."""
+
+
+class Sqlite:
+    setting = "SCOREFOLD_DATA_DIR"
+
+    def __init__(self, data_dir: Path) -> None:
+        self.engine = create_engine(
+            URL.create("sqlite", database=str(data_dir / "scorefold.db")),
+            connect_args={"timeout": _LOCK_WAIT_SECONDS},
+            # No cap on connections: a reader must not queue behind writers that wait for the lock.
+            max_overflow=-1,
+            **_COMMON,
+        )
+        event.listen(self.engine, "connect", self._configure)
+
+    @staticmethod
+    def _configure(connection: SqliteConnection, _record: object) -> None:
+        # `lock` begins transactions itself; the driver would begin them too late.
+        connection.isolation_level = None
+        connection.execute("PRAGMA journal_mode = WAL")
+        # A model is on disk before its 201 is sent.
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA foreign_keys = ON")
+
+    def lock(self, connection: Connection) -> None:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def now(self, connection: Connection) -> datetime:
+        return datetime.now(UTC)
+
+
+class Postgres:
+    setting = "SCOREFOLD_DATABASE_URL"
+
+    def __init__(self, url: str) -> None:
+        parsed = _parse(url)
+        # A server that vanishes is noticed within a lease. The URL may say otherwise.
+        patience = {"connect_timeout": "5", "tcp_user_timeout": "15000", "keepalives_idle": "10"}
+        self.engine = create_engine(
+            parsed.set(drivername="postgresql+psycopg", query=patience | dict(parsed.query)),
+            client_encoding="utf8",
+            # What was read before the lock was held could otherwise be stale after it.
+            isolation_level="READ COMMITTED",
+            # A restart of the server then costs no request that comes after it.
+            pool_pre_ping=True,
+            pool_size=5,
+            max_overflow=10,
+            **_COMMON,
+        )
+
+    def lock(self, connection: Connection) -> None:
+        """Writes are few and short, so one lock serves them all, as in SQLite."""
+        # The second frees the lock from a replica that froze while holding it.
+        limits = {
+            "lock_timeout": _LOCK_WAIT_SECONDS,
+            "idle_in_transaction_session_timeout": _LOCK_WAIT_SECONDS // 2,
+        }
+        connection.execute(select(*(func.set_config(k, f"{v}s", True) for k, v in limits.items())))
+        connection.execute(select(func.pg_advisory_xact_lock(_WRITE_LOCK)))
+
+    def now(self, connection: Connection) -> datetime:
+        moment: datetime = connection.execute(select(func.clock_timestamp())).scalar_one()
+        return moment.astimezone(UTC)
+
+
+def _parse(url: str) -> URL:
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        parsed = None
+    # With a bare @ in the password, its tail would be taken for the host, and shown in errors.
+    if (
+        parsed is None
+        or parsed.get_backend_name() not in ("postgres", "postgresql")
+        or "@" in (parsed.host or "")
+    ):
+        raise InvalidInputError(
+            "invalid_setting",
+            "SCOREFOLD_DATABASE_URL: should read postgresql://user:password@host:5432/database, "
+            "with the password percent-encoded. For SQLite, leave it unset.",
+        )
+    return parsed

@@ -1,0 +1,154 @@
+"""Jobs as callers see them: accepted, read, cancelled and expired."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import uuid4
+
+from sqlalchemy import Connection, delete, func, insert, or_, select, update
+
+from service.errors import NotFoundError, UnavailableError, show
+from service.settings import Settings
+from service.storage.columns import AnyRow, AnySelect
+from service.storage.database import Database
+from service.storage.idempotency import Attempt, write_once
+from service.storage.paging import newest_first
+from service.storage.schema import job_documents, jobs
+
+STATUSES = ("queued", "running", "succeeded", "failed", "cancelled")
+_EXPIRED_AT_ONCE = 100
+
+
+@dataclass(frozen=True)
+class JobRecord:
+    id: str
+    kind: str
+    status: str
+    progress: float
+    attempts: int
+    error: str | None
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    expires_at: datetime | None
+
+
+_RECORD_COLUMNS = [jobs.c[field.name] for field in fields(JobRecord)]
+
+
+class JobStore:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database, self._settings = database, settings
+
+    def _unexpired(self, connection: Connection, *columns: Any) -> AnySelect:
+        now = self._database.now(connection)
+        return select(*columns).where(or_(jobs.c.expires_at.is_(None), jobs.c.expires_at > now))
+
+    def _row(self, connection: Connection, job_id: str, *more: Any) -> AnyRow:
+        query = self._unexpired(connection, *_RECORD_COLUMNS, *more).where(jobs.c.id == job_id)
+        query = query.join_from(jobs, job_documents)
+        if (row := connection.execute(query).first()) is None:
+            detail = f"There is no job {show(job_id)}, or it has expired. GET /jobs lists them."
+            raise NotFoundError("job_not_found", detail)
+        return row
+
+    def add(
+        self,
+        kind: str,
+        request: str,
+        answer: Callable[[JobRecord], str],
+        key: tuple[str, str] | None,
+    ) -> str:
+        """Queues a job and returns its `answer`; or the first one, if `key` has been answered."""
+
+        def write(connection: Connection) -> str:
+            self._check_room(connection)
+            now = self._database.now(connection)
+            record = JobRecord(uuid4().hex, kind, "queued", 0.0, 0, None, now, None, None, None)
+            connection.execute(insert(jobs).values(**vars(record), claimable_at=now))
+            connection.execute(insert(job_documents).values(id=record.id, request=request))
+            return answer(record)
+
+        return write_once(self._database, None if key is None else Attempt(*key), write)
+
+    def _check_room(self, connection: Connection) -> None:
+        waiting = select(func.count()).where(
+            jobs.c.claimable_at.is_not(None), jobs.c.status == "queued"
+        )
+        if connection.execute(waiting).scalar_one() >= (most := self._settings.max_queued_jobs):
+            raise UnavailableError(
+                "overloaded",
+                f"The queue of jobs is full, at {most:,}. Try again after Retry-After, or raise "
+                "SCOREFOLD_MAX_QUEUED_JOBS.",
+            )
+
+    def get(self, job_id: str) -> JobRecord:
+        with self._database.reading() as connection:
+            return JobRecord(*self._row(connection, job_id))
+
+    def result(self, job_id: str) -> tuple[JobRecord, str | None]:
+        with self._database.reading() as connection:
+            # One query, so that the two agree.
+            *record, result = self._row(connection, job_id, job_documents.c.result)
+            return JobRecord(*record), result
+
+    def page(
+        self, status: str | None, before: int | None, limit: int
+    ) -> tuple[list[JobRecord], int | None]:
+        """Newest first, and the `before` of the next page if there is one."""
+        with self._database.reading() as connection:
+            query = self._unexpired(connection, jobs.c.sequence, *_RECORD_COLUMNS)
+            if status is not None:
+                query = query.where(jobs.c.status == status)
+            rows, last = newest_first(connection, query, jobs.c.sequence, before, limit)
+        return [JobRecord(*row[1:]) for row in rows], last
+
+    def counts(self) -> dict[str, int]:
+        with self._database.reading() as connection:
+            query = self._unexpired(connection, jobs.c.status, func.count()).group_by(jobs.c.status)
+            found = {row[0]: row[1] for row in connection.execute(query)}
+        return dict.fromkeys(STATUSES, 0) | found
+
+    def cancel(self, job_id: str) -> JobRecord:
+        """A job that has finished is left as it is."""
+        with self._database.writing() as connection:
+            record = JobRecord(*self._row(connection, job_id))
+            return record if record.finished_at else self.finish(connection, job_id, "cancelled")
+
+    def finish(
+        self,
+        connection: Connection,
+        job_id: str,
+        status: str,
+        *,
+        result: str | None = None,
+        error: str | None = None,
+    ) -> JobRecord:
+        """Ends any lease, and drops the request: its rows are not needed again."""
+        now = self._database.now(connection)
+        ended: dict[str, Any] = {
+            "status": status,
+            "error": error,
+            "finished_at": now,
+            "expires_at": now + timedelta(seconds=self._settings.job_lifetime_seconds),
+            "holder": None,
+            "claimable_at": None,
+        }
+        if result is not None:
+            ended["progress"] = 1.0
+        documents = update(job_documents).where(job_documents.c.id == job_id)
+        connection.execute(documents.values(request=None, result=result))
+        job = update(jobs).where(jobs.c.id == job_id).values(ended).returning(*_RECORD_COLUMNS)
+        return JobRecord(*connection.execute(job).one())
+
+    def delete_expired(self) -> None:
+        """A few to a transaction, so that other writers get their turn."""
+        while True:
+            with self._database.reading() as connection:
+                query = select(jobs.c.id).where(jobs.c.expires_at <= self._database.now(connection))
+                expired = connection.scalars(query.limit(_EXPIRED_AT_ONCE)).all()
+            if not expired:
+                return
+            with self._database.writing() as connection:
+                connection.execute(delete(jobs).where(jobs.c.id.in_(expired)))

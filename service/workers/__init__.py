@@ -1,0 +1,1 @@
+"""Child processes that do the heavy work, so that it can be limited and killed."""

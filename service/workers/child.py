@@ -1,0 +1,58 @@
+"""A worker's side: runs what its parent sends, one call at a time."""
+
+import os
+import signal
+import sys
+from enum import Enum, auto
+from multiprocessing.connection import Connection
+from threading import Thread
+
+from service.context import Context
+from service.errors import ScorefoldError
+from service.logs import WorkerFaultError, trace
+
+
+class Message(Enum):
+    STARTED = auto()
+    PROGRESS = auto()
+    RETURNED = auto()
+    RAISED = auto()
+
+
+def _exit_with_parent() -> None:
+    """Only the parent holds the other end of stdin, and it never writes."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def _answer_one(parent: Connection, context: Context) -> None:
+    try:
+        work = parent.recv()
+        parent.send((Message.STARTED, None))
+        parent.send((Message.RETURNED, work(context)))
+    except ScorefoldError as error:
+        parent.send((Message.RAISED, error))
+    except MemoryError:
+        parent.send((Message.RAISED, MemoryError()))
+    # A panic in polars is not an Exception.
+    except BaseException as error:
+        parent.send((Message.RAISED, WorkerFaultError(trace(error))))
+
+
+def main() -> None:
+    Thread(target=_exit_with_parent, daemon=True).start()
+    # A service manager signals every process. The parent decides when this one's work is over.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    parent = Connection(int(sys.argv[1]))
+    settings, preloaded = parent.recv()
+    for module in preloaded:
+        __import__(module)
+    # Libraries' warnings and panics can quote rows.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+
+    def report(done: int, total: int) -> None:
+        parent.send((Message.PROGRESS, done / total))
+
+    context = Context(settings, report, expendable=True)
+    while True:
+        _answer_one(parent, context)

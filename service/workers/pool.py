@@ -1,0 +1,74 @@
+"""The workers that serve requests, and the bounded queue in front of them."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import copy_context
+
+from service.context import Context
+from service.errors import UnavailableError
+from service.settings import Settings
+from service.telemetry import POOL_REQUESTS
+from service.workers.worker import Result, Worker
+
+
+def _overloaded(why: str) -> UnavailableError:
+    detail = f"The service is busy: {why}. Try again after Retry-After, or send a job."
+    return UnavailableError("overloaded", detail)
+
+
+class Pool:
+    """For the event loop's thread. Processes start as they are first needed."""
+
+    def __init__(self, settings: Settings, preloaded: Sequence[str]) -> None:
+        size = settings.pool_workers
+        self._settings = settings
+        self._workers = [Worker(settings, "max_request_seconds", preloaded) for _ in range(size)]
+        # A stack, so that a light load keeps to one warm process.
+        self._idle = list(self._workers)
+        self._turns = asyncio.Semaphore(size)
+        self._places = size + settings.max_queued_requests
+        self._threads = ThreadPoolExecutor(size, "pool")
+
+    def warm(self) -> None:
+        self._idle[-1].start()
+
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        """Hold one from before a large body is read until `run` returns."""
+        if not self._places:
+            raise _overloaded("its queue is full")
+        self._places -= 1
+        try:
+            with POOL_REQUESTS.track_inprogress():
+                yield
+        finally:
+            self._places += 1
+
+    async def run(self, work: Callable[[Context], Result]) -> Result:
+        seconds = self._settings.max_request_seconds
+        try:
+            async with asyncio.timeout(seconds):
+                await self._turns.acquire()
+        except TimeoutError:
+            raise _overloaded(f"no worker came free in {seconds:g} seconds") from None
+        worker, variables = self._idle.pop(), copy_context()
+
+        def release(finished: "asyncio.Future[Result]") -> None:
+            # Marks an error as seen, in case the request was cancelled.
+            finished.exception()
+            self._idle.append(worker)
+            self._turns.release()
+
+        call = asyncio.wrap_future(self._threads.submit(lambda: variables.run(worker.call, work)))
+        call.add_done_callback(release)
+        # The worker is busy until its call ends, whatever becomes of the request.
+        return await asyncio.shield(call)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.interrupt()
+        self._threads.shutdown()
+        for worker in self._workers:
+            worker.stop()

@@ -1,0 +1,165 @@
+"""The parent's side of one worker process."""
+
+import logging
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from multiprocessing import Pipe
+from time import monotonic
+from typing import Any, TypeVar
+
+import psutil
+
+from service.context import Context
+from service.errors import InvalidInputError, ScorefoldError, TooSlowError, UnavailableError
+from service.logs import log
+from service.settings import Settings
+from service.telemetry import WORKERS_LOST
+from service.workers.child import Message
+
+Result = TypeVar("Result")
+# Is called as the work goes on, with the share that is done. What it raises ends the work.
+Watch = Callable[[float], None]
+
+_WATCH_SECONDS = 0.05
+
+
+class WorkerDiedError(UnavailableError):
+    """The process ended by itself. `signal` is the one that ended it, or 0."""
+
+    signal = 0
+
+
+class _Process:
+    def __init__(self, settings: Settings, preloaded: Sequence[str]) -> None:
+        self.connection, theirs = Pipe()
+        start = "from service.workers.child import main; main()"
+        # One thread each, unless told otherwise: the processes already fill the cores.
+        environment = {"OMP_NUM_THREADS": "1", **os.environ}
+        with theirs:
+            self.popen = subprocess.Popen(
+                [sys.executable, "-P", "-c", start, str(theirs.fileno())],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                env=environment | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                pass_fds=[theirs.fileno()],
+                # Ctrl-C is for the parent, which drains.
+                process_group=0,
+            )
+        self._measured = psutil.Process(self.popen.pid)
+        self.connection.send((settings, preloaded))
+
+    def memory(self) -> int:
+        """Resident bytes, less those of mapped files, which the system can drop."""
+        with suppress(psutil.NoSuchProcess):
+            usage = self._measured.memory_info()
+            return int(usage.rss - getattr(usage, "shared", 0))
+        return 0
+
+    def end(self) -> int:
+        with self.connection, self.popen:
+            self.popen.kill()
+        return self.popen.returncode
+
+
+class Worker:
+    """Runs calls in a child process, which is replaced whenever it is lost. For one thread."""
+
+    def __init__(self, settings: Settings, time_limit: str, preloaded: Sequence[str] = ()) -> None:
+        """`time_limit` names the setting. `preloaded` modules are imported ahead of any call."""
+        self._settings, self._time_limit, self._preloaded = settings, time_limit, preloaded
+        self._process: _Process | None = None
+
+    def start(self) -> _Process:
+        if self._process is not None and self._process.popen.poll() is not None:
+            self.stop()
+        if self._process is None:
+            try:
+                self._process = _Process(self._settings, self._preloaded)
+            except OSError as error:
+                detail = f"A worker process could not be started: {error.strerror}."
+                raise UnavailableError("worker_died", detail) from error
+        return self._process
+
+    def stop(self) -> None:
+        if self._process is not None:
+            self._process.end()
+            self._process = None
+
+    def interrupt(self) -> None:
+        """Ends a call from another thread."""
+        if (process := self._process) is not None:
+            process.popen.kill()
+
+    def call(self, work: Callable[[Context], Result], watch: Watch | None = None) -> Result:
+        """`work` and its result are pickled. Raises what it raises."""
+        process = self.start()
+        try:
+            process.connection.send(work)
+            message, value = self._outcome(process, watch)
+        except (EOFError, OSError):
+            self.stop()
+            raise self._died(process.popen.returncode) from None
+        except BaseException:
+            self.stop()
+            raise
+        # What the allocator keeps of one call must not count against the next.
+        if process.memory() > self._settings.max_worker_bytes // 2:
+            self.stop()
+        if message is Message.RAISED:
+            raise self._too_large() if isinstance(value, MemoryError) else value
+        result: Result = value
+        return result
+
+    def _outcome(self, process: _Process, watch: Watch | None) -> tuple[Message, Any]:
+        seconds = getattr(self._settings, self._time_limit)
+        deadline, progress = None, 0.0
+        while True:
+            if process.connection.poll(_WATCH_SECONDS):
+                message, value = process.connection.recv()
+                if message is Message.STARTED:
+                    # From here, so that a new process's imports do not count.
+                    deadline = monotonic() + seconds
+                elif message is Message.PROGRESS:
+                    progress = value
+                else:
+                    return message, value
+            if deadline is not None and monotonic() > deadline:
+                raise self._too_slow(seconds)
+            if process.memory() > self._settings.max_worker_bytes:
+                raise self._too_large()
+            if watch is not None:
+                watch(progress)
+
+    def _too_slow(self, seconds: float) -> ScorefoldError:
+        _count_loss("time")
+        detail = (
+            f"The work was stopped at the limit of {seconds:g} seconds. "
+            f"Ask for less, or raise SCOREFOLD_{self._time_limit.upper()}."
+        )
+        return TooSlowError("time_limit_exceeded", detail)
+
+    def _too_large(self) -> ScorefoldError:
+        _count_loss("memory")
+        detail = (
+            f"The work was stopped at the limit of {self._settings.max_worker_bytes:,} bytes of "
+            "memory. Send less, or raise SCOREFOLD_MAX_WORKER_BYTES."
+        )
+        return InvalidInputError("memory_limit_exceeded", detail)
+
+    def _died(self, status: int) -> ScorefoldError:
+        _count_loss("died", exit_status=status)
+        detail = (
+            f"The worker process died, with exit status {status}. Try again; if it dies again, "
+            "the machine may be short of memory."
+        )
+        error = WorkerDiedError("worker_died", detail)
+        error.signal = max(-status, 0)
+        return error
+
+
+def _count_loss(reason: str, **fields: int) -> None:
+    WORKERS_LOST.labels(reason).inc()
+    log(logging.WARNING, "worker lost", reason=reason, **fields)

@@ -1,0 +1,64 @@
+"""Accepting jobs, and telling how they stand."""
+
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+from api_schemas.jobs import Job, JobPage, JobQuery
+from api_schemas.problems import Problem
+from service.context import Context
+from service.errors import ConflictError
+from service.workflows.request_text import as_sent, fingerprint
+
+if TYPE_CHECKING:
+    from service.storage.jobs import JobRecord
+
+
+def _describe(record: "JobRecord") -> Job:
+    error = None if record.error is None else Problem.model_validate_json(record.error)
+    return Job(**vars(record) | {"error": error})
+
+
+def submit(
+    kind: str, request: BaseModel, context: Context, idempotency_key: str | None = None
+) -> Job:
+    """The rows are checked when the job runs: a fault in them fails it with the usual error."""
+    key = None if idempotency_key is None else (idempotency_key, fingerprint(request, kind))
+    answer = None if key is None else context.models.first_answer(key)
+    if answer is None:
+        if (dataset := getattr(request, "dataset", None)) is not None:
+            context.datasets.get(dataset.id)
+        answer = context.jobs.add(
+            kind, as_sent(request), lambda record: _describe(record).model_dump_json(), key
+        )
+    return Job.model_validate_json(answer)
+
+
+def get_job(job_id: str, context: Context) -> Job:
+    return _describe(context.jobs.get(job_id))
+
+
+def list_jobs(query: JobQuery, context: Context) -> JobPage:
+    records, last = context.jobs.page(query.status, query.before, query.size)
+    return JobPage(items=list(map(_describe, records)), next_cursor=str(last) if last else None)
+
+
+def get_result(job_id: str, context: Context) -> str:
+    """The plain route's answer, as JSON."""
+    record, result = context.jobs.result(job_id)
+    if result is not None:
+        return result
+    job = _describe(record)
+    if job.error is not None:
+        raise ConflictError("job_failed", f"The job failed, and has no result. {job.error.detail}")
+    if job.status == "cancelled":
+        raise ConflictError("job_cancelled", "The job was cancelled, and has no result.")
+    detail = f"The job is {job.status}. Poll GET /jobs/{job.id} until it has succeeded."
+    raise ConflictError("job_not_finished", detail)
+
+
+def cancel_job(job_id: str, context: Context) -> Job:
+    job = _describe(context.jobs.cancel(job_id))
+    if job.status != "cancelled":
+        raise ConflictError("job_finished", f"The job has {job.status}, and cannot be cancelled.")
+    return job
