@@ -1,8 +1,11 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from service.context import Context
 from service.settings import Settings
+from tests.postgres import Postgres, find_programs
 from tests.server import ROOT, Server
 
 settings.register_profile(
@@ -35,6 +38,16 @@ def start_server(tmp_path):
     yield start
     for running in started:
         running.stop()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """Shared, so each user takes a `new_database()`, and one who stops it starts it again."""
+    if find_programs() is None:
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up("PostgreSQL is not installed (on Debian: apt-get install postgresql)")
+    with Postgres() as running:
+        yield running
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,113 @@
+"""A real PostgreSQL server, in a temporary folder and on a free loopback port."""
+
+import os
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import psycopg
+
+# 5 h 45 min from UTC, so that a time converted to the server's zone shows.
+TIME_ZONE = "Asia/Kathmandu"
+# PostgreSQL refuses to run as root.
+_OWNER = {"user": "postgres", "group": "postgres", "extra_groups": []} if os.geteuid() == 0 else {}
+
+
+def find_programs():
+    """The folder of the newest installed server, or None."""
+    debian = Path("/usr/lib/postgresql").glob("*/bin/initdb")
+    newest = max(debian, key=lambda path: float(path.parts[-3]), default=None)
+    initdb = newest or shutil.which("initdb")
+    return initdb and Path(initdb).resolve().parent
+
+
+class Postgres:
+    """Running once made. `close`, or the end of a `with` block, stops it and removes its files."""
+
+    def __init__(self):
+        self._programs, self._process = find_programs(), None
+        self.password = secrets.token_hex(8)
+        # Not under pytest's own folder, which only its owner may enter.
+        self.folder = Path(tempfile.mkdtemp(prefix="scorefold-postgres-"))
+        self.log = self.folder / "log"
+        try:
+            self._initialise()
+            with socket.socket() as probe:
+                probe.bind(("127.0.0.1", 0))
+                self.port = probe.getsockname()[1]
+            self.start()
+        except BaseException:
+            self.close()
+            raise
+
+    def _run(self, program, *arguments):
+        command = [self._programs / program, "-D", "data", *arguments]
+        with self.log.open("ab") as log:
+            return subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log, **_OWNER)
+
+    def _initialise(self):
+        (self.folder / "password").write_text(self.password)
+        if _OWNER:
+            for path in self.folder, self.folder / "password":
+                shutil.chown(path, _OWNER["user"], _OWNER["group"])
+        account = "--username=scorefold", "--pwfile=password", "--auth=scram-sha-256"
+        if self._run("initdb", *account, "--encoding=UTF8", "--locale=C", "--no-sync").wait():
+            raise RuntimeError(f"initdb failed:\n{self.log.read_text()}")
+
+    def url(self, database):
+        return f"postgresql://scorefold:{self.password}@127.0.0.1:{self.port}/{database}"
+
+    def new_database(self, options=""):
+        """The URL of an empty database. `options` are those of CREATE DATABASE."""
+        name = f"test_{secrets.token_hex(6)}"
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE template0 {options}")
+        return self.url(name)
+
+    def start(self):
+        """On the same port and data each time. Returns once it accepts connections."""
+        settings = {
+            "listen_addresses": "127.0.0.1",
+            "port": self.port,
+            "unix_socket_directories": "",
+            "timezone": TIME_ZONE,
+            "shared_buffers": "16MB",
+            # Commits still outlive the server's death; only the machine's would lose them.
+            "fsync": "off",
+        }
+        self._process = self._run("postgres", *(f"--{k}={v}" for k, v in settings.items()))
+        deadline = time.monotonic() + 60
+        while self._process.poll() is None and time.monotonic() < deadline:
+            try:
+                psycopg.connect(self.url("postgres"), connect_timeout=5).close()
+                return
+            except psycopg.OperationalError:
+                time.sleep(0.05)
+        self.stop()
+        raise RuntimeError(f"PostgreSQL did not start:\n{self.log.read_text()}")
+
+    def stop(self, crash=False):
+        """Drops every connection. After a `crash`, the next start has to recover."""
+        if self._process is not None:
+            self._process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)
+            self._process.wait(timeout=60)
+            self._process = None
+
+    def restart(self, crash=False):
+        self.stop(crash)
+        self.start()
+
+    def close(self):
+        self.stop(crash=True)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
