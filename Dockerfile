@@ -3,10 +3,12 @@ FROM python:3.13-slim AS build
 ENV PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /src
 
+# `--build-arg PINS=cluster` adds Dask.
+ARG PINS=runtime
 # The pins come first, so that a change to the source reuses this layer.
-COPY requirements/runtime.txt requirements/
+COPY requirements/${PINS}.txt requirements.txt
 RUN python -m venv /opt/scorefold \
-    && /opt/scorefold/bin/pip install --no-cache-dir --no-deps -r requirements/runtime.txt
+    && /opt/scorefold/bin/pip install --no-cache-dir --no-deps -r requirements.txt
 
 COPY pyproject.toml ./
 COPY api_schemas api_schemas
@@ -34,4 +36,5 @@ EXPOSE 8000
 HEALTHCHECK --interval=30s --timeout=5s --start-period=30s \
     CMD ["python", "-c", "import http.client, sys; c = http.client.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/ready'); sys.exit(c.getresponse().status != 200)"]
 
+# On this address it starts only with SCOREFOLD_API_KEYS or SCOREFOLD_ALLOW_ANONYMOUS.
 CMD ["scorefold", "serve", "--host", "0.0.0.0", "--port", "8000"]

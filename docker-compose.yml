@@ -1,14 +1,126 @@
+# One service on SQLite:
+#   docker compose up --build --detach
+# Two replicas, PostgreSQL and Dask, with POSTGRES_PASSWORD and SCOREFOLD_API_KEYS set:
+#   docker compose --profile cluster up --build --detach replica-1 replica-2
+
+x-server: &server
+  # Reaps worker processes that outlive their parent.
+  init: true
+  restart: unless-stopped
+  # Requests drain for up to SCOREFOLD_DRAIN_SECONDS (20), and then jobs for as long again.
+  stop_grace_period: 50s
+
+x-keys: &keys
+  SCOREFOLD_API_KEYS: ${SCOREFOLD_API_KEYS:-}
+  SCOREFOLD_READ_ONLY_API_KEYS: ${SCOREFOLD_READ_ONLY_API_KEYS:-}
+
+# One build for replicas and Dask: a worker with other versions is refused.
+x-with-dask: &with-dask
+  profiles: [cluster]
+  build:
+    context: .
+    args:
+      PINS: cluster
+
+x-replica: &replica
+  <<: [*server, *with-dask]
+  environment:
+    <<: *keys
+    SCOREFOLD_DATABASE_URL: postgresql://scorefold@postgres/scorefold
+    # Beside the URL, so that it needs no percent-encoding.
+    PGPASSWORD: ${POSTGRES_PASSWORD:-}
+    SCOREFOLD_DASK_SCHEDULER: tcp://dask-scheduler:8786
+  volumes:
+    - cluster-data:/data
+  networks: [default, database, dask]
+  depends_on:
+    postgres:
+      condition: service_healthy
+    dask-worker:
+      condition: service_healthy
+
+x-dask: &dask
+  <<: *with-dask
+  init: true
+  restart: unless-stopped
+  networks: [dask]
+  healthcheck:
+    test:
+      - CMD
+      - python
+      - -c
+      - >-
+        import http.client, sys; c = http.client.HTTPConnection('127.0.0.1', 8787);
+        c.request('GET', '/health'); sys.exit(c.getresponse().status != 200)
+    interval: 10s
+    timeout: 5s
+    start_period: 30s
+
 services:
   scorefold:
+    <<: *server
     build: .
+    environment:
+      <<: *keys
+      # It listens on 0.0.0.0 inside the container. Keys, if set, are still demanded.
+      SCOREFOLD_ALLOW_ANONYMOUS: "true"
     ports:
-      # Loopback only: anyone who reaches this port can read and delete models.
+      # Loopback only: without keys, anyone who reaches this port can read and delete models.
       - "127.0.0.1:8000:8000"
     volumes:
       - data:/data
-    # Reaps worker processes that outlive their parent.
-    init: true
+
+  replica-1:
+    <<: *replica
+    ports:
+      - "127.0.0.1:8001:8000"
+
+  replica-2:
+    <<: *replica
+    ports:
+      - "127.0.0.1:8002:8000"
+
+  postgres:
+    profiles: [cluster]
+    image: postgres:15
     restart: unless-stopped
+    environment:
+      POSTGRES_USER: scorefold
+      # The image refuses an empty one. `:?` would demand it outside this profile too.
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    networks: [database]
+    healthcheck:
+      # By TCP, which stays closed while the image sets up a new database.
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, scorefold]
+      interval: 5s
+      timeout: 5s
+      start_period: 30s
+
+  dask-scheduler:
+    <<: *dask
+    command: dask scheduler --port 8786 --no-dashboard --dashboard-address 127.0.0.1:8787
+
+  dask-worker:
+    <<: *dask
+    command: >-
+      dask worker tcp://dask-scheduler:8786 --nthreads 1
+      --no-dashboard --dashboard-address 127.0.0.1:8787
+    deploy:
+      replicas: 2
+    depends_on:
+      dask-scheduler:
+        condition: service_healthy
+
+# Neither is published: whoever reaches Dask can run code on it.
+networks:
+  database:
+    internal: true
+  dask:
+    internal: true
 
 volumes:
   data:
+  cluster-data:
+  postgres:
