@@ -11,7 +11,7 @@ LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.
 # With this set, as it often is in containers, every start would compile SciPy again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint study lock simulation
+.PHONY: run test lint study lock simulation faults
 
 run: .venv/.runtime
 	$(BIN)/scorefold serve $(ARGS)
@@ -22,6 +22,10 @@ test: .venv/.dev
 
 simulation: .venv/.dev
 	$(BIN)/python -m benchmarks.simulation
+
+# Needs Linux and PostgreSQL. ARGS="kills --kills 5" runs one scenario, briefly.
+faults: .venv/.dev
+	$(BIN)/python -m benchmarks.faults $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,0 +1,1 @@
+"""Faults and load, put to real processes on loopback. Linux only."""

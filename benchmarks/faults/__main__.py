@@ -1,0 +1,74 @@
+"""Runs the scenarios, prints the table of docs/operations.md, and fails if a claim does."""
+
+import os
+import shutil
+import signal
+import sys
+import traceback
+from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import mkdtemp
+from time import monotonic
+
+from benchmarks.faults import cluster, disk, kills, latency, load
+from benchmarks.faults.trial import Trial
+
+SCENARIOS = {
+    "kills": kills.kill_at_random,
+    "replica": cluster.kill_a_replica,
+    "dask": cluster.kill_a_dask_worker,
+    "postgres": cluster.restart_postgres,
+    "disk": disk.fill_the_data_folder,
+    "tmpdir": disk.fill_tmpdir,
+    "load": load.mixed_clients,
+    "health": latency.health_under_load,
+}
+
+
+def _options() -> Namespace:
+    parser = ArgumentParser(prog="python -m benchmarks.faults", description=__doc__)
+    parser.add_argument("scenario", nargs="*", help=f"of {', '.join(SCENARIOS)}; by default all")
+    parser.add_argument("--seed", type=int, default=0, help="of the rows, victims and pauses")
+    parser.add_argument("--kills", type=int, default=50, help="in `kills`")
+    parser.add_argument("--clients", type=int, default=64, help="in `load`")
+    parser.add_argument("--seconds", type=float, default=60, help="of `load`")
+    parser.add_argument("--no-mount", action="store_true", help="limit file sizes; mount no tmpfs")
+    options = parser.parse_args()
+    if unknown := set(options.scenario) - set(SCENARIOS):
+        parser.error(f"no such scenario: {', '.join(sorted(unknown))}")
+    return options
+
+
+def _passes(name: str, options: Namespace) -> bool:
+    folder, started = Path(mkdtemp(prefix=f"scorefold-faults-{name}-")), monotonic()
+    with ExitStack() as stack:
+        trial = Trial(options, folder, stack)
+        try:
+            fault, outcome = SCENARIOS[name](trial)
+        except Exception as error:
+            traceback.print_exc()
+            fault, outcome = "cut short", "none"
+            trial.claim(False, f"it runs to its end ({type(error).__name__})")
+    verdict = "".join(f" **FAILED: {claim}.**" for claim in trial.broken)
+    print(f"| `{name}` | {fault} | {outcome}.{verdict} |", flush=True)
+    print(f"{name}: {monotonic() - started:.0f} s", file=sys.stderr)
+    if trial.broken:
+        print(f"{name}: its logs are in {folder}", file=sys.stderr)
+    else:
+        shutil.rmtree(folder)
+    return not trial.broken
+
+
+def main() -> int:
+    options = _options()
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # Unwinding stops the servers and unmounts the disks.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+    print("| scenario | fault | measured |\n|---|---|---|", flush=True)
+    passed = [_passes(name, options) for name in options.scenario or SCENARIOS]
+    return int(not all(passed))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
