@@ -1,5 +1,6 @@
 """Column types that behave alike in SQLite and PostgreSQL."""
 
+import re
 from datetime import UTC, datetime
 from typing import Any
 
@@ -7,6 +8,9 @@ from sqlalchemy import DateTime, Dialect, Row, Select, String, TypeDecorator
 
 AnyRow = Row[*tuple[Any, ...]]
 AnySelect = Select[*tuple[Any, ...]]
+
+# PostgreSQL refuses a NUL. Both refuse the surrogate that stands for an argument's stray byte.
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
 class Moment(TypeDecorator[datetime]):
@@ -23,10 +27,10 @@ class Moment(TypeDecorator[datetime]):
 
 
 class Key(TypeDecorator[str]):
-    """A name or id that callers look up. None holds a NUL, which PostgreSQL would refuse."""
+    """A name or id that callers look up. One that could not be stored finds nothing."""
 
     impl = String
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and value.replace("\0", "\N{REPLACEMENT CHARACTER}")
+        return value and _UNSTORABLE.sub("\N{REPLACEMENT CHARACTER}", value)

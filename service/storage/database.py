@@ -25,6 +25,8 @@ class Database:
         except OSError as error:
             raise _unavailable(error, Sqlite.setting) from error
         try:
+            with self.reading() as connection:
+                self._backend.prepare(connection)
             self._migrate()
         except BaseException:
             self.close()
@@ -39,7 +41,7 @@ class Database:
                 config.attributes["connection"] = connection
                 command.upgrade(config, "head")
         except CommandError as error:
-            cause = f"a newer release wrote it ({error})"
+            cause = f"a newer release, or another program, wrote it ({error})"
             raise _unavailable(cause, self._backend.setting) from error
 
     @contextmanager

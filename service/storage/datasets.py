@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from io import BytesIO
 from pathlib import Path
 
 from sqlalchemy import Connection, delete, insert, select
@@ -40,7 +41,7 @@ class DatasetStore:
         self,
         dataset_id: str,
         description: str,
-        write: Callable[[Path], None],
+        write: Callable[[BytesIO], None],
         key: tuple[str, str] | None,
     ) -> str:
         """Returns `description`; or the first one, if `key` was answered in the meantime."""
@@ -54,10 +55,13 @@ class DatasetStore:
             listed = True
             return description
 
+        # Through memory, as Polars reports a full disk as a fault in the data.
+        content = BytesIO()
+        write(content)
         partial = path.with_suffix(".partial")
         try:
             self._folder.mkdir(exist_ok=True)
-            write(partial)
+            partial.write_bytes(content.getbuffer())
             _sync(partial)
             partial.replace(path)
             _sync(self._folder)

@@ -1,20 +1,25 @@
 """What differs between SQLite and PostgreSQL."""
 
 import json
+import re
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from sqlite3 import Connection as SqliteConnection
+from time import monotonic, sleep
 from typing import Any, Protocol
+from urllib.parse import unquote
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
-from sqlalchemy.exc import ArgumentError
+from sqlalchemy.exc import ArgumentError, OperationalError
 
 from service.errors import InvalidInputError
 
 _LOCK_WAIT_SECONDS = 30
 # "Scorefol" in ASCII. Any number would do that other programs in the database do not use.
 _WRITE_LOCK = 0x53636F7265666F6C
+# With a bare @ in the password, its tail would be taken for the host, and shown in errors.
+_URL = re.compile(r"postgres(ql)?(\+\w+)?://([^:/]*(:[^@]*)?@)?[^@]*")
 _COMMON: dict[str, Any] = {
     # Older SQLite does not find a JSON key that was written with escapes.
     "json_serializer": partial(json.dumps, ensure_ascii=False),
@@ -26,6 +31,9 @@ class Backend(Protocol):
     engine: Engine
     # The setting to check when it fails.
     setting: str
+
+    def prepare(self, connection: Connection) -> None:
+        """Called once, before the migrations."""
 
     def lock(self, connection: Connection) -> None:
         """Begins a transaction that no other writer overlaps."""
@@ -51,10 +59,22 @@ class Sqlite:
     def _configure(connection: SqliteConnection, _record: object) -> None:
         # `lock` begins transactions itself; the driver would begin them too late.
         connection.isolation_level = None
-        connection.execute("PRAGMA journal_mode = WAL")
         # A model is on disk before its 201 is sent.
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA foreign_keys = ON")
+
+    def prepare(self, connection: Connection) -> None:
+        # The file keeps the mode. To change it SQLite does not wait for another writer, as it
+        # otherwise does, and processes that start together all try.
+        deadline = monotonic() + _LOCK_WAIT_SECONDS
+        while True:
+            try:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
+                return
+            except OperationalError as error:
+                if "locked" not in str(error.orig) or monotonic() > deadline:
+                    raise
+                sleep(0.01)
 
     def lock(self, connection: Connection) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -67,11 +87,20 @@ class Postgres:
     setting = "SCOREFOLD_DATABASE_URL"
 
     def __init__(self, url: str) -> None:
-        parsed = _parse(url)
+        # A NUL would cut the address short, and so lead to another server.
+        if not (_URL.fullmatch(url) and url.isprintable()) or "\0" in unquote(url):
+            raise _malformed_url()
+        try:
+            self.engine = self._engine(make_url(url))
+        except (ArgumentError, ValueError):
+            raise _malformed_url() from None
+
+    @staticmethod
+    def _engine(url: URL) -> Engine:
         # A server that vanishes is noticed within a lease. The URL may say otherwise.
         patience = {"connect_timeout": "5", "tcp_user_timeout": "15000", "keepalives_idle": "10"}
-        self.engine = create_engine(
-            parsed.set(drivername="postgresql+psycopg", query=patience | dict(parsed.query)),
+        return create_engine(
+            url.set(drivername="postgresql+psycopg", query=patience | dict(url.query)),
             client_encoding="utf8",
             # What was read before the lock was held could otherwise be stale after it.
             isolation_level="READ COMMITTED",
@@ -81,6 +110,16 @@ class Postgres:
             max_overflow=10,
             **_COMMON,
         )
+
+    def prepare(self, connection: Connection) -> None:
+        # Any other would serve until the first name or label that it cannot hold.
+        encoding = connection.scalar(select(func.current_setting("server_encoding")))
+        if encoding != "UTF8":
+            raise InvalidInputError(
+                "invalid_setting",
+                f"{self.setting}: the database's encoding is {encoding}, and must be UTF8. "
+                "Make one with `createdb --encoding=UTF8 --template=template0`.",
+            )
 
     def lock(self, connection: Connection) -> None:
         """Writes are few and short, so one lock serves them all, as in SQLite."""
@@ -93,24 +132,15 @@ class Postgres:
         connection.execute(select(func.pg_advisory_xact_lock(_WRITE_LOCK)))
 
     def now(self, connection: Connection) -> datetime:
-        moment: datetime = connection.execute(select(func.clock_timestamp())).scalar_one()
-        return moment.astimezone(UTC)
+        # The driver reads a time with a zone only under the server's default DateStyle.
+        in_utc = select(func.timezone("UTC", func.clock_timestamp()))
+        moment: datetime = connection.execute(in_utc).scalar_one()
+        return moment.replace(tzinfo=UTC)
 
 
-def _parse(url: str) -> URL:
-    try:
-        parsed = make_url(url)
-    except (ArgumentError, ValueError):
-        parsed = None
-    # With a bare @ in the password, its tail would be taken for the host, and shown in errors.
-    if (
-        parsed is None
-        or parsed.get_backend_name() not in ("postgres", "postgresql")
-        or "@" in (parsed.host or "")
-    ):
-        raise InvalidInputError(
-            "invalid_setting",
-            "SCOREFOLD_DATABASE_URL: should read postgresql://user:password@host:5432/database, "
-            "with the password percent-encoded. For SQLite, leave it unset.",
-        )
-    return parsed
+def _malformed_url() -> InvalidInputError:
+    return InvalidInputError(
+        "invalid_setting",
+        "SCOREFOLD_DATABASE_URL: should read postgresql://user:password@host:5432/database, "
+        "with the password percent-encoded. For SQLite, leave it unset.",
+    )
