@@ -4,22 +4,15 @@ import pytest
 from sqlalchemy import select, update
 
 from api_schemas.models import ModelQuery, TrainRequest
-from service.context import Context
 from service.errors import ConflictError, InvalidInputError, UnavailableError
 from service.settings import Settings
 from service.storage.idempotency import Attempt, write_once
 from service.storage.schema import idempotency_keys as keys
 from service.workflows.registry import list_models
 from service.workflows.training import train_model
+from tests.storage.stores import refuse_inserts
 
 REQUEST = TrainRequest(X=[[0], [1]], y=[0, 1], name="a")
-
-
-@pytest.fixture
-def context(tmp_path):
-    opened = Context(Settings(data_dir=tmp_path))
-    yield opened
-    opened.close()
 
 
 def test_a_repeat_does_not_train(context):
@@ -39,12 +32,8 @@ def test_the_loser_of_a_race_writes_nothing(context):
 
 
 def test_a_model_is_not_stored_without_its_key(context):
-    with context.models.database.writing() as connection:
-        connection.exec_driver_sql(
-            "CREATE TRIGGER full BEFORE INSERT ON idempotency_keys "
-            "BEGIN SELECT RAISE(ABORT, 'disk full'); END"
-        )
-    with pytest.raises(UnavailableError, match="disk full"):
+    refuse_inserts(context.database, "idempotency_keys")
+    with pytest.raises(UnavailableError, match="disk_full"):
         train_model(REQUEST, context, "key")
     assert list_models(ModelQuery(), context).items == []
     assert train_model(REQUEST, context).version == 1

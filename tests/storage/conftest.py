@@ -1,0 +1,48 @@
+"""A test that takes any of these runs on both databases, each time on an empty one."""
+
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from service.context import Context
+from service.settings import Settings
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def new_database_url(request):
+    if request.param == "sqlite":
+        return lambda: None
+    return request.getfixturevalue("postgres").new_database
+
+
+@pytest.fixture
+def database_url(new_database_url):
+    return new_database_url()
+
+
+@pytest.fixture
+def context(tmp_path, database_url):
+    with closing(Context(Settings(data_dir=tmp_path, database_url=database_url))) as opened:
+        yield opened
+
+
+@pytest.fixture
+def database(context):
+    return context.database
+
+
+class Clock:
+    def __init__(self):
+        self.now = datetime.now(UTC)
+
+    def advance(self, seconds):
+        self.now += timedelta(seconds=seconds)
+
+
+@pytest.fixture
+def clock(database):
+    """Stops the database's clock, for the test to move."""
+    stopped = Clock()
+    database.now = lambda _connection: stopped.now
+    return stopped
