@@ -1,19 +1,21 @@
 """Running a job's tasks on a Dask cluster."""
 
+import operator
+import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack
-from functools import cache, partial
+from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
 from itertools import islice
 from typing import Any
+from uuid import uuid4
 
 from service import __version__
 from service.errors import InvalidInputError, UnavailableError
 
-_WAIT_SECONDS = 20
 _CHECK_SECONDS = 2
 # Tasks hold row indices, so only enough are sent ahead to keep every thread busy.
 _AHEAD_A_THREAD = 4
@@ -38,15 +40,30 @@ def _release() -> str:
     return ", ".join([f"scorefold {__version__}", *(f"{n} {version(n)}" for n in libraries)])
 
 
-def _as_it_is(data: Any) -> Any:
-    return data
+def _patience() -> float:
+    """Seconds to wait for the scheduler, and for a worker. A cluster that scales up needs more."""
+    from dask import config, utils
+
+    return float(utils.parse_timedelta(config.get("distributed.comm.timeouts.connect")))
 
 
-def _run(release: str, task: Callable[[Any], Any], data: Any) -> Any:
+def _run(release: str, task: bytes, data: bytes) -> Any:
     """Other versions could give other numbers, and nobody would know."""
     if release != _release():
         raise _unavailable(f"has a worker with {_release()}, but the service has {release}")
-    return task(data)
+    return pickle.loads(task)(pickle.loads(data))
+
+
+def _submit(client: Any, task: Callable[[Any], Any], data: Any) -> Any:
+    """All that is ours travels as bytes, and is opened inside the task.
+
+    Dask would otherwise unpickle it on arrival, and a worker that cannot do so shuts down.
+    """
+    from dask.task_spec import Task
+
+    run = Task(None, pickle.loads, pickle.dumps(_run))
+    key = f"scorefold-folds-{uuid4().hex}"
+    return client.submit(operator.call, run, _release(), pickle.dumps(task), data, key=key)
 
 
 class Cluster:
@@ -59,7 +76,7 @@ class Cluster:
         from distributed import Client, KilledWorker
 
         try:
-            client = Client(self._scheduler, timeout=_WAIT_SECONDS, set_as_default=False)
+            client = Client(self._scheduler, timeout=_patience(), set_as_default=False)
         except (OSError, ValueError):
             raise _unavailable("does not answer") from None
         self._stack.callback(client.close)
@@ -75,20 +92,20 @@ class Cluster:
 
 def _threads(client: Any) -> int:
     try:
-        client.wait_for_workers(1, timeout=_WAIT_SECONDS)
+        client.wait_for_workers(1, timeout=_patience())
     except TimeoutError:
-        raise _unavailable(f"has had no worker for {_WAIT_SECONDS} seconds") from None
+        raise _unavailable(f"has had no worker for {_patience():g} seconds") from None
     return max(sum(client.nthreads().values()), 1)
 
 
 def _in_order(client: Any, data: Any, tasks: Iterator[Callable[[Any], Any]]) -> Iterator[Any]:
     ahead = _AHEAD_A_THREAD * _threads(client)
     # As a task, the data stays with the scheduler. Scattered, it would die with its workers.
-    shared = client.submit(partial(_as_it_is, data), pure=False)
+    shared = client.submit(bytes, pickle.dumps(data), key=f"scorefold-rows-{uuid4().hex}")
     pending: deque[Any] = deque()
     while True:
         for task in islice(tasks, max(ahead - len(pending), 0)):
-            pending.append(client.submit(partial(_run, _release(), task), shared, pure=False))
+            pending.append(_submit(client, task, shared))
         if not pending:
             return
         try:
