@@ -61,6 +61,7 @@ class Runner:
         """Running jobs get `drain_seconds` to finish, and are then left for another server."""
         self._drained_at = monotonic() + self._settings.drain_seconds
         self._stopping.set()
+        log(logging.INFO, "jobs drain", seconds=self._settings.drain_seconds)
         for thread in self._threads:
             thread.join()
         for worker in self._workers:
