@@ -32,12 +32,19 @@ def trace(error: BaseException) -> str:
     return cause + "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__
 
 
+def _message(record: logging.LogRecord) -> str:
+    if record.name == "py.warnings":
+        # Its place and category, without its text, which may quote a row.
+        return ": ".join(record.getMessage().split(": ")[:2])
+    return record.getMessage()
+
+
 class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line: dict[str, Any] = {
             "time": datetime.fromtimestamp(record.created, UTC),
             "level": record.levelname.lower(),
-            "message": record.getMessage(),
+            "message": _message(record),
         }
         if (current := request_id.get()) is not None:
             line["request_id"] = current

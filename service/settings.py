@@ -94,14 +94,14 @@ class NotQuickError(Exception):
     """The request is to start again, in a worker process."""
 
 
-# Within these, a small body takes a few milliseconds.
+# Within these, a small body takes tens of milliseconds at the very most.
 _QUICK = {
     "max_classes": 64,
     "max_slices": 8,
     "max_resamples": 0,
     "max_cells": 200_000,
-    "max_answer_values": 50_000,
-    "max_work": 1_000_000,
+    "max_answer_values": 8_000,
+    "max_work": 400_000,
 }
 
 

@@ -2,7 +2,10 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
 
+import psutil
 from prometheus_client import (
     CollectorRegistry,
     Counter,
@@ -13,7 +16,7 @@ from prometheus_client import (
     generate_latest,
 )
 from prometheus_client.core import GaugeMetricFamily
-from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 from prometheus_client.registry import Collector
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -55,11 +58,20 @@ class _StoredJobs(Collector):
         yield jobs
 
 
+def _forget_dead_processes(folder: Path) -> None:
+    """Requests that a killed process had in hand would otherwise count for ever."""
+    for file in folder.glob("gauge_livesum_*.db"):
+        if not psutil.pid_exists(pid := int(file.stem.rpartition("_")[2])):
+            with suppress(FileNotFoundError):
+                mark_process_dead(pid)  # type: ignore[no-untyped-call]
+
+
 def exposition(job_counts: Mapping[str, int]) -> bytes:
     scraped = CollectorRegistry()
     scraped.register(_StoredJobs(job_counts))
     # Set by `scorefold serve --workers`, whose processes then count into files there.
-    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+    if folder := os.environ.get("PROMETHEUS_MULTIPROC_DIR"):
+        _forget_dead_processes(Path(folder))
         MultiProcessCollector(scraped)  # type: ignore[no-untyped-call]
     else:
         scraped.register(_REGISTRY)

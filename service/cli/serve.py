@@ -1,23 +1,50 @@
 """`scorefold serve`."""
 
+import gc
 import os
 import signal
 import sys
 from contextlib import ExitStack, closing, suppress
 from ipaddress import ip_address
 from math import ceil
-from tempfile import TemporaryDirectory
-from typing import Annotated
+from multiprocessing import parent_process
+from multiprocessing.process import BaseProcess
+from threading import Thread
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from service.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
 
 
 def _is_loopback(host: str) -> bool:
     with suppress(ValueError):
         return ip_address(host).is_loopback
     return host == "localhost"
+
+
+def _drain_after(supervisor: BaseProcess) -> None:
+    supervisor.join()
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def app_for_this_process() -> "FastAPI":
+    """The application, and what only a process that exists to serve it may do."""
+    import logging
+
+    from service.app import create_app
+
+    logging.captureWarnings(True)
+    # uvicorn's processes would outlive a killed supervisor, and keep the port.
+    if (supervisor := parent_process()) is not None:
+        Thread(target=_drain_after, args=(supervisor,), daemon=True).start()
+    app = create_app()
+    # Each full collection would walk every imported module, and stall all requests meanwhile.
+    gc.freeze()
+    return app
 
 
 def serve(
@@ -33,6 +60,7 @@ def serve(
     from service.jobs.cluster import check_installed
     from service.logs import log_config
     from service.settings import load_settings
+    from service.workers.scratch import remove_abandoned_folders, scratch_folder
 
     # Once, before the workers: a bad setting or folder is then one line, not a traceback each.
     settings = load_settings()
@@ -46,15 +74,15 @@ def serve(
         check_installed()
     with closing(Context(settings)) as context:
         context.models.check()
+    remove_abandoned_folders()
 
     # uvicorn raises the signal again once it has drained, which would skip the clean-up below.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:
         if workers > 1:
-            counts = stack.enter_context(TemporaryDirectory(prefix="scorefold-telemetry-"))
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = counts
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(stack.enter_context(scratch_folder()))
         uvicorn.run(
-            "service.app:create_app",
+            f"{__name__}:app_for_this_process",
             factory=True,
             host=host,
             port=port,
@@ -65,4 +93,6 @@ def serve(
             log_config=log_config(settings.log_level),
             access_log=False,
             timeout_graceful_shutdown=ceil(settings.drain_seconds),
+            # The default of 5 seconds kills a process that a busy machine is slow to start.
+            timeout_worker_healthcheck=60,
         )

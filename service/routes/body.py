@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager
 from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import orjson
@@ -18,6 +17,7 @@ from starlette.requests import ClientDisconnect
 
 from service.errors import TooLargeError, UnavailableError, show
 from service.routes.problems import MalformedBodyError, StalledBodyError, UnsupportedBodyError
+from service.workers.scratch import scratch_folder
 
 # A body that is being spooled holds a place in the pool.
 _STALLED_SECONDS = 30
@@ -72,7 +72,7 @@ async def spooled(chunks: AsyncIterator[bytes], start: bytes = b"") -> AsyncIter
     """The body as a file, in a folder of its own that is removed afterwards."""
     with ExitStack() as stack:
         try:
-            path = Path(stack.enter_context(TemporaryDirectory(prefix="scorefold-")), "body")
+            path = stack.enter_context(scratch_folder()) / "body"
             with path.open("wb") as file:
                 file.write(start)
                 while chunk := await asyncio.wait_for(anext(chunks, b""), _STALLED_SECONDS):

@@ -90,14 +90,16 @@ class JsonRoute(APIRoute):
                 if len(start) > _SMALL_BYTES:
                     with pool.place():
                         async with spooled(chunks, start) as file:
-                            return await pool.run(partial(call.answer, file))
+                            return await pool.run(
+                                partial(call.answer, file), request.is_disconnected
+                            )
             with suppress(NotQuickError):
                 if self.endpoint in _QUICK and not gzipped:
                     return call.answer(start, state.quick_context)
                 if self.endpoint in _QUICK_IN_A_THREAD and not gzipped:
                     return await run_in_threadpool(call.answer, start, state.quick_context)
             with pool.place():
-                return await pool.run(partial(call.answer, start))
+                return await pool.run(partial(call.answer, start), request.is_disconnected)
 
         return handle
 

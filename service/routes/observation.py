@@ -2,6 +2,7 @@
 
 import logging
 import re
+from asyncio import CancelledError
 from functools import cache
 from http import HTTPMethod
 from secrets import token_hex
@@ -11,13 +12,18 @@ from prometheus_client import Counter, Histogram
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from service.logs import log, request_id, trace
-from service.problems import FAULT
+from service.problems import FAULT, problem
 from service.routes.problems import respond
 from service.telemetry import DURATIONS, REQUESTS
 
 _HEADER = b"x-request-id"
 _USABLE_ID = re.compile(rb"[\w.:-]{1,100}")
 _METHODS = frozenset(HTTPMethod)
+_CUT_OFF = problem(
+    503,
+    "shutting_down",
+    "The server is stopping, and the request outlasted SCOREFOLD_DRAIN_SECONDS. Send it again.",
+)
 
 
 @cache
@@ -48,6 +54,10 @@ class Observation:
 
         try:
             await self._app(scope, receive, send_with_id)
+        # uvicorn cancels only when the time to drain is up, and would answer a plain 500.
+        except CancelledError:
+            if not status:
+                await respond(_CUT_OFF)(scope, receive, send_with_id)
         except Exception as error:
             fields["trace"] = trace(error)
             if not status:

@@ -5,6 +5,7 @@ from http import HTTPStatus
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.routing import compile_path
@@ -93,10 +94,12 @@ async def _invalid_fields(_request: Request, error: RequestValidationError) -> R
 async def _routing_failure(request: Request, error: HTTPException) -> Response:
     path = request.scope["path"]
     if error.status_code == HTTPStatus.METHOD_NOT_ALLOWED:
+        # The first call builds the document, which is too slow for the event loop.
+        document = await run_in_threadpool(request.app.openapi)
         # The router names only the first route that has this path.
         methods = {
             method.upper()
-            for template, operations in request.app.openapi()["paths"].items()
+            for template, operations in document["paths"].items()
             if compile_path(template)[0].match(path)
             for method in operations
         }

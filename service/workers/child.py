@@ -1,5 +1,6 @@
 """A worker's side: runs what its parent sends, one call at a time."""
 
+import gc
 import os
 import signal
 import sys
@@ -43,10 +44,12 @@ def main() -> None:
     Thread(target=_exit_with_parent, daemon=True).start()
     # A service manager signals every process. The parent decides when this one's work is over.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
     parent = Connection(int(sys.argv[1]))
     settings, preloaded = parent.recv()
     for module in preloaded:
         __import__(module)
+    gc.freeze()
     # Libraries' warnings and panics can quote rows.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 

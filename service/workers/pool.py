@@ -1,16 +1,22 @@
 """The workers that serve requests, and the bounded queue in front of them."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
 
 from service.context import Context
-from service.errors import UnavailableError
+from service.errors import ScorefoldError, UnavailableError
 from service.settings import Settings
 from service.telemetry import POOL_REQUESTS
 from service.workers.worker import Result, Worker
+
+
+class _AbandonedError(ScorefoldError):
+    """Only the log and the telemetry see it."""
+
+    status = 408
 
 
 def _overloaded(why: str) -> UnavailableError:
@@ -46,13 +52,24 @@ class Pool:
         finally:
             self._places += 1
 
-    async def run(self, work: Callable[[Context], Result]) -> Result:
+    async def run(
+        self,
+        work: Callable[[Context], Result],
+        has_hung_up: Callable[[], Awaitable[bool]] | None = None,
+    ) -> Result:
+        """Work whose caller has hung up by its turn is dropped, or retries would pile up."""
         seconds = self._settings.max_request_seconds
         try:
             async with asyncio.timeout(seconds):
                 await self._turns.acquire()
         except TimeoutError:
             raise _overloaded(f"no worker came free in {seconds:g} seconds") from None
+        try:
+            if has_hung_up is not None and await has_hung_up():
+                raise _AbandonedError("caller_gone", "The caller hung up while in the queue.")
+        except BaseException:
+            self._turns.release()
+            raise
         worker, variables = self._idle.pop(), copy_context()
 
         def release(finished: "asyncio.Future[Result]") -> None:

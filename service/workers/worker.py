@@ -2,10 +2,11 @@
 
 import logging
 import os
+import signal
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from multiprocessing import Pipe
 from time import monotonic
 from typing import Any, TypeVar
@@ -32,13 +33,25 @@ class WorkerDiedError(UnavailableError):
     signal = 0
 
 
+@contextmanager
+def _sigterm_blocked() -> Iterator[None]:
+    """A child inherits this, and so survives a SIGTERM that comes before it can ignore one."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 class _Process:
     def __init__(self, settings: Settings, preloaded: Sequence[str]) -> None:
         self.connection, theirs = Pipe()
         start = "from service.workers.child import main; main()"
         # One thread each, unless told otherwise: the processes already fill the cores.
         environment = {"OMP_NUM_THREADS": "1", **os.environ}
-        with theirs:
+        # It counts nothing, and would leave a file there each time that it is replaced.
+        environment.pop("PROMETHEUS_MULTIPROC_DIR", None)
+        with theirs, _sigterm_blocked():
             self.popen = subprocess.Popen(
                 [sys.executable, "-P", "-c", start, str(theirs.fileno())],
                 stdin=subprocess.PIPE,
