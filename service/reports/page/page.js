@@ -5,11 +5,13 @@ import { guessColumns, guessPositive, holdsLabels, holdsShares, inClassOrder, is
 
 // Warnings that a reading option settles.
 const ASSUMPTIONS = ["assumed_encoding", "skipped_lines"];
+const WRONG_KEY = "That is not one of this service’s keys. Check it, and enter it again.";
 
 const byId = (id) => document.getElementById(id);
 const fields = byId("choices").elements;
 const frame = byId("report");
-let file, columns, pending;
+// `key` is kept nowhere else. `retry` repeats the step that was refused for want of one.
+let file, columns, pending, key, retry;
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -36,9 +38,15 @@ function showError(message) {
 // A report, an error or a request under way belongs to the choices that it was made with.
 function forgetAnswer() {
   pending?.abort();
-  frame.hidden = byId("download").hidden = true;
+  frame.hidden = byId("download").hidden = byId("unlocking").hidden = true;
   byId("status").textContent = "";
   showError("");
+}
+
+function askForKey(message) {
+  showError(message);
+  byId("unlocking").hidden = false;
+  byId("key").focus();
 }
 
 // The answer's text; or null, if it failed or a later request took its place.
@@ -48,9 +56,14 @@ async function send(path, query, doing) {
   byId("status").textContent = doing;
   const url = `${path}?${new URLSearchParams([...filled("reading-options"), ...query])}`;
   try {
-    const response = await fetch(url, { method: "POST", body: file, signal });
+    const headers = key ? { Authorization: `Bearer ${key}` } : {};
+    const response = await fetch(url, { method: "POST", body: file, headers, signal });
     const text = await response.text();
     if (response.ok) return text;
+    if (response.status === 401) {
+      askForKey(key ? WRONG_KEY : "This service needs a key. Whoever runs it can give you one.");
+      return null;
+    }
     const isProblem = response.headers.get("Content-Type") === "application/problem+json";
     showError(isProblem ? inOurWords(JSON.parse(text).detail) : `The server answered ${response.status}.`);
   } catch {
@@ -78,9 +91,10 @@ function chooseFile(chosen) {
 async function readFile() {
   byId("choosing").hidden = byId("preview").hidden = byId("notices").hidden = true;
   byId("file-facts").textContent = "Drop or choose another to replace it.";
+  retry = readFile;
   const text = await send("datasets/preview", [], "Reading the file…");
   if (text === null) {
-    byId("reading").open ||= !byId("error").hidden;
+    byId("reading").open ||= !byId("error").hidden && byId("unlocking").hidden;
     return;
   }
   const preview = JSON.parse(text);
@@ -180,6 +194,7 @@ async function showReport() {
     ...probabilities.map((name) => ["y_proba", name]),
     ...ticked("slice").map((name) => ["slice", name]),
   ];
+  retry = showReport;
   const report = await send("metrics/file/report", query, "Scoring… A large file can take a minute.");
   if (report === null) return;
   URL.revokeObjectURL(byId("download").href);
@@ -218,6 +233,15 @@ byId("file").addEventListener("change", ({ target }) => {
   chooseFile(target.files[0]);
   // Otherwise choosing the same file again, once mended, would do nothing.
   target.value = "";
+});
+byId("unlocking").addEventListener("submit", (event) => {
+  event.preventDefault();
+  const entered = byId("key").value.trim();
+  event.target.reset();
+  // Keys are ASCII, and `fetch` throws on much else in a header.
+  if (!/^[!-~]+$/.test(entered)) return askForKey(WRONG_KEY);
+  key = entered;
+  retry();
 });
 byId("reading-options").addEventListener("change", readFile);
 byId("choices").addEventListener("input", ({ target }) => {
