@@ -9,6 +9,10 @@ def test_slices_and_gates(server, tmp_path):
     assert_page_prints_what_it_shows("slices-and-gates.md", server, tmp_path)
 
 
+def test_jobs(server, tmp_path):
+    assert_page_prints_what_it_shows("jobs.md", server, tmp_path)
+
+
 def test_from_scores_to_a_threshold_and_a_gate(server, tmp_path):
     assert_page_prints_what_it_shows("thresholds.md", server, tmp_path)
     may, bare = (json.loads((tmp_path / f"{name}.json").read_text()) for name in ("may", "bare"))

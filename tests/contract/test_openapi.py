@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.jobs.calls import ENDLESS, reaches, submit
+
 LABEL_LISTS = {"y_true", "y_pred", "y", "labels", "groups"}
 
 
@@ -119,14 +121,14 @@ def test_errors_are_documented_as_problems(document):
 
 
 def test_every_route_succeeds_with_its_examples(document, start_server):
-    client = start_server().client
+    client, jobs = start_server().client, []
     # As a reader would: train a model, use it, and delete it last.
     in_order = sorted(
         operations(document), key=lambda op: (op[:2] != ("POST", "/models"), op[0] == "DELETE")
     )
     for method, path, operation in in_order:
         takes_a_file = "text/csv" in operation.get("requestBody", {}).get("content", {})
-        if takes_a_file or path == "/datasets/{id}":
+        if takes_a_file or path == "/datasets/{id}" or path.startswith("/jobs/{id}"):
             continue
         parameters = [p for p in operation.get("parameters", []) if p["in"] == "path"]
         url = path.format(**{p["name"]: parameter_example(p) for p in parameters})
@@ -136,6 +138,17 @@ def test_every_route_succeeds_with_its_examples(document, start_server):
             response = client.request(method, url, json=body)
             assert response.is_success, (method, url, response.text)
             assert str(response.status_code) in operation["responses"], (method, url)
+            if path.startswith("/jobs/"):
+                jobs.append(reaches(client, response.json(), "succeeded"))
+
+    # A job's id can have no example, and only one that is unfinished can be cancelled.
+    assert {job["kind"] for job in jobs} == {"cv", "cv/compare", "models", "metrics"}
+    for method, path, operation in operations(document):
+        if path.startswith("/jobs/{id}"):
+            for job in [submit(client, "/cv", ENDLESS)] if method == "DELETE" else jobs:
+                response = client.request(method, path.format(id=job["id"]))
+                assert response.is_success, (method, path, response.text)
+                assert str(response.status_code) in operation["responses"], (method, path)
 
 
 def test_every_route_that_takes_a_file_succeeds_with_its_example(document, client):
