@@ -2,18 +2,34 @@
 
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from uuid import uuid4
 
+import psycopg
 import pytest
 
 from service.context import Context
 from service.settings import Settings
 
 
+@pytest.fixture(scope="session")
+def new_schema(postgres):
+    """An empty schema costs far less than a database, and looks the same from within."""
+    url = postgres.new_database()
+
+    def create():
+        name = f"test_{uuid4().hex}"
+        with psycopg.connect(url) as connection:
+            connection.execute(f"CREATE SCHEMA {name}")
+        return f"{url}?options=-csearch_path%3D{name}"
+
+    return create
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
 def new_database_url(request):
     if request.param == "sqlite":
         return lambda: None
-    return request.getfixturevalue("postgres").new_database
+    return request.getfixturevalue("new_schema")
 
 
 @pytest.fixture
