@@ -96,11 +96,11 @@ class NotQuickError(Exception):
 
 # Within these, a small body takes tens of milliseconds at the very most.
 _QUICK = {
-    "max_classes": 64,
+    "max_classes": 32,
     "max_slices": 4,
     "max_resamples": 0,
     "max_cells": 200_000,
-    "max_answer_values": 8_000,
+    "max_answer_values": 4_600,
     "max_work": 400_000,
 }
 

@@ -136,9 +136,9 @@ def test_too_much_work_is_pointed_to_a_job_route_that_takes_it(guarded):
 
 
 def many_classes_in_slices(_client):
-    rows = range(8)
-    y_proba = [[float(row == column) for column in range(40)] for row in rows]
-    body = {"y_true": [*rows], "y_proba": y_proba, "labels": [*range(40)]}
+    rows = range(4)
+    y_proba = [[float(row == column) for column in range(30)] for row in rows]
+    body = {"y_true": [*rows], "y_proba": y_proba, "labels": [*range(30)]}
     return "/metrics", {**body, "slices": {"row": [*rows]}}
 
 
