@@ -44,8 +44,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         version=__version__,
         summary="Score classifiers, cross-validate them, and serve weighted naive Bayes models.",
         lifespan=lifespan,
-        docs_url=None,
-        redoc_url=None,
+        # FastAPI's own route builds the document on the event loop, which takes a second.
+        openapi_url=None,
         separate_input_output_schemas=False,
         generate_unique_id_function=lambda route: route.name,
         responses=ERROR_RESPONSES,

@@ -45,7 +45,7 @@ class Runner:
         self._context, self._settings = context, JobSettings(**dict(context.settings))
         self._leases = Leases(context.database, context.settings)
         self._stopping, self._drained_at = Event(), inf
-        self._threads = [self._thread(context.jobs.delete_expired, _SWEEP_SECONDS)]
+        self._threads = [self._thread(self._sweep, _SWEEP_SECONDS)]
         self._workers = [
             Worker(self._settings, "max_job_seconds") for _ in range(self._settings.job_workers)
         ]
@@ -81,6 +81,10 @@ class Runner:
             except Exception as error:
                 log(logging.ERROR, "job runner failed", trace=trace(error))
             self._stopping.wait(max(pause, _RETRY_SECONDS) if failing else pause)
+
+    def _sweep(self) -> None:
+        self._context.jobs.delete_expired()
+        self._context.datasets.remove_unfinished()
 
     def _run_due(self, worker: Worker) -> None:
         while not self._stopping.is_set() and (lease := self._leases.claim()):
@@ -118,17 +122,20 @@ class Runner:
     def _keeper(self, lease: Lease) -> Callable[[float], None]:
         length = self._settings.job_lease_seconds
         renewed_at = tried_at = monotonic()
+        held = True
 
         def keep(progress: float) -> None:
-            nonlocal renewed_at, tried_at
+            nonlocal renewed_at, tried_at, held
+            # One turn late: the job's own commit also ends the lease, just before it returns.
+            if not held:
+                raise _LeaseLostError
             if monotonic() > self._drained_at:
                 raise _DrainedError
             if monotonic() - tried_at < min(_RENEW_SECONDS, length / 3):
                 return
             tried_at = monotonic()
             try:
-                if not self._leases.renew(lease, progress):
-                    raise _LeaseLostError
+                held = self._leases.renew(lease, progress)
                 renewed_at = tried_at
             except UnavailableError:
                 # The database may be back before the lease ends.

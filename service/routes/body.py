@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import orjson
 from fastapi import Request
@@ -19,8 +19,9 @@ from service.errors import TooLargeError, UnavailableError, show
 from service.routes.problems import MalformedBodyError, StalledBodyError, UnsupportedBodyError
 from service.workers.scratch import scratch_folder
 
-# A body that is being spooled holds a place in the pool.
+# A body that is being spooled holds a place in the pool, so it must keep coming.
 _STALLED_SECONDS = 30
+_LEAST_BYTES_A_SECOND = 10_000
 
 
 def _check_size(size: int, limit: int, what: str = "The body") -> None:
@@ -67,6 +68,17 @@ async def counted_chunks(request: Request, check: Callable[[int], None]) -> Asyn
         raise MalformedBodyError("incomplete_body", "The body was cut short.") from None
 
 
+async def _copy_steadily(chunks: AsyncIterator[bytes], file: BinaryIO) -> None:
+    """Each chunk puts the deadline off, but never to more than `_STALLED_SECONDS` ahead."""
+    clock = asyncio.get_running_loop().time
+    deadline = clock() + _STALLED_SECONDS
+    async with asyncio.timeout_at(deadline) as limit:
+        async for chunk in chunks:
+            earned = deadline + len(chunk) / _LEAST_BYTES_A_SECOND
+            limit.reschedule(deadline := min(earned, clock() + _STALLED_SECONDS))
+            await run_in_threadpool(file.write, chunk)
+
+
 @asynccontextmanager
 async def spooled(chunks: AsyncIterator[bytes], start: bytes = b"") -> AsyncIterator[Path]:
     """The body as a file, in a folder of its own that is removed afterwards."""
@@ -75,10 +87,10 @@ async def spooled(chunks: AsyncIterator[bytes], start: bytes = b"") -> AsyncIter
             path = stack.enter_context(scratch_folder()) / "body"
             with path.open("wb") as file:
                 file.write(start)
-                while chunk := await asyncio.wait_for(anext(chunks, b""), _STALLED_SECONDS):
-                    await run_in_threadpool(file.write, chunk)
+                await _copy_steadily(chunks, file)
         except TimeoutError:
-            detail = f"Nothing of the body came for {_STALLED_SECONDS} seconds. Send it again."
+            least = f"{_LEAST_BYTES_A_SECOND:,} bytes a second"
+            detail = f"The body stalled, or came at under {least}. Send it again."
             raise StalledBodyError("incomplete_body", detail) from None
         except OSError as error:
             detail = f"The body could not be written to TMPDIR: {error.strerror}."

@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, JSONResponse
 
 router = APIRouter(include_in_schema=False)
 
@@ -30,6 +30,12 @@ _FRESH = {"Cache-Control": "no-cache"}
 def front_page() -> Response:
     headers = {"Content-Security-Policy": _PAGE_POLICY, **_FRESH}
     return FileResponse(str(_OURS / "page" / "index.html"), headers=headers)
+
+
+@router.get("/openapi.json")
+def api_description(request: Request) -> Response:
+    root = request.scope.get("root_path", "").rstrip("/")
+    return JSONResponse(request.app.openapi() | ({"servers": [{"url": root}]} if root else {}))
 
 
 @router.get("/docs")

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
+from time import time
 
 from sqlalchemy import Connection, delete, insert, select
 
@@ -12,6 +14,8 @@ from service.storage.database import Database
 from service.storage.idempotency import Attempt, recall, write_once
 from service.storage.paging import newest_first
 from service.storage.schema import datasets
+
+_SURELY_ABANDONED_SECONDS = 86_400
 
 
 def _sync(path: Path) -> None:
@@ -75,6 +79,13 @@ class DatasetStore:
             if not listed and self._folder.is_dir():
                 partial.unlink(missing_ok=True)
                 path.unlink(missing_ok=True)
+
+    def remove_unfinished(self) -> None:
+        """Files whose writer was killed. An unlisted whole one may be another database's."""
+        for partial in self._folder.glob("*.partial"):
+            with suppress(FileNotFoundError):
+                if time() - partial.stat().st_mtime > _SURELY_ABANDONED_SECONDS:
+                    partial.unlink()
 
     def first_answer(self, key: tuple[str, str]) -> str | None:
         return recall(self._database, Attempt(*key))
