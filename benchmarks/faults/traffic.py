@@ -24,10 +24,12 @@ from benchmarks.faults.trial import (
 )
 from tests.server import Server
 
-_TABLES = 3
+# The last is large enough to be spooled to a file.
+_ROWS = (600, 800, 1500)
+_TABLES = len(_ROWS)
 _RETRY_SECONDS = 0.1
-# Each client keeps to one route. Two of each kind, so that neither worker is left idle.
-_ROUTES = ("/models", "/models", "/jobs/models", "/jobs/models", "/jobs/cv")
+# Each client keeps to one route. Several of each kind, so that neither worker is left idle.
+_ROUTES = ("/models", "/models", *["/jobs/models"] * 3, "/jobs/cv")
 _OF_ONE_VERSION = ("id", "name", "version", "created_at", "tags")
 
 
@@ -49,10 +51,10 @@ class Traffic:
         self.setbacks: list[tuple[str, str]] = []
         self._trial = trial
         self._trainings: list[Json] = [
-            bodies.table(trial.seed + n, 2000) | {"estimator": {"algorithm": "learned_wnb"}}
-            for n in range(_TABLES)
+            bodies.table(trial.seed + n, rows) | {"estimator": {"algorithm": "learned_wnb"}}
+            for n, rows in enumerate(_ROWS)
         ]
-        self._validations = [bodies.forest_cv(trial.seed + n, 500, 10, 3) for n in range(_TABLES)]
+        self._validations = [bodies.forest_cv(trial.seed + n, 500, 25, 3) for n in range(_TABLES)]
         self._finishing, self._abandoned = Event(), Event()
         client = httpx.Client(timeout=PATIENCE_SECONDS, trust_env=False)
         self._client = trial.stack.enter_context(client)

@@ -20,7 +20,7 @@ Json = dict[str, Any]
 Row = tuple[str, str]
 Found = TypeVar("Found")
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 300
 JSON_TYPE = {"Content-Type": "application/json"}
 
 
