@@ -1,0 +1,1 @@
+"""The service beside its peers, and how its time and memory grow."""

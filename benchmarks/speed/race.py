@@ -1,0 +1,112 @@
+"""Timing one piece of work against a peer, and against itself at ten times the size."""
+
+import gc
+import tracemalloc
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import log
+from time import perf_counter
+from typing import Any
+
+GROWTH = 10
+_LEAST_TIMINGS, _MOST_ROUNDS = 3, 15
+# A side is timed again until it has had this long, so a slow peer gets few repeats.
+_SECONDS_A_SIDE = 2.0
+
+
+@dataclass(frozen=True)
+class Race:
+    """`agree` takes our answer and theirs, and raises if they differ."""
+
+    work: str
+    peer: str
+    target: float
+    ours: Callable[[], Any]
+    theirs: Callable[[], Any]
+    agree: Callable[[Any, Any], None]
+
+
+@dataclass(frozen=True)
+class Result:
+    work: str
+    peer: str
+    target: float
+    our_seconds: float
+    their_seconds: float
+
+    @property
+    def ratio(self) -> float:
+        """How many times faster we are."""
+        return self.their_seconds / self.our_seconds
+
+
+@dataclass(frozen=True)
+class Load:
+    """`prepare` builds the input for a size, untimed, and returns the work."""
+
+    work: str
+    size: int
+    prepare: Callable[[int], Callable[[], Any]]
+
+
+@dataclass(frozen=True)
+class Growth:
+    """Each pair is at `size`, and at GROWTH times that."""
+
+    work: str
+    size: int
+    seconds: tuple[float, float]
+    peak_bytes: tuple[int, int]
+
+    @property
+    def time_ratio(self) -> float:
+        return self.seconds[1] / self.seconds[0]
+
+    @property
+    def memory_ratio(self) -> float:
+        return self.peak_bytes[1] / self.peak_bytes[0]
+
+    @property
+    def n_log_n_ratio(self) -> float:
+        return GROWTH * log(GROWTH * self.size) / log(self.size)
+
+
+def run_race(race: Race) -> Result:
+    """The runs whose answers are compared also warm both sides up."""
+    race.agree(race.ours(), race.theirs())
+    ours, theirs = best_seconds(race.ours, race.theirs)
+    return Result(race.work, race.peer, race.target, ours, theirs)
+
+
+def measure_growth(load: Load) -> Growth:
+    small, large = (_cost(load.prepare(size)) for size in (load.size, GROWTH * load.size))
+    return Growth(load.work, load.size, (small[0], large[0]), (small[1], large[1]))
+
+
+def best_seconds(*sides: Callable[[], Any]) -> list[float]:
+    """The best wall time of each. They take turns, so that a busy moment slows them alike."""
+    timings: list[list[float]] = [[] for _ in sides]
+    for _ in range(_MOST_ROUNDS):
+        for side, taken in zip(sides, timings, strict=True):
+            if len(taken) < _LEAST_TIMINGS or sum(taken) < _SECONDS_A_SIDE:
+                taken.append(_seconds(side))
+    return [min(taken) for taken in timings]
+
+
+def _seconds(work: Callable[[], Any]) -> float:
+    # Neither side should pay for collecting the other's garbage.
+    gc.collect()
+    start = perf_counter()
+    work()
+    return perf_counter() - start
+
+
+def _cost(work: Callable[[], Any]) -> tuple[float, int]:
+    """Tracing slows the work, so it has a run of its own. It sees Python and numpy, not polars."""
+    (seconds,) = best_seconds(work)
+    tracemalloc.start()
+    try:
+        work()
+        return seconds, tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
