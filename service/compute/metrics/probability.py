@@ -9,12 +9,15 @@ from service.compute.metrics.rows import Predictions
 
 CALIBRATION_BINS = 10
 _INNER_EDGES = np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1]
-_BLOCK = 2**18
+# Probabilities scored at once: few enough for the temporary arrays to stay in the cache.
+_BLOCK = 2**16
 _EPSILON = np.finfo(np.float64).eps
 
 
 def calibration_bins(probabilities: Floats) -> Ints:
-    return _INNER_EDGES.searchsorted(probabilities)
+    """The number of edges below each. Counting them beats a binary search, which branches."""
+    bins: Ints = (probabilities > _INNER_EDGES[:, None]).sum(0, dtype=np.uint8).astype(np.intp)
+    return bins
 
 
 @dataclass(frozen=True)
@@ -58,13 +61,15 @@ class RowLosses:
         """
         true, probabilities, focus = predictions.true, predictions.probabilities, predictions.focus
         assert probabilities is not None
-        rows = np.arange(len(true))
-        log = -np.log(probabilities[rows, true].clip(_EPSILON, 1 - _EPSILON))
-        errors = probabilities.copy()
-        errors[rows, true] -= 1
-        squared = np.einsum("ij,ij->i", errors, errors)
-        claimed = probabilities.argmax(1) if focus is None else focus
-        confidence = probabilities[rows, claimed]
+        errors = np.array(probabilities, order="C")
+        cells, starts = errors.ravel(), np.arange(0, errors.size, errors.shape[1])
+        claimed = errors.argmax(1) if focus is None else focus
+        confidence = cells[starts + claimed]
+        places = starts + true
+        own = cells[places]
+        log = -np.log(own.clip(_EPSILON, 1 - _EPSILON))
+        cells[places] = own - 1
+        squared = np.square(errors, out=errors) @ np.ones(errors.shape[1])
         return cls(
             log,
             squared if focus is None else squared / 2,
@@ -73,19 +78,22 @@ class RowLosses:
         )
 
     def summed(self, weights: Floats | None) -> Losses:
-        if weights is None:
-            weights = np.ones(len(self.log))
+        log, squared, gaps = (
+            each if weights is None else weights * each
+            for each in (self.log, self.squared, self.gaps)
+        )
         return Losses(
-            np.asarray(weights.sum()),
-            np.asarray((weights * self.log).sum()),
-            np.asarray((weights * self.squared).sum()),
-            weighted_counts(self.bins, weights * self.gaps, CALIBRATION_BINS),
+            np.asarray(float(len(log)) if weights is None else weights.sum()),
+            np.asarray(log.sum()),
+            np.asarray(squared.sum()),
+            weighted_counts(self.bins, gaps, CALIBRATION_BINS),
         )
 
 
 def sum_losses(predictions: Predictions, weights: Floats | None) -> Losses:
     """Block by block, since the temporary arrays would take several times the input's memory."""
-    blocks = [slice(start, start + _BLOCK) for start in range(0, len(predictions), _BLOCK)]
+    step = max(_BLOCK // predictions.n_classes, 1)
+    blocks = [slice(start, start + step) for start in range(0, len(predictions), step)]
     parts = [
         vars(
             RowLosses.of_predictions(predictions.take(block)).summed(take(weights, block))

@@ -1,10 +1,12 @@
 """Ranking scores: short functions of one sweep from the highest score to the lowest."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from service.compute.arrays import Bools, Floats, Ints, divide, take, weighted_counts
+from service.compute.arrays import Bools, Floats, Ints, divide
 
 
 @dataclass(frozen=True)
@@ -23,65 +25,136 @@ class Sweep:
 
         Sorting each class apart avoids an argsort, and rare positives make for few steps.
         """
-        high, high_weights = _sorted(scores[is_positive], take(weights, is_positive))
-        low, low_weights = _sorted(scores[~is_positive], take(weights, ~is_positive))
-        starts_tie = np.ones(len(high), dtype=bool)
-        starts_tie[1:] = high[1:] != high[:-1]
-        starts = starts_tie.nonzero()[0]
-        distinct = high[starts]
-
-        edges = np.zeros(2 * len(distinct) + 2, dtype=np.intp)
-        edges[1:-1:2] = low.searchsorted(distinct, "left")
-        edges[2::2] = low.searchsorted(distinct, "right")
-        edges[-1] = len(low)
-        negatives = _run_totals(edges, low_weights)
+        scores = np.ascontiguousarray(scores)
+        high, high_weights = _sorted(scores, weights, is_positive)
+        low, low_weights = _sorted(scores, weights, ~is_positive)
+        ties = tie_edges(high)
+        negatives = _run_totals(_step_edges(low, high[ties[:-1]]), low_weights)
         positives = np.zeros(len(negatives))
-        positives[1::2] = _run_totals(np.append(starts, len(high)), high_weights)
+        positives[1::2] = _run_totals(ties, high_weights)
         return cls(positives[::-1], negatives[::-1])
+
+    @property
+    def _found(self) -> Floats:
+        return self.positives.cumsum(-1)
+
+    @property
+    def _false_alarms(self) -> Floats:
+        return self.negatives.cumsum(-1)
+
+    @property
+    def _gaps(self) -> Floats:
+        found, false_alarms = self._found, self._false_alarms
+        gaps = found * divide(1.0, found[..., -1:])
+        gaps -= false_alarms * divide(1.0, false_alarms[..., -1:])
+        return gaps
 
     def roc_auc(self) -> Floats:
         """P(a positive outranks a negative), ties counting half. Undefined with one class."""
-        above = self.positives.cumsum(-1) - self.positives / 2
+        outranked = self.positives * -0.5
+        outranked += self._found
+        outranked *= self.negatives
         pairs = self.positives.sum(-1) * self.negatives.sum(-1)
-        return np.minimum(divide((self.negatives * above).sum(-1), pairs), 1)
+        return np.minimum(divide(outranked.sum(-1), pairs), 1)
 
     def average_precision(self) -> Floats:
         """Precision at each step times the recall gained there. Undefined with no positives."""
-        found = self.positives.cumsum(-1)
-        precision = divide(found, found + self.negatives.cumsum(-1), 0.0)
-        return divide((self.positives * precision).sum(-1), self.positives.sum(-1))
+        found = self._found
+        flagged = found + self._false_alarms
+        flagged[flagged == 0] = 1
+        gains = np.divide(found, flagged, out=flagged)
+        gains *= self.positives
+        return divide(gains.sum(-1), self.positives.sum(-1))
 
     def ks(self) -> Floats:
         """The widest gap between true and false positive rates. Undefined with one class."""
-        return np.asarray(np.minimum(np.abs(self.gaps()).max(-1), 1))
+        return np.asarray(np.minimum(np.abs(self._gaps).max(-1), 1))
 
     def gaps(self) -> Floats:
         """True minus false positive rate, after each step."""
-        gained = self.positives * divide(1.0, self.positives.sum(-1, keepdims=True))
-        lost = self.negatives * divide(1.0, self.negatives.sum(-1, keepdims=True))
-        return (gained - lost).cumsum(-1)
+        return self._gaps
+
+
+class CachedSweep(Sweep):
+    """Shares its running sums between scores, at over twice the memory: for short lives."""
+
+    @cached_property
+    def _found(self) -> Floats:
+        return super()._found
+
+    @cached_property
+    def _false_alarms(self) -> Floats:
+        return super()._false_alarms
+
+    @cached_property
+    def _gaps(self) -> Floats:
+        return super()._gaps
 
 
 def steps_of_rows(is_positive: Bools, scores: Floats) -> tuple[Ints, int]:
     """Each row's step in `Sweep.of_scores`, and the number of steps."""
-    distinct = np.unique(scores[is_positive])
-    below = distinct.searchsorted(scores)
-    is_tied = np.append(distinct, np.nan)[below] == scores
-    return 2 * (len(distinct) - below) - is_tied, 2 * len(distinct) + 1
+    order, rising = sort_with_order(scores)
+    high = rising.compress(is_positive[order])
+    lengths = np.diff(_step_edges(rising, high[tie_edges(high)[:-1]]))
+    steps = np.empty(len(scores), dtype=np.intp)
+    steps[order] = np.arange(len(lengths))[::-1].repeat(lengths)
+    return steps, len(lengths)
 
 
-def _sorted(scores: Floats, weights: Floats | None) -> tuple[Floats, Floats | None]:
+def sort_with_order(scores: Floats) -> tuple[Ints, Floats]:
+    """An argsort, and the sorted scores.
+
+    numpy sorts values several times faster than indices. So each score's last bits give way to
+    its index, and a merge sort, which is quick on what is nearly in order, mends the close calls.
+    """
+    index_bits = (1 << len(scores).bit_length()) - 1
+    keys = np.abs(scores, dtype=np.float64).view(np.intp)
+    keys *= 1 - 2 * (scores < 0).view(np.int8)
+    keys &= ~index_bits
+    keys |= np.arange(len(scores))
+    keys.sort()
+    order = np.bitwise_and(keys, index_bits, out=keys)
+    rising = scores[order]
+    if (rising[1:] < rising[:-1]).any():
+        mended = rising.argsort(kind="stable")
+        return order[mended], rising[mended]
+    return order, rising
+
+
+def tie_edges(rising: Floats) -> Ints:
+    """Where each run of equal scores starts, and where the last one ends."""
+    is_edge = np.ones(len(rising) + 1, dtype=bool)
+    is_edge[1:-1] = rising[1:] != rising[:-1]
+    return is_edge.nonzero()[0]
+
+
+def _step_edges(rising: Floats, distinct: Floats) -> Ints:
+    """Cuts `rising` into the runs below, at, between and above the `distinct` scores."""
+    edges = np.zeros(2 * len(distinct) + 2, dtype=np.intp)
+    if len(rising):
+        edges[1:-1:2] = edges[2::2] = starts = rising.searchsorted(distinct)
+        # Only a tie ends elsewhere than it starts.
+        tied = (rising.take(starts, mode="clip") == distinct).nonzero()[0]
+        edges[2 + 2 * tied] = rising.searchsorted(distinct[tied], "right")
+        edges[-1] = len(rising)
+    return edges
+
+
+def _sorted(scores: Floats, weights: Floats | None, among: Bools) -> tuple[Floats, Floats | None]:
+    chosen = scores.compress(among)
     if weights is None:
-        return np.sort(scores), None
-    order = scores.argsort()
-    return scores[order], weights[order]
+        chosen.sort()
+        return chosen, None
+    order, rising = sort_with_order(chosen)
+    return rising, weights.compress(among)[order]
 
 
 def _run_totals(edges: Ints, weights: Floats | None) -> Floats:
-    lengths = edges[1:] - edges[:-1]
-    if weights is None:
-        return lengths.astype(np.float64)
-    return weighted_counts(np.repeat(np.arange(len(lengths)), lengths), weights, len(lengths))
+    totals = np.subtract(edges[1:], edges[:-1], dtype=np.float64)
+    if weights is not None:
+        occupied = totals.nonzero()[0]
+        totals[occupied] = np.add.reduceat(weights, edges[occupied])
+    return totals
 
 
 @dataclass(frozen=True)
@@ -93,12 +166,10 @@ class ClassRankings:
     support: Floats
 
     @classmethod
-    def of_sweeps(cls, sweeps: list[Sweep]) -> "ClassRankings":
-        return cls(
-            np.stack([sweep.roc_auc() for sweep in sweeps], axis=-1),
-            np.stack([sweep.average_precision() for sweep in sweeps], axis=-1),
-            np.stack([sweep.positives.sum(-1) for sweep in sweeps], axis=-1),
-        )
+    def of_sweeps(cls, sweeps: Iterable[Sweep]) -> "ClassRankings":
+        cached = (CachedSweep(sweep.positives, sweep.negatives) for sweep in sweeps)
+        by_class = [(s.roc_auc(), s.average_precision(), s.positives.sum(-1)) for s in cached]
+        return cls(*(np.stack(values, axis=-1) for values in zip(*by_class, strict=True)))
 
     def average(self, values: Floats, *, weighted: bool = False) -> Floats:
         present = self.support > 0

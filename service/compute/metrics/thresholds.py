@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from service.compute.arrays import Bools, Floats, divide, take, weighted_counts
+from service.compute.arrays import Bools, Floats, divide
 from service.compute.metrics.confusion import Confusion
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.metric import Metric
-from service.compute.metrics.ranking import Sweep
+from service.compute.metrics.ranking import Sweep, sort_with_order, tie_edges
 
 # Cuts scored at once, which bounds the memory of a sweep over millions of them.
 _CHUNK = 2**15
@@ -55,17 +55,23 @@ class Cuts:
 
     @classmethod
     def of_scores(cls, is_positive: Bools, scores: Floats, weights: Floats | None) -> "Cuts":
-        distinct, steps = np.unique(scores, return_inverse=True)
+        order, rising = sort_with_order(scores)
+        starts, is_positive = tie_edges(rising)[:-1], is_positive[order]
+        amounts = 1.0 if weights is None else weights[order]
         positives, negatives = (
-            weighted_counts(steps[rows], take(weights, rows), len(distinct))
-            for rows in (is_positive, ~is_positive)
+            np.add.reduceat(side * amounts, starts)[::-1] for side in (is_positive, ~is_positive)
         )
-        return cls.of_steps(distinct[::-1], Sweep(positives[::-1], negatives[::-1]))
+        distinct = rising[starts][::-1]
+        # The running sums take as much memory again.
+        del order, rising, starts, amounts
+        return cls.of_steps(distinct, Sweep(positives, negatives))
 
     @classmethod
     def of_steps(cls, scores: Floats, sweep: Sweep) -> "Cuts":
         def running(counts: Floats) -> Floats:
-            return np.concatenate([np.zeros_like(counts[..., :1]), counts.cumsum(-1)], axis=-1)
+            sums = np.zeros_like(counts, shape=(*counts.shape[:-1], counts.shape[-1] + 1))
+            counts.cumsum(-1, out=sums[..., 1:])
+            return sums
 
         # Each side is summed from its own end, so that an empty side is exactly 0.
         sides = (sweep.positives, sweep.negatives)
