@@ -63,7 +63,8 @@ def compare_predictions(request: CompareRequest, context: Context) -> CompareRes
 
     @cache
     def differences(a: int, b: int) -> dict[str, Difference]:
-        return compare(rows[a], rows[b], metrics, confidence)
+        evidence = scored[a].evidence, scored[b].evidence
+        return compare(rows[a], rows[b], metrics, confidence, evidence)
 
     def test(a: int, b: int, metric: Metric) -> Difference:
         return differences(a, b)[metric.name]

@@ -1,7 +1,8 @@
 """Resampling rows, or whole groups, in chunks; and reading bounds off the results."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from math import sqrt
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.special import ndtr, stdtrit
 
 from service.compute.arrays import Bools, Floats, Ints, mean_one, weighted_counts
 from service.compute.inference.tallies import Tally
+from service.compute.metrics.confusion import Confusion, count_matrix
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows
 
@@ -17,7 +19,12 @@ from service.compute.metrics.rows import Estimates, PredictedSets, Predictions, 
 # units were. Drawing bundles is an equally valid bootstrap, and costs the same for any number of
 # rows; it adds about 2% of noise to an interval's width.
 MOST_UNITS = 1024
+# Sums drawn and scored at once. The order of the random draws depends on it.
 _CHUNK_VALUES = 2**18
+# A sparse product costs far less a resample when it has several, so small chunks share one.
+_PRODUCT_RESAMPLES, _PRODUCT_VALUES = 32, 2**21
+# Sums in a band of that product, which is turned on its side while it is still in the cache.
+_BAND = 2048
 
 
 @dataclass(frozen=True)
@@ -35,9 +42,29 @@ def _renumber(codes: Ints) -> Ints:
     return renumbered
 
 
+def merge_labels(rows: Rows, confusion: Confusion) -> Rows:
+    """One row for each pair of a true and a predicted class, if those are the units anyway.
+
+    For label scores it resamples just as `rows` would, and spares many passes over them.
+    """
+    if not isinstance(rows, Predictions) or not rows.are_counts or rows.n_classes**2 > len(rows):
+        return rows
+    assert rows.predicted is not None
+    if rows.n_classes == 2:
+        # A class's misses can only have gone to the other one.
+        matrix = np.where(np.eye(2), confusion.tp, confusion.fn[:, None])
+    else:
+        matrix = count_matrix(rows.true, rows.predicted, rows.repeats, rows.n_classes)
+    true, predicted = matrix.nonzero()
+    if len(true) > MOST_UNITS:
+        return rows
+    labels = replace(rows, ranking=None, probabilities=None)
+    return replace(labels, true=true, predicted=predicted, repeats=matrix[true, predicted])
+
+
 def _units(
     rows: Rows, tallies: Sequence[Tally], random: np.random.Generator
-) -> tuple[Floats, list[sparse.csr_array]]:
+) -> tuple[Floats, list[sparse.sparray]]:
     """How often each unit occurs, and for each tally what one such unit adds, (width, units).
 
     Rows that add the same are one unit, so drawing them is a multinomial draw over cells.
@@ -51,7 +78,7 @@ def _units(
         if kinds.max() < MOST_UNITS or repeats is not None:
             example = np.empty(kinds.max() + 1, dtype=np.intp)
             example[kinds] = np.arange(len(kinds))
-            sums = [tally.table[tally.cells[example]].T.tocsr() for tally in tallies]
+            sums = [tally.table[tally.cells[example]].T for tally in tallies]
             return np.bincount(kinds, repeats).astype(np.float64), sums
 
     units = np.arange(len(rows)) if rows.groups is None else _renumber(rows.groups)
@@ -60,8 +87,9 @@ def _units(
     weights = np.ones(len(rows)) if rows.weights is None else mean_one(rows.weights)
     count, sums = units.max() + 1, []
     for tally in tallies:
-        members = sparse.csr_array((weights, (units, tally.cells)), (count, tally.table.shape[0]))
-        sums.append((members @ tally.table).T.tocsr())
+        members = sparse.csr_array((weights, (tally.cells, units)), (tally.table.shape[0], count))
+        # This way round, the product reads the cells in order.
+        sums.append(tally.table.T.tocsr() @ members)
     return np.ones(count), sums
 
 
@@ -77,6 +105,44 @@ def _draw(occurrences: Floats, size: int, random: np.random.Generator) -> Floats
     return np.ascontiguousarray(drawn, dtype=np.float64)
 
 
+def _draw_chunks(
+    occurrences: Floats,
+    tallies: Sequence[Tally],
+    sizes: Sequence[int],
+    random: np.random.Generator,
+) -> Iterator[Floats]:
+    """As `_draw`, with the imaginary rows after the units."""
+    for size in sizes:
+        drawn = _draw(occurrences, size, random)
+        if tallies[0].imaginary is not None:
+            kinds = tallies[0].imaginary.shape[0]
+            mean = tallies[0].imaginary_count / kinds / len(tallies) ** 2
+            drawn = np.concatenate([drawn, random.poisson(mean, (kinds, size))])
+        yield drawn
+
+
+def _bands(sums: sparse.sparray, tally: Tally, *, swapped: bool) -> list[sparse.sparray]:
+    """What each unit and imaginary row adds, `swapped` if right and wrong ones change places."""
+    if (imaginary := tally.imaginary) is not None:
+        if swapped:
+            kinds = imaginary.shape[0]
+            imaginary = imaginary[np.roll(np.arange(kinds), kinds // 2)]
+        sums = sparse.hstack([sums, imaginary.T.asformat(sums.format)])
+    if sums.shape[0] <= _BAND:
+        return [sums]
+    sums = sums.tocsr()
+    return [sums[start : start + _BAND] for start in range(0, sums.shape[0], _BAND)]
+
+
+def _totals(bands: list[sparse.sparray], drawn: Floats) -> Floats:
+    """(resamples, width), with the longer axis contiguous, as numpy's loops are slow if short."""
+    width, size = sum(band.shape[0] for band in bands), drawn.shape[1]
+    totals = np.empty((size, width), order="C" if width > size else "F")
+    for index, band in enumerate(bands):
+        totals[:, index * _BAND : (index + 1) * _BAND] = (band @ drawn).T
+    return totals
+
+
 def resample(
     rows: Rows, tallies: Sequence[Tally], confidence: Confidence
 ) -> Iterator[list[Evidence]]:
@@ -89,20 +155,18 @@ def resample(
     occurrences, unit_sums = _units(rows, tallies, random)
     widest = max(len(occurrences), *(sums.shape[0] for sums in unit_sums))
     chunk = max(_CHUNK_VALUES // widest, 1)
-    for start in range(0, confidence.resamples, chunk):
-        size = min(chunk, confidence.resamples - start)
-        drawn = _draw(occurrences, size, random)
-        totals = [sums @ drawn for sums in unit_sums]
-        if tallies[0].imaginary is not None:
-            kinds = tallies[0].imaginary.shape[0]
-            extra = random.poisson(
-                tallies[0].imaginary_count / kinds / len(tallies) ** 2, (kinds, size)
-            )
-            for tally, total in zip(tallies, totals, strict=True):
-                assert tally.imaginary is not None
-                total[:] += tally.imaginary.T @ extra
-                extra = np.roll(extra, kinds // 2, axis=0)
-        yield [tally.read(total.T) for tally, total in zip(tallies, totals, strict=True)]
+    sizes = np.diff([*range(0, confidence.resamples, chunk), confidence.resamples]).tolist()
+    draws = _draw_chunks(occurrences, tallies, sizes, random)
+    banded = [_bands(unit_sums.pop(0), t, swapped=place > 0) for place, t in enumerate(tallies)]
+    together = max(min(_PRODUCT_RESAMPLES, _PRODUCT_VALUES // widest) // chunk, 1)
+    while chunks := list(islice(draws, together)):
+        drawn = np.concatenate(chunks, axis=1)
+        totals = [_totals(bands, drawn) for bands in banded]
+        for start in range(0, drawn.shape[1], chunk):
+            yield [
+                tally.read(total[start : start + chunk])
+                for tally, total in zip(tallies, totals, strict=True)
+            ]
 
 
 def can_resample(rows: Rows) -> bool:

@@ -5,7 +5,7 @@ from math import nan, sqrt
 import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri, stdtrit
 
-from service.compute.arrays import Bools, Floats
+from service.compute.arrays import Bools, Floats, weighted_counts
 from service.compute.inference.results import Bounds, Difference
 from service.compute.metrics.ranking import Sweep, steps_of_rows
 
@@ -76,9 +76,10 @@ def compare_aucs(
         return None
 
     def placed(scores: Floats) -> Floats:
-        of_positives, of_negatives = _placements(Sweep.of_scores(is_positive, scores, None))
-        steps = steps_of_rows(is_positive, scores)[0]
-        return np.where(is_positive, of_positives[steps], of_negatives[steps])
+        steps, n_steps = steps_of_rows(is_positive, scores)
+        cells = steps + n_steps * ~is_positive
+        sweep = Sweep(*weighted_counts(cells, None, 2 * n_steps).reshape(2, n_steps))
+        return np.concatenate(_placements(sweep))[cells]
 
     gaps = placed(first) - placed(second)
     value = float(gaps[is_positive].mean())

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from math import isnan, nan
 
 import numpy as np
@@ -13,6 +14,7 @@ from service.compute.inference.bootstrap import (
     Confidence,
     can_resample,
     informative_size,
+    merge_labels,
     quantiles,
     resample,
     tail_share,
@@ -51,20 +53,20 @@ def find_intervals(
 ) -> Intervals:
     found = Intervals({metric.name: Bounds(nan, nan, "none") for metric in metrics})
     resampled: dict[str, list[Metric]] = defaultdict(list)
-    has_units = can_resample(rows)
+    has_units, wilson = can_resample(rows), proportions.Proportions(evidence, confidence.level)
     for metric in metrics:
         if isnan(metric.measure(evidence)) or metric.name in _NO_INTERVAL:
             continue
         if rows.are_counts and proportions.is_proportion(metric.name, rows.task):
-            low, high = proportions.proportion_bounds(metric.name, evidence, confidence.level)
-            found.scores[metric.name] = Bounds(float(low), float(high), proportions.METHOD)
+            low, high = wilson.of_score(metric.name).tolist()
+            found.scores[metric.name] = Bounds(low, high, proportions.METHOD)
         elif rows.are_counts and metric.name == "roc_auc" and evidence.sweep is not None:
             found.scores[metric.name] = delong.auc_bounds(evidence.sweep, confidence.level)
         elif has_units:
             resampled[metric.part].append(metric)
 
-    if per_class and rows.are_counts and (confusion := evidence.confusion) is not None:
-        bounds = [proportions.class_bounds(confusion, r, confidence.level) for r in CLASS_RATES]
+    if per_class and rows.are_counts and evidence.confusion is not None:
+        bounds = [wilson.of_classes(rate) for rate in CLASS_RATES]
         found.per_class, found.per_class_method = np.stack(bounds, axis=1), proportions.METHOD
     for part, of_part in resampled.items():
         with_classes = per_class and part == "confusion" and not rows.are_counts
@@ -88,31 +90,36 @@ def _bootstrap(
     per_class: bool,
 ) -> None:
     """Adds to `found` the intervals of `metrics`, which all read one part of the evidence."""
+    if metrics[0].part == "confusion":
+        assert evidence.confusion is not None
+        rows = merge_labels(rows, evidence.confusion)
     counted = tally(rows, metrics[0].part)
-    values: dict[str, list[Floats]] = defaultdict(list)
     distances: dict[str, list[Floats]] = defaultdict(list)
-    by_class = []
-    own = counted.read(counted.total(rows))
+    values, by_class = [], []
+    own = cache(lambda: counted.read(counted.total(rows)))
     for (batch,) in resample(rows, [counted], confidence):
+        values.append(np.array([metric.measure(batch) for metric in metrics]))
         for metric in metrics:
-            # Copied, as a view would keep its whole chunk in memory.
-            values[metric.name].append(metric.measure(batch).copy())
             if metric.gaps is not None:
-                distances[metric.name].append(metric.distance(batch, own))
+                distances[metric.name].append(metric.distance(batch, own()))
         if per_class:
             by_class.append(_class_rates(batch).astype(np.float32))
 
     tail = tail_share(confidence.level, informative_size(rows))
-    for metric in metrics:
-        drawn, value = np.concatenate(values[metric.name]), float(metric.measure(evidence))
-        low, high = quantiles(drawn, tail, 1 - tail)
+    drawn = np.concatenate(values, axis=1).T
+    lows, highs = quantiles(drawn, tail, 1 - tail)
+    observed = np.array([metric.measure(evidence) for metric in metrics])
+    for place, metric in enumerate(metrics):
         if metric.gaps is not None:
             # Noise only ever adds to a size, so the percentile would sit too high. A size can be
             # off by no more than the distance between the sample's gaps and the true ones.
-            low = value - quantiles(np.concatenate(distances[metric.name]), 1 - tail)[0]
-        bounds = Bounds(float(np.minimum(low, value)), float(np.maximum(high, value)), BOOTSTRAP)
-        found.scores[metric.name] = bounds.within(metric.low, metric.high)
-        if undefined := int(np.isnan(drawn).sum()):
+            (reach,) = quantiles(np.concatenate(distances[metric.name]), 1 - tail)
+            lows[place] = observed[place] - reach
+    lows, highs = np.minimum(lows, observed), np.maximum(highs, observed)
+    left_out = np.isnan(drawn).sum(0).tolist()
+    for metric, low, high, undefined in zip(metrics, lows, highs, left_out, strict=True):
+        found.scores[metric.name] = Bounds(low, high, BOOTSTRAP).within(metric.low, metric.high)
+        if undefined:
             found.undefined[metric.name] = undefined
     if per_class:
         low, high = quantiles(np.concatenate(by_class), tail, 1 - tail)

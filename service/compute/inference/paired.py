@@ -22,7 +22,7 @@ from service.compute.inference.delong import compare_aucs
 from service.compute.inference.proportions import mcnemar
 from service.compute.inference.results import ROUNDING, Difference
 from service.compute.inference.tallies import tally
-from service.compute.metrics.evidence import gather
+from service.compute.metrics.evidence import Evidence, gather
 from service.compute.metrics.metric import Metric
 from service.compute.metrics.rows import Predictions
 
@@ -38,9 +38,14 @@ _INPUTS = {
 
 
 def compare(
-    a: Predictions, b: Predictions, metrics: Sequence[Metric], confidence: Confidence
+    a: Predictions,
+    b: Predictions,
+    metrics: Sequence[Metric],
+    confidence: Confidence,
+    evidence: tuple[Evidence, Evidence] | None = None,
 ) -> dict[str, Difference]:
-    of_a, of_b = gather(a), gather(b)
+    """Pass the `evidence` of `a` and `b` if it is already gathered."""
+    of_a, of_b = evidence or (gather(a), gather(b))
     found: dict[str, Difference] = {}
     resampled: dict[str, list[Metric]] = defaultdict(list)
     for metric in metrics:
@@ -56,8 +61,8 @@ def compare(
         elif can_resample(a):
             resampled[metric.part].append(metric)
 
-    size = informative_size(a)
     for part, of_part in resampled.items():
+        size = informative_size(a)
         chunks = [
             [metric.measure(first) - metric.measure(second) for metric in of_part]
             for first, second in resample(a, [tally(a, part), tally(b, part)], confidence)

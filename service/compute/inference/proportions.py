@@ -27,32 +27,53 @@ def wilson(successes: Floats, trials: Floats, level: float) -> Floats:
     return np.array([low * (successes > 0), np.maximum(high, successes == trials)])
 
 
-def class_bounds(confusion: Confusion, rate: str, level: float) -> Floats:
-    """(2, ..., classes). F1 is 2J / (1 + J), and Jaccard's J is a proportion."""
-    row = RATES.index("jaccard" if rate == "f1" else rate)
-    numerators, denominators = confusion.fractions
-    bounds = wilson(numerators[row], denominators[row], level)
-    return 2 * bounds / (1 + bounds) if rate == "f1" else bounds
-
-
 def is_proportion(name: str, task: Task) -> bool:
     if name in _COMPLEMENTS or name in _OF_A_CLASS or name == "accuracy":
         return True
     return task is Task.CLASSIFICATION and name in (*_ACCURACIES, "jaccard_micro", "top_k_accuracy")
 
 
+class Proportions:
+    """Wilson's intervals for evidence of plain counts. Many scores share one, found once."""
+
+    def __init__(self, evidence: Evidence, level: float) -> None:
+        self._evidence, self._level = evidence, level
+        self._found: dict[str, Floats] = {}
+
+    def of_score(self, name: str) -> Floats:
+        """(2, ...): low and high."""
+        if name == "top_k_accuracy" and (top := self._evidence.top_k) is not None:
+            return wilson(top.hits, top.hits + top.misses, self._level)
+        if name in _COMPLEMENTS:
+            return 1 - self.of_score(_COMPLEMENTS[name])[::-1]
+        if name in _OF_A_CLASS:
+            return self.of_classes(name)[..., self._evidence.positive]
+        bounds = self._wilson("accuracy")
+        return bounds / (2 - bounds) if name == "jaccard_micro" else bounds
+
+    def of_classes(self, rate: str) -> Floats:
+        """(2, ..., classes). F1 is 2J / (1 + J), and Jaccard's J is a proportion."""
+        bounds = self._wilson("jaccard" if rate == "f1" else rate)
+        return 2 * bounds / (1 + bounds) if rate == "f1" else bounds
+
+    def _wilson(self, name: str) -> Floats:
+        if name not in self._found:
+            confusion = self._evidence.confusion
+            assert confusion is not None
+            if name == "accuracy":
+                successes, trials = confusion.right_and_wrong()[0], confusion.total
+            else:
+                successes, trials = (side[RATES.index(name)] for side in confusion.fractions)
+            self._found[name] = wilson(successes, trials, self._level)
+        return self._found[name]
+
+
 def proportion_bounds(name: str, evidence: Evidence, level: float) -> Floats:
-    """(2, ...), for evidence of plain counts."""
-    if name == "top_k_accuracy" and (top := evidence.top_k) is not None:
-        return wilson(top.hits, top.hits + top.misses, level)
-    confusion = evidence.confusion
-    assert confusion is not None
-    if name in _COMPLEMENTS:
-        return 1 - proportion_bounds(_COMPLEMENTS[name], evidence, level)[::-1]
-    if name in _OF_A_CLASS:
-        return class_bounds(confusion, name, level)[..., evidence.positive]
-    bounds = wilson(confusion.right_and_wrong()[0], confusion.total, level)
-    return bounds / (2 - bounds) if name == "jaccard_micro" else bounds
+    return Proportions(evidence, level).of_score(name)
+
+
+def class_bounds(confusion: Confusion, rate: str, level: float) -> Floats:
+    return Proportions(Evidence(confusion=confusion), level).of_classes(rate)
 
 
 def mcnemar(first: Bools, second: Bools, level: float) -> Difference:

@@ -24,7 +24,8 @@ class Bounds:
         return self.high - self.low <= ROUNDING * abs(self.high)
 
     def within(self, least: float, most: float) -> "Bounds":
-        low, high = np.clip([self.low, self.high], least, most).tolist()
+        # NaN comes first, so that `max` and `min` keep it.
+        low, high = (float(min(max(bound, least), most)) for bound in (self.low, self.high))
         return Bounds(low, high, self.method)
 
 

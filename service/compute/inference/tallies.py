@@ -18,7 +18,7 @@ from service.compute.metrics.probability import (
     TopK,
     top_k_credits,
 )
-from service.compute.metrics.ranking import ClassRankings, Sweep, steps_of_rows
+from service.compute.metrics.ranking import CachedSweep, ClassRankings, Sweep, steps_of_rows
 from service.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows
 
 # A bootstrap cannot draw a mistake that the sample lacks, and with a rare class it often lacks one.
@@ -109,7 +109,7 @@ def ordered_tally(
     return Tally(
         steps + n_steps * ~is_positive,
         sparse.eye_array(2 * n_steps, format="csr"),
-        lambda sums: read(Sweep(sums[..., :n_steps], sums[..., n_steps:])),
+        lambda sums: read(CachedSweep(sums[..., :n_steps], sums[..., n_steps:])),
         _indicators(columns[:, None], 2 * n_steps, typical[:, None]),
         _IMAGINARY_RANKS,
     )
@@ -125,7 +125,7 @@ def _ranks(rows: Predictions, ranking: Floats, like: Evidence) -> Tally:
 
 def _class_ranks(rows: Predictions, ranking: Floats, like: Evidence) -> Tally:
     """The sweeps of all classes side by side, since their average needs them on the same rows."""
-    present = np.unique(rows.true)
+    present = np.bincount(rows.true).nonzero()[0]
     columns = np.empty((len(rows), len(present)), dtype=np.intp)
     offsets, ends, typical = [0], [], []
     for place, index in enumerate(present):
@@ -138,7 +138,10 @@ def _class_ranks(rows: Predictions, ranking: Floats, like: Evidence) -> Tally:
         offsets.append(offsets[-1] + 2 * (n_steps + 2))
 
     def read(sums: Floats) -> Evidence:
-        sweeps = [Sweep(*np.split(sums[..., a:b], 2, axis=-1)) for a, b in pairwise(offsets)]
+        sweeps = (
+            Sweep(sums[..., start : (start + end) // 2], sums[..., (start + end) // 2 : end])
+            for start, end in pairwise(offsets)
+        )
         return replace(like, rankings=ClassRankings.of_sweeps(sweeps))
 
     imaginary = _indicators(
