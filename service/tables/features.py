@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from itertools import chain, repeat
-from typing import Any, cast
+from functools import cached_property, lru_cache
+from itertools import chain, count, repeat
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -15,9 +16,9 @@ from service.compute.arrays import Floats, Ints
 from service.compute.features import MISSING, Features
 from service.errors import InvalidInputError, Location, invalid, no_effect, show, show_some
 from service.settings import Settings
+from service.tables.distinct import factorise_list
 from service.tables.files.features import name_for_model, read_cells
 from service.tables.files.source import FileColumns
-from service.tables.labels import encode
 from service.tables.numbers import (
     LARGEST_MAGNITUDE,
     NUMBER_TYPES,
@@ -28,14 +29,14 @@ from service.tables.numbers import (
 
 _NULL = frozenset({type(None)})
 _CATEGORY_TYPES = frozenset({str, bool})
-_CELL_TYPES = NUMBER_TYPES | _CATEGORY_TYPES | _NULL
+_NUMERIC_TYPES = NUMBER_TYPES | _NULL
+_CELL_TYPES = _NUMERIC_TYPES | _CATEGORY_TYPES
 # The parser reads integers past 64 bits as floats, which would merge neighbouring codes.
 _INEXACT_FROM = 2.0**63
 _NUMBER_AS_TEXT = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(NamedTuple):
     """One feature's cells as sent. `key` finds the cell within a row."""
 
     field: str
@@ -51,10 +52,36 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
+    """`numbers` is the whole table, (columns, rows), if it is known to hold nothing else."""
+
     field: str
     n_rows: int
-    columns: dict[str, Column]
+    columns: Mapping[str, Column]
     is_named: bool
+    numbers: Floats | None = None
+
+
+@dataclass(frozen=True)
+class _RowCells(Mapping[str, Column]):
+    """Cells row after row. A column is cut out only when asked for, as that is slow."""
+
+    field: str
+    places: Mapping[str, int]
+    cells: list[Any]
+
+    def __getitem__(self, name: str) -> Column:
+        place = self.places[name]
+        key = place if self.field == "X" else name
+        return _column(self.field, key, name, self.cells[place :: len(self.places)])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.places
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.places)
+
+    def __len__(self) -> int:
+        return len(self.places)
 
 
 @dataclass(frozen=True)
@@ -64,7 +91,7 @@ class Schema:
     names: list[str]
     categories: dict[str, dict[Any, int]]
 
-    @property
+    @cached_property
     def numeric(self) -> list[str]:
         return [name for name in self.names if name not in self.categories]
 
@@ -117,12 +144,27 @@ def _read_rows(rows: list[Any], names: list[str] | None, settings: Settings) -> 
     if names is not None and len(set(names)) < width:
         repeated = show(Counter(names).most_common(1)[0][0])
         raise invalid("duplicate_feature", ("feature_names",), f"repeats {repeated}. Rename one.")
-    cells = list(chain.from_iterable(rows))
-    columns = {
-        name: _column("X", index, name, cells[index::width])
-        for index, name in enumerate(names or [f"x{index}" for index in range(width)])
-    }
-    return Table("X", len(rows), columns, is_named=names is not None)
+    places = _default_places(width) if names is None else _places(names)
+    return _to_table(_RowCells("X", places, list(chain.from_iterable(rows))), names is not None)
+
+
+def _places(names: Iterable[str]) -> dict[str, int]:
+    return dict(zip(names, count()))
+
+
+@lru_cache(maxsize=16)
+def _default_places(width: int) -> Mapping[str, int]:
+    return _places(f"x{index}" for index in range(width))
+
+
+def _to_table(columns: _RowCells, is_named: bool) -> Table:
+    cells, width = columns.cells, len(columns)
+    n_rows = len(cells) // width
+    # The first row alone gives most tables with categories away.
+    if all(_NUMERIC_TYPES.issuperset(map(type, part)) for part in (cells[:width], cells)):
+        numbers = np.fromiter(cells, np.float64, len(cells)).reshape(n_rows, width)
+        return Table(columns.field, n_rows, columns, is_named, numbers.T)
+    return Table(columns.field, n_rows, {name: columns[name] for name in columns}, is_named)
 
 
 def _read_records(records: list[Any], settings: Settings) -> Table:
@@ -133,11 +175,8 @@ def _read_records(records: list[Any], settings: Settings) -> Table:
         raise invalid("not_a_row", ("records", row), f"is {show(records[row])}. {mend}")
     names = dict.fromkeys(chain.from_iterable(records))
     _check_size("records", len(records), len(names), settings)
-    columns = {
-        name: _column("records", name, name, list(map(dict.get, records, repeat(name))))
-        for name in names
-    }
-    return Table("records", len(records), columns, is_named=True)
+    cells = list(chain.from_iterable(map(record.get, names) for record in records))
+    return _to_table(_RowCells("records", _places(names), cells), is_named=True)
 
 
 def _read_file(
@@ -159,15 +198,29 @@ def _read_file(
     return Table("X", len(table), columns, is_named=True)
 
 
-def _read_numeric(column: Column, mend: str) -> Floats:
-    if column.types & _CATEGORY_TYPES:
-        row = first_outside(column.cells, NUMBER_TYPES | _NULL)
-        raise column.refuse("mixed_feature_types", row, mend)
-    values = np.array(column.cells, dtype=np.float64)
-    extreme = np.abs(values) > LARGEST_MAGNITUDE
-    if extreme.any():
+def _read_numeric(table: Table, names: list[str], mend: str) -> Floats:
+    """(names, rows). `mend` is for a cell that is no number, with {} for its feature."""
+    if table.numbers is None:
+        values = np.empty((len(names), table.n_rows))
+        for place, name in enumerate(names):
+            column = table.columns[name]
+            if not column.types <= _NUMERIC_TYPES:
+                row = first_outside(column.cells, _NUMERIC_TYPES)
+                raise column.refuse("mixed_feature_types", row, mend.format(show(name)))
+            values[place] = column.cells
+    elif names == list(table.columns):
+        values = np.ascontiguousarray(table.numbers)
+    else:
+        places = _places(table.columns)
+        values = table.numbers.take([places[name] for name in names], 0)
+    highest, lowest = (
+        np.fmax.reduce(values, None, initial=0),
+        np.fmin.reduce(values, None, initial=0),
+    )
+    if max(highest, -lowest) > LARGEST_MAGNITUDE:
+        place, row = np.argwhere(np.abs(values) > LARGEST_MAGNITUDE)[0].tolist()
         mend = ", beyond 1e100. Rescale the feature, or send null if the value is missing."
-        raise column.refuse("out_of_range", int(extreme.argmax()), mend)
+        raise table.columns[names[place]].refuse("out_of_range", row, mend)
     return values
 
 
@@ -178,12 +231,29 @@ def _check_exact(column: Column) -> None:
             raise column.refuse("out_of_range", column.cells.index(value), mend)
 
 
-def _assemble(n_rows: int, numeric: list[Floats], codes: list[Ints], schema: Schema) -> Features:
-    return Features(
-        np.array(numeric, dtype=np.float64).reshape(len(numeric), n_rows),
-        np.array(codes, dtype=np.intp).reshape(len(codes), n_rows),
-        tuple(map(len, schema.categories.values())),
-    )
+def _assemble(numeric: Floats, codes: list[Ints], schema: Schema) -> Features:
+    categorical = np.array(codes, dtype=np.intp).reshape(len(codes), numeric.shape[1])
+    return Features(numeric, categorical, tuple(map(len, schema.categories.values())))
+
+
+def _holds_categories(table: Table, name: str) -> bool:
+    types = NUMBER_TYPES if table.numbers is not None else table.columns[name].types
+    return bool(types & _CATEGORY_TYPES) and not types & NUMBER_TYPES
+
+
+def _learn_categories(column: Column, rows: Ints) -> tuple[dict[Any, int], Ints]:
+    """Each category's code, in order of appearance, and the codes of `rows`."""
+    _check_exact(column)
+    cells = column.cells
+    if len(rows) < len(cells):
+        cells = np.array(cells, dtype=object)[rows].tolist()
+    distinct, narrow, _ = factorise_list(cells)
+    codes = narrow.astype(np.intp, copy=False)
+    if None in distinct:
+        null = distinct.index(None)
+        del distinct[null]
+        codes = np.where(codes == null, MISSING, codes - (codes > null))
+    return dict(zip(distinct, count())), codes
 
 
 def learn_features(table: Table, categorical: list[str], rows: Ints) -> tuple[Schema, Features]:
@@ -194,24 +264,19 @@ def learn_features(table: Table, categorical: list[str], rows: Ints) -> tuple[Sc
             message = f"is {show(name)}, which is no feature. The nearest is {nearest}."
             raise invalid("unknown_feature", ("categorical", index), message)
     declared = set(categorical)
-    numeric, codes, categories = [], [], {}
-    for name, column in table.columns.items():
-        if name in declared or (column.types & _CATEGORY_TYPES and not column.types & NUMBER_TYPES):
-            _check_exact(column)
-            cells = column.cells
-            if len(rows) < table.n_rows:
-                cells = np.array(cells, dtype=object)[rows].tolist()
-            seen = (value for value in dict.fromkeys(cells) if value is not None)
-            categories[name] = {value: code for code, value in enumerate(seen)}
-            codes.append(encode(cells, {**categories[name], None: MISSING}))
-        else:
-            mend = (
-                f", but feature {show(name)} also holds numbers. Send null for a missing value, "
-                "or name the feature in `categorical`."
-            )
-            numeric.append(_read_numeric(column, mend)[rows])
+    codes, categories = [], {}
+    for name in table.columns:
+        if name in declared or _holds_categories(table, name):
+            categories[name], encoded = _learn_categories(table.columns[name], rows)
+            codes.append(encoded)
     schema = Schema(list(table.columns), categories)
-    return schema, _assemble(len(rows), numeric, codes, schema)
+    mend = (
+        ", but feature {} also holds numbers. Send null for a missing value, "
+        "or name the feature in `categorical`."
+    )
+    numeric = _read_numeric(table, schema.numeric, mend)
+    kept = numeric if len(rows) == table.n_rows else numeric.take(rows, 1)
+    return schema, _assemble(kept, codes, schema)
 
 
 def find_numbers_as_text(schema: Schema, categorical: list[str]) -> list[str]:
@@ -236,22 +301,27 @@ class Matched:
 
 
 def match_features(table: Table, schema: Schema) -> Matched:
-    columns = _match_columns(table, schema.names)
+    table = _match_columns(table, schema.names)
     mend = ", but the model learned {} as numeric. Send a number, or null if missing."
-    numeric = [_read_numeric(columns[name], mend.format(show(name))) for name in schema.numeric]
+    numeric = _read_numeric(table, schema.numeric, mend)
     codes, unseen = [], {}
     for name, known in schema.categories.items():
-        cells = columns[name].cells
+        cells = table.columns[name].cells
         codes.append(np.fromiter(map(known.get, cells, repeat(MISSING)), np.intp, len(cells)))
-        if count := int((codes[-1] == MISSING).sum()) - cells.count(None):
+        if strays := int(np.count_nonzero(codes[-1] == MISSING)) - cells.count(None):
             example = next(cell for cell in cells if cell is not None and cell not in known)
-            unseen[name] = (count, example)
-    expected = set(schema.names)
-    extra = [name for name in columns if name not in expected]
-    return Matched(_assemble(table.n_rows, numeric, codes, schema), extra, unseen)
+            unseen[name] = (strays, example)
+    extra = []
+    if len(table.columns) > len(schema.names):
+        expected = set(schema.names)
+        extra = [name for name in table.columns if name not in expected]
+    return Matched(_assemble(numeric, codes, schema), extra, unseen)
 
 
-def _match_columns(table: Table, names: list[str]) -> dict[str, Column]:
+def _match_columns(table: Table, names: list[str]) -> Table:
+    """The table, with a column under each of `names`."""
+    if list(table.columns) == names:
+        return table
     if not table.is_named:
         if len(table.columns) != len(names):
             raise invalid(
@@ -260,7 +330,9 @@ def _match_columns(table: Table, names: list[str]) -> dict[str, Column]:
                 f"has {len(table.columns):,} columns, but the model takes {len(names):,}: "
                 f"{show_some(names)}. Send those in order, or name yours in `feature_names`.",
             )
-        return dict(zip(names, table.columns.values(), strict=True))
+        if isinstance(table.columns, _RowCells):
+            return replace(table, columns=replace(table.columns, places=_places(names)))
+        return replace(table, columns=dict(zip(names, table.columns.values(), strict=True)))
     if absent := [name for name in names if name not in table.columns]:
         raise invalid(
             "missing_feature",
@@ -268,4 +340,4 @@ def _match_columns(table: Table, names: list[str]) -> dict[str, Column]:
             f"lacks {show_some(absent)}, which the model was trained on. "
             "Send every feature, as null where it is missing.",
         )
-    return table.columns
+    return table

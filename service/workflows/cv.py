@@ -30,7 +30,7 @@ from service.tables.training import TrainingTable, read_training_table
 from service.workflows.answers import to_interval, with_nulls
 from service.workflows.comparisons import check_distinct, compare_pairs, find_metrics
 from service.workflows.datasets import takes_dataset
-from service.workflows.fitting import Prepared, check_work, prepare
+from service.workflows.fitting import Prepared, check_work, fold_work, prepare
 from service.workflows.fold_warnings import fold_warnings, undefined_warnings
 from service.workflows.folds import run_folds
 from service.workflows.metrics import score_table
@@ -129,7 +129,7 @@ def _plan(
     settings = context.settings
     splitting = plan_splits(request.cv, table.y, request.groups, table.rows, settings)
     plan, n_classes = splitting.plan, len(table.classes)
-    check_work(splitting.count * sum(candidate.work for candidate in candidates), settings)
+    check_work(sum(fold_work(candidate, plan, table) for candidate in candidates), settings)
     tested = plan.repeats * ceil(len(table.rows) * (plan.test_size or 1))
     settings.check("max_cells", tested * n_classes, "probabilities (repeats x rows x classes)")
     scores = len(available_from_model(n_classes, table.classes.positive))

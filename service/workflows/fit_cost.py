@@ -13,6 +13,8 @@ from service.compute.estimators.selection import CANDIDATES
 _OVERHEAD_IN_ROWS = 2_000
 _LEAST_STEPS = 30_000
 _STEPS_A_CELL = {"a_wnb": 2, "da_wnb": 2, "wnb": 2, "learned_wnb": 10, "logistic_regression": 5}
+# Merging the other folds' moments of one feature in one class.
+_STEPS_A_MERGE = 50
 # CFS passes over the table once for each feature that it selects, and seldom selects more.
 _MOST_SELECTED = 200
 
@@ -33,6 +35,12 @@ def fit_steps(estimator: Estimator, sizes: Ints, width: int) -> float:
         sampling += sum(_neighbour_steps(size, width) for size in sizes[:-1].tolist())
     steps = (_classifier_steps(name, estimator, fitted, width) for name in algorithms)
     return fits * sum(sampling + max(each, _LEAST_STEPS) for each in steps)
+
+
+def shared_fold_steps(one_fit: float, folds: int, width: int, classes: int) -> float:
+    """One repeat of plain naive Bayes, whose folds share their passes over the rows."""
+    a_fold = max(_STEPS_A_MERGE * width * classes, _LEAST_STEPS)
+    return min(2 * one_fit + folds * a_fold, folds * one_fit)
 
 
 def resampled_sizes(estimator: Estimator, sizes: Ints) -> Ints:

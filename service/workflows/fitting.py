@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from api_schemas.estimators import Estimator
+from service.compute.cross_validation.splits import Plan
+from service.compute.cross_validation.tasks import needs_refits
 from service.compute.estimators.recipe import Recipe
 from service.compute.estimators.standard import MOST_CATEGORIES, STANDARD
 from service.errors import Location, invalid, show
 from service.settings import Settings
 from service.tables.training import TrainingTable
 from service.workflows.estimators import resolve_estimator, to_recipe
-from service.workflows.fit_cost import fit_steps, resampled_sizes
+from service.workflows.fit_cost import fit_steps, resampled_sizes, shared_fold_steps
 
 # scikit-learn's trees work in single precision.
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
@@ -59,6 +61,14 @@ def prepare(
         settings.check("max_cells", cells, "ratios (rows x features x classes)", loc)
     work = fit_steps(estimator, sizes, width)
     return Prepared(estimator, to_recipe(estimator, schema.names, schema.computed_order), work)
+
+
+def fold_work(prepared: Prepared, plan: Plan, table: TrainingTable) -> float:
+    """The steps of all the splits of `plan`."""
+    if needs_refits(prepared.recipe, plan):
+        return plan.repeats * plan.folds * prepared.work
+    width, classes = table.data.features.n_features, len(table.classes)
+    return plan.repeats * shared_fold_steps(prepared.work, plan.folds, width, classes)
 
 
 def check_work(work: float, settings: Settings) -> None:

@@ -16,7 +16,8 @@ def run_folds(
 ) -> Iterator[list[Fold]]:
     """Each recipe's folds in turn. A fit that is refused raises when its recipe's turn comes."""
     fold_done = context.count_steps(splitting.count * len(recipes))
-    tasks = (task for recipe in recipes for task in fold_tasks(recipe, splitting))
+    plan, n_rows = splitting.plan, len(data.y)
+    tasks = (task for recipe in recipes for task in fold_tasks(recipe, plan, splitting, n_rows))
     outcomes = chain.from_iterable(context.run_tasks(data, tasks))
     for _ in recipes:
         folds = []

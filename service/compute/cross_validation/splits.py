@@ -43,12 +43,19 @@ class Plan:
     assignments: Ints | None = None
     groups: Ints | None = None
 
+    @property
+    def is_partition(self) -> bool:
+        """Whether a repeat's test rows never overlap, and each split trains on all other rows."""
+        return self.strategy not in (*HOLDOUTS, "time_series")
+
+    def given_assignments(self, n_rows: int) -> Ints | None:
+        """Each row's fold, if no splitter decides that."""
+        return np.arange(n_rows) if self.strategy == "leave_one_out" else self.assignments
+
     def split(self, y: Ints) -> Iterator[Split]:
         """Lazily, as leave-one-out's splits together hold rows x rows indices."""
-        if self.strategy == "leave_one_out":
-            yield from _by_assignment(np.arange(len(y)))
-        elif self.assignments is not None:
-            yield from _by_assignment(self.assignments)
+        if (assignments := self.given_assignments(len(y))) is not None:
+            yield from _by_assignment(assignments)
         else:
             # One generator across repeats is what scikit-learn's Repeated* splitters use.
             random = None if self.seed is None else np.random.RandomState(self.seed)

@@ -41,6 +41,12 @@ class Recipe:
     calibrate: bool = False
     objective: Objective | None = None
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether it learns nothing but each class's moments and counts."""
+        extras = self.resampling is not None or self.calibrate or self.objective is not None
+        return self.options.algorithm in ("nb", "gaussian_nb") and not extras
+
     def fit(self, data: TrainingSet) -> Trained:
         seed = self.options.seed
         if self.options.algorithm == "auto":

@@ -1,14 +1,18 @@
 """A feature's AUC: how well plain naive Bayes on that feature alone ranks the rows."""
 
+from itertools import chain
+
 import numpy as np
 
-from service.compute.arrays import Floats
+from service.compute.arrays import Bools, Floats, take, weighted_counts
 from service.compute.features import TrainingSet
 from service.compute.metrics.ranking import Sweep
 from service.compute.naive_bayes.model import NaiveBayes
 from service.compute.naive_bayes.posterior import log_odds, log_of
 
 CHANCE = 0.5
+# Up to this many, setting up a sweep for each feature costs more than sorting their indices.
+_FEW_ROWS = 1_500
 
 
 def feature_aucs(plain: NaiveBayes, scored: TrainingSet) -> Floats:
@@ -25,18 +29,32 @@ def feature_aucs(plain: NaiveBayes, scored: TrainingSet) -> Floats:
     log_priors = log_of(plain.priors)[known, None]
     # With two classes both directions give the same AUC, so one is enough.
     members = [scored.y == index for index in known[tested[1:] if len(known) == 2 else tested]]
-    for feature, likelihoods in plain.terms(scored.features):
+    tables = ((np.array([f]), terms[:, None]) for f, terms in plain.table_terms(scored.features))
+    for features, likelihoods in chain(plain.gaussians.blocks(scored.features.numeric), tables):
         if len(known) == 2:
             rankings = (likelihoods[known[1]] - likelihoods[known[0]])[None]
         else:
-            rankings = log_odds(likelihoods[known] + log_priors)[tested]
-        aucs[feature] = np.mean(
-            [
-                Sweep.of_scores(is_member, ranking, scored.weights).roc_auc()
-                for is_member, ranking in zip(members, rankings, strict=True)
-            ]
-        )
+            odds = log_odds(likelihoods[known].reshape(len(known), -1) + log_priors)
+            rankings = odds[tested].reshape(len(tested), len(features), -1)
+        by_class = zip(members, rankings, strict=True)
+        aucs[features] = np.mean([_aucs(*pair, scored.weights) for pair in by_class], 0)
     return aucs
+
+
+def _aucs(is_member: Bools, rankings: Floats, weights: Floats | None) -> Floats:
+    """One for each row of `rankings`."""
+    count, n_rows = rankings.shape
+    if count == 1 or n_rows > _FEW_ROWS:
+        return np.array([Sweep.of_scores(is_member, each, weights).roc_auc() for each in rankings])
+    # One batch of sweeps, with a step for each distinct score.
+    order = rankings.argsort(1)[:, ::-1]
+    falling = np.take_along_axis(rankings, order, 1)
+    steps = np.zeros(order.shape, dtype=np.intp)
+    steps[:, 1:] = (falling[:, 1:] != falling[:, :-1]).cumsum(1)
+    cells = steps + n_rows * np.arange(count)[:, None] + steps.size * is_member[order]
+    totals = weighted_counts(cells.ravel(), take(weights, order.ravel()), 2 * steps.size)
+    negatives, positives = totals.reshape(2, count, n_rows)
+    return Sweep(positives, negatives).roc_auc()
 
 
 def aucs_of_noise(data: TrainingSet) -> Floats:

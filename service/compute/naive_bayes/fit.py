@@ -37,6 +37,11 @@ class Options:
     var_smoothing: float = 1e-9
     seed: int = 0
 
+    @property
+    def shares_floor(self) -> bool:
+        """Whether the widest feature sets every feature's least variance, as in scikit-learn."""
+        return self.algorithm == "gaussian_nb"
+
 
 @dataclass(frozen=True)
 class Statistics:
@@ -47,8 +52,8 @@ class Statistics:
 
     @cached_property
     def gaussians(self) -> Gaussians:
-        shared_floor = self.options.algorithm == "gaussian_nb"
-        return fit_gaussians(self.data, self.options.var_smoothing, shared_floor=shared_floor)
+        options = self.options
+        return fit_gaussians(self.data, options.var_smoothing, shared_floor=options.shares_floor)
 
     @cached_property
     def counts(self) -> dict[int, Floats]:
@@ -141,12 +146,15 @@ def _weigh_by_auc(aucs: Floats, n_numeric: int, options: Options) -> Weighting:
 
 
 def class_priors(support: Floats, priors: str | list[float]) -> Floats:
-    """A class with no training row has no likelihood, and so gets a prior of 0."""
+    """A class with no training row has no likelihood, and so gets a prior of 0.
+
+    `support` is (..., classes).
+    """
     if priors == "empirical":
         shares = support
     else:
         shares = (support > 0) * (1.0 if priors == "uniform" else np.array(priors))
-    normalised: Floats = shares / shares.sum()
+    normalised: Floats = shares / shares.sum(-1, keepdims=True)
     return normalised
 
 
