@@ -8,8 +8,10 @@ from api_schemas.base import (
     Count,
     Double,
     Label,
+    LabelList,
     Names,
     Number,
+    NumberList,
     Request,
     Scores,
     Seed,
@@ -53,10 +55,10 @@ class Gate(Constraint):
 
 
 class SampledRows(Request):
-    sample_weight: list[Number] | None = optional(
+    sample_weight: NumberList | None = optional(
         "Each row's importance, 0 or more. A row of weight 0 is the same as no row."
     )
-    groups: list[Label] | None = optional(
+    groups: LabelList | None = optional(
         "A string or integer a row, marking rows that are not independent, such as one "
         "patient's. Intervals and tests then resample whole groups."
     )

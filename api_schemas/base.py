@@ -1,10 +1,11 @@
 """Base classes and named types that every resource shares."""
 
+from collections.abc import Callable
 from difflib import get_close_matches
 from functools import cache
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, WrapValidator, model_validator
 from pydantic_core import PydanticCustomError
 
 # Without a format, generated Go and Java clients use 32 bits.
@@ -26,6 +27,15 @@ NumberRow = Annotated[
 Names = Annotated[list[str], Field(fail_fast=True)]
 
 Scores = dict[str, Double | None]
+
+
+def _keep_list(given: Any, validate: Callable[[Any], Any]) -> Any:
+    return given if type(given) is list else validate(given)
+
+
+# Pydantic would copy these lists, which takes as long as converting them does.
+LabelList = Annotated[list[Label], WrapValidator(_keep_list)]
+NumberList = Annotated[list[Number], WrapValidator(_keep_list)]
 
 
 def _is_none(value: object) -> bool:

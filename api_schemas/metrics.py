@@ -9,7 +9,9 @@ from api_schemas.base import (
     Count,
     Double,
     Label,
+    LabelList,
     Number,
+    NumberList,
     NumberRow,
     Request,
     Scores,
@@ -24,8 +26,8 @@ TopK = Annotated[Count, Field(ge=1)]
 
 
 class ModelOutputs(Request):
-    y_pred: list[Label] | None = optional("Predicted labels, of the same type as `y_true`.")
-    y_score: list[Number] | None = optional(
+    y_pred: LabelList | None = optional("Predicted labels, of the same type as `y_true`.")
+    y_score: NumberList | None = optional(
         "For two classes, one number a row; higher means the positive class."
     )
     y_proba: list[NumberRow] | None = optional(
@@ -64,7 +66,7 @@ class MetricsRequest(AssessedRows, ClassOptions, ModelOutputs):
         }
     )
 
-    y_true: list[Label] | None = optional("True labels: strings, integers or booleans.")
+    y_true: LabelList | None = optional("True labels: strings, integers or booleans.")
     confusion_matrix: list[NumberRow] | None = optional(
         "Counts in place of rows, with `labels`. Rows are true classes, columns predicted ones."
     )

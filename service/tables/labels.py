@@ -9,6 +9,7 @@ import numpy as np
 from service.compute.arrays import Bools, Ints
 from service.errors import InvalidInputError, Location, invalid, show, show_some
 from service.settings import Settings
+from service.tables.distinct import Integers, factorise_list
 from service.tables.files.source import FileColumn
 from service.tables.numbers import LARGEST_EXACT_INTEGER, check_not_empty, first_outside
 
@@ -23,7 +24,7 @@ class LabelColumn:
 
     field: str
     distinct: list[Label]
-    codes: Ints
+    codes: Integers
     types: frozenset[type]
     is_scalar: bool = False
     parent: Location = ()
@@ -50,18 +51,26 @@ def encode(values: Sequence[Any], codes: dict[Any, int]) -> Ints:
 
 
 def read_labels(
-    field: str, given: list[Any] | FileColumn, *, is_scalar: bool = False
+    field: str, given: list[Any] | FileColumn, *, is_scalar: bool = False, parent: Location = ()
 ) -> LabelColumn:
-    # A file's column is checked by its distinct values; `rows` leads from those to each row.
-    values, rows = given.factorise() if isinstance(given, FileColumn) else (given, None)
+    """`parent` is where the field lies, for errors found later; these ones leave it out."""
+    check_not_empty(field, given)
+    # A file's column is checked by its distinct values; `codes` leads from those to each row.
+    if isinstance(given, FileColumn):
+        values, codes = given.factorise()
+        distinct, types = values, frozenset(map(type, values))
+    else:
+        values = given
+        try:
+            distinct, codes, types = factorise_list(values)
+        except TypeError:
+            types = frozenset(map(type, values))
 
     def refuse(code: str, index: int, message: str) -> InvalidInputError:
-        row = index if rows is None else int((rows == index).argmax())
+        row = index if values is given else int((codes == index).argmax())
         loc: Location = (field,) if is_scalar else (field, row)
         return invalid(code, loc, f"is {show(values[index])}{message}")
 
-    check_not_empty(field, values)
-    types = frozenset(map(type, values))
     if not types <= _KINDS.keys():
         index = first_outside(values, _KINDS)
         raise refuse("invalid_label", index, ". Send a string, an integer or a boolean.")
@@ -70,7 +79,6 @@ def read_labels(
         kinds = f", {_KINDS[type(values[index])]}, but {field}[0] is {_KINDS[type(values[0])]}"
         raise refuse("mixed_label_types", index, f"{kinds}. Send all labels in one type.")
 
-    distinct = list(dict.fromkeys(values))
     for value in distinct if float in types else ():
         if isinstance(value, float) and not value.is_integer():
             mend = ", a fraction. Send a string, an integer or a boolean; scores go in `y_score`."
@@ -78,10 +86,9 @@ def read_labels(
         if isinstance(value, float) and abs(value) > LARGEST_EXACT_INTEGER:
             mend = ", too large to be exact. Send such labels as strings."
             raise refuse("invalid_label", values.index(value), mend)
-    codes = encode(values, {label: code for code, label in enumerate(distinct)})
-    if str not in types and types != {bool}:
+    if float in types or len(types) > 1:
         distinct = [int(label) for label in distinct]
-    return LabelColumn(field, distinct, codes if rows is None else rows, types, is_scalar)
+    return LabelColumn(field, distinct, codes, types, is_scalar, parent)
 
 
 @dataclass(frozen=True)
@@ -123,8 +130,8 @@ def find_classes(
     named = None
     if positive_label is not None:
         named = read_labels("positive_label", [positive_label], is_scalar=True)
-    given = [*columns, *filter(None, [declared])]
-    _check_one_type([*given, *filter(None, [named])])
+    given = columns if declared is None else [*columns, declared]
+    _check_one_type(given if named is None else [*given, named])
     for column in given:
         settings.check(
             "max_classes", len(column.distinct), "classes", (*column.parent, column.field)
@@ -137,9 +144,9 @@ def find_classes(
     else:
         _check_declared(declared, columns, rows)
         found = declared.distinct
-    if str not in given[0].types:
-        cast = bool if all(column.types == {bool} for column in given) else int
-        found = [cast(label) for label in found]
+    types = {kind for column in given for kind in column.types}
+    if str not in types:
+        found = list(map(bool if types == {bool} else int, found))
     return Classes(found, _find_positive(found, named))
 
 

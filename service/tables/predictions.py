@@ -1,10 +1,11 @@
 """A scoring request's columns to encoded predictions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from contextlib import nullcontext
+from dataclasses import dataclass
 from itertools import takewhile
 from math import nan
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from api_schemas.assessment import SampledRows
 from api_schemas.base import Notice
 from api_schemas.metrics import ClassOptions, MetricsRequest, ModelOutputs
 from service.compute.arrays import Floats, Ints
-from service.compute.metrics.rows import Predictions
+from service.compute.metrics.rows import Predictions, focus_class
 from service.errors import invalid, no_effect, show_some, within
 from service.settings import Settings
 from service.tables.files.source import FileColumns, plain_name
@@ -36,7 +37,8 @@ ZERO_DIVISION = {"zero": 0.0, "one": 1.0, "skip": nan}
 # By measured memory, so that the default `max_cells` stays under 1 GB.
 _CELLS_A_ROW, _CELLS_A_SCORED_ROW = 3, 5
 _OUTPUT_COLUMNS = ("y_pred", "y_score", "y_proba")
-_NEED_ROWS = ("y_true", *ModelOutputs.model_fields, "sample_weight", "groups", "slices", "top_k")
+_OUTPUT_FIELDS = tuple(ModelOutputs.model_fields)
+_NEED_ROWS = ("y_true", *_OUTPUT_FIELDS, "sample_weight", "groups", "slices", "top_k")
 _NO_SAMPLING = Sampling(0)
 
 
@@ -80,19 +82,17 @@ def _read_confusion_matrix(request: MetricsRequest, settings: Settings) -> Predi
         mend = "Intervals need counts of rows: whole numbers, small enough to be exact."
         refuse_where(uncounted, matrix, ("confusion_matrix",), "out_of_range", mend)
     true, predicted = matrix.nonzero()
-    rows = replace(
-        _unscored(true, classes, request), predicted=predicted, repeats=matrix[matrix > 0]
-    )
+    rows = _to_rows(classes, request, true=true, predicted=predicted, repeats=matrix[matrix > 0])
     return PredictionTable(classes, rows, zero_division=request.zero_division or "zero")
 
 
-def _unscored(true: Ints, classes: Classes, options: ClassOptions) -> Predictions:
+def _to_rows(classes: Classes, options: ClassOptions, **columns: Any) -> Predictions:
     return Predictions(
         n_classes=len(classes),
-        true=true,
         positive=classes.positive,
         zero_division=ZERO_DIVISION[options.zero_division or "zero"],
         beta=options.beta,
+        **columns,
     )
 
 
@@ -109,13 +109,13 @@ def read_predictions(
     settings.check_rows(len(y_true), _CELLS_A_SCORED_ROW if scored else _CELLS_A_ROW)
     truth, predicted = read_labels("y_true", y_true), {}
     for place, given in outputs.items():
-        with within(place):
+        with within(place) if place else nullcontext():
             _check_fields_fit_together(given)
             for field in _OUTPUT_COLUMNS:
                 if (values := getattr(given, field)) is not None:
                     check_length((field,), values, len(y_true), "y_true")
             if given.y_pred is not None:
-                predicted[place] = replace(read_labels("y_pred", given.y_pred), parent=place)
+                predicted[place] = read_labels("y_pred", given.y_pred, parent=place)
     sampling = read_sampling(sampled, len(y_true))
 
     # Columns of y_proba belong to classes by position, so there every row names a class.
@@ -129,20 +129,40 @@ def read_predictions(
         message = f"is {top_k:,}, but there are {len(classes)} classes. Send a smaller number."
         raise invalid("out_of_range", ("top_k",), message)
 
-    rows = _unscored(sampling.keep(classes.encode(truth)), classes, options)
-    rows = replace(rows, weights=sampling.weights, groups=sampling.groups, top_k=top_k)
-    shared = PredictionTable(classes, rows, sampling, options.zero_division or "zero")
-    tables = []
+    true, tables = sampling.keep(classes.encode(truth)), []
     for place, given in outputs.items():
-        with within(place, ModelOutputs.model_fields):
-            tables.append(_with_outputs(shared, given, predicted.get(place)))
+        with within(place, _OUTPUT_FIELDS) if place else nullcontext():
+            read = _read_outputs(given, predicted.get(place), classes, sampling)
+        rows = _to_rows(
+            classes,
+            options,
+            true=true,
+            predicted=read.predicted,
+            ranking=read.ranking,
+            probabilities=read.probabilities,
+            weights=sampling.weights,
+            groups=sampling.groups,
+            top_k=top_k,
+        )
+        convention = options.zero_division or "zero"
+        tables.append(
+            PredictionTable(classes, rows, sampling, convention, read.threshold, read.warnings)
+        )
     return tables
 
 
-def _with_outputs(
-    table: PredictionTable, given: ModelOutputs, labels: LabelColumn | None
-) -> PredictionTable:
-    classes, keep = table.classes, table.sampling.keep
+class _Outputs(NamedTuple):
+    predicted: Ints | None
+    ranking: Floats | None
+    probabilities: Floats | None
+    threshold: float | None
+    warnings: tuple[Notice, ...]
+
+
+def _read_outputs(
+    given: ModelOutputs, labels: LabelColumn | None, classes: Classes, sampling: Sampling
+) -> _Outputs:
+    keep = sampling.keep
     ranking = probabilities = threshold = None
     warnings: tuple[Notice, ...] = ()
     if given.y_score is not None:
@@ -154,16 +174,13 @@ def _with_outputs(
         columns: object = given.y_proba
         if isinstance(columns, FileColumns):
             _check_column_order([column.name for column in columns.columns], classes)
-        probabilities, focus = keep(sent), table.predictions.focus
+        probabilities, focus = keep(sent), focus_class(len(classes), classes.positive)
         ranking = probabilities if focus is None else probabilities[:, focus]
     if labels is None:
         predicted, threshold = _decide(ranking, probabilities, classes, given.threshold)
     else:
         predicted = keep(classes.encode(labels))
-    rows = replace(
-        table.predictions, predicted=predicted, ranking=ranking, probabilities=probabilities
-    )
-    return replace(table, predictions=rows, threshold=threshold, warnings=warnings)
+    return _Outputs(predicted, ranking, probabilities, threshold, warnings)
 
 
 def _check_fields_fit_together(request: ModelOutputs) -> None:

@@ -23,6 +23,8 @@ class Sampling:
 
 
 def read_sampling(request: SampledRows, n: int) -> Sampling:
+    if request.sample_weight is None and request.groups is None:
+        return Sampling(n)
     weights = read_weights(request.sample_weight, n, "y_true")
     sent = Sampling(n, None if weights is None or weights.all() else weights > 0)
     groups = None

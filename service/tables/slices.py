@@ -1,6 +1,8 @@
 """A request's `slices` and `cross_slices` to sets of rows."""
 
 from dataclasses import dataclass
+from itertools import compress, repeat
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -27,7 +29,8 @@ class Slicing:
     codes: Ints
 
     def rows_by_value(self) -> list[Ints]:
-        order = self.codes.argsort(kind="stable")
+        # numpy sorts narrow integers in linear time.
+        order = self.codes.astype(np.min_scalar_type(len(self.values))).argsort(kind="stable")
         return np.split(order, np.bincount(self.codes).cumsum()[:-1])
 
 
@@ -73,12 +76,17 @@ def _read_column(name: str, values: Any, sampling: Sampling) -> Slicing:
     if not isinstance(values, list):
         raise invalid("invalid_field", (name,), f"is {show(values)}. Send a list, one value a row.")
     check_length((name,), values, sampling.n_sent, "y_true")
-    missing = np.fromiter((value is None for value in values), bool, len(values))
+    missing = np.zeros(len(values), dtype=bool)
+    if None in values:
+        missing = np.fromiter(map(is_, values, repeat(None)), bool, len(values))
     if missing.all():
         return Slicing([None], sampling.keep(np.zeros(len(values), dtype=np.intp)))
-    # Nulls are read as another value, so that an error still names the caller's index.
-    stand_in = next((value for value in values if isinstance(value, str | int)), 0)
-    column = read_labels(name, [stand_in if value is None else value for value in values])
+    filled = values
+    if missing.any():
+        # Nulls are read as another value, so that an error still names the caller's index.
+        stand_in = next((value for value in values if isinstance(value, str | int)), 0)
+        filled = [stand_in if value is None else value for value in values]
+    column = read_labels(name, filled)
     for value in column.distinct:
         if isinstance(value, str) and len(value) > _LONGEST_TEXT:
             message = f"is over {_LONGEST_TEXT} characters long. Send a shorter value."
@@ -88,8 +96,8 @@ def _read_column(name: str, values: Any, sampling: Sampling) -> Slicing:
             raise invalid("mixed_label_types", (name, values.index(value)), message)
     distinct = [*sorted(column.distinct), None]
     codes = sampling.keep(np.where(missing, len(distinct) - 1, column.sorted_codes()))
-    used, codes = np.unique(codes, return_inverse=True)
-    return Slicing([distinct[code] for code in used], codes)
+    used = np.bincount(codes) > 0
+    return Slicing(list(compress(distinct, used)), (used.cumsum() - 1)[codes])
 
 
 def _cross(parts: list[Slicing]) -> Slicing:

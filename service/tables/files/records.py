@@ -1,5 +1,6 @@
 """Rows of text cells, from a delimited file or a sheet, to a typed table."""
 
+from array import array
 from collections.abc import Iterator
 from itertools import chain, islice
 
@@ -77,20 +78,22 @@ def _to_columns(
     *,
     pads_rows: bool,
 ) -> tuple[list[pl.Series], Ints]:
-    width, count, size = layout.width, 0, 0
+    width, size = layout.width, 0
     parts: list[pl.Series] = []
-    lines = []
-    while batch := list(islice(rows, max(_BATCH_CELLS // width, 1))):
-        count += len(batch)
-        check_cells(count * width, settings)
+    lines = array("q")
+    while True:
+        # One flat list: a list kept for each row would keep the garbage collector busy.
+        batch: list[str] = []
+        for line, row in islice(rows, max(_BATCH_CELLS // width, 1)):
+            batch += row if len(row) == width else _fit((line, row), width, pads_rows=pads_rows)
+            lines.append(line)
+        if not batch:
+            break
+        check_cells(len(lines) * width, settings)
         # A workbook stores a repeated text once, so its size says little about its cells'.
-        size += sum(sum(map(len, cells)) for _, cells in batch) if pads_rows else 0
+        size += sum(map(len, batch)) if pads_rows else 0
         check_bytes(size, settings, "The table's text")
-        fitted = (
-            r[1] if len(r[1]) == width else _fit(r, width, pads_rows=pads_rows) for r in batch
-        )
-        parts.append(pl.Series(list(chain.from_iterable(fitted)), dtype=pl.String))
-        lines.append(np.array([line for line, _ in batch]))
+        parts.append(pl.Series(batch, dtype=pl.String))
     if not parts:
         message = (
             "The file has a header but no rows. If its one line is data, set `header` to false."
@@ -98,7 +101,7 @@ def _to_columns(
         raise unreadable(message, "empty_input")
     cells = pl.concat(parts).str.strip_chars().str.normalize("NFC")
     cells = cells.set(cells.is_in(["", *(options.null_values or ())]), None)
-    return [cells.gather_every(width, column) for column in range(width)], np.concatenate(lines)
+    return [cells.gather_every(width, column) for column in range(width)], np.array(lines)
 
 
 def _name_columns(columns: list[pl.Series], layout: Layout) -> tuple[Columns, list[Notice]]:

@@ -14,6 +14,7 @@ import polars as pl
 from api_schemas.base import Notice
 from service.compute.arrays import Floats, Ints
 from service.errors import InvalidInputError, Location, invalid, show, show_some
+from service.tables.distinct import Integers, factorise_integers
 
 # Missing values, but only among numbers or booleans: "NA" is also Namibia.
 NO_VALUE = ("?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n", "<na>")
@@ -109,11 +110,13 @@ class FileColumn:
     def cells(self) -> list[Any]:
         return self.series().to_list()
 
-    def factorise(self) -> tuple[list[Any], Ints]:
+    def factorise(self) -> tuple[list[Any], Integers]:
         """The distinct values in order of appearance, None among them, and each row's index."""
         series = self.series()
         if self.type == "list":
             return series.head(1).to_list(), np.zeros(len(series), dtype=np.intp)
+        if self.type == "integer" and not series.has_nulls():
+            return factorise_integers(series.to_numpy())
         distinct = series.unique(maintain_order=True)
         codes = series.replace_strict(distinct, np.arange(len(distinct)), return_dtype=pl.Int64)
         return distinct.to_list(), codes.to_numpy()
