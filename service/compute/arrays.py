@@ -1,6 +1,7 @@
 """Array types and the few operations that every part of the compute layer needs."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +10,40 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 
+Value = TypeVar("Value")
+
+
+class lazy(Generic[Value]):
+    """`functools.cached_property` without the lock that Python 3.11 shares among all instances.
+
+    That lock makes threads wait for each other, and costs more than a small array operation.
+    """
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self._compute, self._name, self.__doc__ = compute, compute.__name__, compute.__doc__
+
+    def __get__(self, instance: object, owner: type | None = None) -> Value:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = instance.__dict__[self._name] = self._compute(instance)
+        return value
+
 
 def divide(numerator: Any, denominator: Any, otherwise: Any = np.nan) -> Floats:
     """numerator / denominator, or `otherwise` where the denominator is 0."""
-    defined = denominator != 0
-    quotient: Floats = np.where(defined, numerator / np.where(defined, denominator, 1), otherwise)
+    if has_no_zero(denominator):
+        quotient: Floats = numerator / denominator
+    else:
+        defined = denominator != 0
+        quotient = np.where(defined, numerator / np.where(defined, denominator, 1), otherwise)
     return quotient
+
+
+def has_no_zero(values: Any) -> bool:
+    """False for a plain number, so that `divide` always gives a numpy value."""
+    if isinstance(values, np.generic):
+        return bool(values)
+    return isinstance(values, np.ndarray) and bool(np.count_nonzero(values) == values.size)
 
 
 def mean_one(weights: Floats | None) -> Floats | None:

@@ -22,16 +22,16 @@ def or_null(value: float) -> float | None:
 
 
 def with_nulls(scores: dict[str, float]) -> Scores:
-    return {name: or_null(value) for name, value in scores.items()}
+    return {name: None if isnan(value) else value for name, value in scores.items()}
 
 
 def to_interval(bounds: Bounds) -> Interval:
     return Interval(low=or_null(bounds.low), high=or_null(bounds.high), method=bounds.method)
 
 
-def amounts(values: Floats) -> Any:
-    """Nested lists, of integers if every value is whole."""
-    whole = values.max() <= LARGEST_EXACT_INTEGER and (values == values.round()).all()
+def amounts(values: Floats, *, counted: bool = False) -> Any:
+    """Nested lists, of integers if every value is whole, as those `counted` from rows are."""
+    whole = counted or (values.max() <= LARGEST_EXACT_INTEGER and (values == values.round()).all())
     return (values.astype(np.int64) if whole else values).tolist()
 
 

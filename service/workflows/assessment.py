@@ -65,6 +65,18 @@ class _Measured:
         return cls(value, {m.name: float(m.measure(evidence)) for m in applicable(evidence)})
 
 
+def wants_assessment(request: AssessedRows) -> bool:
+    """False if an `Assessor` would have nothing to check and nothing to add."""
+    asked = (
+        request.confidence,
+        request.groups,
+        request.slices,
+        request.cross_slices,
+        request.gates,
+    )
+    return asked.count(None) < len(asked)
+
+
 def wants_intervals(request: AssessedRows) -> bool:
     return request.confidence is not None or any(gate.on_interval for gate in request.gates or ())
 

@@ -35,7 +35,8 @@ def explain_scores(scores: dict[str, float], evidence: Evidence, classes: Classe
             "threshold. Send `threshold` or `y_pred`."
         )
         warnings.append(Notice(code="no_threshold", message=message))
-    else:
+    elif evidence.confusion.has_zero_division:
+        # An absent class and constant predictions each leave some rate at 0/0.
         warnings += _absent_classes(evidence.confusion, classes)
         warnings += _zero_divisions(evidence.confusion, classes, scores)
         warnings += _constant_predictions(evidence.confusion, scores)
@@ -55,7 +56,7 @@ def explain_label_sets(
 
 def explain_undefined(scores: dict[str, float], *, has_positive: bool = False) -> list[Notice]:
     warnings = []
-    for metric in (METRICS[name] for name, value in scores.items() if isnan(value)):
+    for metric in [METRICS[name] for name, value in scores.items() if isnan(value)]:
         unnamed = metric.of_positive and not has_positive
         reason = "it needs a `positive_label`" if unnamed else metric.undefined
         message = f"{metric.name} is null: {reason}."
@@ -88,9 +89,9 @@ def _absent_classes(confusion: Confusion, classes: Classes) -> list[Notice]:
 def _zero_divisions(
     confusion: Confusion, classes: Classes, listed: Collection[str]
 ) -> list[Notice]:
-    undefined = confusion.fractions[1] == 0
-    if not undefined.any():
+    if not confusion.has_zero_division:
         return []
+    undefined = confusion.fractions[1] == 0
     is_positive = np.arange(len(classes)) == classes.positive
     filled = confusion.zero_division
     outcome = "is left out" if isnan(filled) else f"counts as {filled:g}"

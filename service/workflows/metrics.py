@@ -1,9 +1,10 @@
 """Scoring predictions."""
 
 from functools import partial
-from math import isinf
+from math import isinf, isnan
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from api_schemas.metrics import (
     ClassScores,
@@ -12,8 +13,9 @@ from api_schemas.metrics import (
     MetricsRequest,
     MetricsResponse,
 )
+from service.compute.metrics.baseline import score_baseline
 from service.compute.metrics.confusion import RATES, count_matrix
-from service.compute.metrics.evidence import Evidence, gather, gather_baseline, largest_class
+from service.compute.metrics.evidence import Evidence, gather, largest_class
 from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import METRICS, score
 from service.context import Context
@@ -21,29 +23,14 @@ from service.tables.labels import Classes
 from service.tables.numbers import LARGEST_EXACT_INTEGER
 from service.tables.predictions import PredictionTable, read_request
 from service.workflows.answers import amounts, or_null, with_nulls
-from service.workflows.assessment import Assessor, Scored
+from service.workflows.assessment import Assessor, Scored, wants_assessment
 from service.workflows.curves import draw_curves, points_wanted
 from service.workflows.datasets import takes_dataset
 from service.workflows.metric_warnings import explain_matrix, explain_scores
 
-_BASELINE_SCORES = (
-    "accuracy",
-    "error_rate",
-    "balanced_accuracy",
-    "matthews_corrcoef",
-    "cohen_kappa",
-    "f1_macro",
-    "f1_weighted",
-    "precision",
-    "recall",
-    "f1",
-    "roc_auc",
-    "average_precision",
-    "roc_auc_ovr",
-    "average_precision_macro",
-    "log_loss",
-    "brier_score",
-)
+_CLASS_RATES = RATES[:3]
+_CLASS_FIELDS = ("label", "support", "tp", "fp", "fn", "tn", *_CLASS_RATES)
+_CLASS_LIST = TypeAdapter(list[ClassScores])
 
 
 def list_metrics() -> MetricCatalogue:
@@ -75,10 +62,13 @@ def score_predictions(request: MetricsRequest, context: Context) -> MetricsRespo
     table = read_request(request, settings)
     rows, classes = table.predictions, table.classes
     points = points_wanted(request, rows, settings)
-    scorer = partial(score_rows, classes=classes)
-    assessor = Assessor(request, rows, table.sampling, scorer, settings)
-    answer = report(table, assessor.whole)
-    assessor.fill(answer, answer.per_class)
+    if wants_assessment(request):
+        scorer = partial(score_rows, classes=classes)
+        assessor = Assessor(request, rows, table.sampling, scorer, settings)
+        answer = report(table, assessor.whole)
+        assessor.fill(answer, answer.per_class)
+    else:
+        answer = score_table(table)
     if points is not None:
         answer.curves = draw_curves(rows, classes, points)
     return answer
@@ -104,40 +94,35 @@ def report(table: PredictionTable, scored: Scored) -> MetricsResponse:
     rows, classes, evidence = table.predictions, table.classes, scored.evidence
     support = rows.support() if evidence.confusion is None else evidence.confusion.support
     n = len(rows) if rows.repeats is None else min(round(rows.repeats.sum()), LARGEST_EXACT_INTEGER)
-    return MetricsResponse(
+    counted = rows.amounts is None
+    answer = MetricsResponse(
         n=n,
         labels=classes.labels,
         positive_label=classes.positive_label,
         threshold=table.threshold,
         zero_division=table.zero_division,
-        confusion_matrix=None if scored.matrix is None else amounts(scored.matrix),
+        confusion_matrix=None,
         scores=with_nulls(scored.scores),
-        per_class=per_class(evidence, classes),
-        baseline=with_nulls(score(gather_baseline(support, evidence), _BASELINE_SCORES)),
+        per_class=per_class(evidence, classes, counted=counted),
+        baseline=with_nulls(score_baseline(support, evidence)),
         baseline_label=classes.labels[largest_class(support, classes.positive)],
         warnings=[*scored.warnings, *table.warnings],
     )
+    if scored.matrix is not None:
+        # Set afterwards, or pydantic would copy up to four million cells.
+        answer.confusion_matrix = amounts(scored.matrix, counted=counted)
+    return answer
 
 
-def per_class(evidence: Evidence, classes: Classes) -> list[ClassScores]:
+def per_class(evidence: Evidence, classes: Classes, *, counted: bool = False) -> list[ClassScores]:
     confusion = evidence.confusion
     if confusion is None:
         return []
-    support, tp, fp, fn, tn = amounts(
-        np.array([confusion.support, confusion.tp, confusion.fp, confusion.fn, confusion.tn])
+    counts = np.array([confusion.support, confusion.tp, confusion.fp, confusion.fn, confusion.tn])
+    rates = confusion.per_class[: len(_CLASS_RATES)].tolist()
+    if isnan(confusion.zero_division):
+        rates = [list(map(or_null, rate)) for rate in rates]
+    by_class = zip(classes.labels, *amounts(counts, counted=counted), *rates, strict=True)
+    return _CLASS_LIST.validate_python(
+        [dict(zip(_CLASS_FIELDS, values, strict=True)) for values in by_class]
     )
-    rates = dict(zip(RATES, confusion.per_class.tolist(), strict=True))
-    return [
-        ClassScores(
-            label=label,
-            support=support[index],
-            tp=tp[index],
-            fp=fp[index],
-            fn=fn[index],
-            tn=tn[index],
-            precision=or_null(rates["precision"][index]),
-            recall=or_null(rates["recall"][index]),
-            f1=or_null(rates["f1"][index]),
-        )
-        for index, label in enumerate(classes.labels)
-    ]

@@ -1,18 +1,57 @@
 """Label scores: short functions of one confusion matrix."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
+from math import isnan
 
 import numpy as np
 
-from service.compute.arrays import Bools, Floats, Ints, divide, weighted_counts
+from service.compute.arrays import Bools, Floats, Ints, divide, has_no_zero, lazy, weighted_counts
 
 RATES = ("precision", "recall", "f1", "jaccard", "specificity", "npv", "fbeta")
 
+# Sums of a class's counts are rows of coefficients, so that one product gives many of them.
+_TP, _FP, _FN, _TN = np.eye(4)
+_TRUE, _PREDICTED, _NOT_TRUE, _NOT_PREDICTED = _TP + _FN, _TP + _FP, _TN + _FP, _TN + _FN
+# Multiplied column by column, and summed over classes, for the correlation and kappa.
+_FACTORS = np.array(
+    [
+        *(_TP, _FP, _TRUE, _PREDICTED, _TRUE),
+        *(_TN, _FN, _NOT_TRUE, _NOT_PREDICTED, _NOT_PREDICTED),
+    ]
+)
+# Without the Python wrapper of `ndarray.sum`.
+_sum = np.add.reduce
+
+
+@lru_cache(maxsize=16)
+def _rate_terms(beta: float) -> Floats:
+    """The numerators of RATES, then their denominators. None exceeds its own, even by rounding."""
+    f1, fbeta = _TRUE + _PREDICTED, _TP + (beta**2 * _FN + _FP) / (1 + beta**2)
+    return np.array(
+        [
+            *(_TP, _TP, 2 * _TP, _TP, _TN, _TN, _TP),
+            *(_PREDICTED, _TRUE, f1, _TRUE + _FP, _NOT_TRUE, _NOT_PREDICTED, fbeta),
+        ]
+    )
+
+
+def _combine(terms: Floats, counts: Floats) -> Floats:
+    """From counts, (4, ...), to the first and the second half of `terms`, (2, terms / 2, ...)."""
+    sums: Floats = terms.dot(counts if counts.ndim < 3 else counts.reshape(4, -1))
+    return sums.reshape((2, len(terms) // 2, *counts.shape[1:]))
+
 
 def count_matrix(true: Ints, predicted: Ints, weights: Floats | None, n_classes: int) -> Floats:
-    cells = weighted_counts(true * n_classes + predicted, weights, n_classes**2)
-    return cells.reshape(n_classes, n_classes)
+    pairs = true * n_classes
+    pairs += predicted
+    return weighted_counts(pairs, weights, n_classes**2).reshape(n_classes, n_classes)
+
+
+def _inner(values: Floats, weights: Floats) -> Floats:
+    """Sums of products over the classes. `dot` is the quicker, but cannot batch its weights."""
+    sums: Floats = values.dot(weights) if weights.ndim == 1 else np.vecdot(values, weights)
+    return sums
 
 
 def _sum_of_others(values: Floats) -> Floats:
@@ -57,6 +96,13 @@ class Confusion:
         return cls.of_counts(tp, errors.sum(-2), errors.sum(-1), zero_division, beta)
 
     @classmethod
+    def of_unweighted_matrix(cls, matrix: Floats, zero_division: float, beta: float) -> "Confusion":
+        """Counts of rows subtract exactly, which spares the care that `of_matrix` takes."""
+        tp, support = matrix.diagonal(), _sum(matrix, 1)
+        fp = _sum(matrix, 0) - tp
+        return cls(tp, fp, support - tp, _sum(support) - support - fp, zero_division, beta)
+
+    @classmethod
     def of_labels(
         cls,
         true: Ints,
@@ -78,58 +124,74 @@ class Confusion:
             beta,
         )
 
-    @cached_property
+    @lazy
+    def _counts(self) -> Floats:
+        return np.array([self.tp, self.fp, self.fn, self.tn])
+
+    @lazy
     def support(self) -> Floats:
         return self.tp + self.fn
 
-    @cached_property
+    @lazy
+    def _totals(self) -> Floats:
+        """tp, fp, fn and tn, summed over the classes that occur."""
+        return _inner(self._counts, self._averaged)
+
+    @lazy
     def total(self) -> Floats:
-        return np.asarray(self.support.sum(-1))
+        right, wrong = self.right_and_wrong()
+        return right + wrong
 
-    @cached_property
+    @lazy
     def occurs(self) -> Bools:
-        return self.support + self.fp > 0
+        return self._averaged > 0
 
-    @cached_property
-    def fractions(self) -> tuple[Floats, Floats]:
-        """Numerators and denominators of RATES, stacked so that each average is one step."""
-        tp, fp, fn, tn, support = self.tp, self.fp, self.fn, self.tn, self.support
-        predicted, squared = tp + fp, self.beta**2
-        f1, fbeta = support + predicted, (squared * support + predicted) / (1 + squared)
-        return (
-            np.array([tp, tp, 2 * tp, tp, tn, tn, tp]),
-            np.array([predicted, support, f1, support + fp, tn + fp, tn + fn, fbeta]),
-        )
+    @lazy
+    def fractions(self) -> Floats:
+        """Numerators and denominators, (2, RATES, ..., classes), so each average is one step."""
+        return _combine(_rate_terms(self.beta), self._counts)
 
-    @cached_property
+    @property
+    def has_zero_division(self) -> bool:
+        return not has_no_zero(self.fractions[1])
+
+    @lazy
     def per_class(self) -> Floats:
         """(RATES, ..., classes)."""
-        return np.minimum(divide(*self.fractions, self.zero_division), 1)
+        return divide(self.fractions[0], self.fractions[1], self.zero_division)
 
-    @cached_property
-    def _averageable(self) -> tuple[Floats, Bools]:
-        counted = self.occurs & ~np.isnan(self.per_class)
-        return np.where(counted, self.per_class, 0), counted
+    @lazy
+    def _averaged(self) -> Floats:
+        """1 for a class that occurs, else 0."""
+        return np.sign(self.support + self.fp)
 
-    @cached_property
+    @lazy
+    def _averageable(self) -> tuple[Floats, Floats]:
+        """Rates without NaN, and 1 for each that counts."""
+        if not isnan(self.zero_division):
+            return self.per_class, self._averaged
+        defined = ~np.isnan(self.per_class)
+        return np.where(defined, self.per_class, 0), self._averaged * defined
+
+    @lazy
     def macro(self) -> Floats:
         rates, counted = self._averageable
-        return divide(rates.sum(-1), counted.sum(-1))
+        return divide(_inner(rates, counted), _sum(counted, -1))
 
-    @cached_property
+    @lazy
     def weighted(self) -> Floats:
         """By support; unweighted if the classes left have none, as in scikit-learn."""
         rates, counted = self._averageable
         support = self.support * counted
-        return divide((rates * support).sum(-1), support.sum(-1), self.macro)
+        return divide(_sum(rates * support, -1), _sum(support, -1), self.macro)
 
-    @cached_property
+    @lazy
     def micro(self) -> Floats:
-        numerators, denominators = (part * self.occurs for part in self.fractions)
-        return np.minimum(divide(numerators.sum(-1), denominators.sum(-1), self.zero_division), 1)
+        sums = _combine(_rate_terms(self.beta), self._totals)
+        return divide(sums[0], sums[1], self.zero_division)
 
     def right_and_wrong(self) -> tuple[Floats, Floats]:
-        return self.tp.sum(-1), self.fn.sum(-1)
+        return self._totals[0], self._totals[2]
 
     def accuracy(self) -> Floats:
         return divide(self.right_and_wrong()[0], self.total)
@@ -137,40 +199,38 @@ class Confusion:
     def error_rate(self) -> Floats:
         return divide(self.right_and_wrong()[1], self.total)
 
-    @cached_property
-    def _true_classes(self) -> tuple[Floats, Bools]:
-        """Recalls, and the mask of the classes in y_true that they exist for."""
-        return divide(self.tp, self.support, 0.0), self.support > 0
+    @lazy
+    def _true_classes(self) -> tuple[Floats, Floats, Floats]:
+        """Recalls; 1 for each class in y_true, which they exist for; and the number of those."""
+        present = np.sign(self.support)
+        return divide(self.tp, self.support, 0.0), present, _sum(present, -1)
 
     def balanced_accuracy(self) -> Floats:
-        recalls, present = self._true_classes
-        return divide(recalls.sum(-1), present.sum(-1))
+        recalls, _, n_present = self._true_classes
+        return divide(_sum(recalls, -1), n_present)
 
     def g_mean(self) -> Floats:
-        recalls, present = self._true_classes
-        # Roots first: the product of 2,000 recalls would underflow.
-        roots = recalls ** divide(1.0, present.sum(-1, keepdims=True))
-        return np.where(self.total > 0, roots.prod(-1, where=present), np.nan)
+        recalls, present, n_present = self._true_classes
+        # Roots first: the product of 2,000 recalls would underflow. An absent class's is 0 ** 0.
+        mean: Floats = np.multiply.reduce(recalls ** divide(present, n_present[..., None]), -1)
+        return mean
 
-    @cached_property
-    def _shares(self) -> Floats:
-        """tp, fp, fn and tn as shares of the total, so that their products cannot overflow."""
-        return divide(np.array([self.tp, self.fp, self.fn, self.tn]), self.total[..., None])
-
-    @cached_property
-    def _covariance(self) -> Floats:
-        tp, fp, fn, tn = self._shares
-        return np.asarray((tp * tn - fp * fn).sum(-1))
+    @lazy
+    def _moments(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """The covariance of truth and predictions, their variances, and disagreement by chance."""
+        # As shares of the total, so that products cannot overflow.
+        factors = _combine(_FACTORS, divide(self._counts, self.total[..., None]))
+        sums = np.vecdot(factors[0], factors[1])
+        return sums[0] - sums[1], sums[2], sums[3], sums[4]
 
     def matthews_corrcoef(self) -> Floats:
         """Undefined with one true class; 0 with one predicted class, as in scikit-learn."""
-        tp, fp, fn, tn = self._shares
-        true_spread = np.sqrt(((tp + fn) * (tn + fp)).sum(-1))
-        predicted_spread = np.sqrt(((tp + fp) * (tn + fn)).sum(-1))
-        correlation = divide(divide(self._covariance, predicted_spread, 0.0), true_spread)
-        return np.minimum(np.maximum(correlation, -1), 1)
+        covariance, of_true, of_predicted, _ = self._moments
+        # In this form no product underflows, and perfect predictions give exactly 1.
+        correlation = divide(covariance, of_true) * np.sqrt(divide(of_true, of_predicted, 0.0))
+        return np.minimum(np.maximum(correlation, -1.0), 1.0)
 
     def cohen_kappa(self) -> Floats:
         """Undefined when truth and predictions are all one and the same class."""
-        tp, _, fn, tn = self._shares
-        return divide(self._covariance, ((tp + fn) * (tn + fn)).sum(-1))
+        covariance, _, _, by_chance = self._moments
+        return divide(covariance, by_chance)

@@ -1,12 +1,11 @@
 """From rows to the counts and sums that every score is a function of."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from math import nan
 
 import numpy as np
 
-from service.compute.arrays import Floats, mean_one, weighted_counts
+from service.compute.arrays import Floats, lazy, mean_one, weighted_counts
 from service.compute.metrics import multilabel, regression
 from service.compute.metrics.confusion import Confusion
 from service.compute.metrics.probability import Losses, TopK, sum_losses
@@ -36,7 +35,7 @@ class Evidence:
     task: Task = Task.CLASSIFICATION
     options: tuple[str, ...] = ()
 
-    @cached_property
+    @lazy
     def unfilled(self) -> "Evidence":
         """The same, with a class's 0/0, or r2 of a constant, left undefined and not filled in."""
         if self.residuals is not None:
@@ -47,7 +46,7 @@ class Evidence:
 
 
 def _options(rows: Rows) -> tuple[str, ...]:
-    return tuple(name for name in ("beta", "top_k") if getattr(rows, name, None) is not None)
+    return tuple([name for name in ("beta", "top_k") if getattr(rows, name, None) is not None])
 
 
 def gather(predictions: Predictions, matrix: Floats | None = None) -> Evidence:
@@ -56,7 +55,9 @@ def gather(predictions: Predictions, matrix: Floats | None = None) -> Evidence:
     weights = mean_one(predictions.weights)
     conventions = (predictions.zero_division, predictions.beta or 1.0)
     confusion = sweep = rankings = losses = top_k = None
-    if matrix is not None:
+    if matrix is not None and predictions.amounts is None:
+        confusion = Confusion.of_unweighted_matrix(matrix, *conventions)
+    elif matrix is not None:
         confusion = Confusion.of_matrix(matrix, *conventions)
     elif predictions.predicted is not None:
         confusion = Confusion.of_labels(
@@ -102,30 +103,8 @@ def gather_estimates(estimates: Estimates) -> Evidence:
 
 def largest_class(support: Floats, positive: int | None) -> int:
     """On a tie, the first class that is not the positive one."""
-    tied = (support == support.max()).nonzero()[0].tolist()
-    return int(tied[1] if tied[0] == positive and len(tied) > 1 else tied[0])
-
-
-def gather_baseline(support: Floats, like: Evidence) -> Evidence:
-    """The evidence for always answering the largest class, with class shares as probabilities.
-
-    One weighted row a class stands for all of that class's rows.
-    """
-    present = support.nonzero()[0]
-    shares = np.broadcast_to(support / support.sum(), (len(present), len(support)))
-    ranking = None
-    if like.sweep is not None:
-        ranking = shares[:, 0]
-    elif like.rankings is not None:
-        ranking = shares
-    return gather(
-        Predictions(
-            n_classes=len(support),
-            true=present,
-            predicted=np.full(len(present), largest_class(support, like.positive)),
-            ranking=ranking,
-            probabilities=None if like.losses is None else shares,
-            weights=support[present],
-            positive=like.positive,
-        )
-    )
+    first = int(support.argmax())
+    if first != positive:
+        return first
+    tied = (support == support[first]).nonzero()[0]
+    return int(tied[1]) if len(tied) > 1 else first

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from service.compute.arrays import Floats
+from service.compute.arrays import Floats, lazy
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.rows import Task
 
@@ -59,7 +59,7 @@ class Metric:
     gaps: Callable[..., Floats] | None = None
     norm: float = 1
 
-    @property
+    @lazy
     def part(self) -> str:
         return self.reads or _EVIDENCE_PART[self.needs]
 
@@ -68,9 +68,9 @@ class Metric:
         return getattr(evidence, self.part) is not None and not unnamed
 
     def compute(self, evidence: Evidence) -> Floats:
-        if not self.has_input(evidence):
-            return np.array(nan)
         part = getattr(evidence, self.part)
+        if part is None or (self.of_positive and evidence.positive is None):
+            return np.array(nan)
         return self.formula(part, evidence.positive) if self.of_positive else self.formula(part)
 
     def measure(self, evidence: Evidence) -> Floats:

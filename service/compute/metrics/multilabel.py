@@ -1,12 +1,11 @@
 """Multilabel scores: each label against its absence, and each row's set against the truth."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from service.compute.arrays import Floats, divide
+from service.compute.arrays import Floats, divide, lazy
 from service.compute.metrics.confusion import RATES, Confusion
 
 # Less than this share of all rows is rounding error.
@@ -41,11 +40,7 @@ class LabelSets(Confusion):
         tn = total - tp - fp - fn
         return cls(tp, fp, fn, tn * (tn > _ROUNDING * total), zero_division, beta, by_row=by_row)
 
-    @cached_property
-    def total(self) -> Floats:
-        return np.asarray(self.by_row[..., :2].sum(-1))
-
-    @cached_property
+    @lazy
     def samples(self) -> Floats:
         """(RATES, ...): each rate within a row, averaged over rows."""
         rates, defined = np.split(np.moveaxis(self.by_row[..., 2:], -1, 0), 2)

@@ -1,6 +1,7 @@
 """Every score, declared once. The catalogue, the answers and the tests all read this table."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from math import inf
 from operator import methodcaller
 from types import MappingProxyType
@@ -218,22 +219,25 @@ METRICS = MappingProxyType({metric.name: metric for kind in _KINDS for metric in
 
 def applicable(evidence: Evidence, among: Iterable[str] = METRICS) -> list[Metric]:
     """The scores that an answer lists. Label scores always are, if only as undefined."""
-    met = {
-        Needs.LABELS: True,
-        Needs.POSITIVE: evidence.positive is not None,
-        Needs.BINARY_SCORES: evidence.sweep is not None,
-        Needs.CLASS_SCORES: evidence.rankings is not None,
-        Needs.PROBABILITIES: evidence.losses is not None,
-        Needs.SETS: True,
-        Needs.ERRORS: True,
-    }
-    return [
+    optional = (evidence.positive, evidence.sweep, evidence.rankings, evidence.losses)
+    given = tuple([part is not None for part in optional])
+    names = None if among is METRICS else tuple(among)
+    return list(_listed(evidence.task, evidence.options, given, names))
+
+
+@lru_cache(maxsize=256)
+def _listed(
+    task: Task, options: tuple[str, ...], given: tuple[bool, ...], among: tuple[str, ...] | None
+) -> tuple[Metric, ...]:
+    optional = (Needs.POSITIVE, Needs.BINARY_SCORES, Needs.CLASS_SCORES, Needs.PROBABILITIES)
+    met = dict(zip(optional, given, strict=True))
+    return tuple(
         metric
-        for metric in map(METRICS.__getitem__, among)
-        if met[metric.needs]
-        and evidence.task in metric.tasks
-        and (metric.option is None or metric.option in evidence.options)
-    ]
+        for metric in map(METRICS.__getitem__, METRICS if among is None else among)
+        if met.get(metric.needs, True)
+        and task in metric.tasks
+        and (metric.option is None or metric.option in options)
+    )
 
 
 def score(evidence: Evidence, among: Iterable[str] = METRICS) -> dict[str, float]:
