@@ -1,0 +1,85 @@
+"""Scoring predicted labels, beside PyCM."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.testing import assert_allclose
+from pycm import ConfusionMatrix
+
+from api_schemas.metrics import MetricsRequest
+from benchmarks.speed.race import Load, Race
+from service.compute.arrays import Ints
+from service.compute.metrics.confusion import count_matrix
+from service.compute.metrics.evidence import gather
+from service.compute.metrics.rows import Predictions
+from service.compute.metrics.table import score
+from service.context import Context
+from service.settings import Settings
+from service.tables.distinct import factorise_integers
+from service.workflows.metrics import score_predictions
+
+ROWS, CLASSES = 1_000_000, 10
+_SHAPE_ROWS = 100_000
+_PYCM_NAMES = {
+    "accuracy": "Overall ACC",
+    "balanced_accuracy": "TPR Macro",
+    "matthews_corrcoef": "Overall MCC",
+    "cohen_kappa": "Kappa",
+    "precision_macro": "PPV Macro",
+    "precision_micro": "PPV Micro",
+    "f1_macro": "F1 Macro",
+    "f1_micro": "F1 Micro",
+    "specificity_macro": "TNR Macro",
+    "specificity_micro": "TNR Micro",
+}
+
+
+def _labels(rows: int, classes: int = CLASSES) -> tuple[Ints, Ints]:
+    """True classes, and predictions that are a guess in a fifth of the rows."""
+    random = np.random.default_rng(0)
+    true, guess = random.integers(classes, size=(2, rows))
+    return true, np.where(random.random(rows) < 0.2, guess, true)
+
+
+def _label_scores(true: Ints, predicted: Ints) -> dict[str, float]:
+    """Like the peer, this has to find out which classes there are."""
+    n_classes = len({*factorise_integers(true)[0], *factorise_integers(predicted)[0]})
+    rows = Predictions(n_classes=n_classes, true=true, predicted=predicted)
+    return score(gather(rows, count_matrix(true, predicted, None, n_classes)))
+
+
+def _agree(ours: dict[str, float], theirs: Any) -> None:
+    for name, their_name in _PYCM_NAMES.items():
+        assert_allclose(ours[name], theirs.overall_stat[their_name], rtol=1e-9, err_msg=name)
+
+
+def races() -> Iterator[Race]:
+    true, predicted = _labels(ROWS)
+    yield Race(
+        "all label scores, 1M rows",
+        "PyCM",
+        10,
+        partial(_label_scores, true, predicted),
+        # PyCM loops over rows in Python, so lists suit it better than arrays.
+        partial(ConfusionMatrix, true.tolist(), predicted.tolist()),
+        _agree,
+    )
+
+
+def loads() -> Iterator[Load]:
+    yield Load("all label scores", ROWS, lambda rows: partial(_label_scores, *_labels(rows)))
+
+
+def _request(classes: int, **options: Any) -> Callable[[], str]:
+    true, predicted = _labels(_SHAPE_ROWS, classes)
+    request = MetricsRequest(y_true=true.tolist(), y_pred=predicted.tolist(), **options)
+    context = Context(Settings())
+    return lambda: score_predictions(request, context).model_dump_json()
+
+
+def shapes() -> Iterator[tuple[str, Callable[[], Any]]]:
+    yield "scoring 2,000 classes, 100k rows", _request(2_000)
+    shops = (np.arange(_SHAPE_ROWS) % 1_000).tolist()
+    yield "scoring 1,000 slices, 100k rows", _request(CLASSES, slices={"shop": shops})
