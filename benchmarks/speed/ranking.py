@@ -158,7 +158,7 @@ def _label_resampling_race() -> Race:
     interval to the scores that are proportions. rapidstats resamples all of its 27 statistics.
     """
     rows = _labelled(100_000)
-    columns = pl.Series(rows.true == 1), pl.Series(rows.predicted == 1)
+    columns = pl.Series(rows.true == 1), pl.Series(np.asarray(rows.predicted) == 1)
 
     def agree(ours: Intervals, theirs: Any) -> None:
         for name, their_name in _SHARED_SCORES.items():

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from service.compute.arrays import Bools, Floats, Ints, divide
+from service.compute.arrays import Bools, Floats, Ints, divide, lazy
 
 
 @dataclass(frozen=True)
@@ -78,15 +77,15 @@ class Sweep:
 class CachedSweep(Sweep):
     """Shares its running sums between scores, at over twice the memory: for short lives."""
 
-    @cached_property
+    @lazy
     def _found(self) -> Floats:
         return super()._found
 
-    @cached_property
+    @lazy
     def _false_alarms(self) -> Floats:
         return super()._false_alarms
 
-    @cached_property
+    @lazy
     def _gaps(self) -> Floats:
         return super()._gaps
 
