@@ -1,13 +1,15 @@
 """A feature's AUC: how well plain naive Bayes on that feature alone ranks the rows."""
 
+from collections.abc import Iterator
 from itertools import chain
 
 import numpy as np
 
-from service.compute.arrays import Bools, Floats, take, weighted_counts
-from service.compute.features import TrainingSet
+from service.compute.arrays import Bools, Floats, Ints, take, weighted_counts
+from service.compute.features import Features, TrainingSet
 from service.compute.metrics.ranking import Sweep
 from service.compute.naive_bayes.model import NaiveBayes
+from service.compute.naive_bayes.moments import BLOCK
 from service.compute.naive_bayes.posterior import log_odds, log_of
 
 CHANCE = 0.5
@@ -26,19 +28,47 @@ def feature_aucs(plain: NaiveBayes, scored: TrainingSet) -> Floats:
     if len(tested) < 2:
         return np.full(scored.features.n_features, np.nan)
     aucs = np.full(scored.features.n_features, CHANCE)
-    log_priors = log_of(plain.priors)[known, None]
     # With two classes both directions give the same AUC, so one is enough.
     members = [scored.y == index for index in known[tested[1:] if len(known) == 2 else tested]]
-    tables = ((np.array([f]), terms[:, None]) for f, terms in plain.table_terms(scored.features))
-    for features, likelihoods in chain(plain.gaussians.blocks(scored.features.numeric), tables):
-        if len(known) == 2:
-            rankings = (likelihoods[known[1]] - likelihoods[known[0]])[None]
-        else:
-            odds = log_odds(likelihoods[known].reshape(len(known), -1) + log_priors)
-            rankings = odds[tested].reshape(len(tested), len(features), -1)
+    for features, rankings in _rankings(plain, scored.features, tested):
         by_class = zip(members, rankings, strict=True)
         aucs[features] = np.mean([_aucs(*pair, scored.weights) for pair in by_class], 0)
     return aucs
+
+
+def _rankings(plain: NaiveBayes, table: Features, tested: Ints) -> Iterator[tuple[Ints, Floats]]:
+    """Some features at a time: (`tested` known classes, or the second of two; features; rows)."""
+    known, gaussians = plain.priors.nonzero()[0], plain.gaussians
+    log_priors = log_of(plain.priors)[known, None]
+    blocks: Iterator[tuple[Ints, Floats]] = (
+        (np.array([feature]), terms[:, None]) for feature, terms in plain.table_terms(table)
+    )
+    if len(known) == 2 and table.n_rows > _FEW_ROWS:
+        for column, feature in enumerate(gaussians.indices):
+            means, stds = gaussians.means[known, column], gaussians.stds[known, column]
+            yield feature[None], _rank_by_distance(table.numeric[feature], means, stds)[None, None]
+    else:
+        blocks = chain(gaussians.blocks(table.numeric), blocks)
+    for features, likelihoods in blocks:
+        if len(known) == 2:
+            yield features, (likelihoods[known[1]] - likelihoods[known[0]])[None]
+        else:
+            odds = log_odds(likelihoods[known].reshape(len(known), -1) + log_priors)
+            yield features, odds[tested].reshape(len(tested), len(features), -1)
+
+
+def _rank_by_distance(values: Floats, means: Floats, stds: Floats) -> Floats:
+    """Rises with the log-ratio of the second Gaussian to the first, and takes half the passes."""
+    ranking, step = np.empty(len(values)), BLOCK // 4
+    with np.errstate(over="ignore", invalid="ignore"):
+        for start in range(0, len(values), step):
+            squares = values[start : start + step] - means[:, None]
+            squares /= stds[:, None]
+            squares *= squares
+            np.subtract(squares[0], squares[1], out=ranking[start : start + step])
+    # A missing value ranks where the log-ratio is 0.
+    ranking[np.isnan(ranking)] = 2 * (np.log(stds[1]) - np.log(stds[0]))
+    return ranking
 
 
 def _aucs(is_member: Bools, rankings: Floats, weights: Floats | None) -> Floats:

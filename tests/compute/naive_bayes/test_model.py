@@ -36,7 +36,7 @@ def test_the_joint_is_the_sum_of_scipys_log_densities(shape):
     assert_allclose(found - found[0], expected - expected[0], atol=1e-9)
 
 
-@pytest.mark.parametrize("rows", [60, 2_000])
+@pytest.mark.parametrize("rows", [60, 20_000])
 def test_feature_aucs_are_scikit_learns(rows):
     data = rounded_data(rows, 5, 2)
     statistics = fit_naive_bayes(data, Options("nb")).statistics
