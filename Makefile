@@ -11,7 +11,7 @@ LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.
 # With this set, as it often is in containers, every start would compile SciPy again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint study lock simulation faults
+.PHONY: run test lint study lock simulation faults bench
 
 run: .venv/.runtime
 	$(BIN)/scorefold serve $(ARGS)
@@ -19,6 +19,10 @@ run: .venv/.runtime
 # One thread a process: the test processes already fill the cores.
 test: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+# Prints the tables of docs/benchmarks.md. ARGS=races prints one of them.
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 simulation: .venv/.dev
 	$(BIN)/python -m benchmarks.simulation

@@ -10,7 +10,7 @@ from math import ceil
 from multiprocessing import parent_process
 from multiprocessing.process import BaseProcess
 from threading import Thread
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Final
 
 import typer
 
@@ -18,6 +18,9 @@ from service.errors import InvalidInputError
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
+
+# httptools drops the body of an `Upgrade: h2c` request, which Java's HttpClient sends.
+HTTP_PARSER: Final = "h11"
 
 
 def _is_loopback(host: str) -> bool:
@@ -87,8 +90,7 @@ def serve(
             host=host,
             port=port,
             workers=workers,
-            # httptools drops the body of an `Upgrade: h2c` request, which Java's HttpClient sends.
-            http="h11",
+            http=HTTP_PARSER,
             ws="none",
             log_config=log_config(settings.log_level),
             access_log=False,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 from uuid import uuid4
 
@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, 
 
 from service.errors import ConflictError, NotFoundError, show, show_some
 from service.storage.aliases import AliasStore, is_alias
-from service.storage.columns import AnyRow
+from service.storage.columns import AnyRow, AnySelect
 from service.storage.database import Database
 from service.storage.idempotency import Attempt, recall, write_once
 from service.storage.paging import newest_first
@@ -34,6 +34,7 @@ class ModelRecord:
 
 
 _RECORD_COLUMNS = [models.c[field.name] for field in fields(ModelRecord)]
+_SIZE = func.length(models.c.parameters)
 
 
 def _matching(ref: str) -> ColumnElement[bool]:
@@ -50,9 +51,14 @@ def _matching(ref: str) -> ColumnElement[bool]:
     return models.c.name == ref
 
 
+@lru_cache(maxsize=256)
+def _newest(ref: str, *columns: ColumnElement[Any]) -> AnySelect:
+    """Only the query is kept: building it takes longer than running it."""
+    return select(*columns).where(_matching(ref)).order_by(models.c.version.desc()).limit(1)
+
+
 def _find(connection: Connection, ref: str, *columns: ColumnElement[Any]) -> AnyRow:
-    newest = select(*columns).where(_matching(ref)).order_by(models.c.version.desc()).limit(1)
-    row = connection.execute(newest).first()
+    row = connection.execute(_newest(ref, *columns)).first()
     if row is None:
         raise NotFoundError(
             "model_not_found",
@@ -138,7 +144,7 @@ class ModelStore:
     def size(self, ref: str) -> int:
         """The length of its `parameters`."""
         with self.database.reading() as connection:
-            return int(_find(connection, ref, func.length(models.c.parameters))[0])
+            return int(_find(connection, ref, _SIZE)[0])
 
     def parameters(self, ref: str) -> str:
         with self.database.reading() as connection:

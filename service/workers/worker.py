@@ -25,6 +25,13 @@ Result = TypeVar("Result")
 Watch = Callable[[float], None]
 
 _WATCH_SECONDS = 0.05
+_DEFAULT_ENVIRONMENT = {
+    # One thread each: the processes already fill the cores.
+    "OMP_NUM_THREADS": "1",
+    # glibc keeps this much for the next request. Faulting it in again takes as long as parsing.
+    "MALLOC_MMAP_THRESHOLD_": str(2**28),
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
+}
 
 
 class WorkerDiedError(UnavailableError):
@@ -47,8 +54,7 @@ class _Process:
     def __init__(self, settings: Settings, preloaded: Sequence[str]) -> None:
         self.connection, theirs = Pipe()
         start = "from service.workers.child import main; main()"
-        # One thread each, unless told otherwise: the processes already fill the cores.
-        environment = {"OMP_NUM_THREADS": "1", **os.environ}
+        environment = {**_DEFAULT_ENVIRONMENT, **os.environ}
         # It counts nothing, and would leave a file there each time that it is replaced.
         environment.pop("PROMETHEUS_MULTIPROC_DIR", None)
         with theirs, _sigterm_blocked():

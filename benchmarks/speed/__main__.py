@@ -1,0 +1,97 @@
+"""`make bench`: prints the tables of docs/benchmarks.md. Arguments choose among the tables."""
+
+import platform
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib.metadata import version
+from itertools import chain
+
+import psutil
+
+from benchmarks.speed import fitting, labels, ranking, routes, servers
+from benchmarks.speed.race import Growth, best_seconds, measure_growth, run_race
+
+Row = tuple[str, ...]
+
+_COMPUTE = (ranking, labels, fitting)
+_LIBRARIES = ("numpy", "scikit-learn", "rapidstats", "pycm", "fastapi", "uvicorn")
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{float(f'{seconds * 1000:.3g}'):g} ms"
+
+
+def _times(ratio: float) -> str:
+    return f"{float(f'{ratio:.3g}'):,g}x"
+
+
+def _races() -> Iterator[Row]:
+    yield "work", "peer", "Scorefold", "peer's time", "faster by", "target"
+    for race in chain(routes.races(), *(module.races() for module in _COMPUTE)):
+        result = run_race(race)
+        target = _times(result.target) + ("" if result.ratio >= result.target else ", **missed**")
+        seconds = _time(result.our_seconds), _time(result.their_seconds)
+        yield result.work, result.peer, *seconds, _times(result.ratio), target
+
+
+def _growth_row(growth: Growth, body: str = "") -> Row:
+    return (
+        f"{growth.work}, {growth.size:,} rows",
+        _time(growth.seconds[1]),
+        _times(growth.time_ratio),
+        f"{growth.peak_bytes[1] / 1e6:,.0f} MB{body}",
+        _times(growth.memory_ratio),
+    )
+
+
+def _growth() -> Iterator[Row]:
+    yield "work", "time at 10x", "grew by", "peak memory at 10x", "grew by"
+    for growth, size in routes.growths():
+        yield _growth_row(growth, f", {growth.peak_bytes[1] / size:.1f} bodies")
+    for load in chain(*(module.loads() for module in _COMPUTE)):
+        yield _growth_row(measure_growth(load))
+
+
+def _shapes() -> Iterator[Row]:
+    yield "work", "time"
+    for work, run in chain(labels.shapes(), fitting.shapes()):
+        yield work, _time(*best_seconds(run))
+
+
+def _start() -> Iterator[Row]:
+    def seconds_to_ready() -> float:
+        with servers.scorefold() as server:
+            return server.seconds_to_ready
+
+    command = [sys.executable, "-m", "service", "--help"]
+    show_help = partial(subprocess.run, command, capture_output=True, check=True)
+    yield "work", "time", "target"
+    yield "`scorefold serve`, until `/ready`", _time(min(seconds_to_ready() for _ in range(3))), "2 s"
+    yield "`scorefold --help`", _time(*best_seconds(show_help)), "500 ms"
+
+
+_TABLES: dict[str, Callable[[], Iterator[Row]]] = {
+    "races": _races,
+    "growth": _growth,
+    "shapes": _shapes,
+    "start": _start,
+}
+
+
+def main(chosen: list[str]) -> None:
+    if not set(chosen) <= _TABLES.keys():
+        sys.exit(f"Choose among: {', '.join(_TABLES)}.")
+    machine = f"{psutil.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
+    print(", ".join([machine, *(f"{name} {version(name)}" for name in _LIBRARIES)]))
+    for name in chosen or _TABLES:
+        print()
+        for number, row in enumerate(_TABLES[name]()):
+            print(f"| {' | '.join(row)} |", flush=True)
+            if number == 0:
+                print("|---" * len(row) + "|")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

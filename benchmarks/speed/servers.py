@@ -1,0 +1,111 @@
+"""Servers to race, and a client that costs far less than any of them."""
+
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter, sleep
+from typing import Any, BinaryIO
+
+import orjson
+import psutil
+
+from service.cli.serve import HTTP_PARSER
+
+_HOST = "127.0.0.1"
+_CONNECTIONS = 8
+
+
+def request(path: str, body: bytes | None = None, media_type: str = "application/json") -> bytes:
+    """A POST, or without a body a GET, as it goes over the wire."""
+    if body is None:
+        return f"GET {path} HTTP/1.1\r\nHost: {_HOST}\r\n\r\n".encode()
+    headers = f"Host: {_HOST}\r\nContent-Type: {media_type}\r\nContent-Length: {len(body)}"
+    return f"POST {path} HTTP/1.1\r\n{headers}\r\n\r\n".encode() + body
+
+
+def _read_answer(stream: BinaryIO) -> bytes:
+    status, length = stream.readline(), 0
+    while (header := stream.readline()).strip():
+        if header.startswith(b"content-length:"):
+            length = int(header.partition(b":")[2])
+    body = stream.read(length)
+    if not status.startswith(b"HTTP/1.1 2"):
+        raise RuntimeError(f"The server answered {status!r}: {body[:500]!r}")
+    return body
+
+
+@dataclass(frozen=True)
+class Server:
+    port: int
+    process: psutil.Process
+    seconds_to_ready: float
+
+    def send(self, message: bytes, times: int = 1) -> Any:
+        """Repeats go over several connections at once. Returns the last answer."""
+        with ExitStack() as stack:
+            address, count = (_HOST, self.port), min(times, _CONNECTIONS)
+            lines = [stack.enter_context(socket.create_connection(address)) for _ in range(count)]
+            streams = [stack.enter_context(line.makefile("rb")) for line in lines]
+            for turn in range(times + count):
+                if turn >= count:
+                    answer = _read_answer(streams[turn % count])
+                if turn < times:
+                    lines[turn % count].sendall(message)
+        return orjson.loads(answer)
+
+    def peak_bytes_of(self, message: bytes) -> int:
+        """How far resident memory rises, summed over the server and its workers. Linux only."""
+        folders = [Path(f"/proc/{each.pid}") for each in (self.process, *self.process.children())]
+        for folder in folders:
+            # Sets the peak back to the present size.
+            (folder / "clear_refs").write_text("5")
+        before = sum(map(_peak, folders))
+        self.send(message)
+        return sum(map(_peak, folders)) - before
+
+
+def _peak(process: Path) -> int:
+    return 1024 * int((process / "status").read_text().partition("VmHWM:")[2].split()[0])
+
+
+@contextmanager
+def _serving(module: Sequence[str], settings: dict[str, str]) -> Iterator[Server]:
+    with socket.create_server((_HOST, 0)) as probe:
+        port = probe.getsockname()[1]
+    with TemporaryDirectory() as folder, Path(folder, "log").open("wb") as log:
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("SCOREFOLD_")}
+        environment |= {"SCOREFOLD_DATA_DIR": folder, **settings}
+        command = [sys.executable, "-m", *module, "--port", str(port)]
+        started = perf_counter()
+        with subprocess.Popen(command, env=environment, stdout=log, stderr=log) as process:
+            try:
+                _wait_until_ready(Server(port, psutil.Process(process.pid), 0), process)
+                yield Server(port, psutil.Process(process.pid), perf_counter() - started)
+            finally:
+                process.terminate()
+
+
+def _wait_until_ready(server: Server, process: "subprocess.Popen[bytes]") -> None:
+    while process.poll() is None:
+        with suppress(ConnectionError):
+            server.send(request("/ready"))
+            return
+        sleep(0.01)
+    raise RuntimeError(f"The server did not start: {process.args!r}")
+
+
+def scorefold(**settings: object) -> AbstractContextManager[Server]:
+    """As a user starts it: one server process, logging each request."""
+    named = {f"SCOREFOLD_{name.upper()}": str(value) for name, value in settings.items()}
+    return _serving(["service", "serve"], named)
+
+
+def peer() -> AbstractContextManager[Server]:
+    app = "benchmarks.speed.peer_service:app"
+    return _serving(["uvicorn", app, "--http", HTTP_PARSER, "--no-access-log"], {})
