@@ -82,7 +82,8 @@ async def _copy_steadily(chunks: AsyncIterator[bytes], file: BinaryIO) -> None:
 @asynccontextmanager
 async def spooled(chunks: AsyncIterator[bytes], start: bytes = b"") -> AsyncIterator[Path]:
     """The body as a file, in a folder of its own that is removed afterwards."""
-    with ExitStack() as stack:
+    stack = ExitStack()
+    try:
         try:
             path = stack.enter_context(scratch_folder()) / "body"
             with path.open("wb") as file:
@@ -96,6 +97,9 @@ async def spooled(chunks: AsyncIterator[bytes], start: bytes = b"") -> AsyncIter
             detail = f"The body could not be written to TMPDIR: {error.strerror}."
             raise UnavailableError("storage_unavailable", detail) from error
         yield path
+    finally:
+        # Removing a large file takes too long for the event loop.
+        await run_in_threadpool(stack.close)
 
 
 def inflate(body: bytes, limit: int) -> bytes:
