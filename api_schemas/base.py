@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, partial
+from operator import is_
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, WrapValidator, model_validator
@@ -38,8 +39,7 @@ LabelList = Annotated[list[Label], WrapValidator(_keep_list)]
 NumberList = Annotated[list[Number], WrapValidator(_keep_list)]
 
 
-def _is_none(value: object) -> bool:
-    return value is None
+_is_none = partial(is_, None)
 
 
 def optional(description: str, **constraints: Any) -> Any:

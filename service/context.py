@@ -27,8 +27,8 @@ def run_here(data: Any, tasks: Iterable[Callable[[Any], Any]]) -> Iterator[Any]:
 class _Stores:
     """Open on first use, so that scoring alone leaves no files."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, *, migrate: bool) -> None:
+        self._settings, self._migrate = settings, migrate
         self._models: ModelStore | None = None
         self._opening = Lock()
 
@@ -40,7 +40,8 @@ class _Stores:
 
                 settings = self._settings
                 url = settings.database_url and settings.database_url.get_secret_value()
-                self._models = ModelStore(Database(settings.data_dir, url or None))
+                database = Database(settings.data_dir, url or None, migrate=self._migrate)
+                self._models = ModelStore(database)
             return self._models
 
     def close(self) -> None:
@@ -49,7 +50,7 @@ class _Stores:
 
 
 class Context:
-    """Settings, stores, and where folds run. `expendable` marks a process that may crash."""
+    """Settings, stores, and where folds run. `expendable` marks a server's worker process."""
 
     def __init__(
         self, settings: Settings, progress: Progress | None = None, *, expendable: bool = False
@@ -58,7 +59,7 @@ class Context:
         self.expendable = expendable
         self.run_tasks: TaskRunner = run_here
         self._progress = progress
-        self._stores = _Stores(settings)
+        self._stores = _Stores(settings, migrate=not expendable)
 
     def under(self, settings: Settings) -> "Context":
         """The same stores, with other limits."""

@@ -47,6 +47,7 @@ def app_for_this_process() -> "FastAPI":
     app = create_app()
     # Each full collection would walk every imported module, and stall all requests meanwhile.
     gc.freeze()
+    gc.enable()
     return app
 
 
@@ -56,6 +57,8 @@ def serve(
     workers: Annotated[int, typer.Option(min=1, help="The number of server processes.")] = 1,
 ) -> None:
     """Start the HTTP service. Settings come from SCOREFOLD_* environment variables."""
+    # Imports leave no garbage to speak of. `app_for_this_process` turns collection on again.
+    gc.disable()
     # Imported here so that --help answers at once.
     import uvicorn
 
@@ -94,6 +97,7 @@ def serve(
             ws="none",
             log_config=log_config(settings.log_level),
             access_log=False,
+            server_header=False,
             timeout_graceful_shutdown=ceil(settings.drain_seconds),
             # The default of 5 seconds kills a process that a busy machine is slow to start.
             timeout_worker_healthcheck=60,

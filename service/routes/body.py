@@ -22,6 +22,8 @@ from service.workers.scratch import scratch_folder
 # A body that is being spooled holds a place in the pool, so it must keep coming.
 _STALLED_SECONDS = 30
 _LEAST_BYTES_A_SECOND = 10_000
+# Handing a chunk to a thread takes longer than writing it.
+_BYTES_A_WRITE = 2**21
 
 
 def _check_size(size: int, limit: int, what: str = "The body") -> None:
@@ -72,11 +74,16 @@ async def _copy_steadily(chunks: AsyncIterator[bytes], file: BinaryIO) -> None:
     """Each chunk puts the deadline off, but never to more than `_STALLED_SECONDS` ahead."""
     clock = asyncio.get_running_loop().time
     deadline = clock() + _STALLED_SECONDS
+    batch, size = [], 0
     async with asyncio.timeout_at(deadline) as limit:
         async for chunk in chunks:
             earned = deadline + len(chunk) / _LEAST_BYTES_A_SECOND
             limit.reschedule(deadline := min(earned, clock() + _STALLED_SECONDS))
-            await run_in_threadpool(file.write, chunk)
+            batch.append(chunk)
+            if (size := size + len(chunk)) > _BYTES_A_WRITE:
+                await run_in_threadpool(file.writelines, batch)
+                batch, size = [], 0
+    await run_in_threadpool(file.writelines, batch)
 
 
 @asynccontextmanager

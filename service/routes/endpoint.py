@@ -46,7 +46,9 @@ def creates(schema: type[BaseModel], status: int = 201) -> dict[str, Any]:
 
 
 def reply(answer: BaseModel, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    return Response(answer.model_dump_json(), status, headers, "application/json")
+    return Response(
+        answer.__pydantic_serializer__.to_json(answer), status, headers, "application/json"
+    )
 
 
 def to_response(answer: Response | BaseModel) -> Response:

@@ -7,7 +7,7 @@ from api_schemas.jobs import Job, JobPage, JobQuery
 from api_schemas.metrics import MetricsRequest
 from api_schemas.models import TrainRequest
 from service.routes.endpoint import AppContext, IdempotencyKey, creates, reply
-from service.routes.json_route import JsonRoute, quick_in_a_thread
+from service.routes.json_route import JsonRoute, quick
 from service.workflows import jobs
 
 router = APIRouter(tags=["jobs"], route_class=JsonRoute)
@@ -20,14 +20,14 @@ def _accepted(job: Job) -> Response:
 
 
 @router.post("/jobs/cv", **creates(Job, 202))
-@quick_in_a_thread
+@quick("to write")
 def submit_cv(body: CvRequest, context: AppContext, key: IdempotencyKey = None) -> Response:
     """`POST /cv` as a job. Once accepted, a job survives a crash."""
     return _accepted(jobs.submit("cv", body, context, key))
 
 
 @router.post("/jobs/cv/compare", **creates(Job, 202))
-@quick_in_a_thread
+@quick("to write")
 def submit_comparison(
     body: CvCompareRequest, context: AppContext, key: IdempotencyKey = None
 ) -> Response:
@@ -36,7 +36,7 @@ def submit_comparison(
 
 
 @router.post("/jobs/models", **creates(Job, 202))
-@quick_in_a_thread
+@quick("to write")
 def submit_training(
     body: TrainRequest, context: AppContext, key: IdempotencyKey = None
 ) -> Response:
@@ -45,7 +45,7 @@ def submit_training(
 
 
 @router.post("/jobs/metrics", **creates(Job, 202))
-@quick_in_a_thread
+@quick("to write")
 def submit_scoring(
     body: MetricsRequest, context: AppContext, key: IdempotencyKey = None
 ) -> Response:

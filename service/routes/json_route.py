@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from inspect import signature
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -20,27 +20,30 @@ from service.context import Context
 from service.routes.body import inflate, is_gzipped, json_chunks, parse_json, spooled
 from service.routes.endpoint import misplaced, to_response
 from service.routes.problems import field_problem, respond
-from service.settings import NotQuickError
+from service.settings import NotQuickError, Settings
 from service.workers.pool import Pool
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
 # A larger body goes to a file, and is parsed in a worker: parsing holds the interpreter's lock.
 _SMALL_BYTES = 2**16
-_QUICK: set[Callable[..., Any]] = set()
-_QUICK_IN_A_THREAD: set[Callable[..., Any]] = set()
+DatabaseUse = Literal["never", "to read", "to write"]
+_QUICK: dict[Callable[..., Any], DatabaseUse] = {}
 
 
-def quick(endpoint: Endpoint) -> Endpoint:
-    """Small requests run on the event loop, unless `QuickSettings` finds them slow."""
-    _QUICK.add(endpoint)
-    return endpoint
+def quick(uses_database: DatabaseUse = "never") -> Callable[[Endpoint], Endpoint]:
+    """Small requests run in the server's process, unless `QuickSettings` finds them slow."""
+
+    def mark(endpoint: Endpoint) -> Endpoint:
+        _QUICK[endpoint] = uses_database
+        return endpoint
+
+    return mark
 
 
-def quick_in_a_thread(endpoint: Endpoint) -> Endpoint:
-    """As `quick`, for an endpoint that waits for the database."""
-    _QUICK_IN_A_THREAD.add(endpoint)
-    return endpoint
+def _may_wait(use: DatabaseUse, settings: Settings) -> bool:
+    """SQLite's readers wait for no lock or network, and are done before a thread would start."""
+    return use == "to write" or (use == "to read" and settings.database_url is not None)
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,8 @@ class _Call:
     schema: type[BaseModel]
     parameters: dict[str, Any]
     gzipped: bool
+    # Freeing millions of values takes a while, and so waits until the answer has been sent.
+    _read: list[BaseModel] = field(default_factory=list)
 
     def answer(self, body: bytes | Path, context: Context) -> Response:
         raw = body.read_bytes() if isinstance(body, Path) else body
@@ -61,6 +66,7 @@ class _Call:
         except ValidationError as error:
             found = error.errors(include_url=False, include_input=False)
             return respond(field_problem(found, ("body",)))
+        self._read.append(parsed)
         return to_response(self.endpoint(parsed, context, **self.parameters))
 
 
@@ -93,13 +99,15 @@ class JsonRoute(APIRoute):
                             return await pool.run(
                                 partial(call.answer, file), request.is_disconnected
                             )
-            with suppress(NotQuickError):
-                if self.endpoint in _QUICK and not gzipped:
+            if self.endpoint in _QUICK and not gzipped:
+                with suppress(NotQuickError):
+                    if _may_wait(_QUICK[self.endpoint], state.context.settings):
+                        return await run_in_threadpool(call.answer, start, state.quick_context)
                     return call.answer(start, state.quick_context)
-                if self.endpoint in _QUICK_IN_A_THREAD and not gzipped:
-                    return await run_in_threadpool(call.answer, start, state.quick_context)
             with pool.place():
-                return await pool.run(partial(call.answer, start), request.is_disconnected)
+                return await pool.run(
+                    partial(replace(call, _read=[]).answer, start), request.is_disconnected
+                )
 
         return handle
 

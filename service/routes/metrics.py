@@ -13,7 +13,7 @@ router = APIRouter(tags=["metrics"], route_class=JsonRoute)
 
 
 @router.post("/metrics")
-@quick
+@quick()
 def score(body: MetricsRequest, context: AppContext) -> MetricsResponse:
     """Score predictions against the truth."""
     return metrics.score_predictions(body, context)
@@ -38,14 +38,13 @@ def find_threshold(body: ThresholdRequest, context: AppContext) -> ThresholdResp
 
 
 @router.post("/metrics/regression")
-@quick
+@quick()
 def score_regression(body: RegressionRequest, context: AppContext) -> RegressionResponse:
     """Score numeric estimates."""
     return regression.score_estimates(body, context)
 
 
 @router.post("/metrics/multilabel")
-@quick
 def score_multilabel(body: MultilabelRequest, context: AppContext) -> MultilabelResponse:
     """Score predictions that are sets of labels."""
     return multilabel.score_label_sets(body, context)

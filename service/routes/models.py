@@ -17,7 +17,7 @@ from service.routes.endpoint import (
     refuse_query,
     reply,
 )
-from service.routes.json_route import JsonRoute, quick_in_a_thread
+from service.routes.json_route import JsonRoute, quick
 from service.workflows import aliases, registry, training, transfer
 from service.workflows import predict as prediction
 
@@ -48,7 +48,7 @@ def train_model(body: TrainRequest, context: AppContext, key: IdempotencyKey = N
 
 
 @router.post("/predict")
-@quick_in_a_thread
+@quick("to read")
 def predict(body: PredictRequest, context: AppContext) -> PredictResponse:
     """Classify rows with a stored model."""
     return prediction.predict(body, context)
@@ -61,7 +61,7 @@ def list_models(query: Annotated[ModelQuery, Query()], context: AppContext) -> M
 
 
 @router.put("/models/{name}/aliases/{alias}")
-@quick_in_a_thread
+@quick("to write")
 def set_alias(body: AliasRequest, context: AppContext, name: ModelName, alias: AliasName) -> Alias:
     """Point an alias to a version. With `expected_version`, 409 if the alias has moved."""
     return aliases.set_alias(name, alias, body, context)

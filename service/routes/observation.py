@@ -5,7 +5,7 @@ import re
 from asyncio import CancelledError
 from functools import cache
 from http import HTTPMethod
-from secrets import token_hex
+from random import randbytes
 from time import perf_counter
 
 from prometheus_client import Counter, Histogram
@@ -41,7 +41,7 @@ class Observation:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         given = dict(scope["headers"]).get(_HEADER, b"")
-        this_id = given.decode() if _USABLE_ID.fullmatch(given) else token_hex(16)
+        this_id = given.decode() if _USABLE_ID.fullmatch(given) else randbytes(16).hex()
         token = request_id.set(this_id)
         started, status, fields = perf_counter(), 0, {}
 

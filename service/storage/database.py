@@ -4,9 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
@@ -16,7 +13,7 @@ from service.storage.engines import Backend, Postgres, Sqlite
 
 
 class Database:
-    def __init__(self, data_dir: Path, url: str | None = None) -> None:
+    def __init__(self, data_dir: Path, url: str | None = None, *, migrate: bool = True) -> None:
         """PostgreSQL at `url`, or else SQLite in `data_dir`."""
         self._backend: Backend = Sqlite(data_dir) if url is None else Postgres(url)
         self.now = self._backend.now
@@ -27,13 +24,19 @@ class Database:
         try:
             with self.reading() as connection:
                 self._backend.prepare(connection)
-            self._migrate()
+            if migrate:
+                self._migrate()
         except BaseException:
             self.close()
             raise
 
     def _migrate(self) -> None:
         """Under the write lock, so that of replicas that start together one migrates."""
+        # Imported here: worker processes leave migrating to their server.
+        from alembic import command
+        from alembic.config import Config
+        from alembic.util import CommandError
+
         config = Config()
         config.set_main_option("script_location", "service.storage:migrations")
         try:

@@ -1,5 +1,7 @@
 """A column as its distinct values, in order of appearance, and each row's index among them."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import count
@@ -7,8 +9,9 @@ from typing import Any
 
 import numpy as np
 import orjson
-import polars as pl
 from numpy.typing import NDArray
+
+from service.deferred import pl
 
 Integers = NDArray[np.integer[Any]]
 
@@ -25,6 +28,8 @@ def factorise_list(values: Sequence[Any]) -> tuple[list[Any], Integers, frozense
     """
     if len(values) > _FEW_ROWS and (integers := _only_integers(values)) is not None:
         return *factorise_integers(integers), frozenset({int})
+    if len(values) > _CHUNK_ROWS and (strings := _only_strings(values)) is not None:
+        return *factorise_strings(strings), frozenset({str})
     seen: dict[Any, int] = defaultdict(count().__next__)
     codes = np.fromiter(map(seen.__getitem__, values), np.intp, len(values))
     types = frozenset(map(type, seen))
@@ -33,13 +38,16 @@ def factorise_list(values: Sequence[Any]) -> tuple[list[Any], Integers, frozense
 
 
 def _only_integers(values: Sequence[Any]) -> Integers | None:
-    """None unless every value is an integer within 64 bits."""
+    """None unless every value is an integer within 64 bits, and converting them pays."""
     if type(values[0]) is not int:
         return None
     try:
         try:
             integers = np.frombuffer(bytearray(values), np.uint8)
         except ValueError:
+            # A short column is not worth loading polars for.
+            if len(values) < _CHUNK_ROWS:
+                return None
             integers = pl.Series(values, dtype=pl.Int64).to_numpy()
         text = orjson.dumps(values)
     except (TypeError, OverflowError):
@@ -47,6 +55,21 @@ def _only_integers(values: Sequence[Any]) -> Integers | None:
     # Both conversions let true and false through, and polars null. Looking for their letters
     # in the JSON takes a third of the time of asking each value for its type.
     return None if any(letter in text for letter in b"en.") else integers
+
+
+def _only_strings(values: Sequence[Any]) -> pl.Series | None:
+    if type(values[0]) is not str:
+        return None
+    try:
+        strings = pl.Series(values, dtype=pl.String)
+    except (TypeError, UnicodeError):
+        return None
+    return None if strings.has_nulls() else strings
+
+
+def factorise_strings(strings: pl.Series) -> tuple[list[str], Integers]:
+    distinct = strings.unique(maintain_order=True)
+    return distinct.to_list(), strings.cast(pl.Enum(distinct)).to_physical().to_numpy()
 
 
 def factorise_integers(integers: Integers) -> tuple[list[int], Integers]:

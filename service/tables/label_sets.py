@@ -1,14 +1,16 @@
 """Lists of labels to sparse 0/1 matrices."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from service.compute.arrays import Ints
+from service.deferred import sparse
 from service.errors import InvalidInputError, describe_location, invalid
 from service.settings import Settings
 from service.tables.files.source import FileColumn

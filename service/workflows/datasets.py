@@ -1,5 +1,7 @@
 """Storing files as datasets, and using those in place of a request's rows."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import wraps
@@ -8,7 +10,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
 
-import polars as pl
 from pydantic import BaseModel
 
 from api_schemas.files import (
@@ -21,6 +22,7 @@ from api_schemas.files import (
     ReadOptions,
 )
 from service.context import Context
+from service.deferred import pl
 from service.errors import UnavailableError
 from service.tables.files.binding import RequestType, bind
 from service.tables.files.reader import open_file

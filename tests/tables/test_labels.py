@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from service.errors import InvalidInputError
+from service.tables.distinct import factorise_list
 from service.tables.distinct import factorise_integers
 from service.tables.files.source import FileColumn, Source
 from service.tables.labels import read_labels
@@ -97,3 +98,18 @@ def test_an_empty_cell_among_a_files_integers_is_named():
     with pytest.raises(InvalidInputError) as refusal:
         read_labels("y", file_column([4, 4, 5, None, 4, None]))
     assert (refusal.value.code, refusal.value.loc) == ("invalid_label", ("y", 3))
+
+
+@pytest.mark.parametrize("last", ["", "a\0", "A", "猫", "\ud800", 1, 1.5, True, None])
+def test_a_long_column_of_strings_keeps_its_odd_last_value(last):
+    values = ["b", "a"] * 20_000 + [last]
+    distinct, codes, types = factorise_list(values)
+    assert distinct == ["b", "a", last]
+    assert [distinct[code] for code in codes] == values
+    assert types == {str, type(last)}
+
+
+@pytest.mark.parametrize("last", [["a"], {"a": "b"}])
+def test_a_long_column_of_strings_does_not_take_a_container_for_text(last):
+    with pytest.raises(TypeError):
+        factorise_list(["a"] * 40_000 + [last])

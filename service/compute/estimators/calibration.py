@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from service.compute.arrays import Bools, Floats, take, weighted_counts
+from service.deferred import special
 
 _MOST_KNOTS = 200
 # Small but not 0, so that calibrating never ties or reverses a ranking.
@@ -33,20 +34,19 @@ def fit_calibration(is_member: Bools, raw: Floats, weights: Floats | None) -> Ca
     """`raw` must be out-of-fold log-odds."""
     # Imported here: they are slow to load.
     from scipy.optimize import minimize
-    from scipy.special import expit, ndtri
 
     distinct, steps = np.unique(np.arcsinh(raw), return_inverse=True)
     totals = weighted_counts(steps, weights, len(distinct))
     members = weighted_counts(steps[is_member], take(weights, is_member), len(totals))
     ranks = (totals.cumsum() - totals / 2) / totals.sum()
-    normal = ndtri(ranks.clip(0.25 / len(raw), 1 - 0.25 / len(raw)))
+    normal = special.ndtri(ranks.clip(0.25 / len(raw), 1 - 0.25 / len(raw)))
     # Platt's targets stop short of 0 and 1, so that separable rows do not give certainty.
     inside, outside = members.sum(), totals.sum() - members.sum()
     targets = members * (inside + 1) / (inside + 2) + (totals - members) / (outside + 2)
 
     def loss(point: Floats) -> tuple[float, Floats]:
         odds = point[0] * normal + point[1]
-        errors = totals * expit(odds) - targets
+        errors = totals * special.expit(odds) - targets
         value = totals @ np.logaddexp(0, odds) - targets @ odds
         return value, np.array([errors @ normal, errors.sum()])
 

@@ -1,19 +1,20 @@
 """Resampling rows, or whole groups, in chunks; and reading bounds off the results."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from math import sqrt
 
 import numpy as np
-from scipy import sparse
-from scipy.special import ndtr, stdtrit
 
 from service.compute.arrays import Bools, Floats, Ints, mean_one, weighted_counts
 from service.compute.inference.tallies import Tally
 from service.compute.metrics.confusion import Confusion, count_matrix
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows
+from service.deferred import sparse, special
 
 # More units than this are dealt at random into this many bundles, which are as independent as the
 # units were. Drawing bundles is an equally valid bootstrap, and costs the same for any number of
@@ -204,12 +205,12 @@ def degrees_of_freedom(size: float) -> float:
 def student_margin(level: float, size: float) -> float:
     """In bootstrap standard deviations, which run low by sqrt((n - 1) / n) and are uncertain."""
     freedom = degrees_of_freedom(size)
-    return sqrt((freedom + 1) / freedom) * float(stdtrit(freedom, (1 + level) / 2))
+    return sqrt((freedom + 1) / freedom) * float(special.stdtrit(freedom, (1 + level) / 2))
 
 
 def tail_share(level: float, size: float) -> float:
     """Hesterberg's expanded percentile: the tail that gives Student's width, not the normal's."""
-    return float(ndtr(-student_margin(level, size)))
+    return float(special.ndtr(-student_margin(level, size)))
 
 
 def quantiles(values: Floats, *shares: float) -> list[Floats]:

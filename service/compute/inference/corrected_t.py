@@ -10,14 +10,13 @@ import numpy as np
 
 from service.compute.arrays import Floats
 from service.compute.inference.results import Difference
+from service.deferred import special
 
 METHOD = "corrected_t"
 
 
 def corrected_t(values: Floats, test_to_train: float | None, level: float) -> Difference:
     """The mean of `values`, tested against 0. No `test_to_train` means that no test is valid."""
-    # Imported here: it is slow to load.
-    from scipy.special import stdtr, stdtrit
 
     values = values[~np.isnan(values)]
     splits = len(values)
@@ -25,9 +24,9 @@ def corrected_t(values: Floats, test_to_train: float | None, level: float) -> Di
     if splits < 2 or test_to_train is None:
         return Difference(mean)
     error = sqrt((1 / splits + test_to_train) * values.var(ddof=1))
-    margin = error * stdtrit(splits - 1, (1 + level) / 2)
+    margin = error * special.stdtrit(splits - 1, (1 + level) / 2)
     if np.abs(values).max() < 1e-12:
         p_value = 1.0
     else:
-        p_value = 2 * stdtr(splits - 1, -abs(mean) / error) if error else 0.0
+        p_value = 2 * special.stdtr(splits - 1, -abs(mean) / error) if error else 0.0
     return Difference(mean, float(mean - margin), float(mean + margin), METHOD, float(p_value))

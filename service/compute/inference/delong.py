@@ -3,11 +3,11 @@
 from math import nan, sqrt
 
 import numpy as np
-from scipy.special import expit, logit, ndtr, ndtri, stdtrit
 
 from service.compute.arrays import Bools, Floats, weighted_counts
 from service.compute.inference.results import Bounds, Difference
 from service.compute.metrics.ranking import Sweep, steps_of_rows
+from service.deferred import special
 
 METHOD = "delong"
 # A smaller variance is rounding error.
@@ -39,8 +39,8 @@ def auc_bounds(sweep: Sweep, level: float) -> Bounds:
     if variances.sum() < _NO_VARIANCE:
         return _score_bounds(auc, sizes, level)
     freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
-    margin = stdtrit(freedom, (1 + level) / 2) * sqrt(variances.sum()) / (auc * (1 - auc))
-    low, high = expit(logit(auc) + np.array([-margin, margin])).tolist()
+    margin = special.stdtrit(freedom, (1 + level) / 2) * sqrt(variances.sum()) / (auc * (1 - auc))
+    low, high = special.expit(special.logit(auc) + np.array([-margin, margin])).tolist()
     if sizes.min() * min(auc, 1 - auc) >= _FEW_MISRANKED:
         return Bounds(low, high, METHOD)
     wider = _score_bounds(auc, sizes, level)
@@ -56,7 +56,7 @@ def _score_bounds(auc: float, sizes: Floats, level: float) -> Bounds:
     def is_near(true: float) -> bool:
         shape = (1 - true) / (2 - true) + true / (1 + true)
         variance = true * (1 - true) * (1 + (sizes.mean() - 1) * shape) / sizes.prod()
-        return bool((auc - true) ** 2 <= ndtri((1 + level) / 2) ** 2 * variance)
+        return bool((auc - true) ** 2 <= special.ndtri((1 + level) / 2) ** 2 * variance)
 
     def edge(outside: float) -> float:
         inside = auc
@@ -86,6 +86,6 @@ def compare_aucs(
     variance = sum(gaps[side].var(ddof=1) / side.sum() for side in (is_positive, ~is_positive))
     if variance < _NO_VARIANCE:
         return Difference(0.0, 0.0, 0.0, METHOD, 1.0) if abs(value) < 1e-14 else None
-    margin = float(ndtri((1 + level) / 2)) * sqrt(variance)
-    p_value = float(2 * ndtr(-abs(value) / sqrt(variance)))
+    margin = float(special.ndtri((1 + level) / 2)) * sqrt(variance)
+    p_value = float(2 * special.ndtr(-abs(value) / sqrt(variance)))
     return Difference(value, max(value - margin, -1), min(value + margin, 1), METHOD, p_value)

@@ -7,7 +7,6 @@ from math import isnan
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 from service.compute.arrays import Floats
 from service.compute.inference.bootstrap import (
@@ -25,6 +24,7 @@ from service.compute.inference.tallies import tally
 from service.compute.metrics.evidence import Evidence, gather
 from service.compute.metrics.metric import Metric
 from service.compute.metrics.rows import Predictions
+from service.deferred import special
 
 METHOD = "paired_bootstrap"
 _EXACT = ("accuracy", "error_rate", "roc_auc")
@@ -107,8 +107,8 @@ def _test(value: float, drawn: Floats, metric: Metric, size: float, level: float
         return Difference(value, value, value, METHOD, 1.0) if is_tie else Difference(value)
     freedom = degrees_of_freedom(size)
     margin = student_margin(level, size) * float(drawn.std(ddof=1))
-    error = margin / stdtrit(freedom, (1 + level) / 2)
+    error = margin / special.stdtrit(freedom, (1 + level) / 2)
     reach = metric.high - metric.low
     low, high = max(value - margin, -reach), min(value + margin, reach)
-    p_value = float(2 * stdtr(freedom, -abs(value) / error))
+    p_value = float(2 * special.stdtr(freedom, -abs(value) / error))
     return Difference(value, low, high, METHOD, p_value, undefined)

@@ -3,13 +3,13 @@
 from math import sqrt
 
 import numpy as np
-from scipy.special import bdtr, ndtri
 
 from service.compute.arrays import Bools, Floats, divide
 from service.compute.inference.results import Difference
-from service.compute.metrics.confusion import RATES, Confusion
+from service.compute.metrics.confusion import RATES
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.rows import Task
+from service.deferred import special
 
 METHOD = "wilson"
 _COMPLEMENTS = {"fpr": "specificity", "fnr": "recall", "error_rate": "accuracy"}
@@ -20,7 +20,7 @@ _ACCURACIES = ("precision_micro", "recall_micro", "f1_micro", "fbeta_micro", "re
 
 def wilson(successes: Floats, trials: Floats, level: float) -> Floats:
     """(2, ...): low and high. NaN with no trials."""
-    z = ndtri((1 + level) / 2)
+    z = special.ndtri((1 + level) / 2)
     margin = z * np.sqrt(divide(successes * (trials - successes), trials) + z**2 / 4)
     low, high = ((successes + z**2 / 2 + side * margin) / (trials + z**2) for side in (-1, 1))
     # Exactly 0 and 1 at the ends, which rounding would miss.
@@ -72,15 +72,17 @@ def proportion_bounds(name: str, evidence: Evidence, level: float) -> Floats:
     return Proportions(evidence, level).of_score(name)
 
 
-def class_bounds(confusion: Confusion, rate: str, level: float) -> Floats:
-    return Proportions(Evidence(confusion=confusion), level).of_classes(rate)
-
-
 def mcnemar(first: Bools, second: Bools, level: float) -> Difference:
     """The exact test of two paired rates, with Bonett and Price's interval for their difference."""
     n, ahead, behind = len(first), int((first & ~second).sum()), int((second & ~first).sum())
-    p_value = 1.0 if ahead == behind else min(2 * bdtr(min(ahead, behind), ahead + behind, 0.5), 1)
+    p_value = (
+        1.0
+        if ahead == behind
+        else min(2 * special.bdtr(min(ahead, behind), ahead + behind, 0.5), 1)
+    )
     value, centre = (ahead - behind) / n, (ahead - behind) / (n + 2)
-    margin = ndtri((1 + level) / 2) * sqrt(((ahead + behind + 2) / (n + 2) - centre**2) / (n + 2))
+    margin = special.ndtri((1 + level) / 2) * sqrt(
+        ((ahead + behind + 2) / (n + 2) - centre**2) / (n + 2)
+    )
     low, high = np.clip([min(centre - margin, value), max(centre + margin, value)], -1, 1).tolist()
     return Difference(value, low, high, "mcnemar", float(p_value))

@@ -1,11 +1,12 @@
 """Evidence as a sum over rows, which is what lets one matrix product score many resamples."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
-from scipy import sparse
 
 from service.compute.arrays import Bools, Floats, Ints, divide, mean_one, weighted_counts
 from service.compute.metrics import multilabel, regression
@@ -20,6 +21,7 @@ from service.compute.metrics.probability import (
 )
 from service.compute.metrics.ranking import CachedSweep, ClassRankings, Sweep, steps_of_rows
 from service.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows
+from service.deferred import sparse
 
 # A bootstrap cannot draw a mistake that the sample lacks, and with a rare class it often lacks one.
 # So each resample gains this many imaginary rows on average, half of them right and half wrong.

@@ -1,12 +1,14 @@
 """Multilabel scores: each label against its absence, and each row's set against the truth."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import sparse
 
 from service.compute.arrays import Floats, divide, lazy
 from service.compute.metrics.confusion import RATES, Confusion
+from service.deferred import sparse
 
 # Less than this share of all rows is rounding error.
 _ROUNDING = 1e-13
@@ -33,7 +35,7 @@ class LabelSets(Confusion):
     by_row: Floats = field(kw_only=True)
 
     @classmethod
-    def of_sums(cls, sums: Floats, zero_division: float, beta: float) -> "LabelSets":
+    def of_sums(cls, sums: Floats, zero_division: float, beta: float) -> LabelSets:
         n_labels = (sums.shape[-1] - 2 - 2 * len(RATES)) // 3
         tp, fp, fn, by_row = np.split(sums, [n_labels, 2 * n_labels, 3 * n_labels], axis=-1)
         total = by_row[..., :2].sum(-1, keepdims=True)

@@ -1,15 +1,16 @@
 """Columns of text to numbers and booleans, where every cell agrees."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 
-import polars as pl
-
 from service.compute.arrays import Ints
+from service.deferred import pl
 from service.errors import show
 from service.tables.files.source import NO_VALUE, ambiguous
 
 # The series themselves have no names: polars would read one such as "^a$" as a pattern.
-Columns = dict[str, pl.Series]
+Columns = dict[str, "pl.Series"]
 
 _BOOLEANS = ("true", "false")
 _SAMPLE = 1000

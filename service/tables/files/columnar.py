@@ -4,13 +4,14 @@ polars trusts the lengths in such a file. A damaged one makes it abort the whole
 no `except` can catch.
 """
 
+from __future__ import annotations
+
 import os
 import subprocess
 import sys
 from pathlib import Path
 
-import polars as pl
-
+from service.deferred import pl
 from service.errors import TooLargeError
 from service.settings import Settings
 from service.tables.files.limits import check_cells, check_contents, most_rows

@@ -1,7 +1,8 @@
 """How large a file may be, as sent and once unpacked."""
 
-import polars as pl
+from __future__ import annotations
 
+from service.deferred import pl
 from service.errors import TooLargeError
 from service.settings import Settings
 

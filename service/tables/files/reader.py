@@ -1,5 +1,7 @@
 """Any supported file, known by its first bytes and not by its name."""
 
+from __future__ import annotations
+
 import gzip
 import zlib
 from collections.abc import Iterator
@@ -9,10 +11,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import polars as pl
 
 from api_schemas.base import Notice
 from api_schemas.files import ReadOptions
+from service.deferred import pl
 from service.errors import InvalidInputError, UnavailableError, show
 from service.settings import Settings
 from service.tables.files import text

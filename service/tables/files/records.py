@@ -1,15 +1,17 @@
 """Rows of text cells, from a delimited file or a sheet, to a typed table."""
 
+from __future__ import annotations
+
 from array import array
 from collections.abc import Iterator
 from itertools import chain, islice
 
 import numpy as np
-import polars as pl
 
 from api_schemas.base import Notice
 from api_schemas.files import ReadOptions
 from service.compute.arrays import Ints
+from service.deferred import pl
 from service.errors import show, show_some
 from service.settings import Settings
 from service.tables.files.cells import Columns, type_columns

@@ -1,5 +1,7 @@
 """A table that was read from a file, and its columns."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -9,16 +11,16 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from api_schemas.base import Notice
 from service.compute.arrays import Floats, Ints
+from service.deferred import pl
 from service.errors import InvalidInputError, Location, invalid, show, show_some
-from service.tables.distinct import Integers, factorise_integers
+from service.tables.distinct import Integers, factorise_integers, factorise_strings
 
 # Missing values, but only among numbers or booleans: "NA" is also Namibia.
 NO_VALUE = ("?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n", "<na>")
-TYPE_NAMES = {pl.Int64: "integer", pl.Float64: "number", pl.Boolean: "boolean", pl.String: "text"}
+_TYPE_NAMES = {"Int64": "integer", "Float64": "number", "Boolean": "boolean", "String": "text"}
 # Digits as people dress them up: 12%, $3, (4), 5-, 1 200 kg.
 _DRESSED_NUMBER = r"^[-+(]?[$€£¥]?\s*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?(%|[$€£¥)-]|\s[a-zA-Z]{1,3})?$"
 # Up to this many numbers beside common words are categories, such as 2, 3, 4 and "5more".
@@ -57,12 +59,12 @@ class Source:
     @cached_property
     def types(self) -> dict[str, str]:
         schema = self.frame.collect_schema()
-        return {name: TYPE_NAMES.get(type(dtype), "list") for name, dtype in schema.items()}
+        return {name: _TYPE_NAMES.get(str(dtype), "list") for name, dtype in schema.items()}
 
     def place(self, row: int) -> str:
         return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
 
-    def column(self, wanted: str, loc: Location) -> "FileColumn":
+    def column(self, wanted: str, loc: Location) -> FileColumn:
         found = [wanted] if wanted in self.types else matching_names(wanted, self.types)
         if len(found) == 1:
             return FileColumn(self, found[0])
@@ -117,6 +119,8 @@ class FileColumn:
             return series.head(1).to_list(), np.zeros(len(series), dtype=np.intp)
         if self.type == "integer" and not series.has_nulls():
             return factorise_integers(series.to_numpy())
+        if self.type == "text" and not series.has_nulls():
+            return factorise_strings(series)
         distinct = series.unique(maintain_order=True)
         codes = series.replace_strict(distinct, np.arange(len(distinct)), return_dtype=pl.Int64)
         return distinct.to_list(), codes.to_numpy()

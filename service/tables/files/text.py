@@ -1,16 +1,18 @@
 """Text files: delimited, or JSON Lines."""
 
+from __future__ import annotations
+
 import csv
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
 import orjson
-import polars as pl
 from charset_normalizer import from_path
 
 from api_schemas.base import Notice
 from api_schemas.files import ReadOptions
+from service.deferred import pl
 from service.errors import show
 from service.settings import Settings
 from service.tables.files.layout import Record

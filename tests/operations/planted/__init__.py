@@ -50,6 +50,6 @@ def fail_in_worker(body: Text, context: AppContext) -> Text:
 
 
 @planted
-@quick
+@quick()
 def fail_in_server(body: Text, context: AppContext) -> Text:
     return fail_in_worker(body, context)

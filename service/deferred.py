@@ -1,0 +1,21 @@
+"""Libraries that load on first use. The server's own process needs none, and starts sooner."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__all__ = ["pl", "sparse", "special"]
+
+
+class _Deferred:
+    def __init__(self, module: str) -> None:
+        self._module = module
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(import_module(self._module), name)
+
+
+if TYPE_CHECKING:
+    import polars as pl
+    from scipy import sparse, special
+else:
+    pl, sparse, special = map(_Deferred, ["polars", "scipy.sparse", "scipy.special"])
