@@ -7,18 +7,26 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --no-deps --no-compile --quiet
 LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--no-annotate --custom-compile-command "make lock"
+# One thread a process: the test processes already fill the cores.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
+# These start and kill many processes, or drive a browser.
+SLOW := tests/browser tests/contract/test_replicas.py tests/jobs/test_cluster.py \
+	tests/jobs/test_lifecycle.py tests/operations/test_overload.py \
+	tests/operations/test_several_processes.py tests/operations/test_stopping.py
 
 # With this set, as it often is in containers, every start would compile SciPy again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint study lock simulation faults bench
+.PHONY: run test test-slow lint study lock simulation faults bench
 
 run: .venv/.runtime
 	$(BIN)/scorefold serve $(ARGS)
 
-# One thread a process: the test processes already fill the cores.
 test: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(PYTEST) $(addprefix --ignore=,$(SLOW)) $(ARGS)
+
+test-slow: .venv/.dev
+	$(PYTEST) $(SLOW) $(ARGS)
 
 # Prints the tables of docs/benchmarks.md. ARGS=races prints one of them.
 bench: .venv/.dev
