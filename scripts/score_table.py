@@ -1,0 +1,42 @@
+"""Writes docs/score-table.md from the table that declares the scores."""
+
+from itertools import groupby
+from pathlib import Path
+
+from api_schemas.metrics import MetricDescription
+from service.workflows.metrics import list_metrics
+
+PAGE = Path(__file__).parent.parent / "docs" / "score-table.md"
+_INTRODUCTION = """\
+# Every score
+
+`GET /metrics` serves this table, and `make generated` writes this page from it.
+[Scores](scores.md) has the options, the undefined cases and the differences from scikit-learn.
+"""
+
+
+def _range(score: MetricDescription) -> str:
+    if score.min is None:
+        return "any" if score.max is None else f"up to {score.max:g}"
+    return f"{score.min:g} or more" if score.max is None else f"{score.min:g} to {score.max:g}"
+
+
+def _row(score: MetricDescription) -> str:
+    best = "near 0" if score.direction == "zero" else score.direction
+    meaning = score.meaning.replace("|", r"\|")
+    return f"| `{score.name}` | {meaning} | {_range(score)} | {best} | {', '.join(score.tasks)} |"
+
+
+def render() -> str:
+    scores = list_metrics().items
+    inputs = [score.needs for score in scores]
+    lines = [_INTRODUCTION]
+    in_order = sorted(scores, key=lambda score: inputs.index(score.needs))
+    for needs, group in groupby(in_order, lambda score: score.needs):
+        heading = "| score | meaning | range | better | tasks |\n|---|---|---|---|---|"
+        lines += [f"## From {needs}\n", heading, *map(_row, group), ""]
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(render(), encoding="utf-8")

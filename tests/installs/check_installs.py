@@ -1,0 +1,107 @@
+"""Installs the last commit as a user would, and uses it from another folder: `make installs`.
+
+No lock file is used, so only the declared dependencies come, at their newest.
+"""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import httpx
+import polars as pl
+import pytest
+
+from tests.server import ROOT
+
+PYTHON = os.environ.get("INSTALL_PYTHON") or sys.executable
+ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "SCOREFOLD_"))}
+TABLE = pl.DataFrame({"size": [*range(10), *range(20, 30)], "y": [0] * 10 + [1] * 10})
+
+
+def run(*command, cwd):
+    finished = subprocess.run(
+        command, cwd=cwd, env=ENVIRONMENT, capture_output=True, text=True, check=False
+    )
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    return finished.stdout
+
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def home(request, tmp_path_factory):
+    """A folder with a new environment in `env`."""
+    folder = tmp_path_factory.mktemp(request.param)
+    run(PYTHON, "-m", "venv", "env", cwd=folder)
+    source = f"git+{ROOT.as_uri()}"
+    if request.param == "wheel":
+        run("git", "clone", ROOT, "clone", cwd=folder)
+        run("env/bin/pip", "wheel", "--no-deps", "./clone", cwd=folder)
+        (source,) = folder.glob("*.whl")
+    run("env/bin/pip", "install", "--no-compile", source, cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def client(home):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = ["env/bin/scorefold", "serve", "--port", str(port)]
+    with (
+        subprocess.Popen(command, cwd=home, env=ENVIRONMENT) as server,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False) as opened,
+    ):
+        while server.poll() is None:
+            with suppress(httpx.ConnectError):
+                opened.get("/ready")
+                break
+            time.sleep(0.1)
+        yield opened
+        server.terminate()
+
+
+def test_every_source_file_and_template_is_installed(home):
+    tracked = run("git", "ls-tree", "-r", "--name-only", "HEAD", "service", "api_schemas", cwd=ROOT)
+    (installed,) = home.glob("env/lib/python*/site-packages")
+    assert [name for name in tracked.split() if not (installed / name).is_file()] == []
+
+
+def test_every_module_imports_with_the_declared_dependencies(home):
+    program = """
+import importlib, pkgutil, service
+for found in pkgutil.walk_packages(service.__path__, "service."):
+    if not found.name.endswith(("__main__", "migrations.env")):
+        print(importlib.import_module(found.name).__file__)
+"""
+    files = run("env/bin/python", "-c", program, cwd=home).splitlines()
+    assert files
+    assert all(file.startswith(str(home / "env")) for file in files)
+
+
+def test_the_command_reads_a_file_and_draws_a_report(home):
+    TABLE.write_parquet(home / "rows.parquet")
+    options = ["--y-true", "y", "--y-score", "size", "--json", "--html", "report.html"]
+    answer = json.loads(run("env/bin/scorefold", "metrics", "rows.parquet", *options, cwd=home))
+    assert answer["scores"]["roc_auc"] == 1
+    assert "roc_auc" in (home / "report.html").read_text()
+
+
+def test_a_job_trains_a_model_that_predicts(client):
+    dataset = client.post("/datasets", content=TABLE.write_csv()).json()
+    estimator = {"algorithm": "nb", "resampling": "smote"}
+    request = {"dataset": {"id": dataset["id"], "target": "y"}, "name": "a", "estimator": estimator}
+    job = client.post("/jobs/models", json=request).json()
+    while job["finished_at"] is None:
+        time.sleep(0.1)
+        job = client.get(f"/jobs/{job['id']}").json()
+    assert job["error"] is None
+    answer = client.post("/predict", json={"model": "a", "X": [[1], [25]]}).json()
+    assert answer["predictions"] == [0, 1]
+    assert client.get("/models/a/report").is_success
+
+
+@pytest.mark.parametrize("path", ["/", "/assets/page.js", "/docs", "/assets/swagger-ui.css"])
+def test_the_pages_are_served(client, path):
+    assert client.get(path).is_success
