@@ -1,0 +1,150 @@
+"""A client generated from a released document keeps working."""
+
+import json
+
+import pytest
+
+from tests.contract.committed_document import COMMITTED
+from tests.contract.compatibility import breaking_changes
+from tests.server import ROOT
+
+FIXTURES = ROOT / "tests" / "fixtures"
+FIRST = (FIXTURES / "0.1.0" / "openapi.json").read_text()
+GONE = object()
+TEXT, NULL = {"type": "string"}, {"type": "null"}
+DOUBLE = {"type": "number", "format": "double"}
+
+
+@pytest.mark.parametrize("release", sorted(FIXTURES.glob("[0-9]*")), ids=lambda path: path.name)
+def test_nothing_that_was_released_is_removed_or_narrowed(release):
+    released = json.loads((release / "openapi.json").read_text())
+    assert breaking_changes(released, json.loads(COMMITTED.read_text())) == []
+
+
+def mutated(place, value):
+    """The first release, with one value set. A place starts at a path or at a schema's name."""
+    document = json.loads(FIRST)
+    node = document["paths"] if place.startswith("/") else document["components"]["schemas"]
+    *parents, last = (int(key) if len(key) == 1 and key.isdigit() else key for key in place.split())
+    for key in parents:
+        node = node[key]
+    if value is GONE:
+        del node[last]
+    else:
+        node[last] = value(node[last]) if callable(value) else value
+    return document
+
+
+def adding(item):
+    return lambda items: [*items, item]
+
+
+def without(item):
+    return lambda items: [other for other in items if other != item]
+
+
+FOLDS = "CvOptions properties folds anyOf 0"
+SEED = "Estimator properties seed anyOf 0"
+ALGORITHMS = "Estimator properties algorithm anyOf 0 x-extensible-enum"
+ZERO_DIVISION = "MetricsRequest properties zero_division anyOf 0 enum"
+Y_TRUE = "MetricsRequest properties y_true anyOf 0"
+TOP_K = "MetricsRequest properties top_k"
+QUERY = {"in": "query", "name": "added", "schema": TEXT}
+
+BREAKING = [
+    ("/predict", GONE, "POST /predict: removed"),
+    ("/jobs/{id} delete", GONE, "DELETE /jobs/{id}: removed"),
+    ("/predict post operationId", "classify", "POST /predict: operationId changed"),
+    ("/predict post tags", ["other"], "POST /predict: tags changed"),
+    ("/health get security", [{"key": []}], "GET /health: needs another key"),
+    ("/models post responses 201", GONE, "POST /models 201: removed"),
+    ("/models post responses 201 headers", GONE, "POST /models 201 Location: removed"),
+    ("/datasets post requestBody content text/csv", GONE, "POST /datasets body text/csv: removed"),
+    (
+        "/jobs/{id} delete requestBody",
+        {"required": True},
+        "DELETE /jobs/{id} body: became required",
+    ),
+    ("/datasets post parameters 0", GONE, "POST /datasets.query.header: removed"),
+    ("/datasets post parameters 0 required", True, "POST /datasets.query.header: became required"),
+    ("/datasets post parameters 0 schema", DOUBLE, "POST /datasets.query.header: type changed"),
+    (
+        "/jobs get parameters",
+        adding(QUERY | {"required": True}),
+        "GET /jobs.query.added: became required",
+    ),
+    (TOP_K, GONE, "MetricsRequest.top_k: removed"),
+    (f"{TOP_K} anyOf", without(NULL), "MetricsRequest.top_k: no longer takes null"),
+    (f"{TOP_K} anyOf 0 format", "int32", "MetricsRequest.top_k: type changed"),
+    (f"{TOP_K} default", 3, "MetricsRequest.top_k: default changed"),
+    ("PredictRequest required", adding("X"), "PredictRequest.X: became required"),
+    (ZERO_DIVISION, without("skip"), "MetricsRequest.zero_division: lost the value skip"),
+    (ALGORITHMS, without("knn"), "Estimator.algorithm: lost the value knn"),
+    ("PredictRequest properties model enum", ["a"], "PredictRequest.model: became a choice"),
+    ("PredictRequest properties model pattern", "^a", "PredictRequest.model: pattern changed"),
+    ("PredictRequest properties model minLength", 2, "PredictRequest.model: minLength narrowed"),
+    (f"{FOLDS} minimum", 3, "CvOptions.folds: minimum narrowed"),
+    (f"{FOLDS} exclusiveMinimum", 2, "CvOptions.folds: minimum narrowed"),
+    (f"{FOLDS} maximum", 100, "CvOptions.folds: maximum narrowed"),
+    (f"{SEED} exclusiveMaximum", 2**31, "Estimator.seed: maximum narrowed"),
+    (f"{Y_TRUE} maxItems", 10, "MetricsRequest.y_true: maxItems narrowed"),
+    (f"{Y_TRUE} items", {"anyOf": [TEXT, NULL]}, "MetricsRequest.y_true[]: type changed"),
+    ("Estimator additionalProperties", False, "Estimator: became closed"),
+    ("Job properties progress", GONE, "Job.progress: removed"),
+    ("Job required", without("status"), "Job.status: became optional"),
+    ("Job properties status", {"anyOf": [TEXT, NULL]}, "Job.status: became nullable"),
+    ("Job properties attempts", DOUBLE, "Job.attempts: type changed"),
+    ("Job properties progress format", "float", "Job.progress: type changed"),
+    ("FieldError properties msg", GONE, "FieldError.msg: removed"),
+    (
+        "Explanation properties contributions additionalProperties",
+        {"anyOf": [DOUBLE, NULL]},
+        "Explanation.contributions[]: became nullable",
+    ),
+    (
+        "JobPage properties items items $ref",
+        "#/components/schemas/Model",
+        "JobPage.items[]: type changed",
+    ),
+    # A type that goes both ways is held to the rules of both.
+    ("Costs required", without("fp"), "Costs.fp: became optional"),
+    ("CvOptions required", ["folds"], "CvOptions.folds: became required"),
+    (FOLDS, DOUBLE, "CvOptions.folds: type changed"),
+]
+HARMLESS = [
+    ("/added", {"get": {"responses": {}}}),
+    ("/jobs get parameters", adding(QUERY)),
+    ("/predict post responses 422", GONE),
+    ("MetricsRequest properties added", TEXT),
+    ("PredictRequest required", []),
+    ("PredictRequest properties model", {"anyOf": [TEXT, NULL]}),
+    (f"{TOP_K} anyOf 0", DOUBLE),
+    (f"{TOP_K} description", "Other words."),
+    (TOP_K, {}),
+    ("MetricsRequest properties y_score", {}),
+    (ZERO_DIVISION, adding("new")),
+    (ZERO_DIVISION, GONE),
+    (ALGORITHMS, adding("new")),
+    (f"{FOLDS} minimum", 1),
+    (f"{SEED} exclusiveMaximum", GONE),
+    ("Job properties added", TEXT),
+    ("MetricsResponse required", adding("passed")),
+    ("JobPage properties next_cursor", TEXT),
+]
+
+
+@pytest.mark.parametrize(("place", "value", "finding"), BREAKING, ids=[row[2] for row in BREAKING])
+def test_a_breaking_change_is_named(place, value, finding):
+    assert breaking_changes(json.loads(FIRST), mutated(place, value)) == [finding]
+
+
+@pytest.mark.parametrize(("place", "value"), HARMLESS, ids=[row[0] for row in HARMLESS])
+def test_a_harmless_change_passes(place, value):
+    released, current = json.loads(FIRST), mutated(place, value)
+    assert current != released
+    assert breaking_changes(released, current) == []
+
+
+def test_a_closed_choice_in_an_answer_cannot_grow():
+    released, current = (mutated("Status properties status enum", v) for v in (["a"], ["a", "b"]))
+    assert breaking_changes(released, current) == ["Status.status: a closed choice grew"]
