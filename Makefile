@@ -34,12 +34,28 @@ lint: .venv/.dev
 study: .venv/.dev
 	$(BIN)/python -m benchmarks.study $(ARGS)
 
+.PHONY: openapi clients
+
+openapi: .venv/.runtime
+	$(BIN)/python -m tests.contract.committed_document
+
+# Needs Go, Java and Node: see docs/clients.md.
+clients: .venv/.dev build/generators/.installed
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 tests/clients/check.py $(ARGS)
+
+build/generators/.installed: requirements/clients.txt
+	@echo "Building $(@D) from $<"
+	@$(PYTHON) -m venv --clear $(@D)
+	@$(subst $(BIN),$(@D)/bin,$(INSTALL)) --requirement $<
+	@touch $@
+
 # Keeps the present pins where it can; ARGS=--upgrade moves them. The runtime pins follow the
 # development ones, so that the tests run on the versions that are served.
 lock:
 	$(LOCK) --all-extras --output-file requirements/dev.txt $(ARGS)
 	$(LOCK) --constraint requirements/dev.txt --output-file requirements/runtime.txt
 	$(LOCK) --constraint requirements/dev.txt --extra cluster --output-file requirements/cluster.txt
+	$(filter-out pyproject.toml,$(LOCK)) --group clients --output-file requirements/clients.txt $(ARGS)
 
 # Each marker is written last, so that an interrupted install is started again.
 .venv/.runtime: requirements/runtime.txt pyproject.toml
