@@ -17,7 +17,7 @@ SLOW := tests/browser tests/contract/test_replicas.py tests/jobs/test_cluster.py
 # With this set, as it often is in containers, every start would compile SciPy again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-slow lint study lock simulation faults bench
+.PHONY: run test test-slow lint study lock simulation faults bench generated fuzz installs clients
 
 run: .venv/.runtime
 	$(BIN)/scorefold serve $(ARGS)
@@ -50,12 +50,35 @@ lint: .venv/.dev
 study: .venv/.dev
 	$(BIN)/python -m benchmarks.study $(ARGS)
 
+# Rewrites openapi.json and docs/score-table.md. Tests fail while either is stale.
+generated: .venv/.runtime
+	$(BIN)/python -m scripts.generate
+
+# Requests made from the OpenAPI document. ARGS="--examples 1000 --seed 7" looks for longer.
+fuzz: .venv/.dev
+	$(BIN)/python -m tests.fuzz $(ARGS)
+
+# Installs the last commit with pip. INSTALL_PYTHON names another interpreter to install it for.
+installs: .venv/.dev
+	$(BIN)/python -m pytest tests/installs/check_installs.py $(ARGS)
+
+# Needs Go, Java and Node: see docs/clients.md.
+clients: .venv/.dev build/generators/.installed
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 tests/clients/check.py $(ARGS)
+
+build/generators/.installed: requirements/clients.txt
+	@echo "Building $(@D) from $<"
+	@$(PYTHON) -m venv --clear $(@D)
+	@$(subst $(BIN),$(@D)/bin,$(INSTALL)) --requirement $<
+	@touch $@
+
 # Keeps the present pins where it can; ARGS=--upgrade moves them. The runtime pins follow the
 # development ones, so that the tests run on the versions that are served.
 lock:
 	$(LOCK) --all-extras --output-file requirements/dev.txt $(ARGS)
 	$(LOCK) --constraint requirements/dev.txt --output-file requirements/runtime.txt
 	$(LOCK) --constraint requirements/dev.txt --extra cluster --output-file requirements/cluster.txt
+	$(filter-out pyproject.toml,$(LOCK)) --group clients --output-file requirements/clients.txt $(ARGS)
 
 # Each marker is written last, so that an interrupted install is started again.
 .venv/.runtime: requirements/runtime.txt pyproject.toml

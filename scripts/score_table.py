@@ -1,12 +1,10 @@
-"""Writes docs/score-table.md from the table that declares the scores."""
+"""docs/score-table.md, from the table that declares the scores."""
 
 from itertools import groupby
-from pathlib import Path
 
 from api_schemas.metrics import MetricDescription
 from service.workflows.metrics import list_metrics
 
-PAGE = Path(__file__).parent.parent / "docs" / "score-table.md"
 _INTRODUCTION = """\
 # Every score
 
@@ -36,7 +34,3 @@ def render() -> str:
         heading = "| score | meaning | range | better | tasks |\n|---|---|---|---|---|"
         lines += [f"## From {needs}\n", heading, *map(_row, group), ""]
     return "\n".join(lines)
-
-
-if __name__ == "__main__":
-    PAGE.write_text(render(), encoding="utf-8")

@@ -1,8 +1,13 @@
 import json
+import re
 
 from sklearn.metrics import precision_recall_curve
 
+from scripts import score_table
+from scripts.generate import SCORE_TABLE
+from service.compute.metrics.table import METRICS
 from tests.docs import assert_page_prints_what_it_shows, blocks, run_commands
+from tests.server import ROOT
 
 
 def test_slices_and_gates(server, tmp_path):
@@ -25,3 +30,26 @@ def test_from_scores_to_a_threshold_and_a_gate(server, tmp_path):
     finished = run_commands([setup, gate], server, tmp_path)
     assert finished.returncode == 1
     assert "failed" in finished.stdout
+
+
+def test_the_table_of_scores_is_current():
+    page = SCORE_TABLE.read_text()
+    assert page == score_table.render(), "docs/score-table.md is stale: run `make generated`"
+    assert sorted(re.findall(r"^\| `(\w+)`", page, re.MULTILINE)) == sorted(METRICS)
+
+
+def test_every_link_between_pages_leads_somewhere():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings}
+
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), (page.name, name)
+            assert not anchor or anchor in anchors(target), (page.name, name, anchor)
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [p.name for p in (ROOT / "docs").glob("*.md") if f"docs/{p.name}" not in readme] == []

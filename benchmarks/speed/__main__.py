@@ -68,7 +68,11 @@ def _start() -> Iterator[Row]:
     command = [sys.executable, "-m", "service", "--help"]
     show_help = partial(subprocess.run, command, capture_output=True, check=True)
     yield "work", "time", "target"
-    yield "`scorefold serve`, until `/ready`", _time(min(seconds_to_ready() for _ in range(3))), "2 s"
+    yield (
+        "`scorefold serve`, until `/ready`",
+        _time(min(seconds_to_ready() for _ in range(3))),
+        "2 s",
+    )
     yield "`scorefold --help`", _time(*best_seconds(show_help)), "500 ms"
 
 
@@ -83,7 +87,9 @@ _TABLES: dict[str, Callable[[], Iterator[Row]]] = {
 def main(chosen: list[str]) -> None:
     if not set(chosen) <= _TABLES.keys():
         sys.exit(f"Choose among: {', '.join(_TABLES)}.")
-    machine = f"{psutil.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
+    machine = (
+        f"{psutil.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
+    )
     print(", ".join([machine, *(f"{name} {version(name)}" for name in _LIBRARIES)]))
     for name in chosen or _TABLES:
         print()

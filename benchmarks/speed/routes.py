@@ -86,7 +86,12 @@ def races() -> Iterator[Race]:
         integers = _integers(_ROWS, "/integers")
         for work, target, to_us, to_them in (
             ("`/metrics`, 1M integer labels, JSON", 10, _integers(_ROWS), integers),
-            ("`/metrics`, 1M string labels, JSON", 25, _strings(_ROWS), _strings(_ROWS, "/strings")),
+            (
+                "`/metrics`, 1M string labels, JSON",
+                25,
+                _strings(_ROWS),
+                _strings(_ROWS, "/strings"),
+            ),
             ("`/metrics/file`, 1M integer labels, Arrow", 20, _arrow(_ROWS), integers),
         ):
             yield Race(work, _BASELINE, target, *sides(to_us, to_them), _same_scores)

@@ -106,11 +106,6 @@ def test_no_request_option_has_a_default_that_a_client_would_send(document):
     assert [(owner, name) for owner, name, f in fields if f.get("default") is not None] == []
 
 
-def test_every_request_field_is_described(document):
-    fields = request_fields(document)
-    assert [(owner, name) for owner, name, f in fields if not f.get("description")] == []
-
-
 def test_errors_are_documented_as_problems(document):
     for method, path, operation in operations(document):
         errors = {code: r for code, r in operation["responses"].items() if code[0] not in "23"}

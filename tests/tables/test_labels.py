@@ -5,8 +5,7 @@ import polars as pl
 import pytest
 
 from service.errors import InvalidInputError
-from service.tables.distinct import factorise_list
-from service.tables.distinct import factorise_integers
+from service.tables.distinct import factorise_integers, factorise_list
 from service.tables.files.source import FileColumn, Source
 from service.tables.labels import read_labels
 

@@ -1,0 +1,22 @@
+"""`make generated`: the files that are written from the code, and committed."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from scripts import score_table
+from service.app import create_app
+
+_ROOT = Path(__file__).parent.parent
+DOCUMENT = _ROOT / "openapi.json"
+SCORE_TABLE = _ROOT / "docs" / "score-table.md"
+
+
+def as_text(document: dict[str, Any]) -> str:
+    # Unsorted: generated classes and /docs keep the order in which the fields are declared.
+    return json.dumps(document, indent=2) + "\n"
+
+
+if __name__ == "__main__":
+    DOCUMENT.write_text(as_text(create_app().openapi()), encoding="utf-8")
+    SCORE_TABLE.write_text(score_table.render(), encoding="utf-8")
