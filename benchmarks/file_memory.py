@@ -1,19 +1,16 @@
-"""The server's peak memory while it scores a large Parquet file. Linux only.
+"""The peak memory of the server and its workers while they score a large Parquet file. Linux only.
 
 Run as `python -m benchmarks.file_memory [ROWS]`. It fails if a peak is over 1.5 GB.
 """
 
-import os
-import re
-import socket
-import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import httpx
 import numpy as np
 import polars as pl
+
+from benchmarks.speed import servers
 
 MOST_BYTES = 1.5e9
 LABELS: dict[str, list[int] | list[str]] = {"integer": [0, 1], "string": ["legitimate", "fraud"]}
@@ -28,29 +25,17 @@ def write_predictions(path: Path, rows: int, labels: list[int] | list[str]) -> N
 
 
 def peak_bytes(path: Path, rows: int, positive_label: int | str) -> int:
-    """Of a fresh server, from its start to its answer."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [sys.executable, "-m", "service", "serve", "--port", str(port)]
-    environment = {**os.environ, "SCOREFOLD_DATA_DIR": str(path.parent / "data")}
+    """Of a fresh server and its workers, from their start to the answer."""
     query = f"y_true=truth&y_pred=guess&y_score=score&positive_label={positive_label}"
-    # The retries wait for the server to start.
-    transport = httpx.HTTPTransport(retries=8)
-    with (
-        (path.parent / "server.log").open("wb") as log,
-        subprocess.Popen(command, env=environment, stdout=log, stderr=log) as server,
-        httpx.Client(transport=transport, timeout=600, trust_env=False) as client,
-        path.open("rb") as file,
-    ):
-        try:
-            answer = client.post(f"http://127.0.0.1:{port}/metrics/file?{query}", content=file)
-            if answer.raise_for_status().json()["n"] != rows:
-                raise RuntimeError("Not every row was scored.")
-            status = Path(f"/proc/{server.pid}/status").read_text()
-        finally:
-            server.terminate()
-    return 1024 * int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
+    upload = servers.request(
+        f"/metrics/file?{query}", path.read_bytes(), "application/octet-stream"
+    )
+    with servers.scorefold() as server:
+        # Listed first: a worker that grows too large is replaced, and must not go uncounted.
+        processes = server.processes()
+        if server.send(upload)["n"] != rows:
+            raise RuntimeError("Not every row was scored.")
+        return servers.peak_bytes(processes)
 
 
 def main(rows: int = 10_000_000) -> int:

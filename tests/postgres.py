@@ -4,13 +4,14 @@ import os
 import secrets
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import psycopg
+
+from tests.server import free_port
 
 # 5 h 45 min from UTC, so that a time converted to the server's zone shows.
 TIME_ZONE = "Asia/Kathmandu"
@@ -37,9 +38,7 @@ class Postgres:
         self.log = self.folder / "log"
         try:
             self._initialise()
-            with socket.socket() as probe:
-                probe.bind(("127.0.0.1", 0))
-                self.port = probe.getsockname()[1]
+            self.port = free_port()
             self.start()
         except BaseException:
             self.close()

@@ -5,11 +5,33 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
 
 ROOT = Path(__file__).parent.parent
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def environment_with(settings):
+    """This process's environment, with no setting but these."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith("SCOREFOLD_")}
+    return kept | {f"SCOREFOLD_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+def becomes_ready(process, client):
+    deadline = time.monotonic() + 60
+    while process.poll() is None and time.monotonic() < deadline:
+        with suppress(httpx.TransportError):
+            if client.get("/ready").is_success:
+                return True
+        time.sleep(0.05)
+    return False
 
 
 class Server:
@@ -19,17 +41,13 @@ class Server:
     """
 
     def __init__(self, folder, *arguments, module="service", **settings):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.data_dir = folder / "data"
         self.log = folder / f"server-{self.port}.log"
         self.temporary = folder / "tmp"
         self.temporary.mkdir(parents=True, exist_ok=True)
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("SCOREFOLD_")}
-        for name, value in {"data_dir": self.data_dir, **settings}.items():
-            environment[f"SCOREFOLD_{name.upper()}"] = str(value)
+        environment = environment_with({"data_dir": self.data_dir, **settings})
         # An overflow or a NaN that numpy only warns about becomes a 500, and fails its test.
         environment["PYTHONWARNINGS"] = "error::RuntimeWarning"
         environment["TMPDIR"] = str(self.temporary)
@@ -41,19 +59,9 @@ class Server:
         self.client = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
         if keys := settings.get("api_keys"):
             self.client.headers["Authorization"] = f"Bearer {keys.split(',')[0]}"
-        self._wait_until_ready()
-
-    def _wait_until_ready(self):
-        deadline = time.monotonic() + 60
-        while self.process.poll() is None and time.monotonic() < deadline:
-            try:
-                if self.client.get("/ready").is_success:
-                    return
-            except httpx.TransportError:
-                pass
-            time.sleep(0.05)
-        self.stop()
-        raise RuntimeError(f"The server did not start:\n{self.log.read_text()}")
+        if not becomes_ready(self.process, self.client):
+            self.stop()
+            raise RuntimeError(f"The server did not start:\n{self.log.read_text()}")
 
     def kill(self):
         self.process.kill()

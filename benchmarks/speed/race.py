@@ -4,7 +4,6 @@ import gc
 import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import log
 from time import perf_counter
 from typing import Any
 
@@ -65,10 +64,6 @@ class Growth:
     @property
     def memory_ratio(self) -> float:
         return self.peak_bytes[1] / self.peak_bytes[0]
-
-    @property
-    def n_log_n_ratio(self) -> float:
-        return GROWTH * log(GROWTH * self.size) / log(self.size)
 
 
 def run_race(race: Race) -> Result:

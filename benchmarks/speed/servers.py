@@ -1,6 +1,5 @@
 """Servers to race, and a client that costs far less than any of them."""
 
-import os
 import socket
 import subprocess
 import sys
@@ -16,6 +15,7 @@ import orjson
 import psutil
 
 from service.cli.serve import HTTP_PARSER
+from tests.server import environment_with, free_port
 
 _HOST = "127.0.0.1"
 _CONNECTIONS = 8
@@ -59,28 +59,32 @@ class Server:
                     lines[turn % count].sendall(message)
         return orjson.loads(answer)
 
+    def processes(self) -> list[Path]:
+        """The folders in /proc of the server and its workers. Linux only."""
+        return [Path(f"/proc/{each.pid}") for each in (self.process, *self.process.children())]
+
     def peak_bytes_of(self, message: bytes) -> int:
-        """How far resident memory rises, summed over the server and its workers. Linux only."""
-        folders = [Path(f"/proc/{each.pid}") for each in (self.process, *self.process.children())]
-        for folder in folders:
+        """How far resident memory rises, summed over the server and its workers."""
+        processes = self.processes()
+        for process in processes:
             # Sets the peak back to the present size.
-            (folder / "clear_refs").write_text("5")
-        before = sum(map(_peak, folders))
+            (process / "clear_refs").write_text("5")
+        before = peak_bytes(processes)
         self.send(message)
-        return sum(map(_peak, folders)) - before
+        return peak_bytes(processes) - before
 
 
-def _peak(process: Path) -> int:
-    return 1024 * int((process / "status").read_text().partition("VmHWM:")[2].split()[0])
+def peak_bytes(processes: Sequence[Path]) -> int:
+    """The sum of their peaks of resident memory. Raises if one of them has ended."""
+    statuses = ((process / "status").read_text() for process in processes)
+    return 1024 * sum(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses)
 
 
 @contextmanager
-def _serving(module: Sequence[str], settings: dict[str, str]) -> Iterator[Server]:
-    with socket.create_server((_HOST, 0)) as probe:
-        port = probe.getsockname()[1]
+def _serving(module: Sequence[str], settings: dict[str, object]) -> Iterator[Server]:
+    port = free_port()
     with TemporaryDirectory() as folder, Path(folder, "log").open("wb") as log:
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("SCOREFOLD_")}
-        environment |= {"SCOREFOLD_DATA_DIR": folder, **settings}
+        environment = environment_with({"data_dir": folder, **settings})
         command = [sys.executable, "-m", *module, "--port", str(port)]
         started = perf_counter()
         with subprocess.Popen(command, env=environment, stdout=log, stderr=log) as process:
@@ -102,8 +106,7 @@ def _wait_until_ready(server: Server, process: "subprocess.Popen[bytes]") -> Non
 
 def scorefold(**settings: object) -> AbstractContextManager[Server]:
     """As a user starts it: one server process, logging each request."""
-    named = {f"SCOREFOLD_{name.upper()}": str(value) for name, value in settings.items()}
-    return _serving(["service", "serve"], named)
+    return _serving(["service", "serve"], settings)
 
 
 def peer() -> AbstractContextManager[Server]:

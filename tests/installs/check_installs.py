@@ -5,17 +5,15 @@ No lock file is used, so only the declared dependencies come, at their newest.
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
 
 import httpx
 import polars as pl
 import pytest
 
-from tests.server import ROOT
+from tests.server import ROOT, becomes_ready, free_port
 
 PYTHON = os.environ.get("INSTALL_PYTHON") or sys.executable
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "SCOREFOLD_"))}
@@ -46,20 +44,17 @@ def home(request, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def client(home):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     command = ["env/bin/scorefold", "serve", "--port", str(port)]
     with (
         subprocess.Popen(command, cwd=home, env=ENVIRONMENT) as server,
         httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False) as opened,
     ):
-        while server.poll() is None:
-            with suppress(httpx.ConnectError):
-                opened.get("/ready")
-                break
-            time.sleep(0.1)
-        yield opened
-        server.terminate()
+        try:
+            assert becomes_ready(server, opened)
+            yield opened
+        finally:
+            server.terminate()
 
 
 def test_every_source_file_and_template_is_installed(home):
