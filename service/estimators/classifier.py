@@ -196,8 +196,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def _keep(self, trained: Trained, estimator: Estimator) -> None:
         fitted, schema = trained.classifier, self._schema
         assert isinstance(fitted, Fitted)
-        computed = {name: position for position, name in enumerate(schema.computed_order)}
-        positions = [computed[name] for name in schema.names]
+        positions = schema.positions
         self.feature_weights_ = fitted.weights[positions]
         self.feature_aucs_ = fitted.statistics.aucs[positions]
         self.selected_ = fitted.selected()[positions]

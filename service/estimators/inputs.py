@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import check_array
 
 from service.errors import invalid
-from service.tables.features import Column, Table
+from service.tables.feature_table import Column, Table
 
 _CELL_TYPES = frozenset({int, float, str, bool, type(None)})
 

@@ -1,6 +1,5 @@
 """Labels to class indices."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -44,10 +43,6 @@ class LabelColumn:
         """Codes in the order of the labels, on which some of scikit-learn's splitters depend."""
         rank = {label: index for index, label in enumerate(sorted(self.distinct))}
         return np.array([rank[label] for label in self.distinct], dtype=np.intp)[self.codes]
-
-
-def encode(values: Sequence[Any], codes: dict[Any, int]) -> Ints:
-    return np.fromiter(map(codes.__getitem__, values), np.intp, len(values))
 
 
 def read_labels(

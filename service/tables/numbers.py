@@ -1,5 +1,6 @@
 """JSON lists to float arrays. Types are checked once a column, and searched only on failure."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence, Sized
 from itertools import chain
 from typing import Any
@@ -32,6 +33,12 @@ def check_length(loc: Location, values: Sized, rows: int, reference: str) -> Non
             loc,
             f"has {len(values):,} rows, but `{reference}` has {rows:,}. Send one value a row.",
         )
+
+
+def refuse_repeats(values: Sequence[Any], loc: Location, code: str, mend: str) -> None:
+    if len(set(values)) < len(values):
+        commonest = show(Counter(values).most_common(1)[0][0])
+        raise invalid(code, loc, f"repeats {commonest}. {mend}")
 
 
 def refuse_where(faulty: Bools, values: Floats, loc: Location, code: str, mend: str) -> None:

@@ -9,7 +9,9 @@ from service.compute.arrays import Floats, Ints, mean_one, take
 from service.compute.features import TrainingSet
 from service.errors import invalid, required, show
 from service.settings import Settings
-from service.tables.features import Schema, find_numbers_as_text, learn_features, read_table
+from service.tables.feature_schema import Schema
+from service.tables.feature_table import read_table
+from service.tables.features import find_numbers_as_text, learn_features
 from service.tables.labels import Classes, LabelColumn, find_classes, read_labels
 from service.tables.numbers import check_length, read_weights
 

@@ -12,7 +12,7 @@ from service.compute.estimators.decision import Decision
 from service.compute.metrics.rows import focus_class
 from service.compute.naive_bayes.likelihoods import Gaussians
 from service.compute.naive_bayes.model import Curve, NaiveBayes
-from service.tables.features import Schema
+from service.tables.feature_schema import Schema
 from service.tables.labels import Classes
 
 

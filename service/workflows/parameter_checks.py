@@ -1,6 +1,5 @@
 """What the schema cannot say of imported parameters: that their parts fit together."""
 
-from collections import Counter
 from collections.abc import Sized
 from typing import Any
 
@@ -10,7 +9,7 @@ from api_schemas.documents import DocumentFeature
 from api_schemas.parameters import CalibrationMap, CurveTerm, FeatureTerms, Parameters
 from service.errors import Location, invalid, no_effect, show
 from service.settings import Settings
-from service.tables.numbers import first_outside
+from service.tables.numbers import first_outside, refuse_repeats
 
 _CATEGORY_TYPES = frozenset({str, bool, int, float})
 # In standard deviations. The most lopsided sample weights put a value about 1e104 out.
@@ -91,9 +90,7 @@ def _check_categories(categories: list[Any], loc: Location) -> None:
         index = first_outside(categories, _CATEGORY_TYPES)
         message = f"is {show(categories[index])}. Send a number, a string or a boolean."
         raise invalid("invalid_cell", (*loc, index), message)
-    if len(set(categories)) < len(categories):
-        repeated = show(Counter(categories).most_common(1)[0][0])
-        raise invalid("duplicate_category", loc, f"repeats {repeated}. List it once.")
+    refuse_repeats(categories, loc, "duplicate_category", "List it once.")
 
 
 def _check_curve(curve: CurveTerm, n_classes: int, loc: Location) -> None:

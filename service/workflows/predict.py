@@ -10,7 +10,8 @@ from service.compute.estimators.explanation import explain
 from service.compute.features import Features
 from service.context import Context
 from service.errors import no_effect, show
-from service.tables.features import Matched, match_features, read_table
+from service.tables.feature_table import read_table
+from service.tables.features import Matched, match_features
 from service.workflows.answers import warn_of_each
 from service.workflows.datasets import takes_dataset
 from service.workflows.documents import Predictor, to_predictor
@@ -62,7 +63,6 @@ def predict(request: PredictRequest, context: Context) -> PredictResponse:
 
 def _explain(predictor: Predictor, features: Features) -> list[Explanation]:
     found, schema = explain(predictor.model, predictor.decision, features), predictor.schema
-    positions = {name: position for position, name in enumerate(schema.computed_order)}
     return [
         Explanation(
             label=label,
@@ -74,7 +74,7 @@ def _explain(predictor: Predictor, features: Features) -> list[Explanation]:
             predictor.classes.decode(found.label),
             predictor.classes.decode(found.rival),
             found.base.tolist(),
-            found.contributions[[positions[name] for name in schema.names]].T.tolist(),
+            found.contributions[schema.positions].T.tolist(),
             strict=True,
         )
     ]

@@ -9,7 +9,7 @@ from service.compute.estimators.standard import STANDARD
 from service.compute.naive_bayes.fit import Fitted
 from service.context import Context
 from service.errors import invalid, show
-from service.tables.features import Schema
+from service.tables.feature_schema import Schema
 from service.tables.training import read_training_table
 from service.workflows.answers import warn_of_each
 from service.workflows.datasets import takes_dataset
@@ -65,23 +65,18 @@ def fit_model(request: TrainRequest, context: Context) -> tuple[ModelSummary, Pa
 
 
 def _describe_features(fitted: Fitted, schema: Schema) -> list[Feature]:
-    found = zip(
-        fitted.statistics.aucs.tolist(),
-        fitted.weights.tolist(),
-        fitted.selected().tolist(),
-        strict=True,
-    )
-    by_name = {
-        name: Feature(
+    found = (fitted.statistics.aucs, fitted.weights, fitted.selected())
+    aucs, weights, used = (values[schema.positions].tolist() for values in found)
+    return [
+        Feature(
             name=name,
             type="categorical" if name in schema.categories else "numeric",
             auc=auc,
             weight=weight,
             selected=selected,
         )
-        for name, (auc, weight, selected) in zip(schema.computed_order, found, strict=True)
-    }
-    return [by_name[name] for name in schema.names]
+        for name, auc, weight, selected in zip(schema.names, aucs, weights, used, strict=True)
+    ]
 
 
 def _feature_warnings(fitted: Fitted, schema: Schema) -> list[Notice]:

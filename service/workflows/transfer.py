@@ -1,7 +1,5 @@
 """Exporting a model, and importing one."""
 
-from collections import Counter
-
 from api_schemas.documents import ModelDocument
 from api_schemas.estimators import Estimator
 from api_schemas.models import Model, ModelSummary
@@ -11,6 +9,7 @@ from service.context import Context
 from service.errors import invalid, no_effect, show
 from service.settings import Settings
 from service.tables.labels import Classes, find_classes, read_labels
+from service.tables.numbers import refuse_repeats
 from service.workflows.estimators import resolve_estimator
 from service.workflows.parameter_checks import check_parameters
 from service.workflows.registry import load, register
@@ -63,9 +62,7 @@ def _read_classes(document: ModelDocument, settings: Settings) -> Classes:
 def _read_names(document: ModelDocument, settings: Settings) -> list[str]:
     names = [feature.name for feature in document.features]
     settings.check("max_features", len(names), "features", ("features",))
-    if len(set(names)) < len(names):
-        repeated = show(Counter(names).most_common(1)[0][0])
-        raise invalid("duplicate_feature", ("features",), f"repeats {repeated}. Rename one.")
+    refuse_repeats(names, ("features",), "duplicate_feature", "Rename one.")
     return names
 
 

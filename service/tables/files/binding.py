@@ -18,8 +18,10 @@ RequestType = TypeVar("RequestType", bound=BaseModel)
 
 _FIELD_OF = {"target": "y"}
 _ONE_COLUMN = ("target", "y_true", "y_pred", "y_score", "sample_weight", "groups")
-_INLINE = ("X", "records", "feature_names", "y", "y_true", "y_pred", "y_score", "y_proba")
-_ALSO_INLINE = ("confusion_matrix", "candidates")
+_INLINE = (
+    *("X", "records", "feature_names", "y"),
+    *("y_true", "y_pred", "y_score", "y_proba", "confusion_matrix", "candidates"),
+)
 
 
 def read_label(text: str, column: FileColumn) -> Any:
@@ -89,7 +91,7 @@ def bind(
         bound["X"] = _features(source, bound, loc)
         if isinstance(named, TrainingColumns) and not hasattr(request, "groups"):
             bound.pop("groups", None)
-    for field in (*bound, *_INLINE, *_ALSO_INLINE):
+    for field in (*bound, *_INLINE):
         if getattr(request, field, None) is not None:
             message = "cannot go with `dataset`, which stands in for it. Send one of them."
             raise invalid("conflicting_fields", (field,), message)

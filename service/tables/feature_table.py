@@ -1,0 +1,198 @@
+"""`X`, `records` or a file as named columns of cells."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain, count
+from typing import Any, NamedTuple, cast
+
+import numpy as np
+
+from api_schemas.tables import FeatureRows
+from service.compute.arrays import Floats
+from service.errors import InvalidInputError, Location, invalid, no_effect, show, show_some
+from service.settings import Settings
+from service.tables.feature_schema import Schema
+from service.tables.files.features import name_for_model, read_cells
+from service.tables.files.source import FileColumns
+from service.tables.numbers import (
+    NUMBER_TYPES,
+    check_not_empty,
+    first_outside,
+    refuse_repeats,
+    row_width,
+)
+
+_NULL = frozenset({type(None)})
+CATEGORY_TYPES = frozenset({str, bool})
+NUMERIC_TYPES = NUMBER_TYPES | _NULL
+_CELL_TYPES = NUMERIC_TYPES | CATEGORY_TYPES
+
+
+class Column(NamedTuple):
+    """One feature's cells as sent. `key` finds the cell within a row."""
+
+    field: str
+    key: str | int
+    name: str
+    cells: Sequence[Any]
+    types: frozenset[type]
+
+    def refuse(self, code: str, row: int, mend: str) -> InvalidInputError:
+        loc: Location = (self.field, row, self.key)
+        return invalid(code, loc, f"is {show(self.cells[row])}{mend}")
+
+
+@dataclass(frozen=True)
+class Table:
+    """`numbers` is the whole table, (columns, rows), if it is known to hold nothing else."""
+
+    field: str
+    n_rows: int
+    columns: Mapping[str, Column]
+    is_named: bool
+    numbers: Floats | None = None
+
+
+@dataclass(frozen=True)
+class _RowCells(Mapping[str, Column]):
+    """Cells row after row. A column is cut out only when asked for, as that is slow."""
+
+    field: str
+    places: Mapping[str, int]
+    cells: list[Any]
+
+    def __getitem__(self, name: str) -> Column:
+        place = self.places[name]
+        key = place if self.field == "X" else name
+        return _column(self.field, key, name, self.cells[place :: len(self.places)])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.places
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.places)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+
+def read_table(request: FeatureRows, settings: Settings, model: Schema | None = None) -> Table:
+    """`model` is the schema that the table is to be matched to, if any."""
+    rows: object = request.X
+    if isinstance(rows, FileColumns):
+        return _read_file(rows, getattr(request, "categorical", None) or [], model, settings)
+    if request.X is not None and request.records is not None:
+        raise invalid("conflicting_fields", ("records",), "cannot go with `X`. Send one of them.")
+    if request.records is not None:
+        if request.feature_names is not None:
+            raise no_effect(("feature_names",), "beside `records`, whose keys are the names")
+        return _read_records(request.records, settings)
+    if request.X is None:
+        raise invalid("missing_field", ("X",), "is needed, or else `records`.")
+    return _read_rows(request.X, request.feature_names, settings)
+
+
+def _check_size(field: str, rows: int, width: int, settings: Settings) -> None:
+    if width == 0:
+        raise invalid("empty_input", (field,), "has no columns. Send at least one feature.")
+    settings.check("max_features", width, "features", (field,))
+    settings.check("max_cells", rows * width, "cells (rows x features)", (field,))
+
+
+def _column(field: str, key: str | int, name: str, cells: Sequence[Any]) -> Column:
+    column = Column(field, key, name, cells, frozenset(map(type, cells)))
+    if not column.types <= _CELL_TYPES:
+        mend = ". Send a number, a string, a boolean or null."
+        raise column.refuse("invalid_cell", first_outside(cells, _CELL_TYPES), mend)
+    return column
+
+
+def _read_rows(rows: list[Any], names: list[str] | None, settings: Settings) -> Table:
+    width = row_width("X", rows)
+    _check_size("X", len(rows), width, settings)
+    if names is not None and len(names) != width:
+        raise invalid(
+            "length_mismatch",
+            ("feature_names",),
+            f"has {len(names):,} names, but `X` has {width:,} columns. Send one name a column.",
+        )
+    if names is not None:
+        refuse_repeats(names, ("feature_names",), "duplicate_feature", "Rename one.")
+    places = _default_places(width) if names is None else places_of(names)
+    return _to_table(_RowCells("X", places, list(chain.from_iterable(rows))), names is not None)
+
+
+def places_of(names: Iterable[str]) -> dict[str, int]:
+    return dict(zip(names, count()))
+
+
+@lru_cache(maxsize=16)
+def _default_places(width: int) -> Mapping[str, int]:
+    return places_of(f"x{index}" for index in range(width))
+
+
+def _to_table(columns: _RowCells, is_named: bool) -> Table:
+    cells, width = columns.cells, len(columns)
+    n_rows = len(cells) // width
+    # The first row alone gives most tables with categories away.
+    if all(NUMERIC_TYPES.issuperset(map(type, part)) for part in (cells[:width], cells)):
+        numbers = np.fromiter(cells, np.float64, len(cells)).reshape(n_rows, width)
+        return Table(columns.field, n_rows, columns, is_named, numbers.T)
+    return Table(columns.field, n_rows, {name: columns[name] for name in columns}, is_named)
+
+
+def _read_records(records: list[Any], settings: Settings) -> Table:
+    check_not_empty("records", records)
+    if set(map(type, records)) != {dict}:
+        row = first_outside(records, {dict})
+        mend = "Send each record as an object; lists go in `X`."
+        raise invalid("not_a_row", ("records", row), f"is {show(records[row])}. {mend}")
+    names = dict.fromkeys(chain.from_iterable(records))
+    _check_size("records", len(records), len(names), settings)
+    cells = list(chain.from_iterable(map(record.get, names) for record in records))
+    return _to_table(_RowCells("records", places_of(names), cells), is_named=True)
+
+
+def _read_file(
+    table: FileColumns, categorical: list[str], model: Schema | None, settings: Settings
+) -> Table:
+    _check_size("X", len(table), len(table.columns), settings)
+    if model is None:
+        found = {column.name: column for column in table.columns}
+        categories: dict[str, Any] = dict.fromkeys(categorical, ())
+    else:
+        found, categories = name_for_model(table, model.names), model.categories
+    wanted, columns = set(found if model is None else model.names), {}
+    for name, column in found.items():
+        cells = read_cells(column, categories.get(name)) if name in wanted else []
+        if isinstance(cells, np.ndarray):
+            columns[name] = Column("X", column.name, name, cast(Any, cells), NUMBER_TYPES)
+        else:
+            columns[name] = _column("X", column.name, name, cells)
+    return Table("X", len(table), columns, is_named=True)
+
+
+def match_columns(table: Table, names: list[str]) -> Table:
+    """The table, with a column under each of `names`."""
+    if list(table.columns) == names:
+        return table
+    if not table.is_named:
+        if len(table.columns) != len(names):
+            raise invalid(
+                "shape_mismatch",
+                (table.field,),
+                f"has {len(table.columns):,} columns, but the model takes {len(names):,}: "
+                f"{show_some(names)}. Send those in order, or name yours in `feature_names`.",
+            )
+        if isinstance(table.columns, _RowCells):
+            return replace(table, columns=replace(table.columns, places=places_of(names)))
+        return replace(table, columns=dict(zip(names, table.columns.values(), strict=True)))
+    if absent := [name for name in names if name not in table.columns]:
+        raise invalid(
+            "missing_feature",
+            (table.field,),
+            f"lacks {show_some(absent)}, which the model was trained on. "
+            "Send every feature, as null where it is missing.",
+        )
+    return table
