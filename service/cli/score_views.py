@@ -12,6 +12,7 @@ from api_schemas.metrics import ClassScores, MetricsResponse
 from api_schemas.uncertainty import Interval
 from service.cli.gates import describe_gate
 from service.cli.page import MOST_ROWS, Page, amount, label, number, span
+from service.compute.inference.intervals import CLASS_RATES
 from service.errors import show, show_some
 
 # Left to --json: each repeats another score, or is seldom read.
@@ -22,7 +23,6 @@ _HEADLINES_OF_MANY = ("accuracy", "balanced_accuracy", "f1_macro", "roc_auc_ovr"
 _LARGEST_MATRIX = 15
 _WIDEST_HEADERS = 60
 _CONFUSIONS_SHOWN = 15
-_RATES = ("precision", "recall", "f1")
 
 
 def main_scores(scores: Scores) -> list[str]:
@@ -143,12 +143,12 @@ def _per_class(page: Page, classes: Sequence[ClassScores], title: str) -> None:
     rows = [
         [
             label(scores.label),
-            *(estimate(getattr(scores, rate), scores.intervals, rate) for rate in _RATES),
+            *(estimate(getattr(scores, rate), scores.intervals, rate) for rate in CLASS_RATES),
             amount(scores.support),
         ]
         for scores in classes
     ]
-    page.table(title, ["class", *_RATES, "support"], rows)
+    page.table(title, ["class", *CLASS_RATES, "support"], rows)
 
 
 def _slices(page: Page, answer: MetricsResponse) -> None:

@@ -21,11 +21,7 @@ from service.tables.feature_table import (
     match_columns,
     places_of,
 )
-from service.tables.numbers import (
-    LARGEST_MAGNITUDE,
-    NUMBER_TYPES,
-    first_outside,
-)
+from service.tables.numbers import LARGEST_MAGNITUDE, NUMBER_TYPES, first_outside
 
 # The parser reads integers past 64 bits as floats, which would merge neighbouring codes.
 _INEXACT_FROM = 2.0**63

@@ -10,10 +10,9 @@ import numpy as np
 from api_schemas.assessment import AssessedRows, Assessment, Gate, GateResult, SliceGap, SliceScores
 from api_schemas.base import Notice
 from api_schemas.metrics import ClassScores
-from api_schemas.uncertainty import Interval
 from service.compute.arrays import Floats
-from service.compute.inference.bootstrap import Confidence, effective_size
-from service.compute.inference.intervals import CLASS_RATES, Intervals, find_intervals
+from service.compute.inference.bootstrap import effective_size
+from service.compute.inference.intervals import find_intervals
 from service.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSED, Requirement
 from service.compute.inference.results import Bounds
 from service.compute.metrics.evidence import Evidence
@@ -25,11 +24,13 @@ from service.tables.sampling import Sampling
 from service.tables.slices import Slicing, read_slicings
 from service.workflows.answers import amounts, or_null, to_interval, with_nulls
 from service.workflows.confidence import (
+    add_intervals,
     check_resampling,
-    echo,
     interval_caveats,
     read_requirements,
     resolve_confidence,
+    to_intervals,
+    wants_intervals,
 )
 
 _ENOUGH_ROWS = 30
@@ -75,36 +76,6 @@ def wants_assessment(request: AssessedRows) -> bool:
         request.gates,
     )
     return asked.count(None) < len(asked)
-
-
-def wants_intervals(request: AssessedRows) -> bool:
-    return request.confidence is not None or any(gate.on_interval for gate in request.gates or ())
-
-
-def add_intervals(
-    answer: Assessment,
-    rows: Rows,
-    evidence: Evidence,
-    confidence: Confidence,
-    per_class: Sequence[ClassScores] = (),
-) -> Intervals:
-    metrics = applicable(evidence)
-    found = find_intervals(rows, evidence, metrics, confidence, per_class=bool(per_class))
-    answer.confidence, answer.intervals = echo(confidence), to_intervals(found)
-    answer.warnings += interval_caveats(rows, found, confidence)
-    if found.per_class is not None:
-        for scores, bounds in zip(per_class, found.per_class.T.tolist(), strict=True):
-            scores.intervals = {
-                rate: to_interval(
-                    Bounds(low, high, "none" if isnan(low) else found.per_class_method)
-                )
-                for rate, (low, high) in zip(CLASS_RATES, bounds, strict=True)
-            }
-    return found
-
-
-def to_intervals(found: Intervals) -> dict[str, Interval]:
-    return {name: to_interval(bounds) for name, bounds in found.scores.items()}
 
 
 class Assessor(Generic[R]):

@@ -15,16 +15,16 @@ from service.context import Context
 from service.errors import required
 from service.settings import Settings
 from service.tables.predictions import read_predictions
-from service.workflows.assessment import add_intervals
 from service.workflows.comparisons import check_distinct, compare_pairs, find_metrics
 from service.workflows.confidence import (
+    add_intervals,
     check_resampling,
     echo,
     resolve_confidence,
     sample_caveats,
 )
-from service.workflows.datasets import takes_dataset
 from service.workflows.metrics import report, score_rows
+from service.workflows.stored_rows import takes_dataset
 
 _DEFAULTS = ("roc_auc", "roc_auc_ovr", "accuracy")
 # Working values: a test tallies two candidates at once, while all keep their columns.

@@ -1,7 +1,6 @@
 """What every comparison shares: the scores asked for, all pairs, and a winner if there is one."""
 
 from collections.abc import Callable, Collection, Sequence
-from difflib import get_close_matches
 from itertools import combinations
 
 import numpy as np
@@ -9,23 +8,9 @@ import numpy as np
 from api_schemas.uncertainty import Comparison
 from service.compute.inference.results import Difference, holm
 from service.compute.metrics.metric import Metric
-from service.compute.metrics.table import METRICS
-from service.errors import Location, invalid, show
+from service.errors import invalid, show
 from service.workflows.answers import or_null
-
-
-def find_metric(name: str, available: Collection[str], loc: Location) -> Metric:
-    if name in available:
-        return METRICS[name]
-    nearest = get_close_matches(name[:60].lower(), available, n=1, cutoff=0)
-    mend = f"The nearest available one is `{nearest[0]}`." if nearest else "Send that input."
-    cause = "no score"
-    if name in METRICS:
-        option = METRICS[name].option
-        needs = f"{METRICS[name].needs}, with `{option}`" if option else METRICS[name].needs
-        cause = f"not available here (it is computed from {needs})"
-    message = f"is {show(name)}, which is {cause}. {mend}"
-    raise invalid("unknown_metric", loc, message)
+from service.workflows.metric_names import find_metric
 
 
 def check_distinct(names: Sequence[str], field: str) -> None:

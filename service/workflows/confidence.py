@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
-from math import inf
+from math import inf, isnan
 
 import numpy as np
 
-from api_schemas.assessment import ConfidenceOptions, Constraint
+from api_schemas.assessment import AssessedRows, Assessment, ConfidenceOptions, Constraint
 from api_schemas.base import Notice
+from api_schemas.metrics import ClassScores
+from api_schemas.uncertainty import Interval
 from service.compute.inference.bootstrap import (
     Confidence,
     can_resample,
@@ -15,12 +17,16 @@ from service.compute.inference.bootstrap import (
     informative_size,
     steps_a_resample,
 )
-from service.compute.inference.intervals import BOOTSTRAP, Intervals
+from service.compute.inference.intervals import BOOTSTRAP, CLASS_RATES, Intervals, find_intervals
 from service.compute.inference.requirements import Requirement
+from service.compute.inference.results import Bounds
+from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.rows import Predictions, Rows, Task
+from service.compute.metrics.table import applicable
 from service.errors import invalid
 from service.settings import Settings
-from service.workflows.comparisons import find_metric
+from service.workflows.answers import to_interval
+from service.workflows.metric_names import find_metric
 
 # Below this many units outside the largest class, simulated coverage can fall under 92%.
 _ENOUGH_UNITS = 15
@@ -132,3 +138,33 @@ def interval_caveats(rows: Rows, found: Intervals, confidence: Confidence) -> li
         message = "max_error has no interval: a sample says nothing of larger errors."
         warnings.append(Notice(code="no_interval", message=message, metric="max_error"))
     return warnings
+
+
+def wants_intervals(request: AssessedRows) -> bool:
+    return request.confidence is not None or any(gate.on_interval for gate in request.gates or ())
+
+
+def add_intervals(
+    answer: Assessment,
+    rows: Rows,
+    evidence: Evidence,
+    confidence: Confidence,
+    per_class: Sequence[ClassScores] = (),
+) -> Intervals:
+    metrics = applicable(evidence)
+    found = find_intervals(rows, evidence, metrics, confidence, per_class=bool(per_class))
+    answer.confidence, answer.intervals = echo(confidence), to_intervals(found)
+    answer.warnings += interval_caveats(rows, found, confidence)
+    if found.per_class is not None:
+        for scores, bounds in zip(per_class, found.per_class.T.tolist(), strict=True):
+            scores.intervals = {
+                rate: to_interval(
+                    Bounds(low, high, "none" if isnan(low) else found.per_class_method)
+                )
+                for rate, (low, high) in zip(CLASS_RATES, bounds, strict=True)
+            }
+    return found
+
+
+def to_intervals(found: Intervals) -> dict[str, Interval]:
+    return {name: to_interval(bounds) for name, bounds in found.scores.items()}

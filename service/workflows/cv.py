@@ -29,12 +29,12 @@ from service.tables.predictions import PredictionTable
 from service.tables.training import TrainingTable, read_training_table
 from service.workflows.answers import to_interval, with_nulls
 from service.workflows.comparisons import check_distinct, compare_pairs, find_metrics
-from service.workflows.datasets import takes_dataset
 from service.workflows.fitting import Prepared, check_work, fold_work, prepare
 from service.workflows.fold_warnings import fold_warnings, undefined_warnings
 from service.workflows.folds import run_folds
 from service.workflows.metrics import score_table
 from service.workflows.splitting import Splitting, plan_splits
+from service.workflows.stored_rows import takes_dataset
 from service.workflows.training_warnings import training_warnings
 
 _LEVEL = 0.95

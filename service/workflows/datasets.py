@@ -1,13 +1,11 @@
-"""Storing files as datasets, and using those in place of a request's rows."""
+"""Previewing files, and storing, listing and deleting them as datasets."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import wraps
 from hashlib import file_digest
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 from pydantic import BaseModel
@@ -23,42 +21,11 @@ from api_schemas.files import (
 )
 from service.context import Context
 from service.deferred import pl
-from service.errors import UnavailableError
-from service.tables.files.binding import RequestType, bind
 from service.tables.files.reader import open_file
 from service.tables.files.source import Source
 
 _EXAMPLES = 10
 _ROWS_FOR_EXAMPLES = 10_000
-
-Answer = TypeVar("Answer")
-
-
-def takes_dataset(
-    workflow: Callable[[RequestType, Context], Answer],
-) -> Callable[[RequestType, Context], Answer]:
-    """Lets a request's `dataset` stand for its rows."""
-
-    @wraps(workflow)
-    def run(request: RequestType, context: Context) -> Answer:
-        named = getattr(request, "dataset", None)
-        if named is None:
-            return workflow(request, context)
-        with bind(request, _open_dataset(named.id, context), named) as filled:
-            return workflow(filled, context)
-
-    return run
-
-
-def _open_dataset(dataset_id: str, context: Context) -> Source:
-    context.settings.allow_slow_step()
-    description, path = context.datasets.get(dataset_id)
-    if not path.is_file():
-        detail = (
-            f"The file of dataset {dataset_id} is gone from SCOREFOLD_DATA_DIR. Upload it again."
-        )
-        raise UnavailableError("storage_unavailable", detail)
-    return Source(pl.scan_parquet(path, glob=False), Dataset.model_validate_json(description).rows)
 
 
 def _summarise(source: Source) -> list[ColumnSummary]:

@@ -11,7 +11,7 @@ from service.compute.metrics.thresholds import Objective, best_score, least_cost
 from service.compute.naive_bayes.fit import Options
 from service.errors import Location, invalid, no_effect, show, show_some
 from service.tables.labels import Classes
-from service.workflows.comparisons import find_metric
+from service.workflows.metric_names import find_metric
 
 _LIKELIHOOD = {"priors": Options.priors, "var_smoothing": Options.var_smoothing}
 _BY_AUC = {"sharpening": Options.sharpening, "feature_auc": Options.feature_auc, **_LIKELIHOOD}

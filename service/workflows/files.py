@@ -12,8 +12,8 @@ from service.context import Context
 from service.errors import InvalidInputError
 from service.tables.files.binding import RequestType, bind, read_label
 from service.tables.files.reader import open_file
-from service.workflows.datasets import Answer
 from service.workflows.metrics import score_predictions
+from service.workflows.stored_rows import Answer
 
 _PLAIN_OPTIONS = {
     "labels",

@@ -9,7 +9,8 @@ from service.compute.cross_validation.folds import Fold
 from service.errors import show
 from service.tables.training import TrainingTable
 from service.workflows.answers import warn_of_each
-from service.workflows.splitting import Splitting, lacking_class_warnings
+from service.workflows.split_warnings import lacking_class_warnings
+from service.workflows.splitting import Splitting
 
 
 def fold_warnings(table: TrainingTable, splitting: Splitting, folds: list[Fold]) -> list[Notice]:

@@ -25,8 +25,8 @@ from service.tables.predictions import PredictionTable, read_request
 from service.workflows.answers import amounts, or_null, with_nulls
 from service.workflows.assessment import Assessor, Scored, wants_assessment
 from service.workflows.curves import draw_curves, points_wanted
-from service.workflows.datasets import takes_dataset
 from service.workflows.metric_warnings import explain_matrix, explain_scores
+from service.workflows.stored_rows import takes_dataset
 
 _CLASS_RATES = RATES[:3]
 _CLASS_FIELDS = ("label", "support", "tp", "fp", "fn", "tn", *_CLASS_RATES)
@@ -41,15 +41,9 @@ def list_metrics() -> MetricCatalogue:
                 meaning=metric.meaning,
                 min=None if isinf(metric.low) else metric.low,
                 max=None if isinf(metric.high) else metric.high,
-                direction="zero"
-                if metric.ideal == 0
-                else "higher"
-                if metric.higher_is_better
-                else "lower",
+                direction=metric.direction,
                 tasks=[task.value for task in metric.tasks],
-                needs=f"{metric.needs}, with `{metric.option}`"
-                if metric.option
-                else metric.needs.value,
+                needs=metric.input_needed,
             )
             for metric in METRICS.values()
         ]

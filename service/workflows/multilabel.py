@@ -17,10 +17,11 @@ from service.tables.numbers import check_length, check_not_empty
 from service.tables.predictions import ZERO_DIVISION
 from service.tables.sampling import read_sampling
 from service.workflows.answers import with_nulls
-from service.workflows.assessment import Assessor, Scored, wants_intervals
-from service.workflows.datasets import takes_dataset
+from service.workflows.assessment import Assessor, Scored
+from service.workflows.confidence import wants_intervals
 from service.workflows.metric_warnings import explain_label_sets
 from service.workflows.metrics import per_class
+from service.workflows.stored_rows import takes_dataset
 
 # By measured memory, so that the default `max_cells` stays under 1 GB.
 _CELLS_A_ROW = 8

@@ -13,9 +13,9 @@ from service.errors import no_effect, show
 from service.tables.feature_table import read_table
 from service.tables.features import Matched, match_features
 from service.workflows.answers import warn_of_each
-from service.workflows.datasets import takes_dataset
 from service.workflows.documents import Predictor, to_predictor
 from service.workflows.registry import load
+from service.workflows.stored_rows import takes_dataset
 
 
 @lru_cache(maxsize=16)

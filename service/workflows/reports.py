@@ -7,8 +7,9 @@ from api_schemas.base import Notice
 from api_schemas.metrics import MetricsRequest, MetricsResponse
 from service.context import Context
 from service.errors import InvalidInputError
-from service.workflows.datasets import takes_dataset
+from service.workflows.confidence import wants_intervals
 from service.workflows.metrics import score_predictions
+from service.workflows.stored_rows import takes_dataset
 
 # Where a refusal points, and the addition that may have caused it.
 _BLAMED = {"confidence": "confidence", "confusion_matrix": "confidence", "curve_points": "curves"}
@@ -41,7 +42,7 @@ def detailed(request: MetricsRequest, context: Context) -> MetricsResponse:
 
 def _additions(request: MetricsRequest) -> dict[str, Any]:
     added: dict[str, Any] = {}
-    if request.confidence is None and not any(gate.on_interval for gate in request.gates or ()):
+    if not wants_intervals(request):
         added["confidence"] = ConfidenceOptions()
     if request.curves is None and (request.y_score is not None or request.y_proba is not None):
         added["curves"] = True

@@ -7,17 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from api_schemas.base import Notice
 from api_schemas.cv import CvOptions, FoldRows, SplitsRequest, SplitsResponse
-from service.compute.arrays import Bools, Ints
+from service.compute.arrays import Ints
 from service.compute.cross_validation.splits import ALWAYS_TRAIN, GROUPED, HOLDOUTS, Plan, Split
 from service.context import Context
 from service.errors import InvalidInputError, invalid, no_effect, required, show
 from service.settings import Settings
 from service.tables.labels import Label, LabelColumn, find_classes, read_labels
 from service.tables.numbers import check_length, read_whole_numbers
-from service.workflows.answers import warn_of_each
-from service.workflows.datasets import takes_dataset
+from service.workflows.split_warnings import lacking_class_warnings
+from service.workflows.stored_rows import takes_dataset
 
 _FOLDED = {"folds": 5, "repeats": 1, "shuffle": False, "seed": 0}
 _HELD_OUT = {"test_size": 0.25, "repeats": 1, "shuffle": True, "seed": 0}
@@ -172,47 +171,6 @@ def _check_holdout(test_size: float, y: Ints, labels: list[Label], strategy: str
             f"{least}. Change it, or send more rows.",
             "test_size",
         )
-
-
-def _mend_for_untested(plan: Plan, count: int) -> str:
-    """`count` is the number of rows of the class, or of groups that hold it."""
-    unit = "row" if plan.groups is None else "group"
-    if count == 1:
-        return f"The class is in one {unit} only: send more {unit}s of it."
-    if plan.strategy in HOLDOUTS:
-        return "Use `stratified_holdout`, with a larger `test_size` if need be."
-    if count < plan.folds:
-        return f"The class is in {count:,} {unit}s, enough for {count:,} folds at most."
-    stratified = {"kfold": "stratified", "group": "stratified_group"}.get(plan.strategy)
-    return f"Use `{stratified}`, which spreads each class." if stratified else "Use larger folds."
-
-
-def lacking_class_warnings(
-    plan: Plan, y: Ints, labels: list[Label], trained: Bools, tested: Bools
-) -> list[Notice]:
-    """`trained` and `tested` are (splits, classes); `y` indexes `labels`."""
-    present = np.bincount(y, minlength=len(labels)) > 0
-
-    def untested(index: int) -> Notice:
-        units = np.flatnonzero(y == index) if plan.groups is None else plan.groups[y == index]
-        message = (
-            f"{(~tested[:, index]).sum():,} of {len(tested):,} test folds hold no row of class "
-            f"{show(labels[index])}. Means cover the folds where a score is defined. "
-            + _mend_for_untested(plan, len(np.unique(units)))
-        )
-        return Notice(code="fold_lacks_class", message=message, label=labels[index])
-
-    def untrained(index: int) -> Notice:
-        message = (
-            f"{(~trained[:, index]).sum():,} of {len(trained):,} training folds hold no row of "
-            f"class {show(labels[index])}, so their models cannot predict it."
-        )
-        return Notice(code="training_lacks_class", message=message, label=labels[index])
-
-    warnings = warn_of_each(np.flatnonzero(present & ~trained.all(0)).tolist(), untrained)
-    if plan.strategy == "leave_one_out":
-        return warnings
-    return warn_of_each(np.flatnonzero(present & ~tested.all(0)).tolist(), untested) + warnings
 
 
 @takes_dataset

@@ -27,8 +27,6 @@ from service.settings import Settings
 from service.tables.labels import Classes
 from service.tables.predictions import read_predictions
 from service.workflows.answers import amounts, with_nulls
-from service.workflows.assessment import to_intervals
-from service.workflows.comparisons import find_metric
 from service.workflows.confidence import (
     check_resampling,
     check_sortable,
@@ -37,9 +35,11 @@ from service.workflows.confidence import (
     read_requirements,
     resolve_confidence,
     sample_caveats,
+    to_intervals,
 )
-from service.workflows.datasets import takes_dataset
+from service.workflows.metric_names import find_metric
 from service.workflows.metrics import score_rows
+from service.workflows.stored_rows import takes_dataset
 
 _DEFAULT_OBJECTIVE = "f1"
 _STEPS_A_CUT = 50

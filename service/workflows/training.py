@@ -12,11 +12,11 @@ from service.errors import invalid, show
 from service.tables.feature_schema import Schema
 from service.tables.training import read_training_table
 from service.workflows.answers import warn_of_each
-from service.workflows.datasets import takes_dataset
 from service.workflows.documents import to_parameters
 from service.workflows.estimators import describe_choice
 from service.workflows.fitting import check_work, prepare
 from service.workflows.registry import register
+from service.workflows.stored_rows import takes_dataset
 from service.workflows.training_warnings import training_warnings
 from service.workflows.validation import VALIDATION_FOLDS, validate
 

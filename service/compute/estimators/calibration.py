@@ -32,7 +32,7 @@ class Calibration:
 
 def fit_calibration(is_member: Bools, raw: Floats, weights: Floats | None) -> Calibration:
     """`raw` must be out-of-fold log-odds."""
-    # Imported here: they are slow to load.
+    # Imported here: it is slow to load.
     from scipy.optimize import minimize
 
     distinct, steps = np.unique(np.arcsinh(raw), return_inverse=True)

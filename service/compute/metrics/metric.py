@@ -63,6 +63,17 @@ class Metric:
     def part(self) -> str:
         return self.reads or _EVIDENCE_PART[self.needs]
 
+    @property
+    def direction(self) -> str:
+        """Which way is better."""
+        if self.ideal == 0:
+            return "zero"
+        return "higher" if self.higher_is_better else "lower"
+
+    @property
+    def input_needed(self) -> str:
+        return f"{self.needs}, with `{self.option}`" if self.option else self.needs.value
+
     def has_input(self, evidence: Evidence) -> bool:
         unnamed = self.of_positive and evidence.positive is None
         return getattr(evidence, self.part) is not None and not unnamed
