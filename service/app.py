@@ -14,6 +14,7 @@ from service.routes.access import AccessControl
 from service.routes.document import ERROR_RESPONSES, complete
 from service.routes.observation import Observation
 from service.routes.problems import answer_errors_as_problems
+from service.routes.shortcut import Shortcut
 from service.settings import QuickSettings, Settings
 from service.workers.pool import Pool
 
@@ -53,6 +54,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.state.context, app.state.pool = context, pool
     app.state.quick_context = context.under(QuickSettings(**dict(context.settings)))
     answer_errors_as_problems(app)
+    app.add_middleware(Shortcut, routers=[module.router for module in _ROUTES])
     app.add_middleware(AccessControl, settings=context.settings)
     app.add_middleware(Observation)
     for module in _ROUTES:

@@ -8,9 +8,9 @@ from time import perf_counter
 from typing import Any
 
 GROWTH = 10
-_LEAST_TIMINGS, _MOST_ROUNDS = 3, 15
-# A side is timed again until it has had this long, so a slow peer gets few repeats.
-_SECONDS_A_SIDE = 2.0
+_LEAST_ROUNDS, _MOST_ROUNDS = 3, 15
+# Rounds go on for this long, so slow work gets few.
+_SECONDS = 20.0
 
 
 @dataclass(frozen=True)
@@ -81,10 +81,11 @@ def measure_growth(load: Load) -> Growth:
 def best_seconds(*sides: Callable[[], Any]) -> list[float]:
     """The best wall time of each. They take turns, so that a busy moment slows them alike."""
     timings: list[list[float]] = [[] for _ in sides]
-    for _ in range(_MOST_ROUNDS):
+    for done in range(_MOST_ROUNDS):
+        if done >= _LEAST_ROUNDS and sum(map(sum, timings)) > _SECONDS:
+            break
         for side, taken in zip(sides, timings, strict=True):
-            if len(taken) < _LEAST_TIMINGS or sum(taken) < _SECONDS_A_SIDE:
-                taken.append(_seconds(side))
+            taken.append(_seconds(side))
     return [min(taken) for taken in timings]
 
 

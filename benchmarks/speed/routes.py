@@ -14,7 +14,7 @@ from benchmarks.speed import servers
 from benchmarks.speed.race import GROWTH, Growth, Race, best_seconds
 from benchmarks.speed.servers import request
 
-_ROWS = 1_000_000
+_ROWS, _REQUESTS = 1_000_000, 100
 _NAMES = np.array(["bird", "cat", "dog", "fish", "horse"])
 _BASELINE = "baseline service"
 # Room for ten times the rows.
@@ -77,13 +77,13 @@ def races() -> Iterator[Race]:
         def sides(to_us: bytes, to_them: bytes, times: int = 1) -> tuple[Any, Any]:
             return partial(ours.send, to_us, times), partial(theirs.send, to_them, times)
 
-        work, small = "`/metrics`, 100 rows, 500 requests", _integers(100)
-        pair = sides(small, _integers(100, "/integers"), 500)
+        work, small = "`/metrics`, 100 rows, 100 requests", _integers(100)
+        pair = sides(small, _integers(100, "/integers"), _REQUESTS)
         yield Race(work, _BASELINE, 30, *pair, _same_scores)
-        pair = sides(small, request("/ready"), 500)
+        pair = sides(small, request("/ready"), _REQUESTS)
         yield Race(work, "empty FastAPI route", 1 / 3, *pair, _nothing_to_compare)
 
-        integers = _integers(_ROWS, "/integers")
+        integers, strings = _integers(_ROWS, "/integers"), _strings(_ROWS, "/strings")
         for work, target, to_us, to_them in (
             ("`/metrics`, 1M integer labels, JSON", 10, _integers(_ROWS), integers),
             (
@@ -104,8 +104,8 @@ def races() -> Iterator[Race]:
         model = {"name": "model", "estimator": {"algorithm": "nb"}}
         ours.send(request("/models", orjson.dumps(table | model)))
         row = request("/predict", orjson.dumps({"model": "model", "X": rows[:1]}))
-        work, peer = "`/predict`, one row, 500 requests", "FastAPI round GaussianNB"
-        yield Race(work, peer, 1, *sides(row, row, 500), _same_predictions)
+        work, peer = "`/predict`, one row, 100 requests", "FastAPI round GaussianNB"
+        yield Race(work, peer, 1, *sides(row, row, _REQUESTS), _same_predictions)
 
 
 def growths() -> Iterator[tuple[Growth, int]]:

@@ -78,6 +78,11 @@ class JsonRoute(APIRoute):
     to FastAPI.
     """
 
+    @property
+    def is_self_contained_post(self) -> bool:
+        takes_body = "body" in signature(self.endpoint).parameters
+        return takes_body and self.methods == {"POST"} and not self.dependant.path_params
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         body = signature(self.endpoint).parameters.get("body")
         if body is None:

@@ -16,6 +16,7 @@ from service.errors import Location, ScorefoldError, TooSlowError, describe_loca
 from service.problems import problem, to_problem
 
 MEDIA_TYPE = "application/problem+json"
+REFUSALS = (ScorefoldError, RequestValidationError)
 _MOST_ERRORS = 20
 # Where the same work has more time.
 _JOB_ADVICE = {
@@ -62,7 +63,9 @@ def respond(error: Problem, headers: Mapping[str, str] | None = None) -> Respons
     return response
 
 
-async def _refusal(request: Request, error: ScorefoldError) -> Response:
+async def refuse(request: Request, error: ScorefoldError | RequestValidationError) -> Response:
+    if isinstance(error, RequestValidationError):
+        return respond(field_problem(error.errors()))
     refusal = to_problem(error)
     if isinstance(error, TooSlowError) and (advice := _JOB_ADVICE.get(request.scope["route"].path)):
         refusal.detail += f" {advice}"
@@ -87,10 +90,6 @@ def field_problem(found: Sequence[Mapping[str, Any]], within: Location = ()) -> 
     return problem(422, codes.get(found[0]["type"], "invalid_field"), detail, errors)
 
 
-async def _invalid_fields(_request: Request, error: RequestValidationError) -> Response:
-    return respond(field_problem(error.errors()))
-
-
 async def _routing_failure(request: Request, error: HTTPException) -> Response:
     path = request.scope["path"]
     if error.status_code == HTTPStatus.METHOD_NOT_ALLOWED:
@@ -113,6 +112,6 @@ async def _routing_failure(request: Request, error: HTTPException) -> Response:
 
 
 def answer_errors_as_problems(app: FastAPI) -> None:
-    app.exception_handler(ScorefoldError)(_refusal)
-    app.exception_handler(RequestValidationError)(_invalid_fields)
+    for kind in REFUSALS:
+        app.exception_handler(kind)(refuse)
     app.exception_handler(HTTPException)(_routing_failure)

@@ -68,8 +68,13 @@ def _only_strings(values: Sequence[Any]) -> pl.Series | None:
 
 
 def factorise_strings(strings: pl.Series) -> tuple[list[str], Integers]:
-    distinct = strings.unique(maintain_order=True)
-    return distinct.to_list(), strings.cast(pl.Enum(distinct)).to_physical().to_numpy()
+    # The first rows usually hold every value, which saves a pass over the rest.
+    for searched in (strings.head(_CHUNK_ROWS), strings):
+        distinct = searched.unique(maintain_order=True)
+        codes = strings.cast(pl.Enum(distinct), strict=False)
+        if not codes.has_nulls():
+            break
+    return distinct.to_list(), codes.to_physical().to_numpy()
 
 
 def factorise_integers(integers: Integers) -> tuple[list[int], Integers]:

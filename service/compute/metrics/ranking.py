@@ -140,7 +140,9 @@ def _step_edges(rising: Floats, distinct: Floats) -> Ints:
 
 
 def _sorted(scores: Floats, weights: Floats | None, among: Bools) -> tuple[Floats, Floats | None]:
-    chosen = scores.compress(among)
+    # A mask copies whole runs, and is the quicker while those are long.
+    is_most = np.count_nonzero(among) > 0.9 * len(among)
+    chosen = scores[among] if is_most else scores.compress(among)
     if weights is None:
         chosen.sort()
         return chosen, None

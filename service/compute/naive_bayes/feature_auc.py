@@ -59,11 +59,11 @@ def _rankings(plain: NaiveBayes, table: Features, tested: Ints) -> Iterator[tupl
 
 def _rank_by_distance(values: Floats, means: Floats, stds: Floats) -> Floats:
     """Rises with the log-ratio of the second Gaussian to the first, and takes half the passes."""
-    ranking, step = np.empty(len(values)), BLOCK // 4
+    ranking, step, scales = np.empty(len(values)), BLOCK // 4, 1 / stds[:, None]
     with np.errstate(over="ignore", invalid="ignore"):
         for start in range(0, len(values), step):
             squares = values[start : start + step] - means[:, None]
-            squares /= stds[:, None]
+            squares *= scales
             squares *= squares
             np.subtract(squares[0], squares[1], out=ranking[start : start + step])
     # A missing value ranks where the log-ratio is 0.
