@@ -1,0 +1,76 @@
+"""What the server holds, for generated requests to refer to."""
+
+from random import Random
+
+from tests.contract.calls import post
+from tests.fuzz import uploads
+from tests.jobs.calls import QUICK, reaches, submit, wait_for
+
+NAME, ALIAS = "kept", "live"
+TABLE = {"X": [[i, "ab"[i % 2]] for i in range(20)], "y": [0, 0, 1, 0] * 3 + [1] * 8}
+SLOW = {**TABLE, "estimator": {"algorithm": "random_forest"}, "cv": {"repeats": 4}}
+
+
+class Store:
+    """`models`, `datasets` and `jobs` hold answers, and grow as requests succeed."""
+
+    def __init__(self, client):
+        self.client = client
+        self.metrics = [metric["name"] for metric in client.get("/metrics").json()["items"]]
+        self.models = [post(client, "/models", {**TABLE, "name": NAME}, 201)]
+        self.set_alias()
+        content = uploads.as_csv(Random(0), uploads.PLAIN_TABLE)
+        self.datasets = [client.post("/datasets", content=content).raise_for_status().json()]
+        finished = reaches(client, submit(client, "/metrics", QUICK), "succeeded")
+        cancelled = client.delete(f"/jobs/{submit(client, '/cv', SLOW)['id']}")
+        self.jobs = [finished, cancelled.raise_for_status().json()]
+
+    def set_alias(self):
+        self.client.put(f"/models/{NAME}/aliases/{ALIAS}", json={"version": 1}).raise_for_status()
+
+    def remember(self, response):
+        if response.status_code in (201, 202):
+            kind = response.headers["location"][0].split("/")[1]
+            getattr(self, kind).append(response.json())
+
+    def ref(self, rng):
+        if rng.random() < 0.2:
+            return rng.choice((NAME, f"{NAME}:1", f"{NAME}@{ALIAS}")), self.models[0]
+        model = rng.choice(self.models)
+        return model["id"], model
+
+    def export(self, rng):
+        return self.client.get(f"/models/{self.ref(rng)[0]}/export").json()
+
+    def new_dataset(self, rng):
+        """Its id and its table, whose columns are named for the fields that they suit."""
+        table = uploads.table(rng)
+        response = self.client.post("/datasets", content=uploads.as_parquet(rng, table))
+        return (response.json() if response.is_success else self.datasets[0])["id"], table
+
+    def path_parameters(self, rng, operation):
+        """Values that hit. A DELETE gets something of its own to delete."""
+        deleting = operation.method.upper() == "DELETE"
+        if "{ref}" in operation.path:
+            body = {**TABLE, "validate": False}
+            ref = post(self.client, "/models", body, 201)["id"] if deleting else self.ref(rng)[0]
+            return {"ref": ref}
+        if "{alias}" in operation.path:
+            self.set_alias()
+            return {"name": NAME, "alias": ALIAS}
+        if "{name}" in operation.path:
+            return {"name": NAME}
+        if operation.path.startswith("/jobs/{id}"):
+            return {"id": rng.choice(rng.choice((self.jobs[:2], self.jobs)))["id"]}
+        if "{id}" in operation.path:
+            return {"id": self.new_dataset(rng)[0] if deleting else rng.choice(self.datasets)["id"]}
+        return {}
+
+    def finished_jobs(self):
+        """Waits for every job. A fault in one is no 5xx, but its `error`."""
+
+        def finished(job):
+            now = self.client.get(f"/jobs/{job['id']}").raise_for_status().json()
+            return now["finished_at"] and now
+
+        return [wait_for(lambda job=job: finished(job)) for job in self.jobs]

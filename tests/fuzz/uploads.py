@@ -1,0 +1,90 @@
+"""Small files in each format, and queries that name their columns."""
+
+import csv
+import gzip
+import io
+import json
+
+import polars as pl
+import xlsxwriter
+
+from tests.fuzz import columns
+
+PLAIN_TABLE = {"y_true": [0, 1, 1, 0], "y_pred": [0, 1, 0, 0]}
+
+
+def table(rng):
+    n, classes = columns.row_count(rng), columns.classes(rng)
+    shares = zip(*columns.probabilities(rng, n, len(classes)), strict=True)
+    return {
+        "y_true": columns.labels(rng, classes, n),
+        "y_pred": columns.labels(rng, classes, n),
+        "y_score": columns.numbers(rng, n),
+        "sample_weight": columns.weights(rng, n),
+        "groups": columns.groups(rng, n),
+        "region": columns.feature(rng, n, numeric=False),
+        "amount": columns.feature(rng, n, numeric=True),
+        **{f"p{j}": list(column) for j, column in enumerate(shares)},
+    }
+
+
+def probability_columns(table):
+    return [name for name in table if name.startswith("p")]
+
+
+def _rows(table):
+    return zip(*table.values(), strict=True)
+
+
+def as_csv(rng, table):
+    text = io.StringIO()
+    csv.writer(text, delimiter=rng.choice(",,;\t|")).writerows([table, *_rows(table)])
+    return text.getvalue().encode(rng.choice(("utf-8", "utf-8", "utf-8-sig", "utf-16", "gb18030")))
+
+
+def _as_gzip(rng, table):
+    return gzip.compress(as_csv(rng, table), mtime=0)
+
+
+def _as_json_lines(_rng, table):
+    return "\n".join(json.dumps(dict(zip(table, r, strict=True))) for r in _rows(table)).encode()
+
+
+def as_parquet(_rng, table):
+    file = io.BytesIO()
+    pl.DataFrame(table, strict=False).write_parquet(file)
+    return file.getvalue()
+
+
+def _as_arrow(_rng, table):
+    return pl.DataFrame(table, strict=False).write_ipc(None).getvalue()
+
+
+def _as_xlsx(_rng, table):
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for index, row in enumerate([list(table), *_rows(table)]):
+            sheet.write_row(index, 0, row)
+    return file.getvalue()
+
+
+def file_and_query(rng, query, scoring):
+    """Of the generated options, those for reading are mostly dropped: few suit a given file."""
+    made = table(rng)
+    write = rng.choice((as_csv, as_csv, _as_gzip, _as_json_lines, as_parquet, _as_arrow, _as_xlsx))
+    content = write(rng, made)
+    if rng.random() < 0.15:
+        at = rng.randrange(len(content))
+        content = content[:at] + rng.choice((b"", rng.randbytes(1) + content[at + 1 :]))
+    reading = ("header", "delimiter", "decimal", "encoding", "null_values", "skip_rows", "sheet")
+    query = {k: v for k, v in query.items() if k not in reading or rng.random() < 0.2}
+    if scoring:
+        named = {name: name for name in ("y_pred", "y_score", "sample_weight", "groups")}
+        named |= {"y_proba": probability_columns(made), "slice": ["region"]}
+        named["positive_label"] = str(made["y_true"][0])
+        query = {k: v for k, v in query.items() if k not in (*named, "labels")}
+        output = rng.choice(("y_pred", "y_score", "y_proba"))
+        query |= {k: v for k, v in named.items() if k == output or rng.random() < 0.25}
+        query["y_true"] = "y_true"
+    return content, query
