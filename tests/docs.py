@@ -10,6 +10,7 @@ from tests.server import ROOT
 
 
 def blocks(page, language):
+    """`page` is a path from docs/."""
     text = (ROOT / "docs" / page).read_text()
     return re.findall(rf"^```{language}\n(.*?)^```$", text, re.DOTALL | re.MULTILINE)
 

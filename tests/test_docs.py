@@ -1,6 +1,8 @@
 import json
 import re
+import sys
 
+import pytest
 from sklearn.metrics import precision_recall_curve
 
 from scripts import score_table
@@ -53,3 +55,16 @@ def test_every_link_between_pages_leads_somewhere():
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
     assert [p.name for p in (ROOT / "docs").glob("*.md") if f"docs/{p.name}" not in readme] == []
+
+
+def test_the_readmes_commands(server, tmp_path):
+    """`make installs` runs its first block, which builds what this process runs in."""
+    _, *commands = blocks("../README.md", "sh")
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    (tmp_path / ".venv").symlink_to(sys.prefix)
+    script = "".join(commands).replace("breast_cancer.py", f"breast_cancer.py {server.url}")
+    finished = run_commands([script], server, tmp_path)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    answer, _ = json.JSONDecoder().raw_decode(finished.stdout)
+    assert answer["scores"]["roc_auc"] == pytest.approx(8 / 9)
+    assert "roc_auc" in (tmp_path / "report.html").read_text()

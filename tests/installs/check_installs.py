@@ -1,10 +1,11 @@
 """Installs the last commit as a user would, and uses it from another folder: `make installs`.
 
-No lock file is used, so only the declared dependencies come, at their newest.
+pip is given no lock file, so only the declared dependencies come, at their newest.
 """
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -13,6 +14,7 @@ import httpx
 import polars as pl
 import pytest
 
+from scripts.generate import DOCUMENT
 from tests.server import ROOT, becomes_ready, free_port
 
 PYTHON = os.environ.get("INSTALL_PYTHON") or sys.executable
@@ -100,3 +102,20 @@ def test_a_job_trains_a_model_that_predicts(client):
 @pytest.mark.parametrize("path", ["/", "/assets/page.js", "/docs", "/assets/swagger-ui.css"])
 def test_the_pages_are_served(client, path):
     assert client.get(path).is_success
+
+
+def test_a_fresh_clone_serves_with_one_command(tmp_path):
+    run("git", "clone", ROOT, ".", cwd=tmp_path)
+    port = free_port()
+    command = ["make", "run", f"PYTHON={PYTHON}", f"ARGS=--port {port}"]
+    run("make", ".venv/.runtime", f"PYTHON={PYTHON}", cwd=tmp_path)
+    with (
+        subprocess.Popen(command, cwd=tmp_path, env=ENVIRONMENT, process_group=0) as make,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120, trust_env=False) as opened,
+    ):
+        try:
+            assert becomes_ready(make, opened)
+            assert opened.get("/openapi.json").json() == json.loads(DOCUMENT.read_text())
+        finally:
+            os.killpg(make.pid, signal.SIGINT)
+    assert run("git", "status", "--porcelain", cwd=tmp_path) == ""
