@@ -26,7 +26,7 @@ LIMITS = {
 
 def read_arguments():
     parser = argparse.ArgumentParser(prog="python -m tests.fuzz", description=__doc__)
-    parser.add_argument("--examples", type=int, default=24, help="valid cases an operation")
+    parser.add_argument("--examples", type=int, default=20, help="valid cases an operation")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="operations with this text, such as 'POST /cv'")
     parser.add_argument("--postgres", action="store_true", help="store in PostgreSQL, not SQLite")

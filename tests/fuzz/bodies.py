@@ -115,8 +115,11 @@ class Filler:
         self._assess(body)
 
     def splits(self, body):
+        self.n += self.rng.choice((0, 10, 20, 20))
         body["y"] = self._labels()
         cv = body.get("cv") or {}
+        if cv.get("strategy") is None and cv.get("folds") is None and "cv" in body:
+            body["cv"] = cv = {**cv, "folds": 2}
         if "group" in (cv.get("strategy") or ""):
             body["groups"] = columns.groups(self.rng, self.n)
         if cv.get("strategy") == "predefined":
@@ -152,11 +155,10 @@ class Filler:
             estimator["max_iter"] = self.rng.choice((1, 3))
 
     def training(self, body):
-        self.n += self.rng.choice((0, 10, 20))
         names = self.rng.sample(FEATURE_NAMES, self.rng.choice((1, 2, 3)))
+        self.splits(body)
         self._features(body, {name: self._chance(0.7) for name in names})
         self._name_classes(body)
-        self.splits(body)
         if self._chance(0.35):
             body["sample_weight"] = columns.weights(self.rng, self.n)
         if self._chance(0.1):

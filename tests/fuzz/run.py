@@ -25,7 +25,7 @@ CHECKS = [
 ]
 _MOST_RETRIES = 8
 # Without one of these, a request is only refused again.
-_NEEDED = {"y_true", "y", "X", "records", "model", "parameters", "estimators", "candidates"}
+_NEEDED = {"y_true", "y", "X", "records", "dataset", "parameters", "estimators", "candidates"}
 
 
 def generate(operation, mode, examples, seed):
