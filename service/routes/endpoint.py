@@ -1,6 +1,6 @@
 """What endpoints are written with."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 from typing import Annotated, Any
 
@@ -12,6 +12,8 @@ from service.context import Context
 from service.workers.pool import Pool
 
 Work = Callable[[Context], Response | BaseModel]
+# Runs work in a worker process, which serialises the answer too.
+InWorker = Callable[[Work], Awaitable[Response]]
 
 
 async def _context(request: Request) -> Context:
@@ -19,14 +21,14 @@ async def _context(request: Request) -> Context:
     return context
 
 
-async def _place_in_pool(request: Request) -> AsyncIterator[Pool]:
+async def _place_in_pool(request: Request) -> AsyncIterator[InWorker]:
     pool: Pool = request.app.state.pool
     with pool.place():
-        yield pool
+        yield lambda work: pool.run(partial(_answer, work), request.is_disconnected)
 
 
 AppContext = Annotated[Context, Depends(_context)]
-PlaceInPool = Annotated[Pool, Depends(_place_in_pool, scope="function")]
+PlaceInPool = Annotated[InWorker, Depends(_place_in_pool, scope="function")]
 IdempotencyKey = Annotated[
     str | None,
     Header(
@@ -57,11 +59,6 @@ def to_response(answer: Response | BaseModel) -> Response:
 
 def _answer(work: Work, context: Context) -> Response:
     return to_response(work(context))
-
-
-async def in_worker(pool: PlaceInPool, work: Work) -> Response:
-    """The answer is serialised there too."""
-    return await pool.run(partial(_answer, work))
 
 
 def misplaced(loc: tuple[str, ...], message: str) -> RequestValidationError:

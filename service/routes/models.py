@@ -12,7 +12,6 @@ from service.routes.endpoint import (
     IdempotencyKey,
     PlaceInPool,
     creates,
-    in_worker,
     refuse_body,
     refuse_query,
     reply,
@@ -90,9 +89,9 @@ def list_aliases(name: ModelName, context: AppContext) -> AliasList:
 
 
 @router.get("/models/{ref}/export", response_model=ModelDocument, dependencies=_NO_QUERY)
-async def export_model(ref: Ref, pool: PlaceInPool) -> Response:
+async def export_model(ref: Ref, in_worker: PlaceInPool) -> Response:
     """One version as a JSON document, which `POST /models/import` takes as it is."""
-    return await in_worker(pool, partial(transfer.export_model, ref))
+    return await in_worker(partial(transfer.export_model, ref))
 
 
 # No ref takes a POST, so a model may be named "import".

@@ -9,7 +9,7 @@ from api_schemas.files import FileScoring
 from api_schemas.metrics import MetricsRequest
 from service import reports
 from service.context import Context
-from service.routes.endpoint import AppContext, PlaceInPool, in_worker, refuse_query
+from service.routes.endpoint import AppContext, PlaceInPool, refuse_query
 from service.routes.json_route import JsonRoute
 from service.routes.models import Ref
 from service.routes.upload import TAKES_A_FILE, Upload
@@ -44,6 +44,6 @@ def _model_report(ref: str, context: Context) -> Response:
 
 
 @router.get("/models/{ref}/report", dependencies=[Depends(refuse_query)], **_HTML)
-async def report_on_model(ref: Ref, pool: PlaceInPool) -> Response:
+async def report_on_model(ref: Ref, in_worker: PlaceInPool) -> Response:
     """A model's feature weights, validation and warnings, as a self-contained page."""
-    return await in_worker(pool, partial(_model_report, ref))
+    return await in_worker(partial(_model_report, ref))

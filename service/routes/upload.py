@@ -13,11 +13,10 @@ from pydantic import BaseModel
 
 from service.context import Context
 from service.routes.body import counted_chunks, is_gzipped, spooled
-from service.routes.endpoint import AppContext, PlaceInPool, in_worker
+from service.routes.endpoint import AppContext, InWorker, PlaceInPool
 from service.routes.problems import UnsupportedBodyError
 from service.tables.files.limits import check_bytes
 from service.tables.files.reader import damaged
-from service.workers.pool import Pool
 from service.workers.worker import WorkerDiedError
 
 Options = TypeVar("Options", bound=BaseModel)
@@ -51,11 +50,11 @@ def _read(
 @dataclass(frozen=True)
 class UploadedFile:
     path: Path
-    pool: Pool
+    in_worker: InWorker
 
     async def read_with(self, work: FileWork[Options], options: Options) -> Response:
         try:
-            return await in_worker(self.pool, partial(_read, work, self.path, options))
+            return await self.in_worker(partial(_read, work, self.path, options))
         except WorkerDiedError as error:
             # A crash is polars meeting a wrong length. A kill is none of the file's doing.
             if error.signal in (SIGABRT, SIGBUS, SIGSEGV):
@@ -64,7 +63,7 @@ class UploadedFile:
 
 
 async def _spool(
-    request: Request, context: AppContext, pool: PlaceInPool
+    request: Request, context: AppContext, in_worker: PlaceInPool
 ) -> AsyncIterator[UploadedFile]:
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         raise UnsupportedBodyError(
@@ -76,7 +75,7 @@ async def _spool(
     is_gzipped(request)
     chunks = counted_chunks(request, lambda size: check_bytes(size, context.settings))
     async with spooled(chunks) as path:
-        yield UploadedFile(path, pool)
+        yield UploadedFile(path, in_worker)
 
 
 Upload = Annotated[UploadedFile, Depends(_spool, scope="function")]

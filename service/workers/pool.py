@@ -55,7 +55,7 @@ class Pool:
     async def run(
         self,
         work: Callable[[Context], Result],
-        has_hung_up: Callable[[], Awaitable[bool]] | None = None,
+        has_hung_up: Callable[[], Awaitable[bool]],
     ) -> Result:
         """Work whose caller has hung up by its turn is dropped, or retries would pile up."""
         seconds = self._settings.max_request_seconds
@@ -65,7 +65,7 @@ class Pool:
         except TimeoutError:
             raise _overloaded(f"no worker came free in {seconds:g} seconds") from None
         try:
-            if has_hung_up is not None and await has_hung_up():
+            if await has_hung_up():
                 raise _AbandonedError("caller_gone", "The caller hung up while in the queue.")
         except BaseException:
             self._turns.release()

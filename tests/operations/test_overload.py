@@ -100,6 +100,16 @@ def test_work_is_dropped_if_its_caller_left_the_queue(guarded, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def test_an_upload_is_dropped_if_its_caller_left_the_queue(guarded):
+    before = guarded.client.get("/datasets").json()
+    with Held(guarded), Held(guarded):
+        with raw_post(guarded, "/datasets", len(CSV), CSV.encode()):
+            until(lambda: any(file.stat().st_size for file in guarded.temporary.glob("*/body")))
+        refused(guarded.client, "/cv", TINY, 503)
+    until_in_pool(guarded, 0)
+    assert guarded.client.get("/datasets").json() == before
+
+
 def test_a_killed_worker_costs_only_its_own_request(guarded):
     lost = figure(guarded, "workers_lost_total", reason="died")
     with ThreadPoolExecutor(1) as thread, Held(guarded, PADDING) as doomed, Held(guarded) as beside:
