@@ -22,7 +22,14 @@ async def health() -> Status:
 @router.get("/ready")
 def ready(context: AppContext) -> Status:
     """The store answers; 503 if it does not."""
-    context.models.check()
+    try:
+        context.models.check()
+    except UnavailableError as error:
+        # Anyone may ask here, and the cause can name the database's host and user.
+        if context.settings.has_keys:
+            detail = "The store does not answer. With a key, GET /models gives the cause."
+            raise UnavailableError(error.code, detail) from None
+        raise
     return Status(status="ok")
 
 

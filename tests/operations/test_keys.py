@@ -1,7 +1,12 @@
 import re
+import socket
 
 import pytest
 
+from service.context import Context
+from service.errors import UnavailableError
+from service.routes.operations import ready
+from service.settings import Settings
 from tests.contract.calls import problem
 from tests.operations.harness import FULL_KEY, READ_KEY, SECOND_KEY, SMALL, raw_post, status_from
 
@@ -126,3 +131,14 @@ def test_a_refusal_does_not_wait_for_the_body(guarded, path, key, status):
 def test_with_a_key_any_name_and_any_site_will_do(guarded):
     headers = {"Host": "scores.example", "Sec-Fetch-Site": "cross-site"}
     assert guarded.client.post("/metrics", json=SMALL, headers=headers).status_code == 200
+
+
+@pytest.mark.parametrize(("keys", "shown"), [("", True), (FULL_KEY, False)])
+def test_the_open_probe_keeps_the_databases_address_from_strangers(tmp_path, keys, shown):
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        url = f"postgresql://scorefold@127.0.0.1:{not_listening.getsockname()[1]}/scorefold"
+        with pytest.raises(UnavailableError) as refusal:
+            ready(Context(Settings(data_dir=tmp_path, database_url=url, api_keys=keys)))
+    assert refusal.value.code == "storage_unavailable"
+    assert ("127.0.0.1" in refusal.value.detail) is shown
