@@ -22,6 +22,7 @@ _POLL_SECONDS = 0.2
 _RENEW_SECONDS = 0.5
 _RETRY_SECONDS = 1
 _SWEEP_SECONDS = 60
+_HAND_BACK_SECONDS = 5
 
 
 class _LeaseLostError(Exception):
@@ -63,9 +64,15 @@ class Runner:
         self._stopping.set()
         log(logging.INFO, "jobs drain", seconds=self._settings.drain_seconds)
         for thread in self._threads:
-            thread.join()
-        for worker in self._workers:
-            worker.stop()
+            # A frozen database would hold a thread for ever. Its job comes back by its lease.
+            thread.join(self._drained_at + _HAND_BACK_SECONDS - monotonic())
+        if any(thread.is_alive() for thread in self._threads):
+            log(logging.WARNING, "jobs stop without an answer from the store")
+        for worker, thread in zip(self._workers, self._threads[1:], strict=True):
+            if thread.is_alive():
+                worker.interrupt()
+            else:
+                worker.stop()
 
     def _repeat(self, step: Callable[[], None], pause: float) -> None:
         """Outlasts any error. A job that was held meanwhile comes back when its lease ends."""
