@@ -71,7 +71,7 @@ def test_every_row_may_have_its_own_label():
     ],
 )
 def test_the_first_stray_value_among_integers_is_named(pool, stray, code):
-    values = pool * 1000
+    values = pool * (ROWS // 2)
     values[1501] = values[1700] = stray
     with pytest.raises(InvalidInputError) as refusal:
         read_labels("y", values)
@@ -81,7 +81,7 @@ def test_the_first_stray_value_among_integers_is_named(pool, stray, code):
 @pytest.mark.parametrize("pool", [[0, 1, 2], [0, 1, -2]])
 @pytest.mark.parametrize("twin", [True, False, 1.0])
 def test_a_value_that_equals_an_integer_still_shows_its_type(pool, twin):
-    column = read_labels("y", [*pool * 1000, twin])
+    column = read_labels("y", [*pool * (ROWS // 3), twin])
     assert column.types == {int, type(twin)}
     assert repr(column.distinct) == repr(pool)
 
