@@ -9,7 +9,8 @@ from ipaddress import ip_address
 from math import ceil
 from multiprocessing import parent_process
 from multiprocessing.process import BaseProcess
-from threading import Thread
+from threading import Thread, main_thread
+from time import sleep
 from typing import TYPE_CHECKING, Annotated, Final
 
 import typer
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 # httptools drops the body of an `Upgrade: h2c` request, which Java's HttpClient sends.
 HTTP_PARSER: Final = "h11"
+_EXIT_SECONDS = 3
 
 
 def _is_loopback(host: str) -> bool:
@@ -34,6 +36,13 @@ def _drain_after(supervisor: BaseProcess) -> None:
     os.kill(os.getpid(), signal.SIGTERM)
 
 
+def _exit_despite_stuck_threads() -> None:
+    """Python waits for every request's thread, and a frozen database holds one for ever."""
+    main_thread().join()
+    sleep(_EXIT_SECONDS)
+    os._exit(1)
+
+
 def app_for_this_process() -> "FastAPI":
     """The application, and what only a process that exists to serve it may do."""
     import logging
@@ -44,6 +53,7 @@ def app_for_this_process() -> "FastAPI":
     # uvicorn's processes would outlive a killed supervisor, and keep the port.
     if (supervisor := parent_process()) is not None:
         Thread(target=_drain_after, args=(supervisor,), daemon=True).start()
+    Thread(target=_exit_despite_stuck_threads, daemon=True).start()
     app = create_app()
     # Each full collection would walk every imported module, and stall all requests meanwhile.
     gc.freeze()

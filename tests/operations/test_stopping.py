@@ -10,6 +10,7 @@ from tests.operations.harness import (
     has_ended,
     log_lines,
     raw_post,
+    status_from,
     until,
     until_in_pool,
 )
@@ -35,3 +36,16 @@ def test_sigterm_to_every_process_drains_and_leaves_nothing(start_server):
     assert held.worker in processes and all(map(has_ended, processes))
     assert list(server.temporary.iterdir()) == []
     assert [line for line in log_lines(server) if "trace" in line] == []
+
+
+def test_a_thread_that_never_returns_does_not_hold_up_the_exit(start_server, tmp_path):
+    server = start_server(module=PLANTED, drain_seconds=1)
+    body = json.dumps({"text": str(tmp_path / "frozen")}).encode()
+    with raw_post(server, "/metrics/freeze", len(body), body) as connection:
+        until((tmp_path / "frozen").exists)
+        server.process.terminate()
+        assert status_from(connection) == 503
+    try:
+        assert server.process.wait(timeout=60) == 1
+    finally:
+        server.kill()

@@ -31,6 +31,15 @@ def hold(body: Text, context: AppContext) -> Text:
 
 
 @planted
+@quick("to write")
+def freeze(body: Text, context: AppContext) -> Text:
+    """Holds one of the server's own threads, as a frozen database would."""
+    Path(body.text).touch()
+    time.sleep(600)
+    return body
+
+
+@planted
 def touch(body: Text, context: AppContext) -> Text:
     Path(body.text).touch()
     return body
