@@ -1,6 +1,7 @@
 """Runs Schemathesis over every operation of a server of its own. See docs/clients.md."""
 
 import argparse
+import re
 import secrets
 import sys
 import tempfile
@@ -27,8 +28,9 @@ LIMITS = {
 def read_arguments():
     parser = argparse.ArgumentParser(prog="python -m tests.fuzz", description=__doc__)
     parser.add_argument("--examples", type=int, default=20, help="valid cases an operation")
+    parser.add_argument("--tables", type=int, default=1, help="tables under each valid case")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--only", default="", help="operations with this text, such as 'POST /cv'")
+    parser.add_argument("--only", default="", help="a pattern of operations, such as 'POST /cv'")
     parser.add_argument("--postgres", action="store_true", help="store in PostgreSQL, not SQLite")
     return parser.parse_args()
 
@@ -43,10 +45,10 @@ def fuzz(server, arguments):
     from tests.fuzz.document import load_operations
     from tests.fuzz.run import Run
 
-    operations = [each for each in load_operations(server) if arguments.only in each.label]
+    operations = [each for each in load_operations(server) if re.search(arguments.only, each.label)]
     if not operations:
-        sys.exit(f"No operation has {arguments.only!r} in its method and path.")
-    run = Run(server, arguments.examples, arguments.seed)
+        sys.exit(f"No method and path match {arguments.only!r}.")
+    run = Run(server, arguments.examples, arguments.tables, arguments.seed)
     for operation in operations:
         run.exercise(operation)
         show_counts(operation.label, run.statuses[operation.label])

@@ -64,8 +64,8 @@ def _drop(request, loc):
 
 
 class Run:
-    def __init__(self, server, examples, seed):
-        self.server, self.examples, self.seed = server, examples, seed
+    def __init__(self, server, examples, tables, seed):
+        self.server, self.examples, self.tables, self.seed = server, examples, tables, seed
         self.store = Store(server.client)
         self.statuses = defaultdict(Counter)
         # By request id: what went wrong, and the request.
@@ -83,7 +83,8 @@ class Run:
                 parts["body"] = case.body
             if index % 4 == 0:
                 self.send(case)
-            self._send_coherent(rng, operation, case.media_type, deepcopy(parts))
+            for _ in range(self.tables):
+                self._send_coherent(rng, operation, case.media_type, deepcopy(parts))
         # Any text is a path parameter, so other operations have no invalid request.
         if operation.body or operation.query:
             for case in generate(operation, GenerationMode.NEGATIVE, self.examples // 2, self.seed):
