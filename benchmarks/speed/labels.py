@@ -18,6 +18,7 @@ from service.compute.metrics.table import score
 from service.context import Context
 from service.settings import Settings
 from service.tables.distinct import factorise_integers
+from service.tables.labels import Classes, LabelColumn
 from service.workflows.metrics import score_predictions
 
 ROWS, CLASSES = 1_000_000, 10
@@ -43,9 +44,16 @@ def _labels(rows: int, classes: int = CLASSES) -> tuple[Ints, Ints]:
     return true, np.where(random.random(rows) < 0.2, guess, true)
 
 
+def _column(values: Ints) -> LabelColumn:
+    distinct, codes = factorise_integers(values)
+    return LabelColumn("y", list(distinct), codes, frozenset({int}))
+
+
 def _label_scores(true: Ints, predicted: Ints) -> dict[str, float]:
-    """Like the peer, this has to find out which classes there are."""
-    n_classes = len({*factorise_integers(true)[0], *factorise_integers(predicted)[0]})
+    """Like the peer, this has to find out which classes there are, and each row's among them."""
+    columns = _column(true), _column(predicted)
+    classes = Classes(sorted({label for column in columns for label in column.distinct}), None)
+    n_classes, (true, predicted) = len(classes), map(classes.encode, columns)
     rows = Predictions(n_classes=n_classes, true=true, predicted=predicted)
     return score(gather(rows, count_matrix(true, predicted, None, n_classes)))
 

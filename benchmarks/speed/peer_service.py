@@ -1,6 +1,7 @@
 """What a user would write in Scorefold's place: FastAPI and pydantic round scikit-learn.
 
-Each route has its best form: one label type, one conversion to arrays, and no thread hand-over.
+Each route has one label type, one conversion to arrays, and no thread hand-over. Strings reach
+scikit-learn as strings: numbering them first would make that route several times faster.
 """
 
 from collections.abc import Sequence
