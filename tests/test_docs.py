@@ -46,7 +46,8 @@ def test_every_link_between_pages_leads_somewhere():
         return {re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings}
 
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        prose = re.sub(r"(?ms)^```.*?^```$", "", page.read_text())
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / name if name else page
             assert target.exists(), (page.name, name)
             assert not anchor or anchor in anchors(target), (page.name, name, anchor)

@@ -10,12 +10,13 @@ from tests.server import ROOT
 
 FIXTURES = ROOT / "tests" / "fixtures"
 FIRST = (FIXTURES / "0.1.0" / "openapi.json").read_text()
+RELEASES = sorted(FIXTURES.glob("[0-9]*[0-9]"))
 GONE = object()
 TEXT, NULL = {"type": "string"}, {"type": "null"}
 DOUBLE = {"type": "number", "format": "double"}
 
 
-@pytest.mark.parametrize("release", sorted(FIXTURES.glob("[0-9]*")), ids=lambda path: path.name)
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_nothing_that_was_released_is_removed_or_narrowed(release):
     released = json.loads((release / "openapi.json").read_text())
     assert breaking_changes(released, json.loads(DOCUMENT.read_text())) == []

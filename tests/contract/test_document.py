@@ -6,10 +6,10 @@ from collections import Counter
 
 import pytest
 
-from scripts.generate import DOCUMENT, as_text
+from scripts import generate
 from tests.contract.test_openapi import nodes, operations
 
-DOCUMENT = json.loads(DOCUMENT.read_text())
+DOCUMENT = json.loads(generate.DOCUMENT.read_text())
 SCHEMAS = DOCUMENT["components"]["schemas"]
 OPERATIONS = {f"{method} {path}": operation for method, path, operation in operations(DOCUMENT)}
 PARAMETERS = {
@@ -36,7 +36,7 @@ def answer_nodes():
 
 def test_the_committed_document_is_the_served_one(client):
     # A bare comparison would have pytest spend minutes on the difference.
-    current = as_text(client.get("/openapi.json").json()) == DOCUMENT.read_text()
+    current = generate.as_text(client.get("/openapi.json").json()) == generate.DOCUMENT.read_text()
     assert current, "openapi.json is stale: run `make generated`"
 
 
