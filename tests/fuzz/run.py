@@ -1,6 +1,7 @@
 """Sends one operation's cases, and keeps the count of statuses and the faults."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from copy import deepcopy
 from random import Random
@@ -63,6 +64,14 @@ def _drop(request, loc):
     return True
 
 
+def _drop_refused(request, problem):
+    if problem["errors"]:
+        return sum(_drop(request, error["loc"]) for error in problem["errors"])
+    # An error about a file has no path, but its first words name the option.
+    words = re.findall(r"\w+", problem["detail"])[:2]
+    return any(_drop(request, ("query", word)) for word in words if word in request["query"])
+
+
 class Run:
     def __init__(self, server, examples, tables, seed):
         self.server, self.examples, self.tables, self.seed = server, examples, tables, seed
@@ -109,8 +118,7 @@ class Run:
             if response.status_code == 409 and parts["headers"]:
                 parts["headers"] = {}
                 continue
-            errors = response.json()["errors"] if response.status_code == 422 else []
-            if not sum(_drop(parts, error["loc"]) for error in errors):
+            if response.status_code != 422 or not _drop_refused(parts, response.json()):
                 break
 
     def send(self, case):
@@ -121,7 +129,9 @@ class Run:
             "Authorization": self.server.client.headers["Authorization"],
             "X-Request-Id": request_id,
         }
-        response = case.call(session=self.session, headers=headers, allow_redirects=False)
+        response = case.call(
+            session=self.session, headers=headers, allow_redirects=False, timeout=150
+        )
         self.statuses[label][response.status_code] += 1
         sent = f"{case.method} {response.request.path_url}\n{response.request.body!r}"
         try:

@@ -82,9 +82,8 @@ def file_and_query(rng, query, scoring):
     if scoring:
         named = {name: name for name in ("y_pred", "y_score", "sample_weight", "groups")}
         named |= {"y_proba": probability_columns(made), "slice": ["region"]}
-        named["positive_label"] = str(made["y_true"][0])
         query = {k: v for k, v in query.items() if k not in (*named, "labels")}
         output = rng.choice(("y_pred", "y_score", "y_proba"))
         query |= {k: v for k, v in named.items() if k == output or rng.random() < 0.25}
-        query["y_true"] = "y_true"
+        query |= {"y_true": "y_true", "positive_label": str(made["y_true"][0])}
     return content, query
