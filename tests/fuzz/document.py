@@ -4,6 +4,7 @@ import schemathesis
 
 # What `default` may stand for, given a key, a loopback host and one request at a time.
 REFUSALS = ("400", "404", "405", "409", "413", "415", "422")
+_FIRST = ("POST /models", "POST /models/import")
 
 
 def _close_choices(value):
@@ -32,11 +33,11 @@ def tighten(document):
 
 
 def load_operations(server):
-    """Models are trained first, for later operations to use, and deleting comes last."""
+    """Models are stored first, for later operations to use, and deleting comes last."""
     document = tighten(server.client.get("/openapi.json").json())
     config = schemathesis.Config.from_dict({"base-url": server.url})
     schema = schemathesis.openapi.from_dict(document, config=config)
     found = [
         schema[path][method] for path, methods in document["paths"].items() for method in methods
     ]
-    return sorted(found, key=lambda o: (o.label != "POST /models", o.method.upper() == "DELETE"))
+    return sorted(found, key=lambda o: (o.label not in _FIRST, o.method.upper() == "DELETE"))
