@@ -26,7 +26,8 @@ def of_score(name: str, values: Iterable[float | None] = ()) -> Scale:
     """0 to 1, stretched only as far as `values` need."""
     known = [value for value in values if value is not None]
     metric, high = METRICS[name], max([1.0, *known])
-    low = metric.low if min(known, default=0) < 0 else 0
+    least = min(known, default=0)
+    low = 0 if least >= 0 else least if isinf(metric.low) else metric.low
     return Scale(low, high * 1.1 if isinf(metric.high) else high)
 
 
