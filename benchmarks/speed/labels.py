@@ -66,7 +66,7 @@ def _agree(ours: dict[str, float], theirs: Any) -> None:
 def races() -> Iterator[Race]:
     true, predicted = _labels(ROWS)
     yield Race(
-        "all label scores, 1M rows",
+        "compute: all label scores, 1M rows",
         "PyCM",
         10,
         partial(_label_scores, true, predicted),
@@ -77,7 +77,9 @@ def races() -> Iterator[Race]:
 
 
 def loads() -> Iterator[Load]:
-    yield Load("all label scores", ROWS, lambda rows: partial(_label_scores, *_labels(rows)))
+    yield Load(
+        "compute: all label scores", ROWS, lambda rows: partial(_label_scores, *_labels(rows))
+    )
 
 
 def _request(classes: int, **options: Any) -> Callable[[], str]:

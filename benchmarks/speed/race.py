@@ -4,13 +4,15 @@ import gc
 import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import median
 from time import perf_counter
 from typing import Any
 
 GROWTH = 10
-_LEAST_ROUNDS, _MOST_ROUNDS = 3, 15
+_LEAST_ROUNDS, _MOST_ROUNDS = 3, 7
 # Rounds go on for this long, so slow work gets few.
 _SECONDS = 20.0
+_SECONDS_A_TURN = 0.5
 
 
 @dataclass(frozen=True)
@@ -79,22 +81,27 @@ def measure_growth(load: Load) -> Growth:
 
 
 def best_seconds(*sides: Callable[[], Any]) -> list[float]:
-    """The best wall time of each. They take turns, so that a busy moment slows them alike."""
+    """The best turn of each. They take turns, so that a busy moment slows them alike."""
+    start = perf_counter()
     timings: list[list[float]] = [[] for _ in sides]
     for done in range(_MOST_ROUNDS):
-        if done >= _LEAST_ROUNDS and sum(map(sum, timings)) > _SECONDS:
+        if done >= _LEAST_ROUNDS and perf_counter() - start > _SECONDS:
             break
         for side, taken in zip(sides, timings, strict=True):
-            taken.append(_seconds(side))
+            taken.append(_turn(side))
     return [min(taken) for taken in timings]
 
 
-def _seconds(work: Callable[[], Any]) -> float:
+def _turn(work: Callable[[], Any]) -> float:
+    """The median wall time. Quick work is repeated: its first run finds the caches the peer's."""
     # Neither side should pay for collecting the other's garbage.
     gc.collect()
-    start = perf_counter()
-    work()
-    return perf_counter() - start
+    taken: list[float] = []
+    while sum(taken) < _SECONDS_A_TURN:
+        start = perf_counter()
+        work()
+        taken.append(perf_counter() - start)
+    return median(taken)
 
 
 def _cost(work: Callable[[], Any]) -> tuple[float, int]:
