@@ -108,9 +108,9 @@ def loads() -> Iterator[Load]:
     def on_rows(work: Callable[[Floats, Ints], Any]) -> Callable[[int], Callable[[], Any]]:
         return lambda rows: partial(work, *_table(rows))
 
-    yield Load("10-fold `nb`, 20 features", ROWS, on_rows(partial(_k_fold, "nb")))
-    yield Load("10-fold `da_wnb`, 20 features", ROWS, on_rows(partial(_k_fold, "da_wnb")))
-    yield Load("leave-one-out `nb`, 20 features", FEW_ROWS, on_rows(_leave_one_out))
+    yield Load("compute: 10-fold `nb`, 20 features", ROWS, on_rows(partial(_k_fold, "nb")))
+    yield Load("compute: 10-fold `da_wnb`, 20 features", ROWS, on_rows(partial(_k_fold, "da_wnb")))
+    yield Load("compute: leave-one-out `nb`, 20 features", FEW_ROWS, on_rows(_leave_one_out))
 
 
 def shapes() -> Iterator[tuple[str, Callable[[], Any]]]:
