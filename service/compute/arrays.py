@@ -61,3 +61,11 @@ def take(values: Floats | None, rows: Ints | Bools | slice) -> Floats | None:
 
 def weighted_counts(codes: Ints, weights: Floats | None, length: int) -> Floats:
     return np.bincount(codes, weights, length).astype(np.float64, copy=False)
+
+
+def renumber(codes: Ints) -> tuple[Ints, Ints]:
+    """The distinct codes in ascending order, and each code's place among them."""
+    if codes.max() > 4 * len(codes):
+        return np.unique(codes, return_inverse=True)
+    occurs = np.bincount(codes) > 0
+    return occurs.nonzero()[0], (occurs.cumsum() - 1)[codes]

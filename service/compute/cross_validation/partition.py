@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from service.compute.arrays import Floats, Ints, weighted_counts
+from service.compute.arrays import Floats, Ints, renumber, weighted_counts
 from service.compute.cross_validation.splits import ALWAYS_TRAIN
 from service.compute.features import TrainingSet
 from service.compute.naive_bayes.moments import BLOCK, Moments
@@ -73,14 +73,6 @@ class Partition:
     def _pooled(self, data: TrainingSet, parts: range) -> Moments:
         rows, numeric = self.rows_of(parts), data.features.numeric
         return Moments.of_groups(numeric, data.weights, rows, data.y[rows], data.n_classes)
-
-
-def renumber(codes: Ints) -> tuple[Ints, Ints]:
-    """The distinct codes in ascending order, and each code's place among them."""
-    if codes.max() > 4 * len(codes):
-        return np.unique(codes, return_inverse=True)
-    occurs = np.bincount(codes) > 0
-    return occurs.nonzero()[0], (occurs.cumsum() - 1)[codes]
 
 
 def sum_of_others(amounts: Floats, groups: Ints | None = None) -> Floats:

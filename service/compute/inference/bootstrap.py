@@ -9,7 +9,7 @@ from math import sqrt
 
 import numpy as np
 
-from service.compute.arrays import Bools, Floats, Ints, mean_one, weighted_counts
+from service.compute.arrays import Bools, Floats, mean_one, renumber, weighted_counts
 from service.compute.inference.tallies import Tally
 from service.compute.metrics.confusion import Confusion, count_matrix
 from service.compute.metrics.evidence import Evidence
@@ -33,14 +33,6 @@ class Confidence:
     level: float = 0.95
     resamples: int = 1000
     seed: int = 0
-
-
-def _renumber(codes: Ints) -> Ints:
-    """The same order, with no unused code."""
-    if codes.max() > 4 * len(codes):
-        return np.unique(codes, return_inverse=True)[1]
-    renumbered: Ints = ((np.bincount(codes) > 0).cumsum() - 1)[codes]
-    return renumbered
 
 
 def merge_labels(rows: Rows, confusion: Confusion) -> Rows:
@@ -75,14 +67,14 @@ def _units(
         kinds = tallies[0].cells
         for other in tallies[1:]:
             kinds = kinds * other.table.shape[0] + other.cells
-        kinds = _renumber(kinds)
+        kinds = renumber(kinds)[1]
         if kinds.max() < MOST_UNITS or repeats is not None:
             example = np.empty(kinds.max() + 1, dtype=np.intp)
             example[kinds] = np.arange(len(kinds))
             sums = [tally.table[tally.cells[example]].T for tally in tallies]
             return np.bincount(kinds, repeats).astype(np.float64), sums
 
-    units = np.arange(len(rows)) if rows.groups is None else _renumber(rows.groups)
+    units = np.arange(len(rows)) if rows.groups is None else renumber(rows.groups)[1]
     if units.max() >= MOST_UNITS:
         units = (random.permutation(units.max() + 1) % MOST_UNITS)[units]
     weights = np.ones(len(rows)) if rows.weights is None else mean_one(rows.weights)
@@ -183,7 +175,7 @@ def effective_size(rows: Rows, among: Bools | None = None) -> float:
     if rows.weights is not None:
         amounts = amounts * rows.weights
     if rows.groups is not None:
-        amounts = weighted_counts(_renumber(rows.groups), amounts, 0)
+        amounts = weighted_counts(renumber(rows.groups)[1], amounts, 0)
     if not amounts.any():
         return 0.0
     amounts = amounts / amounts.max()
