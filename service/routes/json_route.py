@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from inspect import signature
 from pathlib import Path
@@ -66,7 +66,8 @@ class _Call:
         except ValidationError as error:
             found = error.errors(include_url=False, include_input=False)
             return respond(field_problem(found, ("body",)))
-        self._read.append(parsed)
+        if isinstance(body, Path):
+            self._read.append(parsed)
         return to_response(self.endpoint(parsed, context, **self.parameters))
 
 
@@ -110,9 +111,7 @@ class JsonRoute(APIRoute):
                         return await run_in_threadpool(call.answer, start, state.quick_context)
                     return call.answer(start, state.quick_context)
             with pool.place():
-                return await pool.run(
-                    partial(replace(call, _read=[]).answer, start), request.is_disconnected
-                )
+                return await pool.run(partial(call.answer, start), request.is_disconnected)
 
         return handle
 
