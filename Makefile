@@ -11,8 +11,8 @@ LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
 # These start and kill many processes, or drive a browser or MLflow.
 SLOW := tests/browser tests/contract/test_replicas.py tests/jobs/test_cluster.py \
-	tests/jobs/test_lifecycle.py tests/operations/test_overload.py \
-	tests/operations/test_several_processes.py tests/operations/test_stopping.py \
+	tests/jobs/test_lifecycle.py tests/web/test_overload.py \
+	tests/web/test_several_processes.py tests/web/test_stopping.py \
 	tests/test_recipes.py
 
 # With this set, as it often is in containers, every start would compile SciPy again.

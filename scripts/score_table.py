@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from api_schemas.metrics import MetricDescription
-from service.workflows.metrics import list_metrics
+from service.workflows.scoring.metrics import list_metrics
 
 _INTRODUCTION = """\
 # Every score

@@ -9,16 +9,16 @@ from fastapi import FastAPI
 from service import __version__
 from service.context import Context
 from service.jobs.runner import Runner
-from service.routes import cv, files, jobs, metrics, models, operations, pages, reports
-from service.routes.access import AccessControl
-from service.routes.document import ERROR_RESPONSES, complete
-from service.routes.observation import Observation
-from service.routes.problems import answer_errors_as_problems
-from service.routes.shortcut import Shortcut
-from service.settings import QuickSettings, Settings
+from service.routes import cv, files, jobs, metrics, models, pages, probes, reports
+from service.settings import Settings
+from service.web.access import AccessControl
+from service.web.observation import Observation
+from service.web.openapi import ERROR_RESPONSES, complete
+from service.web.problems import answer_errors_as_problems
+from service.web.quick import QuickContext
 from service.workers.pool import Pool
 
-_ROUTES = (metrics, cv, models, files, jobs, reports, operations, pages)
+_ROUTES = (metrics, cv, models, files, jobs, reports, probes, pages)
 
 
 class _Api(FastAPI):
@@ -52,9 +52,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         responses=ERROR_RESPONSES,
     )
     app.state.context, app.state.pool = context, pool
-    app.state.quick_context = context.under(QuickSettings(**dict(context.settings)))
+    app.state.quick_context = QuickContext(context)
     answer_errors_as_problems(app)
-    app.add_middleware(Shortcut, routers=[module.router for module in _ROUTES])
     app.add_middleware(AccessControl, settings=context.settings)
     app.add_middleware(Observation)
     for module in _ROUTES:

@@ -1,11 +1,11 @@
 """What workflows need besides a request."""
 
 from collections.abc import Callable, Iterable, Iterator
-from copy import copy
 from itertools import count
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
+from service.limits import Limits
 from service.settings import Settings
 
 if TYPE_CHECKING:
@@ -55,17 +55,14 @@ class Context:
     def __init__(
         self, settings: Settings, progress: Progress | None = None, *, expendable: bool = False
     ) -> None:
-        self.settings = settings
+        self.settings, self.limits = settings, Limits(settings)
         self.expendable = expendable
         self.run_tasks: TaskRunner = run_here
         self._progress = progress
         self._stores = _Stores(settings, migrate=not expendable)
 
-    def under(self, settings: Settings) -> "Context":
-        """The same stores, with other limits."""
-        derived = copy(self)
-        derived.settings = settings
-        return derived
+    def allow_slow_step(self) -> None:
+        """Call before a step whose cost no limit measures."""
 
     @property
     def models(self) -> "ModelStore":

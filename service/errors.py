@@ -1,27 +1,44 @@
-"""Refusals that a caller can act on."""
+"""Refusals that a caller can act on, as data: a code, a location, a cause and a remedy."""
 
-import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
-Location = tuple[str | int, ...]
+from service.wording import API, Location, Terms, Text, Words, word
+
 Value = TypeVar("Value")
 
 
+@dataclass(eq=False)
 class ScorefoldError(Exception):
-    """`detail` names the cause and the mend; `loc` is the path to the value in the request."""
+    """`loc` is the path to the value in the request.
+
+    `cause` follows the `subject`, if there is one: a location, or a place such as a file's line.
+    """
+
+    code: str
+    cause: Text
+    remedy: Text = ""
+    loc: Location = ()
+    subject: Location | str | None = None
 
     status = 500
 
-    def __init__(self, code: str, detail: str, loc: Location = ()) -> None:
-        super().__init__(code, detail, loc)
-        self.code = code
-        self.detail = detail
-        self.loc = loc
+    def worded(self, terms: Terms = API) -> str:
+        said = f"{word(self.cause, terms)} {word(self.remedy, terms)}".rstrip()
+        subject = terms.location(self.subject) if isinstance(self.subject, tuple) else self.subject
+        return said if subject is None else f"{subject}: {said}"
+
+    @property
+    def detail(self) -> str:
+        return self.worded()
 
     def __str__(self) -> str:
-        return self.detail
+        return self.worded()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.code, self.cause), vars(self)
 
 
 class InvalidInputError(ScorefoldError):
@@ -58,12 +75,33 @@ class UnavailableError(ScorefoldError):
     status = 503
 
 
-def invalid(code: str, loc: Location, message: str) -> InvalidInputError:
-    return InvalidInputError(code, f"{describe_location(loc)}: {message}", loc)
+def invalid(code: str, loc: Location, cause: Text, remedy: Text = "") -> InvalidInputError:
+    return InvalidInputError(code, cause, remedy, loc, subject=loc)
 
 
-def no_effect(loc: Location, reason: str) -> InvalidInputError:
-    return invalid("no_effect", loc, f"has no effect {reason}. Leave it out.")
+def moved(error: ScorefoldError, loc: Location) -> ScorefoldError:
+    """The same fault, of another value."""
+    return replace(error, loc=loc, subject=loc)
+
+
+def no_effect(loc: Location, reason: Text) -> InvalidInputError:
+    cause = Words("has no effect {reason}.", reason=reason)
+    return invalid("no_effect", loc, cause, "Leave it out.")
+
+
+def field_error(found: Mapping[str, Any]) -> InvalidInputError:
+    """From one of the `errors()` of pydantic."""
+    loc, cause, code = tuple(found["loc"]), found["msg"], "invalid_field"
+    match found["type"]:
+        case "unknown_field":
+            loc, code = (*loc, found["ctx"]["field"]), "unknown_field"
+        case "missing":
+            code = "missing_field"
+        case "value_error":
+            cause = found["ctx"]["error"]
+        case "model_type":
+            cause = "Input should be a JSON object"
+    return invalid(code, loc, f"{cause}.")
 
 
 @contextmanager
@@ -72,43 +110,12 @@ def within(prefix: Location, fields: Collection[str] | None = None) -> Iterator[
     try:
         yield
     except InvalidInputError as error:
-        if not prefix or not error.loc or (fields is not None and error.loc[0] not in fields):
+        if not error.loc or (fields is not None and error.loc[0] not in fields):
             raise
-        detail = f"{describe_location(prefix)}.{error.detail}"
-        raise type(error)(error.code, detail, (*prefix, *error.loc)) from None
+        raise moved(error, (*prefix, *error.loc)) from None
 
 
 def required(value: Value | None, field: str) -> Value:
     if value is None:
         raise invalid("missing_field", (field,), "is needed, or else a `dataset`.")
     return value
-
-
-def check_limit(count: float, limit: int, what: str, setting: str, loc: Location) -> None:
-    if count > limit:
-        detail = (
-            f"{describe_location(loc)}: {count:,.0f} {what} exceed the limit of {limit:,}. "
-            f"Send fewer, or raise SCOREFOLD_{setting.upper()}."
-        )
-        kind = TooSlowError if setting == "max_work" else InvalidInputError
-        raise kind("limit_exceeded", detail, loc)
-
-
-def describe_location(loc: Location) -> str:
-    """("cv", "assignments", 3) reads `cv.assignments[3]`."""
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step[:60]}" for step in loc)
-    return "".join(steps).removeprefix(".") or "The request"
-
-
-def show(value: object) -> str:
-    """A caller's value as they wrote it, cut short: a message never echoes much of a body."""
-    if isinstance(value, list | dict):
-        return "a list" if isinstance(value, list) else "an object"
-    if isinstance(value, str) and len(value) > 60:
-        value = value[:57] + "..."
-    return json.dumps(value, ensure_ascii=False)
-
-
-def show_some(values: Sequence[object], most: int = 8) -> str:
-    listed = ", ".join(map(show, values[:most]))
-    return listed if len(values) <= most else f"{listed} and {len(values) - most:,} more"

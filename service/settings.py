@@ -1,6 +1,5 @@
 """Settings, read from SCOREFOLD_* environment variables."""
 
-from math import inf
 from os import cpu_count
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,7 +7,9 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeInt, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from service.errors import InvalidInputError, Location, check_limit
+from service.errors import InvalidInputError, field_error
+from service.limits import Limits
+from service.wording import Location
 
 # Up to ten years: more would overflow a date or a timer.
 Seconds = Annotated[float, Field(gt=0, le=10 * 365 * 86_400)]
@@ -72,56 +73,16 @@ class Settings(BaseSettings):
         return any(split_list(keys.get_secret_value()) for keys in lists)
 
     def check(self, setting: str, count: float, what: str, loc: Location = ()) -> None:
-        """Refuse the request if `count` is past the named limit."""
-        check_limit(count, getattr(self, setting), what, setting, loc)
+        Limits(self).check(setting, count, what, loc)
 
     def check_rows(self, rows: int, cells_a_row: int) -> None:
-        """Refuse rows to score whose working values would not fit in `max_cells`."""
-        self.check("max_cells", cells_a_row * rows, f"cells ({cells_a_row} x rows)", ("y_true",))
-
-    def allow_slow_step(self) -> None:
-        """Call before a step whose cost no limit measures."""
-
-
-class JobSettings(Settings):
-    """A job may work for longer than a request."""
-
-    def check(self, setting: str, count: float, what: str, loc: Location = ()) -> None:
-        super().check("max_job_work" if setting == "max_work" else setting, count, what, loc)
-
-
-class NotQuickError(Exception):
-    """The request is to start again, in a worker process."""
-
-
-# Within these, a small body takes tens of milliseconds at the very most.
-_QUICK = {
-    "max_classes": 32,
-    "max_slices": 4,
-    "max_resamples": 0,
-    "max_cells": 200_000,
-    "max_answer_values": 4_600,
-    "max_work": 400_000,
-}
-
-
-class QuickSettings(Settings):
-    """For the server's own process. Limits are checked before the work, and so foretell it."""
-
-    def check(self, setting: str, count: float, what: str, loc: Location = ()) -> None:
-        super().check(setting, count, what, loc)
-        if count > _QUICK.get(setting, inf):
-            raise NotQuickError
-
-    def allow_slow_step(self) -> None:
-        raise NotQuickError
+        Limits(self).check_rows(rows, cells_a_row)
 
 
 def load_settings() -> Settings:
     try:
         return Settings()
     except ValidationError as error:
-        first = error.errors()[0]
-        variable = f"SCOREFOLD_{str(first['loc'][0]).upper()}"
-        message = first["msg"].removeprefix("Value error, ")
-        raise InvalidInputError("invalid_setting", f"{variable}: {message}.") from None
+        fault = field_error(error.errors()[0])
+        variable = f"SCOREFOLD_{str(fault.loc[0]).upper()}"
+        raise InvalidInputError("invalid_setting", fault.cause, subject=variable) from None

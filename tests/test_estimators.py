@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import check_dataframe_column_names_consiste
 from api_schemas.estimators import Estimator
 from service.estimators import NaiveBayesClassifier
 from service.estimators.classifier import FAMILY
-from service.workflows.estimators import OPTIONS
+from service.workflows.experiments.estimators import OPTIONS
 from tests.contract.calls import post
 from tests.contract.samples import (
     estimator_id,

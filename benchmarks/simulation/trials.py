@@ -12,8 +12,8 @@ from api_schemas.thresholds import ThresholdRequest
 from benchmarks.simulation.worlds import BINARY, WORLDS
 from service.context import Context
 from service.settings import Settings
-from service.workflows.compare import compare_predictions
-from service.workflows.thresholds import find_threshold
+from service.workflows.scoring.compare import compare_predictions
+from service.workflows.scoring.thresholds import find_threshold
 
 _CONTEXT = Context(Settings())
 COMPARED = (

@@ -11,9 +11,9 @@ from scipy.special import expit, logit, softmax
 from api_schemas.metrics import MetricsRequest
 from api_schemas.multilabel import MultilabelRequest
 from api_schemas.regression import RegressionRequest
-from service.workflows.metrics import score_predictions
-from service.workflows.multilabel import score_label_sets
-from service.workflows.regression import score_estimates
+from service.workflows.scoring.metrics import score_predictions
+from service.workflows.scoring.multilabel import score_label_sets
+from service.workflows.scoring.regression import score_estimates
 
 Body = dict[str, Any]
 Random = np.random.Generator

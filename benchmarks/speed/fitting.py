@@ -12,18 +12,18 @@ from sklearn.naive_bayes import GaussianNB
 from api_schemas.cv import CvOptions, CvRequest
 from benchmarks.speed.race import Load, Race
 from service.compute.arrays import Floats, Ints
-from service.compute.cross_validation.folds import Fold, pool, run_fold, score_fold
-from service.compute.cross_validation.splits import Plan, Split
 from service.compute.estimators.recipe import Recipe
 from service.compute.features import Features, TrainingSet
+from service.compute.folds.outcomes import Fold, pool, run_fold, score_fold
+from service.compute.folds.splits import Plan, Split
 from service.compute.metrics.evidence import gather
 from service.compute.metrics.table import score
 from service.compute.naive_bayes.fit import Options
 from service.context import Context
 from service.settings import Settings
-from service.workflows import cv
-from service.workflows.folds import run_folds
-from service.workflows.splitting import Splitting
+from service.workflows.experiments import cv
+from service.workflows.experiments.folds import run_folds
+from service.workflows.experiments.splitting import Splitting
 
 FOLDS, WIDTH, ROWS, FEW_ROWS = 10, 20, 100_000, 2_000
 SCORERS = ("accuracy", "balanced_accuracy", "f1", "roc_auc", "neg_log_loss")

@@ -19,7 +19,7 @@ from service.context import Context
 from service.settings import Settings
 from service.tables.distinct import factorise_integers
 from service.tables.labels import Classes, LabelColumn
-from service.workflows.metrics import score_predictions
+from service.workflows.scoring.metrics import score_predictions
 
 ROWS, CLASSES = 1_000_000, 10
 _SHAPE_ROWS = 100_000

@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 import orjson
 import psutil
 
-from service.cli.serve import HTTP_PARSER
+from service.cli.commands.serve import HTTP_PARSER
 from tests.server import environment_with, free_port
 
 _HOST = "127.0.0.1"

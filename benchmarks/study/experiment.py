@@ -15,9 +15,9 @@ from service.compute.arrays import Floats
 from service.context import Context
 from service.settings import Settings
 from service.tables.training import read_training_table
-from service.workflows.cv import cross_validate
-from service.workflows.fitting import prepare
-from service.workflows.splitting import plan_splits
+from service.workflows.experiments.cv import cross_validate
+from service.workflows.experiments.fitting import prepare
+from service.workflows.experiments.splitting import plan_splits
 
 CV = CvOptions(folds=5, repeats=2, seed=0)
 MODELS: dict[str, dict[str, Any]] = {
@@ -79,9 +79,9 @@ def run(data: DataSet) -> Result:
 
 def _time_fit(request: CvRequest, settings: Settings) -> float:
     """The median CPU time on the first training folds. Cross-validating was the warm-up."""
-    table = read_training_table(request, settings)
-    recipe = prepare(request.estimator, table, settings).recipe
-    splits = list(plan_splits(request.cv, table.y, None, table.rows, settings))
+    table = read_training_table(request, limits)
+    recipe = prepare(request.estimator, table, limits).recipe
+    splits = list(plan_splits(request.cv, table.y, None, table.rows, limits))
     seconds = []
     # Entered anew, since the limit misses libraries that the warm-up loaded.
     with threadpool_limits(1):

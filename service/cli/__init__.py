@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 import typer
 
-from service.cli import commands, model_commands
-from service.cli.failures import describe_failure
-from service.cli.groups import with_option_groups
-from service.cli.serve import serve
-from service.cli.streams import complain
+from service.cli.commands import models as model_commands
+from service.cli.commands import tables as commands
+from service.cli.commands.groups import with_option_groups
+from service.cli.commands.serve import serve
+from service.cli.views.failures import describe_failure
+from service.cli.views.streams import complain
 
 # 1 is kept for a gate that is not passed, so that CI can tell a bad model from a bad command.
 _ERROR, _INTERRUPTED = 2, 130

@@ -19,12 +19,18 @@ from service.compute.estimators.recipe import Trained
 from service.compute.estimators.standard import STANDARD
 from service.compute.features import Features, Forecast, TrainingSet
 from service.compute.naive_bayes.fit import Fitted
-from service.errors import InvalidInputError, describe_location, show_some
+from service.errors import InvalidInputError
 from service.estimators.inputs import find_categorical, split_columns, to_plain, to_table
 from service.tables.features import find_numbers_as_text, learn_features, match_features
 from service.tables.labels import Classes
 from service.tables.numbers import read_weights
-from service.workflows.estimators import OPTIONS, describe_choice, resolve_estimator, to_recipe
+from service.wording import API, show_some
+from service.workflows.experiments.estimators import (
+    OPTIONS,
+    describe_choice,
+    resolve_estimator,
+    to_recipe,
+)
 
 FAMILY = [algorithm for algorithm in OPTIONS if algorithm not in STANDARD]
 
@@ -38,7 +44,7 @@ def _as_value_errors() -> Iterator[None]:
         raise ValueError(error.detail.replace("sample_weight", "importance", 1)) from None
     except ValidationError as error:
         first = error.errors()[0]
-        raise ValueError(f"{describe_location(first['loc'])}: {first['msg']}.") from None
+        raise ValueError(f"{API.location(first['loc'])}: {first['msg']}.") from None
 
 
 class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

@@ -13,7 +13,6 @@ from service.errors import ScorefoldError, UnavailableError
 from service.jobs.work import run_job
 from service.logs import WorkerFaultError, log, trace
 from service.problems import FAULT, problem, to_problem
-from service.settings import JobSettings
 from service.storage.leases import Lease, Leases
 from service.workers.worker import Worker
 
@@ -43,7 +42,7 @@ def _abandoned(lease: Lease) -> Problem:
 
 class Runner:
     def __init__(self, context: Context) -> None:
-        self._context, self._settings = context, JobSettings(**dict(context.settings))
+        self._context, self._settings = context, context.settings
         self._leases = Leases(context.database, context.settings)
         self._stopping, self._drained_at = Event(), inf
         self._threads = [self._thread(self._sweep, _SWEEP_SECONDS)]

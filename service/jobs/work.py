@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from copy import copy
 from time import monotonic, sleep
 from typing import Any
 
@@ -15,8 +16,11 @@ from api_schemas.models import TrainRequest
 from service.context import Context
 from service.errors import UnavailableError
 from service.jobs.cluster import Cluster
+from service.limits import JobLimits
 from service.storage.leases import Lease, Leases
-from service.workflows import cv, metrics, registry, training
+from service.workflows.experiments import cv
+from service.workflows.models import registry, training
+from service.workflows.scoring import metrics
 
 # Stores what the job made, if anything, and returns its result.
 Write = Callable[[Connection], str]
@@ -51,8 +55,9 @@ def run_job(lease: Lease, context: Context) -> None:
         return None
     schema, run = _KINDS[lease.kind]
     with ExitStack() as stack:
+        context = copy(context)
+        context.limits = JobLimits(settings)
         if settings.dask_scheduler is not None:
-            context = context.under(settings)
             context.run_tasks = Cluster(settings.dask_scheduler, stack).run_tasks
         write = run(schema.model_validate(orjson.loads(request)), context)
 

@@ -1,1 +1,1 @@
-"""HTTP only: each route hands its request to a workflow."""
+"""Endpoints, a few lines each."""

@@ -8,9 +8,9 @@ from api_schemas.cv import (
     SplitsRequest,
     SplitsResponse,
 )
-from service.routes.endpoint import AppContext
-from service.routes.json_route import JsonRoute
-from service.workflows import cv, splitting
+from service.web.endpoint import AppContext
+from service.web.json_route import JsonRoute
+from service.workflows.experiments import cv, splitting
 
 router = APIRouter(tags=["cross-validation"], route_class=JsonRoute)
 

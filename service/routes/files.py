@@ -14,9 +14,10 @@ from api_schemas.files import (
 )
 from api_schemas.metrics import MetricsResponse
 from service.context import Context
-from service.routes.endpoint import AppContext, IdempotencyKey, creates, reply
-from service.routes.upload import TAKES_A_FILE, Upload
-from service.workflows import datasets, files
+from service.web.endpoint import AppContext, IdempotencyKey, creates, reply
+from service.web.upload import TAKES_A_FILE, Upload
+from service.workflows.datasets import catalogue as datasets
+from service.workflows.datasets import files
 
 router = APIRouter(tags=["files"])
 

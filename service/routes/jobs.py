@@ -6,8 +6,8 @@ from api_schemas.cv import CvCompareRequest, CvRequest
 from api_schemas.jobs import Job, JobPage, JobQuery
 from api_schemas.metrics import MetricsRequest
 from api_schemas.models import TrainRequest
-from service.routes.endpoint import AppContext, IdempotencyKey, creates, reply
-from service.routes.json_route import JsonRoute, quick
+from service.web.endpoint import AppContext, IdempotencyKey, creates, reply
+from service.web.json_route import JsonRoute, quick
 from service.workflows import jobs
 
 router = APIRouter(tags=["jobs"], route_class=JsonRoute)

@@ -5,9 +5,9 @@ from api_schemas.metrics import MetricCatalogue, MetricsRequest, MetricsResponse
 from api_schemas.multilabel import MultilabelRequest, MultilabelResponse
 from api_schemas.regression import RegressionRequest, RegressionResponse
 from api_schemas.thresholds import ThresholdRequest, ThresholdResponse
-from service.routes.endpoint import AppContext
-from service.routes.json_route import JsonRoute, quick
-from service.workflows import compare, metrics, multilabel, regression, thresholds
+from service.web.endpoint import AppContext
+from service.web.json_route import JsonRoute, quick
+from service.workflows.scoring import compare, metrics, multilabel, regression, thresholds
 
 router = APIRouter(tags=["metrics"], route_class=JsonRoute)
 

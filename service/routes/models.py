@@ -7,7 +7,7 @@ from api_schemas.aliases import Alias, AliasDeletion, AliasList, AliasRequest
 from api_schemas.documents import ModelDocument
 from api_schemas.models import Model, ModelPage, ModelQuery, Name, TrainRequest
 from api_schemas.predict import PredictRequest, PredictResponse
-from service.routes.endpoint import (
+from service.web.endpoint import (
     AppContext,
     IdempotencyKey,
     PlaceInPool,
@@ -16,9 +16,9 @@ from service.routes.endpoint import (
     refuse_query,
     reply,
 )
-from service.routes.json_route import JsonRoute, quick
-from service.workflows import aliases, registry, training, transfer
-from service.workflows import predict as prediction
+from service.web.json_route import JsonRoute, quick
+from service.workflows.models import aliases, registry, training, transfer
+from service.workflows.models import predict as prediction
 
 router = APIRouter(tags=["models"], route_class=JsonRoute)
 

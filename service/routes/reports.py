@@ -9,12 +9,13 @@ from api_schemas.files import FileScoring
 from api_schemas.metrics import MetricsRequest
 from service import reports
 from service.context import Context
-from service.routes.endpoint import AppContext, PlaceInPool, refuse_query
-from service.routes.json_route import JsonRoute
 from service.routes.models import Ref
-from service.routes.upload import TAKES_A_FILE, Upload
-from service.workflows import files, registry
-from service.workflows.reports import detailed
+from service.web.endpoint import AppContext, PlaceInPool, refuse_query
+from service.web.json_route import JsonRoute
+from service.web.upload import TAKES_A_FILE, Upload
+from service.workflows.datasets import files
+from service.workflows.models import registry
+from service.workflows.scoring.detailed import detailed
 
 router = APIRouter(tags=["reports"], route_class=JsonRoute)
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
-from service.errors import ConflictError, NotFoundError, show
+from service.errors import ConflictError, NotFoundError
 from service.storage.database import Database
 from service.storage.schema import aliases, models
+from service.wording import show
 
 # The `expected_version` of an alias that does not exist.
 _UNSET = 0

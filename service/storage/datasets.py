@@ -9,11 +9,12 @@ from time import time
 
 from sqlalchemy import Connection, delete, insert, select
 
-from service.errors import NotFoundError, UnavailableError, show
+from service.errors import NotFoundError, UnavailableError
 from service.storage.database import Database
 from service.storage.idempotency import Attempt, recall, write_once
 from service.storage.paging import newest_first
 from service.storage.schema import datasets
+from service.wording import show
 
 _SURELY_ABANDONED_SECONDS = 86_400
 

@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, delete, insert, select
 
-from service.errors import ConflictError, show
+from service.errors import ConflictError
 from service.storage.database import Database
 from service.storage.schema import idempotency_keys as keys
+from service.wording import show
 
 KEY_LIFETIME = timedelta(hours=24)
 

@@ -8,13 +8,14 @@ from uuid import uuid4
 
 from sqlalchemy import Connection, delete, func, insert, or_, select, update
 
-from service.errors import NotFoundError, UnavailableError, show
+from service.errors import NotFoundError, UnavailableError
 from service.settings import Settings
 from service.storage.columns import AnyRow, AnySelect
 from service.storage.database import Database
 from service.storage.idempotency import Attempt, write_once
 from service.storage.paging import newest_first
 from service.storage.schema import job_documents, jobs
+from service.wording import show
 
 STATUSES = ("queued", "running", "succeeded", "failed", "cancelled")
 _EXPIRED_AT_ONCE = 100

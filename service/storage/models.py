@@ -10,13 +10,14 @@ from uuid import uuid4
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
-from service.errors import ConflictError, NotFoundError, show, show_some
+from service.errors import ConflictError, NotFoundError
 from service.storage.aliases import AliasStore, is_alias
 from service.storage.columns import AnyRow, AnySelect
 from service.storage.database import Database
 from service.storage.idempotency import Attempt, recall, write_once
 from service.storage.paging import newest_first
 from service.storage.schema import aliases, model_names, models
+from service.wording import show, show_some
 
 _VERSIONED = re.compile(r"(?P<name>[^:]+):(?P<version>[0-9]{1,9})")
 _ID = re.compile(r"[0-9a-f]{32}")

@@ -10,8 +10,8 @@ import numpy as np
 
 from api_schemas.tables import FeatureRows
 from service.compute.arrays import Floats
-from service.errors import InvalidInputError, Location, invalid, no_effect, show, show_some
-from service.settings import Settings
+from service.errors import InvalidInputError, invalid, no_effect
+from service.limits import Limits
 from service.tables.feature_schema import Schema
 from service.tables.files.features import name_for_model, read_cells
 from service.tables.files.source import FileColumns
@@ -22,6 +22,7 @@ from service.tables.numbers import (
     refuse_repeats,
     row_width,
 )
+from service.wording import Location, show, show_some
 
 _NULL = frozenset({type(None)})
 CATEGORY_TYPES = frozenset({str, bool})
@@ -77,27 +78,27 @@ class _RowCells(Mapping[str, Column]):
         return len(self.places)
 
 
-def read_table(request: FeatureRows, settings: Settings, model: Schema | None = None) -> Table:
+def read_table(request: FeatureRows, limits: Limits, model: Schema | None = None) -> Table:
     """`model` is the schema that the table is to be matched to, if any."""
     rows: object = request.X
     if isinstance(rows, FileColumns):
-        return _read_file(rows, getattr(request, "categorical", None) or [], model, settings)
+        return _read_file(rows, getattr(request, "categorical", None) or [], model, limits)
     if request.X is not None and request.records is not None:
         raise invalid("conflicting_fields", ("records",), "cannot go with `X`. Send one of them.")
     if request.records is not None:
         if request.feature_names is not None:
             raise no_effect(("feature_names",), "beside `records`, whose keys are the names")
-        return _read_records(request.records, settings)
+        return _read_records(request.records, limits)
     if request.X is None:
         raise invalid("missing_field", ("X",), "is needed, or else `records`.")
-    return _read_rows(request.X, request.feature_names, settings)
+    return _read_rows(request.X, request.feature_names, limits)
 
 
-def _check_size(field: str, rows: int, width: int, settings: Settings) -> None:
+def _check_size(field: str, rows: int, width: int, limits: Limits) -> None:
     if width == 0:
         raise invalid("empty_input", (field,), "has no columns. Send at least one feature.")
-    settings.check("max_features", width, "features", (field,))
-    settings.check("max_cells", rows * width, "cells (rows x features)", (field,))
+    limits.check("max_features", width, "features", (field,))
+    limits.check("max_cells", rows * width, "cells (rows x features)", (field,))
 
 
 def _column(field: str, key: str | int, name: str, cells: Sequence[Any]) -> Column:
@@ -108,9 +109,9 @@ def _column(field: str, key: str | int, name: str, cells: Sequence[Any]) -> Colu
     return column
 
 
-def _read_rows(rows: list[Any], names: list[str] | None, settings: Settings) -> Table:
+def _read_rows(rows: list[Any], names: list[str] | None, limits: Limits) -> Table:
     width = row_width("X", rows)
-    _check_size("X", len(rows), width, settings)
+    _check_size("X", len(rows), width, limits)
     if names is not None and len(names) != width:
         raise invalid(
             "length_mismatch",
@@ -142,22 +143,22 @@ def _to_table(columns: _RowCells, is_named: bool) -> Table:
     return Table(columns.field, n_rows, {name: columns[name] for name in columns}, is_named)
 
 
-def _read_records(records: list[Any], settings: Settings) -> Table:
+def _read_records(records: list[Any], limits: Limits) -> Table:
     check_not_empty("records", records)
     if set(map(type, records)) != {dict}:
         row = first_outside(records, {dict})
         mend = "Send each record as an object; lists go in `X`."
         raise invalid("not_a_row", ("records", row), f"is {show(records[row])}. {mend}")
     names = dict.fromkeys(chain.from_iterable(records))
-    _check_size("records", len(records), len(names), settings)
+    _check_size("records", len(records), len(names), limits)
     cells = list(chain.from_iterable(map(record.get, names) for record in records))
     return _to_table(_RowCells("records", places_of(names), cells), is_named=True)
 
 
 def _read_file(
-    table: FileColumns, categorical: list[str], model: Schema | None, settings: Settings
+    table: FileColumns, categorical: list[str], model: Schema | None, limits: Limits
 ) -> Table:
-    _check_size("X", len(table), len(table.columns), settings)
+    _check_size("X", len(table), len(table.columns), limits)
     if model is None:
         found = {column.name: column for column in table.columns}
         categories: dict[str, Any] = dict.fromkeys(categorical, ())

@@ -10,7 +10,7 @@ import numpy as np
 
 from service.compute.arrays import Floats, Ints
 from service.compute.features import MISSING, Features
-from service.errors import invalid, show
+from service.errors import invalid
 from service.tables.distinct import factorise_list
 from service.tables.feature_schema import Schema
 from service.tables.feature_table import (
@@ -22,6 +22,7 @@ from service.tables.feature_table import (
     places_of,
 )
 from service.tables.numbers import LARGEST_MAGNITUDE, NUMBER_TYPES, first_outside
+from service.wording import show
 
 # The parser reads integers past 64 bits as floats, which would merge neighbouring codes.
 _INEXACT_FROM = 2.0**63

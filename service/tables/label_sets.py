@@ -11,12 +11,13 @@ import numpy as np
 
 from service.compute.arrays import Ints
 from service.deferred import sparse
-from service.errors import InvalidInputError, describe_location, invalid
-from service.settings import Settings
+from service.errors import InvalidInputError, invalid
+from service.limits import Limits
 from service.tables.files.source import FileColumn
 from service.tables.labels import Classes, LabelColumn, find_classes, read_labels
 from service.tables.numbers import check_rows_are_lists
 from service.tables.sampling import Sampling
+from service.wording import API
 
 
 @contextmanager
@@ -29,12 +30,12 @@ def _located_by_row(starts: dict[str, Ints]) -> Iterator[None]:
             raise
         field, flat = str(error.loc[0]), int(error.loc[1])
         row = int(starts[field].searchsorted(flat, "right")) - 1
-        message = error.detail.removeprefix(f"{describe_location(error.loc)}: ")
+        message = error.detail.removeprefix(f"{API.location(error.loc)}: ")
         raise invalid(error.code, (field, row, flat - int(starts[field][row])), message) from None
 
 
 def read_label_sets(
-    fields: dict[str, Any], labels: list[Any] | None, sampling: Sampling, settings: Settings
+    fields: dict[str, Any], labels: list[Any] | None, sampling: Sampling, limits: Limits
 ) -> tuple[Classes, list[sparse.csr_array]]:
     """The labels, and a matrix (counted rows, labels) for each field."""
     starts = {}
@@ -52,7 +53,7 @@ def read_label_sets(
         }
         if not columns and labels is None:
             raise invalid("empty_input", ("y_true",), "holds no label. List them in `labels`.")
-        found = find_classes(list(columns.values()), labels, None, settings)
+        found = find_classes(list(columns.values()), labels, None, limits)
     everything = Classes(found.labels, None)
     matrices = [
         sampling.keep(_matrix(field, columns.get(field), starts[field], everything))

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from service.compute.arrays import Bools, Ints
-from service.errors import InvalidInputError, Location, invalid, show, show_some
-from service.settings import Settings
+from service.errors import InvalidInputError, invalid
+from service.limits import Limits
 from service.tables.distinct import Integers, factorise_list
 from service.tables.files.source import FileColumn
 from service.tables.numbers import LARGEST_EXACT_INTEGER, check_not_empty, first_outside
+from service.wording import Location, show, show_some
 
 Label = str | int | bool
 
@@ -117,7 +118,7 @@ def find_classes(
     columns: list[LabelColumn],
     labels: list[Any] | None,
     positive_label: Any,
-    settings: Settings,
+    limits: Limits,
     rows: Bools | None = None,
 ) -> Classes:
     """The classes of `columns`, counting only `rows` if given."""
@@ -128,14 +129,12 @@ def find_classes(
     given = columns if declared is None else [*columns, declared]
     _check_one_type(given if named is None else [*given, named])
     for column in given:
-        settings.check(
-            "max_classes", len(column.distinct), "classes", (*column.parent, column.field)
-        )
+        limits.check("max_classes", len(column.distinct), "classes", (*column.parent, column.field))
 
     if declared is None:
         seen = {label for column in columns for label in column.occurring(rows)}
         found = _complete(seen, None if named is None else named.distinct[0])
-        settings.check("max_classes", len(found), "classes", (columns[-1].field,))
+        limits.check("max_classes", len(found), "classes", (columns[-1].field,))
     else:
         _check_declared(declared, columns, rows)
         found = declared.distinct

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from service.compute.arrays import Bools, Floats, Ints
-from service.errors import Location, invalid, show
+from service.errors import invalid
 from service.tables.files.source import FileColumn, FileColumns
+from service.wording import Location, show
 
 NUMBER_TYPES = frozenset({int, float})
 # Far from overflow even when squared and summed.

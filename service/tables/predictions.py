@@ -14,8 +14,8 @@ from api_schemas.base import Notice
 from api_schemas.metrics import ClassOptions, MetricsRequest, ModelOutputs
 from service.compute.arrays import Floats, Ints
 from service.compute.metrics.rows import Predictions, focus_class
-from service.errors import invalid, no_effect, show_some, within
-from service.settings import Settings
+from service.errors import invalid, no_effect, within
+from service.limits import Limits
 from service.tables.files.source import FileColumns, plain_name
 from service.tables.labels import Classes, LabelColumn, find_classes, read_labels
 from service.tables.numbers import (
@@ -28,6 +28,7 @@ from service.tables.numbers import (
     refuse_where,
 )
 from service.tables.sampling import Sampling, read_sampling
+from service.wording import show_some
 
 DEFAULT_THRESHOLD = 0.5
 # How far a row of probabilities may be from summing to 1: silently, and at all.
@@ -52,22 +53,22 @@ class PredictionTable:
     warnings: tuple[Notice, ...] = ()
 
 
-def read_request(request: MetricsRequest, settings: Settings) -> PredictionTable:
+def read_request(request: MetricsRequest, limits: Limits) -> PredictionTable:
     if request.confusion_matrix is not None:
-        return _read_confusion_matrix(request, settings)
+        return _read_confusion_matrix(request, limits)
     if request.y_true is None:
         raise invalid("missing_field", ("y_true",), "is needed, or else a `confusion_matrix`.")
     outputs = {(): request}
-    return read_predictions(request.y_true, request, request, outputs, settings, request.top_k)[0]
+    return read_predictions(request.y_true, request, request, outputs, limits, request.top_k)[0]
 
 
-def _read_confusion_matrix(request: MetricsRequest, settings: Settings) -> PredictionTable:
+def _read_confusion_matrix(request: MetricsRequest, limits: Limits) -> PredictionTable:
     for field in _NEED_ROWS:
         if getattr(request, field) is not None:
             raise no_effect((field,), "beside `confusion_matrix`, which stands in for the rows")
     if request.labels is None:
         raise invalid("missing_field", ("labels",), "is needed to name the matrix's classes.")
-    classes = find_classes([], request.labels, request.positive_label, settings)
+    classes = find_classes([], request.labels, request.positive_label, limits)
     matrix = read_matrix("confusion_matrix", request.confusion_matrix or [])
     if matrix.shape != (len(classes), len(classes)):
         raise invalid(
@@ -101,12 +102,12 @@ def read_predictions(
     options: ClassOptions,
     sampled: SampledRows,
     outputs: Mapping[Any, ModelOutputs],
-    settings: Settings,
+    limits: Limits,
     top_k: int | None = None,
 ) -> list[PredictionTable]:
     """A table for each of `outputs`, keyed by its place in the request. All share their classes."""
     scored = any(given.y_score is not None for given in outputs.values())
-    settings.check_rows(len(y_true), _CELLS_A_SCORED_ROW if scored else _CELLS_A_ROW)
+    limits.check_rows(len(y_true), _CELLS_A_SCORED_ROW if scored else _CELLS_A_ROW)
     truth, predicted = read_labels("y_true", y_true), {}
     for place, given in outputs.items():
         with within(place) if place else nullcontext():
@@ -122,7 +123,7 @@ def read_predictions(
     has_columns = any(given.y_proba is not None for given in outputs.values())
     naming = None if has_columns else sampling.counted
     columns = [truth, *predicted.values()]
-    classes = find_classes(columns, options.labels, options.positive_label, settings, naming)
+    classes = find_classes(columns, options.labels, options.positive_label, limits, naming)
     if top_k is not None and not has_columns:
         raise no_effect(("top_k",), "without `y_proba`")
     if top_k is not None and top_k > len(classes):

@@ -9,12 +9,13 @@ import numpy as np
 
 from api_schemas.assessment import AssessedRows
 from service.compute.arrays import Ints
-from service.errors import invalid, show, show_some, within
-from service.settings import Settings
+from service.errors import invalid, within
+from service.limits import Limits
 from service.tables.files.source import FileColumn
 from service.tables.labels import read_labels
 from service.tables.numbers import check_length
 from service.tables.sampling import Sampling
+from service.wording import show, show_some
 
 # An answer repeats names and values for every slice and score.
 _LONGEST_TEXT = 500
@@ -34,19 +35,17 @@ class Slicing:
         return np.split(order, np.bincount(self.codes).cumsum()[:-1])
 
 
-def read_slicings(
-    request: AssessedRows, sampling: Sampling, settings: Settings
-) -> dict[str, Slicing]:
+def read_slicings(request: AssessedRows, sampling: Sampling, limits: Limits) -> dict[str, Slicing]:
     columns, crosses = request.slices or {}, request.cross_slices or []
-    settings.check("max_slices", len(columns), "slicings", ("slices",))
+    limits.check("max_slices", len(columns), "slicings", ("slices",))
     cells = (len(columns) + sum(map(len, crosses))) * sampling.n_sent
-    settings.check("max_cells", cells, "cells (slicings x rows)", ("slices",))
+    limits.check("max_cells", cells, "cells (slicings x rows)", ("slices",))
     slicings: dict[str, Slicing] = {}
 
     def add(name: str, slicing: Slicing, field: str) -> None:
         slicings[name] = slicing
         count = sum(len(each.values) for each in slicings.values())
-        settings.check("max_slices", count, "slices", (field,))
+        limits.check("max_slices", count, "slices", (field,))
 
     for name, values in columns.items():
         if not 0 < len(name) <= _LONGEST_TEXT:

@@ -7,13 +7,14 @@ import numpy as np
 from api_schemas.tables import LabelledRows
 from service.compute.arrays import Floats, Ints, mean_one, take
 from service.compute.features import TrainingSet
-from service.errors import invalid, required, show
-from service.settings import Settings
+from service.errors import invalid, required
+from service.limits import Limits
 from service.tables.feature_schema import Schema
 from service.tables.feature_table import read_table
 from service.tables.features import find_numbers_as_text, learn_features
 from service.tables.labels import Classes, LabelColumn, find_classes, read_labels
 from service.tables.numbers import check_length, read_weights
+from service.wording import show
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,8 @@ class TrainingTable:
     numbers_as_text: list[str]
 
 
-def read_training_table(request: LabelledRows, settings: Settings) -> TrainingTable:
-    table = read_table(request, settings)
+def read_training_table(request: LabelledRows, limits: Limits) -> TrainingTable:
+    table = read_table(request, limits)
     labels = required(request.y, "y")
     check_length(("y",), labels, table.n_rows, table.field)
     y = read_labels("y", labels)
@@ -38,7 +39,7 @@ def read_training_table(request: LabelledRows, settings: Settings) -> TrainingTa
     counted = None if weights is None else weights > 0
     rows = np.arange(table.n_rows) if counted is None else counted.nonzero()[0]
 
-    classes = find_classes([y], request.labels, request.positive_label, settings, counted)
+    classes = find_classes([y], request.labels, request.positive_label, limits, counted)
     codes = classes.encode(y)[rows]
     sizes = np.bincount(codes, minlength=len(classes))
     if np.count_nonzero(sizes) < 2:
@@ -48,9 +49,9 @@ def read_training_table(request: LabelledRows, settings: Settings) -> TrainingTa
         classes = classes.with_positive(int(sizes[1] <= sizes[0]))
 
     schema, features = learn_features(table, request.categorical or [], rows)
-    settings.check("max_cells", len(rows) * len(classes), "probabilities (rows x classes)")
+    limits.check("max_cells", len(rows) * len(classes), "probabilities (rows x classes)")
     parameters = (2 * len(features.numeric) + sum(features.levels)) * len(classes)
-    settings.check("max_answer_values", parameters, "model parameters (categories x classes)")
+    limits.check("max_answer_values", parameters, "model parameters (categories x classes)")
     weights = take(weights, rows)
     data = TrainingSet(features, codes, mean_one(weights), len(classes), classes.positive)
     numbers_as_text = find_numbers_as_text(schema, request.categorical or [])

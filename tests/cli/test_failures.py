@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from service.cli import scoring
+from service.cli.commands import scoring
 from tests.server import ROOT
 
 METRICS, CV = "metrics predictions.csv", "cv train.csv --target class"

@@ -9,8 +9,8 @@ from api_schemas.cv import CvCompareRequest, CvRequest
 from api_schemas.models import TrainRequest
 from service.context import Context
 from service.settings import Settings
-from service.workflows.cv import compare_estimators, cross_validate
-from service.workflows.training import train_model
+from service.workflows.experiments.cv import compare_estimators, cross_validate
+from service.workflows.models.training import train_model
 
 TABLE = "train.csv --target class --ignore id"
 

@@ -4,9 +4,9 @@ from sklearn import metrics as sk
 
 from api_schemas.compare import CompareRequest
 from api_schemas.metrics import MetricsRequest
-from service.routes.endpoint import reply
-from service.workflows.compare import compare_predictions
-from service.workflows.metrics import score_predictions
+from service.web.endpoint import reply
+from service.workflows.scoring.compare import compare_predictions
+from service.workflows.scoring.metrics import score_predictions
 from tests.cli.conftest import write_csv
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from service.compute.cross_validation.inner import inner_splits
-from tests.compute.cross_validation.test_inner import labelled
+from service.compute.folds.inner import inner_splits
+from tests.compute.folds.test_inner import labelled
 
 
 def inner_folds(y, seed=0):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from service.workflows.estimators import OPTIONS
+from service.workflows.experiments.estimators import OPTIONS
 
 _CHOICES = {
     "form": ["da1", "da2"],

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from service.compute.estimators.standard import STANDARD
-from service.workflows.estimators import OPTIONS
+from service.workflows.experiments.estimators import OPTIONS
 from tests.contract.calls import post, problem, refused
 from tests.contract.odd_tables import odd_estimator, odd_plan, odd_table
 from tests.contract.samples import TINY, locations, numeric_table, predict

@@ -14,7 +14,7 @@ from scipy.stats import norm
 from api_schemas.documents import ModelDocument
 from service.errors import InvalidInputError
 from service.settings import Settings
-from service.workflows.transfer import import_model
+from service.workflows.models.transfer import import_model
 from tests.contract.calls import post, problem, refused
 from tests.contract.samples import locations, predict
 

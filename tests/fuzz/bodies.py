@@ -1,6 +1,6 @@
 """Puts rows that agree under a generated body's options. Generated rows almost never do."""
 
-from service.workflows.estimators import OPTIONS
+from service.workflows.experiments.estimators import OPTIONS
 from tests.fuzz import columns, uploads
 
 # Generated values of these fields are dropped.

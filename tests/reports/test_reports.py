@@ -14,8 +14,10 @@ from api_schemas.metrics import MetricsRequest
 from api_schemas.models import Feature, TrainRequest
 from service import reports
 from service.reports import text
-from service.workflows import compare, cv, training
-from service.workflows.metrics import score_predictions
+from service.workflows.experiments import cv
+from service.workflows.models import training
+from service.workflows.scoring import compare
+from service.workflows.scoring.metrics import score_predictions
 from tests.contract.samples import TINY, numeric_table
 from tests.reports.samples import ODD_TEXT, Page, lines, many_classes, text_of, two_classes
 from tests.server import ROOT

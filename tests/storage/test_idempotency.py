@@ -8,8 +8,8 @@ from service.errors import ConflictError, InvalidInputError, UnavailableError
 from service.settings import Settings
 from service.storage.idempotency import Attempt, write_once
 from service.storage.schema import idempotency_keys as keys
-from service.workflows.registry import list_models
-from service.workflows.training import train_model
+from service.workflows.models.registry import list_models
+from service.workflows.models.training import train_model
 from tests.storage.stores import refuse_inserts
 
 REQUEST = TrainRequest(X=[[0], [1]], y=[0, 1], name="a")

@@ -6,9 +6,9 @@ from api_schemas.models import TrainRequest
 from api_schemas.parameters import FORMAT_VERSION
 from api_schemas.predict import PredictRequest
 from service.errors import NotFoundError, UnavailableError
-from service.workflows.predict import predict
-from service.workflows.training import train_model
-from service.workflows.transfer import export_model
+from service.workflows.models.predict import predict
+from service.workflows.models.training import train_model
+from service.workflows.models.transfer import export_model
 from tests.storage.stores import add_model, at_once
 
 

@@ -12,7 +12,9 @@ from service.errors import ConflictError
 from service.jobs.work import run_job
 from service.settings import Settings
 from service.storage.leases import Leases
-from service.workflows import datasets, jobs, registry
+from service.workflows import jobs
+from service.workflows.datasets import catalogue as datasets
+from service.workflows.models import registry
 from tests.server import ROOT
 from tests.storage.test_releases import assert_holds
 

@@ -1,4 +1,4 @@
-"""One worker process, without a server. The pool is tested over HTTP, in tests/operations."""
+"""One worker process, without a server. The pool is tested over HTTP, in tests/web."""
 
 import os
 import signal
@@ -11,8 +11,8 @@ import pytest
 
 from service.settings import Settings
 from service.workers.worker import Worker
-from tests.operations.harness import has_ended, until
 from tests.server import ROOT
+from tests.web.harness import has_ended, until
 
 
 def own_id(_context):

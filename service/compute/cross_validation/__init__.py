@@ -1,1 +1,1 @@
-"""Splitting rows into folds, and scoring a model on each."""
+"""A cross-validation as tasks, which share their work where the estimator allows."""

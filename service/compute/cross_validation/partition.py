@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from service.compute.arrays import Floats, Ints, renumber, weighted_counts
-from service.compute.cross_validation.splits import ALWAYS_TRAIN
 from service.compute.features import TrainingSet
+from service.compute.folds.splits import ALWAYS_TRAIN
 from service.compute.naive_bayes.moments import BLOCK, Moments
 
 # Taking away no more than this share of a sum costs two bits at most.

@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from service.compute.arrays import Bools, Floats, Ints, renumber, take, weighted_counts
-from service.compute.cross_validation.folds import Fold
 from service.compute.cross_validation.partition import Partition, sum_of_others
 from service.compute.features import MISSING, Forecast, TrainingSet
+from service.compute.folds.outcomes import Fold
 from service.compute.metrics.rows import focus_class
 from service.compute.naive_bayes.fit import Options, class_priors
 from service.compute.naive_bayes.likelihoods import (

@@ -7,11 +7,11 @@ from itertools import groupby
 import numpy as np
 
 from service.compute.arrays import Ints
-from service.compute.cross_validation.folds import Fold, run_fold
 from service.compute.cross_validation.plain import run_plain_folds
-from service.compute.cross_validation.splits import ALWAYS_TRAIN, Plan, Split
 from service.compute.estimators.recipe import Recipe
 from service.compute.features import TrainingSet
+from service.compute.folds.outcomes import Fold, run_fold
+from service.compute.folds.splits import ALWAYS_TRAIN, Plan, Split
 
 # Holds no features, and can be pickled: a cluster gets the data once, apart from its tasks.
 FoldTask = Callable[[TrainingSet], list[Fold]]

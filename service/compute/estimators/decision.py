@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from service.compute.arrays import Floats
-from service.compute.cross_validation.inner import inner_splits
 from service.compute.estimators.calibration import Calibration, fit_calibration
 from service.compute.features import Fit, Forecast, TrainingSet
+from service.compute.folds.inner import inner_splits
 from service.compute.metrics.rows import focus_class
 from service.compute.metrics.thresholds import Cuts, Objective, best_cut
 from service.compute.naive_bayes.posterior import IMPOSSIBLE, log_odds, to_forecast

@@ -11,8 +11,9 @@ from pydantic import BaseModel
 from api_schemas.compare import Candidate
 from api_schemas.dataset_columns import CompareColumns, DatasetRef, TrainingColumns
 from api_schemas.tables import FeatureRows
-from service.errors import InvalidInputError, Location, describe_location, invalid, show
+from service.errors import InvalidInputError, invalid
 from service.tables.files.source import FileColumn, FileColumns, Source
+from service.wording import API, Location, show
 
 RequestType = TypeVar("RequestType", bound=BaseModel)
 
@@ -123,8 +124,8 @@ def _relocated(error: InvalidInputError, request: Any, source: Source, loc: Loca
         key = steps[1]
         where.append(f"column {show(found.columns[key].name if isinstance(key, int) else key)}")
     if not where and error.loc != ("X",):
-        return InvalidInputError(error.code, error.detail, loc)
+        return InvalidInputError(error.code, error.detail, loc=loc)
     place = ", ".join(where) or "the table"
-    message = error.detail.removeprefix(f"{describe_location(error.loc)}: ")
+    message = error.detail.removeprefix(f"{API.location(error.loc)}: ")
     message = re.sub(r"^is null\b", "is empty", message)
-    return InvalidInputError(error.code, f"{place[0].upper()}{place[1:]}: {message}", loc)
+    return InvalidInputError(error.code, f"{place[0].upper()}{place[1:]}: {message}", loc=loc)

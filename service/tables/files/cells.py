@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from service.compute.arrays import Ints
 from service.deferred import pl
-from service.errors import show
 from service.tables.files.source import NO_VALUE, ambiguous
+from service.wording import show
 
 # The series themselves have no names: polars would read one such as "^a$" as a pattern.
 Columns = dict[str, "pl.Series"]

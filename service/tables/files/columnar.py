@@ -14,7 +14,7 @@ from pathlib import Path
 from service.deferred import pl
 from service.errors import TooLargeError
 from service.settings import Settings
-from service.tables.files.limits import check_cells, check_contents, most_rows
+from service.tables.files.sizes import check_cells, check_contents, most_rows
 
 _TOO_LARGE = 3
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"

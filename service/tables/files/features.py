@@ -4,8 +4,9 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
-from service.errors import invalid, show
+from service.errors import invalid
 from service.tables.files.source import FileColumn, FileColumns, matching_names
+from service.wording import show
 
 
 def name_for_model(table: FileColumns, features: list[str]) -> dict[str, FileColumn]:

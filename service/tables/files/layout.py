@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from api_schemas.files import ReadOptions
-from service.errors import show
 from service.tables.files.cells import NUMBER
 from service.tables.files.source import NO_VALUE, ambiguous
+from service.wording import show
 
 Record = tuple[int, list[str]]
 

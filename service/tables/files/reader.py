@@ -15,13 +15,14 @@ import numpy as np
 from api_schemas.base import Notice
 from api_schemas.files import ReadOptions
 from service.deferred import pl
-from service.errors import InvalidInputError, UnavailableError, show
+from service.errors import InvalidInputError, UnavailableError
 from service.settings import Settings
 from service.tables.files import text
 from service.tables.files.columnar import scan_checked, scan_columnar
-from service.tables.files.limits import check_bytes, check_columns
+from service.tables.files.sizes import check_bytes, check_columns
 from service.tables.files.source import Source, unreadable
 from service.tables.files.workbook import read_workbook
+from service.wording import show
 
 _CHUNK = 2**22
 _OF_TEXT_CELLS = ("header", "decimal", "null_values", "skip_rows")

@@ -12,12 +12,12 @@ from api_schemas.base import Notice
 from api_schemas.files import ReadOptions
 from service.compute.arrays import Ints
 from service.deferred import pl
-from service.errors import show, show_some
 from service.settings import Settings
 from service.tables.files.cells import Columns, type_columns
 from service.tables.files.layout import Layout, Record, find_layout
-from service.tables.files.limits import check_bytes, check_cells, check_columns
+from service.tables.files.sizes import check_bytes, check_cells, check_columns
 from service.tables.files.source import Source, ambiguous, plain_name, unreadable
+from service.wording import show, show_some
 
 _HEAD = 200
 _BATCH_CELLS = 200_000

@@ -15,8 +15,9 @@ import numpy as np
 from api_schemas.base import Notice
 from service.compute.arrays import Floats, Ints
 from service.deferred import pl
-from service.errors import InvalidInputError, Location, invalid, show, show_some
+from service.errors import InvalidInputError, invalid
 from service.tables.distinct import Integers, factorise_integers, factorise_strings
+from service.wording import Location, show, show_some
 
 # Missing values, but only among numbers or booleans: "NA" is also Namibia.
 NO_VALUE = ("?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n", "<na>")

@@ -13,12 +13,12 @@ from charset_normalizer import from_path
 from api_schemas.base import Notice
 from api_schemas.files import ReadOptions
 from service.deferred import pl
-from service.errors import show
 from service.settings import Settings
 from service.tables.files.layout import Record
-from service.tables.files.limits import check_cells, check_columns
 from service.tables.files.records import read_records
+from service.tables.files.sizes import check_cells, check_columns
 from service.tables.files.source import Source, unreadable
+from service.wording import show
 
 # Other code pages cannot be told from cp1252 in a column of short labels, so they must be named.
 _CODE_PAGE = "cp1252"

@@ -10,12 +10,13 @@ from typing import Any
 from zipfile import ZipFile
 
 from api_schemas.files import ReadOptions
-from service.errors import ScorefoldError, show, show_some
+from service.errors import ScorefoldError
 from service.settings import Settings
 from service.tables.files.layout import Record
-from service.tables.files.limits import check_bytes
 from service.tables.files.records import read_records
+from service.tables.files.sizes import check_bytes
 from service.tables.files.source import Source, ambiguous, matching_names, unreadable
+from service.wording import show, show_some
 
 # A sheet with nothing in this many rows counts as empty.
 _ROWS_TO_LOOK_AT = 100

@@ -10,11 +10,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from service.compute.arrays import mean_one
 from service.compute.cross_validation import partition, plain
-from service.compute.cross_validation.folds import run_fold
-from service.compute.cross_validation.splits import Plan
 from service.compute.cross_validation.tasks import fold_tasks
 from service.compute.estimators.recipe import Recipe
 from service.compute.features import MISSING, Features, TrainingSet
+from service.compute.folds.outcomes import run_fold
+from service.compute.folds.splits import Plan
 from service.compute.naive_bayes.fit import Options
 
 NB = Recipe(Options("nb"))

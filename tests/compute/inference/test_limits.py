@@ -9,9 +9,9 @@ from service.compute.inference.bootstrap import Confidence
 from service.compute.metrics.rows import Predictions
 from service.errors import InvalidInputError
 from service.settings import Settings
-from service.workflows.compare import compare_predictions
-from service.workflows.confidence import check_resampling
-from service.workflows.thresholds import find_threshold
+from service.workflows.scoring.compare import compare_predictions
+from service.workflows.scoring.confidence import check_resampling
+from service.workflows.scoring.thresholds import find_threshold
 
 
 def is_admitted(n, n_classes, *, scored, resamples):

@@ -10,9 +10,9 @@ from api_schemas.metrics import MetricsRequest
 from api_schemas.thresholds import ThresholdRequest
 from service.compute.metrics.table import label_scores
 from service.errors import InvalidInputError
-from service.workflows.compare import compare_predictions
-from service.workflows.metrics import score_predictions
-from service.workflows.thresholds import find_threshold
+from service.workflows.scoring.compare import compare_predictions
+from service.workflows.scoring.metrics import score_predictions
+from service.workflows.scoring.thresholds import find_threshold
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 SCORES = [[0.5], [0, 1], [0, 5e-324, 0.2, 0.7, 1], [-1e308, 0, 1e308], [i / 29 for i in range(30)]]

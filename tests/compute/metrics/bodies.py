@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from api_schemas.metrics import MetricsRequest
 from api_schemas.multilabel import MultilabelRequest
 from api_schemas.regression import RegressionRequest
-from service.workflows.metrics import score_predictions
-from service.workflows.multilabel import score_label_sets
-from service.workflows.regression import score_estimates
+from service.workflows.scoring.metrics import score_predictions
+from service.workflows.scoring.multilabel import score_label_sets
+from service.workflows.scoring.regression import score_estimates
 
 ROW_FIELDS = ("y_true", "y_pred", "y_score", "y_proba", "sample_weight")
 FILL = {"zero": 0.0, "one": 1.0, "skip": math.nan}

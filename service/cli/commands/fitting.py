@@ -1,0 +1,146 @@
+"""`cv`, `train`, and `compare` for estimators."""
+
+import json
+from collections.abc import Callable
+from math import nan
+from typing import Any
+
+from api_schemas.assessment import Gate, GateResult
+from api_schemas.cv import CvCompareRequest, CvRequest, CvResponse
+from api_schemas.dataset_columns import TrainingColumns
+from api_schemas.models import TrainRequest
+from service.cli.commands.gates import exit_unless_passed, parse_gate
+from service.cli.commands.options import Output, Training, given
+from service.cli.commands.reading import Reader
+from service.cli.commands.running import Answer, present
+from service.cli.views import comparisons as comparison_views
+from service.cli.views import models as model_views
+from service.cli.views import scores as score_views
+from service.cli.views.page import Page
+from service.compute.inference.results import Bounds
+from service.compute.metrics.table import METRICS
+from service.context import Context
+from service.errors import invalid, no_effect
+from service.tables.files.binding import RequestType
+from service.wording import Location, show
+from service.workflows.experiments import cv
+from service.workflows.models import training
+from service.workflows.scoring.confidence import read_requirements
+
+
+def parse_estimator(spec: str | None) -> dict[str, Any] | None:
+    """`da_wnb calibrate=true priors=[0.5,0.5]`: a value is JSON, or else text."""
+    if spec is None:
+        return None
+    algorithm, *settings = spec.split() or [""]
+    estimator: dict[str, Any] = {"algorithm": algorithm}
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        if not equals or key in estimator:
+            message = (
+                f"cannot use {show(setting)}. Follow the name with each option once, as key=value."
+            )
+            raise invalid("invalid_field", ("estimator",), message)
+        try:
+            estimator[key] = value if key == "name" else json.loads(value)
+        except (ValueError, RecursionError):
+            estimator[key] = value
+    return estimator
+
+
+def _run(
+    workflow: Callable[[RequestType, Context], Answer],
+    schema: type[RequestType],
+    fields: dict[str, Any],
+    table: Training,
+    output: Output,
+) -> Answer:
+    chosen = table.features
+    request = schema.model_validate(
+        fields | given(table.classes) | {"categorical": chosen.categorical}
+    )
+    reader = Reader(table.file, output.html)
+    named, features = {"target": table.target, **given(table.rows)}, chosen.features
+    if chosen.ignore:
+        if features:
+            raise no_effect(("ignore",), "with --feature")
+        others: list[tuple[str, Location]] = [(name, (field,)) for field, name in named.items()]
+        features = reader.column_names(others + [(name, ("ignore",)) for name in chosen.ignore])
+    return reader.run(workflow, request, TrainingColumns(id="", features=features, **named))
+
+
+def cross_validate(
+    table: Training, algorithm: str | None, folds: dict[str, Any], rules: list[str], output: Output
+) -> None:
+    gates = [parse_gate(rule) for rule in rules]
+    if any(gate.slice for gate in gates):
+        raise invalid(
+            "unknown_slice", ("gates",), "'in each' is for `metrics`; `cv` has no slices."
+        )
+    # A misspelt score is refused before the long work.
+    read_requirements(gates, dict.fromkeys(METRICS, nan), "gates")
+    fields = {"estimator": parse_estimator(algorithm), "cv": folds}
+    answer = _run(cv.cross_validate, CvRequest, fields, table, output)
+    verdicts = _judge_means(gates, answer)
+
+    def view(page: Page, answer: CvResponse) -> None:
+        score_views.cross_validation(page, answer)
+        score_views.gates(page, verdicts)
+
+    present(answer, output, view, gates=verdicts)
+    exit_unless_passed(verdicts)
+
+
+def _judge_means(gates: list[Gate], answer: CvResponse) -> list[GateResult]:
+    means = {name: nan if value is None else value for name, value in answer.mean.items()}
+    verdicts = []
+    for gate, requirement in zip(gates, read_requirements(gates, means, "gates"), strict=True):
+        interval = (answer.intervals or {}).get(gate.metric) if gate.on_interval else None
+        bounds = None
+        if interval is not None and interval.low is not None and interval.high is not None:
+            bounds = Bounds(interval.low, interval.high, interval.method)
+        status = requirement.judge(means[gate.metric], bounds)
+        value = answer.mean[gate.metric]
+        verdicts.append(GateResult(**dict(gate), value=value, interval=interval, status=status))
+    return verdicts
+
+
+def compare_estimators(
+    table: Training,
+    algorithms: list[str],
+    folds: dict[str, Any],
+    metrics: list[str] | None,
+    output: Output,
+) -> None:
+    if len(algorithms) < 2:
+        raise invalid("missing_field", ("estimators",), "give it twice or more, to compare.")
+    fields = {"estimators": list(map(parse_estimator, algorithms)), "cv": folds, "metrics": metrics}
+    answer = _run(cv.compare_estimators, CvCompareRequest, fields, table, output)
+    present(answer, output, comparison_views.estimators)
+
+
+def _parse_tags(tags: list[str]) -> dict[str, str]:
+    parsed: dict[str, str] = {}
+    for key, _, value in (tag.partition(":") for tag in tags):
+        if key in parsed:
+            raise invalid("duplicate_name", ("tags",), f"repeats the key {show(key)}. Use it once.")
+        parsed[key] = value
+    return parsed
+
+
+def train_model(
+    table: Training,
+    algorithm: str | None,
+    name: str | None,
+    tags: list[str],
+    validate: bool,
+    output: Output,
+) -> None:
+    fields = {
+        "estimator": parse_estimator(algorithm),
+        "name": name,
+        "tags": _parse_tags(tags),
+        "validate": validate,
+    }
+    model = _run(training.train_model, TrainRequest, fields, table, output)
+    present(model, output, model_views.model)

@@ -1,0 +1,42 @@
+"""Running a workflow on the file that a command names."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from api_schemas.dataset_columns import DatasetRef
+from api_schemas.files import ReadOptions
+from service.cli.commands.options import InputFile, given
+from service.cli.commands.paths import check_input, check_output
+from service.cli.commands.running import Answer, opened_context
+from service.context import Context
+from service.settings import load_settings
+from service.tables.files.binding import RequestType
+from service.tables.files.reader import open_file
+from service.wording import Location
+from service.workflows.datasets.files import run_on_file
+
+
+class Reader:
+    """Checks the file, its options and the file to write, `out`, as soon as it is made."""
+
+    def __init__(self, file: InputFile, out: Path | None) -> None:
+        options = given(file)
+        self._path = options.pop("path")
+        self._options = ReadOptions(**options)
+        check_input(self._path)
+        check_output(out, self._path)
+
+    def column_names(self, without: list[tuple[str, Location]] | None = None) -> list[str]:
+        """`without` has names to leave out, each with the option to blame if it is unknown."""
+        with open_file(self._path, self._options, load_settings()) as source:
+            left_out = {source.column(name, loc).name for name, loc in without or ()}
+            return [name for name in source.types if name not in left_out]
+
+    def run(
+        self,
+        workflow: Callable[[RequestType, Context], Answer],
+        request: RequestType,
+        columns: DatasetRef,
+    ) -> Answer:
+        with opened_context() as context:
+            return run_on_file(workflow, request, self._path, self._options, columns, context)

@@ -1,0 +1,113 @@
+"""What `scorefold models` does."""
+
+from codecs import BOM_UTF8
+from pathlib import Path
+from typing import Any
+
+import orjson
+from pydantic import BaseModel, ValidationError
+
+from api_schemas.aliases import AliasDeletion, AliasRequest
+from api_schemas.documents import ModelDocument
+from api_schemas.models import ModelQuery, Name
+from service.cli.commands.options import Output
+from service.cli.commands.paths import check_input, check_output, refuse
+from service.cli.commands.running import opened_context, present
+from service.cli.views import models as model_views
+from service.cli.views.failures import first_fault
+from service.cli.views.page import Page
+from service.cli.views.streams import print_json
+from service.errors import InvalidInputError
+from service.wording import API, show
+from service.workflows.models import aliases, registry, transfer
+
+
+class _Names(BaseModel):
+    """Checks the names that no request carries."""
+
+    name: Name | None = None
+    alias: Name | None = None
+
+
+def _say(message: str) -> None:
+    with Page() as page:
+        page.line(message)
+
+
+def list_models(query: dict[str, Any], as_json: bool) -> None:
+    wanted = ModelQuery.model_validate(query)
+    with opened_context() as context:
+        found = registry.list_models(wanted, context)
+        names = {model.name for model in found.items if model.name is not None}
+        pointing = [alias for name in names for alias in aliases.list_aliases(name, context).items]
+    present(found, Output(as_json), lambda page, _: model_views.listing(page, found, pointing))
+
+
+def show_model(ref: str, output: Output) -> None:
+    check_output(output.html)
+    with opened_context() as context:
+        model = registry.get_model(ref, context)
+    present(model, output, model_views.model)
+
+
+def delete_model(ref: str) -> None:
+    with opened_context() as context:
+        model = registry.get_model(ref, context)
+        # By id: a newer version may have been stored since.
+        registry.delete_model(model.id, context)
+    _say(f"Deleted {model_views.ref_of(model)}.")
+
+
+def set_alias(ref: str, alias: str, expected_version: int | None, as_json: bool) -> None:
+    _Names(alias=alias)
+    with opened_context() as context:
+        model = registry.get_model(ref, context)
+        if model.name is None:
+            message = (
+                f"Model {show(ref)} has no name, and aliases belong to one. Train with --name."
+            )
+            raise InvalidInputError("unnamed_model", message)
+        request = AliasRequest(version=model.version, expected_version=expected_version)
+        answer = aliases.set_alias(model.name, alias, request, context)
+    message = f"{model.name}@{alias} points to {model_views.ref_of(model)}."
+    present(answer, Output(as_json), lambda page, _: page.line(message))
+
+
+def delete_alias(name: str, alias: str, expected_version: int | None) -> None:
+    with opened_context() as context:
+        # Refuses `name:1`, which would otherwise be said to lack an alias that it has.
+        aliases.list_aliases(name, context)
+        aliases.delete_alias(name, alias, AliasDeletion(expected_version=expected_version), context)
+    _say(f"Deleted the alias {name}@{alias}.")
+
+
+def export_model(ref: str, out: Path | None) -> None:
+    check_output(out)
+    with opened_context() as context:
+        document = transfer.export_model(ref, context).model_dump_json()
+    if out is None:
+        print_json(document)
+    else:
+        out.write_text(f"{document}\n", encoding="utf-8")
+        _say(f"Wrote {out}.")
+
+
+def import_model(path: Path, name: str | None, as_json: bool) -> None:
+    _Names(name=name)
+    check_input(path)
+    with opened_context() as context:
+        context.settings.check("max_file_bytes", path.stat().st_size, "bytes")
+        try:
+            parsed = orjson.loads(path.read_bytes().removeprefix(BOM_UTF8))
+            document = ModelDocument.model_validate(parsed)
+            document.name = name or document.name
+            model = transfer.import_model(document, context)
+        except orjson.JSONDecodeError:
+            raise refuse(path, "Is not JSON. Name a file from `scorefold models export`.") from None
+        except ValidationError as error:
+            # Here and below, the fault is in a field of the document, and not in an option.
+            loc, message = first_fault(error)
+            raise refuse(path, f"{API.location(loc)}: {message}" if loc else message) from None
+        except InvalidInputError as error:
+            raise refuse(path, error.detail) from None
+    present(model, Output(as_json), model_views.model)

@@ -1,0 +1,64 @@
+"""What every command does around its workflow."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+from service.cli.commands.options import Output
+from service.cli.views.page import Page
+from service.cli.views.streams import print_json
+from service.context import Context
+from service.settings import load_settings
+
+Answer = TypeVar("Answer", bound=BaseModel)
+
+
+@contextmanager
+def opened_context() -> Iterator[Context]:
+    """On a terminal, a bar pulses until the workflow counts steps, and is gone at the end."""
+    settings = load_settings()
+    if sys.stderr is None or not sys.stderr.isatty():
+        with closing(Context(settings)) as context:
+            yield context
+        return
+    bar = Progress(
+        BarColumn(),
+        TaskProgressColumn("{task.completed:.0f}/{task.total:.0f} folds"),
+        TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    task = bar.add_task("", total=None)
+
+    def report(done: int, total: int) -> None:
+        bar.update(task, completed=done, total=total)
+
+    with bar, closing(Context(settings, report)) as context:
+        yield context
+
+
+def present(
+    answer: Answer, output: Output, view: Callable[[Page, Answer], None], **for_report: object
+) -> None:
+    if output.html is not None:
+        write_report(answer, output.html, **for_report)
+    if output.json:
+        print_json(answer.model_dump_json())
+    else:
+        with Page() as page:
+            view(page, answer)
+
+
+def write_report(answer: BaseModel, out: Path, **more: object) -> None:
+    # Imported here: plotting takes long to load, and most runs do not plot.
+    from service.cli.commands.html import report_of
+
+    out.write_text(report_of(answer, **more), encoding="utf-8")

@@ -1,0 +1,115 @@
+"""`metrics`, and `compare` for columns of predictions."""
+
+from dataclasses import replace
+from typing import Any
+
+from api_schemas.compare import CompareRequest
+from api_schemas.dataset_columns import CompareColumns, ScoringColumns
+from api_schemas.metrics import MetricsRequest
+from service.cli.commands.gates import exit_unless_passed, parse_gate
+from service.cli.commands.options import (
+    Candidates,
+    Checks,
+    InputFile,
+    Intervals,
+    Output,
+    Predictions,
+    Rows,
+    Scoring,
+    given,
+)
+from service.cli.commands.reading import Reader
+from service.cli.commands.running import present, write_report
+from service.cli.views import comparisons as comparison_views
+from service.cli.views import scores as score_views
+from service.errors import InvalidInputError, no_effect
+from service.tables.files.source import matching_names
+from service.wording import show_some
+from service.workflows.scoring.compare import compare_predictions
+from service.workflows.scoring.metrics import score_predictions
+
+_LONGEST_NAME = 100
+
+
+def confidence(intervals: Intervals, seed: int | None) -> dict[str, Any] | None:
+    return (given(intervals) | ({} if seed is None else {"seed": seed})) or None
+
+
+def score(
+    file: InputFile,
+    predictions: Predictions,
+    rows: Rows,
+    fields: dict[str, Any],
+    checks: Checks,
+    output: Output,
+) -> None:
+    gates = [parse_gate(rule) for rule in checks.gates or ()]
+    request = MetricsRequest.model_validate(fields | {"gates": gates or None})
+    reader = Reader(file, output.html)
+    slices = dict.fromkeys([*(checks.slices or ()), *(gate.slice for gate in gates if gate.slice)])
+    named = _with_default_columns(predictions, reader, request.threshold) | given(rows)
+    columns = ScoringColumns(id="", slices=list(slices) or None, **named)
+    answer = None
+    if output.html is not None:
+        from service.workflows.scoring.detailed import detailed
+
+        answer = reader.run(detailed, request, columns)
+        write_report(answer, output.html)
+    # What the report adds stays out of --json.
+    if answer is None or output.json:
+        answer = reader.run(score_predictions, request, columns)
+    present(answer, replace(output, html=None), score_views.metrics)
+    exit_unless_passed(answer.gates or ())
+
+
+def _with_default_columns(
+    predictions: Predictions, reader: Reader, threshold: float | None
+) -> dict[str, Any]:
+    """Defaults apply only if no output is named: the file's may be another model's."""
+    named = given(predictions)
+    if named.keys() != {"y_true"}:
+        return named
+    names = reader.column_names()
+    defaults = {field: field for field in ("y_pred", "y_score") if matching_names(field, names)}
+    if not defaults:
+        message = (
+            "No column is named y_pred or y_score. Name one with --y-pred, --y-score or "
+            f"--y-proba. The columns are {show_some(names)}."
+        )
+        raise InvalidInputError("missing_field", message)
+    if threshold is not None and "y_score" in defaults:
+        # The labels are to come from the cut, and not from the file.
+        defaults.pop("y_pred", None)
+    return named | defaults
+
+
+def compare_columns(
+    file: InputFile,
+    named: Candidates,
+    rows: Rows,
+    scoring: Scoring,
+    fields: dict[str, Any],
+    output: Output,
+) -> None:
+    if scoring.threshold is not None and not named.y_score:
+        raise no_effect(("threshold",), "without --y-score")
+    candidates: list[dict[str, Any]] = [
+        {"name": name[:_LONGEST_NAME], "y_pred": name} for name in named.y_pred or ()
+    ]
+    candidates += [
+        {"name": name[:_LONGEST_NAME], "y_score": name, "threshold": scoring.threshold}
+        for name in named.y_score or ()
+    ]
+    if len(candidates) < 2:
+        message = (
+            "Name two columns or more with --y-pred or --y-score, or give --target to compare "
+            "estimators."
+        )
+        raise InvalidInputError("missing_field", message)
+    request = CompareRequest.model_validate(fields | given(replace(scoring, threshold=None)))
+    columns = CompareColumns.model_validate(
+        {"id": "", "y_true": "y_true", **given(replace(named, y_pred=None, y_score=None))}
+        | {"candidates": candidates, **given(rows)}
+    )
+    answer = Reader(file, output.html).run(compare_predictions, request, columns)
+    present(answer, output, comparison_views.predictions)

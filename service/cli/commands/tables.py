@@ -1,0 +1,163 @@
+"""The commands that read a table. Each imports its work when run, so that --help is quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from service.cli.commands.options import (
+    Algorithm,
+    Candidates,
+    Checks,
+    Classes,
+    Features,
+    Gates,
+    InputFile,
+    Intervals,
+    Json,
+    Output,
+    Predictions,
+    Ref,
+    Rows,
+    Scoring,
+    Seed,
+    Splits,
+    Target,
+    Training,
+    column,
+    given,
+)
+from service.errors import no_effect
+
+
+def metrics(
+    *,
+    file: InputFile,
+    predictions: Predictions,
+    rows: Rows,
+    classes: Classes,
+    scoring: Scoring,
+    top_k: Annotated[int | None, Option(help="With --y-proba, adds top_k_accuracy.")] = None,
+    curves: Annotated[bool, Option("--curves", help="Add curves to --json.")] = False,
+    intervals: Intervals,
+    seed: Seed = None,
+    checks: Checks,
+    output: Output,
+) -> None:
+    """Score the predictions in a file."""
+    from service.cli.commands.scoring import confidence, score
+
+    if curves and not (output.json or output.html):
+        raise no_effect(("curves",), "without --json")
+    fields = given(classes) | given(scoring)
+    fields |= {"top_k": top_k, "curves": curves or None, "confidence": confidence(intervals, seed)}
+    score(file, predictions, rows, fields, checks, output)
+
+
+def cv(
+    *,
+    target: Target,
+    algorithm: Algorithm = None,
+    splits: Splits,
+    seed: Seed = None,
+    features: Features,
+    rows: Rows,
+    classes: Classes,
+    gates: Gates = None,
+    output: Output,
+    file: InputFile,
+) -> None:
+    """Cross-validate an estimator on a training file."""
+    from service.cli.commands.fitting import cross_validate
+
+    training = Training(file, target, features, rows, classes)
+    cross_validate(training, algorithm, given(splits) | {"seed": seed}, gates or [], output)
+
+
+def compare(
+    *,
+    target: Annotated[str | None, column("The class to predict, to compare estimators.")] = None,
+    algorithms: Annotated[
+        list[str] | None,
+        Option("--algorithm", metavar="SPEC", help="Repeatable. Default: nb and da_wnb."),
+    ] = None,
+    splits: Splits,
+    features: Features,
+    candidates: Candidates,
+    scoring: Scoring,
+    intervals: Intervals,
+    metrics: Annotated[
+        list[str] | None,
+        Option("--metric", metavar="SCORE", help="Repeatable; the first decides the winner."),
+    ] = None,
+    seed: Seed = None,
+    rows: Rows,
+    classes: Classes,
+    output: Output,
+    file: InputFile,
+) -> None:
+    """Compare estimators (--target), or columns of predictions (--y-true)."""
+    if target is not None:
+        from service.cli.commands.fitting import compare_estimators
+
+        if unused := [*given(candidates), *given(scoring), *given(intervals)]:
+            raise no_effect((unused[0],), "with --target, which compares estimators")
+        training = Training(file, target, features, rows, classes)
+        folds = given(splits) | {"seed": seed}
+        compare_estimators(training, algorithms or ["nb", "da_wnb"], folds, metrics, output)
+    else:
+        from service.cli.commands.scoring import compare_columns, confidence
+
+        if unused := [*(["algorithm"] if algorithms else []), *given(splits), *given(features)]:
+            raise no_effect((unused[0],), "without --target")
+        fields = given(classes) | {"metrics": metrics, "confidence": confidence(intervals, seed)}
+        compare_columns(file, candidates, rows, scoring, fields, output)
+
+
+def train(
+    *,
+    target: Target,
+    algorithm: Algorithm = None,
+    name: Annotated[str | None, Option(help="Store it as this name's next version.")] = None,
+    tags: Annotated[
+        list[str] | None, Option("--tag", metavar="KEY:VALUE", help="Repeatable.")
+    ] = None,
+    validate: Annotated[bool, Option(help="Cross-validate it beside plain nb.")] = True,
+    features: Features,
+    sample_weight: Annotated[str | None, column("Each row's importance.")] = None,
+    classes: Classes,
+    output: Output,
+    file: InputFile,
+) -> None:
+    """Train a model, and store it in SCOREFOLD_DATA_DIR."""
+    from service.cli.commands.fitting import train_model
+
+    training = Training(file, target, features, Rows(sample_weight), classes)
+    train_model(training, algorithm, name, tags or [], validate, output)
+
+
+def predict(
+    *,
+    model: Ref,
+    out: Annotated[
+        Path | None, Option("--out", metavar="OUT", help="Write every row, as CSV.")
+    ] = None,
+    keep: Annotated[
+        list[str] | None, column("Copy it beside the predictions, such as an id. Repeatable.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(help="For two classes: the least probability that is positive.")
+    ] = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Add each feature's share of the log-odds.")
+    ] = False,
+    json: Json = False,
+    file: InputFile,
+) -> None:
+    """Classify a file's rows with a stored model."""
+    from service.cli.commands.predicting import classify
+
+    if keep and json and out is None:
+        raise no_effect(("keep",), "on --json")
+    fields = {"model": model, "threshold": threshold, "explain": explain or None}
+    classify(file, fields, keep or [], out, json)

@@ -1,0 +1,63 @@
+"""Comparisons, as tables."""
+
+from api_schemas.base import Notice, Scores
+from api_schemas.compare import CompareResponse
+from api_schemas.cv import CvCompareResponse
+from api_schemas.uncertainty import Interval
+from service.cli.views.page import Page, number, span
+from service.cli.views.scores import describe_classes, describe_splits, estimate, headlines
+
+# A name, its scores, their intervals, and its warnings.
+Entrant = tuple[str, Scores, dict[str, Interval] | None, list[Notice]]
+
+
+def predictions(page: Page, answer: CompareResponse) -> None:
+    first = answer.candidates[0]
+    page.line(f"{first.n:,} rows, {describe_classes(first.labels, first.positive_label)}")
+    entrants = [(c.name, c.scores, c.intervals, c.warnings) for c in answer.candidates]
+    _comparison(page, answer, entrants, answer.confidence.level or 0.95)
+
+
+def estimators(page: Page, answer: CvCompareResponse) -> None:
+    first = answer.results[0]
+    page.line(
+        f"{describe_classes(first.labels, first.positive_label)}; {describe_splits(first.cv)}"
+    )
+    entrants = [(str(r.estimator.name), r.mean, r.intervals, r.warnings) for r in answer.results]
+    _comparison(page, answer, entrants, 0.95)
+
+
+def _comparison(
+    page: Page, answer: CompareResponse | CvCompareResponse, entrants: list[Entrant], level: float
+) -> None:
+    names = headlines(entrants[0][1], answer.metrics)
+    rows = [
+        [
+            entrant,
+            estimate(scores.get(names[0]), intervals, names[0]),
+            *(number(scores.get(name)) for name in names[1:]),
+        ]
+        for entrant, scores, intervals, _ in entrants
+    ]
+    page.table("Scores", ["name", *names], rows)
+    rows = [
+        [c.metric, c.a, c.b, c.test or "none", number(c.difference), span(c), number(c.p_adjusted)]
+        for c in answer.comparisons
+    ]
+    headers = ["score", "a", "b", "test", "a - b", f"{level * 100:g}% interval", "p (Holm)"]
+    page.table("Differences", headers, rows, left=4)
+
+    # What is said of every entrant is about the rows, and is said once.
+    shared = [w for w in entrants[0][3] if all(w in warnings for *_, warnings in entrants)]
+    own = [
+        Notice(code=warning.code, message=f"{entrant}: {warning.message}")
+        for entrant, *_, warnings in entrants
+        for warning in warnings
+        if warning not in shared
+    ]
+    page.warnings(answer.warnings + shared + own)
+    page.line()
+    if answer.winner is None:
+        page.line(f"No clear winner on {names[0]}.", "bold")
+    else:
+        page.line(f"Winner on {names[0]}: {answer.winner}", "bold")

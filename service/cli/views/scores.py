@@ -1,0 +1,172 @@
+"""Scores and cross-validation, as tables."""
+
+import re
+from collections.abc import Iterable, Sequence
+from heapq import nlargest
+from itertools import groupby
+
+from api_schemas.assessment import GateResult
+from api_schemas.base import Scores
+from api_schemas.cv import CvOptions, CvResponse
+from api_schemas.metrics import ClassScores, MetricsResponse
+from api_schemas.uncertainty import Interval
+from service.cli.commands.gates import describe_gate
+from service.cli.views.page import MOST_ROWS, Page, amount, label, number, span
+from service.compute.inference.intervals import CLASS_RATES
+from service.wording import show, show_some
+
+# Left to --json: each repeats another score, or is seldom read.
+_MINOR = re.compile(r"error_rate|fnr|jaccard.*|specificity_.*|.*_micro")
+_AVERAGED = re.compile(r"(precision|recall|f1|fbeta)_(macro|weighted)")
+_HEADLINES = ("accuracy", "balanced_accuracy", "precision", "recall", "f1", "roc_auc")
+_HEADLINES_OF_MANY = ("accuracy", "balanced_accuracy", "f1_macro", "roc_auc_ovr")
+_LARGEST_MATRIX = 15
+_WIDEST_HEADERS = 60
+_CONFUSIONS_SHOWN = 15
+
+
+def main_scores(scores: Scores) -> list[str]:
+    """With a positive class, its own rates stand in for the averages."""
+    return [
+        name
+        for name in scores
+        if not _MINOR.fullmatch(name) and not ("recall" in scores and _AVERAGED.fullmatch(name))
+    ]
+
+
+def headlines(scores: Scores, first: Iterable[str] = ()) -> list[str]:
+    """The few scores that fit side by side."""
+    usual = _HEADLINES if "recall" in scores else (*_HEADLINES_OF_MANY, "roc_auc")
+    return list(dict.fromkeys([*first, *(name for name in usual if scores.get(name) is not None)]))
+
+
+def estimate(value: float | None, intervals: dict[str, Interval] | None, name: str) -> str:
+    return f"{number(value)} {span((intervals or {}).get(name))}".strip()
+
+
+def describe_classes(labels: Sequence[object], positive: object) -> str:
+    return f"{len(labels):,} classes" + ("" if positive is None else f", positive {show(positive)}")
+
+
+def describe_splits(cv: CvOptions) -> str:
+    return ", ".join(f"{key} {label(value)}" for key, value in cv.model_dump().items())
+
+
+def metrics(page: Page, answer: MetricsResponse) -> None:
+    cut = "" if answer.threshold is None else f", threshold {answer.threshold:g}"
+    page.line(f"{answer.n:,} rows, {describe_classes(answer.labels, answer.positive_label)}{cut}")
+    _matrix(page, answer, "Confusion matrix")
+    _per_class(page, answer.per_class, "Per class")
+    level = answer.confidence and answer.confidence.level
+    rows = [
+        [
+            name,
+            number(answer.scores[name]),
+            span((answer.intervals or {}).get(name)),
+            number(answer.baseline[name]) if name in answer.baseline else "",
+        ]
+        for name in main_scores(answer.scores)
+        if answer.confusion_matrix is not None or answer.scores[name] is not None
+    ]
+    baseline = f"always {show(answer.baseline_label)}"
+    page.table("Scores", ["score", "value", f"{(level or 0) * 100:g}% interval", baseline], rows)
+    _slices(page, answer)
+    page.warnings(answer.warnings)
+    gates(page, answer.gates or [])
+
+
+def cross_validation(page: Page, answer: CvResponse) -> None:
+    classes = describe_classes(answer.labels, answer.positive_label)
+    page.line(f"{answer.estimator.name or answer.estimator.algorithm}: {classes}")
+    page.line(describe_splits(answer.cv))
+    pooled = f"{answer.pooled.n:,} held-out rows"
+    pooled += " of the first repeat" if (answer.cv.repeats or 1) > 1 else ""
+    _matrix(page, answer.pooled, f"Confusion matrix of {pooled}")
+    _per_class(page, answer.pooled.per_class, "Per class, on the same rows")
+    several = len(answer.folds) > 1
+    rows = [
+        [
+            name,
+            number(answer.mean[name]),
+            number(answer.std[name]) if several else "",
+            span((answer.intervals or {}).get(name)),
+        ]
+        for name in main_scores(answer.mean)
+    ]
+    title = f"Scores over {len(answer.folds):,} folds" if several else "Scores"
+    page.table(title, ["score", "mean" if several else "value", "std", "95% interval"], rows)
+    page.warnings(answer.warnings)
+
+
+def gates(page: Page, results: Sequence[GateResult]) -> None:
+    rows = [
+        [
+            gate.status,
+            describe_gate(gate),
+            number(gate.value),
+            span(gate.interval),
+            show_some(gate.not_passed or [], 4),
+        ]
+        for gate in results
+    ]
+    headers = ["status", "gate", "value", "interval", "slices at fault"]
+    page.table("Gates", headers, rows, left=2, complete=True)
+
+
+def _matrix(page: Page, answer: MetricsResponse, title: str) -> None:
+    matrix, names = answer.confusion_matrix, list(map(label, answer.labels))
+    if matrix is None:
+        return
+    if len(names) > _LARGEST_MATRIX:
+        errors = (
+            (count, true, predicted)
+            for true, row in enumerate(matrix)
+            for predicted, count in enumerate(row)
+            if count and true != predicted
+        )
+        worst = nlargest(_CONFUSIONS_SHOWN, errors, key=lambda error: error[0])
+        rows = [[names[true], names[predicted], amount(count)] for count, true, predicted in worst]
+        title += ": its largest errors (--json has the whole)"
+        page.table(title, ["true", "predicted", "rows"], rows, left=2)
+        return
+    headers = names
+    if sum(map(len, names)) > _WIDEST_HEADERS:
+        headers = [f"#{place}" for place in range(1, len(names) + 1)]
+        names = [f"{header} {name}" for header, name in zip(headers, names, strict=True)]
+    rows = [[name, *map(amount, row)] for name, row in zip(names, matrix, strict=True)]
+    page.table(title, ["true \\ predicted", *headers], rows)
+
+
+def _per_class(page: Page, classes: Sequence[ClassScores], title: str) -> None:
+    if len(classes) > MOST_ROWS:
+        classes, title = sorted(classes, key=lambda c: c.f1 or 0), f"{title}, lowest f1 first"
+    rows = [
+        [
+            label(scores.label),
+            *(estimate(getattr(scores, rate), scores.intervals, rate) for rate in CLASS_RATES),
+            amount(scores.support),
+        ]
+        for scores in classes
+    ]
+    page.table(title, ["class", *CLASS_RATES, "support"], rows)
+
+
+def _slices(page: Page, answer: MetricsResponse) -> None:
+    for slicing, members in groupby(answer.slices or (), key=lambda part: part.name):
+        gated = [gate.metric for gate in answer.gates or () if gate.slice == slicing]
+        names, parts, title = headlines(answer.scores, gated), list(members), f"By {slicing}"
+        if len(parts) > MOST_ROWS:
+            parts, title = sorted(parts, key=lambda part: -part.n), f"{title}, largest first"
+        if any(part.too_small for part in parts):
+            title += " (* too small to judge)"
+        rows = [
+            [
+                ("(missing)" if part.value is None else label(part.value)) + " *" * part.too_small,
+                f"{part.n:,}",
+                # Only the first score has room for its interval.
+                *(estimate(part.scores.get(name), part.intervals, name) for name in names[:1]),
+                *(number(part.scores.get(name)) for name in names[1:]),
+            ]
+            for part in parts
+        ]
+        page.table(title, [slicing, "rows", *names], rows)

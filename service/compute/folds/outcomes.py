@@ -1,0 +1,83 @@
+"""Fitting on one split's training rows and scoring its test rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import nan
+
+import numpy as np
+
+from service.compute.arrays import Bools, Floats, Ints, divide, take
+from service.compute.features import Forecast, Forecaster, TrainingSet
+from service.compute.folds.splits import Split
+from service.compute.metrics.evidence import gather
+from service.compute.metrics.rows import Predictions
+from service.compute.metrics.table import score
+
+# scikit-learn averages in a 0 for these, which punishes the model for the split.
+_NEED_POSITIVES = ("precision", "recall", "f1", "jaccard", "fnr")
+_NEED_NEGATIVES = ("specificity", "npv", "fpr")
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One split's outcome. `trained` and `tested` mark the classes on each side of it."""
+
+    repeat: int
+    fold: int
+    n_train: int
+    test: Ints
+    forecast: Forecast
+    trained: Bools
+    tested: Bools
+    unseen_categories: Ints
+    converged: bool
+
+
+def run_fold(data: TrainingSet, fit: Callable[[TrainingSet], Forecaster], split: Split) -> Fold:
+    """`fit` sees the training rows alone, so nothing that it learns can leak."""
+    training = data.take(split.train)
+    model = fit(training)
+    return Fold(
+        split.repeat,
+        split.fold,
+        len(split.train),
+        split.test,
+        model.forecast(data.features.take(split.test)),
+        training.support() > 0,
+        np.bincount(data.y[split.test], minlength=data.n_classes) > 0,
+        data.features.count_unseen(split.train, split.test),
+        model.classifier.converged,
+    )
+
+
+def pool(data: TrainingSet, folds: Sequence[Fold], weights: Floats | None) -> Predictions:
+    """The test rows of `folds`, as one set of predictions."""
+    rows = np.concatenate([fold.test for fold in folds])
+    return Predictions(
+        n_classes=data.n_classes,
+        true=data.y[rows],
+        predicted=np.concatenate([fold.forecast.predicted for fold in folds]),
+        ranking=np.concatenate([fold.forecast.ranking for fold in folds]),
+        probabilities=np.concatenate([fold.forecast.probabilities for fold in folds]),
+        weights=take(weights, rows),
+        positive=data.positive,
+    )
+
+
+def score_fold(data: TrainingSet, fold: Fold) -> dict[str, float]:
+    scores = score(gather(pool(data, [fold], data.weights)))
+    if data.positive is not None and not fold.tested[data.positive]:
+        scores |= dict.fromkeys(_NEED_POSITIVES, nan)
+    elif data.positive is not None and fold.tested.sum() == 1:
+        scores |= dict.fromkeys(_NEED_NEGATIVES, nan)
+    return scores
+
+
+def mean_and_std(by_fold: Sequence[dict[str, float]]) -> tuple[dict[str, float], dict[str, float]]:
+    """Over the folds where each score is defined; NaN if there is none. ddof is 0."""
+    names = list(by_fold[0])
+    values = np.array([[scores[name] for name in names] for scores in by_fold])
+    defined = ~np.isnan(values)
+    mean = divide(values.sum(0, where=defined), defined.sum(0))
+    std = np.sqrt(divide(((values - mean) ** 2).sum(0, where=defined), defined.sum(0)))
+    return dict(zip(names, mean.tolist(), strict=True)), dict(zip(names, std.tolist(), strict=True))

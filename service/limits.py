@@ -1,0 +1,31 @@
+"""What one request may cost. Each limit is checked before the work that it foretells."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from service.errors import InvalidInputError, TooSlowError
+from service.wording import Location
+
+
+class Limits:
+    def __init__(self, settings: Iterable[tuple[str, Any]]) -> None:
+        self._most = dict(settings)
+
+    def check(self, setting: str, count: float, what: str, loc: Location = ()) -> None:
+        """Refuse the request if `count` is past the named limit."""
+        if count > (limit := self._most[setting]):
+            kind = TooSlowError if setting == "max_work" else InvalidInputError
+            cause = f"{count:,.0f} {what} exceed the limit of {limit:,}."
+            remedy = f"Send fewer, or raise SCOREFOLD_{setting.upper()}."
+            raise kind("limit_exceeded", cause, remedy, loc, subject=loc)
+
+    def check_rows(self, rows: int, cells_a_row: int) -> None:
+        """Refuse rows to score whose working values would not fit in `max_cells`."""
+        self.check("max_cells", cells_a_row * rows, f"cells ({cells_a_row} x rows)", ("y_true",))
+
+
+class JobLimits(Limits):
+    """A job may work for longer than a request."""
+
+    def check(self, setting: str, count: float, what: str, loc: Location = ()) -> None:
+        super().check("max_job_work" if setting == "max_work" else setting, count, what, loc)

@@ -1,0 +1,43 @@
+from contextlib import suppress
+
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+
+from api_schemas.operations import Status
+from service.errors import UnavailableError
+from service.telemetry import exposition
+from service.web.endpoint import AppContext
+
+router = APIRouter(tags=["operations"])
+
+
+@router.head("/health", include_in_schema=False)
+@router.get("/health")
+async def health() -> Status:
+    """The process is alive."""
+    return Status(status="ok")
+
+
+@router.head("/ready", include_in_schema=False)
+@router.get("/ready")
+def ready(context: AppContext) -> Status:
+    """The store answers; 503 if it does not."""
+    try:
+        context.models.check()
+    except UnavailableError as error:
+        # Anyone may ask here, and the cause can name the database's host and user.
+        if context.settings.has_keys:
+            detail = "The store does not answer. With a key, GET /models gives the cause."
+            raise UnavailableError(error.code, detail) from None
+        raise
+    return Status(status="ok")
+
+
+@router.get("/telemetry", response_class=PlainTextResponse)
+def telemetry(context: AppContext) -> Response:
+    """Requests, workers and jobs, in Prometheus' text format."""
+    job_counts: dict[str, int] = {}
+    # The other figures matter most when the store is down.
+    with suppress(UnavailableError):
+        job_counts = context.jobs.counts()
+    return Response(exposition(job_counts), media_type="text/plain; version=0.0.4")

@@ -1,0 +1,1 @@
+"""HTTP machinery: access, bodies, uploads, problems, observation and OpenAPI."""

@@ -1,0 +1,134 @@
+"""The route class: FastAPI's signatures and OpenAPI, with our own path for JSON bodies."""
+
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from inspect import signature
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from fastapi import Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.dependencies.utils import request_params_to_args
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from pydantic import BaseModel, ValidationError
+
+from api_schemas.base import field_names
+from service.context import Context
+from service.settings import Settings
+from service.web.body import inflate, is_gzipped, json_chunks, parse_json, spooled
+from service.web.endpoint import misplaced, to_response
+from service.web.problems import field_problem, respond
+from service.web.quick import NotQuickError
+from service.workers.pool import Pool
+
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+
+# A larger body goes to a file, and is parsed in a worker: parsing holds the interpreter's lock.
+_SMALL_BYTES = 2**16
+DatabaseUse = Literal["never", "to read", "to write"]
+_QUICK: dict[Callable[..., Any], DatabaseUse] = {}
+
+
+def quick(uses_database: DatabaseUse = "never") -> Callable[[Endpoint], Endpoint]:
+    """Small requests run in the server's process, unless `QuickContext` finds them slow."""
+
+    def mark(endpoint: Endpoint) -> Endpoint:
+        _QUICK[endpoint] = uses_database
+        return endpoint
+
+    return mark
+
+
+def _may_wait(use: DatabaseUse, settings: Settings) -> bool:
+    """SQLite's readers wait for no lock or network, and are done before a thread would start."""
+    return use == "to write" or (use == "to read" and settings.database_url is not None)
+
+
+@dataclass(frozen=True)
+class _Call:
+    """All of a request but its body, in a form that can be sent to a worker."""
+
+    endpoint: Callable[..., Response | BaseModel]
+    schema: type[BaseModel]
+    parameters: dict[str, Any]
+    gzipped: bool
+    # Freeing millions of values takes a while, and so waits until the answer has been sent.
+    _read: list[BaseModel] = field(default_factory=list)
+
+    def answer(self, body: bytes | Path, context: Context) -> Response:
+        raw = body.read_bytes() if isinstance(body, Path) else body
+        if self.gzipped:
+            raw = inflate(raw, context.settings.max_body_bytes)
+        try:
+            parsed = self.schema.model_validate(parse_json(raw))
+        except ValidationError as error:
+            found = error.errors(include_url=False, include_input=False)
+            return respond(field_problem(found, ("body",)))
+        if isinstance(body, Path):
+            self._read.append(parsed)
+        return to_response(self.endpoint(parsed, context, **self.parameters))
+
+
+class JsonRoute(APIRoute):
+    """Serves endpoints of the form `f(body, context, ...path and header parameters)`.
+
+    They run in a worker process, unless marked as quick. The body is counted, parsed by orjson
+    and validated once; the answer is not validated again. An endpoint without a `body` is left
+    to FastAPI.
+    """
+
+    @property
+    def is_self_contained_post(self) -> bool:
+        takes_body = "body" in signature(self.endpoint).parameters
+        return takes_body and self.methods == {"POST"} and not self.dependant.path_params
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        body = signature(self.endpoint).parameters.get("body")
+        if body is None:
+            return super().get_route_handler()
+
+        async def handle(request: Request) -> Response:
+            state = request.app.state
+            gzipped = is_gzipped(request)
+            chunks = json_chunks(request, state.context.settings.max_body_bytes)
+            _refuse_fields_in_query(request, body.annotation)
+            call = _Call(self.endpoint, body.annotation, self._parameters(request), gzipped)
+            pool: Pool = state.pool
+            start = b""
+            async for chunk in chunks:
+                start += chunk
+                if len(start) > _SMALL_BYTES:
+                    with pool.place():
+                        async with spooled(chunks, start) as file:
+                            return await pool.run(
+                                partial(call.answer, file), request.is_disconnected
+                            )
+            if self.endpoint in _QUICK and not gzipped:
+                with suppress(NotQuickError):
+                    if _may_wait(_QUICK[self.endpoint], state.context.settings):
+                        return await run_in_threadpool(call.answer, start, state.quick_context)
+                    return call.answer(start, state.quick_context)
+            with pool.place():
+                return await pool.run(partial(call.answer, start), request.is_disconnected)
+
+        return handle
+
+    def _parameters(self, request: Request) -> dict[str, Any]:
+        if not self.dependant.path_params and not self.dependant.header_params:
+            return {}
+        path, path_errors = request_params_to_args(self.dependant.path_params, request.path_params)
+        headers, errors = request_params_to_args(self.dependant.header_params, request.headers)
+        if path_errors or errors:
+            raise RequestValidationError([*path_errors, *errors])
+        return path | headers
+
+
+def _refuse_fields_in_query(request: Request, schema: type[BaseModel]) -> None:
+    """`?threshold=0.3` would be ignored in silence. Other names may be a gateway's, and pass."""
+    for name in request.query_params if request.scope["query_string"] else ():
+        if name in field_names(schema):
+            message = "Has no effect in the query. Send it in the JSON body"
+            raise misplaced(("query", name), message)

@@ -1,0 +1,71 @@
+"""Messages as data. An edge words them in its own terms: HTTP's, the command's or the page's."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+Location = tuple[str | int, ...]
+
+
+class Terms:
+    """The API's words: a field in backticks, and `phrases` for advice that differs by edge."""
+
+    phrases: ClassVar[Mapping[str, str]] = {}
+
+    def __getitem__(self, name: str) -> str:
+        return self.phrases[name] if name in self.phrases else self.field(name)
+
+    def field(self, name: str) -> str:
+        return f"`{name}`"
+
+    def location(self, loc: Location) -> str:
+        """("cv", "assignments", 3) reads `cv.assignments[3]`."""
+        steps = (f"[{step}]" if isinstance(step, int) else f".{step[:60]}" for step in loc)
+        return "".join(steps).removeprefix(".") or "The request"
+
+
+API = Terms()
+
+
+class Words:
+    """A literal template: `Words("Set {skip_rows} to {n}.", n=3)`.
+
+    A name that `values` lacks is a request's field or a phrase, which the edge's terms fill in.
+    What a caller sent belongs in `values`, and is never read as a template.
+    """
+
+    def __init__(self, template: str, /, **values: object) -> None:
+        self.template, self.values = template, values
+
+
+# A plain string is the same at every edge.
+Text = str | Words
+
+
+class _Filling:
+    def __init__(self, values: Mapping[str, object], terms: Terms) -> None:
+        self._values, self._terms = values, terms
+
+    def __getitem__(self, name: str) -> object:
+        value = self._values[name] if name in self._values else self._terms[name]
+        return word(value, self._terms) if isinstance(value, Words) else value
+
+
+def word(text: Text, terms: Terms = API) -> str:
+    if isinstance(text, str):
+        return text
+    return text.template.format_map(_Filling(text.values, terms))
+
+
+def show(value: object) -> str:
+    """A caller's value as they wrote it, cut short: a message never echoes much of a body."""
+    if isinstance(value, list | dict):
+        return "a list" if isinstance(value, list) else "an object"
+    if isinstance(value, str) and len(value) > 60:
+        value = value[:57] + "..."
+    return json.dumps(value, ensure_ascii=False)
+
+
+def show_some(values: Sequence[object], most: int = 8) -> str:
+    listed = ", ".join(map(show, values[:most]))
+    return listed if len(values) <= most else f"{listed} and {len(values) - most:,} more"

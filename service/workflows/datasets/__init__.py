@@ -1,0 +1,1 @@
+"""Files and stored datasets."""

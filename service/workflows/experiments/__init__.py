@@ -1,0 +1,1 @@
+"""Fitting estimators, and cross-validating them."""

@@ -1,0 +1,239 @@
+"""Cross-validating estimators, alone or against each other."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from math import ceil
+
+import numpy as np
+
+from api_schemas.base import Notice
+from api_schemas.cv import (
+    CvCompareRequest,
+    CvCompareResponse,
+    CvRequest,
+    CvResponse,
+    FoldedRows,
+    FoldPrediction,
+    FoldScores,
+)
+from api_schemas.uncertainty import Comparison, Interval
+from service.compute.arrays import Floats
+from service.compute.folds.outcomes import Fold, mean_and_std, pool, score_fold
+from service.compute.inference.corrected_t import METHOD, corrected_t
+from service.compute.inference.results import Bounds, Difference
+from service.compute.metrics.metric import Metric
+from service.compute.metrics.table import METRICS, available_from_model
+from service.context import Context
+from service.errors import InvalidInputError, invalid
+from service.tables.predictions import PredictionTable
+from service.tables.training import TrainingTable, read_training_table
+from service.wording import show
+from service.workflows.answers import to_interval, with_nulls
+from service.workflows.datasets.stored_rows import takes_dataset
+from service.workflows.experiments.fitting import Prepared, check_work, fold_work, prepare
+from service.workflows.experiments.fold_warnings import fold_warnings, undefined_warnings
+from service.workflows.experiments.folds import run_folds
+from service.workflows.experiments.splitting import Splitting, plan_splits
+from service.workflows.experiments.training_warnings import training_warnings
+from service.workflows.scoring.comparisons import check_distinct, compare_pairs, find_metrics
+from service.workflows.scoring.metrics import score_table
+
+_LEVEL = 0.95
+# An object in an answer takes about as much memory as this many bare numbers.
+_VALUES_A_PREDICTION = 10
+
+
+@dataclass(frozen=True)
+class _Experiment:
+    """A table and its splits, which the estimators share. `outcomes` has each one's folds."""
+
+    table: TrainingTable
+    splitting: Splitting
+    with_predictions: bool
+    outcomes: Iterator[list[Fold]]
+
+
+@takes_dataset
+def cross_validate(request: CvRequest, context: Context) -> CvResponse:
+    table = read_training_table(request, context.limits)
+    prepared = prepare(request.estimator, table, context.limits)
+    return _run(_plan(request, table, [prepared], context), prepared)
+
+
+@takes_dataset
+def compare_estimators(request: CvCompareRequest, context: Context) -> CvCompareResponse:
+    limits = context.limits
+    table = read_training_table(request, limits)
+    candidates = [
+        prepare(estimator, table, limits, ("estimators", index))
+        for index, estimator in enumerate(request.estimators)
+    ]
+    names = _name(candidates)
+    available = available_from_model(len(table.classes), table.classes.positive)
+    metrics = find_metrics(request.metrics or ["balanced_accuracy"], available)
+    experiment = _plan(request, table, candidates, context)
+    results = [_run_nth(experiment, candidate, n) for n, candidate in enumerate(candidates)]
+    ratio = _test_to_train(experiment.splitting, results[0].folds)
+
+    def test(a: int, b: int, metric: Metric) -> Difference:
+        return corrected_t(_values(results[a], metric) - _values(results[b], metric), ratio, _LEVEL)
+
+    comparisons, winner = compare_pairs(names, metrics, test, _LEVEL)
+    warnings = []
+    if any(comparison.test is None for comparison in comparisons):
+        message = (
+            "Where `test` is null, no test is valid: it takes two splits or more in which the "
+            "score is defined, and a strategy other than `leave_one_out` and `time_series`."
+        )
+        warnings.append(Notice(code="no_test", message=message))
+    if flat := [c for c in comparisons if _has_no_width(c) and c.p_value != 1]:
+        message = (
+            f"{show(flat[0].a)} and {show(flat[0].b)} differ by the same {flat[0].metric} in every "
+            "fold. Such an interval has no width, and its p-value overstates the evidence."
+        )
+        warnings.append(Notice(code="zero_width_interval", message=message, metric=flat[0].metric))
+    return CvCompareResponse(
+        results=results,
+        metrics=[metric.name for metric in metrics],
+        comparisons=comparisons,
+        winner=winner,
+        warnings=warnings,
+    )
+
+
+def _run_nth(experiment: _Experiment, prepared: Prepared, index: int) -> CvResponse:
+    """A fit that is refused blames `estimator`; here the caller needs to know which."""
+    try:
+        return _run(experiment, prepared)
+    except InvalidInputError as error:
+        if error.loc != ("estimator",):
+            raise
+        message = error.detail.removeprefix("estimator: ")
+        raise invalid(error.code, ("estimators", index), message) from None
+
+
+def _name(candidates: list[Prepared]) -> list[str]:
+    """Gives each its algorithm's name by default, and its place too where that is taken."""
+    estimators = [candidate.estimator for candidate in candidates]
+    wanted = [str(estimator.name or estimator.algorithm) for estimator in estimators]
+    for place, (estimator, name) in enumerate(zip(estimators, wanted, strict=True), start=1):
+        taken = estimator.name is None and wanted.count(name) > 1
+        estimator.name = f"{name}#{place}" if taken else name
+    names = [str(estimator.name) for estimator in estimators]
+    check_distinct(names, "estimators")
+    return names
+
+
+def _plan(
+    request: FoldedRows, table: TrainingTable, candidates: list[Prepared], context: Context
+) -> _Experiment:
+    limits = context.limits
+    splitting = plan_splits(request.cv, table.y, request.groups, table.rows, limits)
+    plan, n_classes = splitting.plan, len(table.classes)
+    check_work(sum(fold_work(candidate, plan, table) for candidate in candidates), limits)
+    tested = plan.repeats * ceil(len(table.rows) * (plan.test_size or 1))
+    limits.check("max_cells", tested * n_classes, "probabilities (repeats x rows x classes)")
+    scores = len(available_from_model(n_classes, table.classes.positive))
+    values = len(candidates) * (n_classes**2 + splitting.count * scores)
+    limits.check("max_answer_values", values, "values in the answer")
+    if request.return_predictions:
+        values = len(candidates) * tested * (n_classes + _VALUES_A_PREDICTION)
+        limits.check("max_answer_values", values, "values in the answer", ("return_predictions",))
+    grouped = replace(table, data=replace(table.data, groups=plan.groups))
+    outcomes = run_folds(grouped.data, [each.recipe for each in candidates], splitting, context)
+    return _Experiment(grouped, splitting, bool(request.return_predictions), outcomes)
+
+
+def _run(experiment: _Experiment, prepared: Prepared) -> CvResponse:
+    table, splitting, data = experiment.table, experiment.splitting, experiment.table.data
+    folds = next(experiment.outcomes)
+    first_repeat = pool(data, [fold for fold in folds if fold.repeat == 0], table.weights)
+    pooled = score_table(PredictionTable(table.classes, first_repeat))
+    warnings = training_warnings(prepared.estimator, table) + fold_warnings(table, splitting, folds)
+
+    if splitting.plan.strategy == "leave_one_out":
+        by_fold, mean, std = [], pooled.scores, dict.fromkeys(pooled.scores)
+        message = "One-row folds have no scores: `mean` holds the pooled ones, and `std` is null."
+        warnings += [Notice(code="pooled_scores", message=message), *pooled.warnings]
+    else:
+        by_fold = [score_fold(data, fold) for fold in folds]
+        mean, std = map(with_nulls, mean_and_std(by_fold))
+        warnings += undefined_warnings(by_fold)
+    fold_scores = [
+        FoldScores(
+            repeat=fold.repeat,
+            fold=fold.fold,
+            n_train=fold.n_train,
+            n_test=len(fold.test),
+            scores=with_nulls(scores),
+        )
+        for fold, scores in zip(folds, by_fold, strict=False)
+    ]
+    intervals = _intervals(by_fold, _test_to_train(splitting, fold_scores))
+    return CvResponse(
+        labels=table.classes.labels,
+        positive_label=table.classes.positive_label,
+        mean=mean,
+        std=std,
+        intervals=intervals,
+        folds=fold_scores,
+        pooled=pooled,
+        estimator=prepared.estimator,
+        cv=splitting.options,
+        predictions=_predictions(table, folds) if experiment.with_predictions else None,
+        warnings=warnings + _interval_warnings(intervals),
+    )
+
+
+def _values(result: CvResponse, metric: Metric) -> Floats:
+    by_fold = [fold.scores for fold in result.folds] or [result.mean]
+    return np.array([scores[metric.name] for scores in by_fold], dtype=np.float64)
+
+
+def _test_to_train(splitting: Splitting, folds: list[FoldScores]) -> float | None:
+    """None where the splits are too few, or not alike, for the corrected t."""
+    if len(folds) < 2 or splitting.plan.strategy == "time_series":
+        return None
+    return sum(fold.n_test for fold in folds) / sum(fold.n_train for fold in folds)
+
+
+def _intervals(by_fold: list[dict[str, float]], ratio: float | None) -> dict[str, Interval] | None:
+    if ratio is None:
+        return None
+    intervals = {}
+    for name in by_fold[0]:
+        mean = corrected_t(np.array([scores[name] for scores in by_fold]), ratio, _LEVEL)
+        bounds = Bounds(mean.low, mean.high, METHOD).within(METRICS[name].low, METRICS[name].high)
+        intervals[name] = to_interval(bounds)
+    return intervals
+
+
+def _has_no_width(bounds: Interval | Comparison) -> bool:
+    return bounds.low is not None and bounds.high is not None and bounds.high - bounds.low < 1e-12
+
+
+def _interval_warnings(intervals: dict[str, Interval] | None) -> list[Notice]:
+    flat = [name for name, interval in (intervals or {}).items() if _has_no_width(interval)]
+    if not flat:
+        return []
+    message = (
+        f"Every fold gave the same value for {len(flat)} scores, such as {flat[0]}. Their "
+        "intervals have no width, which understates the uncertainty."
+    )
+    return [Notice(code="zero_width_interval", message=message)]
+
+
+def _predictions(table: TrainingTable, folds: list[Fold]) -> list[FoldPrediction]:
+    predictions = [
+        FoldPrediction(
+            repeat=fold.repeat, fold=fold.fold, row=row, y_pred=label, probabilities=probabilities
+        )
+        for fold in folds
+        for row, label, probabilities in zip(
+            table.rows[fold.test].tolist(),
+            table.classes.decode(fold.forecast.predicted),
+            fold.forecast.probabilities.tolist(),
+            strict=True,
+        )
+    ]
+    return sorted(predictions, key=lambda prediction: (prediction.repeat, prediction.row))

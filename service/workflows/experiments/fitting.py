@@ -1,0 +1,96 @@
+"""Whether an estimator can be fitted to a table, and at what cost."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from api_schemas.estimators import Estimator
+from service.compute.cross_validation.tasks import needs_refits
+from service.compute.estimators.recipe import Recipe
+from service.compute.estimators.standard import MOST_CATEGORIES, STANDARD
+from service.compute.folds.splits import Plan
+from service.errors import invalid
+from service.limits import Limits
+from service.tables.training import TrainingTable
+from service.wording import Location, show
+from service.workflows.experiments.estimators import resolve_estimator, to_recipe
+from service.workflows.experiments.fit_cost import fit_steps, resampled_sizes, shared_fold_steps
+
+# scikit-learn's trees work in single precision.
+_LARGEST_SINGLE = float(np.finfo(np.float32).max)
+# ComplementNB adds `alpha` to a total and subtracts a class's part. Past this, 0 can be left.
+_MOST_TOTAL_TO_ALPHA = 1e15
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """`work` is the steps of one fit."""
+
+    estimator: Estimator
+    recipe: Recipe
+    work: float
+
+
+def prepare(
+    given: Estimator | None,
+    table: TrainingTable,
+    limits: Limits,
+    loc: Location = ("estimator",),
+) -> Prepared:
+    schema, features = table.schema, table.data.features
+    estimator = resolve_estimator(given, table.classes, schema.names, loc)
+    sizes = np.sort(np.bincount(table.data.y))
+    sizes = sizes[sizes > 0]
+    rows, width = int(resampled_sizes(estimator, sizes).sum()), features.n_features
+    if rows > features.n_rows:
+        limits.check("max_cells", rows * max(width, len(sizes)), "cells once resampled", loc)
+    if estimator.resampling == "smote" and features.levels:
+        # With categories, imbalanced-learn holds every pair of a class's rows, or every level.
+        cells = max(int(sizes[-2]) ** 2, rows * sum(features.levels))
+        limits.check("max_cells", cells, "cells for SMOTE with categories", loc)
+    if estimator.algorithm in STANDARD:
+        _check_standard(estimator, table, rows, loc)
+        width = len(features.numeric) + sum(min(n, MOST_CATEGORIES) for n in features.levels)
+        cells = max(rows, features.n_rows) * width
+        limits.check("max_cells", cells, "cells once categories are one-hot", loc)
+    if estimator.n_estimators is not None:
+        # A node holds eight numbers and one a class, and a tree grows one for about four rows.
+        cells = estimator.n_estimators * (rows // 4) * (8 + len(sizes))
+        limits.check("max_cells", cells, "numbers in the forest (trees x rows x classes)", loc)
+    if estimator.algorithm in ("learned_wnb", "auto"):
+        cells = rows * width * len(table.classes)
+        limits.check("max_cells", cells, "ratios (rows x features x classes)", loc)
+    work = fit_steps(estimator, sizes, width)
+    return Prepared(estimator, to_recipe(estimator, schema.names, schema.computed_order), work)
+
+
+def fold_work(prepared: Prepared, plan: Plan, table: TrainingTable) -> float:
+    """The steps of all the splits of `plan`."""
+    if needs_refits(prepared.recipe, plan):
+        return plan.repeats * plan.folds * prepared.work
+    width, classes = table.data.features.n_features, len(table.classes)
+    return plan.repeats * shared_fold_steps(prepared.work, plan.folds, width, classes)
+
+
+def check_work(work: float, limits: Limits) -> None:
+    what = "steps (fits x rows x features x classes, times the estimator's cost)"
+    limits.check("max_work", work, what)
+
+
+def _check_standard(estimator: Estimator, table: TrainingTable, rows: int, loc: Location) -> None:
+    def refuse(message: str) -> None:
+        raise invalid("unsuitable_estimator", loc, f"`{estimator.algorithm}` {message}")
+
+    numeric = table.data.features.numeric
+    if estimator.algorithm == "knn" and table.weights is not None:
+        refuse("cannot fit with `sample_weight`. Leave that out, or choose another algorithm.")
+    if (huge := (np.abs(numeric) > _LARGEST_SINGLE).any(1)).any():
+        name = show(table.schema.numeric[huge.argmax()])
+        refuse(f"takes values within ±3e38, but feature {name} is beyond that. Rescale it.")
+    if estimator.algorithm == "complement_nb" and (negative := (numeric < 0).any(1)).any():
+        name = show(table.schema.numeric[negative.argmax()])
+        refuse(f"takes counts, but feature {name} has negative values. Shift it, or use `nb`.")
+    if estimator.alpha is not None:
+        total = rows * np.fmax.reduce(numeric, axis=None, initial=1)
+        if total > estimator.alpha * _MOST_TOTAL_TO_ALPHA:
+            refuse("would lose `alpha` in rounding beside these counts. Raise it, or rescale them.")

@@ -1,0 +1,77 @@
+"""What can be said of a table and an estimator before fitting."""
+
+import numpy as np
+
+from api_schemas.base import Notice
+from api_schemas.estimators import Estimator
+from service.compute.estimators.standard import MOST_CATEGORIES, STANDARD
+from service.compute.naive_bayes.feature_auc import aucs_of_noise
+from service.tables.training import TrainingTable
+from service.wording import show
+from service.workflows.answers import warn_of_each
+
+# An in-sample AUC is doubtful once noise alone would earn about this much.
+_NOISE_TOO_HIGH = 0.58
+
+
+def training_warnings(estimator: Estimator, table: TrainingTable) -> list[Notice]:
+    def no_rows(index: int) -> Notice:
+        label = table.classes.labels[index]
+        message = f"Class {show(label)} has no rows, so it is never predicted."
+        return Notice(code="absent_class", message=message, label=label)
+
+    def quoted(name: str) -> Notice:
+        message = (
+            f"Feature {show(name)} holds numbers as strings, so it was treated as categories. "
+            "Send numbers, or name it in `categorical` if that is meant."
+        )
+        return Notice(code="numbers_as_text", message=message, feature=name)
+
+    def cut_short(name: str) -> Notice:
+        message = (
+            f"`{estimator.algorithm}` saw only the {MOST_CATEGORIES} commonest categories of "
+            f"feature {show(name)}, and took the rest as missing."
+        )
+        return Notice(code="many_categories", message=message, feature=name)
+
+    warnings = warn_of_each(np.flatnonzero(table.data.support() == 0).tolist(), no_rows)
+    warnings += warn_of_each(table.numbers_as_text, quoted)
+    features = table.data.features
+    if estimator.algorithm == "gaussian_nb" and (
+        features.levels or np.isnan(features.numeric).any()
+    ):
+        message = (
+            "scikit-learn's GaussianNB takes neither categories (booleans included) nor missing "
+            "values. They were treated as `nb` treats them."
+        )
+        warnings.append(Notice(code="beyond_gaussian_nb", message=message))
+    if estimator.algorithm in STANDARD:
+        categories = table.schema.categories
+        wide = [name for name in categories if len(categories[name]) > MOST_CATEGORIES]
+        warnings += warn_of_each(wide, cut_short)
+    if estimator.feature_auc == "in_sample":
+        warnings += _small_sample_warnings(table)
+    return warnings
+
+
+def _small_sample_warnings(table: TrainingTable) -> list[Notice]:
+    noise, n_numeric = aucs_of_noise(table.data), len(table.schema.numeric)
+    names = table.schema.computed_order
+    mend = 'Weights from in-sample AUCs are unreliable here: try `feature_auc: "out_of_fold"`.'
+
+    def many_categories(position: int) -> Notice:
+        message = (
+            f"Feature {show(names[position])} has so many categories for so few rows that noise "
+            f"would score an AUC of about {noise[position]:.2f}. {mend}"
+        )
+        return Notice(code="small_sample", message=message, feature=names[position])
+
+    doubtful = np.flatnonzero(noise > _NOISE_TOO_HIGH)
+    warnings = warn_of_each(doubtful[doubtful >= n_numeric].tolist(), many_categories)
+    if (doubtful < n_numeric).any():
+        message = (
+            "The rarest class is so small that a numeric feature of pure noise would score an "
+            f"AUC of about {noise[0]:.2f}. {mend}"
+        )
+        warnings.append(Notice(code="small_sample", message=message))
+    return warnings

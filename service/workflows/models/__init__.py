@@ -1,0 +1,1 @@
+"""Stored models: training, the registry, prediction and transfer."""

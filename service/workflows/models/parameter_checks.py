@@ -1,0 +1,120 @@
+"""What the schema cannot say of imported parameters: that their parts fit together."""
+
+from collections.abc import Sized
+from typing import Any
+
+import numpy as np
+
+from api_schemas.documents import DocumentFeature
+from api_schemas.parameters import CalibrationMap, CurveTerm, FeatureTerms, Parameters
+from service.errors import invalid, no_effect
+from service.limits import Limits
+from service.tables.numbers import first_outside, refuse_repeats
+from service.wording import Location, show
+
+_CATEGORY_TYPES = frozenset({str, bool, int, float})
+# In standard deviations. The most lopsided sample weights put a value about 1e104 out.
+_FARTHEST = 1e150
+# Interpolating divides by the gap between knots. Training leaves 1e-17 or more.
+_LEAST_GAP = 1e-100
+_ROUNDING = 1e-6
+
+
+def check_parameters(
+    parameters: Parameters, features: list[DocumentFeature], n_classes: int, limits: Limits
+) -> None:
+    loc = ("parameters",)
+    _check_length(parameters.priors, n_classes, "class", (*loc, "priors"))
+    if abs(sum(parameters.priors) - 1) > _ROUNDING:
+        raise invalid("out_of_range", (*loc, "priors"), "must sum to 1.")
+    _check_length(parameters.features, len(features), "feature", (*loc, "features"))
+    # Counted as in training, so that the limit that let a model be trained lets it in.
+    size = sum(2 if t.categories is None else len(t.categories) for t in parameters.features)
+    what = "model parameters (categories x classes)"
+    limits.check("max_answer_values", size * n_classes, what, loc)
+    for index, (feature, terms) in enumerate(zip(features, parameters.features, strict=True)):
+        _check_terms(terms, feature, n_classes, (*loc, "features", index))
+    if parameters.calibrations is not None:
+        _check_calibrations(parameters.calibrations, n_classes, (*loc, "calibrations"))
+
+
+def _check_length(values: Sized, expected: int, each: str, loc: Location) -> None:
+    if len(values) != expected:
+        message = f"has {len(values):,} entries, but needs {expected:,}: one for each {each}."
+        raise invalid("length_mismatch", loc, message)
+
+
+def _check_table(
+    table: list[list[float]], n_classes: int, width: int, each: str, loc: Location
+) -> None:
+    _check_length(table, n_classes, "class", loc)
+    for index, row in enumerate(table):
+        _check_length(row, width, each, (*loc, index))
+
+
+def _check_ascending(values: list[float], least_gap: float, loc: Location) -> None:
+    if (close := np.diff(values) <= least_gap).any():
+        message = "is not clearly above the value before it. Send them in ascending order."
+        raise invalid("not_ascending", (*loc, int(close.argmax()) + 1), message)
+
+
+def _check_terms(
+    terms: FeatureTerms, feature: DocumentFeature, n_classes: int, loc: Location
+) -> None:
+    is_numeric = feature.type == "numeric"
+    for field in ("categories", "table") if is_numeric else ("gaussian", "curve"):
+        if getattr(terms, field) is not None:
+            raise no_effect((*loc, field), f"on a {feature.type} feature")
+    given = [field for field in ("table", "gaussian", "curve") if getattr(terms, field) is not None]
+    if given and not feature.selected:
+        message = f"is given, but feature {show(feature.name)} is not `selected`."
+        raise invalid("conflicting_fields", (*loc, given[0]), message)
+    if len(given) > 1:
+        raise invalid("conflicting_fields", (*loc, "curve"), "cannot go with `gaussian`. Send one.")
+
+    if terms.gaussian is not None:
+        _check_length(terms.gaussian.means, n_classes, "class", (*loc, "gaussian", "means"))
+        _check_length(terms.gaussian.stds, n_classes, "class", (*loc, "gaussian", "stds"))
+    if terms.curve is not None:
+        _check_curve(terms.curve, n_classes, (*loc, "curve"))
+    if not is_numeric:
+        if terms.categories is None:
+            message = "is needed for a categorical feature."
+            raise invalid("missing_field", (*loc, "categories"), message)
+        _check_categories(terms.categories, (*loc, "categories"))
+        if terms.table is not None:
+            _check_table(terms.table, n_classes, len(terms.categories), "category", (*loc, "table"))
+
+
+def _check_categories(categories: list[Any], loc: Location) -> None:
+    if not set(map(type, categories)) <= _CATEGORY_TYPES:
+        index = first_outside(categories, _CATEGORY_TYPES)
+        message = f"is {show(categories[index])}. Send a number, a string or a boolean."
+        raise invalid("invalid_cell", (*loc, index), message)
+    refuse_repeats(categories, loc, "duplicate_category", "List it once.")
+
+
+def _check_curve(curve: CurveTerm, n_classes: int, loc: Location) -> None:
+    _check_ascending(curve.edges, 0, (*loc, "edges"))
+    _check_table(curve.steps, n_classes, len(curve.edges) + 1, "bin", (*loc, "steps"))
+    _check_length(curve.slopes, n_classes, "class", (*loc, "slopes"))
+    if curve.low > curve.high:
+        raise invalid("out_of_range", (*loc, "low"), "must not be above `high`.")
+    if max(curve.high - curve.centre, curve.centre - curve.low) > _FARTHEST * curve.scale:
+        message = "is too small: `low` and `high` must be within 1e150 times it of `centre`."
+        raise invalid("out_of_range", (*loc, "scale"), message)
+
+
+def _check_calibrations(maps: list[CalibrationMap], n_classes: int, loc: Location) -> None:
+    if n_classes == 2:
+        _check_length(maps, 1, "positive class", loc)
+    else:
+        _check_length(maps, n_classes, "class", loc)
+    if not any(calibration.knots for calibration in maps):
+        raise invalid("empty_input", loc, "has no knots. Send some, or leave it out.")
+    for index, calibration in enumerate(maps):
+        odds = calibration.log_odds
+        _check_length(odds, len(calibration.knots), "knot", (*loc, index, "log_odds"))
+        _check_ascending(calibration.knots, _LEAST_GAP, (*loc, index, "knots"))
+        # Level stretches are fine, but a fall would reverse the ranking.
+        _check_ascending(odds, -_ROUNDING, (*loc, index, "log_odds"))

@@ -1,0 +1,97 @@
+"""Predicting with a stored model."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from api_schemas.base import Notice
+from api_schemas.predict import Explanation, PredictRequest, PredictResponse
+from service.compute.estimators.explanation import explain
+from service.compute.features import Features
+from service.context import Context
+from service.errors import no_effect
+from service.tables.feature_table import read_table
+from service.tables.features import Matched, match_features
+from service.wording import show
+from service.workflows.answers import warn_of_each
+from service.workflows.datasets.stored_rows import takes_dataset
+from service.workflows.models.documents import Predictor, to_predictor
+from service.workflows.models.registry import load
+
+
+@lru_cache(maxsize=16)
+def _load(model_id: str, context: Context) -> Predictor:
+    """A version never changes. Refs are resolved anew each time, so none is served once deleted."""
+    return to_predictor(*load(model_id, context))
+
+
+@takes_dataset
+def predict(request: PredictRequest, context: Context) -> PredictResponse:
+    limits = context.limits
+    model_id = context.models.resolve(request.model)
+    predictor = _load(model_id, context)
+    classes, focus = predictor.classes, predictor.decision.focus
+    if request.threshold is not None and focus is None:
+        raise no_effect(("threshold",), f"on a model of {len(classes)} classes")
+    table = read_table(request, limits, predictor.schema)
+    values = table.n_rows * len(classes)
+    limits.check("max_answer_values", values, "probabilities (rows x classes)", (table.field,))
+    work = values * len(predictor.schema.names)
+    limits.check("max_work", work, "steps (rows x features x classes)", (table.field,))
+    if request.explain:
+        cells = table.n_rows * len(predictor.schema.names)
+        limits.check("max_answer_values", cells, "contributions (rows x features)", ("explain",))
+
+    matched = match_features(table, predictor.schema)
+    forecast = predictor.decision.forecast(predictor.model.joint(matched.features))
+    predicted = forecast.predicted
+    if request.threshold is not None and focus is not None:
+        predicted = np.where(
+            forecast.probabilities[:, focus] >= request.threshold, focus, 1 - focus
+        )
+    return PredictResponse(
+        model_id=model_id,
+        labels=classes.labels,
+        positive_label=classes.positive_label,
+        threshold=request.threshold,
+        predictions=classes.decode(predicted),
+        probabilities=forecast.probabilities.tolist(),
+        y_score=None if focus is None else forecast.ranking.tolist(),
+        explanations=_explain(predictor, matched.features) if request.explain else None,
+        warnings=_column_warnings(matched),
+    )
+
+
+def _explain(predictor: Predictor, features: Features) -> list[Explanation]:
+    found, schema = explain(predictor.model, predictor.decision, features), predictor.schema
+    return [
+        Explanation(
+            label=label,
+            against=rival,
+            base=base,
+            contributions=dict(zip(schema.names, shares, strict=True)),
+        )
+        for label, rival, base, shares in zip(
+            predictor.classes.decode(found.label),
+            predictor.classes.decode(found.rival),
+            found.base.tolist(),
+            found.contributions[schema.positions].T.tolist(),
+            strict=True,
+        )
+    ]
+
+
+def _column_warnings(matched: Matched) -> list[Notice]:
+    def extra(name: str) -> Notice:
+        message = f"The model has no feature {show(name)}, so that column was ignored."
+        return Notice(code="extra_feature", message=message, feature=name)
+
+    def unseen(name: str) -> Notice:
+        count, example = matched.unseen[name]
+        message = (
+            f"Feature {show(name)} was skipped in {count:,} of {matched.features.n_rows:,} rows, "
+            f"for a category that training never saw, such as {show(example)}."
+        )
+        return Notice(code="unseen_category", message=message, feature=name)
+
+    return warn_of_each(matched.extra, extra) + warn_of_each(list(matched.unseen), unseen)

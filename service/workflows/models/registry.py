@@ -1,0 +1,98 @@
+"""Storing, finding, listing and deleting models."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import orjson
+
+from api_schemas.documents import ModelDocument
+from api_schemas.models import Model, ModelPage, ModelQuery, ModelSummary, TrainRequest
+from api_schemas.parameters import FORMAT_VERSION, Parameters
+from api_schemas.tags import split_filter
+from service.context import Context
+from service.errors import UnavailableError
+from service.workflows.request_text import fingerprint
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from service.storage.models import ModelRecord
+
+# Characters of parameters that load within a few milliseconds.
+_QUICK_TO_LOAD = 200_000
+
+
+def describe(record: "ModelRecord") -> Model:
+    return Model(
+        id=record.id,
+        name=record.name,
+        version=record.version,
+        created_at=record.created_at,
+        tags=record.tags,
+        **orjson.loads(record.summary),
+    )
+
+
+def writer(
+    request: TrainRequest | ModelDocument, summary: ModelSummary, parameters: Parameters
+) -> Callable[["Connection"], str]:
+    """Stores the model in a transaction of the caller's, and returns it as JSON."""
+    from service.storage.models import insert_model
+
+    return partial(insert_model, **_stored(request, summary, parameters))
+
+
+def _stored(
+    request: TrainRequest | ModelDocument, summary: ModelSummary, parameters: Parameters
+) -> dict[str, Any]:
+    return {
+        "name": request.name,
+        "tags": request.tags or {},
+        "format_version": FORMAT_VERSION,
+        "summary": summary.model_dump_json(),
+        "parameters": parameters.model_dump_json(),
+        "answer": lambda record: describe(record).model_dump_json(),
+    }
+
+
+def register(
+    request: TrainRequest | ModelDocument,
+    build: Callable[[], tuple[ModelSummary, Parameters]],
+    context: Context,
+    idempotency_key: str | None,
+) -> Model:
+    """Stores what `build` makes, unless the key has been answered already.
+
+    No lock is held while building, so a crash leaves no key stuck. Repeats that overlap may
+    each build; the first to commit is stored, and all get its answer.
+    """
+    key = None if idempotency_key is None else (idempotency_key, fingerprint(request))
+    answer = None if key is None else context.models.first_answer(key)
+    if answer is None:
+        answer = context.models.add(**_stored(request, *build()), key=key)
+    return Model.model_validate_json(answer)
+
+
+def load(ref: str, context: Context) -> tuple[Model, Parameters]:
+    record = context.models.get(ref)
+    if context.models.size(record.id) > _QUICK_TO_LOAD:
+        context.allow_slow_step()
+    if record.format_version > FORMAT_VERSION:
+        detail = f"Model {record.id} was stored by a newer release. Upgrade, or train it again."
+        raise UnavailableError("storage_unavailable", detail)
+    return describe(record), Parameters.model_validate_json(context.models.parameters(record.id))
+
+
+def get_model(ref: str, context: Context) -> Model:
+    return describe(context.models.get(ref))
+
+
+def list_models(query: ModelQuery, context: Context) -> ModelPage:
+    tags = list(map(split_filter, query.tag or ()))
+    records, last = context.models.page(query.name, tags, query.before, query.size)
+    return ModelPage(items=list(map(describe, records)), next_cursor=str(last) if last else None)
+
+
+def delete_model(ref: str, context: Context) -> None:
+    context.models.delete(ref)

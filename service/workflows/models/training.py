@@ -1,0 +1,95 @@
+"""Training a model and storing it."""
+
+import numpy as np
+
+from api_schemas.base import Notice
+from api_schemas.models import Feature, Model, ModelSummary, TrainRequest
+from api_schemas.parameters import Parameters
+from service.compute.estimators.standard import STANDARD
+from service.compute.naive_bayes.fit import Fitted
+from service.context import Context
+from service.errors import invalid
+from service.tables.feature_schema import Schema
+from service.tables.training import read_training_table
+from service.wording import show
+from service.workflows.answers import warn_of_each
+from service.workflows.datasets.stored_rows import takes_dataset
+from service.workflows.experiments.estimators import describe_choice
+from service.workflows.experiments.fitting import check_work, prepare
+from service.workflows.experiments.training_warnings import training_warnings
+from service.workflows.models.documents import to_parameters
+from service.workflows.models.registry import register
+from service.workflows.models.validation import VALIDATION_FOLDS, validate
+
+
+def train_model(
+    request: TrainRequest, context: Context, idempotency_key: str | None = None
+) -> Model:
+    return register(request, lambda: fit_model(request, context), context, idempotency_key)
+
+
+@takes_dataset
+def fit_model(request: TrainRequest, context: Context) -> tuple[ModelSummary, Parameters]:
+    limits = context.limits
+    if request.estimator is not None and request.estimator.algorithm in STANDARD:
+        raise invalid(
+            "unsuitable_estimator",
+            ("estimator", "algorithm"),
+            f"`{request.estimator.algorithm}` is for /cv only. Store a member of the naive Bayes "
+            "family, such as `learned_wnb`.",
+        )
+    table = read_training_table(request, limits)
+    prepared = prepare(request.estimator, table, limits)
+    estimator, validating = prepared.estimator, request.validate_ is not False
+    check_work(prepared.work * (1 + VALIDATION_FOLDS * validating), limits)
+    trained = prepared.recipe.fit(table.data)
+    fitted = trained.classifier
+    assert isinstance(fitted, Fitted)
+
+    warnings = training_warnings(estimator, table) + _feature_warnings(fitted, table.schema)
+    validation = None
+    if validating:
+        validation, verdicts = validate(table, estimator, prepared.recipe, context)
+        warnings = verdicts + warnings
+    summary = ModelSummary(
+        estimator=estimator,
+        chosen=describe_choice(trained.options) if estimator.algorithm == "auto" else None,
+        labels=table.classes.labels,
+        positive_label=table.classes.positive_label,
+        n=len(table.rows),
+        features=_describe_features(fitted, table.schema),
+        y_score_threshold=trained.decision.cut,
+        validation=validation,
+        warnings=warnings,
+    )
+    return summary, to_parameters(fitted.model, trained.decision, table.schema)
+
+
+def _describe_features(fitted: Fitted, schema: Schema) -> list[Feature]:
+    found = (fitted.statistics.aucs, fitted.weights, fitted.selected())
+    aucs, weights, used = (values[schema.positions].tolist() for values in found)
+    return [
+        Feature(
+            name=name,
+            type="categorical" if name in schema.categories else "numeric",
+            auc=auc,
+            weight=weight,
+            selected=selected,
+        )
+        for name, auc, weight, selected in zip(schema.names, aucs, weights, used, strict=True)
+    ]
+
+
+def _feature_warnings(fitted: Fitted, schema: Schema) -> list[Notice]:
+    def constant(name: str) -> Notice:
+        message = f"Feature {show(name)} has fewer than two distinct values, and was dropped."
+        return Notice(code="constant_feature", message=message, feature=name)
+
+    names = schema.computed_order
+    warnings = warn_of_each(
+        [names[i] for i in np.flatnonzero(~fitted.statistics.varies())], constant
+    )
+    if not fitted.selected().any():
+        message = "No feature was kept, so the model answers with its class priors."
+        warnings.append(Notice(code="no_features", message=message))
+    return warnings

@@ -1,0 +1,84 @@
+"""Exporting a model, and importing one."""
+
+from api_schemas.documents import ModelDocument
+from api_schemas.estimators import Estimator
+from api_schemas.models import Model, ModelSummary
+from api_schemas.parameters import FORMAT_VERSION, Parameters
+from service.compute.estimators.standard import STANDARD
+from service.context import Context
+from service.errors import invalid, no_effect
+from service.limits import Limits
+from service.tables.labels import Classes, find_classes, read_labels
+from service.tables.numbers import refuse_repeats
+from service.wording import show
+from service.workflows.experiments.estimators import resolve_estimator
+from service.workflows.models.parameter_checks import check_parameters
+from service.workflows.models.registry import load, register
+
+
+def export_model(ref: str, context: Context) -> ModelDocument:
+    model, parameters = load(ref, context)
+    described = model.model_dump(exclude={"id", "version", "created_at"})
+    return ModelDocument(format_version=FORMAT_VERSION, parameters=parameters, **described)
+
+
+def import_model(
+    document: ModelDocument, context: Context, idempotency_key: str | None = None
+) -> Model:
+    return register(document, lambda: _read(document, context.limits), context, idempotency_key)
+
+
+def _read(document: ModelDocument, limits: Limits) -> tuple[ModelSummary, Parameters]:
+    classes, names = _read_classes(document, limits), _read_names(document, limits)
+    estimator = _read_estimator(document.estimator, classes, names, "estimator")
+    chosen = None
+    if document.chosen is not None:
+        if estimator.algorithm != "auto":
+            raise no_effect(("chosen",), f"on `{estimator.algorithm}`")
+        chosen = _read_estimator(document.chosen, classes, names, "chosen")
+    if document.y_score_threshold is not None and len(classes) != 2:
+        raise no_effect(("y_score_threshold",), f"on a model of {len(classes)} classes")
+    _check_findings(document, classes)
+    check_parameters(document.parameters, document.features, len(classes), limits)
+    summary = ModelSummary(
+        estimator=estimator,
+        chosen=chosen,
+        labels=classes.labels,
+        positive_label=classes.positive_label,
+        warnings=list(document.warnings or ()),
+        **document.model_dump(include={"n", "features", "y_score_threshold", "validation"}),
+    )
+    return summary, document.parameters
+
+
+def _read_classes(document: ModelDocument, limits: Limits) -> Classes:
+    listed = read_labels("labels", document.labels)
+    classes = find_classes([listed], document.labels, document.positive_label, limits)
+    if len(classes) == 2 and document.positive_label is None:
+        # A guess could flip the calibration and the threshold.
+        raise invalid("missing_field", ("positive_label",), "is needed for two classes.")
+    return classes
+
+
+def _read_names(document: ModelDocument, limits: Limits) -> list[str]:
+    names = [feature.name for feature in document.features]
+    limits.check("max_features", len(names), "features", ("features",))
+    refuse_repeats(names, ("features",), "duplicate_feature", "Rename one.")
+    return names
+
+
+def _read_estimator(given: Estimator, classes: Classes, names: list[str], field: str) -> Estimator:
+    if given.algorithm in STANDARD:
+        message = f"`{given.algorithm}` is for /cv only. Name a member of the naive Bayes family."
+        raise invalid("unsuitable_estimator", (field, "algorithm"), message)
+    return resolve_estimator(given, classes, names, (field,))
+
+
+def _check_findings(document: ModelDocument, classes: Classes) -> None:
+    """The untyped values in what training reported, which every later answer would carry."""
+    for index, warning in enumerate(document.warnings or ()):
+        if warning.label is not None and warning.label not in classes.labels:
+            message = f"is {show(warning.label)}, which `labels` does not list."
+            raise invalid("unknown_label", ("warnings", index, "label"), message)
+    if document.validation is not None and document.validation.cv.assignments is not None:
+        raise no_effect(("validation", "cv", "assignments"), "on stratified folds")

@@ -1,0 +1,1 @@
+"""Scoring predictions: metrics, comparisons, thresholds and slices."""

@@ -1,0 +1,230 @@
+"""Intervals, slices and gates, for the rows of any task."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from math import floor, isnan
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from api_schemas.assessment import AssessedRows, Assessment, Gate, GateResult, SliceGap, SliceScores
+from api_schemas.base import Notice
+from api_schemas.metrics import ClassScores
+from service.compute.arrays import Floats
+from service.compute.inference.bootstrap import effective_size
+from service.compute.inference.intervals import find_intervals
+from service.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSED, Requirement
+from service.compute.inference.results import Bounds
+from service.compute.metrics.evidence import Evidence
+from service.compute.metrics.rows import PredictedSets, Predictions, Rows
+from service.compute.metrics.table import METRICS, applicable
+from service.errors import invalid, no_effect
+from service.limits import Limits
+from service.tables.sampling import Sampling
+from service.tables.slices import Slicing, read_slicings
+from service.wording import show, show_some
+from service.workflows.answers import amounts, or_null, to_interval, with_nulls
+from service.workflows.scoring.confidence import (
+    add_intervals,
+    check_resampling,
+    interval_caveats,
+    read_requirements,
+    resolve_confidence,
+    to_intervals,
+    wants_intervals,
+)
+
+_ENOUGH_ROWS = 30
+_ENOUGH_OF_A_CLASS = 5
+# What each resample of each slice costs whatever its size, and an answer's warnings about it.
+_STEPS_A_CLASS = 60
+_VALUES_A_SLICE = 500
+# Scoring sorts, so each value read costs many steps.
+_STEPS_A_VALUE = 50
+
+R = TypeVar("R", bound=Rows)
+
+
+@dataclass(frozen=True)
+class Scored:
+    evidence: Evidence
+    scores: dict[str, float]
+    warnings: list[Notice]
+    matrix: Floats | None = None
+
+
+@dataclass
+class _Measured:
+    """The whole, or a slice. `values` has NaN where a score only holds by convention."""
+
+    value: Any
+    values: dict[str, float]
+    bounds: dict[str, Bounds] = field(default_factory=dict)
+    too_small: bool = False
+
+    @classmethod
+    def of(cls, value: Any, evidence: Evidence) -> "_Measured":
+        return cls(value, {m.name: float(m.measure(evidence)) for m in applicable(evidence)})
+
+
+def wants_assessment(request: AssessedRows) -> bool:
+    """False if an `Assessor` would have nothing to check and nothing to add."""
+    asked = (
+        request.confidence,
+        request.groups,
+        request.slices,
+        request.cross_slices,
+        request.gates,
+    )
+    return asked.count(None) < len(asked)
+
+
+class Assessor(Generic[R]):
+    """Checks all that a request asks for when it is made, and does the work in `fill`."""
+
+    def __init__(
+        self,
+        request: AssessedRows,
+        rows: R,
+        sampling: Sampling,
+        score: Callable[[R], Scored],
+        limits: Limits,
+    ) -> None:
+        self._rows, self._score, self._gates = rows, score, request.gates or []
+        self.whole = score(rows)
+        self._slicings = read_slicings(request, sampling, limits)
+        self._requirements = read_requirements(self._gates, self.whole.scores, "gates")
+        for index, gate in enumerate(self._gates):
+            if gate.slice is not None and gate.slice not in self._slicings:
+                known = show_some(list(self._slicings)) or "none"
+                message = f"is {show(gate.slice)}, but the slicings sent are: {known}."
+                raise invalid("unknown_slice", ("gates", index, "slice"), message)
+        self._confidence = None
+        if wants_intervals(request):
+            self._confidence = resolve_confidence(request.confidence, limits)
+        elif request.groups is not None:
+            raise no_effect(("groups",), "without `confidence`, as it changes only intervals")
+        self._check_size(limits)
+
+    def _check_size(self, limits: Limits) -> None:
+        slices = sum(len(slicing.values) for slicing in self._slicings.values())
+        confusion, matrix = self.whole.evidence.confusion, self.whole.matrix
+        values = slices * (_VALUES_A_SLICE + (0 if matrix is None else matrix.size))
+        limits.check(
+            "max_answer_values", values, "values (slices x classes x classes)", ("slices",)
+        )
+        steps = _STEPS_A_VALUE * len(self._slicings) * _values_read(self._rows)
+        limits.check("max_work", steps, "steps of scoring every slicing", ("slices",))
+        if self._confidence is not None:
+            classes = 1 if confusion is None else confusion.tp.shape[-1]
+            more = slices * classes * _STEPS_A_CLASS + 5 * len(self._rows) * len(self._slicings)
+            times = 1 + len(self._slicings)
+            check_resampling(self._rows, self._confidence, limits, times=times, more=more)
+
+    def fill(self, answer: Assessment, per_class: Sequence[ClassScores] = ()) -> None:
+        bounds = {}
+        if self._confidence is not None:
+            evidence = self.whole.evidence
+            bounds = add_intervals(answer, self._rows, evidence, self._confidence, per_class).scores
+        measured = {name: self._slice(answer, name, s) for name, s in self._slicings.items()}
+        if measured:
+            answer.slice_gaps = [gap for pair in measured.items() for gap in _gaps(*pair)]
+        if self._gates:
+            whole = _Measured.of(None, self.whole.evidence)
+            whole.bounds = bounds
+            answer.gates = [
+                _judge(gate, requirement, [whole] if gate.slice is None else measured[gate.slice])
+                for gate, requirement in zip(self._gates, self._requirements, strict=True)
+            ]
+            answer.passed = all(gate.status == PASSED for gate in answer.gates)
+
+    def _slice(self, answer: Assessment, name: str, slicing: Slicing) -> list[_Measured]:
+        measured, answer.slices = [], answer.slices or []
+        for value, indices in zip(slicing.values, slicing.rows_by_value(), strict=True):
+            rows = self._rows.take(indices)
+            scored = self._score(rows)
+            part, warnings = _Measured.of(value, scored.evidence), _size_warnings(rows)
+            part.too_small, intervals = bool(warnings), None
+            if self._confidence is not None:
+                metrics = applicable(scored.evidence)
+                found = find_intervals(
+                    rows, scored.evidence, metrics, self._confidence, per_class=False
+                )
+                part.bounds, intervals = found.scores, to_intervals(found)
+                warnings += interval_caveats(rows, found, self._confidence)
+            measured.append(part)
+            answer.slices.append(
+                SliceScores(
+                    name=name,
+                    value=value,
+                    n=len(rows),
+                    too_small=part.too_small,
+                    confusion_matrix=None if scored.matrix is None else amounts(scored.matrix),
+                    scores=with_nulls(scored.scores),
+                    intervals=intervals,
+                    warnings=warnings + scored.warnings,
+                )
+            )
+        if small := [part.value for part in measured if part.too_small]:
+            shown = show_some(
+                [" x ".join(map(str, v)) if isinstance(v, list) else v for v in small]
+            )
+            message = f"Slices of {show(name)} that are too small to judge: {shown}."
+            answer.warnings.append(Notice(code="small_slice", message=message))
+        return measured
+
+
+def _values_read(rows: Rows) -> int:
+    if isinstance(rows, PredictedSets):
+        return int(len(rows) + rows.true.nnz + rows.predicted.nnz)
+    if isinstance(rows, Predictions) and rows.ranking is not None:
+        return len(rows) + rows.ranking.size
+    return len(rows)
+
+
+def _size_warnings(rows: Rows) -> list[Notice]:
+    if (size := floor(round(effective_size(rows), 6))) < _ENOUGH_ROWS:
+        message = f"It is worth {size} independent rows, and judging takes {_ENOUGH_ROWS}."
+        return [Notice(code="small_slice", message=message)]
+    if isinstance(rows, Predictions) and rows.positive is not None:
+        positives = np.count_nonzero(rows.true == rows.positive)
+        if min(positives, len(rows) - positives) < _ENOUGH_OF_A_CLASS:
+            message = (
+                f"It has {positives:,} positives in {len(rows):,} rows, and judging takes "
+                f"{_ENOUGH_OF_A_CLASS} rows on each side."
+            )
+            return [Notice(code="small_slice", message=message)]
+    return []
+
+
+def _gaps(name: str, slices: list[_Measured]) -> list[SliceGap]:
+    gaps = []
+    for metric in slices[0].values:
+        judged = [part for part in slices if not part.too_small and not isnan(part.values[metric])]
+        if len(judged) > 1:
+            judged.sort(key=lambda part: METRICS[metric].goodness(part.values[metric]))
+            worst, best = judged[0], judged[-1]
+            gap = abs(best.values[metric] - worst.values[metric])
+            gaps.append(
+                SliceGap(name=name, metric=metric, gap=gap, best=best.value, worst=worst.value)
+            )
+    return gaps
+
+
+def _judge(gate: Gate, requirement: Requirement, parts: list[_Measured]) -> GateResult:
+    def status(part: _Measured) -> str:
+        return requirement.judge(part.values[gate.metric], part.bounds.get(gate.metric))
+
+    def standing(part: _Measured) -> tuple[int, float]:
+        rank = (FAILED, INCONCLUSIVE, PASSED).index(status(part))
+        return rank, requirement.margin(part.values[gate.metric])
+
+    ranked = sorted(parts, key=standing)
+    worst = ranked[0]
+    return GateResult(
+        **gate.model_dump(),
+        value=or_null(worst.values[gate.metric]),
+        interval=to_interval(worst.bounds[gate.metric]) if gate.on_interval else None,
+        status=status(worst),
+        not_passed=None if gate.slice is None else [p.value for p in ranked if status(p) != PASSED],
+    )

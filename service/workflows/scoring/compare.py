@@ -1,0 +1,116 @@
+"""Comparing sets of predictions for the same rows."""
+
+from functools import cache
+from itertools import combinations
+
+from api_schemas.base import Notice
+from api_schemas.compare import CandidateScores, CompareRequest, CompareResponse
+from service.compute.inference.bootstrap import Confidence, steps_a_resample
+from service.compute.inference.paired import compare, resampled_part
+from service.compute.inference.results import Difference
+from service.compute.metrics.metric import Metric
+from service.compute.metrics.rows import Predictions
+from service.compute.metrics.table import applicable
+from service.context import Context
+from service.errors import required
+from service.limits import Limits
+from service.tables.predictions import read_predictions
+from service.workflows.datasets.stored_rows import takes_dataset
+from service.workflows.scoring.comparisons import check_distinct, compare_pairs, find_metrics
+from service.workflows.scoring.confidence import (
+    add_intervals,
+    check_resampling,
+    echo,
+    resolve_confidence,
+    sample_caveats,
+)
+from service.workflows.scoring.metrics import report, score_rows
+
+_DEFAULTS = ("roc_auc", "roc_auc_ovr", "accuracy")
+# Working values: a test tallies two candidates at once, while all keep their columns.
+_CELLS_A_ROW, _CELLS_A_PREDICTION = 28, 2
+
+
+@takes_dataset
+def compare_predictions(request: CompareRequest, context: Context) -> CompareResponse:
+    y_true, given = required(request.y_true, "y_true"), required(request.candidates, "candidates")
+    limits, names = context.limits, [candidate.name for candidate in given]
+    check_distinct(names, "candidates")
+    limits.check_rows(len(y_true), _CELLS_A_ROW + _CELLS_A_PREDICTION * len(names))
+    outputs = {("candidates", index): each for index, each in enumerate(given)}
+    tables = read_predictions(y_true, request, request, outputs, limits, request.top_k)
+    cells = len(tables) * len(tables[0].classes) ** 2
+    limits.check("max_answer_values", cells, "matrix cells (candidates x classes x classes)")
+    confidence = resolve_confidence(request.confidence, limits)
+    rows = [table.predictions for table in tables]
+    scored = [score_rows(table.predictions, table.classes) for table in tables]
+
+    shared = set.intersection(
+        *({m.name for m in applicable(s.evidence) if m.has_input(s.evidence)} for s in scored)
+    )
+    wanted = request.metrics or [next((name for name in _DEFAULTS if name in shared), "accuracy")]
+    metrics = find_metrics(wanted, shared)
+    _check_size(rows, metrics, confidence, limits, with_intervals=request.confidence is not None)
+
+    candidates = []
+    for name, table, each in zip(names, tables, scored, strict=True):
+        candidate = CandidateScores(name=name, **dict(report(table, each)))
+        if request.confidence is not None:
+            add_intervals(
+                candidate, table.predictions, each.evidence, confidence, candidate.per_class
+            )
+        candidates.append(candidate)
+
+    @cache
+    def differences(a: int, b: int) -> dict[str, Difference]:
+        evidence = scored[a].evidence, scored[b].evidence
+        return compare(rows[a], rows[b], metrics, confidence, evidence)
+
+    def test(a: int, b: int, metric: Metric) -> Difference:
+        return differences(a, b)[metric.name]
+
+    comparisons, winner = compare_pairs(names, metrics, test, confidence.level)
+    warnings, pairs = sample_caveats(rows[0]), list(combinations(range(len(rows)), 2))
+    for name in dict.fromkeys(c.metric for c in comparisons if c.test is None):
+        message = f"A pair was not tested on {name}: it is undefined, or its spread is unknown."
+        warnings.append(Notice(code="no_test", message=message, metric=name))
+    for metric in metrics:
+        if undefined := max(test(*pair, metric).undefined for pair in pairs):
+            message = (
+                f"A difference in {metric.name} is undefined in up to {undefined:,} of "
+                f"{confidence.resamples:,} resamples. Its test covers the rest."
+            )
+            warnings.append(Notice(code="undefined_resamples", message=message, metric=metric.name))
+    for metric in (metric for metric in metrics if metric.gaps is not None):
+        message = (
+            f"{metric.name} is the size of a gap, whose spread a bootstrap gauges poorly. Its test "
+            "can raise false alarms somewhat more often than its level says."
+        )
+        warnings.append(Notice(code="rough_test", message=message, metric=metric.name))
+    return CompareResponse(
+        candidates=candidates,
+        metrics=wanted,
+        confidence=echo(confidence),
+        comparisons=comparisons,
+        winner=winner,
+        warnings=warnings,
+    )
+
+
+def _check_size(
+    rows: list[Predictions],
+    metrics: list[Metric],
+    confidence: Confidence,
+    limits: Limits,
+    *,
+    with_intervals: bool,
+) -> None:
+    """McNemar's and DeLong's tests draw no resamples, and are not charged for any."""
+    sides = len(rows) * (len(rows) - 1)
+    for predictions in rows:
+        tested = resampled_part(predictions, metrics)
+        if with_intervals:
+            more = 0 if tested is None else sides * steps_a_resample(tested)
+            check_resampling(predictions, confidence, limits, times=len(rows), more=more)
+        elif tested is not None:
+            check_resampling(tested, confidence, limits, times=sides)

@@ -1,0 +1,55 @@
+"""What every comparison shares: the scores asked for, all pairs, and a winner if there is one."""
+
+from collections.abc import Callable, Collection, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from api_schemas.uncertainty import Comparison
+from service.compute.inference.results import Difference, holm
+from service.compute.metrics.metric import Metric
+from service.errors import invalid
+from service.wording import show
+from service.workflows.answers import or_null
+from service.workflows.scoring.metric_names import find_metric
+
+
+def check_distinct(names: Sequence[str], field: str) -> None:
+    for index, name in enumerate(names):
+        if name in names[:index]:
+            raise invalid("duplicate_name", (field, index), f"repeats {show(name)}. Use it once.")
+
+
+def find_metrics(names: Sequence[str], available: Collection[str]) -> list[Metric]:
+    check_distinct(names, "metrics")
+    return [find_metric(name, available, ("metrics", index)) for index, name in enumerate(names)]
+
+
+def compare_pairs(
+    names: Sequence[str],
+    metrics: Sequence[Metric],
+    test: Callable[[int, int, Metric], Difference],
+    level: float,
+) -> tuple[list[Comparison], str | None]:
+    """Every pair on every score, and the name that beats all others on the first score."""
+    cases = [(a, b, metric) for metric in metrics for a, b in combinations(range(len(names)), 2)]
+    found = [test(*case) for case in cases]
+    adjusted = holm(np.array([difference.p_value for difference in found])).tolist()
+    comparisons, wins = [], [0] * len(names)
+    for (a, b, metric), difference, p_adjusted in zip(cases, found, adjusted, strict=True):
+        if metric is metrics[0] and p_adjusted < 1 - level:
+            wins[a if (difference.value > 0) == metric.higher_is_better else b] += 1
+        comparisons.append(
+            Comparison(
+                a=names[a],
+                b=names[b],
+                metric=metric.name,
+                difference=or_null(difference.value),
+                low=or_null(difference.low),
+                high=or_null(difference.high),
+                test=difference.test,
+                p_value=or_null(difference.p_value),
+                p_adjusted=or_null(p_adjusted),
+            )
+        )
+    return comparisons, names[wins.index(max(wins))] if max(wins) == len(names) - 1 else None

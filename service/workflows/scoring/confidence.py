@@ -1,0 +1,170 @@
+"""What every route with intervals shares: the options, the limits, and the caveats."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import asdict
+from math import inf, isnan
+
+import numpy as np
+
+from api_schemas.assessment import AssessedRows, Assessment, ConfidenceOptions, Constraint
+from api_schemas.base import Notice
+from api_schemas.metrics import ClassScores
+from api_schemas.uncertainty import Interval
+from service.compute.inference.bootstrap import (
+    Confidence,
+    can_resample,
+    effective_size,
+    informative_size,
+    steps_a_resample,
+)
+from service.compute.inference.intervals import BOOTSTRAP, CLASS_RATES, Intervals, find_intervals
+from service.compute.inference.requirements import Requirement
+from service.compute.inference.results import Bounds
+from service.compute.metrics.evidence import Evidence
+from service.compute.metrics.rows import Predictions, Rows, Task
+from service.compute.metrics.table import applicable
+from service.errors import invalid
+from service.limits import Limits
+from service.workflows.answers import to_interval
+from service.workflows.scoring.metric_names import find_metric
+
+# Below this many units outside the largest class, simulated coverage can fall under 92%.
+_ENOUGH_UNITS = 15
+# Errors and their squares are skewed, which takes more rows to show.
+_ENOUGH_ESTIMATES = 50
+_ENOUGH_GROUPS = 30
+_ENOUGH_RESAMPLES_A_TAIL = 10
+# Sorting and tallying scores holds this many working values for each row at once.
+_CELLS_A_ROW = 16
+
+
+def resolve_confidence(given: ConfidenceOptions | None, limits: Limits) -> Confidence:
+    confidence = Confidence(**({} if given is None else given.model_dump()))
+    limits.check("max_resamples", confidence.resamples, "resamples", ("confidence", "resamples"))
+    return confidence
+
+
+def echo(confidence: Confidence) -> ConfidenceOptions:
+    return ConfidenceOptions(**asdict(confidence))
+
+
+def read_requirements(
+    given: Sequence[Constraint], available: Collection[str], field: str
+) -> list[Requirement]:
+    requirements = []
+    for index, constraint in enumerate(given):
+        metric = find_metric(constraint.metric, available, (field, index, "metric"))
+        least = -inf if constraint.min is None else constraint.min
+        most = inf if constraint.max is None else constraint.max
+        for side, bound in (("min", constraint.min), ("max", constraint.max)):
+            if bound is not None and not metric.low <= bound <= metric.high:
+                message = (
+                    f"is {bound:g}, but {metric.name} lies in {metric.low:g}..{metric.high:g}."
+                )
+                raise invalid("out_of_range", (field, index, side), f"{message} Stay within that.")
+        requirements.append(Requirement(metric, least, most, bool(constraint.on_interval)))
+    return requirements
+
+
+def check_sortable(rows: int, limits: Limits) -> None:
+    limits.check_rows(rows, _CELLS_A_ROW)
+
+
+def check_resampling(
+    rows: Rows, confidence: Confidence, limits: Limits, *, times: float = 1, more: float = 0
+) -> None:
+    """For `times` bootstraps of `rows`, and `more` steps in each resample."""
+    if isinstance(rows, Predictions) and rows.ranking is not None:
+        # Each positive can add two steps to the sweep.
+        cells = _CELLS_A_ROW * len(rows) + 8 * int(np.count_nonzero(rows.true == rows.focus))
+        what = f"cells ({_CELLS_A_ROW} a row, and 8 more a positive)"
+        limits.check("max_cells", cells, what, ("confidence",))
+    steps = confidence.resamples * (times * steps_a_resample(rows) + more)
+    what = "steps of resampling (fewer `resamples` take fewer)"
+    limits.check("max_work", steps, what, ("confidence",))
+    if isinstance(rows, Predictions):
+        cells = 3 * len(rows) + 10 * min(len(rows), rows.n_classes**2)
+        what = "cells (3 a row, and 10 for each pair of classes that may occur)"
+        limits.check("max_cells", cells, what, ("confidence",))
+    if isinstance(rows, Predictions) and not rows.are_counts:
+        cells = 3 * confidence.resamples * rows.n_classes
+        limits.check("max_cells", cells, "values (3 x resamples x classes)", ("confidence",))
+    if isinstance(rows, Predictions) and rows.ranking is not None and rows.focus is None:
+        cells = 6 * rows.ranking.size
+        limits.check("max_cells", cells, "cells (6 x rows x classes)", ("confidence",))
+
+
+def sample_caveats(rows: Rows) -> list[Notice]:
+    """Where the rows are too few for any method's stated level to be relied on."""
+    enough = _ENOUGH_ESTIMATES if rows.task is Task.REGRESSION else _ENOUGH_UNITS
+    if not can_resample(rows):
+        message = "All rows are in one group, which allows no interval and no test."
+    elif rows.groups is not None and (size := effective_size(rows)) < _ENOUGH_GROUPS:
+        message = (
+            f"The rows are worth only {size:.0f} independent groups of equal weight. Under "
+            f"{_ENOUGH_GROUPS}, intervals tend to be too narrow and p-values too small."
+        )
+    elif (size := informative_size(rows)) < enough:
+        which = "rows outside the largest class" if isinstance(rows, Predictions) else "rows"
+        message = (
+            f"The {which} are worth only {size:.0f} independent ones of equal weight. Under "
+            f"{enough}, intervals and p-values are rough."
+        )
+    else:
+        return []
+    return [Notice(code="rough_interval", message=message)]
+
+
+def interval_caveats(rows: Rows, found: Intervals, confidence: Confidence) -> list[Notice]:
+    warnings = sample_caveats(rows)
+    for name, count in found.undefined.items():
+        message = (
+            f"{name} is undefined in {count:,} of {confidence.resamples:,} resamples. Its interval "
+            "covers the rest."
+        )
+        warnings.append(Notice(code="undefined_resamples", message=message, metric=name))
+    resampled = {name: b for name, b in found.scores.items() if b.method == BOOTSTRAP}
+    if flat := [name for name, bounds in resampled.items() if bounds.is_flat]:
+        message = (
+            f"No resample changed {', '.join(flat)}. An interval of no width understates the "
+            "uncertainty."
+        )
+        warnings.append(Notice(code="zero_width_interval", message=message))
+    needed = round(2 * _ENOUGH_RESAMPLES_A_TAIL / (1 - confidence.level))
+    if resampled and confidence.resamples < needed:
+        message = f"At this `level`, bootstrap bounds are unsteady under {needed:,} resamples."
+        warnings.append(Notice(code="few_resamples", message=message))
+    if "max_error" in found.scores:
+        message = "max_error has no interval: a sample says nothing of larger errors."
+        warnings.append(Notice(code="no_interval", message=message, metric="max_error"))
+    return warnings
+
+
+def wants_intervals(request: AssessedRows) -> bool:
+    return request.confidence is not None or any(gate.on_interval for gate in request.gates or ())
+
+
+def add_intervals(
+    answer: Assessment,
+    rows: Rows,
+    evidence: Evidence,
+    confidence: Confidence,
+    per_class: Sequence[ClassScores] = (),
+) -> Intervals:
+    metrics = applicable(evidence)
+    found = find_intervals(rows, evidence, metrics, confidence, per_class=bool(per_class))
+    answer.confidence, answer.intervals = echo(confidence), to_intervals(found)
+    answer.warnings += interval_caveats(rows, found, confidence)
+    if found.per_class is not None:
+        for scores, bounds in zip(per_class, found.per_class.T.tolist(), strict=True):
+            scores.intervals = {
+                rate: to_interval(
+                    Bounds(low, high, "none" if isnan(low) else found.per_class_method)
+                )
+                for rate, (low, high) in zip(CLASS_RATES, bounds, strict=True)
+            }
+    return found
+
+
+def to_intervals(found: Intervals) -> dict[str, Interval]:
+    return {name: to_interval(bounds) for name, bounds in found.scores.items()}

@@ -1,0 +1,122 @@
+"""Why a score is null, or rests on a convention."""
+
+from collections.abc import Collection
+from functools import partial
+from math import isnan
+
+import numpy as np
+
+from api_schemas.base import Notice
+from service.compute.arrays import Floats
+from service.compute.metrics.confusion import RATES, Confusion
+from service.compute.metrics.evidence import Evidence
+from service.compute.metrics.table import METRICS
+from service.tables.labels import Classes
+from service.wording import show
+from service.workflows.answers import warn_of_each
+
+_ZERO_DIVISION_CAUSES = {
+    "precision": "is never predicted",
+    "recall": "is not in y_true",
+    "specificity": "is the only one in y_true",
+    "npv": "is the only one predicted",
+}
+_NEITHER = "is neither in y_true nor predicted"
+
+
+def explain_scores(scores: dict[str, float], evidence: Evidence, classes: Classes) -> list[Notice]:
+    warnings = []
+    if evidence.confusion is None:
+        scores = {
+            name: value for name, value in scores.items() if METRICS[name].part != "confusion"
+        }
+        message = (
+            "Label scores are null: `y_score` is not within [0, 1], so there is no default "
+            "threshold. Send `threshold` or `y_pred`."
+        )
+        warnings.append(Notice(code="no_threshold", message=message))
+    elif evidence.confusion.has_zero_division:
+        # An absent class and constant predictions each leave some rate at 0/0.
+        warnings += _absent_classes(evidence.confusion, classes)
+        warnings += _zero_divisions(evidence.confusion, classes, scores)
+        warnings += _constant_predictions(evidence.confusion, scores)
+    if evidence.rankings is not None:
+        warnings += _unranked_classes(np.flatnonzero(evidence.rankings.support == 0), classes)
+    return warnings + explain_undefined(scores, has_positive=classes.positive is not None)
+
+
+def explain_label_sets(
+    scores: dict[str, float], evidence: Evidence, classes: Classes
+) -> list[Notice]:
+    assert evidence.confusion is not None
+    warnings = _absent_classes(evidence.confusion, classes)
+    warnings += _zero_divisions(evidence.confusion, classes, ("precision", "recall"))
+    return warnings + explain_undefined(scores)
+
+
+def explain_undefined(scores: dict[str, float], *, has_positive: bool = False) -> list[Notice]:
+    warnings = []
+    for metric in [METRICS[name] for name, value in scores.items() if isnan(value)]:
+        unnamed = metric.of_positive and not has_positive
+        reason = "it needs a `positive_label`" if unnamed else metric.undefined
+        message = f"{metric.name} is null: {reason}."
+        warnings.append(Notice(code="undefined_score", message=message, metric=metric.name))
+    return warnings
+
+
+def explain_matrix(matrix: Floats) -> list[Notice]:
+    """Sums of weights are valid cells, but a matrix of rates gives wrong scores unnoticed."""
+    if (matrix == matrix.round()).all():
+        return []
+    message = (
+        "`confusion_matrix` holds fractions, so `n` is only its rounded sum. If it was normalised "
+        "by row or by column, most scores are wrong: send the counts."
+    )
+    return [Notice(code="fractional_counts", message=message)]
+
+
+def _about_class(classes: Classes, code: str, metric: str | None, fact: str, index: int) -> Notice:
+    label = classes.labels[index]
+    return Notice(code=code, message=f"Class {show(label)} {fact}.", metric=metric, label=label)
+
+
+def _absent_classes(confusion: Confusion, classes: Classes) -> list[Notice]:
+    fact = f"{_NEITHER}. It stays listed, but is left out of averages"
+    absent = (~confusion.occurs).nonzero()[0].tolist()
+    return warn_of_each(absent, partial(_about_class, classes, "absent_class", None, fact))
+
+
+def _zero_divisions(
+    confusion: Confusion, classes: Classes, listed: Collection[str]
+) -> list[Notice]:
+    if not confusion.has_zero_division:
+        return []
+    undefined = confusion.fractions[1] == 0
+    is_positive = np.arange(len(classes)) == classes.positive
+    filled = confusion.zero_division
+    outcome = "is left out" if isnan(filled) else f"counts as {filled:g}"
+    warnings = []
+    for rate, where in zip(RATES, undefined, strict=True):
+        if rate not in listed and f"{rate}_macro" not in listed:
+            continue
+        reported = is_positive if rate == "npv" else is_positive | confusion.occurs
+        cause = _ZERO_DIVISION_CAUSES.get(rate, _NEITHER)
+        fact = f"{cause}, so its {rate} is 0/0 and {outcome} (see `zero_division`)"
+        warnings += warn_of_each(
+            (where & reported).nonzero()[0].tolist(),
+            partial(_about_class, classes, "zero_division", rate, fact),
+        )
+    return warnings
+
+
+def _constant_predictions(confusion: Confusion, scores: dict[str, float]) -> list[Notice]:
+    if np.count_nonzero(confusion.tp + confusion.fp) > 1 or isnan(scores["matthews_corrcoef"]):
+        return []
+    message = "Only one class is predicted, so matthews_corrcoef is 0/0 and counts as 0."
+    return [Notice(code="constant_predictions", message=message, metric="matthews_corrcoef")]
+
+
+def _unranked_classes(absent: np.ndarray, classes: Classes) -> list[Notice]:
+    fact = "is not in y_true, and is left out of the one-against-rest averages"
+    warn = partial(_about_class, classes, "absent_class", "roc_auc_ovr", fact)
+    return warn_of_each(absent.tolist(), warn)

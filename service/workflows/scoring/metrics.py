@@ -1,0 +1,122 @@
+"""Scoring predictions."""
+
+from functools import partial
+from math import isinf, isnan
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from api_schemas.metrics import (
+    ClassScores,
+    MetricCatalogue,
+    MetricDescription,
+    MetricsRequest,
+    MetricsResponse,
+)
+from service.compute.metrics.baseline import score_baseline
+from service.compute.metrics.confusion import RATES, count_matrix
+from service.compute.metrics.evidence import Evidence, gather, largest_class
+from service.compute.metrics.rows import Predictions
+from service.compute.metrics.table import METRICS, score
+from service.context import Context
+from service.tables.labels import Classes
+from service.tables.numbers import LARGEST_EXACT_INTEGER
+from service.tables.predictions import PredictionTable, read_request
+from service.workflows.answers import amounts, or_null, with_nulls
+from service.workflows.datasets.stored_rows import takes_dataset
+from service.workflows.scoring.assessment import Assessor, Scored, wants_assessment
+from service.workflows.scoring.curves import draw_curves, points_wanted
+from service.workflows.scoring.metric_warnings import explain_matrix, explain_scores
+
+_CLASS_RATES = RATES[:3]
+_CLASS_FIELDS = ("label", "support", "tp", "fp", "fn", "tn", *_CLASS_RATES)
+_CLASS_LIST = TypeAdapter(list[ClassScores])
+
+
+def list_metrics() -> MetricCatalogue:
+    return MetricCatalogue(
+        items=[
+            MetricDescription(
+                name=metric.name,
+                meaning=metric.meaning,
+                min=None if isinf(metric.low) else metric.low,
+                max=None if isinf(metric.high) else metric.high,
+                direction=metric.direction,
+                tasks=[task.value for task in metric.tasks],
+                needs=metric.input_needed,
+            )
+            for metric in METRICS.values()
+        ]
+    )
+
+
+@takes_dataset
+def score_predictions(request: MetricsRequest, context: Context) -> MetricsResponse:
+    limits = context.limits
+    table = read_request(request, limits)
+    rows, classes = table.predictions, table.classes
+    points = points_wanted(request, rows, limits)
+    if wants_assessment(request):
+        scorer = partial(score_rows, classes=classes)
+        assessor = Assessor(request, rows, table.sampling, scorer, limits)
+        answer = report(table, assessor.whole)
+        assessor.fill(answer, answer.per_class)
+    else:
+        answer = score_table(table)
+    if points is not None:
+        answer.curves = draw_curves(rows, classes, points)
+    return answer
+
+
+def score_table(table: PredictionTable) -> MetricsResponse:
+    return report(table, score_rows(table.predictions, table.classes))
+
+
+def score_rows(rows: Predictions, classes: Classes) -> Scored:
+    matrix = None
+    if rows.predicted is not None:
+        matrix = count_matrix(rows.true, rows.predicted, rows.amounts, rows.n_classes)
+    evidence = gather(rows, matrix)
+    scores = score(evidence)
+    warnings = explain_scores(scores, evidence, classes)
+    if rows.repeats is not None:
+        warnings += explain_matrix(rows.repeats)
+    return Scored(evidence, scores, warnings, matrix)
+
+
+def report(table: PredictionTable, scored: Scored) -> MetricsResponse:
+    rows, classes, evidence = table.predictions, table.classes, scored.evidence
+    support = rows.support() if evidence.confusion is None else evidence.confusion.support
+    n = len(rows) if rows.repeats is None else min(round(rows.repeats.sum()), LARGEST_EXACT_INTEGER)
+    counted = rows.amounts is None
+    answer = MetricsResponse(
+        n=n,
+        labels=classes.labels,
+        positive_label=classes.positive_label,
+        threshold=table.threshold,
+        zero_division=table.zero_division,
+        confusion_matrix=None,
+        scores=with_nulls(scored.scores),
+        per_class=per_class(evidence, classes, counted=counted),
+        baseline=with_nulls(score_baseline(support, evidence)),
+        baseline_label=classes.labels[largest_class(support, classes.positive)],
+        warnings=[*scored.warnings, *table.warnings],
+    )
+    if scored.matrix is not None:
+        # Set afterwards, or pydantic would copy up to four million cells.
+        answer.confusion_matrix = amounts(scored.matrix, counted=counted)
+    return answer
+
+
+def per_class(evidence: Evidence, classes: Classes, *, counted: bool = False) -> list[ClassScores]:
+    confusion = evidence.confusion
+    if confusion is None:
+        return []
+    counts = np.array([confusion.support, confusion.tp, confusion.fp, confusion.fn, confusion.tn])
+    rates = confusion.per_class[: len(_CLASS_RATES)].tolist()
+    if isnan(confusion.zero_division):
+        rates = [list(map(or_null, rate)) for rate in rates]
+    by_class = zip(classes.labels, *amounts(counts, counted=counted), *rates, strict=True)
+    return _CLASS_LIST.validate_python(
+        [dict(zip(_CLASS_FIELDS, values, strict=True)) for values in by_class]
+    )

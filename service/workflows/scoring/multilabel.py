@@ -1,0 +1,87 @@
+"""Scoring sets of labels."""
+
+from functools import partial
+
+import numpy as np
+
+from api_schemas.base import Notice
+from api_schemas.multilabel import MultilabelRequest, MultilabelResponse
+from service.compute.metrics.evidence import gather_sets
+from service.compute.metrics.rows import PredictedSets
+from service.compute.metrics.table import score
+from service.context import Context
+from service.errors import required
+from service.tables.label_sets import read_label_sets
+from service.tables.labels import Classes
+from service.tables.numbers import check_length, check_not_empty
+from service.tables.predictions import ZERO_DIVISION
+from service.tables.sampling import read_sampling
+from service.workflows.answers import with_nulls
+from service.workflows.datasets.stored_rows import takes_dataset
+from service.workflows.scoring.assessment import Assessor, Scored
+from service.workflows.scoring.confidence import wants_intervals
+from service.workflows.scoring.metric_warnings import explain_label_sets
+from service.workflows.scoring.metrics import per_class
+
+# By measured memory, so that the default `max_cells` stays under 1 GB.
+_CELLS_A_ROW = 8
+_CELLS_A_RESAMPLED_ROW = 48
+_CELLS_A_LABEL = 4
+
+
+@takes_dataset
+def score_label_sets(request: MultilabelRequest, context: Context) -> MultilabelResponse:
+    y_true, y_pred = required(request.y_true, "y_true"), required(request.y_pred, "y_pred")
+    check_not_empty("y_true", y_true)
+    check_length(("y_pred",), y_pred, len(y_true), "y_true")
+    sampling = read_sampling(request, len(y_true))
+    fields = {"y_true": y_true, "y_pred": y_pred}
+    classes, (true, predicted) = read_label_sets(fields, request.labels, sampling, context.limits)
+    a_row = _CELLS_A_RESAMPLED_ROW if wants_intervals(request) else _CELLS_A_ROW
+    cells = a_row * sampling.n_sent + _CELLS_A_LABEL * (true.nnz + predicted.nnz)
+    what = f"cells ({a_row} a row, and {_CELLS_A_LABEL} for each label in it)"
+    context.limits.check("max_cells", cells, what, ("y_true",))
+    zero_division = request.zero_division or "zero"
+    rows = PredictedSets(
+        true=true,
+        predicted=predicted,
+        weights=sampling.weights,
+        groups=sampling.groups,
+        zero_division=ZERO_DIVISION[zero_division],
+        beta=request.beta,
+    )
+    assessor = Assessor(request, rows, sampling, partial(_score, classes), context.limits)
+    answer = MultilabelResponse(
+        n=len(rows),
+        labels=classes.labels,
+        zero_division=zero_division,
+        scores=with_nulls(assessor.whole.scores),
+        per_class=per_class(assessor.whole.evidence, classes),
+        warnings=assessor.whole.warnings,
+    )
+    # Wider indicator rows repeat a label, and are refused for that.
+    if set(classes.labels) == {0, 1} and true.nnz == 2 * len(rows):
+        message = (
+            "Every row of y_true holds both 0 and 1, which were read as two labels. If they are "
+            "0/1 indicators, the scores are wrong: list each row's labels by name."
+        )
+        answer.warnings.append(Notice(code="indicator_rows", message=message))
+    assessor.fill(answer, answer.per_class)
+    return answer
+
+
+def _score(classes: Classes, rows: PredictedSets) -> Scored:
+    evidence = gather_sets(rows)
+    scores = score(evidence)
+    warnings = explain_label_sets(scores, evidence, classes)
+    for rate, field, sets in (
+        ("precision", "y_pred", rows.predicted),
+        ("recall", "y_true", rows.true),
+    ):
+        if empty := np.count_nonzero(sets.sum(1) == 0):
+            message = (
+                f"{empty:,} rows of {field} hold no label, so their {rate} is 0/0 "
+                "(see `zero_division`)."
+            )
+            warnings.append(Notice(code="zero_division", message=message, metric=f"{rate}_samples"))
+    return Scored(evidence, scores, warnings)

@@ -1,0 +1,74 @@
+"""Scoring numeric estimates."""
+
+import numpy as np
+
+from api_schemas.base import Notice
+from api_schemas.regression import RegressionRequest, RegressionResponse
+from service.compute.arrays import Floats
+from service.compute.metrics.evidence import gather_estimates
+from service.compute.metrics.rows import Estimates
+from service.compute.metrics.table import score
+from service.context import Context
+from service.errors import required
+from service.tables.numbers import (
+    LARGEST_MAGNITUDE,
+    check_length,
+    check_not_empty,
+    read_numbers,
+    refuse_where,
+)
+from service.tables.sampling import read_sampling
+from service.workflows.answers import with_nulls
+from service.workflows.datasets.stored_rows import takes_dataset
+from service.workflows.scoring.assessment import Assessor, Scored
+from service.workflows.scoring.confidence import wants_intervals
+from service.workflows.scoring.metric_warnings import explain_undefined
+
+# By measured memory, so that the default `max_cells` stays under 1 GB.
+_CELLS_A_ROW = 12
+_CELLS_A_RESAMPLED_ROW = 50
+
+
+@takes_dataset
+def score_estimates(request: RegressionRequest, context: Context) -> RegressionResponse:
+    y_true, y_pred = required(request.y_true, "y_true"), required(request.y_pred, "y_pred")
+    check_not_empty("y_true", y_true)
+    check_length(("y_pred",), y_pred, len(y_true), "y_true")
+    a_row = _CELLS_A_RESAMPLED_ROW if wants_intervals(request) else _CELLS_A_ROW
+    context.limits.check_rows(len(y_true), a_row)
+    sampling = read_sampling(request, len(y_true))
+    rows = Estimates(
+        true=sampling.keep(_read_values("y_true", y_true)),
+        predicted=sampling.keep(_read_values("y_pred", y_pred)),
+        weights=sampling.weights,
+        groups=sampling.groups,
+    )
+    assessor = Assessor(request, rows, sampling, _score, context.limits)
+    scores, warnings = with_nulls(assessor.whole.scores), assessor.whole.warnings
+    answer = RegressionResponse(n=len(rows), scores=scores, warnings=warnings)
+    assessor.fill(answer)
+    return answer
+
+
+def _read_values(field: str, values: list[object]) -> Floats:
+    numbers = read_numbers((field,), values)
+    # The root of the usual bound, since intervals take the spread of squared errors.
+    extreme = np.abs(numbers) > LARGEST_MAGNITUDE**0.5
+    refuse_where(extreme, numbers, (field,), "out_of_range", "Rescale to within ±1e50.")
+    return numbers
+
+
+def _score(rows: Estimates) -> Scored:
+    evidence = gather_estimates(rows)
+    scores = score(evidence)
+    warnings = explain_undefined(scores)
+    if np.ptp(rows.true) == 0:
+        message = (
+            "y_true is constant, so r2 and explained_variance divide by 0. They count as 1 if "
+            "nothing is left unexplained, and otherwise as 0."
+        )
+        warnings.append(Notice(code="constant_target", message=message, metric="r2"))
+    if not rows.true.all():
+        message = "y_true holds a 0, where mape divides by machine epsilon. Use mae instead."
+        warnings.append(Notice(code="zero_division", message=message, metric="mape"))
+    return Scored(evidence, scores, warnings)

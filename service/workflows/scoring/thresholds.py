@@ -1,0 +1,161 @@
+"""Choosing a decision threshold."""
+
+from dataclasses import replace
+from math import isnan
+from sys import float_info
+
+import numpy as np
+
+from api_schemas.base import Notice
+from api_schemas.metrics import ClassOptions, ModelOutputs
+from api_schemas.thresholds import ThresholdRequest, ThresholdResponse
+from service.compute.folds.inner import INNER_FOLDS
+from service.compute.inference.intervals import find_intervals
+from service.compute.inference.threshold_search import (
+    MOST_CONFIRMATIONS,
+    MOST_RESAMPLED_CUTS,
+    Search,
+    cut_at,
+)
+from service.compute.metrics.evidence import gather
+from service.compute.metrics.rows import Predictions
+from service.compute.metrics.table import applicable, label_scores, score
+from service.compute.metrics.thresholds import best_score, least_cost
+from service.context import Context
+from service.errors import invalid, required
+from service.limits import Limits
+from service.tables.labels import Classes
+from service.tables.predictions import read_predictions
+from service.workflows.answers import amounts, with_nulls
+from service.workflows.datasets.stored_rows import takes_dataset
+from service.workflows.scoring.confidence import (
+    check_resampling,
+    check_sortable,
+    echo,
+    interval_caveats,
+    read_requirements,
+    resolve_confidence,
+    sample_caveats,
+    to_intervals,
+)
+from service.workflows.scoring.metric_names import find_metric
+from service.workflows.scoring.metrics import score_rows
+
+_DEFAULT_OBJECTIVE = "f1"
+_STEPS_A_CUT = 50
+
+
+@takes_dataset
+def find_threshold(request: ThresholdRequest, context: Context) -> ThresholdResponse:
+    classes, rows = _read(request, context.limits)
+    objective = request.objective
+    if objective is None and request.costs is None:
+        objective = _DEFAULT_OBJECTIVE
+    search = _plan(request, objective, rows, context.limits)
+    threshold = search.best_threshold(rows)
+    with_intervals = request.confidence is not None or any(
+        c.on_interval for c in search.constraints
+    )
+    answer = ThresholdResponse(
+        n=len(rows),
+        labels=classes.labels,
+        positive_label=classes.positive_label,
+        objective=objective,
+        confidence=echo(search.confidence) if with_intervals else None,
+        feasible=threshold is not None,
+        threshold=threshold,
+        confusion_matrix=None,
+        scores=None,
+        cross_fitted_scores=None,
+        warnings=[],
+    )
+    if threshold is None:
+        message = "No threshold keeps the constraints. Loosen one, or send more rows."
+        answer.warnings.append(Notice(code="infeasible", message=message))
+        if with_intervals:
+            answer.warnings += sample_caveats(rows)
+        return answer
+
+    decided = cut_at(rows, threshold)
+    scored = score_rows(decided, classes)
+    assert scored.matrix is not None
+    answer.confusion_matrix, answer.scores = amounts(scored.matrix), with_nulls(scored.scores)
+    answer.warnings += scored.warnings
+    if request.costs:
+        answer.cost = abs(float(search.objective(scored.evidence)))
+    if with_intervals:
+        metrics = applicable(scored.evidence)
+        found = find_intervals(
+            decided, scored.evidence, metrics, search.confidence, per_class=False
+        )
+        answer.intervals = to_intervals(found)
+        answer.warnings += interval_caveats(decided, found, search.confidence)
+    _add_cross_fitted(answer, search, rows)
+    return answer
+
+
+def _read(request: ThresholdRequest, limits: Limits) -> tuple[Classes, Predictions]:
+    y_true, y_score = required(request.y_true, "y_true"), required(request.y_score, "y_score")
+    check_sortable(len(y_true), limits)
+    options = ClassOptions(
+        labels=request.labels, positive_label=request.positive_label, beta=request.beta
+    )
+    outputs = {(): ModelOutputs.model_construct(y_score=y_score)}
+    (table,) = read_predictions(y_true, options, request, outputs, limits)
+    if not table.predictions.support().all():
+        message = "holds one class only. A threshold is chosen between rows of both."
+        raise invalid("one_class", ("y_true",), message)
+    scores = table.predictions.ranking
+    if scores is not None and scores.max() == float_info.max:
+        loc = ("y_score", int(table.sampling.keep(np.arange(len(y_true)))[scores.argmax()]))
+        message = "is the largest number there is, so no threshold can lie above it. Rescale."
+        raise invalid("out_of_range", loc, message)
+    # Cuts are made by rank alone, and every fold would copy the other columns.
+    return table.classes, replace(table.predictions, predicted=None, probabilities=None)
+
+
+def _plan(
+    request: ThresholdRequest, objective: str | None, rows: Predictions, limits: Limits
+) -> Search:
+    available = label_scores(with_beta=request.beta is not None)
+    if request.costs is None:
+        aim = best_score(find_metric(str(objective), available, ("objective",)))
+    elif request.objective is None:
+        aim = least_cost(request.costs.fp, request.costs.fn)
+    else:
+        raise invalid("conflicting_fields", ("costs",), "cannot go with `objective`. Send one.")
+    constraints = read_requirements(request.constraints or [], available, "constraints")
+    search = Search(aim, constraints, resolve_confidence(request.confidence, limits))
+    if search.resampled(rows):
+        searches = 1 + INNER_FOLDS
+        more = searches * (MOST_RESAMPLED_CUTS * _STEPS_A_CUT + len(rows) / 5)
+        times = searches + MOST_CONFIRMATIONS
+        check_resampling(cut_at(rows, 0.0), search.confidence, limits, times=times, more=more)
+    return search
+
+
+def _add_cross_fitted(answer: ThresholdResponse, search: Search, rows: Predictions) -> None:
+    pooled, folds, infeasible = search.cross_fit(rows)
+    if infeasible or not folds:
+        message = "There are too few rows or groups to cross-fit."
+        if folds:
+            message = (
+                f"With a fold held out, no threshold was feasible {infeasible} times in {folds}, "
+                "so the constraints barely hold. `cross_fitted_scores` covers any other folds."
+            )
+        answer.warnings.append(Notice(code="partly_cross_fitted", message=message))
+    if pooled is None:
+        return
+    evidence = gather(pooled)
+    answer.cross_fitted_scores = with_nulls(score(evidence))
+    if answer.cost is not None:
+        answer.cross_fitted_cost = abs(float(search.objective(evidence)))
+    for constraint in search.constraints:
+        name, value = constraint.metric.name, float(constraint.metric.measure(evidence))
+        if not constraint.holds(value, value):
+            mend = "" if constraint.on_interval else " Set `on_interval` to leave a margin."
+            outcome = "undefined" if isnan(value) else f"{value:.3f}"
+            message = f"Cross-fitted, {name} is {outcome}, which breaks its constraint.{mend}"
+            answer.warnings.append(
+                Notice(code="optimistic_threshold", message=message, metric=name)
+            )

@@ -1,0 +1,144 @@
+import re
+import socket
+
+import pytest
+
+from service.context import Context
+from service.errors import UnavailableError
+from service.routes.probes import ready
+from service.settings import Settings
+from tests.contract.calls import problem
+from tests.web.harness import FULL_KEY, READ_KEY, SECOND_KEY, SMALL, raw_post, status_from
+
+OPEN = ["GET /health", "GET /ready"]
+READING = [
+    "GET /telemetry",
+    "GET /metrics",
+    "POST /metrics",
+    "POST /metrics/compare",
+    "POST /metrics/thresholds",
+    "POST /metrics/regression",
+    "POST /metrics/multilabel",
+    "POST /metrics/report",
+    "POST /metrics/file",
+    "POST /metrics/file/report",
+    "POST /cv",
+    "POST /cv/compare",
+    "POST /cv/splits",
+    "POST /predict",
+    "GET /models",
+    "GET /models/{ref}",
+    "GET /models/{ref}/export",
+    "GET /models/{ref}/report",
+    "GET /models/{name}/aliases",
+    "GET /models/{name}/aliases/{alias}",
+    "POST /datasets/preview",
+    "GET /datasets",
+    "GET /datasets/{id}",
+    "GET /jobs",
+    "GET /jobs/{id}",
+    "GET /jobs/{id}/result",
+]
+CHANGING = [
+    "POST /models",
+    "POST /models/import",
+    "DELETE /models/{ref}",
+    "PUT /models/{name}/aliases/{alias}",
+    "DELETE /models/{name}/aliases/{alias}",
+    "POST /datasets",
+    "DELETE /datasets/{id}",
+    "POST /jobs/cv",
+    "POST /jobs/cv/compare",
+    "POST /jobs/models",
+    "POST /jobs/metrics",
+    "DELETE /jobs/{id}",
+]
+
+
+def bearer(key):
+    return {"Authorization": f"Bearer {key}"}
+
+
+def test_every_operation_is_listed_here_and_declares_its_need(stranger):
+    document = stranger.get("/openapi.json").json()
+    [(name, scheme)] = document["components"]["securitySchemes"].items()
+    assert (scheme["type"], scheme["scheme"]) == ("http", "bearer")
+    declared = {
+        f"{method.upper()} {path}": (each.get("security"), {"401", "403"} & set(each["responses"]))
+        for path, methods in document["paths"].items()
+        for method, each in methods.items()
+    }
+    assert declared == {
+        **dict.fromkeys(OPEN, (None, set())),
+        **dict.fromkeys(READING, ([{name: []}], {"401"})),
+        **dict.fromkeys(CHANGING, ([{name: []}], {"401", "403"})),
+    }
+
+
+# Names that a careless match would take for an open or a read-only route.
+@pytest.mark.parametrize("name", ["health", "preview"])
+@pytest.mark.parametrize("operation", OPEN + READING + CHANGING)
+def test_each_key_gets_what_it_should(stranger, operation, name):
+    method, path = re.sub(r"{\w+}", name, operation).split()
+
+    def refusal(headers):
+        response = stranger.request(method, path, headers=headers)
+        if response.status_code in (401, 403):
+            return response.status_code, problem(response, response.status_code)["code"]
+        assert response.status_code < 500 and "route_not_found" not in response.text
+        return None
+
+    expected = [(401, "missing_key"), (401, "invalid_key"), None, None]
+    if operation in OPEN:
+        expected = [None] * 4
+    if operation in CHANGING:
+        expected[2] = (403, "read_only_key")
+    assert list(map(refusal, [{}, bearer("wrong"), bearer(READ_KEY), bearer(FULL_KEY)])) == expected
+
+
+@pytest.mark.parametrize("path", ["/", "/docs", "/openapi.json", "/assets/page.js"])
+def test_static_pages_are_open(stranger, path):
+    assert stranger.get(path).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("header", "status"),
+    [
+        (f"Bearer {SECOND_KEY}", 200),
+        (f"bearer  {FULL_KEY}", 200),
+        ("Bearer", 401),
+        (FULL_KEY, 401),
+        (f"Basic {FULL_KEY}", 401),
+        (f"Bearer {FULL_KEY[:-1]}", 401),
+        (f"Bearer {FULL_KEY.upper()}", 401),
+        (f"Bearer {FULL_KEY}, {SECOND_KEY}", 401),
+        ("Bearer clé", 401),
+    ],
+)
+def test_only_a_whole_key_counts(stranger, header, status):
+    response = stranger.get("/models", headers={"Authorization": header.encode()})
+    assert response.status_code == status
+    assert response.headers.get("www-authenticate") == ("Bearer" if status == 401 else None)
+
+
+@pytest.mark.parametrize("path", ["/models", "/datasets"])
+@pytest.mark.parametrize(("key", "status"), [("wrong", 401), (READ_KEY, 403)])
+def test_a_refusal_does_not_wait_for_the_body(guarded, path, key, status):
+    with raw_post(guarded, path, 500_000, key=key) as connection:
+        assert status_from(connection) == status
+
+
+def test_with_a_key_any_name_and_any_site_will_do(guarded):
+    headers = {"Host": "scores.example", "Sec-Fetch-Site": "cross-site"}
+    assert guarded.client.post("/metrics", json=SMALL, headers=headers).status_code == 200
+
+
+@pytest.mark.parametrize(("keys", "shown"), [("", True), (FULL_KEY, False)])
+def test_the_open_probe_keeps_the_databases_address_from_strangers(tmp_path, keys, shown):
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        url = f"postgresql://scorefold@127.0.0.1:{not_listening.getsockname()[1]}/scorefold"
+        with pytest.raises(UnavailableError) as refusal:
+            ready(Context(Settings(data_dir=tmp_path, database_url=url, api_keys=keys)))
+    assert refusal.value.code == "storage_unavailable"
+    assert ("127.0.0.1" in refusal.value.detail) is shown

@@ -1,0 +1,22 @@
+"""`max_work` charges folds that share their statistics for what they cost."""
+
+import numpy as np
+import pytest
+
+from api_schemas.cv import CvRequest
+from service.context import Context
+from service.errors import InvalidInputError
+from service.settings import Settings
+from service.workflows.experiments.cv import cross_validate
+
+
+def leave_one_out(**estimator):
+    X = np.random.default_rng(0).normal(size=(1_000, 50)).tolist()
+    request = CvRequest(X=X, y=[0, 1] * 500, cv={"strategy": "leave_one_out"}, estimator=estimator)
+    return cross_validate(request, Context(Settings(max_work=50_000_000)))
+
+
+def test_leave_one_out_of_plain_naive_bayes_is_admitted_where_refits_are_not():
+    assert leave_one_out(algorithm="nb").pooled.n == 1_000
+    with pytest.raises(InvalidInputError, match="MAX_WORK"):
+        leave_one_out(algorithm="nb", resampling="under")
