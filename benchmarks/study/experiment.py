@@ -13,6 +13,7 @@ from api_schemas.estimators import Estimator
 from benchmarks.study.datasets import DataSet
 from service.compute.arrays import Floats
 from service.context import Context
+from service.limits import Limits
 from service.settings import Settings
 from service.tables.training import read_training_table
 from service.workflows.experiments.cv import cross_validate
@@ -73,11 +74,11 @@ def run(data: DataSet) -> Result:
             means = cross_validate(request, context).mean
         scores[model] = {name: mean for name, mean in means.items() if mean is not None}
         if model in MODELS:
-            fit_seconds[model] = _time_fit(request, context.settings)
+            fit_seconds[model] = _time_fit(request, context.limits)
     return Result(data, scores, fit_seconds)
 
 
-def _time_fit(request: CvRequest, settings: Settings) -> float:
+def _time_fit(request: CvRequest, limits: Limits) -> float:
     """The median CPU time on the first training folds. Cross-validating was the warm-up."""
     table = read_training_table(request, limits)
     recipe = prepare(request.estimator, table, limits).recipe

@@ -7,6 +7,7 @@ import typer
 
 from api_schemas.assessment import Gate, GateResult
 from service.cli.views.page import number, span
+from service.cli.views.scores import describe_gate
 from service.cli.views.streams import complain
 from service.errors import invalid
 from service.wording import show
@@ -34,12 +35,6 @@ def parse_gate(rule: str) -> Gate:
         on_interval=True if found["interval"] or found["interval_last"] else None,
         slice=found["slice"],
     )
-
-
-def describe_gate(gate: GateResult) -> str:
-    rule = f">={gate.min}" if gate.max is None else f"<={gate.max}"
-    rule += " on interval" if gate.on_interval else ""
-    return f"{gate.metric}{rule}" + ("" if gate.slice is None else f" in each {gate.slice}")
 
 
 def exit_unless_passed(gates: Sequence[GateResult]) -> None:

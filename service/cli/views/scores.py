@@ -10,7 +10,6 @@ from api_schemas.base import Scores
 from api_schemas.cv import CvOptions, CvResponse
 from api_schemas.metrics import ClassScores, MetricsResponse
 from api_schemas.uncertainty import Interval
-from service.cli.commands.gates import describe_gate
 from service.cli.views.page import MOST_ROWS, Page, amount, label, number, span
 from service.compute.inference.intervals import CLASS_RATES
 from service.wording import show, show_some
@@ -50,6 +49,12 @@ def describe_classes(labels: Sequence[object], positive: object) -> str:
 
 def describe_splits(cv: CvOptions) -> str:
     return ", ".join(f"{key} {label(value)}" for key, value in cv.model_dump().items())
+
+
+def describe_gate(gate: GateResult) -> str:
+    rule = f">={gate.min}" if gate.max is None else f"<={gate.max}"
+    rule += " on interval" if gate.on_interval else ""
+    return f"{gate.metric}{rule}" + ("" if gate.slice is None else f" in each {gate.slice}")
 
 
 def metrics(page: Page, answer: MetricsResponse) -> None:
