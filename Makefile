@@ -9,11 +9,6 @@ LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.
 	--no-annotate --custom-compile-command "make lock"
 # One thread a process: the test processes already fill the cores.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
-# These start and kill many processes, or drive a browser or MLflow.
-SLOW := tests/browser tests/contract/test_replicas.py tests/jobs/test_cluster.py \
-	tests/jobs/test_lifecycle.py tests/web/test_overload.py \
-	tests/web/test_several_processes.py tests/web/test_stopping.py \
-	tests/test_recipes.py
 
 # With this set, as it often is in containers, every start would compile SciPy again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -24,10 +19,10 @@ run: .venv/.runtime
 	$(BIN)/scorefold serve $(ARGS)
 
 test: .venv/.dev
-	$(PYTEST) $(addprefix --ignore=,$(SLOW)) $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
 
 test-slow: .venv/.dev
-	$(PYTEST) $(SLOW) $(ARGS)
+	$(PYTEST) -m slow $(ARGS)
 
 # Prints the tables of docs/benchmarks.md. ARGS=races prints one of them.
 bench: .venv/.dev

@@ -6,6 +6,8 @@ import pytest
 
 from tests.docs import blocks
 
+pytestmark = pytest.mark.slow
+
 RECIPES = list(zip(blocks("recipes.md", "python"), blocks("recipes.md", "text"), strict=True))
 
 

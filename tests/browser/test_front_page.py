@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.reports.samples import ODD_TEXT
+
+pytestmark = pytest.mark.slow
 
 CHURN = """id,Actual,churn_probability,region
 1,left,0.9,north

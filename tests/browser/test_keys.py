@@ -4,6 +4,8 @@ from playwright.sync_api import expect
 from tests.browser.test_front_page import choose, expect_matrix, show_report
 from tests.server import Server
 
+pytestmark = pytest.mark.slow
+
 KEY = "read-c4d2f8"
 FILE = "truth,pred\n0,0\n1,1\n1,0\n"
 

@@ -3,6 +3,8 @@ from playwright.sync_api import expect
 
 from tests.reports.samples import ODD_TEXT, many_classes, two_classes
 
+pytestmark = pytest.mark.slow
+
 FIFTY = [*ODD_TEXT, "long" * 500, *(f"第{n}类商品" for n in range(43))]
 OVERFLOW = "element => element.scrollWidth - element.clientWidth"
 

@@ -12,6 +12,8 @@ from tests.contract.samples import TINY, train
 from tests.server import Server
 from tests.storage.stores import at_once
 
+pytestmark = pytest.mark.slow
+
 SWAPPED = {**TINY, "y": TINY["y"][::-1]}
 
 

@@ -28,6 +28,8 @@ from tests.jobs.calls import (
 from tests.jobs.relay import Relay
 from tests.server import ROOT, Server
 
+pytestmark = pytest.mark.slow
+
 FOREST = {"algorithm": "random_forest", "n_estimators": 10}
 LEARNED = {"algorithm": "learned_wnb"}
 TABLE = mixed_table(classes=3)

@@ -25,6 +25,8 @@ from tests.jobs.calls import (
     when,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def listed(api, **query):
     return [job["id"] for job in api.get("/jobs", params=query).json()["items"]]

@@ -20,6 +20,8 @@ from tests.web.harness import (
     until_in_pool,
 )
 
+pytestmark = pytest.mark.slow
+
 PLACES = 3
 JSON = {"Content-Type": "application/json"}
 CSV = "y_true,y_pred\n0,0\n1,1\n1,0\n0,0\n"

@@ -11,6 +11,8 @@ from tests.contract.samples import numeric_table
 from tests.server import Server
 from tests.web.harness import SMALL, figure, has_ended, log_lines, until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def pair(tmp_path_factory):

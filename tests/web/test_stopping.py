@@ -2,6 +2,7 @@ import json
 from http.client import HTTPResponse
 
 import psutil
+import pytest
 
 from tests.web.harness import (
     PADDING,
@@ -14,6 +15,8 @@ from tests.web.harness import (
     until,
     until_in_pool,
 )
+
+pytestmark = pytest.mark.slow
 
 
 def test_sigterm_to_every_process_drains_and_leaves_nothing(start_server):
