@@ -4,18 +4,20 @@ from collections.abc import Iterable
 from typing import Any
 
 from service.errors import InvalidInputError, TooSlowError
-from service.wording import Location
+from service.wording import Location, Text, Words
 
 
 class Limits:
     def __init__(self, settings: Iterable[tuple[str, Any]]) -> None:
         self._most = dict(settings)
 
-    def check(self, setting: str, count: float, what: str, loc: Location = ()) -> None:
+    def check(self, setting: str, count: float, what: Text, loc: Location = ()) -> None:
         """Refuse the request if `count` is past the named limit."""
         if count > (limit := self._most[setting]):
             kind = TooSlowError if setting == "max_work" else InvalidInputError
-            cause = f"{count:,.0f} {what} exceed the limit of {limit:,}."
+            cause = Words(
+                "{n:,.0f} {what} exceed the limit of {most:,}.", n=count, what=what, most=limit
+            )
             remedy = f"Send fewer, or raise SCOREFOLD_{setting.upper()}."
             raise kind("limit_exceeded", cause, remedy, loc, subject=loc)
 
@@ -27,5 +29,5 @@ class Limits:
 class JobLimits(Limits):
     """A job may work for longer than a request."""
 
-    def check(self, setting: str, count: float, what: str, loc: Location = ()) -> None:
+    def check(self, setting: str, count: float, what: Text, loc: Location = ()) -> None:
         super().check("max_job_work" if setting == "max_work" else setting, count, what, loc)

@@ -9,7 +9,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from service.errors import InvalidInputError, field_error
 from service.limits import Limits
-from service.wording import Location
+from service.wording import Location, Text
 
 # Up to ten years: more would overflow a date or a timer.
 Seconds = Annotated[float, Field(gt=0, le=10 * 365 * 86_400)]
@@ -72,7 +72,7 @@ class Settings(BaseSettings):
         lists = (self.api_keys, self.read_only_api_keys)
         return any(split_list(keys.get_secret_value()) for keys in lists)
 
-    def check(self, setting: str, count: float, what: str, loc: Location = ()) -> None:
+    def check(self, setting: str, count: float, what: Text, loc: Location = ()) -> None:
         Limits(self).check(setting, count, what, loc)
 
     def check_rows(self, rows: int, cells_a_row: int) -> None:

@@ -10,7 +10,19 @@ Location = tuple[str | int, ...]
 class Terms:
     """The API's words: a field in backticks, and `phrases` for advice that differs by edge."""
 
-    phrases: ClassVar[Mapping[str, str]] = {}
+    phrases: ClassVar[dict[str, str]] = {
+        "choose_header": "Set `header` to true or false",
+        "with_header": "set `header` to true",
+        "without_header": "set `header` to false",
+        "send_again": "Send it again.",
+        "send_binary": "With curl, send it by --data-binary.",
+        "send_bytes": "Send its bytes as the body.",
+        "send_features": "Send every feature, as null where it is missing.",
+        "list_aliases": "GET /models/{name}/aliases",
+        "list_models": "GET /models",
+        "cross_validation": "/cv",
+        "needs_assignments": "is needed by `predefined`: one fold number a row.",
+    }
 
     def __getitem__(self, name: str) -> str:
         return self.phrases[name] if name in self.phrases else self.field(name)
@@ -38,6 +50,10 @@ class Words:
         self.template, self.values = template, values
 
 
+class Mention(str):
+    """Among the `values` of `Words`, the name of a request's field."""
+
+
 # A plain string is the same at every edge.
 Text = str | Words
 
@@ -48,6 +64,8 @@ class _Filling:
 
     def __getitem__(self, name: str) -> object:
         value = self._values[name] if name in self._values else self._terms[name]
+        if isinstance(value, Mention):
+            return self._terms.field(value)
         return word(value, self._terms) if isinstance(value, Words) else value
 
 

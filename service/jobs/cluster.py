@@ -23,15 +23,13 @@ _AHEAD_A_THREAD = 4
 
 def check_installed() -> None:
     if find_spec("distributed") is None:
-        raise InvalidInputError(
-            "invalid_setting",
-            "SCOREFOLD_DASK_SCHEDULER: needs Dask. Install Scorefold with its `cluster` extra.",
-        )
+        remedy, setting = "Install Scorefold with its `cluster` extra.", "SCOREFOLD_DASK_SCHEDULER"
+        raise InvalidInputError("invalid_setting", "needs Dask.", remedy, subject=setting)
 
 
 def _unavailable(cause: str) -> UnavailableError:
-    detail = f"The Dask cluster {cause}. Check SCOREFOLD_DASK_SCHEDULER."
-    return UnavailableError("cluster_unavailable", detail)
+    remedy = "Check SCOREFOLD_DASK_SCHEDULER."
+    return UnavailableError("cluster_unavailable", f"The Dask cluster {cause}.", remedy)
 
 
 @cache

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select
 from service.errors import ConflictError, NotFoundError
 from service.storage.database import Database
 from service.storage.schema import aliases, models
-from service.wording import show
+from service.wording import Words, show
 
 # The `expected_version` of an alias that does not exist.
 _UNSET = 0
@@ -29,21 +29,17 @@ def is_alias(name: str, alias: str) -> ColumnElement[bool]:
 
 
 def _not_found(name: str, alias: str) -> NotFoundError:
-    return NotFoundError(
-        "alias_not_found",
-        f"Model {show(name)} has no alias {show(alias)}. GET /models/{{name}}/aliases lists them.",
-    )
+    cause = f"Model {show(name)} has no alias {show(alias)}."
+    return NotFoundError("alias_not_found", cause, Words("{list_aliases} lists them."))
 
 
 def _check_unmoved(connection: Connection, name: str, alias: str, expected: int | None) -> None:
     current = connection.scalar(select(aliases.c.version).where(is_alias(name, alias))) or _UNSET
     if expected not in (None, current):
         state = "is not set" if current == _UNSET else f"points to version {current}"
-        raise ConflictError(
-            "alias_moved",
-            f"Alias {show(alias)} {state}, but `expected_version` is {expected}. "
-            f"To change it all the same, send {current}.",
-        )
+        found = f"Alias {show(alias)} {state}"
+        cause = Words("{found}, but {expected_version} is {n}.", found=found, n=expected)
+        raise ConflictError("alias_moved", cause, f"To change it all the same, send {current}.")
 
 
 class AliasStore:
@@ -55,11 +51,8 @@ class AliasStore:
         with self._database.writing() as connection:
             model_id = connection.scalar(target)
             if model_id is None:
-                raise NotFoundError(
-                    "model_not_found",
-                    f"There is no version {version} of a model named {show(name)}. "
-                    "GET /models lists them.",
-                )
+                cause = f"There is no version {version} of a model named {show(name)}."
+                raise NotFoundError("model_not_found", cause, Words("{list_models} lists them."))
             _check_unmoved(connection, name, alias, expected)
             connection.execute(delete(aliases).where(is_alias(name, alias)))
             connection.execute(insert(aliases).values(name=name, alias=alias, version=version))

@@ -72,4 +72,5 @@ class Database:
 
 
 def _unavailable(cause: object, setting: str) -> UnavailableError:
-    return UnavailableError("storage_unavailable", f"The store failed: {cause}. Check {setting}.")
+    remedy = f"Check {setting}."
+    return UnavailableError("storage_unavailable", f"The store failed: {cause}.", remedy)

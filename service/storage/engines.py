@@ -115,11 +115,9 @@ class Postgres:
         # Any other would serve until the first name or label that it cannot hold.
         encoding = connection.scalar(select(func.current_setting("server_encoding")))
         if encoding != "UTF8":
-            raise InvalidInputError(
-                "invalid_setting",
-                f"{self.setting}: the database's encoding is {encoding}, and must be UTF8. "
-                "Make one with `createdb --encoding=UTF8 --template=template0`.",
-            )
+            cause = f"the database's encoding is {encoding}, and must be UTF8."
+            remedy = "Make one with `createdb --encoding=UTF8 --template=template0`."
+            raise InvalidInputError("invalid_setting", cause, remedy, subject=self.setting)
 
     def lock(self, connection: Connection) -> None:
         """Writes are few and short, so one lock serves them all, as in SQLite."""
@@ -139,8 +137,7 @@ class Postgres:
 
 
 def _malformed_url() -> InvalidInputError:
-    return InvalidInputError(
-        "invalid_setting",
-        "SCOREFOLD_DATABASE_URL: should read postgresql://user:password@host:5432/database, "
-        "with the password percent-encoded. For SQLite, leave it unset.",
-    )
+    url = "postgresql://user:password@host:5432/database"
+    cause = f"should read {url}, with the password percent-encoded."
+    remedy = "For SQLite, leave it unset."
+    return InvalidInputError("invalid_setting", cause, remedy, subject="SCOREFOLD_DATABASE_URL")

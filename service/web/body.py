@@ -29,31 +29,25 @@ _BYTES_A_WRITE = 2**21
 
 def _check_size(size: int, limit: int, what: str = "The body") -> None:
     if size > limit:
-        raise TooLargeError(
-            "body_too_large",
-            f"{what} is over the limit of {limit:,} bytes. "
-            "Send fewer rows, or raise SCOREFOLD_MAX_BODY_BYTES.",
-        )
+        remedy = "Send fewer rows, or raise SCOREFOLD_MAX_BODY_BYTES."
+        cause = f"{what} is over the limit of {limit:,} bytes."
+        raise TooLargeError("body_too_large", cause, remedy)
 
 
 def is_gzipped(request: Request) -> bool:
     encoding = request.headers.get("content-encoding", "identity").lower()
     if encoding not in ("identity", "gzip"):
-        raise UnsupportedBodyError(
-            "unsupported_encoding",
-            f"Content-Encoding is {show(encoding)}. Send the body plain, or as gzip.",
-        )
+        cause, remedy = f"Content-Encoding is {show(encoding)}.", "Send the body plain, or as gzip."
+        raise UnsupportedBodyError("unsupported_encoding", cause, remedy)
     return encoding == "gzip"
 
 
 def json_chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if media_type != "application/json" and not media_type.endswith("+json"):
-        raise UnsupportedBodyError(
-            "unsupported_media_type",
-            f"Content-Type is {show(media_type) if media_type else 'missing'}. "
-            "Send JSON with the header `Content-Type: application/json`.",
-        )
+        cause = f"Content-Type is {show(media_type) if media_type else 'missing'}."
+        remedy = "Send JSON with the header `Content-Type: application/json`."
+        raise UnsupportedBodyError("unsupported_media_type", cause, remedy)
     return counted_chunks(request, lambda size: _check_size(size, limit))
 
 
@@ -98,12 +92,11 @@ async def spooled(chunks: AsyncIterator[bytes], start: bytes = b"") -> AsyncIter
                 file.write(start)
                 await _copy_steadily(chunks, file)
         except TimeoutError:
-            least = f"{_LEAST_BYTES_A_SECOND:,} bytes a second"
-            detail = f"The body stalled, or came at under {least}. Send it again."
-            raise StalledBodyError("incomplete_body", detail) from None
+            cause = f"The body stalled, or came at under {_LEAST_BYTES_A_SECOND:,} bytes a second."
+            raise StalledBodyError("incomplete_body", cause, "Send it again.") from None
         except OSError as error:
-            detail = f"The body could not be written to TMPDIR: {error.strerror}."
-            raise UnavailableError("storage_unavailable", detail) from error
+            cause = f"The body could not be written to TMPDIR: {error.strerror}."
+            raise UnavailableError("storage_unavailable", cause) from error
         yield path
     finally:
         # Removing a large file takes too long for the event loop.
@@ -114,9 +107,9 @@ def inflate(body: bytes, limit: int) -> bytes:
     try:
         inflated = gzip.GzipFile(fileobj=BytesIO(body)).read(limit + 1)
     except (OSError, EOFError, zlib.error):
+        remedy = "Compress it, or leave out Content-Encoding."
         raise MalformedBodyError(
-            "invalid_gzip",
-            "The body is not whole, valid gzip. Compress it, or leave out Content-Encoding.",
+            "invalid_gzip", "The body is not whole, valid gzip.", remedy
         ) from None
     _check_size(len(inflated), limit, "The inflated body")
     return inflated
@@ -130,8 +123,6 @@ def parse_json(body: bytes) -> Any:
         mend = "Send one JSON object, in UTF-8."
         if "NaN" in nearby or "Infinity" in nearby or "infinity" in error.msg:
             mend = "JSON has no NaN or Infinity: send null for a missing value."
-        raise MalformedBodyError(
-            "invalid_json",
-            f"The body is not valid JSON at line {error.lineno}, column {error.colno}: "
-            f"{error.msg}. {mend}",
-        ) from None
+        place = f"line {error.lineno}, column {error.colno}"
+        cause = f"The body is not valid JSON at {place}: {error.msg}."
+        raise MalformedBodyError("invalid_json", cause, mend) from None

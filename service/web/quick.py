@@ -4,7 +4,7 @@ from math import inf
 
 from service.context import Context
 from service.limits import Limits
-from service.wording import Location
+from service.wording import Location, Text
 
 # Within these, a small body takes tens of milliseconds at the very most.
 _BUDGET = {
@@ -22,7 +22,7 @@ class NotQuickError(Exception):
 
 
 class _QuickLimits(Limits):
-    def check(self, setting: str, count: float, what: str, loc: Location = ()) -> None:
+    def check(self, setting: str, count: float, what: Text, loc: Location = ()) -> None:
         super().check(setting, count, what, loc)
         if count > _BUDGET.get(setting, inf):
             raise NotQuickError

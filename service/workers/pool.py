@@ -20,8 +20,8 @@ class _AbandonedError(ScorefoldError):
 
 
 def _overloaded(why: str) -> UnavailableError:
-    detail = f"The service is busy: {why}. Try again after Retry-After, or send a job."
-    return UnavailableError("overloaded", detail)
+    remedy = "Try again after Retry-After, or send a job."
+    return UnavailableError("overloaded", f"The service is busy: {why}.", remedy)
 
 
 class Pool:

@@ -98,8 +98,8 @@ class Worker:
             try:
                 self._process = _Process(self._settings, self._preloaded)
             except OSError as error:
-                detail = f"A worker process could not be started: {error.strerror}."
-                raise UnavailableError("worker_died", detail) from error
+                cause = f"A worker process could not be started: {error.strerror}."
+                raise UnavailableError("worker_died", cause) from error
         return self._process
 
     def stop(self) -> None:
@@ -154,27 +154,22 @@ class Worker:
 
     def _too_slow(self, seconds: float) -> ScorefoldError:
         _count_loss("time")
-        detail = (
-            f"The work was stopped at the limit of {seconds:g} seconds. "
-            f"Ask for less, or raise SCOREFOLD_{self._time_limit.upper()}."
-        )
-        return TooSlowError("time_limit_exceeded", detail)
+        cause = f"The work was stopped at the limit of {seconds:g} seconds."
+        remedy = f"Ask for less, or raise SCOREFOLD_{self._time_limit.upper()}."
+        return TooSlowError("time_limit_exceeded", cause, remedy)
 
     def _too_large(self) -> ScorefoldError:
         _count_loss("memory")
-        detail = (
-            f"The work was stopped at the limit of {self._settings.max_worker_bytes:,} bytes of "
-            "memory. Send less, or raise SCOREFOLD_MAX_WORKER_BYTES."
-        )
-        return InvalidInputError("memory_limit_exceeded", detail)
+        limit = self._settings.max_worker_bytes
+        cause = f"The work was stopped at the limit of {limit:,} bytes of memory."
+        remedy = "Send less, or raise SCOREFOLD_MAX_WORKER_BYTES."
+        return InvalidInputError("memory_limit_exceeded", cause, remedy)
 
     def _died(self, status: int) -> ScorefoldError:
         _count_loss("died", exit_status=status)
-        detail = (
-            f"The worker process died, with exit status {status}. Try again; if it dies again, "
-            "the machine may be short of memory."
-        )
-        error = WorkerDiedError("worker_died", detail)
+        cause = f"The worker process died, with exit status {status}."
+        remedy = "Try again; if it dies again, the machine may be short of memory."
+        error = WorkerDiedError("worker_died", cause, remedy)
         error.signal = max(-status, 0)
         return error
 

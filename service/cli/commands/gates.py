@@ -22,11 +22,11 @@ _RULE = re.compile(
 def parse_gate(rule: str) -> Gate:
     found = _RULE.fullmatch(rule)
     if found is None:
-        message = (
-            f"cannot read {show(rule)}. Write a score, >= or <=, and a number, all in quotes: "
-            "'recall>=0.8'. 'on interval' and 'in each COLUMN' may follow."
+        remedy = (
+            "Write a score, >= or <=, and a number, all in quotes: 'recall>=0.8'. "
+            "'on interval' and 'in each COLUMN' may follow."
         )
-        raise invalid("invalid_field", ("gates",), message)
+        raise invalid("invalid_field", ("gates",), f"cannot read {show(rule)}.", remedy)
     bound = float(found["bound"])
     return Gate(
         metric=found["metric"],

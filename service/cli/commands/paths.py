@@ -7,17 +7,17 @@ from stat import S_ISDIR, S_ISREG
 from service.errors import InvalidInputError
 
 
-def refuse(path: Path, reason: str) -> InvalidInputError:
-    return InvalidInputError("unusable_path", f"{path}: {reason}")
+def refuse(path: Path, cause: str, remedy: str = "") -> InvalidInputError:
+    return InvalidInputError("unusable_path", cause, remedy, subject=str(path))
 
 
 def check_input(path: Path) -> None:
     mode = path.stat().st_mode
     if S_ISDIR(mode):
-        raise refuse(path, "Is a directory. Name a file.")
+        raise refuse(path, "Is a directory.", "Name a file.")
     if not S_ISREG(mode):
         # The reader opens a file several times, and a pipe would lose its first rows.
-        raise refuse(path, "Is a pipe or a device. Save the data to a file first.")
+        raise refuse(path, "Is a pipe or a device.", "Save the data to a file first.")
 
 
 def check_output(out: Path | None, source: Path | None = None) -> None:
@@ -25,10 +25,10 @@ def check_output(out: Path | None, source: Path | None = None) -> None:
     if out is None:
         return
     if out.is_dir():
-        raise refuse(out, "Is a directory. Name a file to write.")
+        raise refuse(out, "Is a directory.", "Name a file to write.")
     if source is not None and out.exists() and out.samefile(source):
-        raise refuse(out, "Is the input, which would be lost. Name another file to write.")
+        raise refuse(out, "Is the input, which would be lost.", "Name another file to write.")
     if not out.parent.is_dir():
         raise refuse(out, "Cannot be written, as its folder does not exist.")
     if not os.access(out if out.exists() else out.parent, os.W_OK):
-        raise refuse(out, "Cannot be written. Check its permissions.")
+        raise refuse(out, "Cannot be written.", "Check its permissions.")

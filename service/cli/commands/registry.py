@@ -1,6 +1,7 @@
 """What `scorefold models` does."""
 
 from codecs import BOM_UTF8
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,9 @@ from service.cli.commands.options import Output
 from service.cli.commands.paths import check_input, check_output, refuse
 from service.cli.commands.running import opened_context, present
 from service.cli.views import models as model_views
-from service.cli.views.failures import first_fault
 from service.cli.views.page import Page
 from service.cli.views.streams import print_json
-from service.errors import InvalidInputError
+from service.errors import InvalidInputError, field_error
 from service.wording import API, show
 from service.workflows.models import aliases, registry, transfer
 
@@ -63,10 +63,8 @@ def set_alias(ref: str, alias: str, expected_version: int | None, as_json: bool)
     with opened_context() as context:
         model = registry.get_model(ref, context)
         if model.name is None:
-            message = (
-                f"Model {show(ref)} has no name, and aliases belong to one. Train with --name."
-            )
-            raise InvalidInputError("unnamed_model", message)
+            cause = f"Model {show(ref)} has no name, and aliases belong to one."
+            raise InvalidInputError("unnamed_model", cause, "Train with --name.")
         request = AliasRequest(version=model.version, expected_version=expected_version)
         answer = aliases.set_alias(model.name, alias, request, context)
     message = f"{model.name}@{alias} points to {model_views.ref_of(model)}."
@@ -103,11 +101,11 @@ def import_model(path: Path, name: str | None, as_json: bool) -> None:
             document.name = name or document.name
             model = transfer.import_model(document, context)
         except orjson.JSONDecodeError:
-            raise refuse(path, "Is not JSON. Name a file from `scorefold models export`.") from None
-        except ValidationError as error:
-            # Here and below, the fault is in a field of the document, and not in an option.
-            loc, message = first_fault(error)
-            raise refuse(path, f"{API.location(loc)}: {message}" if loc else message) from None
-        except InvalidInputError as error:
-            raise refuse(path, error.detail) from None
+            remedy = "Name a file from `scorefold models export`."
+            raise refuse(path, "Is not JSON.", remedy) from None
+        except (ValidationError, InvalidInputError) as error:
+            # The fault is in a field of the document, and not in an option.
+            fault = field_error(error.errors()[0]) if isinstance(error, ValidationError) else error
+            place = f"{path}: {API.location(fault.loc)}" if fault.loc else str(path)
+            raise replace(fault, subject=place) from None
     present(model, Output(as_json), model_views.model)

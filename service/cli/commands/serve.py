@@ -81,11 +81,9 @@ def serve(
     # Once, before the workers: a bad setting or folder is then one line, not a traceback each.
     settings = load_settings()
     if not (_is_loopback(host) or settings.has_keys or settings.allow_anonymous):
-        raise InvalidInputError(
-            "invalid_setting",
-            f"Anyone who can reach {host or 'this machine'} could read and delete models. Set "
-            "SCOREFOLD_API_KEYS, or else SCOREFOLD_ALLOW_ANONYMOUS=true.",
-        )
+        cause = f"Anyone who can reach {host or 'this machine'} could read and delete models."
+        remedy = "Set SCOREFOLD_API_KEYS, or else SCOREFOLD_ALLOW_ANONYMOUS=true."
+        raise InvalidInputError("invalid_setting", cause, remedy)
     if settings.dask_scheduler is not None:
         check_installed()
     with closing(Context(settings)) as context:

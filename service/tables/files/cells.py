@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from service.compute.arrays import Ints
 from service.deferred import pl
 from service.tables.files.source import NO_VALUE, ambiguous
-from service.wording import show
+from service.wording import Words, show
 
 # The series themselves have no names: polars would read one such as "^a$" as a pattern.
 Columns = dict[str, "pl.Series"]
@@ -85,7 +85,6 @@ def _settle(
     if not doubtful.any():
         return "."
     row = doubtful.arg_max() or 0
-    raise ambiguous(
-        f"Line {lines[row]}, column {show(name)}: {show(cells[row])} may hold decimals or "
-        'thousands. Set `decimal` to "." or ",".'
-    )
+    cell = f"Line {lines[row]}, column {show(name)}: {show(cells[row])}"
+    remedy = Words('Set {decimal} to "." or ",".')
+    raise ambiguous(f"{cell} may hold decimals or thousands.", remedy)

@@ -7,6 +7,7 @@ no `except` can catch.
 from __future__ import annotations
 
 import os
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -26,7 +27,7 @@ def scan_columnar(path: Path, settings: Settings) -> pl.LazyFrame:
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
     trial = subprocess.run(command, env=environment, capture_output=True, check=False)
     if trial.returncode == _TOO_LARGE:
-        raise TooLargeError("file_too_large", trial.stdout.decode().strip())
+        raise pickle.loads(trial.stdout)
     if trial.returncode:
         raise pl.exceptions.ComputeError(trial.stderr.decode(errors="replace"))
     return _scan(path, settings)
@@ -62,5 +63,5 @@ if __name__ == "__main__":
     try:
         scan_checked(Path(sys.argv[1]), Settings.model_validate_json(sys.argv[2]))
     except TooLargeError as error:
-        sys.stdout.write(error.detail)
+        pickle.dump(error, sys.stdout.buffer)
         sys.exit(_TOO_LARGE)

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from api_schemas.files import ReadOptions
 from service.tables.files.cells import NUMBER
 from service.tables.files.source import NO_VALUE, ambiguous
-from service.wording import show
+from service.wording import Words, show
 
 Record = tuple[int, list[str]]
 
@@ -121,21 +121,26 @@ def find_layout(head: list[Record], options: ReadOptions) -> Layout:
     start = _find_start(sheet) if options.skip_rows is None else 0
     has_header = _is_header(sheet, start) if options.header is None else options.header
     if start and (not has_header or sheet.is_data(start)):
-        raise ambiguous(
-            f"Line {sheet.lines[0]} is unlike the rows below it, and no header follows it. Set "
-            f"`skip_rows` to {sheet.lines[start] - 1} if the table starts on line "
-            f"{sheet.lines[start]}, or to 0."
+        cause = f"Line {sheet.lines[0]} is unlike the rows below it, and no header follows it."
+        line = sheet.lines[start]
+        remedy = Words(
+            "Set {skip_rows} to {n} if the table starts on line {line}, or to 0.",
+            n=line - 1,
+            line=line,
         )
+        raise ambiguous(cause, remedy)
     if not has_header:
         return Layout(0, None, [], sheet.width)
 
     is_detected = options.skip_rows is None and options.header is None
     if is_detected and start + 1 < len(head) and sheet.is_names(start + 1):
         line, below = sheet.lines[start : start + 2]
-        raise ambiguous(
-            f"Lines {line} and {below} both look like headers. Keep one row of names, set "
-            f"`skip_rows` to {below - 1} to use the second, or `header` to true if that is data."
+        remedy = Words(
+            "Keep one row of names, set {skip_rows} to {n} to use the second, or {header} to true "
+            "if that is data.",
+            n=below - 1,
         )
+        raise ambiguous(f"Lines {line} and {below} both look like headers.", remedy)
     # A last column may have values under an empty name; or be the trace of a stray delimiter.
     names = head[start][1]
     width = max(
@@ -169,5 +174,6 @@ def _is_header(sheet: _Sheet, index: int) -> bool:
         return True
     raise ambiguous(
         f"Line {sheet.lines[index]} could be a header or data: {show(like_data[0])} is like the "
-        "values below it, but the row as a whole is not. Set `header` to true or false."
+        "values below it, but the row as a whole is not.",
+        Words("{choose_header}."),
     )

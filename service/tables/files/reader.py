@@ -22,7 +22,7 @@ from service.tables.files.columnar import scan_checked, scan_columnar
 from service.tables.files.sizes import check_bytes, check_columns
 from service.tables.files.source import Source, unreadable
 from service.tables.files.workbook import read_workbook
-from service.wording import show
+from service.wording import Mention, Words, show
 
 _CHUNK = 2**22
 _OF_TEXT_CELLS = ("header", "decimal", "null_values", "skip_rows")
@@ -44,7 +44,7 @@ def open_file(
 
 
 def damaged(what: str) -> InvalidInputError:
-    return unreadable(f"{what} is damaged or cut short. With curl, send it by --data-binary.")
+    return unreadable(f"{what} is damaged or cut short.", Words("{send_binary}"))
 
 
 def _first_bytes(path: Path) -> bytes:
@@ -59,22 +59,23 @@ def _inflate(packed: Path, unpacked: Path, settings: Settings) -> None:
                 check_bytes(target.tell() + len(chunk), settings, "The inflated file")
                 target.write(chunk)
     except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise unreadable("The gzip file is damaged or cut short. Send it again.") from None
+        raise unreadable("The gzip file is damaged or cut short.", Words("{send_again}")) from None
     except OSError as error:
-        detail = f"The file could not be inflated in TMPDIR: {error.strerror}."
-        raise UnavailableError("storage_unavailable", detail) from error
+        cause = f"The file could not be inflated in TMPDIR: {error.strerror}."
+        raise UnavailableError("storage_unavailable", cause) from error
 
 
 def _refuse_other_options(options: ReadOptions, kind: str, *used: str) -> None:
     for name in ReadOptions.model_fields:
         if getattr(options, name) is not None and name not in used:
-            raise unreadable(f"`{name}` has no effect on {kind}. Leave it out.", "no_effect")
+            cause = Words("{name} has no effect on {kind}.", name=Mention(name), kind=kind)
+            raise unreadable(cause, "Leave it out.", "no_effect")
 
 
 def _read(path: Path, options: ReadOptions, settings: Settings, expendable: bool) -> Source:
     start = _first_bytes(path)
     if not start:
-        raise unreadable("The file is empty. Send its bytes as the body.", "empty_input")
+        raise unreadable("The file is empty.", Words("{send_bytes}"), "empty_input")
     if start.startswith(_COLUMNAR):
         kind = "Parquet" if start.startswith(b"PAR1") else "Arrow IPC"
         _refuse_other_options(options, kind)
@@ -102,10 +103,8 @@ def _read_text(path: Path, options: ReadOptions, settings: Settings) -> Source:
                 _refuse_other_options(options, "CSV", "encoding", "delimiter", *_OF_TEXT_CELLS)
                 source = text.read_delimited(file, head, options, settings)
     except UnicodeError:
-        message = (
-            f"The file is not valid {file.encoding}. Set `encoding` to the one it was saved in."
-        )
-        raise unreadable(message) from None
+        remedy = Words("Set {encoding} to the one it was saved in.")
+        raise unreadable(f"The file is not valid {file.encoding}.", remedy) from None
     return replace(source, warnings=(*warnings, *source.warnings))
 
 
@@ -138,5 +137,5 @@ def _typed_source(frame: pl.LazyFrame, settings: Settings) -> Source:
             message = f"Column {show(name)} was left out: its type is {dtype.base_type()}."
             warnings.append(Notice(code="unsupported_column", message=message, feature=name))
     if not rows or not kept:
-        raise unreadable("The file holds no rows of plain values.", "empty_input")
+        raise unreadable("The file holds no rows of plain values.", code="empty_input")
     return Source(frame.select(kept), rows, warnings=tuple(warnings))

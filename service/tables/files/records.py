@@ -17,7 +17,7 @@ from service.tables.files.cells import Columns, type_columns
 from service.tables.files.layout import Layout, Record, find_layout
 from service.tables.files.sizes import check_bytes, check_cells, check_columns
 from service.tables.files.source import Source, ambiguous, plain_name, unreadable
-from service.wording import show, show_some
+from service.wording import Words, show, show_some
 
 _HEAD = 200
 _BATCH_CELLS = 200_000
@@ -37,7 +37,7 @@ def read_records(
     filled = ((line, cells) for line, cells in records if line > skipped and "".join(cells).strip())
     head = [(line, [cell.strip() for cell in cells]) for line, cells in islice(filled, _HEAD)]
     if not head:
-        raise unreadable("The file holds no rows.", "empty_input")
+        raise unreadable("The file holds no rows.", code="empty_input")
     widest = max(len(cells) for _, cells in head)
     check_columns(widest, settings)
     if pads_rows:
@@ -65,8 +65,8 @@ def _fit(record: Record, width: int, *, pads_rows: bool) -> list[str]:
     if len(cells) < width or "".join(cells[width:]).strip():
         raise unreadable(
             f"Line {line} has {len(cells)} values, but the table has {width} columns: it goes "
-            f"wrong at column {min(len(cells), width) + 1}. Mend the line, or set `delimiter` or "
-            "`skip_rows` if the table was misjudged.",
+            f"wrong at column {min(len(cells), width) + 1}.",
+            Words("Mend the line, or set {delimiter} or {skip_rows} if the table was misjudged."),
             "ragged_rows",
         )
     return cells[:width]
@@ -97,10 +97,8 @@ def _to_columns(
         check_bytes(size, settings, "The table's text")
         parts.append(pl.Series(batch, dtype=pl.String))
     if not parts:
-        message = (
-            "The file has a header but no rows. If its one line is data, set `header` to false."
-        )
-        raise unreadable(message, "empty_input")
+        remedy = Words("If its one line is data, {without_header}.")
+        raise unreadable("The file has a header but no rows.", remedy, "empty_input")
     cells = pl.concat(parts).str.strip_chars().str.normalize("NFC")
     cells = cells.set(cells.is_in(["", *(options.null_values or ())]), None)
     return [cells.gather_every(width, column) for column in range(width)], np.array(lines)
@@ -115,16 +113,14 @@ def _name_columns(columns: list[pl.Series], layout: Layout) -> tuple[Columns, li
         if name or column.count()
     ]
     if not kept:
-        raise unreadable("The file holds no values.", "empty_input")
+        raise unreadable("The file holds no values.", code="empty_input")
     named: Columns = {}
     warnings = []
     for place, (given, column) in enumerate(kept):
         name = given or f"c{place}"
         if name in named:
-            raise ambiguous(
-                f"The header names two columns {show(name)}. Rename one, or set `header` to false "
-                "if that line is data."
-            )
+            remedy = Words("Rename one, or {without_header} if that line is data.")
+            raise ambiguous(f"The header names two columns {show(name)}.", remedy)
         if layout.header and not given:
             message = (
                 f"Column {place + 1} has no name, and is called {show(name)}. If it only numbers "
@@ -142,15 +138,12 @@ def _refuse_rows_that_are_not_data(named: Columns, lines: Ints, layout: Layout) 
         is_total = plain_name(last[0]).rstrip(":") in _TOTALS
         is_note = len(last) > 2 and not any(last[1:]) and any(map(str.isalpha, last[0]))
         if is_total or is_note:
-            raise ambiguous(
-                f"Line {lines[-1]} looks like {'a row of totals' if is_total else 'a note'} below "
-                "the table. Remove it; or if it is data, move it up."
-            )
+            what = "a row of totals" if is_total else "a note"
+            cause = f"Line {lines[-1]} looks like {what} below the table."
+            raise ambiguous(cause, "Remove it; or if it is data, move it up.")
     if layout.header:
         names = islice(filter(None, layout.header), 10)
         repeats = np.all([named[name].eq_missing(name).to_numpy() for name in names], axis=0)
         if repeats.any():
-            raise ambiguous(
-                f"Line {lines[repeats.argmax()]} repeats the header. Remove it, or set "
-                "`header` to false if both are data."
-            )
+            remedy = Words("Remove it, or {without_header} if both are data.")
+            raise ambiguous(f"Line {lines[repeats.argmax()]} repeats the header.", remedy)

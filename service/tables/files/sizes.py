@@ -12,11 +12,9 @@ _BYTES_A_CELL = 8
 
 def check_bytes(size: int, settings: Settings, what: str = "The file") -> None:
     if size > settings.max_file_bytes:
-        raise TooLargeError(
-            "file_too_large",
-            f"{what} is over the limit of {settings.max_file_bytes:,} bytes. "
-            "Send less, or raise SCOREFOLD_MAX_FILE_BYTES.",
-        )
+        cause = f"{what} is over the limit of {settings.max_file_bytes:,} bytes."
+        remedy = "Send less, or raise SCOREFOLD_MAX_FILE_BYTES."
+        raise TooLargeError("file_too_large", cause, remedy)
 
 
 def check_cells(cells: int, settings: Settings) -> None:

@@ -17,7 +17,7 @@ from service.compute.arrays import Floats, Ints
 from service.deferred import pl
 from service.errors import InvalidInputError, invalid
 from service.tables.distinct import Integers, factorise_integers, factorise_strings
-from service.wording import Location, show, show_some
+from service.wording import Location, Text, show, show_some
 
 # Missing values, but only among numbers or booleans: "NA" is also Namibia.
 NO_VALUE = ("?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n", "<na>")
@@ -30,12 +30,12 @@ _FEW_WORDS = 3
 _RARE_SHARE = 0.2
 
 
-def unreadable(message: str, code: str = "unreadable_file") -> InvalidInputError:
-    return InvalidInputError(code, message)
+def unreadable(cause: Text, remedy: Text = "", code: str = "unreadable_file") -> InvalidInputError:
+    return InvalidInputError(code, cause, remedy)
 
 
-def ambiguous(message: str) -> InvalidInputError:
-    return unreadable(message, "ambiguous_file")
+def ambiguous(cause: Text, remedy: Text) -> InvalidInputError:
+    return unreadable(cause, remedy, "ambiguous_file")
 
 
 def plain_name(name: str) -> str:

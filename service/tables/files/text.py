@@ -18,7 +18,7 @@ from service.tables.files.layout import Record
 from service.tables.files.records import read_records
 from service.tables.files.sizes import check_cells, check_columns
 from service.tables.files.source import Source, unreadable
-from service.wording import show
+from service.wording import Words, show
 
 # Other code pages cannot be told from cp1252 in a column of short labels, so they must be named.
 _CODE_PAGE = "cp1252"
@@ -46,16 +46,14 @@ def open_text(path: Path, options: ReadOptions) -> tuple[TextIO, list[Notice]]:
     try:
         file = path.open(encoding=encoding)
     except (LookupError, ValueError):
-        message = f"`encoding` is {show(encoding)}, which is none. Try utf-8, cp1252 or gb18030."
-        raise unreadable(message, "invalid_field") from None
+        cause = Words("{encoding} is {given}, which is none.", given=show(encoding))
+        raise unreadable(cause, "Try utf-8, cp1252 or gb18030.", "invalid_field") from None
     return file, warnings
 
 
 def not_text() -> Exception:
-    return unreadable(
-        "The file is not CSV, TSV, JSON Lines, Parquet, Arrow IPC or xlsx. If it is text, set "
-        "`encoding`, for example to gb18030."
-    )
+    remedy = Words("If it is text, set {encoding}, for example to gb18030.")
+    return unreadable("The file is not CSV, TSV, JSON Lines, Parquet, Arrow IPC or xlsx.", remedy)
 
 
 def sample(file: TextIO) -> str:
@@ -78,8 +76,8 @@ def read_delimited(file: TextIO, head: str, options: ReadOptions, settings: Sett
         dialect = Detector().detect(lines, delimiters=_DELIMITERS)
         delimiter = (dialect and dialect.delimiter) or ","
     if len(delimiter) != 1 or delimiter in '"\r\n':
-        message = f"`delimiter` is {show(delimiter)}. Send one character, or `tab`."
-        raise unreadable(message, "invalid_field")
+        cause = Words("{delimiter} is {given}.", given=show(delimiter))
+        raise unreadable(cause, "Send one character, or `tab`.", "invalid_field")
     records = _records(file, delimiter)
     return read_records(records, options, settings, point_is_likely=delimiter != ";")
 
@@ -93,10 +91,10 @@ def _records(file: TextIO, delimiter: str) -> Iterator[Record]:
             yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        raise unreadable(
-            f"Line {line} cannot be read ({error}). Close its quotation marks, and double any "
-            "inside a value; or set `delimiter`."
-        ) from None
+        mend = Words(
+            "Close its quotation marks, and double any inside a value; or set {delimiter}."
+        )
+        raise unreadable(f"Line {line} cannot be read ({error}).", mend) from None
 
 
 def read_json_lines(file: TextIO, settings: Settings) -> tuple[pl.DataFrame, list[int]]:
@@ -121,12 +119,11 @@ def _parse_record(line: int, text: str) -> dict[str, Any]:
     try:
         record = orjson.loads(text)
     except orjson.JSONDecodeError as error:
-        raise unreadable(
-            f"Line {line}, column {error.colno} is not valid JSON ({error.msg}). Put one whole "
-            "object on each line, with null for a missing value."
-        ) from None
+        cause = f"Line {line}, column {error.colno} is not valid JSON ({error.msg})."
+        remedy = "Put one whole object on each line, with null for a missing value."
+        raise unreadable(cause, remedy) from None
     if not isinstance(record, dict):
-        raise unreadable(f"Line {line} is {show(record)}. Put one JSON object on each line.")
+        raise unreadable(f"Line {line} is {show(record)}.", "Put one JSON object on each line.")
     return record
 
 
@@ -141,11 +138,9 @@ def _to_series(name: str, cells: list[Any], lines: list[int]) -> pl.Series:
             if c is not None
         }
         (first, at), (second, later) = sorted(kinds.items(), key=lambda pair: pair[1])[:2]
-        raise unreadable(
-            f"Line {later}, column {show(name)} is {second}, but on line {at} it is {first}. "
-            "Give a column one type, with null for a missing value.",
-            "mixed_feature_types",
-        )
+        cause = f"Line {later}, column {show(name)} is {second}, but on line {at} it is {first}."
+        remedy = "Give a column one type, with null for a missing value."
+        raise unreadable(cause, remedy, "mixed_feature_types")
     dtype: Any = pl.Float64 if float in types else None
     if list in types:
         # polars would cast every item to the first one's type: 1.5 to 1, and 1 to "1".
@@ -153,11 +148,10 @@ def _to_series(name: str, cells: list[Any], lines: list[int]) -> pl.Series:
         if items == {int, float}:
             dtype = pl.List(pl.Float64)
         elif len(items) > 1:
-            raise unreadable(
-                f"Column {show(name)} mixes types in its lists.", "mixed_feature_types"
-            )
+            cause = f"Column {show(name)} mixes types in its lists."
+            raise unreadable(cause, code="mixed_feature_types")
     try:
         return pl.Series(name, cells, dtype=dtype)
     except (TypeError, OverflowError, pl.exceptions.PolarsError):
-        message = f"Column {show(name)} mixes types in its lists, or holds too large a number."
-        raise unreadable(message, "mixed_feature_types") from None
+        cause = f"Column {show(name)} mixes types in its lists, or holds too large a number."
+        raise unreadable(cause, code="mixed_feature_types") from None

@@ -16,7 +16,7 @@ from service.tables.files.layout import Record
 from service.tables.files.records import read_records
 from service.tables.files.sizes import check_bytes
 from service.tables.files.source import Source, ambiguous, matching_names, unreadable
-from service.wording import show, show_some
+from service.wording import Words, show, show_some
 
 # A sheet with nothing in this many rows counts as empty.
 _ROWS_TO_LOOK_AT = 100
@@ -42,17 +42,19 @@ def read_workbook(path: Path, options: ReadOptions, settings: Settings) -> Sourc
         raise
     except Exception:
         # A damaged workbook fails with whatever its zip or XML parser raises.
-        raise unreadable(
-            "The file is a zip archive, but no whole xlsx workbook. Save it again as xlsx or CSV."
-        ) from None
+        cause = "The file is a zip archive, but no whole xlsx workbook."
+        raise unreadable(cause, "Save it again as xlsx or CSV.") from None
 
 
 def _choose_sheet(book: Any, wanted: str | None) -> Any:
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     if wanted is not None:
         if not (found := matching_names(wanted, sheets)):
-            message = f"`sheet` is {show(wanted)}, but the sheets are {show_some(list(sheets))}."
-            raise unreadable(message, "invalid_field")
+            given, known = show(wanted), show_some(list(sheets))
+            cause = Words(
+                "{sheet} is {given}, but the sheets are {known}.", given=given, known=known
+            )
+            raise unreadable(cause, code="invalid_field")
         return sheets[wanted if wanted in sheets else found[0]]
     used = [
         name
@@ -61,7 +63,9 @@ def _choose_sheet(book: Any, wanted: str | None) -> Any:
         and any(any(cells) for _, cells in islice(_records(sheet, "."), _ROWS_TO_LOOK_AT))
     ]
     if len(used) > 1:
-        raise ambiguous(f"Several sheets hold data: {show_some(used)}. Set `sheet` to one.")
+        raise ambiguous(
+            f"Several sheets hold data: {show_some(used)}.", Words("Set {sheet} to one.")
+        )
     return sheets[used[0]] if used else book.worksheets[0]
 
 

@@ -18,8 +18,8 @@ def get_alias(name: str, alias: str, context: Context) -> Alias:
 def list_aliases(name: str, context: Context) -> AliasList:
     # An id or `name:3` finds a model too, and must not pass for a name without aliases.
     if context.models.get(name).name != name:
-        detail = f"No model is named {show(name)}. Aliases belong to a name, not to a version."
-        raise NotFoundError("model_not_found", detail)
+        remedy = "Aliases belong to a name, not to a version."
+        raise NotFoundError("model_not_found", f"No model is named {show(name)}.", remedy)
     return AliasList(items=[Alias(**vars(r)) for r in context.models.aliases.of_name(name)])
 
 

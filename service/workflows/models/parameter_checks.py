@@ -40,8 +40,8 @@ def check_parameters(
 
 def _check_length(values: Sized, expected: int, each: str, loc: Location) -> None:
     if len(values) != expected:
-        message = f"has {len(values):,} entries, but needs {expected:,}: one for each {each}."
-        raise invalid("length_mismatch", loc, message)
+        cause = f"has {len(values):,} entries, but needs {expected:,}: one for each {each}."
+        raise invalid("length_mismatch", loc, cause)
 
 
 def _check_table(
@@ -54,8 +54,8 @@ def _check_table(
 
 def _check_ascending(values: list[float], least_gap: float, loc: Location) -> None:
     if (close := np.diff(values) <= least_gap).any():
-        message = "is not clearly above the value before it. Send them in ascending order."
-        raise invalid("not_ascending", (*loc, int(close.argmax()) + 1), message)
+        cause, place = "is not clearly above the value before it.", (*loc, int(close.argmax()) + 1)
+        raise invalid("not_ascending", place, cause, "Send them in ascending order.")
 
 
 def _check_terms(
@@ -67,10 +67,11 @@ def _check_terms(
             raise no_effect((*loc, field), f"on a {feature.type} feature")
     given = [field for field in ("table", "gaussian", "curve") if getattr(terms, field) is not None]
     if given and not feature.selected:
-        message = f"is given, but feature {show(feature.name)} is not `selected`."
-        raise invalid("conflicting_fields", (*loc, given[0]), message)
+        cause = f"is given, but feature {show(feature.name)} is not `selected`."
+        raise invalid("conflicting_fields", (*loc, given[0]), cause)
     if len(given) > 1:
-        raise invalid("conflicting_fields", (*loc, "curve"), "cannot go with `gaussian`. Send one.")
+        cause = "cannot go with `gaussian`."
+        raise invalid("conflicting_fields", (*loc, "curve"), cause, "Send one.")
 
     if terms.gaussian is not None:
         _check_length(terms.gaussian.means, n_classes, "class", (*loc, "gaussian", "means"))
@@ -79,8 +80,8 @@ def _check_terms(
         _check_curve(terms.curve, n_classes, (*loc, "curve"))
     if not is_numeric:
         if terms.categories is None:
-            message = "is needed for a categorical feature."
-            raise invalid("missing_field", (*loc, "categories"), message)
+            cause = "is needed for a categorical feature."
+            raise invalid("missing_field", (*loc, "categories"), cause)
         _check_categories(terms.categories, (*loc, "categories"))
         if terms.table is not None:
             _check_table(terms.table, n_classes, len(terms.categories), "category", (*loc, "table"))
@@ -89,8 +90,8 @@ def _check_terms(
 def _check_categories(categories: list[Any], loc: Location) -> None:
     if not set(map(type, categories)) <= _CATEGORY_TYPES:
         index = first_outside(categories, _CATEGORY_TYPES)
-        message = f"is {show(categories[index])}. Send a number, a string or a boolean."
-        raise invalid("invalid_cell", (*loc, index), message)
+        remedy = "Send a number, a string or a boolean."
+        raise invalid("invalid_cell", (*loc, index), f"is {show(categories[index])}.", remedy)
     refuse_repeats(categories, loc, "duplicate_category", "List it once.")
 
 
@@ -101,8 +102,8 @@ def _check_curve(curve: CurveTerm, n_classes: int, loc: Location) -> None:
     if curve.low > curve.high:
         raise invalid("out_of_range", (*loc, "low"), "must not be above `high`.")
     if max(curve.high - curve.centre, curve.centre - curve.low) > _FARTHEST * curve.scale:
-        message = "is too small: `low` and `high` must be within 1e150 times it of `centre`."
-        raise invalid("out_of_range", (*loc, "scale"), message)
+        cause = "is too small: `low` and `high` must be within 1e150 times it of `centre`."
+        raise invalid("out_of_range", (*loc, "scale"), cause)
 
 
 def _check_calibrations(maps: list[CalibrationMap], n_classes: int, loc: Location) -> None:
@@ -111,7 +112,7 @@ def _check_calibrations(maps: list[CalibrationMap], n_classes: int, loc: Locatio
     else:
         _check_length(maps, n_classes, "class", loc)
     if not any(calibration.knots for calibration in maps):
-        raise invalid("empty_input", loc, "has no knots. Send some, or leave it out.")
+        raise invalid("empty_input", loc, "has no knots.", "Send some, or leave it out.")
     for index, calibration in enumerate(maps):
         odds = calibration.log_odds
         _check_length(odds, len(calibration.knots), "knot", (*loc, index, "log_odds"))

@@ -10,7 +10,7 @@ from service.errors import invalid, no_effect
 from service.limits import Limits
 from service.tables.labels import Classes, find_classes, read_labels
 from service.tables.numbers import refuse_repeats
-from service.wording import show
+from service.wording import Words, show
 from service.workflows.experiments.estimators import resolve_estimator
 from service.workflows.models.parameter_checks import check_parameters
 from service.workflows.models.registry import load, register
@@ -69,8 +69,9 @@ def _read_names(document: ModelDocument, limits: Limits) -> list[str]:
 
 def _read_estimator(given: Estimator, classes: Classes, names: list[str], field: str) -> Estimator:
     if given.algorithm in STANDARD:
-        message = f"`{given.algorithm}` is for /cv only. Name a member of the naive Bayes family."
-        raise invalid("unsuitable_estimator", (field, "algorithm"), message)
+        cause = Words("`{given}` is for {cross_validation} only.", given=given.algorithm)
+        remedy = "Name a member of the naive Bayes family."
+        raise invalid("unsuitable_estimator", (field, "algorithm"), cause, remedy)
     return resolve_estimator(given, classes, names, (field,))
 
 
@@ -78,7 +79,7 @@ def _check_findings(document: ModelDocument, classes: Classes) -> None:
     """The untyped values in what training reported, which every later answer would carry."""
     for index, warning in enumerate(document.warnings or ()):
         if warning.label is not None and warning.label not in classes.labels:
-            message = f"is {show(warning.label)}, which `labels` does not list."
-            raise invalid("unknown_label", ("warnings", index, "label"), message)
+            cause = f"is {show(warning.label)}, which `labels` does not list."
+            raise invalid("unknown_label", ("warnings", index, "label"), cause)
     if document.validation is not None and document.validation.cv.assignments is not None:
         raise no_effect(("validation", "cv", "assignments"), "on stratified folds")

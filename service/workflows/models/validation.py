@@ -15,7 +15,7 @@ from service.compute.naive_bayes.fit import Options
 from service.context import Context
 from service.errors import InvalidInputError, invalid
 from service.tables.training import TrainingTable
-from service.wording import show
+from service.wording import Words, show
 from service.workflows.answers import with_nulls
 from service.workflows.experiments.folds import run_folds
 from service.workflows.experiments.splitting import plan_splits
@@ -52,8 +52,8 @@ def validate(
         splitting = plan_splits(options, table.y, None, table.rows, context.limits)
     except InvalidInputError as error:
         # It would blame `cv`, which a request to train does not have.
-        message = f"{error.detail.removeprefix('cv: ')} Or set this to false."
-        raise invalid(error.code, ("validate",), message) from None
+        remedy = Words("{first} Or set this to false.", first=error.remedy)
+        raise invalid(error.code, ("validate",), error.cause, remedy) from None
     folds, nb_folds = run_folds(data, [recipe, Recipe(Options("nb"))], splitting, context)
     scores, recall = _evaluate(data, folds, rare)
     nb_scores, nb_recall = _evaluate(data, nb_folds, rare)

@@ -17,7 +17,8 @@ from service.workflows.scoring.metric_names import find_metric
 def check_distinct(names: Sequence[str], field: str) -> None:
     for index, name in enumerate(names):
         if name in names[:index]:
-            raise invalid("duplicate_name", (field, index), f"repeats {show(name)}. Use it once.")
+            cause = f"repeats {show(name)}."
+            raise invalid("duplicate_name", (field, index), cause, "Use it once.")
 
 
 def find_metrics(names: Sequence[str], available: Collection[str]) -> list[Metric]:

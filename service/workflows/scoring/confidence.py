@@ -25,6 +25,7 @@ from service.compute.metrics.rows import Predictions, Rows, Task
 from service.compute.metrics.table import applicable
 from service.errors import invalid
 from service.limits import Limits
+from service.wording import Text, Words
 from service.workflows.answers import to_interval
 from service.workflows.scoring.metric_names import find_metric
 
@@ -58,10 +59,8 @@ def read_requirements(
         most = inf if constraint.max is None else constraint.max
         for side, bound in (("min", constraint.min), ("max", constraint.max)):
             if bound is not None and not metric.low <= bound <= metric.high:
-                message = (
-                    f"is {bound:g}, but {metric.name} lies in {metric.low:g}..{metric.high:g}."
-                )
-                raise invalid("out_of_range", (field, index, side), f"{message} Stay within that.")
+                cause = f"is {bound:g}, but {metric.name} lies in {metric.low:g}..{metric.high:g}."
+                raise invalid("out_of_range", (field, index, side), cause, "Stay within that.")
         requirements.append(Requirement(metric, least, most, bool(constraint.on_interval)))
     return requirements
 
@@ -77,10 +76,10 @@ def check_resampling(
     if isinstance(rows, Predictions) and rows.ranking is not None:
         # Each positive can add two steps to the sweep.
         cells = _CELLS_A_ROW * len(rows) + 8 * int(np.count_nonzero(rows.true == rows.focus))
-        what = f"cells ({_CELLS_A_ROW} a row, and 8 more a positive)"
+        what: Text = f"cells ({_CELLS_A_ROW} a row, and 8 more a positive)"
         limits.check("max_cells", cells, what, ("confidence",))
     steps = confidence.resamples * (times * steps_a_resample(rows) + more)
-    what = "steps of resampling (fewer `resamples` take fewer)"
+    what = Words("steps of resampling (fewer {resamples} take fewer)")
     limits.check("max_work", steps, what, ("confidence",))
     if isinstance(rows, Predictions):
         cells = 3 * len(rows) + 10 * min(len(rows), rows.n_classes**2)

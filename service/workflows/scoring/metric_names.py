@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from service.compute.metrics.metric import Metric
 from service.compute.metrics.table import METRICS
 from service.errors import invalid
-from service.wording import Location, show
+from service.wording import Location, Text, Words, show
 
 
 def find_metric(name: str, available: Collection[str], loc: Location) -> Metric:
@@ -14,8 +14,10 @@ def find_metric(name: str, available: Collection[str], loc: Location) -> Metric:
         return METRICS[name]
     nearest = get_close_matches(name[:60].lower(), available, n=1, cutoff=0)
     mend = f"The nearest available one is `{nearest[0]}`." if nearest else "Send that input."
-    cause = "no score"
+    why: Text = "no score"
     if name in METRICS:
-        cause = f"not available here (it is computed from {METRICS[name].input_needed})"
-    message = f"is {show(name)}, which is {cause}. {mend}"
-    raise invalid("unknown_metric", loc, message)
+        why = Words(
+            "not available here (it is computed from {needed})", needed=METRICS[name].input_needed
+        )
+    cause = Words("is {given}, which is {why}.", given=show(name), why=why)
+    raise invalid("unknown_metric", loc, cause, mend)
