@@ -11,7 +11,7 @@ from itertools import chain
 import psutil
 
 from benchmarks.speed import fitting, labels, ranking, routes, servers
-from benchmarks.speed.race import Growth, best_seconds, measure_growth, run_race
+from benchmarks.speed.race import Growth, Result, best_seconds, measure_growth, run_race
 
 Row = tuple[str, ...]
 
@@ -27,13 +27,18 @@ def _times(ratio: float) -> str:
     return f"{float(f'{ratio:.3g}'):,g}x"
 
 
+def _target(result: Result) -> str:
+    if result.target is None:
+        return "none"
+    return _times(result.target) + ("" if result.ratio >= result.target else ", **missed**")
+
+
 def _races() -> Iterator[Row]:
     yield "work", "peer", "Scorefold", "peer's time", "faster by", "target"
     for race in chain(routes.races(), *(module.races() for module in _COMPUTE)):
         result = run_race(race)
-        target = _times(result.target) + ("" if result.ratio >= result.target else ", **missed**")
         seconds = _time(result.our_seconds), _time(result.their_seconds)
-        yield result.work, result.peer, *seconds, _times(result.ratio), target
+        yield result.work, result.peer, *seconds, _times(result.ratio), _target(result)
 
 
 def _growth_row(growth: Growth, body: str = "") -> Row:

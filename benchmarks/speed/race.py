@@ -21,7 +21,7 @@ class Race:
 
     work: str
     peer: str
-    target: float
+    target: float | None
     ours: Callable[[], Any]
     theirs: Callable[[], Any]
     agree: Callable[[Any, Any], None]
@@ -31,7 +31,7 @@ class Race:
 class Result:
     work: str
     peer: str
-    target: float
+    target: float | None
     our_seconds: float
     their_seconds: float
 

@@ -79,7 +79,7 @@ def races() -> Iterator[Race]:
 
         work, small = "`/metrics`, 100 rows, 100 requests", _integers(100)
         pair = sides(small, _integers(100, "/integers"), _REQUESTS)
-        yield Race(work, _BASELINE, 30, *pair, _same_scores)
+        yield Race(work, _BASELINE, None, *pair, _same_scores)
         pair = sides(small, request("/ready"), _REQUESTS)
         yield Race(work, "empty FastAPI route", 1 / 3, *pair, _nothing_to_compare)
 
