@@ -12,6 +12,39 @@ from tests.docs import assert_page_prints_what_it_shows, blocks, run_commands
 from tests.server import ROOT
 
 
+def test_the_tour_prints_the_lines_that_it_shows(server, tmp_path):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    for command, shown in zip(blocks("tour.md", "sh"), blocks("tour.md", "text"), strict=True):
+        finished = run_commands([command], server, tmp_path)
+        assert finished.returncode == 0, finished.stdout + finished.stderr
+        # Each search goes on from the last match, so the order counts too.
+        printed = (line.rstrip() for line in finished.stdout.splitlines())
+        assert all(line in printed for line in shown.splitlines()), finished.stdout
+    assert "roc_auc" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("page", ["scores.md", "cross-validation.md", "models.md"])
+def test_the_opening_example_prints_what_it_shows(page, server, tmp_path):
+    finished = run_commands(blocks(page, "sh")[:1], server, tmp_path)
+    assert finished.stdout == blocks(page, "text")[0], finished.stderr
+
+
+@pytest.mark.parametrize("page", ["requests.md", "uncertainty.md", "reports.md"])
+def test_the_requests_of_a_page_are_answered(page, server, tmp_path):
+    commands = [block.replace("curl ", "curl --fail-with-body ") for block in blocks(page, "sh")]
+    finished = run_commands(commands, server, tmp_path)
+    assert commands
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+
+
+def test_a_saved_answer_becomes_a_report(server, tmp_path, monkeypatch):
+    answer = run_commands(blocks("requests.md", "sh"), server, tmp_path).stdout
+    (tmp_path / "answer.json").write_text(answer)
+    monkeypatch.chdir(tmp_path)
+    exec(*blocks("python-names.md", "python"), {})
+    assert "accuracy" in (tmp_path / "report.html").read_text()
+
+
 def test_slices_and_gates(server, tmp_path):
     assert_page_prints_what_it_shows("slices-and-gates.md", server, tmp_path)
 
