@@ -12,9 +12,7 @@ from api_schemas.problems import Problem
 
 class Job(BaseModel):
     id: str = Field(description="Refers to it under `/jobs`.")
-    kind: str = Field(
-        description="The plain route whose work it does: `cv`, `cv/compare`, `models` or `metrics`."
-    )
+    kind: str = Field(description="The plain route whose work it does.")
     status: str = Field(description="`queued`, `running`, `succeeded`, `failed` or `cancelled`.")
     progress: Double = Field(description="The share of its folds that is done, from 0 to 1.")
     attempts: Count = Field(description="How often it was started. Above 1, it was interrupted.")

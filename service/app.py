@@ -16,6 +16,7 @@ from service.web.observation import Observation
 from service.web.openapi import ERROR_RESPONSES, complete
 from service.web.problems import answer_errors_as_problems
 from service.web.quick import QuickContext
+from service.web.route import Route
 from service.workers.pool import Pool
 
 _ROUTES = (metrics, cv, models, files, jobs, reports, probes, pages)
@@ -54,7 +55,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.state.context, app.state.pool = context, pool
     app.state.quick_context = QuickContext(context)
     answer_errors_as_problems(app)
-    app.add_middleware(AccessControl, settings=context.settings)
+    routes = [r for module in _ROUTES for r in module.router.routes if isinstance(r, Route)]
+    app.add_middleware(AccessControl, settings=context.settings, routes=routes)
     app.add_middleware(Observation)
     for module in _ROUTES:
         app.include_router(module.router)

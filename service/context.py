@@ -1,15 +1,16 @@
 """What workflows need besides a request."""
 
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from itertools import count
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from service.limits import Limits
 from service.settings import Settings
 
 if TYPE_CHECKING:
-    from service.storage.database import Database
+    from service.storage.database import Database, Write
     from service.storage.datasets import DatasetStore
     from service.storage.jobs import JobStore
     from service.storage.models import ModelStore
@@ -60,6 +61,18 @@ class Context:
         self.run_tasks: TaskRunner = run_here
         self._progress = progress
         self._stores = _Stores(settings, migrate=not expendable)
+
+    def but(self, **changed: object) -> Self:
+        """The same stores, with other attributes."""
+        derived = copy(self)
+        vars(derived).update(changed)
+        return derived
+
+    def commit(self, write: "Write") -> str:
+        """A workflow that stores calls this once. A key or a job puts its own in its place."""
+        from service.storage.idempotency import write_once
+
+        return write_once(self.database, None, write)
 
     def allow_slow_step(self) -> None:
         """Call before a step whose cost no limit measures."""

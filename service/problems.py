@@ -5,6 +5,7 @@ from http import HTTPStatus
 
 from api_schemas.problems import FieldError, Problem
 from service.errors import ScorefoldError
+from service.wording import Location
 
 
 def problem(status: int, code: str, detail: str, errors: Sequence[FieldError] = ()) -> Problem:
@@ -18,8 +19,12 @@ def problem(status: int, code: str, detail: str, errors: Sequence[FieldError] = 
     )
 
 
+def brief(loc: Location) -> list[str | int]:
+    return [step[:60] if isinstance(step, str) else step for step in loc]
+
+
 def to_problem(error: ScorefoldError) -> Problem:
-    loc = ["body", *(step[:60] if isinstance(step, str) else step for step in error.loc)]
+    loc = brief(("body", *error.loc))
     errors = [FieldError(loc=loc, msg=error.detail)] if error.loc else []
     return problem(error.status, error.code, error.detail, errors)
 

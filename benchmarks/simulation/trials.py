@@ -11,9 +11,8 @@ from api_schemas.compare import CompareRequest
 from api_schemas.thresholds import ThresholdRequest
 from benchmarks.simulation.worlds import BINARY, WORLDS
 from service.context import Context
+from service.operations import COMPARE, FIND_THRESHOLD
 from service.settings import Settings
-from service.workflows.scoring.compare import compare_predictions
-from service.workflows.scoring.thresholds import find_threshold
 
 _CONTEXT = Context(Settings())
 COMPARED = (
@@ -69,7 +68,7 @@ def false_alarms(world: str, size: int, runs: int) -> dict[str, float]:
     alarms = dict.fromkeys(COMPARED, 0)
     for _ in range(runs):
         request = CompareRequest(**BINARY[world].equal_rivals(random, size), metrics=list(COMPARED))
-        for pair in compare_predictions(request, _CONTEXT).comparisons:
+        for pair in COMPARE(request, _CONTEXT).comparisons:
             alarms[pair.metric] += pair.p_value is not None and pair.p_value < 0.05
     return {name: count / runs for name, count in alarms.items()}
 
@@ -86,7 +85,7 @@ def kept_promises(separation: float, runs: int, *, on_interval: bool) -> tuple[f
         y = random.random(50_000) < share
         scores = random.normal(size=len(y)) + separation * y
         body = {"y_true": y.tolist(), "y_score": scores.tolist(), "constraints": [constraint]}
-        threshold = find_threshold(ThresholdRequest(**body, objective="recall"), _CONTEXT).threshold
+        threshold = FIND_THRESHOLD(ThresholdRequest(**body, objective="recall"), _CONTEXT).threshold
         if threshold is not None:
             right, wrong = share * ndtr(separation - threshold), (1 - share) * ndtr(-threshold)
             kept.append(right / (right + wrong) >= 0.6)

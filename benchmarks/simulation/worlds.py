@@ -11,9 +11,7 @@ from scipy.special import expit, logit, softmax
 from api_schemas.metrics import MetricsRequest
 from api_schemas.multilabel import MultilabelRequest
 from api_schemas.regression import RegressionRequest
-from service.workflows.scoring.metrics import score_predictions
-from service.workflows.scoring.multilabel import score_label_sets
-from service.workflows.scoring.regression import score_estimates
+from service.operations import SCORE, SCORE_MULTILABEL, SCORE_REGRESSION
 
 Body = dict[str, Any]
 Random = np.random.Generator
@@ -95,7 +93,7 @@ def estimates(random: Random, size: int) -> Body:
 class World:
     draw: Callable[[Random, int], Body]
     schema: Any = MetricsRequest
-    workflow: Any = score_predictions
+    workflow: Any = SCORE
     population_size: int = 200_000
 
 
@@ -108,6 +106,6 @@ BINARY = {
 WORLDS = {
     **{name: World(draw) for name, draw in BINARY.items()},
     "three classes": World(three_classes, population_size=100_000),
-    "multilabel": World(label_sets, MultilabelRequest, score_label_sets),
-    "regression": World(estimates, RegressionRequest, score_estimates, 2_000_000),
+    "multilabel": World(label_sets, MultilabelRequest, SCORE_MULTILABEL),
+    "regression": World(estimates, RegressionRequest, SCORE_REGRESSION, 2_000_000),
 }

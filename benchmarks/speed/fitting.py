@@ -20,8 +20,8 @@ from service.compute.metrics.evidence import gather
 from service.compute.metrics.table import score
 from service.compute.naive_bayes.fit import Options
 from service.context import Context
+from service.operations import CROSS_VALIDATE
 from service.settings import Settings
-from service.workflows.experiments import cv
 from service.workflows.experiments.folds import run_folds
 from service.workflows.experiments.splitting import Splitting
 
@@ -127,5 +127,5 @@ def shapes() -> Iterator[tuple[str, Callable[[], Any]]]:
     for name, (X, labels) in tables.items():
         for algorithm in ("nb", "da_wnb"):
             body = {"X": X, "y": labels.tolist(), "estimator": {"algorithm": algorithm}}
-            work = partial(cv.cross_validate, CvRequest.model_validate(body), Context(Settings()))
+            work = partial(CROSS_VALIDATE, CvRequest.model_validate(body), Context(Settings()))
             yield f"5-fold `{algorithm}`, {name}", work

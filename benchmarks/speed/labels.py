@@ -16,10 +16,10 @@ from service.compute.metrics.evidence import gather
 from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import score
 from service.context import Context
+from service.operations import SCORE
 from service.settings import Settings
 from service.tables.distinct import factorise_integers
 from service.tables.labels import Classes, LabelColumn
-from service.workflows.scoring.metrics import score_predictions
 
 ROWS, CLASSES = 1_000_000, 10
 _SHAPE_ROWS = 100_000
@@ -86,7 +86,7 @@ def _request(classes: int, **options: Any) -> Callable[[], str]:
     true, predicted = _labels(_SHAPE_ROWS, classes)
     request = MetricsRequest(y_true=true.tolist(), y_pred=predicted.tolist(), **options)
     context = Context(Settings())
-    return lambda: score_predictions(request, context).model_dump_json()
+    return lambda: SCORE(request, context).model_dump_json()
 
 
 def shapes() -> Iterator[tuple[str, Callable[[], Any]]]:

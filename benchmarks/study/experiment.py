@@ -14,9 +14,10 @@ from benchmarks.study.datasets import DataSet
 from service.compute.arrays import Floats
 from service.context import Context
 from service.limits import Limits
+from service.operations import CROSS_VALIDATE
 from service.settings import Settings
+from service.tables.lists import columns_of
 from service.tables.training import read_training_table
-from service.workflows.experiments.cv import cross_validate
 from service.workflows.experiments.fitting import prepare
 from service.workflows.experiments.splitting import plan_splits
 
@@ -71,7 +72,7 @@ def run(data: DataSet) -> Result:
             cv=CV,
         )
         with threadpool_limits(1):
-            means = cross_validate(request, context).mean
+            means = CROSS_VALIDATE(request, context).mean
         scores[model] = {name: mean for name, mean in means.items() if mean is not None}
         if model in MODELS:
             fit_seconds[model] = _time_fit(request, context.limits)
@@ -80,7 +81,7 @@ def run(data: DataSet) -> Result:
 
 def _time_fit(request: CvRequest, limits: Limits) -> float:
     """The median CPU time on the first training folds. Cross-validating was the warm-up."""
-    table = read_training_table(request, limits)
+    table = read_training_table(request, columns_of(request), limits)
     recipe = prepare(request.estimator, table, limits).recipe
     splits = list(plan_splits(request.cv, table.y, None, table.rows, limits))
     seconds = []

@@ -23,7 +23,8 @@ from service.errors import InvalidInputError
 from service.estimators.inputs import find_categorical, split_columns, to_plain, to_table
 from service.tables.features import find_numbers_as_text, learn_features, match_features
 from service.tables.labels import Classes
-from service.tables.numbers import read_weights
+from service.tables.lists import ListColumn
+from service.tables.sampling import read_weights
 from service.wording import API, show_some
 from service.workflows.experiments.estimators import (
     OPTIONS,
@@ -133,7 +134,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         check_classification_targets(labels)
         check_consistent_length(columns[0], labels)
 
-        sent = None if importance is None else np.asarray(importance, dtype=float).tolist()
+        sent = None if importance is None else ListColumn(np.asarray(importance, float).tolist())
         weights = read_weights(sent, len(labels), "X")
         rows = np.arange(len(labels)) if weights is None else weights.nonzero()[0]
         self.classes_, codes = np.unique(labels[rows], return_inverse=True)

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import check_array
 
 from service.errors import invalid
-from service.tables.feature_table import Column, Table
+from service.tables.feature_table import Feature, Table
 
 _CELL_TYPES = frozenset({int, float, str, bool, type(None)})
 
@@ -47,12 +47,12 @@ def to_table(columns: list[Any], names: list[str], categorical: Collection[str])
     return Table("X", len(columns[0]), read, is_named=False)
 
 
-def _to_column(values: Any, index: int, name: str, *, is_categorical: bool) -> Column:
+def _to_column(values: Any, index: int, name: str, *, is_categorical: bool) -> Feature:
     is_series = hasattr(values, "iloc")
     if values.dtype.kind in "iuf" and not is_categorical:
         # Kept as an array: a Python object a cell would cost more than the fit.
         numbers = values.to_numpy(float, na_value=np.nan) if is_series else values.astype(float)
-        return Column("X", index, name, numbers, frozenset({float}))
+        return Feature("X", index, name, numbers, frozenset({float}))
     if values.dtype.kind in "mM" and not is_categorical:
         raise TypeError(f"Feature {name!r} holds times. Turn them into numbers or categories.")
     cells = list(map(_to_cell, values.tolist()))
@@ -62,7 +62,7 @@ def _to_column(values: Any, index: int, name: str, *, is_categorical: bool) -> C
             f"Feature {name!r} holds a {min(kind.__name__ for kind in others)}, but each cell of "
             "the argument must be a string, a number, a boolean or missing."
         )
-    return Column("X", index, name, cells, types)
+    return Feature("X", index, name, cells, types)
 
 
 def _to_cell(value: Any) -> Any:

@@ -10,7 +10,7 @@ from time import monotonic
 from api_schemas.problems import Problem
 from service.context import Context
 from service.errors import ScorefoldError, UnavailableError
-from service.jobs.work import run_job
+from service.jobs.work import LeaseLostError, run_job
 from service.logs import WorkerFaultError, log, trace
 from service.problems import FAULT, problem, to_problem
 from service.storage.leases import Lease, Leases
@@ -22,10 +22,6 @@ _RENEW_SECONDS = 0.5
 _RETRY_SECONDS = 1
 _SWEEP_SECONDS = 60
 _HAND_BACK_SECONDS = 5
-
-
-class _LeaseLostError(Exception):
-    pass
 
 
 class _DrainedError(Exception):
@@ -103,7 +99,7 @@ class Runner:
         _note(lease, "job started", kind=lease.kind)
         try:
             worker.call(partial(run_job, lease), self._keeper(lease))
-        except _LeaseLostError:
+        except LeaseLostError:
             _note(lease, "job no longer held")
         except _DrainedError:
             self._leases.requeue(lease, counted=False)
@@ -134,7 +130,7 @@ class Runner:
             nonlocal renewed_at, tried_at, held
             # One turn late: the job's own commit also ends the lease, just before it returns.
             if not held:
-                raise _LeaseLostError
+                raise LeaseLostError
             if monotonic() > self._drained_at:
                 raise _DrainedError
             if monotonic() - tried_at < min(_RENEW_SECONDS, length / 3):
@@ -146,7 +142,7 @@ class Runner:
             except UnavailableError:
                 # The database may be back before the lease ends.
                 if monotonic() - renewed_at > length:
-                    raise _LeaseLostError from None
+                    raise LeaseLostError from None
 
         return keep
 

@@ -1,72 +1,50 @@
 """One attempt at a job, in the worker process."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
-from copy import copy
+from contextlib import ExitStack, suppress
 from time import monotonic, sleep
-from typing import Any
 
 import orjson
-from pydantic import BaseModel
-from sqlalchemy import Connection
 
-from api_schemas.cv import CvCompareRequest, CvRequest
-from api_schemas.metrics import MetricsRequest
-from api_schemas.models import TrainRequest
 from service.context import Context
 from service.errors import UnavailableError
 from service.jobs.cluster import Cluster
 from service.limits import JobLimits
+from service.operations import JOBS, Access
+from service.storage.database import Write
 from service.storage.leases import Lease, Leases
-from service.workflows.experiments import cv
-from service.workflows.models import registry, training
-from service.workflows.scoring import metrics
-
-# Stores what the job made, if anything, and returns its result.
-Write = Callable[[Connection], str]
 
 _RETRY_SECONDS = 0.5
 
 
-def _answering(workflow: Callable[[Any, Context], BaseModel]) -> Callable[[Any, Context], Write]:
-    def run(request: BaseModel, context: Context) -> Write:
-        result = workflow(request, context).model_dump_json()
-        return lambda _connection: result
-
-    return run
-
-
-def _train(request: TrainRequest, context: Context) -> Write:
-    return registry.writer(request, *training.fit_model(request, context))
-
-
-_KINDS: dict[str, tuple[type[BaseModel], Callable[[Any, Context], Write]]] = {
-    "cv": (CvRequest, _answering(cv.cross_validate)),
-    "cv/compare": (CvCompareRequest, _answering(cv.compare_estimators)),
-    "metrics": (MetricsRequest, _answering(metrics.score_predictions)),
-    "models": (TrainRequest, _train),
-}
+class LeaseLostError(Exception):
+    """The job was cancelled, or has gone to another holder."""
 
 
 def run_job(lease: Lease, context: Context) -> None:
-    settings = context.settings
-    leases = Leases(context.database, settings)
+    settings, operation = context.settings, JOBS[lease.kind]
+    leases, cluster = Leases(context.database, settings), ExitStack()
     if (request := leases.request(lease)) is None:
-        return None
-    schema, run = _KINDS[lease.kind]
-    with ExitStack() as stack:
-        context = copy(context)
-        context.limits = JobLimits(settings)
-        if settings.dask_scheduler is not None:
-            context.run_tasks = Cluster(settings.dask_scheduler, stack).run_tasks
-        write = run(schema.model_validate(orjson.loads(request)), context)
+        return
 
-    # Hours of work should outlast a restart of the database.
-    deadline = monotonic() + settings.job_lease_seconds
-    while True:
-        try:
-            return leases.succeed(lease, write)
-        except UnavailableError:
-            if monotonic() > deadline:
-                raise
-            sleep(_RETRY_SECONDS)
+    def commit(write: Write) -> str:
+        cluster.close()
+        # Hours of work should outlast a restart of the database.
+        deadline = monotonic() + settings.job_lease_seconds
+        while True:
+            try:
+                if (result := leases.succeed(lease, write)) is None:
+                    raise LeaseLostError
+                return result
+            except UnavailableError:
+                if monotonic() > deadline:
+                    raise
+                sleep(_RETRY_SECONDS)
+
+    context = context.but(limits=JobLimits(settings), commit=commit)
+    if settings.dask_scheduler is not None:
+        context.run_tasks = Cluster(settings.dask_scheduler, cluster).run_tasks
+    with cluster, suppress(LeaseLostError):
+        answer = operation(operation.request.model_validate(orjson.loads(request)), context)
+        if operation.access is not Access.WRITE:
+            result = answer.model_dump_json()
+            commit(lambda _connection: result)

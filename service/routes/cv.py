@@ -8,26 +8,26 @@ from api_schemas.cv import (
     SplitsRequest,
     SplitsResponse,
 )
+from service import operations
 from service.web.endpoint import AppContext
-from service.web.json_route import JsonRoute
-from service.workflows.experiments import cv, splitting
+from service.web.route import Route
 
-router = APIRouter(tags=["cross-validation"], route_class=JsonRoute)
+router = APIRouter(tags=["cross-validation"], route_class=Route)
 
 
 @router.post("/cv")
 def cross_validate(body: CvRequest, context: AppContext) -> CvResponse:
     """Fit an estimator on each fold's training rows, and score it on the rest."""
-    return cv.cross_validate(body, context)
+    return operations.CROSS_VALIDATE(body, context)
 
 
 @router.post("/cv/compare")
 def compare_estimators(body: CvCompareRequest, context: AppContext) -> CvCompareResponse:
     """Cross-validate estimators on the same folds, and test their differences."""
-    return cv.compare_estimators(body, context)
+    return operations.COMPARE_ESTIMATORS(body, context)
 
 
 @router.post("/cv/splits")
 def list_splits(body: SplitsRequest, context: AppContext) -> SplitsResponse:
     """The rows of each fold, for cross-validating a model of your own."""
-    return splitting.list_splits(body, context)
+    return operations.LIST_SPLITS(body, context)

@@ -13,13 +13,16 @@ from api_schemas.files import (
     ReadOptions,
 )
 from api_schemas.metrics import MetricsResponse
+from service import operations
 from service.context import Context
 from service.web.endpoint import AppContext, IdempotencyKey, creates, reply
+from service.web.route import Route
 from service.web.upload import TAKES_A_FILE, Upload
 from service.workflows.datasets import catalogue as datasets
-from service.workflows.datasets import files
+from service.workflows.repeats import file_fingerprint, store_once
+from service.workflows.scoring import file_query
 
-router = APIRouter(tags=["files"])
+router = APIRouter(tags=["files"], route_class=Route)
 
 DatasetId = Annotated[str, Path(description="From `POST /datasets`.")]
 Reading = Annotated[ReadOptions, Query()]
@@ -28,11 +31,12 @@ Reading = Annotated[ReadOptions, Query()]
 @router.post("/metrics/file", response_model=MetricsResponse, openapi_extra=TAKES_A_FILE)
 async def score_file(query: Annotated[FileScoring, Query()], file: Upload) -> Response:
     """Score the predictions in a file. Nothing is stored."""
-    return await file.read_with(files.score_file, query)
+    return await file.read_with(partial(file_query.score_file, operations.SCORE.workflow), query)
 
 
 def _store(path: pathlib.Path, options: ReadOptions, context: Context, key: str | None) -> Response:
-    dataset = datasets.create_dataset(path, options, context, key)
+    work = partial(datasets.create_dataset, path, options)
+    dataset = store_once(work, Dataset, key, partial(file_fingerprint, path, options), context)
     return reply(dataset, 201, {"Location": f"/datasets/{dataset.id}"})
 
 

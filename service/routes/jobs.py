@@ -1,56 +1,44 @@
-from typing import Annotated, Any
+from dataclasses import dataclass
+from functools import partial
+from inspect import Signature, signature
+from typing import Annotated, Any, get_type_hints
 
 from fastapi import APIRouter, Path, Query, Response
 
-from api_schemas.cv import CvCompareRequest, CvRequest
 from api_schemas.jobs import Job, JobPage, JobQuery
-from api_schemas.metrics import MetricsRequest
-from api_schemas.models import TrainRequest
+from service.operations import JOBS
 from service.web.endpoint import AppContext, IdempotencyKey, creates, reply
-from service.web.json_route import JsonRoute, quick
+from service.web.openapi import one_of
+from service.web.route import Route, quick
 from service.workflows import jobs
+from service.workflows.repeats import fingerprint, store_once
 
-router = APIRouter(tags=["jobs"], route_class=JsonRoute)
+router = APIRouter(tags=["jobs"], route_class=Route)
 
 JobId = Annotated[str, Path(description="From the answer that accepted the job.")]
 
 
-def _accepted(job: Job) -> Response:
-    return reply(job, 202, {"Location": f"/jobs/{job.id}"})
+@dataclass(frozen=True)
+class _Submit:
+    """The endpoint for one kind of job. Unlike a closure, it can be sent to a worker."""
+
+    kind: str
+
+    def __call__(self, body: Any, context: AppContext, key: IdempotencyKey = None) -> Response:
+        work = partial(jobs.submit, self.kind, body)
+        job = store_once(work, Job, key, partial(fingerprint, body, self.kind), context)
+        return reply(job, 202, {"Location": f"/jobs/{job.id}"})
+
+    @property
+    def __signature__(self) -> Signature:
+        body, *others = signature(self.__call__).parameters.values()
+        return Signature([body.replace(annotation=JOBS[self.kind].request), *others])
 
 
-@router.post("/jobs/cv", **creates(Job, 202))
-@quick("to write")
-def submit_cv(body: CvRequest, context: AppContext, key: IdempotencyKey = None) -> Response:
-    """`POST /cv` as a job. Once accepted, a job survives a crash."""
-    return _accepted(jobs.submit("cv", body, context, key))
-
-
-@router.post("/jobs/cv/compare", **creates(Job, 202))
-@quick("to write")
-def submit_comparison(
-    body: CvCompareRequest, context: AppContext, key: IdempotencyKey = None
-) -> Response:
-    """`POST /cv/compare` as a job."""
-    return _accepted(jobs.submit("cv/compare", body, context, key))
-
-
-@router.post("/jobs/models", **creates(Job, 202))
-@quick("to write")
-def submit_training(
-    body: TrainRequest, context: AppContext, key: IdempotencyKey = None
-) -> Response:
-    """`POST /models` as a job. The model is stored once, together with the result."""
-    return _accepted(jobs.submit("models", body, context, key))
-
-
-@router.post("/jobs/metrics", **creates(Job, 202))
-@quick("to write")
-def submit_scoring(
-    body: MetricsRequest, context: AppContext, key: IdempotencyKey = None
-) -> Response:
-    """`POST /metrics` as a job."""
-    return _accepted(jobs.submit("metrics", body, context, key))
+for _kind, _name, _note in (operation.job for operation in JOBS.values() if operation.job):
+    _about = f"`POST /{_kind}` as a job. {_note}".rstrip()
+    _serve = router.post(f"/jobs/{_kind}", name=_name, description=_about, **creates(Job, 202))
+    _serve(quick("to write")(_Submit(_kind)))
 
 
 @router.get("/jobs")
@@ -65,12 +53,14 @@ def get_job(id: JobId, context: AppContext) -> Job:
     return jobs.get_job(id, context)
 
 
-@router.get("/jobs/{id}/result", response_model=dict[str, Any])
-def get_job_result(id: JobId, context: AppContext) -> Response:
-    """The plain route's answer; 409 until there is one.
+_RESULTS = one_of(get_type_hints(each.workflow)["return"].__name__ for each in JOBS.values())
+_RESULT = f"""The plain route's answer; 409 until there is one.
 
-    By the job's `kind`, it is a `CvResponse`, `CvCompareResponse`, `Model` or `MetricsResponse`.
-    """
+By the job's `kind`, it is a {_RESULTS}."""
+
+
+@router.get("/jobs/{id}/result", response_model=dict[str, Any], description=_RESULT)
+def get_job_result(id: JobId, context: AppContext) -> Response:
     return Response(jobs.get_result(id, context), media_type="application/json")
 
 

@@ -1,34 +1,32 @@
+from collections.abc import Callable
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Path, Query, Response
+from pydantic import BaseModel
 
 from api_schemas.aliases import Alias, AliasDeletion, AliasList, AliasRequest
 from api_schemas.documents import ModelDocument
 from api_schemas.models import Model, ModelPage, ModelQuery, Name, TrainRequest
 from api_schemas.predict import PredictRequest, PredictResponse
+from service import operations
+from service.context import Context
 from service.web.endpoint import (
     AppContext,
     IdempotencyKey,
     PlaceInPool,
+    Ref,
     creates,
     refuse_body,
     refuse_query,
     reply,
 )
-from service.web.json_route import JsonRoute, quick
-from service.workflows.models import aliases, registry, training, transfer
-from service.workflows.models import predict as prediction
+from service.web.route import Route, quick
+from service.workflows.models import aliases, registry, transfer
+from service.workflows.repeats import fingerprint, store_once
 
-router = APIRouter(tags=["models"], route_class=JsonRoute)
+router = APIRouter(tags=["models"], route_class=Route)
 
-Ref = Annotated[
-    str,
-    Path(
-        description="An id, `name` (its newest version), `name:3` or `name@alias`.",
-        examples=["fraud"],
-    ),
-]
 ModelName = Annotated[str, Path(description="The model's name.", examples=["fraud"])]
 AliasName = Annotated[
     Name, Path(description="The alias, spelled as a name is.", examples=["production"])
@@ -36,21 +34,24 @@ AliasName = Annotated[
 _NO_QUERY = [Depends(refuse_query)]
 
 
-def _created(model: Model) -> Response:
+def _store(
+    work: Callable[[Any, Context], Model], body: BaseModel, key: str | None, context: Context
+) -> Response:
+    model = store_once(partial(work, body), Model, key, partial(fingerprint, body), context)
     return reply(model, 201, {"Location": f"/models/{model.id}"})
 
 
 @router.post("/models", **creates(Model))
 def train_model(body: TrainRequest, context: AppContext, key: IdempotencyKey = None) -> Response:
     """Train a model and store it. Once answered, it survives a crash."""
-    return _created(training.train_model(body, context, key))
+    return _store(operations.TRAIN, body, key, context)
 
 
 @router.post("/predict")
 @quick("to read")
 def predict(body: PredictRequest, context: AppContext) -> PredictResponse:
     """Classify rows with a stored model."""
-    return prediction.predict(body, context)
+    return operations.PREDICT(body, context)
 
 
 @router.get("/models")
@@ -98,7 +99,7 @@ async def export_model(ref: Ref, in_worker: PlaceInPool) -> Response:
 @router.post("/models/import", **creates(Model))
 def import_model(body: ModelDocument, context: AppContext, key: IdempotencyKey = None) -> Response:
     """Store an exported model, as the next version of the document's `name`."""
-    return _created(transfer.import_model(body, context, key))
+    return _store(transfer.import_model, body, key, context)
 
 
 @router.get("/models/{ref}", dependencies=_NO_QUERY)

@@ -6,7 +6,9 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import FileResponse, JSONResponse
 
-router = APIRouter(include_in_schema=False)
+from service.web.route import Route
+
+router = APIRouter(include_in_schema=False, route_class=Route)
 
 _OURS, _SWAGGER = files("service.reports"), files("fastapi_swagger.resources")
 _ASSETS = {

@@ -7,8 +7,9 @@ from api_schemas.operations import Status
 from service.errors import UnavailableError
 from service.telemetry import exposition
 from service.web.endpoint import AppContext
+from service.web.route import Route
 
-router = APIRouter(tags=["operations"])
+router = APIRouter(tags=["operations"], route_class=Route)
 
 
 @router.head("/health", include_in_schema=False)

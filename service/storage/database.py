@@ -1,6 +1,6 @@
 """The database: opened, migrated, and written one transaction at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,6 +10,11 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from service.errors import UnavailableError
 from service.storage.engines import Backend, Postgres, Sqlite
+
+# Stores something in the given transaction, and returns the answer as JSON.
+Write = Callable[[Connection], str]
+# Runs a write and commits it, with whatever must be stored beside it.
+Commit = Callable[[Write], str]
 
 
 class Database:

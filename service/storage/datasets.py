@@ -10,8 +10,7 @@ from time import time
 from sqlalchemy import Connection, delete, insert, select
 
 from service.errors import NotFoundError, UnavailableError
-from service.storage.database import Database
-from service.storage.idempotency import Attempt, recall, write_once
+from service.storage.database import Commit, Database
 from service.storage.paging import newest_first
 from service.storage.schema import datasets
 from service.wording import show
@@ -47,9 +46,9 @@ class DatasetStore:
         dataset_id: str,
         description: str,
         write: Callable[[BytesIO], None],
-        key: tuple[str, str] | None,
+        commit: Commit,
     ) -> str:
-        """Returns `description`; or the first one, if `key` was answered in the meantime."""
+        """Returns `description`; or the first answer, if `commit` finds this a repeat."""
 
         path, listed = self._path(dataset_id), False
 
@@ -70,7 +69,7 @@ class DatasetStore:
             _sync(partial)
             partial.replace(path)
             _sync(self._folder)
-            return write_once(self._database, None if key is None else Attempt(*key), record)
+            return commit(record)
         except OSError as error:
             detail = (
                 f"The dataset could not be written: {error.strerror}. Check SCOREFOLD_DATA_DIR."
@@ -87,9 +86,6 @@ class DatasetStore:
             with suppress(FileNotFoundError):
                 if time() - partial.stat().st_mtime > _SURELY_ABANDONED_SECONDS:
                     partial.unlink()
-
-    def first_answer(self, key: tuple[str, str]) -> str | None:
-        return recall(self._database, Attempt(*key))
 
     def get(self, dataset_id: str) -> tuple[str, Path]:
         with self._database.reading() as connection:

@@ -1,13 +1,12 @@
 """Answers kept under the caller's key, so that a repeated request creates nothing."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, delete, insert, select
 
 from service.errors import ConflictError
-from service.storage.database import Database
+from service.storage.database import Database, Write
 from service.storage.schema import idempotency_keys as keys
 from service.wording import show
 
@@ -41,9 +40,7 @@ def recall(database: Database, attempt: Attempt) -> str | None:
         return _first_answer(connection, attempt, database.now(connection))
 
 
-def write_once(
-    database: Database, attempt: Attempt | None, write: Callable[[Connection], str]
-) -> str:
+def write_once(database: Database, attempt: Attempt | None, write: Write) -> str:
     """The answer of `write`, committed with the key; or that of a repeat that came in first."""
     with database.writing() as connection:
         now = database.now(connection)

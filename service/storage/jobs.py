@@ -12,7 +12,6 @@ from service.errors import NotFoundError, UnavailableError
 from service.settings import Settings
 from service.storage.columns import AnyRow, AnySelect
 from service.storage.database import Database
-from service.storage.idempotency import Attempt, write_once
 from service.storage.paging import newest_first
 from service.storage.schema import job_documents, jobs
 from service.wording import show
@@ -54,24 +53,16 @@ class JobStore:
             raise NotFoundError("job_not_found", detail)
         return row
 
-    def add(
-        self,
-        kind: str,
-        request: str,
-        answer: Callable[[JobRecord], str],
-        key: tuple[str, str] | None,
+    def insert(
+        self, kind: str, request: str, answer: Callable[[JobRecord], str], connection: Connection
     ) -> str:
-        """Queues a job and returns its `answer`; or the first one, if `key` has been answered."""
-
-        def write(connection: Connection) -> str:
-            self._check_room(connection)
-            now = self._database.now(connection)
-            record = JobRecord(uuid4().hex, kind, "queued", 0.0, 0, None, now, None, None, None)
-            connection.execute(insert(jobs).values(**vars(record), claimable_at=now))
-            connection.execute(insert(job_documents).values(id=record.id, request=request))
-            return answer(record)
-
-        return write_once(self._database, None if key is None else Attempt(*key), write)
+        """Queues a job in the caller's transaction, and returns its `answer`."""
+        self._check_room(connection)
+        now = self._database.now(connection)
+        record = JobRecord(uuid4().hex, kind, "queued", 0.0, 0, None, now, None, None, None)
+        connection.execute(insert(jobs).values(**vars(record), claimable_at=now))
+        connection.execute(insert(job_documents).values(id=record.id, request=request))
+        return answer(record)
 
     def _check_room(self, connection: Connection) -> None:
         waiting = select(func.count()).where(

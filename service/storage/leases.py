@@ -1,6 +1,5 @@
 """Jobs as their runners see them. Only a job's present holder can change it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import uuid4
@@ -9,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, select, update
 
 from service.settings import Settings
 from service.storage.columns import AnyRow
-from service.storage.database import Database
+from service.storage.database import Database, Write
 from service.storage.jobs import JobStore
 from service.storage.schema import job_documents, jobs
 
@@ -90,11 +89,14 @@ class Leases:
             }
             connection.execute(update(jobs).where(_held(lease)).values(queued))
 
-    def succeed(self, lease: Lease, write: Callable[[Connection], str]) -> None:
+    def succeed(self, lease: Lease, write: Write) -> str | None:
         """`write` stores whatever the job made, and returns its result. Both commit, or neither."""
         with self._database.writing() as connection:
-            if connection.scalar(select(jobs.c.id).where(_held(lease))):
-                self._jobs.finish(connection, lease.job_id, "succeeded", result=write(connection))
+            if not connection.scalar(select(jobs.c.id).where(_held(lease))):
+                return None
+            result = write(connection)
+            self._jobs.finish(connection, lease.job_id, "succeeded", result=result)
+            return result
 
     def fail(self, lease: Lease, error: str) -> None:
         with self._database.writing() as connection:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 from uuid import uuid4
 
@@ -14,7 +14,6 @@ from service.errors import ConflictError, NotFoundError
 from service.storage.aliases import AliasStore, is_alias
 from service.storage.columns import AnyRow, AnySelect
 from service.storage.database import Database
-from service.storage.idempotency import Attempt, recall, write_once
 from service.storage.paging import newest_first
 from service.storage.schema import aliases, model_names, models
 from service.wording import show, show_some
@@ -91,6 +90,7 @@ def insert_model(
     parameters: str,
     answer: Callable[[ModelRecord], str],
 ) -> str:
+    """Stores a name's next version in the caller's transaction, and returns its `answer`."""
     version = 1 if name is None else _next_version(connection, name)
     now = datetime.now(UTC)
     record = ModelRecord(uuid4().hex, name, version, now, tags, format_version, summary)
@@ -102,36 +102,6 @@ class ModelStore:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.aliases = AliasStore(database)
-
-    def add(
-        self,
-        *,
-        name: str | None,
-        tags: dict[str, str],
-        format_version: int,
-        summary: str,
-        parameters: str,
-        answer: Callable[[ModelRecord], str],
-        key: tuple[str, str] | None = None,
-    ) -> str:
-        """Stores a name's next version, and returns its `answer`.
-
-        `key` is an idempotency key and its request's fingerprint. If that has been answered in
-        the meantime, nothing is stored, and the first answer is returned.
-        """
-        write = partial(
-            insert_model,
-            name=name,
-            tags=tags,
-            format_version=format_version,
-            summary=summary,
-            parameters=parameters,
-            answer=answer,
-        )
-        return write_once(self.database, None if key is None else Attempt(*key), write)
-
-    def first_answer(self, key: tuple[str, str]) -> str | None:
-        return recall(self.database, Attempt(*key))
 
     def resolve(self, ref: str) -> str:
         """The id that `ref` means now."""

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from service.deferred import pl
 
 Integers = NDArray[np.integer[Any]]
+# Also has the types of all values, since 1, 1.0 and true are one distinct value.
+Factorised = tuple[list[Any], Integers, frozenset[type]]
 
 # Up to this many rows, a dictionary is quicker than the calls that set up an array.
 _FEW_ROWS = 500
@@ -21,11 +23,8 @@ _FEW_ROWS = 500
 _CHUNK_ROWS = 2**15
 
 
-def factorise_list(values: Sequence[Any]) -> tuple[list[Any], Integers, frozenset[type]]:
-    """Also gives the types of all values, since 1, 1.0 and true are one distinct value.
-
-    Raises TypeError if a value is a list or an object.
-    """
+def factorise_list(values: Sequence[Any]) -> Factorised:
+    """Raises TypeError if a value is a list or an object."""
     if len(values) > _FEW_ROWS and (integers := _only_integers(values)) is not None:
         return *factorise_integers(integers), frozenset({int})
     if len(values) > _CHUNK_ROWS and (strings := _only_strings(values)) is not None:

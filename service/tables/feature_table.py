@@ -1,20 +1,17 @@
-"""`X`, `records` or a file as named columns of cells."""
+"""A table of features as named columns of cells, and how `X` and `records` become one."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, count
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from api_schemas.tables import FeatureRows
 from service.compute.arrays import Floats
 from service.errors import InvalidInputError, invalid, no_effect
 from service.limits import Limits
 from service.tables.feature_schema import Schema
-from service.tables.files.features import name_for_model, read_cells
-from service.tables.files.source import FileColumns
 from service.tables.numbers import (
     NUMBER_TYPES,
     check_not_empty,
@@ -30,7 +27,7 @@ NUMERIC_TYPES = NUMBER_TYPES | _NULL
 _CELL_TYPES = NUMERIC_TYPES | CATEGORY_TYPES
 
 
-class Column(NamedTuple):
+class Feature(NamedTuple):
     """One feature's cells as sent. `key` finds the cell within a row."""
 
     field: str
@@ -50,23 +47,23 @@ class Table:
 
     field: str
     n_rows: int
-    columns: Mapping[str, Column]
+    columns: Mapping[str, Feature]
     is_named: bool
     numbers: Floats | None = None
 
 
 @dataclass(frozen=True)
-class _RowCells(Mapping[str, Column]):
+class _RowCells(Mapping[str, Feature]):
     """Cells row after row. A column is cut out only when asked for, as that is slow."""
 
     field: str
     places: Mapping[str, int]
     cells: list[Any]
 
-    def __getitem__(self, name: str) -> Column:
+    def __getitem__(self, name: str) -> Feature:
         place = self.places[name]
         key = place if self.field == "X" else name
-        return _column(self.field, key, name, self.cells[place :: len(self.places)])
+        return to_feature(self.field, key, name, self.cells[place :: len(self.places)])
 
     def __contains__(self, name: object) -> bool:
         return name in self.places
@@ -78,31 +75,35 @@ class _RowCells(Mapping[str, Column]):
         return len(self.places)
 
 
-def read_table(request: FeatureRows, limits: Limits, model: Schema | None = None) -> Table:
-    """`model` is the schema that the table is to be matched to, if any."""
-    rows: object = request.X
-    if isinstance(rows, FileColumns):
-        return _read_file(rows, getattr(request, "categorical", None) or [], model, limits)
-    if request.X is not None and request.records is not None:
-        raise invalid("conflicting_fields", ("records",), "cannot go with `X`. Send one of them.")
-    if request.records is not None:
-        if request.feature_names is not None:
+def read_table(
+    X: list[Any] | None,
+    names: list[str] | None,
+    records: list[Any] | None,
+    limits: Limits,
+    _model: Schema | None,
+) -> Table:
+    if X is not None and records is not None:
+        raise invalid(
+            "conflicting_fields", ("records",), "cannot go with `X`.", "Send one of them."
+        )
+    if records is not None:
+        if names is not None:
             raise no_effect(("feature_names",), "beside `records`, whose keys are the names")
-        return _read_records(request.records, limits)
-    if request.X is None:
+        return _read_records(records, limits)
+    if X is None:
         raise invalid("missing_field", ("X",), "is needed, or else `records`.")
-    return _read_rows(request.X, request.feature_names, limits)
+    return _read_rows(X, names, limits)
 
 
-def _check_size(field: str, rows: int, width: int, limits: Limits) -> None:
+def check_size(field: str, rows: int, width: int, limits: Limits) -> None:
     if width == 0:
         raise invalid("empty_input", (field,), "has no columns. Send at least one feature.")
     limits.check("max_features", width, "features", (field,))
     limits.check("max_cells", rows * width, "cells (rows x features)", (field,))
 
 
-def _column(field: str, key: str | int, name: str, cells: Sequence[Any]) -> Column:
-    column = Column(field, key, name, cells, frozenset(map(type, cells)))
+def to_feature(field: str, key: str | int, name: str, cells: Sequence[Any]) -> Feature:
+    column = Feature(field, key, name, cells, frozenset(map(type, cells)))
     if not column.types <= _CELL_TYPES:
         mend = ". Send a number, a string, a boolean or null."
         raise column.refuse("invalid_cell", first_outside(cells, _CELL_TYPES), mend)
@@ -111,7 +112,7 @@ def _column(field: str, key: str | int, name: str, cells: Sequence[Any]) -> Colu
 
 def _read_rows(rows: list[Any], names: list[str] | None, limits: Limits) -> Table:
     width = row_width("X", rows)
-    _check_size("X", len(rows), width, limits)
+    check_size("X", len(rows), width, limits)
     if names is not None and len(names) != width:
         raise invalid(
             "length_mismatch",
@@ -150,28 +151,9 @@ def _read_records(records: list[Any], limits: Limits) -> Table:
         mend = "Send each record as an object; lists go in `X`."
         raise invalid("not_a_row", ("records", row), f"is {show(records[row])}. {mend}")
     names = dict.fromkeys(chain.from_iterable(records))
-    _check_size("records", len(records), len(names), limits)
+    check_size("records", len(records), len(names), limits)
     cells = list(chain.from_iterable(map(record.get, names) for record in records))
     return _to_table(_RowCells("records", places_of(names), cells), is_named=True)
-
-
-def _read_file(
-    table: FileColumns, categorical: list[str], model: Schema | None, limits: Limits
-) -> Table:
-    _check_size("X", len(table), len(table.columns), limits)
-    if model is None:
-        found = {column.name: column for column in table.columns}
-        categories: dict[str, Any] = dict.fromkeys(categorical, ())
-    else:
-        found, categories = name_for_model(table, model.names), model.categories
-    wanted, columns = set(found if model is None else model.names), {}
-    for name, column in found.items():
-        cells = read_cells(column, categories.get(name)) if name in wanted else []
-        if isinstance(cells, np.ndarray):
-            columns[name] = Column("X", column.name, name, cast(Any, cells), NUMBER_TYPES)
-        else:
-            columns[name] = _column("X", column.name, name, cells)
-    return Table("X", len(table), columns, is_named=True)
 
 
 def match_columns(table: Table, names: list[str]) -> Table:

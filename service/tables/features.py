@@ -16,7 +16,7 @@ from service.tables.feature_schema import Schema
 from service.tables.feature_table import (
     CATEGORY_TYPES,
     NUMERIC_TYPES,
-    Column,
+    Feature,
     Table,
     match_columns,
     places_of,
@@ -55,7 +55,7 @@ def _read_numeric(table: Table, names: list[str], mend: str) -> Floats:
     return values
 
 
-def _check_exact(column: Column) -> None:
+def _check_exact(column: Feature) -> None:
     for value in dict.fromkeys(column.cells) if float in column.types else ():
         if isinstance(value, float) and abs(value) >= _INEXACT_FROM:
             mend = ", too large to be exact. Send such categories as strings."
@@ -72,7 +72,7 @@ def _holds_categories(table: Table, name: str) -> bool:
     return bool(types & CATEGORY_TYPES) and not types & NUMBER_TYPES
 
 
-def _learn_categories(column: Column, rows: Ints) -> tuple[dict[Any, int], Ints]:
+def _learn_categories(column: Feature, rows: Ints) -> tuple[dict[Any, int], Ints]:
     """Each category's code, in order of appearance, and the codes of `rows`."""
     _check_exact(column)
     cells = column.cells

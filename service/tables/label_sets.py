@@ -11,13 +11,12 @@ import numpy as np
 
 from service.compute.arrays import Ints
 from service.deferred import sparse
-from service.errors import InvalidInputError, invalid
+from service.errors import InvalidInputError, invalid, moved
 from service.limits import Limits
-from service.tables.files.source import FileColumn
 from service.tables.labels import Classes, LabelColumn, find_classes, read_labels
+from service.tables.lists import ListColumn
 from service.tables.numbers import check_rows_are_lists
 from service.tables.sampling import Sampling
-from service.wording import API
 
 
 @contextmanager
@@ -30,8 +29,7 @@ def _located_by_row(starts: dict[str, Ints]) -> Iterator[None]:
             raise
         field, flat = str(error.loc[0]), int(error.loc[1])
         row = int(starts[field].searchsorted(flat, "right")) - 1
-        message = error.detail.removeprefix(f"{API.location(error.loc)}: ")
-        raise invalid(error.code, (field, row, flat - int(starts[field][row])), message) from None
+        raise moved(error, (field, row, flat - int(starts[field][row]))) from None
 
 
 def read_label_sets(
@@ -39,15 +37,12 @@ def read_label_sets(
 ) -> tuple[Classes, list[sparse.csr_array]]:
     """The labels, and a matrix (counted rows, labels) for each field."""
     starts = {}
-    fields = {
-        f: rows.cells() if isinstance(rows, FileColumn) else rows for f, rows in fields.items()
-    }
     for field, rows in fields.items():
         check_rows_are_lists(field, rows)
         starts[field] = np.append(0, np.fromiter(map(len, rows), np.intp, len(rows)).cumsum())
     with _located_by_row(starts):
         columns = {
-            field: read_labels(field, list(chain.from_iterable(rows)))
+            field: read_labels(field, ListColumn(list(chain.from_iterable(rows))))
             for field, rows in fields.items()
             if starts[field][-1]
         }

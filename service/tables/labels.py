@@ -8,10 +8,11 @@ import numpy as np
 from service.compute.arrays import Bools, Ints
 from service.errors import InvalidInputError, invalid
 from service.limits import Limits
-from service.tables.distinct import Integers, factorise_list
-from service.tables.files.source import FileColumn
+from service.tables.columns import Column
+from service.tables.distinct import Integers
+from service.tables.lists import ListColumn
 from service.tables.numbers import LARGEST_EXACT_INTEGER, check_not_empty, first_outside
-from service.wording import Location, show, show_some
+from service.wording import Location, Text, Words, show, show_some
 
 Label = str | int | bool
 
@@ -47,41 +48,34 @@ class LabelColumn:
 
 
 def read_labels(
-    field: str, given: list[Any] | FileColumn, *, is_scalar: bool = False, parent: Location = ()
+    field: str, given: Column, *, is_scalar: bool = False, parent: Location = ()
 ) -> LabelColumn:
     """`parent` is where the field lies, for errors found later; these ones leave it out."""
     check_not_empty(field, given)
-    # A file's column is checked by its distinct values; `codes` leads from those to each row.
-    if isinstance(given, FileColumn):
-        values, codes = given.factorise()
-        distinct, types = values, frozenset(map(type, values))
-    else:
-        values = given
-        try:
-            distinct, codes, types = factorise_list(values)
-        except TypeError:
-            types = frozenset(map(type, values))
+    try:
+        distinct, codes, types = given.factorise()
+    except TypeError:
+        types = frozenset(map(type, given.cells()))
 
-    def refuse(code: str, index: int, message: str) -> InvalidInputError:
-        row = index if values is given else int((codes == index).argmax())
+    def refuse(code: str, row: int, fault: str, remedy: Text) -> InvalidInputError:
         loc: Location = (field,) if is_scalar else (field, row)
-        return invalid(code, loc, f"is {show(values[index])}{message}")
+        return invalid(code, loc, f"is {given.quote(row)}{fault}.", remedy)
 
     if not types <= _KINDS.keys():
-        index = first_outside(values, _KINDS)
-        raise refuse("invalid_label", index, ". Send a string, an integer or a boolean.")
+        row = first_outside(given.cells(), _KINDS)
+        raise refuse("invalid_label", row, "", "Send a string, an integer or a boolean.")
     if str in types and len(types) > 1:
-        index = first_outside(values, {str} if isinstance(values[0], str) else types - {str})
-        kinds = f", {_KINDS[type(values[index])]}, but {field}[0] is {_KINDS[type(values[0])]}"
-        raise refuse("mixed_label_types", index, f"{kinds}. Send all labels in one type.")
-
+        values = given.cells()
+        row = first_outside(values, {str} if isinstance(values[0], str) else types - {str})
+        kinds = f", {_KINDS[type(values[row])]}, but {field}[0] is {_KINDS[type(values[0])]}"
+        raise refuse("mixed_label_types", row, kinds, "Send all labels in one type.")
     for value in distinct if float in types else ():
         if isinstance(value, float) and not value.is_integer():
-            mend = ", a fraction. Send a string, an integer or a boolean; scores go in `y_score`."
-            raise refuse("invalid_label", values.index(value), mend)
+            remedy: Text = Words("Send a string, an integer or a boolean; scores go in {y_score}.")
+            raise refuse("invalid_label", given.cells().index(value), ", a fraction", remedy)
         if isinstance(value, float) and abs(value) > LARGEST_EXACT_INTEGER:
-            mend = ", too large to be exact. Send such labels as strings."
-            raise refuse("invalid_label", values.index(value), mend)
+            fault, remedy = ", too large to be exact", "Send such labels as strings."
+            raise refuse("invalid_label", given.cells().index(value), fault, remedy)
     if float in types or len(types) > 1:
         distinct = [int(label) for label in distinct]
     return LabelColumn(field, distinct, codes, types, is_scalar, parent)
@@ -122,10 +116,10 @@ def find_classes(
     rows: Bools | None = None,
 ) -> Classes:
     """The classes of `columns`, counting only `rows` if given."""
-    declared = None if labels is None else read_labels("labels", labels)
+    declared = None if labels is None else read_labels("labels", ListColumn(labels))
     named = None
     if positive_label is not None:
-        named = read_labels("positive_label", [positive_label], is_scalar=True)
+        named = read_labels("positive_label", ListColumn([positive_label]), is_scalar=True)
     given = columns if declared is None else [*columns, declared]
     _check_one_type(given if named is None else [*given, named])
     for column in given:

@@ -9,7 +9,6 @@ import numpy as np
 
 from service.compute.arrays import Bools, Floats, Ints
 from service.errors import invalid
-from service.tables.files.source import FileColumn, FileColumns
 from service.wording import Location, show
 
 NUMBER_TYPES = frozenset({int, float})
@@ -58,17 +57,15 @@ def _to_floats(values: list[Any], shape: tuple[int, ...], loc: Location) -> Floa
         raise invalid(
             "not_a_number", (*loc, *position), f"is {show(values[index])}. Send a number."
         )
-    return _finite(np.array(values, dtype=np.float64).reshape(shape), loc)
+    return finite(np.array(values, dtype=np.float64).reshape(shape), loc)
 
 
-def _finite(numbers: Floats, loc: Location) -> Floats:
+def finite(numbers: Floats, loc: Location) -> Floats:
     refuse_where(~np.isfinite(numbers), numbers, loc, "not_a_number", "Send a finite number.")
     return numbers
 
 
-def read_numbers(loc: Location, values: list[Any] | FileColumn) -> Floats:
-    if isinstance(values, FileColumn):
-        return _finite(values.numbers(loc), loc)
+def read_numbers(loc: Location, values: list[Any]) -> Floats:
     return _to_floats(values, (len(values),), loc)
 
 
@@ -102,10 +99,7 @@ def row_width(field: str, rows: list[Any]) -> int:
     return width
 
 
-def read_matrix(field: str, rows: list[Any] | FileColumns) -> Floats:
-    if isinstance(rows, FileColumns):
-        columns = [column.numbers((field,), place) for place, column in enumerate(rows.columns)]
-        return _finite(np.column_stack(columns), (field,))
+def read_matrix(field: str, rows: list[Any]) -> Floats:
     shape = (len(rows), row_width(field, rows))
     return _to_floats(list(chain.from_iterable(rows)), shape, (field,))
 
@@ -117,12 +111,3 @@ def check_amounts(field: str, amounts: Floats) -> None:
     refuse_where(extreme, amounts, (field,), "out_of_range", "Rescale to within 1e-100..1e100.")
     if not amounts.any():
         raise invalid("empty_input", (field,), "is all zero, which leaves no row to work on.")
-
-
-def read_weights(values: list[Any] | None, rows: int, reference: str) -> Floats | None:
-    if values is None:
-        return None
-    check_length(("sample_weight",), values, rows, reference)
-    weights = read_numbers(("sample_weight",), values)
-    check_amounts("sample_weight", weights)
-    return weights

@@ -1,7 +1,5 @@
 """A scoring request's columns to encoded predictions."""
 
-from collections.abc import Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import takewhile
 from math import nan
@@ -9,26 +7,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from api_schemas.assessment import SampledRows
 from api_schemas.base import Notice
 from api_schemas.metrics import ClassOptions, MetricsRequest, ModelOutputs
 from service.compute.arrays import Floats, Ints
 from service.compute.metrics.rows import Predictions, focus_class
-from service.errors import invalid, no_effect, within
+from service.errors import invalid, no_effect, required, within
 from service.limits import Limits
-from service.tables.files.source import FileColumns, plain_name
+from service.tables.columns import Columns, Outputs
+from service.tables.files.source import plain_name
 from service.tables.labels import Classes, LabelColumn, find_classes, read_labels
 from service.tables.numbers import (
     LARGEST_EXACT_INTEGER,
-    NUMBER_TYPES,
     check_amounts,
     check_length,
     read_matrix,
-    read_numbers,
     refuse_where,
 )
 from service.tables.sampling import Sampling, read_sampling
-from service.wording import show_some
+from service.wording import Location, show_some
 
 DEFAULT_THRESHOLD = 0.5
 # How far a row of probabilities may be from summing to 1: silently, and at all.
@@ -53,13 +49,12 @@ class PredictionTable:
     warnings: tuple[Notice, ...] = ()
 
 
-def read_request(request: MetricsRequest, limits: Limits) -> PredictionTable:
+def read_request(request: MetricsRequest, columns: Columns, limits: Limits) -> PredictionTable:
     if request.confusion_matrix is not None:
         return _read_confusion_matrix(request, limits)
-    if request.y_true is None:
+    if columns.truth is None:
         raise invalid("missing_field", ("y_true",), "is needed, or else a `confusion_matrix`.")
-    outputs = {(): request}
-    return read_predictions(request.y_true, request, request, outputs, limits, request.top_k)[0]
+    return read_predictions(columns, request, limits, request.top_k)[0]
 
 
 def _read_confusion_matrix(request: MetricsRequest, limits: Limits) -> PredictionTable:
@@ -98,32 +93,31 @@ def _to_rows(classes: Classes, options: ClassOptions, **columns: Any) -> Predict
 
 
 def read_predictions(
-    y_true: list[Any],
-    options: ClassOptions,
-    sampled: SampledRows,
-    outputs: Mapping[Any, ModelOutputs],
-    limits: Limits,
-    top_k: int | None = None,
+    columns: Columns, options: ClassOptions, limits: Limits, top_k: int | None = None
 ) -> list[PredictionTable]:
-    """A table for each of `outputs`, keyed by its place in the request. All share their classes."""
+    """A table for each candidate, or else for the one model. All share their classes."""
+    y_true = required(columns.truth, "y_true")
+    outputs: dict[Location, Outputs] = {(): columns.outputs}
+    if columns.candidates is not None:
+        outputs = {("candidates", index): each for index, each in enumerate(columns.candidates)}
     scored = any(given.y_score is not None for given in outputs.values())
     limits.check_rows(len(y_true), _CELLS_A_SCORED_ROW if scored else _CELLS_A_ROW)
     truth, predicted = read_labels("y_true", y_true), {}
     for place, given in outputs.items():
-        with within(place) if place else nullcontext():
+        with within(place):
             _check_fields_fit_together(given)
             for field in _OUTPUT_COLUMNS:
                 if (values := getattr(given, field)) is not None:
                     check_length((field,), values, len(y_true), "y_true")
             if given.y_pred is not None:
                 predicted[place] = read_labels("y_pred", given.y_pred, parent=place)
-    sampling = read_sampling(sampled, len(y_true))
+    sampling = read_sampling(columns, len(y_true))
 
     # Columns of y_proba belong to classes by position, so there every row names a class.
     has_columns = any(given.y_proba is not None for given in outputs.values())
     naming = None if has_columns else sampling.counted
-    columns = [truth, *predicted.values()]
-    classes = find_classes(columns, options.labels, options.positive_label, limits, naming)
+    labelled = [truth, *predicted.values()]
+    classes = find_classes(labelled, options.labels, options.positive_label, limits, naming)
     if top_k is not None and not has_columns:
         raise no_effect(("top_k",), "without `y_proba`")
     if top_k is not None and top_k > len(classes):
@@ -132,7 +126,7 @@ def read_predictions(
 
     true, tables = sampling.keep(classes.encode(truth)), []
     for place, given in outputs.items():
-        with within(place, _OUTPUT_FIELDS) if place else nullcontext():
+        with within(place, _OUTPUT_FIELDS):
             read = _read_outputs(given, predicted.get(place), classes, sampling)
         rows = _to_rows(
             classes,
@@ -152,7 +146,7 @@ def read_predictions(
     return tables
 
 
-class _Outputs(NamedTuple):
+class _Encoded(NamedTuple):
     predicted: Ints | None
     ranking: Floats | None
     probabilities: Floats | None
@@ -161,40 +155,32 @@ class _Outputs(NamedTuple):
 
 
 def _read_outputs(
-    given: ModelOutputs, labels: LabelColumn | None, classes: Classes, sampling: Sampling
-) -> _Outputs:
+    given: Outputs, labels: LabelColumn | None, classes: Classes, sampling: Sampling
+) -> _Encoded:
     keep = sampling.keep
     ranking = probabilities = threshold = None
     warnings: tuple[Notice, ...] = ()
     if given.y_score is not None:
-        ranking = keep(read_numbers(("y_score",), given.y_score))
+        ranking = keep(given.y_score.numbers(("y_score",)))
         probabilities = _as_probabilities(ranking, _positive_of_two(classes))
     elif given.y_proba is not None:
-        sent = read_matrix("y_proba", given.y_proba)
+        sent = given.y_proba.numbers(("y_proba",))
         warnings = _check_probabilities(sent, classes)
-        columns: object = given.y_proba
-        if isinstance(columns, FileColumns):
-            _check_column_order([column.name for column in columns.columns], classes)
+        _check_column_order(given.y_proba.names, classes)
         probabilities, focus = keep(sent), focus_class(len(classes), classes.positive)
         ranking = probabilities if focus is None else probabilities[:, focus]
     if labels is None:
         predicted, threshold = _decide(ranking, probabilities, classes, given.threshold)
     else:
         predicted = keep(classes.encode(labels))
-    return _Outputs(predicted, ranking, probabilities, threshold, warnings)
+    return _Encoded(predicted, ranking, probabilities, threshold, warnings)
 
 
-def _check_fields_fit_together(request: ModelOutputs) -> None:
+def _check_fields_fit_together(request: Outputs) -> None:
     if request.y_pred is None and request.y_score is None and request.y_proba is None:
         raise invalid("missing_field", ("y_pred",), "is needed, or else `y_score` or `y_proba`.")
     if request.y_score is not None and request.y_proba is not None:
         raise invalid("conflicting_fields", ("y_score",), "cannot go with `y_proba`. Send one.")
-    if isinstance(request.y_score, list) and list in map(type, request.y_score[:1]):
-        mend = "is a list. Send a number, or send rows of probabilities as `y_proba`."
-        raise invalid("not_a_number", ("y_score", 0), mend)
-    if isinstance(request.y_proba, list) and NUMBER_TYPES & set(map(type, request.y_proba[:1])):
-        mend = "is a number. Send each row as a list, or send one number a row as `y_score`."
-        raise invalid("not_a_row", ("y_proba", 0), mend)
     if request.threshold is not None and request.y_pred is not None:
         raise no_effect(("threshold",), "beside `y_pred`, which already decides each row")
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from api_schemas.assessment import SampledRows
 from service.compute.arrays import Bools, Floats, Ints
+from service.tables.columns import Column, Columns
 from service.tables.labels import read_labels
-from service.tables.numbers import check_length, read_weights
+from service.tables.numbers import check_amounts, check_length
 
 
 @dataclass(frozen=True)
@@ -22,13 +22,20 @@ class Sampling:
         return column if self.counted is None else column[self.counted]
 
 
-def read_sampling(request: SampledRows, n: int) -> Sampling:
-    if request.sample_weight is None and request.groups is None:
-        return Sampling(n)
-    weights = read_weights(request.sample_weight, n, "y_true")
+def read_weights(values: Column | None, rows: int, reference: str) -> Floats | None:
+    if values is None:
+        return None
+    check_length(("sample_weight",), values, rows, reference)
+    weights = values.numbers(("sample_weight",))
+    check_amounts("sample_weight", weights)
+    return weights
+
+
+def read_sampling(columns: Columns, n: int) -> Sampling:
+    weights = read_weights(columns.sample_weight, n, "y_true")
     sent = Sampling(n, None if weights is None or weights.all() else weights > 0)
     groups = None
-    if request.groups is not None:
-        check_length(("groups",), request.groups, n, "y_true")
-        groups = sent.keep(read_labels("groups", request.groups).sorted_codes())
+    if columns.groups is not None:
+        check_length(("groups",), columns.groups, n, "y_true")
+        groups = sent.keep(read_labels("groups", columns.groups).sorted_codes())
     return Sampling(n, sent.counted, None if weights is None else sent.keep(weights), groups)

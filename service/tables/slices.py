@@ -1,5 +1,6 @@
 """A request's `slices` and `cross_slices` to sets of rows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import compress, repeat
 from operator import is_
@@ -7,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from api_schemas.assessment import AssessedRows
 from service.compute.arrays import Ints
 from service.errors import invalid, within
 from service.limits import Limits
-from service.tables.files.source import FileColumn
+from service.tables.columns import Column
 from service.tables.labels import read_labels
+from service.tables.lists import ListColumn
 from service.tables.numbers import check_length
 from service.tables.sampling import Sampling
 from service.wording import show, show_some
@@ -35,8 +36,9 @@ class Slicing:
         return np.split(order, np.bincount(self.codes).cumsum()[:-1])
 
 
-def read_slicings(request: AssessedRows, sampling: Sampling, limits: Limits) -> dict[str, Slicing]:
-    columns, crosses = request.slices or {}, request.cross_slices or []
+def read_slicings(
+    columns: Mapping[str, Column], crosses: list[list[str]], sampling: Sampling, limits: Limits
+) -> dict[str, Slicing]:
     limits.check("max_slices", len(columns), "slicings", ("slices",))
     cells = (len(columns) + sum(map(len, crosses))) * sampling.n_sent
     limits.check("max_cells", cells, "cells (slicings x rows)", ("slices",))
@@ -52,7 +54,7 @@ def read_slicings(request: AssessedRows, sampling: Sampling, limits: Limits) -> 
             message = f"has the name {show(name)}. Use 1 to {_LONGEST_TEXT} characters."
             raise invalid("invalid_field", ("slices",), message)
         with within(("slices",)):
-            slicing = _read_column(name, values, sampling)
+            slicing = _read_column(name, values.cells(), sampling)
         add(name, slicing, "slices")
     for index, names in enumerate(crosses):
         loc, name = ("cross_slices", index), " x ".join(names)
@@ -69,11 +71,7 @@ def read_slicings(request: AssessedRows, sampling: Sampling, limits: Limits) -> 
     return slicings
 
 
-def _read_column(name: str, values: Any, sampling: Sampling) -> Slicing:
-    if isinstance(values, FileColumn):
-        values = values.cells()
-    if not isinstance(values, list):
-        raise invalid("invalid_field", (name,), f"is {show(values)}. Send a list, one value a row.")
+def _read_column(name: str, values: list[Any], sampling: Sampling) -> Slicing:
     check_length((name,), values, sampling.n_sent, "y_true")
     missing = np.zeros(len(values), dtype=bool)
     if None in values:
@@ -85,7 +83,7 @@ def _read_column(name: str, values: Any, sampling: Sampling) -> Slicing:
         # Nulls are read as another value, so that an error still names the caller's index.
         stand_in = next((value for value in values if isinstance(value, str | int)), 0)
         filled = [stand_in if value is None else value for value in values]
-    column = read_labels(name, filled)
+    column = read_labels(name, ListColumn(filled))
     for value in column.distinct:
         if isinstance(value, str) and len(value) > _LONGEST_TEXT:
             message = f"is over {_LONGEST_TEXT} characters long. Send a shorter value."

@@ -9,11 +9,12 @@ from service.compute.arrays import Floats, Ints, mean_one, take
 from service.compute.features import TrainingSet
 from service.errors import invalid, required
 from service.limits import Limits
+from service.tables.columns import Columns
 from service.tables.feature_schema import Schema
-from service.tables.feature_table import read_table
 from service.tables.features import find_numbers_as_text, learn_features
 from service.tables.labels import Classes, LabelColumn, find_classes, read_labels
-from service.tables.numbers import check_length, read_weights
+from service.tables.numbers import check_length
+from service.tables.sampling import read_weights
 from service.wording import show
 
 
@@ -30,12 +31,12 @@ class TrainingTable:
     numbers_as_text: list[str]
 
 
-def read_training_table(request: LabelledRows, limits: Limits) -> TrainingTable:
-    table = read_table(request, limits)
-    labels = required(request.y, "y")
+def read_training_table(request: LabelledRows, columns: Columns, limits: Limits) -> TrainingTable:
+    table = columns.features(limits, None)
+    labels = required(columns.truth, "y")
     check_length(("y",), labels, table.n_rows, table.field)
     y = read_labels("y", labels)
-    weights = read_weights(request.sample_weight, table.n_rows, table.field)
+    weights = read_weights(columns.sample_weight, table.n_rows, table.field)
     counted = None if weights is None else weights > 0
     rows = np.arange(table.n_rows) if counted is None else counted.nonzero()[0]
 
@@ -48,11 +49,11 @@ def read_training_table(request: LabelledRows, limits: Limits) -> TrainingTable:
     if classes.positive is None and len(classes) == 2:
         classes = classes.with_positive(int(sizes[1] <= sizes[0]))
 
-    schema, features = learn_features(table, request.categorical or [], rows)
+    schema, features = learn_features(table, columns.categorical, rows)
     limits.check("max_cells", len(rows) * len(classes), "probabilities (rows x classes)")
     parameters = (2 * len(features.numeric) + sum(features.levels)) * len(classes)
     limits.check("max_answer_values", parameters, "model parameters (categories x classes)")
     weights = take(weights, rows)
     data = TrainingSet(features, codes, mean_one(weights), len(classes), classes.positive)
-    numbers_as_text = find_numbers_as_text(schema, request.categorical or [])
+    numbers_as_text = find_numbers_as_text(schema, columns.categorical)
     return TrainingTable(schema, classes, data, y, rows, weights, numbers_as_text)

@@ -1,7 +1,7 @@
 """Who may make a request. Decided from its headers, before any of its body is read."""
 
 import re
-from enum import IntEnum
+from collections.abc import Sequence
 from functools import lru_cache
 from hashlib import sha256
 from hmac import compare_digest
@@ -11,32 +11,20 @@ from pydantic import SecretStr
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from api_schemas.problems import Problem
+from service.operations import Access
 from service.problems import problem
 from service.settings import Settings, split_list
 from service.web.problems import respond
+from service.web.route import Route
 from service.wording import show
 
-_OPEN = re.compile(r"/(health|ready|docs|openapi\.json|assets/[^/]+)?")
-# A POST anywhere else counts as a change, so that a new route is closed until it is listed.
-_STORING_NOTHING = re.compile(r"/(metrics|cv)(/.*)?|/predict|/datasets/preview")
 _PORT = re.compile(r":\d*$")
 
 
-class Access(IntEnum):
-    OPEN = 0
-    READ = 1
-    WRITE = 2
-
-
-def access_needed(method: str, path: str) -> Access:
-    if method in ("GET", "HEAD"):
-        return Access.OPEN if _OPEN.fullmatch(path) else Access.READ
-    return Access.READ if method == "POST" and _STORING_NOTHING.fullmatch(path) else Access.WRITE
-
-
 class AccessControl:
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, settings: Settings, routes: Sequence[Route] = ()) -> None:
+        """`routes` are in the order in which the router tries them."""
+        self._app, self._routes = app, routes
         self._keys = [
             *((digest, Access.READ) for digest in _digests(settings.read_only_api_keys)),
             *((digest, Access.WRITE) for digest in _digests(settings.api_keys)),
@@ -48,9 +36,17 @@ class AccessControl:
         app = self._app if refusal is None else respond(refusal)
         await app(scope, receive, send)
 
+    def _needed(self, method: str, path: str) -> Access:
+        """What nobody declared takes a key, and a full one unless it is only read."""
+        for route in self._routes:
+            if method in (route.methods or ()) and route.path_regex.match(path):
+                return route.operation.access
+        return Access.READ if method in ("GET", "HEAD") else Access.WRITE
+
     def _refusal(self, scope: Scope) -> Problem | None:
-        path = scope["path"].removeprefix(scope.get("root_path", ""))
-        needed = access_needed(scope["method"], path)
+        needed = self._needed(
+            scope["method"], scope["path"].removeprefix(scope.get("root_path", ""))
+        )
         if needed is Access.OPEN:
             return None
         headers = dict(scope["headers"])

@@ -4,11 +4,13 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 from typing import Annotated, Any
 
-from fastapi import Depends, Header, Request, Response
+from fastapi import Depends, Header, Path, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
 
 from service.context import Context
+from service.reports import CONTENT_POLICY
 from service.workers.pool import Pool
 
 Work = Callable[[Context], Response | BaseModel]
@@ -29,6 +31,13 @@ async def _place_in_pool(request: Request) -> AsyncIterator[InWorker]:
 
 AppContext = Annotated[Context, Depends(_context)]
 PlaceInPool = Annotated[InWorker, Depends(_place_in_pool, scope="function")]
+Ref = Annotated[
+    str,
+    Path(
+        description="An id, `name` (its newest version), `name:3` or `name@alias`.",
+        examples=["fraud"],
+    ),
+]
 IdempotencyKey = Annotated[
     str | None,
     Header(
@@ -38,6 +47,8 @@ IdempotencyKey = Annotated[
         "request gets the first answer, and another request with this key a 409.",
     ),
 ]
+# Route options for a report.
+HTML: dict[str, Any] = {"response_class": HTMLResponse, "response_description": "One HTML page."}
 
 
 def creates(schema: type[BaseModel], status: int = 201) -> dict[str, Any]:
@@ -51,6 +62,11 @@ def reply(answer: BaseModel, status: int = 200, headers: dict[str, str] | None =
     return Response(
         answer.__pydantic_serializer__.to_json(answer), status, headers, "application/json"
     )
+
+
+def page(html: str) -> Response:
+    headers = {"Content-Security-Policy": CONTENT_POLICY, "X-Content-Type-Options": "nosniff"}
+    return HTMLResponse(html, headers=headers)
 
 
 def to_response(answer: Response | BaseModel) -> Response:

@@ -1,9 +1,9 @@
 """What the OpenAPI document says that FastAPI cannot read from the routes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from service.web.access import Access, access_needed
+from service.operations import JOBS, OPERATIONS, Access
 from service.web.problems import MEDIA_TYPE
 
 # Declared as a route's `model`, errors would be documented as application/json.
@@ -21,13 +21,21 @@ _KEY = {
 _NULL = {"type": "null"}
 
 
+def one_of(names: Iterable[str]) -> str:
+    *first, last = (f"`{name}`" for name in names)
+    return f"{', '.join(first)} or {last}"
+
+
 def complete(document: dict[str, Any]) -> dict[str, Any]:
     document["components"]["securitySchemes"] = {"key": _KEY}
     schemas = document["components"]["schemas"]
     answered: set[str] = set()
-    for path, operations in document["paths"].items():
-        for method, operation in operations.items():
-            _describe_access(operation, access_needed(method.upper(), path))
+    kind = f"The plain route whose work it does: {one_of(JOBS)}."
+    schemas["Job"]["properties"]["kind"]["description"] = kind
+    for operations in document["paths"].values():
+        for operation in operations.values():
+            if declared := OPERATIONS.get(operation["operationId"]):
+                _describe_access(operation, declared.access)
             _collect_references(operation["responses"], schemas, answered)
             # A query or a header has no null: it is left out.
             for parameter in operation.get("parameters", []):

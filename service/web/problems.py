@@ -12,21 +12,13 @@ from starlette.routing import compile_path
 from starlette.types import Receive, Scope, Send
 
 from api_schemas.problems import FieldError, Problem
-from service.errors import ScorefoldError, TooSlowError
-from service.problems import problem, to_problem
-from service.wording import API, Location, show
+from service.errors import ScorefoldError, TooSlowError, field_error
+from service.operations import OPERATIONS
+from service.problems import brief, problem, to_problem
+from service.wording import API, Location, show, word
 
 MEDIA_TYPE = "application/problem+json"
-REFUSALS = (ScorefoldError, RequestValidationError)
 _MOST_ERRORS = 20
-# Where the same work has more time.
-_JOB_ADVICE = {
-    **{
-        route: f"It has more time as a job: send the same request to POST /jobs{route}."
-        for route in ("/cv", "/cv/compare", "/models", "/metrics")
-    },
-    "/metrics/file": "It has more time as a job: POST /datasets, and then POST /jobs/metrics.",
-}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 
@@ -64,31 +56,27 @@ def respond(error: Problem, headers: Mapping[str, str] | None = None) -> Respons
     return response
 
 
+def _as_a_job(name: str) -> str | None:
+    if name == "score_file":
+        return "POST /datasets, and then POST /jobs/metrics"
+    job = getattr(OPERATIONS.get(name), "job", None)
+    return job and f"send the same request to POST /jobs/{job.kind}"
+
+
 async def refuse(request: Request, error: ScorefoldError | RequestValidationError) -> Response:
     if isinstance(error, RequestValidationError):
         return respond(field_problem(error.errors()))
     refusal = to_problem(error)
-    if isinstance(error, TooSlowError) and (advice := _JOB_ADVICE.get(request.scope["route"].path)):
-        refusal.detail += f" {advice}"
+    if isinstance(error, TooSlowError) and (advice := _as_a_job(request.scope["route"].name)):
+        refusal.detail += f" It has more time as a job: {advice}."
     return respond(refusal)
 
 
-def _field_error(found: Mapping[str, Any], within: Location) -> FieldError:
-    """Pydantic's report of one value, less its copy of the input."""
-    loc = [step[:60] if isinstance(step, str) else step for step in (*within, *found["loc"])]
-    message = found["msg"].removeprefix("Value error, ")
-    if found["type"] == "unknown_field":
-        loc.append(found["ctx"]["field"])
-    elif found["type"] == "model_type":
-        message = "Input should be a JSON object"
-    return FieldError(loc=loc, msg=f"{message}.")
-
-
 def field_problem(found: Sequence[Mapping[str, Any]], within: Location = ()) -> Problem:
-    errors = [_field_error(each, within) for each in found[:_MOST_ERRORS]]
+    faults = [field_error(each) for each in found[:_MOST_ERRORS]]
+    errors = [FieldError(loc=brief((*within, *f.loc)), msg=word(f.cause)) for f in faults]
     detail = " ".join(f"{API.location(tuple(e.loc[1:]))}: {e.msg}" for e in errors[:3])
-    codes = {"unknown_field": "unknown_field", "missing": "missing_field"}
-    return problem(422, codes.get(found[0]["type"], "invalid_field"), detail, errors)
+    return problem(422, faults[0].code, detail, errors)
 
 
 async def _routing_failure(request: Request, error: HTTPException) -> Response:
@@ -113,6 +101,6 @@ async def _routing_failure(request: Request, error: HTTPException) -> Response:
 
 
 def answer_errors_as_problems(app: FastAPI) -> None:
-    for kind in REFUSALS:
+    for kind in (ScorefoldError, RequestValidationError):
         app.exception_handler(kind)(refuse)
     app.exception_handler(HTTPException)(_routing_failure)

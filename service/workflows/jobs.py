@@ -1,5 +1,6 @@
 """Accepting jobs, and telling how they stand."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
@@ -8,7 +9,7 @@ from api_schemas.jobs import Job, JobPage, JobQuery
 from api_schemas.problems import Problem
 from service.context import Context
 from service.errors import ConflictError
-from service.workflows.request_text import as_sent, fingerprint
+from service.workflows.repeats import as_sent
 
 if TYPE_CHECKING:
     from service.storage.jobs import JobRecord
@@ -19,19 +20,16 @@ def _describe(record: "JobRecord") -> Job:
     return Job(**vars(record) | {"error": error})
 
 
-def submit(
-    kind: str, request: BaseModel, context: Context, idempotency_key: str | None = None
-) -> Job:
+def submit(kind: str, request: BaseModel, context: Context) -> Job:
     """The rows are checked when the job runs: a fault in them fails it with the usual error."""
-    key = None if idempotency_key is None else (idempotency_key, fingerprint(request, kind))
-    answer = None if key is None else context.models.first_answer(key)
-    if answer is None:
-        if (dataset := getattr(request, "dataset", None)) is not None:
-            context.datasets.get(dataset.id)
-        answer = context.jobs.add(
-            kind, as_sent(request), lambda record: _describe(record).model_dump_json(), key
-        )
-    return Job.model_validate_json(answer)
+    if (dataset := getattr(request, "dataset", None)) is not None:
+        context.datasets.get(dataset.id)
+    write = partial(context.jobs.insert, kind, as_sent(request), _as_json)
+    return Job.model_validate_json(context.commit(write))
+
+
+def _as_json(record: "JobRecord") -> str:
+    return _describe(record).model_dump_json()
 
 
 def get_job(job_id: str, context: Context) -> Job:

@@ -81,7 +81,7 @@ def test_no_accident_looks_like_a_gate(scorefold, predictions, monkeypatch, erro
     def fail(*_):
         raise error
 
-    monkeypatch.setattr(scoring, "score_predictions", fail)
+    monkeypatch.setattr(scoring.Reader, "run", fail)
     shown = scorefold(METRICS, status=status)
     assert words in shown.err.splitlines()[-1]
     assert ("Traceback" in shown.err) == (error is KeyError)

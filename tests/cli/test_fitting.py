@@ -8,9 +8,8 @@ from sklearn.naive_bayes import GaussianNB
 from api_schemas.cv import CvCompareRequest, CvRequest
 from api_schemas.models import TrainRequest
 from service.context import Context
+from service.operations import COMPARE_ESTIMATORS, CROSS_VALIDATE, TRAIN
 from service.settings import Settings
-from service.workflows.experiments.cv import compare_estimators, cross_validate
-from service.workflows.models.training import train_model
 
 TABLE = "train.csv --target class --ignore id"
 
@@ -53,14 +52,14 @@ def test_cv_json_is_the_answer_for_the_same_rows(scorefold, training, context):
         cv={"folds": 3, "repeats": 2, "seed": 4},
         estimator={"algorithm": "da_wnb", "form": "da2", "priors": [0.3, 0.7], "name": "7"},
     )
-    assert shown.out == cross_validate(request, context).model_dump_json() + "\n"
+    assert shown.out == CROSS_VALIDATE(request, context).model_dump_json() + "\n"
 
 
 def test_compare_estimators(scorefold, training, context):
     line = f"compare {TABLE} --algorithm dummy --algorithm nb --metric recall"
     estimators = [{"algorithm": "dummy"}, {"algorithm": "nb"}]
     request = CvCompareRequest(**training, estimators=estimators, metrics=["recall"])
-    expected = compare_estimators(request, context)
+    expected = COMPARE_ESTIMATORS(request, context)
     assert scorefold(f"{line} --json").out == expected.model_dump_json() + "\n"
     shown = scorefold(line)
     assert shown.by_name("Scores")["nb"][0] == f"{expected.results[1].mean['recall']:.4f}"
@@ -70,9 +69,9 @@ def test_compare_estimators(scorefold, training, context):
 @pytest.mark.parametrize(
     ("workflow", "schema", "fields", "total"),
     [
-        (cross_validate, CvRequest, {"cv": {"folds": 2, "repeats": 2}}, 4),
-        (compare_estimators, CvCompareRequest, {"estimators": [{}, {}], "cv": {"folds": 3}}, 6),
-        (train_model, TrainRequest, {}, 10),
+        (CROSS_VALIDATE, CvRequest, {"cv": {"folds": 2, "repeats": 2}}, 4),
+        (COMPARE_ESTIMATORS, CvCompareRequest, {"estimators": [{}, {}], "cv": {"folds": 3}}, 6),
+        (TRAIN, TrainRequest, {}, 10),
     ],
 )
 def test_workflows_report_each_fold(training, tmp_path, workflow, schema, fields, total):

@@ -4,9 +4,8 @@ from sklearn import metrics as sk
 
 from api_schemas.compare import CompareRequest
 from api_schemas.metrics import MetricsRequest
+from service.operations import COMPARE, SCORE
 from service.web.endpoint import reply
-from service.workflows.scoring.compare import compare_predictions
-from service.workflows.scoring.metrics import score_predictions
 from tests.cli.conftest import write_csv
 
 
@@ -46,7 +45,7 @@ def test_json_is_the_routes_body_for_the_same_rows(scorefold, predictions, conte
         zero_division="skip",
         gates=[{"metric": "fpr", "max": 1}],
     )
-    assert shown.out.encode() == reply(score_predictions(request, context)).body + b"\n"
+    assert shown.out.encode() == reply(SCORE(request, context)).body + b"\n"
 
 
 def test_intervals_are_shown(scorefold, predictions):
@@ -124,7 +123,7 @@ def test_compare_columns(scorefold, predictions, context):
         metrics=["f1"],
         confidence={"resamples": 100},
     )
-    expected = compare_predictions(request, context)
+    expected = COMPARE(request, context)
     assert scorefold(f"{line} --json").out == expected.model_dump_json() + "\n"
     shown = scorefold(line)
     assert shown.table("Differences")[0][4] == f"{expected.comparisons[0].difference:.4f}"

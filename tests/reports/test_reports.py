@@ -13,11 +13,8 @@ from api_schemas.cv import CvCompareRequest, CvRequest
 from api_schemas.metrics import MetricsRequest
 from api_schemas.models import Feature, TrainRequest
 from service import reports
+from service.operations import COMPARE, COMPARE_ESTIMATORS, CROSS_VALIDATE, SCORE, TRAIN
 from service.reports import text
-from service.workflows.experiments import cv
-from service.workflows.models import training
-from service.workflows.scoring import compare
-from service.workflows.scoring.metrics import score_predictions
 from tests.contract.samples import TINY, numeric_table
 from tests.reports.samples import ODD_TEXT, Page, lines, many_classes, text_of, two_classes
 from tests.server import ROOT
@@ -28,7 +25,7 @@ BLUE, ORANGE, GREY, DIAGONAL = "#0072b2", "#d55e00", "#c5ccd4", "#5b6773"
 @pytest.fixture(scope="module")
 def report(context):
     def make(**body):
-        return Page(reports.metrics_report(score_predictions(MetricsRequest(**body), context)))
+        return Page(reports.metrics_report(SCORE(MetricsRequest(**body), context)))
 
     return make
 
@@ -36,7 +33,7 @@ def report(context):
 @pytest.fixture(scope="module")
 def binary(context):
     request = MetricsRequest(**two_classes(), curves=True, confidence={"level": 0.9})
-    answer = score_predictions(request, context)
+    answer = SCORE(request, context)
     return answer, Page(reports.metrics_report(answer))
 
 
@@ -119,7 +116,7 @@ def test_of_1000_slices_the_worst_are_shown(report):
 
 
 def test_cross_validation_shows_the_means_and_draws_them(context):
-    answer = cv.cross_validate(CvRequest(**numeric_table()), context)
+    answer = CROSS_VALIDATE(CvRequest(**numeric_table()), context)
     page = Page(reports.cv_report(answer))
     by_fold = [fold.scores["f1"] for fold in answer.folds]
     assert page.scores()["f1"][:2] == [f"{np.mean(by_fold):.3f}", f"{np.std(by_fold):.3f}"]
@@ -131,7 +128,7 @@ def test_cross_validation_shows_the_means_and_draws_them(context):
 @pytest.mark.parametrize("strategy", ["leave_one_out", "stratified_holdout"])
 def test_cross_validation_without_a_spread_has_no_plot(context, strategy):
     request = {**numeric_table(24), "cv": {"strategy": strategy}}
-    answer = cv.cross_validate(CvRequest(**request), context)
+    answer = CROSS_VALIDATE(CvRequest(**request), context)
     page = Page(reports.cv_report(answer))
     assert page.images() == {}
     assert page.scores()["accuracy"][0] == f"{answer.mean['accuracy']:.3f}"
@@ -143,7 +140,7 @@ def test_cross_validation_without_a_spread_has_no_plot(context, strategy):
 def test_a_comparison_shows_the_difference_and_the_winner(context):
     y = [0, 1] * 20
     candidates = [{"name": "old", "y_pred": [0] * 40}, {"name": "new", "y_pred": y}]
-    answer = compare.compare_predictions(CompareRequest(y_true=y, candidates=candidates), context)
+    answer = COMPARE(CompareRequest(y_true=y, candidates=candidates), context)
     page, [pair] = Page(reports.comparison_report(answer)), answer.comparisons
     bounds = f"{pair.low:.3f} to {pair.high:.3f}"
     assert page.rows("differences")[0][:6] == ["old", "new", "-0.500", bounds, "", "< 0.001"]
@@ -151,7 +148,7 @@ def test_a_comparison_shows_the_difference_and_the_winner(context):
 
 
 def test_a_model_shows_its_heaviest_features_and_its_validation(context):
-    model = training.train_model(TrainRequest(**numeric_table()), context, None)
+    model = TRAIN(TrainRequest(**numeric_table()), context)
     ours, plain = model.validation.scores["f1"], model.validation.nb_scores["f1"]
     model.features = [
         Feature(name=f"f{n}", type="numeric", auc=0.6, weight=n / 1000, selected=True)
@@ -164,7 +161,7 @@ def test_a_model_shows_its_heaviest_features_and_its_validation(context):
 
 
 def test_a_model_without_validation_says_so(context):
-    model = training.train_model(TrainRequest(**TINY), context, None)
+    model = TRAIN(TrainRequest(**TINY), context)
     assert "not cross-validated" in Page(reports.model_report(model)).text
 
 
@@ -177,10 +174,10 @@ def test_users_text_stays_text_in_every_report(context, report):
     model = TrainRequest(**table, feature_names=odd, tags={"note": odd[1]})
     gates = [{"metric": "accuracy", "min": 0.99, "slice": odd[0]}]
     pages = [
-        reports.cv_report(cv.cross_validate(validation, context)),
-        reports.cv_comparison_report(cv.compare_estimators(estimators, context)),
-        reports.comparison_report(compare.compare_predictions(candidates, context)),
-        reports.model_report(training.train_model(model, context, None)),
+        reports.cv_report(CROSS_VALIDATE(validation, context)),
+        reports.cv_comparison_report(COMPARE_ESTIMATORS(estimators, context)),
+        reports.comparison_report(COMPARE(candidates, context)),
+        reports.model_report(TRAIN(model, context)),
     ]
     scored = report(**many_classes(odd, 60), slices={odd[0]: y}, gates=gates, curves=True)
     for page in [*map(Page, pages), scored]:

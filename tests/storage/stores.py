@@ -1,9 +1,13 @@
 """Short ways to fill, race and break a store."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from threading import Barrier
 
 from sqlalchemy import func, select
+
+from service.storage.idempotency import Attempt, write_once
+from service.storage.models import insert_model
 
 
 def model_fields(name=None, tags=None):
@@ -12,11 +16,12 @@ def model_fields(name=None, tags=None):
 
 
 def add_model(store, name=None, tags=None):
-    return store.add(**model_fields(name, tags))
+    return write_once(store.database, None, partial(insert_model, **model_fields(name, tags)))
 
 
 def add_job(store, request="{}", key=None):
-    return store.add("models", request, lambda record: record.id, key)
+    write = partial(store.insert, "models", request, lambda record: record.id)
+    return write_once(store._database, key and Attempt(*key), write)
 
 
 def count_rows(database, table):

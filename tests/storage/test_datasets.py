@@ -1,12 +1,14 @@
 import os
 import resource
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import polars as pl
 import pytest
 
 from service.errors import UnavailableError
+from service.storage.idempotency import Attempt, write_once
 from tests.storage.stores import at_once, refuse_inserts
 
 # 1.6 MB that do not compress.
@@ -27,7 +29,7 @@ def files_limited_to(size):
 def test_a_file_that_cannot_be_written_is_the_stores_fault(context, tmp_path):
     store = context.datasets
     with pytest.raises(UnavailableError, match="SCOREFOLD_DATA_DIR"), files_limited_to(2**20):
-        store.add("a", "{}", ROWS.write_parquet, None)
+        store.add("a", "{}", ROWS.write_parquet, context.commit)
     assert store.page(None, 10) == ([], None)
     assert list((tmp_path / "datasets").iterdir()) == []
 
@@ -35,13 +37,14 @@ def test_a_file_that_cannot_be_written_is_the_stores_fault(context, tmp_path):
 def test_a_file_that_cannot_be_listed_is_removed(context, tmp_path):
     refuse_inserts(context.database, "datasets")
     with pytest.raises(UnavailableError, match="disk_full"):
-        context.datasets.add("a", "{}", ROWS.head().write_parquet, None)
+        context.datasets.add("a", "{}", ROWS.head().write_parquet, context.commit)
     assert list((tmp_path / "datasets").iterdir()) == []
 
 
 def test_repeats_of_a_key_leave_one_file(context, tmp_path):
-    store, key = context.datasets, ("key", "body")
-    [winner] = set(at_once(4, lambda n: store.add(str(n), str(n), ROWS.head().write_parquet, key)))
+    store, commit = context.datasets, partial(write_once, context.database, Attempt("key", "body"))
+    write = ROWS.head().write_parquet
+    [winner] = set(at_once(4, lambda n: store.add(str(n), str(n), write, commit)))
     [file] = (tmp_path / "datasets").iterdir()
     assert store.get(winner) == (winner, file)
     assert pl.read_parquet(file).equals(ROWS.head())

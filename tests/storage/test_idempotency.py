@@ -1,26 +1,33 @@
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 from sqlalchemy import select, update
 
-from api_schemas.models import ModelQuery, TrainRequest
+from api_schemas.models import Model, ModelQuery, TrainRequest
 from service.errors import ConflictError, InvalidInputError, UnavailableError
+from service.limits import Limits
+from service.operations import TRAIN
 from service.settings import Settings
 from service.storage.idempotency import Attempt, write_once
 from service.storage.schema import idempotency_keys as keys
 from service.workflows.models.registry import list_models
-from service.workflows.models.training import train_model
+from service.workflows.repeats import fingerprint, store_once
 from tests.storage.stores import refuse_inserts
 
 REQUEST = TrainRequest(X=[[0], [1]], y=[0, 1], name="a")
 
 
+def train_once(context, key):
+    return store_once(partial(TRAIN, REQUEST), Model, key, partial(fingerprint, REQUEST), context)
+
+
 def test_a_repeat_does_not_train(context):
-    first = train_model(REQUEST, context, "key")
-    context.settings = Settings(max_work=1)
+    first = train_once(context, "key")
+    context.limits = Limits(Settings(max_work=1))
     with pytest.raises(InvalidInputError, match="MAX_WORK"):
-        train_model(REQUEST, context)
-    assert train_model(REQUEST, context, "key") == first
+        TRAIN(REQUEST, context)
+    assert train_once(context, "key") == first
 
 
 def test_the_loser_of_a_race_writes_nothing(context):
@@ -34,20 +41,20 @@ def test_the_loser_of_a_race_writes_nothing(context):
 def test_a_model_is_not_stored_without_its_key(context):
     refuse_inserts(context.database, "idempotency_keys")
     with pytest.raises(UnavailableError, match="disk_full"):
-        train_model(REQUEST, context, "key")
+        train_once(context, "key")
     assert list_models(ModelQuery(), context).items == []
-    assert train_model(REQUEST, context).version == 1
+    assert TRAIN(REQUEST, context).version == 1
 
 
 def test_keys_last_a_day_and_are_then_cleared_away(context):
     before = datetime.now(UTC)
     for key in ["a", "b"]:
-        train_model(REQUEST, context, key)
+        train_once(context, key)
     after = datetime.now(UTC)
     with context.models.database.writing() as connection:
         expiry = connection.scalar(select(keys.c.expires_at)).replace(tzinfo=UTC)
         connection.execute(update(keys).values(expires_at=after))
     assert before <= expiry - timedelta(hours=24) <= after
-    assert train_model(REQUEST, context, "a").version == 3
+    assert train_once(context, "a").version == 3
     with context.models.database.reading() as connection:
         assert connection.scalars(select(keys.c.key)).all() == ["a"]

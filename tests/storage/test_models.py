@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 
@@ -6,16 +7,17 @@ from api_schemas.models import TrainRequest
 from api_schemas.parameters import FORMAT_VERSION
 from api_schemas.predict import PredictRequest
 from service.errors import NotFoundError, UnavailableError
-from service.workflows.models.predict import predict
-from service.workflows.models.training import train_model
+from service.operations import PREDICT, TRAIN
+from service.storage.models import insert_model
 from service.workflows.models.transfer import export_model
 from tests.storage.stores import add_model, at_once
 
 
 def test_a_model_in_a_newer_format_is_not_misread(context):
     store = context.models
-    current = train_model(TrainRequest(X=[[0], [1]], y=[0, 1]), context).id
-    newer = store.add(
+    current = TRAIN(TrainRequest(X=[[0], [1]], y=[0, 1]), context).id
+    write = partial(
+        insert_model,
         name=None,
         tags={},
         format_version=FORMAT_VERSION + 1,
@@ -23,9 +25,10 @@ def test_a_model_in_a_newer_format_is_not_misread(context):
         parameters=store.parameters(current),
         answer=lambda record: record.id,
     )
-    assert predict(PredictRequest(model=current, X=[[1]]), context).predictions == [1]
+    newer = context.commit(write)
+    assert PREDICT(PredictRequest(model=current, X=[[1]]), context).predictions == [1]
     with pytest.raises(UnavailableError, match="newer release"):
-        predict(PredictRequest(model=newer, X=[[1]]), context)
+        PREDICT(PredictRequest(model=newer, X=[[1]]), context)
     with pytest.raises(UnavailableError, match="newer release"):
         export_model(newer, context)
 
@@ -56,8 +59,8 @@ def test_a_ref_matches_exactly_or_not_at_all(context):
 
 def test_labels_and_feature_names_may_hold_any_character(context):
     labels, name = ["\0", "😀\uffff\\u0000"], "a\0'\""
-    model = train_model(TrainRequest(X=[[0], [1]], y=labels, feature_names=[name]), context)
-    assert predict(PredictRequest(model=model.id, X=[[0], [1]]), context).predictions == labels
+    model = TRAIN(TrainRequest(X=[[0], [1]], y=labels, feature_names=[name]), context)
+    assert PREDICT(PredictRequest(model=model.id, X=[[0], [1]]), context).predictions == labels
     assert name in export_model(model.id, context).model_dump()["features"][0].values()
 
 

@@ -8,6 +8,7 @@ from service.errors import InvalidInputError
 from service.tables.distinct import factorise_integers, factorise_list
 from service.tables.files.source import FileColumn, Source
 from service.tables.labels import read_labels
+from service.tables.lists import ListColumn
 
 ROWS = 70_000
 POOLS = {
@@ -45,7 +46,7 @@ def file_column(values):
 @pytest.mark.parametrize("name", POOLS)
 def test_labels_keep_their_values_and_their_order_of_appearance(name):
     values = column_of(POOLS[name])
-    assert_read_as(read_labels("y", values), values)
+    assert_read_as(read_labels("y", ListColumn(values)), values)
     if name != "past 64 bits":
         assert_read_as(read_labels("y", file_column(values)), values)
 
@@ -74,14 +75,14 @@ def test_the_first_stray_value_among_integers_is_named(pool, stray, code):
     values = pool * (ROWS // 2)
     values[1501] = values[1700] = stray
     with pytest.raises(InvalidInputError) as refusal:
-        read_labels("y", values)
+        read_labels("y", ListColumn(values))
     assert (refusal.value.code, refusal.value.loc) == (code, ("y", 1501))
 
 
 @pytest.mark.parametrize("pool", [[0, 1, 2], [0, 1, -2]])
 @pytest.mark.parametrize("twin", [True, False, 1.0])
 def test_a_value_that_equals_an_integer_still_shows_its_type(pool, twin):
-    column = read_labels("y", [*pool * (ROWS // 3), twin])
+    column = read_labels("y", ListColumn([*pool * (ROWS // 3), twin]))
     assert column.types == {int, type(twin)}
     assert repr(column.distinct) == repr(pool)
 
@@ -89,7 +90,7 @@ def test_a_value_that_equals_an_integer_still_shows_its_type(pool, twin):
 @pytest.mark.parametrize("stray", [2, None, True, ["a"]])
 def test_the_first_stray_value_among_strings_is_named(stray):
     with pytest.raises(InvalidInputError) as refusal:
-        read_labels("y", [*["a", "2"] * 1000, stray, "a", stray])
+        read_labels("y", ListColumn([*["a", "2"] * 1000, stray, "a", stray]))
     assert refusal.value.loc == ("y", 2000)
 
 

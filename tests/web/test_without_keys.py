@@ -54,8 +54,13 @@ def test_its_own_pages_and_plain_clients_are_served(client, headers):
 )
 def test_a_name_can_be_allowed(allowed, status):
     app = AccessControl(Response(status_code=204), Settings(allowed_hosts=allowed))
+    assert status_of(app, "GET", "http://scores.example:8000/models") == status
+
+
+def status_of(app, method, url, **options):
     client = httpx.AsyncClient(transport=httpx.ASGITransport(app))
     # The browser tests keep an event loop in the main thread.
     with ThreadPoolExecutor(1) as thread:
-        answer = thread.submit(asyncio.run, client.get("http://scores.example:8000/models"))
-    assert answer.result().status_code == status
+        return (
+            thread.submit(asyncio.run, client.request(method, url, **options)).result().status_code
+        )

@@ -1,14 +1,12 @@
 """`cv`, `train`, and `compare` for estimators."""
 
 import json
-from collections.abc import Callable
+from functools import partial
 from math import nan
 from typing import Any
 
 from api_schemas.assessment import Gate, GateResult
-from api_schemas.cv import CvCompareRequest, CvRequest, CvResponse
-from api_schemas.dataset_columns import TrainingColumns
-from api_schemas.models import TrainRequest
+from api_schemas.cv import CvResponse
 from service.cli.commands.gates import exit_unless_passed, parse_gate
 from service.cli.commands.options import Output, Training, given
 from service.cli.commands.reading import Reader
@@ -19,12 +17,10 @@ from service.cli.views import scores as score_views
 from service.cli.views.page import Page
 from service.compute.inference.results import Bounds
 from service.compute.metrics.table import METRICS
-from service.context import Context
 from service.errors import invalid, no_effect
-from service.tables.files.binding import RequestType
+from service.operations import COMPARE_ESTIMATORS, CROSS_VALIDATE, TRAIN, OnRows
+from service.reports import cv_report
 from service.wording import Location, show
-from service.workflows.experiments import cv
-from service.workflows.models import training
 from service.workflows.scoring.confidence import read_requirements
 
 
@@ -49,14 +45,13 @@ def parse_estimator(spec: str | None) -> dict[str, Any] | None:
 
 
 def _run(
-    workflow: Callable[[RequestType, Context], Answer],
-    schema: type[RequestType],
+    operation: OnRows[Any, Answer],
     fields: dict[str, Any],
     table: Training,
     output: Output,
 ) -> Answer:
     chosen = table.features
-    request = schema.model_validate(
+    request = operation.request.model_validate(
         fields | given(table.classes) | {"categorical": chosen.categorical}
     )
     reader = Reader(table.file, output.html)
@@ -66,7 +61,7 @@ def _run(
             raise no_effect(("ignore",), "with --feature")
         others: list[tuple[str, Location]] = [(name, (field,)) for field, name in named.items()]
         features = reader.column_names(others + [(name, ("ignore",)) for name in chosen.ignore])
-    return reader.run(workflow, request, TrainingColumns(id="", features=features, **named))
+    return reader.run(operation.workflow, request, named | {"features": features})
 
 
 def cross_validate(
@@ -80,14 +75,14 @@ def cross_validate(
     # A misspelt score is refused before the long work.
     read_requirements(gates, dict.fromkeys(METRICS, nan), "gates")
     fields = {"estimator": parse_estimator(algorithm), "cv": folds}
-    answer = _run(cv.cross_validate, CvRequest, fields, table, output)
+    answer = _run(CROSS_VALIDATE, fields, table, output)
     verdicts = _judge_means(gates, answer)
 
     def view(page: Page, answer: CvResponse) -> None:
         score_views.cross_validation(page, answer)
         score_views.gates(page, verdicts)
 
-    present(answer, output, view, gates=verdicts)
+    present(answer, output, view, partial(cv_report, gates=verdicts))
     exit_unless_passed(verdicts)
 
 
@@ -115,8 +110,8 @@ def compare_estimators(
     if len(algorithms) < 2:
         raise invalid("missing_field", ("estimators",), "give it twice or more, to compare.")
     fields = {"estimators": list(map(parse_estimator, algorithms)), "cv": folds, "metrics": metrics}
-    answer = _run(cv.compare_estimators, CvCompareRequest, fields, table, output)
-    present(answer, output, comparison_views.estimators)
+    answer = _run(COMPARE_ESTIMATORS, fields, table, output)
+    present(answer, output, comparison_views.estimators, COMPARE_ESTIMATORS.report)
 
 
 def _parse_tags(tags: list[str]) -> dict[str, str]:
@@ -142,5 +137,5 @@ def train_model(
         "tags": _parse_tags(tags),
         "validate": validate,
     }
-    model = _run(training.train_model, TrainRequest, fields, table, output)
-    present(model, output, model_views.model)
+    model = _run(TRAIN, fields, table, output)
+    present(model, output, model_views.model, TRAIN.report)

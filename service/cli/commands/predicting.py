@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from api_schemas.dataset_columns import DatasetRef
 from api_schemas.predict import PredictRequest, PredictResponse
 from service.cli.commands.options import InputFile
 from service.cli.commands.paths import refuse
@@ -14,11 +13,11 @@ from service.cli.views.page import Page, label, number
 from service.cli.views.streams import print_json
 from service.context import Context
 from service.errors import invalid
-from service.tables.files.source import FileColumns
+from service.operations import PREDICT
+from service.tables.columns import Columns
 from service.wording import show
-from service.workflows.models.predict import predict
 
-Columns = dict[str, Sequence[Any]]
+Cells = dict[str, Sequence[Any]]
 
 # A spreadsheet runs a cell that begins with one of these as a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -33,17 +32,16 @@ def classify(
 ) -> None:
     if out is not None and out.suffix.lower() in _NOT_CSV:
         raise refuse(out, "Predictions are written as CSV. End the name in .csv.")
-    kept: Columns = {}
+    kept: Cells = {}
 
-    def predict_and_keep(request: PredictRequest, context: Context) -> PredictResponse:
-        table: object = request.X
-        assert isinstance(table, FileColumns)
-        for column in (table.source.column(name, ("keep",)) for name in keep):
-            kept[column.name] = column.cells()
-        return predict(request, context)
+    def predict_and_keep(
+        request: PredictRequest, rows: Columns, context: Context
+    ) -> PredictResponse:
+        kept.update({name: column.cells() for name, column in rows.kept.items()})
+        return PREDICT.workflow(request, rows, context)
 
     request = PredictRequest.model_validate(fields)
-    answer = Reader(file, out).run(predict_and_keep, request, DatasetRef(id=""))
+    answer = Reader(file, out).run(predict_and_keep, request, {"keep": keep})
     columns = _tabulate(answer, kept)
     if out is not None:
         _write_csv(columns, out)
@@ -62,9 +60,9 @@ def classify(
         )
 
 
-def _tabulate(answer: PredictResponse, kept: Columns) -> Columns:
+def _tabulate(answer: PredictResponse, kept: Cells) -> Cells:
     """`y_pred` and `y_score` are named as `scorefold metrics` expects them."""
-    columns: Columns = {"y_pred": answer.predictions}
+    columns: Cells = {"y_pred": answer.predictions}
     if answer.y_score is not None:
         columns["y_score"] = answer.y_score
     for name, values in zip(answer.labels, zip(*answer.probabilities, strict=True), strict=True):
@@ -87,14 +85,14 @@ def _csv_cell(value: Any) -> Any:
     return label(value) if isinstance(value, bool) else value
 
 
-def _write_csv(columns: Columns, out: Path) -> None:
+def _write_csv(columns: Cells, out: Path) -> None:
     with out.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(map(_csv_cell, columns))
         writer.writerows(map(_csv_cell, row) for row in zip(*columns.values(), strict=True))
 
 
-def _preview(page: Page, columns: Columns, n_rows: int) -> None:
+def _preview(page: Page, columns: Cells, n_rows: int) -> None:
     # However many columns are kept, the prediction shows.
     names = list(columns)[: max(_COLUMNS_SHOWN, list(columns).index("y_pred") + 1)]
     rows = zip(*(columns[name][:_ROWS_SHOWN] for name in names), strict=True)

@@ -1,19 +1,16 @@
 """Running a workflow on the file that a command names."""
 
-from collections.abc import Callable
 from pathlib import Path
 
-from api_schemas.dataset_columns import DatasetRef
 from api_schemas.files import ReadOptions
 from service.cli.commands.options import InputFile, given
 from service.cli.commands.paths import check_input, check_output
-from service.cli.commands.running import Answer, opened_context
-from service.context import Context
+from service.cli.commands.running import opened_context
 from service.settings import load_settings
-from service.tables.files.binding import RequestType
+from service.tables.files.binding import Roles
 from service.tables.files.reader import open_file
 from service.wording import Location
-from service.workflows.datasets.files import run_on_file
+from service.workflows.datasets.rows import Answer, Request, Workflow, run_on_file
 
 
 class Reader:
@@ -32,11 +29,6 @@ class Reader:
             left_out = {source.column(name, loc).name for name, loc in without or ()}
             return [name for name in source.types if name not in left_out]
 
-    def run(
-        self,
-        workflow: Callable[[RequestType, Context], Answer],
-        request: RequestType,
-        columns: DatasetRef,
-    ) -> Answer:
+    def run(self, workflow: Workflow[Request, Answer], request: Request, roles: Roles) -> Answer:
         with opened_context() as context:
-            return run_on_file(workflow, request, self._path, self._options, columns, context)
+            return run_on_file(workflow, request, self._path, self._options, roles, context)

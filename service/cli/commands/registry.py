@@ -18,6 +18,7 @@ from service.cli.views import models as model_views
 from service.cli.views.page import Page
 from service.cli.views.streams import print_json
 from service.errors import InvalidInputError, field_error
+from service.reports import model_report
 from service.wording import API, show
 from service.workflows.models import aliases, registry, transfer
 
@@ -47,7 +48,7 @@ def show_model(ref: str, output: Output) -> None:
     check_output(output.html)
     with opened_context() as context:
         model = registry.get_model(ref, context)
-    present(model, output, model_views.model)
+    present(model, output, model_views.model, model_report)
 
 
 def delete_model(ref: str) -> None:

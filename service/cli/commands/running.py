@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel
@@ -46,19 +45,15 @@ def opened_context() -> Iterator[Context]:
 
 
 def present(
-    answer: Answer, output: Output, view: Callable[[Page, Answer], None], **for_report: object
+    answer: Answer,
+    output: Output,
+    view: Callable[[Page, Answer], None],
+    report: Callable[[Answer], str] | None = None,
 ) -> None:
-    if output.html is not None:
-        write_report(answer, output.html, **for_report)
+    if output.html is not None and report is not None:
+        output.html.write_text(report(answer), encoding="utf-8")
     if output.json:
         print_json(answer.model_dump_json())
     else:
         with Page() as page:
             view(page, answer)
-
-
-def write_report(answer: BaseModel, out: Path, **more: object) -> None:
-    # Imported here: plotting takes long to load, and most runs do not plot.
-    from service.cli.commands.html import report_of
-
-    out.write_text(report_of(answer, **more), encoding="utf-8")

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 from api_schemas.compare import CompareRequest
-from api_schemas.dataset_columns import CompareColumns, ScoringColumns
 from api_schemas.metrics import MetricsRequest
 from service.cli.commands.gates import exit_unless_passed, parse_gate
 from service.cli.commands.options import (
@@ -19,14 +18,14 @@ from service.cli.commands.options import (
     given,
 )
 from service.cli.commands.reading import Reader
-from service.cli.commands.running import present, write_report
+from service.cli.commands.running import present
 from service.cli.views import comparisons as comparison_views
 from service.cli.views import scores as score_views
 from service.errors import InvalidInputError, no_effect
+from service.operations import COMPARE, SCORE, SCORE_IN_DETAIL
+from service.reports import metrics_report
 from service.tables.files.source import matching_names
 from service.wording import show_some
-from service.workflows.scoring.compare import compare_predictions
-from service.workflows.scoring.metrics import score_predictions
 
 _LONGEST_NAME = 100
 
@@ -48,17 +47,16 @@ def score(
     reader = Reader(file, output.html)
     slices = dict.fromkeys([*(checks.slices or ()), *(gate.slice for gate in gates if gate.slice)])
     named = _with_default_columns(predictions, reader, request.threshold) | given(rows)
-    columns = ScoringColumns(id="", slices=list(slices) or None, **named)
-    answer = None
+    named["slices"] = list(slices) or None
+    answer = reader.run(
+        (SCORE if output.html is None else SCORE_IN_DETAIL).workflow, request, named
+    )
     if output.html is not None:
-        from service.workflows.scoring.detailed import detailed
-
-        answer = reader.run(detailed, request, columns)
-        write_report(answer, output.html)
-    # What the report adds stays out of --json.
-    if answer is None or output.json:
-        answer = reader.run(score_predictions, request, columns)
-    present(answer, replace(output, html=None), score_views.metrics)
+        output.html.write_text(metrics_report(answer), encoding="utf-8")
+        if output.json:
+            # What the report adds stays out of --json.
+            answer = reader.run(SCORE.workflow, request, named)
+    present(answer, output, score_views.metrics)
     exit_unless_passed(answer.gates or ())
 
 
@@ -107,9 +105,9 @@ def compare_columns(
         )
         raise InvalidInputError("missing_field", message)
     request = CompareRequest.model_validate(fields | given(replace(scoring, threshold=None)))
-    columns = CompareColumns.model_validate(
-        {"id": "", "y_true": "y_true", **given(replace(named, y_pred=None, y_score=None))}
-        | {"candidates": candidates, **given(rows)}
-    )
-    answer = Reader(file, output.html).run(compare_predictions, request, columns)
-    present(answer, output, comparison_views.predictions)
+    # For its bounds on the candidates, which come from the file and so are not in `request`.
+    unfilled = [each | {"y_pred": None, "y_score": None} for each in candidates]
+    CompareRequest.model_validate({"candidates": unfilled})
+    roles = {"y_true": named.y_true or "y_true", **given(rows), "candidates": candidates}
+    answer = Reader(file, output.html).run(COMPARE.workflow, request, roles)
+    present(answer, output, comparison_views.predictions, COMPARE.report)

@@ -2,14 +2,39 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
+
+import numpy as np
 
 from service.errors import invalid
+from service.limits import Limits
+from service.tables.feature_schema import Schema
+from service.tables.feature_table import Feature, Table, check_size, to_feature
 from service.tables.files.source import FileColumn, FileColumns, matching_names
+from service.tables.numbers import NUMBER_TYPES
 from service.wording import show
 
 
-def name_for_model(table: FileColumns, features: list[str]) -> dict[str, FileColumn]:
+def read_features(
+    table: FileColumns, categorical: list[str], limits: Limits, model: Schema | None
+) -> Table:
+    check_size("X", len(table), len(table.columns), limits)
+    if model is None:
+        found = {column.name: column for column in table.columns}
+        categories: dict[str, Any] = dict.fromkeys(categorical, ())
+    else:
+        found, categories = _name_for_model(table, model.names), model.categories
+    wanted, columns = set(found if model is None else model.names), {}
+    for name, column in found.items():
+        cells = _read_cells(column, categories.get(name)) if name in wanted else []
+        if isinstance(cells, np.ndarray):
+            columns[name] = Feature("X", column.name, name, cast(Any, cells), NUMBER_TYPES)
+        else:
+            columns[name] = to_feature("X", column.name, name, cells)
+    return Table("X", len(table), columns, is_named=True)
+
+
+def _name_for_model(table: FileColumns, features: list[str]) -> dict[str, FileColumn]:
     """Columns under the model's names: whatever their letter case, or in order if unnamed."""
     columns = {column.name: column for column in table.columns}
     known, unnamed = set(features), [f"c{place}" for place in range(len(features))]
@@ -21,7 +46,7 @@ def name_for_model(table: FileColumns, features: list[str]) -> dict[str, FileCol
     return columns
 
 
-def read_cells(column: FileColumn, categories: Collection[Any] | None) -> Any:
+def _read_cells(column: FileColumn, categories: Collection[Any] | None) -> Any:
     """`categories` if the feature is known to be categorical: a model's, or empty in training."""
     if categories is None:
         row = column.first_stray_text() if column.type == "text" else None

@@ -16,7 +16,8 @@ from api_schemas.base import Notice
 from service.compute.arrays import Floats, Ints
 from service.deferred import pl
 from service.errors import InvalidInputError, invalid
-from service.tables.distinct import Integers, factorise_integers, factorise_strings
+from service.tables.distinct import Factorised, factorise_integers, factorise_strings
+from service.tables.numbers import finite
 from service.wording import Location, Text, show, show_some
 
 # Missing values, but only among numbers or booleans: "NA" is also Namibia.
@@ -91,7 +92,7 @@ class Source:
 
 @dataclass(frozen=True)
 class FileColumn:
-    """Stands in a request where a JSON list would. Errors name a row's index, as for a list."""
+    """A `Column` that is loaded when asked for."""
 
     source: Source
     name: str
@@ -113,18 +114,21 @@ class FileColumn:
     def cells(self) -> list[Any]:
         return self.series().to_list()
 
-    def factorise(self) -> tuple[list[Any], Integers]:
-        """The distinct values in order of appearance, None among them, and each row's index."""
+    def quote(self, row: int) -> str:
+        value = self.series().slice(row, 1).to_list()[0]
+        return "empty" if value is None else show(value)
+
+    def factorise(self) -> Factorised:
         series = self.series()
         if self.type == "list":
-            return series.head(1).to_list(), np.zeros(len(series), dtype=np.intp)
+            raise TypeError
         if self.type == "integer" and not series.has_nulls():
-            return factorise_integers(series.to_numpy())
+            return *factorise_integers(series.to_numpy()), frozenset({int})
         if self.type == "text" and not series.has_nulls():
-            return factorise_strings(series)
+            return *factorise_strings(series), frozenset({str})
         distinct = series.unique(maintain_order=True)
         codes = series.replace_strict(distinct, np.arange(len(distinct)), return_dtype=pl.Int64)
-        return distinct.to_list(), codes.to_numpy()
+        return distinct.to_list(), codes.to_numpy(), frozenset(map(type, distinct))
 
     def numbers(self, loc: Location, *place: int) -> Floats:
         series = self.series()
@@ -134,12 +138,10 @@ class FileColumn:
             faulty = _not_numeric(series) if _not_numeric(series).any() else text | faulty
         if faulty.any() or self.type in ("boolean", "list"):
             row = faulty.arg_max() or 0
-            value = series.slice(row, 1).to_list()[0]
-            what = "empty" if value is None else show(value)
-            raise invalid(
-                "not_a_number", (*loc, row, *place), f"is {what}. Put a plain number there."
-            )
-        return series.cast(pl.Float64).to_numpy()
+            cause, remedy = f"is {self.quote(row)}.", "Put a plain number there."
+            raise invalid("not_a_number", (*loc, row, *place), cause, remedy)
+        numbers = series.cast(pl.Float64).to_numpy()
+        return numbers if place else finite(numbers, loc)
 
     def first_stray_text(self) -> int | None:
         """In a text column that is evidently meant as numbers, the first row that spoils it."""
@@ -167,10 +169,18 @@ def _not_numeric(series: pl.Series) -> pl.Series:
 
 @dataclass(frozen=True)
 class FileColumns:
-    """Stands in a request for a list of rows."""
+    """A `Matrix`, or a table of features."""
 
     source: Source
     columns: Sequence[FileColumn]
 
     def __len__(self) -> int:
         return self.source.n_rows
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def numbers(self, loc: Location) -> Floats:
+        columns = [column.numbers(loc, place) for place, column in enumerate(self.columns)]
+        return finite(np.column_stack(columns), loc)

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from datetime import UTC, datetime
-from hashlib import file_digest
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
-
-from pydantic import BaseModel
 
 from api_schemas.files import (
     ColumnPreview,
@@ -53,29 +50,17 @@ def preview_file(path: Path, options: ReadOptions, context: Context) -> FilePrev
         return FilePreview(rows=source.n_rows, columns=columns, warnings=list(source.warnings))
 
 
-def _fingerprint(path: Path, options: BaseModel) -> str:
-    with path.open("rb") as file:
-        digest = file_digest(file, "sha256")
-    digest.update(b"dataset" + options.model_dump_json().encode())
-    return digest.hexdigest()
-
-
-def create_dataset(
-    path: Path, options: ReadOptions, context: Context, idempotency_key: str | None = None
-) -> Dataset:
-    key = None if idempotency_key is None else (idempotency_key, _fingerprint(path, options))
-    answer = None if key is None else context.datasets.first_answer(key)
-    if answer is None:
-        with open_file(path, options, context.settings, expendable=context.expendable) as source:
-            dataset = Dataset(
-                id=uuid4().hex,
-                created_at=datetime.now(UTC),
-                rows=source.n_rows,
-                columns=_summarise(source),
-                warnings=list(source.warnings),
-            )
-            write = source.collect(pl.all()).write_parquet
-            answer = context.datasets.add(dataset.id, dataset.model_dump_json(), write, key)
+def create_dataset(path: Path, options: ReadOptions, context: Context) -> Dataset:
+    with open_file(path, options, context.settings, expendable=context.expendable) as source:
+        dataset = Dataset(
+            id=uuid4().hex,
+            created_at=datetime.now(UTC),
+            rows=source.n_rows,
+            columns=_summarise(source),
+            warnings=list(source.warnings),
+        )
+        write = source.collect(pl.all()).write_parquet
+        answer = context.datasets.add(dataset.id, dataset.model_dump_json(), write, context.commit)
     return Dataset.model_validate_json(answer)
 
 

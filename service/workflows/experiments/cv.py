@@ -24,12 +24,12 @@ from service.compute.inference.results import Bounds, Difference
 from service.compute.metrics.metric import Metric
 from service.compute.metrics.table import METRICS, available_from_model
 from service.context import Context
-from service.errors import InvalidInputError, invalid
+from service.errors import InvalidInputError, moved
+from service.tables.columns import Columns
 from service.tables.predictions import PredictionTable
 from service.tables.training import TrainingTable, read_training_table
 from service.wording import show
 from service.workflows.answers import to_interval, with_nulls
-from service.workflows.datasets.stored_rows import takes_dataset
 from service.workflows.experiments.fitting import Prepared, check_work, fold_work, prepare
 from service.workflows.experiments.fold_warnings import fold_warnings, undefined_warnings
 from service.workflows.experiments.folds import run_folds
@@ -53,17 +53,17 @@ class _Experiment:
     outcomes: Iterator[list[Fold]]
 
 
-@takes_dataset
-def cross_validate(request: CvRequest, context: Context) -> CvResponse:
-    table = read_training_table(request, context.limits)
+def cross_validate(request: CvRequest, columns: Columns, context: Context) -> CvResponse:
+    table = read_training_table(request, columns, context.limits)
     prepared = prepare(request.estimator, table, context.limits)
-    return _run(_plan(request, table, [prepared], context), prepared)
+    return _run(_plan(request, columns, table, [prepared], context), prepared)
 
 
-@takes_dataset
-def compare_estimators(request: CvCompareRequest, context: Context) -> CvCompareResponse:
+def compare_estimators(
+    request: CvCompareRequest, columns: Columns, context: Context
+) -> CvCompareResponse:
     limits = context.limits
-    table = read_training_table(request, limits)
+    table = read_training_table(request, columns, limits)
     candidates = [
         prepare(estimator, table, limits, ("estimators", index))
         for index, estimator in enumerate(request.estimators)
@@ -71,7 +71,7 @@ def compare_estimators(request: CvCompareRequest, context: Context) -> CvCompare
     names = _name(candidates)
     available = available_from_model(len(table.classes), table.classes.positive)
     metrics = find_metrics(request.metrics or ["balanced_accuracy"], available)
-    experiment = _plan(request, table, candidates, context)
+    experiment = _plan(request, columns, table, candidates, context)
     results = [_run_nth(experiment, candidate, n) for n, candidate in enumerate(candidates)]
     ratio = _test_to_train(experiment.splitting, results[0].folds)
 
@@ -108,8 +108,7 @@ def _run_nth(experiment: _Experiment, prepared: Prepared, index: int) -> CvRespo
     except InvalidInputError as error:
         if error.loc != ("estimator",):
             raise
-        message = error.detail.removeprefix("estimator: ")
-        raise invalid(error.code, ("estimators", index), message) from None
+        raise moved(error, ("estimators", index)) from None
 
 
 def _name(candidates: list[Prepared]) -> list[str]:
@@ -125,10 +124,14 @@ def _name(candidates: list[Prepared]) -> list[str]:
 
 
 def _plan(
-    request: FoldedRows, table: TrainingTable, candidates: list[Prepared], context: Context
+    request: FoldedRows,
+    columns: Columns,
+    table: TrainingTable,
+    candidates: list[Prepared],
+    context: Context,
 ) -> _Experiment:
     limits = context.limits
-    splitting = plan_splits(request.cv, table.y, request.groups, table.rows, limits)
+    splitting = plan_splits(request.cv, table.y, columns.groups, table.rows, limits)
     plan, n_classes = splitting.plan, len(table.classes)
     check_work(sum(fold_work(candidate, plan, table) for candidate in candidates), limits)
     tested = plan.repeats * ceil(len(table.rows) * (plan.test_size or 1))

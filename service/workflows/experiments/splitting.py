@@ -13,10 +13,10 @@ from service.compute.folds.splits import ALWAYS_TRAIN, GROUPED, HOLDOUTS, Plan, 
 from service.context import Context
 from service.errors import InvalidInputError, invalid, no_effect, required
 from service.limits import Limits
+from service.tables.columns import Column, Columns
 from service.tables.labels import Label, LabelColumn, find_classes, read_labels
 from service.tables.numbers import check_length, read_whole_numbers
 from service.wording import show
-from service.workflows.datasets.stored_rows import takes_dataset
 from service.workflows.experiments.split_warnings import lacking_class_warnings
 
 _FOLDED = {"folds": 5, "repeats": 1, "shuffle": False, "seed": 0}
@@ -89,7 +89,7 @@ def _resolve_options(given: CvOptions | None, *, has_groups: bool) -> CvOptions:
 def plan_splits(
     given: CvOptions | None,
     y: LabelColumn,
-    groups: list[Any] | None,
+    groups: Column | None,
     rows: Ints,
     limits: Limits,
 ) -> Splitting:
@@ -174,12 +174,11 @@ def _check_holdout(test_size: float, y: Ints, labels: list[Label], strategy: str
         )
 
 
-@takes_dataset
-def list_splits(request: SplitsRequest, context: Context) -> SplitsResponse:
-    limits, y = context.limits, read_labels("y", required(request.y, "y"))
+def list_splits(request: SplitsRequest, columns: Columns, context: Context) -> SplitsResponse:
+    limits, y = context.limits, read_labels("y", required(columns.truth, "y"))
     classes = find_classes([y], None, None, limits)
     codes = classes.encode(y)
-    splitting = plan_splits(request.cv, y, request.groups, np.arange(len(codes)), limits)
+    splitting = plan_splits(request.cv, y, columns.groups, np.arange(len(codes)), limits)
     limits.check("max_answer_values", splitting.count * len(codes), "indices (splits x rows)")
     splits = list(splitting)
     trained, tested = (

@@ -10,11 +10,10 @@ from service.compute.estimators.explanation import explain
 from service.compute.features import Features
 from service.context import Context
 from service.errors import no_effect
-from service.tables.feature_table import read_table
+from service.tables.columns import Columns
 from service.tables.features import Matched, match_features
 from service.wording import show
 from service.workflows.answers import warn_of_each
-from service.workflows.datasets.stored_rows import takes_dataset
 from service.workflows.models.documents import Predictor, to_predictor
 from service.workflows.models.registry import load
 
@@ -25,15 +24,14 @@ def _load(model_id: str, context: Context) -> Predictor:
     return to_predictor(*load(model_id, context))
 
 
-@takes_dataset
-def predict(request: PredictRequest, context: Context) -> PredictResponse:
+def predict(request: PredictRequest, columns: Columns, context: Context) -> PredictResponse:
     limits = context.limits
     model_id = context.models.resolve(request.model)
     predictor = _load(model_id, context)
     classes, focus = predictor.classes, predictor.decision.focus
     if request.threshold is not None and focus is None:
         raise no_effect(("threshold",), f"on a model of {len(classes)} classes")
-    table = read_table(request, limits, predictor.schema)
+    table = columns.features(limits, predictor.schema)
     values = table.n_rows * len(classes)
     limits.check("max_answer_values", values, "probabilities (rows x classes)", (table.field,))
     work = values * len(predictor.schema.names)

@@ -1,8 +1,7 @@
 """Storing, finding, listing and deleting models."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import orjson
 
@@ -12,11 +11,8 @@ from api_schemas.parameters import FORMAT_VERSION, Parameters
 from api_schemas.tags import split_filter
 from service.context import Context
 from service.errors import UnavailableError
-from service.workflows.request_text import fingerprint
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection
-
     from service.storage.models import ModelRecord
 
 # Characters of parameters that load within a few milliseconds.
@@ -34,44 +30,24 @@ def describe(record: "ModelRecord") -> Model:
     )
 
 
-def writer(
-    request: TrainRequest | ModelDocument, summary: ModelSummary, parameters: Parameters
-) -> Callable[["Connection"], str]:
-    """Stores the model in a transaction of the caller's, and returns it as JSON."""
-    from service.storage.models import insert_model
-
-    return partial(insert_model, **_stored(request, summary, parameters))
-
-
-def _stored(
-    request: TrainRequest | ModelDocument, summary: ModelSummary, parameters: Parameters
-) -> dict[str, Any]:
-    return {
-        "name": request.name,
-        "tags": request.tags or {},
-        "format_version": FORMAT_VERSION,
-        "summary": summary.model_dump_json(),
-        "parameters": parameters.model_dump_json(),
-        "answer": lambda record: describe(record).model_dump_json(),
-    }
-
-
 def register(
     request: TrainRequest | ModelDocument,
-    build: Callable[[], tuple[ModelSummary, Parameters]],
+    summary: ModelSummary,
+    parameters: Parameters,
     context: Context,
-    idempotency_key: str | None,
 ) -> Model:
-    """Stores what `build` makes, unless the key has been answered already.
+    from service.storage.models import insert_model
 
-    No lock is held while building, so a crash leaves no key stuck. Repeats that overlap may
-    each build; the first to commit is stored, and all get its answer.
-    """
-    key = None if idempotency_key is None else (idempotency_key, fingerprint(request))
-    answer = None if key is None else context.models.first_answer(key)
-    if answer is None:
-        answer = context.models.add(**_stored(request, *build()), key=key)
-    return Model.model_validate_json(answer)
+    write = partial(
+        insert_model,
+        name=request.name,
+        tags=request.tags or {},
+        format_version=FORMAT_VERSION,
+        summary=summary.model_dump_json(),
+        parameters=parameters.model_dump_json(),
+        answer=lambda record: describe(record).model_dump_json(),
+    )
+    return Model.model_validate_json(context.commit(write))
 
 
 def load(ref: str, context: Context) -> tuple[Model, Parameters]:

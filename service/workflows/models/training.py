@@ -4,16 +4,15 @@ import numpy as np
 
 from api_schemas.base import Notice
 from api_schemas.models import Feature, Model, ModelSummary, TrainRequest
-from api_schemas.parameters import Parameters
 from service.compute.estimators.standard import STANDARD
 from service.compute.naive_bayes.fit import Fitted
 from service.context import Context
 from service.errors import invalid
+from service.tables.columns import Columns
 from service.tables.feature_schema import Schema
 from service.tables.training import read_training_table
 from service.wording import show
 from service.workflows.answers import warn_of_each
-from service.workflows.datasets.stored_rows import takes_dataset
 from service.workflows.experiments.estimators import describe_choice
 from service.workflows.experiments.fitting import check_work, prepare
 from service.workflows.experiments.training_warnings import training_warnings
@@ -22,14 +21,7 @@ from service.workflows.models.registry import register
 from service.workflows.models.validation import VALIDATION_FOLDS, validate
 
 
-def train_model(
-    request: TrainRequest, context: Context, idempotency_key: str | None = None
-) -> Model:
-    return register(request, lambda: fit_model(request, context), context, idempotency_key)
-
-
-@takes_dataset
-def fit_model(request: TrainRequest, context: Context) -> tuple[ModelSummary, Parameters]:
+def train_model(request: TrainRequest, columns: Columns, context: Context) -> Model:
     limits = context.limits
     if request.estimator is not None and request.estimator.algorithm in STANDARD:
         raise invalid(
@@ -38,7 +30,7 @@ def fit_model(request: TrainRequest, context: Context) -> tuple[ModelSummary, Pa
             f"`{request.estimator.algorithm}` is for /cv only. Store a member of the naive Bayes "
             "family, such as `learned_wnb`.",
         )
-    table = read_training_table(request, limits)
+    table = read_training_table(request, columns, limits)
     prepared = prepare(request.estimator, table, limits)
     estimator, validating = prepared.estimator, request.validate_ is not False
     check_work(prepared.work * (1 + VALIDATION_FOLDS * validating), limits)
@@ -62,7 +54,8 @@ def fit_model(request: TrainRequest, context: Context) -> tuple[ModelSummary, Pa
         validation=validation,
         warnings=warnings,
     )
-    return summary, to_parameters(fitted.model, trained.decision, table.schema)
+    parameters = to_parameters(fitted.model, trained.decision, table.schema)
+    return register(request, summary, parameters, context)
 
 
 def _describe_features(fitted: Fitted, schema: Schema) -> list[Feature]:

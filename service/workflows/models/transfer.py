@@ -3,12 +3,13 @@
 from api_schemas.documents import ModelDocument
 from api_schemas.estimators import Estimator
 from api_schemas.models import Model, ModelSummary
-from api_schemas.parameters import FORMAT_VERSION, Parameters
+from api_schemas.parameters import FORMAT_VERSION
 from service.compute.estimators.standard import STANDARD
 from service.context import Context
 from service.errors import invalid, no_effect
 from service.limits import Limits
 from service.tables.labels import Classes, find_classes, read_labels
+from service.tables.lists import ListColumn
 from service.tables.numbers import refuse_repeats
 from service.wording import Words, show
 from service.workflows.experiments.estimators import resolve_estimator
@@ -22,13 +23,8 @@ def export_model(ref: str, context: Context) -> ModelDocument:
     return ModelDocument(format_version=FORMAT_VERSION, parameters=parameters, **described)
 
 
-def import_model(
-    document: ModelDocument, context: Context, idempotency_key: str | None = None
-) -> Model:
-    return register(document, lambda: _read(document, context.limits), context, idempotency_key)
-
-
-def _read(document: ModelDocument, limits: Limits) -> tuple[ModelSummary, Parameters]:
+def import_model(document: ModelDocument, context: Context) -> Model:
+    limits = context.limits
     classes, names = _read_classes(document, limits), _read_names(document, limits)
     estimator = _read_estimator(document.estimator, classes, names, "estimator")
     chosen = None
@@ -48,11 +44,11 @@ def _read(document: ModelDocument, limits: Limits) -> tuple[ModelSummary, Parame
         warnings=list(document.warnings or ()),
         **document.model_dump(include={"n", "features", "y_score_threshold", "validation"}),
     )
-    return summary, document.parameters
+    return register(document, summary, document.parameters, context)
 
 
 def _read_classes(document: ModelDocument, limits: Limits) -> Classes:
-    listed = read_labels("labels", document.labels)
+    listed = read_labels("labels", ListColumn(document.labels))
     classes = find_classes([listed], document.labels, document.positive_label, limits)
     if len(classes) == 2 and document.positive_label is None:
         # A guess could flip the calibration and the threshold.

@@ -20,6 +20,7 @@ from service.compute.metrics.rows import PredictedSets, Predictions, Rows
 from service.compute.metrics.table import METRICS, applicable
 from service.errors import invalid, no_effect
 from service.limits import Limits
+from service.tables.columns import Columns
 from service.tables.sampling import Sampling
 from service.tables.slices import Slicing, read_slicings
 from service.wording import show, show_some
@@ -67,16 +68,10 @@ class _Measured:
         return cls(value, {m.name: float(m.measure(evidence)) for m in applicable(evidence)})
 
 
-def wants_assessment(request: AssessedRows) -> bool:
+def wants_assessment(request: AssessedRows, columns: Columns) -> bool:
     """False if an `Assessor` would have nothing to check and nothing to add."""
-    asked = (
-        request.confidence,
-        request.groups,
-        request.slices,
-        request.cross_slices,
-        request.gates,
-    )
-    return asked.count(None) < len(asked)
+    asked = (request.confidence, columns.groups, request.cross_slices, request.gates)
+    return bool(columns.slices) or any(each is not None for each in asked)
 
 
 class Assessor(Generic[R]):
@@ -85,6 +80,7 @@ class Assessor(Generic[R]):
     def __init__(
         self,
         request: AssessedRows,
+        columns: Columns,
         rows: R,
         sampling: Sampling,
         score: Callable[[R], Scored],
@@ -92,7 +88,7 @@ class Assessor(Generic[R]):
     ) -> None:
         self._rows, self._score, self._gates = rows, score, request.gates or []
         self.whole = score(rows)
-        self._slicings = read_slicings(request, sampling, limits)
+        self._slicings = read_slicings(columns.slices, request.cross_slices or [], sampling, limits)
         self._requirements = read_requirements(self._gates, self.whole.scores, "gates")
         for index, gate in enumerate(self._gates):
             if gate.slice is not None and gate.slice not in self._slicings:
@@ -102,7 +98,7 @@ class Assessor(Generic[R]):
         self._confidence = None
         if wants_intervals(request):
             self._confidence = resolve_confidence(request.confidence, limits)
-        elif request.groups is not None:
+        elif columns.groups is not None:
             raise no_effect(("groups",), "without `confidence`, as it changes only intervals")
         self._check_size(limits)
 

@@ -14,8 +14,8 @@ from service.compute.metrics.table import applicable
 from service.context import Context
 from service.errors import required
 from service.limits import Limits
+from service.tables.columns import Columns
 from service.tables.predictions import read_predictions
-from service.workflows.datasets.stored_rows import takes_dataset
 from service.workflows.scoring.comparisons import check_distinct, compare_pairs, find_metrics
 from service.workflows.scoring.confidence import (
     add_intervals,
@@ -31,14 +31,14 @@ _DEFAULTS = ("roc_auc", "roc_auc_ovr", "accuracy")
 _CELLS_A_ROW, _CELLS_A_PREDICTION = 28, 2
 
 
-@takes_dataset
-def compare_predictions(request: CompareRequest, context: Context) -> CompareResponse:
-    y_true, given = required(request.y_true, "y_true"), required(request.candidates, "candidates")
+def compare_predictions(
+    request: CompareRequest, columns: Columns, context: Context
+) -> CompareResponse:
+    y_true, given = required(columns.truth, "y_true"), required(columns.candidates, "candidates")
     limits, names = context.limits, [candidate.name for candidate in given]
     check_distinct(names, "candidates")
     limits.check_rows(len(y_true), _CELLS_A_ROW + _CELLS_A_PREDICTION * len(names))
-    outputs = {("candidates", index): each for index, each in enumerate(given)}
-    tables = read_predictions(y_true, request, request, outputs, limits, request.top_k)
+    tables = read_predictions(columns, request, limits, request.top_k)
     cells = len(tables) * len(tables[0].classes) ** 2
     limits.check("max_answer_values", cells, "matrix cells (candidates x classes x classes)")
     confidence = resolve_confidence(request.confidence, limits)

@@ -7,7 +7,7 @@ from api_schemas.base import Notice
 from api_schemas.metrics import MetricsRequest, MetricsResponse
 from service.context import Context
 from service.errors import InvalidInputError
-from service.workflows.datasets.stored_rows import takes_dataset
+from service.tables.columns import Columns, Outputs
 from service.workflows.scoring.confidence import wants_intervals
 from service.workflows.scoring.metrics import score_predictions
 
@@ -16,22 +16,21 @@ _BLAMED = {"confidence": "confidence", "confusion_matrix": "confidence", "curve_
 _NOUNS = {"confidence": "Intervals", "curves": "Curves"}
 
 
-@takes_dataset
-def detailed(request: MetricsRequest, context: Context) -> MetricsResponse:
+def detailed(request: MetricsRequest, columns: Columns, context: Context) -> MetricsResponse:
     """As `/metrics`, adding curves and intervals wherever the request allows them.
 
     What the caller asked for is refused as usual. What is added here gives way, with a warning.
     """
-    added, warnings = _additions(request), []
+    added, warnings = _additions(request, columns.outputs), []
     while True:
         try:
-            answer = score_predictions(request.model_copy(update=added), context)
+            answer = score_predictions(request.model_copy(update=added), columns, context)
         except InvalidInputError as error:
             # These refusals come before the long work, so another try costs little.
             option = _BLAMED.get(str(error.loc[0])) if error.loc else None
             if option is None or added.pop(option, None) is None:
                 raise
-            if option == "confidence" and request.groups is not None:
+            if option == "confidence" and columns.groups is not None:
                 raise
             message = f"{_NOUNS[option]} were left out. {error.detail}"
             warnings.append(Notice(code="left_out", message=message))
@@ -40,10 +39,10 @@ def detailed(request: MetricsRequest, context: Context) -> MetricsResponse:
             return answer
 
 
-def _additions(request: MetricsRequest) -> dict[str, Any]:
+def _additions(request: MetricsRequest, outputs: Outputs) -> dict[str, Any]:
     added: dict[str, Any] = {}
     if not wants_intervals(request):
         added["confidence"] = ConfidenceOptions()
-    if request.curves is None and (request.y_score is not None or request.y_proba is not None):
+    if request.curves is None and (outputs.y_score is not None or outputs.y_proba is not None):
         added["curves"] = True
     return added

@@ -19,11 +19,11 @@ from service.compute.metrics.evidence import Evidence, gather, largest_class
 from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import METRICS, score
 from service.context import Context
+from service.tables.columns import Columns
 from service.tables.labels import Classes
 from service.tables.numbers import LARGEST_EXACT_INTEGER
 from service.tables.predictions import PredictionTable, read_request
 from service.workflows.answers import amounts, or_null, with_nulls
-from service.workflows.datasets.stored_rows import takes_dataset
 from service.workflows.scoring.assessment import Assessor, Scored, wants_assessment
 from service.workflows.scoring.curves import draw_curves, points_wanted
 from service.workflows.scoring.metric_warnings import explain_matrix, explain_scores
@@ -50,15 +50,16 @@ def list_metrics() -> MetricCatalogue:
     )
 
 
-@takes_dataset
-def score_predictions(request: MetricsRequest, context: Context) -> MetricsResponse:
+def score_predictions(
+    request: MetricsRequest, columns: Columns, context: Context
+) -> MetricsResponse:
     limits = context.limits
-    table = read_request(request, limits)
+    table = read_request(request, columns, limits)
     rows, classes = table.predictions, table.classes
     points = points_wanted(request, rows, limits)
-    if wants_assessment(request):
+    if wants_assessment(request, columns):
         scorer = partial(score_rows, classes=classes)
-        assessor = Assessor(request, rows, table.sampling, scorer, limits)
+        assessor = Assessor(request, columns, rows, table.sampling, scorer, limits)
         answer = report(table, assessor.whole)
         assessor.fill(answer, answer.per_class)
     else:

@@ -11,13 +11,13 @@ from service.compute.metrics.rows import PredictedSets
 from service.compute.metrics.table import score
 from service.context import Context
 from service.errors import required
+from service.tables.columns import Columns
 from service.tables.label_sets import read_label_sets
 from service.tables.labels import Classes
 from service.tables.numbers import check_length, check_not_empty
 from service.tables.predictions import ZERO_DIVISION
 from service.tables.sampling import read_sampling
 from service.workflows.answers import with_nulls
-from service.workflows.datasets.stored_rows import takes_dataset
 from service.workflows.scoring.assessment import Assessor, Scored
 from service.workflows.scoring.confidence import wants_intervals
 from service.workflows.scoring.metric_warnings import explain_label_sets
@@ -29,13 +29,14 @@ _CELLS_A_RESAMPLED_ROW = 48
 _CELLS_A_LABEL = 4
 
 
-@takes_dataset
-def score_label_sets(request: MultilabelRequest, context: Context) -> MultilabelResponse:
-    y_true, y_pred = required(request.y_true, "y_true"), required(request.y_pred, "y_pred")
+def score_label_sets(
+    request: MultilabelRequest, columns: Columns, context: Context
+) -> MultilabelResponse:
+    y_true, y_pred = required(columns.truth, "y_true"), required(columns.outputs.y_pred, "y_pred")
     check_not_empty("y_true", y_true)
     check_length(("y_pred",), y_pred, len(y_true), "y_true")
-    sampling = read_sampling(request, len(y_true))
-    fields = {"y_true": y_true, "y_pred": y_pred}
+    sampling = read_sampling(columns, len(y_true))
+    fields = {"y_true": y_true.cells(), "y_pred": y_pred.cells()}
     classes, (true, predicted) = read_label_sets(fields, request.labels, sampling, context.limits)
     a_row = _CELLS_A_RESAMPLED_ROW if wants_intervals(request) else _CELLS_A_ROW
     cells = a_row * sampling.n_sent + _CELLS_A_LABEL * (true.nnz + predicted.nnz)
@@ -50,7 +51,7 @@ def score_label_sets(request: MultilabelRequest, context: Context) -> Multilabel
         zero_division=ZERO_DIVISION[zero_division],
         beta=request.beta,
     )
-    assessor = Assessor(request, rows, sampling, partial(_score, classes), context.limits)
+    assessor = Assessor(request, columns, rows, sampling, partial(_score, classes), context.limits)
     answer = MultilabelResponse(
         n=len(rows),
         labels=classes.labels,

@@ -10,16 +10,15 @@ from service.compute.metrics.rows import Estimates
 from service.compute.metrics.table import score
 from service.context import Context
 from service.errors import required
+from service.tables.columns import Column, Columns
 from service.tables.numbers import (
     LARGEST_MAGNITUDE,
     check_length,
     check_not_empty,
-    read_numbers,
     refuse_where,
 )
 from service.tables.sampling import read_sampling
 from service.workflows.answers import with_nulls
-from service.workflows.datasets.stored_rows import takes_dataset
 from service.workflows.scoring.assessment import Assessor, Scored
 from service.workflows.scoring.confidence import wants_intervals
 from service.workflows.scoring.metric_warnings import explain_undefined
@@ -29,29 +28,30 @@ _CELLS_A_ROW = 12
 _CELLS_A_RESAMPLED_ROW = 50
 
 
-@takes_dataset
-def score_estimates(request: RegressionRequest, context: Context) -> RegressionResponse:
-    y_true, y_pred = required(request.y_true, "y_true"), required(request.y_pred, "y_pred")
+def score_estimates(
+    request: RegressionRequest, columns: Columns, context: Context
+) -> RegressionResponse:
+    y_true, y_pred = required(columns.truth, "y_true"), required(columns.outputs.y_pred, "y_pred")
     check_not_empty("y_true", y_true)
     check_length(("y_pred",), y_pred, len(y_true), "y_true")
     a_row = _CELLS_A_RESAMPLED_ROW if wants_intervals(request) else _CELLS_A_ROW
     context.limits.check_rows(len(y_true), a_row)
-    sampling = read_sampling(request, len(y_true))
+    sampling = read_sampling(columns, len(y_true))
     rows = Estimates(
         true=sampling.keep(_read_values("y_true", y_true)),
         predicted=sampling.keep(_read_values("y_pred", y_pred)),
         weights=sampling.weights,
         groups=sampling.groups,
     )
-    assessor = Assessor(request, rows, sampling, _score, context.limits)
+    assessor = Assessor(request, columns, rows, sampling, _score, context.limits)
     scores, warnings = with_nulls(assessor.whole.scores), assessor.whole.warnings
     answer = RegressionResponse(n=len(rows), scores=scores, warnings=warnings)
     assessor.fill(answer)
     return answer
 
 
-def _read_values(field: str, values: list[object]) -> Floats:
-    numbers = read_numbers((field,), values)
+def _read_values(field: str, values: Column) -> Floats:
+    numbers = values.numbers((field,))
     # The root of the usual bound, since intervals take the spread of squared errors.
     extreme = np.abs(numbers) > LARGEST_MAGNITUDE**0.5
     refuse_where(extreme, numbers, (field,), "out_of_range", "Rescale to within ±1e50.")

@@ -7,7 +7,7 @@ from sys import float_info
 import numpy as np
 
 from api_schemas.base import Notice
-from api_schemas.metrics import ClassOptions, ModelOutputs
+from api_schemas.metrics import ClassOptions
 from api_schemas.thresholds import ThresholdRequest, ThresholdResponse
 from service.compute.folds.inner import INNER_FOLDS
 from service.compute.inference.intervals import find_intervals
@@ -24,10 +24,10 @@ from service.compute.metrics.thresholds import best_score, least_cost
 from service.context import Context
 from service.errors import invalid, required
 from service.limits import Limits
+from service.tables.columns import Columns
 from service.tables.labels import Classes
 from service.tables.predictions import read_predictions
 from service.workflows.answers import amounts, with_nulls
-from service.workflows.datasets.stored_rows import takes_dataset
 from service.workflows.scoring.confidence import (
     check_resampling,
     check_sortable,
@@ -45,9 +45,10 @@ _DEFAULT_OBJECTIVE = "f1"
 _STEPS_A_CUT = 50
 
 
-@takes_dataset
-def find_threshold(request: ThresholdRequest, context: Context) -> ThresholdResponse:
-    classes, rows = _read(request, context.limits)
+def find_threshold(
+    request: ThresholdRequest, columns: Columns, context: Context
+) -> ThresholdResponse:
+    classes, rows = _read(request, columns, context.limits)
     objective = request.objective
     if objective is None and request.costs is None:
         objective = _DEFAULT_OBJECTIVE
@@ -94,14 +95,16 @@ def find_threshold(request: ThresholdRequest, context: Context) -> ThresholdResp
     return answer
 
 
-def _read(request: ThresholdRequest, limits: Limits) -> tuple[Classes, Predictions]:
-    y_true, y_score = required(request.y_true, "y_true"), required(request.y_score, "y_score")
+def _read(
+    request: ThresholdRequest, columns: Columns, limits: Limits
+) -> tuple[Classes, Predictions]:
+    y_true = required(columns.truth, "y_true")
+    required(columns.outputs.y_score, "y_score")
     check_sortable(len(y_true), limits)
     options = ClassOptions(
         labels=request.labels, positive_label=request.positive_label, beta=request.beta
     )
-    outputs = {(): ModelOutputs.model_construct(y_score=y_score)}
-    (table,) = read_predictions(y_true, options, request, outputs, limits)
+    (table,) = read_predictions(columns, options, limits)
     if not table.predictions.support().all():
         message = "holds one class only. A threshold is chosen between rows of both."
         raise invalid("one_class", ("y_true",), message)

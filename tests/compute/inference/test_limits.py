@@ -8,10 +8,10 @@ from api_schemas.thresholds import ThresholdRequest
 from service.compute.inference.bootstrap import Confidence
 from service.compute.metrics.rows import Predictions
 from service.errors import InvalidInputError
+from service.limits import Limits
+from service.operations import COMPARE, FIND_THRESHOLD
 from service.settings import Settings
-from service.workflows.scoring.compare import compare_predictions
 from service.workflows.scoring.confidence import check_resampling
-from service.workflows.scoring.thresholds import find_threshold
 
 
 def is_admitted(n, n_classes, *, scored, resamples):
@@ -19,7 +19,7 @@ def is_admitted(n, n_classes, *, scored, resamples):
     ranking = np.zeros(n) if scored else None
     rows = Predictions(n_classes=n_classes, true=true, predicted=true, ranking=ranking)
     try:
-        check_resampling(rows, Confidence(resamples=resamples), Settings())
+        check_resampling(rows, Confidence(resamples=resamples), Limits(Settings()))
     except InvalidInputError:
         return False
     return True
@@ -35,8 +35,8 @@ def test_intervals_are_limited_by_rows_and_classes():
 def test_too_many_rows_are_refused_before_they_are_read(context):
     y_true, candidates = [0] * 3_200_000, [{"name": name, "y_pred": []} for name in "ab"]
     for workflow, request in (
-        (find_threshold, ThresholdRequest(y_true=y_true, y_score=[])),
-        (compare_predictions, CompareRequest(y_true=y_true, candidates=candidates)),
+        (FIND_THRESHOLD, ThresholdRequest(y_true=y_true, y_score=[])),
+        (COMPARE, CompareRequest(y_true=y_true, candidates=candidates)),
     ):
         with pytest.raises(InvalidInputError) as refusal:
             workflow(request, context)

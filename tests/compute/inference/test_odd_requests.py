@@ -10,9 +10,7 @@ from api_schemas.metrics import MetricsRequest
 from api_schemas.thresholds import ThresholdRequest
 from service.compute.metrics.table import label_scores
 from service.errors import InvalidInputError
-from service.workflows.scoring.compare import compare_predictions
-from service.workflows.scoring.metrics import score_predictions
-from service.workflows.scoring.thresholds import find_threshold
+from service.operations import COMPARE, FIND_THRESHOLD, SCORE
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 SCORES = [[0.5], [0, 1], [0, 5e-324, 0.2, 0.7, 1], [-1e308, 0, 1e308], [i / 29 for i in range(30)]]
@@ -48,7 +46,7 @@ def test_an_interval_holds_its_score(context):
     def fields(chance, column):
         return {"y_score": column(SCORES), "threshold": 0.5, "beta": chance.choice([1e-6, 1e6])}
 
-    for _, answer in answers(score_predictions, MetricsRequest, fields, context):
+    for _, answer in answers(SCORE, MetricsRequest, fields, context):
         for name, interval in answer.intervals.items():
             if interval.method != "none":
                 assert interval.low - 1e-9 <= answer.scores[name] <= interval.high + 1e-9
@@ -59,7 +57,7 @@ def test_a_test_agrees_with_its_interval(context):
         candidates = [{"name": n, "y_score": column(SCORES), "threshold": 0.5} for n in "ab"]
         return {"candidates": candidates, "metrics": ["roc_auc", "ks", "f1", "matthews_corrcoef"]}
 
-    for request, answer in answers(compare_predictions, CompareRequest, fields, context):
+    for request, answer in answers(COMPARE, CompareRequest, fields, context):
         for found in answer.comparisons:
             if found.test is not None:
                 assert found.low <= found.difference <= found.high
@@ -74,7 +72,7 @@ def test_a_threshold_keeps_its_constraint(context):
         constraint = {"metric": metric, "on_interval": True, **bound}
         return {"y_score": column(SCORES), "objective": objective, "constraints": [constraint]}
 
-    for request, answer in answers(find_threshold, ThresholdRequest, fields, context):
+    for request, answer in answers(FIND_THRESHOLD, ThresholdRequest, fields, context):
         if answer.feasible:
             (constraint,) = request.constraints
             interval = answer.intervals[constraint.metric]

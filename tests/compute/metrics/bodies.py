@@ -7,9 +7,7 @@ from hypothesis import strategies as st
 from api_schemas.metrics import MetricsRequest
 from api_schemas.multilabel import MultilabelRequest
 from api_schemas.regression import RegressionRequest
-from service.workflows.scoring.metrics import score_predictions
-from service.workflows.scoring.multilabel import score_label_sets
-from service.workflows.scoring.regression import score_estimates
+from service.operations import SCORE, SCORE_MULTILABEL, SCORE_REGRESSION
 
 ROW_FIELDS = ("y_true", "y_pred", "y_score", "y_proba", "sample_weight")
 FILL = {"zero": 0.0, "one": 1.0, "skip": math.nan}
@@ -25,9 +23,9 @@ BETAS = st.sampled_from([0.5, 1, 2]) | st.floats(1e-3, 1e3)
 AMOUNTS = st.integers(-3, 3) | st.integers(-800, 800).map(lambda eighths: eighths / 8)
 
 WORKFLOWS = {
-    "classification": (MetricsRequest, score_predictions),
-    "multilabel": (MultilabelRequest, score_label_sets),
-    "regression": (RegressionRequest, score_estimates),
+    "classification": (MetricsRequest, SCORE),
+    "multilabel": (MultilabelRequest, SCORE_MULTILABEL),
+    "regression": (RegressionRequest, SCORE_REGRESSION),
 }
 
 

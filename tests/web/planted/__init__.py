@@ -7,9 +7,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from service.operations import Access, Operation, declare
 from service.routes.metrics import router
 from service.web.endpoint import AppContext
-from service.web.json_route import quick
+from service.web.route import quick
 
 
 class Text(BaseModel):
@@ -17,6 +18,7 @@ class Text(BaseModel):
 
 
 def planted(endpoint):
+    declare(Operation(endpoint.__name__, Access.READ))
     return router.post(f"/metrics/{endpoint.__name__}", include_in_schema=False)(endpoint)
 
 

@@ -6,14 +6,14 @@ import pytest
 from api_schemas.cv import CvRequest
 from service.context import Context
 from service.errors import InvalidInputError
+from service.operations import CROSS_VALIDATE
 from service.settings import Settings
-from service.workflows.experiments.cv import cross_validate
 
 
 def leave_one_out(**estimator):
     X = np.random.default_rng(0).normal(size=(1_000, 50)).tolist()
     request = CvRequest(X=X, y=[0, 1] * 500, cv={"strategy": "leave_one_out"}, estimator=estimator)
-    return cross_validate(request, Context(Settings(max_work=50_000_000)))
+    return CROSS_VALIDATE(request, Context(Settings(max_work=50_000_000)))
 
 
 def test_leave_one_out_of_plain_naive_bayes_is_admitted_where_refits_are_not():

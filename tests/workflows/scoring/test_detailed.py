@@ -3,16 +3,15 @@ import pytest
 from api_schemas.metrics import MetricsRequest
 from service.context import Context
 from service.errors import InvalidInputError
+from service.operations import SCORE, SCORE_IN_DETAIL
 from service.settings import Settings
-from service.workflows.scoring.detailed import detailed
-from service.workflows.scoring.metrics import score_predictions
 from tests.reports.samples import two_classes
 
 SCORED = two_classes(60)
 
 
 def run(body, **limits):
-    return detailed(MetricsRequest(**body), Context(Settings(**limits)))
+    return SCORE_IN_DETAIL(MetricsRequest(**body), Context(Settings(**limits)))
 
 
 def left_out(answer):
@@ -21,7 +20,7 @@ def left_out(answer):
 
 def test_it_equals_asking_for_curves_and_intervals(context):
     asked = MetricsRequest(**SCORED, curves=True, confidence={})
-    assert run(SCORED) == score_predictions(asked, context)
+    assert run(SCORED) == SCORE(asked, context)
 
 
 def test_the_callers_options_stand():

@@ -4,19 +4,19 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from inspect import signature
+from inspect import Parameter, signature
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from fastapi import Request, Response
+from fastapi import Request, Response, params
 from fastapi.concurrency import run_in_threadpool
-from fastapi.dependencies.utils import request_params_to_args
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from api_schemas.base import field_names
 from service.context import Context
+from service.operations import OPERATIONS
 from service.settings import Settings
 from service.web.body import inflate, is_gzipped, json_chunks, parse_json, spooled
 from service.web.endpoint import misplaced, to_response
@@ -72,30 +72,52 @@ class _Call:
         return to_response(self.endpoint(parsed, context, **self.parameters))
 
 
-class JsonRoute(APIRoute):
-    """Serves endpoints of the form `f(body, context, ...path and header parameters)`.
+class _Parameter:
+    """A value in the path or a header."""
 
-    They run in a worker process, unless marked as quick. The body is counted, parsed by orjson
-    and validated once; the answer is not validated again. An endpoint without a `body` is left
-    to FastAPI.
+    def __init__(self, route: str, declared: Parameter) -> None:
+        marks = getattr(declared.annotation, "__metadata__", ())
+        mark = next((m for m in marks if isinstance(m, params.Path | params.Header)), None)
+        if mark is None:
+            raise TypeError(f"{route}: beside a body, {declared.name} must be a Path or a Header.")
+        self.name, self._type = declared.name, TypeAdapter(declared.annotation)
+        in_header = declared.name.replace("_", "-") if mark.in_.value == "header" else None
+        self._loc = (mark.in_.value, mark.alias or in_header or declared.name)
+
+    def read(self, request: Request) -> Any:
+        sent = request.path_params if self._loc[0] == "path" else request.headers
+        try:
+            return self._type.validate_python(sent.get(self._loc[1]))
+        except ValidationError as error:
+            raise RequestValidationError([e | {"loc": self._loc} for e in error.errors()]) from None
+
+
+class Route(APIRoute):
+    """Serves a declared operation. An endpoint without a `body` is otherwise left to FastAPI.
+
+    One of the form `f(body, context, ...path and header parameters)` runs in a worker process,
+    unless marked as quick. The body is counted, parsed by orjson and validated once; the answer is
+    not validated again. Anything else that it asks for fails when the route is registered.
     """
 
-    @property
-    def is_self_contained_post(self) -> bool:
-        takes_body = "body" in signature(self.endpoint).parameters
-        return takes_body and self.methods == {"POST"} and not self.dependant.path_params
-
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        body = signature(self.endpoint).parameters.get("body")
-        if body is None:
+        if self.name not in OPERATIONS:
+            raise TypeError(f"{self.name}: declare it, with its access, in service.operations.")
+        self.operation = OPERATIONS[self.name]
+        others = dict(signature(self.endpoint).parameters)
+        if (body := others.pop("body", None)) is None:
             return super().get_route_handler()
+        if self.dependencies or others.pop("context", None) is None:
+            raise TypeError(f"{self.name}: a route with a body takes `context`, and no Depends.")
+        parameters = [_Parameter(self.name, each) for each in others.values()]
 
         async def handle(request: Request) -> Response:
             state = request.app.state
             gzipped = is_gzipped(request)
             chunks = json_chunks(request, state.context.settings.max_body_bytes)
             _refuse_fields_in_query(request, body.annotation)
-            call = _Call(self.endpoint, body.annotation, self._parameters(request), gzipped)
+            values = {each.name: each.read(request) for each in parameters}
+            call = _Call(self.endpoint, body.annotation, values, gzipped)
             pool: Pool = state.pool
             start = b""
             async for chunk in chunks:
@@ -115,15 +137,6 @@ class JsonRoute(APIRoute):
                 return await pool.run(partial(call.answer, start), request.is_disconnected)
 
         return handle
-
-    def _parameters(self, request: Request) -> dict[str, Any]:
-        if not self.dependant.path_params and not self.dependant.header_params:
-            return {}
-        path, path_errors = request_params_to_args(self.dependant.path_params, request.path_params)
-        headers, errors = request_params_to_args(self.dependant.header_params, request.headers)
-        if path_errors or errors:
-            raise RequestValidationError([*path_errors, *errors])
-        return path | headers
 
 
 def _refuse_fields_in_query(request: Request, schema: type[BaseModel]) -> None:

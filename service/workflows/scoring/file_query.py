@@ -1,0 +1,34 @@
+"""Scoring a file, with its options in a query."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from api_schemas.assessment import ConfidenceOptions
+from api_schemas.dataset_columns import ScoringColumns
+from api_schemas.files import FileScoring
+from api_schemas.metrics import MetricsRequest, MetricsResponse
+from service.context import Context
+from service.errors import InvalidInputError
+from service.workflows.datasets.rows import Workflow, run_on_file
+
+_ROLES = {*ScoringColumns.model_fields}
+_OPTIONS = MetricsRequest.model_fields.keys() - _ROLES - {"confidence"}
+
+
+def score_file(
+    workflow: Workflow[MetricsRequest, MetricsResponse],
+    path: Path,
+    query: FileScoring,
+    context: Context,
+) -> MetricsResponse:
+    request = MetricsRequest(**query.model_dump(include=_OPTIONS))
+    if (query.confidence, query.resamples, query.seed) != (None, None, None):
+        request.confidence = ConfidenceOptions(
+            level=query.confidence, resamples=query.resamples, seed=query.seed
+        )
+    roles = query.model_dump(include=_ROLES) | {"slices": query.slice}
+    try:
+        return run_on_file(workflow, request, path, query, roles, context)
+    except InvalidInputError as error:
+        # Its place is in the query or in the file, and not in a body.
+        raise replace(error, loc=()) from None
