@@ -14,9 +14,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
 
 from api_schemas.estimators import Estimator
+from service.compute.estimators.algorithms import ALGORITHMS
 from service.estimators import NaiveBayesClassifier
 from service.estimators.classifier import FAMILY
-from service.workflows.experiments.estimators import OPTIONS
 from tests.contract.calls import post
 from tests.contract.samples import (
     estimator_id,
@@ -61,7 +61,9 @@ def test_column_names_are_checked():
 
 
 def test_every_option_of_the_family_is_a_parameter():
-    standard = set().union(*(OPTIONS[name] for name in OPTIONS if name not in FAMILY)) - {"seed"}
+    standard = set().union(
+        *(ALGORITHMS[name].options for name in ALGORITHMS if name not in FAMILY)
+    ) - {"seed"}
     expected = Estimator.model_fields.keys() - standard - {"name"}
     assert NaiveBayesClassifier().get_params().keys() == expected | {
         "categorical",

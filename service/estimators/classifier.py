@@ -15,8 +15,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from api_schemas.estimators import Estimator
 from service.compute.arrays import Floats, Ints, mean_one, take
+from service.compute.estimators.algorithms import ALGORITHMS
 from service.compute.estimators.recipe import Trained
-from service.compute.estimators.standard import STANDARD
 from service.compute.features import Features, Forecast, TrainingSet
 from service.compute.naive_bayes.fit import Fitted
 from service.errors import InvalidInputError
@@ -26,14 +26,9 @@ from service.tables.labels import Classes
 from service.tables.lists import ListColumn
 from service.tables.sampling import read_weights
 from service.wording import API, show_some
-from service.workflows.experiments.estimators import (
-    OPTIONS,
-    describe_choice,
-    resolve_estimator,
-    to_recipe,
-)
+from service.workflows.experiments.estimators import describe_choice, resolve_estimator, to_recipe
 
-FAMILY = [algorithm for algorithm in OPTIONS if algorithm not in STANDARD]
+FAMILY = [name for name, algorithm in ALGORITHMS.items() if algorithm.storable]
 
 
 @contextmanager
@@ -209,8 +204,8 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.selected_ = fitted.selected()[positions]
         self.is_categorical_ = np.array([name in schema.categories for name in schema.names])
         self.options_ = estimator.model_dump()
-        is_auto = estimator.algorithm == "auto"
-        self.chosen_ = describe_choice(trained.options).model_dump() if is_auto else None
+        chosen = describe_choice(estimator, trained.options)
+        self.chosen_ = None if chosen is None else chosen.model_dump()
         self.threshold_ = trained.decision.cut
         # `Fitted` holds the training rows, which have no place in a pickled model.
         self._model, self._decision = fitted.model, trained.decision

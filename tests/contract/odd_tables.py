@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from service.workflows.experiments.estimators import OPTIONS
+from service.compute.estimators.algorithms import ALGORITHMS
 
 _CHOICES = {
     "form": ["da1", "da2"],
@@ -74,7 +74,7 @@ def odd_table(random):
 
 def odd_estimator(random, algorithm, table):
     estimator = {"algorithm": algorithm}
-    for option in OPTIONS[algorithm]:
+    for option in ALGORITHMS[algorithm].options:
         if option in ("n_estimators", "max_iter"):
             estimator[option] = 2
         elif option in _CHOICES and random.random() < 0.5:

@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from service.compute.estimators.standard import STANDARD
-from service.workflows.experiments.estimators import OPTIONS
+from service.compute.estimators.algorithms import ALGORITHMS
 from tests.contract.calls import post, problem, refused
 from tests.contract.odd_tables import odd_estimator, odd_plan, odd_table
 from tests.contract.samples import TINY, locations, numeric_table, predict
@@ -67,7 +66,7 @@ def test_a_standard_estimator_cannot_be_stored(client):
 @pytest.mark.parametrize(
     "estimator",
     [
-        *({"algorithm": name} for name in OPTIONS),
+        *({"algorithm": name} for name in ALGORITHMS),
         {**WNB, "weights": {"x0": 2}, "name": "mine", "calibrate": False},
         {"feature_auc": "out_of_fold"},
         {"resampling": "smote", "calibrate": True, **COSTS},
@@ -114,7 +113,7 @@ def assert_predicts_and_explains(client, model, X):
         assert sum(terms) == pytest.approx(score, abs=1e-6 * (1 + np.abs(terms).sum()))
 
 
-@pytest.mark.parametrize("algorithm", OPTIONS)
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_an_odd_table_gets_a_sound_answer_or_a_clear_refusal(client, algorithm):
     random, answers = np.random.default_rng(list(algorithm.encode())), 0
     for _ in range(5 if algorithm == "auto" else 12):
@@ -124,7 +123,7 @@ def test_an_odd_table_gets_a_sound_answer_or_a_clear_refusal(client, algorithm):
         if answer := answered(client.post("/cv", json=body | plan)):
             assert_probabilities([p["probabilities"] for p in answer["predictions"]])
             answers += 1
-        if algorithm not in STANDARD:
+        if ALGORITHMS[algorithm].storable:
             body["validate"] = algorithm != "auto"
             if model := answered(client.post("/models", json=body)):
                 assert_predicts_and_explains(client, model, table["X"])

@@ -1,6 +1,6 @@
 """Puts rows that agree under a generated body's options. Generated rows almost never do."""
 
-from service.workflows.experiments.estimators import OPTIONS
+from service.compute.estimators.algorithms import ALGORITHMS
 from tests.fuzz import columns, uploads
 
 # Generated values of these fields are dropped.
@@ -140,16 +140,16 @@ class Filler:
     def _suit(self, estimator, features):
         """Most generated options belong to another algorithm."""
         algorithm = estimator["algorithm"] = estimator.get("algorithm") or self.rng.choice(
-            list(OPTIONS)
+            list(ALGORITHMS)
         )
-        for option in estimator.keys() - {"algorithm", *_STEPS, *OPTIONS[algorithm]}:
+        for option in estimator.keys() - {"algorithm", *_STEPS, *ALGORITHMS[algorithm].options}:
             del estimator[option]
         if estimator.get("priors") is not None:
             (shares,) = columns.probabilities(self.rng, 1, len(self.classes))
             estimator["priors"] = self.rng.choice(("empirical", "uniform", shares))
         if estimator.get("weights") is not None:
             estimator["weights"] = columns.weights(self.rng, features)
-        if "n_estimators" in OPTIONS[algorithm]:
+        if "n_estimators" in ALGORITHMS[algorithm].options:
             estimator["n_estimators"] = self.rng.choice((1, 3))
         if algorithm == "hist_gradient_boosting":
             estimator["max_iter"] = self.rng.choice((1, 3))

@@ -8,6 +8,7 @@ import numpy as np
 
 from service.compute.arrays import Bools, Floats, Ints, renumber, take, weighted_counts
 from service.compute.cross_validation.partition import Partition, sum_of_others
+from service.compute.estimators.algorithms import ALGORITHMS
 from service.compute.features import MISSING, Forecast, TrainingSet
 from service.compute.folds.outcomes import Fold
 from service.compute.metrics.rows import focus_class
@@ -61,10 +62,11 @@ def _gaussians(
     data: TrainingSet, partition: Partition, options: Options
 ) -> Iterator[tuple[range, Floats, Floats, Bools]]:
     """Runs of folds, with `estimate_gaussians` of their training rows."""
+    shares_floor = ALGORITHMS[options.algorithm].shares_floor
     without_weights = partition.training_moments(replace(data, weights=None))
     for folds, classes in partition.training_moments(data):
-        unweighted = classes if options.shares_floor else None
-        if options.shares_floor and data.weights is not None:
+        unweighted = classes if shares_floor else None
+        if shares_floor and data.weights is not None:
             _, unweighted = next(without_weights)
         yield folds, *estimate_gaussians(classes, options.var_smoothing, unweighted)
 

@@ -1,6 +1,6 @@
 """`auto`: choosing a member of the family by cross-validation within the training rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -29,10 +29,11 @@ CANDIDATES = (
     Options("da_wnb", form="da2"),
     Options("da_wnb", sharpening="density"),
 )
+_Fit = Callable[[Options, TrainingSet], Forecaster]
 
 
 def choose(
-    data: TrainingSet, fit: Callable[[Options, TrainingSet], Forecaster], metric: Metric, seed: int
+    candidates: Sequence[Options], data: TrainingSet, fit: _Fit, metric: Metric, seed: int
 ) -> Options:
     """The candidate with the greatest lead over the incumbent, less that lead's standard error.
 
@@ -45,14 +46,14 @@ def choose(
         return goodness(gather(pool(data, [fold], data.weights)))
 
     try:
-        scores = np.array([[score(c, split) for split in splits] for c in CANDIDATES])
+        scores = np.array([[score(c, split) for split in splits] for c in candidates])
     except InvalidInputError:
         # Rows too few to calibrate within an inner fold are also too few to choose by.
-        return CANDIDATES[0]
+        return candidates[0]
     leads = (scores - scores[0])[:, ~np.isnan(scores).any(0)]
     folds = leads.shape[1]
     if folds < 2:
-        return CANDIDATES[0]
+        return candidates[0]
     # Training sets overlap, which the second term corrects for (Nadeau and Bengio).
     errors = leads.std(1, ddof=1) * np.sqrt(1 / folds + 1 / (len(splits) - 1))
-    return CANDIDATES[int((leads.mean(1) - errors).argmax())]
+    return candidates[int((leads.mean(1) - errors).argmax())]

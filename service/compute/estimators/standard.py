@@ -2,9 +2,8 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
-from importlib import import_module
-from types import MappingProxyType
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -12,58 +11,13 @@ import numpy as np
 from service.compute.arrays import Floats, Ints, divide
 from service.compute.estimators.resampling import medians
 from service.compute.features import MISSING, Features, TrainingSet
+from service.compute.naive_bayes.fit import Options
 from service.compute.naive_bayes.posterior import IMPOSSIBLE, log_of
 
 # Only a feature's commonest categories get a column; a dense table could not hold them all.
 MOST_CATEGORIES = 100
-VOTING = ("decision_tree", "random_forest", "balanced_random_forest", "knn")
 # A test value can lie any number of a tiny spread's deviations out; its square must stay finite.
 _FARTHEST = 1e100
-
-
-@dataclass(frozen=True)
-class Standard:
-    """`defaults` are the options that callers may set, under the library's own names."""
-
-    module: str
-    class_name: str
-    defaults: Mapping[str, Any]
-    standardises: bool = False
-    imputes: bool = True
-
-
-_TREE = {"max_depth": None, "min_samples_leaf": 1, "seed": 0}
-_UNWEIGHTED = {"class_weight": "none"}
-STANDARD = MappingProxyType(
-    {
-        "logistic_regression": Standard(
-            "sklearn.linear_model",
-            "LogisticRegression",
-            {"C": 1.0, "max_iter": 1000, **_UNWEIGHTED},
-            standardises=True,
-        ),
-        "decision_tree": Standard("sklearn.tree", "DecisionTreeClassifier", _TREE | _UNWEIGHTED),
-        "random_forest": Standard(
-            "sklearn.ensemble",
-            "RandomForestClassifier",
-            {"n_estimators": 100, **_TREE, **_UNWEIGHTED},
-        ),
-        "balanced_random_forest": Standard(
-            "imblearn.ensemble", "BalancedRandomForestClassifier", {"n_estimators": 100, **_TREE}
-        ),
-        "hist_gradient_boosting": Standard(
-            "sklearn.ensemble",
-            "HistGradientBoostingClassifier",
-            {"max_iter": 100, "learning_rate": 0.1, **_TREE, "min_samples_leaf": 20, **_UNWEIGHTED},
-            imputes=False,
-        ),
-        "knn": Standard(
-            "sklearn.neighbors", "KNeighborsClassifier", {"n_neighbors": 5}, standardises=True
-        ),
-        "complement_nb": Standard("sklearn.naive_bayes", "ComplementNB", {"alpha": 1.0}),
-        "dummy": Standard("sklearn.dummy", "DummyClassifier", {}),
-    }
-)
 
 
 @dataclass(frozen=True)
@@ -76,7 +30,7 @@ class _Encoder:
     categories: list[Ints]
 
     @classmethod
-    def of(cls, features: Features, standard: Standard) -> "_Encoder":
+    def of(cls, features: Features, standard: "Standard") -> "_Encoder":
         missing = np.isnan(features.numeric)
         fill = medians(features.numeric)
         if not standard.imputes:
@@ -122,28 +76,38 @@ class StandardClassifier:
         return joint
 
 
-def fit_standard(
-    data: TrainingSet, algorithm: str, options: Mapping[str, Any]
-) -> StandardClassifier:
-    if len(np.unique(data.y)) == 1:
-        algorithm = "dummy"
-    standard = STANDARD[algorithm]
-    arguments = {name: options.get(name, default) for name, default in standard.defaults.items()}
-    if "seed" in arguments:
-        arguments["random_state"] = arguments.pop("seed")
-    if arguments.get("class_weight") == "none":
-        del arguments["class_weight"]
-    if algorithm == "knn":
-        arguments["n_neighbors"] = min(arguments["n_neighbors"], len(data.y))
-    if algorithm == "hist_gradient_boosting":
-        # Its own validation split would ignore groups, and fails on a class of one row.
-        arguments["early_stopping"] = False
-    estimator = getattr(import_module(standard.module), standard.class_name)(**arguments)
-    encoder = _Encoder.of(data.features, standard)
-    weights = {} if data.weights is None else {"sample_weight": data.weights}
-    with warnings.catch_warnings():
-        # It warns of many small classes and of not converging; the answer does that itself.
-        warnings.simplefilter("ignore", UserWarning)
-        estimator.fit(encoder(data.features), data.y, **weights)
-    stopped = algorithm == "logistic_regression" and estimator.n_iter_.max() >= estimator.max_iter
-    return StandardClassifier(estimator, encoder, data.n_classes, converged=not stopped)
+@dataclass(frozen=True)
+class Standard:
+    """Callers may set `defaults`, but not `fixed`. Both go by the library's own names."""
+
+    class_path: str
+    defaults: Mapping[str, Any]
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    standardises: bool = False
+    imputes: bool = True
+    converges: bool = False  # It should stop before `max_iter`.
+
+    def fit(self, data: TrainingSet, options: Options) -> StandardClassifier:
+        varies = len(np.unique(data.y)) > 1
+        return (self if varies else DUMMY)._fit(data, options.given)
+
+    def _fit(self, data: TrainingSet, given: Mapping[str, Any]) -> StandardClassifier:
+        arguments = {name: given.get(name, default) for name, default in self.defaults.items()}
+        if "seed" in arguments:
+            arguments["random_state"] = arguments.pop("seed")
+        if arguments.get("class_weight") == "none":
+            del arguments["class_weight"]
+        if "n_neighbors" in arguments:
+            arguments["n_neighbors"] = min(arguments["n_neighbors"], len(data.y))
+        estimator = resolve_name(self.class_path)(**arguments, **self.fixed)
+        encoder = _Encoder.of(data.features, self)
+        weights = {} if data.weights is None else {"sample_weight": data.weights}
+        with warnings.catch_warnings():
+            # It warns of many small classes and of not converging; the answer does that itself.
+            warnings.simplefilter("ignore", UserWarning)
+            estimator.fit(encoder(data.features), data.y, **weights)
+        stopped = self.converges and estimator.n_iter_.max() >= estimator.max_iter
+        return StandardClassifier(estimator, encoder, data.n_classes, converged=not stopped)
+
+
+DUMMY = Standard("sklearn.dummy:DummyClassifier", {})

@@ -1,7 +1,9 @@
 """Fitting the family. The paper's members differ only in how they weigh each feature."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +30,8 @@ _ROUNDING = 1e-12
 
 @dataclass(frozen=True)
 class Options:
+    """The family's options. `given` has those of any algorithm, by name."""
+
     algorithm: str = "da_wnb"
     form: str = "da1"
     sharpening: str = "std"
@@ -35,12 +39,9 @@ class Options:
     weights: list[float] | None = None
     priors: str | list[float] = "empirical"
     var_smoothing: float = 1e-9
+    metric: str = "balanced_accuracy"
     seed: int = 0
-
-    @property
-    def shares_floor(self) -> bool:
-        """Whether the widest feature sets every feature's least variance, as in scikit-learn."""
-        return self.algorithm == "gaussian_nb"
+    given: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,11 @@ class Statistics:
 
     data: TrainingSet
     options: Options
+    shares_floor: bool = False
 
     @cached_property
     def gaussians(self) -> Gaussians:
-        options = self.options
-        return fit_gaussians(self.data, options.var_smoothing, shared_floor=options.shares_floor)
+        return fit_gaussians(self.data, self.options.var_smoothing, shared_floor=self.shares_floor)
 
     @cached_property
     def counts(self) -> dict[int, Floats]:
@@ -73,12 +74,13 @@ class Statistics:
             measured = [feature_aucs(self._plain(), data)]
         else:
             measured = [
-                feature_aucs(
-                    Statistics(data.take(s.train), self.options)._plain(), data.take(s.test)
-                )
+                feature_aucs(replace(self, data=data.take(s.train))._plain(), data.take(s.test))
                 for s in inner_splits(data, self.options.seed)
             ]
         return divide(np.nansum(measured, 0), (~np.isnan(measured)).sum(0), CHANCE)
+
+    def is_numeric(self) -> Bools:
+        return np.arange(self.data.features.n_features) < len(self.data.features.numeric)
 
     def varies(self) -> Bools:
         features = self.data.features
@@ -88,13 +90,15 @@ class Statistics:
         return varies
 
 
-@dataclass(frozen=True)
-class Weighting:
+class Weighting(NamedTuple):
     """For each feature: W on its log-likelihood (0 drops it), V on its counts, S on its std."""
 
     weights: Floats
-    count_weights: Floats
-    spreads: Floats
+    count_weights: Floats | float = 1.0
+    spreads: Floats | float = 1.0
+
+
+Weigh = Callable[[Statistics], Weighting]
 
 
 @dataclass(frozen=True)
@@ -115,34 +119,37 @@ class Fitted:
         return selected
 
 
-def _weigh(statistics: Statistics, options: Options) -> Weighting:
-    data = statistics.data
-    ones = np.ones(data.features.n_features)
-    match options.algorithm:
-        case "a_wnb" | "da_wnb":
-            return _weigh_by_auc(statistics.aucs, len(data.features.numeric), options)
-        case "d_wnb":
-            weights = ones + select_by_correlation(data)
-            return Weighting(weights, weights, ones)
-        case "wnb" if options.weights is None:
-            return Weighting(gain_ratio_weights(data, statistics.varies()), ones, ones)
-        case "wnb":
-            return Weighting(np.array(options.weights, dtype=np.float64), ones, ones)
-        case _:
-            return Weighting(ones, ones, ones)
+def weigh_equally(statistics: Statistics) -> Weighting:
+    return Weighting(np.ones(statistics.data.features.n_features))
 
 
-def _weigh_by_auc(aucs: Floats, n_numeric: int, options: Options) -> Weighting:
-    ones, is_numeric = np.ones(len(aucs)), np.arange(len(aucs)) < n_numeric
-    if options.algorithm == "a_wnb":
-        weights, count_weights = np.where(is_numeric, 1, aucs), ones
-    else:
-        weights = count_weights = 2 * aucs if options.form == "da1" else 1 + aucs
+def weigh_by_gain_ratio(statistics: Statistics) -> Weighting:
+    if (given := statistics.options.weights) is not None:
+        return Weighting(np.array(given, dtype=np.float64))
+    return Weighting(gain_ratio_weights(statistics.data, statistics.varies()))
+
+
+def weigh_by_correlation(statistics: Statistics) -> Weighting:
+    weights = np.where(select_by_correlation(statistics.data), 2.0, 1.0)
+    return Weighting(weights, weights)
+
+
+def weigh_by_auc(statistics: Statistics) -> Weighting:
+    return _sharpen(statistics, np.where(statistics.is_numeric(), 1, statistics.aucs), 1.0)
+
+
+def weigh_deeply_by_auc(statistics: Statistics) -> Weighting:
+    weights = 2 * statistics.aucs if statistics.options.form == "da1" else 1 + statistics.aucs
+    return _sharpen(statistics, weights, weights)
+
+
+def _sharpen(statistics: Statistics, weights: Floats, count_weights: Floats | float) -> Weighting:
+    aucs, sharpening = statistics.aucs, statistics.options.sharpening
     weights = weights * (aucs >= CHANCE - _ROUNDING)
     spreads = np.maximum(1 - aucs, _LEAST_SPREAD)
-    if options.sharpening == "density":
-        weights = np.where(is_numeric, weights / spreads**2, weights)
-    return Weighting(weights, count_weights, spreads if options.sharpening == "std" else ones)
+    if sharpening == "density":
+        weights = np.where(statistics.is_numeric(), weights / spreads**2, weights)
+    return Weighting(weights, count_weights, spreads if sharpening == "std" else 1.0)
 
 
 def class_priors(support: Floats, priors: str | list[float]) -> Floats:
@@ -158,19 +165,23 @@ def class_priors(support: Floats, priors: str | list[float]) -> Floats:
     return normalised
 
 
-def fit_naive_bayes(data: TrainingSet, options: Options) -> Fitted:
-    statistics, priors = Statistics(data, options), class_priors(data.support(), options.priors)
-    if options.algorithm == "learned_wnb":
-        return Fitted(*fit_learned(data, priors), statistics)
-    weighting = _weigh(statistics, options)
-    weights = weighting.weights * statistics.varies()
+def fit_learned_weights(data: TrainingSet, options: Options) -> Fitted:
+    priors = class_priors(data.support(), options.priors)
+    return Fitted(*fit_learned(data, priors), Statistics(data, options))
+
+
+def fit_weighted(weigh: Weigh, data: TrainingSet, options: Options, shares_floor: bool) -> Fitted:
+    statistics = Statistics(data, options, shares_floor)
+    priors = class_priors(data.support(), options.priors)
+    weights, count_weights, spreads = np.broadcast_arrays(*weigh(statistics))
+    weights = weights * statistics.varies()
 
     numeric = statistics.gaussians.indices
-    gaussians = statistics.gaussians.narrowed(weighting.spreads[numeric], weights[numeric])
+    gaussians = statistics.gaussians.narrowed(spreads[numeric], weights[numeric])
     tables = {}
     for feature, counts in statistics.counts.items():
         position = len(data.features.numeric) + feature
         if weights[position] > 0:
-            table = level_log_likelihoods(counts, weighting.count_weights[position])
+            table = level_log_likelihoods(counts, count_weights[position])
             tables[feature] = weights[position] * table
     return Fitted(NaiveBayes(priors, gaussians.informative(), tables), weights, statistics)

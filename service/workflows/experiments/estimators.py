@@ -4,8 +4,8 @@ from dataclasses import fields
 from typing import Any
 
 from api_schemas.estimators import Estimator
+from service.compute.estimators.algorithms import ALGORITHMS, Algorithm
 from service.compute.estimators.recipe import Recipe
-from service.compute.estimators.standard import STANDARD
 from service.compute.metrics.table import METRICS, available_from_model, label_scores
 from service.compute.metrics.thresholds import Objective, best_score, least_cost
 from service.compute.naive_bayes.fit import Options
@@ -14,21 +14,11 @@ from service.tables.labels import Classes
 from service.wording import Location, show, show_some
 from service.workflows.scoring.metric_names import find_metric
 
-_LIKELIHOOD = {"priors": Options.priors, "var_smoothing": Options.var_smoothing}
-_BY_AUC = {"sharpening": Options.sharpening, "feature_auc": Options.feature_auc, **_LIKELIHOOD}
-# Each algorithm's options, with their defaults.
-OPTIONS: dict[str, dict[str, Any]] = {
-    "nb": _LIKELIHOOD,
-    "gaussian_nb": _LIKELIHOOD,
-    "wnb": {"weights": None, **_LIKELIHOOD},
-    "d_wnb": _LIKELIHOOD,
-    "a_wnb": _BY_AUC,
-    "da_wnb": {"form": Options.form, **_BY_AUC},
-    "learned_wnb": {"priors": "uniform"},
-    "auto": {"metric": Recipe.metric, "seed": Options.seed},
-    **{name: dict(standard.defaults) for name, standard in STANDARD.items()},
-}
 _STEPS = ("resampling", "calibrate", "threshold_objective", "threshold_costs")
+
+
+def algorithm_of(estimator: Estimator) -> Algorithm:
+    return ALGORITHMS[estimator.algorithm or Options.algorithm]
 
 
 def resolve_estimator(
@@ -37,7 +27,7 @@ def resolve_estimator(
     """`given` with its defaults filled in, once it is known to suit these classes and features."""
     chosen = {} if given is None else given.model_dump()
     algorithm = chosen.setdefault("algorithm", Options.algorithm)
-    defaults = OPTIONS[algorithm]
+    defaults = dict(ALGORITHMS[algorithm].options)
     if any(map(chosen.get, _STEPS)) or chosen.get("feature_auc") == "out_of_fold":
         defaults = {"seed": Options.seed, **defaults}
     for option in sorted(chosen.keys() - {"algorithm", "name", *_STEPS, *defaults}):
@@ -102,16 +92,16 @@ def to_recipe(estimator: Estimator, features: list[str], computed_order: list[st
         )
         given["weights"] = [by_name[name] for name in computed_order]
     return Recipe(
-        Options(**{f.name: given[f.name] for f in fields(Options) if f.name in given}),
-        standard_options=given if estimator.algorithm in STANDARD else {},
-        metric=estimator.metric or Recipe.metric,
+        Options(**{f.name: given[f.name] for f in fields(Options) if f.name in given}, given=given),
         resampling=estimator.resampling,
         calibrate=bool(estimator.calibrate),
         objective=_objective(estimator),
     )
 
 
-def describe_choice(options: Options) -> Estimator:
-    """The member of the family that `auto` chose, as a caller would ask for it."""
-    named = ("algorithm", *OPTIONS[options.algorithm])
+def describe_choice(estimator: Estimator, options: Options) -> Estimator | None:
+    """The candidate that `estimator` chose, if it has any, as a caller would ask for it."""
+    if not algorithm_of(estimator).candidates:
+        return None
+    named = ("algorithm", *ALGORITHMS[options.algorithm].options)
     return Estimator(**{name: getattr(options, name) for name in named})

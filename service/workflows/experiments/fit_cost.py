@@ -1,40 +1,39 @@
 """Roughly what one fit costs. A step is what `nb` spends on one cell for one class."""
 
-from math import sqrt
-
 import numpy as np
 
 from api_schemas.estimators import Estimator
 from service.compute.arrays import Ints
-from service.compute.estimators.selection import CANDIDATES
+from service.compute.estimators.algorithms import (
+    ALGORITHMS,
+    OVERHEAD_IN_ROWS,
+    Size,
+    neighbour_steps,
+)
 from service.compute.folds.inner import INNER_FOLDS
+from service.workflows.experiments.estimators import algorithm_of
 
-# A fit on fewer rows costs about as much as one on this many.
-_OVERHEAD_IN_ROWS = 2_000
 _LEAST_STEPS = 30_000
-_STEPS_A_CELL = {"a_wnb": 2, "da_wnb": 2, "wnb": 2, "learned_wnb": 10, "logistic_regression": 5}
 # Merging the other folds' moments of one feature in one class.
 _STEPS_A_MERGE = 50
-# CFS passes over the table once for each feature that it selects, and seldom selects more.
-_MOST_SELECTED = 200
 
 
 def fit_steps(estimator: Estimator, sizes: Ints, width: int) -> float:
     """`sizes` are the classes' row counts as sent, in ascending order."""
-    fitted, algorithms = resampled_sizes(estimator, sizes), [str(estimator.algorithm)]
+    algorithm, fitted = algorithm_of(estimator), resampled_sizes(estimator, sizes)
+    tried = [ALGORITHMS[candidate.algorithm] for candidate in algorithm.candidates] or [algorithm]
     # Inner folds train on 4/5 of the rows, so with the last fit they come to five whole ones.
-    fits = 1
-    if estimator.algorithm == "auto":
-        algorithms, fits = [candidate.algorithm for candidate in CANDIDATES], INNER_FOLDS
+    fits = INNER_FOLDS if algorithm.candidates else 1
     if estimator.feature_auc == "out_of_fold":
         fits *= INNER_FOLDS
     if estimator.calibrate or estimator.threshold_objective or estimator.threshold_costs:
         fits *= INNER_FOLDS
     sampling = 0.0 if estimator.resampling is None else _LEAST_STEPS
     if estimator.resampling == "smote":
-        sampling += sum(_neighbour_steps(size, width) for size in sizes[:-1].tolist())
-    steps = (_classifier_steps(name, estimator, fitted, width) for name in algorithms)
-    return fits * sum(sampling + max(each, _LEAST_STEPS) for each in steps)
+        sampling += sum(neighbour_steps(size, width) for size in sizes[:-1].tolist())
+    rows = max(int(fitted.sum()), OVERHEAD_IN_ROWS)
+    size = Size(rows, width, len(fitted), int(fitted[0]), estimator.model_dump())
+    return fits * sum(sampling + max(each.steps(size), _LEAST_STEPS) for each in tried)
 
 
 def shared_fold_steps(one_fit: float, folds: int, width: int, classes: int) -> float:
@@ -47,27 +46,3 @@ def resampled_sizes(estimator: Estimator, sizes: Ints) -> Ints:
     if estimator.resampling is None:
         return sizes
     return np.full_like(sizes, sizes[0 if estimator.resampling == "under" else -1])
-
-
-def _neighbour_steps(rows: int, width: int) -> float:
-    return rows**2 * (width + 5) / 300
-
-
-def _classifier_steps(algorithm: str, estimator: Estimator, sizes: Ints, width: int) -> float:
-    rows, classes = max(int(sizes.sum()), _OVERHEAD_IN_ROWS), len(sizes)
-    match algorithm:
-        case "d_wnb":
-            return rows * width * (classes + min(width, _MOST_SELECTED) / 2)
-        case "decision_tree":
-            return rows * width * 50
-        case "random_forest" | "balanced_random_forest":
-            drawn = rows if algorithm == "random_forest" else int(sizes[0]) * classes
-            tree = 30 * max(drawn, _OVERHEAD_IN_ROWS) * sqrt(width) + 5 * rows
-            return (estimator.n_estimators or 1) * tree
-        case "hist_gradient_boosting":
-            trees = (estimator.max_iter or 1) * (classes if classes > 2 else 1)
-            return trees * (rows + 10_000) * (width + 3) / 3
-        case "knn":
-            return rows * width + _neighbour_steps(rows, width)
-        case _:
-            return rows * width * classes * _STEPS_A_CELL.get(algorithm, 1)

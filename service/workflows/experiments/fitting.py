@@ -7,13 +7,13 @@ import numpy as np
 from api_schemas.estimators import Estimator
 from service.compute.cross_validation.tasks import needs_refits
 from service.compute.estimators.recipe import Recipe
-from service.compute.estimators.standard import MOST_CATEGORIES, STANDARD
+from service.compute.estimators.standard import MOST_CATEGORIES
 from service.compute.folds.splits import Plan
 from service.errors import invalid
 from service.limits import Limits
 from service.tables.training import TrainingTable
 from service.wording import Location, show
-from service.workflows.experiments.estimators import resolve_estimator, to_recipe
+from service.workflows.experiments.estimators import algorithm_of, resolve_estimator, to_recipe
 from service.workflows.experiments.fit_cost import fit_steps, resampled_sizes, shared_fold_steps
 
 # scikit-learn's trees work in single precision.
@@ -48,7 +48,7 @@ def prepare(
         # With categories, imbalanced-learn holds every pair of a class's rows, or every level.
         cells = max(int(sizes[-2]) ** 2, rows * sum(features.levels))
         limits.check("max_cells", cells, "cells for SMOTE with categories", loc)
-    if estimator.algorithm in STANDARD:
+    if algorithm_of(estimator).one_hot:
         _check_standard(estimator, table, rows, loc)
         width = len(features.numeric) + sum(min(n, MOST_CATEGORIES) for n in features.levels)
         cells = max(rows, features.n_rows) * width
@@ -57,7 +57,7 @@ def prepare(
         # A node holds eight numbers and one a class, and a tree grows one for about four rows.
         cells = estimator.n_estimators * (rows // 4) * (8 + len(sizes))
         limits.check("max_cells", cells, "numbers in the forest (trees x rows x classes)", loc)
-    if estimator.algorithm in ("learned_wnb", "auto"):
+    if algorithm_of(estimator).holds_ratios:
         cells = rows * width * len(table.classes)
         limits.check("max_cells", cells, "ratios (rows x features x classes)", loc)
     work = fit_steps(estimator, sizes, width)
@@ -81,13 +81,13 @@ def _check_standard(estimator: Estimator, table: TrainingTable, rows: int, loc: 
     def refuse(message: str) -> None:
         raise invalid("unsuitable_estimator", loc, f"`{estimator.algorithm}` {message}")
 
-    numeric = table.data.features.numeric
-    if estimator.algorithm == "knn" and table.weights is not None:
+    algorithm, numeric = algorithm_of(estimator), table.data.features.numeric
+    if not algorithm.takes_weights and table.weights is not None:
         refuse("cannot fit with `sample_weight`. Leave that out, or choose another algorithm.")
     if (huge := (np.abs(numeric) > _LARGEST_SINGLE).any(1)).any():
         name = show(table.schema.numeric[huge.argmax()])
         refuse(f"takes values within ±3e38, but feature {name} is beyond that. Rescale it.")
-    if estimator.algorithm == "complement_nb" and (negative := (numeric < 0).any(1)).any():
+    if not algorithm.takes_negatives and (negative := (numeric < 0).any(1)).any():
         name = show(table.schema.numeric[negative.argmax()])
         refuse(f"takes counts, but feature {name} has negative values. Shift it, or use `nb`.")
     if estimator.alpha is not None:

@@ -4,11 +4,12 @@ import numpy as np
 
 from api_schemas.base import Notice
 from api_schemas.estimators import Estimator
-from service.compute.estimators.standard import MOST_CATEGORIES, STANDARD
+from service.compute.estimators.standard import MOST_CATEGORIES
 from service.compute.naive_bayes.feature_auc import aucs_of_noise
 from service.tables.training import TrainingTable
 from service.wording import show
 from service.workflows.answers import warn_of_each
+from service.workflows.experiments.estimators import algorithm_of
 
 # An in-sample AUC is doubtful once noise alone would earn about this much.
 _NOISE_TOO_HIGH = 0.58
@@ -36,16 +37,14 @@ def training_warnings(estimator: Estimator, table: TrainingTable) -> list[Notice
 
     warnings = warn_of_each(np.flatnonzero(table.data.support() == 0).tolist(), no_rows)
     warnings += warn_of_each(table.numbers_as_text, quoted)
-    features = table.data.features
-    if estimator.algorithm == "gaussian_nb" and (
-        features.levels or np.isnan(features.numeric).any()
-    ):
+    algorithm, features = algorithm_of(estimator), table.data.features
+    if algorithm.shares_floor and (features.levels or np.isnan(features.numeric).any()):
         message = (
             "scikit-learn's GaussianNB takes neither categories (booleans included) nor missing "
             "values. They were treated as `nb` treats them."
         )
         warnings.append(Notice(code="beyond_gaussian_nb", message=message))
-    if estimator.algorithm in STANDARD:
+    if algorithm.one_hot:
         categories = table.schema.categories
         wide = [name for name in categories if len(categories[name]) > MOST_CATEGORIES]
         warnings += warn_of_each(wide, cut_short)

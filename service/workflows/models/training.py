@@ -4,7 +4,6 @@ import numpy as np
 
 from api_schemas.base import Notice
 from api_schemas.models import Feature, Model, ModelSummary, TrainRequest
-from service.compute.estimators.standard import STANDARD
 from service.compute.naive_bayes.fit import Fitted
 from service.context import Context
 from service.errors import invalid
@@ -13,7 +12,7 @@ from service.tables.feature_schema import Schema
 from service.tables.training import read_training_table
 from service.wording import show
 from service.workflows.answers import warn_of_each
-from service.workflows.experiments.estimators import describe_choice
+from service.workflows.experiments.estimators import algorithm_of, describe_choice
 from service.workflows.experiments.fitting import check_work, prepare
 from service.workflows.experiments.training_warnings import training_warnings
 from service.workflows.models.documents import to_parameters
@@ -23,7 +22,7 @@ from service.workflows.models.validation import VALIDATION_FOLDS, validate
 
 def train_model(request: TrainRequest, columns: Columns, context: Context) -> Model:
     limits = context.limits
-    if request.estimator is not None and request.estimator.algorithm in STANDARD:
+    if request.estimator is not None and not algorithm_of(request.estimator).storable:
         raise invalid(
             "unsuitable_estimator",
             ("estimator", "algorithm"),
@@ -45,7 +44,7 @@ def train_model(request: TrainRequest, columns: Columns, context: Context) -> Mo
         warnings = verdicts + warnings
     summary = ModelSummary(
         estimator=estimator,
-        chosen=describe_choice(trained.options) if estimator.algorithm == "auto" else None,
+        chosen=describe_choice(estimator, trained.options),
         labels=table.classes.labels,
         positive_label=table.classes.positive_label,
         n=len(table.rows),

@@ -4,7 +4,6 @@ from api_schemas.documents import ModelDocument
 from api_schemas.estimators import Estimator
 from api_schemas.models import Model, ModelSummary
 from api_schemas.parameters import FORMAT_VERSION
-from service.compute.estimators.standard import STANDARD
 from service.context import Context
 from service.errors import invalid, no_effect
 from service.limits import Limits
@@ -12,7 +11,7 @@ from service.tables.labels import Classes, find_classes, read_labels
 from service.tables.lists import ListColumn
 from service.tables.numbers import refuse_repeats
 from service.wording import Words, show
-from service.workflows.experiments.estimators import resolve_estimator
+from service.workflows.experiments.estimators import algorithm_of, resolve_estimator
 from service.workflows.models.parameter_checks import check_parameters
 from service.workflows.models.registry import load, register
 
@@ -29,7 +28,7 @@ def import_model(document: ModelDocument, context: Context) -> Model:
     estimator = _read_estimator(document.estimator, classes, names, "estimator")
     chosen = None
     if document.chosen is not None:
-        if estimator.algorithm != "auto":
+        if not algorithm_of(estimator).candidates:
             raise no_effect(("chosen",), f"on `{estimator.algorithm}`")
         chosen = _read_estimator(document.chosen, classes, names, "chosen")
     if document.y_score_threshold is not None and len(classes) != 2:
@@ -64,7 +63,7 @@ def _read_names(document: ModelDocument, limits: Limits) -> list[str]:
 
 
 def _read_estimator(given: Estimator, classes: Classes, names: list[str], field: str) -> Estimator:
-    if given.algorithm in STANDARD:
+    if not algorithm_of(given).storable:
         cause = Words("`{given}` is for {cross_validation} only.", given=given.algorithm)
         remedy = "Name a member of the naive Bayes family."
         raise invalid("unsuitable_estimator", (field, "algorithm"), cause, remedy)

@@ -7,8 +7,13 @@ from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
 from service.compute.arrays import mean_one
+from service.compute.estimators.recipe import Recipe
 from service.compute.features import Features, TrainingSet
-from service.compute.naive_bayes.fit import Options, fit_naive_bayes
+from service.compute.naive_bayes.fit import Options
+
+
+def fit_naive_bayes(data, options):
+    return Recipe(options).fit(data).classifier
 
 
 def rounded_data(rows, width, classes):

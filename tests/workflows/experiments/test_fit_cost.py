@@ -4,19 +4,19 @@ import numpy as np
 import pytest
 
 from api_schemas.estimators import Estimator
+from service.compute.estimators.algorithms import ALGORITHMS
 from service.settings import Settings
-from service.workflows.experiments.estimators import OPTIONS
 from service.workflows.experiments.fit_cost import fit_steps
 
 LIMIT = Settings.model_fields["max_work"].default
 
 
 def steps(algorithm, sizes=(10_000, 90_000), width=20, fits=5, **options):
-    estimator = Estimator(algorithm=algorithm, **(OPTIONS[algorithm] | options))
+    estimator = Estimator(algorithm=algorithm, **(ALGORITHMS[algorithm].options | options))
     return fits * fit_steps(estimator, np.array(sizes), width)
 
 
-@pytest.mark.parametrize("algorithm", OPTIONS)
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_five_folds_of_100_000_rows_by_20_features_are_admitted(algorithm):
     assert steps(algorithm) <= LIMIT
     assert steps(algorithm, sizes=[20_000] * 5, fits=1 if algorithm == "auto" else 5) <= LIMIT
