@@ -19,9 +19,9 @@ def free_port():
 
 
 def environment_with(settings):
-    """This process's environment, with no setting but these."""
+    """This process's environment, with no setting but these. None leaves one unset."""
     kept = {k: v for k, v in os.environ.items() if not k.startswith("SCOREFOLD_")}
-    return kept | {f"SCOREFOLD_{name.upper()}": str(value) for name, value in settings.items()}
+    return kept | {f"SCOREFOLD_{k.upper()}": str(v) for k, v in settings.items() if v is not None}
 
 
 def becomes_ready(process, client):
@@ -44,6 +44,7 @@ class Server:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.data_dir = folder / "data"
+        self.database_url = settings.get("database_url")
         self.log = folder / f"server-{self.port}.log"
         self.temporary = folder / "tmp"
         self.temporary.mkdir(parents=True, exist_ok=True)

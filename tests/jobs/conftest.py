@@ -4,10 +4,13 @@ from tests.jobs.runners import LocalRunner, Replica
 from tests.server import Server
 
 
-@pytest.fixture(scope="session")
-def front(tmp_path_factory):
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def front(request, tmp_path_factory):
     """Accepts jobs and runs none, so that each test decides who does, and when."""
-    running = Server(tmp_path_factory.mktemp("front"), job_workers=0, max_queued_jobs=3)
+    settings = {"job_workers": 0, "max_queued_jobs": 3}
+    if request.param == "postgresql":
+        settings["database_url"] = request.getfixturevalue("postgres").new_database()
+    running = Server(tmp_path_factory.mktemp("front"), **settings)
     yield running
     running.stop()
 

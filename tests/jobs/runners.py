@@ -37,7 +37,8 @@ class LocalRunner(_Parent):
 
     def __init__(self, front, **settings):
         super().__init__(front)
-        self.context = Context(Settings(data_dir=front.data_dir, drain_seconds=0.01, **settings))
+        store = {"data_dir": front.data_dir, "database_url": front.database_url}
+        self.context = Context(Settings(**store, drain_seconds=0.01, **settings))
         self._runner = Runner(self.context)
 
     def stop(self):
@@ -49,7 +50,7 @@ class Replica(_Parent):
     """A second server. Start it while no job is waiting."""
 
     def __init__(self, front, **settings):
-        self.server = Server(front.data_dir.parent, **settings)
+        self.server = Server(front.data_dir.parent, database_url=front.database_url, **settings)
         super().__init__(front, self.server.process.pid)
         # It gets no requests, so its pool's process need not finish importing.
         for unused in self._others:
