@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.special import logsumexp
-from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
 from tests.contract.plain_information import gain_ratios, selected_by_cfs
@@ -24,18 +23,24 @@ class PlainFeature:
         self.seen = {value for value, _, _ in self.cells}
         self.categorical = isinstance(self.cells[0][0], str | bool)
         self.var_smoothing = var_smoothing
+        if not self.categorical:
+            self.overall = mean_and_variance([(v, w) for v, _, w in self.cells])
+            labels = {c for _, c, _ in self.cells}
+            self.by_class = {label: mean_and_variance(self.own(label)) for label in labels}
+
+    def own(self, label):
+        return [(v, w) for v, c, w in self.cells if c == label]
 
     def log_likelihood(self, value, label, count_factor=1.0, spread_factor=1.0):
-        own = [(v, w) for v, c, w in self.cells if c == label]
         if value is None or (self.categorical and value not in self.seen):
             return 0.0
         if self.categorical:
+            own = self.own(label)
             matching = count_factor * sum(w for v, w in own if v == value)
             return np.log((matching + 1) / (count_factor * sum(w for _, w in own) + len(self.seen)))
-        overall = mean_and_variance([(v, w) for v, _, w in self.cells])
-        mean, variance = mean_and_variance(own) if own else overall
-        spread = spread_factor * np.sqrt(variance + self.var_smoothing * overall[1])
-        return norm.logpdf(value, mean, spread)
+        mean, variance = self.by_class.get(label, self.overall)
+        spread = spread_factor * np.sqrt(variance + self.var_smoothing * self.overall[1])
+        return -(((value - mean) / spread) ** 2) / 2 - np.log(spread * np.sqrt(2 * np.pi))
 
 
 class PlainModel:

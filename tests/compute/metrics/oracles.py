@@ -47,6 +47,7 @@ class Rows:
         else:
             self.pred = self.proba.argmax(axis=1)
         self.present = sorted({*self.true, *self.pred})
+        self.found = {}
 
     def counts(self, label):
         """tp, fp, fn and tn of one class against the rest."""
@@ -69,11 +70,11 @@ def averaged(function, average, rows):
         if average is None and rows.positive not in rows.present:
             return fill
         fill = 0
-    value = function(
-        rows.true,
-        rows.pred,
+    value = other_oracles.ask(
+        function,
+        rows,
+        average,
         labels=rows.present if average else [rows.positive],
-        average=average,
         sample_weight=rows.weight,
         zero_division=fill,
     )

@@ -8,6 +8,19 @@ from sklearn import metrics
 
 from tests.compute.metrics.bodies import FILL
 
+FOUND_TOGETHER = [metrics.precision_score, metrics.recall_score, metrics.f1_score]
+
+
+def ask(function, rows, average, **options):
+    """Three of scikit-learn's scores are parts of one slow call, so `rows.found` keeps that."""
+    if function not in FOUND_TOGETHER:
+        return function(rows.true, rows.pred, average=average, **options)
+    if average not in rows.found:
+        rows.found[average] = metrics.precision_recall_fscore_support(
+            rows.true, rows.pred, average=average, **options
+        )
+    return rows.found[average][FOUND_TOGETHER.index(function)]
+
 
 def counted(body, true, pred):
     weight = np.array(body.get("sample_weight", [1] * len(true)), dtype=float)
@@ -25,6 +38,7 @@ class Sets:
         self.true, self.pred, self.weight = counted(body, true, pred)
         self.present = np.flatnonzero((self.true | self.pred).any(axis=0))
         self.fill, self.beta = FILL[body.get("zero_division", "zero")], body.get("beta")
+        self.found = {}
 
 
 class Numbers:
@@ -46,8 +60,7 @@ def averaged(function, average, sets):
         if not weight.any():
             return math.nan
     labels = None if average == "samples" else sets.present
-    options = {"average": average, "sample_weight": weight, "zero_division": fill}
-    return function(sets.true, sets.pred, labels=labels, **options)
+    return ask(function, sets, average, labels=labels, sample_weight=weight, zero_division=fill)
 
 
 def fbeta(average, sets):
