@@ -48,7 +48,14 @@ def named_table(classes=2):
     return {"X": [row[::-1] for row in table["X"]], "y": [names[label] for label in table["y"]]}
 
 
-@pytest.mark.parametrize("options", [*PLAIN, {"calibrate": True}], ids=estimator_id)
+# With `auto`, each of the checks' hundreds of fits is a search.
+CHECKED = [
+    pytest.param(options, marks=[pytest.mark.slow] if options == {"algorithm": "auto"} else [])
+    for options in [*PLAIN, {"calibrate": True}]
+]
+
+
+@pytest.mark.parametrize("options", CHECKED, ids=estimator_id)
 def test_scikit_learns_checks_pass(options):
     results = check_estimator(NaiveBayesClassifier(**options), on_skip=None)
     unpassed = {result["check_name"] for result in results if result["status"] != "passed"}

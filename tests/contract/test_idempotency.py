@@ -91,6 +91,7 @@ def test_a_deeply_nested_body_is_refused(client, key):
     problem(client.post("/models", content=body, headers={**JSON, "Idempotency-Key": key}))
 
 
+@pytest.mark.slow
 def test_races_across_processes_and_a_restart(start_server):
     # Workers share connections as they please; a second server is sure to get its half.
     servers = [start_server("--workers", "2"), start_server()]

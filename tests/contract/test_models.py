@@ -165,6 +165,7 @@ def test_bad_input_stores_nothing_and_uses_no_version(client, name, fault):
     assert train(client, TINY, name=name)["version"] == 1
 
 
+@pytest.mark.slow
 def test_a_created_model_survives_a_kill_and_predicts_the_same(start_server):
     table, server = mixed_table(classes=3), start_server()
     first = train(server.client, table, name="kept")

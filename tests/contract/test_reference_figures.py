@@ -103,12 +103,14 @@ def on_every_set(client, reference_data, estimator):
         )
 
 
+@pytest.mark.slow
 def test_learned_weights_reach_their_target(client, reference_data):
     means = [mean for _, mean in on_every_set(client, reference_data, {"algorithm": "learned_wnb"})]
     assert np.mean([mean["balanced_accuracy"] for mean in means]) >= 0.84
     assert np.mean([mean["roc_auc"] for mean in means]) >= 0.895
 
 
+@pytest.mark.slow
 def test_calibration_beats_the_class_priors_log_loss(client, reference_data):
     wins = [
         mean["log_loss"] < entropy(np.unique(table["y"], return_counts=True)[1])

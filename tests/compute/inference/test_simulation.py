@@ -1,8 +1,11 @@
 """A quick form of `make simulation`. Its few runs leave room for chance in each bound."""
 
 import numpy as np
+import pytest
 
 from benchmarks.simulation.trials import coverage, false_alarms, kept_promises
+
+pytestmark = pytest.mark.slow
 
 
 def test_intervals_cover_the_truth_with_twenty_positives():
