@@ -8,7 +8,9 @@ INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --no-deps --
 LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--no-annotate --custom-compile-command "make lock"
 # One thread a process: the test processes already fill the cores.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4
+# Every test run imports most of these. Left to the tests, each process would compile them at once.
+HEAVY := $(addprefix .venv/lib/python*/site-packages/,matplotlib numpy polars scipy sklearn)
 
 # With this set, as it often is in containers, every start would compile SciPy again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -19,10 +21,11 @@ run: .venv/.runtime
 	$(BIN)/scorefold serve $(ARGS)
 
 test: .venv/.dev
-	$(PYTEST) -m "not slow" $(ARGS)
+	$(PYTEST) --dist worksteal -m "not slow" $(ARGS)
 
+# A file's tests stay together: they share servers that are costly to start.
 test-slow: .venv/.dev
-	$(PYTEST) -m slow $(ARGS)
+	$(PYTEST) --dist loadfile -m slow $(ARGS)
 
 # Prints the tables of docs/benchmarks.md. ARGS=races prints one of them.
 bench: .venv/.dev
@@ -89,5 +92,6 @@ lock:
 
 .venv/.dev: .venv/.runtime requirements/dev.txt
 	@echo "Adding requirements/dev.txt to .venv"
-	@$(INSTALL) --requirement requirements/dev.txt
+	@$(BIN)/python -m compileall -qq -x /tests/ $(HEAVY) & \
+		$(INSTALL) --requirement requirements/dev.txt && wait
 	@touch $@

@@ -7,7 +7,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from distributed import Client
 
 from tests.contract.calls import refused
 from tests.contract.samples import mixed_table, row_weights
@@ -46,6 +45,9 @@ def cluster():
 
 @pytest.fixture(scope="module")
 def observer(cluster):
+    # Not at the top: a run without the slow tests still imports this module.
+    from distributed import Client
+
     with Client(cluster.address, set_as_default=False, timeout=120) as client:
         yield client
 
