@@ -11,11 +11,7 @@ from service.compute.features import Forecast, Forecaster, TrainingSet
 from service.compute.folds.splits import Split
 from service.compute.metrics.evidence import gather
 from service.compute.metrics.rows import Predictions
-from service.compute.metrics.table import score
-
-# scikit-learn averages in a 0 for these, which punishes the model for the split.
-_NEED_POSITIVES = ("precision", "recall", "f1", "jaccard", "fnr")
-_NEED_NEGATIVES = ("specificity", "npv", "fpr")
+from service.compute.metrics.table import METRICS, score
 
 
 @dataclass(frozen=True)
@@ -66,10 +62,10 @@ def pool(data: TrainingSet, folds: Sequence[Fold], weights: Floats | None) -> Pr
 
 def score_fold(data: TrainingSet, fold: Fold) -> dict[str, float]:
     scores = score(gather(pool(data, [fold], data.weights)))
-    if data.positive is not None and not fold.tested[data.positive]:
-        scores |= dict.fromkeys(_NEED_POSITIVES, nan)
-    elif data.positive is not None and fold.tested.sum() == 1:
-        scores |= dict.fromkeys(_NEED_NEGATIVES, nan)
+    if data.positive is not None and (not fold.tested[data.positive] or fold.tested.sum() == 1):
+        # scikit-learn averages in a 0 for these, which punishes the model for the split.
+        lacking = "negatives" if fold.tested[data.positive] else "positives"
+        scores |= {name: nan for name in scores if METRICS[name].tested_on == lacking}
     return scores
 
 

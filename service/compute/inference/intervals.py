@@ -21,13 +21,13 @@ from service.compute.inference.bootstrap import (
 )
 from service.compute.inference.results import Bounds
 from service.compute.inference.tallies import tally
-from service.compute.metrics.confusion import RATES
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.metric import Metric
+from service.compute.metrics.rates import ROW
 from service.compute.metrics.rows import Rows
 
 CLASS_RATES = ("precision", "recall", "f1")
-_CLASS_ROWS = [RATES.index(rate) for rate in CLASS_RATES]
+_CLASS_ROWS = [ROW[rate] for rate in CLASS_RATES]
 BOOTSTRAP = "bootstrap"
 # A resample's largest error is never above the sample's, though the population's is.
 _NO_INTERVAL = ("max_error",)

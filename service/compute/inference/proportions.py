@@ -6,14 +6,14 @@ import numpy as np
 
 from service.compute.arrays import Bools, Floats, divide
 from service.compute.inference.results import Difference
-from service.compute.metrics.confusion import RATES
 from service.compute.metrics.evidence import Evidence
+from service.compute.metrics.rates import RATES, ROW
 from service.compute.metrics.rows import Task
 from service.deferred import special
 
 METHOD = "wilson"
 _COMPLEMENTS = {"fpr": "specificity", "fnr": "recall", "error_rate": "accuracy"}
-_OF_A_CLASS = ("precision", "recall", "f1", "jaccard", "specificity", "npv")
+_OF_A_CLASS = [name for name, rate in RATES.items() if rate.wilson]
 # With one label a row, each of these is accuracy under another name.
 _ACCURACIES = ("precision_micro", "recall_micro", "f1_micro", "fbeta_micro", "recall_weighted")
 
@@ -63,7 +63,7 @@ class Proportions:
             if name == "accuracy":
                 successes, trials = confusion.right_and_wrong()[0], confusion.total
             else:
-                successes, trials = (side[RATES.index(name)] for side in confusion.fractions)
+                successes, trials = confusion.fractions[:, ROW[name]]
             self._found[name] = wilson(successes, trials, self._level)
         return self._found[name]
 

@@ -1,45 +1,15 @@
 """Label scores: short functions of one confusion matrix."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from math import isnan
 
 import numpy as np
 
 from service.compute.arrays import Bools, Floats, Ints, divide, has_no_zero, lazy, weighted_counts
+from service.compute.metrics.rates import RATES
 
-RATES = ("precision", "recall", "f1", "jaccard", "specificity", "npv", "fbeta")
-
-# Sums of a class's counts are rows of coefficients, so that one product gives many of them.
-_TP, _FP, _FN, _TN = np.eye(4)
-_TRUE, _PREDICTED, _NOT_TRUE, _NOT_PREDICTED = _TP + _FN, _TP + _FP, _TN + _FP, _TN + _FN
-# Multiplied column by column, and summed over classes, for the correlation and kappa.
-_FACTORS = np.array(
-    [
-        *(_TP, _FP, _TRUE, _PREDICTED, _TRUE),
-        *(_TN, _FN, _NOT_TRUE, _NOT_PREDICTED, _NOT_PREDICTED),
-    ]
-)
 # Without the Python wrapper of `ndarray.sum`.
 _sum = np.add.reduce
-
-
-@lru_cache(maxsize=16)
-def _rate_terms(beta: float) -> Floats:
-    """The numerators of RATES, then their denominators. None exceeds its own, even by rounding."""
-    f1, fbeta = _TRUE + _PREDICTED, _TP + (beta**2 * _FN + _FP) / (1 + beta**2)
-    return np.array(
-        [
-            *(_TP, _TP, 2 * _TP, _TP, _TN, _TN, _TP),
-            *(_PREDICTED, _TRUE, f1, _TRUE + _FP, _NOT_TRUE, _NOT_PREDICTED, fbeta),
-        ]
-    )
-
-
-def _combine(terms: Floats, counts: Floats) -> Floats:
-    """From counts, (4, ...), to the first and the second half of `terms`, (2, terms / 2, ...)."""
-    sums: Floats = terms.dot(counts if counts.ndim < 3 else counts.reshape(4, -1))
-    return sums.reshape((2, len(terms) // 2, *counts.shape[1:]))
 
 
 def count_matrix(true: Ints, predicted: Ints, weights: Floats | None, n_classes: int) -> Floats:
@@ -149,7 +119,8 @@ class Confusion:
     @lazy
     def fractions(self) -> Floats:
         """Numerators and denominators, (2, RATES, ..., classes), so each average is one step."""
-        return _combine(_rate_terms(self.beta), self._counts)
+        sides = np.array([side for rate in RATES.values() for side in rate.fraction(self)])
+        return sides.reshape(len(RATES), 2, *sides.shape[1:]).swapaxes(0, 1)
 
     @property
     def has_zero_division(self) -> bool:
@@ -187,8 +158,8 @@ class Confusion:
 
     @lazy
     def micro(self) -> Floats:
-        sums = _combine(_rate_terms(self.beta), self._totals)
-        return divide(sums[0], sums[1], self.zero_division)
+        tp, fp, fn, tn = self._totals
+        return Confusion(tp, fp, fn, tn, self.zero_division, self.beta).per_class
 
     def right_and_wrong(self) -> tuple[Floats, Floats]:
         return self._totals[0], self._totals[2]
@@ -219,9 +190,10 @@ class Confusion:
     def _moments(self) -> tuple[Floats, Floats, Floats, Floats]:
         """The covariance of truth and predictions, their variances, and disagreement by chance."""
         # As shares of the total, so that products cannot overflow.
-        factors = _combine(_FACTORS, divide(self._counts, self.total[..., None]))
-        sums = np.vecdot(factors[0], factors[1])
-        return sums[0] - sums[1], sums[2], sums[3], sums[4]
+        tp, fp, fn, tn = divide(self._counts, self.total[..., None])
+        true, not_true, predicted, not_predicted = tp + fn, tn + fp, tp + fp, tn + fn
+        covariance, by_chance = _inner(tp, tn) - _inner(fp, fn), _inner(true, not_predicted)
+        return covariance, _inner(true, not_true), _inner(predicted, not_predicted), by_chance
 
     def matthews_corrcoef(self) -> Floats:
         """Undefined with one true class; 0 with one predicted class, as in scikit-learn."""

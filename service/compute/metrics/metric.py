@@ -10,6 +10,7 @@ import numpy as np
 
 from service.compute.arrays import Floats, lazy
 from service.compute.metrics.evidence import Evidence
+from service.compute.metrics.rates import Side
 from service.compute.metrics.rows import Task
 
 
@@ -58,6 +59,7 @@ class Metric:
     reads: str | None = None
     gaps: Callable[..., Floats] | None = None
     norm: float = 1
+    tested_on: Side | None = None
 
     @lazy
     def part(self) -> str:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from service.compute.arrays import Floats, divide, lazy
-from service.compute.metrics.confusion import RATES, Confusion
+from service.compute.metrics.confusion import Confusion
+from service.compute.metrics.rates import RATES
 from service.deferred import sparse
 
 # Less than this share of all rows is rounding error.

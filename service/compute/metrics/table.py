@@ -1,73 +1,65 @@
 """Every score, declared once. The catalogue, the answers and the tests all read this table."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from math import inf
 from operator import methodcaller
 from types import MappingProxyType
 from typing import Any
 
-from service.compute.metrics.confusion import RATES
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.metric import Metric, Needs
 from service.compute.metrics.probability import Losses, TopK
 from service.compute.metrics.ranking import Sweep
+from service.compute.metrics.rates import RATES, ROW
 from service.compute.metrics.rows import Task
 
 _SINGLE, _MULTIPLE = (Task.CLASSIFICATION,), (Task.MULTILABEL,)
-_RATE_MEANINGS = {
-    "precision": "The share of a class's predictions that are right",
-    "recall": "The share of a class's rows that are found",
-    "f1": "The harmonic mean of a class's precision and recall",
-    "fbeta": "Like f1, with recall counting `beta` times as much as precision",
-    "jaccard": "The overlap of a class's rows and its predictions, over their union",
-    "specificity": "The share of other classes' rows that are kept out of a class",
-    "npv": "The share of rows kept out of a class that truly are not in it",
-}
 _AVERAGE_MEANINGS = {
     "macro": "averaged over classes",
     "micro": "from counts summed over classes",
     "weighted": "averaged over classes by their support",
 }
-_OPTIONS = {"fbeta": "beta"}
 _ONE_TRUE_CLASS = "y_true holds one class only"
 
 
-def _averaged(rate: str, average: str) -> Metric:
-    row = RATES.index(rate)
-    by_row = average == "samples"
+def _averaged(name: str, average: str) -> Metric:
+    rate, row, by_row = RATES[name], ROW[name], average == "samples"
     how = "with a row's labels in place of a class's rows, averaged over rows"
     return Metric(
-        f"{rate}_{average}",
-        f"{_RATE_MEANINGS[rate]}, {how if by_row else _AVERAGE_MEANINGS[average]}.",
+        f"{name}_{average}",
+        f"{rate.meaning}, {how if by_row else _AVERAGE_MEANINGS[average]}.",
         Needs.SETS if by_row else Needs.LABELS,
         lambda confusion: getattr(confusion, average)[row],
-        tasks=_MULTIPLE if by_row else _SINGLE + _MULTIPLE * (rate != "specificity"),
-        option=_OPTIONS.get(rate),
+        higher_is_better=rate.higher_is_better,
+        tasks=_MULTIPLE if by_row else rate.averaged_in,
+        option=rate.option,
     )
 
 
-def _of_positive(rate: str) -> Metric:
-    row = RATES.index(rate)
+def _of_positive(name: str) -> Metric:
+    rate, row = RATES[name], ROW[name]
     return Metric(
-        rate,
-        f"{_RATE_MEANINGS[rate]}, for the positive class.",
+        name,
+        f"{rate.meaning}, for the positive class.",
         Needs.POSITIVE,
         lambda confusion, positive: confusion.per_class[row, ..., positive],
+        higher_is_better=rate.higher_is_better,
         of_positive=True,
-        option=_OPTIONS.get(rate),
+        option=rate.option,
+        tested_on=rate.tested_on,
     )
 
 
 def _complement(name: str, meaning: str, rate: str) -> Metric:
-    formula = _of_positive(rate).formula
-    return Metric(
-        name,
-        f"{meaning}: 1 - {rate}.",
-        Needs.POSITIVE,
-        lambda confusion, positive: 1 - formula(confusion, positive),
-        higher_is_better=False,
-        of_positive=True,
+    other = _of_positive(rate)
+    return replace(
+        other,
+        name=name,
+        meaning=f"{meaning}: 1 - {rate}.",
+        formula=lambda confusion, positive: 1 - other.formula(confusion, positive),
+        higher_is_better=not other.higher_is_better,
     )
 
 
@@ -94,9 +86,9 @@ def _label_metrics() -> Iterator[Metric]:
         undefined="truth and predictions are all one class",
     )
     yield metric("g_mean", "The geometric mean of the recalls of the classes in y_true.")
-    for rate in ("precision", "recall", "f1", "fbeta", "jaccard", "specificity"):
-        yield from (_averaged(rate, average) for average in _AVERAGE_MEANINGS)
-    yield from map(_of_positive, _RATE_MEANINGS)
+    for name, rate in RATES.items():
+        yield from (_averaged(name, average) for average in _AVERAGE_MEANINGS if rate.averaged_in)
+    yield from map(_of_positive, RATES)
     yield _complement("fpr", "The share of negatives called positive", "specificity")
     yield _complement("fnr", "The share of positives missed", "recall")
 
@@ -177,8 +169,9 @@ def _probability_metrics() -> Iterator[Metric]:
 
 
 def _multilabel_metrics() -> Iterator[Metric]:
-    for rate in ("precision", "recall", "f1", "fbeta", "jaccard"):
-        yield _averaged(rate, "samples")
+    for name, rate in RATES.items():
+        if Task.MULTILABEL in rate.averaged_in:
+            yield _averaged(name, "samples")
     yield Metric(
         "hamming_loss",
         "The share of all pairs of a row and a label that are wrong.",

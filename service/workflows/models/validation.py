@@ -9,8 +9,8 @@ from api_schemas.models import Validation
 from service.compute.estimators.recipe import Recipe
 from service.compute.features import TrainingSet
 from service.compute.folds.outcomes import Fold, mean_and_std, pool, score_fold
-from service.compute.metrics.confusion import RATES
 from service.compute.metrics.evidence import gather
+from service.compute.metrics.rates import ROW
 from service.compute.naive_bayes.fit import Options
 from service.context import Context
 from service.errors import InvalidInputError, invalid
@@ -29,7 +29,7 @@ def _evaluate(data: TrainingSet, folds: list[Fold], rare: int) -> tuple[dict[str
     confusion = gather(pool(data, folds, data.weights)).confusion
     assert confusion is not None
     mean, _ = mean_and_std([score_fold(data, fold) for fold in folds])
-    return mean, float(confusion.per_class[RATES.index("recall"), rare])
+    return mean, float(confusion.per_class[ROW["recall"], rare])
 
 
 def validate(

@@ -8,20 +8,13 @@ import numpy as np
 
 from api_schemas.base import Notice
 from service.compute.arrays import Floats
-from service.compute.metrics.confusion import RATES, Confusion
+from service.compute.metrics.confusion import Confusion
 from service.compute.metrics.evidence import Evidence
+from service.compute.metrics.rates import RATES, ROW
 from service.compute.metrics.table import METRICS
 from service.tables.labels import Classes
 from service.wording import show
 from service.workflows.answers import warn_of_each
-
-_ZERO_DIVISION_CAUSES = {
-    "precision": "is never predicted",
-    "recall": "is not in y_true",
-    "specificity": "is the only one in y_true",
-    "npv": "is the only one predicted",
-}
-_NEITHER = "is neither in y_true nor predicted"
 
 
 def explain_scores(scores: dict[str, float], evidence: Evidence, classes: Classes) -> list[Notice]:
@@ -81,7 +74,7 @@ def _about_class(classes: Classes, code: str, metric: str | None, fact: str, ind
 
 
 def _absent_classes(confusion: Confusion, classes: Classes) -> list[Notice]:
-    fact = f"{_NEITHER}. It stays listed, but is left out of averages"
+    fact = "is neither in y_true nor predicted. It stays listed, but is left out of averages"
     absent = (~confusion.occurs).nonzero()[0].tolist()
     return warn_of_each(absent, partial(_about_class, classes, "absent_class", None, fact))
 
@@ -96,15 +89,15 @@ def _zero_divisions(
     filled = confusion.zero_division
     outcome = "is left out" if isnan(filled) else f"counts as {filled:g}"
     warnings = []
-    for rate, where in zip(RATES, undefined, strict=True):
-        if rate not in listed and f"{rate}_macro" not in listed:
+    # Scores that are only listed on request come last.
+    for name, rate in sorted(RATES.items(), key=lambda item: item[1].option is not None):
+        if name not in listed and f"{name}_macro" not in listed:
             continue
-        reported = is_positive if rate == "npv" else is_positive | confusion.occurs
-        cause = _ZERO_DIVISION_CAUSES.get(rate, _NEITHER)
-        fact = f"{cause}, so its {rate} is 0/0 and {outcome} (see `zero_division`)"
+        reported = is_positive | confusion.occurs if rate.averaged_in else is_positive
+        fact = f"{rate.empty}, so its {name} is 0/0 and {outcome} (see `zero_division`)"
         warnings += warn_of_each(
-            (where & reported).nonzero()[0].tolist(),
-            partial(_about_class, classes, "zero_division", rate, fact),
+            (undefined[ROW[name]] & reported).nonzero()[0].tolist(),
+            partial(_about_class, classes, "zero_division", name, fact),
         )
     return warnings
 

@@ -13,9 +13,11 @@ from api_schemas.metrics import (
     MetricsRequest,
     MetricsResponse,
 )
+from service.compute.inference.intervals import CLASS_RATES
 from service.compute.metrics.baseline import score_baseline
-from service.compute.metrics.confusion import RATES, count_matrix
+from service.compute.metrics.confusion import count_matrix
 from service.compute.metrics.evidence import Evidence, gather, largest_class
+from service.compute.metrics.rates import ROW
 from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import METRICS, score
 from service.context import Context
@@ -28,8 +30,7 @@ from service.workflows.scoring.assessment import Assessor, Scored, wants_assessm
 from service.workflows.scoring.curves import draw_curves, points_wanted
 from service.workflows.scoring.metric_warnings import explain_matrix, explain_scores
 
-_CLASS_RATES = RATES[:3]
-_CLASS_FIELDS = ("label", "support", "tp", "fp", "fn", "tn", *_CLASS_RATES)
+_CLASS_FIELDS = ("label", "support", "tp", "fp", "fn", "tn", *CLASS_RATES)
 _CLASS_LIST = TypeAdapter(list[ClassScores])
 
 
@@ -114,7 +115,7 @@ def per_class(evidence: Evidence, classes: Classes, *, counted: bool = False) ->
     if confusion is None:
         return []
     counts = np.array([confusion.support, confusion.tp, confusion.fp, confusion.fn, confusion.tn])
-    rates = confusion.per_class[: len(_CLASS_RATES)].tolist()
+    rates = [confusion.per_class[ROW[rate]].tolist() for rate in CLASS_RATES]
     if isnan(confusion.zero_division):
         rates = [list(map(or_null, rate)) for rate in rates]
     by_class = zip(classes.labels, *amounts(counts, counted=counted), *rates, strict=True)
