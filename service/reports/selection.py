@@ -11,6 +11,7 @@ from api_schemas.base import Notice, Scores
 from api_schemas.metrics import ClassScores, MetricsResponse
 from api_schemas.models import Feature
 from api_schemas.uncertainty import Comparison
+from service.compute.metrics import prominence
 
 _MOST_CLASSES = 100
 _MOST_SLICINGS = 20
@@ -18,29 +19,6 @@ _MOST_SLICES = 50
 _MOST_FEATURES = 100
 _MOST_WARNINGS = 50
 _MOST_COMPARISONS = 200
-
-# Of each group, the first that an answer has.
-_HEADLINES = (
-    ("accuracy",),
-    ("balanced_accuracy",),
-    ("f1", "f1_macro"),
-    ("roc_auc", "roc_auc_ovr"),
-    ("average_precision", "average_precision_macro"),
-)
-_MAIN = (
-    *_HEADLINES[:2],
-    ("precision", "precision_macro"),
-    ("recall", "recall_macro"),
-    _HEADLINES[2],
-    ("fbeta", "fbeta_macro"),
-    ("specificity",),
-    ("matthews_corrcoef",),
-    ("top_k_accuracy",),
-    *_HEADLINES[3:],
-    ("log_loss",),
-    ("brier_score",),
-    ("ece",),
-)
 
 T = TypeVar("T")
 
@@ -57,17 +35,12 @@ def some(items: Sequence[T], most: int, rank: Callable[[T], float] = lambda _: 0
     return Some([items[index] for index in sorted(kept)], len(items))
 
 
-def _first_defined(groups: Sequence[Sequence[str]], scores: Scores) -> list[str]:
-    defined = ([name for name in group if scores.get(name) is not None] for group in groups)
-    return [names[0] for names in defined if names]
-
-
 def headline_scores(scores: Scores) -> list[str]:
-    return _first_defined(_HEADLINES, scores)
+    return prominence.headline_scores(scores, brief=True)
 
 
 def main_scores(scores: Scores) -> list[str]:
-    return _first_defined(_MAIN, scores)
+    return prominence.main_scores([name for name in scores if scores[name] is not None])
 
 
 def classes(per_class: Sequence[ClassScores]) -> Some[ClassScores]:

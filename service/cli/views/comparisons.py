@@ -5,7 +5,8 @@ from api_schemas.compare import CompareResponse
 from api_schemas.cv import CvCompareResponse
 from api_schemas.uncertainty import Interval
 from service.cli.views.page import Page, number, span
-from service.cli.views.scores import describe_classes, describe_splits, estimate, headlines
+from service.cli.views.scores import describe_classes, describe_splits, estimate
+from service.compute.metrics.prominence import headline_scores
 
 # A name, its scores, their intervals, and its warnings.
 Entrant = tuple[str, Scores, dict[str, Interval] | None, list[Notice]]
@@ -30,7 +31,7 @@ def estimators(page: Page, answer: CvCompareResponse) -> None:
 def _comparison(
     page: Page, answer: CompareResponse | CvCompareResponse, entrants: list[Entrant], level: float
 ) -> None:
-    names = headlines(entrants[0][1], answer.metrics)
+    names = list(dict.fromkeys(answer.metrics + headline_scores(entrants[0][1])))
     rows = [
         [
             entrant,

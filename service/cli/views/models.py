@@ -4,7 +4,8 @@ from api_schemas.aliases import Alias
 from api_schemas.estimators import Estimator
 from api_schemas.models import Model, ModelPage
 from service.cli.views.page import Page, label, number
-from service.cli.views.scores import describe_classes, main_scores
+from service.cli.views.scores import describe_classes
+from service.compute.metrics.prominence import main_scores
 
 
 def ref_of(model: Model) -> str:

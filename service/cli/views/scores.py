@@ -1,42 +1,21 @@
 """Scores and cross-validation, as tables."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from heapq import nlargest
 from itertools import groupby
 
 from api_schemas.assessment import GateResult
-from api_schemas.base import Scores
 from api_schemas.cv import CvOptions, CvResponse
 from api_schemas.metrics import ClassScores, MetricsResponse
 from api_schemas.uncertainty import Interval
 from service.cli.views.page import MOST_ROWS, Page, amount, label, number, span
 from service.compute.inference.intervals import CLASS_RATES
+from service.compute.metrics.prominence import headline_scores, main_scores
 from service.wording import show, show_some
 
-# Left to --json: each repeats another score, or is seldom read.
-_MINOR = re.compile(r"error_rate|fnr|jaccard.*|specificity_.*|.*_micro")
-_AVERAGED = re.compile(r"(precision|recall|f1|fbeta)_(macro|weighted)")
-_HEADLINES = ("accuracy", "balanced_accuracy", "precision", "recall", "f1", "roc_auc")
-_HEADLINES_OF_MANY = ("accuracy", "balanced_accuracy", "f1_macro", "roc_auc_ovr")
 _LARGEST_MATRIX = 15
 _WIDEST_HEADERS = 60
 _CONFUSIONS_SHOWN = 15
-
-
-def main_scores(scores: Scores) -> list[str]:
-    """With a positive class, its own rates stand in for the averages."""
-    return [
-        name
-        for name in scores
-        if not _MINOR.fullmatch(name) and not ("recall" in scores and _AVERAGED.fullmatch(name))
-    ]
-
-
-def headlines(scores: Scores, first: Iterable[str] = ()) -> list[str]:
-    """The few scores that fit side by side."""
-    usual = _HEADLINES if "recall" in scores else (*_HEADLINES_OF_MANY, "roc_auc")
-    return list(dict.fromkeys([*first, *(name for name in usual if scores.get(name) is not None)]))
 
 
 def estimate(value: float | None, intervals: dict[str, Interval] | None, name: str) -> str:
@@ -159,7 +138,8 @@ def _per_class(page: Page, classes: Sequence[ClassScores], title: str) -> None:
 def _slices(page: Page, answer: MetricsResponse) -> None:
     for slicing, members in groupby(answer.slices or (), key=lambda part: part.name):
         gated = [gate.metric for gate in answer.gates or () if gate.slice == slicing]
-        names, parts, title = headlines(answer.scores, gated), list(members), f"By {slicing}"
+        names = list(dict.fromkeys(gated + headline_scores(answer.scores)))
+        parts, title = list(members), f"By {slicing}"
         if len(parts) > MOST_ROWS:
             parts, title = sorted(parts, key=lambda part: -part.n), f"{title}, largest first"
         if any(part.too_small for part in parts):
