@@ -49,7 +49,7 @@ lint: .venv/.dev
 study: .venv/.dev
 	$(BIN)/python -m benchmarks.study $(ARGS)
 
-# Rewrites openapi.json and docs/score-table.md. Tests fail while either is stale.
+# Rewrites openapi.json, docs/score-table.md and docs/codes.md. Tests fail while one is stale.
 generated: .venv/.runtime
 	$(BIN)/python -m scripts.generate
 
