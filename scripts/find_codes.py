@@ -1,7 +1,7 @@
 """Finds the codes of errors and warnings in the source, without running it.
 
-A code is the `code` argument of a maker: `Notice`, `problem`, a subclass of `ScorefoldError`, or a
-function that hands its own `code` parameter to a maker.
+A code is the `code` argument of a maker: `Notice`, `Assumption`, `problem`, a subclass of
+`ScorefoldError`, or a function that hands its own `code` parameter to a maker.
 """
 
 import ast
@@ -61,6 +61,7 @@ def find(sources: Mapping[str, str]) -> Codes:
     trees = {module: ast.parse(source) for module, source in sources.items()}
     calls = [call for module, tree in trees.items() for call in _calls(module, tree)]
     makers = {_Maker("Notice", None, warns=True), _Maker("problem", 1)}
+    makers.add(_Maker("Assumption", 0, warns=True))
     makers |= _error_classes(list(trees.values()))
     while helpers := set(_helpers(calls, makers)) - makers:
         makers |= helpers

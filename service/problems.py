@@ -5,7 +5,7 @@ from http import HTTPStatus
 
 from api_schemas.problems import FieldError, Problem
 from service.errors import ScorefoldError
-from service.wording import Location
+from service.wording import API, Location, Terms
 
 
 def problem(status: int, code: str, detail: str, errors: Sequence[FieldError] = ()) -> Problem:
@@ -23,10 +23,10 @@ def brief(loc: Location) -> list[str | int]:
     return [step[:60] if isinstance(step, str) else step for step in loc]
 
 
-def to_problem(error: ScorefoldError) -> Problem:
-    loc = brief(("body", *error.loc))
-    errors = [FieldError(loc=loc, msg=error.detail)] if error.loc else []
-    return problem(error.status, error.code, error.detail, errors)
+def to_problem(error: ScorefoldError, terms: Terms = API) -> Problem:
+    loc, detail = brief(("body", *error.loc)), error.worded(terms)
+    errors = [FieldError(loc=loc, msg=detail)] if error.loc else []
+    return problem(error.status, error.code, detail, errors)
 
 
 FAULT = problem(

@@ -33,8 +33,8 @@ def find_categorical(given: Any, columns: list[Any], names: list[str]) -> list[s
         elif isinstance(key, Integral) and not isinstance(key, bool) and 0 <= int(key) < len(names):
             found.append(names[int(key)])
         else:
-            message = f"is {key!r}. Give a feature's name, or its index below {len(names)}."
-            raise invalid("unknown_feature", ("categorical", index), message)
+            remedy = f"Give a feature's name, or its index below {len(names)}."
+            raise invalid("unknown_feature", ("categorical", index), f"is {key!r}.", remedy)
     typed = zip(names, columns, strict=True)
     return found + [name for name, column in typed if column.dtype.name == "category"]
 

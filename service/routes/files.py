@@ -2,7 +2,7 @@ import pathlib
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query, Response
+from fastapi import APIRouter, Path, Query, Request, Response
 
 from api_schemas.files import (
     Dataset,
@@ -17,6 +17,7 @@ from service import operations
 from service.context import Context
 from service.web.endpoint import AppContext, IdempotencyKey, creates, reply
 from service.web.route import Route
+from service.web.terms import terms_of
 from service.web.upload import TAKES_A_FILE, Upload
 from service.workflows.datasets import catalogue as datasets
 from service.workflows.repeats import file_fingerprint, store_once
@@ -47,9 +48,9 @@ async def create_dataset(options: Reading, file: Upload, key: IdempotencyKey = N
 
 
 @router.post("/datasets/preview", response_model=FilePreview, openapi_extra=TAKES_A_FILE)
-async def preview_file(options: Reading, file: Upload) -> Response:
+async def preview_file(options: Reading, file: Upload, request: Request) -> Response:
     """How a file would be read. Nothing is stored."""
-    return await file.read_with(datasets.preview_file, options)
+    return await file.read_with(partial(datasets.preview_file, terms=terms_of(request)), options)
 
 
 @router.get("/datasets")

@@ -28,8 +28,8 @@ def ready(context: AppContext) -> Status:
     except UnavailableError as error:
         # Anyone may ask here, and the cause can name the database's host and user.
         if context.settings.has_keys:
-            detail = "The store does not answer. With a key, GET /models gives the cause."
-            raise UnavailableError(error.code, detail) from None
+            remedy = "With a key, GET /models gives the cause."
+            raise UnavailableError(error.code, "The store does not answer.", remedy) from None
         raise
     return Status(status="ok")
 

@@ -29,8 +29,8 @@ def _sync(path: Path) -> None:
 def _description(connection: Connection, dataset_id: str) -> str:
     found = connection.scalar(select(datasets.c.description).where(datasets.c.id == dataset_id))
     if found is None:
-        detail = f"There is no dataset {show(dataset_id)}. GET /datasets lists them."
-        raise NotFoundError("dataset_not_found", detail)
+        cause = f"There is no dataset {show(dataset_id)}."
+        raise NotFoundError("dataset_not_found", cause, "GET /datasets lists them.")
     return str(found)
 
 
@@ -71,10 +71,9 @@ class DatasetStore:
             _sync(self._folder)
             return commit(record)
         except OSError as error:
-            detail = (
-                f"The dataset could not be written: {error.strerror}. Check SCOREFOLD_DATA_DIR."
-            )
-            raise UnavailableError("storage_unavailable", detail) from error
+            cause = f"The dataset could not be written: {error.strerror}."
+            remedy = "Check SCOREFOLD_DATA_DIR."
+            raise UnavailableError("storage_unavailable", cause, remedy) from error
         finally:
             if not listed and self._folder.is_dir():
                 partial.unlink(missing_ok=True)

@@ -27,11 +27,8 @@ def _first_answer(connection: Connection, attempt: Attempt, now: datetime) -> st
     if row is None:
         return None
     if row.fingerprint != attempt.fingerprint:
-        raise ConflictError(
-            "idempotency_key_reused",
-            f"Idempotency-Key {show(attempt.key)} came with a different request before. "
-            "Send a new key for a new request.",
-        )
+        cause = f"Idempotency-Key {show(attempt.key)} came with a different request before."
+        raise ConflictError("idempotency_key_reused", cause, "Send a new key for a new request.")
     return str(row.answer)
 
 

@@ -49,8 +49,8 @@ class JobStore:
         query = self._unexpired(connection, *_RECORD_COLUMNS, *more).where(jobs.c.id == job_id)
         query = query.join_from(jobs, job_documents)
         if (row := connection.execute(query).first()) is None:
-            detail = f"There is no job {show(job_id)}, or it has expired. GET /jobs lists them."
-            raise NotFoundError("job_not_found", detail)
+            cause = f"There is no job {show(job_id)}, or it has expired."
+            raise NotFoundError("job_not_found", cause, "GET /jobs lists them.")
         return row
 
     def insert(
@@ -69,11 +69,8 @@ class JobStore:
             jobs.c.claimable_at.is_not(None), jobs.c.status == "queued"
         )
         if connection.execute(waiting).scalar_one() >= (most := self._settings.max_queued_jobs):
-            raise UnavailableError(
-                "overloaded",
-                f"The queue of jobs is full, at {most:,}. Try again after Retry-After, or raise "
-                "SCOREFOLD_MAX_QUEUED_JOBS.",
-            )
+            remedy = "Try again after Retry-After, or raise SCOREFOLD_MAX_QUEUED_JOBS."
+            raise UnavailableError("overloaded", f"The queue of jobs is full, at {most:,}.", remedy)
 
     def get(self, job_id: str) -> JobRecord:
         with self._database.reading() as connection:

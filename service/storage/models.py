@@ -16,7 +16,7 @@ from service.storage.columns import AnyRow, AnySelect
 from service.storage.database import Database
 from service.storage.paging import newest_first
 from service.storage.schema import aliases, model_names, models
-from service.wording import show, show_some
+from service.wording import Words, show, show_some
 
 _VERSIONED = re.compile(r"(?P<name>[^:]+):(?P<version>[0-9]{1,9})")
 _ID = re.compile(r"[0-9a-f]{32}")
@@ -60,11 +60,10 @@ def _newest(ref: str, *columns: ColumnElement[Any]) -> AnySelect:
 def _find(connection: Connection, ref: str, *columns: ColumnElement[Any]) -> AnyRow:
     row = connection.execute(_newest(ref, *columns)).first()
     if row is None:
-        raise NotFoundError(
-            "model_not_found",
-            f"There is no model {show(ref)}. Refer to one by id, `name`, `name:3` or "
-            "`name@alias`; GET /models lists them.",
+        mend = Words(
+            "Refer to one by id, `name`, `name:3` or `name@alias`; {list_models} lists them."
         )
+        raise NotFoundError("model_not_found", f"There is no model {show(ref)}.", mend)
     return row
 
 
@@ -147,11 +146,9 @@ class ModelStore:
             model_id = _find(connection, ref, models.c.id).id
             pointing = select(aliases.c.alias).join(models).where(models.c.id == model_id)
             if held := sorted(connection.scalars(pointing)):
-                raise ConflictError(
-                    "model_in_use",
-                    f"Model {show(ref)} cannot be deleted while an alias points to it: "
-                    f"{show_some(held)}. Move or delete the alias first.",
-                )
+                aliased = f"an alias points to it: {show_some(held)}"
+                cause = f"Model {show(ref)} cannot be deleted while {aliased}."
+                raise ConflictError("model_in_use", cause, "Move or delete the alias first.")
             connection.execute(delete(models).where(models.c.id == model_id))
 
     def check(self) -> None:

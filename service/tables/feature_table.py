@@ -19,7 +19,7 @@ from service.tables.numbers import (
     refuse_repeats,
     row_width,
 )
-from service.wording import Location, show, show_some
+from service.wording import Location, Text, Words, show, show_some
 
 _NULL = frozenset({type(None)})
 CATEGORY_TYPES = frozenset({str, bool})
@@ -36,9 +36,9 @@ class Feature(NamedTuple):
     cells: Sequence[Any]
     types: frozenset[type]
 
-    def refuse(self, code: str, row: int, mend: str) -> InvalidInputError:
+    def refuse(self, code: str, row: int, fault: str, remedy: Text) -> InvalidInputError:
         loc: Location = (self.field, row, self.key)
-        return invalid(code, loc, f"is {show(self.cells[row])}{mend}")
+        return invalid(code, loc, f"is {show(self.cells[row])}{fault}.", remedy)
 
 
 @dataclass(frozen=True)
@@ -83,9 +83,8 @@ def read_table(
     _model: Schema | None,
 ) -> Table:
     if X is not None and records is not None:
-        raise invalid(
-            "conflicting_fields", ("records",), "cannot go with `X`.", "Send one of them."
-        )
+        cause = "cannot go with `X`."
+        raise invalid("conflicting_fields", ("records",), cause, "Send one of them.")
     if records is not None:
         if names is not None:
             raise no_effect(("feature_names",), "beside `records`, whose keys are the names")
@@ -97,7 +96,7 @@ def read_table(
 
 def check_size(field: str, rows: int, width: int, limits: Limits) -> None:
     if width == 0:
-        raise invalid("empty_input", (field,), "has no columns. Send at least one feature.")
+        raise invalid("empty_input", (field,), "has no columns.", "Send at least one feature.")
     limits.check("max_features", width, "features", (field,))
     limits.check("max_cells", rows * width, "cells (rows x features)", (field,))
 
@@ -105,8 +104,8 @@ def check_size(field: str, rows: int, width: int, limits: Limits) -> None:
 def to_feature(field: str, key: str | int, name: str, cells: Sequence[Any]) -> Feature:
     column = Feature(field, key, name, cells, frozenset(map(type, cells)))
     if not column.types <= _CELL_TYPES:
-        mend = ". Send a number, a string, a boolean or null."
-        raise column.refuse("invalid_cell", first_outside(cells, _CELL_TYPES), mend)
+        mend = "Send a number, a string, a boolean or null."
+        raise column.refuse("invalid_cell", first_outside(cells, _CELL_TYPES), "", mend)
     return column
 
 
@@ -114,11 +113,8 @@ def _read_rows(rows: list[Any], names: list[str] | None, limits: Limits) -> Tabl
     width = row_width("X", rows)
     check_size("X", len(rows), width, limits)
     if names is not None and len(names) != width:
-        raise invalid(
-            "length_mismatch",
-            ("feature_names",),
-            f"has {len(names):,} names, but `X` has {width:,} columns. Send one name a column.",
-        )
+        cause = f"has {len(names):,} names, but `X` has {width:,} columns."
+        raise invalid("length_mismatch", ("feature_names",), cause, "Send one name a column.")
     if names is not None:
         refuse_repeats(names, ("feature_names",), "duplicate_feature", "Rename one.")
     places = _default_places(width) if names is None else places_of(names)
@@ -149,7 +145,7 @@ def _read_records(records: list[Any], limits: Limits) -> Table:
     if set(map(type, records)) != {dict}:
         row = first_outside(records, {dict})
         mend = "Send each record as an object; lists go in `X`."
-        raise invalid("not_a_row", ("records", row), f"is {show(records[row])}. {mend}")
+        raise invalid("not_a_row", ("records", row), f"is {show(records[row])}.", mend)
     names = dict.fromkeys(chain.from_iterable(records))
     check_size("records", len(records), len(names), limits)
     cells = list(chain.from_iterable(map(record.get, names) for record in records))
@@ -162,20 +158,14 @@ def match_columns(table: Table, names: list[str]) -> Table:
         return table
     if not table.is_named:
         if len(table.columns) != len(names):
-            raise invalid(
-                "shape_mismatch",
-                (table.field,),
-                f"has {len(table.columns):,} columns, but the model takes {len(names):,}: "
-                f"{show_some(names)}. Send those in order, or name yours in `feature_names`.",
-            )
+            taken = f"{len(names):,}: {show_some(names)}"
+            cause = f"has {len(table.columns):,} columns, but the model takes {taken}."
+            remedy = "Send those in order, or name yours in `feature_names`."
+            raise invalid("shape_mismatch", (table.field,), cause, remedy)
         if isinstance(table.columns, _RowCells):
             return replace(table, columns=replace(table.columns, places=places_of(names)))
         return replace(table, columns=dict(zip(names, table.columns.values(), strict=True)))
     if absent := [name for name in names if name not in table.columns]:
-        raise invalid(
-            "missing_feature",
-            (table.field,),
-            f"lacks {show_some(absent)}, which the model was trained on. "
-            "Send every feature, as null where it is missing.",
-        )
+        cause = f"lacks {show_some(absent)}, which the model was trained on."
+        raise invalid("missing_feature", (table.field,), cause, Words("{send_features}"))
     return table

@@ -22,22 +22,22 @@ from service.tables.feature_table import (
     places_of,
 )
 from service.tables.numbers import LARGEST_MAGNITUDE, NUMBER_TYPES, first_outside
-from service.wording import show
+from service.wording import Text, Words, show
 
 # The parser reads integers past 64 bits as floats, which would merge neighbouring codes.
 _INEXACT_FROM = 2.0**63
 _NUMBER_AS_TEXT = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 
 
-def _read_numeric(table: Table, names: list[str], mend: str) -> Floats:
-    """(names, rows). `mend` is for a cell that is no number, with {} for its feature."""
+def _read_numeric(table: Table, names: list[str], fault: str, remedy: Text) -> Floats:
+    """(names, rows). `fault` is for a cell that is no number, with {} for its feature."""
     if table.numbers is None:
         values = np.empty((len(names), table.n_rows))
         for place, name in enumerate(names):
             column = table.columns[name]
             if not column.types <= NUMERIC_TYPES:
                 row = first_outside(column.cells, NUMERIC_TYPES)
-                raise column.refuse("mixed_feature_types", row, mend.format(show(name)))
+                raise column.refuse("mixed_feature_types", row, fault.format(show(name)), remedy)
             values[place] = column.cells
     elif names == list(table.columns):
         values = np.ascontiguousarray(table.numbers)
@@ -50,16 +50,16 @@ def _read_numeric(table: Table, names: list[str], mend: str) -> Floats:
     )
     if max(highest, -lowest) > LARGEST_MAGNITUDE:
         place, row = np.argwhere(np.abs(values) > LARGEST_MAGNITUDE)[0].tolist()
-        mend = ", beyond 1e100. Rescale the feature, or send null if the value is missing."
-        raise table.columns[names[place]].refuse("out_of_range", row, mend)
+        mend = "Rescale the feature, or send null if the value is missing."
+        raise table.columns[names[place]].refuse("out_of_range", row, ", beyond 1e100", mend)
     return values
 
 
 def _check_exact(column: Feature) -> None:
     for value in dict.fromkeys(column.cells) if float in column.types else ():
         if isinstance(value, float) and abs(value) >= _INEXACT_FROM:
-            mend = ", too large to be exact. Send such categories as strings."
-            raise column.refuse("out_of_range", column.cells.index(value), mend)
+            fault, mend = ", too large to be exact", "Send such categories as strings."
+            raise column.refuse("out_of_range", column.cells.index(value), fault, mend)
 
 
 def _assemble(numeric: Floats, codes: list[Ints], schema: Schema) -> Features:
@@ -92,8 +92,8 @@ def learn_features(table: Table, categorical: list[str], rows: Ints) -> tuple[Sc
     for index, name in enumerate(categorical):
         if name not in table.columns:
             nearest = show(get_close_matches(name[:100], table.columns, n=1, cutoff=0)[0])
-            message = f"is {show(name)}, which is no feature. The nearest is {nearest}."
-            raise invalid("unknown_feature", ("categorical", index), message)
+            cause, remedy = f"is {show(name)}, which is no feature.", f"The nearest is {nearest}."
+            raise invalid("unknown_feature", ("categorical", index), cause, remedy)
     declared = set(categorical)
     codes, categories = [], {}
     for name in table.columns:
@@ -101,11 +101,8 @@ def learn_features(table: Table, categorical: list[str], rows: Ints) -> tuple[Sc
             categories[name], encoded = _learn_categories(table.columns[name], rows)
             codes.append(encoded)
     schema = Schema(list(table.columns), categories)
-    mend = (
-        ", but feature {} also holds numbers. Send null for a missing value, "
-        "or name the feature in `categorical`."
-    )
-    numeric = _read_numeric(table, schema.numeric, mend)
+    mend = Words("Send null for a missing value, or name the feature in {categorical}.")
+    numeric = _read_numeric(table, schema.numeric, ", but feature {} also holds numbers", mend)
     kept = numeric if len(rows) == table.n_rows else numeric.take(rows, 1)
     return schema, _assemble(kept, codes, schema)
 
@@ -133,8 +130,8 @@ class Matched:
 
 def match_features(table: Table, schema: Schema) -> Matched:
     table = match_columns(table, schema.names)
-    mend = ", but the model learned {} as numeric. Send a number, or null if missing."
-    numeric = _read_numeric(table, schema.numeric, mend)
+    fault, mend = ", but the model learned {} as numeric", "Send a number, or null if missing."
+    numeric = _read_numeric(table, schema.numeric, fault, mend)
     codes, unseen = [], {}
     for name, known in schema.categories.items():
         cells = table.columns[name].cells

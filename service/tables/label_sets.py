@@ -17,6 +17,7 @@ from service.tables.labels import Classes, LabelColumn, find_classes, read_label
 from service.tables.lists import ListColumn
 from service.tables.numbers import check_rows_are_lists
 from service.tables.sampling import Sampling
+from service.wording import Words
 
 
 @contextmanager
@@ -47,7 +48,8 @@ def read_label_sets(
             if starts[field][-1]
         }
         if not columns and labels is None:
-            raise invalid("empty_input", ("y_true",), "holds no label. List them in `labels`.")
+            remedy = Words("List them in {labels}.")
+            raise invalid("empty_input", ("y_true",), "holds no label.", remedy)
         found = find_classes(list(columns.values()), labels, None, limits)
     everything = Classes(found.labels, None)
     matrices = [
@@ -71,9 +73,6 @@ def _matrix(
     matrix.sum_duplicates()
     if matrix.nnz < len(codes):
         row = int((np.diff(matrix.indptr) < np.diff(starts)).argmax())
-        raise invalid(
-            "duplicate_label",
-            (field, row),
-            "repeats a label. List each of a row's labels once, by name; not as 0/1 indicators.",
-        )
+        remedy = "List each of a row's labels once, by name; not as 0/1 indicators."
+        raise invalid("duplicate_label", (field, row), "repeats a label.", remedy)
     return matrix

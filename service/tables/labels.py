@@ -12,7 +12,7 @@ from service.tables.columns import Column
 from service.tables.distinct import Integers
 from service.tables.lists import ListColumn
 from service.tables.numbers import LARGEST_EXACT_INTEGER, check_not_empty, first_outside
-from service.wording import Location, Text, Words, show, show_some
+from service.wording import Location, Mention, Text, Words, show, show_some
 
 Label = str | int | bool
 
@@ -143,22 +143,23 @@ def _check_one_type(columns: list[LabelColumn]) -> None:
     for column in columns[1:]:
         if (str in column.types) != (str in first.types):
             label, other = column.distinct[0], first.distinct[0]
-            raise invalid(
-                "mixed_label_types",
-                column.locate(label),
+            cause = (
                 f"is {show(label)}, {_KINDS[type(label)]}, but {first.field}[0] is {show(other)}, "
-                f"{_KINDS[type(other)]}. Send all labels in one type.",
+                f"{_KINDS[type(other)]}."
             )
-    if boolean := next((column for column in columns if bool in column.types), None):
+            remedy = "Send all labels in one type."
+            raise invalid("mixed_label_types", column.locate(label), cause, remedy)
+    if boolean := next((Mention(c.field) for c in columns if bool in c.types), None):
         for column in columns:
             for label in column.distinct:
                 if label not in (0, 1):
-                    raise invalid(
-                        "mixed_label_types",
-                        column.locate(label),
-                        f"is {show(label)}, an integer, but `{boolean.field}` holds a boolean. "
-                        "Booleans mix with 0 and 1 only; send all labels in one type.",
+                    words = Words(
+                        "is {n}, an integer, but {other} holds a boolean.",
+                        n=show(label),
+                        other=boolean,
                     )
+                    remedy = "Booleans mix with 0 and 1 only; send all labels in one type."
+                    raise invalid("mixed_label_types", column.locate(label), words, remedy)
 
 
 def _complete(seen: set[Label], positive: Label | None) -> list[Label]:
@@ -176,26 +177,20 @@ def _check_declared(declared: LabelColumn, columns: list[LabelColumn], rows: Boo
     if len(declared.distinct) < len(declared.codes):
         index = int((declared.codes != np.arange(len(declared.codes))).argmax())
         repeated = show(declared.distinct[declared.codes[index]])
-        raise invalid("duplicate_label", ("labels", index), f"repeats {repeated}. List it once.")
+        raise invalid("duplicate_label", ("labels", index), f"repeats {repeated}.", "List it once.")
     known = set(declared.distinct)
     for column in columns:
         for label in column.occurring(rows):
             if label not in known:
-                raise invalid(
-                    "unknown_label",
-                    column.locate(label),
-                    f"is {show(label)}, which `labels` does not list. Add it there.",
-                )
+                cause = Words("is {label}, which {labels} does not list.", label=show(label))
+                raise invalid("unknown_label", column.locate(label), cause, "Add it there.")
 
 
 def _find_positive(labels: list[Label], named: LabelColumn | None) -> int | None:
     if named is None:
         return labels.index(1) if set(labels) in ({0, 1}, {-1, 1}) else None
     if named.distinct[0] not in labels:
-        raise invalid(
-            "unknown_label",
-            ("positive_label",),
-            f"is {show(named.distinct[0])}, but the classes are {show_some(labels)}. "
-            "Name one of them, or declare it in `labels`.",
-        )
+        cause = f"is {show(named.distinct[0])}, but the classes are {show_some(labels)}."
+        remedy = Words("Name one of them, or declare it in {labels}.")
+        raise invalid("unknown_label", ("positive_label",), cause, remedy)
     return labels.index(named.distinct[0])

@@ -9,7 +9,7 @@ import numpy as np
 
 from service.compute.arrays import Bools, Floats, Ints
 from service.errors import invalid
-from service.wording import Location, show
+from service.wording import Location, Mention, Words, show
 
 NUMBER_TYPES = frozenset({int, float})
 # Far from overflow even when squared and summed.
@@ -23,22 +23,20 @@ def first_outside(values: Sequence[Any], types: Collection[type]) -> int:
 
 def check_not_empty(field: str, values: Sized) -> None:
     if len(values) == 0:
-        raise invalid("empty_input", (field,), "is empty. Send at least one row.")
+        raise invalid("empty_input", (field,), "is empty.", "Send at least one row.")
 
 
 def check_length(loc: Location, values: Sized, rows: int, reference: str) -> None:
     if len(values) != rows:
-        raise invalid(
-            "length_mismatch",
-            loc,
-            f"has {len(values):,} rows, but `{reference}` has {rows:,}. Send one value a row.",
-        )
+        other = Mention(reference)
+        cause = Words("has {n:,} rows, but {other} has {m:,}.", n=len(values), other=other, m=rows)
+        raise invalid("length_mismatch", loc, cause, "Send one value a row.")
 
 
 def refuse_repeats(values: Sequence[Any], loc: Location, code: str, mend: str) -> None:
     if len(set(values)) < len(values):
         commonest = show(Counter(values).most_common(1)[0][0])
-        raise invalid(code, loc, f"repeats {commonest}. {mend}")
+        raise invalid(code, loc, f"repeats {commonest}.", mend)
 
 
 def refuse_where(faulty: Bools, values: Floats, loc: Location, code: str, mend: str) -> None:
@@ -47,7 +45,7 @@ def refuse_where(faulty: Bools, values: Floats, loc: Location, code: str, mend: 
         position = np.unravel_index(faulty.argmax(), faulty.shape)
         # Every digit: rounded, 1.0000001 would be refused as "1".
         value = repr(float(values[position])).removesuffix(".0")
-        raise invalid(code, (*loc, *map(int, position)), f"is {value}. {mend}")
+        raise invalid(code, (*loc, *map(int, position)), f"is {value}.", mend)
 
 
 def _to_floats(values: list[Any], shape: tuple[int, ...], loc: Location) -> Floats:
@@ -55,7 +53,7 @@ def _to_floats(values: list[Any], shape: tuple[int, ...], loc: Location) -> Floa
         index = first_outside(values, NUMBER_TYPES)
         position = map(int, np.unravel_index(index, shape))
         raise invalid(
-            "not_a_number", (*loc, *position), f"is {show(values[index])}. Send a number."
+            "not_a_number", (*loc, *position), f"is {show(values[index])}.", "Send a number."
         )
     return finite(np.array(values, dtype=np.float64).reshape(shape), loc)
 
@@ -80,9 +78,8 @@ def check_rows_are_lists(field: str, rows: list[Any]) -> None:
     check_not_empty(field, rows)
     if set(map(type, rows)) != {list}:
         index = first_outside(rows, {list})
-        raise invalid(
-            "not_a_row", (field, index), f"is {show(rows[index])}. Send each row as a list."
-        )
+        cause = f"is {show(rows[index])}."
+        raise invalid("not_a_row", (field, index), cause, "Send each row as a list.")
 
 
 def row_width(field: str, rows: list[Any]) -> int:
@@ -91,11 +88,8 @@ def row_width(field: str, rows: list[Any]) -> int:
     width = len(rows[0])
     if set(map(len, rows)) != {width}:
         index = next(index for index, row in enumerate(rows) if len(row) != width)
-        raise invalid(
-            "ragged_rows",
-            (field, index),
-            f"has {len(rows[index]):,} values, but row 0 has {width:,}. Give all rows one length.",
-        )
+        cause = f"has {len(rows[index]):,} values, but row 0 has {width:,}."
+        raise invalid("ragged_rows", (field, index), cause, "Give all rows one length.")
     return width
 
 

@@ -24,7 +24,7 @@ from service.tables.numbers import (
     refuse_where,
 )
 from service.tables.sampling import Sampling, read_sampling
-from service.wording import Location, show_some
+from service.wording import Location, Words, show_some
 
 DEFAULT_THRESHOLD = 0.5
 # How far a row of probabilities may be from summing to 1: silently, and at all.
@@ -66,12 +66,10 @@ def _read_confusion_matrix(request: MetricsRequest, limits: Limits) -> Predictio
     classes = find_classes([], request.labels, request.positive_label, limits)
     matrix = read_matrix("confusion_matrix", request.confusion_matrix or [])
     if matrix.shape != (len(classes), len(classes)):
-        raise invalid(
-            "shape_mismatch",
-            ("confusion_matrix",),
-            f"is {matrix.shape[0]} x {matrix.shape[1]}, but `labels` lists {len(classes)} classes. "
-            "Send one row and one column a class.",
-        )
+        size = f"{matrix.shape[0]} x {matrix.shape[1]}"
+        cause = Words("is {size}, but {labels} lists {n} classes.", size=size, n=len(classes))
+        remedy = "Send one row and one column a class."
+        raise invalid("shape_mismatch", ("confusion_matrix",), cause, remedy)
     check_amounts("confusion_matrix", matrix)
     if request.confidence is not None or any(gate.on_interval for gate in request.gates or ()):
         uncounted = (matrix != matrix.round()) | (matrix > LARGEST_EXACT_INTEGER / matrix.size)
@@ -119,10 +117,10 @@ def read_predictions(
     labelled = [truth, *predicted.values()]
     classes = find_classes(labelled, options.labels, options.positive_label, limits, naming)
     if top_k is not None and not has_columns:
-        raise no_effect(("top_k",), "without `y_proba`")
+        raise no_effect(("top_k",), Words("without {y_proba}"))
     if top_k is not None and top_k > len(classes):
-        message = f"is {top_k:,}, but there are {len(classes)} classes. Send a smaller number."
-        raise invalid("out_of_range", ("top_k",), message)
+        cause = f"is {top_k:,}, but there are {len(classes)} classes."
+        raise invalid("out_of_range", ("top_k",), cause, "Send a smaller number.")
 
     true, tables = sampling.keep(classes.encode(truth)), []
     for place, given in outputs.items():
@@ -178,31 +176,26 @@ def _read_outputs(
 
 def _check_fields_fit_together(request: Outputs) -> None:
     if request.y_pred is None and request.y_score is None and request.y_proba is None:
-        raise invalid("missing_field", ("y_pred",), "is needed, or else `y_score` or `y_proba`.")
+        cause = Words("is needed, or else {y_score} or {y_proba}.")
+        raise invalid("missing_field", ("y_pred",), cause)
     if request.y_score is not None and request.y_proba is not None:
-        raise invalid("conflicting_fields", ("y_score",), "cannot go with `y_proba`. Send one.")
+        cause = Words("cannot go with {y_proba}.")
+        raise invalid("conflicting_fields", ("y_score",), cause, "Send one.")
     if request.threshold is not None and request.y_pred is not None:
-        raise no_effect(("threshold",), "beside `y_pred`, which already decides each row")
+        raise no_effect(("threshold",), Words("beside {y_pred}, which already decides each row"))
 
 
 def _positive_of_two(classes: Classes) -> int:
     listed = show_some(classes.labels)
     if len(classes) > 2:
-        raise invalid(
-            "not_binary",
-            ("y_score",),
-            f"ranks two classes, but there are {len(classes)}: {listed}. Send `y_proba` instead.",
-        )
+        cause = f"ranks two classes, but there are {len(classes)}: {listed}."
+        raise invalid("not_binary", ("y_score",), cause, Words("Send {y_proba} instead."))
     if classes.positive is None:
-        raise invalid(
-            "missing_field",
-            ("positive_label",),
-            f"is needed to tell which class a high `y_score` means. The classes are {listed}.",
-        )
+        needed = Words("is needed to tell which class a high {y_score} means.")
+        raise invalid("missing_field", ("positive_label",), needed, f"The classes are {listed}.")
     if len(classes) < 2:
-        raise invalid(
-            "missing_field", ("labels",), f"must name both classes, as the rows hold only {listed}."
-        )
+        cause = f"must name both classes, as the rows hold only {listed}."
+        raise invalid("missing_field", ("labels",), cause)
     return classes.positive
 
 
@@ -214,22 +207,18 @@ def _as_probabilities(scores: Floats, positive: int) -> Floats | None:
 
 def _check_probabilities(probabilities: Floats, classes: Classes) -> tuple[Notice, ...]:
     if probabilities.shape[1] != len(classes) or len(classes) < 2:
-        raise invalid(
-            "shape_mismatch",
-            ("y_proba",),
-            f"has {probabilities.shape[1]} columns, but the classes are "
-            f"{show_some(classes.labels)}. Send one column a class, two at least, and name "
-            "the columns in `labels`.",
-        )
+        listed = show_some(classes.labels)
+        cause = f"has {probabilities.shape[1]} columns, but the classes are {listed}."
+        remedy = Words("Send one column a class, two at least, and name the columns in {labels}.")
+        raise invalid("shape_mismatch", ("y_proba",), cause, remedy)
     outside = (probabilities < 0) | (probabilities > 1)
     refuse_where(outside, probabilities, ("y_proba",), "out_of_range", "Send a value in [0, 1].")
     sums = probabilities.sum(1)
     gaps = np.abs(sums - 1)
     if gaps.max() > _ROUNDING_ERROR:
         row = int((gaps > _ROUNDING_ERROR).argmax())
-        raise invalid(
-            "out_of_range", ("y_proba", row), f"sums to {sums[row]:g}. Each row must sum to 1."
-        )
+        cause = f"sums to {sums[row]:g}."
+        raise invalid("out_of_range", ("y_proba", row), cause, "Each row must sum to 1.")
     if gaps.max() <= _FLOAT_ERROR:
         return ()
     row = int(gaps.argmax())
@@ -245,12 +234,10 @@ def _check_column_order(names: list[str], classes: Classes) -> None:
     start = max(map("".join(letters[0] for letters in shared).rfind, "_ .:([")) + 1
     claimed = [plain_name(name[start:].rstrip(")]")) for name in names]
     if claimed != order and sorted(claimed) == sorted(order):
-        raise invalid(
-            "conflicting_fields",
-            ("y_proba",),
-            f"has the columns {show_some(names)}, but the classes are {show_some(classes.labels)}. "
-            "List the columns in that order, or give their order in `labels`.",
-        )
+        listed = show_some(classes.labels)
+        cause = f"has the columns {show_some(names)}, but the classes are {listed}."
+        remedy = Words("List the columns in that order, or give their order in {labels}.")
+        raise invalid("conflicting_fields", ("y_proba",), cause, remedy)
 
 
 def _decide(
@@ -263,12 +250,9 @@ def _decide(
         threshold = DEFAULT_THRESHOLD if threshold is None else threshold
         return np.where(ranking >= threshold, classes.positive, 1 - classes.positive), threshold
     if threshold is not None and len(classes) == 2:
-        raise invalid(
-            "missing_field",
-            ("positive_label",),
-            "is needed to tell which class's probability `threshold` cuts. "
-            f"The classes are {show_some(classes.labels)}.",
-        )
+        cause = Words("is needed to tell which class's probability {threshold} cuts.")
+        remedy = f"The classes are {show_some(classes.labels)}."
+        raise invalid("missing_field", ("positive_label",), cause, remedy)
     if threshold is not None:
         raise no_effect(("threshold",), "with more than two classes")
     return (None if probabilities is None else probabilities.argmax(1)), None

@@ -16,7 +16,7 @@ from service.tables.labels import read_labels
 from service.tables.lists import ListColumn
 from service.tables.numbers import check_length
 from service.tables.sampling import Sampling
-from service.wording import show, show_some
+from service.wording import Words, show, show_some
 
 # An answer repeats names and values for every slice and score.
 _LONGEST_TEXT = 500
@@ -51,22 +51,21 @@ def read_slicings(
 
     for name, values in columns.items():
         if not 0 < len(name) <= _LONGEST_TEXT:
-            message = f"has the name {show(name)}. Use 1 to {_LONGEST_TEXT} characters."
-            raise invalid("invalid_field", ("slices",), message)
+            remedy = f"Use 1 to {_LONGEST_TEXT} characters."
+            raise invalid("invalid_field", ("slices",), f"has the name {show(name)}.", remedy)
         with within(("slices",)):
             slicing = _read_column(name, values.cells(), sampling)
         add(name, slicing, "slices")
     for index, names in enumerate(crosses):
         loc, name = ("cross_slices", index), " x ".join(names)
         if not 2 <= len(set(names)) == len(names) <= _MOST_CROSSED or name in slicings:
-            message = f"must name 2 to {_MOST_CROSSED} different slicings, and be new."
-            raise invalid("invalid_field", loc, message)
+            cause = f"must name 2 to {_MOST_CROSSED} different slicings, and be new."
+            raise invalid("invalid_field", loc, cause)
         for part in names:
             if part not in columns:
                 known = show_some(list(columns)) or "nothing"
-                raise invalid(
-                    "unknown_slice", loc, f"names {show(part)}, but `slices` has {known}."
-                )
+                words = Words("names {a}, but {slices} has {known}.", a=show(part), known=known)
+                raise invalid("unknown_slice", loc, words)
         add(name, _cross([slicings[part] for part in names]), "cross_slices")
     return slicings
 
@@ -86,11 +85,11 @@ def _read_column(name: str, values: list[Any], sampling: Sampling) -> Slicing:
     column = read_labels(name, ListColumn(filled))
     for value in column.distinct:
         if isinstance(value, str) and len(value) > _LONGEST_TEXT:
-            message = f"is over {_LONGEST_TEXT} characters long. Send a shorter value."
-            raise invalid("invalid_label", (name, values.index(value)), message)
+            cause, remedy = f"is over {_LONGEST_TEXT} characters long.", "Send a shorter value."
+            raise invalid("invalid_label", (name, values.index(value)), cause, remedy)
         if bool in column.types and value not in (0, 1):
-            message = f"is {show(value)}, among booleans. Send all values in one type."
-            raise invalid("mixed_label_types", (name, values.index(value)), message)
+            cause, remedy = f"is {show(value)}, among booleans.", "Send all values in one type."
+            raise invalid("mixed_label_types", (name, values.index(value)), cause, remedy)
     distinct = [*sorted(column.distinct), None]
     codes = sampling.keep(np.where(missing, len(distinct) - 1, column.sorted_codes()))
     used = np.bincount(codes) > 0

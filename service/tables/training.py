@@ -44,8 +44,8 @@ def read_training_table(request: LabelledRows, columns: Columns, limits: Limits)
     codes = classes.encode(y)[rows]
     sizes = np.bincount(codes, minlength=len(classes))
     if np.count_nonzero(sizes) < 2:
-        only = show(classes.labels[codes[0]])
-        raise invalid("one_class", ("y",), f"holds only {only}. Send rows of two classes or more.")
+        cause = f"holds only {show(classes.labels[codes[0]])}."
+        raise invalid("one_class", ("y",), cause, "Send rows of two classes or more.")
     if classes.positive is None and len(classes) == 2:
         classes = classes.with_positive(int(sizes[1] <= sizes[0]))
 

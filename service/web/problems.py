@@ -15,7 +15,8 @@ from api_schemas.problems import FieldError, Problem
 from service.errors import ScorefoldError, TooSlowError, field_error
 from service.operations import OPERATIONS
 from service.problems import brief, problem, to_problem
-from service.wording import API, Location, show, word
+from service.web.terms import terms_of
+from service.wording import API, Location, Terms, show, word
 
 MEDIA_TYPE = "application/problem+json"
 _MOST_ERRORS = 20
@@ -65,17 +66,19 @@ def _as_a_job(name: str) -> str | None:
 
 async def refuse(request: Request, error: ScorefoldError | RequestValidationError) -> Response:
     if isinstance(error, RequestValidationError):
-        return respond(field_problem(error.errors()))
-    refusal = to_problem(error)
+        return respond(field_problem(error.errors(), terms=terms_of(request)))
+    refusal = to_problem(error, terms_of(request))
     if isinstance(error, TooSlowError) and (advice := _as_a_job(request.scope["route"].name)):
         refusal.detail += f" It has more time as a job: {advice}."
     return respond(refusal)
 
 
-def field_problem(found: Sequence[Mapping[str, Any]], within: Location = ()) -> Problem:
+def field_problem(
+    found: Sequence[Mapping[str, Any]], within: Location = (), terms: Terms = API
+) -> Problem:
     faults = [field_error(each) for each in found[:_MOST_ERRORS]]
     errors = [FieldError(loc=brief((*within, *f.loc)), msg=word(f.cause)) for f in faults]
-    detail = " ".join(f"{API.location(tuple(e.loc[1:]))}: {e.msg}" for e in errors[:3])
+    detail = " ".join(f"{terms.location(tuple(e.loc[1:]))}: {e.msg}" for e in errors[:3])
     return problem(422, faults[0].code, detail, errors)
 
 

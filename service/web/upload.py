@@ -66,11 +66,9 @@ async def _spool(
     request: Request, context: AppContext, in_worker: PlaceInPool
 ) -> AsyncIterator[UploadedFile]:
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
-        raise UnsupportedBodyError(
-            "unsupported_media_type",
-            "Content-Type is a multipart form. Send the file itself, as with "
-            "`curl --data-binary @file`.",
-        )
+        remedy = "Send the file itself, as with `curl --data-binary @file`."
+        cause = "Content-Type is a multipart form."
+        raise UnsupportedBodyError("unsupported_media_type", cause, remedy)
     # Refuses other encodings; the reader knows gzip by its first bytes.
     is_gzipped(request)
     chunks = counted_chunks(request, lambda size: check_bytes(size, context.settings))

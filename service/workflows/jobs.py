@@ -48,11 +48,11 @@ def get_result(job_id: str, context: Context) -> str:
         return result
     job = _describe(record)
     if job.error is not None:
-        raise ConflictError("job_failed", f"The job failed, and has no result. {job.error.detail}")
+        raise ConflictError("job_failed", "The job failed, and has no result.", job.error.detail)
     if job.status == "cancelled":
         raise ConflictError("job_cancelled", "The job was cancelled, and has no result.")
-    detail = f"The job is {job.status}. Poll GET /jobs/{job.id} until it has succeeded."
-    raise ConflictError("job_not_finished", detail)
+    remedy = f"Poll GET /jobs/{job.id} until it has succeeded."
+    raise ConflictError("job_not_finished", f"The job is {job.status}.", remedy)
 
 
 def cancel_job(job_id: str, context: Context) -> Job:

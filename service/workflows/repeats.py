@@ -28,8 +28,8 @@ def _dump(request: BaseModel, *options: Any) -> bytes:
     try:
         return orjson.dumps(request, *options)
     except orjson.JSONEncodeError:
-        message = "is nested too deeply. Send labels and cells as plain values."
-        raise invalid("invalid_field", (), message) from None
+        remedy = "Send labels and cells as plain values."
+        raise invalid("invalid_field", (), "is nested too deeply.", remedy) from None
 
 
 def fingerprint(request: BaseModel, route: str = "") -> str:

@@ -45,6 +45,8 @@ METRICS, CV = "metrics predictions.csv", "cv train.csv --target class"
         ("train train.csv --target class --tag a:1 --tag a:2", '--tag: repeats the key "a"'),
         ("predict m train.csv --out scored.XLSX", "as CSV"),
         (f"{METRICS} --y-true '`seed`'", 'is "`seed`"'),
+        (f"{METRICS} --encoding '{{seed}} GET /models'", '--encoding is "{seed} GET /models"'),
+        ("train train.csv --target class --algorithm knn", "is for `cv` and `compare` only"),
         ("predict none train.csv", "`scorefold models` lists"),
         ("models --name a delete b", "--name: has no effect"),
         ("models alias m 'a b'", "ALIAS: "),

@@ -33,10 +33,8 @@ def parse_estimator(spec: str | None) -> dict[str, Any] | None:
     for setting in settings:
         key, equals, value = setting.partition("=")
         if not equals or key in estimator:
-            message = (
-                f"cannot use {show(setting)}. Follow the name with each option once, as key=value."
-            )
-            raise invalid("invalid_field", ("estimator",), message)
+            remedy = "Follow the name with each option once, as key=value."
+            raise invalid("invalid_field", ("estimator",), f"cannot use {show(setting)}.", remedy)
         try:
             estimator[key] = value if key == "name" else json.loads(value)
         except (ValueError, RecursionError):
@@ -69,9 +67,8 @@ def cross_validate(
 ) -> None:
     gates = [parse_gate(rule) for rule in rules]
     if any(gate.slice for gate in gates):
-        raise invalid(
-            "unknown_slice", ("gates",), "'in each' is for `metrics`; `cv` has no slices."
-        )
+        cause = "'in each' is for `metrics`; `cv` has no slices."
+        raise invalid("unknown_slice", ("gates",), cause)
     # A misspelt score is refused before the long work.
     read_requirements(gates, dict.fromkeys(METRICS, nan), "gates")
     fields = {"estimator": parse_estimator(algorithm), "cv": folds}
@@ -118,7 +115,8 @@ def _parse_tags(tags: list[str]) -> dict[str, str]:
     parsed: dict[str, str] = {}
     for key, _, value in (tag.partition(":") for tag in tags):
         if key in parsed:
-            raise invalid("duplicate_name", ("tags",), f"repeats the key {show(key)}. Use it once.")
+            cause = f"repeats the key {show(key)}."
+            raise invalid("duplicate_name", ("tags",), cause, "Use it once.")
         parsed[key] = value
     return parsed
 

@@ -31,7 +31,7 @@ def classify(
     file: InputFile, fields: dict[str, Any], keep: list[str], out: Path | None, as_json: bool
 ) -> None:
     if out is not None and out.suffix.lower() in _NOT_CSV:
-        raise refuse(out, "Predictions are written as CSV. End the name in .csv.")
+        raise refuse(out, "Predictions are written as CSV.", "End the name in .csv.")
     kept: Cells = {}
 
     def predict_and_keep(
@@ -74,8 +74,8 @@ def _tabulate(answer: PredictResponse, kept: Cells) -> Cells:
         for feature in explained[0].contributions:
             columns[f"from_{feature}"] = [each.contributions[feature] for each in explained]
     if taken := sorted(kept.keys() & columns.keys()):
-        message = f"is {show(taken[0])}, which the output has too. Rename the file's column."
-        raise invalid("duplicate_name", ("keep",), message)
+        cause = f"is {show(taken[0])}, which the output has too."
+        raise invalid("duplicate_name", ("keep",), cause, "Rename the file's column.")
     return kept | columns
 
 

@@ -70,11 +70,9 @@ def _with_default_columns(
     names = reader.column_names()
     defaults = {field: field for field in ("y_pred", "y_score") if matching_names(field, names)}
     if not defaults:
-        message = (
-            "No column is named y_pred or y_score. Name one with --y-pred, --y-score or "
-            f"--y-proba. The columns are {show_some(names)}."
-        )
-        raise InvalidInputError("missing_field", message)
+        remedy = "Name one with --y-pred, --y-score or --y-proba."
+        remedy += f" The columns are {show_some(names)}."
+        raise InvalidInputError("missing_field", "No column is named y_pred or y_score.", remedy)
     if threshold is not None and "y_score" in defaults:
         # The labels are to come from the cut, and not from the file.
         defaults.pop("y_pred", None)

@@ -23,13 +23,6 @@ const ticked = (id) => [...byId(id).querySelectorAll(":checked")].map((box) => b
 const truth = () => columns.find((column) => column.name === fields.y_true.value);
 const filled = (form) => [...new FormData(byId(form))].filter(([, value]) => value !== "");
 
-// The service names its options as in a query. Here they go by their labels.
-const inOurWords = (message) =>
-  message.replace(/`(\w+)`/g, (written, name) => {
-    const label = document.querySelector(`label > [name="${name}"]`)?.parentElement;
-    return label ? `“${label.firstChild.textContent.trim()}”` : written;
-  });
-
 function showError(message) {
   Object.assign(byId("error"), { textContent: message, hidden: !message });
   if (message) byId("error").scrollIntoView({ block: "nearest" });
@@ -56,7 +49,8 @@ async function send(path, query, doing) {
   byId("status").textContent = doing;
   const url = `${path}?${new URLSearchParams([...filled("reading-options"), ...query])}`;
   try {
-    const headers = key ? { Authorization: `Bearer ${key}` } : {};
+    // The service then calls its options by their labels here.
+    const headers = { "Scorefold-Terms": "page", ...(key && { Authorization: `Bearer ${key}` }) };
     const response = await fetch(url, { method: "POST", body: file, headers, signal });
     const text = await response.text();
     if (response.ok) return text;
@@ -65,7 +59,7 @@ async function send(path, query, doing) {
       return null;
     }
     const isProblem = response.headers.get("Content-Type") === "application/problem+json";
-    showError(isProblem ? inOurWords(JSON.parse(text).detail) : `The server answered ${response.status}.`);
+    showError(isProblem ? JSON.parse(text).detail : `The server answered ${response.status}.`);
   } catch {
     if (!signal.aborted) {
       showError(
@@ -103,8 +97,8 @@ async function readFile() {
   byId("file-facts").prepend(`${count(preview.rows, "row")}, ${count(columns.length, "column")}. `);
   byId("columns").replaceChildren(...columns.map(describe));
   byId("preview").hidden = false;
-  const notices = preview.warnings.slice(0, 5).map(({ message }) => inOurWords(message));
-  byId("notices").replaceChildren(...notices.map((notice) => element("li", {}, notice)));
+  const notices = preview.warnings.slice(0, 5).map(({ message }) => element("li", {}, message));
+  byId("notices").replaceChildren(...notices);
   byId("notices").hidden = !preview.warnings.length;
   byId("reading").open ||= preview.warnings.some(({ code }) => ASSUMPTIONS.includes(code));
   if (columns.length < 2) {

@@ -12,7 +12,7 @@ from service.tables.feature_schema import Schema
 from service.tables.feature_table import Feature, Table, check_size, to_feature
 from service.tables.files.source import FileColumn, FileColumns, matching_names
 from service.tables.numbers import NUMBER_TYPES
-from service.wording import show
+from service.wording import Words, show
 
 
 def read_features(
@@ -51,12 +51,12 @@ def _read_cells(column: FileColumn, categories: Collection[Any] | None) -> Any:
     if categories is None:
         row = column.first_stray_text() if column.type == "text" else None
         if row is not None:
-            raise invalid(
-                "mixed_feature_types",
-                ("X", row, column.name),
-                f"is {show(column.series()[row])}, among numbers. Make it a plain number, list it "
-                "in `null_values`, or name the column in `categorical`.",
+            cause = f"is {show(column.series()[row])}, among numbers."
+            remedy = Words(
+                "Make it a plain number, list it in {null_values}, or name the column in "
+                "{categorical}."
             )
+            raise invalid("mixed_feature_types", ("X", row, column.name), cause, remedy)
         # An array takes a quarter of the memory of a list of floats.
         if column.type in ("integer", "number"):
             return column.series().cast(float).to_numpy()

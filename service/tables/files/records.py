@@ -16,7 +16,7 @@ from service.settings import Settings
 from service.tables.files.cells import Columns, type_columns
 from service.tables.files.layout import Layout, Record, find_layout
 from service.tables.files.sizes import check_bytes, check_cells, check_columns
-from service.tables.files.source import Source, ambiguous, plain_name, unreadable
+from service.tables.files.source import Assumption, Source, ambiguous, plain_name, unreadable
 from service.wording import Words, show, show_some
 
 _HEAD = 200
@@ -49,12 +49,12 @@ def read_records(
     _refuse_rows_that_are_not_data(named, lines, layout)
     typed = type_columns(named, lines, options.decimal, point_is_likely=point_is_likely)
     if layout.titles:
-        listed = show_some([line for line, _ in layout.titles])
-        message = (
-            f"Lines above the table were skipped as a title: {listed}. Set `skip_rows` if that is "
-            "wrong."
+        words = Words(
+            "Lines above the table were skipped as a title: {listed}. Set {skip_rows} if that is "
+            "wrong.",
+            listed=show_some([line for line, _ in layout.titles]),
         )
-        warnings.append(Notice(code="skipped_lines", message=message))
+        warnings.append(Assumption("skipped_lines", words))
     return Source(pl.DataFrame(typed).lazy(), len(lines), lines, tuple(warnings))
 
 

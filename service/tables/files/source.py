@@ -18,7 +18,7 @@ from service.deferred import pl
 from service.errors import InvalidInputError, invalid
 from service.tables.distinct import Factorised, factorise_integers, factorise_strings
 from service.tables.numbers import finite
-from service.wording import Location, Text, show, show_some
+from service.wording import Location, Terms, Text, Words, show, show_some, word
 
 # Missing values, but only among numbers or booleans: "NA" is also Namibia.
 NO_VALUE = ("?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n", "<na>")
@@ -37,6 +37,19 @@ def unreadable(cause: Text, remedy: Text = "", code: str = "unreadable_file") ->
 
 def ambiguous(cause: Text, remedy: Text) -> InvalidInputError:
     return unreadable(cause, remedy, "ambiguous_file")
+
+
+class Assumption(Notice):
+    """A warning that a reading option settles."""
+
+    _words: Words
+
+    def __init__(self, code: str, words: Words) -> None:
+        super().__init__(code=code, message=word(words))
+        self._words = words
+
+    def worded(self, terms: Terms) -> Notice:
+        return Notice(code=self.code, message=word(self._words, terms))
 
 
 def plain_name(name: str) -> str:
@@ -71,23 +84,23 @@ class Source:
         if len(found) == 1:
             return FileColumn(self, found[0])
         nearest = show(get_close_matches(wanted[:100], self.types, n=1, cutoff=0)[0])
-        message = (
-            f"is {show(wanted)}, but the columns are {show_some(list(self.types))}. "
-            f"The nearest is {nearest}."
-        )
+        cause = f"is {show(wanted)}, but the columns are {show_some(list(self.types))}."
+        hint: Text = ""
         if "c0" in self.types:
-            message += " If the first row names the columns, set `header` to true."
+            hint = Words("If the first row names the columns, {with_header}.")
         elif any(warning.code == "assumed_encoding" for warning in self.warnings):
-            message += " If they look garbled, set `encoding`, for example to gb18030."
+            hint = Words("If they look garbled, set {encoding}, for example to gb18030.")
         elif self.lines is not None:
-            message += " If the header was misjudged, set `header`, `skip_rows` or `delimiter`."
-        raise invalid("unknown_column", loc, message)
+            hint = Words("If the header was misjudged, set {header}, {skip_rows} or {delimiter}.")
+        remedy = Words("The nearest is {nearest}. {hint}", nearest=nearest, hint=hint)
+        raise invalid("unknown_column", loc, cause, remedy)
 
     def collect(self, *expressions: pl.Expr) -> pl.DataFrame:
         try:
             return self.frame.select(expressions).collect()
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-            raise unreadable("The file's data is damaged or cut short. Send it again.") from None
+            cause = "The file's data is damaged or cut short."
+            raise unreadable(cause, Words("{send_again}")) from None
 
 
 @dataclass(frozen=True)

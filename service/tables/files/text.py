@@ -10,14 +10,13 @@ from typing import Any, TextIO
 import orjson
 from charset_normalizer import from_path
 
-from api_schemas.base import Notice
 from api_schemas.files import ReadOptions
 from service.deferred import pl
 from service.settings import Settings
 from service.tables.files.layout import Record
 from service.tables.files.records import read_records
 from service.tables.files.sizes import check_cells, check_columns
-from service.tables.files.source import Source, unreadable
+from service.tables.files.source import Assumption, Source, unreadable
 from service.wording import Words, show
 
 # Other code pages cannot be told from cp1252 in a column of short labels, so they must be named.
@@ -28,7 +27,7 @@ _SAMPLE_CHARACTERS = 16_384
 _JSON_KINDS = {str: "text", int: "a number", float: "a number", bool: "a boolean", list: "a list"}
 
 
-def open_text(path: Path, options: ReadOptions) -> tuple[TextIO, list[Notice]]:
+def open_text(path: Path, options: ReadOptions) -> tuple[TextIO, list[Assumption]]:
     """The file, past any byte-order mark."""
     encoding, warnings = options.encoding, []
     if encoding is None:
@@ -38,11 +37,12 @@ def open_text(path: Path, options: ReadOptions) -> tuple[TextIO, list[Notice]]:
         # In our order: by the library's, valid UTF-8 such as "€5" can lose to the code page.
         encoding = min((match.encoding for match in matches), key=_ENCODINGS.index)
         if encoding == _CODE_PAGE:
-            message = (
-                f"The file is not Unicode, and was read as {_CODE_PAGE}. If its text looks wrong, "
-                "set `encoding`, for example to gb18030 or cp1251."
+            words = Words(
+                "The file is not Unicode, and was read as {assumed}. If its text looks wrong, "
+                "set {encoding}, for example to gb18030 or cp1251.",
+                assumed=_CODE_PAGE,
             )
-            warnings.append(Notice(code="assumed_encoding", message=message))
+            warnings.append(Assumption("assumed_encoding", words))
     try:
         file = path.open(encoding=encoding)
     except (LookupError, ValueError):

@@ -19,7 +19,8 @@ from api_schemas.files import (
 from service.context import Context
 from service.deferred import pl
 from service.tables.files.reader import open_file
-from service.tables.files.source import Source
+from service.tables.files.source import Assumption, Source
+from service.wording import API, Terms
 
 _EXAMPLES = 10
 _ROWS_FOR_EXAMPLES = 10_000
@@ -40,14 +41,17 @@ def _examples(series: pl.Series) -> list[Any]:
     return values.unique(maintain_order=True).head(_EXAMPLES).to_list()
 
 
-def preview_file(path: Path, options: ReadOptions, context: Context) -> FilePreview:
+def preview_file(
+    path: Path, options: ReadOptions, context: Context, terms: Terms = API
+) -> FilePreview:
     with open_file(path, options, context.settings, expendable=context.expendable) as source:
         head = source.collect(pl.all().head(_ROWS_FOR_EXAMPLES))
         columns = [
             ColumnPreview(**dict(summary), examples=_examples(series.rename("cells")))
             for summary, series in zip(_summarise(source), head, strict=True)
         ]
-        return FilePreview(rows=source.n_rows, columns=columns, warnings=list(source.warnings))
+        warnings = [w.worded(terms) if isinstance(w, Assumption) else w for w in source.warnings]
+        return FilePreview(rows=source.n_rows, columns=columns, warnings=warnings)
 
 
 def create_dataset(path: Path, options: ReadOptions, context: Context) -> Dataset:

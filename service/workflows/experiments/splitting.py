@@ -16,7 +16,7 @@ from service.limits import Limits
 from service.tables.columns import Column, Columns
 from service.tables.labels import Label, LabelColumn, find_classes, read_labels
 from service.tables.numbers import check_length, read_whole_numbers
-from service.wording import show
+from service.wording import Text, Words, show
 from service.workflows.experiments.split_warnings import lacking_class_warnings
 
 _FOLDED = {"folds": 5, "repeats": 1, "shuffle": False, "seed": 0}
@@ -49,16 +49,13 @@ class Splitting:
         for split in self.plan.split(self.y):
             # scikit-learn's greedy stratifying of groups can leave a fold out.
             if len(split.test) == 0 or len(split.train) == 0:
-                raise _impossible(
-                    f"is {self.plan.folds:,}, but stratifying these groups leaves a fold empty. "
-                    "Use fewer folds, or the strategy `group`.",
-                    "folds",
-                )
+                cause = f"is {self.plan.folds:,}, but stratifying these groups leaves a fold empty."
+                raise _impossible("folds", cause, "Use fewer folds, or the strategy `group`.")
             yield split
 
 
-def _impossible(message: str, *option: str) -> InvalidInputError:
-    return invalid("impossible_split", ("cv", *option), message)
+def _impossible(option: str, cause: str, remedy: Text) -> InvalidInputError:
+    return invalid("impossible_split", ("cv", option), cause, remedy)
 
 
 def _resolve_options(given: CvOptions | None, *, has_groups: bool) -> CvOptions:
@@ -77,7 +74,7 @@ def _resolve_options(given: CvOptions | None, *, has_groups: bool) -> CvOptions:
             raise no_effect(("cv", "shuffle"), "on a holdout, which always shuffles")
         if "seed" in chosen or chosen.get("repeats", 1) > 1:
             option = "seed" if "seed" in chosen else "repeats"
-            raise no_effect(("cv", option), "when `shuffle` is false")
+            raise no_effect(("cv", option), Words("when {shuffle} is false"))
     elif "seed" in chosen or "repeats" in chosen:
         chosen["shuffle"] = True
     resolved = _OPTIONS[strategy] | chosen
@@ -133,14 +130,14 @@ def plan_splits(
 def _read_assignments(values: list[Any] | None, n: int, rows: Ints) -> Ints:
     loc = ("cv", "assignments")
     if values is None:
-        raise invalid("missing_field", loc, "is needed by `predefined`: one fold number a row.")
+        raise invalid("missing_field", loc, Words("{needs_assignments}"))
     check_length(loc, values, n, "y")
     assignments = read_whole_numbers(loc, values, least=ALWAYS_TRAIN)[rows]
     if (assignments == ALWAYS_TRAIN).all():
-        raise _impossible("tests no row. Give some a fold number of 0 or more.", "assignments")
+        raise _impossible("assignments", "tests no row.", "Give some a fold number of 0 or more.")
     if (assignments == assignments[0]).all():
-        message = "leaves no row to train on. Give some another fold number, or -1."
-        raise _impossible(message, "assignments")
+        remedy = "Give some another fold number, or -1."
+        raise _impossible("assignments", "leaves no row to train on.", remedy)
     return assignments
 
 
@@ -154,8 +151,9 @@ def _check_folds(plan: Plan, y: Ints) -> None:
         bounds.append((largest, f"the largest class has {largest:,} rows"))
     most, cause = min(bounds)
     if plan.folds > most:
-        mend = f"Use {most:,} folds at most." if most > 1 else "Send more, or change `strategy`."
-        raise _impossible(f"is {plan.folds:,}, but {cause}. {mend}", "folds")
+        other = Words("Send more, or change {strategy}.")
+        mend = f"Use {most:,} folds at most." if most > 1 else other
+        raise _impossible("folds", f"is {plan.folds:,}, but {cause}.", mend)
 
 
 def _check_holdout(test_size: float, y: Ints, labels: list[Label], strategy: str) -> None:
@@ -163,15 +161,15 @@ def _check_holdout(test_size: float, y: Ints, labels: list[Label], strategy: str
     stratified = strategy == "stratified_holdout"
     if stratified and (sizes == 1).any():
         lone = show(labels[int((sizes == 1).argmax())])
-        raise _impossible(f"cannot divide the one row of class {lone}. Use `holdout`.", "strategy")
+        raise _impossible(
+            "strategy", f"cannot divide the one row of class {lone}.", "Use `holdout`."
+        )
     n_test = ceil(test_size * len(y))
     least = np.count_nonzero(sizes) if stratified else 1
     if min(n_test, len(y) - n_test) < least:
-        raise _impossible(
-            f"leaves {len(y) - n_test:,} training and {n_test:,} test rows, but each side needs "
-            f"{least}. Change it, or send more rows.",
-            "test_size",
-        )
+        sides = f"{len(y) - n_test:,} training and {n_test:,} test rows"
+        cause = f"leaves {sides}, but each side needs {least}."
+        raise _impossible("test_size", cause, "Change it, or send more rows.")
 
 
 def list_splits(request: SplitsRequest, columns: Columns, context: Context) -> SplitsResponse:

@@ -55,8 +55,8 @@ def load(ref: str, context: Context) -> tuple[Model, Parameters]:
     if context.models.size(record.id) > _QUICK_TO_LOAD:
         context.allow_slow_step()
     if record.format_version > FORMAT_VERSION:
-        detail = f"Model {record.id} was stored by a newer release. Upgrade, or train it again."
-        raise UnavailableError("storage_unavailable", detail)
+        cause = f"Model {record.id} was stored by a newer release."
+        raise UnavailableError("storage_unavailable", cause, "Upgrade, or train it again.")
     return describe(record), Parameters.model_validate_json(context.models.parameters(record.id))
 
 

@@ -10,7 +10,7 @@ from service.errors import invalid
 from service.tables.columns import Columns
 from service.tables.feature_schema import Schema
 from service.tables.training import read_training_table
-from service.wording import show
+from service.wording import Words, show
 from service.workflows.answers import warn_of_each
 from service.workflows.experiments.estimators import algorithm_of, describe_choice
 from service.workflows.experiments.fitting import check_work, prepare
@@ -23,12 +23,11 @@ from service.workflows.models.validation import VALIDATION_FOLDS, validate
 def train_model(request: TrainRequest, columns: Columns, context: Context) -> Model:
     limits = context.limits
     if request.estimator is not None and not algorithm_of(request.estimator).storable:
-        raise invalid(
-            "unsuitable_estimator",
-            ("estimator", "algorithm"),
-            f"`{request.estimator.algorithm}` is for /cv only. Store a member of the naive Bayes "
-            "family, such as `learned_wnb`.",
+        cause = Words(
+            "`{given}` is for {cross_validation} only.", given=request.estimator.algorithm
         )
+        remedy = "Store a member of the naive Bayes family, such as `learned_wnb`."
+        raise invalid("unsuitable_estimator", ("estimator", "algorithm"), cause, remedy)
     table = read_training_table(request, columns, limits)
     prepared = prepare(request.estimator, table, limits)
     estimator, validating = prepared.estimator, request.validate_ is not False

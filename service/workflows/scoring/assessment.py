@@ -23,7 +23,7 @@ from service.limits import Limits
 from service.tables.columns import Columns
 from service.tables.sampling import Sampling
 from service.tables.slices import Slicing, read_slicings
-from service.wording import show, show_some
+from service.wording import Words, show, show_some
 from service.workflows.answers import amounts, or_null, to_interval, with_nulls
 from service.workflows.scoring.confidence import (
     add_intervals,
@@ -93,13 +93,15 @@ class Assessor(Generic[R]):
         for index, gate in enumerate(self._gates):
             if gate.slice is not None and gate.slice not in self._slicings:
                 known = show_some(list(self._slicings)) or "none"
-                message = f"is {show(gate.slice)}, but the slicings sent are: {known}."
-                raise invalid("unknown_slice", ("gates", index, "slice"), message)
+                cause = f"is {show(gate.slice)}, but the slicings sent are: {known}."
+                raise invalid("unknown_slice", ("gates", index, "slice"), cause)
         self._confidence = None
         if wants_intervals(request):
             self._confidence = resolve_confidence(request.confidence, limits)
         elif columns.groups is not None:
-            raise no_effect(("groups",), "without `confidence`, as it changes only intervals")
+            raise no_effect(
+                ("groups",), Words("without {confidence}, as it changes only intervals")
+            )
         self._check_size(limits)
 
     def _check_size(self, limits: Limits) -> None:

@@ -15,6 +15,7 @@ from service.compute.metrics.thresholds import Cuts
 from service.errors import no_effect
 from service.limits import Limits
 from service.tables.labels import Classes
+from service.wording import Words
 from service.workflows.answers import or_null
 from service.workflows.scoring.confidence import check_sortable
 
@@ -25,10 +26,10 @@ _LISTS_A_CLASS = 9
 def points_wanted(request: MetricsRequest, rows: Predictions, limits: Limits) -> int | None:
     if not request.curves:
         if request.curve_points is not None:
-            raise no_effect(("curve_points",), "without `curves`")
+            raise no_effect(("curve_points",), Words("without {curves}"))
         return None
     if rows.ranking is None:
-        raise no_effect(("curves",), "without `y_score` or `y_proba`")
+        raise no_effect(("curves",), Words("without {y_score} or {y_proba}"))
     check_sortable(len(rows), limits)
     points = request.curve_points or DEFAULT_POINTS
     values = min(points, len(rows) + 1) * _LISTS_A_CLASS * (rows.ranking.size // len(rows))

@@ -106,13 +106,13 @@ def _read(
     )
     (table,) = read_predictions(columns, options, limits)
     if not table.predictions.support().all():
-        message = "holds one class only. A threshold is chosen between rows of both."
-        raise invalid("one_class", ("y_true",), message)
+        remedy = "A threshold is chosen between rows of both."
+        raise invalid("one_class", ("y_true",), "holds one class only.", remedy)
     scores = table.predictions.ranking
     if scores is not None and scores.max() == float_info.max:
         loc = ("y_score", int(table.sampling.keep(np.arange(len(y_true)))[scores.argmax()]))
-        message = "is the largest number there is, so no threshold can lie above it. Rescale."
-        raise invalid("out_of_range", loc, message)
+        cause = "is the largest number there is, so no threshold can lie above it."
+        raise invalid("out_of_range", loc, cause, "Rescale.")
     # Cuts are made by rank alone, and every fold would copy the other columns.
     return table.classes, replace(table.predictions, predicted=None, probabilities=None)
 
@@ -126,7 +126,7 @@ def _plan(
     elif request.objective is None:
         aim = least_cost(request.costs.fp, request.costs.fn)
     else:
-        raise invalid("conflicting_fields", ("costs",), "cannot go with `objective`. Send one.")
+        raise invalid("conflicting_fields", ("costs",), "cannot go with `objective`.", "Send one.")
     constraints = read_requirements(request.constraints or [], available, "constraints")
     search = Search(aim, constraints, resolve_confidence(request.confidence, limits))
     if search.resampled(rows):

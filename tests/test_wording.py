@@ -1,0 +1,87 @@
+import ast
+import re
+from importlib import import_module
+from pkgutil import iter_modules
+from string import Formatter
+
+import pytest
+
+import api_schemas
+from api_schemas.base import Request, field_names
+from api_schemas.files import FileScoring
+from service.cli.views.failures import CommandTerms
+from service.errors import invalid
+from service.web.terms import LABELS, PageTerms
+from service.wording import API, Mention, Words
+from tests.server import ROOT
+
+PAGE = {"Scorefold-Terms": "page"}
+ODD = "{header} `header` {0} }{ GET /models"
+
+
+def request_fields():
+    modules = [import_module(f"api_schemas.{m.name}") for m in iter_modules(api_schemas.__path__)]
+    types = [each for m in modules for each in vars(m).values() if isinstance(each, type)]
+    requests = [each for each in types if issubclass(each, Request)]
+    return {name for model in [*requests, FileScoring] for name in field_names(model)}
+
+
+def calls_of_words():
+    for path in sorted((ROOT / "service").rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", None) == "Words":
+                yield f"{path.name}:{node.lineno}", node
+
+
+def test_every_template_is_a_literal_that_can_be_filled():
+    fields, used = request_fields(), set()
+    for place, call in calls_of_words():
+        [template] = call.args
+        assert isinstance(template, ast.Constant), place
+        names = {name for _, name, _, _ in Formatter().parse(template.value) if name is not None}
+        values = {keyword.arg for keyword in call.keywords}
+        assert values <= names, place
+        assert names - values <= fields | API.phrases.keys(), place
+        used |= names - values
+    assert API.phrases.keys() <= used - fields
+
+
+@pytest.mark.parametrize(
+    ("terms", "said"),
+    [
+        (API, "y_pred: is {}, unlike `y_true`. Set `skip_rows`. Send its bytes as the body."),
+        (CommandTerms(), "--y-pred: is {}, unlike --y-true. Set --skip-rows."),
+        (
+            PageTerms(),
+            "“Predicted class”: is {}, unlike “True class”. Set “Lines above the table”.",
+        ),
+    ],
+)
+def test_each_edge_has_its_own_terms(terms, said):
+    cause = Words("is {given}, unlike {other}.", given=ODD, other=Mention("y_true"))
+    error = invalid("invalid_field", ("y_pred",), cause, Words("Set {skip_rows}. {send_bytes}"))
+    assert error.worded(terms) == said.format(ODD)
+    assert terms.phrases.keys() == API.phrases.keys()
+
+
+def test_the_labels_are_the_pages():
+    page = (ROOT / "service/reports/page/index.html").read_text("utf-8")
+    found = re.findall(r'<label>([^<]+?)\s*<\w+ name="(\w+)"', page)
+    found += re.findall(r'<legend>([^<]+?) <.*\s*<div id="(y_proba)"', page)
+    assert {name: label for label, name in found} == LABELS
+
+
+@pytest.mark.parametrize(("headers", "name"), [({}, "`encoding`"), (PAGE, "“Encoding”")])
+def test_the_page_gets_errors_and_warnings_in_its_terms(client, headers, name):
+    def preview(text, **params):
+        body = text.encode("cp1252")
+        return client.post("/datasets/preview", content=body, params=params, headers=headers).json()
+
+    assert preview("a,b\n1,2\n", encoding=ODD)["detail"].startswith(f'{name} is "{ODD}", which')
+    [warning] = preview("drink,price\ncafé,1\nthé,2\n")["warnings"]
+    assert warning.keys() == {"code", "message"}
+    assert f"set {name}, for" in warning["message"]
+
+
+def test_the_pages_header_is_no_part_of_the_api(client):
+    assert "scorefold-terms" not in client.get("/openapi.json").text.lower()
