@@ -119,8 +119,8 @@ class Confusion:
     @lazy
     def fractions(self) -> Floats:
         """Numerators and denominators, (2, RATES, ..., classes), so each average is one step."""
-        sides = np.array([side for rate in RATES.values() for side in rate.fraction(self)])
-        return sides.reshape(len(RATES), 2, *sides.shape[1:]).swapaxes(0, 1)
+        above, below = zip(*[rate.fraction(self) for rate in RATES.values()], strict=True)
+        return np.array(above + below).reshape(2, len(RATES), *self.tp.shape)
 
     @property
     def has_zero_division(self) -> bool:
