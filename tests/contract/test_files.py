@@ -151,10 +151,7 @@ def test_a_preview_shows_types_and_examples(client):
     ]
 
 
-def test_datasets_are_kept_listed_and_deleted(start_server, tmp_path, monkeypatch):
-    spool = tmp_path / "spool"
-    spool.mkdir()
-    monkeypatch.setenv("TMPDIR", str(spool))
+def test_datasets_are_kept_listed_and_deleted(start_server):
     server = start_server(max_file_bytes=10_000)
     client, content, key = server.client, as_csv(TABLE), {"Idempotency-Key": "once"}
 
@@ -177,7 +174,7 @@ def test_datasets_are_kept_listed_and_deleted(start_server, tmp_path, monkeypatc
     refused(client, "/metrics", {"dataset": {"id": first.json()["id"], **SCORED}}, 404)
     kept = [path.name for path in (server.data_dir / "datasets").iterdir()]
     assert kept == [f"{second['id']}.parquet"]
-    assert list(spool.iterdir()) == []
+    assert list(server.temporary.iterdir()) == []
 
 
 def test_a_missing_marker_is_not_blamed_for_a_stray_word(client):
