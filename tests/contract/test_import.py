@@ -13,6 +13,7 @@ from scipy.stats import norm
 
 from api_schemas.documents import ModelDocument
 from service.errors import InvalidInputError
+from service.limits import Limits
 from service.settings import Settings
 from service.workflows.models.transfer import import_model
 from tests.contract.calls import post, problem, refused
@@ -182,9 +183,9 @@ def test_a_newer_format_is_named_before_its_unknown_fields(client):
 )
 def test_the_limits_of_training_hold(context, monkeypatch, setting, needed):
     document = ModelDocument(**DOCUMENT)
-    monkeypatch.setattr(context, "settings", Settings(**{setting: needed}))
+    monkeypatch.setattr(context, "limits", Limits(Settings(**{setting: needed})))
     assert import_model(document, context).labels == DOCUMENT["labels"]
-    monkeypatch.setattr(context, "settings", Settings(**{setting: needed - 1}))
+    monkeypatch.setattr(context, "limits", Limits(Settings(**{setting: needed - 1})))
     with pytest.raises(InvalidInputError, match=setting.upper()):
         import_model(document, context)
 
