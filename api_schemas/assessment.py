@@ -9,6 +9,7 @@ from api_schemas.base import (
     Double,
     Label,
     LabelList,
+    Missing,
     Names,
     Number,
     NumberList,
@@ -16,6 +17,7 @@ from api_schemas.base import (
     Scores,
     Seed,
     Warnings,
+    missing_option,
     optional,
 )
 from api_schemas.uncertainty import Interval
@@ -63,6 +65,7 @@ class SampledRows(Request):
         "patient's. Intervals and tests then resample whole groups."
     )
     confidence: ConfidenceOptions | None = optional("Ask for intervals; `{}` takes the defaults.")
+    missing: Missing | None = missing_option()
 
 
 class AssessedRows(SampledRows):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from functools import cache, partial
 from operator import is_
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema, WrapValidator, model_validator
 from pydantic_core import PydanticCustomError
@@ -49,6 +49,16 @@ def optional(description: str, **constraints: Any) -> Any:
     and an option without effect is refused.
     """
     return Field(default=None, description=description, exclude_if=_is_none, **constraints)
+
+
+Missing = Literal["refuse", "drop"]
+
+
+def missing_option() -> Any:
+    return optional(
+        "`drop` leaves out the rows that lack their truth or a prediction, with the warning "
+        "`rows_dropped`. Default: `refuse`."
+    )
 
 
 @cache

@@ -8,12 +8,14 @@ from api_schemas.base import (
     Count,
     Double,
     Label,
+    Missing,
     Names,
     Request,
     Scores,
     Seed,
     Warnings,
     WholeNumber,
+    missing_option,
     optional,
 )
 from api_schemas.dataset_columns import SplitColumns, in_place_of
@@ -67,6 +69,7 @@ class SplitsRequest(Request):
     dataset: SplitColumns | None = in_place_of("`y` and `groups`")
     groups: list[Label] | None = optional(_GROUPS)
     cv: CvOptions | None = optional(_CV)
+    missing: Missing | None = missing_option()
 
 
 class FoldPosition(BaseModel):

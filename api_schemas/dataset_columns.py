@@ -1,6 +1,6 @@
 """`dataset`: a stored table in place of a request's rows. Each field names the column to use."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -11,8 +11,26 @@ def in_place_of(fields: str) -> Any:
     return optional(f"A stored dataset, and which of its columns stand for {fields}.")
 
 
+ProbabilityForm = Literal["probabilities", "logits"]
+
+
+def probability_form() -> Any:
+    return optional(
+        "`logits` applies a softmax to each row of `y_proba`. Default: `probabilities`."
+    )
+
+
+class DatasetJoin(Request):
+    id: str = Field(description="Another dataset, such as one that holds the truth.")
+    on: str = Field(description="The column that identifies a row in both.")
+
+
 class DatasetRef(Request):
     id: str = Field(description="From `POST /datasets`.")
+    join: DatasetJoin | None = optional(
+        "Adds another dataset's columns. Rows without a partner are left out, with the warning "
+        "`unmatched_rows`. Where both have a name, the truth is the other dataset's."
+    )
 
 
 class TargetColumns(DatasetRef):
@@ -24,7 +42,8 @@ class SplitColumns(TargetColumns):
 
 
 class TrainingColumns(TargetColumns):
-    features: Names | None = optional("Default: every column not named here.")
+    features: Names | None = optional("Default: every column not named here, but a stored index.")
+    ignore: Names | None = optional("Columns that are no features, such as an id.")
     sample_weight: str | None = optional("Stands for `sample_weight`.")
     groups: str | None = optional("Stands for `groups` in `/cv`. It is never a feature.")
 
@@ -38,7 +57,9 @@ class TruthColumns(DatasetRef):
 class OutputColumns(Request):
     y_pred: str | None = optional("Stands for `y_pred`.")
     y_score: str | None = optional("Stands for `y_score`.")
-    y_proba: Names | None = optional("One column a class, in the order of `labels`.")
+    y_proba: Names | None = optional(
+        "One column a class, in the order of `labels`; or one column of lists, such as `[0.2,0.8]`."
+    )
 
 
 class ScoringColumns(TruthColumns, OutputColumns):
@@ -57,6 +78,7 @@ class ThresholdColumns(TruthColumns):
 class CandidateColumns(OutputColumns):
     name: str = Field(min_length=1, max_length=100, description="What the answer calls it.")
     threshold: Double | None = optional("Where to cut its scores.")
+    y_proba_are: ProbabilityForm | None = probability_form()
 
 
 class CompareColumns(TruthColumns):

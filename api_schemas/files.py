@@ -3,10 +3,31 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from api_schemas.base import Cell, Count, Double, Names, Request, Seed, Warnings, optional
+from api_schemas.base import (
+    Cell,
+    Count,
+    Double,
+    Missing,
+    Names,
+    Request,
+    Seed,
+    Warnings,
+    missing_option,
+    optional,
+)
+from api_schemas.dataset_columns import ProbabilityForm, probability_form
 from api_schemas.paging import PageQuery
+
+
+def _check_column_type(entry: str) -> str:
+    if not entry.endswith((":text", ":number")):
+        raise ValueError("Write COLUMN:text or COLUMN:number")
+    return entry
+
+
+ColumnType = Annotated[str, AfterValidator(_check_column_type)]
 
 
 class ReadOptions(Request):
@@ -16,7 +37,7 @@ class ReadOptions(Request):
     model_config = ConfigDict(strict=False)
 
     header: bool | None = optional("Whether the first row names the columns. Default: detected.")
-    delimiter: str | None = optional("One character, or `tab`. Default: detected.")
+    delimiter: str | None = optional("One character, `tab` or `space`. Default: detected.")
     decimal: Literal[".", ","] | None = optional("The decimal mark. Default: detected.")
     encoding: str | None = optional(
         "Such as `gb18030`. Default: UTF-8, UTF-16 or UTF-32 if it is one, otherwise `cp1252`."
@@ -28,6 +49,10 @@ class ReadOptions(Request):
         "Lines above the table. Default: a title is detected."
     )
     sheet: str | None = optional("The xlsx sheet to read, if several hold data.")
+    types: Annotated[list[ColumnType], Field(max_length=10_000, fail_fast=True)] | None = optional(
+        "`COLUMN:text` keeps a column as written. `COLUMN:number` reads it as numbers, which may "
+        "carry a currency or percent sign. Default: detected."
+    )
 
 
 class FileScoring(ReadOptions):
@@ -37,7 +62,7 @@ class FileScoring(ReadOptions):
     y_pred: str | None = optional("The column of predicted labels.", examples=["guess"])
     y_score: str | None = optional("The column of scores, for two classes.")
     y_proba: Names | None = optional(
-        "One column of probabilities a class, as `labels` are ordered."
+        "One column of probabilities a class, as `labels` are ordered; or one column of lists."
     )
     sample_weight: str | None = optional("The column of weights.")
     groups: str | None = optional("The column that marks rows that are not independent.")
@@ -54,6 +79,8 @@ class FileScoring(ReadOptions):
     )
     resamples: Annotated[Count, Field(ge=100)] | None = optional("For intervals. Default: 1000.")
     seed: Seed | None = optional("For intervals. Default: 0.")
+    y_proba_are: ProbabilityForm | None = probability_form()
+    missing: Missing | None = missing_option()
 
 
 class ColumnSummary(BaseModel):

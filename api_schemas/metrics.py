@@ -18,7 +18,12 @@ from api_schemas.base import (
     optional,
 )
 from api_schemas.curves import ClassCurves
-from api_schemas.dataset_columns import ScoringColumns, in_place_of
+from api_schemas.dataset_columns import (
+    ProbabilityForm,
+    ScoringColumns,
+    in_place_of,
+    probability_form,
+)
 from api_schemas.uncertainty import Interval
 
 Beta = Annotated[Double, Field(ge=1e-6, le=1e6)]
@@ -33,6 +38,7 @@ class ModelOutputs(Request):
     y_proba: list[NumberRow] | None = optional(
         "Probabilities, rows x classes. Column j belongs to `labels[j]`."
     )
+    y_proba_are: ProbabilityForm | None = probability_form()
     threshold: Double | None = optional(
         "Without `y_pred`, a row is positive when its score is at least this. "
         "Default: 0.5 when every score is within [0, 1]."

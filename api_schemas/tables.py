@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import WithJsonSchema
 
-from api_schemas.base import Cell, Label, Names, Number, Request, optional
+from api_schemas.base import Cell, Label, Missing, Names, Number, Request, missing_option, optional
 from api_schemas.dataset_columns import TrainingColumns, in_place_of
 
 Row = Annotated[Cell, WithJsonSchema({"type": "array", "items": {}})]
@@ -44,3 +44,4 @@ class LabelledRows(FeatureRows):
     sample_weight: list[Number] | None = optional(
         "Each row's importance in fitting and scoring. A row of weight 0 is the same as no row."
     )
+    missing: Missing | None = missing_option()

@@ -13,6 +13,7 @@ ERRORS = {
     "dataset_not_found": "No dataset has this id.",
     "duplicate_category": "An imported model lists a category twice.",
     "duplicate_feature": "A feature is named twice.",
+    "duplicate_key": "The key of a join is in two rows of one table.",
     "duplicate_label": "A label is repeated in `labels`, or within a multilabel row.",
     "duplicate_name": "A name that must be unique, such as a candidate's, is repeated.",
     "empty_input": "There are no rows, columns or labels to work on, or every weight is 0.",
@@ -87,6 +88,8 @@ ERRORS = {
         "encoding."
     ),
     "unsuitable_estimator": "This algorithm cannot be stored, or cannot take these rows.",
+    "unmatched_rows": "No row of a join has a partner.",
+    "unsupported_column": "A column that is used has a type that cannot be, such as bytes.",
     "unsupported_encoding": "`Content-Encoding` is neither absent, `identity` nor `gzip`.",
     "unsupported_media_type": "JSON came with another `Content-Type`, or a file came as a form.",
     "unusable_path": "Command line only: a file that was named cannot be read, written or used.",
@@ -95,6 +98,10 @@ ERRORS = {
 }
 
 WARNINGS = {
+    "column_in_both": "Both tables of a join have the truth's column. The joined one's was used.",
+    "index_left_out": "A stored index, or a column of row names, was not used as a feature.",
+    "rows_dropped": 'Under `missing: "drop"`, rows that lack truth or prediction were left out.',
+    "unmatched_rows": "Rows without a partner in a join were left out.",
     "absent_class": "A class has no rows, so it is left out of averages, or is never predicted.",
     "assumed_encoding": "The file is not Unicode, and was read as cp1252. `encoding` overrides it.",
     "beyond_gaussian_nb": "`gaussian_nb` met categories or missing values, and did as `nb` does.",

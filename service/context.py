@@ -51,16 +51,15 @@ class _Stores:
 
 
 class Context:
-    """Settings, stores, and where folds run. `expendable` marks a server's worker process."""
+    """Settings, stores, and where folds run. A server's workers do not `migrate`."""
 
     def __init__(
-        self, settings: Settings, progress: Progress | None = None, *, expendable: bool = False
+        self, settings: Settings, progress: Progress | None = None, *, migrate: bool = True
     ) -> None:
         self.settings, self.limits = settings, Limits(settings)
-        self.expendable = expendable
         self.run_tasks: TaskRunner = run_here
         self._progress = progress
-        self._stores = _Stores(settings, migrate=not expendable)
+        self._stores = _Stores(settings, migrate=migrate)
 
     def but(self, **changed: object) -> Self:
         """The same stores, with other attributes."""

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["pl", "sparse", "special"]
+__all__ = ["pa", "pc", "pl", "sparse", "special"]
 
 
 class _Deferred:
@@ -16,6 +16,9 @@ class _Deferred:
 
 if TYPE_CHECKING:
     import polars as pl
+    import pyarrow as pa
+    import pyarrow.compute as pc
     from scipy import sparse, special
 else:
+    pa, pc = map(_Deferred, ["pyarrow", "pyarrow.compute"])
     pl, sparse, special = map(_Deferred, ["polars", "scipy.sparse", "scipy.special"])

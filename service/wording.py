@@ -14,6 +14,7 @@ class Terms:
         "choose_header": "Set `header` to true or false",
         "with_header": "set `header` to true",
         "without_header": "set `header` to false",
+        "drop_missing": 'set `missing` to "drop"',
         "send_again": "Send it again.",
         "send_binary": "With curl, send it by --data-binary.",
         "send_bytes": "Send its bytes as the body.",
@@ -81,7 +82,7 @@ def show(value: object) -> str:
         return "a list" if isinstance(value, list) else "an object"
     if isinstance(value, str) and len(value) > 60:
         value = value[:57] + "..."
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def show_some(values: Sequence[object], most: int = 8) -> str:

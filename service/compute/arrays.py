@@ -55,6 +55,14 @@ def mean_one(weights: Floats | None) -> Floats | None:
     return scaled
 
 
+def softmax(logits: Floats) -> Floats:
+    """Over the last axis. Halving first keeps the widest difference from overflowing."""
+    halves = logits / 2
+    odds = np.exp(2 * np.maximum(halves - halves.max(-1, keepdims=True), -1000))
+    shares: Floats = odds / odds.sum(-1, keepdims=True)
+    return shares
+
+
 def take(values: Floats | None, rows: Ints | Bools | slice) -> Floats | None:
     return None if values is None else values[rows]
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from time import time
+from typing import BinaryIO
 
 from sqlalchemy import Connection, delete, insert, select
 
@@ -59,7 +60,7 @@ class DatasetStore:
             listed = True
             return description
 
-        # Through memory, as Polars reports a full disk as a fault in the data.
+        # Through memory, as Arrow reports a full disk as a fault in the data.
         content = BytesIO()
         write(content)
         partial = path.with_suffix(".partial")
@@ -85,6 +86,16 @@ class DatasetStore:
             with suppress(FileNotFoundError):
                 if time() - partial.stat().st_mtime > _SURELY_ABANDONED_SECONDS:
                     partial.unlink()
+
+    def open(self, dataset_id: str) -> BinaryIO:
+        """Once open, the file stays readable whatever becomes of the dataset."""
+        try:
+            return self.get(dataset_id)[1].open("rb")
+        except FileNotFoundError:
+            # A 404 if it was deleted just now.
+            self.get(dataset_id)
+            cause = f"The file of dataset {dataset_id} is gone from SCOREFOLD_DATA_DIR."
+            raise UnavailableError("storage_unavailable", cause, "Upload it again.") from None
 
     def get(self, dataset_id: str) -> tuple[str, Path]:
         with self._database.reading() as connection:

@@ -1,10 +1,14 @@
 """A request's rows as named columns. Workflows see these, wherever the rows came from."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, Self, TypeVar
 
-from service.compute.arrays import Floats
+import numpy as np
+
+from api_schemas.base import Notice
+from service.compute.arrays import Bools, Floats, Ints
+from service.errors import InvalidInputError, invalid
 from service.limits import Limits
 from service.tables.distinct import Factorised
 from service.tables.feature_schema import Schema
@@ -12,10 +16,31 @@ from service.tables.feature_table import Table
 from service.wording import Location
 
 
-class Column(Protocol):
-    """One value a row. Errors name a row by its index."""
+class ByRow(Protocol):
+    """Something with an entry a row. Errors name a row by its index."""
 
     def __len__(self) -> int: ...
+
+    def take(self, rows: Ints) -> Self: ...
+
+    def locate(self, error: InvalidInputError, steps: Location) -> InvalidInputError:
+        """The error at its place as sent. `steps` end its location, from the row on."""
+
+
+class Numbers(ByRow, Protocol):
+    @property
+    def precision(self) -> type[np.floating[Any]]:
+        """The type that its numbers were computed in."""
+
+    def lacking(self) -> Bools:
+        """The rows with a missing value."""
+
+    def numbers(self, loc: Location) -> Floats:
+        """Refuses any value but a finite number."""
+
+
+class Column(Numbers, Protocol):
+    """One value a row."""
 
     def cells(self) -> list[Any]: ...
 
@@ -25,43 +50,106 @@ class Column(Protocol):
     def factorise(self) -> Factorised:
         """Raises TypeError if a value is a list or an object."""
 
-    def numbers(self, loc: Location) -> Floats:
-        """Refuses any value but a finite number."""
 
-
-class Matrix(Protocol):
+class Matrix(Numbers, Protocol):
     """Several numbers a row."""
-
-    def __len__(self) -> int: ...
 
     @property
     def names(self) -> list[str]:
         """Empty if the columns have none."""
 
-    def numbers(self, loc: Location) -> Floats: ...
+
+class FeatureColumns(ByRow, Protocol):
+    def read(self, limits: Limits, model: Schema | None) -> Table:
+        """`model` is the schema that the table is to be matched to, if any."""
+
+
+Part = TypeVar("Part", bound=ByRow)
+
+
+def _take(part: Part | None, rows: Ints) -> Part | None:
+    return None if part is None else part.take(rows)
 
 
 @dataclass(frozen=True)
 class Outputs:
     """What one model said of each row."""
 
-    y_pred: Column | None = None
-    y_score: Column | None = None
-    y_proba: Matrix | None = None
-    threshold: float | None = None
-    name: str = ""
+    y_pred: Column | None
+    y_score: Column | None
+    y_proba: Matrix | None
+    threshold: float | None
+    y_proba_are: str | None
+    name: str
+
+    @classmethod
+    def of(
+        cls,
+        given: Mapping[str, Any],
+        y_pred: Column | None,
+        y_score: Column | None,
+        y_proba: Matrix | None,
+    ) -> Self:
+        """With the options of a request, or of a candidate."""
+        options = given.get("threshold"), given.get("y_proba_are"), given.get("name") or ""
+        return cls(y_pred, y_score, y_proba, *options)
+
+    def take(self, rows: Ints) -> Self:
+        y_pred, y_score = _take(self.y_pred, rows), _take(self.y_score, rows)
+        return replace(self, y_pred=y_pred, y_score=y_score, y_proba=_take(self.y_proba, rows))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Columns:
-    """`truth` is `y_true` or `y`. `features` reads the table, for the model's schema if any."""
+    """`truth` is `y_true` or `y`. If rows were left out, `sent` marks those that these are."""
 
     truth: Column | None
     outputs: Outputs
     candidates: Sequence[Outputs] | None
-    features: Callable[[Limits, Schema | None], Table]
+    features: FeatureColumns | None
     categorical: list[str]
     sample_weight: Column | None
     groups: Column | None
     slices: Mapping[str, Column]
     kept: Mapping[str, Column] = field(default_factory=dict)
+    sent: Bools | None = None
+    warnings: Sequence[Notice] = ()
+
+    def read_features(self, limits: Limits, model: Schema | None = None) -> Table:
+        if self.features is None:
+            raise invalid("missing_field", ("X",), "is needed, or else `records`.")
+        return self.features.read(limits, model)
+
+    def as_sent(self, rows: Ints) -> Ints:
+        """Where `rows` were in the request."""
+        return rows if self.sent is None else np.flatnonzero(self.sent)[rows]
+
+    def by_location(self) -> dict[Location, ByRow]:
+        """Each column, under the location that errors in it have."""
+        found: dict[Location, ByRow | None] = {
+            **dict.fromkeys([("y_true",), ("y",)], self.truth),
+            **dict.fromkeys([("X",), ("records",)], self.features),
+            ("sample_weight",): self.sample_weight,
+            ("groups",): self.groups,
+            **{("slices", name): column for name, column in self.slices.items()},
+        }
+        candidates = ((("candidates", i), each) for i, each in enumerate(self.candidates or ()))
+        for place, outputs in [((), self.outputs), *candidates]:
+            found |= {(*place, r): getattr(outputs, r) for r in ("y_pred", "y_score", "y_proba")}
+        return {loc: column for loc, column in found.items() if column is not None}
+
+    def take(self, rows: Ints) -> Self:
+        assert self.truth is not None
+        sent = np.zeros(len(self.truth if self.sent is None else self.sent), dtype=bool)
+        sent[self.as_sent(rows)] = True
+        return replace(
+            self,
+            truth=self.truth.take(rows),
+            outputs=self.outputs.take(rows),
+            candidates=self.candidates and [each.take(rows) for each in self.candidates],
+            features=_take(self.features, rows),
+            sample_weight=_take(self.sample_weight, rows),
+            groups=_take(self.groups, rows),
+            slices={name: column.take(rows) for name, column in self.slices.items()},
+            sent=sent,
+        )

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from api_schemas.base import Notice
 from service.compute.arrays import Floats
-from service.errors import InvalidInputError, invalid, no_effect
+from service.errors import InvalidInputError, invalid
 from service.limits import Limits
-from service.tables.feature_schema import Schema
 from service.tables.numbers import (
     NUMBER_TYPES,
     check_not_empty,
@@ -50,6 +50,7 @@ class Table:
     columns: Mapping[str, Feature]
     is_named: bool
     numbers: Floats | None = None
+    warnings: Sequence[Notice] = ()
 
 
 @dataclass(frozen=True)
@@ -75,25 +76,6 @@ class _RowCells(Mapping[str, Feature]):
         return len(self.places)
 
 
-def read_table(
-    X: list[Any] | None,
-    names: list[str] | None,
-    records: list[Any] | None,
-    limits: Limits,
-    _model: Schema | None,
-) -> Table:
-    if X is not None and records is not None:
-        cause = "cannot go with `X`."
-        raise invalid("conflicting_fields", ("records",), cause, "Send one of them.")
-    if records is not None:
-        if names is not None:
-            raise no_effect(("feature_names",), "beside `records`, whose keys are the names")
-        return _read_records(records, limits)
-    if X is None:
-        raise invalid("missing_field", ("X",), "is needed, or else `records`.")
-    return _read_rows(X, names, limits)
-
-
 def check_size(field: str, rows: int, width: int, limits: Limits) -> None:
     if width == 0:
         raise invalid("empty_input", (field,), "has no columns.", "Send at least one feature.")
@@ -109,7 +91,7 @@ def to_feature(field: str, key: str | int, name: str, cells: Sequence[Any]) -> F
     return column
 
 
-def _read_rows(rows: list[Any], names: list[str] | None, limits: Limits) -> Table:
+def read_rows(rows: list[Any], names: list[str] | None, limits: Limits) -> Table:
     width = row_width("X", rows)
     check_size("X", len(rows), width, limits)
     if names is not None and len(names) != width:
@@ -140,7 +122,7 @@ def _to_table(columns: _RowCells, is_named: bool) -> Table:
     return Table(columns.field, n_rows, {name: columns[name] for name in columns}, is_named)
 
 
-def _read_records(records: list[Any], limits: Limits) -> Table:
+def read_records(records: list[Any], limits: Limits) -> Table:
     check_not_empty("records", records)
     if set(map(type, records)) != {dict}:
         row = first_outside(records, {dict})

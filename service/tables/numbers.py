@@ -9,7 +9,7 @@ import numpy as np
 
 from service.compute.arrays import Bools, Floats, Ints
 from service.errors import invalid
-from service.wording import Location, Mention, Words, show
+from service.wording import Location, Mention, Text, Words, show
 
 NUMBER_TYPES = frozenset({int, float})
 # Far from overflow even when squared and summed.
@@ -39,7 +39,7 @@ def refuse_repeats(values: Sequence[Any], loc: Location, code: str, mend: str) -
         raise invalid(code, loc, f"repeats {commonest}.", mend)
 
 
-def refuse_where(faulty: Bools, values: Floats, loc: Location, code: str, mend: str) -> None:
+def refuse_where(faulty: Bools, values: Floats, loc: Location, code: str, mend: Text) -> None:
     """Name the first faulty value, if there is one."""
     if faulty.any():
         position = np.unravel_index(faulty.argmax(), faulty.shape)

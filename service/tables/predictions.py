@@ -9,7 +9,7 @@ import numpy as np
 
 from api_schemas.base import Notice
 from api_schemas.metrics import ClassOptions, MetricsRequest, ModelOutputs
-from service.compute.arrays import Floats, Ints
+from service.compute.arrays import Floats, Ints, softmax
 from service.compute.metrics.rows import Predictions, focus_class
 from service.errors import invalid, no_effect, required, within
 from service.limits import Limits
@@ -35,7 +35,7 @@ ZERO_DIVISION = {"zero": 0.0, "one": 1.0, "skip": nan}
 _CELLS_A_ROW, _CELLS_A_SCORED_ROW = 3, 5
 _OUTPUT_COLUMNS = ("y_pred", "y_score", "y_proba")
 _OUTPUT_FIELDS = tuple(ModelOutputs.model_fields)
-_NEED_ROWS = ("y_true", *_OUTPUT_FIELDS, "sample_weight", "groups", "slices", "top_k")
+_NEED_ROWS = ("y_true", *_OUTPUT_FIELDS, "sample_weight", "groups", "slices", "top_k", "missing")
 _NO_SAMPLING = Sampling(0)
 
 
@@ -163,12 +163,14 @@ def _read_outputs(
         probabilities = _as_probabilities(ranking, _positive_of_two(classes))
     elif given.y_proba is not None:
         sent = given.y_proba.numbers(("y_proba",))
+        if given.y_proba_are == "logits":
+            sent = softmax(sent)
         warnings = _check_probabilities(sent, classes)
         _check_column_order(given.y_proba.names, classes)
         probabilities, focus = keep(sent), focus_class(len(classes), classes.positive)
         ranking = probabilities if focus is None else probabilities[:, focus]
     if labels is None:
-        predicted, threshold = _decide(ranking, probabilities, classes, given.threshold)
+        predicted, threshold = _decide(ranking, probabilities, classes, given)
     else:
         predicted = keep(classes.encode(labels))
     return _Encoded(predicted, ranking, probabilities, threshold, warnings)
@@ -181,6 +183,8 @@ def _check_fields_fit_together(request: Outputs) -> None:
     if request.y_score is not None and request.y_proba is not None:
         cause = Words("cannot go with {y_proba}.")
         raise invalid("conflicting_fields", ("y_score",), cause, "Send one.")
+    if request.y_proba_are is not None and request.y_proba is None:
+        raise no_effect(("y_proba_are",), Words("without {y_proba}"))
     if request.threshold is not None and request.y_pred is not None:
         raise no_effect(("threshold",), Words("beside {y_pred}, which already decides each row"))
 
@@ -212,7 +216,8 @@ def _check_probabilities(probabilities: Floats, classes: Classes) -> tuple[Notic
         remedy = Words("Send one column a class, two at least, and name the columns in {labels}.")
         raise invalid("shape_mismatch", ("y_proba",), cause, remedy)
     outside = (probabilities < 0) | (probabilities > 1)
-    refuse_where(outside, probabilities, ("y_proba",), "out_of_range", "Send a value in [0, 1].")
+    remedy = Words('Send a value in [0, 1], or set {y_proba_are} to "logits".')
+    refuse_where(outside, probabilities, ("y_proba",), "out_of_range", remedy)
     sums = probabilities.sum(1)
     gaps = np.abs(sums - 1)
     if gaps.max() > _ROUNDING_ERROR:
@@ -241,14 +246,22 @@ def _check_column_order(names: list[str], classes: Classes) -> None:
 
 
 def _decide(
-    ranking: Floats | None, probabilities: Floats | None, classes: Classes, threshold: float | None
+    ranking: Floats | None, probabilities: Floats | None, classes: Classes, given: Outputs
 ) -> tuple[Ints | None, float | None]:
     """Predicted classes from scores, and the threshold that gave them."""
+    threshold, scores = given.threshold, given.y_proba if given.y_score is None else given.y_score
     if ranking is not None and len(classes) == 2 and classes.positive is not None:
         if threshold is None and probabilities is None:
             return None, None
         threshold = DEFAULT_THRESHOLD if threshold is None else threshold
-        return np.where(ranking >= threshold, classes.positive, 1 - classes.positive), threshold
+        # As in numpy, a float32 score meets the threshold that is rounded like it.
+        with np.errstate(over="ignore"):
+            cut = (
+                scores.precision(threshold)
+                if scores and given.y_proba_are != "logits"
+                else threshold
+            )
+        return np.where(ranking >= cut, classes.positive, 1 - classes.positive), threshold
     if threshold is not None and len(classes) == 2:
         cause = Words("is needed to tell which class's probability {threshold} cuts.")
         remedy = f"The classes are {show_some(classes.labels)}."

@@ -1,9 +1,11 @@
 """A request's features, labels and weights to a training set."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from api_schemas.base import Notice
 from api_schemas.tables import LabelledRows
 from service.compute.arrays import Floats, Ints, mean_one, take
 from service.compute.features import TrainingSet
@@ -29,10 +31,11 @@ class TrainingTable:
     rows: Ints
     weights: Floats | None
     numbers_as_text: list[str]
+    warnings: Sequence[Notice]
 
 
 def read_training_table(request: LabelledRows, columns: Columns, limits: Limits) -> TrainingTable:
-    table = columns.features(limits, None)
+    table = columns.read_features(limits)
     labels = required(columns.truth, "y")
     check_length(("y",), labels, table.n_rows, table.field)
     y = read_labels("y", labels)
@@ -56,4 +59,4 @@ def read_training_table(request: LabelledRows, columns: Columns, limits: Limits)
     weights = take(weights, rows)
     data = TrainingSet(features, codes, mean_one(weights), len(classes), classes.positive)
     numbers_as_text = find_numbers_as_text(schema, columns.categorical)
-    return TrainingTable(schema, classes, data, y, rows, weights, numbers_as_text)
+    return TrainingTable(schema, classes, data, y, rows, weights, numbers_as_text, table.warnings)

@@ -26,8 +26,8 @@ EXAMPLE_FILE = "truth,guess,amount\nok,ok,12.5\nfraud,fraud,310\nok,fraud,95\nok
 TAKES_A_FILE: dict[str, Any] = {
     "requestBody": {
         "required": True,
-        "description": "The file's bytes: CSV or TSV (gzipped too), Parquet, Arrow IPC, JSON Lines "
-        "or xlsx. Any Content-Type but a multipart form will do.",
+        "description": "The file's bytes: CSV or TSV (gzipped too), Parquet, Arrow IPC, JSON, "
+        "ARFF or xlsx. Any Content-Type but a multipart form will do.",
         "content": {
             "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
             "text/csv": {"schema": {"type": "string"}, "example": EXAMPLE_FILE},

@@ -56,6 +56,6 @@ def main() -> None:
     def report(done: int, total: int) -> None:
         parent.send((Message.PROGRESS, done / total))
 
-    context = Context(settings, report, expendable=True)
+    context = Context(settings, report, migrate=False)
     while True:
         _answer_one(parent, context)

@@ -1,12 +1,14 @@
 """Long columns take quicker conversions, which must be as strict as those of short ones."""
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
 import pytest
 
 from service.errors import InvalidInputError
 from service.tables.distinct import factorise_integers, factorise_list
-from service.tables.files.source import FileColumn, Source
+from service.tables.files.cells import Cells
+from service.tables.files.columns import FileColumn
+from service.tables.files.source import Source
 from service.tables.labels import read_labels
 from service.tables.lists import ListColumn
 
@@ -40,7 +42,7 @@ def assert_read_as(column, values):
 
 
 def file_column(values):
-    return FileColumn(Source(pl.LazyFrame({"y": values}), len(values)), "y")
+    return FileColumn(Source(["y"], len(values), lambda _: [Cells(pa.array(values))]), "y")
 
 
 @pytest.mark.parametrize("name", POOLS)

@@ -17,10 +17,10 @@ from service.cli.views import scores as score_views
 from service.cli.views.page import Page
 from service.compute.inference.results import Bounds
 from service.compute.metrics.table import METRICS
-from service.errors import invalid, no_effect
+from service.errors import invalid
 from service.operations import COMPARE_ESTIMATORS, CROSS_VALIDATE, TRAIN, OnRows
 from service.reports import cv_report
-from service.wording import Location, show
+from service.wording import show
 from service.workflows.scoring.confidence import read_requirements
 
 
@@ -52,14 +52,8 @@ def _run(
     request = operation.request.model_validate(
         fields | given(table.classes) | {"categorical": chosen.categorical}
     )
-    reader = Reader(table.file, output.html)
-    named, features = {"target": table.target, **given(table.rows)}, chosen.features
-    if chosen.ignore:
-        if features:
-            raise no_effect(("ignore",), "with --feature")
-        others: list[tuple[str, Location]] = [(name, (field,)) for field, name in named.items()]
-        features = reader.column_names(others + [(name, ("ignore",)) for name in chosen.ignore])
-    return reader.run(operation.workflow, request, named | {"features": features})
+    roles = {"target": table.target, **given(table.rows), **given(chosen)}
+    return Reader(table.file, output.html).run(operation.workflow, request, roles)
 
 
 def cross_validate(

@@ -38,14 +38,14 @@ Gates = Annotated[
 @dataclass(frozen=True)
 class InputFile:
     path: Annotated[
-        Path, Argument(metavar="FILE", help="CSV, TSV, Parquet, Arrow IPC, JSON Lines or xlsx.")
+        Path, Argument(metavar="FILE", help="CSV, TSV, Parquet, Arrow IPC, JSON, ARFF or xlsx.")
     ]
     header: Annotated[
         bool | None, Option(help="Whether the first row names the columns. Default: detected.")
     ] = None
-    delimiter: Annotated[str | None, Option(help="One character, or tab. Default: detected.")] = (
-        None
-    )
+    delimiter: Annotated[
+        str | None, Option(help="One character, tab or space. Default: detected.")
+    ] = None
     decimal: Annotated[str | None, Option(help="The decimal mark. Default: detected.")] = None
     encoding: Annotated[str | None, Option(help="Such as gb18030. Default: detected.")] = None
     null_values: Annotated[
@@ -56,6 +56,14 @@ class InputFile:
         None
     )
     sheet: Annotated[str | None, Option(help="The xlsx sheet, if several hold data.")] = None
+    types: Annotated[
+        list[str] | None,
+        Option("--types", "--type", metavar="COLUMN:TYPE", help="text or number. Repeatable."),
+    ] = None
+    join: Annotated[
+        Path | None, Option(metavar="FILE", help="Add another file's columns, such as the truth.")
+    ] = None
+    on: Annotated[str | None, column("With --join: identifies a row in both files.")] = None
 
 
 @dataclass(frozen=True)
@@ -71,6 +79,10 @@ class Classes:
         Option("--label", metavar="LABEL", help="The classes, in order. Repeatable."),
     ] = None
     positive_label: Annotated[str | None, Option(help="The class of interest.")] = None
+    missing: Annotated[
+        str | None,
+        Option(help="drop, or refuse (default), rows that lack truth or prediction."),
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -87,7 +99,10 @@ class Predictions:
         str | None, column("Scores, for two classes. Default: y_score, if there.")
     ] = None
     y_proba: Annotated[
-        list[str] | None, column("One class's probabilities. Repeat it in the labels' order.")
+        list[str] | None,
+        column(
+            "One class's probabilities. Repeat in the labels' order, or name a column of lists."
+        ),
     ] = None
 
 

@@ -1,6 +1,7 @@
 """`predict`."""
 
 import csv
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ Cells = dict[str, Sequence[Any]]
 
 # A spreadsheet runs a cell that begins with one of these as a formula.
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_NUMBER = re.compile(r"-[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
 # Under such a name, CSV would pass for a damaged file of another format.
 _NOT_CSV = {".arrow", ".feather", ".gz", ".json", ".jsonl", ".parquet", ".tsv", ".xls", ".xlsx"}
 _ROWS_SHOWN = 20
@@ -81,7 +83,8 @@ def _tabulate(answer: PredictResponse, kept: Cells) -> Cells:
 
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, str):
-        return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
+        is_formula = value.startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(value)
+        return f"'{value}" if is_formula else value
     return label(value) if isinstance(value, bool) else value
 
 

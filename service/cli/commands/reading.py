@@ -6,29 +6,33 @@ from api_schemas.files import ReadOptions
 from service.cli.commands.options import InputFile, given
 from service.cli.commands.paths import check_input, check_output
 from service.cli.commands.running import opened_context
+from service.errors import invalid, no_effect
 from service.settings import load_settings
 from service.tables.files.binding import Roles
-from service.tables.files.reader import open_file
-from service.wording import Location
-from service.workflows.datasets.rows import Answer, Request, Workflow, run_on_file
+from service.tables.files.reader import open_either
+from service.workflows.datasets.rows import Answer, Files, Request, Workflow, run_on_files
 
 
 class Reader:
-    """Checks the file, its options and the file to write, `out`, as soon as it is made."""
+    """Checks the files, their options and the file to write, `out`, as soon as it is made."""
 
     def __init__(self, file: InputFile, out: Path | None) -> None:
-        options = given(file)
-        self._path = options.pop("path")
-        self._options = ReadOptions(**options)
-        check_input(self._path)
-        check_output(out, self._path)
+        if file.join is None and file.on is not None:
+            raise no_effect(("on",), "without --join")
+        if file.join is not None and file.on is None:
+            raise invalid("missing_field", ("on",), "is needed with --join, to pair the rows.")
+        options = {k: v for k, v in given(file).items() if k in ReadOptions.model_fields}
+        self._files = Files(file.path, ReadOptions(**options), file.join, file.on or "")
+        for path in filter(None, (file.path, file.join)):
+            check_input(path)
+            check_output(out, path)
 
-    def column_names(self, without: list[tuple[str, Location]] | None = None) -> list[str]:
-        """`without` has names to leave out, each with the option to blame if it is unknown."""
-        with open_file(self._path, self._options, load_settings()) as source:
-            left_out = {source.column(name, loc).name for name, loc in without or ()}
-            return [name for name in source.types if name not in left_out]
+    def column_names(self, wanted: list[str]) -> list[str]:
+        """Of the first file."""
+        files = self._files
+        with open_either(files.path, files.options, load_settings(), wanted) as (source, _):
+            return list(source.names)
 
     def run(self, workflow: Workflow[Request, Answer], request: Request, roles: Roles) -> Answer:
         with opened_context() as context:
-            return run_on_file(workflow, request, self._path, self._options, roles, context)
+            return run_on_files(workflow, request, self._files, roles, context)

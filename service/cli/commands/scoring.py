@@ -67,7 +67,7 @@ def _with_default_columns(
     named = given(predictions)
     if named.keys() != {"y_true"}:
         return named
-    names = reader.column_names()
+    names = reader.column_names([predictions.y_true])
     defaults = {field: field for field in ("y_pred", "y_score") if matching_names(field, names)}
     if not defaults:
         remedy = "Name one with --y-pred, --y-score or --y-proba."

@@ -38,6 +38,9 @@ def metrics(
     classes: Classes,
     scoring: Scoring,
     top_k: Annotated[int | None, Option(help="With --y-proba, adds top_k_accuracy.")] = None,
+    y_proba_are: Annotated[
+        str | None, Option(help="logits applies a softmax. Default: probabilities.")
+    ] = None,
     curves: Annotated[bool, Option("--curves", help="Add curves to --json.")] = False,
     intervals: Intervals,
     seed: Seed = None,
@@ -49,7 +52,7 @@ def metrics(
 
     if curves and not (output.json or output.html):
         raise no_effect(("curves",), "without --json")
-    fields = given(classes) | given(scoring)
+    fields = given(classes) | given(scoring) | {"y_proba_are": y_proba_are}
     fields |= {"top_k": top_k, "curves": curves or None, "confidence": confidence(intervals, seed)}
     score(file, predictions, rows, fields, checks, output)
 

@@ -2,125 +2,214 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
+from enum import Enum, auto
 from functools import partial
 from typing import Any
 
-from service.errors import InvalidInputError, invalid
-from service.tables.columns import Columns, Outputs
-from service.tables.files.features import read_features
-from service.tables.files.source import FileColumn, FileColumns, Source
-from service.wording import Location, show
+import numpy as np
 
-# The fields of a request's `dataset`, less its id: the column or columns for each role.
+from api_schemas.base import Notice
+from service.errors import invalid, no_effect
+from service.tables.columns import Columns, Outputs
+from service.tables.files import readings
+from service.tables.files.cells import kind_of
+from service.tables.files.columns import FileColumn, FileMatrix, ListsColumn
+from service.tables.files.features import FileFeatures
+from service.tables.files.join import Join, pair_rows
+from service.tables.files.source import Source, all_or_refuse
+from service.wording import Location, Words, show
+
+# The fields of a request's `dataset`, less its id and join: the column or columns for each role.
 Roles = Mapping[str, Any]
 
-_ONE_COLUMN = ("target", "y_true", "y_pred", "y_score", "sample_weight", "groups")
+_TRUTH = ("y_true", "target")
+_ONE_COLUMN = (*_TRUTH, "y_pred", "y_score", "sample_weight", "groups")
+_SEVERAL = ("y_proba", "slices", "features", "ignore", "keep")
+_READINGS = {
+    **dict.fromkeys(("y_score", "y_proba", "sample_weight"), readings.as_numbers),
+    **dict.fromkeys(("groups", "slices"), readings.as_key),
+    "keep": readings.as_written,
+}
+
+
+class Truth(Enum):
+    """What a request's true and predicted values are."""
+
+    LABELS = auto()
+    NUMBERS = auto()
+    OTHER = auto()
+
+
+def _named(roles: Roles) -> Iterator[tuple[Location, str, Any]]:
+    """Each role that names columns, with its place among the roles."""
+    candidates = enumerate(roles.get("candidates") or ())
+    for place, named in [((), roles), *((("candidates", i), each) for i, each in candidates)]:
+        for role, wanted in named.items():
+            if role in (*_ONE_COLUMN, *_SEVERAL) and wanted is not None:
+                yield place, role, wanted
+
+
+def column_names(roles: Roles) -> list[str]:
+    lists = ([wanted] if role in _ONE_COLUMN else wanted for _, role, wanted in _named(roles))
+    return [name for names in lists for name in names]
 
 
 class Binding:
-    """Finds the columns that `roles`, at `loc` in the request, name."""
+    """Finds the columns that `roles` name. With a join, the truth is first looked for there."""
 
-    def __init__(self, source: Source, roles: Roles, loc: Location) -> None:
-        self._source, self._roles, self._loc = source, roles, loc
-        # By the location that errors in them have.
-        self._bound: dict[Location, Any] = {}
-        self._candidates: dict[Location, Roles] = {
-            ("candidates", index): each for index, each in enumerate(roles.get("candidates", ()))
+    def __init__(self, source: Source, roles: Roles, truth: Truth, join: Join | None) -> None:
+        self._source, self._roles, self._truth = source, roles, truth
+        self._tables: list[tuple[Source, Any]] = [(source, None)]
+        self._warnings, self._keys = list(source.warnings), set[str]()
+        if join is not None:
+            pairs = pair_rows(source, join)
+            self._tables = list(zip((source, join.other), pairs.rows, strict=True))
+            self._warnings += [*join.other.warnings, *pairs.warnings]
+            self._keys = set(pairs.keys)
+        self._bound = {
+            (*place, role): self._bind(place, role, w) for place, role, w in _named(roles)
         }
-        for place, named in [((), roles), *self._candidates.items()]:
-            for role, wanted in named.items():
-                if wanted is not None:
-                    self._bind(place, role, wanted)
-        taken = {each.name for each in self._bound.values() if isinstance(each, FileColumn)}
-        rest = [FileColumn(source, name) for name in source.types if name not in taken]
-        self._bound.setdefault(("X",), FileColumns(source, rest))
+        used = [
+            c
+            for key, found in self._bound.items()
+            if key[-1] not in ("features", "ignore")
+            for c in found
+        ]
+        for table, _ in self._tables:
+            table.load(column.name for column in used if column.source is table)
+        if truth is Truth.LABELS:
+            self._align_labels()
 
-    def _bind(self, place: Location, role: str, wanted: Any) -> None:
-        source, loc = self._source, (*self._loc, *place, role)
+    def _find(self, wanted: str, role: str, loc: Location) -> FileColumn:
+        reading = _READINGS.get(role, readings.as_typed)
+        if self._truth is Truth.NUMBERS and role in ("y_true", "y_pred"):
+            reading = readings.as_numbers
+        found = [
+            FileColumn(table, name, reading, rows)
+            for table, rows in self._tables[:: -1 if role in _TRUTH else 1]
+            if (name := table.find(wanted)) is not None
+        ]
+        if not found:
+            raise self._source.unknown(wanted, loc, self._tables[-1][0].names)
+        if len(found) > 1 and role in _TRUTH:
+            message = (
+                f"Both tables have a column {show(wanted)}. The truth was read from the joined "
+                "table, and anything else of that name from the first."
+            )
+            self._warnings.append(Notice(code="column_in_both", message=message))
+        return found[0]
+
+    def _bind(self, place: Location, role: str, wanted: Any) -> list[FileColumn]:
+        loc = (*self._source.loc, *place, role)
         if role in _ONE_COLUMN:
-            self._bound[*place, "y" if role == "target" else role] = source.column(wanted, loc)
-        elif role in ("y_proba", "slices", "features"):
-            if not wanted:
+            return [self._find(wanted, role, loc)]
+        found = [self._find(name, role, (*loc, index)) for index, name in enumerate(wanted)]
+        if role not in ("ignore", "keep"):
+            if not found:
                 raise invalid("empty_input", loc, "is empty.", "Name a column at least.")
-            found = FileColumns(source, [source.column(n, (*loc, i)) for i, n in enumerate(wanted)])
-            if len(set(found.names)) < len(wanted):
+            if len({column.name for column in found}) < len(found):
                 raise invalid("duplicate_feature", loc, "names a column twice.")
-            if role == "features" and (target := self._bound["y",].name) in found.names:
-                cause = f"includes the target, {show(target)}."
-                raise invalid("conflicting_fields", loc, cause, "Leave it out.")
-            if role == "slices":
-                self._bound |= {(role, n): c for n, c in zip(wanted, found.columns, strict=True)}
-            else:
-                self._bound[*place, "X" if role == "features" else role] = found
+        return found
+
+    def _one(self, *key: str | int) -> FileColumn | None:
+        return self._bound[key][0] if key in self._bound else None
 
     @property
-    def _truth(self) -> FileColumn | None:
-        return self._bound.get(("y_true",), self._bound.get(("y",)))
+    def _true(self) -> FileColumn | None:
+        return self._one("y_true" if "y_true" in self._roles else "target")
 
-    def align_labels(self) -> None:
+    def _align_labels(self) -> None:
         """Where one column has 1, 2 and "other", the 1 and 2 of another are text too."""
-        keys = [
-            key for key in self._bound if key[0] != "slices" and key[-1] in ("y_true", "y_pred")
-        ]
-        if {self._bound[key].type for key in keys} == {"text", "integer"}:
-            self._bound |= {key: replace(self._bound[key], as_text=True) for key in keys}
+        labels = {k: found[0] for k, found in self._bound.items() if k[-1] in ("y_true", "y_pred")}
+        values = all_or_refuse(partial(getattr, column, "values") for column in labels.values())
+        kinds = set(map(kind_of, values))
+        cells = (column.source.cells(column.name) for column in labels.values())
+        if "text" in kinds and len(kinds) > 1 and all(map(readings.may_be_words, cells)):
+            self._bound |= {
+                key: [replace(c, reading=readings.as_words)] for key, c in labels.items()
+            }
 
     def read_label(self, text: str) -> Any:
         """A label from a query or a command line, in the type that the truth has."""
-        if self._truth is None or self._truth.type == "text":
+        truth = self._true
+        if truth is None or (
+            kind_of(truth.values) == "text" and truth.reading is readings.as_typed
+        ):
             return text
+        label: Any = text
         if text.lower() in ("true", "false"):
-            return text.lower() == "true"
-        is_whole = re.fullmatch(r"[-+]?[0-9]{1,19}(\.0*)?", text)
-        return int(text.partition(".")[0]) if is_whole else text
+            label = text.lower() == "true"
+        elif re.fullmatch(r"[-+]?[0-9]{1,19}(\.0*)?", text):
+            label = int(text.partition(".")[0])
+        is_word = kind_of(truth.values) == "text" and label is not text
+        return str(label).lower() if is_word else label
 
-    def _outputs(self, place: Location, threshold: float | None, name: str = "") -> Outputs:
-        y_pred, y_score, y_proba = (
-            self._bound.get((*place, role)) for role in ("y_pred", "y_score", "y_proba")
+    def _outputs(self, place: Location, given: Mapping[str, Any]) -> Outputs:
+        columns = self._bound.get((*place, "y_proba"))
+        y_proba: FileMatrix | ListsColumn | None = None
+        if columns is not None:
+            y_proba, only = FileMatrix(columns), columns[0]
+            if len(columns) == 1 and only.source.values(only.name, readings.holds_lists):
+                y_proba = ListsColumn(only.source, only.name, readings.as_number_lists, only.rows)
+        return Outputs.of(given, self._one(*place, "y_pred"), self._one(*place, "y_score"), y_proba)
+
+    def _features(self, categorical: set[str], n_rows: int) -> FileFeatures:
+        loc, chosen, target = self._source.loc, self._bound.get(("features",)), self._true
+        if chosen is None:
+            taken = {
+                c.name for key, found in self._bound.items() if key != ("keep",) for c in found
+            }
+            rest = {
+                name: FileColumn(table, name, rows=rows)
+                for table, rows in self._tables[::-1]
+                for name in table.names
+            }
+            order = dict.fromkeys(name for table, _ in self._tables for name in table.names)
+            # A model may well have been trained on a column that is now the key.
+            taken |= set() if target is None else self._keys
+            columns = [rest[name] for name in order if name not in taken]
+            return FileFeatures(columns, n_rows, categorical, False, loc)
+        if ("ignore",) in self._bound:
+            raise no_effect((*loc, "ignore"), Words("with {features}"))
+        if target is not None and target.name in {column.name for column in chosen}:
+            cause = f"includes the target, {show(target.name)}."
+            raise invalid("conflicting_fields", (*loc, "features"), cause, "Leave it out.")
+        return FileFeatures(chosen, n_rows, categorical, True, loc)
+
+    def columns(self, request: Mapping[str, Any]) -> Columns:
+        """`request` has the options that go with the columns."""
+        given = enumerate(request.get("categorical") or ())
+        categorical = [self._find(name, "features", ("categorical", i)).name for i, name in given]
+        declared = [name for table, _ in self._tables for name in table.categorical]
+        rows, sent = self._tables[0][1], None
+        if rows is not None:
+            sent = np.bincount(rows, minlength=self._source.n_rows) > 0
+        n_rows = self._source.n_rows if rows is None else len(rows)
+        features = self._features({*categorical, *declared}, n_rows)
+        names = {column.name for column in features.columns}
+        candidates = enumerate(self._roles.get("candidates") or ())
+        slices = zip(self._roles.get("slices") or (), self._bound.get(("slices",), ()), strict=True)
+        columns = Columns(
+            truth=self._true,
+            outputs=self._outputs((), request),
+            candidates=[self._outputs(("candidates", i), each) for i, each in candidates] or None,
+            features=features,
+            categorical=[*categorical, *(name for name in declared if name in names)],
+            sample_weight=self._one("sample_weight"),
+            groups=self._one("groups"),
+            slices=dict(slices),
+            kept={column.name: column for column in self._bound.get(("keep",), ())},
+            sent=sent,
+            warnings=self._warnings,
         )
-        return Outputs(y_pred, y_score, y_proba, threshold, name)
+        all_or_refuse(partial(getattr, each, "values") for each in _file_columns(columns))
+        return columns
 
-    def columns(self, threshold: float | None, categorical: list[str]) -> Columns:
-        source, bound = self._source, self._bound
-        categorical = [source.column(n, ("categorical", i)).name for i, n in enumerate(categorical)]
-        kept = [source.column(name, ("keep",)) for name in self._roles.get("keep", ())]
-        candidates = [
-            self._outputs(place, each.get("threshold"), each["name"])
-            for place, each in self._candidates.items()
-        ]
-        return Columns(
-            truth=self._truth,
-            outputs=self._outputs((), threshold),
-            candidates=candidates or None,
-            features=partial(read_features, bound["X",], categorical),
-            categorical=categorical,
-            sample_weight=bound.get(("sample_weight",)),
-            groups=bound.get(("groups",)),
-            slices={name: bound["slices", name] for name in self._roles.get("slices") or ()},
-            kept={column.name: column for column in kept},
-        )
 
-    @contextmanager
-    def naming_cells(self) -> Iterator[None]:
-        """An error at ("y_pred", 5) becomes one of: Line 7, column "guess"."""
-        try:
-            yield
-        except InvalidInputError as error:
-            for key, found in self._bound.items():
-                if error.loc[: len(key)] == key:
-                    place = self._place(found, error.loc[len(key) :])
-                    subject = place or ("The table" if key == ("X",) else error.subject)
-                    raise replace(error, loc=self._loc, subject=subject) from None
-            raise
-
-    def _place(self, found: FileColumn | FileColumns, steps: Location) -> str:
-        where = [self._source.place(steps[0])] if steps and isinstance(steps[0], int) else []
-        if isinstance(found, FileColumn):
-            where.append(f"column {show(found.name)}")
-        elif len(steps) > 1:
-            name = found.names[steps[1]] if isinstance(steps[1], int) else steps[1]
-            where.append(f"column {show(name)}")
-        place = ", ".join(where)
-        return place[:1].upper() + place[1:]
+def _file_columns(columns: Columns) -> Iterator[FileColumn]:
+    for each in columns.by_location().values():
+        if isinstance(each, FileMatrix):
+            yield from each.columns
+        elif isinstance(each, FileColumn):
+            yield each

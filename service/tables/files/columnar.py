@@ -12,10 +12,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+from api_schemas.base import Notice
 from service.deferred import pl
 from service.errors import TooLargeError
 from service.settings import Settings
-from service.tables.files.sizes import check_cells, check_contents, most_rows
+from service.tables.files.cells import Cells
+from service.tables.files.sizes import check_cells, check_columns, check_contents, most_rows
+from service.tables.files.source import Source, unreadable
+from service.wording import show
 
 _TOO_LARGE = 3
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
@@ -57,6 +61,45 @@ def scan_checked(path: Path, settings: Settings) -> pl.LazyFrame:
     for _ in frame.collect_batches():
         pass
     return frame
+
+
+def _plain(column: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
+    """As one of the types that JSON has; None if it has no such type."""
+    if dtype.is_integer():
+        return column.cast(pl.Int64)
+    if dtype.is_numeric() or dtype == pl.Null:
+        return column.cast(pl.Float64).fill_nan(None)
+    if dtype == pl.Boolean or isinstance(dtype, pl.List):
+        return column
+    if dtype in (pl.String, pl.Categorical, pl.Enum, pl.Date, pl.Datetime, pl.Time):
+        return column.cast(pl.String)
+    return None
+
+
+def typed_source(frame: pl.LazyFrame, settings: Settings) -> Source:
+    """For formats that carry their own types."""
+    schema = frame.collect_schema()
+    check_columns(len(schema), settings)
+    rows = frame.select(pl.len()).collect().item()
+    kept, warnings = [], []
+    for place, (name, dtype) in enumerate(schema.items()):
+        if dtype == pl.UInt64 and frame.select((pl.nth(place) >= 2**63).any()).collect().item():
+            # Integers this long are identifiers, as in a text file.
+            kept.append(pl.nth(place).cast(pl.String))
+        elif (column := _plain(pl.nth(place), dtype)) is not None:
+            kept.append(column)
+        else:
+            message = f"Column {show(name)} was left out: its type is {dtype.base_type()}."
+            warnings.append(Notice(code="unsupported_column", message=message, feature=name))
+    if not rows or not kept:
+        raise unreadable("The file holds no rows of plain values.", code="empty_input")
+    table = frame.select(kept).collect().to_arrow()
+    return Source(
+        table.column_names,
+        rows,
+        lambda names: [Cells(table[n]) for n in names],
+        warnings=tuple(warnings),
+    )
 
 
 if __name__ == "__main__":

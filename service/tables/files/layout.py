@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from api_schemas.files import ReadOptions
-from service.tables.files.cells import NUMBER
-from service.tables.files.source import NO_VALUE, ambiguous
+from service.tables.files.source import ambiguous, plain_name
+from service.tables.files.text_cells import NO_VALUE, NUMBER
 from service.wording import Words, show
 
 Record = tuple[int, list[str]]
@@ -37,6 +38,11 @@ class _Sign(Enum):
     UNSEEN = auto()
 
 
+def is_value(cell: str) -> bool:
+    """A number or a boolean."""
+    return bool(_VALUE.match(cell))
+
+
 def _is_blank(cell: str) -> bool:
     return not cell or cell.lower() in NO_VALUE
 
@@ -56,7 +62,7 @@ class _Sheet:
 
     @staticmethod
     def _is_numeric(column: tuple[str, ...]) -> bool:
-        values = sum(bool(_VALUE.match(cell)) for cell in column)
+        values = sum(is_value(cell) for cell in column)
         return values > 0 and 2 * values >= sum(not _is_blank(cell) for cell in column)
 
     def signs(self, index: int) -> list[tuple[_Sign, str]]:
@@ -70,7 +76,7 @@ class _Sheet:
         for column, (cell, is_numeric) in enumerate(zip(row, self.numeric, strict=False)):
             if not cell or (is_numeric and _is_blank(cell)):
                 continue
-            if is_numeric and _VALUE.match(cell):
+            if is_numeric and is_value(cell):
                 sign = _Sign.NUMBER
             elif cell in seen:
                 sign = _Sign.RECURRING
@@ -115,12 +121,18 @@ class _Sheet:
         return len(filled) > 2 or not all(cell.isdigit() or _is_blank(cell) for cell in below)
 
 
-def find_layout(head: list[Record], options: ReadOptions) -> Layout:
-    """`head` has the first records that are not blank, each with its line, cells stripped."""
+def find_layout(head: list[Record], options: ReadOptions, wanted: Sequence[str]) -> Layout:
+    """`head` has the first records that are not blank, each with its line, cells stripped.
+
+    A row that holds all the `wanted` names is the header, whatever it looks like.
+    """
+    if options.header is not False and _lacks_a_name_for_row_names(head):
+        return Layout(1, ["", *head[0][1]], [], len(head[1][1]))
     sheet = _Sheet(head)
     start = _find_start(sheet) if options.skip_rows is None else 0
-    has_header = _is_header(sheet, start) if options.header is None else options.header
-    if start and (not has_header or sheet.is_data(start)):
+    is_named = bool(wanted) and {*map(plain_name, wanted)} <= {*map(plain_name, sheet.rows[start])}
+    has_header = is_named or _is_header(sheet, start) if options.header is None else options.header
+    if start and (not has_header or (sheet.is_data(start) and not is_named)):
         cause = f"Line {sheet.lines[0]} is unlike the rows below it, and no header follows it."
         line = sheet.lines[start]
         remedy = Words(
@@ -150,6 +162,19 @@ def find_layout(head: list[Record], options: ReadOptions) -> Layout:
         if cell or column == 0
     )
     return Layout(start + 1, names[:width], head[:start], width)
+
+
+def _lacks_a_name_for_row_names(head: list[Record]) -> bool:
+    """R's `write.table` starts each row with its name, and leaves that out of the header."""
+    (_, names), rows = head[0], [cells for _, cells in head[1:]]
+    if len(names) < 2 or not rows or not all(names) or {*map(len, rows)} != {len(names) + 1}:
+        return False
+    first = {cells[0] for cells in rows}
+    has_fractions = any(is_value(cell) and not cell.isdigit() for cell in first)
+    if len(first) < len(rows) or has_fractions or not any(cells[-1] for cells in rows):
+        return False
+    sheet = _Sheet([head[0], *((line, cells[1:]) for line, cells in head[1:])])
+    return not sheet.is_data(0) and not (len(rows) > 1 and sheet.is_names(1))
 
 
 def _find_start(sheet: _Sheet) -> int:

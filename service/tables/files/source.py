@@ -1,34 +1,21 @@
-"""A table that was read from a file, and its columns."""
+"""A table in a file. Its columns are read only when they are used."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any
-
-import numpy as np
 
 from api_schemas.base import Notice
-from service.compute.arrays import Floats, Ints
-from service.deferred import pl
 from service.errors import InvalidInputError, invalid
-from service.tables.distinct import Factorised, factorise_integers, factorise_strings
-from service.tables.numbers import finite
+from service.tables.files.cells import Array, CellError, Cells
+from service.tables.files.readings import Reading, as_typed
 from service.wording import Location, Terms, Text, Words, show, show_some, word
 
-# Missing values, but only among numbers or booleans: "NA" is also Namibia.
-NO_VALUE = ("?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n", "<na>")
-_TYPE_NAMES = {"Int64": "integer", "Float64": "number", "Boolean": "boolean", "String": "text"}
-# Digits as people dress them up: 12%, $3, (4), 5-, 1 200 kg.
-_DRESSED_NUMBER = r"^[-+(]?[$€£¥]?\s*[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?(%|[$€£¥)-]|\s[a-zA-Z]{1,3})?$"
-# Up to this many numbers beside common words are categories, such as 2, 3, 4 and "5more".
-_FEW_NUMBERS = 10
-_FEW_WORDS = 3
-_RARE_SHARE = 0.2
+_MOST_FAULTS = 20
 
 
 def unreadable(cause: Text, remedy: Text = "", code: str = "unreadable_file") -> InvalidInputError:
@@ -62,138 +49,124 @@ def matching_names(wanted: str, names: Iterable[str]) -> list[str]:
     return [name for name in names if plain_name(name) == plain]
 
 
+def all_or_refuse(readers: Iterable[Callable[[], Array]]) -> list[Array]:
+    """Each one's column. One refusal lists all the columns at fault."""
+    found, faults = [], []
+    for read in readers:
+        try:
+            found.append(read())
+        except InvalidInputError as error:
+            faults.append(error)
+    if not faults:
+        return found
+    cause = faults[0].cause
+    for fault in faults[1:_MOST_FAULTS]:
+        said = Words("{place}: {cause}", place=fault.subject, cause=fault.cause)
+        cause = Words("{first} {more}", first=cause, more=said if fault.subject else fault.cause)
+    if len(faults) > _MOST_FAULTS:
+        count = len(faults) - _MOST_FAULTS
+        cause = Words("{first} {count:,} more columns are at fault.", first=cause, count=count)
+    raise replace(faults[0], cause=cause)
+
+
 @dataclass(frozen=True)
 class Source:
-    """Columns are loaded when asked for. `lines` has each row's line, if the file had lines."""
+    """`read` gives the named columns, in one pass. `line_of` gives a row's line, if there are any.
 
-    frame: pl.LazyFrame
+    `index` names the columns that only identify rows, and `categorical` those that the file
+    declares as categories. `types` has the caller's readings. `loc` is the table's place in a
+    request, and `title` tells it from another table there.
+    """
+
+    names: Sequence[str]
     n_rows: int
-    lines: Ints | None = None
+    read: Callable[[Sequence[str]], Iterable[Cells]]
+    line_of: Callable[[int], int] | None = None
     warnings: tuple[Notice, ...] = ()
+    index: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    types: Mapping[str, Reading] = field(default_factory=dict)
+    loc: Location = ()
+    title: str = ""
+    _loaded: dict[str, Cells] = field(default_factory=dict)
 
     @cached_property
-    def types(self) -> dict[str, str]:
-        schema = self.frame.collect_schema()
-        return {name: _TYPE_NAMES.get(str(dtype), "list") for name, dtype in schema.items()}
+    def _by_plain_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for name in self.names:
+            found.setdefault(plain_name(name), []).append(name)
+        return found
 
-    def place(self, row: int) -> str:
-        return f"row {row + 1}" if self.lines is None else f"line {self.lines[row]}"
+    def find(self, wanted: str) -> str | None:
+        """The column of that name, or else the only one with a name like it."""
+        alike = self._by_plain_name.get(plain_name(wanted), [])
+        return wanted if wanted in alike else alike[0] if len(alike) == 1 else None
 
-    def column(self, wanted: str, loc: Location) -> FileColumn:
-        found = [wanted] if wanted in self.types else matching_names(wanted, self.types)
-        if len(found) == 1:
-            return FileColumn(self, found[0])
-        nearest = show(get_close_matches(wanted[:100], self.types, n=1, cutoff=0)[0])
-        cause = f"is {show(wanted)}, but the columns are {show_some(list(self.types))}."
-        hint: Text = ""
-        if "c0" in self.types:
-            hint = Words("If the first row names the columns, {with_header}.")
+    def unknown(self, wanted: str, loc: Location, others: Sequence[str] = ()) -> InvalidInputError:
+        """`others` are the columns of another table, which would have done as well."""
+        names = list(dict.fromkeys([*self.names, *others]))
+        nearest = show(get_close_matches(wanted[:100], names, n=1, cutoff=0)[0])
+        cause = (
+            f"is {show(wanted)}, but the columns are {show_some(names)}. The nearest is {nearest}."
+        )
+        remedy: Text = ""
+        if "c0" in self.names:
+            remedy = Words("If the first row names the columns, {with_header}.")
         elif any(warning.code == "assumed_encoding" for warning in self.warnings):
-            hint = Words("If they look garbled, set {encoding}, for example to gb18030.")
-        elif self.lines is not None:
-            hint = Words("If the header was misjudged, set {header}, {skip_rows} or {delimiter}.")
-        remedy = Words("The nearest is {nearest}. {hint}", nearest=nearest, hint=hint)
-        raise invalid("unknown_column", loc, cause, remedy)
+            remedy = Words("If they look garbled, set {encoding}, for example to gb18030.")
+        elif self.line_of is not None:
+            remedy = Words("If the header was misjudged, set {header}, {skip_rows} or {delimiter}.")
+        return invalid("unknown_column", loc, cause, remedy)
 
-    def collect(self, *expressions: pl.Expr) -> pl.DataFrame:
+    def load(self, names: Iterable[str]) -> None:
+        if new := [name for name in dict.fromkeys(names) if name not in self._loaded]:
+            self._loaded.update(zip(new, self.read(new), strict=True))
+
+    def usable(self, names: Sequence[str]) -> tuple[list[str], list[Notice]]:
+        """Those of a supported type, and a warning for each other one."""
+        self.load(names)
+        reasons = {name: self._loaded[name].unsupported for name in names}
+        return [name for name in names if reasons[name] is None], [
+            Notice(
+                code="unsupported_column",
+                message=f"Column {show(name)} was left out: {reason}.",
+                feature=name,
+            )
+            for name, reason in reasons.items()
+            if reason is not None
+        ]
+
+    def cells(self, name: str) -> Cells:
+        """As the caller's `types` settle it."""
+        self.load([name])
+        cells = self._loaded[name]
+        if cells.unsupported is not None:
+            cause = f"Column {show(name)} cannot be used: {cells.unsupported}."
+            remedy = "Convert it to numbers or text, or use another."
+            raise InvalidInputError("unsupported_column", cause, remedy, self.loc)
+        if name in self.types and not isinstance(cells, _Settled):
+            cells = self._loaded[name] = _Settled(cells, self.types[name])
+        return cells
+
+    def values(self, name: str, reading: Reading = as_typed) -> Array:
         try:
-            return self.frame.select(expressions).collect()
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-            cause = "The file's data is damaged or cut short."
-            raise unreadable(cause, Words("{send_again}")) from None
+            return reading(self.cells(name))
+        except CellError as error:
+            place = self.place(int(error.loc[0]), name)
+            raise InvalidInputError(
+                error.code, error.cause, error.remedy, self.loc, place
+            ) from None
+
+    def place(self, row: int | None, name: str | None) -> str:
+        """Such as: Line 7, column "guess"."""
+        parts = [self.title] if self.title else []
+        if row is not None:
+            parts.append(f"row {row + 1}" if self.line_of is None else f"line {self.line_of(row)}")
+        place = ", ".join(parts if name is None else [*parts, f"column {show(name)}"])
+        return place[:1].upper() + place[1:]
 
 
-@dataclass(frozen=True)
-class FileColumn:
-    """A `Column` that is loaded when asked for."""
-
-    source: Source
-    name: str
-    as_text: bool = False
-
-    def __len__(self) -> int:
-        return self.source.n_rows
-
-    @property
-    def type(self) -> str:
-        return "text" if self.as_text else self.source.types[self.name]
-
-    def series(self) -> pl.Series:
-        # By position: polars reads a name such as "*" or "^a$" as a pattern.
-        column = pl.nth(list(self.source.types).index(self.name))
-        series = self.source.collect(column.alias("cells")).to_series()
-        return series.cast(pl.String) if self.as_text else series
-
-    def cells(self) -> list[Any]:
-        return self.series().to_list()
-
-    def quote(self, row: int) -> str:
-        value = self.series().slice(row, 1).to_list()[0]
-        return "empty" if value is None else show(value)
-
-    def factorise(self) -> Factorised:
-        series = self.series()
-        if self.type == "list":
-            raise TypeError
-        if self.type == "integer" and not series.has_nulls():
-            return *factorise_integers(series.to_numpy()), frozenset({int})
-        if self.type == "text" and not series.has_nulls():
-            return *factorise_strings(series), frozenset({str})
-        distinct = series.unique(maintain_order=True)
-        codes = series.replace_strict(distinct, np.arange(len(distinct)), return_dtype=pl.Int64)
-        return distinct.to_list(), codes.to_numpy(), frozenset(map(type, distinct))
-
-    def numbers(self, loc: Location, *place: int) -> Floats:
-        series = self.series()
-        faulty = series.is_null()
-        if self.type == "text":
-            text = series.cast(pl.Float64, strict=False).is_null() & ~faulty
-            faulty = _not_numeric(series) if _not_numeric(series).any() else text | faulty
-        if faulty.any() or self.type in ("boolean", "list"):
-            row = faulty.arg_max() or 0
-            cause, remedy = f"is {self.quote(row)}.", "Put a plain number there."
-            raise invalid("not_a_number", (*loc, row, *place), cause, remedy)
-        numbers = series.cast(pl.Float64).to_numpy()
-        return numbers if place else finite(numbers, loc)
-
-    def first_stray_text(self) -> int | None:
-        """In a text column that is evidently meant as numbers, the first row that spoils it."""
-        series = self.series()
-        numeric = series.str.contains(_DRESSED_NUMBER)
-        words, count = (~numeric).sum(), series.count()
-        if words == 0:
-            dressed = series.cast(pl.Float64, strict=False).is_null() & series.is_not_null()
-            is_quantity = dressed.any() and series.n_unique() > _FEW_NUMBERS
-            return dressed.arg_max() if is_quantity else None
-        many = series.filter(numeric).n_unique() > _FEW_NUMBERS
-        # One word, such as "missing", may fill most of a column of measurements.
-        few_words = words <= count / 2 or series.filter(~numeric).n_unique() <= _FEW_WORDS
-        if (many and few_words) or words <= count * _RARE_SHARE:
-            return _not_numeric(series).arg_max()
-        return None
-
-
-def _not_numeric(series: pl.Series) -> pl.Series:
-    """Words; and if there are none, the markers of missing values."""
-    others = ~series.str.contains(_DRESSED_NUMBER).fill_null(value=True)
-    words = others & ~series.str.to_lowercase().is_in(NO_VALUE).fill_null(value=False)
-    return words if words.any() else others
-
-
-@dataclass(frozen=True)
-class FileColumns:
-    """A `Matrix`, or a table of features."""
-
-    source: Source
-    columns: Sequence[FileColumn]
-
-    def __len__(self) -> int:
-        return self.source.n_rows
-
-    @property
-    def names(self) -> list[str]:
-        return [column.name for column in self.columns]
-
-    def numbers(self, loc: Location) -> Floats:
-        columns = [column.numbers(loc, place) for place, column in enumerate(self.columns)]
-        return finite(np.column_stack(columns), loc)
+class _Settled(Cells):
+    def __init__(self, cells: Cells, reading: Reading) -> None:
+        super().__init__(reading(cells), lambda: cells.written)
+        self.decimal, self.point_is_likely = cells.decimal, cells.point_is_likely

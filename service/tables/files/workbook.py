@@ -2,8 +2,9 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,9 @@ from service.wording import Words, show, show_some
 _ROWS_TO_LOOK_AT = 100
 
 
-def read_workbook(path: Path, options: ReadOptions, settings: Settings) -> Source:
+def read_workbook(
+    path: Path, options: ReadOptions, settings: Settings, wanted: Sequence[str]
+) -> Source:
     # Imported here: it is slow to load.
     from openpyxl import load_workbook
 
@@ -34,9 +37,11 @@ def read_workbook(path: Path, options: ReadOptions, settings: Settings) -> Sourc
             # It warns of styles and extensions that it skips, which hold no data.
             warnings.simplefilter("ignore", UserWarning)
             with closing(load_workbook(file, read_only=True, data_only=True)) as book:
-                records = _records(_choose_sheet(book, options.sheet), options.decimal or ".")
+                records = partial(
+                    _records, _choose_sheet(book, options.sheet), options.decimal or "."
+                )
                 return read_records(
-                    records, options, settings, point_is_likely=True, pads_rows=True
+                    records, options, settings, wanted, point_is_likely=True, pads_rows=True
                 )
     except (ScorefoldError, MemoryError):
         raise

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from api_schemas.base import Notice
 from api_schemas.files import (
     ColumnPreview,
     ColumnSummary,
@@ -17,53 +19,61 @@ from api_schemas.files import (
     ReadOptions,
 )
 from service.context import Context
-from service.deferred import pl
+from service.deferred import pc
+from service.tables.files.cells import Array, kind_of
 from service.tables.files.reader import open_file
-from service.tables.files.source import Assumption, Source
+from service.tables.files.source import Assumption, Source, all_or_refuse, unreadable
+from service.tables.files.stored import write_table
 from service.wording import API, Terms
 
 _EXAMPLES = 10
 _ROWS_FOR_EXAMPLES = 10_000
 
 
-def _summarise(source: Source) -> list[ColumnSummary]:
-    missing = source.collect(pl.all().null_count()).row(0)
+def _summarise(source: Source) -> tuple[list[ColumnSummary], list[Notice]]:
+    """Every column that can be used, and the warnings of the whole."""
+    names, left_out = source.usable(source.names)
+    if not names:
+        raise unreadable("The file holds no rows of plain values.", code="empty_input")
+    columns = all_or_refuse(partial(source.values, name) for name in names)
     return [
-        ColumnSummary(name=name, type=kind, missing=count)
-        for (name, kind), count in zip(source.types.items(), missing, strict=True)
-    ]
+        ColumnSummary(name=name, type=kind_of(values), missing=values.null_count)
+        for name, values in zip(names, columns, strict=True)
+    ], [*source.warnings, *left_out]
 
 
-def _examples(series: pl.Series) -> list[Any]:
-    if series.dtype == pl.List:
+def _examples(values: Array) -> list[Any]:
+    if kind_of(values) == "list":
         return []
-    values = series.filter(series.is_finite()) if series.dtype.is_float() else series.drop_nulls()
-    return values.unique(maintain_order=True).head(_EXAMPLES).to_list()
+    head = values[:_ROWS_FOR_EXAMPLES]
+    head = head.filter(pc.is_finite(head)) if kind_of(head) == "number" else head.drop_null()
+    return list(head.unique()[:_EXAMPLES].to_pylist())
 
 
 def preview_file(
     path: Path, options: ReadOptions, context: Context, terms: Terms = API
 ) -> FilePreview:
-    with open_file(path, options, context.settings, expendable=context.expendable) as source:
-        head = source.collect(pl.all().head(_ROWS_FOR_EXAMPLES))
+    with open_file(path, options, context.settings) as source:
+        summaries, warnings = _summarise(source)
         columns = [
-            ColumnPreview(**dict(summary), examples=_examples(series.rename("cells")))
-            for summary, series in zip(_summarise(source), head, strict=True)
+            ColumnPreview(**dict(summary), examples=_examples(source.values(summary.name)))
+            for summary in summaries
         ]
-        warnings = [w.worded(terms) if isinstance(w, Assumption) else w for w in source.warnings]
+        warnings = [w.worded(terms) if isinstance(w, Assumption) else w for w in warnings]
         return FilePreview(rows=source.n_rows, columns=columns, warnings=warnings)
 
 
 def create_dataset(path: Path, options: ReadOptions, context: Context) -> Dataset:
-    with open_file(path, options, context.settings, expendable=context.expendable) as source:
+    with open_file(path, options, context.settings) as source:
+        columns, warnings = _summarise(source)
         dataset = Dataset(
             id=uuid4().hex,
             created_at=datetime.now(UTC),
             rows=source.n_rows,
-            columns=_summarise(source),
-            warnings=list(source.warnings),
+            columns=columns,
+            warnings=warnings,
         )
-        write = source.collect(pl.all()).write_parquet
+        write = partial(write_table, source, [column.name for column in columns])
         answer = context.datasets.add(dataset.id, dataset.model_dump_json(), write, context.commit)
     return Dataset.model_validate_json(answer)
 

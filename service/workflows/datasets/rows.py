@@ -1,19 +1,24 @@
 """The one way in: a request's lists, a dataset or a file, as the columns that a workflow takes."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel
 
-from api_schemas.files import Dataset, ReadOptions
+from api_schemas.files import ReadOptions
+from api_schemas.regression import RegressionRequest
 from service.context import Context
-from service.deferred import pl
-from service.errors import UnavailableError, invalid
+from service.errors import InvalidInputError, invalid
 from service.tables.columns import Columns
-from service.tables.files.binding import Binding, Roles
-from service.tables.files.reader import open_file
+from service.tables.files.binding import Binding, Roles, Truth, column_names
+from service.tables.files.join import Join
+from service.tables.files.reader import open_either, refuse_idle_options
 from service.tables.files.source import Source
+from service.tables.files.stored import open_table
+from service.tables.incomplete import drop_incomplete, locate
 from service.tables.lists import columns_of
 
 Request = TypeVar("Request", bound=BaseModel)
@@ -24,64 +29,84 @@ _INLINE = (
     *("X", "records", "feature_names", "y"),
     *("y_true", "y_pred", "y_score", "y_proba", "confusion_matrix", "candidates"),
 )
+_JOINED = "the joined table"
+
+
+@dataclass(frozen=True)
+class Files:
+    """A file, and perhaps another whose rows `join` it `on` a column. Both take the `options`."""
+
+    path: Path
+    options: ReadOptions
+    join: Path | None = None
+    on: str = ""
 
 
 def run(workflow: Workflow[Request, Answer], request: Request, context: Context) -> Answer:
     """On the request's own lists, or on its `dataset`."""
     if (dataset := getattr(request, "dataset", None)) is None:
-        return workflow(request, columns_of(request), context)
-    roles = dataset.model_dump(exclude={"id"})
-    binding = Binding(_open_dataset(dataset.id, context), roles, ("dataset",))
-    for field in (*roles, *_INLINE):
-        if getattr(request, field, None) is not None:
-            cause = "cannot go with `dataset`, which stands in for it."
-            raise invalid("conflicting_fields", (field,), cause, "Send one of them.")
-    return _run_bound(workflow, request, binding, context)
+        return _run(workflow, request, columns_of(request), context)
+    context.allow_slow_step()
+    roles = dataset.model_dump(exclude={"id", "join"})
+    with ExitStack() as stack:
+        source, join = open_table(stack.enter_context(context.datasets.open(dataset.id))), None
+        if dataset.join is not None:
+            other = open_table(stack.enter_context(context.datasets.open(dataset.join.id)))
+            join = Join(replace(other, title=_JOINED), dataset.join.on, ("dataset", "join", "on"))
+        binding = _bind(request, source, roles, join)
+        for field in (*roles, *_INLINE):
+            if getattr(request, field, None) is not None:
+                cause = "cannot go with `dataset`, which stands in for it."
+                raise invalid("conflicting_fields", (field,), cause, "Send one of them.")
+        return _run(workflow, request, binding.columns(vars(request)), context)
 
 
-def run_on_file(
+def run_on_files(
     workflow: Workflow[Request, Answer],
     request: Request,
-    path: Path,
-    options: ReadOptions,
+    files: Files,
     roles: Roles,
     context: Context,
 ) -> Answer:
-    """The file's warnings join the answer's.
+    """`labels` and `positive_label` are text here, and take the type of the true labels."""
+    wanted, opened = column_names(roles), []
+    with ExitStack() as stack:
+        for path in filter(None, (files.path, files.join)):
+            names = [files.on] if files.join else wanted
+            opened.append(
+                stack.enter_context(open_either(path, files.options, context.settings, names))
+            )
+        sources = [source for source, _ in opened]
+        refuse_idle_options(files.options, sources, [kind for _, kind in opened])
+        other = replace(sources[-1], title=_JOINED)
+        join = None if files.join is None else Join(other, files.on, ("on",))
+        binding = _bind(request, sources[0], roles, join)
+        given = vars(request := request.model_copy())
+        if given.get("labels") is not None:
+            given["labels"] = list(map(binding.read_label, given["labels"]))
+        if given.get("positive_label") is not None:
+            given["positive_label"] = binding.read_label(given["positive_label"])
+        return _run(workflow, request, binding.columns(given), context)
 
-    `labels` and `positive_label` are text here, and take the type of the column of true labels.
-    """
-    with open_file(path, options, context.settings, expendable=context.expendable) as source:
-        binding = Binding(source, roles, ())
-        answer = _run_bound(workflow, request, binding, context, labels_are_text=True)
-        getattr(answer, "warnings", []).extend(source.warnings)
-        return answer
+
+def _bind(request: BaseModel, source: Source, roles: Roles, join: Join | None) -> Binding:
+    truth = Truth.LABELS if hasattr(request, "positive_label") else Truth.OTHER
+    return Binding(
+        source, roles, Truth.NUMBERS if isinstance(request, RegressionRequest) else truth, join
+    )
 
 
-def _run_bound(
-    workflow: Workflow[Request, Answer],
-    request: Request,
-    binding: Binding,
-    context: Context,
-    *,
-    labels_are_text: bool = False,
+def _run(
+    workflow: Workflow[Request, Answer], request: Request, columns: Columns, context: Context
 ) -> Answer:
-    given = vars(request := request.model_copy())
-    if "positive_label" in given:
-        binding.align_labels()
-    if labels_are_text and given.get("labels") is not None:
-        given["labels"] = list(map(binding.read_label, given["labels"]))
-    if labels_are_text and given.get("positive_label") is not None:
-        given["positive_label"] = binding.read_label(given["positive_label"])
-    columns = binding.columns(given.get("threshold"), given.get("categorical") or [])
-    with binding.naming_cells():
-        return workflow(request, columns, context)
-
-
-def _open_dataset(dataset_id: str, context: Context) -> Source:
-    context.allow_slow_step()
-    description, path = context.datasets.get(dataset_id)
-    if not path.is_file():
-        cause = f"The file of dataset {dataset_id} is gone from SCOREFOLD_DATA_DIR."
-        raise UnavailableError("storage_unavailable", cause, "Upload it again.")
-    return Source(pl.scan_parquet(path, glob=False), Dataset.model_validate_json(description).rows)
+    """The warnings of the columns join the answer's."""
+    missing = getattr(request, "missing", "never")
+    if missing == "drop":
+        columns = drop_incomplete(columns)
+    try:
+        answer = workflow(request, columns, context)
+    except InvalidInputError as error:
+        raise locate(error, columns, may_drop=missing in (None, "refuse")) from None
+    warnings = getattr(answer, "warnings", [])
+    warnings += [warning for warning in columns.warnings if warning not in warnings]
+    return answer

@@ -131,7 +131,7 @@ def _plan(
     context: Context,
 ) -> _Experiment:
     limits = context.limits
-    splitting = plan_splits(request.cv, table.y, columns.groups, table.rows, limits)
+    splitting = plan_splits(request.cv, table.y, columns.groups, table.rows, limits, columns.sent)
     plan, n_classes = splitting.plan, len(table.classes)
     check_work(sum(fold_work(candidate, plan, table) for candidate in candidates), limits)
     tested = plan.repeats * ceil(len(table.rows) * (plan.test_size or 1))
@@ -142,7 +142,8 @@ def _plan(
     if request.return_predictions:
         values = len(candidates) * tested * (n_classes + _VALUES_A_PREDICTION)
         limits.check("max_answer_values", values, "values in the answer", ("return_predictions",))
-    grouped = replace(table, data=replace(table.data, groups=plan.groups))
+    data = replace(table.data, groups=plan.groups)
+    grouped = replace(table, data=data, rows=columns.as_sent(table.rows))
     outcomes = run_folds(grouped.data, [each.recipe for each in candidates], splitting, context)
     return _Experiment(grouped, splitting, bool(request.return_predictions), outcomes)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from api_schemas.cv import CvOptions, FoldRows, SplitsRequest, SplitsResponse
-from service.compute.arrays import Ints
+from service.compute.arrays import Bools, Ints
 from service.compute.folds.splits import ALWAYS_TRAIN, GROUPED, HOLDOUTS, Plan, Split
 from service.context import Context
 from service.errors import InvalidInputError, invalid, no_effect, required
@@ -89,8 +89,9 @@ def plan_splits(
     groups: Column | None,
     rows: Ints,
     limits: Limits,
+    sent: Bools | None = None,
 ) -> Splitting:
-    """Splits of `rows`, which number them from 0."""
+    """Splits of `rows`, which number them from 0. `sent` is as in `Columns`."""
     options = _resolve_options(given, has_groups=groups is not None)
     strategy, folds = str(options.strategy), options.folds or 1
     group_codes = assignments = None
@@ -100,7 +101,8 @@ def plan_splits(
     if strategy == "leave_one_out":
         folds = len(rows)
     elif strategy == "predefined":
-        assignments = _read_assignments(options.assignments, len(y.codes), rows)
+        sent = np.ones(len(y.codes), dtype=bool) if sent is None else sent
+        assignments = _read_assignments(options.assignments, len(sent), np.flatnonzero(sent)[rows])
         folds = len(np.unique(assignments[assignments != ALWAYS_TRAIN]))
     plan = Plan(
         strategy,
@@ -176,16 +178,22 @@ def list_splits(request: SplitsRequest, columns: Columns, context: Context) -> S
     limits, y = context.limits, read_labels("y", required(columns.truth, "y"))
     classes = find_classes([y], None, None, limits)
     codes = classes.encode(y)
-    splitting = plan_splits(request.cv, y, columns.groups, np.arange(len(codes)), limits)
+    every_row = np.arange(len(codes))
+    splitting = plan_splits(request.cv, y, columns.groups, every_row, limits, columns.sent)
     limits.check("max_answer_values", splitting.count * len(codes), "indices (splits x rows)")
-    splits = list(splitting)
+    splits, sent = list(splitting), columns.as_sent(every_row)
     trained, tested = (
         np.array([np.bincount(codes[rows], minlength=len(classes)) > 0 for rows in side])
         for side in ([split.train for split in splits], [split.test for split in splits])
     )
     return SplitsResponse(
         folds=[
-            FoldRows(repeat=s.repeat, fold=s.fold, train=s.train.tolist(), test=s.test.tolist())
+            FoldRows(
+                repeat=s.repeat,
+                fold=s.fold,
+                train=sent[s.train].tolist(),
+                test=sent[s.test].tolist(),
+            )
             for s in splits
         ],
         cv=splitting.options,

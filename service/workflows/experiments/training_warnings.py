@@ -35,7 +35,8 @@ def training_warnings(estimator: Estimator, table: TrainingTable) -> list[Notice
         )
         return Notice(code="many_categories", message=message, feature=name)
 
-    warnings = warn_of_each(np.flatnonzero(table.data.support() == 0).tolist(), no_rows)
+    warnings = list(table.warnings)
+    warnings += warn_of_each(np.flatnonzero(table.data.support() == 0).tolist(), no_rows)
     warnings += warn_of_each(table.numbers_as_text, quoted)
     algorithm, features = algorithm_of(estimator), table.data.features
     if algorithm.shares_floor and (features.levels or np.isnan(features.numeric).any()):

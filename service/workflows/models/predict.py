@@ -31,7 +31,7 @@ def predict(request: PredictRequest, columns: Columns, context: Context) -> Pred
     classes, focus = predictor.classes, predictor.decision.focus
     if request.threshold is not None and focus is None:
         raise no_effect(("threshold",), f"on a model of {len(classes)} classes")
-    table = columns.features(limits, predictor.schema)
+    table = columns.read_features(limits, predictor.schema)
     values = table.n_rows * len(classes)
     limits.check("max_answer_values", values, "probabilities (rows x classes)", (table.field,))
     work = values * len(predictor.schema.names)

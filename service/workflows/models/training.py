@@ -50,7 +50,7 @@ def train_model(request: TrainRequest, columns: Columns, context: Context) -> Mo
         features=_describe_features(fitted, table.schema),
         y_score_threshold=trained.decision.cut,
         validation=validation,
-        warnings=warnings,
+        warnings=[*warnings, *columns.warnings],
     )
     parameters = to_parameters(fitted.model, trained.decision, table.schema)
     return register(request, summary, parameters, context)

@@ -9,7 +9,7 @@ from api_schemas.files import FileScoring
 from api_schemas.metrics import MetricsRequest, MetricsResponse
 from service.context import Context
 from service.errors import InvalidInputError
-from service.workflows.datasets.rows import Workflow, run_on_file
+from service.workflows.datasets.rows import Files, Workflow, run_on_files
 
 _ROLES = {*ScoringColumns.model_fields}
 _OPTIONS = MetricsRequest.model_fields.keys() - _ROLES - {"confidence"}
@@ -28,7 +28,7 @@ def score_file(
         )
     roles = query.model_dump(include=_ROLES) | {"slices": query.slice}
     try:
-        return run_on_file(workflow, request, path, query, roles, context)
+        return run_on_files(workflow, request, Files(path, query), roles, context)
     except InvalidInputError as error:
         # Its place is in the query or in the file, and not in a body.
         raise replace(error, loc=()) from None

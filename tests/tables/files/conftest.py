@@ -1,4 +1,3 @@
-import polars as pl
 import pytest
 
 from api_schemas.files import ReadOptions
@@ -14,7 +13,8 @@ def read(tmp_path):
         path = tmp_path / "file"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         with open_file(path, ReadOptions(**options), Settings(max_file_bytes=limit)) as source:
-            read.warnings = [warning.code for warning in source.warnings]
-            return source.collect(pl.all()).to_dict(as_series=False)
+            names, left_out = source.usable(source.names)
+            read.warnings = [warning.code for warning in [*source.warnings, *left_out]]
+            return {name: source.values(name).to_pylist() for name in names}
 
     return read

@@ -1,0 +1,128 @@
+"""Delimited text. Arrow splits a regular file; Python's reader the rest, and names any fault."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from api_schemas.files import ReadOptions
+from service.deferred import pa, pc
+from service.settings import Settings
+from service.tables.files.cells import Array, every, first_row
+from service.tables.files.dialect import SPACES, find_delimiter, grammar
+from service.tables.files.layout import Record
+from service.tables.files.records import read_records
+from service.tables.files.source import Source, unreadable
+from service.tables.files.text import PlainText
+from service.wording import Words
+
+# The file's size bounds a cell's.
+csv.field_size_limit(2**31 - 1)
+
+_BLOCK_BYTES = 2**22
+_ESCAPE = re.compile(rb'\\(["\\])')
+
+
+def read_delimited(
+    text: PlainText, options: ReadOptions, settings: Settings, wanted: Sequence[str]
+) -> Source:
+    path, delimiter = text.path, find_delimiter(text.head, options)
+    regular = delimiter.isascii()
+    if text.has_quotes or delimiter == SPACES:
+        if not (agreed := _matches(path, grammar(delimiter))) and _is_escaped(path, delimiter):
+            path, agreed = _with_doubled_quotes(path), True
+        regular = regular and agreed and not (delimiter == SPACES and _matches(path, r"\t"))
+    records = partial(_records, path, delimiter)
+    native = partial(_split_natively, path, delimiter) if regular else None
+    likely = delimiter != ";"
+    return read_records(records, options, settings, wanted, point_is_likely=likely, native=native)
+
+
+def _matches(path: Path, pattern: str) -> bool:
+    """Searches the whole file as one string, without a copy of it."""
+    with pa.memory_map(str(path)) as file:
+        content = file.read_buffer()
+        edges = pa.py_buffer(np.array([0, content.size], dtype=np.int64))
+        whole = pa.Array.from_buffers(pa.large_string(), 1, [None, edges, content])
+        return every(pc.match_substring_regex(whole, pattern))
+
+
+def _is_escaped(path: Path, delimiter: str) -> bool:
+    return _matches(path, r'\\"') and _matches(path, grammar(delimiter, escaped=True))
+
+
+def _with_doubled_quotes(path: Path) -> Path:
+    doubled = path.with_suffix(".doubled")
+    with path.open("rb") as source, doubled.open("wb") as target:
+        while block := b"".join(source.readlines(_BLOCK_BYTES)):
+            target.write(_ESCAPE.sub(lambda found: b'""' if found[1] == b'"' else b"\\", block))
+    return doubled
+
+
+def _records(path: Path, delimiter: str) -> Iterator[Record]:
+    with path.open(encoding="utf-8") as file:
+        lines = map(_tidied, file) if delimiter == SPACES else file
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+        line = 1
+        try:
+            for cells in reader:
+                # numpy starts its header with a comment sign.
+                yield line, cells[delimiter == SPACES and line == 1 and cells[:1] == ["#"] :]
+                line = reader.line_num + 1
+        except csv.Error as error:
+            mend = Words(
+                "Close its quotation marks, and double any inside a value; or set {delimiter}."
+            )
+            raise unreadable(f"Line {line} cannot be read ({error}).", mend) from None
+
+
+def _tidied(line: str) -> str:
+    return line.replace("\t", " ").strip(" \n") + "\n"
+
+
+def _split_natively(
+    path: Path, delimiter: str, first: Record, width: int, places: Sequence[int]
+) -> list[Array] | None:
+    """None unless all rows are as long as the `first`, and none is blank or goes past `width`."""
+    from pyarrow import csv as arrow
+
+    line, cells = first
+    if len(cells) < width:
+        return None
+    names = [str(place) for place in range(len(cells))]
+    chosen = [*map(str, places), *names[width:]]
+    with path.open("rb") as file:
+        start = sum(map(len, islice(file, line - 1)))
+    with pa.OSFile(str(path)) as file:
+        file.seek(start)
+        try:
+            table = arrow.read_csv(
+                file,
+                arrow.ReadOptions(column_names=names),
+                arrow.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+                arrow.ConvertOptions(
+                    include_columns=chosen,
+                    column_types=dict.fromkeys(chosen, pa.string()),
+                    check_utf8=False,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+    columns: list[Array] = table.columns[: len(places)]
+    beyond = table.columns[len(places) :]
+    if not all(every(_is_blank(column)) for column in beyond):
+        return None
+    if all(first_row(_is_blank(column)) is not None for column in columns):
+        blank = rf'[\t \p{{Z}}"\x{{{ord(delimiter):x}}}]'
+        return None if _matches(path, rf"(?m)^{blank}+$") else columns
+    return columns
+
+
+def _is_blank(cells: Array) -> Array:
+    return pc.or_(pc.equal(pc.binary_length(cells), 0), pc.utf8_is_space(cells))

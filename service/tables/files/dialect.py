@@ -1,0 +1,78 @@
+"""How a delimited file separates and quotes its cells."""
+
+import re
+from collections import Counter
+
+from api_schemas.files import ReadOptions
+from service.tables.files.layout import is_value
+from service.tables.files.source import unreadable
+from service.wording import Words, show
+
+SPACES = " "
+_DELIMITERS = ",;\t|"
+_NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES}
+_MOST_CHARACTERS = 65_536
+_QUOTED = r'"(?:[^"\\]|""|\\.)*"'
+_TOKEN = re.compile(rf'(?:{_QUOTED}|[^\s"]+)(?=\s|$)')
+_SPACED_LINE = re.compile(rf"(?:\s*{_TOKEN.pattern})+\s*")
+_LONG = 1000
+
+
+def find_delimiter(head: str, options: ReadOptions) -> str:
+    """`head` has the file's first lines."""
+    if options.delimiter is not None:
+        delimiter = _NAMES.get(options.delimiter, options.delimiter)
+        if len(delimiter) != 1 or delimiter in '"\r\n':
+            cause = Words("{delimiter} is {given}.", given=show(delimiter))
+            raise unreadable(cause, "Send one character, `tab` or `space`.", "invalid_field")
+        return delimiter
+    # Imported here: it is slow to load.
+    from clevercsv import Detector
+
+    head = head.split("\n", options.skip_rows or 0)[-1]
+    # One long cell would fill the sample.
+    head = re.sub(r'"[^"]*"|[^\n",;\t|]+', lambda cell: _shortened(cell[0]), head)
+    if _is_split_by_spaces([line for line in head.splitlines() if line.strip()]):
+        return SPACES
+    dialect = Detector().detect(head[:_MOST_CHARACTERS], delimiters=list(_DELIMITERS))
+    return (dialect and dialect.delimiter) or ","
+
+
+def _shortened(cell: str) -> str:
+    is_prose = len(cell) > _LONG and (cell[0] == '"' or not all(map(is_value, cell.split()[:9])))
+    return f"{cell[0]}x{cell[-1]}" if is_prose else cell
+
+
+def _is_split_by_spaces(lines: list[str]) -> bool:
+    """The later lines have as many words each, and no other delimiter but in numbers or quotes."""
+    later = lines[len(lines) // 2 :]
+    if not all(map(_SPACED_LINE.fullmatch, later)):
+        return False
+    rows = [_TOKEN.findall(line) for line in later]
+    for word in (word for row in rows for word in row if word[0] != '"'):
+        if set(word) & set(_DELIMITERS) and not (is_value(word) and word[-1].isdigit()):
+            return False
+    tabs = {line.count("\t") for line in later}
+    if 0 not in tabs and (len(tabs) == 1 or not any("\t\t" in line for line in later)):
+        return False
+    widths = Counter(map(len, rows)).most_common(1)
+    if not widths or (width := widths[0][0]) < 2 or widths[0][1] < 0.9 * len(rows):
+        return False
+    # A single column of names has words too, but no numbers, no quotes and a shorter header.
+    shows_cells = any(is_value(word) or word[0] == '"' for word in rows[0])
+    first = len(_TOKEN.findall(lines[0]))
+    return first == width or (shows_cells and first + width > 3) or lines[0][0] == '"'
+
+
+def grammar(delimiter: str, *, escaped: bool = False) -> str:
+    """A pattern for a whole file on whose cells Arrow's reader and Python's agree.
+
+    With `escaped`, for one that writes a quotation mark as Spark and R do, after a backslash.
+    """
+    mark = f"\\x{{{ord(delimiter):x}}}"
+    quoted = r'"(?:[^"\\]|\\(?s:.))*"' if escaped else r'"(?:[^"]|"")*"'
+    bare = rf'[^"{mark}\n ][^{mark}\n]*'
+    if delimiter == SPACES:
+        return rf"^\n*(?:{quoted}|{bare})(?:(?: |\n+)(?:{quoted}|{bare}))*\n*$"
+    cell = f"(?:{quoted}| *(?:{bare})?)"
+    return rf"^{cell}(?:[{mark}\n]{cell})*$"

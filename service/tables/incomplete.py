@@ -1,0 +1,58 @@
+"""Rows that lack their truth or a prediction: left out on request, or else refused."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from api_schemas.base import Notice
+from service.errors import InvalidInputError, invalid
+from service.tables.columns import Column, Columns, Matrix
+from service.wording import Words
+
+
+def _needed(columns: Columns) -> list[Column | Matrix]:
+    outputs = columns.candidates or [columns.outputs]
+    found = [
+        columns.truth,
+        *(c for each in outputs for c in (each.y_pred, each.y_score, each.y_proba)),
+    ]
+    return [column for column in found if column is not None]
+
+
+def drop_incomplete(columns: Columns) -> Columns:
+    """Columns of different lengths are left for the workflow to refuse."""
+    if columns.truth is None or len({len(each) for each in columns.by_location().values()}) > 1:
+        return columns
+    lacking = np.any([column.lacking() for column in _needed(columns)], axis=0)
+    if not lacking.any():
+        return columns
+    if lacking.all():
+        remedy = "Send rows that have both."
+        raise invalid(
+            "empty_input",
+            ("missing",),
+            "leaves no row: each lacks its truth or a prediction.",
+            remedy,
+        )
+    message = (
+        f"{lacking.sum():,} of {len(lacking):,} rows lack their truth or a prediction, and were "
+        "left out. If they differ from the rest, the answer is biased."
+    )
+    kept = columns.take(np.flatnonzero(~lacking))
+    return replace(kept, warnings=[*columns.warnings, Notice(code="rows_dropped", message=message)])
+
+
+def locate(error: InvalidInputError, columns: Columns, *, may_drop: bool) -> InvalidInputError:
+    """An error in a column, at its place as sent. If it is a gap, with the way out."""
+    for loc, found in columns.by_location().items():
+        if error.loc[: len(loc)] != loc:
+            continue
+        steps = error.loc[len(loc) :]
+        needed = next((column for column in _needed(columns) if column is found), None)
+        if may_drop and needed is not None and steps and needed.lacking()[int(steps[0])]:
+            remedy = Words(
+                "{remedy} Or {drop_missing} to leave such rows out.", remedy=error.remedy
+            )
+            error = replace(error, remedy=remedy)
+        return found.locate(error, steps)
+    return error
