@@ -7,16 +7,26 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.metadata import version
 from itertools import chain
+from types import ModuleType
 
 import psutil
 
-from benchmarks.speed import fitting, labels, ranking, routes, servers
+from benchmarks.speed import files, fitting, labels, ranking, routes, servers
 from benchmarks.speed.race import Growth, Result, best_seconds, measure_growth, run_race
 
 Row = tuple[str, ...]
 
 _COMPUTE = (ranking, labels, fitting)
-_LIBRARIES = ("numpy", "scikit-learn", "rapidstats", "pycm", "fastapi", "uvicorn")
+_LIBRARIES = (
+    "numpy",
+    "pandas",
+    "pyarrow",
+    "scikit-learn",
+    "rapidstats",
+    "pycm",
+    "fastapi",
+    "uvicorn",
+)
 
 
 def _time(seconds: float) -> str:
@@ -33,9 +43,9 @@ def _target(result: Result) -> str:
     return _times(result.target) + ("" if result.ratio >= result.target else ", **missed**")
 
 
-def _races() -> Iterator[Row]:
+def _races(*modules: ModuleType) -> Iterator[Row]:
     yield "work", "peer", "Scorefold", "peer's time", "faster by", "target"
-    for race in chain(routes.races(), *(module.races() for module in _COMPUTE)):
+    for race in chain.from_iterable(module.races() for module in modules):
         result = run_race(race)
         seconds = _time(result.our_seconds), _time(result.their_seconds)
         yield result.work, result.peer, *seconds, _times(result.ratio), _target(result)
@@ -57,6 +67,12 @@ def _growth() -> Iterator[Row]:
         yield _growth_row(growth, f", {growth.peak_bytes[1] / size:.1f} bodies")
     for load in chain(*(module.loads() for module in _COMPUTE)):
         yield _growth_row(measure_growth(load))
+
+
+def _costs() -> Iterator[Row]:
+    yield "work", "time", "added memory"
+    for work, seconds, memory in files.costs():
+        yield work, _time(seconds), memory
 
 
 def _shapes() -> Iterator[Row]:
@@ -82,7 +98,9 @@ def _start() -> Iterator[Row]:
 
 
 _TABLES: dict[str, Callable[[], Iterator[Row]]] = {
-    "races": _races,
+    "races": partial(_races, routes, *_COMPUTE),
+    "files": partial(_races, files),
+    "costs": _costs,
     "growth": _growth,
     "shapes": _shapes,
     "start": _start,

@@ -58,6 +58,8 @@ class ListColumn(_List):
         return np.float64
 
     def lacking(self) -> Bools:
+        if None not in self.values:
+            return np.zeros(len(self.values), dtype=bool)
         return np.fromiter(map(is_, self.values, repeat(None)), bool, len(self.values))
 
     def cells(self) -> list[Any]:

@@ -2,18 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import compress, repeat
-from operator import is_
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from service.compute.arrays import Ints
-from service.errors import invalid, within
+from service.errors import InvalidInputError, invalid, moved, within
 from service.limits import Limits
 from service.tables.columns import Column
-from service.tables.labels import read_labels
-from service.tables.lists import ListColumn
+from service.tables.labels import LabelColumn, read_labels
 from service.tables.numbers import check_length
 from service.tables.sampling import Sampling
 from service.wording import Words, show, show_some
@@ -54,7 +52,7 @@ def read_slicings(
             remedy = f"Use 1 to {_LONGEST_TEXT} characters."
             raise invalid("invalid_field", ("slices",), f"has the name {show(name)}.", remedy)
         with within(("slices",)):
-            slicing = _read_column(name, values.cells(), sampling)
+            slicing = _read_column(name, values, sampling)
         add(name, slicing, "slices")
     for index, names in enumerate(crosses):
         loc, name = ("cross_slices", index), " x ".join(names)
@@ -70,30 +68,36 @@ def read_slicings(
     return slicings
 
 
-def _read_column(name: str, values: list[Any], sampling: Sampling) -> Slicing:
-    check_length((name,), values, sampling.n_sent, "y_true")
-    missing = np.zeros(len(values), dtype=bool)
-    if None in values:
-        missing = np.fromiter(map(is_, values, repeat(None)), bool, len(values))
+def _read_column(name: str, given: Column, sampling: Sampling) -> Slicing:
+    check_length((name,), given, sampling.n_sent, "y_true")
+    missing = given.lacking()
+    present = np.flatnonzero(~missing)
     if missing.all():
-        return Slicing([None], sampling.keep(np.zeros(len(values), dtype=np.intp)))
-    filled = values
+        return Slicing([None], sampling.keep(np.zeros(len(given), dtype=np.intp)))
     if missing.any():
-        # Nulls are read as another value, so that an error still names the caller's index.
-        stand_in = next((value for value in values if isinstance(value, str | int)), 0)
-        filled = [stand_in if value is None else value for value in values]
-    column = read_labels(name, ListColumn(filled))
+        given = given.take(present)
+    try:
+        column = _read_values(name, given)
+    except InvalidInputError as error:
+        raise moved(error, (name, int(present[int(error.loc[1])]))) from None
+    distinct = [*sorted(column.distinct), None]
+    codes = np.full(len(missing), len(distinct) - 1)
+    codes[present] = column.sorted_codes()
+    codes = sampling.keep(codes)
+    used = np.bincount(codes) > 0
+    return Slicing(list(compress(distinct, used)), (used.cumsum() - 1)[codes])
+
+
+def _read_values(name: str, given: Column) -> LabelColumn:
+    column = read_labels(name, given)
     for value in column.distinct:
         if isinstance(value, str) and len(value) > _LONGEST_TEXT:
             cause, remedy = f"is over {_LONGEST_TEXT} characters long.", "Send a shorter value."
-            raise invalid("invalid_label", (name, values.index(value)), cause, remedy)
+            raise invalid("invalid_label", (name, given.cells().index(value)), cause, remedy)
         if bool in column.types and value not in (0, 1):
             cause, remedy = f"is {show(value)}, among booleans.", "Send all values in one type."
-            raise invalid("mixed_label_types", (name, values.index(value)), cause, remedy)
-    distinct = [*sorted(column.distinct), None]
-    codes = sampling.keep(np.where(missing, len(distinct) - 1, column.sorted_codes()))
-    used = np.bincount(codes) > 0
-    return Slicing(list(compress(distinct, used)), (used.cumsum() - 1)[codes])
+            raise invalid("mixed_label_types", (name, given.cells().index(value)), cause, remedy)
+    return column
 
 
 def _cross(parts: list[Slicing]) -> Slicing:
