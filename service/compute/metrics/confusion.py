@@ -10,6 +10,21 @@ from service.compute.metrics.rates import RATES
 
 # Without the Python wrapper of `ndarray.sum`.
 _sum = np.add.reduce
+_FORMULAS = [rate.fraction for rate in RATES.values()]
+# Up to this many classes, plain floats beat numpy's cost a call.
+_FEW = 8
+
+
+def _fractions(counts: Floats, beta: float) -> Floats:
+    """From tp, fp, fn and tn, (4, ...), to numerators and denominators, (2, RATES, ...)."""
+    if counts.size > 4 * _FEW:
+        above, below = zip(*[formula(*counts, beta) for formula in _FORMULAS], strict=True)
+        sides = np.array(above + below)
+    else:
+        cells = counts.reshape(4, -1).T.tolist()
+        pairs = [formula(tp, fp, fn, tn, beta) for formula in _FORMULAS for tp, fp, fn, tn in cells]
+        sides = np.array([pair[side] for side in (0, 1) for pair in pairs])
+    return sides.reshape(2, len(RATES), *counts.shape[1:])
 
 
 def count_matrix(true: Ints, predicted: Ints, weights: Floats | None, n_classes: int) -> Floats:
@@ -119,8 +134,7 @@ class Confusion:
     @lazy
     def fractions(self) -> Floats:
         """Numerators and denominators, (2, RATES, ..., classes), so each average is one step."""
-        above, below = zip(*[rate.fraction(self) for rate in RATES.values()], strict=True)
-        return np.array(above + below).reshape(2, len(RATES), *self.tp.shape)
+        return _fractions(self._counts, self.beta)
 
     @property
     def has_zero_division(self) -> bool:
@@ -158,8 +172,8 @@ class Confusion:
 
     @lazy
     def micro(self) -> Floats:
-        tp, fp, fn, tn = self._totals
-        return Confusion(tp, fp, fn, tn, self.zero_division, self.beta).per_class
+        sums = _fractions(self._totals, self.beta)
+        return divide(sums[0], sums[1], self.zero_division)
 
     def right_and_wrong(self) -> tuple[Floats, Floats]:
         return self._totals[0], self._totals[2]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from service.compute.arrays import Floats
 from service.compute.metrics.rows import Task
@@ -12,9 +12,9 @@ Side = Literal["positives", "negatives"]
 
 @dataclass(frozen=True)
 class Rate:
-    """`fraction` takes a `Confusion` to (numerator, denominator), the first never the greater."""
+    """`fraction` gives a numerator, and a denominator that is no less, even by rounding."""
 
-    fraction: Callable[[Any], tuple[Floats, Floats]]
+    fraction: Callable[..., tuple[Floats, Floats]]
     meaning: str
     empty: str = "is neither in y_true nor predicted"  # Why a class has it at 0/0.
     tested_on: Side = "positives"  # It says nothing of a fold that lacks these rows.
@@ -26,34 +26,34 @@ class Rate:
 
 RATES = {
     "precision": Rate(
-        lambda c: (c.tp, c.tp + c.fp),
+        lambda tp, fp, fn, tn, beta: (tp, tp + fp),
         "The share of a class's predictions that are right",
         empty="is never predicted",
         wilson=True,
     ),
     "recall": Rate(
-        lambda c: (c.tp, c.tp + c.fn),
+        lambda tp, fp, fn, tn, beta: (tp, tp + fn),
         "The share of a class's rows that are found",
         empty="is not in y_true",
         wilson=True,
     ),
     "f1": Rate(
-        lambda c: (2 * c.tp, 2 * c.tp + c.fp + c.fn),
+        lambda tp, fp, fn, tn, beta: (2 * tp, 2 * tp + fp + fn),
         "The harmonic mean of a class's precision and recall",
         wilson=True,
     ),
     "fbeta": Rate(
-        lambda c: (c.tp, c.tp + c.fn * (c.beta**2 / (1 + c.beta**2)) + c.fp / (1 + c.beta**2)),
+        lambda tp, fp, fn, tn, beta: (tp, tp + fn * (beta**2 / (1 + beta**2)) + fp / (1 + beta**2)),
         "Like f1, with recall counting `beta` times as much as precision",
         option="beta",
     ),
     "jaccard": Rate(
-        lambda c: (c.tp, c.tp + c.fp + c.fn),
+        lambda tp, fp, fn, tn, beta: (tp, tp + fp + fn),
         "The overlap of a class's rows and its predictions, over their union",
         wilson=True,
     ),
     "specificity": Rate(
-        lambda c: (c.tn, c.tn + c.fp),
+        lambda tp, fp, fn, tn, beta: (tn, tn + fp),
         "The share of other classes' rows that are kept out of a class",
         empty="is the only one in y_true",
         tested_on="negatives",
@@ -61,7 +61,7 @@ RATES = {
         wilson=True,
     ),
     "npv": Rate(
-        lambda c: (c.tn, c.tn + c.fn),
+        lambda tp, fp, fn, tn, beta: (tn, tn + fn),
         "The share of rows kept out of a class that truly are not in it",
         empty="is the only one predicted",
         tested_on="negatives",
