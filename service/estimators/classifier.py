@@ -19,16 +19,21 @@ from service.compute.estimators.algorithms import ALGORITHMS
 from service.compute.estimators.recipe import Trained
 from service.compute.features import Features, Forecast, TrainingSet
 from service.compute.naive_bayes.fit import Fitted
-from service.errors import InvalidInputError
+from service.errors import InvalidInputError, field_error
 from service.estimators.inputs import find_categorical, split_columns, to_plain, to_table
 from service.tables.features import find_numbers_as_text, learn_features, match_features
 from service.tables.labels import Classes
 from service.tables.lists import ListColumn
 from service.tables.sampling import read_weights
-from service.wording import API, show_some
+from service.wording import Location, Terms, show_some
 from service.workflows.experiments.estimators import describe_choice, resolve_estimator, to_recipe
 
 FAMILY = [name for name, algorithm in ALGORITHMS.items() if algorithm.storable]
+
+
+class _PythonTerms(Terms):
+    def location(self, loc: Location) -> str:
+        return super().location(("importance", *loc[1:]) if loc[:1] == ("sample_weight",) else loc)
 
 
 @contextmanager
@@ -37,10 +42,9 @@ def _as_value_errors() -> Iterator[None]:
     try:
         yield
     except InvalidInputError as error:
-        raise ValueError(error.detail.replace("sample_weight", "importance", 1)) from None
+        raise ValueError(error.worded(_PythonTerms())) from None
     except ValidationError as error:
-        first = error.errors()[0]
-        raise ValueError(f"{API.location(first['loc'])}: {first['msg']}.") from None
+        raise ValueError(field_error(error.errors()[0]).worded(_PythonTerms())) from None
 
 
 class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

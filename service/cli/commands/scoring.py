@@ -97,11 +97,12 @@ def compare_columns(
         for name in named.y_score or ()
     ]
     if len(candidates) < 2:
-        message = (
+        cause = "Fewer than two columns of predictions are named."
+        remedy = (
             "Name two columns or more with --y-pred or --y-score, or give --target to compare "
             "estimators."
         )
-        raise InvalidInputError("missing_field", message)
+        raise InvalidInputError("missing_field", cause, remedy)
     request = CompareRequest.model_validate(fields | given(replace(scoring, threshold=None)))
     # For its bounds on the candidates, which come from the file and so are not in `request`.
     unfilled = [each | {"y_pred": None, "y_score": None} for each in candidates]

@@ -32,11 +32,8 @@ def deal_folds(y: Ints, groups: Ints | None, seed: int) -> Ints | None:
 def inner_splits(data: TrainingSet, seed: int) -> list[Split]:
     assignments = deal_folds(data.y, data.groups, seed)
     if assignments is None:
-        raise invalid(
-            "too_few_rows",
-            ("estimator",),
-            "cross-validates within its training rows, but a fold leaves it one row or group. "
-            "Send more, or choose an estimator that does not tune itself.",
-        )
+        cause = "cross-validates within its training rows, but a fold leaves it one row or group."
+        remedy = "Send more, or choose an estimator that does not tune itself."
+        raise invalid("too_few_rows", ("estimator",), cause, remedy)
     plan = Plan("predefined", int(assignments.max()) + 1, assignments=assignments)
     return list(plan.split(data.y))

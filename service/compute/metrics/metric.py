@@ -12,6 +12,7 @@ from service.compute.arrays import Floats, lazy
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.rates import Side
 from service.compute.metrics.rows import Task
+from service.wording import Mention, Text, Words
 
 
 class Needs(StrEnum):
@@ -73,8 +74,10 @@ class Metric:
         return "higher" if self.higher_is_better else "lower"
 
     @property
-    def input_needed(self) -> str:
-        return f"{self.needs}, with `{self.option}`" if self.option else self.needs.value
+    def input_needed(self) -> Text:
+        if self.option is None:
+            return self.needs.value
+        return Words("{needs}, with {option}", needs=self.needs, option=Mention(self.option))
 
     def has_input(self, evidence: Evidence) -> bool:
         unnamed = self.of_positive and evidence.positive is None

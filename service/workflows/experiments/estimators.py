@@ -11,7 +11,7 @@ from service.compute.metrics.thresholds import Objective, best_score, least_cost
 from service.compute.naive_bayes.fit import Options
 from service.errors import invalid, no_effect
 from service.tables.labels import Classes
-from service.wording import Location, show, show_some
+from service.wording import Location, Words, show, show_some
 from service.workflows.scoring.metric_names import find_metric
 
 _STEPS = ("resampling", "calibrate", "threshold_objective", "threshold_costs")
@@ -36,12 +36,9 @@ def resolve_estimator(
     estimator = Estimator(**(defaults | chosen))
 
     if isinstance(estimator.priors, list) and len(estimator.priors) != len(classes):
-        raise invalid(
-            "length_mismatch",
-            (*loc, "priors"),
-            f"has {len(estimator.priors)} values for {len(classes)} classes. "
-            "Send one a class, in the order of `labels`.",
-        )
+        cause = f"has {len(estimator.priors)} values for {len(classes)} classes."
+        remedy = Words("Send one a class, in the order of {labels}.")
+        raise invalid("length_mismatch", (*loc, "priors"), cause, remedy)
     if estimator.weights is not None:
         _check_feature_weights(estimator.weights, features, (*loc, "weights"))
     if estimator.metric is not None:
@@ -55,11 +52,11 @@ def _check_feature_weights(weights: Any, features: list[str], loc: Location) -> 
     known = set(features)
     for name in weights if isinstance(weights, dict) else ():
         if name not in known:
-            message = f"names {show(name)}, but the features are {show_some(features)}."
-            raise invalid("unknown_feature", loc, message)
+            cause = f"names {show(name)}, but the features are {show_some(features)}."
+            raise invalid("unknown_feature", loc, cause)
     if len(weights) != len(features):
-        message = f"has {len(weights):,} values for {len(features):,} features. Send one each."
-        raise invalid("length_mismatch", loc, message)
+        cause = f"has {len(weights):,} values for {len(features):,} features."
+        raise invalid("length_mismatch", loc, cause, "Send one each.")
 
 
 def _check_threshold(estimator: Estimator, classes: Classes, loc: Location) -> None:
@@ -67,11 +64,11 @@ def _check_threshold(estimator: Estimator, classes: Classes, loc: Location) -> N
         o for o in ("threshold_objective", "threshold_costs") if getattr(estimator, o) is not None
     ]
     if len(given) == 2:
-        message = "cannot go with `threshold_objective`. Send one of them."
-        raise invalid("conflicting_fields", (*loc, "threshold_costs"), message)
+        cause = "cannot go with `threshold_objective`."
+        raise invalid("conflicting_fields", (*loc, "threshold_costs"), cause, "Send one of them.")
     if given and len(classes) != 2:
-        message = f"needs two classes, but there are {len(classes)}. Use `priors` instead."
-        raise invalid("not_binary", (*loc, given[0]), message)
+        cause = f"needs two classes, but there are {len(classes)}."
+        raise invalid("not_binary", (*loc, given[0]), cause, "Use `priors` instead.")
     if estimator.threshold_objective is not None:
         find_metric(estimator.threshold_objective, label_scores(), (*loc, "threshold_objective"))
 

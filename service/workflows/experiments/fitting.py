@@ -12,7 +12,7 @@ from service.compute.folds.splits import Plan
 from service.errors import invalid
 from service.limits import Limits
 from service.tables.training import TrainingTable
-from service.wording import Location, show
+from service.wording import Location, Text, Words, show
 from service.workflows.experiments.estimators import algorithm_of, resolve_estimator, to_recipe
 from service.workflows.experiments.fit_cost import fit_steps, resampled_sizes, shared_fold_steps
 
@@ -78,19 +78,22 @@ def check_work(work: float, limits: Limits) -> None:
 
 
 def _check_standard(estimator: Estimator, table: TrainingTable, rows: int, loc: Location) -> None:
-    def refuse(message: str) -> None:
-        raise invalid("unsuitable_estimator", loc, f"`{estimator.algorithm}` {message}")
+    def refuse(fault: Text, remedy: str) -> None:
+        cause = Words("`{given}` {fault}", given=estimator.algorithm, fault=fault)
+        raise invalid("unsuitable_estimator", loc, cause, remedy)
 
     algorithm, numeric = algorithm_of(estimator), table.data.features.numeric
     if not algorithm.takes_weights and table.weights is not None:
-        refuse("cannot fit with `sample_weight`. Leave that out, or choose another algorithm.")
+        remedy = "Leave that out, or choose another algorithm."
+        refuse(Words("cannot fit with {sample_weight}."), remedy)
     if (huge := (np.abs(numeric) > _LARGEST_SINGLE).any(1)).any():
         name = show(table.schema.numeric[huge.argmax()])
-        refuse(f"takes values within ±3e38, but feature {name} is beyond that. Rescale it.")
+        refuse(f"takes values within ±3e38, but feature {name} is beyond that.", "Rescale it.")
     if not algorithm.takes_negatives and (negative := (numeric < 0).any(1)).any():
         name = show(table.schema.numeric[negative.argmax()])
-        refuse(f"takes counts, but feature {name} has negative values. Shift it, or use `nb`.")
+        refuse(f"takes counts, but feature {name} has negative values.", "Shift it, or use `nb`.")
     if estimator.alpha is not None:
         total = rows * np.fmax.reduce(numeric, axis=None, initial=1)
         if total > estimator.alpha * _MOST_TOTAL_TO_ALPHA:
-            refuse("would lose `alpha` in rounding beside these counts. Raise it, or rescale them.")
+            remedy = "Raise it, or rescale them."
+            refuse("would lose `alpha` in rounding beside these counts.", remedy)

@@ -16,8 +16,7 @@ def find_metric(name: str, available: Collection[str], loc: Location) -> Metric:
     mend = f"The nearest available one is `{nearest[0]}`." if nearest else "Send that input."
     why: Text = "no score"
     if name in METRICS:
-        why = Words(
-            "not available here (it is computed from {needed})", needed=METRICS[name].input_needed
-        )
+        needed = METRICS[name].input_needed
+        why = Words("not available here (it is computed from {needed})", needed=needed)
     cause = Words("is {given}, which is {why}.", given=show(name), why=why)
     raise invalid("unknown_metric", loc, cause, mend)

@@ -25,6 +25,7 @@ from service.tables.columns import Columns
 from service.tables.labels import Classes
 from service.tables.numbers import LARGEST_EXACT_INTEGER
 from service.tables.predictions import PredictionTable, read_request
+from service.wording import word
 from service.workflows.answers import amounts, or_null, with_nulls
 from service.workflows.scoring.assessment import Assessor, Scored, wants_assessment
 from service.workflows.scoring.curves import draw_curves, points_wanted
@@ -44,7 +45,7 @@ def list_metrics() -> MetricCatalogue:
                 max=None if isinf(metric.high) else metric.high,
                 direction=metric.direction,
                 tasks=[task.value for task in metric.tasks],
-                needs=metric.input_needed,
+                needs=word(metric.input_needed),
             )
             for metric in METRICS.values()
         ]
