@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -25,6 +26,7 @@ from service.wording import Words
 # The file's size bounds a cell's.
 csv.field_size_limit(2**31 - 1)
 
+_MOST_THREADS = 4
 _BLOCK_BYTES = 2**22
 _ESCAPE = re.compile(rb'\\(["\\])')
 
@@ -39,7 +41,7 @@ def read_delimited(
             path, agreed = _with_doubled_quotes(path), True
         regular = regular and agreed and not (delimiter == SPACES and _matches(path, r"\t"))
     records = partial(_records, path, delimiter)
-    native = partial(_split_natively, path, delimiter) if regular else None
+    native = partial(_split_natively, path, delimiter, text.has_quotes) if regular else None
     likely = delimiter != ";"
     return read_records(records, options, settings, wanted, point_is_likely=likely, native=native)
 
@@ -87,11 +89,13 @@ def _tidied(line: str) -> str:
 
 
 def _split_natively(
-    path: Path, delimiter: str, first: Record, width: int, places: Sequence[int]
+    path: Path, delimiter: str, has_quotes: bool, first: Record, width: int, places: Sequence[int]
 ) -> list[Array] | None:
     """None unless all rows are as long as the `first`, and none is blank or goes past `width`."""
     from pyarrow import csv as arrow
 
+    # Arrow would take OMP_NUM_THREADS, which is 1 in a worker for the sake of BLAS.
+    pa.set_cpu_count(min(os.cpu_count() or 1, _MOST_THREADS))
     line, cells = first
     if len(cells) < width:
         return None
@@ -105,7 +109,7 @@ def _split_natively(
             table = arrow.read_csv(
                 file,
                 arrow.ReadOptions(column_names=names),
-                arrow.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+                arrow.ParseOptions(delimiter=delimiter, newlines_in_values=has_quotes),
                 arrow.ConvertOptions(
                     include_columns=chosen,
                     column_types=dict.fromkeys(chosen, pa.string()),

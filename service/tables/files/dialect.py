@@ -11,7 +11,7 @@ from service.wording import Words, show
 SPACES = " "
 _DELIMITERS = ",;\t|"
 _NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES}
-_MOST_CHARACTERS = 65_536
+_MOST_LINES, _MOST_CHARACTERS = 200, 65_536
 _QUOTED = r'"(?:[^"\\]|""|\\.)*"'
 _TOKEN = re.compile(rf'(?:{_QUOTED}|[^\s"]+)(?=\s|$)')
 _SPACED_LINE = re.compile(rf"(?:\s*{_TOKEN.pattern})+\s*")
@@ -34,7 +34,8 @@ def find_delimiter(head: str, options: ReadOptions) -> str:
     head = re.sub(r'"[^"]*"|[^\n",;\t|]+', lambda cell: _shortened(cell[0]), head)
     if _is_split_by_spaces([line for line in head.splitlines() if line.strip()]):
         return SPACES
-    dialect = Detector().detect(head[:_MOST_CHARACTERS], delimiters=list(_DELIMITERS))
+    sample = "".join(head.splitlines(keepends=True)[:_MOST_LINES])[:_MOST_CHARACTERS]
+    dialect = Detector().detect(sample, delimiters=list(_DELIMITERS))
     return (dialect and dialect.delimiter) or ","
 
 
