@@ -102,3 +102,9 @@ def test_the_readmes_commands(server, tmp_path):
     answer, _ = json.JSONDecoder().raw_decode(finished.stdout)
     assert answer["scores"]["roc_auc"] == pytest.approx(8 / 9)
     assert "roc_auc" in (tmp_path / "report.html").read_text()
+
+
+def test_two_untidy_files(server, tmp_path):
+    finished = run_commands(blocks("untidy-tables.md", "sh"), server, tmp_path)
+    assert finished.stdout.startswith("3 rows"), finished.stderr
+    assert "1 of 4 rows lack" in finished.stdout and "1 of 5 in the joined" in finished.stdout

@@ -69,6 +69,8 @@ class FileColumn:
             raise TypeError
         if kind_of(values) == "integer" and not values.null_count:
             return *factorise_integers(to_numpy(values)), frozenset({int})
+        # Arrow tells -0.0 from 0.0.
+        values = pc.add(values, 0) if kind_of(values) == "number" else values
         encoded = pa.chunked_array(values.dictionary_encode("encode")).combine_chunks()
         distinct = encoded.dictionary.to_pylist()
         return distinct, to_numpy(encoded.indices), frozenset(map(type, distinct))

@@ -47,7 +47,7 @@ def _examples(values: Array) -> list[Any]:
         return []
     head = values[:_ROWS_FOR_EXAMPLES]
     head = head.filter(pc.is_finite(head)) if kind_of(head) == "number" else head.drop_null()
-    return list(head.unique()[:_EXAMPLES].to_pylist())
+    return list(dict.fromkeys(head.unique()[: _EXAMPLES + 1].to_pylist()))[:_EXAMPLES]
 
 
 def preview_file(
