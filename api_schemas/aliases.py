@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from api_schemas.base import Count, Request, optional
+from api_schemas.base import Count, Notice, Request, optional
 
 ExpectedVersion = Annotated[Count, Field(ge=0, lt=10**9)]
 
@@ -32,6 +32,7 @@ class Alias(BaseModel):
     alias: str = Field(description="The alias; `name@alias` is a ref.")
     version: Count = Field(description="The version that it points to.")
     model_id: str = Field(description="That version's id.")
+    warnings: list[Notice] | None = optional("Of a move, if there is anything to know.")
 
 
 class AliasList(BaseModel):

@@ -12,6 +12,14 @@ def in_place_of(fields: str) -> Any:
 
 
 ProbabilityForm = Literal["probabilities", "logits"]
+ScoredClass = Literal["positive", "predicted"]
+
+
+def scored_class() -> Any:
+    return optional(
+        "`predicted` if `y_score` is the probability of each row's `y_pred`, for two classes. "
+        "Default: `positive`."
+    )
 
 
 def probability_form() -> Any:
@@ -58,7 +66,8 @@ class OutputColumns(Request):
     y_pred: str | None = optional("Stands for `y_pred`.")
     y_score: str | None = optional("Stands for `y_score`.")
     y_proba: Names | None = optional(
-        "One column a class, in the order of `labels`; or one column of lists, such as `[0.2,0.8]`."
+        "One column a class: in the order of `labels` if given, or else paired by name where each "
+        "names one class. Or one column of lists, such as `[0.2,0.8]`."
     )
 
 
@@ -78,6 +87,7 @@ class ThresholdColumns(TruthColumns):
 class CandidateColumns(OutputColumns):
     name: str = Field(min_length=1, max_length=100, description="What the answer calls it.")
     threshold: Double | None = optional("Where to cut its scores.")
+    y_score_of: ScoredClass | None = scored_class()
     y_proba_are: ProbabilityForm | None = probability_form()
 
 

@@ -17,7 +17,7 @@ from api_schemas.base import (
     missing_option,
     optional,
 )
-from api_schemas.dataset_columns import ProbabilityForm, probability_form
+from api_schemas.dataset_columns import ProbabilityForm, ScoredClass, probability_form, scored_class
 from api_schemas.paging import PageQuery
 
 
@@ -62,7 +62,8 @@ class FileScoring(ReadOptions):
     y_pred: str | None = optional("The column of predicted labels.", examples=["guess"])
     y_score: str | None = optional("The column of scores, for two classes.")
     y_proba: Names | None = optional(
-        "One column of probabilities a class, as `labels` are ordered; or one column of lists."
+        "One column of probabilities a class: as `labels` are ordered if given, or else paired by "
+        "name where each names one class. Or one column of lists."
     )
     sample_weight: str | None = optional("The column of weights.")
     groups: str | None = optional("The column that marks rows that are not independent.")
@@ -79,6 +80,7 @@ class FileScoring(ReadOptions):
     )
     resamples: Annotated[Count, Field(ge=100)] | None = optional("For intervals. Default: 1000.")
     seed: Seed | None = optional("For intervals. Default: 0.")
+    y_score_of: ScoredClass | None = scored_class()
     y_proba_are: ProbabilityForm | None = probability_form()
     missing: Missing | None = missing_option()
 

@@ -20,9 +20,11 @@ from api_schemas.base import (
 from api_schemas.curves import ClassCurves
 from api_schemas.dataset_columns import (
     ProbabilityForm,
+    ScoredClass,
     ScoringColumns,
     in_place_of,
     probability_form,
+    scored_class,
 )
 from api_schemas.uncertainty import Interval
 
@@ -38,6 +40,7 @@ class ModelOutputs(Request):
     y_proba: list[NumberRow] | None = optional(
         "Probabilities, rows x classes. Column j belongs to `labels[j]`."
     )
+    y_score_of: ScoredClass | None = scored_class()
     y_proba_are: ProbabilityForm | None = probability_form()
     threshold: Double | None = optional(
         "Without `y_pred`, a row is positive when its score is at least this. "

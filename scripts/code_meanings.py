@@ -98,6 +98,13 @@ ERRORS = {
 }
 
 WARNINGS = {
+    "feature_looks_like_id": "A feature counts the rows, or is unique and named like an id.",
+    "label_looks_missing": "A class is called `NA`, `null` or the like.",
+    "labels_differ_in_form": "Labels or slices differ only in case, spaces, width or a full stop.",
+    "no_shared_labels": "The truth and the predictions have no label in common.",
+    "positive_label_changed": "A new version, or a moved alias, has another positive class.",
+    "scores_contradict_predictions": "No cut of the scores comes near `y_pred`.",
+    "scores_look_inverted": "The scores seem to be those of another class.",
     "column_in_both": "Both tables of a join have the truth's column. The joined one's was used.",
     "index_left_out": "A stored index, or a column of row names, was not used as a feature.",
     "rows_dropped": 'Under `missing: "drop"`, rows that lack truth or prediction were left out.',

@@ -42,6 +42,10 @@ class Numbers(ByRow, Protocol):
 class Column(Numbers, Protocol):
     """One value a row."""
 
+    @property
+    def name(self) -> str:
+        """Empty if it has none."""
+
     def cells(self) -> list[Any]: ...
 
     def quote(self, row: int) -> str:
@@ -79,6 +83,7 @@ class Outputs:
     y_score: Column | None
     y_proba: Matrix | None
     threshold: float | None
+    y_score_of: str | None
     y_proba_are: str | None
     name: str
 
@@ -91,7 +96,8 @@ class Outputs:
         y_proba: Matrix | None,
     ) -> Self:
         """With the options of a request, or of a candidate."""
-        options = given.get("threshold"), given.get("y_proba_are"), given.get("name") or ""
+        forms = given.get("y_score_of"), given.get("y_proba_are")
+        options = given.get("threshold"), *forms, given.get("name") or ""
         return cls(y_pred, y_score, y_proba, *options)
 
     def take(self, rows: Ints) -> Self:

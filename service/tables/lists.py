@@ -53,6 +53,8 @@ class _ListFeatures(_List):
 
 
 class ListColumn(_List):
+    name = ""
+
     @property
     def precision(self) -> type[np.floating[Any]]:
         return np.float64

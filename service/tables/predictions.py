@@ -1,7 +1,6 @@
 """A scoring request's columns to encoded predictions."""
 
 from dataclasses import dataclass
-from itertools import takewhile
 from math import nan
 from typing import Any, NamedTuple
 
@@ -13,9 +12,10 @@ from service.compute.arrays import Floats, Ints, softmax
 from service.compute.metrics.rows import Predictions, focus_class
 from service.errors import invalid, no_effect, required, within
 from service.limits import Limits
+from service.tables.class_names import classes_in
 from service.tables.columns import Columns, Outputs
-from service.tables.files.source import plain_name
-from service.tables.labels import Classes, LabelColumn, find_classes, read_labels
+from service.tables.doubts import disjoint_labels, label_doubts
+from service.tables.labels import Classes, Label, LabelColumn, find_classes, read_labels
 from service.tables.numbers import (
     LARGEST_EXACT_INTEGER,
     check_amounts,
@@ -47,6 +47,9 @@ class PredictionTable:
     zero_division: str = "zero"
     threshold: float | None = None
     warnings: tuple[Notice, ...] = ()
+    # What the caller sent, and a column there that was taken for another class than it names.
+    given: Outputs | None = None
+    misnamed: tuple[str, Label] | None = None
 
 
 def read_request(request: MetricsRequest, columns: Columns, limits: Limits) -> PredictionTable:
@@ -77,7 +80,8 @@ def _read_confusion_matrix(request: MetricsRequest, limits: Limits) -> Predictio
         refuse_where(uncounted, matrix, ("confusion_matrix",), "out_of_range", mend)
     true, predicted = matrix.nonzero()
     rows = _to_rows(classes, request, true=true, predicted=predicted, repeats=matrix[matrix > 0])
-    return PredictionTable(classes, rows, zero_division=request.zero_division or "zero")
+    convention, doubts = request.zero_division or "zero", tuple(label_doubts(classes.labels))
+    return PredictionTable(classes, rows, zero_division=convention, warnings=doubts)
 
 
 def _to_rows(classes: Classes, options: ClassOptions, **columns: Any) -> Predictions:
@@ -123,9 +127,13 @@ def read_predictions(
         raise invalid("out_of_range", ("top_k",), cause, "Send a smaller number.")
 
     true, tables = sampling.keep(classes.encode(truth)), []
+    doubts = label_doubts(classes.labels)
     for place, given in outputs.items():
+        labels = predicted.get(place)
         with within(place, _OUTPUT_FIELDS):
-            read = _read_outputs(given, predicted.get(place), classes, sampling)
+            read = _read_outputs(
+                given, labels, classes, sampling, declared=options.labels is not None
+            )
         rows = _to_rows(
             classes,
             options,
@@ -137,9 +145,13 @@ def read_predictions(
             groups=sampling.groups,
             top_k=top_k,
         )
-        convention = options.zero_division or "zero"
+        convention, warnings = options.zero_division or "zero", (*doubts, *read.warnings)
+        if labels is not None:
+            warnings += tuple(disjoint_labels(truth.distinct, labels.distinct))
         tables.append(
-            PredictionTable(classes, rows, sampling, convention, read.threshold, read.warnings)
+            PredictionTable(
+                classes, rows, sampling, convention, read.threshold, warnings, given, read.misnamed
+            )
         )
     return tables
 
@@ -150,30 +162,41 @@ class _Encoded(NamedTuple):
     probabilities: Floats | None
     threshold: float | None
     warnings: tuple[Notice, ...]
+    misnamed: tuple[str, Label] | None
 
 
 def _read_outputs(
-    given: Outputs, labels: LabelColumn | None, classes: Classes, sampling: Sampling
+    given: Outputs,
+    labels: LabelColumn | None,
+    classes: Classes,
+    sampling: Sampling,
+    *,
+    declared: bool,
 ) -> _Encoded:
     keep = sampling.keep
-    ranking = probabilities = threshold = None
+    predicted = None if labels is None else keep(classes.encode(labels))
+    ranking = probabilities = threshold = misnamed = None
     warnings: tuple[Notice, ...] = ()
     if given.y_score is not None:
-        ranking = keep(given.y_score.numbers(("y_score",)))
-        probabilities = _as_probabilities(ranking, _positive_of_two(classes))
+        sent = given.y_score.numbers(("y_score",))
+        ranking, positive = keep(sent), _positive_of_two(classes)
+        if given.y_score_of == "predicted":
+            remedy = "The predicted class's probability lies in [0, 1]."
+            refuse_where((sent < 0) | (sent > 1), sent, ("y_score",), "out_of_range", remedy)
+            ranking = np.where(predicted == positive, ranking, 1 - ranking)
+        probabilities = _as_probabilities(ranking, positive)
     elif given.y_proba is not None:
         sent = given.y_proba.numbers(("y_proba",))
         if given.y_proba_are == "logits":
             sent = softmax(sent)
         warnings = _check_probabilities(sent, classes)
-        _check_column_order(given.y_proba.names, classes)
-        probabilities, focus = keep(sent), focus_class(len(classes), classes.positive)
+        order, misnamed = _pair_by_name(given.y_proba.names, classes, declared=declared)
+        probabilities = keep(sent if order is None else sent[:, order])
+        focus = focus_class(len(classes), classes.positive)
         ranking = probabilities if focus is None else probabilities[:, focus]
     if labels is None:
         predicted, threshold = _decide(ranking, probabilities, classes, given)
-    else:
-        predicted = keep(classes.encode(labels))
-    return _Encoded(predicted, ranking, probabilities, threshold, warnings)
+    return _Encoded(predicted, ranking, probabilities, threshold, warnings, misnamed)
 
 
 def _check_fields_fit_together(request: Outputs) -> None:
@@ -183,6 +206,11 @@ def _check_fields_fit_together(request: Outputs) -> None:
     if request.y_score is not None and request.y_proba is not None:
         cause = Words("cannot go with {y_proba}.")
         raise invalid("conflicting_fields", ("y_score",), cause, "Send one.")
+    if request.y_score_of is not None and request.y_score is None:
+        raise no_effect(("y_score_of",), Words("without {y_score}"))
+    if request.y_score_of == "predicted" and request.y_pred is None:
+        cause = Words("is needed to tell which class each {y_score} is of.")
+        raise invalid("missing_field", ("y_pred",), cause)
     if request.y_proba_are is not None and request.y_proba is None:
         raise no_effect(("y_proba_are",), Words("without {y_proba}"))
     if request.threshold is not None and request.y_pred is not None:
@@ -231,18 +259,17 @@ def _check_probabilities(probabilities: Floats, classes: Classes) -> tuple[Notic
     return (Notice(code="unnormalised_probabilities", message=message),)
 
 
-def _check_column_order(names: list[str], classes: Classes) -> None:
-    """Columns go with classes by position, which names such as p_dog, p_cat can contradict."""
-    order = [plain_name(str(label)) for label in classes.labels]
-    # What is left of each name without the words that they all start with.
-    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
-    start = max(map("".join(letters[0] for letters in shared).rfind, "_ .:([")) + 1
-    claimed = [plain_name(name[start:].rstrip(")]")) for name in names]
-    if claimed != order and sorted(claimed) == sorted(order):
-        listed = show_some(classes.labels)
-        cause = f"has the columns {show_some(names)}, but the classes are {listed}."
-        remedy = Words("List the columns in that order, or give their order in {labels}.")
-        raise invalid("conflicting_fields", ("y_proba",), cause, remedy)
+def _pair_by_name(
+    names: list[str], classes: Classes, *, declared: bool
+) -> tuple[list[int] | None, tuple[str, Label] | None]:
+    """Each class's column. If `declared` labels overrule the names, a column that they misplace."""
+    named = classes_in(names, classes.labels)
+    if named is None or named == classes.labels:
+        return None, None
+    if not declared:
+        return list(map(named.index, classes.labels)), None
+    pairs = zip(names, named, classes.labels, strict=True)
+    return None, next((name, taken) for name, meant, taken in pairs if meant != taken)
 
 
 def _decide(

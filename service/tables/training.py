@@ -12,6 +12,7 @@ from service.compute.features import TrainingSet
 from service.errors import invalid, required
 from service.limits import Limits
 from service.tables.columns import Columns
+from service.tables.doubts import id_features, label_doubts
 from service.tables.feature_schema import Schema
 from service.tables.features import find_numbers_as_text, learn_features
 from service.tables.labels import Classes, LabelColumn, find_classes, read_labels
@@ -59,4 +60,6 @@ def read_training_table(request: LabelledRows, columns: Columns, limits: Limits)
     weights = take(weights, rows)
     data = TrainingSet(features, codes, mean_one(weights), len(classes), classes.positive)
     numbers_as_text = find_numbers_as_text(schema, columns.categorical)
-    return TrainingTable(schema, classes, data, y, rows, weights, numbers_as_text, table.warnings)
+    doubts = label_doubts(classes.labels) + id_features(schema.numeric, features.numeric)
+    warnings = [*doubts, *table.warnings]
+    return TrainingTable(schema, classes, data, y, rows, weights, numbers_as_text, warnings)

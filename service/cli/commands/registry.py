@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 from pydantic import BaseModel, ValidationError
 
-from api_schemas.aliases import AliasDeletion, AliasRequest
+from api_schemas.aliases import Alias, AliasDeletion, AliasRequest
 from api_schemas.documents import ModelDocument
 from api_schemas.models import ModelQuery, Name
 from service.cli.commands.options import Output
@@ -69,7 +69,12 @@ def set_alias(ref: str, alias: str, expected_version: int | None, as_json: bool)
         request = AliasRequest(version=model.version, expected_version=expected_version)
         answer = aliases.set_alias(model.name, alias, request, context)
     message = f"{model.name}@{alias} points to {model_views.ref_of(model)}."
-    present(answer, Output(as_json), lambda page, _: page.line(message))
+
+    def view(page: Page, moved: Alias) -> None:
+        page.line(message)
+        page.warnings(moved.warnings or [])
+
+    present(answer, Output(as_json), view)
 
 
 def delete_alias(name: str, alias: str, expected_version: int | None) -> None:

@@ -41,6 +41,9 @@ def metrics(
     y_proba_are: Annotated[
         str | None, Option(help="logits applies a softmax. Default: probabilities.")
     ] = None,
+    y_score_of: Annotated[
+        str | None, Option(help="positive (default), or predicted for that class's confidence.")
+    ] = None,
     curves: Annotated[bool, Option("--curves", help="Add curves to --json.")] = False,
     intervals: Intervals,
     seed: Seed = None,
@@ -53,6 +56,7 @@ def metrics(
     if curves and not (output.json or output.html):
         raise no_effect(("curves",), "without --json")
     fields = given(classes) | given(scoring) | {"y_proba_are": y_proba_are}
+    fields["y_score_of"] = y_score_of
     fields |= {"top_k": top_k, "curves": curves or None, "confidence": confidence(intervals, seed)}
     score(file, predictions, rows, fields, checks, output)
 

@@ -8,7 +8,7 @@ from service.wording import Location, Terms
 _SAME_NAME = """
     algorithm beta categorical confidence cursor curves decimal delimiter encoding
     expected_version explain folds groups header ignore json keep limit missing name on
-    positive_label repeats types y_proba_are
+    positive_label repeats types y_proba_are y_score_of
     resamples sample_weight seed sheet shuffle skip_rows strategy tag target test_size threshold
     top_k validate y_pred y_proba y_score y_true zero_division
 """
@@ -31,6 +31,9 @@ _FLAGS = {field: f"--{field.replace('_', '-')}" for field in _SAME_NAME.split()}
 class CommandTerms(Terms):
     phrases = Terms.phrases | {
         "choose_header": "Add --header or --no-header",
+        "as_gap": "name it in --null-value",
+        "leave_out": "Leave it out with --ignore.",
+        "of_predicted": "add --y-score-of predicted",
         "drop_missing": "add --missing drop",
         "with_header": "add --header",
         "without_header": "add --no-header",

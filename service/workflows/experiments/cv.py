@@ -79,7 +79,7 @@ def compare_estimators(
         return corrected_t(_values(results[a], metric) - _values(results[b], metric), ratio, _LEVEL)
 
     comparisons, winner = compare_pairs(names, metrics, test, _LEVEL)
-    warnings = []
+    warnings = list(table.warnings)
     if any(comparison.test is None for comparison in comparisons):
         message = (
             "Where `test` is null, no test is valid: it takes two splits or more in which the "

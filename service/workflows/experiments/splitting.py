@@ -14,6 +14,7 @@ from service.context import Context
 from service.errors import InvalidInputError, invalid, no_effect, required
 from service.limits import Limits
 from service.tables.columns import Column, Columns
+from service.tables.doubts import label_doubts
 from service.tables.labels import Label, LabelColumn, find_classes, read_labels
 from service.tables.numbers import check_length, read_whole_numbers
 from service.wording import Text, Words, show
@@ -197,5 +198,6 @@ def list_splits(request: SplitsRequest, columns: Columns, context: Context) -> S
             for s in splits
         ],
         cv=splitting.options,
-        warnings=lacking_class_warnings(splitting.plan, codes, classes.labels, trained, tested),
+        warnings=label_doubts(classes.labels)
+        + lacking_class_warnings(splitting.plan, codes, classes.labels, trained, tested),
     )

@@ -4,11 +4,17 @@ from api_schemas.aliases import Alias, AliasDeletion, AliasList, AliasRequest
 from service.context import Context
 from service.errors import NotFoundError
 from service.wording import show
+from service.workflows.models.registry import get_model, positive_label_change
 
 
 def set_alias(name: str, alias: str, request: AliasRequest, context: Context) -> Alias:
-    record = context.models.aliases.point(name, alias, request.version, request.expected_version)
-    return Alias(**vars(record))
+    store = context.models.aliases
+    before = next((r.model_id for r in store.of_name(name) if r.alias == alias), None)
+    record = store.point(name, alias, request.version, request.expected_version)
+    warnings = before and positive_label_change(
+        before, get_model(record.model_id, context), context
+    )
+    return Alias(**vars(record), warnings=warnings or None)
 
 
 def get_alias(name: str, alias: str, context: Context) -> Alias:

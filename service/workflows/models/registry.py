@@ -5,12 +5,15 @@ from typing import TYPE_CHECKING
 
 import orjson
 
+from api_schemas.base import Notice
 from api_schemas.documents import ModelDocument
 from api_schemas.models import Model, ModelPage, ModelQuery, ModelSummary, TrainRequest
 from api_schemas.parameters import FORMAT_VERSION, Parameters
 from api_schemas.tags import split_filter
 from service.context import Context
-from service.errors import UnavailableError
+from service.errors import NotFoundError, UnavailableError
+from service.tables.files.source import Assumption
+from service.wording import Words, show
 
 if TYPE_CHECKING:
     from service.storage.models import ModelRecord
@@ -30,6 +33,27 @@ def describe(record: "ModelRecord") -> Model:
     )
 
 
+def positive_label_change(before: str, after: ModelSummary, context: Context) -> list[Notice]:
+    """A warning if `after` takes the place of the model `before`, with another positive class."""
+    try:
+        old = describe(context.models.get(before))
+    except NotFoundError:
+        return []
+    was, now = old.positive_label, after.positive_label
+    if was is None or now is None or was == now:
+        return []
+    words = Words(
+        "The positive class is {now}, but in {old} it was {was}. A high y_score and any threshold "
+        "now mean another class. To keep the old one, train with {positive_label} {was}.",
+        now=show(now),
+        was=show(was),
+        old=f"{old.name}:{old.version}",
+    )
+    warning = Assumption("positive_label_changed", words)
+    warning.label = now
+    return [warning]
+
+
 def register(
     request: TrainRequest | ModelDocument,
     summary: ModelSummary,
@@ -38,6 +62,10 @@ def register(
 ) -> Model:
     from service.storage.models import insert_model
 
+    # An imported document's warning is about the versions where it was trained.
+    summary.warnings = [w for w in summary.warnings if w.code != "positive_label_changed"]
+    if request.name is not None:
+        summary.warnings[:0] = positive_label_change(request.name, summary, context)
     write = partial(
         insert_model,
         name=request.name,

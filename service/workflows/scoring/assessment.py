@@ -21,6 +21,7 @@ from service.compute.metrics.table import METRICS, applicable
 from service.errors import invalid, no_effect
 from service.limits import Limits
 from service.tables.columns import Columns
+from service.tables.doubts import differing_forms
 from service.tables.sampling import Sampling
 from service.tables.slices import Slicing, read_slicings
 from service.wording import Words, show, show_some
@@ -163,6 +164,8 @@ class Assessor(Generic[R]):
                     warnings=warnings + scored.warnings,
                 )
             )
+        forms = differing_forms(slicing.values, f"Values of {show(name)}", "different slices")
+        answer.warnings += forms
         if small := [part.value for part in measured if part.too_small]:
             shown = show_some(
                 [" x ".join(map(str, v)) if isinstance(v, list) else v for v in small]

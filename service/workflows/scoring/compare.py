@@ -15,6 +15,7 @@ from service.context import Context
 from service.errors import required
 from service.limits import Limits
 from service.tables.columns import Columns
+from service.tables.doubts import label_doubts
 from service.tables.predictions import read_predictions
 from service.workflows.scoring.comparisons import check_distinct, compare_pairs, find_metrics
 from service.workflows.scoring.confidence import (
@@ -27,6 +28,7 @@ from service.workflows.scoring.confidence import (
 from service.workflows.scoring.metrics import report, score_rows
 
 _DEFAULTS = ("roc_auc", "roc_auc_ovr", "accuracy")
+_OF_A_CANDIDATE = ("scores_look_inverted", "scores_contradict_predictions", "no_shared_labels")
 # Working values: a test tallies two candidates at once, while all keep their columns.
 _CELLS_A_ROW, _CELLS_A_PREDICTION = 28, 2
 
@@ -71,6 +73,7 @@ def compare_predictions(
 
     comparisons, winner = compare_pairs(names, metrics, test, confidence.level)
     warnings, pairs = sample_caveats(rows[0]), list(combinations(range(len(rows)), 2))
+    warnings = [*_doubts(candidates), *warnings]
     for name in dict.fromkeys(c.metric for c in comparisons if c.test is None):
         message = f"A pair was not tested on {name}: it is undefined, or its spread is unknown."
         warnings.append(Notice(code="no_test", message=message, metric=name))
@@ -95,6 +98,16 @@ def compare_predictions(
         winner=winner,
         warnings=warnings,
     )
+
+
+def _doubts(candidates: list[CandidateScores]) -> list[Notice]:
+    """A candidate that was misread spoils the comparison too, and so is named beside it."""
+    return label_doubts(candidates[0].labels) + [
+        Notice(code=warning.code, message=f"{candidate.name}: {warning.message}")
+        for candidate in candidates
+        for warning in candidate.warnings
+        if warning.code in _OF_A_CANDIDATE
+    ]
 
 
 def _check_size(

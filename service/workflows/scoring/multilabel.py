@@ -12,6 +12,7 @@ from service.compute.metrics.table import score
 from service.context import Context
 from service.errors import required
 from service.tables.columns import Columns
+from service.tables.doubts import disjoint_labels, label_doubts
 from service.tables.label_sets import read_label_sets
 from service.tables.labels import Classes
 from service.tables.numbers import check_length, check_not_empty
@@ -60,6 +61,8 @@ def score_label_sets(
         per_class=per_class(assessor.whole.evidence, classes),
         warnings=assessor.whole.warnings,
     )
+    seen = (np.array(classes.labels, object)[np.flatnonzero(s.sum(0))] for s in (true, predicted))
+    answer.warnings += label_doubts(classes.labels) + disjoint_labels(*map(list, seen))
     # Wider indicator rows repeat a label, and are refused for that.
     if set(classes.labels) == {0, 1} and true.nnz == 2 * len(rows):
         message = (

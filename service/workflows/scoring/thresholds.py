@@ -40,6 +40,7 @@ from service.workflows.scoring.confidence import (
 )
 from service.workflows.scoring.metric_names import find_metric
 from service.workflows.scoring.metrics import score_rows
+from service.workflows.scoring.score_doubts import score_doubts
 
 _DEFAULT_OBJECTIVE = "f1"
 _STEPS_A_CUT = 50
@@ -48,7 +49,7 @@ _STEPS_A_CUT = 50
 def find_threshold(
     request: ThresholdRequest, columns: Columns, context: Context
 ) -> ThresholdResponse:
-    classes, rows = _read(request, columns, context.limits)
+    classes, rows, doubts = _read(request, columns, context.limits)
     objective = request.objective
     if objective is None and request.costs is None:
         objective = _DEFAULT_OBJECTIVE
@@ -68,7 +69,7 @@ def find_threshold(
         confusion_matrix=None,
         scores=None,
         cross_fitted_scores=None,
-        warnings=[],
+        warnings=doubts,
     )
     if threshold is None:
         message = "No threshold keeps the constraints. Loosen one, or send more rows."
@@ -97,7 +98,7 @@ def find_threshold(
 
 def _read(
     request: ThresholdRequest, columns: Columns, limits: Limits
-) -> tuple[Classes, Predictions]:
+) -> tuple[Classes, Predictions, list[Notice]]:
     y_true = required(columns.truth, "y_true")
     required(columns.outputs.y_score, "y_score")
     check_sortable(len(y_true), limits)
@@ -114,7 +115,9 @@ def _read(
         cause = "is the largest number there is, so no threshold can lie above it."
         raise invalid("out_of_range", loc, cause, "Rescale.")
     # Cuts are made by rank alone, and every fold would copy the other columns.
-    return table.classes, replace(table.predictions, predicted=None, probabilities=None)
+    ranked = replace(table.predictions, predicted=None, probabilities=None)
+    doubts = [*score_doubts(table, score(gather(ranked), ["roc_auc"])), *table.warnings]
+    return table.classes, ranked, doubts
 
 
 def _plan(
