@@ -5,19 +5,16 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from signal import SIGABRT, SIGBUS, SIGSEGV
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request, Response
 from pydantic import BaseModel
 
 from service.context import Context
-from service.tables.files.reader import damaged
 from service.tables.files.sizes import check_bytes
 from service.web.body import counted_chunks, is_gzipped, spooled
 from service.web.endpoint import AppContext, InWorker, PlaceInPool
 from service.web.problems import UnsupportedBodyError
-from service.workers.worker import WorkerDiedError
 
 Options = TypeVar("Options", bound=BaseModel)
 FileWork = Callable[[Path, Options, Context], Response | BaseModel]
@@ -53,13 +50,7 @@ class UploadedFile:
     in_worker: InWorker
 
     async def read_with(self, work: FileWork[Options], options: Options) -> Response:
-        try:
-            return await self.in_worker(partial(_read, work, self.path, options))
-        except WorkerDiedError as error:
-            # A crash is polars meeting a wrong length. A kill is none of the file's doing.
-            if error.signal in (SIGABRT, SIGBUS, SIGSEGV):
-                raise damaged("The file") from None
-            raise
+        return await self.in_worker(partial(_read, work, self.path, options))
 
 
 async def _spool(

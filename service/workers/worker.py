@@ -34,12 +34,6 @@ _DEFAULT_ENVIRONMENT = {
 }
 
 
-class WorkerDiedError(UnavailableError):
-    """The process ended by itself. `signal` is the one that ended it, or 0."""
-
-    signal = 0
-
-
 @contextmanager
 def _sigterm_blocked() -> Iterator[None]:
     """A child inherits this, and so survives a SIGTERM that comes before it can ignore one."""
@@ -169,9 +163,7 @@ class Worker:
         _count_loss("died", exit_status=status)
         cause = f"The worker process died, with exit status {status}."
         remedy = "Try again; if it dies again, the machine may be short of memory."
-        error = WorkerDiedError("worker_died", cause, remedy)
-        error.signal = max(-status, 0)
-        return error
+        return UnavailableError("worker_died", cause, remedy)
 
 
 def _count_loss(reason: str, **fields: int) -> None:

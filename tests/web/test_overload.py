@@ -131,7 +131,7 @@ def test_work_is_stopped_at_the_memory_cap(guarded):
     assert "SCOREFOLD_MAX_WORKER_BYTES" in refusal["detail"]
 
 
-def test_a_damaged_file_is_the_callers_fault_even_if_it_crashes_the_worker(guarded):
+def test_a_damaged_file_is_the_callers_fault(guarded):
     arrow, parquet = (by_polars({"a": ["x" * 37]}, how) for how in ("write_ipc", "write_parquet"))
     for content in (
         parquet[:4] + bytes(40) + parquet[44:],

@@ -1,66 +1,153 @@
-"""Parquet and Arrow files, which are first read through in a process that may crash.
-
-polars trusts the lengths in such a file. A damaged one makes it abort the whole process, which
-no `except` can catch.
-"""
+"""Parquet and Arrow files, which carry their own types and keep each column apart."""
 
 from __future__ import annotations
 
-import os
-import pickle
-import subprocess
-import sys
+import re
+import struct
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
+
+import orjson
 
 from api_schemas.base import Notice
-from service.deferred import pl
-from service.errors import TooLargeError
+from service.deferred import pa, pl
 from service.settings import Settings
-from service.tables.files.cells import Cells
-from service.tables.files.sizes import check_cells, check_columns, check_contents, most_rows
+from service.tables.files.arrow_table import ArrowTable
+from service.tables.files.cells import Array, Cells, UnsupportedCells
+from service.tables.files.parquet_table import ParquetTable
+from service.tables.files.plain import UnsupportedError, to_plain, why_unsupported
+from service.tables.files.sizes import Budget, check_cells, check_columns
 from service.tables.files.source import Source, unreadable
-from service.wording import show
+from service.wording import Words, show
 
-_TOO_LARGE = 3
-_END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
-
-
-def scan_columnar(path: Path, settings: Settings) -> pl.LazyFrame:
-    limits = settings.model_dump_json(include={"max_file_bytes"})
-    command = [sys.executable, "-P", "-m", __name__, str(path), limits]
-    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
-    trial = subprocess.run(command, env=environment, capture_output=True, check=False)
-    if trial.returncode == _TOO_LARGE:
-        raise pickle.loads(trial.stdout)
-    if trial.returncode:
-        raise pl.exceptions.ComputeError(trial.stderr.decode(errors="replace"))
-    return _scan(path, settings)
+_FORMATS = {b"PAR1": "Parquet", b"ARROW1": "Arrow IPC", b"\xff\xff\xff\xff": "Arrow IPC"}
+# Known by both ends, since text too may begin with these letters.
+_UNSUPPORTED = {
+    b"PARE": ("encrypted Parquet", "Write it without encryption."),
+    b"FEA1": ("Feather version 1", "Write it as version 2, which is Arrow IPC."),
+}
+_LACKS_FEATURE = re.compile(r"not (yet )?implemented|not supported|not built|(en|de)crypt", re.I)
+_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 
 
-def _scan(path: Path, settings: Settings) -> pl.LazyFrame:
+def columnar_format(path: Path) -> str | None:
     with path.open("rb") as file:
-        start = file.read(4)
-        if start == b"PAR1":
-            return pl.scan_parquet(path, glob=False)
-        if start == b"ARRO":
-            return pl.scan_ipc(path, glob=False)
-        # Cut between two batches, a stream would pass for a shorter one.
-        file.seek(-len(_END_OF_STREAM), os.SEEK_END)
-        if file.read() != _END_OF_STREAM:
-            raise pl.exceptions.ComputeError("The stream has no end mark.")
-    # A stream does not say how long it is, so reading stops just past the limit.
-    width = pl.read_ipc_stream(path, n_rows=1).width
-    return pl.read_ipc_stream(path, n_rows=most_rows(width, settings) + 1).lazy()
+        start = file.read(6)
+        file.seek(max(path.stat().st_size - 4, 0))
+        if start[:4] in _UNSUPPORTED and file.read() == start[:4]:
+            what, remedy = _UNSUPPORTED[start[:4]]
+            raise unreadable(f"The file is {what}, which is not supported.", remedy)
+    return next((kind for magic, kind in _FORMATS.items() if start.startswith(magic)), None)
 
 
-def scan_checked(path: Path, settings: Settings) -> pl.LazyFrame:
-    """Reads the file through in this process."""
-    frame = _scan(path, settings)
-    check_cells(frame.select(pl.len()).collect().item() * len(frame.collect_schema()), settings)
-    check_contents(frame, settings)
-    for _ in frame.collect_batches():
-        pass
-    return frame
+def read_columnar(path: Path, kind: str, settings: Settings) -> Source:
+    what = f"The {kind} file"
+    with refusing_damage(what):
+        table = ParquetTable(pa.OSFile(str(path))) if kind == "Parquet" else ArrowTable(path)
+        source = to_source(table, what, settings)
+    if not source.n_rows or not source.names:
+        raise unreadable("The file holds no rows of plain values.", code="empty_input")
+    check_cells(source.n_rows, settings)
+    return source
+
+
+@contextmanager
+def refusing_damage(what: str) -> Iterator[None]:
+    try:
+        with _naming_features():
+            yield
+    except UnsupportedError as error:
+        remedy = "Write it again with the usual options."
+        raise unreadable(f"{what} cannot be read: {error}.", remedy) from None
+    except MemoryError:
+        raise
+    except (
+        *(pa.ArrowException, OSError, EOFError, struct.error),
+        *(ValueError, LookupError, OverflowError, RecursionError),
+    ) as error:
+        # With a number, it is the system that failed.
+        if isinstance(error, OSError) and error.errno:
+            raise
+        raise unreadable(f"{what} is damaged or cut short.", Words("{send_binary}")) from None
+
+
+@contextmanager
+def _naming_features() -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowNotImplementedError, OSError) as error:
+        # The Parquet library reports all its faults as OSError.
+        if isinstance(error, OSError) and not _LACKS_FEATURE.search(str(error)):
+            raise
+        feature = str(error).partition("\n")[0][:200].rstrip(".")
+        raise UnsupportedError(f"it uses a feature that is not supported ({feature})") from None
+
+
+def to_source(table: ParquetTable | ArrowTable, what: str, settings: Settings | None) -> Source:
+    """Without `settings`, no limit applies."""
+    if table.n_rows < 0:
+        raise pa.ArrowInvalid("The number of rows is negative.")
+    places = {name: place for place, name in enumerate(table.schema.names)}
+    counts, budget = Counter(table.schema.names), Budget(settings, table.n_rows)
+
+    def reason(name: str) -> str | None:
+        if counts[name] > 1:
+            return f"{counts[name]:,} columns have that name"
+        place = places[name]
+        return None if place in table.wide else why_unsupported(table.schema.field(place))
+
+    def read(names: Sequence[str]) -> list[Cells]:
+        with refusing_damage(what):
+            reasons = {name: reason(name) for name in names}
+            wanted = sorted(places[name] for name in names if reasons[name] is None)
+            budget.add_columns(len(wanted))
+            found = dict(zip(wanted, _read(table, wanted, budget), strict=True))
+        return [UnsupportedCells(r) if (r := reasons[n]) else found[places[n]] for n in names]
+
+    declared = _pandas_index(table.schema)
+    index = tuple(name for name in places if name in declared or _UNNAMED_INDEX.fullmatch(name))
+    return Source(list(places), table.n_rows, read, index=index)
+
+
+def _read(table: ParquetTable | ArrowTable, places: list[int], budget: Budget) -> list[Cells]:
+    if not places:
+        return []
+    try:
+        with _naming_features():
+            columns = table.read(places, budget)
+    except UnsupportedError as error:
+        if len(places) == 1:
+            return [UnsupportedCells(str(error))]
+        half = len(places) // 2
+        return _read(table, places[:half], budget) + _read(table, places[half:], budget)
+    # Each is let go as soon as it has been converted.
+    columns.reverse()
+    return [_to_cells(columns.pop(), budget) for _ in places]
+
+
+def _to_cells(values: Array, budget: Budget) -> Cells:
+    if pa.types.is_date64(values.type):
+        # Writers put times of day in these, which the check below would call damage.
+        values = pa.chunked_array([chunk.view(pa.timestamp("ms")) for chunk in values.chunks])
+    # The readers trust the offsets, indices and text in a file. So does all that follows.
+    values.validate(full=True)
+    if len(values) != budget.rows:
+        raise pa.ArrowInvalid("A column is not as long as the table.")
+    try:
+        return Cells(to_plain(values, budget))
+    except UnsupportedError as error:
+        return UnsupportedCells(str(error))
+
+
+def _pandas_index(schema: Any) -> set[str]:
+    """A range is described there too, but is no column."""
+    with suppress(ValueError, LookupError, TypeError):
+        described = orjson.loads(schema.metadata[b"pandas"])["index_columns"]
+        return {name for name in described if isinstance(name, str)}
+    return set()
 
 
 def _plain(column: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
@@ -100,11 +187,3 @@ def typed_source(frame: pl.LazyFrame, settings: Settings) -> Source:
         lambda names: [Cells(table[n]) for n in names],
         warnings=tuple(warnings),
     )
-
-
-if __name__ == "__main__":
-    try:
-        scan_checked(Path(sys.argv[1]), Settings.model_validate_json(sys.argv[2]))
-    except TooLargeError as error:
-        pickle.dump(error, sys.stdout.buffer)
-        sys.exit(_TOO_LARGE)

@@ -12,10 +12,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from api_schemas.files import ReadOptions
-from service.deferred import pl
-from service.errors import InvalidInputError, UnavailableError
+from service.errors import UnavailableError
 from service.settings import Settings
-from service.tables.files.columnar import scan_columnar, typed_source
+from service.tables.files.columnar import columnar_format, read_columnar
 from service.tables.files.delimited import read_delimited
 from service.tables.files.json_rows import read_json
 from service.tables.files.readings import Reading, as_numbers, as_written
@@ -35,7 +34,6 @@ _OPTIONS = {
     "Parquet": (),
     "Arrow IPC": (),
 }
-_COLUMNAR = (b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")
 
 
 @contextmanager
@@ -90,10 +88,6 @@ def refuse_idle_options(
             raise replace(error, loc=())
 
 
-def damaged(what: str) -> InvalidInputError:
-    return unreadable(f"{what} is damaged or cut short.", Words("{send_binary}"))
-
-
 def _first_bytes(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(6)
@@ -116,12 +110,8 @@ def _read(
     start = _first_bytes(path)
     if not start:
         raise unreadable("The file is empty.", Words("{send_bytes}"), "empty_input")
-    if start.startswith(_COLUMNAR):
-        kind = "Parquet" if start.startswith(b"PAR1") else "Arrow IPC"
-        try:
-            return typed_source(scan_columnar(path, settings), settings), kind
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-            raise damaged(f"The {kind} file") from None
+    if (kind := columnar_format(path)) is not None:
+        return read_columnar(path, kind, settings), kind
     if start.startswith(b"PK\x03\x04"):
         return read_workbook(path, options, settings, wanted), "xlsx"
     text = to_plain_text(path, options.encoding, folder / "text")

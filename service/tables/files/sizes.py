@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from service.deferred import pl
+from dataclasses import dataclass
+
 from service.errors import TooLargeError
 from service.settings import Settings
 
 # What a cell takes in memory, at least, however well it was packed.
-_BYTES_A_CELL = 8
+BYTES_A_CELL = 8
+# What Arrow may take for a cell apart from its text: a view or a decimal, and a bit for null.
+_MOST_BYTES_A_CELL = 17
 
 
 def check_bytes(size: int, settings: Settings, what: str = "The file") -> None:
@@ -18,28 +21,38 @@ def check_bytes(size: int, settings: Settings, what: str = "The file") -> None:
 
 
 def check_cells(cells: int, settings: Settings) -> None:
-    check_bytes(cells * _BYTES_A_CELL, settings, f"The table, at {_BYTES_A_CELL} bytes a cell,")
-
-
-def most_rows(width: int, settings: Settings) -> int:
-    return settings.max_file_bytes // (_BYTES_A_CELL * max(width, 1))
-
-
-def check_contents(frame: pl.LazyFrame, settings: Settings) -> None:
-    """Text and lists can be of any size a cell. They are measured a batch at a time."""
-    sizes = [
-        pl.nth(place).str.len_bytes().cast(pl.Int64)
-        if dtype == pl.String
-        else pl.nth(place).list.len().cast(pl.Int64) * _BYTES_A_CELL
-        for place, dtype in enumerate(frame.collect_schema().dtypes())
-        if dtype in (pl.String, pl.List)
-    ]
-    total = 0
-    for batch in frame.select(pl.sum_horizontal(sizes)).collect_batches() if sizes else ():
-        total += int(batch.to_series().sum())
-        check_bytes(total, settings, "The table's text")
+    check_bytes(cells * BYTES_A_CELL, settings, f"The table, at {BYTES_A_CELL} bytes a cell,")
 
 
 def check_columns(count: int, settings: Settings) -> None:
     # A few columns are not features: the target, weights, groups.
     settings.check("max_features", count - 3, "feature columns")
+
+
+@dataclass
+class Budget:
+    """Counts the columns that are read from one table. Without `settings` there is no limit."""
+
+    settings: Settings | None
+    rows: int
+    _columns: int = 0
+    _contents: int = 0
+
+    def add_columns(self, count: int) -> None:
+        self._columns += count
+        if self.settings is not None:
+            check_columns(self._columns, self.settings)
+            check_cells(self._columns * self.rows, self.settings)
+
+    def add_contents(self, size: int) -> None:
+        """Text and lists, which can be of any size a cell."""
+        self._check_contents(size)
+        self._contents += size
+
+    def foresee(self, size: int, columns: int) -> None:
+        """Refuses to unpack `size` bytes for so many columns, if they cannot be within limits."""
+        self._check_contents(size - columns * self.rows * _MOST_BYTES_A_CELL)
+
+    def _check_contents(self, size: int) -> None:
+        if self.settings is not None:
+            check_bytes(self._contents + size, self.settings, "The table's text")

@@ -13,7 +13,9 @@ from typing import BinaryIO
 import orjson
 
 from service.deferred import pa
-from service.tables.files.cells import Array, Cells, kind_of
+from service.tables.files.cells import Cells, kind_of
+from service.tables.files.columnar import refusing_damage, to_source
+from service.tables.files.parquet_table import ParquetTable
 from service.tables.files.source import Source
 
 _TWIN = "\0"
@@ -24,14 +26,11 @@ def write_table(source: Source, names: Sequence[str], file: BinaryIO) -> None:
     from pyarrow import parquet
 
     columns = {name: source.values(name) for name in names}
-    for name in names:
-        cells = source.cells(name)
-        if kind_of(cells.values) not in ("text", "list"):
-            implied = Cells(cells.values).written.cast(cells.written.type)
-            if not pa.chunked_array(implied).equals(pa.chunked_array(cells.written)):
-                columns[_TWIN + name] = cells.written
+    twins = [n for n in names if _TWIN + n not in columns and _needs_twin(source.cells(n))]
+    columns |= {_TWIN + name: source.cells(name).written for name in twins}
     first = source.cells(names[0])
     facts = {
+        "twins": twins,
         "index": source.index,
         "categorical": source.categorical,
         "decimal": first.decimal,
@@ -41,29 +40,39 @@ def write_table(source: Source, names: Sequence[str], file: BinaryIO) -> None:
     parquet.write_table(table, file, compression="zstd", write_statistics=False)
 
 
+def _needs_twin(cells: Cells) -> bool:
+    if kind_of(cells.values) == "list":
+        return False
+    implied = Cells(cells.values).written.cast(cells.written.type)
+    return not pa.chunked_array(implied).equals(pa.chunked_array(cells.written))
+
+
 def open_table(file: BinaryIO) -> Source:
     """`file` must stay open. The table then outlives its deletion."""
-    from pyarrow import parquet
-
-    stored = parquet.ParquetFile(file)
-    facts = orjson.loads((stored.schema_arrow.metadata or {}).get(_METADATA, b"{}"))
-    held = set(stored.schema_arrow.names)
-
-    def twin(name: str) -> Array:
-        return stored.read([_TWIN + name])[_TWIN + name]
+    what = "The dataset's file"
+    with refusing_damage(what):
+        table = ParquetTable(file)
+        # The limits were met when it was stored.
+        stored = to_source(table, what, None)
+        facts = orjson.loads((table.schema.metadata or {}).get(_METADATA, b"{}"))
+    twins = {name: _TWIN + name for name in facts.get("twins", ())}
 
     def read(names: Sequence[str]) -> list[Cells]:
-        table = stored.read(list(names))
-        found = dict(zip(table.column_names, table.columns, strict=True))
-        columns = [Cells(found[n], partial(twin, n) if _TWIN + n in held else None) for n in names]
+        columns = [
+            Cells(cells.values, partial(stored.values, twins[name])) if name in twins else cells
+            for name, cells in zip(names, stored.read(names), strict=True)
+        ]
         for cells in columns:
-            cells.decimal, cells.point_is_likely = (
-                facts.get("decimal"),
-                facts.get("point_is_likely", False),
-            )
+            cells.decimal = facts.get("decimal")
+            cells.point_is_likely = facts.get("point_is_likely", False)
         return columns
 
-    names = [name for name in stored.schema_arrow.names if not name.startswith(_TWIN)]
-    index, categorical = (tuple(facts.get(fact, ())) for fact in ("index", "categorical"))
-    rows = stored.metadata.num_rows
-    return Source(names, rows, read, index=index, categorical=categorical, loc=("dataset",))
+    hidden = set(twins.values())
+    return Source(
+        [name for name in stored.names if name not in hidden],
+        stored.n_rows,
+        read,
+        index=tuple(facts.get("index", stored.index)),
+        categorical=tuple(facts.get("categorical", ())),
+        loc=("dataset",),
+    )

@@ -1,0 +1,164 @@
+"""The columns of a Parquet file."""
+
+from __future__ import annotations
+
+import io
+import os
+from base64 import b64decode, b64encode
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from service.deferred import pa, pc
+from service.tables.files import arrow_metadata
+from service.tables.files.cells import Array
+from service.tables.files.plain import times_as_text, wide_integers
+from service.tables.files.sizes import BYTES_A_CELL, Budget
+
+_ARROW_SCHEMA = b"ARROW:schema"
+_DICTIONARIES = {"PLAIN_DICTIONARY", "RLE_DICTIONARY"}
+_DELTAS = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
+_ROWS_OF_DELTAS = 1024
+
+
+class _WouldReadError(Exception):
+    pass
+
+
+class _NoData(io.RawIOBase):
+    """A file of some size that cannot be read."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+
+    def readable(self) -> bool:
+        return True
+
+    def seek(self, *_: int) -> int:
+        return self._size
+
+    def read(self, *_: int) -> bytes:
+        raise _WouldReadError
+
+
+class ParquetTable:
+    def __init__(self, file: Any) -> None:
+        """`file` is pyarrow's or Python's, and stays open."""
+        self._file = file
+        self._metadata: Any = None
+        self.wide: dict[int, bool] = {}
+        try:
+            reader = self._open()
+        except pa.ArrowNotImplementedError:
+            self._disguise_wide_integers()
+            reader = self._open()
+        self._metadata, self.schema = reader.metadata, reader.schema_arrow
+        self._groups = list(map(reader.metadata.row_group, range(reader.num_row_groups)))
+        self.n_rows = sum(group.num_rows for group in self._groups)
+        # Parquet numbers the leaves of nested columns, and not the columns.
+        self._leaves: dict[str, list[int]] = {}
+        for leaf, path in enumerate(reader.column_paths):
+            self._leaves.setdefault(path[0], []).append(leaf)
+        self._declared: dict[str, Any] = {}
+        if declared := (reader.metadata.metadata or {}).get(_ARROW_SCHEMA):
+            schema = pa.ipc.read_schema(pa.py_buffer(b64decode(declared)))
+            self._declared = dict(zip(schema.names, schema.types, strict=True))
+
+    def _open(self, int96: str = "us", dictionaries: Sequence[int] = ()) -> Any:
+        from pyarrow.parquet import ParquetReader
+
+        reader = ParquetReader()
+        reader.open(
+            self._file,
+            metadata=self._metadata,
+            read_dictionary=dictionaries,
+            coerce_int96_timestamp_unit=int96,
+            arrow_extensions_enabled=False,
+        )
+        return reader
+
+    def _disguise_wide_integers(self) -> None:
+        from pyarrow.parquet import ParquetReader, read_metadata
+
+        self._file.seek(-8, os.SEEK_END)
+        size = int.from_bytes(self._file.read(4), "little") + 8
+        self._file.seek(-size, os.SEEK_END)
+        footer, reader = b"PAR1" + self._file.read(size), ParquetReader()
+        # Under another name, the schema is not parsed.
+        reader.open(pa.BufferReader(footer.replace(_ARROW_SCHEMA, _ARROW_SCHEMA.lower())))
+        declared = (reader.metadata.metadata or {}).get(_ARROW_SCHEMA.lower(), b"")
+        schema = bytearray(b64decode(declared))
+        self.wide = arrow_metadata.disguise_wide_integers(arrow_metadata.schema_of_message(schema))
+        self._metadata = read_metadata(pa.BufferReader(footer.replace(declared, b64encode(schema))))
+
+    def read(self, places: Sequence[int], budget: Budget) -> list[Array]:
+        """`places` are in ascending order."""
+        names = [self.schema.field(place).name for place in places]
+        leaves = [leaf for name in names for leaf in self._leaves[name]]
+        size, dictionaries, deltas = 0, set(), set()
+        for leaf, chunk in self._chunks(leaves):
+            size += max(chunk.total_uncompressed_size, chunk.num_values * BYTES_A_CELL, 0)
+            if chunk.physical_type == "BYTE_ARRAY":
+                dictionaries |= {leaf} if _DICTIONARIES & set(chunk.encodings) else set()
+                deltas |= {leaf} if _DELTAS & set(chunk.encodings) else set()
+        budget.foresee(size, len(leaves))
+        # Repeated text stays a dictionary until it has been measured. Deltas cannot.
+        reader = self._open(dictionaries=sorted(dictionaries - deltas))
+        parts, size = [], 0
+        for part in self._parts(reader, leaves, in_batches=bool(deltas)):
+            parts.append(part)
+            if deltas:
+                budget.foresee(size := size + part.get_total_buffer_size(), 2 * len(leaves))
+        columns = zip(places, names, pa.concat_tables(parts).columns, strict=True)
+        return [self._as_declared(*each) for each in columns]
+
+    def _chunks(self, leaves: list[int]) -> Iterator[tuple[int, Any]]:
+        """Each leaf's metadata in each row group.
+
+        Asked for one that is damaged or encrypted, pyarrow aborts the process. Planning a read
+        parses them all too, and raises. So a read is planned first, and stopped at its first byte.
+        """
+        from pyarrow.parquet import ParquetReader
+
+        self._file.seek(0, os.SEEK_END)
+        planner, no_data = ParquetReader(), pa.PythonFile(_NoData(self._file.tell()), "r")
+        planner.open(no_data, metadata=self._metadata, pre_buffer=True)
+        with suppress(_WouldReadError):
+            planner.read_all(leaves, use_threads=False)
+        return ((leaf, group.column(leaf)) for group in self._groups for leaf in leaves)
+
+    def _parts(self, reader: Any, leaves: list[int], *, in_batches: bool) -> Iterator[Any]:
+        """No part spans two row groups, as a list's items could not then share a dictionary."""
+        for group in range(len(self._groups)):
+            if in_batches:
+                batches = reader.iter_batches(_ROWS_OF_DELTAS, [group], leaves, use_threads=False)
+                yield from map(pa.table, batches)
+            else:
+                yield reader.read_row_group(group, leaves, use_threads=False)
+
+    def _as_declared(self, place: int, name: str, values: Array) -> Array:
+        """pyarrow does not give back every type that the file's writer had."""
+        if place in self.wide:
+            return wide_integers(values, signed=self.wide[place])
+        if pa.types.is_date32(values.type) and self._declared.get(name) == pa.date64():
+            return values.cast(pa.date64())
+        leaf = self._leaves[name][0]
+        if pa.types.is_timestamp(values.type) and self._is_int96(leaf):
+            declared = self._declared.get(name, pa.null())
+            kind = declared if pa.types.is_timestamp(declared) else pa.timestamp("ns")
+            return self._int96(values, leaf, kind)
+        return values
+
+    def _is_int96(self, leaf: int) -> bool:
+        return bool(self._metadata.schema.column(leaf).physical_type == "INT96")
+
+    def _int96(self, microseconds: Array, leaf: int, kind: Any) -> Array:
+        if kind.unit != "ns":
+            return microseconds.cast(kind, safe=False)
+        try:
+            microseconds.cast(kind)
+        except pa.ArrowInvalid:
+            # Nanoseconds end in 2262. The other dates are written as in a file without such.
+            text = times_as_text(microseconds.cast(pa.timestamp("us", kind.tz)))
+            return pc.replace_substring_regex(text, r"\.\d{6}", r"\0000")
+        return self._open("ns").read_all([leaf], use_threads=False).column(0).cast(kind)
