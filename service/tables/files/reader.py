@@ -17,6 +17,7 @@ from service.settings import Settings
 from service.tables.files.columnar import columnar_format, read_columnar
 from service.tables.files.delimited import read_delimited
 from service.tables.files.json_rows import read_json
+from service.tables.files.json_text import is_json
 from service.tables.files.readings import Reading, as_numbers, as_written
 from service.tables.files.sizes import check_bytes
 from service.tables.files.source import Source, unreadable
@@ -31,6 +32,7 @@ _OPTIONS = {
     "CSV": ("encoding", "delimiter", *_OF_TEXT_CELLS),
     "xlsx": ("sheet", *_OF_TEXT_CELLS),
     "JSON Lines": ("encoding",),
+    "JSON": ("encoding",),
     "Parquet": (),
     "Arrow IPC": (),
 }
@@ -115,8 +117,8 @@ def _read(
     if start.startswith(b"PK\x03\x04"):
         return read_workbook(path, options, settings, wanted), "xlsx"
     text = to_plain_text(path, options.encoding, folder / "text")
-    if text.head.lstrip().startswith(("{", "[{", "[\n")) and options.delimiter is None:
-        source, kind = read_json(text, settings, wanted), "JSON Lines"
+    if options.delimiter is None and is_json(text.head):
+        source, kind = read_json(text, settings)
     else:
         source, kind = read_delimited(text, options, settings, wanted), "CSV"
     return replace(source, warnings=(*text.warnings, *source.warnings)), kind
