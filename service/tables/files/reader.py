@@ -12,12 +12,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from api_schemas.files import ReadOptions
-from service.deferred import pl
-from service.errors import InvalidInputError, UnavailableError
+from service.errors import UnavailableError
 from service.settings import Settings
-from service.tables.files.columnar import scan_columnar, typed_source
+from service.tables.files.columnar import columnar_format, read_columnar
 from service.tables.files.delimited import read_delimited
 from service.tables.files.json_rows import read_json
+from service.tables.files.json_text import is_json
 from service.tables.files.readings import Reading, as_numbers, as_written
 from service.tables.files.sizes import check_bytes
 from service.tables.files.source import Source, unreadable
@@ -32,10 +32,10 @@ _OPTIONS = {
     "CSV": ("encoding", "delimiter", *_OF_TEXT_CELLS),
     "xlsx": ("sheet", *_OF_TEXT_CELLS),
     "JSON Lines": ("encoding",),
+    "JSON": ("encoding",),
     "Parquet": (),
     "Arrow IPC": (),
 }
-_COLUMNAR = (b"PAR1", b"ARROW1", b"\xff\xff\xff\xff")
 
 
 @contextmanager
@@ -90,10 +90,6 @@ def refuse_idle_options(
             raise replace(error, loc=())
 
 
-def damaged(what: str) -> InvalidInputError:
-    return unreadable(f"{what} is damaged or cut short.", Words("{send_binary}"))
-
-
 def _first_bytes(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(6)
@@ -116,17 +112,13 @@ def _read(
     start = _first_bytes(path)
     if not start:
         raise unreadable("The file is empty.", Words("{send_bytes}"), "empty_input")
-    if start.startswith(_COLUMNAR):
-        kind = "Parquet" if start.startswith(b"PAR1") else "Arrow IPC"
-        try:
-            return typed_source(scan_columnar(path, settings), settings), kind
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
-            raise damaged(f"The {kind} file") from None
+    if (kind := columnar_format(path)) is not None:
+        return read_columnar(path, kind, settings), kind
     if start.startswith(b"PK\x03\x04"):
         return read_workbook(path, options, settings, wanted), "xlsx"
     text = to_plain_text(path, options.encoding, folder / "text")
-    if text.head.lstrip().startswith(("{", "[{", "[\n")) and options.delimiter is None:
-        source, kind = read_json(text, settings, wanted), "JSON Lines"
+    if options.delimiter is None and is_json(text.head):
+        source, kind = read_json(text, settings)
     else:
         source, kind = read_delimited(text, options, settings, wanted), "CSV"
     return replace(source, warnings=(*text.warnings, *source.warnings)), kind
