@@ -21,13 +21,8 @@ class Cell:
     share: float
 
 
-@dataclass(frozen=True)
-class HeatMap:
-    rows: Some[list[Cell]]
-    mistakes: list[Cell]
-
-
-def heat_map(answer: MetricsResponse) -> HeatMap:
+def heat_map(answer: MetricsResponse) -> tuple[Some[list[Cell]], list[Cell]]:
+    """The rows to show, and the commonest mistakes."""
     matrix = np.array(answer.confusion_matrix, dtype=np.float64)
     support = matrix.sum(1)
     wrong = matrix.copy()
@@ -42,7 +37,5 @@ def heat_map(answer: MetricsResponse) -> HeatMap:
     kept = some(range(len(matrix)), _MOST_CLASSES, lambda index: -involved[index]).shown
     places = np.argwhere(wrong)
     commonest = places[np.argsort(-wrong[wrong > 0], kind="stable")[:_MOST_MISTAKES]]
-    return HeatMap(
-        Some([[cell(true, predicted) for predicted in kept] for true in kept], len(matrix)),
-        [cell(true, predicted) for true, predicted in commonest],
-    )
+    rows = [[cell(true, predicted) for predicted in kept] for true in kept]
+    return Some(rows, len(matrix)), [cell(true, predicted) for true, predicted in commonest]

@@ -29,14 +29,8 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {
-        "amount": text.amount,
-        "brief_amount": text.brief_amount,
-        "label": text.label,
-        "number": text.number,
-        "options": text.options,
-        "p_value": text.p_value,
-    }
+    for name in ("amount", "brief_amount", "label", "number", "options", "p_value"):
+        environment.filters[name] = getattr(text, name)
     environment.globals |= {
         "CONTENT_POLICY": CONTENT_POLICY,
         "METRICS": METRICS,

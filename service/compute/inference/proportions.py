@@ -68,21 +68,13 @@ class Proportions:
         return self._found[name]
 
 
-def proportion_bounds(name: str, evidence: Evidence, level: float) -> Floats:
-    return Proportions(evidence, level).of_score(name)
-
-
 def mcnemar(first: Bools, second: Bools, level: float) -> Difference:
     """The exact test of two paired rates, with Bonett and Price's interval for their difference."""
     n, ahead, behind = len(first), int((first & ~second).sum()), int((second & ~first).sum())
-    p_value = (
-        1.0
-        if ahead == behind
-        else min(2 * special.bdtr(min(ahead, behind), ahead + behind, 0.5), 1)
-    )
+    tail = 0.5 if ahead == behind else special.bdtr(min(ahead, behind), ahead + behind, 0.5)
     value, centre = (ahead - behind) / n, (ahead - behind) / (n + 2)
     margin = special.ndtri((1 + level) / 2) * sqrt(
         ((ahead + behind + 2) / (n + 2) - centre**2) / (n + 2)
     )
     low, high = np.clip([min(centre - margin, value), max(centre + margin, value)], -1, 1).tolist()
-    return Difference(value, low, high, "mcnemar", float(p_value))
+    return Difference(value, low, high, "mcnemar", float(min(2 * tail, 1)))

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from service.compute.arrays import Bools, Floats, Ints, divide, mean_one, weighted_counts
+from service.compute.arrays import Bools, Floats, Ints, divide, mean_one, renumber, weighted_counts
 from service.compute.metrics import multilabel, regression
 from service.compute.metrics.confusion import Confusion
 from service.compute.metrics.evidence import Evidence
@@ -79,17 +79,15 @@ def _labels(rows: Predictions, predicted: Ints, like: Evidence) -> Tally:
         confusion = Confusion.of_counts(tp, fp, fn, rows.zero_division, rows.beta or 1.0)
         return replace(like, confusion=confusion)
 
-    pairs = rows.true * k + predicted
-    occupied = np.bincount(pairs) > 0
-    cells = occupied.nonzero()[0]
-    table = counted(cells // k, cells % k, np.ones(len(cells)))
+    pairs, cells = renumber(rows.true * k + predicted)
+    table = counted(pairs // k, pairs % k, np.ones(len(pairs)))
     typical = _typical_weights(rows.true, rows.weights, k)
     present = typical.nonzero()[0]
     rivals = np.roll(present, 1) if len(present) > 1 else (present + 1) % k
     imaginary = counted(
         np.tile(present, 2), np.append(present, rivals), np.tile(typical[present], 2)
     )
-    return Tally((occupied.cumsum() - 1)[pairs], table, read, imaginary, IMAGINARY_LABELS)
+    return Tally(cells, table, read, imaginary, IMAGINARY_LABELS)
 
 
 def _ends(is_positive: Bools, n_steps: int, weights: Floats | None) -> tuple[Ints, Floats]:

@@ -17,7 +17,7 @@ from service.compute.inference.bootstrap import (
     tail_share,
 )
 from service.compute.inference.intervals import find_intervals
-from service.compute.inference.proportions import is_proportion, proportion_bounds
+from service.compute.inference.proportions import Proportions, is_proportion
 from service.compute.inference.requirements import Requirement
 from service.compute.inference.tallies import IMAGINARY_LABELS, ordered_tally
 from service.compute.metrics.evidence import Evidence, gather
@@ -89,7 +89,7 @@ class Search:
             low = high = constraint.metric.measure(evidence)
             if constraint.on_interval and constraint not in resampled:
                 name = constraint.metric.name
-                low, high = proportion_bounds(name, evidence, self.confidence.level)
+                low, high = Proportions(evidence, self.confidence.level).of_score(name)
             values = np.where(constraint.holds(low, high), values, np.nan)
         return values
 

@@ -1,6 +1,7 @@
 """Probability scores: weighted means of a loss a row."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,8 +21,7 @@ def calibration_bins(probabilities: Floats) -> Ints:
     return bins
 
 
-@dataclass(frozen=True)
-class Losses:
+class Losses(NamedTuple):
     """Weighted sums over rows: (...), and (..., bins) for `bin_gaps`."""
 
     total: Floats
@@ -94,12 +94,7 @@ def sum_losses(predictions: Predictions, weights: Floats | None) -> Losses:
     """Block by block, since the temporary arrays would take several times the input's memory."""
     step = max(_BLOCK // predictions.n_classes, 1)
     blocks = [slice(start, start + step) for start in range(0, len(predictions), step)]
-    parts = [
-        vars(
-            RowLosses.of_predictions(predictions.take(block)).summed(take(weights, block))
-        ).values()
-        for block in blocks
-    ]
+    parts = [RowLosses.of_predictions(predictions.take(b)).summed(take(weights, b)) for b in blocks]
     return Losses(*(np.asarray(sum(sums)) for sums in zip(*parts, strict=True)))
 
 

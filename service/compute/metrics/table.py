@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
 from math import inf
 from operator import methodcaller
 from types import MappingProxyType
@@ -200,37 +199,23 @@ def _regression_metrics() -> Iterator[Metric]:
     yield metric("max_error", "The largest absolute error.", reads="error_sizes")
 
 
-_KINDS = (
-    _label_metrics,
-    _ranking_metrics,
-    _probability_metrics,
-    _multilabel_metrics,
-    _regression_metrics,
-)
-METRICS = MappingProxyType({metric.name: metric for kind in _KINDS for metric in kind()})
+_OF_CLASSES = (*_label_metrics(), *_ranking_metrics(), *_probability_metrics())
+_ALL = (*_OF_CLASSES, *_multilabel_metrics(), *_regression_metrics())
+METRICS = MappingProxyType({metric.name: metric for metric in _ALL})
 
 
 def applicable(evidence: Evidence, among: Iterable[str] = METRICS) -> list[Metric]:
     """The scores that an answer lists. Label scores always are, if only as undefined."""
-    optional = (evidence.positive, evidence.sweep, evidence.rankings, evidence.losses)
-    given = tuple([part is not None for part in optional])
-    names = None if among is METRICS else tuple(among)
-    return list(_listed(evidence.task, evidence.options, given, names))
-
-
-@lru_cache(maxsize=256)
-def _listed(
-    task: Task, options: tuple[str, ...], given: tuple[bool, ...], among: tuple[str, ...] | None
-) -> tuple[Metric, ...]:
-    optional = (Needs.POSITIVE, Needs.BINARY_SCORES, Needs.CLASS_SCORES, Needs.PROBABILITIES)
-    met = dict(zip(optional, given, strict=True))
-    return tuple(
-        metric
-        for metric in map(METRICS.__getitem__, METRICS if among is None else among)
-        if met.get(metric.needs, True)
-        and task in metric.tasks
-        and (metric.option is None or metric.option in options)
-    )
+    optional = {
+        Needs.POSITIVE: evidence.positive,
+        Needs.BINARY_SCORES: evidence.sweep,
+        Needs.CLASS_SCORES: evidence.rankings,
+        Needs.PROBABILITIES: evidence.losses,
+    }
+    unmet = [needs for needs, part in optional.items() if part is None]
+    task, options = evidence.task, (None, *evidence.options)
+    metrics = (METRICS[name] for name in among)
+    return [m for m in metrics if task in m.tasks and m.needs not in unmet and m.option in options]
 
 
 def score(evidence: Evidence, among: Iterable[str] = METRICS) -> dict[str, float]:
@@ -240,24 +225,13 @@ def score(evidence: Evidence, among: Iterable[str] = METRICS) -> dict[str, float
 
 def label_scores(*, with_beta: bool = False) -> list[str]:
     """The scores that a decision threshold moves."""
-    return [
-        m.name
-        for m in METRICS.values()
-        if m.needs in (Needs.LABELS, Needs.POSITIVE) and (with_beta or m.option is None)
-    ]
+    moved = (m for m in _OF_CLASSES if m.part == "confusion")
+    return [m.name for m in moved if with_beta or m.option is None]
 
 
 def available_from_model(n_classes: int, positive: int | None) -> list[str]:
     """The scores of a model's predictions, which have labels and probabilities."""
-    unmet = {
-        Needs.CLASS_SCORES if n_classes == 2 else Needs.BINARY_SCORES,
-        Needs.SETS,
-        Needs.ERRORS,
-    }
+    unmet = [Needs.CLASS_SCORES if n_classes == 2 else Needs.BINARY_SCORES]
     if positive is None:
-        unmet.add(Needs.POSITIVE)
-    return [
-        metric.name
-        for metric in METRICS.values()
-        if metric.needs not in unmet and metric.option is None
-    ]
+        unmet.append(Needs.POSITIVE)
+    return [m.name for m in _OF_CLASSES if m.needs not in unmet and m.option is None]

@@ -176,8 +176,8 @@ def fit_weighted(weigh: Weigh, data: TrainingSet, options: Options, shares_floor
     weights, count_weights, spreads = np.broadcast_arrays(*weigh(statistics))
     weights = weights * statistics.varies()
 
-    numeric = statistics.gaussians.indices
-    gaussians = statistics.gaussians.narrowed(spreads[numeric], weights[numeric])
+    plain, numeric = statistics.gaussians, statistics.gaussians.indices
+    gaussians = replace(plain, stds=plain.stds * spreads[numeric], weights=weights[numeric])
     tables = {}
     for feature, counts in statistics.counts.items():
         position = len(data.features.numeric) + feature

@@ -4,7 +4,7 @@ Each feature offers a log-likelihood ratio, and each numeric one its standardise
 A class-balanced, L2-penalised softmax loss weighs these terms. The model stays additive.
 """
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,18 +25,11 @@ _VALUE_PENALTY = 0.3
 _MOST_ITERATIONS = 200
 
 
-@dataclass(frozen=True)
-class _Ratios:
+def _ratios(codes: Ints, levels: int, data: TrainingSet, *, ordered: bool) -> tuple[Floats, Floats]:
     """log p(level | class) / p(level), centred over classes, with a last column for MISSING.
 
-    `left_out` is (classes, rows): each row's ratios as they would be without that row.
+    Also (classes, rows): each row's ratios as they would be without that row.
     """
-
-    table: Floats
-    left_out: Floats
-
-
-def _ratios(codes: Ints, levels: int, data: TrainingSet, *, ordered: bool) -> _Ratios:
     counts = count_levels(codes, levels, data)
     seen = seen_levels(counts)
     counts[:, MISSING] = 0
@@ -58,7 +51,7 @@ def _ratios(codes: Ints, levels: int, data: TrainingSet, *, ordered: bool) -> _R
     left_out[data.y, np.arange(len(codes))] = log_ratio(
         counts[data.y, codes] - own, totals[data.y, 0] - own, expected[codes]
     )
-    return _Ratios((table - table.mean(0)) * seen, (left_out - left_out.mean(0)) * seen[codes])
+    return (table - table.mean(0)) * seen, (left_out - left_out.mean(0)) * seen[codes]
 
 
 def _standardiser(values: Floats, weights: Floats | None, edges: Floats) -> Curve:
@@ -90,16 +83,10 @@ def _minimise(ratios: Floats, values: Floats, data: TrainingSet) -> tuple[Floats
     truth = data.y * n_rows + np.arange(n_rows)
     absent = log_of(np.sign(support))[:, None]
     # Two classes split each slope in halves, which the factor 2 makes up for.
-    penalties = np.concatenate(
-        [
-            np.full(n_ratios, _RATIO_PENALTY),
-            np.tile([2 * _VALUE_PENALTY] * len(values) + [0], n_classes),
-        ]
-    )
+    of_a_class = [2 * _VALUE_PENALTY] * len(values) + [0]
+    penalties = np.array([_RATIO_PENALTY] * n_ratios + of_a_class * n_classes)
     # Terms differ in scale by orders of magnitude, which would slow the optimiser down.
-    spread = np.concatenate(
-        [(ratios**2).mean(1) @ balance, np.tile(design**2 @ balance, n_classes)]
-    )
+    spread = np.append((ratios**2).mean(1) @ balance, np.tile(design**2 @ balance, n_classes))
     scales = 1 / np.sqrt(spread / 4 + penalties)
 
     def loss(scaled: Floats) -> tuple[float, Floats]:
@@ -127,7 +114,7 @@ def _minimise(ratios: Floats, values: Floats, data: TrainingSet) -> tuple[Floats
 def fit_learned(data: TrainingSet, priors: Floats) -> tuple[NaiveBayes, Floats]:
     """The model, and the weight on each feature's ratio. The fit itself assumes equal priors."""
     features, n_numeric = data.features, len(data.features.numeric)
-    ratios: dict[int, _Ratios] = {}
+    ratios: dict[int, tuple[Floats, Floats]] = {}
     curves: dict[int, Curve] = {}
     for feature, column in enumerate(features.numeric):
         if np.fmax.reduce(column) > np.fmin.reduce(column):
@@ -139,7 +126,7 @@ def fit_learned(data: TrainingSet, priors: Floats) -> tuple[NaiveBayes, Floats]:
             levels = features.levels[feature]
             ratios[n_numeric + feature] = _ratios(codes, levels, data, ordered=False)
 
-    left_out = np.array([ratio.left_out for ratio in ratios.values()])
+    left_out = np.array([by_row for _, by_row in ratios.values()])
     values = np.array([curve.standardise(features.numeric[f]) for f, curve in curves.items()])
     fitted, slopes, intercepts = _minimise(
         left_out.reshape(len(ratios), data.n_classes, features.n_rows),
@@ -148,13 +135,13 @@ def fit_learned(data: TrainingSet, priors: Floats) -> tuple[NaiveBayes, Floats]:
     )
     weights = np.zeros(features.n_features)
     weights[list(ratios)] = fitted
-    tables = {position: weights[position] * ratio.table for position, ratio in ratios.items()}
+    tables = {position: weights[position] * table for position, (table, _) in ratios.items()}
     model = NaiveBayes(
         priors=softmax((intercepts + log_of(priors))[:, None])[:, 0],
         gaussians=Gaussians.none(data.n_classes),
         tables={p - n_numeric: t for p, t in tables.items() if p >= n_numeric and weights[p] > 0},
         curves={
-            feature: curve.shaped(tables[feature], slope)
+            feature: replace(curve, steps=tables[feature], slopes=slope)
             for (feature, curve), slope in zip(curves.items(), slopes.T, strict=True)
         },
     )

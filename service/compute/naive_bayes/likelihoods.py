@@ -1,7 +1,7 @@
 """Per-feature likelihoods: Gaussians for numbers, smoothed counts for categories."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -51,9 +51,6 @@ class Gaussians:
         differs = (self.means != self.means[0]) | (self.stds != self.stds[0])
         return self.select((self.weights > 0) & differs.any(0))
 
-    def narrowed(self, spreads: Floats, weights: Floats) -> "Gaussians":
-        return replace(self, stds=self.stds * spreads, weights=weights)
-
     def terms(self, numeric: Floats) -> Iterator[tuple[int, Floats]]:
         """Each feature's index in `numeric`, and its log-likelihoods as (classes, rows)."""
         for features, terms in self.blocks(numeric):
@@ -64,12 +61,8 @@ class Gaussians:
         step = max(BLOCK // max(len(self.means) * numeric.shape[1], 1), 1)
         for start in range(0, len(self.indices), step):
             some = self.select(slice(start, start + step))
-            means, stds, weights = (
-                some.means[..., None],
-                some.stds[..., None],
-                some.weights[:, None],
-            )
-            yield some.indices, log_densities(numeric[some.indices], means, stds, weights)
+            parameters = some.means[..., None], some.stds[..., None], some.weights[:, None]
+            yield some.indices, log_densities(numeric[some.indices], *parameters)
 
     def joint(self, numeric: Floats, known: Bools) -> Floats:
         """The sum of `terms`, (classes, rows), less that of the row's best `known` class."""
