@@ -15,7 +15,7 @@ from service.web.access import AccessControl
 from service.web.observation import Observation
 from service.web.openapi import ERROR_RESPONSES, complete
 from service.web.problems import answer_errors_as_problems
-from service.web.quick import QuickContext
+from service.web.quick import QuickLimits
 from service.web.route import Route
 from service.workers.pool import Pool
 
@@ -53,7 +53,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         responses=ERROR_RESPONSES,
     )
     app.state.context, app.state.pool = context, pool
-    app.state.quick_context = QuickContext(context)
+    app.state.quick_context = context.but(limits=QuickLimits(context.settings))
     answer_errors_as_problems(app)
     routes = [r for module in _ROUTES for r in module.router.routes if isinstance(r, Route)]
     app.add_middleware(AccessControl, settings=context.settings, routes=routes)

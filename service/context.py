@@ -25,31 +25,6 @@ def run_here(data: Any, tasks: Iterable[Callable[[Any], Any]]) -> Iterator[Any]:
     return (task(data) for task in tasks)
 
 
-class _Stores:
-    """Open on first use, so that scoring alone leaves no files."""
-
-    def __init__(self, settings: Settings, *, migrate: bool) -> None:
-        self._settings, self._migrate = settings, migrate
-        self._models: ModelStore | None = None
-        self._opening = Lock()
-
-    def models(self) -> "ModelStore":
-        with self._opening:
-            if self._models is None:
-                from service.storage.database import Database
-                from service.storage.models import ModelStore
-
-                settings = self._settings
-                url = settings.database_url and settings.database_url.get_secret_value()
-                database = Database(settings.data_dir, url or None, migrate=self._migrate)
-                self._models = ModelStore(database)
-            return self._models
-
-    def close(self) -> None:
-        if self._models is not None:
-            self._models.database.close()
-
-
 class Context:
     """Settings, stores, and where folds run. `expendable` marks a server's worker process."""
 
@@ -60,7 +35,9 @@ class Context:
         self.expendable = expendable
         self.run_tasks: TaskRunner = run_here
         self._progress = progress
-        self._stores = _Stores(settings, migrate=not expendable)
+        # A list, so that what `but` derives shares the database, whichever opens it.
+        self._opened: list[Database] = []
+        self._opening = Lock()
 
     def but(self, **changed: object) -> Self:
         """The same stores, with other attributes."""
@@ -74,16 +51,23 @@ class Context:
 
         return write_once(self.database, None, write)
 
-    def allow_slow_step(self) -> None:
-        """Call before a step whose cost no limit measures."""
+    @property
+    def database(self) -> "Database":
+        """Opens on first use, so that scoring alone leaves no files."""
+        from service.storage.database import Database
+
+        with self._opening:
+            if not self._opened:
+                folder, secret = self.settings.data_dir, self.settings.database_url
+                url = secret.get_secret_value() if secret else None
+                self._opened.append(Database(folder, url, migrate=not self.expendable))
+        return self._opened[0]
 
     @property
     def models(self) -> "ModelStore":
-        return self._stores.models()
+        from service.storage.models import ModelStore
 
-    @property
-    def database(self) -> "Database":
-        return self.models.database
+        return ModelStore(self.database)
 
     @property
     def datasets(self) -> "DatasetStore":
@@ -109,4 +93,5 @@ class Context:
         return step
 
     def close(self) -> None:
-        self._stores.close()
+        for database in self._opened:
+            database.close()

@@ -57,6 +57,12 @@ class NotFoundError(ScorefoldError):
     status = 404
 
 
+class StalledError(ScorefoldError):
+    """The caller stopped sending, or stopped waiting."""
+
+    status = 408
+
+
 class ConflictError(ScorefoldError):
     """The request is at odds with what is stored now."""
 

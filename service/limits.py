@@ -25,6 +25,9 @@ class Limits:
         """Refuse rows to score whose working values would not fit in `max_cells`."""
         self.check("max_cells", cells_a_row * rows, f"cells ({cells_a_row} x rows)", ("y_true",))
 
+    def allow_slow_step(self) -> None:
+        """Call before a step whose cost no limit measures."""
+
 
 class JobLimits(Limits):
     """A job may work for longer than a request."""

@@ -75,9 +75,6 @@ class Settings(BaseSettings):
     def check(self, setting: str, count: float, what: Text, loc: Location = ()) -> None:
         Limits(self).check(setting, count, what, loc)
 
-    def check_rows(self, rows: int, cells_a_row: int) -> None:
-        Limits(self).check_rows(rows, cells_a_row)
-
 
 def load_settings() -> Settings:
     try:

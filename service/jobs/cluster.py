@@ -64,28 +64,25 @@ def _submit(client: Any, task: Callable[[Any], Any], data: Any) -> Any:
     return client.submit(operator.call, run, _release(), pickle.dumps(task), data, key=key)
 
 
-class Cluster:
+def run_on_cluster(
+    scheduler: str, stack: ExitStack, data: Any, tasks: Iterable[Callable[[Any], Any]]
+) -> Iterator[Any]:
     """Connects when there are tasks. Closing `stack` disconnects, which cancels any left."""
+    from distributed import Client, KilledWorker
 
-    def __init__(self, scheduler: str, stack: ExitStack) -> None:
-        self._scheduler, self._stack = scheduler, stack
-
-    def run_tasks(self, data: Any, tasks: Iterable[Callable[[Any], Any]]) -> Iterator[Any]:
-        from distributed import Client, KilledWorker
-
-        try:
-            client = Client(self._scheduler, timeout=_patience(), set_as_default=False)
-        except (OSError, ValueError):
-            raise _unavailable("does not answer") from None
-        self._stack.callback(client.close)
-        try:
-            yield from _in_order(client, data, iter(tasks))
-        except KilledWorker:
-            raise _unavailable("lost every worker that tried one of the folds") from None
-        except ImportError as error:
-            raise _unavailable(f"has a worker without the module {error.name}") from None
-        except (OSError, CancelledError):
-            raise _unavailable("stopped answering") from None
+    try:
+        client = Client(scheduler, timeout=_patience(), set_as_default=False)
+    except (OSError, ValueError):
+        raise _unavailable("does not answer") from None
+    stack.callback(client.close)
+    try:
+        yield from _in_order(client, data, iter(tasks))
+    except KilledWorker:
+        raise _unavailable("lost every worker that tried one of the folds") from None
+    except ImportError as error:
+        raise _unavailable(f"has a worker without the module {error.name}") from None
+    except (OSError, CancelledError):
+        raise _unavailable("stopped answering") from None
 
 
 def _threads(client: Any) -> int:

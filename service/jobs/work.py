@@ -1,13 +1,14 @@
 """One attempt at a job, in the worker process."""
 
 from contextlib import ExitStack, suppress
+from functools import partial
 from time import monotonic, sleep
 
 import orjson
 
 from service.context import Context
 from service.errors import UnavailableError
-from service.jobs.cluster import Cluster
+from service.jobs.cluster import run_on_cluster
 from service.limits import JobLimits
 from service.operations import JOBS, Access
 from service.storage.database import Write
@@ -42,7 +43,7 @@ def run_job(lease: Lease, context: Context) -> None:
 
     context = context.but(limits=JobLimits(settings), commit=commit)
     if settings.dask_scheduler is not None:
-        context.run_tasks = Cluster(settings.dask_scheduler, cluster).run_tasks
+        context.run_tasks = partial(run_on_cluster, settings.dask_scheduler, cluster)
     with cluster, suppress(LeaseLostError):
         answer = operation(operation.request.model_validate(orjson.loads(request)), context)
         if operation.access is not Access.WRITE:

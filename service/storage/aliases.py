@@ -1,9 +1,8 @@
 """Aliases: movable names for one version of a model."""
 
-from dataclasses import dataclass
-
 from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
+from api_schemas.aliases import Alias
 from service.errors import ConflictError, NotFoundError
 from service.storage.database import Database
 from service.storage.schema import aliases, models
@@ -11,17 +10,7 @@ from service.wording import Words, show
 
 # The `expected_version` of an alias that does not exist.
 _UNSET = 0
-
-
-@dataclass(frozen=True)
-class AliasRecord:
-    name: str
-    alias: str
-    version: int
-    model_id: str
-
-
-_RECORDS = select(aliases, models.c.id).join(models)
+_RECORDS = select(aliases, models.c.id.label("model_id")).join(models)
 
 
 def is_alias(name: str, alias: str) -> ColumnElement[bool]:
@@ -46,7 +35,7 @@ class AliasStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def point(self, name: str, alias: str, version: int, expected: int | None) -> AliasRecord:
+    def point(self, name: str, alias: str, version: int, expected: int | None) -> Alias:
         target = select(models.c.id).where(models.c.name == name, models.c.version == version)
         with self._database.writing() as connection:
             model_id = connection.scalar(target)
@@ -56,20 +45,20 @@ class AliasStore:
             _check_unmoved(connection, name, alias, expected)
             connection.execute(delete(aliases).where(is_alias(name, alias)))
             connection.execute(insert(aliases).values(name=name, alias=alias, version=version))
-        return AliasRecord(name, alias, version, model_id)
+        return Alias(name=name, alias=alias, version=version, model_id=model_id)
 
-    def get(self, name: str, alias: str) -> AliasRecord:
+    def get(self, name: str, alias: str) -> Alias:
         with self._database.reading() as connection:
             row = connection.execute(_RECORDS.where(is_alias(name, alias))).first()
         if row is None:
             raise _not_found(name, alias)
-        return AliasRecord(*row)
+        return Alias(**row._asdict())
 
-    def of_name(self, name: str) -> list[AliasRecord]:
+    def of_name(self, name: str) -> list[Alias]:
         with self._database.reading() as connection:
             rows = connection.execute(_RECORDS.where(aliases.c.name == name))
             # PostgreSQL's order would depend on its locale.
-            return sorted((AliasRecord(*row) for row in rows), key=lambda record: record.alias)
+            return sorted((Alias(**row._asdict()) for row in rows), key=lambda record: record.alias)
 
     def delete(self, name: str, alias: str, expected: int | None) -> None:
         with self._database.writing() as connection:

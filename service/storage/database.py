@@ -9,7 +9,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from service.errors import UnavailableError
-from service.storage.engines import Backend, Postgres, Sqlite
+from service.storage.engines import Postgres, Sqlite
 
 # Stores something in the given transaction, and returns the answer as JSON.
 Write = Callable[[Connection], str]
@@ -20,7 +20,7 @@ Commit = Callable[[Write], str]
 class Database:
     def __init__(self, data_dir: Path, url: str | None = None, *, migrate: bool = True) -> None:
         """PostgreSQL at `url`, or else SQLite in `data_dir`."""
-        self._backend: Backend = Sqlite(data_dir) if url is None else Postgres(url)
+        self._backend: Sqlite | Postgres = Sqlite(data_dir) if url is None else Postgres(url)
         self.now = self._backend.now
         try:
             data_dir.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from sqlite3 import Connection as SqliteConnection
 from time import monotonic, sleep
-from typing import Any, Protocol
+from typing import Any
 from urllib.parse import unquote
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
@@ -27,22 +27,8 @@ _COMMON: dict[str, Any] = {
 }
 
 
-class Backend(Protocol):
-    engine: Engine
-    # The setting to check when it fails.
-    setting: str
-
-    def prepare(self, connection: Connection) -> None:
-        """Called once, before the migrations."""
-
-    def lock(self, connection: Connection) -> None:
-        """Begins a transaction that no other writer overlaps."""
-
-    def now(self, connection: Connection) -> datetime:
-        """By one clock for all who share the database."""
-
-
 class Sqlite:
+    # The setting to check when it fails.
     setting = "SCOREFOLD_DATA_DIR"
 
     def __init__(self, data_dir: Path) -> None:
@@ -64,6 +50,7 @@ class Sqlite:
         connection.execute("PRAGMA foreign_keys = ON")
 
     def prepare(self, connection: Connection) -> None:
+        """Called once, before the migrations."""
         # The file keeps the mode. To change it SQLite does not wait for another writer, as it
         # otherwise does, and processes that start together all try.
         deadline = monotonic() + _LOCK_WAIT_SECONDS
@@ -77,6 +64,7 @@ class Sqlite:
                 sleep(0.01)
 
     def lock(self, connection: Connection) -> None:
+        """Begins a transaction that no other writer overlaps."""
         connection.exec_driver_sql("BEGIN IMMEDIATE")
 
     def now(self, connection: Connection) -> datetime:
@@ -130,6 +118,7 @@ class Postgres:
         connection.execute(select(func.pg_advisory_xact_lock(_WRITE_LOCK)))
 
     def now(self, connection: Connection) -> datetime:
+        """By one clock for all who share the database."""
         # The driver reads a time with a zone only under the server's default DateStyle.
         in_utc = select(func.timezone("UTC", func.clock_timestamp()))
         moment: datetime = connection.execute(in_utc).scalar_one()

@@ -6,9 +6,8 @@ from uuid import uuid4
 
 from sqlalchemy import ColumnElement, Connection, select, update
 
-from service.settings import Settings
 from service.storage.columns import AnyRow
-from service.storage.database import Database, Write
+from service.storage.database import Write
 from service.storage.jobs import JobStore
 from service.storage.schema import job_documents, jobs
 
@@ -28,11 +27,7 @@ def _held(lease: Lease) -> ColumnElement[bool]:
     return (jobs.c.id == lease.job_id) & (jobs.c.holder == lease.holder)
 
 
-class Leases:
-    def __init__(self, database: Database, settings: Settings) -> None:
-        self._database, self._settings = database, settings
-        self._jobs = JobStore(database, settings)
-
+class Leases(JobStore):
     def _after(self, connection: Connection, seconds: float) -> datetime:
         return self._database.now(connection) + timedelta(seconds=seconds)
 
@@ -95,10 +90,10 @@ class Leases:
             if not connection.scalar(select(jobs.c.id).where(_held(lease))):
                 return None
             result = write(connection)
-            self._jobs.finish(connection, lease.job_id, "succeeded", result=result)
+            self.finish(connection, lease.job_id, "succeeded", result=result)
             return result
 
     def fail(self, lease: Lease, error: str) -> None:
         with self._database.writing() as connection:
             if connection.scalar(select(jobs.c.id).where(_held(lease))):
-                self._jobs.finish(connection, lease.job_id, "failed", error=error)
+                self.finish(connection, lease.job_id, "failed", error=error)

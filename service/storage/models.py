@@ -41,9 +41,8 @@ def _matching(ref: str) -> ColumnElement[bool]:
     if _ID.fullmatch(ref):
         return models.c.id == ref
     if versioned := _VERSIONED.fullmatch(ref):
-        return (models.c.name == versioned["name"]) & (
-            models.c.version == int(versioned["version"])
-        )
+        name, number = versioned.groups()
+        return (models.c.name == name) & (models.c.version == int(number))
     if "@" in ref:
         name, _, alias = ref.partition("@")
         version = select(aliases.c.version).where(is_alias(name, alias)).scalar_subquery()

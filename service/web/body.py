@@ -15,8 +15,8 @@ from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from service.errors import TooLargeError, UnavailableError
-from service.web.problems import MalformedBodyError, StalledBodyError, UnsupportedBodyError
+from service.errors import StalledError, TooLargeError, UnavailableError
+from service.web.problems import MalformedBodyError, UnsupportedBodyError
 from service.wording import show
 from service.workers.scratch import scratch_folder
 
@@ -93,7 +93,7 @@ async def spooled(chunks: AsyncIterator[bytes], start: bytes = b"") -> AsyncIter
                 await _copy_steadily(chunks, file)
         except TimeoutError:
             cause = f"The body stalled, or came at under {_LEAST_BYTES_A_SECOND:,} bytes a second."
-            raise StalledBodyError("incomplete_body", cause, "Send it again.") from None
+            raise StalledError("incomplete_body", cause, "Send it again.") from None
         except OSError as error:
             cause = f"The body could not be written to TMPDIR: {error.strerror}."
             raise UnavailableError("storage_unavailable", cause) from error

@@ -3,12 +3,10 @@
 import logging
 import re
 from asyncio import CancelledError
-from functools import cache
 from http import HTTPMethod
 from random import randbytes
 from time import perf_counter
 
-from prometheus_client import Counter, Histogram
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from service.logs import log, request_id, trace
@@ -24,11 +22,6 @@ _CUT_OFF = problem(
     "shutting_down",
     "The server is stopping, and the request outlasted SCOREFOLD_DRAIN_SECONDS. Send it again.",
 )
-
-
-@cache
-def _series(method: str, route: str, status: int) -> tuple[Counter, Histogram]:
-    return REQUESTS.labels(method, route, status), DURATIONS.labels(method, route)
 
 
 class Observation:
@@ -70,9 +63,8 @@ class Observation:
 def _record(scope: Scope, status: int, seconds: float, fields: dict[str, str]) -> None:
     method = scope["method"] if scope["method"] in _METHODS else "other"
     route = getattr(scope.get("route"), "path", "none")
-    requests, durations = _series(method, route, status)
-    requests.inc()
-    durations.observe(seconds)
+    REQUESTS.labels(method, route, status).inc()
+    DURATIONS.labels(method, route).observe(seconds)
     if "problem_code" in scope:
         fields["code"] = scope["problem_code"]
     level = (

@@ -29,12 +29,6 @@ class MalformedBodyError(ScorefoldError):
     status = 400
 
 
-class StalledBodyError(ScorefoldError):
-    """The body stopped coming."""
-
-    status = 408
-
-
 class UnsupportedBodyError(ScorefoldError):
     """The body's type or encoding is not one that the route reads."""
 

@@ -2,7 +2,6 @@
 
 from math import inf
 
-from service.context import Context
 from service.limits import Limits
 from service.wording import Location, Text
 
@@ -21,18 +20,11 @@ class NotQuickError(Exception):
     """The request is to start again, in a worker process."""
 
 
-class _QuickLimits(Limits):
+class QuickLimits(Limits):
     def check(self, setting: str, count: float, what: Text, loc: Location = ()) -> None:
         super().check(setting, count, what, loc)
         if count > _BUDGET.get(setting, inf):
             raise NotQuickError
-
-
-class QuickContext(Context):
-    """Shares the stores of `context`."""
-
-    def __init__(self, context: Context) -> None:
-        vars(self).update(vars(context), limits=_QuickLimits(context.settings))
 
     def allow_slow_step(self) -> None:
         raise NotQuickError

@@ -33,7 +33,7 @@ _QUICK: dict[Callable[..., Any], DatabaseUse] = {}
 
 
 def quick(uses_database: DatabaseUse = "never") -> Callable[[Endpoint], Endpoint]:
-    """Small requests run in the server's process, unless `QuickContext` finds them slow."""
+    """Small requests run in the server's process, unless `QuickLimits` finds them slow."""
 
     def mark(endpoint: Endpoint) -> Endpoint:
         _QUICK[endpoint] = uses_database

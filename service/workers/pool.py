@@ -7,16 +7,10 @@ from contextlib import contextmanager
 from contextvars import copy_context
 
 from service.context import Context
-from service.errors import ScorefoldError, UnavailableError
+from service.errors import StalledError, UnavailableError
 from service.settings import Settings
 from service.telemetry import POOL_REQUESTS
 from service.workers.worker import Result, Worker
-
-
-class _AbandonedError(ScorefoldError):
-    """Only the log and the telemetry see it."""
-
-    status = 408
 
 
 def _overloaded(why: str) -> UnavailableError:
@@ -66,7 +60,7 @@ class Pool:
             raise _overloaded(f"no worker came free in {seconds:g} seconds") from None
         try:
             if await has_hung_up():
-                raise _AbandonedError("caller_gone", "The caller hung up while in the queue.")
+                raise StalledError("caller_gone", "The caller hung up while in the queue.")
         except BaseException:
             self._turns.release()
             raise

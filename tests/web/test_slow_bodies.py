@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
+from service.errors import StalledError
 from service.web import body
-from service.web.problems import StalledBodyError
 
 
 def test_a_body_that_trickles_in_is_cut_off(monkeypatch):
@@ -18,5 +18,5 @@ def test_a_body_that_trickles_in_is_cut_off(monkeypatch):
         async with body.spooled(trickle()):
             pass
 
-    with pytest.raises(StalledBodyError, match="bytes a second"):
+    with pytest.raises(StalledError, match="bytes a second"):
         asyncio.run(spool())

@@ -79,7 +79,7 @@ def _run_bound(
 
 
 def _open_dataset(dataset_id: str, context: Context) -> Source:
-    context.allow_slow_step()
+    context.limits.allow_slow_step()
     description, path = context.datasets.get(dataset_id)
     if not path.is_file():
         cause = f"The file of dataset {dataset_id} is gone from SCOREFOLD_DATA_DIR."

@@ -7,12 +7,11 @@ from service.wording import show
 
 
 def set_alias(name: str, alias: str, request: AliasRequest, context: Context) -> Alias:
-    record = context.models.aliases.point(name, alias, request.version, request.expected_version)
-    return Alias(**vars(record))
+    return context.models.aliases.point(name, alias, request.version, request.expected_version)
 
 
 def get_alias(name: str, alias: str, context: Context) -> Alias:
-    return Alias(**vars(context.models.aliases.get(name, alias)))
+    return context.models.aliases.get(name, alias)
 
 
 def list_aliases(name: str, context: Context) -> AliasList:
@@ -20,7 +19,7 @@ def list_aliases(name: str, context: Context) -> AliasList:
     if context.models.get(name).name != name:
         remedy = "Aliases belong to a name, not to a version."
         raise NotFoundError("model_not_found", f"No model is named {show(name)}.", remedy)
-    return AliasList(items=[Alias(**vars(r)) for r in context.models.aliases.of_name(name)])
+    return AliasList(items=context.models.aliases.of_name(name))
 
 
 def delete_alias(name: str, alias: str, query: AliasDeletion, context: Context) -> None:

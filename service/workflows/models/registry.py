@@ -20,14 +20,7 @@ _QUICK_TO_LOAD = 200_000
 
 
 def describe(record: "ModelRecord") -> Model:
-    return Model(
-        id=record.id,
-        name=record.name,
-        version=record.version,
-        created_at=record.created_at,
-        tags=record.tags,
-        **orjson.loads(record.summary),
-    )
+    return Model.model_validate(vars(record) | orjson.loads(record.summary))
 
 
 def register(
@@ -53,7 +46,7 @@ def register(
 def load(ref: str, context: Context) -> tuple[Model, Parameters]:
     record = context.models.get(ref)
     if context.models.size(record.id) > _QUICK_TO_LOAD:
-        context.allow_slow_step()
+        context.limits.allow_slow_step()
     if record.format_version > FORMAT_VERSION:
         cause = f"Model {record.id} was stored by a newer release."
         raise UnavailableError("storage_unavailable", cause, "Upgrade, or train it again.")
