@@ -22,7 +22,7 @@ from service.compute.naive_bayes.fit import Options
 from service.context import Context
 from service.operations import CROSS_VALIDATE
 from service.settings import Settings
-from service.workflows.experiments.folds import run_folds
+from service.workflows.experiments.fitting import run_folds
 from service.workflows.experiments.splitting import Splitting
 
 FOLDS, WIDTH, ROWS, FEW_ROWS = 10, 20, 100_000, 2_000

@@ -8,9 +8,11 @@ import numpy as np
 
 from api_schemas.base import Notice, Scores
 from api_schemas.uncertainty import Interval
-from service.compute.arrays import Floats
+from service.compute.arrays import Bools, Floats
 from service.compute.inference.results import Bounds
+from service.tables.labels import Classes
 from service.tables.numbers import LARGEST_EXACT_INTEGER
+from service.wording import show
 
 MOST_WARNINGS_OF_A_KIND = 20
 
@@ -43,3 +45,19 @@ def warn_of_each(subjects: Sequence[Subject], warn: Callable[[Subject], Notice])
         message = f"The same holds for {len(subjects) - len(warnings):,} more."
         warnings.append(Notice(code=last.code, message=message, metric=last.metric))
     return warnings
+
+
+def warn_of_features(code: str, names: Sequence[str], message: str) -> list[Notice]:
+    """`message` has {} for the feature."""
+    return warn_of_each(
+        names, lambda name: Notice(code=code, message=message.format(show(name)), feature=name)
+    )
+
+
+def warn_of_classes(
+    code: str, classes: Classes, marked: Bools, fact: str, metric: str | None = None
+) -> list[Notice]:
+    return warn_of_each(
+        [classes.labels[index] for index in marked.nonzero()[0]],
+        lambda c: Notice(code=code, message=f"Class {show(c)} {fact}.", metric=metric, label=c),
+    )

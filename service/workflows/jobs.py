@@ -24,12 +24,9 @@ def submit(kind: str, request: BaseModel, context: Context) -> Job:
     """The rows are checked when the job runs: a fault in them fails it with the usual error."""
     if (dataset := getattr(request, "dataset", None)) is not None:
         context.datasets.get(dataset.id)
-    write = partial(context.jobs.insert, kind, as_sent(request), _as_json)
+    sent = as_sent(request)
+    write = partial(context.jobs.insert, kind, sent, lambda job: _describe(job).model_dump_json())
     return Job.model_validate_json(context.commit(write))
-
-
-def _as_json(record: "JobRecord") -> str:
-    return _describe(record).model_dump_json()
 
 
 def get_job(job_id: str, context: Context) -> Job:

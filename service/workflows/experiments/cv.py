@@ -1,7 +1,8 @@
 """Cross-validating estimators, alone or against each other."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import combinations
 from math import ceil
 
 import numpy as np
@@ -16,11 +17,12 @@ from api_schemas.cv import (
     FoldPrediction,
     FoldScores,
 )
+from api_schemas.estimators import Estimator
 from api_schemas.uncertainty import Comparison, Interval
 from service.compute.arrays import Floats
 from service.compute.folds.outcomes import Fold, mean_and_std, pool, score_fold
 from service.compute.inference.corrected_t import METHOD, corrected_t
-from service.compute.inference.results import Bounds, Difference
+from service.compute.inference.results import Bounds
 from service.compute.metrics.metric import Metric
 from service.compute.metrics.table import METRICS, available_from_model
 from service.context import Context
@@ -30,33 +32,28 @@ from service.tables.predictions import PredictionTable
 from service.tables.training import TrainingTable, read_training_table
 from service.wording import show
 from service.workflows.answers import to_interval, with_nulls
-from service.workflows.experiments.fitting import Prepared, check_work, fold_work, prepare
+from service.workflows.experiments.fitting import (
+    Prepared,
+    check_work,
+    fold_work,
+    prepare,
+    run_folds,
+)
 from service.workflows.experiments.fold_warnings import fold_warnings, undefined_warnings
-from service.workflows.experiments.folds import run_folds
 from service.workflows.experiments.splitting import Splitting, plan_splits
 from service.workflows.experiments.training_warnings import training_warnings
 from service.workflows.scoring.comparisons import check_distinct, compare_pairs, find_metrics
-from service.workflows.scoring.metrics import score_table
+from service.workflows.scoring.metrics import report, score_rows
 
 _LEVEL = 0.95
 # An object in an answer takes about as much memory as this many bare numbers.
 _VALUES_A_PREDICTION = 10
 
 
-@dataclass(frozen=True)
-class _Experiment:
-    """A table and its splits, which the estimators share. `outcomes` has each one's folds."""
-
-    table: TrainingTable
-    splitting: Splitting
-    with_predictions: bool
-    outcomes: Iterator[list[Fold]]
-
-
 def cross_validate(request: CvRequest, columns: Columns, context: Context) -> CvResponse:
     table = read_training_table(request, columns, context.limits)
     prepared = prepare(request.estimator, table, context.limits)
-    return _run(_plan(request, columns, table, [prepared], context), prepared)
+    return next(_run_each(request, columns, table, [prepared], context))
 
 
 def compare_estimators(
@@ -71,14 +68,21 @@ def compare_estimators(
     names = _name(candidates)
     available = available_from_model(len(table.classes), table.classes.positive)
     metrics = find_metrics(request.metrics or ["balanced_accuracy"], available)
-    experiment = _plan(request, columns, table, candidates, context)
-    results = [_run_nth(experiment, candidate, n) for n, candidate in enumerate(candidates)]
-    ratio = _test_to_train(experiment.splitting, results[0].folds)
-
-    def test(a: int, b: int, metric: Metric) -> Difference:
-        return corrected_t(_values(results[a], metric) - _values(results[b], metric), ratio, _LEVEL)
-
-    comparisons, winner = compare_pairs(names, metrics, test, _LEVEL)
+    results: list[CvResponse] = []
+    try:
+        for result in _run_each(request, columns, table, candidates, context):
+            results.append(result)
+    except InvalidInputError as error:
+        # A fit that is refused blames `estimator`; here the caller needs to know which.
+        if error.loc != ("estimator",):
+            raise
+        raise moved(error, ("estimators", len(results))) from None
+    ratio = _test_to_train(results[0].cv.strategy, results[0].folds)
+    differences = {
+        (a, b): {m.name: corrected_t(_values(x, m) - _values(y, m), ratio, _LEVEL) for m in metrics}
+        for (a, x), (b, y) in combinations(enumerate(results), 2)
+    }
+    comparisons, winner = compare_pairs(names, metrics, differences, _LEVEL)
     warnings = []
     if any(comparison.test is None for comparison in comparisons):
         message = (
@@ -101,16 +105,6 @@ def compare_estimators(
     )
 
 
-def _run_nth(experiment: _Experiment, prepared: Prepared, index: int) -> CvResponse:
-    """A fit that is refused blames `estimator`; here the caller needs to know which."""
-    try:
-        return _run(experiment, prepared)
-    except InvalidInputError as error:
-        if error.loc != ("estimator",):
-            raise
-        raise moved(error, ("estimators", index)) from None
-
-
 def _name(candidates: list[Prepared]) -> list[str]:
     """Gives each its algorithm's name by default, and its place too where that is taken."""
     estimators = [candidate.estimator for candidate in candidates]
@@ -123,13 +117,14 @@ def _name(candidates: list[Prepared]) -> list[str]:
     return names
 
 
-def _plan(
+def _run_each(
     request: FoldedRows,
     columns: Columns,
     table: TrainingTable,
     candidates: list[Prepared],
     context: Context,
-) -> _Experiment:
+) -> Iterator[CvResponse]:
+    """Each candidate in turn, on the same splits."""
     limits = context.limits
     splitting = plan_splits(request.cv, table.y, columns.groups, table.rows, limits)
     plan, n_classes = splitting.plan, len(table.classes)
@@ -144,17 +139,23 @@ def _plan(
         limits.check("max_answer_values", values, "values in the answer", ("return_predictions",))
     grouped = replace(table, data=replace(table.data, groups=plan.groups))
     outcomes = run_folds(grouped.data, [each.recipe for each in candidates], splitting, context)
-    return _Experiment(grouped, splitting, bool(request.return_predictions), outcomes)
+    for candidate in candidates:
+        yield _describe(request, grouped, splitting, candidate.estimator, next(outcomes))
 
 
-def _run(experiment: _Experiment, prepared: Prepared) -> CvResponse:
-    table, splitting, data = experiment.table, experiment.splitting, experiment.table.data
-    folds = next(experiment.outcomes)
-    first_repeat = pool(data, [fold for fold in folds if fold.repeat == 0], table.weights)
-    pooled = score_table(PredictionTable(table.classes, first_repeat))
-    warnings = training_warnings(prepared.estimator, table) + fold_warnings(table, splitting, folds)
+def _describe(
+    request: FoldedRows,
+    table: TrainingTable,
+    splitting: Splitting,
+    estimator: Estimator,
+    folds: list[Fold],
+) -> CvResponse:
+    data, plan = table.data, splitting.plan
+    first = pool(data, [fold for fold in folds if fold.repeat == 0], table.weights)
+    pooled = report(PredictionTable(table.classes, first), score_rows(first, table.classes))
+    warnings = training_warnings(estimator, table) + fold_warnings(table, plan, folds)
 
-    if splitting.plan.strategy == "leave_one_out":
+    if plan.strategy == "leave_one_out":
         by_fold, mean, std = [], pooled.scores, dict.fromkeys(pooled.scores)
         message = "One-row folds have no scores: `mean` holds the pooled ones, and `std` is null."
         warnings += [Notice(code="pooled_scores", message=message), *pooled.warnings]
@@ -172,7 +173,7 @@ def _run(experiment: _Experiment, prepared: Prepared) -> CvResponse:
         )
         for fold, scores in zip(folds, by_fold, strict=False)
     ]
-    intervals = _intervals(by_fold, _test_to_train(splitting, fold_scores))
+    intervals = _intervals(by_fold, _test_to_train(plan.strategy, fold_scores))
     return CvResponse(
         labels=table.classes.labels,
         positive_label=table.classes.positive_label,
@@ -181,9 +182,9 @@ def _run(experiment: _Experiment, prepared: Prepared) -> CvResponse:
         intervals=intervals,
         folds=fold_scores,
         pooled=pooled,
-        estimator=prepared.estimator,
+        estimator=estimator,
         cv=splitting.options,
-        predictions=_predictions(table, folds) if experiment.with_predictions else None,
+        predictions=_predictions(table, folds) if request.return_predictions else None,
         warnings=warnings + _interval_warnings(intervals),
     )
 
@@ -193,9 +194,9 @@ def _values(result: CvResponse, metric: Metric) -> Floats:
     return np.array([scores[metric.name] for scores in by_fold], dtype=np.float64)
 
 
-def _test_to_train(splitting: Splitting, folds: list[FoldScores]) -> float | None:
+def _test_to_train(strategy: str | None, folds: list[FoldScores]) -> float | None:
     """None where the splits are too few, or not alike, for the corrected t."""
-    if len(folds) < 2 or splitting.plan.strategy == "time_series":
+    if len(folds) < 2 or strategy == "time_series":
         return None
     return sum(fold.n_test for fold in folds) / sum(fold.n_train for fold in folds)
 

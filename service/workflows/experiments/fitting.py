@@ -1,20 +1,26 @@
-"""Whether an estimator can be fitted to a table, and at what cost."""
+"""Whether an estimator suits a table, what it costs, and fitting it on folds."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 
 import numpy as np
 
 from api_schemas.estimators import Estimator
-from service.compute.cross_validation.tasks import needs_refits
+from service.compute.cross_validation.tasks import fold_tasks, needs_refits
 from service.compute.estimators.recipe import Recipe
 from service.compute.estimators.standard import MOST_CATEGORIES
+from service.compute.features import TrainingSet
+from service.compute.folds.outcomes import Fold
 from service.compute.folds.splits import Plan
+from service.context import Context
 from service.errors import invalid
 from service.limits import Limits
 from service.tables.training import TrainingTable
 from service.wording import Location, Text, Words, show
 from service.workflows.experiments.estimators import algorithm_of, resolve_estimator, to_recipe
 from service.workflows.experiments.fit_cost import fit_steps, resampled_sizes, shared_fold_steps
+from service.workflows.experiments.splitting import Splitting
 
 # scikit-learn's trees work in single precision.
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
@@ -97,3 +103,19 @@ def _check_standard(estimator: Estimator, table: TrainingTable, rows: int, loc: 
         if total > estimator.alpha * _MOST_TOTAL_TO_ALPHA:
             remedy = "Raise it, or rescale them."
             refuse("would lose `alpha` in rounding beside these counts.", remedy)
+
+
+def run_folds(
+    data: TrainingSet, recipes: Sequence[Recipe], splitting: Splitting, context: Context
+) -> Iterator[list[Fold]]:
+    """Each recipe's folds in turn. A fit that is refused raises when its recipe's turn comes."""
+    fold_done = context.count_steps(splitting.count * len(recipes))
+    plan, n_rows = splitting.plan, len(data.y)
+    tasks = (task for recipe in recipes for task in fold_tasks(recipe, plan, splitting, n_rows))
+    outcomes = chain.from_iterable(context.run_tasks(data, tasks))
+    for _ in recipes:
+        folds = []
+        for fold in islice(outcomes, splitting.count):
+            folds.append(fold)
+            fold_done()
+        yield folds

@@ -1,22 +1,23 @@
-"""What the folds of a cross-validation lacked, and what that does to its scores."""
+"""What folds lack, what that does to their scores, and what would mend it."""
 
 from math import isnan
 
 import numpy as np
 
 from api_schemas.base import Notice
+from service.compute.arrays import Bools, Ints
 from service.compute.folds.outcomes import Fold
+from service.compute.folds.splits import HOLDOUTS, Plan
+from service.tables.labels import Label
 from service.tables.training import TrainingTable
 from service.wording import show
 from service.workflows.answers import warn_of_each
-from service.workflows.experiments.split_warnings import lacking_class_warnings
-from service.workflows.experiments.splitting import Splitting
 
 
-def fold_warnings(table: TrainingTable, splitting: Splitting, folds: list[Fold]) -> list[Notice]:
+def fold_warnings(table: TrainingTable, plan: Plan, folds: list[Fold]) -> list[Notice]:
     labels = table.classes.labels
     trained, tested = np.array([(fold.trained, fold.tested) for fold in folds]).swapaxes(0, 1)
-    warnings = lacking_class_warnings(splitting.plan, table.data.y, labels, trained, tested)
+    warnings = lacking_class_warnings(plan, table.data.y, labels, trained, tested)
 
     totals = np.sum([fold.unseen_categories for fold in folds], axis=0).tolist()
     unseen = {name: n for name, n in zip(table.schema.categories, totals, strict=True) if n}
@@ -32,7 +33,7 @@ def fold_warnings(table: TrainingTable, splitting: Splitting, folds: list[Fold])
     if stopped := sum(not fold.converged for fold in folds):
         message = f"The fit did not converge in {stopped:,} folds. Raise `max_iter`, or lower `C`."
         warnings.append(Notice(code="not_converged", message=message))
-    if splitting.plan.strategy == "leave_one_out":
+    if plan.strategy == "leave_one_out":
         return warnings
 
     predicted = np.array([np.isin(range(len(labels)), f.forecast.predicted) for f in folds])
@@ -61,3 +62,44 @@ def undefined_warnings(by_fold: list[dict[str, float]]) -> list[Notice]:
             )
             warnings.append(Notice(code="undefined_score", message=message, metric=name))
     return warnings
+
+
+def _mend_for_untested(plan: Plan, count: int) -> str:
+    """`count` is the number of rows of the class, or of groups that hold it."""
+    unit = "row" if plan.groups is None else "group"
+    if count == 1:
+        return f"The class is in one {unit} only: send more {unit}s of it."
+    if plan.strategy in HOLDOUTS:
+        return "Use `stratified_holdout`, with a larger `test_size` if need be."
+    if count < plan.folds:
+        return f"The class is in {count:,} {unit}s, enough for {count:,} folds at most."
+    stratified = {"kfold": "stratified", "group": "stratified_group"}.get(plan.strategy)
+    return f"Use `{stratified}`, which spreads each class." if stratified else "Use larger folds."
+
+
+def lacking_class_warnings(
+    plan: Plan, y: Ints, labels: list[Label], trained: Bools, tested: Bools
+) -> list[Notice]:
+    """`trained` and `tested` are (splits, classes); `y` indexes `labels`."""
+    present = np.bincount(y, minlength=len(labels)) > 0
+
+    def untested(index: int) -> Notice:
+        units = np.flatnonzero(y == index) if plan.groups is None else plan.groups[y == index]
+        message = (
+            f"{(~tested[:, index]).sum():,} of {len(tested):,} test folds hold no row of class "
+            f"{show(labels[index])}. Means cover the folds where a score is defined. "
+            + _mend_for_untested(plan, len(np.unique(units)))
+        )
+        return Notice(code="fold_lacks_class", message=message, label=labels[index])
+
+    def untrained(index: int) -> Notice:
+        message = (
+            f"{(~trained[:, index]).sum():,} of {len(trained):,} training folds hold no row of "
+            f"class {show(labels[index])}, so their models cannot predict it."
+        )
+        return Notice(code="training_lacks_class", message=message, label=labels[index])
+
+    warnings = warn_of_each(np.flatnonzero(present & ~trained.all(0)).tolist(), untrained)
+    if plan.strategy == "leave_one_out":
+        return warnings
+    return warn_of_each(np.flatnonzero(present & ~tested.all(0)).tolist(), untested) + warnings

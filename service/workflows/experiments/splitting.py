@@ -17,7 +17,7 @@ from service.tables.columns import Column, Columns
 from service.tables.labels import Label, LabelColumn, find_classes, read_labels
 from service.tables.numbers import check_length, read_whole_numbers
 from service.wording import Text, Words, show
-from service.workflows.experiments.split_warnings import lacking_class_warnings
+from service.workflows.experiments.fold_warnings import lacking_class_warnings
 
 _FOLDED = {"folds": 5, "repeats": 1, "shuffle": False, "seed": 0}
 _HELD_OUT = {"test_size": 0.25, "repeats": 1, "shuffle": True, "seed": 0}

@@ -8,7 +8,7 @@ from service.compute.estimators.standard import MOST_CATEGORIES
 from service.compute.naive_bayes.feature_auc import aucs_of_noise
 from service.tables.training import TrainingTable
 from service.wording import show
-from service.workflows.answers import warn_of_each
+from service.workflows.answers import warn_of_classes, warn_of_each, warn_of_features
 from service.workflows.experiments.estimators import algorithm_of
 
 # An in-sample AUC is doubtful once noise alone would earn about this much.
@@ -16,27 +16,13 @@ _NOISE_TOO_HIGH = 0.58
 
 
 def training_warnings(estimator: Estimator, table: TrainingTable) -> list[Notice]:
-    def no_rows(index: int) -> Notice:
-        label = table.classes.labels[index]
-        message = f"Class {show(label)} has no rows, so it is never predicted."
-        return Notice(code="absent_class", message=message, label=label)
-
-    def quoted(name: str) -> Notice:
-        message = (
-            f"Feature {show(name)} holds numbers as strings, so it was treated as categories. "
-            "Send numbers, or name it in `categorical` if that is meant."
-        )
-        return Notice(code="numbers_as_text", message=message, feature=name)
-
-    def cut_short(name: str) -> Notice:
-        message = (
-            f"`{estimator.algorithm}` saw only the {MOST_CATEGORIES} commonest categories of "
-            f"feature {show(name)}, and took the rest as missing."
-        )
-        return Notice(code="many_categories", message=message, feature=name)
-
-    warnings = warn_of_each(np.flatnonzero(table.data.support() == 0).tolist(), no_rows)
-    warnings += warn_of_each(table.numbers_as_text, quoted)
+    absent, fact = table.data.support() == 0, "has no rows, so it is never predicted"
+    warnings = warn_of_classes("absent_class", table.classes, absent, fact)
+    message = (
+        "Feature {} holds numbers as strings, so it was treated as categories. "
+        "Send numbers, or name it in `categorical` if that is meant."
+    )
+    warnings += warn_of_features("numbers_as_text", table.numbers_as_text, message)
     algorithm, features = algorithm_of(estimator), table.data.features
     if algorithm.shares_floor and (features.levels or np.isnan(features.numeric).any()):
         message = (
@@ -47,7 +33,11 @@ def training_warnings(estimator: Estimator, table: TrainingTable) -> list[Notice
     if algorithm.one_hot:
         categories = table.schema.categories
         wide = [name for name in categories if len(categories[name]) > MOST_CATEGORIES]
-        warnings += warn_of_each(wide, cut_short)
+        message = (
+            f"`{estimator.algorithm}` saw only the {MOST_CATEGORIES} commonest categories of "
+            "feature {}, and took the rest as missing."
+        )
+        warnings += warn_of_features("many_categories", wide, message)
     if estimator.feature_auc == "in_sample":
         warnings += _small_sample_warnings(table)
     return warnings

@@ -67,11 +67,8 @@ def _with_missing_column(table: list[list[float]]) -> Floats:
 
 
 def _to_curve(term: CurveTerm) -> Curve:
-    edges, steps, slopes = (
-        np.array(term.edges),
-        _with_missing_column(term.steps),
-        np.array(term.slopes),
-    )
+    edges, slopes = np.array(term.edges), np.array(term.slopes)
+    steps = _with_missing_column(term.steps)
     return Curve(edges, steps, slopes, term.low, term.high, term.centre, term.scale)
 
 

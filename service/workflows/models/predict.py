@@ -13,7 +13,7 @@ from service.errors import no_effect
 from service.tables.columns import Columns
 from service.tables.features import Matched, match_features
 from service.wording import show
-from service.workflows.answers import warn_of_each
+from service.workflows.answers import warn_of_each, warn_of_features
 from service.workflows.models.documents import Predictor, to_predictor
 from service.workflows.models.registry import load
 
@@ -44,9 +44,8 @@ def predict(request: PredictRequest, columns: Columns, context: Context) -> Pred
     forecast = predictor.decision.forecast(predictor.model.joint(matched.features))
     predicted = forecast.predicted
     if request.threshold is not None and focus is not None:
-        predicted = np.where(
-            forecast.probabilities[:, focus] >= request.threshold, focus, 1 - focus
-        )
+        is_positive = forecast.probabilities[:, focus] >= request.threshold
+        predicted = np.where(is_positive, focus, 1 - focus)
     return PredictResponse(
         model_id=model_id,
         labels=classes.labels,
@@ -80,10 +79,6 @@ def _explain(predictor: Predictor, features: Features) -> list[Explanation]:
 
 
 def _column_warnings(matched: Matched) -> list[Notice]:
-    def extra(name: str) -> Notice:
-        message = f"The model has no feature {show(name)}, so that column was ignored."
-        return Notice(code="extra_feature", message=message, feature=name)
-
     def unseen(name: str) -> Notice:
         count, example = matched.unseen[name]
         message = (
@@ -92,4 +87,6 @@ def _column_warnings(matched: Matched) -> list[Notice]:
         )
         return Notice(code="unseen_category", message=message, feature=name)
 
-    return warn_of_each(matched.extra, extra) + warn_of_each(list(matched.unseen), unseen)
+    ignored = "The model has no feature {}, so that column was ignored."
+    extra = warn_of_features("extra_feature", matched.extra, ignored)
+    return extra + warn_of_each(list(matched.unseen), unseen)

@@ -1,6 +1,6 @@
 """Training a model and storing it."""
 
-import numpy as np
+from itertools import compress
 
 from api_schemas.base import Notice
 from api_schemas.models import Feature, Model, ModelSummary, TrainRequest
@@ -10,8 +10,8 @@ from service.errors import invalid
 from service.tables.columns import Columns
 from service.tables.feature_schema import Schema
 from service.tables.training import read_training_table
-from service.wording import Words, show
-from service.workflows.answers import warn_of_each
+from service.wording import Words
+from service.workflows.answers import warn_of_features
 from service.workflows.experiments.estimators import algorithm_of, describe_choice
 from service.workflows.experiments.fitting import check_work, prepare
 from service.workflows.experiments.training_warnings import training_warnings
@@ -72,14 +72,9 @@ def _describe_features(fitted: Fitted, schema: Schema) -> list[Feature]:
 
 
 def _feature_warnings(fitted: Fitted, schema: Schema) -> list[Notice]:
-    def constant(name: str) -> Notice:
-        message = f"Feature {show(name)} has fewer than two distinct values, and was dropped."
-        return Notice(code="constant_feature", message=message, feature=name)
-
-    names = schema.computed_order
-    warnings = warn_of_each(
-        [names[i] for i in np.flatnonzero(~fitted.statistics.varies())], constant
-    )
+    constant = [*compress(schema.computed_order, ~fitted.statistics.varies())]
+    message = "Feature {} has fewer than two distinct values, and was dropped."
+    warnings = warn_of_features("constant_feature", constant, message)
     if not fitted.selected().any():
         message = "No feature was kept, so the model answers with its class priors."
         warnings.append(Notice(code="no_features", message=message))

@@ -17,7 +17,7 @@ from service.errors import InvalidInputError, invalid
 from service.tables.training import TrainingTable
 from service.wording import Words, show
 from service.workflows.answers import with_nulls
-from service.workflows.experiments.folds import run_folds
+from service.workflows.experiments.fitting import run_folds
 from service.workflows.experiments.splitting import plan_splits
 
 VALIDATION_FOLDS = 5

@@ -1,7 +1,7 @@
 """Intervals, slices and gates, for the rows of any task."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import floor, isnan
 from typing import Any, Generic, TypeVar
 
@@ -12,12 +12,11 @@ from api_schemas.base import Notice
 from api_schemas.metrics import ClassScores
 from service.compute.arrays import Floats
 from service.compute.inference.bootstrap import effective_size
-from service.compute.inference.intervals import find_intervals
 from service.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSED, Requirement
 from service.compute.inference.results import Bounds
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.rows import PredictedSets, Predictions, Rows
-from service.compute.metrics.table import METRICS, applicable
+from service.compute.metrics.table import METRICS
 from service.errors import invalid, no_effect
 from service.limits import Limits
 from service.tables.columns import Columns
@@ -28,10 +27,9 @@ from service.workflows.answers import amounts, or_null, to_interval, with_nulls
 from service.workflows.scoring.confidence import (
     add_intervals,
     check_resampling,
-    interval_caveats,
+    echo,
     read_requirements,
     resolve_confidence,
-    to_intervals,
     wants_intervals,
 )
 
@@ -53,25 +51,18 @@ class Scored:
     warnings: list[Notice]
     matrix: Floats | None = None
 
+    def measured(self) -> dict[str, float]:
+        return {name: float(METRICS[name].measure(self.evidence)) for name in self.scores}
 
-@dataclass
+
+@dataclass(frozen=True)
 class _Measured:
     """The whole, or a slice. `values` has NaN where a score only holds by convention."""
 
     value: Any
     values: dict[str, float]
-    bounds: dict[str, Bounds] = field(default_factory=dict)
+    bounds: dict[str, Bounds]
     too_small: bool = False
-
-    @classmethod
-    def of(cls, value: Any, evidence: Evidence) -> "_Measured":
-        return cls(value, {m.name: float(m.measure(evidence)) for m in applicable(evidence)})
-
-
-def wants_assessment(request: AssessedRows, columns: Columns) -> bool:
-    """False if an `Assessor` would have nothing to check and nothing to add."""
-    asked = (request.confidence, columns.groups, request.cross_slices, request.gates)
-    return bool(columns.slices) or any(each is not None for each in asked)
 
 
 class Assessor(Generic[R]):
@@ -122,14 +113,13 @@ class Assessor(Generic[R]):
     def fill(self, answer: Assessment, per_class: Sequence[ClassScores] = ()) -> None:
         bounds = {}
         if self._confidence is not None:
-            evidence = self.whole.evidence
-            bounds = add_intervals(answer, self._rows, evidence, self._confidence, per_class).scores
+            answer.confidence, evidence = echo(self._confidence), self.whole.evidence
+            bounds = add_intervals(answer, self._rows, evidence, self._confidence, per_class)
         measured = {name: self._slice(answer, name, s) for name, s in self._slicings.items()}
         if measured:
             answer.slice_gaps = [gap for pair in measured.items() for gap in _gaps(*pair)]
         if self._gates:
-            whole = _Measured.of(None, self.whole.evidence)
-            whole.bounds = bounds
+            whole = _Measured(None, self.whole.measured(), bounds)
             answer.gates = [
                 _judge(gate, requirement, [whole] if gate.slice is None else measured[gate.slice])
                 for gate, requirement in zip(self._gates, self._requirements, strict=True)
@@ -140,29 +130,22 @@ class Assessor(Generic[R]):
         measured, answer.slices = [], answer.slices or []
         for value, indices in zip(slicing.values, slicing.rows_by_value(), strict=True):
             rows = self._rows.take(indices)
-            scored = self._score(rows)
-            part, warnings = _Measured.of(value, scored.evidence), _size_warnings(rows)
-            part.too_small, intervals = bool(warnings), None
-            if self._confidence is not None:
-                metrics = applicable(scored.evidence)
-                found = find_intervals(
-                    rows, scored.evidence, metrics, self._confidence, per_class=False
-                )
-                part.bounds, intervals = found.scores, to_intervals(found)
-                warnings += interval_caveats(rows, found, self._confidence)
-            measured.append(part)
-            answer.slices.append(
-                SliceScores(
-                    name=name,
-                    value=value,
-                    n=len(rows),
-                    too_small=part.too_small,
-                    confusion_matrix=None if scored.matrix is None else amounts(scored.matrix),
-                    scores=with_nulls(scored.scores),
-                    intervals=intervals,
-                    warnings=warnings + scored.warnings,
-                )
+            scored, warnings = self._score(rows), _size_warnings(rows)
+            part = SliceScores(
+                name=name,
+                value=value,
+                n=len(rows),
+                too_small=bool(warnings),
+                confusion_matrix=None if scored.matrix is None else amounts(scored.matrix),
+                scores=with_nulls(scored.scores),
+                warnings=warnings,
             )
+            bounds = {}
+            if self._confidence is not None:
+                bounds = add_intervals(part, rows, scored.evidence, self._confidence)
+            part.warnings += scored.warnings
+            answer.slices.append(part)
+            measured.append(_Measured(value, scored.measured(), bounds, part.too_small))
         if small := [part.value for part in measured if part.too_small]:
             shown = show_some(
                 [" x ".join(map(str, v)) if isinstance(v, list) else v for v in small]

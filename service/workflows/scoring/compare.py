@@ -1,13 +1,11 @@
 """Comparing sets of predictions for the same rows."""
 
-from functools import cache
 from itertools import combinations
 
 from api_schemas.base import Notice
 from api_schemas.compare import CandidateScores, CompareRequest, CompareResponse
 from service.compute.inference.bootstrap import Confidence, steps_a_resample
 from service.compute.inference.paired import compare, resampled_part
-from service.compute.inference.results import Difference
 from service.compute.metrics.metric import Metric
 from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import applicable
@@ -56,26 +54,21 @@ def compare_predictions(
     for name, table, each in zip(names, tables, scored, strict=True):
         candidate = CandidateScores(name=name, **dict(report(table, each)))
         if request.confidence is not None:
-            add_intervals(
-                candidate, table.predictions, each.evidence, confidence, candidate.per_class
-            )
+            candidate.confidence, per_class = echo(confidence), candidate.per_class
+            add_intervals(candidate, table.predictions, each.evidence, confidence, per_class)
         candidates.append(candidate)
-
-    @cache
-    def differences(a: int, b: int) -> dict[str, Difference]:
-        evidence = scored[a].evidence, scored[b].evidence
-        return compare(rows[a], rows[b], metrics, confidence, evidence)
-
-    def test(a: int, b: int, metric: Metric) -> Difference:
-        return differences(a, b)[metric.name]
-
-    comparisons, winner = compare_pairs(names, metrics, test, confidence.level)
-    warnings, pairs = sample_caveats(rows[0]), list(combinations(range(len(rows)), 2))
+    evidence = [each.evidence for each in scored]
+    differences = {
+        (a, b): compare(rows[a], rows[b], metrics, confidence, (evidence[a], evidence[b]))
+        for a, b in combinations(range(len(rows)), 2)
+    }
+    comparisons, winner = compare_pairs(names, metrics, differences, confidence.level)
+    warnings = sample_caveats(rows[0])
     for name in dict.fromkeys(c.metric for c in comparisons if c.test is None):
         message = f"A pair was not tested on {name}: it is undefined, or its spread is unknown."
         warnings.append(Notice(code="no_test", message=message, metric=name))
     for metric in metrics:
-        if undefined := max(test(*pair, metric).undefined for pair in pairs):
+        if undefined := max(pair[metric.name].undefined for pair in differences.values()):
             message = (
                 f"A difference in {metric.name} is undefined in up to {undefined:,} of "
                 f"{confidence.resamples:,} resamples. Its test covers the rest."

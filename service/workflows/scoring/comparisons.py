@@ -1,7 +1,6 @@
 """What every comparison shares: the scores asked for, all pairs, and a winner if there is one."""
 
-from collections.abc import Callable, Collection, Sequence
-from itertools import combinations
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -29,12 +28,12 @@ def find_metrics(names: Sequence[str], available: Collection[str]) -> list[Metri
 def compare_pairs(
     names: Sequence[str],
     metrics: Sequence[Metric],
-    test: Callable[[int, int, Metric], Difference],
+    differences: Mapping[tuple[int, int], Mapping[str, Difference]],
     level: float,
 ) -> tuple[list[Comparison], str | None]:
     """Every pair on every score, and the name that beats all others on the first score."""
-    cases = [(a, b, metric) for metric in metrics for a, b in combinations(range(len(names)), 2)]
-    found = [test(*case) for case in cases]
+    cases = [(a, b, metric) for metric in metrics for a, b in differences]
+    found = [differences[a, b][metric.name] for a, b, metric in cases]
     adjusted = holm(np.array([difference.p_value for difference in found])).tolist()
     comparisons, wins = [], [0] * len(names)
     for (a, b, metric), difference, p_adjusted in zip(cases, found, adjusted, strict=True):

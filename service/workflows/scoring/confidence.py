@@ -6,10 +6,16 @@ from math import inf, isnan
 
 import numpy as np
 
-from api_schemas.assessment import AssessedRows, Assessment, ConfidenceOptions, Constraint
+from api_schemas.assessment import (
+    AssessedRows,
+    Assessment,
+    ConfidenceOptions,
+    Constraint,
+    SliceScores,
+)
 from api_schemas.base import Notice
 from api_schemas.metrics import ClassScores
-from api_schemas.uncertainty import Interval
+from api_schemas.thresholds import ThresholdResponse
 from service.compute.inference.bootstrap import (
     Confidence,
     can_resample,
@@ -114,7 +120,7 @@ def sample_caveats(rows: Rows) -> list[Notice]:
     return [Notice(code="rough_interval", message=message)]
 
 
-def interval_caveats(rows: Rows, found: Intervals, confidence: Confidence) -> list[Notice]:
+def _interval_caveats(rows: Rows, found: Intervals, confidence: Confidence) -> list[Notice]:
     warnings = sample_caveats(rows)
     for name, count in found.undefined.items():
         message = (
@@ -144,16 +150,16 @@ def wants_intervals(request: AssessedRows) -> bool:
 
 
 def add_intervals(
-    answer: Assessment,
+    answer: Assessment | SliceScores | ThresholdResponse,
     rows: Rows,
     evidence: Evidence,
     confidence: Confidence,
     per_class: Sequence[ClassScores] = (),
-) -> Intervals:
+) -> dict[str, Bounds]:
     metrics = applicable(evidence)
     found = find_intervals(rows, evidence, metrics, confidence, per_class=bool(per_class))
-    answer.confidence, answer.intervals = echo(confidence), to_intervals(found)
-    answer.warnings += interval_caveats(rows, found, confidence)
+    answer.intervals = {name: to_interval(bounds) for name, bounds in found.scores.items()}
+    answer.warnings += _interval_caveats(rows, found, confidence)
     if found.per_class is not None:
         for scores, bounds in zip(per_class, found.per_class.T.tolist(), strict=True):
             scores.intervals = {
@@ -162,8 +168,4 @@ def add_intervals(
                 )
                 for rate, (low, high) in zip(CLASS_RATES, bounds, strict=True)
             }
-    return found
-
-
-def to_intervals(found: Intervals) -> dict[str, Interval]:
-    return {name: to_interval(bounds) for name, bounds in found.scores.items()}
+    return found.scores

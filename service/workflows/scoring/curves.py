@@ -1,12 +1,6 @@
 """Curves for each class that has them."""
 
-from api_schemas.curves import (
-    CalibrationCurve,
-    ClassCurves,
-    LiftCurve,
-    PrecisionRecallCurve,
-    RocCurve,
-)
+from api_schemas.curves import CalibrationCurve, ClassCurves
 from api_schemas.metrics import MetricsRequest
 from service.compute.arrays import Floats
 from service.compute.metrics import curves
@@ -49,22 +43,20 @@ def _of_class(
     is_member = rows.true == index
     cuts = Cuts.of_scores(is_member, ranking, rows.weights)
 
-    def lists(line: curves.Line, x: str, y: str) -> dict[str, object]:
+    def lists(line: curves.Line | None, x: str, y: str) -> dict[str, object] | None:
+        if line is None:
+            return None
         line = line.thinned(points)
         thresholds = list(map(or_null, line.thresholds.tolist()))
         return {x: line.x.tolist(), y: line.y.tolist(), "thresholds": thresholds}
 
     drawn = ClassCurves(
-        label=classes.labels[index], roc=None, precision_recall=None, lift=None, calibration=None
+        label=classes.labels[index],
+        roc=lists(curves.roc(cuts), "fpr", "tpr"),
+        precision_recall=lists(curves.precision_recall(cuts), "recall", "precision"),
+        lift=lists(curves.lift(cuts), "share", "lift"),
+        calibration=None,
     )
-    if line := curves.roc(cuts):
-        drawn.roc = RocCurve.model_validate(lists(line, "fpr", "tpr"))
-    if line := curves.precision_recall(cuts):
-        drawn.precision_recall = PrecisionRecallCurve.model_validate(
-            lists(line, "recall", "precision")
-        )
-    if line := curves.lift(cuts):
-        drawn.lift = LiftCurve.model_validate(lists(line, "share", "lift"))
     if rows.probabilities is not None:
         claimed, seen, support = curves.calibration(
             is_member, rows.probabilities[:, index], rows.weights

@@ -1,7 +1,6 @@
 """Why a score is null, or rests on a convention."""
 
 from collections.abc import Collection
-from functools import partial
 from math import isnan
 
 import numpy as np
@@ -13,8 +12,7 @@ from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.rates import RATES, ROW
 from service.compute.metrics.table import METRICS
 from service.tables.labels import Classes
-from service.wording import show
-from service.workflows.answers import warn_of_each
+from service.workflows.answers import warn_of_classes
 
 
 def explain_scores(scores: dict[str, float], evidence: Evidence, classes: Classes) -> list[Notice]:
@@ -34,7 +32,9 @@ def explain_scores(scores: dict[str, float], evidence: Evidence, classes: Classe
         warnings += _zero_divisions(evidence.confusion, classes, scores)
         warnings += _constant_predictions(evidence.confusion, scores)
     if evidence.rankings is not None:
-        warnings += _unranked_classes(np.flatnonzero(evidence.rankings.support == 0), classes)
+        fact = "is not in y_true, and is left out of the one-against-rest averages"
+        absent = evidence.rankings.support == 0
+        warnings += warn_of_classes("absent_class", classes, absent, fact, "roc_auc_ovr")
     return warnings + explain_undefined(scores, has_positive=classes.positive is not None)
 
 
@@ -68,15 +68,9 @@ def explain_matrix(matrix: Floats) -> list[Notice]:
     return [Notice(code="fractional_counts", message=message)]
 
 
-def _about_class(classes: Classes, code: str, metric: str | None, fact: str, index: int) -> Notice:
-    label = classes.labels[index]
-    return Notice(code=code, message=f"Class {show(label)} {fact}.", metric=metric, label=label)
-
-
 def _absent_classes(confusion: Confusion, classes: Classes) -> list[Notice]:
     fact = "is neither in y_true nor predicted. It stays listed, but is left out of averages"
-    absent = (~confusion.occurs).nonzero()[0].tolist()
-    return warn_of_each(absent, partial(_about_class, classes, "absent_class", None, fact))
+    return warn_of_classes("absent_class", classes, ~confusion.occurs, fact)
 
 
 def _zero_divisions(
@@ -95,10 +89,8 @@ def _zero_divisions(
             continue
         reported = is_positive | confusion.occurs if rate.averaged_in else is_positive
         fact = f"{rate.empty}, so its {name} is 0/0 and {outcome} (see `zero_division`)"
-        warnings += warn_of_each(
-            (undefined[ROW[name]] & reported).nonzero()[0].tolist(),
-            partial(_about_class, classes, "zero_division", name, fact),
-        )
+        marked = undefined[ROW[name]] & reported
+        warnings += warn_of_classes("zero_division", classes, marked, fact, name)
     return warnings
 
 
@@ -107,9 +99,3 @@ def _constant_predictions(confusion: Confusion, scores: dict[str, float]) -> lis
         return []
     message = "Only one class is predicted, so matthews_corrcoef is 0/0 and counts as 0."
     return [Notice(code="constant_predictions", message=message, metric="matthews_corrcoef")]
-
-
-def _unranked_classes(absent: np.ndarray, classes: Classes) -> list[Notice]:
-    fact = "is not in y_true, and is left out of the one-against-rest averages"
-    warn = partial(_about_class, classes, "absent_class", "roc_auc_ovr", fact)
-    return warn_of_each(absent.tolist(), warn)

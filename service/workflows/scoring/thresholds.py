@@ -10,7 +10,6 @@ from api_schemas.base import Notice
 from api_schemas.metrics import ClassOptions
 from api_schemas.thresholds import ThresholdRequest, ThresholdResponse
 from service.compute.folds.inner import INNER_FOLDS
-from service.compute.inference.intervals import find_intervals
 from service.compute.inference.threshold_search import (
     MOST_CONFIRMATIONS,
     MOST_RESAMPLED_CUTS,
@@ -19,7 +18,7 @@ from service.compute.inference.threshold_search import (
 )
 from service.compute.metrics.evidence import gather
 from service.compute.metrics.rows import Predictions
-from service.compute.metrics.table import applicable, label_scores, score
+from service.compute.metrics.table import label_scores, score
 from service.compute.metrics.thresholds import best_score, least_cost
 from service.context import Context
 from service.errors import invalid, required
@@ -29,14 +28,13 @@ from service.tables.labels import Classes
 from service.tables.predictions import read_predictions
 from service.workflows.answers import amounts, with_nulls
 from service.workflows.scoring.confidence import (
+    add_intervals,
     check_resampling,
     check_sortable,
     echo,
-    interval_caveats,
     read_requirements,
     resolve_confidence,
     sample_caveats,
-    to_intervals,
 )
 from service.workflows.scoring.metric_names import find_metric
 from service.workflows.scoring.metrics import score_rows
@@ -54,9 +52,8 @@ def find_threshold(
         objective = _DEFAULT_OBJECTIVE
     search = _plan(request, objective, rows, context.limits)
     threshold = search.best_threshold(rows)
-    with_intervals = request.confidence is not None or any(
-        c.on_interval for c in search.constraints
-    )
+    on_interval = any(constraint.on_interval for constraint in search.constraints)
+    with_intervals = request.confidence is not None or on_interval
     answer = ThresholdResponse(
         n=len(rows),
         labels=classes.labels,
@@ -85,12 +82,7 @@ def find_threshold(
     if request.costs:
         answer.cost = abs(float(search.objective(scored.evidence)))
     if with_intervals:
-        metrics = applicable(scored.evidence)
-        found = find_intervals(
-            decided, scored.evidence, metrics, search.confidence, per_class=False
-        )
-        answer.intervals = to_intervals(found)
-        answer.warnings += interval_caveats(decided, found, search.confidence)
+        add_intervals(answer, decided, scored.evidence, search.confidence)
     _add_cross_fitted(answer, search, rows)
     return answer
 
