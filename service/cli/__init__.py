@@ -8,7 +8,7 @@ import typer
 
 from service.cli.commands import models as model_commands
 from service.cli.commands import tables as commands
-from service.cli.commands.groups import with_option_groups
+from service.cli.commands.options import with_option_groups
 from service.cli.commands.serve import serve
 from service.cli.views.failures import describe_failure
 from service.cli.views.streams import complain

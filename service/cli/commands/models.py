@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from service.cli.commands.groups import with_option_groups
-from service.cli.commands.options import Json, Output, Ref
+from service.cli.commands.options import Json, Output, Ref, with_option_groups
 from service.errors import no_effect
 
 app = typer.Typer(rich_markup_mode=None)

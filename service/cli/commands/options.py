@@ -4,7 +4,10 @@ A group's fields are named as in the request, and one that is left out stays Non
 without effect is refused.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -114,12 +117,6 @@ class Intervals:
 
 
 @dataclass(frozen=True)
-class Checks:
-    slices: Annotated[list[str] | None, column("Break scores down. Repeatable.", "--slice")] = None
-    gates: Gates = None
-
-
-@dataclass(frozen=True)
 class Features:
     features: Annotated[
         list[str] | None, column("Repeatable. Default: every column not named.", "--feature")
@@ -158,3 +155,29 @@ class Training:
 
 def given(group: Any) -> dict[str, Any]:
     return {name: value for name, value in vars(group).items() if value is not None}
+
+
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows typer, which has no groups, each dataclass as its fields. The command gets it whole."""
+    groups: dict[str, Any] = {}
+    flat: list[Parameter] = []
+    for name, parameter in signature(command).parameters.items():
+        if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            flat += signature(parameter.annotation).parameters.values()
+        else:
+            flat.append(parameter)
+
+    @wraps(command)
+    def gather(**given: Any) -> None:
+        gathered = {
+            name: group(**{field: given.pop(field) for field in signature(group).parameters})
+            for name, group in groups.items()
+        }
+        command(**given, **gathered)
+
+    gather.__dict__["__signature__"] = Signature(
+        [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in flat]
+    )
+    gather.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return gather

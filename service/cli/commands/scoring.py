@@ -8,7 +8,6 @@ from api_schemas.metrics import MetricsRequest
 from service.cli.commands.gates import exit_unless_passed, parse_gate
 from service.cli.commands.options import (
     Candidates,
-    Checks,
     InputFile,
     Intervals,
     Output,
@@ -39,15 +38,17 @@ def score(
     predictions: Predictions,
     rows: Rows,
     fields: dict[str, Any],
-    checks: Checks,
+    slices: list[str],
+    rules: list[str],
     output: Output,
 ) -> None:
-    gates = [parse_gate(rule) for rule in checks.gates or ()]
+    gates = [parse_gate(rule) for rule in rules]
     request = MetricsRequest.model_validate(fields | {"gates": gates or None})
     reader = Reader(file, output.html)
-    slices = dict.fromkeys([*(checks.slices or ()), *(gate.slice for gate in gates if gate.slice)])
     named = _with_default_columns(predictions, reader, request.threshold) | given(rows)
-    named["slices"] = list(slices) or None
+    named["slices"] = [
+        *dict.fromkeys(slices + [gate.slice for gate in gates if gate.slice])
+    ] or None
     answer = reader.run(
         (SCORE if output.html is None else SCORE_IN_DETAIL).workflow, request, named
     )

@@ -5,44 +5,25 @@ from typing import Annotated
 
 from typer import Option
 
-from service.cli.commands.options import (
-    Algorithm,
-    Candidates,
-    Checks,
-    Classes,
-    Features,
-    Gates,
-    InputFile,
-    Intervals,
-    Json,
-    Output,
-    Predictions,
-    Ref,
-    Rows,
-    Scoring,
-    Seed,
-    Splits,
-    Target,
-    Training,
-    column,
-    given,
-)
+from service.cli.commands import options
+from service.cli.commands.options import column, given
 from service.errors import no_effect
 
 
 def metrics(
     *,
-    file: InputFile,
-    predictions: Predictions,
-    rows: Rows,
-    classes: Classes,
-    scoring: Scoring,
+    file: options.InputFile,
+    predictions: options.Predictions,
+    rows: options.Rows,
+    classes: options.Classes,
+    scoring: options.Scoring,
     top_k: Annotated[int | None, Option(help="With --y-proba, adds top_k_accuracy.")] = None,
     curves: Annotated[bool, Option("--curves", help="Add curves to --json.")] = False,
-    intervals: Intervals,
-    seed: Seed = None,
-    checks: Checks,
-    output: Output,
+    intervals: options.Intervals,
+    seed: options.Seed = None,
+    slices: Annotated[list[str] | None, column("Break scores down. Repeatable.", "--slice")] = None,
+    gates: options.Gates = None,
+    output: options.Output,
 ) -> None:
     """Score the predictions in a file."""
     from service.cli.commands.scoring import confidence, score
@@ -51,26 +32,26 @@ def metrics(
         raise no_effect(("curves",), "without --json")
     fields = given(classes) | given(scoring)
     fields |= {"top_k": top_k, "curves": curves or None, "confidence": confidence(intervals, seed)}
-    score(file, predictions, rows, fields, checks, output)
+    score(file, predictions, rows, fields, slices or [], gates or [], output)
 
 
 def cv(
     *,
-    target: Target,
-    algorithm: Algorithm = None,
-    splits: Splits,
-    seed: Seed = None,
-    features: Features,
-    rows: Rows,
-    classes: Classes,
-    gates: Gates = None,
-    output: Output,
-    file: InputFile,
+    target: options.Target,
+    algorithm: options.Algorithm = None,
+    splits: options.Splits,
+    seed: options.Seed = None,
+    features: options.Features,
+    rows: options.Rows,
+    classes: options.Classes,
+    gates: options.Gates = None,
+    output: options.Output,
+    file: options.InputFile,
 ) -> None:
     """Cross-validate an estimator on a training file."""
     from service.cli.commands.fitting import cross_validate
 
-    training = Training(file, target, features, rows, classes)
+    training = options.Training(file, target, features, rows, classes)
     cross_validate(training, algorithm, given(splits) | {"seed": seed}, gates or [], output)
 
 
@@ -81,20 +62,20 @@ def compare(
         list[str] | None,
         Option("--algorithm", metavar="SPEC", help="Repeatable. Default: nb and da_wnb."),
     ] = None,
-    splits: Splits,
-    features: Features,
-    candidates: Candidates,
-    scoring: Scoring,
-    intervals: Intervals,
+    splits: options.Splits,
+    features: options.Features,
+    candidates: options.Candidates,
+    scoring: options.Scoring,
+    intervals: options.Intervals,
     metrics: Annotated[
         list[str] | None,
         Option("--metric", metavar="SCORE", help="Repeatable; the first decides the winner."),
     ] = None,
-    seed: Seed = None,
-    rows: Rows,
-    classes: Classes,
-    output: Output,
-    file: InputFile,
+    seed: options.Seed = None,
+    rows: options.Rows,
+    classes: options.Classes,
+    output: options.Output,
+    file: options.InputFile,
 ) -> None:
     """Compare estimators (--target), or columns of predictions (--y-true)."""
     if target is not None:
@@ -102,7 +83,7 @@ def compare(
 
         if unused := [*given(candidates), *given(scoring), *given(intervals)]:
             raise no_effect((unused[0],), "with --target, which compares estimators")
-        training = Training(file, target, features, rows, classes)
+        training = options.Training(file, target, features, rows, classes)
         folds = given(splits) | {"seed": seed}
         compare_estimators(training, algorithms or ["nb", "da_wnb"], folds, metrics, output)
     else:
@@ -116,29 +97,29 @@ def compare(
 
 def train(
     *,
-    target: Target,
-    algorithm: Algorithm = None,
+    target: options.Target,
+    algorithm: options.Algorithm = None,
     name: Annotated[str | None, Option(help="Store it as this name's next version.")] = None,
     tags: Annotated[
         list[str] | None, Option("--tag", metavar="KEY:VALUE", help="Repeatable.")
     ] = None,
     validate: Annotated[bool, Option(help="Cross-validate it beside plain nb.")] = True,
-    features: Features,
+    features: options.Features,
     sample_weight: Annotated[str | None, column("Each row's importance.")] = None,
-    classes: Classes,
-    output: Output,
-    file: InputFile,
+    classes: options.Classes,
+    output: options.Output,
+    file: options.InputFile,
 ) -> None:
     """Train a model, and store it in SCOREFOLD_DATA_DIR."""
     from service.cli.commands.fitting import train_model
 
-    training = Training(file, target, features, Rows(sample_weight), classes)
+    training = options.Training(file, target, features, options.Rows(sample_weight), classes)
     train_model(training, algorithm, name, tags or [], validate, output)
 
 
 def predict(
     *,
-    model: Ref,
+    model: options.Ref,
     out: Annotated[
         Path | None, Option("--out", metavar="OUT", help="Write every row, as CSV.")
     ] = None,
@@ -151,8 +132,8 @@ def predict(
     explain: Annotated[
         bool, Option("--explain", help="Add each feature's share of the log-odds.")
     ] = False,
-    json: Json = False,
-    file: InputFile,
+    json: options.Json = False,
+    file: options.InputFile,
 ) -> None:
     """Classify a file's rows with a stored model."""
     from service.cli.commands.predicting import classify
