@@ -1,13 +1,22 @@
 """Answers as self-contained HTML pages, which run no script and fetch nothing."""
 
 from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
 
 from api_schemas.assessment import GateResult
 from api_schemas.compare import CompareResponse
 from api_schemas.cv import CvCompareResponse, CvResponse
 from api_schemas.metrics import MetricsResponse
 from api_schemas.models import Model
-from service.reports.rendering import CONTENT_POLICY, render
+from service import __version__
+from service.compute.metrics.table import METRICS
+from service.reports import bars, confusion, plots, selection, text
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 __all__ = [
     "CONTENT_POLICY",
@@ -18,22 +27,56 @@ __all__ = [
     "model_report",
 ]
 
+CONTENT_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; "
+    "form-action 'none'"
+)
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("service.reports"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    for name in ("amount", "brief_amount", "label", "number", "options", "p_value"):
+        environment.filters[name] = getattr(text, name)
+    environment.globals |= {
+        "CONTENT_POLICY": CONTENT_POLICY,
+        "METRICS": METRICS,
+        "VERSION": __version__,
+        "bars": bars,
+        "confusion": confusion,
+        "plots": plots,
+        "selection": selection,
+    }
+    return environment
+
+
+def _render(template: str, answer: BaseModel, **more: object) -> str:
+    return _environment().get_template(template).render(answer=answer, **more)
+
 
 def metrics_report(answer: MetricsResponse) -> str:
-    return render("metrics.html", answer)
+    return _render("metrics.html", answer)
 
 
 def cv_report(answer: CvResponse, gates: Sequence[GateResult] = ()) -> str:
-    return render("cv.html", answer, gates=gates)
+    return _render("cv.html", answer, gates=gates)
 
 
 def cv_comparison_report(answer: CvCompareResponse) -> str:
-    return render("cv_comparison.html", answer)
+    return _render("cv_comparison.html", answer)
 
 
 def comparison_report(answer: CompareResponse) -> str:
-    return render("comparison.html", answer)
+    return _render("comparison.html", answer)
 
 
 def model_report(answer: Model) -> str:
-    return render("model.html", answer)
+    return _render("model.html", answer)

@@ -64,11 +64,8 @@ def comparisons(given: Sequence[Comparison], metrics: list[str]) -> Some[Compari
     return some(given, _MOST_COMPARISONS, lambda each: metrics.index(each.metric))
 
 
-@dataclass(frozen=True)
-class Slicing:
-    name: str
-    slices: Some[SliceScores]
-    gaps: dict[str, SliceGap]
+# A name, its slices, and their gap on each score.
+Slicing = tuple[str, Some[SliceScores], dict[str, SliceGap]]
 
 
 def slicings(answer: MetricsResponse, metrics: Sequence[str]) -> Some[Slicing]:
@@ -82,7 +79,7 @@ def slicings(answer: MetricsResponse, metrics: Sequence[str]) -> Some[Slicing]:
     for gap in answer.slice_gaps or ():
         gaps.setdefault(gap.name, {})[gap.metric] = gap
     found = [
-        Slicing(name, some(list(parts), _MOST_SLICES, rank), gaps.get(name, {}))
+        (name, some(list(parts), _MOST_SLICES, rank), gaps.get(name, {}))
         for name, parts in groupby(answer.slices or (), lambda part: part.name)
     ]
     return some(found, _MOST_SLICINGS)

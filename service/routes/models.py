@@ -22,7 +22,7 @@ from service.web.endpoint import (
     reply,
 )
 from service.web.route import Route, quick
-from service.workflows.models import aliases, registry, transfer
+from service.workflows.models import registry, transfer
 from service.workflows.repeats import fingerprint, store_once
 
 router = APIRouter(tags=["models"], route_class=Route)
@@ -64,13 +64,13 @@ def list_models(query: Annotated[ModelQuery, Query()], context: AppContext) -> M
 @quick("to write")
 def set_alias(body: AliasRequest, context: AppContext, name: ModelName, alias: AliasName) -> Alias:
     """Point an alias to a version. With `expected_version`, 409 if the alias has moved."""
-    return aliases.set_alias(name, alias, body, context)
+    return registry.set_alias(name, alias, body, context)
 
 
 @router.get("/models/{name}/aliases/{alias}", dependencies=_NO_QUERY)
 def get_alias(name: ModelName, alias: AliasName, context: AppContext) -> Alias:
     """The version that an alias points to."""
-    return aliases.get_alias(name, alias, context)
+    return registry.get_alias(name, alias, context)
 
 
 @router.delete(
@@ -80,13 +80,13 @@ def delete_alias(
     name: ModelName, alias: AliasName, query: Annotated[AliasDeletion, Query()], context: AppContext
 ) -> None:
     """Delete an alias. The version stays."""
-    aliases.delete_alias(name, alias, query, context)
+    registry.delete_alias(name, alias, query, context)
 
 
 @router.get("/models/{name}/aliases", dependencies=_NO_QUERY)
 def list_aliases(name: ModelName, context: AppContext) -> AliasList:
     """All the aliases of a name."""
-    return aliases.list_aliases(name, context)
+    return registry.list_aliases(name, context)
 
 
 @router.get("/models/{ref}/export", response_model=ModelDocument, dependencies=_NO_QUERY)

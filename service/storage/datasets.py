@@ -93,9 +93,7 @@ class DatasetStore:
     def page(self, before: int | None, limit: int) -> tuple[list[str], int | None]:
         """Newest first, and the `before` of the next page if there is one."""
         with self._database.reading() as connection:
-            rows, last = newest_first(
-                connection, select(datasets), datasets.c.sequence, before, limit
-            )
+            rows, last = newest_first(connection, select(datasets), datasets, before, limit)
         return [row.description for row in rows], last
 
     def delete(self, dataset_id: str) -> None:

@@ -57,20 +57,16 @@ class JobStore:
         self, kind: str, request: str, answer: Callable[[JobRecord], str], connection: Connection
     ) -> str:
         """Queues a job in the caller's transaction, and returns its `answer`."""
-        self._check_room(connection)
+        waiting = jobs.c.claimable_at.is_not(None) & (jobs.c.status == "queued")
+        most = self._settings.max_queued_jobs
+        if connection.execute(select(func.count()).where(waiting)).scalar_one() >= most:
+            remedy = "Try again after Retry-After, or raise SCOREFOLD_MAX_QUEUED_JOBS."
+            raise UnavailableError("overloaded", f"The queue of jobs is full, at {most:,}.", remedy)
         now = self._database.now(connection)
         record = JobRecord(uuid4().hex, kind, "queued", 0.0, 0, None, now, None, None, None)
         connection.execute(insert(jobs).values(**vars(record), claimable_at=now))
         connection.execute(insert(job_documents).values(id=record.id, request=request))
         return answer(record)
-
-    def _check_room(self, connection: Connection) -> None:
-        waiting = select(func.count()).where(
-            jobs.c.claimable_at.is_not(None), jobs.c.status == "queued"
-        )
-        if connection.execute(waiting).scalar_one() >= (most := self._settings.max_queued_jobs):
-            remedy = "Try again after Retry-After, or raise SCOREFOLD_MAX_QUEUED_JOBS."
-            raise UnavailableError("overloaded", f"The queue of jobs is full, at {most:,}.", remedy)
 
     def get(self, job_id: str) -> JobRecord:
         with self._database.reading() as connection:
@@ -90,7 +86,7 @@ class JobStore:
             query = self._unexpired(connection, jobs.c.sequence, *_RECORD_COLUMNS)
             if status is not None:
                 query = query.where(jobs.c.status == status)
-            rows, last = newest_first(connection, query, jobs.c.sequence, before, limit)
+            rows, last = newest_first(connection, query, jobs, before, limit)
         return [JobRecord(*row[1:]) for row in rows], last
 
     def counts(self) -> dict[str, int]:

@@ -137,7 +137,7 @@ class ModelStore:
             stored = models.c.tags[key].as_string()
             query = query.where(stored.is_not(None) if value is None else stored == value)
         with self.database.reading() as connection:
-            rows, last = newest_first(connection, query, models.c.sequence, before, limit)
+            rows, last = newest_first(connection, query, models, before, limit)
         return [ModelRecord(*row[1:]) for row in rows], last
 
     def delete(self, ref: str) -> None:

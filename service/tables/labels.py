@@ -1,6 +1,6 @@
 """Labels to class indices."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -103,9 +103,6 @@ class Classes:
     def decode(self, codes: Ints) -> list[Label]:
         labels: list[Label] = np.array(self.labels, dtype=object)[codes].tolist()
         return labels
-
-    def with_positive(self, positive: int) -> "Classes":
-        return replace(self, positive=positive)
 
 
 def find_classes(

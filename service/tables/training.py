@@ -47,7 +47,7 @@ def read_training_table(request: LabelledRows, columns: Columns, limits: Limits)
         cause = f"holds only {show(classes.labels[codes[0]])}."
         raise invalid("one_class", ("y",), cause, "Send rows of two classes or more.")
     if classes.positive is None and len(classes) == 2:
-        classes = classes.with_positive(int(sizes[1] <= sizes[0]))
+        classes = Classes(classes.labels, int(sizes[1] <= sizes[0]))
 
     schema, features = learn_features(table, columns.categorical, rows)
     limits.check("max_cells", len(rows) * len(classes), "probabilities (rows x classes)")

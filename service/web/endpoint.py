@@ -26,7 +26,7 @@ async def _context(request: Request) -> Context:
 async def _place_in_pool(request: Request) -> AsyncIterator[InWorker]:
     pool: Pool = request.app.state.pool
     with pool.place():
-        yield lambda work: pool.run(partial(_answer, work), request.is_disconnected)
+        yield lambda work: pool.run(partial(run_work, work), request.is_disconnected)
 
 
 AppContext = Annotated[Context, Depends(_context)]
@@ -69,12 +69,9 @@ def page(html: str) -> Response:
     return HTMLResponse(html, headers=headers)
 
 
-def to_response(answer: Response | BaseModel) -> Response:
+def run_work(work: Work, context: Context) -> Response:
+    answer = work(context)
     return answer if isinstance(answer, Response) else reply(answer)
-
-
-def _answer(work: Work, context: Context) -> Response:
-    return to_response(work(context))
 
 
 def misplaced(loc: tuple[str, ...], message: str) -> RequestValidationError:

@@ -19,7 +19,7 @@ from service.context import Context
 from service.operations import OPERATIONS
 from service.settings import Settings
 from service.web.body import inflate, is_gzipped, json_chunks, parse_json, spooled
-from service.web.endpoint import misplaced, to_response
+from service.web.endpoint import misplaced, run_work
 from service.web.problems import field_problem, respond
 from service.web.quick import NotQuickError
 from service.workers.pool import Pool
@@ -69,7 +69,7 @@ class _Call:
             return respond(field_problem(found, ("body",)))
         if isinstance(body, Path):
             self._read.append(parsed)
-        return to_response(self.endpoint(parsed, context, **self.parameters))
+        return run_work(partial(self.endpoint, parsed, **self.parameters), context)
 
 
 class _Parameter:

@@ -20,7 +20,7 @@ from service.cli.views.streams import print_json
 from service.errors import InvalidInputError, field_error
 from service.reports import model_report
 from service.wording import API, show
-from service.workflows.models import aliases, registry, transfer
+from service.workflows.models import registry, transfer
 
 
 class _Names(BaseModel):
@@ -40,7 +40,7 @@ def list_models(query: dict[str, Any], as_json: bool) -> None:
     with opened_context() as context:
         found = registry.list_models(wanted, context)
         names = {model.name for model in found.items if model.name is not None}
-        pointing = [alias for name in names for alias in aliases.list_aliases(name, context).items]
+        pointing = [alias for name in names for alias in registry.list_aliases(name, context).items]
     present(found, Output(as_json), lambda page, _: model_views.listing(page, found, pointing))
 
 
@@ -67,7 +67,7 @@ def set_alias(ref: str, alias: str, expected_version: int | None, as_json: bool)
             cause = f"Model {show(ref)} has no name, and aliases belong to one."
             raise InvalidInputError("unnamed_model", cause, "Train with --name.")
         request = AliasRequest(version=model.version, expected_version=expected_version)
-        answer = aliases.set_alias(model.name, alias, request, context)
+        answer = registry.set_alias(model.name, alias, request, context)
     message = f"{model.name}@{alias} points to {model_views.ref_of(model)}."
     present(answer, Output(as_json), lambda page, _: page.line(message))
 
@@ -75,8 +75,10 @@ def set_alias(ref: str, alias: str, expected_version: int | None, as_json: bool)
 def delete_alias(name: str, alias: str, expected_version: int | None) -> None:
     with opened_context() as context:
         # Refuses `name:1`, which would otherwise be said to lack an alias that it has.
-        aliases.list_aliases(name, context)
-        aliases.delete_alias(name, alias, AliasDeletion(expected_version=expected_version), context)
+        registry.list_aliases(name, context)
+        registry.delete_alias(
+            name, alias, AliasDeletion(expected_version=expected_version), context
+        )
     _say(f"Deleted the alias {name}@{alias}.")
 
 

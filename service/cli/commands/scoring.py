@@ -49,9 +49,8 @@ def score(
     named["slices"] = [
         *dict.fromkeys(slices + [gate.slice for gate in gates if gate.slice])
     ] or None
-    answer = reader.run(
-        (SCORE if output.html is None else SCORE_IN_DETAIL).workflow, request, named
-    )
+    operation = SCORE if output.html is None else SCORE_IN_DETAIL
+    answer = reader.run(operation.workflow, request, named)
     if output.html is not None:
         output.html.write_text(metrics_report(answer), encoding="utf-8")
         if output.json:

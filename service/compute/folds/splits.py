@@ -55,7 +55,9 @@ class Plan:
     def split(self, y: Ints) -> Iterator[Split]:
         """Lazily, as leave-one-out's splits together hold rows x rows indices."""
         if (assignments := self.given_assignments(len(y))) is not None:
-            yield from _by_assignment(assignments)
+            for fold in np.unique(assignments[assignments != ALWAYS_TRAIN]).tolist():
+                tested = assignments == fold
+                yield Split(0, fold, (~tested).nonzero()[0], tested.nonzero()[0])
         else:
             # One generator across repeats is what scikit-learn's Repeated* splitters use.
             random = None if self.seed is None else np.random.RandomState(self.seed)
@@ -76,9 +78,3 @@ class Plan:
         if self.strategy in HOLDOUTS:
             return splitter(1, test_size=self.test_size, random_state=random)
         return splitter(self.folds, shuffle=random is not None, random_state=random)
-
-
-def _by_assignment(assignments: Ints) -> Iterator[Split]:
-    for fold in np.unique(assignments[assignments != ALWAYS_TRAIN]).tolist():
-        tested = assignments == fold
-        yield Split(0, fold, (~tested).nonzero()[0], tested.nonzero()[0])

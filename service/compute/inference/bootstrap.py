@@ -200,9 +200,9 @@ def student_margin(level: float, size: float) -> float:
     return sqrt((freedom + 1) / freedom) * float(special.stdtrit(freedom, (1 + level) / 2))
 
 
-def tail_share(level: float, size: float) -> float:
+def tail_share(level: float, rows: Rows) -> float:
     """Hesterberg's expanded percentile: the tail that gives Student's width, not the normal's."""
-    return float(special.ndtr(-student_margin(level, size)))
+    return float(special.ndtr(-student_margin(level, informative_size(rows))))
 
 
 def quantiles(values: Floats, *shares: float) -> list[Floats]:

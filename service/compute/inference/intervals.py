@@ -13,7 +13,6 @@ from service.compute.inference import delong, proportions
 from service.compute.inference.bootstrap import (
     Confidence,
     can_resample,
-    informative_size,
     merge_labels,
     quantiles,
     resample,
@@ -105,7 +104,7 @@ def _bootstrap(
         if per_class:
             by_class.append(_class_rates(batch).astype(np.float32))
 
-    tail = tail_share(confidence.level, informative_size(rows))
+    tail = tail_share(confidence.level, rows)
     drawn = np.concatenate(values, axis=1).T
     lows, highs = quantiles(drawn, tail, 1 - tail)
     observed = np.array([metric.measure(evidence) for metric in metrics])

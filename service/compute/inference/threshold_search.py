@@ -11,7 +11,6 @@ from service.compute.folds.inner import deal_folds
 from service.compute.inference.bootstrap import (
     Confidence,
     can_resample,
-    informative_size,
     quantiles,
     resample,
     tail_share,
@@ -112,7 +111,7 @@ class Search:
             [constraint.metric.measure(batch).copy() for constraint in constraints]
             for (batch,) in resample(rows, [counted], self.confidence)
         ]
-        tail = tail_share(self.confidence.level, informative_size(rows))
+        tail = tail_share(self.confidence.level, rows)
         holds = np.ones(len(tried), dtype=bool)
         for place, constraint in enumerate(constraints):
             drawn = np.concatenate([chunk[place] for chunk in chunks])

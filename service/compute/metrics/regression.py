@@ -69,14 +69,11 @@ class Residuals:
         variance = mean_square - divide(sums, self.total) ** 2
         return np.where(variance > _ROUNDING * mean_square, variance, 0)
 
-    def true_variance(self) -> Floats:
-        return self._variance(self.true, self.true_squared)
-
     def _explained(self, unexplained: Floats) -> Floats:
         """With constant y_true, 1 if nothing is unexplained and else 0, as in scikit-learn."""
         if_constant = np.sign(unexplained) if self.filled else np.nan
         with np.errstate(over="ignore"):
-            share = divide(unexplained, self.true_variance(), if_constant)
+            share = divide(unexplained, self._variance(self.true, self.true_squared), if_constant)
         underflowed = (self.off_centre > 0) & (self.true_squared < _SMALLEST_SQUARE)
         return np.where(np.isfinite(share) & ~underflowed, 1 - share, np.nan)
 

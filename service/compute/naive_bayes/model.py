@@ -1,6 +1,6 @@
 """A fitted member of the family: a prior plus one additive term a feature."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -72,7 +72,11 @@ class NaiveBayes:
         """log P(class) + sum of weighted log P(value | class), (classes, rows)."""
         # Centred, so that the smaller terms count among the classes still in the running.
         joint = self.gaussians.joint(features.numeric, self.priors > 0)
-        for _, term in chain(self._curve_terms(features), self.table_terms(features)):
+        curves: Iterable[Floats] = (term for _, term in self._curve_terms(features))
+        if self.curves and features.n_rows == 1:
+            # A stored model's answer for one row depends on this order in its last digits.
+            curves = [np.hstack([*curves]).sum(1, keepdims=True)]
+        for term in chain(curves, (term for _, term in self.table_terms(features))):
             joint += term
         joint += log_of(self.priors)[:, None]
         return joint

@@ -174,6 +174,12 @@ def _describe(
         for fold, scores in zip(folds, by_fold, strict=False)
     ]
     intervals = _intervals(by_fold, _test_to_train(plan.strategy, fold_scores))
+    if flat := [name for name, interval in (intervals or {}).items() if _has_no_width(interval)]:
+        message = (
+            f"Every fold gave the same value for {len(flat)} scores, such as {flat[0]}. Their "
+            "intervals have no width, which understates the uncertainty."
+        )
+        warnings.append(Notice(code="zero_width_interval", message=message))
     return CvResponse(
         labels=table.classes.labels,
         positive_label=table.classes.positive_label,
@@ -185,7 +191,7 @@ def _describe(
         estimator=estimator,
         cv=splitting.options,
         predictions=_predictions(table, folds) if request.return_predictions else None,
-        warnings=warnings + _interval_warnings(intervals),
+        warnings=warnings,
     )
 
 
@@ -214,17 +220,6 @@ def _intervals(by_fold: list[dict[str, float]], ratio: float | None) -> dict[str
 
 def _has_no_width(bounds: Interval | Comparison) -> bool:
     return bounds.low is not None and bounds.high is not None and bounds.high - bounds.low < 1e-12
-
-
-def _interval_warnings(intervals: dict[str, Interval] | None) -> list[Notice]:
-    flat = [name for name, interval in (intervals or {}).items() if _has_no_width(interval)]
-    if not flat:
-        return []
-    message = (
-        f"Every fold gave the same value for {len(flat)} scores, such as {flat[0]}. Their "
-        "intervals have no width, which understates the uncertainty."
-    )
-    return [Notice(code="zero_width_interval", message=message)]
 
 
 def _predictions(table: TrainingTable, folds: list[Fold]) -> list[FoldPrediction]:

@@ -21,6 +21,12 @@ def algorithm_of(estimator: Estimator) -> Algorithm:
     return ALGORITHMS[estimator.algorithm or Options.algorithm]
 
 
+def check_storable(given: Estimator | None, field: str, remedy: str) -> None:
+    if given is not None and not algorithm_of(given).storable:
+        cause = Words("`{given}` is for {cross_validation} only.", given=given.algorithm)
+        raise invalid("unsuitable_estimator", (field, "algorithm"), cause, remedy)
+
+
 def resolve_estimator(
     given: Estimator | None, classes: Classes, features: list[str], loc: Location = ("estimator",)
 ) -> Estimator:

@@ -1,16 +1,18 @@
-"""Storing, finding, listing and deleting models."""
+"""Storing, finding, listing and deleting models and their aliases."""
 
 from functools import partial
 from typing import TYPE_CHECKING
 
 import orjson
 
+from api_schemas.aliases import Alias, AliasDeletion, AliasList, AliasRequest
 from api_schemas.documents import ModelDocument
 from api_schemas.models import Model, ModelPage, ModelQuery, ModelSummary, TrainRequest
 from api_schemas.parameters import FORMAT_VERSION, Parameters
 from api_schemas.tags import split_filter
 from service.context import Context
-from service.errors import UnavailableError
+from service.errors import NotFoundError, UnavailableError
+from service.wording import show
 
 if TYPE_CHECKING:
     from service.storage.models import ModelRecord
@@ -65,3 +67,23 @@ def list_models(query: ModelQuery, context: Context) -> ModelPage:
 
 def delete_model(ref: str, context: Context) -> None:
     context.models.delete(ref)
+
+
+def set_alias(name: str, alias: str, request: AliasRequest, context: Context) -> Alias:
+    return context.models.aliases.point(name, alias, request.version, request.expected_version)
+
+
+def get_alias(name: str, alias: str, context: Context) -> Alias:
+    return context.models.aliases.get(name, alias)
+
+
+def list_aliases(name: str, context: Context) -> AliasList:
+    # An id or `name:3` finds a model too, and must not pass for a name without aliases.
+    if context.models.get(name).name != name:
+        remedy = "Aliases belong to a name, not to a version."
+        raise NotFoundError("model_not_found", f"No model is named {show(name)}.", remedy)
+    return AliasList(items=context.models.aliases.of_name(name))
+
+
+def delete_alias(name: str, alias: str, query: AliasDeletion, context: Context) -> None:
+    context.models.aliases.delete(name, alias, query.expected_version)

@@ -6,13 +6,11 @@ from api_schemas.base import Notice
 from api_schemas.models import Feature, Model, ModelSummary, TrainRequest
 from service.compute.naive_bayes.fit import Fitted
 from service.context import Context
-from service.errors import invalid
 from service.tables.columns import Columns
 from service.tables.feature_schema import Schema
 from service.tables.training import read_training_table
-from service.wording import Words
 from service.workflows.answers import warn_of_features
-from service.workflows.experiments.estimators import algorithm_of, describe_choice
+from service.workflows.experiments.estimators import check_storable, describe_choice
 from service.workflows.experiments.fitting import check_work, prepare
 from service.workflows.experiments.training_warnings import training_warnings
 from service.workflows.models.documents import to_parameters
@@ -22,12 +20,8 @@ from service.workflows.models.validation import VALIDATION_FOLDS, validate
 
 def train_model(request: TrainRequest, columns: Columns, context: Context) -> Model:
     limits = context.limits
-    if request.estimator is not None and not algorithm_of(request.estimator).storable:
-        cause = Words(
-            "`{given}` is for {cross_validation} only.", given=request.estimator.algorithm
-        )
-        remedy = "Store a member of the naive Bayes family, such as `learned_wnb`."
-        raise invalid("unsuitable_estimator", ("estimator", "algorithm"), cause, remedy)
+    remedy = "Store a member of the naive Bayes family, such as `learned_wnb`."
+    check_storable(request.estimator, "estimator", remedy)
     table = read_training_table(request, columns, limits)
     prepared = prepare(request.estimator, table, limits)
     estimator, validating = prepared.estimator, request.validate_ is not False

@@ -10,8 +10,8 @@ from service.limits import Limits
 from service.tables.labels import Classes, find_classes, read_labels
 from service.tables.lists import ListColumn
 from service.tables.numbers import refuse_repeats
-from service.wording import Words, show
-from service.workflows.experiments.estimators import algorithm_of, resolve_estimator
+from service.wording import show
+from service.workflows.experiments.estimators import algorithm_of, check_storable, resolve_estimator
 from service.workflows.models.parameter_checks import check_parameters
 from service.workflows.models.registry import load, register
 
@@ -63,10 +63,7 @@ def _read_names(document: ModelDocument, limits: Limits) -> list[str]:
 
 
 def _read_estimator(given: Estimator, classes: Classes, names: list[str], field: str) -> Estimator:
-    if not algorithm_of(given).storable:
-        cause = Words("`{given}` is for {cross_validation} only.", given=given.algorithm)
-        remedy = "Name a member of the naive Bayes family."
-        raise invalid("unsuitable_estimator", (field, "algorithm"), cause, remedy)
+    check_storable(given, field, "Name a member of the naive Bayes family.")
     return resolve_estimator(given, classes, names, (field,))
 
 

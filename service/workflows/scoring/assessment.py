@@ -17,9 +17,10 @@ from service.compute.inference.results import Bounds
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.rows import PredictedSets, Predictions, Rows
 from service.compute.metrics.table import METRICS
-from service.errors import invalid, no_effect
+from service.errors import invalid, no_effect, required
 from service.limits import Limits
-from service.tables.columns import Columns
+from service.tables.columns import Column, Columns
+from service.tables.numbers import check_length, check_not_empty
 from service.tables.sampling import Sampling
 from service.tables.slices import Slicing, read_slicings
 from service.wording import Words, show, show_some
@@ -63,6 +64,14 @@ class _Measured:
     values: dict[str, float]
     bounds: dict[str, Bounds]
     too_small: bool = False
+
+
+def read_pair(columns: Columns) -> tuple[Column, Column]:
+    """`y_true` and `y_pred`, for a task that takes no other output."""
+    y_true, y_pred = required(columns.truth, "y_true"), required(columns.outputs.y_pred, "y_pred")
+    check_not_empty("y_true", y_true)
+    check_length(("y_pred",), y_pred, len(y_true), "y_true")
+    return y_true, y_pred
 
 
 class Assessor(Generic[R]):

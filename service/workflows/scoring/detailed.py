@@ -7,7 +7,7 @@ from api_schemas.base import Notice
 from api_schemas.metrics import MetricsRequest, MetricsResponse
 from service.context import Context
 from service.errors import InvalidInputError
-from service.tables.columns import Columns, Outputs
+from service.tables.columns import Columns
 from service.workflows.scoring.confidence import wants_intervals
 from service.workflows.scoring.metrics import score_predictions
 
@@ -21,7 +21,10 @@ def detailed(request: MetricsRequest, columns: Columns, context: Context) -> Met
 
     What the caller asked for is refused as usual. What is added here gives way, with a warning.
     """
-    added, warnings = _additions(request, columns.outputs), []
+    added: dict[str, Any] = {} if wants_intervals(request) else {"confidence": ConfidenceOptions()}
+    outputs, warnings = columns.outputs, []
+    if request.curves is None and (outputs.y_score is not None or outputs.y_proba is not None):
+        added["curves"] = True
     while True:
         try:
             answer = score_predictions(request.model_copy(update=added), columns, context)
@@ -37,12 +40,3 @@ def detailed(request: MetricsRequest, columns: Columns, context: Context) -> Met
         else:
             answer.warnings += warnings
             return answer
-
-
-def _additions(request: MetricsRequest, outputs: Outputs) -> dict[str, Any]:
-    added: dict[str, Any] = {}
-    if not wants_intervals(request):
-        added["confidence"] = ConfidenceOptions()
-    if request.curves is None and (outputs.y_score is not None or outputs.y_proba is not None):
-        added["curves"] = True
-    return added

@@ -10,15 +10,13 @@ from service.compute.metrics.evidence import gather_sets
 from service.compute.metrics.rows import PredictedSets
 from service.compute.metrics.table import score
 from service.context import Context
-from service.errors import required
 from service.tables.columns import Columns
 from service.tables.label_sets import read_label_sets
 from service.tables.labels import Classes
-from service.tables.numbers import check_length, check_not_empty
 from service.tables.predictions import ZERO_DIVISION
 from service.tables.sampling import read_sampling
 from service.workflows.answers import with_nulls
-from service.workflows.scoring.assessment import Assessor, Scored
+from service.workflows.scoring.assessment import Assessor, Scored, read_pair
 from service.workflows.scoring.confidence import wants_intervals
 from service.workflows.scoring.metric_warnings import explain_label_sets
 from service.workflows.scoring.metrics import per_class
@@ -32,9 +30,7 @@ _CELLS_A_LABEL = 4
 def score_label_sets(
     request: MultilabelRequest, columns: Columns, context: Context
 ) -> MultilabelResponse:
-    y_true, y_pred = required(columns.truth, "y_true"), required(columns.outputs.y_pred, "y_pred")
-    check_not_empty("y_true", y_true)
-    check_length(("y_pred",), y_pred, len(y_true), "y_true")
+    y_true, y_pred = read_pair(columns)
     sampling = read_sampling(columns, len(y_true))
     fields = {"y_true": y_true.cells(), "y_pred": y_pred.cells()}
     classes, (true, predicted) = read_label_sets(fields, request.labels, sampling, context.limits)

@@ -9,17 +9,11 @@ from service.compute.metrics.evidence import gather_estimates
 from service.compute.metrics.rows import Estimates
 from service.compute.metrics.table import score
 from service.context import Context
-from service.errors import required
 from service.tables.columns import Column, Columns
-from service.tables.numbers import (
-    LARGEST_MAGNITUDE,
-    check_length,
-    check_not_empty,
-    refuse_where,
-)
+from service.tables.numbers import LARGEST_MAGNITUDE, refuse_where
 from service.tables.sampling import read_sampling
 from service.workflows.answers import with_nulls
-from service.workflows.scoring.assessment import Assessor, Scored
+from service.workflows.scoring.assessment import Assessor, Scored, read_pair
 from service.workflows.scoring.confidence import wants_intervals
 from service.workflows.scoring.metric_warnings import explain_undefined
 
@@ -31,9 +25,7 @@ _CELLS_A_RESAMPLED_ROW = 50
 def score_estimates(
     request: RegressionRequest, columns: Columns, context: Context
 ) -> RegressionResponse:
-    y_true, y_pred = required(columns.truth, "y_true"), required(columns.outputs.y_pred, "y_pred")
-    check_not_empty("y_true", y_true)
-    check_length(("y_pred",), y_pred, len(y_true), "y_true")
+    y_true, y_pred = read_pair(columns)
     a_row = _CELLS_A_RESAMPLED_ROW if wants_intervals(request) else _CELLS_A_ROW
     context.limits.check_rows(len(y_true), a_row)
     sampling = read_sampling(columns, len(y_true))
