@@ -41,9 +41,8 @@ def _matching(ref: str) -> ColumnElement[bool]:
     if _ID.fullmatch(ref):
         return models.c.id == ref
     if versioned := _VERSIONED.fullmatch(ref):
-        return (models.c.name == versioned["name"]) & (
-            models.c.version == int(versioned["version"])
-        )
+        name, number = versioned.groups()
+        return (models.c.name == name) & (models.c.version == int(number))
     if "@" in ref:
         name, _, alias = ref.partition("@")
         version = select(aliases.c.version).where(is_alias(name, alias)).scalar_subquery()
@@ -138,7 +137,7 @@ class ModelStore:
             stored = models.c.tags[key].as_string()
             query = query.where(stored.is_not(None) if value is None else stored == value)
         with self.database.reading() as connection:
-            rows, last = newest_first(connection, query, models.c.sequence, before, limit)
+            rows, last = newest_first(connection, query, models, before, limit)
         return [ModelRecord(*row[1:]) for row in rows], last
 
     def delete(self, ref: str) -> None:

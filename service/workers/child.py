@@ -47,9 +47,12 @@ def main() -> None:
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
     parent = Connection(int(sys.argv[1]))
     settings, preloaded = parent.recv()
+    # Imports leave no garbage to speak of.
+    gc.disable()
     for module in preloaded:
         __import__(module)
     gc.freeze()
+    gc.enable()
     # Libraries' warnings and panics can quote rows.
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
 

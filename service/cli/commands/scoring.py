@@ -8,7 +8,6 @@ from api_schemas.metrics import MetricsRequest
 from service.cli.commands.gates import exit_unless_passed, parse_gate
 from service.cli.commands.options import (
     Candidates,
-    Checks,
     InputFile,
     Intervals,
     Output,
@@ -39,18 +38,19 @@ def score(
     predictions: Predictions,
     rows: Rows,
     fields: dict[str, Any],
-    checks: Checks,
+    slices: list[str],
+    rules: list[str],
     output: Output,
 ) -> None:
-    gates = [parse_gate(rule) for rule in checks.gates or ()]
+    gates = [parse_gate(rule) for rule in rules]
     request = MetricsRequest.model_validate(fields | {"gates": gates or None})
     reader = Reader(file, output.html)
-    slices = dict.fromkeys([*(checks.slices or ()), *(gate.slice for gate in gates if gate.slice)])
     named = _with_default_columns(predictions, reader, request.threshold) | given(rows)
-    named["slices"] = list(slices) or None
-    answer = reader.run(
-        (SCORE if output.html is None else SCORE_IN_DETAIL).workflow, request, named
-    )
+    named["slices"] = [
+        *dict.fromkeys(slices + [gate.slice for gate in gates if gate.slice])
+    ] or None
+    operation = SCORE if output.html is None else SCORE_IN_DETAIL
+    answer = reader.run(operation.workflow, request, named)
     if output.html is not None:
         output.html.write_text(metrics_report(answer), encoding="utf-8")
         if output.json:

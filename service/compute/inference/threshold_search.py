@@ -11,13 +11,12 @@ from service.compute.folds.inner import deal_folds
 from service.compute.inference.bootstrap import (
     Confidence,
     can_resample,
-    informative_size,
     quantiles,
     resample,
     tail_share,
 )
 from service.compute.inference.intervals import find_intervals
-from service.compute.inference.proportions import is_proportion, proportion_bounds
+from service.compute.inference.proportions import Proportions, is_proportion
 from service.compute.inference.requirements import Requirement
 from service.compute.inference.tallies import IMAGINARY_LABELS, ordered_tally
 from service.compute.metrics.evidence import Evidence, gather
@@ -89,7 +88,7 @@ class Search:
             low = high = constraint.metric.measure(evidence)
             if constraint.on_interval and constraint not in resampled:
                 name = constraint.metric.name
-                low, high = proportion_bounds(name, evidence, self.confidence.level)
+                low, high = Proportions(evidence, self.confidence.level).of_score(name)
             values = np.where(constraint.holds(low, high), values, np.nan)
         return values
 
@@ -112,7 +111,7 @@ class Search:
             [constraint.metric.measure(batch).copy() for constraint in constraints]
             for (batch,) in resample(rows, [counted], self.confidence)
         ]
-        tail = tail_share(self.confidence.level, informative_size(rows))
+        tail = tail_share(self.confidence.level, rows)
         holds = np.ones(len(tried), dtype=bool)
         for place, constraint in enumerate(constraints):
             drawn = np.concatenate([chunk[place] for chunk in chunks])

@@ -46,7 +46,7 @@ def run(workflow: Workflow[Request, Answer], request: Request, context: Context)
     """On the request's own lists, or on its `dataset`."""
     if (dataset := getattr(request, "dataset", None)) is None:
         return _run(workflow, request, columns_of(request), context)
-    context.allow_slow_step()
+    context.limits.allow_slow_step()
     roles = dataset.model_dump(exclude={"id", "join"})
     with ExitStack() as stack:
         source, join = open_table(stack.enter_context(context.datasets.open(dataset.id))), None

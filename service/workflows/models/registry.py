@@ -1,10 +1,11 @@
-"""Storing, finding, listing and deleting models."""
+"""Storing, finding, listing and deleting models and their aliases."""
 
 from functools import partial
 from typing import TYPE_CHECKING
 
 import orjson
 
+from api_schemas.aliases import Alias, AliasDeletion, AliasList, AliasRequest
 from api_schemas.base import Notice
 from api_schemas.documents import ModelDocument
 from api_schemas.models import Model, ModelPage, ModelQuery, ModelSummary, TrainRequest
@@ -23,14 +24,7 @@ _QUICK_TO_LOAD = 200_000
 
 
 def describe(record: "ModelRecord") -> Model:
-    return Model(
-        id=record.id,
-        name=record.name,
-        version=record.version,
-        created_at=record.created_at,
-        tags=record.tags,
-        **orjson.loads(record.summary),
-    )
+    return Model.model_validate(vars(record) | orjson.loads(record.summary))
 
 
 def positive_label_change(before: str, after: ModelSummary, context: Context) -> list[Notice]:
@@ -81,7 +75,7 @@ def register(
 def load(ref: str, context: Context) -> tuple[Model, Parameters]:
     record = context.models.get(ref)
     if context.models.size(record.id) > _QUICK_TO_LOAD:
-        context.allow_slow_step()
+        context.limits.allow_slow_step()
     if record.format_version > FORMAT_VERSION:
         cause = f"Model {record.id} was stored by a newer release."
         raise UnavailableError("storage_unavailable", cause, "Upgrade, or train it again.")
@@ -100,3 +94,29 @@ def list_models(query: ModelQuery, context: Context) -> ModelPage:
 
 def delete_model(ref: str, context: Context) -> None:
     context.models.delete(ref)
+
+
+def set_alias(name: str, alias: str, request: AliasRequest, context: Context) -> Alias:
+    store = context.models.aliases
+    before = next((r.model_id for r in store.of_name(name) if r.alias == alias), None)
+    moved = store.point(name, alias, request.version, request.expected_version)
+    if before is not None:
+        after = get_model(moved.model_id, context)
+        moved.warnings = positive_label_change(before, after, context) or None
+    return moved
+
+
+def get_alias(name: str, alias: str, context: Context) -> Alias:
+    return context.models.aliases.get(name, alias)
+
+
+def list_aliases(name: str, context: Context) -> AliasList:
+    # An id or `name:3` finds a model too, and must not pass for a name without aliases.
+    if context.models.get(name).name != name:
+        remedy = "Aliases belong to a name, not to a version."
+        raise NotFoundError("model_not_found", f"No model is named {show(name)}.", remedy)
+    return AliasList(items=context.models.aliases.of_name(name))
+
+
+def delete_alias(name: str, alias: str, query: AliasDeletion, context: Context) -> None:
+    context.models.aliases.delete(name, alias, query.expected_version)
