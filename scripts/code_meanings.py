@@ -13,6 +13,8 @@ ERRORS = {
     "dataset_not_found": "No dataset has this id.",
     "duplicate_category": "An imported model lists a category twice.",
     "duplicate_feature": "A feature is named twice.",
+    "key_exists": "A key of that name is in use.",
+    "key_not_found": "No key of that name is in use.",
     "duplicate_key": "The key of a join is in two rows of one table.",
     "duplicate_label": "A label is repeated in `labels`, or within a multilabel row.",
     "duplicate_name": "A name that must be unique, such as a candidate's, is repeated.",

@@ -12,6 +12,7 @@ from service.jobs.runner import Runner
 from service.routes import cv, files, jobs, metrics, models, pages, probes, reports
 from service.settings import Settings
 from service.web.access import AccessControl
+from service.web.keys import KeyRing
 from service.web.observation import Observation
 from service.web.openapi import ERROR_RESPONSES, complete
 from service.web.problems import answer_errors_as_problems
@@ -30,12 +31,14 @@ class _Api(FastAPI):
 def create_app(settings: Settings | None = None) -> FastAPI:
     context = Context(settings or Settings())
     pool = Pool(context.settings, preloaded=[module.__name__ for module in _ROUTES])
+    keys = KeyRing(context)
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         with ExitStack() as stack:
             stack.callback(context.close)
             context.models.check()
+            stack.callback(keys.watch().set)
             stack.callback(Runner(context).stop)
             stack.callback(pool.close)
             pool.warm()
@@ -52,11 +55,11 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         responses=ERROR_RESPONSES,
     )
-    app.state.context, app.state.pool = context, pool
+    app.state.context, app.state.pool, app.state.keys = context, pool, keys
     app.state.quick_context = context.but(limits=QuickLimits(context.settings))
     answer_errors_as_problems(app)
     routes = [r for module in _ROUTES for r in module.router.routes if isinstance(r, Route)]
-    app.add_middleware(AccessControl, settings=context.settings, routes=routes)
+    app.add_middleware(AccessControl, settings=context.settings, keys=keys, routes=routes)
     app.add_middleware(Observation)
     for module in _ROUTES:
         app.include_router(module.router)

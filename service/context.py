@@ -6,6 +6,7 @@ from itertools import count
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Self
 
+from service.callers import ANONYMOUS
 from service.limits import Limits
 from service.settings import Settings
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from service.storage.datasets import DatasetStore
     from service.storage.jobs import JobStore
     from service.storage.models import ModelStore
+    from service.storage.project import Project
 
 # Is told the steps done so far, and the steps in all.
 Progress = Callable[[int, int], None]
@@ -26,12 +28,13 @@ def run_here(data: Any, tasks: Iterable[Callable[[Any], Any]]) -> Iterator[Any]:
 
 
 class Context:
-    """Settings, stores, and where folds run. A server's workers do not `migrate`."""
+    """Settings, the caller's stores, and where folds run. A server's workers do not `migrate`."""
 
     def __init__(
         self, settings: Settings, progress: Progress | None = None, *, migrate: bool = True
     ) -> None:
         self.settings, self.limits = settings, Limits(settings)
+        self.caller = ANONYMOUS
         self.run_tasks: TaskRunner = run_here
         self._progress = progress
         self._migrate = migrate
@@ -49,7 +52,7 @@ class Context:
         """A workflow that stores calls this once. A key or a job puts its own in its place."""
         from service.storage.idempotency import write_once
 
-        return write_once(self.database, None, write)
+        return write_once(self.project, None, write)
 
     @property
     def database(self) -> "Database":
@@ -64,22 +67,29 @@ class Context:
         return self._opened[0]
 
     @property
+    def project(self) -> "Project":
+        """All stores are built on this, so that a workflow sees its caller's things alone."""
+        from service.storage.project import Project
+
+        return Project(self.database, self.caller)
+
+    @property
     def models(self) -> "ModelStore":
         from service.storage.models import ModelStore
 
-        return ModelStore(self.database)
+        return ModelStore(self.project)
 
     @property
     def datasets(self) -> "DatasetStore":
         from service.storage.datasets import DatasetStore
 
-        return DatasetStore(self.database, self.settings.data_dir / "datasets")
+        return DatasetStore(self.project, self.settings.data_dir / "datasets")
 
     @property
     def jobs(self) -> "JobStore":
         from service.storage.jobs import JobStore
 
-        return JobStore(self.database, self.settings)
+        return JobStore(self.project, self.settings)
 
     def count_steps(self, total: int) -> Callable[[], None]:
         """Announces `total` steps of work. Call what it returns after each of them."""

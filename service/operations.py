@@ -114,7 +114,7 @@ _OTHERS = {
         *("telemetry", "list_metrics", "score_file", "report_on_file", "preview_file"),
         *("list_models", "get_model", "export_model", "report_on_model"),
         *("list_aliases", "get_alias", "list_datasets", "get_dataset"),
-        *("list_jobs", "get_job", "get_job_result"),
+        *("list_jobs", "get_job", "get_job_result", "list_audit_entries"),
     ),
     WRITE: (
         *("import_model", "delete_model", "set_alias", "delete_alias"),

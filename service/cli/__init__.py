@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
+from service.cli.commands import keys
 from service.cli.commands import models as model_commands
 from service.cli.commands import tables as commands
 from service.cli.commands.options import with_option_groups
@@ -25,6 +26,8 @@ app = typer.Typer(
 for command in (commands.metrics, commands.cv, commands.compare, commands.train, commands.predict):
     app.command()(with_option_groups(command))
 app.add_typer(model_commands.app, name="models")
+app.add_typer(keys.app, name="keys")
+app.command()(keys.audit)
 app.command()(serve)
 _command = typer.main.get_command(app)
 

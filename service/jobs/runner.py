@@ -85,7 +85,7 @@ class Runner:
             self._stopping.wait(max(pause, _RETRY_SECONDS) if failing else pause)
 
     def _sweep(self) -> None:
-        self._context.jobs.delete_expired()
+        self._leases.delete_expired()
         self._context.datasets.remove_unfinished()
 
     def _run_due(self, worker: Worker) -> None:
@@ -148,4 +148,4 @@ class Runner:
 
 
 def _note(lease: Lease, message: str, level: int = logging.INFO, **fields: str) -> None:
-    log(level, message, job_id=lease.job_id, attempt=lease.attempt, **fields)
+    log(level, message, job_id=lease.job_id, attempt=lease.attempt, **vars(lease.caller), **fields)

@@ -41,7 +41,7 @@ def run_job(lease: Lease, context: Context) -> None:
                     raise
                 sleep(_RETRY_SECONDS)
 
-    context = context.but(limits=JobLimits(settings), commit=commit)
+    context = context.but(caller=lease.caller, limits=JobLimits(settings), commit=commit)
     if settings.dask_scheduler is not None:
         context.run_tasks = partial(run_on_cluster, settings.dask_scheduler, cluster)
     with cluster, suppress(LeaseLostError):

@@ -1,13 +1,16 @@
 from contextlib import suppress
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
+from api_schemas.audit import AuditPage, AuditQuery
 from api_schemas.operations import Status
 from service.errors import UnavailableError
 from service.telemetry import exposition
 from service.web.endpoint import AppContext
 from service.web.route import Route
+from service.workflows.audit import list_entries
 
 router = APIRouter(tags=["operations"], route_class=Route)
 
@@ -21,22 +24,28 @@ async def health() -> Status:
 
 @router.head("/ready", include_in_schema=False)
 @router.get("/ready")
-def ready(context: AppContext) -> Status:
+def ready(request: Request, context: AppContext) -> Status:
     """The store answers; 503 if it does not."""
     try:
         context.models.check()
     except UnavailableError as error:
         # Anyone may ask here, and the cause can name the database's host and user.
-        if context.settings.has_keys:
+        if request.app.state.keys.are_required:
             remedy = "With a key, GET /models gives the cause."
             raise UnavailableError(error.code, "The store does not answer.", remedy) from None
         raise
     return Status(status="ok")
 
 
+@router.get("/audit")
+def list_audit_entries(query: Annotated[AuditQuery, Query()], context: AppContext) -> AuditPage:
+    """The writes of the key's project, newest first: who, what and when."""
+    return list_entries(query, context)
+
+
 @router.get("/telemetry", response_class=PlainTextResponse)
 def telemetry(context: AppContext) -> Response:
-    """Requests, workers and jobs, in Prometheus' text format."""
+    """Requests, workers and the key's project's jobs, in Prometheus' text format."""
     job_counts: dict[str, int] = {}
     # The other figures matter most when the store is down.
     with suppress(UnavailableError):

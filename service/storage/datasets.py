@@ -8,11 +8,12 @@ from pathlib import Path
 from time import time
 from typing import BinaryIO
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection
 
 from service.errors import NotFoundError, UnavailableError
-from service.storage.database import Commit, Database
+from service.storage.database import Commit
 from service.storage.paging import newest_first
+from service.storage.project import Project
 from service.storage.schema import datasets
 from service.wording import show
 
@@ -27,17 +28,16 @@ def _sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def _description(connection: Connection, dataset_id: str) -> str:
-    found = connection.scalar(select(datasets.c.description).where(datasets.c.id == dataset_id))
-    if found is None:
-        cause = f"There is no dataset {show(dataset_id)}."
-        raise NotFoundError("dataset_not_found", cause, "GET /datasets lists them.")
-    return str(found)
-
-
 class DatasetStore:
-    def __init__(self, database: Database, folder: Path) -> None:
-        self._database, self._folder = database, folder
+    def __init__(self, project: Project, folder: Path) -> None:
+        self._project, self._folder = project, folder
+
+    def _description(self, connection: Connection, dataset_id: str) -> str:
+        query = self._project.select(datasets, datasets.c.description).filter_by(id=dataset_id)
+        if (found := connection.scalar(query)) is None:
+            cause = f"There is no dataset {show(dataset_id)}."
+            raise NotFoundError("dataset_not_found", cause, "GET /datasets lists them.")
+        return str(found)
 
     def _path(self, dataset_id: str) -> Path:
         return self._folder / f"{dataset_id}.parquet"
@@ -55,7 +55,10 @@ class DatasetStore:
 
         def record(connection: Connection) -> str:
             nonlocal listed
-            connection.execute(insert(datasets).values(id=dataset_id, description=description))
+            connection.execute(
+                self._project.insert(datasets, id=dataset_id, description=description)
+            )
+            self._project.record(connection, "create_dataset", dataset_id)
             # A commit that seems to fail may have gone through, so the file stays from here on.
             listed = True
             return description
@@ -98,17 +101,20 @@ class DatasetStore:
             raise UnavailableError("storage_unavailable", cause, "Upload it again.") from None
 
     def get(self, dataset_id: str) -> tuple[str, Path]:
-        with self._database.reading() as connection:
-            return _description(connection, dataset_id), self._path(dataset_id)
+        with self._project.reading() as connection:
+            return self._description(connection, dataset_id), self._path(dataset_id)
 
     def page(self, before: int | None, limit: int) -> tuple[list[str], int | None]:
         """Newest first, and the `before` of the next page if there is one."""
-        with self._database.reading() as connection:
-            rows, last = newest_first(connection, select(datasets), datasets, before, limit)
+        with self._project.reading() as connection:
+            rows, last = newest_first(
+                connection, self._project.select(datasets), datasets, before, limit
+            )
         return [row.description for row in rows], last
 
     def delete(self, dataset_id: str) -> None:
-        with self._database.writing() as connection:
-            _description(connection, dataset_id)
-            connection.execute(delete(datasets).where(datasets.c.id == dataset_id))
+        with self._project.writing() as connection:
+            self._description(connection, dataset_id)
+            connection.execute(self._project.delete(datasets).filter_by(id=dataset_id))
+            self._project.record(connection, "delete_dataset", dataset_id)
         self._path(dataset_id).unlink(missing_ok=True)

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete
 
 from service.errors import ConflictError
-from service.storage.database import Database, Write
+from service.storage.database import Write
+from service.storage.project import Project
 from service.storage.schema import idempotency_keys as keys
 from service.wording import show
 
@@ -21,8 +22,10 @@ class Attempt:
     fingerprint: str
 
 
-def _first_answer(connection: Connection, attempt: Attempt, now: datetime) -> str | None:
-    query = select(keys).where(keys.c.key == attempt.key, keys.c.expires_at > now)
+def _first_answer(
+    project: Project, connection: Connection, attempt: Attempt, now: datetime
+) -> str | None:
+    query = project.select(keys).where(keys.c.key == attempt.key, keys.c.expires_at > now)
     row = connection.execute(query).first()
     if row is None:
         return None
@@ -32,21 +35,21 @@ def _first_answer(connection: Connection, attempt: Attempt, now: datetime) -> st
     return str(row.answer)
 
 
-def recall(database: Database, attempt: Attempt) -> str | None:
-    with database.reading() as connection:
-        return _first_answer(connection, attempt, database.now(connection))
+def recall(project: Project, attempt: Attempt) -> str | None:
+    with project.reading() as connection:
+        return _first_answer(project, connection, attempt, project.now(connection))
 
 
-def write_once(database: Database, attempt: Attempt | None, write: Write) -> str:
+def write_once(project: Project, attempt: Attempt | None, write: Write) -> str:
     """The answer of `write`, committed with the key; or that of a repeat that came in first."""
-    with database.writing() as connection:
-        now = database.now(connection)
+    with project.writing() as connection:
+        now = project.now(connection)
         connection.execute(delete(keys).where(keys.c.expires_at <= now))
         if attempt is None:
             return write(connection)
-        answer = _first_answer(connection, attempt, now)
+        answer = _first_answer(project, connection, attempt, now)
         if answer is None:
             answer = write(connection)
             kept = {**vars(attempt), "expires_at": now + KEY_LIFETIME, "answer": answer}
-            connection.execute(insert(keys).values(kept))
+            connection.execute(project.insert(keys, **kept))
         return answer

@@ -6,18 +6,17 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import Connection, delete, func, insert, or_, select, update
+from sqlalchemy import Connection, func, insert, or_, select, update
 
 from service.errors import NotFoundError, UnavailableError
 from service.settings import Settings
 from service.storage.columns import AnyRow, AnySelect
-from service.storage.database import Database
 from service.storage.paging import newest_first
+from service.storage.project import Project
 from service.storage.schema import job_documents, jobs
 from service.wording import show
 
 STATUSES = ("queued", "running", "succeeded", "failed", "cancelled")
-_EXPIRED_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -38,16 +37,18 @@ _RECORD_COLUMNS = [jobs.c[field.name] for field in fields(JobRecord)]
 
 
 class JobStore:
-    def __init__(self, database: Database, settings: Settings) -> None:
-        self._database, self._settings = database, settings
+    def __init__(self, project: Project, settings: Settings) -> None:
+        self._project, self._settings = project, settings
 
     def _unexpired(self, connection: Connection, *columns: Any) -> AnySelect:
-        now = self._database.now(connection)
-        return select(*columns).where(or_(jobs.c.expires_at.is_(None), jobs.c.expires_at > now))
+        now = self._project.now(connection)
+        return self._project.select(jobs, *columns).where(
+            or_(jobs.c.expires_at.is_(None), jobs.c.expires_at > now)
+        )
 
     def _row(self, connection: Connection, job_id: str, *more: Any) -> AnyRow:
         query = self._unexpired(connection, *_RECORD_COLUMNS, *more).where(jobs.c.id == job_id)
-        query = query.join_from(jobs, job_documents)
+        query = query.join(job_documents)
         if (row := connection.execute(query).first()) is None:
             cause = f"There is no job {show(job_id)}, or it has expired."
             raise NotFoundError("job_not_found", cause, "GET /jobs lists them.")
@@ -57,23 +58,26 @@ class JobStore:
         self, kind: str, request: str, answer: Callable[[JobRecord], str], connection: Connection
     ) -> str:
         """Queues a job in the caller's transaction, and returns its `answer`."""
+        # Of all projects: the limit is there for the database's sake.
         waiting = jobs.c.claimable_at.is_not(None) & (jobs.c.status == "queued")
         most = self._settings.max_queued_jobs
         if connection.execute(select(func.count()).where(waiting)).scalar_one() >= most:
             remedy = "Try again after Retry-After, or raise SCOREFOLD_MAX_QUEUED_JOBS."
             raise UnavailableError("overloaded", f"The queue of jobs is full, at {most:,}.", remedy)
-        now = self._database.now(connection)
+        now = self._project.now(connection)
         record = JobRecord(uuid4().hex, kind, "queued", 0.0, 0, None, now, None, None, None)
-        connection.execute(insert(jobs).values(**vars(record), claimable_at=now))
+        project = self._project
+        connection.execute(project.insert(jobs, **vars(record), claimable_at=now, key=project.key))
+        project.record(connection, "create_job", record.id)
         connection.execute(insert(job_documents).values(id=record.id, request=request))
         return answer(record)
 
     def get(self, job_id: str) -> JobRecord:
-        with self._database.reading() as connection:
+        with self._project.reading() as connection:
             return JobRecord(*self._row(connection, job_id))
 
     def result(self, job_id: str) -> tuple[JobRecord, str | None]:
-        with self._database.reading() as connection:
+        with self._project.reading() as connection:
             # One query, so that the two agree.
             *record, result = self._row(connection, job_id, job_documents.c.result)
             return JobRecord(*record), result
@@ -82,7 +86,7 @@ class JobStore:
         self, status: str | None, before: int | None, limit: int
     ) -> tuple[list[JobRecord], int | None]:
         """Newest first, and the `before` of the next page if there is one."""
-        with self._database.reading() as connection:
+        with self._project.reading() as connection:
             query = self._unexpired(connection, jobs.c.sequence, *_RECORD_COLUMNS)
             if status is not None:
                 query = query.where(jobs.c.status == status)
@@ -90,50 +94,44 @@ class JobStore:
         return [JobRecord(*row[1:]) for row in rows], last
 
     def counts(self) -> dict[str, int]:
-        with self._database.reading() as connection:
+        with self._project.reading() as connection:
             query = self._unexpired(connection, jobs.c.status, func.count()).group_by(jobs.c.status)
             found = {row[0]: row[1] for row in connection.execute(query)}
         return dict.fromkeys(STATUSES, 0) | found
 
     def cancel(self, job_id: str) -> JobRecord:
         """A job that has finished is left as it is."""
-        with self._database.writing() as connection:
+        with self._project.writing() as connection:
             record = JobRecord(*self._row(connection, job_id))
-            return record if record.finished_at else self.finish(connection, job_id, "cancelled")
+            if record.finished_at:
+                return record
+            self._project.record(connection, "cancel_job", job_id)
+            now = self._project.now(connection)
+            return finish(connection, now, self._settings, job_id, "cancelled")
 
-    def finish(
-        self,
-        connection: Connection,
-        job_id: str,
-        status: str,
-        *,
-        result: str | None = None,
-        error: str | None = None,
-    ) -> JobRecord:
-        """Ends any lease, and drops the request: its rows are not needed again."""
-        now = self._database.now(connection)
-        ended: dict[str, Any] = {
-            "status": status,
-            "error": error,
-            "finished_at": now,
-            "expires_at": now + timedelta(seconds=self._settings.job_lifetime_seconds),
-            "holder": None,
-            "claimable_at": None,
-        }
-        if result is not None:
-            ended["progress"] = 1.0
-        documents = update(job_documents).where(job_documents.c.id == job_id)
-        connection.execute(documents.values(request=None, result=result))
-        job = update(jobs).where(jobs.c.id == job_id).values(ended).returning(*_RECORD_COLUMNS)
-        return JobRecord(*connection.execute(job).one())
 
-    def delete_expired(self) -> None:
-        """A few to a transaction, so that other writers get their turn."""
-        while True:
-            with self._database.reading() as connection:
-                query = select(jobs.c.id).where(jobs.c.expires_at <= self._database.now(connection))
-                expired = connection.scalars(query.limit(_EXPIRED_AT_ONCE)).all()
-            if not expired:
-                return
-            with self._database.writing() as connection:
-                connection.execute(delete(jobs).where(jobs.c.id.in_(expired)))
+def finish(
+    connection: Connection,
+    now: datetime,
+    settings: Settings,
+    job_id: str,
+    status: str,
+    *,
+    result: str | None = None,
+    error: str | None = None,
+) -> JobRecord:
+    """Ends any lease, and drops the request: its rows are not needed again."""
+    ended: dict[str, Any] = {
+        "status": status,
+        "error": error,
+        "finished_at": now,
+        "expires_at": now + timedelta(seconds=settings.job_lifetime_seconds),
+        "holder": None,
+        "claimable_at": None,
+    }
+    if result is not None:
+        ended["progress"] = 1.0
+    documents = update(job_documents).where(job_documents.c.id == job_id)
+    connection.execute(documents.values(request=None, result=result))
+    job = update(jobs).where(jobs.c.id == job_id).values(ended).returning(*_RECORD_COLUMNS)
+    return JobRecord(*connection.execute(job).one())

@@ -4,12 +4,16 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, Connection, select, update
+from sqlalchemy import ColumnElement, Connection, delete, select, update
 
+from service.callers import Caller
+from service.settings import Settings
 from service.storage.columns import AnyRow
-from service.storage.database import Write
-from service.storage.jobs import JobStore
+from service.storage.database import Database, Write
+from service.storage.jobs import finish
 from service.storage.schema import job_documents, jobs
+
+_EXPIRED_AT_ONCE = 100
 
 
 @dataclass(frozen=True)
@@ -21,19 +25,31 @@ class Lease:
     holder: str
     attempt: int
     spent: bool
+    caller: Caller
 
 
 def _held(lease: Lease) -> ColumnElement[bool]:
     return (jobs.c.id == lease.job_id) & (jobs.c.holder == lease.holder)
 
 
-class Leases(JobStore):
+class Leases:
+    """Across projects."""
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database, self._settings = database, settings
+
+    def _finish(self, connection: Connection, lease: Lease, status: str, **outcome: str) -> None:
+        now = self._database.now(connection)
+        finish(connection, now, self._settings, lease.job_id, status, **outcome)
+
     def _after(self, connection: Connection, seconds: float) -> datetime:
         return self._database.now(connection) + timedelta(seconds=seconds)
 
     def _oldest_due(self, connection: Connection) -> AnyRow | None:
         due = jobs.c.claimable_at <= self._database.now(connection)
-        query = select(jobs.c.id, jobs.c.kind, jobs.c.attempts).where(due)
+        query = select(jobs.c.id, jobs.c.kind, jobs.c.attempts, jobs.c.key, jobs.c.project).where(
+            due
+        )
         # `+ 0` keeps the planner on the index of unfinished jobs.
         return connection.execute(query.order_by(jobs.c.sequence + 0).limit(1)).first()
 
@@ -47,7 +63,8 @@ class Leases(JobStore):
             if (job := self._oldest_due(connection)) is None:
                 return None
             spent = job.attempts >= self._settings.max_job_attempts
-            lease = Lease(job.id, job.kind, uuid4().hex, job.attempts + (not spent), spent)
+            attempt, caller = job.attempts + (not spent), Caller(job.key, job.project)
+            lease = Lease(job.id, job.kind, uuid4().hex, attempt, spent, caller)
             claimed = {
                 "status": "running",
                 "holder": lease.holder,
@@ -90,10 +107,21 @@ class Leases(JobStore):
             if not connection.scalar(select(jobs.c.id).where(_held(lease))):
                 return None
             result = write(connection)
-            self.finish(connection, lease.job_id, "succeeded", result=result)
+            self._finish(connection, lease, "succeeded", result=result)
             return result
 
     def fail(self, lease: Lease, error: str) -> None:
         with self._database.writing() as connection:
             if connection.scalar(select(jobs.c.id).where(_held(lease))):
-                self.finish(connection, lease.job_id, "failed", error=error)
+                self._finish(connection, lease, "failed", error=error)
+
+    def delete_expired(self) -> None:
+        """A few to a transaction, so that other writers get their turn."""
+        while True:
+            with self._database.reading() as connection:
+                query = select(jobs.c.id).where(jobs.c.expires_at <= self._database.now(connection))
+                expired = connection.scalars(query.limit(_EXPIRED_AT_ONCE)).all()
+            if not expired:
+                return
+            with self._database.writing() as connection:
+                connection.execute(delete(jobs).where(jobs.c.id.in_(expired)))

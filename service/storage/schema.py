@@ -6,10 +6,25 @@ from service.storage.columns import Key, Moment
 
 metadata = sa.MetaData()
 
+
+def _project(*, primary_key: bool = False) -> sa.Column[str]:
+    """The default is for a replica of the release before, while an upgrade rolls."""
+    return sa.Column(
+        "project", Key(100), primary_key=primary_key, nullable=False, server_default="default"
+    )
+
+
+def _sequence() -> sa.Column[int]:
+    return sa.Column(
+        "sequence", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True
+    )
+
+
 # Outlives a name's models, so that a version number is never used twice.
 model_names = sa.Table(
     "model_names",
     metadata,
+    _project(primary_key=True),
     sa.Column("name", Key(100), primary_key=True),
     sa.Column("last_version", sa.Integer, nullable=False),
 )
@@ -24,22 +39,28 @@ models = sa.Table(
     sa.Column("created_at", Moment, nullable=False),
     sa.Column("tags", sa.JSON, nullable=False),
     sa.Column("format_version", sa.Integer, nullable=False),
+    # Ahead of the documents: SQLite reads through those to get at a later column.
+    _project(),
+    sa.Column("parameters_size", sa.BigInteger),
     # Two JSON documents, so that listing models does not read their parameters.
     sa.Column("summary", sa.Text, nullable=False),
     sa.Column("parameters", sa.Text, nullable=False),
     sa.UniqueConstraint("id", name="models_id"),
-    sa.UniqueConstraint("name", "version", name="models_name_version"),
+    sa.UniqueConstraint("project", "name", "version", name="models_name_version"),
     sqlite_autoincrement=True,
 )
 
 aliases = sa.Table(
     "aliases",
     metadata,
+    _project(primary_key=True),
     sa.Column("name", Key(100), primary_key=True),
     sa.Column("alias", Key(100), primary_key=True),
     sa.Column("version", sa.Integer, nullable=False),
     sa.ForeignKeyConstraint(
-        ["name", "version"], ["models.name", "models.version"], "aliases_model"
+        ["project", "name", "version"],
+        ["models.project", "models.name", "models.version"],
+        "aliases_model",
     ),
 )
 
@@ -47,6 +68,7 @@ aliases = sa.Table(
 idempotency_keys = sa.Table(
     "idempotency_keys",
     metadata,
+    _project(primary_key=True),
     sa.Column("key", Key(255), primary_key=True),
     sa.Column("fingerprint", Key(64), nullable=False),
     sa.Column("expires_at", Moment, nullable=False),
@@ -61,6 +83,7 @@ datasets = sa.Table(
     sa.Column("sequence", sa.Integer, primary_key=True),
     sa.Column("id", Key(32), nullable=False),
     sa.Column("description", sa.Text, nullable=False),
+    _project(),
     sa.UniqueConstraint("id", name="datasets_id"),
     sqlite_autoincrement=True,
 )
@@ -68,7 +91,7 @@ datasets = sa.Table(
 jobs = sa.Table(
     "jobs",
     metadata,
-    sa.Column("sequence", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+    _sequence(),
     sa.Column("id", Key(32), nullable=False),
     sa.Column("kind", sa.String(32), nullable=False),
     sa.Column("status", sa.String(16), nullable=False),
@@ -83,6 +106,9 @@ jobs = sa.Table(
     sa.Column("holder", sa.String(32)),
     # When a queued job is due, or a running job's lease ends. Null once it has finished.
     sa.Column("claimable_at", Moment),
+    _project(),
+    # Whose name its writes go under.
+    sa.Column("key", sa.String(100), nullable=False, server_default="(unknown)"),
     sa.UniqueConstraint("id", name="jobs_id"),
     sa.Index("jobs_claimable", "claimable_at"),
     sa.Index("jobs_expiry", "expires_at"),
@@ -97,4 +123,33 @@ job_documents = sa.Table(
     sa.Column("request", sa.Text),
     sa.Column("result", sa.Text),
     sa.ForeignKeyConstraint(["id"], ["jobs.id"], "job_documents_job", ondelete="CASCADE"),
+)
+
+# A revoked key stays, so that the service goes on requiring keys.
+api_keys = sa.Table(
+    "api_keys",
+    metadata,
+    _sequence(),
+    _project(),
+    sa.Column("name", Key(100), nullable=False),
+    sa.Column("role", sa.String(16), nullable=False),
+    sa.Column("digest", sa.String(64), nullable=False),
+    sa.Column("created_at", Moment, nullable=False),
+    sa.Column("revoked_at", Moment),
+    sqlite_autoincrement=True,
+)
+
+audit = sa.Table(
+    "audit",
+    metadata,
+    _sequence(),
+    _project(),
+    sa.Column("at", Moment, nullable=False),
+    sa.Column("key", sa.String(100), nullable=False),
+    sa.Column("action", sa.String(32), nullable=False),
+    sa.Column("target", sa.String(255), nullable=False),
+    sa.Column("old_version", sa.Integer),
+    sa.Column("new_version", sa.Integer),
+    sa.Index("audit_project", "project", "sequence"),
+    sqlite_autoincrement=True,
 )

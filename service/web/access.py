@@ -3,17 +3,18 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from hashlib import sha256
-from hmac import compare_digest
 from ipaddress import ip_address
 
-from pydantic import SecretStr
+from fastapi.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from api_schemas.problems import Problem
+from service.callers import ANONYMOUS
+from service.errors import UnavailableError
 from service.operations import Access
 from service.problems import problem
 from service.settings import Settings, split_list
+from service.web.keys import KeyRing
 from service.web.problems import respond
 from service.web.route import Route
 from service.wording import show
@@ -22,17 +23,15 @@ _PORT = re.compile(r":\d*$")
 
 
 class AccessControl:
-    def __init__(self, app: ASGIApp, settings: Settings, routes: Sequence[Route] = ()) -> None:
+    def __init__(
+        self, app: ASGIApp, settings: Settings, keys: KeyRing, routes: Sequence[Route] = ()
+    ) -> None:
         """`routes` are in the order in which the router tries them."""
-        self._app, self._routes = app, routes
-        self._keys = [
-            *((digest, Access.READ) for digest in _digests(settings.read_only_api_keys)),
-            *((digest, Access.WRITE) for digest in _digests(settings.api_keys)),
-        ]
+        self._app, self._keys, self._routes = app, keys, routes
         self._hosts = set(split_list(settings.allowed_hosts.lower()))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(scope) if scope["type"] == "http" else None
+        refusal = await self._refusal(scope) if scope["type"] == "http" else None
         app = self._app if refusal is None else respond(refusal)
         await app(scope, receive, send)
 
@@ -43,27 +42,33 @@ class AccessControl:
                 return route.operation.access
         return Access.READ if method in ("GET", "HEAD") else Access.WRITE
 
-    def _refusal(self, scope: Scope) -> Problem | None:
-        needed = self._needed(
-            scope["method"], scope["path"].removeprefix(scope.get("root_path", ""))
-        )
-        if needed is Access.OPEN:
+    async def _refusal(self, scope: Scope) -> Problem | None:
+        """Also notes the `caller` in the scope, once that is known."""
+        path = scope["path"].removeprefix(scope.get("root_path", ""))
+        if (needed := self._needed(scope["method"], path)) is Access.OPEN:
             return None
         headers = dict(scope["headers"])
-        return self._check_key(headers, needed) if self._keys else self._check_site(headers)
-
-    def _check_key(self, headers: dict[bytes, bytes], needed: Access) -> Problem | None:
-        scheme, _, key = headers.get(b"authorization", b"").partition(b" ")
-        if scheme.lower() != b"bearer":
+        scheme, _, sent = headers.get(b"authorization", b"").partition(b" ")
+        key = sent.strip() if scheme.lower() == b"bearer" else None
+        if self._keys.must_refresh(key):
+            try:
+                await run_in_threadpool(self._keys.refresh)
+            except UnavailableError:
+                # Not the cause, which can name the database's host and user.
+                detail = "Keys cannot be checked while the store does not answer. Try again."
+                return problem(503, "storage_unavailable", detail)
+        if not self._keys.are_required:
+            scope["caller"] = ANONYMOUS
+            return self._check_site(headers)
+        if key is None:
             return problem(401, "missing_key", "Send a key, as `Authorization: Bearer <key>`.")
-        # Digests are of one length, and all are compared, so the time tells nothing of any key.
-        sent = sha256(key.strip()).digest()
-        granted = max(access * compare_digest(sent, known) for known, access in self._keys)
-        if not granted:
+        if (grant := self._keys.find(key)) is None:
             return problem(401, "invalid_key", "The key is not one of this service's.")
-        if granted < needed:
+        scope["caller"] = grant.caller
+        if grant.access < needed:
             detail = "This key is read-only, and the request would change what is stored."
-            return problem(403, "read_only_key", f"{detail} Use one of SCOREFOLD_API_KEYS.")
+            remedy = "Use a key with the role `write`, or one of SCOREFOLD_API_KEYS."
+            return problem(403, "read_only_key", f"{detail} {remedy}")
         return None
 
     def _check_site(self, headers: dict[bytes, bytes]) -> Problem | None:
@@ -87,10 +92,6 @@ class AccessControl:
             detail = "The request came from another site's page. Call the service directly."
             return problem(403, "cross_site_request", detail)
         return None
-
-
-def _digests(keys: SecretStr) -> list[bytes]:
-    return [sha256(key.encode()).digest() for key in split_list(keys.get_secret_value())]
 
 
 @lru_cache(maxsize=64)

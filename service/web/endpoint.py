@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
 
+from service.callers import ANONYMOUS, Caller
 from service.context import Context
 from service.reports import CONTENT_POLICY
 from service.workers.pool import Pool
@@ -20,13 +21,24 @@ InWorker = Callable[[Work], Awaitable[Response]]
 
 async def _context(request: Request) -> Context:
     context: Context = request.app.state.context
-    return context
+    # A route that is open to all has no caller.
+    return context.but(caller=request.scope.get("caller", ANONYMOUS))
+
+
+def _run_as(caller: Caller, work: Work, context: Context) -> Response:
+    return run_work(work, context.but(caller=caller))
+
+
+async def run_in_pool(request: Request, work: Work) -> Response:
+    """For the request's caller. Hold a place in the pool first."""
+    pool: Pool = request.app.state.pool
+    return await pool.run(partial(_run_as, request.scope["caller"], work), request.is_disconnected)
 
 
 async def _place_in_pool(request: Request) -> AsyncIterator[InWorker]:
     pool: Pool = request.app.state.pool
     with pool.place():
-        yield lambda work: pool.run(partial(run_work, work), request.is_disconnected)
+        yield partial(run_in_pool, request)
 
 
 AppContext = Annotated[Context, Depends(_context)]

@@ -65,6 +65,8 @@ def _record(scope: Scope, status: int, seconds: float, fields: dict[str, str]) -
     route = getattr(scope.get("route"), "path", "none")
     REQUESTS.labels(method, route, status).inc()
     DURATIONS.labels(method, route).observe(seconds)
+    if "caller" in scope:
+        fields |= vars(scope["caller"])
     if "problem_code" in scope:
         fields["code"] = scope["problem_code"]
     level = (

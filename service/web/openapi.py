@@ -15,8 +15,8 @@ ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
 _KEY = {
     "type": "http",
     "scheme": "bearer",
-    "description": "One of SCOREFOLD_API_KEYS or SCOREFOLD_READ_ONLY_API_KEYS. "
-    "A service without keys ignores it.",
+    "description": "A key from `scorefold keys create`, or one of SCOREFOLD_API_KEYS or "
+    "SCOREFOLD_READ_ONLY_API_KEYS. A service without keys ignores it.",
 }
 _NULL = {"type": "null"}
 

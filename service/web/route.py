@@ -19,7 +19,7 @@ from service.context import Context
 from service.operations import OPERATIONS
 from service.settings import Settings
 from service.web.body import inflate, is_gzipped, json_chunks, parse_json, spooled
-from service.web.endpoint import misplaced, run_work
+from service.web.endpoint import misplaced, run_in_pool, run_work
 from service.web.problems import field_problem, respond
 from service.web.quick import NotQuickError
 from service.workers.pool import Pool
@@ -125,16 +125,15 @@ class Route(APIRoute):
                 if len(start) > _SMALL_BYTES:
                     with pool.place():
                         async with spooled(chunks, start) as file:
-                            return await pool.run(
-                                partial(call.answer, file), request.is_disconnected
-                            )
+                            return await run_in_pool(request, partial(call.answer, file))
             if self.endpoint in _QUICK and not gzipped:
+                context = state.quick_context.but(caller=request.scope["caller"])
                 with suppress(NotQuickError):
                     if _may_wait(_QUICK[self.endpoint], state.context.settings):
-                        return await run_in_threadpool(call.answer, start, state.quick_context)
-                    return call.answer(start, state.quick_context)
+                        return await run_in_threadpool(call.answer, start, context)
+                    return call.answer(start, context)
             with pool.place():
-                return await pool.run(partial(call.answer, start), request.is_disconnected)
+                return await run_in_pool(request, partial(call.answer, start))
 
         return handle
 

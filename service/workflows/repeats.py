@@ -66,6 +66,6 @@ def store_once(
     if key is None:
         return work(context)
     attempt = Attempt(key, identify())
-    if (first := recall(context.database, attempt)) is not None:
+    if (first := recall(context.project, attempt)) is not None:
         return schema.model_validate_json(first)
-    return work(context.but(commit=partial(write_once, context.database, attempt)))
+    return work(context.but(commit=partial(write_once, context.project, attempt)))

@@ -6,8 +6,13 @@ from threading import Barrier
 
 from sqlalchemy import func, select
 
+from service.callers import ANONYMOUS
 from service.storage.idempotency import Attempt, write_once
-from service.storage.models import insert_model
+from service.storage.project import Project
+
+
+def project_of(database):
+    return Project(database, ANONYMOUS)
 
 
 def model_fields(name=None, tags=None):
@@ -16,12 +21,12 @@ def model_fields(name=None, tags=None):
 
 
 def add_model(store, name=None, tags=None):
-    return write_once(store.database, None, partial(insert_model, **model_fields(name, tags)))
+    return write_once(store._project, None, partial(store.insert, **model_fields(name, tags)))
 
 
 def add_job(store, request="{}", key=None):
     write = partial(store.insert, "models", request, lambda record: record.id)
-    return write_once(store._database, key and Attempt(*key), write)
+    return write_once(store._project, key and Attempt(*key), write)
 
 
 def count_rows(database, table):

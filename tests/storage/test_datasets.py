@@ -42,7 +42,7 @@ def test_a_file_that_cannot_be_listed_is_removed(context, tmp_path):
 
 
 def test_repeats_of_a_key_leave_one_file(context, tmp_path):
-    store, commit = context.datasets, partial(write_once, context.database, Attempt("key", "body"))
+    store, commit = context.datasets, partial(write_once, context.project, Attempt("key", "body"))
     write = ROWS.head().write_parquet
     [winner] = set(at_once(4, lambda n: store.add(str(n), str(n), write, commit)))
     [file] = (tmp_path / "datasets").iterdir()

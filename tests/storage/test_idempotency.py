@@ -31,11 +31,10 @@ def test_a_repeat_does_not_train(context):
 
 
 def test_the_loser_of_a_race_writes_nothing(context):
-    database = context.models.database
-    assert write_once(database, Attempt("key", "body"), lambda _: "first") == "first"
-    assert write_once(database, Attempt("key", "body"), pytest.fail) == "first"
+    assert write_once(context.project, Attempt("key", "body"), lambda _: "first") == "first"
+    assert write_once(context.project, Attempt("key", "body"), pytest.fail) == "first"
     with pytest.raises(ConflictError):
-        write_once(database, Attempt("key", "other body"), pytest.fail)
+        write_once(context.project, Attempt("key", "other body"), pytest.fail)
 
 
 def test_a_model_is_not_stored_without_its_key(context):
@@ -51,10 +50,10 @@ def test_keys_last_a_day_and_are_then_cleared_away(context):
     for key in ["a", "b"]:
         train_once(context, key)
     after = datetime.now(UTC)
-    with context.models.database.writing() as connection:
+    with context.database.writing() as connection:
         expiry = connection.scalar(select(keys.c.expires_at)).replace(tzinfo=UTC)
         connection.execute(update(keys).values(expires_at=after))
     assert before <= expiry - timedelta(hours=24) <= after
     assert train_once(context, "a").version == 3
-    with context.models.database.reading() as connection:
+    with context.database.reading() as connection:
         assert connection.scalars(select(keys.c.key)).all() == ["a"]

@@ -8,14 +8,14 @@ from service.settings import Settings
 from service.storage import schema
 from service.storage.jobs import JobStore
 from service.storage.leases import Leases
-from tests.storage.stores import add_job, at_once, count_rows, refuse_inserts
+from tests.storage.stores import add_job, at_once, count_rows, project_of, refuse_inserts
 
 SETTINGS = Settings(job_lifetime_seconds=100)
 
 
 @pytest.fixture
 def jobs(database):
-    return JobStore(database, SETTINGS)
+    return JobStore(project_of(database), SETTINGS)
 
 
 def test_a_new_job_is_queued(jobs, clock):
@@ -44,7 +44,7 @@ def test_repeats_of_a_key_queue_one_job(jobs, database):
 
 
 def test_the_queue_holds_its_limit_and_counts_only_jobs_that_wait(database):
-    jobs = JobStore(database, Settings(max_queued_jobs=3))
+    jobs = JobStore(project_of(database), Settings(max_queued_jobs=3))
 
     def try_to_add(_=None):
         try:
@@ -72,14 +72,14 @@ def test_cancelling_drops_the_request_and_can_be_repeated(jobs, database, clock)
 
 
 def test_only_finished_jobs_expire_and_the_sweep_removes_them(jobs, database, clock, monkeypatch):
-    monkeypatch.setattr("service.storage.jobs._EXPIRED_AT_ONCE", 2)
+    monkeypatch.setattr("service.storage.leases._EXPIRED_AT_ONCE", 2)
     running, queued, late, *early = (add_job(jobs) for _ in range(8))
     Leases(database, SETTINGS).claim()
     for job_id in early:
         assert jobs.cancel(job_id).expires_at == clock.now + timedelta(seconds=100)
     clock.advance(99)
     jobs.cancel(late)
-    jobs.delete_expired()
+    Leases(database, SETTINGS).delete_expired()
     assert jobs.counts()["cancelled"] == 6
 
     clock.advance(1)
@@ -87,7 +87,7 @@ def test_only_finished_jobs_expire_and_the_sweep_removes_them(jobs, database, cl
         jobs.get(early[0])
     assert [record.id for record in jobs.page(None, None, 10)[0]] == [late, queued, running]
     assert jobs.counts() == {"queued": 1, "running": 1, "succeeded": 0, "failed": 0, "cancelled": 1}
-    jobs.delete_expired()
+    Leases(database, SETTINGS).delete_expired()
     assert count_rows(database, schema.jobs) == count_rows(database, schema.job_documents) == 3
 
 

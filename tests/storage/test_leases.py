@@ -7,16 +7,27 @@ from service.settings import Settings
 from service.storage import schema
 from service.storage.jobs import JobStore
 from service.storage.leases import Leases
-from service.storage.models import insert_model
-from tests.storage.stores import add_job, at_once, count_rows, model_fields, refuse_inserts
+from service.storage.models import ModelStore
+from tests.storage.stores import (
+    add_job,
+    at_once,
+    count_rows,
+    model_fields,
+    project_of,
+    refuse_inserts,
+)
 
 SETTINGS = Settings(job_lease_seconds=10, max_job_attempts=2)
-store_model = partial(insert_model, **model_fields("a"))
+
+
+@pytest.fixture
+def store_model(database):
+    return partial(ModelStore(project_of(database)).insert, **model_fields("a"))
 
 
 @pytest.fixture
 def jobs(database):
-    return JobStore(database, SETTINGS)
+    return JobStore(project_of(database), SETTINGS)
 
 
 @pytest.fixture
@@ -54,7 +65,7 @@ def test_a_lease_lasts_from_its_last_renewal(jobs, leases, clock):
     assert (jobs.get(job_id).progress, jobs.get(job_id).started_at) == (0, clock.now)
 
 
-def test_a_stale_holder_changes_nothing(jobs, leases, clock, context):
+def test_a_stale_holder_changes_nothing(store_model, jobs, leases, clock, context):
     job_id = add_job(jobs)
     stale = leases.claim()
     clock.advance(10)
@@ -79,7 +90,7 @@ def test_a_late_holder_may_finish_if_no_other_has_claimed(jobs, leases, clock):
     assert leases.claim() is None
 
 
-def test_a_result_and_its_model_are_stored_once(jobs, leases, context):
+def test_a_result_and_its_model_are_stored_once(store_model, jobs, leases, context):
     job_id = add_job(jobs)
     lease = leases.claim()
     at_once(4, lambda _: leases.succeed(lease, store_model))
@@ -90,7 +101,7 @@ def test_a_result_and_its_model_are_stored_once(jobs, leases, context):
     assert result == context.models.resolve("a") == context.models.resolve("a:1")
 
 
-def test_a_result_is_not_stored_without_its_model(jobs, leases, database):
+def test_a_result_is_not_stored_without_its_model(store_model, jobs, leases, database):
     job_id = add_job(jobs)
     lease = leases.claim()
     refuse_inserts(database, "models")
@@ -100,7 +111,7 @@ def test_a_result_is_not_stored_without_its_model(jobs, leases, database):
     assert count_rows(database, schema.model_names) == 0
 
 
-def test_a_model_is_not_stored_without_its_result(jobs, leases, context):
+def test_a_model_is_not_stored_without_its_result(store_model, jobs, leases, context):
     job_id = add_job(jobs)
     lease = leases.claim()
 
@@ -115,7 +126,7 @@ def test_a_model_is_not_stored_without_its_result(jobs, leases, context):
     assert jobs.result(job_id)[1] == context.models.resolve("a:1")
 
 
-def test_a_job_is_cancelled_or_succeeds_and_never_both(jobs, leases, database):
+def test_a_job_is_cancelled_or_succeeds_and_never_both(store_model, jobs, leases, database):
     def in_turn(count, call):
         return [call(index) for index in range(count)]
 

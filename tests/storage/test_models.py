@@ -8,7 +8,6 @@ from api_schemas.parameters import FORMAT_VERSION
 from api_schemas.predict import PredictRequest
 from service.errors import NotFoundError, UnavailableError
 from service.operations import PREDICT, TRAIN
-from service.storage.models import insert_model
 from service.workflows.models.transfer import export_model
 from tests.storage.stores import add_model, at_once
 
@@ -17,7 +16,7 @@ def test_a_model_in_a_newer_format_is_not_misread(context):
     store = context.models
     current = TRAIN(TrainRequest(X=[[0], [1]], y=[0, 1]), context).id
     write = partial(
-        insert_model,
+        store.insert,
         name=None,
         tags={},
         format_version=FORMAT_VERSION + 1,

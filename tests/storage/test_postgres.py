@@ -12,8 +12,8 @@ from service.cli import run
 from service.errors import InvalidInputError, UnavailableError
 from service.storage import engines
 from service.storage.database import Database
-from service.storage.models import ModelStore, insert_model
-from tests.storage.stores import add_model, model_fields
+from service.storage.models import ModelStore
+from tests.storage.stores import add_model, model_fields, project_of
 
 MALFORMED = [
     "hunter2",
@@ -84,7 +84,7 @@ def test_the_servers_own_settings_change_nothing(postgres, tmp_path):
         for setting in unusual:
             connection.execute(f"ALTER DATABASE {connection.info.dbname} SET {setting}")
     with closing(Database(tmp_path, url)) as database:
-        store, before = ModelStore(database), datetime.now(UTC)
+        store, before = ModelStore(project_of(database)), datetime.now(UTC)
         stored = store.get(add_model(store, "猫"))
         with database.reading() as connection:
             assert before <= stored.created_at <= database.now(connection) <= datetime.now(UTC)
@@ -95,11 +95,11 @@ def test_the_servers_own_settings_change_nothing(postgres, tmp_path):
 
 def test_a_crash_loses_only_the_write_in_flight(postgres, tmp_path):
     with closing(Database(tmp_path, postgres.new_database())) as database:
-        store = ModelStore(database)
+        store = ModelStore(project_of(database))
         first = add_model(store, "a")
         try:
             with pytest.raises(UnavailableError), database.writing() as connection:
-                insert_model(connection, **model_fields("a"))
+                store.insert(connection, **model_fields("a"))
                 postgres.stop(crash=True)
             with pytest.raises(UnavailableError, match="SCOREFOLD_DATABASE_URL"):
                 store.check()

@@ -11,7 +11,7 @@ from service.operations import OPERATIONS
 from service.settings import Settings
 from service.web.endpoint import AppContext
 from service.web.route import Route
-from tests.web.test_without_keys import status_of
+from tests.web.test_without_keys import answer_of
 
 
 class Body(BaseModel):
@@ -62,4 +62,7 @@ def test_a_route_added_from_outside_needs_a_full_key(tmp_path, key, status):
     app = create_app(Settings(data_dir=tmp_path, api_keys="writer", read_only_api_keys="reader"))
     app.post("/metrics/new")(lambda: None)
     headers = {"Authorization": f"Bearer {key}"}
-    assert status_of(app, "POST", "http://localhost/metrics/new", headers=headers) == status
+    assert (
+        answer_of(app, "POST", "http://localhost/metrics/new", headers=headers).status_code
+        == status
+    )

@@ -3,16 +3,16 @@ import socket
 
 import pytest
 
-from service.context import Context
-from service.errors import UnavailableError
-from service.routes.probes import ready
+from service.app import create_app
 from service.settings import Settings
 from tests.contract.calls import problem
 from tests.web.harness import FULL_KEY, READ_KEY, SECOND_KEY, SMALL, raw_post, status_from
+from tests.web.test_without_keys import answer_of
 
 OPEN = ["GET /health", "GET /ready"]
 READING = [
     "GET /telemetry",
+    "GET /audit",
     "GET /metrics",
     "POST /metrics",
     "POST /metrics/compare",
@@ -138,7 +138,7 @@ def test_the_open_probe_keeps_the_databases_address_from_strangers(tmp_path, key
     with socket.socket() as not_listening:
         not_listening.bind(("127.0.0.1", 0))
         url = f"postgresql://scorefold@127.0.0.1:{not_listening.getsockname()[1]}/scorefold"
-        with pytest.raises(UnavailableError) as refusal:
-            ready(Context(Settings(data_dir=tmp_path, database_url=url, api_keys=keys)))
-    assert refusal.value.code == "storage_unavailable"
-    assert ("127.0.0.1" in refusal.value.detail) is shown
+        app = create_app(Settings(data_dir=tmp_path, database_url=url, api_keys=keys))
+        refusal = problem(answer_of(app, "GET", "http://localhost/ready"), 503)
+    assert refusal["code"] == "storage_unavailable"
+    assert ("127.0.0.1" in refusal["detail"]) is shown

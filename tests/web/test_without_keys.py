@@ -9,6 +9,7 @@ from fastapi import Response
 
 from service.settings import Settings
 from service.web.access import AccessControl
+from service.web.keys import KeyRing
 from tests.contract.calls import problem
 
 
@@ -52,15 +53,15 @@ def test_its_own_pages_and_plain_clients_are_served(client, headers):
 @pytest.mark.parametrize(
     ("allowed", "status"), [("a.example, Scores.Example", 204), ("*", 204), ("example", 403)]
 )
-def test_a_name_can_be_allowed(allowed, status):
-    app = AccessControl(Response(status_code=204), Settings(allowed_hosts=allowed))
-    assert status_of(app, "GET", "http://scores.example:8000/models") == status
+def test_a_name_can_be_allowed(context, allowed, status):
+    app = AccessControl(
+        Response(status_code=204), Settings(allowed_hosts=allowed), KeyRing(context)
+    )
+    assert answer_of(app, "GET", "http://scores.example:8000/models").status_code == status
 
 
-def status_of(app, method, url, **options):
+def answer_of(app, method, url, **options):
     client = httpx.AsyncClient(transport=httpx.ASGITransport(app))
     # The browser tests keep an event loop in the main thread.
     with ThreadPoolExecutor(1) as thread:
-        return (
-            thread.submit(asyncio.run, client.request(method, url, **options)).result().status_code
-        )
+        return thread.submit(asyncio.run, client.request(method, url, **options)).result()

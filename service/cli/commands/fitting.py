@@ -53,7 +53,7 @@ def _run(
         fields | given(table.classes) | {"categorical": chosen.categorical}
     )
     roles = {"target": table.target, **given(table.rows), **given(chosen)}
-    return Reader(table.file, output.html).run(operation.workflow, request, roles)
+    return Reader(table.file, output.html, table.project).run(operation.workflow, request, roles)
 
 
 def cross_validate(

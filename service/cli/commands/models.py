@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from service.cli.commands.options import Json, Output, Ref, with_option_groups
+from service.cli.commands.options import Json, Output, Project, Ref, with_option_groups
 from service.errors import no_effect
 
 app = typer.Typer(rich_markup_mode=None)
@@ -22,15 +22,18 @@ def list_models(
     limit: Annotated[int | None, Option(help="How many to list. Default: 50.")] = None,
     cursor: Annotated[str | None, Option(help="Where the page before ended.")] = None,
     json: Json = False,
+    project: Project = None,
 ) -> None:
     """List the models in SCOREFOLD_DATA_DIR, or manage one."""
     query = {"name": name, "tag": tag, "limit": limit, "cursor": cursor}
     if invocation.invoked_subcommand is None:
         from service.cli.commands import registry
 
-        registry.list_models(query, json)
+        registry.list_models(project, query, json)
     elif unused := [
-        key for key, value in {**query, "json": json or None}.items() if value is not None
+        key
+        for key, value in {**query, "json": json or None, "project": project}.items()
+        if value is not None
     ]:
         # Ignored, the name in `models --name a delete b` would look like a condition.
         raise no_effect((unused[0],), f"before {invocation.invoked_subcommand}")
@@ -41,19 +44,19 @@ app.command("list", help="List stored models, newest first.")(list_models)
 
 @app.command()
 @with_option_groups
-def show(model: Ref, output: Output) -> None:
+def show(model: Ref, output: Output, project: Project = None) -> None:
     """Show a model's features, validation and warnings."""
     from service.cli.commands import registry
 
-    registry.show_model(model, output)
+    registry.show_model(project, model, output)
 
 
 @app.command()
-def delete(model: Ref) -> None:
+def delete(model: Ref, project: Project = None) -> None:
     """Delete one version. A bare name means its newest."""
     from service.cli.commands import registry
 
-    registry.delete_model(model)
+    registry.delete_model(project, model)
 
 
 @app.command()
@@ -65,27 +68,29 @@ def alias(
         int | None, Option(help="Fail unless it points to this version now; 0 for not set.")
     ] = None,
     json: Json = False,
+    project: Project = None,
 ) -> None:
     """Point an alias to a version, or delete it."""
     from service.cli.commands import registry
 
     if not delete:
-        registry.set_alias(model, alias, expected_version, json)
+        registry.set_alias(project, model, alias, expected_version, json)
     elif json:
         raise no_effect(("json",), "with --delete, which has no answer")
     else:
-        registry.delete_alias(model, alias, expected_version)
+        registry.delete_alias(project, model, alias, expected_version)
 
 
 @app.command()
 def export(
     model: Ref,
     out: Annotated[Path | None, Option("--out", metavar="OUT", help="Default: stdout.")] = None,
+    project: Project = None,
 ) -> None:
     """Write one version as a JSON document."""
     from service.cli.commands import registry
 
-    registry.export_model(model, out)
+    registry.export_model(project, model, out)
 
 
 @app.command("import")
@@ -93,8 +98,9 @@ def import_(
     path: Annotated[Path, Argument(metavar="FILE", help="A document from export.")],
     name: Annotated[str | None, Option(help="Default: the document's.")] = None,
     json: Json = False,
+    project: Project = None,
 ) -> None:
     """Store an exported model, as its name's next version."""
     from service.cli.commands import registry
 
-    registry.import_model(path, name, json)
+    registry.import_model(project, path, name, json)

@@ -20,6 +20,7 @@ def column(description: str, *flag: str) -> Any:
 
 Ref = Annotated[str, Argument(metavar="MODEL", help="An id, name, name:3 or name@alias.")]
 Json = Annotated[bool, Option("--json", help="Print the HTTP route's answer in place of tables.")]
+Project = Annotated[str | None, Option(help="The project that it is stored in. Default: default.")]
 Groups = Annotated[str | None, column("Marks rows that belong together, such as one patient's.")]
 Seed = Annotated[int | None, Option(help="For shuffling and resampling. Default: 0.")]
 Target = Annotated[str, column("The class to predict.")]
@@ -166,6 +167,7 @@ class Training:
     features: Features
     rows: Rows
     classes: Classes
+    project: str | None = None
 
 
 def given(group: Any) -> dict[str, Any]:

@@ -30,7 +30,12 @@ _COLUMNS_SHOWN = 10
 
 
 def classify(
-    file: InputFile, fields: dict[str, Any], keep: list[str], out: Path | None, as_json: bool
+    file: InputFile,
+    fields: dict[str, Any],
+    keep: list[str],
+    out: Path | None,
+    as_json: bool,
+    project: str | None,
 ) -> None:
     if out is not None and out.suffix.lower() in _NOT_CSV:
         raise refuse(out, "Predictions are written as CSV.", "End the name in .csv.")
@@ -43,7 +48,7 @@ def classify(
         return PREDICT.workflow(request, rows, context)
 
     request = PredictRequest.model_validate(fields)
-    answer = Reader(file, out).run(predict_and_keep, request, {"keep": keep})
+    answer = Reader(file, out, project).run(predict_and_keep, request, {"keep": keep})
     columns = _tabulate(answer, kept)
     if out is not None:
         _write_csv(columns, out)

@@ -16,7 +16,8 @@ from service.workflows.datasets.rows import Answer, Files, Request, Workflow, ru
 class Reader:
     """Checks the files, their options and the file to write, `out`, as soon as it is made."""
 
-    def __init__(self, file: InputFile, out: Path | None) -> None:
+    def __init__(self, file: InputFile, out: Path | None, project: str | None = None) -> None:
+        self._project = project
         if file.join is None and file.on is not None:
             raise no_effect(("on",), "without --join")
         if file.join is not None and file.on is None:
@@ -34,5 +35,5 @@ class Reader:
             return list(source.names)
 
     def run(self, workflow: Workflow[Request, Answer], request: Request, roles: Roles) -> Answer:
-        with opened_context() as context:
+        with opened_context(self._project) as context:
             return run_on_files(workflow, request, self._files, roles, context)

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from api_schemas.aliases import Alias, AliasDeletion, AliasRequest
 from api_schemas.documents import ModelDocument
-from api_schemas.models import ModelQuery, Name
+from api_schemas.models import ModelQuery
 from service.cli.commands.options import Output
 from service.cli.commands.paths import check_input, check_output, refuse
-from service.cli.commands.running import opened_context, present
+from service.cli.commands.running import Names, opened_context, present
 from service.cli.views import models as model_views
 from service.cli.views.page import Page
 from service.cli.views.streams import print_json
@@ -23,45 +23,40 @@ from service.wording import API, show
 from service.workflows.models import registry, transfer
 
 
-class _Names(BaseModel):
-    """Checks the names that no request carries."""
-
-    name: Name | None = None
-    alias: Name | None = None
-
-
 def _say(message: str) -> None:
     with Page() as page:
         page.line(message)
 
 
-def list_models(query: dict[str, Any], as_json: bool) -> None:
+def list_models(project: str | None, query: dict[str, Any], as_json: bool) -> None:
     wanted = ModelQuery.model_validate(query)
-    with opened_context() as context:
+    with opened_context(project) as context:
         found = registry.list_models(wanted, context)
         names = {model.name for model in found.items if model.name is not None}
         pointing = [alias for name in names for alias in registry.list_aliases(name, context).items]
     present(found, Output(as_json), lambda page, _: model_views.listing(page, found, pointing))
 
 
-def show_model(ref: str, output: Output) -> None:
+def show_model(project: str | None, ref: str, output: Output) -> None:
     check_output(output.html)
-    with opened_context() as context:
+    with opened_context(project) as context:
         model = registry.get_model(ref, context)
     present(model, output, model_views.model, model_report)
 
 
-def delete_model(ref: str) -> None:
-    with opened_context() as context:
+def delete_model(project: str | None, ref: str) -> None:
+    with opened_context(project) as context:
         model = registry.get_model(ref, context)
         # By id: a newer version may have been stored since.
         registry.delete_model(model.id, context)
     _say(f"Deleted {model_views.ref_of(model)}.")
 
 
-def set_alias(ref: str, alias: str, expected_version: int | None, as_json: bool) -> None:
-    _Names(alias=alias)
-    with opened_context() as context:
+def set_alias(
+    project: str | None, ref: str, alias: str, expected_version: int | None, as_json: bool
+) -> None:
+    Names(alias=alias)
+    with opened_context(project) as context:
         model = registry.get_model(ref, context)
         if model.name is None:
             cause = f"Model {show(ref)} has no name, and aliases belong to one."
@@ -77,8 +72,8 @@ def set_alias(ref: str, alias: str, expected_version: int | None, as_json: bool)
     present(answer, Output(as_json), view)
 
 
-def delete_alias(name: str, alias: str, expected_version: int | None) -> None:
-    with opened_context() as context:
+def delete_alias(project: str | None, name: str, alias: str, expected_version: int | None) -> None:
+    with opened_context(project) as context:
         # Refuses `name:1`, which would otherwise be said to lack an alias that it has.
         registry.list_aliases(name, context)
         registry.delete_alias(
@@ -87,9 +82,9 @@ def delete_alias(name: str, alias: str, expected_version: int | None) -> None:
     _say(f"Deleted the alias {name}@{alias}.")
 
 
-def export_model(ref: str, out: Path | None) -> None:
+def export_model(project: str | None, ref: str, out: Path | None) -> None:
     check_output(out)
-    with opened_context() as context:
+    with opened_context(project) as context:
         document = transfer.export_model(ref, context).model_dump_json()
     if out is None:
         print_json(document)
@@ -98,10 +93,10 @@ def export_model(ref: str, out: Path | None) -> None:
         _say(f"Wrote {out}.")
 
 
-def import_model(path: Path, name: str | None, as_json: bool) -> None:
-    _Names(name=name)
+def import_model(project: str | None, path: Path, name: str | None, as_json: bool) -> None:
+    Names(name=name)
     check_input(path)
-    with opened_context() as context:
+    with opened_context(project) as context:
         context.settings.check("max_file_bytes", path.stat().st_size, "bytes")
         try:
             parsed = orjson.loads(path.read_bytes().removeprefix(BOM_UTF8))

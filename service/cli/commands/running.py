@@ -9,6 +9,8 @@ from pydantic import BaseModel
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
+from api_schemas.models import Name
+from service.callers import COMMAND, DEFAULT_PROJECT, Caller
 from service.cli.commands.options import Output
 from service.cli.views.page import Page
 from service.cli.views.streams import print_json
@@ -18,13 +20,23 @@ from service.settings import load_settings
 Answer = TypeVar("Answer", bound=BaseModel)
 
 
+class Names(BaseModel):
+    """Checks the names that no request carries."""
+
+    name: Name | None = None
+    alias: Name | None = None
+    project: Name | None = None
+    key_name: Name | None = None
+
+
 @contextmanager
-def opened_context() -> Iterator[Context]:
+def opened_context(project: str | None = None) -> Iterator[Context]:
     """On a terminal, a bar pulses until the workflow counts steps, and is gone at the end."""
     settings = load_settings()
+    caller = Caller(COMMAND, Names(project=project).project or DEFAULT_PROJECT)
     if sys.stderr is None or not sys.stderr.isatty():
         with closing(Context(settings)) as context:
-            yield context
+            yield context.but(caller=caller)
         return
     bar = Progress(
         BarColumn(),
@@ -41,7 +53,7 @@ def opened_context() -> Iterator[Context]:
         bar.update(task, completed=done, total=total)
 
     with bar, closing(Context(settings, report)) as context:
-        yield context
+        yield context.but(caller=caller)
 
 
 def present(

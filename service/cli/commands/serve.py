@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Final
 
 import typer
 
+from service.callers import COMMAND
 from service.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -76,18 +77,20 @@ def serve(
     from service.jobs.cluster import check_installed
     from service.logs import log_config
     from service.settings import load_settings
+    from service.storage.keys import KeyStore
     from service.workers.scratch import remove_abandoned_folders, scratch_folder
 
     # Once, before the workers: a bad setting or folder is then one line, not a traceback each.
     settings = load_settings()
-    if not (_is_loopback(host) or settings.has_keys or settings.allow_anonymous):
-        cause = f"Anyone who can reach {host or 'this machine'} could read and delete models."
-        remedy = "Set SCOREFOLD_API_KEYS, or else SCOREFOLD_ALLOW_ANONYMOUS=true."
-        raise InvalidInputError("invalid_setting", cause, remedy)
     if settings.dask_scheduler is not None:
         check_installed()
     with closing(Context(settings)) as context:
         context.models.check()
+        has_keys = settings.has_keys or bool(KeyStore(context.database, COMMAND).all())
+    if not (_is_loopback(host) or has_keys or settings.allow_anonymous):
+        cause = f"Anyone who can reach {host or 'this machine'} could read and delete models."
+        remedy = "Make a key, set SCOREFOLD_API_KEYS, or else SCOREFOLD_ALLOW_ANONYMOUS=true."
+        raise InvalidInputError("invalid_setting", cause, remedy)
     remove_abandoned_folders()
 
     # uvicorn raises the signal again once it has drained, which would skip the clean-up below.

@@ -110,6 +110,7 @@ def train(
     tags: Annotated[
         list[str] | None, Option("--tag", metavar="KEY:VALUE", help="Repeatable.")
     ] = None,
+    project: options.Project = None,
     validate: Annotated[bool, Option(help="Cross-validate it beside plain nb.")] = True,
     features: options.Features,
     sample_weight: Annotated[str | None, column("Each row's importance.")] = None,
@@ -120,13 +121,16 @@ def train(
     """Train a model, and store it in SCOREFOLD_DATA_DIR."""
     from service.cli.commands.fitting import train_model
 
-    training = options.Training(file, target, features, options.Rows(sample_weight), classes)
+    training = options.Training(
+        file, target, features, options.Rows(sample_weight), classes, project
+    )
     train_model(training, algorithm, name, tags or [], validate, output)
 
 
 def predict(
     *,
     model: options.Ref,
+    project: options.Project = None,
     out: Annotated[
         Path | None, Option("--out", metavar="OUT", help="Write every row, as CSV.")
     ] = None,
@@ -148,4 +152,4 @@ def predict(
     if keep and json and out is None:
         raise no_effect(("keep",), "on --json")
     fields = {"model": model, "threshold": threshold, "explain": explain or None}
-    classify(file, fields, keep or [], out, json)
+    classify(file, fields, keep or [], out, json, project)

@@ -8,7 +8,7 @@ from service.wording import Location, Terms
 _SAME_NAME = """
     algorithm beta categorical confidence cursor curves decimal delimiter encoding
     expected_version explain folds groups header ignore json keep limit missing name on
-    positive_label repeats types y_proba_are y_score_of
+    positive_label project repeats types y_proba_are y_score_of
     resamples sample_weight seed sheet shuffle skip_rows strategy tag target test_size threshold
     top_k validate y_pred y_proba y_score y_true zero_division
 """
@@ -18,6 +18,7 @@ _FLAGS = {field: f"--{field.replace('_', '-')}" for field in _SAME_NAME.split()}
     "candidates": "--y-pred or --y-score",
     "features": "--feature",
     "gates": "--gate",
+    "key_name": "NAME",
     "labels": "--label",
     "level": "--confidence",
     "metrics": "--metric",

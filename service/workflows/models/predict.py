@@ -1,5 +1,6 @@
 """Predicting with a stored model."""
 
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -18,16 +19,24 @@ from service.workflows.models.documents import Predictor, to_predictor
 from service.workflows.models.registry import load
 
 
+@dataclass(frozen=True)
+class _Version:
+    """Equal for all callers who have resolved a ref to this id."""
+
+    model_id: str
+    context: Context = field(compare=False)
+
+
 @lru_cache(maxsize=16)
-def _load(model_id: str, context: Context) -> Predictor:
+def _load(version: _Version) -> Predictor:
     """A version never changes. Refs are resolved anew each time, so none is served once deleted."""
-    return to_predictor(*load(model_id, context))
+    return to_predictor(*load(version.model_id, version.context))
 
 
 def predict(request: PredictRequest, columns: Columns, context: Context) -> PredictResponse:
     limits = context.limits
     model_id = context.models.resolve(request.model)
-    predictor = _load(model_id, context)
+    predictor = _load(_Version(model_id, context))
     classes, focus = predictor.classes, predictor.decision.focus
     if request.threshold is not None and focus is None:
         raise no_effect(("threshold",), f"on a model of {len(classes)} classes")

@@ -54,14 +54,12 @@ def register(
     parameters: Parameters,
     context: Context,
 ) -> Model:
-    from service.storage.models import insert_model
-
     # An imported document's warning is about the versions where it was trained.
     summary.warnings = [w for w in summary.warnings if w.code != "positive_label_changed"]
     if request.name is not None:
         summary.warnings[:0] = positive_label_change(request.name, summary, context)
     write = partial(
-        insert_model,
+        context.models.insert,
         name=request.name,
         tags=request.tags or {},
         format_version=FORMAT_VERSION,
@@ -73,9 +71,9 @@ def register(
 
 
 def load(ref: str, context: Context) -> tuple[Model, Parameters]:
-    record = context.models.get(ref)
-    if context.models.size(record.id) > _QUICK_TO_LOAD:
+    if context.models.size(ref) > _QUICK_TO_LOAD:
         context.limits.allow_slow_step()
+    record = context.models.get(ref)
     if record.format_version > FORMAT_VERSION:
         cause = f"Model {record.id} was stored by a newer release."
         raise UnavailableError("storage_unavailable", cause, "Upgrade, or train it again.")

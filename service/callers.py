@@ -1,0 +1,17 @@
+"""Who is asking: the project whose things they see, and the name that their writes go under."""
+
+from dataclasses import dataclass
+
+DEFAULT_PROJECT = "default"
+
+
+@dataclass(frozen=True)
+class Caller:
+    """`key` names a stored key. Any other caller's name is in brackets, which no key's can be."""
+
+    key: str
+    project: str = DEFAULT_PROJECT
+
+
+ANONYMOUS = Caller("(anonymous)")
+COMMAND = "(command)"
