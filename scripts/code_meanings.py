@@ -75,6 +75,7 @@ ERRORS = {
         "`SCOREFOLD_MAX_JOB_SECONDS`. `detail` names the job route, if there is one."
     ),
     "too_few_rows": "Too few rows or groups for the [inner folds](estimators.md#inner-folds).",
+    "uncomputed_formula": "A column that is used has an xlsx formula that was never computed.",
     "unknown_column": "The file or dataset has no column of this name.",
     "unknown_feature": "An option names a feature that the table lacks.",
     "unknown_field": "The request has a field that the route does not take.",

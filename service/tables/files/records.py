@@ -39,10 +39,13 @@ def read_records(
     point_is_likely: bool,
     pads_rows: bool = False,
     native: NativeReader | None = None,
+    cells_type: type[TextCells] = TextCells,
+    check: Callable[[int, int], None] = lambda place, first_line: None,
 ) -> Source:
     """`pads_rows` for a sheet, whose rows end at their last value, and are read only once.
 
     The `wanted` columns help to find the header. They are split at once, or else all are.
+    `check` may refuse a column when it is used, given its place and the table's first line.
     """
 
     def filled(first: int = 0) -> Iterator[Record]:
@@ -65,17 +68,26 @@ def read_records(
         raise unreadable("The file has a header but no rows.", remedy, "empty_input")
     quick = native and partial(native, body[0], layout.width)
     grid = Grid(partial(filled, layout.first), layout.width, settings, quick, pads_rows=pads_rows)
-    table = _Table(grid, layout, options, point_is_likely)
+    first_line = head[layout.first - bool(layout.header)][0]
+    table = _Table(
+        grid, layout, options, point_is_likely, cells_type, lambda place: check(place, first_line)
+    )
     table.load_first(body, () if pads_rows else wanted)
     return table.source()
 
 
 class _Table:
     def __init__(
-        self, grid: Grid, layout: Layout, options: ReadOptions, point_is_likely: bool
+        self,
+        grid: Grid,
+        layout: Layout,
+        options: ReadOptions,
+        point_is_likely: bool,
+        cells_type: type[TextCells],
+        check: Callable[[int], None],
     ) -> None:
         self._grid, self._layout, self._options = grid, layout, options
-        self._point_is_likely = point_is_likely
+        self._point_is_likely, self._cells_type, self._check = point_is_likely, cells_type, check
         self._given = layout.header or [""] * layout.width
         self._places: dict[str, int] = {}
         self._repeated: set[str] = set()
@@ -110,7 +122,7 @@ class _Table:
         return bool(self._cells(raw).written.null_count == len(raw))
 
     def _cells(self, raw: Array) -> TextCells:
-        return TextCells(
+        return self._cells_type(
             raw,
             self._shown_marks,
             decimal=self._options.decimal,
@@ -129,6 +141,8 @@ class _Table:
         if repeated := self._repeated.intersection(names):
             remedy = Words("Rename one, or {without_header} if that line is data.")
             raise ambiguous(f"The header names two columns {show(min(repeated))}.", remedy)
+        for name in names:
+            self._check(self._places[name])
         return list(map(self._cells, self._raw(names)))
 
     def source(self) -> Source:

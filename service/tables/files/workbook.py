@@ -2,25 +2,25 @@
 
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
-from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
 from api_schemas.files import ReadOptions
-from service.errors import ScorefoldError
+from service.errors import InvalidInputError, ScorefoldError
 from service.settings import Settings
-from service.tables.files.layout import Record
 from service.tables.files.records import read_records
+from service.tables.files.sheet import Sheet, SheetCells
 from service.tables.files.sizes import check_bytes
 from service.tables.files.source import Source, ambiguous, matching_names, unreadable
 from service.wording import Words, show, show_some
 
 # A sheet with nothing in this many rows counts as empty.
 _ROWS_TO_LOOK_AT = 100
+_BOOK = "xl/workbook.xml"
+_RECALCULATE = re.compile(rb"""\sfullCalcOnLoad=["'](1|true)""")
 
 
 def read_workbook(
@@ -32,23 +32,50 @@ def read_workbook(
     try:
         with ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
-        check_bytes(unpacked, settings, "The unpacked workbook")
+            check_bytes(unpacked, settings, "The unpacked workbook")
+            awaits = _awaits_recalculation(archive)
         with path.open("rb") as file, warnings.catch_warnings():
             # It warns of styles and extensions that it skips, which hold no data.
             warnings.simplefilter("ignore", UserWarning)
             with closing(load_workbook(file, read_only=True, data_only=True)) as book:
-                records = partial(
-                    _records, _choose_sheet(book, options.sheet), options.decimal or "."
+                sheet = Sheet(
+                    _choose_sheet(book, options.sheet),
+                    options.decimal or ".",
+                    awaits_recalculation=awaits,
                 )
-                return read_records(
-                    records, options, settings, wanted, point_is_likely=True, pads_rows=True
-                )
+                return _read_sheet(sheet, options, settings, wanted)
     except (ScorefoldError, MemoryError):
         raise
     except Exception:
         # A damaged workbook fails with whatever its zip or XML parser raises.
         cause = "The file is a zip archive, but no whole xlsx workbook."
         raise unreadable(cause, "Save it again as xlsx or CSV.") from None
+
+
+def _awaits_recalculation(archive: ZipFile) -> bool:
+    """openpyxl reports true where the workbook does not say."""
+    return _BOOK in archive.namelist() and bool(_RECALCULATE.search(archive.read(_BOOK)))
+
+
+def _read_sheet(
+    sheet: Sheet, options: ReadOptions, settings: Settings, wanted: Sequence[str]
+) -> Source:
+    """Splits every column and notes every row's line, so the workbook may then be closed."""
+    try:
+        return read_records(
+            sheet.records,
+            options,
+            settings,
+            wanted,
+            point_is_likely=True,
+            pads_rows=True,
+            cells_type=SheetCells,
+            check=sheet.refuse_formulas,
+        )
+    except InvalidInputError as error:
+        if error.code == "empty_input":
+            sheet.refuse_empty_formulas()
+        raise
 
 
 def _choose_sheet(book: Any, wanted: str | None) -> Any:
@@ -64,25 +91,10 @@ def _choose_sheet(book: Any, wanted: str | None) -> Any:
     used = [
         name
         for name, sheet in sheets.items()
-        if sheet.sheet_state == "visible"
-        and any(any(cells) for _, cells in islice(_records(sheet, "."), _ROWS_TO_LOOK_AT))
+        if sheet.sheet_state == "visible" and any(Sheet(sheet, ".").records(_ROWS_TO_LOOK_AT))
     ]
     if len(used) > 1:
         raise ambiguous(
             f"Several sheets hold data: {show_some(used)}.", Words("Set {sheet} to one.")
         )
     return sheets[used[0]] if used else book.worksheets[0]
-
-
-def _records(sheet: Any, decimal: str) -> Iterator[Record]:
-    def as_text(value: Any) -> str:
-        if isinstance(value, float):
-            # A fourth decimal marks the point as a decimal one: 1.234 could be thousands.
-            text = repr(value) + "0" * bool(re.search(r"\.\d{3}$", repr(value)))
-            return text.replace(".", decimal)
-        return "" if value is None else str(value)
-
-    # Some writers record a wrong size, which would cut rows off.
-    sheet.reset_dimensions()
-    for line, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-        yield line, list(map(as_text, values))
