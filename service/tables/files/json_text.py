@@ -207,5 +207,5 @@ def _table_shape(record: Record) -> str | None:
         if isinstance(value, list) and value and isinstance(value[0], list | dict):
             return f"that has its rows under {show(key)}"
     lengths = set(map(len, record.values()))
-    is_table = len(lengths) == 1 and min(lengths) > 1
+    is_table = len(record) > 1 and len(lengths) == 1 and min(lengths) > 1
     return f"of columns: {show_some(list(record))}" if is_table else None
