@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from api_schemas.files import ReadOptions
 from service.errors import UnavailableError
 from service.settings import Settings
+from service.tables.files.arff import is_arff, read_arff
 from service.tables.files.columnar import columnar_format, read_columnar
 from service.tables.files.delimited import read_delimited
 from service.tables.files.json_rows import read_json
@@ -33,6 +34,7 @@ _OPTIONS = {
     "xlsx": ("sheet", *_OF_TEXT_CELLS),
     "JSON Lines": ("encoding",),
     "JSON": ("encoding",),
+    "ARFF": ("encoding", "null_values"),
     "Parquet": (),
     "Arrow IPC": (),
 }
@@ -117,7 +119,9 @@ def _read(
     if start.startswith(b"PK\x03\x04"):
         return read_workbook(path, options, settings, wanted), "xlsx"
     text = to_plain_text(path, options.encoding, folder / "text")
-    if options.delimiter is None and is_json(text.head):
+    if options.delimiter is None and options.skip_rows is None and is_arff(text.path):
+        source, kind = read_arff(text.path, options, settings, wanted), "ARFF"
+    elif options.delimiter is None and is_json(text.head):
         source, kind = read_json(text, settings)
     else:
         source, kind = read_delimited(text, options, settings, wanted), "CSV"
