@@ -12,16 +12,15 @@ from typing import Any
 
 import orjson
 
-from api_schemas.base import Notice
-from service.deferred import pa, pl
+from service.deferred import pa
 from service.settings import Settings
 from service.tables.files.arrow_table import ArrowTable
 from service.tables.files.cells import Array, Cells, UnsupportedCells
 from service.tables.files.parquet_table import ParquetTable
 from service.tables.files.plain import UnsupportedError, to_plain, why_unsupported
-from service.tables.files.sizes import Budget, check_cells, check_columns
+from service.tables.files.sizes import Budget, check_cells
 from service.tables.files.source import Source, unreadable
-from service.wording import Words, show
+from service.wording import Words
 
 _FORMATS = {b"PAR1": "Parquet", b"ARROW1": "Arrow IPC", b"\xff\xff\xff\xff": "Arrow IPC"}
 # Known by both ends, since text too may begin with these letters.
@@ -148,42 +147,3 @@ def _pandas_index(schema: Any) -> set[str]:
         described = orjson.loads(schema.metadata[b"pandas"])["index_columns"]
         return {name for name in described if isinstance(name, str)}
     return set()
-
-
-def _plain(column: pl.Expr, dtype: pl.DataType) -> pl.Expr | None:
-    """As one of the types that JSON has; None if it has no such type."""
-    if dtype.is_integer():
-        return column.cast(pl.Int64)
-    if dtype.is_numeric() or dtype == pl.Null:
-        return column.cast(pl.Float64).fill_nan(None)
-    if dtype == pl.Boolean or isinstance(dtype, pl.List):
-        return column
-    if dtype in (pl.String, pl.Categorical, pl.Enum, pl.Date, pl.Datetime, pl.Time):
-        return column.cast(pl.String)
-    return None
-
-
-def typed_source(frame: pl.LazyFrame, settings: Settings) -> Source:
-    """For formats that carry their own types."""
-    schema = frame.collect_schema()
-    check_columns(len(schema), settings)
-    rows = frame.select(pl.len()).collect().item()
-    kept, warnings = [], []
-    for place, (name, dtype) in enumerate(schema.items()):
-        if dtype == pl.UInt64 and frame.select((pl.nth(place) >= 2**63).any()).collect().item():
-            # Integers this long are identifiers, as in a text file.
-            kept.append(pl.nth(place).cast(pl.String))
-        elif (column := _plain(pl.nth(place), dtype)) is not None:
-            kept.append(column)
-        else:
-            message = f"Column {show(name)} was left out: its type is {dtype.base_type()}."
-            warnings.append(Notice(code="unsupported_column", message=message, feature=name))
-    if not rows or not kept:
-        raise unreadable("The file holds no rows of plain values.", code="empty_input")
-    table = frame.select(kept).collect().to_arrow()
-    return Source(
-        table.column_names,
-        rows,
-        lambda names: [Cells(table[n]) for n in names],
-        warnings=tuple(warnings),
-    )

@@ -123,8 +123,12 @@ class ParquetTable:
         self._file.seek(0, os.SEEK_END)
         planner, no_data = ParquetReader(), pa.PythonFile(_NoData(self._file.tell()), "r")
         planner.open(no_data, metadata=self._metadata, pre_buffer=True)
-        with suppress(_WouldReadError):
-            planner.read_all(leaves, use_threads=False)
+        try:
+            with suppress(_WouldReadError):
+                planner.read_all(leaves, use_threads=False)
+        finally:
+            # It holds the error, which holds this frame: a cycle that the collector cannot see.
+            del planner
         return ((leaf, group.column(leaf)) for group in self._groups for leaf in leaves)
 
     def _parts(self, reader: Any, leaves: list[int], *, in_batches: bool) -> Iterator[Any]:
@@ -140,17 +144,16 @@ class ParquetTable:
         """pyarrow does not give back every type that the file's writer had."""
         if place in self.wide:
             return wide_integers(values, signed=self.wide[place])
-        if pa.types.is_date32(values.type) and self._declared.get(name) == pa.date64():
+        if not pa.types.is_temporal(values.type):
+            return values
+        if self._declared.get(name) == pa.date64():
             return values.cast(pa.date64())
         leaf = self._leaves[name][0]
-        if pa.types.is_timestamp(values.type) and self._is_int96(leaf):
+        if self._metadata.schema.column(leaf).physical_type == "INT96":
             declared = self._declared.get(name, pa.null())
             kind = declared if pa.types.is_timestamp(declared) else pa.timestamp("ns")
             return self._int96(values, leaf, kind)
         return values
-
-    def _is_int96(self, leaf: int) -> bool:
-        return bool(self._metadata.schema.column(leaf).physical_type == "INT96")
 
     def _int96(self, microseconds: Array, leaf: int, kind: Any) -> Array:
         if kind.unit != "ns":

@@ -28,8 +28,7 @@ class UnsupportedError(Exception):
 
 
 def is_list(kind: Any) -> bool:
-    kinds = pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewType
-    return isinstance(kind, (*kinds, pa.LargeListViewType)) and not pa.types.is_map(kind)
+    return type(kind).__name__.endswith(("ListType", "ListViewType"))
 
 
 def _is_vector(kind: Any) -> bool:
@@ -54,7 +53,7 @@ def why_unsupported(field: Any) -> str | None:
         return inner and inner.replace("its type is", "its type is list of", 1)
     if types.is_dictionary(kind):
         return why_unsupported(field.with_type(kind.value_type))
-    numbers = types.is_integer, types.is_floating, types.is_decimal, types.is_null, _is_vector
+    numbers = types.is_floating, types.is_integer, types.is_decimal, types.is_null, _is_vector
     others = types.is_boolean, types.is_date, types.is_time, types.is_timestamp
     if any(test(kind) for test in (*numbers, *others)) or str(kind) in _TEXT:
         return None
@@ -65,6 +64,10 @@ def why_unsupported(field: Any) -> str | None:
 def to_plain(values: Array, budget: Budget) -> Array:
     """From a ChunkedArray of a supported type. What may grow is counted before it does."""
     kind, types = values.type, pa.types
+    if types.is_floating(kind):
+        return _floats(values)
+    if types.is_integer(kind):
+        return values if types.is_int64(kind) else _integers(values)
     if types.is_dictionary(kind):
         return _decoded(values, budget)
     if is_list(kind):
@@ -75,10 +78,6 @@ def to_plain(values: Array, budget: Budget) -> Array:
         return _dense_vectors(values, budget)
     if types.is_temporal(kind):
         return times_as_text(values)
-    if types.is_integer(kind):
-        return _integers(values)
-    if types.is_floating(kind):
-        return _floats(values)
     if types.is_decimal(kind):
         # Arrow's own cast does not give the nearest float.
         return values.cast(pa.large_string()).cast(pa.float64())
@@ -150,11 +149,14 @@ def wide_integers(values: Array, *, signed: bool) -> Array:
 
 
 def _floats(values: Array) -> Array:
-    if pa.types.is_float16(values.type):
+    if values.type.bit_width == 16:
         bits = pa.chunked_array([chunk.view(pa.uint16()) for chunk in values.chunks], pa.uint16())
         values = pc.take(_widened_halves(), bits)
-    is_nan = pc.is_nan(values)
-    return pc.if_else(is_nan, None, values) if pc.any(is_nan).as_py() else values
+    # numpy is the quicker on a table of many short columns.
+    if values.null_count or any(np.isnan(chunk.to_numpy()).any() for chunk in values.chunks):
+        is_nan = pc.is_nan(values)
+        return pc.if_else(is_nan, None, values) if pc.any(is_nan).as_py() else values
+    return values
 
 
 @cache

@@ -120,6 +120,14 @@ def test_columns_that_are_read_apart_count_together(tmp_path, kind, column):
             source.values("b")
 
 
+@pytest.mark.parametrize("kind", WRITERS)
+def test_nothing_is_held_once_the_file_is_done_with(read, kind):
+    content = WRITERS[kind]({"a": list(range(50))})
+    before = pa.total_allocated_bytes()
+    read(content)
+    assert pa.total_allocated_bytes() <= before
+
+
 def test_only_the_columns_that_are_read_count_as_features(tmp_path):
     with opened(tmp_path, as_parquet({f"x{n}": [n] for n in range(9)}), max_features=2) as source:
         assert source.values("x8").to_pylist() == [8]
