@@ -7,6 +7,7 @@ import os
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from service.deferred import pa, pc
@@ -59,10 +60,14 @@ class ParquetTable:
         self._leaves: dict[str, list[int]] = {}
         for leaf, path in enumerate(reader.column_paths):
             self._leaves.setdefault(path[0], []).append(leaf)
-        self._declared: dict[str, Any] = {}
-        if declared := (reader.metadata.metadata or {}).get(_ARROW_SCHEMA):
+        self._reader = reader
+
+    @cached_property
+    def _declared(self) -> dict[str, Any]:
+        if declared := (self._metadata.metadata or {}).get(_ARROW_SCHEMA):
             schema = pa.ipc.read_schema(pa.py_buffer(b64decode(declared)))
-            self._declared = dict(zip(schema.names, schema.types, strict=True))
+            return dict(zip(schema.names, schema.types, strict=True))
+        return {}
 
     def _open(self, int96: str = "us", dictionaries: Sequence[int] = ()) -> Any:
         from pyarrow.parquet import ParquetReader
@@ -90,6 +95,11 @@ class ParquetTable:
         schema = bytearray(b64decode(declared))
         self.wide = arrow_metadata.disguise_wide_integers(arrow_metadata.schema_of_message(schema))
         self._metadata = read_metadata(pa.BufferReader(footer.replace(declared, b64encode(schema))))
+
+    def read_trusted(self, names: Sequence[str]) -> list[Array]:
+        """Neither measured nor converted."""
+        leaves = [leaf for name in names for leaf in self._leaves[name]]
+        return list(self._reader.read_all(leaves, use_threads=False).columns)
 
     def read(self, places: Sequence[int], budget: Budget) -> list[Array]:
         """`places` are in ascending order."""

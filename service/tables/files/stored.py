@@ -7,6 +7,7 @@ else the file said of its columns is in the Parquet file's metadata.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
 
@@ -55,24 +56,28 @@ def open_table(file: BinaryIO) -> Source:
         # The limits were met when it was stored.
         stored = to_source(table, what, None)
         facts = orjson.loads((table.schema.metadata or {}).get(_METADATA, b"{}"))
-    twins = {name: _TWIN + name for name in facts.get("twins", ())}
+    if not facts:
+        # The first release stored lists as they came, and nothing about the columns.
+        return replace(stored, loc=("dataset",))
+    twins = {name: _TWIN + name for name in facts["twins"]}
 
     def read(names: Sequence[str]) -> list[Cells]:
-        columns = [
-            Cells(cells.values, partial(stored.values, twins[name])) if name in twins else cells
-            for name, cells in zip(names, stored.read(names), strict=True)
+        with refusing_damage(what):
+            columns = list(zip(names, table.read_trusted(names), strict=True))
+        found = [
+            Cells(values, partial(stored.values, twins[name]) if name in twins else None)
+            for name, values in columns
         ]
-        for cells in columns:
-            cells.decimal = facts.get("decimal")
-            cells.point_is_likely = facts.get("point_is_likely", False)
-        return columns
+        for cells in found:
+            cells.decimal, cells.point_is_likely = facts["decimal"], facts["point_is_likely"]
+        return found
 
     hidden = set(twins.values())
     return Source(
         [name for name in stored.names if name not in hidden],
         stored.n_rows,
         read,
-        index=tuple(facts.get("index", stored.index)),
-        categorical=tuple(facts.get("categorical", ())),
+        index=tuple(facts["index"]),
+        categorical=tuple(facts["categorical"]),
         loc=("dataset",),
     )
