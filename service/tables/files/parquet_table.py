@@ -7,6 +7,7 @@ import os
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from service.deferred import pa, pc
@@ -59,10 +60,14 @@ class ParquetTable:
         self._leaves: dict[str, list[int]] = {}
         for leaf, path in enumerate(reader.column_paths):
             self._leaves.setdefault(path[0], []).append(leaf)
-        self._declared: dict[str, Any] = {}
-        if declared := (reader.metadata.metadata or {}).get(_ARROW_SCHEMA):
+        self._reader = reader
+
+    @cached_property
+    def _declared(self) -> dict[str, Any]:
+        if declared := (self._metadata.metadata or {}).get(_ARROW_SCHEMA):
             schema = pa.ipc.read_schema(pa.py_buffer(b64decode(declared)))
-            self._declared = dict(zip(schema.names, schema.types, strict=True))
+            return dict(zip(schema.names, schema.types, strict=True))
+        return {}
 
     def _open(self, int96: str = "us", dictionaries: Sequence[int] = ()) -> Any:
         from pyarrow.parquet import ParquetReader
@@ -90,6 +95,11 @@ class ParquetTable:
         schema = bytearray(b64decode(declared))
         self.wide = arrow_metadata.disguise_wide_integers(arrow_metadata.schema_of_message(schema))
         self._metadata = read_metadata(pa.BufferReader(footer.replace(declared, b64encode(schema))))
+
+    def read_trusted(self, names: Sequence[str]) -> list[Array]:
+        """Neither measured nor converted."""
+        leaves = [leaf for name in names for leaf in self._leaves[name]]
+        return list(self._reader.read_all(leaves, use_threads=False).columns)
 
     def read(self, places: Sequence[int], budget: Budget) -> list[Array]:
         """`places` are in ascending order."""
@@ -123,8 +133,12 @@ class ParquetTable:
         self._file.seek(0, os.SEEK_END)
         planner, no_data = ParquetReader(), pa.PythonFile(_NoData(self._file.tell()), "r")
         planner.open(no_data, metadata=self._metadata, pre_buffer=True)
-        with suppress(_WouldReadError):
-            planner.read_all(leaves, use_threads=False)
+        try:
+            with suppress(_WouldReadError):
+                planner.read_all(leaves, use_threads=False)
+        finally:
+            # It holds the error, which holds this frame: a cycle that the collector cannot see.
+            del planner
         return ((leaf, group.column(leaf)) for group in self._groups for leaf in leaves)
 
     def _parts(self, reader: Any, leaves: list[int], *, in_batches: bool) -> Iterator[Any]:
@@ -140,17 +154,16 @@ class ParquetTable:
         """pyarrow does not give back every type that the file's writer had."""
         if place in self.wide:
             return wide_integers(values, signed=self.wide[place])
-        if pa.types.is_date32(values.type) and self._declared.get(name) == pa.date64():
+        if not pa.types.is_temporal(values.type):
+            return values
+        if self._declared.get(name) == pa.date64():
             return values.cast(pa.date64())
         leaf = self._leaves[name][0]
-        if pa.types.is_timestamp(values.type) and self._is_int96(leaf):
+        if self._metadata.schema.column(leaf).physical_type == "INT96":
             declared = self._declared.get(name, pa.null())
             kind = declared if pa.types.is_timestamp(declared) else pa.timestamp("ns")
             return self._int96(values, leaf, kind)
         return values
-
-    def _is_int96(self, leaf: int) -> bool:
-        return bool(self._metadata.schema.column(leaf).physical_type == "INT96")
 
     def _int96(self, microseconds: Array, leaf: int, kind: Any) -> Array:
         if kind.unit != "ns":
