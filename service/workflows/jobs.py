@@ -23,7 +23,8 @@ def _describe(record: "JobRecord") -> Job:
 def submit(kind: str, request: BaseModel, context: Context) -> Job:
     """The rows are checked when the job runs: a fault in them fails it with the usual error."""
     if (dataset := getattr(request, "dataset", None)) is not None:
-        context.datasets.get(dataset.id)
+        for named in filter(None, (dataset, dataset.join)):
+            context.datasets.get(named.id)
     sent = as_sent(request)
     write = partial(context.jobs.insert, kind, sent, lambda job: _describe(job).model_dump_json())
     return Job.model_validate_json(context.commit(write))
