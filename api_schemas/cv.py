@@ -21,7 +21,7 @@ from api_schemas.base import (
 from api_schemas.dataset_columns import SplitColumns, in_place_of
 from api_schemas.estimators import Estimator
 from api_schemas.metrics import MetricsResponse
-from api_schemas.tables import EXAMPLE_TABLE, LabelledRows
+from api_schemas.tables import EXAMPLE_TABLE, GROUPS, LabelledRows
 from api_schemas.uncertainty import Comparison, Interval
 
 Strategy = Literal[
@@ -36,7 +36,6 @@ Strategy = Literal[
     "predefined",
 ]
 
-_GROUPS = "A string or integer a row, marking rows that must stay together, such as one patient's."
 _CV = "How to split the rows. Default: 5 stratified folds, unshuffled."
 
 
@@ -67,7 +66,7 @@ class SplitsRequest(Request):
 
     y: list[Label] | None = optional("Each row's class: strings, integers or booleans.")
     dataset: SplitColumns | None = in_place_of("`y` and `groups`")
-    groups: list[Label] | None = optional(_GROUPS)
+    groups: list[Label] | None = optional(GROUPS)
     cv: CvOptions | None = optional(_CV)
     missing: Missing | None = missing_option()
 
@@ -90,7 +89,7 @@ class SplitsResponse(BaseModel):
 
 class FoldedRows(LabelledRows):
     cv: CvOptions | None = optional(_CV)
-    groups: list[Label] | None = optional(_GROUPS)
+    groups: list[Label] | None = optional(GROUPS)
     return_predictions: bool | None = optional("Add every out-of-fold prediction. Default: false.")
 
 

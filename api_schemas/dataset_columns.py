@@ -53,7 +53,7 @@ class TrainingColumns(TargetColumns):
     features: Names | None = optional("Default: every column not named here, but a stored index.")
     ignore: Names | None = optional("Columns that are no features, such as an id.")
     sample_weight: str | None = optional("Stands for `sample_weight`.")
-    groups: str | None = optional("Stands for `groups` in `/cv`. It is never a feature.")
+    groups: str | None = optional("Stands for `groups`. It is never a feature.")
 
 
 class TruthColumns(DatasetRef):

@@ -10,7 +10,7 @@ from api_schemas.base import Count, Double, Label, Scores, Warnings, optional
 from api_schemas.cv import CvOptions
 from api_schemas.estimators import Estimator
 from api_schemas.paging import PageQuery
-from api_schemas.tables import EXAMPLE_TABLE, LabelledRows
+from api_schemas.tables import EXAMPLE_TABLE, GROUPS, LabelledRows
 from api_schemas.tags import TagFilters, Tags
 
 _NAME = re.compile(r"\w[\w.-]{0,99}")
@@ -42,14 +42,19 @@ class TrainRequest(LabelledRows):
     validate_: bool | None = optional(
         "Cross-validate the model beside plain `nb`. Default: true.", alias="validate"
     )
+    groups: list[Label] | None = optional(
+        f"{GROUPS} Validation and the estimator's inner folds keep each group whole."
+    )
 
 
 class Validation(BaseModel):
-    """Stratified cross-validation on the training data."""
+    """Stratified cross-validation on the training data, with any groups kept whole."""
 
     scores: Scores = Field(description="This estimator's means over the folds.")
     nb_scores: Scores = Field(description="Plain naive Bayes's, on the same folds.")
-    cv: CvOptions = Field(description="The folds; `/cv` with these gives the same scores.")
+    cv: CvOptions = Field(
+        description="The folds; `/cv` with these, and the same groups, gives the same scores."
+    )
 
 
 class Feature(BaseModel):
@@ -73,7 +78,9 @@ class ModelSummary(BaseModel):
         "The tuned threshold: a row is positive when its `y_score` is at least this."
     )
     validation: Validation | None = Field(
-        default=None, description="Null if not asked for, or if a class has fewer than 5 rows."
+        default=None,
+        description="Null if not asked for, or with the warning `not_validated`, as when a class "
+        "has fewer than 5 rows or groups.",
     )
     warnings: Warnings
 

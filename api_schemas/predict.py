@@ -8,6 +8,11 @@ from api_schemas.base import Double, Label, Number, NumberRow, Warnings, optiona
 from api_schemas.dataset_columns import DatasetRef, in_place_of
 from api_schemas.tables import FeatureRows
 
+# The workflow checks the range, so that its refusal can name `y_score_threshold` at each edge.
+_Probability = Annotated[
+    float, Field(json_schema_extra={"format": "double", "minimum": 0, "maximum": 1})
+]
+
 
 class PredictRequest(FeatureRows):
     """Named columns match the model's in any order; unnamed ones by position."""
@@ -21,9 +26,13 @@ class PredictRequest(FeatureRows):
 
     model: str = Field(description="An id, `name` (its newest version), `name:3` or `name@alias`.")
     dataset: DatasetRef | None = in_place_of("the features, by name")
-    threshold: Annotated[Double, Field(ge=0, le=1)] | None = optional(
+    threshold: _Probability | None = optional(
         "For two classes: predict the positive one when its probability is at least this. "
         "Default: the model's tuned threshold, or else the most probable class."
+    )
+    y_score_threshold: Double | None = optional(
+        "In place of `threshold`: predict the positive class when `y_score`, its log-odds, is at "
+        "least this. It takes the cut that `/metrics/thresholds` finds on `y_score`."
     )
     explain: bool | None = optional("Add each feature's share of the log-odds. Default: false.")
 
@@ -42,6 +51,10 @@ class PredictResponse(BaseModel):
     labels: list[Label] = Field(description="The classes, in the order of `probabilities`.")
     positive_label: Label = Field(description="The positive class, or null.")
     threshold: Double | None = Field(description="The probability cut asked for, or null.")
+    y_score_threshold: Double | None = optional(
+        "The cut on `y_score` that decided `predictions`: the request's, or else the model's "
+        "tuned one."
+    )
     predictions: list[Label] = Field(description="Each row's class.")
     probabilities: list[NumberRow] = Field(description="Rows x classes.")
     y_score: list[Number] | None = optional(

@@ -20,6 +20,8 @@ EXAMPLE_TABLE: dict[str, Any] = {
     "y": ["ok"] * 10 + ["fraud"] * 5,
 }
 
+GROUPS = "A string or integer a row, marking rows that must stay together, such as one patient's."
+
 
 class FeatureRows(Request):
     X: list[Row] | None = optional(

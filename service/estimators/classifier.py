@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,8 +22,9 @@ from service.compute.naive_bayes.fit import Fitted
 from service.errors import InvalidInputError, field_error
 from service.estimators.inputs import find_categorical, split_columns, to_plain, to_table
 from service.tables.features import find_numbers_as_text, learn_features, match_features
-from service.tables.labels import Classes
+from service.tables.labels import Classes, read_labels
 from service.tables.lists import ListColumn
+from service.tables.numbers import check_length
 from service.tables.sampling import read_weights
 from service.wording import Location, Terms, show_some
 from service.workflows.experiments.estimators import describe_choice, resolve_estimator, to_recipe
@@ -45,6 +46,12 @@ def _as_value_errors() -> Iterator[None]:
         raise ValueError(error.worded(_PythonTerms())) from None
     except ValidationError as error:
         raise ValueError(field_error(error.errors()[0]).worded(_PythonTerms())) from None
+
+
+def _read_groups(groups: ArrayLike, n_rows: int) -> Ints:
+    column = ListColumn(list(map(to_plain, column_or_1d(np.asarray(groups, dtype=object)))))
+    check_length(("groups",), column, n_rows, "X")
+    return read_labels("groups", column).sorted_codes()
 
 
 class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -74,6 +81,9 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     threshold_ : float or None
         The tuned threshold on the positive class's log-odds.
     """
+
+    # Without a default, routing `groups` to a splitter alone would be an error.
+    __metadata_request__fit: ClassVar = {"groups": False}
 
     def __init__(
         self,
@@ -119,10 +129,17 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         return hasattr(self, "_model")
 
     @_as_value_errors()
-    def fit(self, X: Any, y: ArrayLike, importance: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        importance: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """`importance` is a request's `sample_weight`: only its ratios matter, and 0 drops a row.
 
         It has another name here because scikit-learn's `sample_weight` counts repeated rows.
+        `groups` marks rows that inner folds keep together, such as one patient's.
         """
         # A refused fit must not leave the last model behind this table's names and classes.
         self.__dict__.pop("_model", None)
@@ -143,7 +160,8 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
         names, order = self._schema.names, self._schema.computed_order
         estimator = resolve_estimator(given, classes, names, loc=())
-        data = TrainingSet(features, codes, weights, len(classes), classes.positive)
+        units = None if groups is None else _read_groups(groups, len(labels))[rows]
+        data = TrainingSet(features, codes, weights, len(classes), classes.positive, units)
         trained = to_recipe(estimator, names, order).fit(data)
         self.positive_label_ = classes.positive_label
         self._keep(trained, estimator)

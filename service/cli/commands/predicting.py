@@ -52,6 +52,9 @@ def classify(
         return
     with Page() as page:
         page.line(f"{len(answer.predictions):,} rows classified by model {answer.model_id}.")
+        if answer.y_score_threshold is not None:
+            positive = show(answer.positive_label)
+            page.line(f"A row is {positive} when y_score >= {answer.y_score_threshold}.")
         if out is None:
             _preview(page, columns, len(answer.predictions))
         else:

@@ -112,7 +112,7 @@ def train(
     ] = None,
     validate: Annotated[bool, Option(help="Cross-validate it beside plain nb.")] = True,
     features: options.Features,
-    sample_weight: Annotated[str | None, column("Each row's importance.")] = None,
+    rows: options.Rows,
     classes: options.Classes,
     output: options.Output,
     file: options.InputFile,
@@ -120,7 +120,7 @@ def train(
     """Train a model, and store it in SCOREFOLD_DATA_DIR."""
     from service.cli.commands.fitting import train_model
 
-    training = options.Training(file, target, features, options.Rows(sample_weight), classes)
+    training = options.Training(file, target, features, rows, classes)
     train_model(training, algorithm, name, tags or [], validate, output)
 
 
@@ -136,6 +136,9 @@ def predict(
     threshold: Annotated[
         float | None, Option(help="For two classes: the least probability that is positive.")
     ] = None,
+    y_score_threshold: Annotated[
+        float | None, Option(help="Or the least y_score, which is log-odds, that is positive.")
+    ] = None,
     explain: Annotated[
         bool, Option("--explain", help="Add each feature's share of the log-odds.")
     ] = False,
@@ -147,5 +150,6 @@ def predict(
 
     if keep and json and out is None:
         raise no_effect(("keep",), "on --json")
-    fields = {"model": model, "threshold": threshold, "explain": explain or None}
+    cuts = {"threshold": threshold, "y_score_threshold": y_score_threshold}
+    fields = {"model": model, "explain": explain or None, **cuts}
     classify(file, fields, keep or [], out, json)

@@ -10,7 +10,7 @@ _SAME_NAME = """
     expected_version explain folds groups header ignore json keep limit missing name on
     positive_label repeats types y_proba_are y_score_of
     resamples sample_weight seed sheet shuffle skip_rows strategy tag target test_size threshold
-    top_k validate y_pred y_proba y_score y_true zero_division
+    top_k validate y_pred y_proba y_score y_score_threshold y_true zero_division
 """
 _FLAGS = {field: f"--{field.replace('_', '-')}" for field in _SAME_NAME.split()} | {
     "alias": "ALIAS",

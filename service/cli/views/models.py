@@ -5,6 +5,7 @@ from api_schemas.estimators import Estimator
 from api_schemas.models import Model, ModelPage
 from service.cli.views.page import Page, label, number
 from service.cli.views.scores import describe_classes
+from service.compute.folds.splits import GROUPED
 from service.compute.metrics.prominence import main_scores
 
 
@@ -46,7 +47,8 @@ def model(page: Page, stored: Model) -> None:
             [name, number(found.scores[name]), number(found.nb_scores.get(name))]
             for name in main_scores(found.scores)
         ]
-        page.table("Cross-validation", ["score", "this model", "plain nb"], rows)
+        title = "Cross-validation" + ", by group" * (found.cv.strategy in GROUPED)
+        page.table(title, ["score", "this model", "plain nb"], rows)
     page.warnings(stored.warnings)
 
 

@@ -36,8 +36,17 @@ def describe_gate(gate: GateResult) -> str:
     return f"{gate.metric}{rule}" + ("" if gate.slice is None else f" in each {gate.slice}")
 
 
+def _describe_cut(answer: MetricsResponse) -> str:
+    if answer.threshold is None:
+        return ""
+    if answer.scores.get("log_loss") is not None:
+        return f", threshold {answer.threshold:g}"
+    # In full, as a rounded copy would cut elsewhere.
+    return f", threshold {answer.threshold} on scores that are not probabilities"
+
+
 def metrics(page: Page, answer: MetricsResponse) -> None:
-    cut = "" if answer.threshold is None else f", threshold {answer.threshold:g}"
+    cut = _describe_cut(answer)
     page.line(f"{answer.n:,} rows, {describe_classes(answer.labels, answer.positive_label)}{cut}")
     _matrix(page, answer, "Confusion matrix")
     _per_class(page, answer.per_class, "Per class")

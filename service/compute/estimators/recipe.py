@@ -47,6 +47,12 @@ class Recipe:
         extras = self.resampling is not None or self.calibrate or self.objective is not None
         return self.algorithm.plain and not extras
 
+    @property
+    def has_inner_folds(self) -> bool:
+        """Whether it splits its training rows, which is all that their groups bear on."""
+        tunes = self.calibrate or self.objective is not None or bool(self.algorithm.candidates)
+        return tunes or self.options.feature_auc == "out_of_fold"
+
     def fit(self, data: TrainingSet) -> Trained:
         seed = self.options.seed
         if candidates := self.algorithm.candidates:

@@ -64,12 +64,14 @@ class Gaussians:
             parameters = some.means[..., None], some.stds[..., None], some.weights[:, None]
             yield some.indices, log_densities(numeric[some.indices], *parameters)
 
-    def joint(self, numeric: Floats, known: Bools) -> Floats:
+    def joint(self, numeric: Floats, known: Bools, *, row_by_row: bool = False) -> Floats:
         """The sum of `terms`, (classes, rows), less that of the row's best `known` class."""
         if len(self.indices) == 0:
             return np.zeros((len(known), numeric.shape[1]))
         if numeric.shape[1] == 1:
             return self._careful_joint(numeric.T.take(self.indices, 1), known)
+        if row_by_row:
+            return self._careful_rows(numeric, np.arange(numeric.shape[1]), known)
         with np.errstate(over="ignore", invalid="ignore"):
             joint = self._uncapped_sums(numeric)
             best = joint[known].max(0)
@@ -77,10 +79,15 @@ class Gaussians:
             joint -= best
         if not ordinary.all():
             outlying = (~ordinary).nonzero()[0]
-            step = max(BLOCK // self.means.size, 1)
-            for rows in np.split(outlying, range(step, len(outlying), step)):
-                joint[:, rows] = self._careful_joint(numeric.T[np.ix_(rows, self.indices)], known)
+            joint[:, outlying] = self._careful_rows(numeric, outlying, known)
         return joint
+
+    def _careful_rows(self, numeric: Floats, rows: Ints, known: Bools) -> Floats:
+        step = max(BLOCK // self.means.size, 1)
+        blocks = np.split(rows, range(step, len(rows), step))
+        return np.hstack(
+            [self._careful_joint(numeric.T[np.ix_(some, self.indices)], known) for some in blocks]
+        )
 
     def _careful_joint(self, values: Floats, known: Bools) -> Floats:
         """For (rows, features). It takes more passes, but no setting up, and is safe on any row."""

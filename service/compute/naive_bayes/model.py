@@ -68,12 +68,15 @@ class NaiveBayes:
         yield from self._curve_terms(features)
         yield from self.table_terms(features)
 
-    def joint(self, features: Features) -> Floats:
-        """log P(class) + sum of weighted log P(value | class), (classes, rows)."""
+    def joint(self, features: Features, *, row_by_row: bool = False) -> Floats:
+        """log P(class) + sum of weighted log P(value | class), (classes, rows).
+
+        `row_by_row` is slower, and rounds each row just as if it came alone.
+        """
         # Centred, so that the smaller terms count among the classes still in the running.
-        joint = self.gaussians.joint(features.numeric, self.priors > 0)
+        joint = self.gaussians.joint(features.numeric, self.priors > 0, row_by_row=row_by_row)
         curves: Iterable[Floats] = (term for _, term in self._curve_terms(features))
-        if self.curves and features.n_rows == 1:
+        if self.curves and features.n_rows == 1 and not row_by_row:
             # A stored model's answer for one row depends on this order in its last digits.
             curves = [np.hstack([*curves]).sum(1, keepdims=True)]
         for term in chain(curves, (term for _, term in self.table_terms(features))):

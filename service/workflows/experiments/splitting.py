@@ -84,6 +84,11 @@ def _resolve_options(given: CvOptions | None, *, has_groups: bool) -> CvOptions:
     return CvOptions(strategy=strategy, **resolved)
 
 
+def read_groups(groups: Column, y: LabelColumn, rows: Ints) -> Ints:
+    check_length(("groups",), groups, len(y.codes), "y")
+    return read_labels("groups", groups).sorted_codes()[rows]
+
+
 def plan_splits(
     given: CvOptions | None,
     y: LabelColumn,
@@ -95,10 +100,7 @@ def plan_splits(
     """Splits of `rows`, which number them from 0. `sent` is as in `Columns`."""
     options = _resolve_options(given, has_groups=groups is not None)
     strategy, folds = str(options.strategy), options.folds or 1
-    group_codes = assignments = None
-    if groups is not None:
-        check_length(("groups",), groups, len(y.codes), "y")
-        group_codes = read_labels("groups", groups).sorted_codes()[rows]
+    group_codes, assignments = None if groups is None else read_groups(groups, y, rows), None
     if strategy == "leave_one_out":
         folds = len(rows)
     elif strategy == "predefined":

@@ -1,5 +1,6 @@
 """Predicting with a stored model."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -9,10 +10,10 @@ from api_schemas.predict import Explanation, PredictRequest, PredictResponse
 from service.compute.estimators.explanation import explain
 from service.compute.features import Features
 from service.context import Context
-from service.errors import no_effect
+from service.errors import invalid, no_effect
 from service.tables.columns import Columns
 from service.tables.features import Matched, match_features
-from service.wording import show
+from service.wording import Words, show
 from service.workflows.answers import warn_of_each, warn_of_features
 from service.workflows.models.documents import Predictor, to_predictor
 from service.workflows.models.registry import load
@@ -25,12 +26,14 @@ def _load(model_id: str, context: Context) -> Predictor:
 
 
 def predict(request: PredictRequest, columns: Columns, context: Context) -> PredictResponse:
+    _check_cuts(request)
     limits = context.limits
     model_id = context.models.resolve(request.model)
     predictor = _load(model_id, context)
     classes, focus = predictor.classes, predictor.decision.focus
-    if request.threshold is not None and focus is None:
-        raise no_effect(("threshold",), f"on a model of {len(classes)} classes")
+    for field in ("threshold", "y_score_threshold"):
+        if getattr(request, field) is not None and focus is None:
+            raise no_effect((field,), f"on a model of {len(classes)} classes")
     table = columns.read_features(limits, predictor.schema)
     values = table.n_rows * len(classes)
     limits.check("max_answer_values", values, "probabilities (rows x classes)", (table.field,))
@@ -41,7 +44,12 @@ def predict(request: PredictRequest, columns: Columns, context: Context) -> Pred
         limits.check("max_answer_values", cells, "contributions (rows x features)", ("explain",))
 
     matched = match_features(table, predictor.schema)
-    forecast = predictor.decision.forecast(predictor.model.joint(matched.features))
+    decision = predictor.decision
+    if request.threshold is not None or request.y_score_threshold is not None:
+        decision = replace(decision, cut=request.y_score_threshold)
+    # A cut is often some row's very score, which must then not depend on the rows beside it.
+    joint = predictor.model.joint(matched.features, row_by_row=focus is not None)
+    forecast = decision.forecast(joint)
     predicted = forecast.predicted
     if request.threshold is not None and focus is not None:
         is_positive = forecast.probabilities[:, focus] >= request.threshold
@@ -51,12 +59,25 @@ def predict(request: PredictRequest, columns: Columns, context: Context) -> Pred
         labels=classes.labels,
         positive_label=classes.positive_label,
         threshold=request.threshold,
+        y_score_threshold=decision.cut,
         predictions=classes.decode(predicted),
         probabilities=forecast.probabilities.tolist(),
         y_score=None if focus is None else forecast.ranking.tolist(),
         explanations=_explain(predictor, matched.features) if request.explain else None,
         warnings=_column_warnings(matched),
     )
+
+
+def _check_cuts(request: PredictRequest) -> None:
+    if request.threshold is None:
+        return
+    if request.y_score_threshold is not None:
+        cause = Words("cannot go with {threshold}.")
+        raise invalid("conflicting_fields", ("y_score_threshold",), cause, "Send one of them.")
+    if not 0 <= request.threshold <= 1:
+        cause = Words("is {cut}, but it is a probability, within 0..1.", cut=request.threshold)
+        remedy = Words("To cut y_score, which is log-odds, use {y_score_threshold}.")
+        raise invalid("invalid_field", ("threshold",), cause, remedy)
 
 
 def _explain(predictor: Predictor, features: Features) -> list[Explanation]:

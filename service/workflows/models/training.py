@@ -1,21 +1,27 @@
 """Training a model and storing it."""
 
+from dataclasses import replace
 from itertools import compress
 
 from api_schemas.base import Notice
 from api_schemas.models import Feature, Model, ModelSummary, TrainRequest
+from service.compute.estimators.recipe import Recipe, Trained
+from service.compute.features import TrainingSet
 from service.compute.naive_bayes.fit import Fitted
 from service.context import Context
+from service.errors import InvalidInputError
 from service.tables.columns import Columns
 from service.tables.feature_schema import Schema
-from service.tables.training import read_training_table
+from service.tables.incomplete import locate
+from service.tables.training import TrainingTable, read_training_table
 from service.workflows.answers import warn_of_features
 from service.workflows.experiments.estimators import check_storable, describe_choice
 from service.workflows.experiments.fitting import check_work, prepare
+from service.workflows.experiments.splitting import read_groups
 from service.workflows.experiments.training_warnings import training_warnings
 from service.workflows.models.documents import to_parameters
 from service.workflows.models.registry import register
-from service.workflows.models.validation import VALIDATION_FOLDS, validate
+from service.workflows.models.validation import VALIDATION_FOLDS, not_validated, validate
 
 
 def train_model(request: TrainRequest, columns: Columns, context: Context) -> Model:
@@ -23,17 +29,25 @@ def train_model(request: TrainRequest, columns: Columns, context: Context) -> Mo
     remedy = "Store a member of the naive Bayes family, such as `learned_wnb`."
     check_storable(request.estimator, "estimator", remedy)
     table = read_training_table(request, columns, limits)
+    table, unreadable = _with_groups(table, request, columns)
     prepared = prepare(request.estimator, table, limits)
     estimator, validating = prepared.estimator, request.validate_ is not False
     check_work(prepared.work * (1 + VALIDATION_FOLDS * validating), limits)
-    trained = prepared.recipe.fit(table.data)
+    trained, warnings = _fit(prepared.recipe, table.data)
     fitted = trained.classifier
     assert isinstance(fitted, Fitted)
 
-    warnings = training_warnings(estimator, table) + _feature_warnings(fitted, table.schema)
+    if unreadable is not None:
+        warnings.append(_groups_not_used(f"they cannot be read. {unreadable}"))
+    elif columns.groups is not None and not (validating or prepared.recipe.has_inner_folds):
+        reason = "the model is not validated, and its estimator has no inner folds."
+        warnings.append(_groups_not_used(reason))
+    warnings += training_warnings(estimator, table) + _feature_warnings(fitted, table.schema)
     validation = None
-    if validating:
-        validation, verdicts = validate(table, estimator, prepared.recipe, context)
+    if validating and unreadable is not None:
+        warnings.insert(0, not_validated(f"its groups cannot be read. {unreadable}"))
+    elif validating:
+        validation, verdicts = validate(table, columns.groups, prepared, context)
         warnings = verdicts + warnings
     summary = ModelSummary(
         estimator=estimator,
@@ -48,6 +62,39 @@ def train_model(request: TrainRequest, columns: Columns, context: Context) -> Mo
     )
     parameters = to_parameters(fitted.model, trained.decision, table.schema)
     return register(request, summary, parameters, context)
+
+
+def _with_groups(
+    table: TrainingTable, request: TrainRequest, columns: Columns
+) -> tuple[TrainingTable, str | None]:
+    """The table with its groups, or else as it is, with what is wrong with them."""
+    if columns.groups is None:
+        return table, None
+    try:
+        groups = read_groups(columns.groups, table.y, table.rows)
+    except InvalidInputError as error:
+        # `dataset.groups` also keeps a column out of the features, which any column is fit for.
+        if request.dataset is None:
+            raise
+        return table, locate(error, columns, may_drop=False).detail
+    return replace(table, data=replace(table.data, groups=groups)), None
+
+
+def _fit(recipe: Recipe, data: TrainingSet) -> tuple[Trained, list[Notice]]:
+    try:
+        return recipe.fit(data), []
+    except InvalidInputError as error:
+        if data.groups is None or error.code != "too_few_rows":
+            raise
+    reason = (
+        "they are too few for the estimator's inner folds, which need each class in several. "
+        "Those folds split rows, so what they tuned may not hold on new groups. Send more groups."
+    )
+    return recipe.fit(replace(data, groups=None)), [_groups_not_used(reason)]
+
+
+def _groups_not_used(reason: str) -> Notice:
+    return Notice(code="groups_not_used", message=f"The groups were not used: {reason}")
 
 
 def _describe_features(fitted: Fitted, schema: Schema) -> list[Feature]:

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from api_schemas.base import Notice
+from api_schemas.base import Label, Notice
 from api_schemas.cv import CvOptions
 from api_schemas.estimators import Estimator
 from api_schemas.models import Validation
+from service.compute.arrays import Ints
 from service.compute.estimators.recipe import Recipe
 from service.compute.features import TrainingSet
 from service.compute.folds.outcomes import Fold, mean_and_std, pool, score_fold
@@ -14,14 +15,16 @@ from service.compute.metrics.rates import ROW
 from service.compute.naive_bayes.fit import Options
 from service.context import Context
 from service.errors import InvalidInputError, invalid
+from service.tables.columns import Column
 from service.tables.training import TrainingTable
-from service.wording import Words, show
+from service.wording import Words, show, word
 from service.workflows.answers import with_nulls
-from service.workflows.experiments.fitting import run_folds
+from service.workflows.experiments.fitting import Prepared, run_folds
 from service.workflows.experiments.splitting import plan_splits
 
 VALIDATION_FOLDS = 5
 _CLEAR_LOSS = 0.1
+_PLAIN = Recipe(Options("nb"))
 
 
 def _evaluate(data: TrainingSet, folds: list[Fold], rare: int) -> tuple[dict[str, float], float]:
@@ -32,29 +35,51 @@ def _evaluate(data: TrainingSet, folds: list[Fold], rare: int) -> tuple[dict[str
     return mean, float(confusion.per_class[ROW["recall"], rare])
 
 
+def not_validated(reason: str, label: Label = None) -> Notice:
+    message = f"The model was not validated: {reason}"
+    return Notice(code="not_validated", message=message, label=label)
+
+
+def _too_few(unit: str, label: Label, count: int) -> Notice:
+    needed = f"{VALIDATION_FOLDS} {unit} of every class"
+    return not_validated(f"that takes {needed}, and class {show(label)} has {count}.", label)
+
+
+def _scarcest_in_groups(y: Ints, groups: Ints, n_classes: int) -> tuple[int, int]:
+    """The class that the fewest groups hold, of those with rows, and how many do."""
+    classes, counts = np.unique(np.unique(groups * n_classes + y) % n_classes, return_counts=True)
+    return int(classes[counts.argmin()]), int(counts.min())
+
+
 def validate(
-    table: TrainingTable, estimator: Estimator, recipe: Recipe, context: Context
+    table: TrainingTable, groups: Column | None, prepared: Prepared, context: Context
 ) -> tuple[Validation | None, list[Notice]]:
-    data = table.data
+    """`groups` is the column that those of the table were read from."""
+    data, estimator = table.data, prepared.estimator
     sizes = np.bincount(data.y, minlength=data.n_classes)
     rarest = np.flatnonzero(sizes == sizes[sizes > 0].min()).tolist()
     rare = data.positive if data.positive is not None and data.positive in rarest else rarest[0]
     label = table.classes.labels[rare]
     if sizes[rare] < VALIDATION_FOLDS:
-        message = (
-            f"The model was not validated: that takes {VALIDATION_FOLDS} rows of every class, and "
-            f"class {show(label)} has {sizes[rare]}."
-        )
-        return None, [Notice(code="not_validated", message=message, label=label)]
+        return None, [_too_few("rows", label, sizes[rare])]
+    if data.groups is not None:
+        scarcest, count = _scarcest_in_groups(data.y, data.groups, data.n_classes)
+        if count < VALIDATION_FOLDS:
+            return None, [_too_few("groups", table.classes.labels[scarcest], count)]
 
     options = CvOptions(folds=VALIDATION_FOLDS, seed=0)
     try:
-        splitting = plan_splits(options, table.y, None, table.rows, context.limits)
+        splitting = plan_splits(options, table.y, groups, table.rows, context.limits)
+        folds, nb_folds = run_folds(data, [prepared.recipe, _PLAIN], splitting, context)
     except InvalidInputError as error:
+        if groups is not None:
+            # Folds that split a group would flatter the model, so there is no falling back on them.
+            return None, [_cannot_keep_groups(error)]
+        if error.loc[:1] != ("cv",):
+            raise
         # It would blame `cv`, which a request to train does not have.
         remedy = Words("{first} Or set this to false.", first=error.remedy)
         raise invalid(error.code, ("validate",), error.cause, remedy) from None
-    folds, nb_folds = run_folds(data, [recipe, Recipe(Options("nb"))], splitting, context)
     scores, recall = _evaluate(data, folds, rare)
     nb_scores, nb_recall = _evaluate(data, nb_folds, rare)
     validation = Validation(
@@ -71,6 +96,14 @@ def validate(
         f"{nb_accuracy:.2f}. {_remedy(estimator, metric, data.n_classes)}"
     )
     return validation, [Notice(code="loses_to_nb", message=message, metric=metric, label=label)]
+
+
+def _cannot_keep_groups(error: InvalidInputError) -> Notice:
+    subject = {"impossible_split": "The number of folds ", "too_few_rows": "The estimator "}
+    return not_validated(
+        f"{VALIDATION_FOLDS} stratified folds of whole groups could not be run. "
+        f"{subject.get(error.code, '')}{word(error.cause)} Cross-validate it with other folds."
+    )
 
 
 def _remedy(estimator: Estimator, metric: str, n_classes: int) -> str:

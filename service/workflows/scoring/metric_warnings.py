@@ -10,6 +10,7 @@ from service.compute.arrays import Floats
 from service.compute.metrics.confusion import Confusion
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.rates import RATES, ROW
+from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import METRICS
 from service.tables.labels import Classes
 from service.workflows.answers import warn_of_classes
@@ -66,6 +67,20 @@ def explain_matrix(matrix: Floats) -> list[Notice]:
         "by row or by column, most scores are wrong: send the counts."
     )
     return [Notice(code="fractional_counts", message=message)]
+
+
+def explain_cut(threshold: float | None, rows: Predictions) -> list[Notice]:
+    """Nobody means 0 as a probability, and it is the usual cut of log-odds and margins."""
+    if threshold is None or not 0 < threshold <= 1:
+        return []
+    if rows.ranking is None or rows.probabilities is not None:
+        return []
+    message = (
+        f"The threshold {threshold:g} cut y_score as it is, and not as a probability: the scores "
+        f"run from {rows.ranking.min():.3g} to {rows.ranking.max():.3g}. If a probability was "
+        "meant, score the probabilities instead."
+    )
+    return [Notice(code="threshold_not_a_probability", message=message)]
 
 
 def _absent_classes(confusion: Confusion, classes: Classes) -> list[Notice]:

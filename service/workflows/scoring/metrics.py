@@ -28,7 +28,7 @@ from service.wording import word
 from service.workflows.answers import amounts, or_null, with_nulls
 from service.workflows.scoring.assessment import Assessor, Scored
 from service.workflows.scoring.curves import draw_curves, points_wanted
-from service.workflows.scoring.metric_warnings import explain_matrix, explain_scores
+from service.workflows.scoring.metric_warnings import explain_cut, explain_matrix, explain_scores
 from service.workflows.scoring.score_doubts import score_doubts
 
 _CLASS_FIELDS = ("label", "support", "tp", "fp", "fn", "tn", *CLASS_RATES)
@@ -95,7 +95,12 @@ def report(table: PredictionTable, scored: Scored) -> MetricsResponse:
         per_class=per_class(evidence, classes, counted=counted),
         baseline=with_nulls(score_baseline(support, evidence)),
         baseline_label=classes.labels[largest_class(support, classes.positive)],
-        warnings=[*score_doubts(table, scored.scores), *scored.warnings, *table.warnings],
+        warnings=[
+            *score_doubts(table, scored.scores),
+            *explain_cut(table.threshold, rows),
+            *scored.warnings,
+            *table.warnings,
+        ],
     )
     if scored.matrix is not None:
         # Set afterwards, or pydantic would copy up to four million cells.
