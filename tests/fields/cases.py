@@ -1,0 +1,277 @@
+"""For each field, a value that must change the answer, and what else the request needs for that.
+
+A case is tried on every operation that has its field, as lists, on a dataset and on a file.
+"""
+
+from dataclasses import dataclass, field
+
+from service.compute.estimators.algorithms import ALGORITHMS
+from tests.fields.rows import Column, Columns, N, Stored, records_of
+
+
+@dataclass(frozen=True)
+class Case:
+    """`given` is in both requests. `shown_in` is the echo to compare, for a field that only names.
+
+    Under `rescues`, the request without the value is refused.
+    """
+
+    path: str
+    value: object
+    given: dict = field(default_factory=dict)
+    shown_in: str | None = None
+    rescues: bool = False
+
+
+_Y, _ABC = Column("y"), Columns("abc")
+_SCORED = {"y_true": _Y, "y_score": Column("score")}
+_TABLE = {"X": _ABC, "y": _Y}
+_FOLDED = _TABLE | {"cv.folds": 2}
+BASES = {
+    "score": _SCORED,
+    "report_on_predictions": _SCORED | {"confidence.resamples": 100},
+    "find_threshold": _SCORED,
+    "compare_predictions": {
+        "y_true": _Y,
+        "candidates.0.name": "new",
+        "candidates.0.y_score": Column("score"),
+        "candidates.1.name": "old",
+        "candidates.1.y_score": Column("score2"),
+    },
+    "score_regression": {"y_true": Column("a"), "y_pred": Column("b")},
+    "score_multilabel": {"y_true": Column("y_set"), "y_pred": Column("guess_set")},
+    "list_splits": {"y": _Y},
+    "cross_validate": _FOLDED,
+    "compare_estimators": _FOLDED
+    | {"estimators.0.algorithm": "da_wnb", "estimators.1.algorithm": "dummy"},
+    "train_model": _TABLE | {"validate": False},
+    "predict": {"model": Stored("model"), "X": _ABC},
+}
+
+
+def under(prefix, cases):
+    def moved(given):
+        return {f"{prefix}.{path}": value for path, value in given.items()}
+
+    return [
+        Case(f"{prefix}.{c.path}", c.value, moved(c.given), c.shown_in, c.rescues) for c in cases
+    ]
+
+
+_DATASET = [
+    Case("dataset.id", Stored("half")),
+    Case(
+        "dataset.join.id",
+        Stored("fewer_keys"),
+        {"dataset.join.id": Stored("keys"), "dataset.join.on": "key"},
+    ),
+    Case("dataset.join.on", "row", {"dataset.join.id": Stored("keys"), "dataset.join.on": "key"}),
+]
+_RESAMPLED = {"confidence.resamples": 100, "sample_weight": Column("weight")}
+_SAMPLED = [
+    Case("sample_weight", Column("weight")),
+    Case("groups", Column("unit"), {"confidence.resamples": 100}),
+    Case("confidence.level", 0.8, _RESAMPLED),
+    Case("confidence.resamples", 150, _RESAMPLED),
+    Case("confidence.seed", 1, _RESAMPLED),
+]
+_TRUTH = [
+    Case("y_true", Column("y2")),
+    Case("missing", "drop", {"y_true": Column("gappy")}, rescues=True),
+]
+_CLASSES = [Case("labels", [1, 0]), Case("positive_label", 0)]
+_PROBA = {"y_score": None, "y_proba": Columns(["p", "score"])}
+_OUTPUTS = [
+    Case("y_pred", Column("guess2")),
+    Case("y_score", Column("p")),
+    Case("y_score_of", "predicted", {"y_score": Column("sure"), "y_pred": Column("guess")}),
+    Case("y_proba", Columns(["q", "score2"]), _PROBA),
+    Case("y_proba_are", "logits", _PROBA),
+    Case("threshold", 0.3),
+]
+_BETA = Case("beta", 2.0, {"beta": 0.5})
+_THREE = {"y_score": None, "y_proba": Columns("rst")}
+
+
+def assessed(metric, low, high):
+    """The score lies between `low` and `high`, and its interval reaches below `low`."""
+    gate = {"gates.0.metric": metric, "gates.0.min": low}
+    return [
+        Case("slices", Columns(["region"])),
+        Case("cross_slices", [["region", "tier"]], {"slices": Columns(["region", "tier"])}),
+        Case("gates.0.metric", "rmse" if metric == "mae" else "f1_macro", gate),
+        Case("gates.0.min", high, gate),
+        Case("gates.0.max", low, gate),
+        Case("gates.0.on_interval", True, gate | {"confidence.resamples": 100}),
+        Case("gates.0.slice", "region", gate | {"slices": Columns(["region"])}),
+    ]
+
+
+_MATRIX = {"y_true": None, "y_score": None, "labels": [0, 1], "confusion_matrix": [[5, 1], [2, 3]]}
+_SCORING = [
+    *_SAMPLED, *_TRUTH, *_CLASSES, *_OUTPUTS, _BETA,
+    *assessed("accuracy", 0.7, 0.99),
+    Case("zero_division", "one", {"threshold": 1.0}),
+    Case("top_k", 2, _THREE | {"y_true": Column("three"), "top_k": 1}),
+    Case("curves", True, {"curves": False}),
+    Case("curve_points", 5, {"curves": True}),
+    Case("confusion_matrix", [[5, 1], [2, 9]], _MATRIX),
+]  # fmt: skip
+
+_OPTION_VALUES = {
+    "form": "da2",
+    "sharpening": "none",
+    "feature_auc": "out_of_fold",
+    "weights": [0, 1, 3],
+    "priors": [0.1, 0.9],
+    "var_smoothing": 2.0,
+    "seed": 1,
+    "C": 0.01,
+    "max_iter": 1,
+    "class_weight": "balanced",
+    "n_estimators": 2,
+    "max_depth": 1,
+    "min_samples_leaf": 9,
+    "learning_rate": 0.9,
+    "n_neighbors": 1,
+    "alpha": 500.0,
+}
+_SMALL = {"n_estimators": 3, "max_iter": 5, "min_samples_leaf": 2}
+# Boosting draws only the rows that it bins by, and only from more than 200,000.
+_NEEDS_MORE_ROWS = {("hist_gradient_boosting", "seed")}
+
+
+def estimator(*, storable):
+    """Each option on each algorithm that declares it, and then those that all take."""
+    costs = {"threshold_costs.fp": 1, "threshold_costs.fn": 1}
+    return [
+        *(
+            Case(option, _OPTION_VALUES[option], {"algorithm": name, **small})
+            for name, algorithm in ALGORITHMS.items()
+            if name != "auto" and (algorithm.storable or not storable)
+            for small in [{k: v for k, v in _SMALL.items() if k in algorithm.options}]
+            for option in algorithm.options
+            if (name, option) not in _NEEDS_MORE_ROWS
+        ),
+        # `auto` seldom leaves its first candidate. On these rows, these make it.
+        Case("metric", "fpr", {"algorithm": "auto", "seed": 2}),
+        Case("seed", 1, {"algorithm": "auto", "metric": "precision" if storable else "fpr"}),
+        Case("algorithm", "nb"),
+        Case("name", "mine", shown_in="name"),
+        Case("resampling", "under"),
+        Case("calibrate", True),
+        Case("seed", 1, {"calibrate": True}),
+        Case("threshold_objective", "recall"),
+        Case("threshold_costs.fp", 50, costs),
+        Case("threshold_costs.fn", 50, costs),
+    ]
+
+
+_RECORDS = {"X": None, "records": records_of("abc")}
+_LABELS = [
+    Case("y", Column("guess2")),
+    Case("missing", "drop", {"y": Column("gappy")}, rescues=True),
+]
+_TRAINING = [
+    *_LABELS, *_CLASSES,
+    Case("X", Columns("bc")),
+    Case("records", records_of("bc"), _RECORDS),
+    Case("feature_names", ["c", "b", "a"], {"feature_names": list("abc"), "categorical": ["c"]}),
+    Case("categorical", ["c"], {"feature_names": list("abc")}),
+    Case("sample_weight", Column("weight")),
+    Case("dataset.ignore", ["a"], {"X": None, "dataset.id": Stored("narrow")}),
+]  # fmt: skip
+_SPLITS = [
+    Case("groups", Column("unit")),
+    Case("cv.strategy", "time_series"),
+    Case("cv.folds", 3),
+    Case("cv.repeats", 2, {"cv.seed": 0}),
+    Case("cv.shuffle", True),
+    Case("cv.seed", 1, {"cv.seed": 0}),
+    Case("cv.test_size", 0.5, {"cv.strategy": "holdout", "cv.folds": None}),
+    Case(
+        "cv.assignments",
+        [0, 1] * (N // 2),
+        {"cv.strategy": "predefined", "cv.folds": None, "cv.assignments": [0, 0, 1, 1] * (N // 4)},
+    ),
+]
+_CV = [*_TRAINING, *_SPLITS, Case("return_predictions", True)]
+_CONSTRAINT = {"constraints.0.metric": "recall", "constraints.0.min": 0.5}
+_COSTS = {"costs.fp": 1, "costs.fn": 1}
+_BOOTSTRAPPED = [Case(c.path, c.value, c.given | {"metrics": ["f1"]}) for c in _SAMPLED]
+
+_OWN = {
+    "score": _SCORING,
+    "report_on_predictions": _SCORING,
+    "compare_predictions": [
+        *_BOOTSTRAPPED, *_TRUTH, *_CLASSES, _BETA,
+        *under("candidates.0", [*_OUTPUTS, Case("name", "newer", shown_in="name")]),
+        Case("metrics", ["accuracy"]),
+        Case("zero_division", "one", {"candidates.0.threshold": 1.0}),
+        Case("top_k", 2, {"y_true": Column("three"), "top_k": 1}
+             | {f"candidates.{n}.{k}": v for n in (0, 1) for k, v in _THREE.items()}),
+    ],
+    "find_threshold": [
+        *_SAMPLED, *_TRUTH, *_CLASSES, _BETA,
+        Case("y_score", Column("score2")),
+        Case("objective", "specificity"),
+        Case("costs.fp", 20, _COSTS),
+        Case("costs.fn", 20, _COSTS),
+        Case("constraints.0.metric", "fpr", _CONSTRAINT),
+        Case("constraints.0.min", 1.0, _CONSTRAINT),
+        Case("constraints.0.max", 0.55, _CONSTRAINT),
+        Case("constraints.0.on_interval", True,
+             _CONSTRAINT | {"constraints.0.min": 0.8, "confidence.resamples": 100}),
+    ],
+    "score_regression": [
+        *_SAMPLED, *_TRUTH, *assessed("mae", 0.9, 9.0), Case("y_pred", Column("c")),
+    ],
+    "score_multilabel": [
+        *_SAMPLED, *assessed("accuracy", 0.7, 0.99), _BETA,
+        Case("y_true", Column("y2_set")),
+        Case("y_pred", Column("guess2_set")),
+        Case("missing", "drop", {"y_true": Column("gappy_set")}, rescues=True),
+        Case("labels", ["odd", "is1", "is0"]),
+        Case("zero_division", "one", {"labels": ["odd", "is1", "is0", "never"]}),
+    ],
+    "list_splits": [*_LABELS, *_SPLITS],
+    "cross_validate": [*_CV, *under("estimator", estimator(storable=False))],
+    "compare_estimators": [
+        *_CV, *under("estimators.0", estimator(storable=False)), Case("metrics", ["f1"]),
+    ],
+    "train_model": [
+        *_TRAINING, *under("estimator", estimator(storable=True)),
+        Case("groups", Column("unit"), {"validate": True}),
+        Case("groups", Column("unit"), {"estimator.calibrate": True}),
+        Case("validate", True),
+        Case("name", "named", shown_in="name"),
+        Case("tags", {"team": "risk"}, shown_in="tags"),
+    ],
+    "predict": [
+        Case("model", Stored("other_model")),
+        Case("X", Columns("bac")),
+        Case("feature_names", list("bac"), {"feature_names": list("abc")}),
+        Case("records", records_of("abc")[::-1], _RECORDS),
+        Case("threshold", 0.001),
+        Case("y_score_threshold", -7.0),
+        Case("explain", True),
+    ],
+}  # fmt: skip
+CASES = {name: [*cases, *_DATASET] for name, cases in _OWN.items()}
+
+# Training refuses these, with the algorithms that take them.
+NOT_STORABLE = {option for each in ALGORITHMS.values() for option in each.options} - {
+    option for each in ALGORITHMS.values() if each.storable for option in each.options
+}
+
+# How to read a file: for each option, a value and a file that it bears on.
+_PLAIN = b"y,guess\n1,1\n0,1\n0,0\n"
+READING = {
+    "header": (False, _PLAIN),
+    "delimiter": (":", b"y:guess\n1:1\n0:1\n"),
+    "decimal": (",", b"y;guess\n1,000;1,000\n2,000;1,000\n"),
+    "encoding": ("cp1251", b"y,guess\n\xe0,\xe0\n\xe1,\xe0\n"),
+    "null_values": (["x"], b"y,guess\na,a\nx,b\nb,b\n"),
+    "skip_rows": (2, b"y,guess\n1,0\ny,guess\n1,1\n0,1\n"),
+    "types": (["y:text", "guess:text"], b"y,guess\n1.0,1\n0,1\n0,0\n"),
+}
