@@ -13,7 +13,11 @@ request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 
 def log(level: int, message: str, **fields: object) -> None:
-    logger.log(level, message, extra={"fields": fields})
+    if logger.isEnabledFor(level):
+        # `logger.log` would walk the stack for a line number, on every request.
+        record = logging.LogRecord(logger.name, level, "", 0, message, None, None)
+        record.fields = fields
+        logger.handle(record)
 
 
 class WorkerFaultError(Exception):

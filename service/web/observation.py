@@ -3,10 +3,12 @@
 import logging
 import re
 from asyncio import CancelledError
+from functools import cache
 from http import HTTPMethod
 from random import randbytes
 from time import perf_counter
 
+from prometheus_client import Counter, Histogram
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from service.logs import log, request_id, trace
@@ -22,6 +24,11 @@ _CUT_OFF = problem(
     "shutting_down",
     "The server is stopping, and the request outlasted SCOREFOLD_DRAIN_SECONDS. Send it again.",
 )
+
+
+@cache
+def _series(method: str, route: str, status: int) -> tuple[Counter, Histogram]:
+    return REQUESTS.labels(method, route, status), DURATIONS.labels(method, route)
 
 
 class Observation:
@@ -63,8 +70,9 @@ class Observation:
 def _record(scope: Scope, status: int, seconds: float, fields: dict[str, str]) -> None:
     method = scope["method"] if scope["method"] in _METHODS else "other"
     route = getattr(scope.get("route"), "path", "none")
-    REQUESTS.labels(method, route, status).inc()
-    DURATIONS.labels(method, route).observe(seconds)
+    requests, durations = _series(method, route, status)
+    requests.inc()
+    durations.observe(seconds)
     if "problem_code" in scope:
         fields["code"] = scope["problem_code"]
     level = (

@@ -8,6 +8,8 @@ import numpy as np
 from service.compute.arrays import Bools, Floats, Ints, divide, has_no_zero, lazy, weighted_counts
 from service.compute.metrics.rates import RATES
 
+# Without the Python wrapper of `ndarray.sum`.
+_sum = np.add.reduce
 _FORMULAS = [rate.fraction for rate in RATES.values()]
 # Up to this many classes, plain floats beat numpy's cost a call.
 _FEW = 8
@@ -81,9 +83,9 @@ class Confusion:
     @classmethod
     def of_unweighted_matrix(cls, matrix: Floats, zero_division: float, beta: float) -> "Confusion":
         """Counts of rows subtract exactly, which spares the care that `of_matrix` takes."""
-        tp, support = matrix.diagonal(), matrix.sum(1)
-        fp = matrix.sum(0) - tp
-        return cls(tp, fp, support - tp, support.sum() - support - fp, zero_division, beta)
+        tp, support = matrix.diagonal(), _sum(matrix, 1)
+        fp = _sum(matrix, 0) - tp
+        return cls(tp, fp, support - tp, _sum(support) - support - fp, zero_division, beta)
 
     @classmethod
     def of_labels(
@@ -159,14 +161,14 @@ class Confusion:
     @lazy
     def macro(self) -> Floats:
         rates, counted = self._averageable
-        return divide(_inner(rates, counted), counted.sum(-1))
+        return divide(_inner(rates, counted), _sum(counted, -1))
 
     @lazy
     def weighted(self) -> Floats:
         """By support; unweighted if the classes left have none, as in scikit-learn."""
         rates, counted = self._averageable
         support = self.support * counted
-        return divide((rates * support).sum(-1), support.sum(-1), self.macro)
+        return divide(_sum(rates * support, -1), _sum(support, -1), self.macro)
 
     @lazy
     def micro(self) -> Floats:
@@ -186,11 +188,11 @@ class Confusion:
     def _true_classes(self) -> tuple[Floats, Floats, Floats]:
         """Recalls; 1 for each class in y_true, which they exist for; and the number of those."""
         present = np.sign(self.support)
-        return divide(self.tp, self.support, 0.0), present, present.sum(-1)
+        return divide(self.tp, self.support, 0.0), present, _sum(present, -1)
 
     def balanced_accuracy(self) -> Floats:
         recalls, _, n_present = self._true_classes
-        return divide(recalls.sum(-1), n_present)
+        return divide(_sum(recalls, -1), n_present)
 
     def g_mean(self) -> Floats:
         recalls, present, n_present = self._true_classes

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from math import inf
 from operator import methodcaller
 from types import MappingProxyType
@@ -206,16 +207,25 @@ METRICS = MappingProxyType({metric.name: metric for metric in _ALL})
 
 def applicable(evidence: Evidence, among: Iterable[str] = METRICS) -> list[Metric]:
     """The scores that an answer lists. Label scores always are, if only as undefined."""
-    optional = {
-        Needs.POSITIVE: evidence.positive,
-        Needs.BINARY_SCORES: evidence.sweep,
-        Needs.CLASS_SCORES: evidence.rankings,
-        Needs.PROBABILITIES: evidence.losses,
-    }
-    unmet = [needs for needs, part in optional.items() if part is None]
-    task, options = evidence.task, (None, *evidence.options)
-    metrics = (METRICS[name] for name in among)
-    return [m for m in metrics if task in m.tasks and m.needs not in unmet and m.option in options]
+    optional = (evidence.positive, evidence.sweep, evidence.rankings, evidence.losses)
+    given = tuple([part is not None for part in optional])
+    names = None if among is METRICS else tuple(among)
+    return list(_listed(evidence.task, evidence.options, given, names))
+
+
+@lru_cache(maxsize=256)
+def _listed(
+    task: Task, options: tuple[str, ...], given: tuple[bool, ...], among: tuple[str, ...] | None
+) -> tuple[Metric, ...]:
+    optional = (Needs.POSITIVE, Needs.BINARY_SCORES, Needs.CLASS_SCORES, Needs.PROBABILITIES)
+    met = dict(zip(optional, given, strict=True))
+    return tuple(
+        metric
+        for metric in map(METRICS.__getitem__, METRICS if among is None else among)
+        if met.get(metric.needs, True)
+        and task in metric.tasks
+        and (metric.option is None or metric.option in options)
+    )
 
 
 def score(evidence: Evidence, among: Iterable[str] = METRICS) -> dict[str, float]:

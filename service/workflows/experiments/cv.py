@@ -43,7 +43,7 @@ from service.workflows.experiments.fold_warnings import fold_warnings, undefined
 from service.workflows.experiments.splitting import Splitting, plan_splits
 from service.workflows.experiments.training_warnings import training_warnings
 from service.workflows.scoring.comparisons import check_distinct, compare_pairs, find_metrics
-from service.workflows.scoring.metrics import report, score_rows
+from service.workflows.scoring.metrics import score_table
 
 _LEVEL = 0.95
 # An object in an answer takes about as much memory as this many bare numbers.
@@ -151,8 +151,8 @@ def _describe(
     folds: list[Fold],
 ) -> CvResponse:
     data, plan = table.data, splitting.plan
-    first = pool(data, [fold for fold in folds if fold.repeat == 0], table.weights)
-    pooled = report(PredictionTable(table.classes, first), score_rows(first, table.classes))
+    first_repeat = pool(data, [fold for fold in folds if fold.repeat == 0], table.weights)
+    pooled = score_table(PredictionTable(table.classes, first_repeat))
     warnings = training_warnings(estimator, table) + fold_warnings(table, plan, folds)
 
     if plan.strategy == "leave_one_out":

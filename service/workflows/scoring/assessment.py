@@ -74,6 +74,12 @@ def read_pair(columns: Columns) -> tuple[Column, Column]:
     return y_true, y_pred
 
 
+def wants_assessment(request: AssessedRows, columns: Columns) -> bool:
+    """False if an `Assessor` would have nothing to check and nothing to add."""
+    asked = (request.confidence, columns.groups, request.cross_slices, request.gates)
+    return bool(columns.slices) or any(each is not None for each in asked)
+
+
 class Assessor(Generic[R]):
     """Checks all that a request asks for when it is made, and does the work in `fill`."""
 

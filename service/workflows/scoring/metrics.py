@@ -4,6 +4,7 @@ from functools import partial
 from math import isinf, isnan
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from api_schemas.metrics import (
     ClassScores,
@@ -26,11 +27,12 @@ from service.tables.numbers import LARGEST_EXACT_INTEGER
 from service.tables.predictions import PredictionTable, read_request
 from service.wording import word
 from service.workflows.answers import amounts, or_null, with_nulls
-from service.workflows.scoring.assessment import Assessor, Scored
+from service.workflows.scoring.assessment import Assessor, Scored, wants_assessment
 from service.workflows.scoring.curves import draw_curves, points_wanted
 from service.workflows.scoring.metric_warnings import explain_matrix, explain_scores
 
 _CLASS_FIELDS = ("label", "support", "tp", "fp", "fn", "tn", *CLASS_RATES)
+_CLASS_LIST = TypeAdapter(list[ClassScores])
 
 
 def list_metrics() -> MetricCatalogue:
@@ -57,13 +59,20 @@ def score_predictions(
     table = read_request(request, columns, limits)
     rows, classes = table.predictions, table.classes
     points = points_wanted(request, rows, limits)
-    scorer = partial(score_rows, classes=classes)
-    assessor = Assessor(request, columns, rows, table.sampling, scorer, limits)
-    answer = report(table, assessor.whole)
-    assessor.fill(answer, answer.per_class)
+    if wants_assessment(request, columns):
+        scorer = partial(score_rows, classes=classes)
+        assessor = Assessor(request, columns, rows, table.sampling, scorer, limits)
+        answer = report(table, assessor.whole)
+        assessor.fill(answer, answer.per_class)
+    else:
+        answer = score_table(table)
     if points is not None:
         answer.curves = draw_curves(rows, classes, points)
     return answer
+
+
+def score_table(table: PredictionTable) -> MetricsResponse:
+    return report(table, score_rows(table.predictions, table.classes))
 
 
 def score_rows(rows: Predictions, classes: Classes) -> Scored:
@@ -111,4 +120,6 @@ def per_class(evidence: Evidence, classes: Classes, *, counted: bool = False) ->
     if isnan(confusion.zero_division):
         rates = [list(map(or_null, rate)) for rate in rates]
     by_class = zip(classes.labels, *amounts(counts, counted=counted), *rates, strict=True)
-    return [ClassScores(**dict(zip(_CLASS_FIELDS, values, strict=True))) for values in by_class]
+    return _CLASS_LIST.validate_python(
+        [dict(zip(_CLASS_FIELDS, values, strict=True)) for values in by_class]
+    )
