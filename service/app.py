@@ -9,13 +9,13 @@ from fastapi import FastAPI
 from service import __version__
 from service.context import Context
 from service.jobs.runner import Runner
+from service.limits import QuickLimits
 from service.routes import cv, files, jobs, metrics, models, pages, probes, reports
 from service.settings import Settings
 from service.web.access import AccessControl
 from service.web.observation import Observation
 from service.web.openapi import ERROR_RESPONSES, complete
 from service.web.problems import answer_errors_as_problems
-from service.web.quick import QuickLimits
 from service.web.route import Route
 from service.workers.pool import Pool
 

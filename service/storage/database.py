@@ -1,14 +1,15 @@
 """The database: opened, migrated, and written one transaction at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection
+from sqlalchemy import BigInteger, Connection, Table, literal
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from service.errors import UnavailableError
+from service.storage.columns import AnyRow, AnySelect
 from service.storage.engines import Postgres, Sqlite
 
 # Stores something in the given transaction, and returns the answer as JSON.
@@ -79,3 +80,13 @@ class Database:
 def _unavailable(cause: object, setting: str) -> UnavailableError:
     remedy = f"Check {setting}."
     return UnavailableError("storage_unavailable", f"The store failed: {cause}.", remedy)
+
+
+def newest_first(
+    connection: Connection, query: AnySelect, table: Table, before: int | None, limit: int
+) -> tuple[Sequence[AnyRow], int | None]:
+    """One page of rows, and the `before` of the next page if there is one."""
+    if before is not None:
+        query = query.where(table.c.sequence < literal(before, BigInteger))
+    rows = connection.execute(query.order_by(table.c.sequence.desc()).limit(limit + 1)).all()
+    return rows[:limit], rows[limit - 1].sequence if len(rows) > limit else None

@@ -10,8 +10,7 @@ from time import time
 from sqlalchemy import Connection, delete, insert, select
 
 from service.errors import NotFoundError, UnavailableError
-from service.storage.database import Commit, Database
-from service.storage.paging import newest_first
+from service.storage.database import Commit, Database, newest_first
 from service.storage.schema import datasets
 from service.wording import show
 

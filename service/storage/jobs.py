@@ -11,8 +11,7 @@ from sqlalchemy import Connection, delete, func, insert, or_, select, update
 from service.errors import NotFoundError, UnavailableError
 from service.settings import Settings
 from service.storage.columns import AnyRow, AnySelect
-from service.storage.database import Database
-from service.storage.paging import newest_first
+from service.storage.database import Database, newest_first
 from service.storage.schema import job_documents, jobs
 from service.wording import show
 

@@ -13,8 +13,7 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, 
 from service.errors import ConflictError, NotFoundError
 from service.storage.aliases import AliasStore, is_alias
 from service.storage.columns import AnyRow, AnySelect
-from service.storage.database import Database
-from service.storage.paging import newest_first
+from service.storage.database import Database, newest_first
 from service.storage.schema import aliases, model_names, models
 from service.wording import Words, show, show_some
 

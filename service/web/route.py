@@ -16,12 +16,12 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from api_schemas.base import field_names
 from service.context import Context
+from service.limits import NotQuickError
 from service.operations import OPERATIONS
 from service.settings import Settings
 from service.web.body import inflate, is_gzipped, json_chunks, parse_json, spooled
 from service.web.endpoint import misplaced, run_work
 from service.web.problems import field_problem, respond
-from service.web.quick import NotQuickError
 from service.workers.pool import Pool
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])

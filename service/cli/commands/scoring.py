@@ -5,17 +5,9 @@ from typing import Any
 
 from api_schemas.compare import CompareRequest
 from api_schemas.metrics import MetricsRequest
+from service.cli.commands import options
 from service.cli.commands.gates import exit_unless_passed, parse_gate
-from service.cli.commands.options import (
-    Candidates,
-    InputFile,
-    Intervals,
-    Output,
-    Predictions,
-    Rows,
-    Scoring,
-    given,
-)
+from service.cli.commands.options import given
 from service.cli.commands.reading import Reader
 from service.cli.commands.running import present
 from service.cli.views import comparisons as comparison_views
@@ -29,18 +21,18 @@ from service.wording import show_some
 _LONGEST_NAME = 100
 
 
-def confidence(intervals: Intervals, seed: int | None) -> dict[str, Any] | None:
+def confidence(intervals: options.Intervals, seed: int | None) -> dict[str, Any] | None:
     return (given(intervals) | ({} if seed is None else {"seed": seed})) or None
 
 
 def score(
-    file: InputFile,
-    predictions: Predictions,
-    rows: Rows,
+    file: options.InputFile,
+    predictions: options.Predictions,
+    rows: options.Rows,
     fields: dict[str, Any],
     slices: list[str],
     rules: list[str],
-    output: Output,
+    output: options.Output,
 ) -> None:
     gates = [parse_gate(rule) for rule in rules]
     request = MetricsRequest.model_validate(fields | {"gates": gates or None})
@@ -61,7 +53,7 @@ def score(
 
 
 def _with_default_columns(
-    predictions: Predictions, reader: Reader, threshold: float | None
+    predictions: options.Predictions, reader: Reader, threshold: float | None
 ) -> dict[str, Any]:
     """Defaults apply only if no output is named: the file's may be another model's."""
     named = given(predictions)
@@ -80,12 +72,12 @@ def _with_default_columns(
 
 
 def compare_columns(
-    file: InputFile,
-    named: Candidates,
-    rows: Rows,
-    scoring: Scoring,
+    file: options.InputFile,
+    named: options.Candidates,
+    rows: options.Rows,
+    scoring: options.Scoring,
     fields: dict[str, Any],
-    output: Output,
+    output: options.Output,
 ) -> None:
     if scoring.threshold is not None and not named.y_score:
         raise no_effect(("threshold",), "without --y-score")

@@ -7,10 +7,18 @@ from itertools import chain, islice
 import numpy as np
 
 from api_schemas.estimators import Estimator
+from service.compute.arrays import Ints
 from service.compute.cross_validation.tasks import fold_tasks, needs_refits
+from service.compute.estimators.algorithms import (
+    ALGORITHMS,
+    OVERHEAD_IN_ROWS,
+    Size,
+    neighbour_steps,
+)
 from service.compute.estimators.recipe import Recipe
 from service.compute.estimators.standard import MOST_CATEGORIES
 from service.compute.features import TrainingSet
+from service.compute.folds.inner import INNER_FOLDS
 from service.compute.folds.outcomes import Fold
 from service.compute.folds.splits import Plan
 from service.context import Context
@@ -19,13 +27,15 @@ from service.limits import Limits
 from service.tables.training import TrainingTable
 from service.wording import Location, Text, Words, show
 from service.workflows.experiments.estimators import algorithm_of, resolve_estimator, to_recipe
-from service.workflows.experiments.fit_cost import fit_steps, resampled_sizes, shared_fold_steps
 from service.workflows.experiments.splitting import Splitting
 
 # scikit-learn's trees work in single precision.
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
 # ComplementNB adds `alpha` to a total and subtracts a class's part. Past this, 0 can be left.
 _MOST_TOTAL_TO_ALPHA = 1e15
+_LEAST_STEPS = 30_000
+# Merging the other folds' moments of one feature in one class.
+_STEPS_A_MERGE = 50
 
 
 @dataclass(frozen=True)
@@ -74,8 +84,10 @@ def fold_work(prepared: Prepared, plan: Plan, table: TrainingTable) -> float:
     """The steps of all the splits of `plan`."""
     if needs_refits(prepared.recipe, plan):
         return plan.repeats * plan.folds * prepared.work
-    width, classes = table.data.features.n_features, len(table.classes)
-    return plan.repeats * shared_fold_steps(prepared.work, plan.folds, width, classes)
+    # The folds of a repeat share their passes over the rows.
+    merges = table.data.features.n_features * len(table.classes)
+    a_fold, one_fit = max(_STEPS_A_MERGE * merges, _LEAST_STEPS), prepared.work
+    return plan.repeats * min(2 * one_fit + plan.folds * a_fold, plan.folds * one_fit)
 
 
 def check_work(work: float, limits: Limits) -> None:
@@ -119,3 +131,27 @@ def run_folds(
             folds.append(fold)
             fold_done()
         yield folds
+
+
+def fit_steps(estimator: Estimator, sizes: Ints, width: int) -> float:
+    """Roughly what one fit costs. `sizes` are the classes' row counts as sent, ascending."""
+    algorithm, fitted = algorithm_of(estimator), resampled_sizes(estimator, sizes)
+    tried = [ALGORITHMS[candidate.algorithm] for candidate in algorithm.candidates] or [algorithm]
+    # Inner folds train on 4/5 of the rows, so with the last fit they come to five whole ones.
+    fits = INNER_FOLDS if algorithm.candidates else 1
+    if estimator.feature_auc == "out_of_fold":
+        fits *= INNER_FOLDS
+    if estimator.calibrate or estimator.threshold_objective or estimator.threshold_costs:
+        fits *= INNER_FOLDS
+    sampling = 0.0 if estimator.resampling is None else _LEAST_STEPS
+    if estimator.resampling == "smote":
+        sampling += sum(neighbour_steps(size, width) for size in sizes[:-1].tolist())
+    rows = max(int(fitted.sum()), OVERHEAD_IN_ROWS)
+    size = Size(rows, width, len(fitted), int(fitted[0]), estimator.model_dump())
+    return fits * sum(sampling + max(each.steps(size), _LEAST_STEPS) for each in tried)
+
+
+def resampled_sizes(estimator: Estimator, sizes: Ints) -> Ints:
+    if estimator.resampling is None:
+        return sizes
+    return np.full_like(sizes, sizes[0 if estimator.resampling == "under" else -1])

@@ -6,7 +6,7 @@ import pytest
 from api_schemas.estimators import Estimator
 from service.compute.estimators.algorithms import ALGORITHMS
 from service.settings import Settings
-from service.workflows.experiments.fit_cost import fit_steps
+from service.workflows.experiments.fitting import fit_steps
 
 LIMIT = Settings.model_fields["max_work"].default
 
