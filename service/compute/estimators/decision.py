@@ -7,7 +7,7 @@ import numpy as np
 from service.compute.arrays import Floats
 from service.compute.estimators.calibration import Calibration, fit_calibration
 from service.compute.features import Fit, Forecast, TrainingSet
-from service.compute.folds.inner import inner_splits
+from service.compute.folds.splits import inner_splits
 from service.compute.metrics.rows import focus_class
 from service.compute.metrics.thresholds import Cuts, Objective, best_cut
 from service.compute.naive_bayes.posterior import IMPOSSIBLE, log_odds, to_forecast

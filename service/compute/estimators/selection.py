@@ -7,9 +7,8 @@ import numpy as np
 
 from service.compute.arrays import Floats
 from service.compute.features import Forecaster, TrainingSet
-from service.compute.folds.inner import inner_splits
 from service.compute.folds.outcomes import pool, run_fold
-from service.compute.folds.splits import Split
+from service.compute.folds.splits import Split, inner_splits
 from service.compute.metrics.evidence import gather
 from service.compute.metrics.metric import Metric
 from service.compute.metrics.thresholds import best_score

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from service.compute.arrays import Bools, Floats, Ints
-from service.compute.folds.inner import deal_folds
+from service.compute.folds.splits import deal_folds
 from service.compute.inference.bootstrap import (
     Confidence,
     can_resample,

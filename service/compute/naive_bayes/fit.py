@@ -9,7 +9,7 @@ import numpy as np
 
 from service.compute.arrays import Bools, Floats, divide
 from service.compute.features import Features, TrainingSet
-from service.compute.folds.inner import inner_splits
+from service.compute.folds.splits import inner_splits
 from service.compute.naive_bayes.feature_auc import CHANCE, feature_aucs
 from service.compute.naive_bayes.information import gain_ratio_weights, select_by_correlation
 from service.compute.naive_bayes.learned import fit_learned

@@ -18,9 +18,8 @@ from service.compute.estimators.algorithms import (
 from service.compute.estimators.recipe import Recipe
 from service.compute.estimators.standard import MOST_CATEGORIES
 from service.compute.features import TrainingSet
-from service.compute.folds.inner import INNER_FOLDS
 from service.compute.folds.outcomes import Fold
-from service.compute.folds.splits import Plan
+from service.compute.folds.splits import INNER_FOLDS, Plan
 from service.context import Context
 from service.errors import invalid
 from service.limits import Limits

@@ -9,7 +9,7 @@ import numpy as np
 from api_schemas.base import Notice
 from api_schemas.metrics import ClassOptions
 from api_schemas.thresholds import ThresholdRequest, ThresholdResponse
-from service.compute.folds.inner import INNER_FOLDS
+from service.compute.folds.splits import INNER_FOLDS
 from service.compute.inference.threshold_search import (
     MOST_CONFIRMATIONS,
     MOST_RESAMPLED_CUTS,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from service.compute.features import Features, TrainingSet
-from service.compute.folds.inner import inner_splits
+from service.compute.folds.splits import inner_splits
 
 
 def labelled(y, groups=None):
