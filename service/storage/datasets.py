@@ -11,8 +11,7 @@ from typing import BinaryIO
 from sqlalchemy import Connection
 
 from service.errors import NotFoundError, UnavailableError
-from service.storage.database import Commit
-from service.storage.paging import newest_first
+from service.storage.database import Commit, newest_first
 from service.storage.project import Project
 from service.storage.schema import datasets
 from service.wording import show

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, func, insert, or_, select, update
 from service.errors import NotFoundError, UnavailableError
 from service.settings import Settings
 from service.storage.columns import AnyRow, AnySelect
-from service.storage.paging import newest_first
+from service.storage.database import newest_first
 from service.storage.project import Project
 from service.storage.schema import job_documents, jobs
 from service.wording import show

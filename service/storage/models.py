@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement, Connection
 from service.errors import ConflictError, NotFoundError
 from service.storage.aliases import AliasStore, is_alias
 from service.storage.columns import AnyRow, AnySelect
-from service.storage.paging import newest_first
+from service.storage.database import newest_first
 from service.storage.project import Project, select_in
 from service.storage.schema import aliases, model_names, models
 from service.wording import Words, show, show_some

@@ -8,8 +8,7 @@ import sqlalchemy as sa
 from api_schemas.audit import AuditEntry
 from service.callers import Caller
 from service.storage.columns import AnySelect
-from service.storage.database import Database
-from service.storage.paging import newest_first
+from service.storage.database import Database, newest_first
 from service.storage.schema import audit
 
 
