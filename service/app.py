@@ -61,6 +61,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     routes = [r for module in _ROUTES for r in module.router.routes if isinstance(r, Route)]
     app.add_middleware(AccessControl, settings=context.settings, keys=keys, routes=routes)
     app.add_middleware(Observation)
-    for module in _ROUTES:
-        app.include_router(module.router)
+    # Not `include_router`, whose routes are matched twice, at a tenth of a small request's time.
+    app.router.routes += routes
     return app

@@ -1,7 +1,6 @@
 """What workflows need besides a request."""
 
 from collections.abc import Callable, Iterable, Iterator
-from copy import copy
 from itertools import count
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Self
@@ -44,8 +43,8 @@ class Context:
 
     def but(self, **changed: object) -> Self:
         """The same stores, with other attributes."""
-        derived = copy(self)
-        vars(derived).update(changed)
+        derived = object.__new__(type(self))
+        vars(derived).update(vars(self), **changed)
         return derived
 
     def commit(self, write: "Write") -> str:

@@ -1,5 +1,6 @@
 """A scoring request's columns to encoded predictions."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from math import nan
 from typing import Any, NamedTuple
@@ -106,7 +107,7 @@ def read_predictions(
     limits.check_rows(len(y_true), _CELLS_A_SCORED_ROW if scored else _CELLS_A_ROW)
     truth, predicted = read_labels("y_true", y_true), {}
     for place, given in outputs.items():
-        with within(place):
+        with within(place) if place else nullcontext():
             _check_fields_fit_together(given)
             for field in _OUTPUT_COLUMNS:
                 if (values := getattr(given, field)) is not None:
@@ -130,7 +131,7 @@ def read_predictions(
     doubts = label_doubts(classes.labels)
     for place, given in outputs.items():
         labels = predicted.get(place)
-        with within(place, _OUTPUT_FIELDS):
+        with within(place, _OUTPUT_FIELDS) if place else nullcontext():
             read = _read_outputs(
                 given, labels, classes, sampling, declared=options.labels is not None
             )

@@ -21,6 +21,7 @@ from service.operations import OPERATIONS
 from service.settings import Settings
 from service.web.body import inflate, is_gzipped, json_chunks, parse_json, spooled
 from service.web.endpoint import misplaced, run_in_pool, run_work
+from service.web.openapi import ERROR_RESPONSES
 from service.web.problems import field_problem, respond
 from service.workers.pool import Pool
 
@@ -99,6 +100,11 @@ class Route(APIRoute):
     unless marked as quick. The body is counted, parsed by orjson and validated once; the answer is
     not validated again. Anything else that it asks for fails when the route is registered.
     """
+
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        options["responses"] = ERROR_RESPONSES | (options.get("responses") or {})
+        options["generate_unique_id_function"] = lambda route: route.name
+        super().__init__(path, endpoint, **options)
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         if self.name not in OPERATIONS:

@@ -1,6 +1,7 @@
 """Label scores: short functions of one confusion matrix."""
 
 from dataclasses import dataclass
+from itertools import chain, repeat
 from math import isnan
 
 import numpy as np
@@ -21,9 +22,11 @@ def _fractions(counts: Floats, beta: float) -> Floats:
         above, below = zip(*[formula(*counts, beta) for formula in _FORMULAS], strict=True)
         sides = np.array(above + below)
     else:
-        cells = counts.reshape(4, -1).T.tolist()
-        pairs = [formula(tp, fp, fn, tn, beta) for formula in _FORMULAS for tp, fp, fn, tn in cells]
-        sides = np.array([pair[side] for side in (0, 1) for pair in pairs])
+        by_class = counts.reshape(4, -1).tolist()
+        pairs = chain.from_iterable(
+            [map(formula, *by_class, repeat(beta)) for formula in _FORMULAS]
+        )
+        sides = np.fromiter(chain.from_iterable(pairs), np.float64).reshape(-1, 2).T.copy()
     return sides.reshape(2, len(RATES), *counts.shape[1:])
 
 
