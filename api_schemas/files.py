@@ -9,6 +9,7 @@ from api_schemas.base import (
     Cell,
     Count,
     Double,
+    Label,
     Missing,
     Names,
     Request,
@@ -85,6 +86,14 @@ class FileScoring(ReadOptions):
     missing: Missing | None = missing_option()
 
 
+class FileReporting(FileScoring):
+    file_name: str | None = optional("What the report calls the file.", max_length=1000)
+
+
+class PreviewQuery(ReadOptions):
+    y_true: str | None = optional("The column of true labels, to guess the rest from.")
+
+
 class ColumnSummary(BaseModel):
     name: str = Field(description="From the header; without one, c0, c1, ...")
     type: str = Field(description="`integer`, `number`, `boolean`, `text` or `list`.")
@@ -95,9 +104,42 @@ class ColumnPreview(ColumnSummary):
     examples: list[Cell] = Field(description="Up to 10 distinct values from the first rows.")
 
 
+class GuessedRoles(BaseModel):
+    """As `/metrics/file` takes them. Each is null where the file lacks it, or leaves it unsure."""
+
+    y_true: str | None = Field(None, description="The column of true labels.")
+    y_pred: str | None = Field(None, description="The column of predicted labels.")
+    y_score: str | None = Field(None, description="The column of scores, for two classes.")
+    y_proba: list[str] | None = Field(
+        None, description="One column of probabilities a class, or one column of lists."
+    )
+    labels: list[Label] | None = Field(
+        None, description="The classes of `y_proba`, in its order. Some may have no true row."
+    )
+    positive_label: Label = Field(None, description="The class that a high score stands for.")
+    y_proba_are: str | None = optional("`logits`, if they are.")
+    y_score_of: str | None = optional("`predicted`, if the score is that class's confidence.")
+
+
+class ColumnChoices(BaseModel):
+    """What to offer someone who corrects the guess."""
+
+    classes: list[Label] = Field(description="Those of `roles.y_true`, sorted.")
+    numbers: list[str] = Field(description="Columns of numbers, a few stray words allowed.")
+    shares: list[str] = Field(description="Those of `numbers` that seem to lie within [0, 1].")
+    lists: dict[str, Count] = Field(description="Columns of lists of numbers, and their length.")
+    slices: list[str] = Field(description="Columns of few values, which are no ids.")
+    named_after: dict[str, Label] = Field(description="The class in each of the `numbers`' names.")
+    rivals: dict[str, list[str]] = Field(
+        description="For a role that is null because several columns fit it, those columns."
+    )
+
+
 class FilePreview(BaseModel):
     rows: Count = Field(description="The number of rows.")
     columns: list[ColumnPreview] = Field(description="In the file's order.")
+    roles: GuessedRoles = Field(description="What the columns seem to be for.")
+    choices: ColumnChoices = Field(description="What else they could be for.")
     warnings: Warnings
 
 

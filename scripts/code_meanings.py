@@ -141,6 +141,7 @@ WARNINGS = {
     "skipped_lines": "Lines above the table were skipped as a title. `skip_rows` overrides it.",
     "small_sample": "There are so few rows that a feature of pure noise would look useful.",
     "small_slice": "A [slice](slices-and-gates.md#slices) is too small to judge.",
+    "stray_text": "In a preview: a column of numbers holds a word. The message has its line.",
     "threshold_not_a_probability": "`threshold` looks like a probability, but `y_score` is none.",
     "training_lacks_class": "Some training folds have no row of a class, so cannot predict it.",
     "undefined_resamples": "A score is undefined in some resamples, which were left out.",

@@ -39,6 +39,10 @@ class Terms:
         steps = (f"[{step}]" if isinstance(step, int) else f".{step[:60]}" for step in loc)
         return "".join(steps).removeprefix(".") or "The request"
 
+    def reword(self, message: str) -> str:
+        """A finished message, such as a warning's, in these terms."""
+        return message
+
 
 API = Terms()
 

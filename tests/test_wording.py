@@ -67,7 +67,7 @@ def test_each_edge_has_its_own_terms(terms, said):
 def test_the_labels_are_the_pages():
     page = (ROOT / "service/reports/page/index.html").read_text("utf-8")
     found = re.findall(r'<label>([^<]+?)\s*<\w+ name="(\w+)"', page)
-    found += re.findall(r'<legend>([^<]+?) <.*\s*<div id="(y_proba)"', page)
+    found += re.findall(r'<legend>([^<]+?) <.*\s*<div id="(\w+)"', page)
     assert {name: label for label, name in found} == LABELS
 
 
@@ -81,6 +81,23 @@ def test_the_page_gets_errors_and_warnings_in_its_terms(client, headers, name):
     [warning] = preview("drink,price\ncafé,1\nthé,2\n")["warnings"]
     assert warning.keys() == {"code", "message"}
     assert f"set {name}, for" in warning["message"]
+
+
+@pytest.mark.parametrize(
+    ("message", "said"),
+    [
+        ('"`y_pred` is null" is not in y_true.', '"`y_pred` is null" is not in “True class”.'),
+        (
+            "f1 is null: it needs a `positive_label`.",
+            "f1 is undefined: it needs a “Positive class”.",
+        ),
+        ("It counts as 0 (see `zero_division`).", "It counts as 0."),
+        ("y_proba[0] sums to 0.99.", "Row 1 of “Probabilities” sums to 0.99."),
+        ("Left out. confidence: 9 steps (fewer `resamples` take fewer).", "Left out. 9 steps."),
+    ],
+)
+def test_the_page_rewords_finished_messages_but_not_what_they_quote(message, said):
+    assert PageTerms().reword(message) == said
 
 
 def test_the_pages_header_is_no_part_of_the_api(client):

@@ -13,13 +13,15 @@ from api_schemas.metrics import MetricsResponse
 from api_schemas.models import Model
 from service import __version__
 from service.compute.metrics.table import METRICS
-from service.reports import bars, confusion, plots, selection, text
+from service.reports import bars, caveats, confusion, plots, selection, text
+from service.reports.origin import Origin
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
 __all__ = [
     "CONTENT_POLICY",
+    "Origin",
     "comparison_report",
     "cv_comparison_report",
     "cv_report",
@@ -51,6 +53,7 @@ def _environment() -> "Environment":
         "METRICS": METRICS,
         "VERSION": __version__,
         "bars": bars,
+        "caveats": caveats,
         "confusion": confusion,
         "plots": plots,
         "selection": selection,
@@ -62,21 +65,23 @@ def _render(template: str, answer: BaseModel, **more: object) -> str:
     return _environment().get_template(template).render(answer=answer, **more)
 
 
-def metrics_report(answer: MetricsResponse) -> str:
-    return _render("metrics.html", answer)
+def metrics_report(answer: MetricsResponse, origin: Origin | None = None) -> str:
+    return _render("metrics.html", answer, origin=origin)
 
 
-def cv_report(answer: CvResponse, gates: Sequence[GateResult] = ()) -> str:
-    return _render("cv.html", answer, gates=gates)
+def cv_report(
+    answer: CvResponse, gates: Sequence[GateResult] = (), origin: Origin | None = None
+) -> str:
+    return _render("cv.html", answer, gates=gates, origin=origin)
 
 
-def cv_comparison_report(answer: CvCompareResponse) -> str:
-    return _render("cv_comparison.html", answer)
+def cv_comparison_report(answer: CvCompareResponse, origin: Origin | None = None) -> str:
+    return _render("cv_comparison.html", answer, origin=origin)
 
 
-def comparison_report(answer: CompareResponse) -> str:
-    return _render("comparison.html", answer)
+def comparison_report(answer: CompareResponse, origin: Origin | None = None) -> str:
+    return _render("comparison.html", answer, origin=origin)
 
 
-def model_report(answer: Model) -> str:
-    return _render("model.html", answer)
+def model_report(answer: Model, origin: Origin | None = None) -> str:
+    return _render("model.html", answer, origin=origin)

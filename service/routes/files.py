@@ -10,6 +10,7 @@ from api_schemas.files import (
     DatasetQuery,
     FilePreview,
     FileScoring,
+    PreviewQuery,
     ReadOptions,
 )
 from api_schemas.metrics import MetricsResponse
@@ -20,6 +21,7 @@ from service.web.route import Route
 from service.web.terms import terms_of
 from service.web.upload import TAKES_A_FILE, Upload
 from service.workflows.datasets import catalogue as datasets
+from service.workflows.datasets import preview
 from service.workflows.repeats import file_fingerprint, store_once
 from service.workflows.scoring import file_query
 
@@ -48,9 +50,11 @@ async def create_dataset(options: Reading, file: Upload, key: IdempotencyKey = N
 
 
 @router.post("/datasets/preview", response_model=FilePreview, openapi_extra=TAKES_A_FILE)
-async def preview_file(options: Reading, file: Upload, request: Request) -> Response:
-    """How a file would be read. Nothing is stored."""
-    return await file.read_with(partial(datasets.preview_file, terms=terms_of(request)), options)
+async def preview_file(
+    query: Annotated[PreviewQuery, Query()], file: Upload, request: Request
+) -> Response:
+    """How a file would be read, and what its columns seem to be for. Nothing is stored."""
+    return await file.read_with(partial(preview.preview_file, terms=terms_of(request)), query)
 
 
 @router.get("/datasets")

@@ -2,36 +2,55 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 
-from api_schemas.files import FileScoring
+from api_schemas.files import FileReporting
 from api_schemas.metrics import MetricsRequest
 from service import operations, reports
 from service.context import Context
+from service.tables.files.source import in_terms
 from service.web.endpoint import HTML, AppContext, PlaceInPool, Ref, page, refuse_query
 from service.web.route import Route
+from service.web.terms import terms_of
 from service.web.upload import TAKES_A_FILE, Upload
+from service.wording import Terms
 from service.workflows.models import registry
-from service.workflows.scoring.file_query import score_file
+from service.workflows.scoring.file_query import roles_of, score_file
 
 router = APIRouter(tags=["reports"], route_class=Route)
+
+
+def _origin(body: MetricsRequest) -> reports.Origin:
+    if (dataset := body.dataset) is None:
+        fields = ("y_true", "y_pred", "y_score", "y_proba", "confusion_matrix", "sample_weight")
+        sent = [name for name in (*fields, "groups") if getattr(body, name) is not None]
+        return reports.Origin({"Sent in the request": ", ".join(sent)})
+    tables = {"Dataset": dataset.id}
+    if dataset.join is not None:
+        tables |= {"Joined with": dataset.join.id, "On": dataset.join.on}
+    return reports.Origin(tables, dataset.model_dump(), vars(body))
 
 
 @router.post("/metrics/report", **HTML)
 def report_on_predictions(body: MetricsRequest, context: AppContext) -> Response:
     """As `/metrics`, as a self-contained page. Adds curves and intervals where it can."""
-    return page(reports.metrics_report(operations.SCORE_IN_DETAIL(body, context)))
+    return page(reports.metrics_report(operations.SCORE_IN_DETAIL(body, context), _origin(body)))
 
 
-def _file_report(path: Path, query: FileScoring, context: Context) -> Response:
+def _file_report(path: Path, query: FileReporting, context: Context, terms: Terms) -> Response:
     answer = score_file(operations.SCORE_IN_DETAIL.workflow, path, query, context)
-    return page(reports.metrics_report(answer))
+    answer.warnings = [in_terms(each, terms) for each in answer.warnings]
+    name = query.file_name or "(sent without a name)"
+    origin = reports.Origin({"File": name}, roles_of(query), vars(query))
+    return page(reports.metrics_report(answer, origin))
 
 
 @router.post("/metrics/file/report", openapi_extra=TAKES_A_FILE, **HTML)
-async def report_on_file(query: Annotated[FileScoring, Query()], file: Upload) -> Response:
+async def report_on_file(
+    query: Annotated[FileReporting, Query()], file: Upload, request: Request
+) -> Response:
     """As `/metrics/file`, as a self-contained page. Nothing is stored."""
-    return await file.read_with(_file_report, query)
+    return await file.read_with(partial(_file_report, terms=terms_of(request)), query)
 
 
 def _model_report(ref: str, context: Context) -> Response:

@@ -19,7 +19,7 @@ from service.compute.inference.results import Bounds
 from service.compute.metrics.table import METRICS
 from service.errors import invalid
 from service.operations import COMPARE_ESTIMATORS, CROSS_VALIDATE, TRAIN, OnRows
-from service.reports import cv_report
+from service.reports import Origin, cv_report
 from service.wording import show
 from service.workflows.scoring.confidence import read_requirements
 
@@ -47,7 +47,7 @@ def _run(
     fields: dict[str, Any],
     table: Training,
     output: Output,
-) -> Answer:
+) -> tuple[Answer, Origin]:
     chosen = table.features
     request = operation.request.model_validate(
         fields | given(table.classes) | {"categorical": chosen.categorical}
@@ -66,14 +66,14 @@ def cross_validate(
     # A misspelt score is refused before the long work.
     read_requirements(gates, dict.fromkeys(METRICS, nan), "gates")
     fields = {"estimator": parse_estimator(algorithm), "cv": folds}
-    answer = _run(CROSS_VALIDATE, fields, table, output)
+    answer, origin = _run(CROSS_VALIDATE, fields, table, output)
     verdicts = _judge_means(gates, answer)
 
     def view(page: Page, answer: CvResponse) -> None:
         score_views.cross_validation(page, answer)
         score_views.gates(page, verdicts)
 
-    present(answer, output, view, partial(cv_report, gates=verdicts))
+    present(answer, output, view, partial(cv_report, gates=verdicts), origin)
     exit_unless_passed(verdicts)
 
 
@@ -101,8 +101,8 @@ def compare_estimators(
     if len(algorithms) < 2:
         raise invalid("missing_field", ("estimators",), "give it twice or more, to compare.")
     fields = {"estimators": list(map(parse_estimator, algorithms)), "cv": folds, "metrics": metrics}
-    answer = _run(COMPARE_ESTIMATORS, fields, table, output)
-    present(answer, output, comparison_views.estimators, COMPARE_ESTIMATORS.report)
+    answer, origin = _run(COMPARE_ESTIMATORS, fields, table, output)
+    present(answer, output, comparison_views.estimators, COMPARE_ESTIMATORS.report, origin)
 
 
 def _parse_tags(tags: list[str]) -> dict[str, str]:
@@ -129,5 +129,5 @@ def train_model(
         "tags": _parse_tags(tags),
         "validate": validate,
     }
-    model = _run(TRAIN, fields, table, output)
-    present(model, output, model_views.model, TRAIN.report)
+    model, origin = _run(TRAIN, fields, table, output)
+    present(model, output, model_views.model, TRAIN.report, origin)

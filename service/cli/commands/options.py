@@ -96,10 +96,10 @@ class Rows:
 
 @dataclass(frozen=True)
 class Predictions:
-    y_true: Annotated[str, column("True labels.")] = "y_true"
-    y_pred: Annotated[str | None, column("Predicted labels. Default: y_pred, if there.")] = None
+    y_true: Annotated[str | None, column("True labels. Default: y_true, or guessed.")] = None
+    y_pred: Annotated[str | None, column("Predicted labels. Default: y_pred, or guessed.")] = None
     y_score: Annotated[
-        str | None, column("Scores, for two classes. Default: y_score, if there.")
+        str | None, column("Scores, for two classes. Default: y_score, or guessed.")
     ] = None
     y_proba: Annotated[
         list[str] | None,

@@ -43,7 +43,7 @@ def classify(
         return PREDICT.workflow(request, rows, context)
 
     request = PredictRequest.model_validate(fields)
-    answer = Reader(file, out).run(predict_and_keep, request, {"keep": keep})
+    answer, _ = Reader(file, out).run(predict_and_keep, request, {"keep": keep})
     columns = _tabulate(answer, kept)
     if out is not None:
         _write_csv(columns, out)

@@ -1,16 +1,26 @@
 """Running a workflow on the file that a command names."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from api_schemas.files import ReadOptions
 from service.cli.commands.options import InputFile, given
 from service.cli.commands.paths import check_input, check_output
 from service.cli.commands.running import opened_context
+from service.context import Context
 from service.errors import invalid, no_effect
+from service.reports import Origin
 from service.settings import load_settings
+from service.tables.columns import Columns
 from service.tables.files.binding import Roles
+from service.tables.files.features import FileFeatures
 from service.tables.files.reader import open_either
+from service.tables.files.source import Source
 from service.workflows.datasets.rows import Answer, Files, Request, Workflow, run_on_files
+
+_LEFT_OUT = ("index_left_out", "unsupported_column")
 
 
 class Reader:
@@ -27,12 +37,39 @@ class Reader:
             check_input(path)
             check_output(out, path)
 
-    def column_names(self, wanted: list[str]) -> list[str]:
-        """Of the first file."""
+    @property
+    def is_joined(self) -> bool:
+        return self._files.join is not None
+
+    @contextmanager
+    def opened(self, wanted: list[str]) -> Iterator[Source]:
+        """The first file."""
         files = self._files
         with open_either(files.path, files.options, load_settings(), wanted) as (source, _):
-            return list(source.names)
+            yield source
 
-    def run(self, workflow: Workflow[Request, Answer], request: Request, roles: Roles) -> Answer:
+    def run(
+        self, workflow: Workflow[Request, Answer], request: Request, roles: Roles
+    ) -> tuple[Answer, Origin]:
+        files, used = self._files, dict(roles)
+
+        def noting_features(request: Request, columns: Columns, context: Context) -> Answer:
+            if "target" in roles and isinstance(columns.features, FileFeatures):
+                used["features"] = [column.name for column in columns.features.columns]
+            return workflow(request, columns, context)
+
         with opened_context() as context:
-            return run_on_files(workflow, request, self._files, roles, context)
+            answer = run_on_files(noting_features, request, files, roles, context)
+        if "features" in used:
+            warnings = getattr(answer, "warnings", ())
+            left_out = {each.feature for each in warnings if each.code in _LEFT_OUT}
+            used["features"] = [name for name in used["features"] if name not in left_out]
+        # Without their folders, as reports are passed on.
+        tables = {"File": _name(files.path)}
+        if files.join is not None:
+            tables |= {"Joined with": _name(files.join), "On": files.on}
+        return answer, Origin(tables, used, vars(request))
+
+
+def _name(path: Path) -> str:
+    return os.fsencode(path.name).decode(errors="replace")

@@ -13,6 +13,7 @@ from service.cli.commands.options import Output
 from service.cli.views.page import Page
 from service.cli.views.streams import print_json
 from service.context import Context
+from service.reports import Origin
 from service.settings import load_settings
 
 Answer = TypeVar("Answer", bound=BaseModel)
@@ -48,10 +49,11 @@ def present(
     answer: Answer,
     output: Output,
     view: Callable[[Page, Answer], None],
-    report: Callable[[Answer], str] | None = None,
+    report: Callable[..., str] | None = None,
+    origin: Origin | None = None,
 ) -> None:
     if output.html is not None and report is not None:
-        output.html.write_text(report(answer), encoding="utf-8")
+        output.html.write_text(report(answer, origin=origin), encoding="utf-8")
     if output.json:
         print_json(answer.model_dump_json())
     else:

@@ -1,22 +1,25 @@
 """`metrics`, and `compare` for columns of predictions."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from api_schemas.compare import CompareRequest
+from api_schemas.dataset_columns import ScoringColumns
 from api_schemas.metrics import MetricsRequest
 from service.cli.commands import options
 from service.cli.commands.gates import exit_unless_passed, parse_gate
+from service.cli.commands.guessing import OUTPUTS, as_flags, guess_flags, no_outputs
 from service.cli.commands.options import given
 from service.cli.commands.reading import Reader
 from service.cli.commands.running import present
 from service.cli.views import comparisons as comparison_views
 from service.cli.views import scores as score_views
+from service.cli.views.streams import complain
 from service.errors import InvalidInputError, no_effect
 from service.operations import COMPARE, SCORE, SCORE_IN_DETAIL
 from service.reports import metrics_report
 from service.tables.files.source import matching_names
-from service.wording import show_some
 
 _LONGEST_NAME = 100
 
@@ -35,40 +38,56 @@ def score(
     output: options.Output,
 ) -> None:
     gates = [parse_gate(rule) for rule in rules]
-    request = MetricsRequest.model_validate(fields | {"gates": gates or None})
+    fields = fields | {"gates": gates or None}
+    # A wrong option is refused before the file is read.
+    MetricsRequest.model_validate(fields)
     reader = Reader(file, output.html)
-    named = _with_default_columns(predictions, reader, request.threshold) | given(rows)
-    named["slices"] = [
-        *dict.fromkeys(slices + [gate.slice for gate in gates if gate.slice])
-    ] or None
-    operation = SCORE if output.html is None else SCORE_IN_DETAIL
-    answer = reader.run(operation.workflow, request, named)
+    slices = [*dict.fromkeys(slices + [gate.slice for gate in gates if gate.slice])]
+    fields |= given(predictions) | given(rows) | {"slices": slices or None}
+    flags = {name: value for name, value in fields.items() if value is not None}
+
+    chosen = _default_columns(flags, reader)
+    if chosen is None:
+        with reader.opened([flags["y_true"]] if "y_true" in flags else []) as source:
+            chosen = guess_flags(source, flags)
+        # At once, as an error may follow from it; and on stderr, which --json leaves free.
+        complain(f"Chose {as_flags(chosen)}")
+    flags |= chosen
+    named = {name: flags.pop(name) for name in ScoringColumns.model_fields if name in flags}
+    request = MetricsRequest.model_validate(flags)
+    workflow = (SCORE if output.html is None else SCORE_IN_DETAIL).workflow
+    answer, origin = reader.run(workflow, request, named)
     if output.html is not None:
-        output.html.write_text(metrics_report(answer), encoding="utf-8")
+        output.html.write_text(metrics_report(answer, origin), encoding="utf-8")
         if output.json:
             # What the report adds stays out of --json.
-            answer = reader.run(SCORE.workflow, request, named)
-    present(answer, output, score_views.metrics)
+            answer, _ = reader.run(SCORE.workflow, request, named)
+    present(answer, output, partial(score_views.metrics, origin=origin))
     exit_unless_passed(answer.gates or ())
 
 
-def _with_default_columns(
-    predictions: options.Predictions, reader: Reader, threshold: float | None
-) -> dict[str, Any]:
-    """Defaults apply only if no output is named: the file's may be another model's."""
-    named = given(predictions)
-    if named.keys() != {"y_true"}:
-        return named
-    names = reader.column_names([predictions.y_true])
+def _default_columns(flags: dict[str, Any], reader: Reader) -> dict[str, Any] | None:
+    """Those called y_true, y_pred and y_score; or None, if that leaves something to guess.
+
+    Outputs have defaults only if none is named: the file's may be another model's.
+    """
+    found = {} if "y_true" in flags else {"y_true": "y_true"}
+    has_outputs = not flags.keys().isdisjoint(OUTPUTS)
+    if has_outputs and (not found or reader.is_joined):
+        return found
+    with reader.opened([flags.get("y_true", "y_true")]) as source:
+        names = list(source.names)
+    if found and not reader.is_joined and not matching_names("y_true", names):
+        return None
+    if has_outputs:
+        return found
     defaults = {field: field for field in ("y_pred", "y_score") if matching_names(field, names)}
-    if not defaults:
-        remedy = "Name one with --y-pred, --y-score or --y-proba."
-        remedy += f" The columns are {show_some(names)}."
-        raise InvalidInputError("missing_field", "No column is named y_pred or y_score.", remedy)
-    if threshold is not None and "y_score" in defaults:
+    if not defaults and reader.is_joined:
+        raise no_outputs(names)
+    if "threshold" in flags and "y_score" in defaults:
         # The labels are to come from the cut, and not from the file.
         defaults.pop("y_pred", None)
-    return named | defaults
+    return found | defaults if defaults else None
 
 
 def compare_columns(
@@ -100,5 +119,5 @@ def compare_columns(
     unfilled = [each | {"y_pred": None, "y_score": None} for each in candidates]
     CompareRequest.model_validate({"candidates": unfilled})
     roles = {"y_true": named.y_true or "y_true", **given(rows), "candidates": candidates}
-    answer = Reader(file, output.html).run(COMPARE.workflow, request, roles)
-    present(answer, output, comparison_views.predictions, COMPARE.report)
+    answer, origin = Reader(file, output.html).run(COMPARE.workflow, request, roles)
+    present(answer, output, comparison_views.predictions, COMPARE.report, origin)

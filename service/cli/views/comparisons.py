@@ -7,6 +7,7 @@ from api_schemas.uncertainty import Interval
 from service.cli.views.page import Page, number, span
 from service.cli.views.scores import describe_classes, describe_splits, estimate
 from service.compute.metrics.prominence import headline_scores
+from service.reports import caveats
 
 # A name, its scores, their intervals, and its warnings.
 Entrant = tuple[str, Scores, dict[str, Interval] | None, list[Notice]]
@@ -31,6 +32,8 @@ def estimators(page: Page, answer: CvCompareResponse) -> None:
 def _comparison(
     page: Page, answer: CompareResponse | CvCompareResponse, entrants: list[Entrant], level: float
 ) -> None:
+    warnings = caveats.of_comparison(answer.warnings, ((e[0], e[3]) for e in entrants))
+    page.doubts(warnings)
     names = list(dict.fromkeys(answer.metrics + headline_scores(entrants[0][1])))
     rows = [
         [
@@ -48,15 +51,7 @@ def _comparison(
     headers = ["score", "a", "b", "test", "a - b", f"{level * 100:g}% interval", "p (Holm)"]
     page.table("Differences", headers, rows, left=4)
 
-    # What is said of every entrant is about the rows, and is said once.
-    shared = [w for w in entrants[0][3] if all(w in warnings for *_, warnings in entrants)]
-    own = [
-        Notice(code=warning.code, message=f"{entrant}: {warning.message}")
-        for entrant, *_, warnings in entrants
-        for warning in warnings
-        if warning not in shared
-    ]
-    page.warnings(answer.warnings + shared + own)
+    page.warnings(warnings)
     page.line()
     if answer.winner is None:
         page.line(f"No clear winner on {names[0]}.", "bold")

@@ -37,6 +37,7 @@ def model(page: Page, stored: Model) -> None:
     for name, fact in facts.items():
         if fact:
             page.line(f"{name:<11}{fact}")
+    page.doubts(stored.warnings)
     rows = [
         [f.name, f.type, number(f.auc), number(f.weight), "yes" if f.selected else "no"]
         for f in sorted(stored.features, key=lambda feature: -feature.auc)

@@ -11,7 +11,10 @@ from rich.text import Text
 
 from api_schemas.base import Notice
 from api_schemas.uncertainty import Comparison, Interval
+from service.cli.views.failures import CommandTerms
 from service.cli.views.streams import print_text, printable
+from service.reports import caveats
+from service.tables.files.source import in_terms
 
 MOST_ROWS = 40
 _MOST_WARNINGS = 12
@@ -53,6 +56,7 @@ class Page:
 
     def __init__(self) -> None:
         self._console = Console(width=_WIDTH, markup=False, emoji=False, highlight=False)
+        self._warned: set[str] = set()
 
     def __enter__(self) -> Self:
         self._console.begin_capture()
@@ -91,11 +95,21 @@ class Page:
         self._console.print(table)
         self._left_out(len(rows) - len(shown))
 
+    def doubts(self, notices: Sequence[Notice]) -> None:
+        """For above the figures."""
+        self._list(caveats.doubts(notices), "Check this before you trust the figures", "bold red")
+
     def warnings(self, notices: Sequence[Notice]) -> None:
-        messages = list(dict.fromkeys(notice.message for notice in notices))
+        """All that `doubts` has not shown."""
+        self._list(notices, "Warnings", "bold yellow")
+
+    def _list(self, notices: Sequence[Notice], title: str, style: str) -> None:
+        worded = (in_terms(notice, CommandTerms()).message for notice in notices)
+        messages = [each for each in dict.fromkeys(worded) if each not in self._warned]
+        self._warned.update(messages)
         if messages:
             self.line()
-            self.line("Warnings", "bold yellow")
+            self.line(title, style)
         for message in messages[:_MOST_WARNINGS]:
             self.line(f"- {message}")
         self._left_out(len(messages) - _MOST_WARNINGS)

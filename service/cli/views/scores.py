@@ -11,6 +11,7 @@ from api_schemas.uncertainty import Interval
 from service.cli.views.page import MOST_ROWS, Page, amount, label, number, span
 from service.compute.inference.intervals import CLASS_RATES
 from service.compute.metrics.prominence import headline_scores, main_scores
+from service.reports import Origin
 from service.wording import show, show_some
 
 _LARGEST_MATRIX = 15
@@ -45,9 +46,11 @@ def _describe_cut(answer: MetricsResponse) -> str:
     return f", threshold {answer.threshold} on scores that are not probabilities"
 
 
-def metrics(page: Page, answer: MetricsResponse) -> None:
+def metrics(page: Page, answer: MetricsResponse, origin: Origin) -> None:
     cut = _describe_cut(answer)
     page.line(f"{answer.n:,} rows, {describe_classes(answer.labels, answer.positive_label)}{cut}")
+    page.line("; ".join(f"{key}: {fact}" for key, fact in origin.facts(answer.labels).items()))
+    page.doubts(answer.warnings)
     _matrix(page, answer, "Confusion matrix")
     _per_class(page, answer.per_class, "Per class")
     level = answer.confidence and answer.confidence.level
@@ -72,6 +75,7 @@ def cross_validation(page: Page, answer: CvResponse) -> None:
     classes = describe_classes(answer.labels, answer.positive_label)
     page.line(f"{answer.estimator.name or answer.estimator.algorithm}: {classes}")
     page.line(describe_splits(answer.cv))
+    page.doubts(answer.warnings + answer.pooled.warnings)
     pooled = f"{answer.pooled.n:,} held-out rows"
     pooled += " of the first repeat" if (answer.cv.repeats or 1) > 1 else ""
     _matrix(page, answer.pooled, f"Confusion matrix of {pooled}")

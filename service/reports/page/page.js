@@ -1,27 +1,19 @@
 // The file stays in the browser and is sent anew with each request, so the server keeps nothing.
 // What comes from it enters the page only as text.
 
-import { guessColumns, guessPositive, holdsLabels, holdsShares, inClassOrder, isNumeric } from "./guess.js";
+import * as choices from "./choices.js";
+import { byId, element, filled } from "./dom.js";
 
 // Warnings that a reading option settles.
-const ASSUMPTIONS = ["assumed_encoding", "skipped_lines"];
+const ASSUMPTIONS = ["assumed_encoding", "skipped_lines", "stray_text"];
 const WRONG_KEY = "That is not one of this service’s keys. Check it, and enter it again.";
 
-const byId = (id) => document.getElementById(id);
-const fields = byId("choices").elements;
 const frame = byId("report");
 // `key` is kept nowhere else. `retry` repeats the step that was refused for want of one.
-let file, columns, pending, key, retry;
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-const ticked = (id) => [...byId(id).querySelectorAll(":checked")].map((box) => box.value);
-const truth = () => columns.find((column) => column.name === fields.y_true.value);
-const filled = (form) => [...new FormData(byId(form))].filter(([, value]) => value !== "");
+let file, key, retry;
+// The requests under way. Changing a choice ends the one for a report, but not the reading.
+const pending = { reading: null, report: null };
+let reading = Promise.resolve();
 
 function showError(message) {
   Object.assign(byId("error"), { textContent: message, hidden: !message });
@@ -30,7 +22,7 @@ function showError(message) {
 
 // A report, an error or a request under way belongs to the choices that it was made with.
 function forgetAnswer() {
-  pending?.abort();
+  pending.report?.abort();
   frame.hidden = byId("download").hidden = byId("unlocking").hidden = true;
   byId("status").textContent = "";
   showError("");
@@ -43,9 +35,10 @@ function askForKey(message) {
 }
 
 // The answer's text; or null, if it failed or a later request took its place.
-async function send(path, query, doing) {
+async function send(kind, path, query, doing) {
   forgetAnswer();
-  const { signal } = (pending = new AbortController());
+  pending[kind]?.abort();
+  const { signal } = (pending[kind] = new AbortController());
   byId("status").textContent = doing;
   const url = `${path}?${new URLSearchParams([...filled("reading-options"), ...query])}`;
   try {
@@ -78,21 +71,34 @@ function chooseFile(chosen) {
   file = chosen;
   byId("file-name").textContent = file.name;
   byId("reading-options").reset();
+  choices.forget();
   Object.assign(byId("reading"), { hidden: false, open: false });
   readFile();
+}
+
+async function fetchPreview(truth) {
+  const query = truth ? [["y_true", truth]] : [];
+  return JSON.parse(await send("reading", "datasets/preview", query, "Reading the file…"));
+}
+
+// The other columns' roles depend on which one is the truth.
+async function guessAgain() {
+  retry = () => (reading = guessAgain());
+  const preview = await fetchPreview(choices.chosenTruth());
+  if (preview) choices.offer(preview);
+  return preview !== null;
 }
 
 async function readFile() {
   byId("choosing").hidden = byId("preview").hidden = byId("notices").hidden = true;
   byId("file-facts").textContent = "Drop or choose another to replace it.";
   retry = readFile;
-  const text = await send("datasets/preview", [], "Reading the file…");
-  if (text === null) {
+  const preview = await fetchPreview();
+  if (preview === null) {
     byId("reading").open ||= !byId("error").hidden && byId("unlocking").hidden;
     return;
   }
-  const preview = JSON.parse(text);
-  columns = preview.columns;
+  const { columns } = preview;
   const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
   byId("file-facts").prepend(`${count(preview.rows, "row")}, ${count(columns.length, "column")}. `);
   byId("columns").replaceChildren(...columns.map(describe));
@@ -106,7 +112,10 @@ async function readFile() {
     showError("Only one column was found, and scoring takes two. If there are more, set the delimiter.");
     return;
   }
-  offerColumns();
+  choices.offer(preview);
+  const truth = choices.chosenTruth();
+  if (truth && truth !== preview.roles.y_true && !(await guessAgain())) return;
+  byId("choosing").hidden = false;
 }
 
 function describe({ name, type, missing, examples }) {
@@ -121,75 +130,14 @@ function describe({ name, type, missing, examples }) {
   );
 }
 
-function offerColumns() {
-  const guess = guessColumns(columns);
-  const offer = (select, among, chosen, none) => {
-    const options = among.map((c) => new Option(c.name, c.name, false, c === chosen));
-    select.replaceChildren(new Option(none, ""), ...options);
-  };
-  const tick = (column, checked) =>
-    element("label", {}, element("input", { type: "checkbox", value: column.name, checked }), column.name);
-  const shares = columns.filter(holdsShares);
-  offer(fields.y_true, columns, guess.truth, "Choose a column");
-  offer(fields.y_pred, columns, guess.predicted, "None");
-  offer(fields.y_score, columns.filter(isNumeric), guess.score, "None");
-  byId("y_proba").replaceChildren(...shares.map((c) => tick(c, guess.probabilities.includes(c))));
-  byId("slice").replaceChildren(...columns.filter(holdsLabels).map((c) => tick(c, false)));
-  byId("probabilities").hidden = shares.filter((column) => column.type === "number").length < 2;
-  fields.threshold.value = "";
-  offerClasses();
-  reconcile();
-  byId("choosing").hidden = false;
-}
-
-function offerClasses() {
-  byId("classes").replaceChildren(...(truth()?.examples ?? []).map((value) => new Option(value)));
-  fields.positive_label.value = guessPositive(truth()) ?? "";
-}
-
-// Keeps the form from asking for what cannot go together.
-function reconcile(changed) {
-  if (changed === fields.y_score && changed.value) {
-    for (const box of byId("y_proba").querySelectorAll("input")) box.checked = false;
-  }
-  const probabilities = ticked("y_proba");
-  if (probabilities.length) fields.y_score.value = "";
-  const hasScores = fields.y_score.value !== "" || probabilities.length === 2;
-  fields.threshold.disabled = fields.y_pred.value !== "" || !hasScores;
-  byId("order").textContent =
-    probabilities.length < 2 || inClassOrder(probabilities, truth())
-      ? ""
-      : "Their names do not tell their classes, so from left to right they are taken as the classes in sorted order.";
-  const used = [fields.y_true.value, fields.y_pred.value, fields.y_score.value];
-  for (const box of byId("slice").querySelectorAll("input")) {
-    box.parentElement.hidden = used.includes(box.value);
-    box.checked &&= !box.parentElement.hidden;
-  }
-  byId("slices").hidden = !byId("slice").querySelector("label:not([hidden])");
-}
-
-function whatIsMissing() {
-  if (!fields.y_pred.value && !fields.y_score.value && !ticked("y_proba").length) {
-    return "Choose a column with the predicted class, a score, or probabilities.";
-  }
-  if (fields.y_score.value && !fields.positive_label.value && truth().type === "text" && truth().examples.length === 2) {
-    fields.positive_label.focus();
-    return `Enter the positive class, which a high score stands for: ${truth().examples.join(" or ")}.`;
-  }
-  return "";
-}
-
 async function showReport() {
-  const missing = whatIsMissing();
+  await reading;
+  const missing = choices.whatIsMissing();
   if (missing) return showError(missing);
-  const probabilities = inClassOrder(ticked("y_proba"), truth()) ?? ticked("y_proba");
-  const query = [
-    ...filled("choices"),
-    ...probabilities.map((name) => ["y_proba", name]),
-    ...ticked("slice").map((name) => ["slice", name]),
-  ];
+  const query = [...choices.asQuery(), ["file_name", file.name]];
   retry = showReport;
-  const report = await send("metrics/file/report", query, "Scoring… A large file can take a minute.");
+  const doing = "Scoring… A large file can take a minute.";
+  const report = await send("report", "metrics/file/report", query, doing);
   if (report === null) return;
   URL.revokeObjectURL(byId("download").href);
   Object.assign(byId("download"), {
@@ -240,8 +188,12 @@ byId("unlocking").addEventListener("submit", (event) => {
 byId("reading-options").addEventListener("change", readFile);
 byId("choices").addEventListener("input", ({ target }) => {
   forgetAnswer();
-  if (target === fields.y_true) offerClasses();
-  reconcile(target);
+  choices.change(target);
+  if (target.name === "y_true" && target.value) reading = guessAgain();
+});
+byId("sorted").addEventListener("click", () => {
+  forgetAnswer();
+  choices.pairInOrder();
 });
 byId("choices").addEventListener("submit", (event) => {
   event.preventDefault();

@@ -39,6 +39,11 @@ class Assumption(Notice):
         return Notice(code=self.code, message=word(self._words, terms))
 
 
+def in_terms(warning: Notice, terms: Terms) -> Notice:
+    said = warning.worded(terms) if isinstance(warning, Assumption) else warning
+    return said.model_copy(update={"message": terms.reword(said.message)})
+
+
 def plain_name(name: str) -> str:
     """What is left when letter case, Unicode form and the way words are joined do not count."""
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())

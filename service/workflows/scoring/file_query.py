@@ -9,10 +9,15 @@ from api_schemas.files import FileScoring
 from api_schemas.metrics import MetricsRequest, MetricsResponse
 from service.context import Context
 from service.errors import InvalidInputError
+from service.tables.files.binding import Roles
 from service.workflows.datasets.rows import Files, Workflow, run_on_files
 
 _ROLES = {*ScoringColumns.model_fields}
 _OPTIONS = MetricsRequest.model_fields.keys() - _ROLES - {"confidence"}
+
+
+def roles_of(query: FileScoring) -> Roles:
+    return query.model_dump(include=_ROLES) | {"slices": query.slice}
 
 
 def score_file(
@@ -26,9 +31,8 @@ def score_file(
         request.confidence = ConfidenceOptions(
             level=query.confidence, resamples=query.resamples, seed=query.seed
         )
-    roles = query.model_dump(include=_ROLES) | {"slices": query.slice}
     try:
-        return run_on_files(workflow, request, Files(path, query), roles, context)
+        return run_on_files(workflow, request, Files(path, query), roles_of(query), context)
     except InvalidInputError as error:
         # Its place is in the query or in the file, and not in a body.
         raise replace(error, loc=()) from None
