@@ -1,6 +1,6 @@
 """Finds the codes of errors and warnings in the source, without running it.
 
-A code is the `code` argument of a maker: `Notice`, `Assumption`, `problem`, a subclass of
+A code is the `code` argument of a maker: `Notice`, `Worded`, `problem`, a subclass of
 `ScorefoldError`, or a function that hands its own `code` parameter to a maker.
 """
 
@@ -61,7 +61,7 @@ def find(sources: Mapping[str, str]) -> Codes:
     trees = {module: ast.parse(source) for module, source in sources.items()}
     calls = [call for module, tree in trees.items() for call in _calls(module, tree)]
     makers = {_Maker("Notice", None, warns=True), _Maker("problem", 1)}
-    makers.add(_Maker("Assumption", 0, warns=True))
+    makers.add(_Maker("Worded", 0, warns=True))
     makers |= _error_classes(list(trees.values()))
     while helpers := set(_helpers(calls, makers)) - makers:
         makers |= helpers

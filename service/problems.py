@@ -24,7 +24,7 @@ def brief(loc: Location) -> list[str | int]:
 
 
 def to_problem(error: ScorefoldError, terms: Terms = API) -> Problem:
-    loc, detail = brief(("body", *error.loc)), terms.reword(error.worded(terms))
+    loc, detail = brief(("body", *error.loc)), error.worded(terms)
     errors = [FieldError(loc=loc, msg=detail)] if error.loc else []
     return problem(error.status, error.code, detail, errors)
 

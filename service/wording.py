@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import ClassVar
 
 Location = tuple[str | int, ...]
@@ -17,6 +18,8 @@ class Terms:
         "as_gap": "send null or, for a file, list it in `null_values`",
         "leave_out": "Leave it out, or name it in `dataset.ignore`.",
         "of_predicted": 'set `y_score_of` to "predicted"',
+        "see_zero_division": " (see `zero_division`)",
+        "fewer_resamples": " (fewer `resamples` take fewer)",
         "drop_missing": 'set `missing` to "drop"',
         "send_again": "Send it again.",
         "send_binary": "With curl, send it by --data-binary.",
@@ -39,20 +42,20 @@ class Terms:
         steps = (f"[{step}]" if isinstance(step, int) else f".{step[:60]}" for step in loc)
         return "".join(steps).removeprefix(".") or "The request"
 
-    def reword(self, message: str) -> str:
-        """A finished message, such as a warning's, in these terms."""
-        return message
-
 
 API = Terms()
 
 
+@dataclass(init=False)
 class Words:
     """A literal template: `Words("Set {skip_rows} to {n}.", n=3)`.
 
     A name that `values` lacks is a request's field or a phrase, which the edge's terms fill in.
     What a caller sent belongs in `values`, and is never read as a template.
     """
+
+    template: str
+    values: dict[str, object]
 
     def __init__(self, template: str, /, **values: object) -> None:
         self.template, self.values = template, values

@@ -84,20 +84,26 @@ def test_the_page_gets_errors_and_warnings_in_its_terms(client, headers, name):
 
 
 @pytest.mark.parametrize(
-    ("message", "said"),
+    ("content", "query"),
     [
-        ('"`y_pred` is null" is not in y_true.', '"`y_pred` is null" is not in “True class”.'),
-        (
-            "f1 is null: it needs a `positive_label`.",
-            "f1 is undefined: it needs a “Positive class”.",
-        ),
-        ("It counts as 0 (see `zero_division`).", "It counts as 0."),
-        ("y_proba[0] sums to 0.99.", "Row 1 of “Probabilities” sums to 0.99."),
-        ("Left out. confidence: 9 steps (fewer `resamples` take fewer).", "Left out. 9 steps."),
+        ("t,s\na,3\nb,-1\n", "y_score=s&positive_label=a"),
+        ("t,s\n1,3\n1,-1\n", "y_score=s&threshold=0.5"),
+        ("t,p\na,a\nb,a\nNA,A\n", "y_pred=p&labels=a&labels=b&labels=c&labels=NA&labels=A"),
+        ("t,u,v\na,0.5,0.49\nb,0.2,0.8\n", "y_proba=u&y_proba=v"),
+        ("t,s\na,0.5\nb,\n", "y_score=s&positive_label=a"),
+        ("t,s\na,0.5\nb,0.1\nc,0.2\n", "y_score=s"),
     ],
 )
-def test_the_page_rewords_finished_messages_but_not_what_they_quote(message, said):
-    assert PageTerms().reword(message) == said
+def test_no_warning_or_error_on_the_page_names_a_field(client, content, query):
+    headers = {"Scorefold-Terms": "page"}
+    answer = client.post(f"/metrics/file/report?y_true=t&{query}", content=content, headers=headers)
+    said = (
+        re.findall(r"<li>(.*?)</li>", answer.text)
+        if answer.is_success
+        else [answer.json()["detail"]]
+    )
+    assert said
+    assert [message for message in said if re.search(r"`|\by_[a-z]+", message)] == []
 
 
 def test_the_pages_header_is_no_part_of_the_api(client):

@@ -8,7 +8,7 @@ from api_schemas.files import FileReporting
 from api_schemas.metrics import MetricsRequest
 from service import operations, reports
 from service.context import Context
-from service.tables.files.source import in_terms
+from service.notices import in_terms
 from service.web.endpoint import HTML, AppContext, PlaceInPool, Ref, page, refuse_query
 from service.web.route import Route
 from service.web.terms import terms_of

@@ -8,8 +8,8 @@ import numpy as np
 
 from api_schemas.base import Notice
 from service.compute.arrays import Floats
+from service.notices import Worded
 from service.tables.class_names import words_of
-from service.tables.files.source import Assumption
 from service.tables.labels import Label
 from service.wording import Words, show, show_some
 
@@ -35,8 +35,7 @@ def label_doubts(labels: Sequence[Label]) -> list[Notice]:
                 "value is missing, {as_gap}, and {drop_missing}.",
                 label=show(label),
             )
-            warnings.append(Assumption("label_looks_missing", words))
-            warnings[-1].label = label
+            warnings.append(Worded("label_looks_missing", words, label=label))
     return warnings[:_MOST_WARNED]
 
 
@@ -84,8 +83,7 @@ def id_features(names: Sequence[str], numeric: Floats) -> list[Notice]:
                 name=show(names[feature]),
                 evidence=evidence,
             )
-            warnings.append(Assumption("feature_looks_like_id", words))
-            warnings[-1].feature = names[feature]
+            warnings.append(Worded("feature_looks_like_id", words, feature=names[feature]))
     return warnings[:_MOST_WARNED]
 
 

@@ -256,7 +256,7 @@ def _check_probabilities(probabilities: Floats, classes: Classes) -> tuple[Notic
     if gaps.max() <= _FLOAT_ERROR:
         return ()
     row = int(gaps.argmax())
-    message = f"y_proba[{row}] sums to {sums[row]:g}, not 1. Rows were scored as sent."
+    message = f"Probabilities of a row sum to {sums[row]:g}, not 1. Rows were scored as sent."
     return (Notice(code="unnormalised_probabilities", message=message),)
 
 

@@ -1,7 +1,5 @@
 """The front page's words, which it asks for by a header that is no part of the API."""
 
-import re
-
 from fastapi import Request
 
 from service.wording import API, Location, Terms
@@ -26,18 +24,6 @@ LABELS = {
     "labels": "Classes",
     "slices": "Slices",
 }
-# A caller's text is always in quotation marks, and stays. The rest are the API's ways of speaking.
-_API_WORDS = re.compile(
-    r"""(?P<quoted>"(?:[^"\\]|\\.)*")
-    | (?P<aside>[ ]\([^()"]*`(?:zero_division|resamples|level)`[^()"]*\)
-        | (?<!\w[ ])\b(?:confidence|curve_points)(?:\.\w+)?:[ ])
-    | \by_proba\[(?P<row>\d+)\]
-    | `(?P<field>\w+)(?::[ ](?P<value>"\w+"))?`
-    | \b(?P<bare>y_(?:true|pred|score|proba))\b(?:\[0\])?
-    | \b(?P<word>(?<=is[ ])null|(?<=are[ ])null|Send(?=[ ]))\b""",
-    re.VERBOSE,
-)
-_PLAIN_WORDS = {"null": "undefined", "Send": "Give"}
 
 
 class PageTerms(Terms):
@@ -49,7 +35,7 @@ class PageTerms(Terms):
         "as_gap": "put it in “Text for a missing value”, under the reading options",
         "of_predicted": "set “Score is of” to “The predicted one”",
         "send_again": "Choose it again.",
-        **dict.fromkeys(("send_binary", "send_bytes"), ""),
+        **dict.fromkeys(("send_binary", "send_bytes", "see_zero_division", "fewer_resamples"), ""),
     }
 
     def field(self, name: str) -> str:
@@ -57,16 +43,6 @@ class PageTerms(Terms):
 
     def location(self, loc: Location) -> str:
         return self.field(str(loc[0])) if loc and loc[0] in LABELS else super().location(loc)
-
-    def reword(self, message: str) -> str:
-        return _API_WORDS.sub(self._in_place_of, message)
-
-    def _in_place_of(self, found: re.Match[str]) -> str:
-        if found["row"]:
-            return f"Row {int(found['row']) + 1:,} of {self.field('y_proba')}"
-        if name := found["field"] or found["bare"]:
-            return self.field(name) + (f" as {found['value']}" if found["value"] else "")
-        return _PLAIN_WORDS[found["word"]] if found["word"] else found["quoted"] or ""
 
 
 def terms_of(request: Request) -> Terms:

@@ -10,9 +10,10 @@ from api_schemas.base import Notice, Scores
 from api_schemas.uncertainty import Interval
 from service.compute.arrays import Bools, Floats
 from service.compute.inference.results import Bounds
+from service.notices import Worded
 from service.tables.labels import Classes
 from service.tables.numbers import LARGEST_EXACT_INTEGER
-from service.wording import show
+from service.wording import Text, Words, show
 
 MOST_WARNINGS_OF_A_KIND = 20
 
@@ -55,9 +56,11 @@ def warn_of_features(code: str, names: Sequence[str], message: str) -> list[Noti
 
 
 def warn_of_classes(
-    code: str, classes: Classes, marked: Bools, fact: str, metric: str | None = None
+    code: str, classes: Classes, marked: Bools, fact: Text, metric: str | None = None
 ) -> list[Notice]:
     return warn_of_each(
         [classes.labels[index] for index in marked.nonzero()[0]],
-        lambda c: Notice(code=code, message=f"Class {show(c)} {fact}.", metric=metric, label=c),
+        lambda c: Worded(
+            code, Words("Class {c} {fact}.", c=show(c), fact=fact), metric=metric, label=c
+        ),
     )

@@ -35,6 +35,7 @@ class CommandTerms(Terms):
         "as_gap": "name it in --null-value",
         "leave_out": "Leave it out with --ignore.",
         "of_predicted": "add --y-score-of predicted",
+        "see_zero_division": " (see --zero-division)",
         "drop_missing": "add --missing drop",
         "with_header": "add --header",
         "without_header": "add --no-header",

@@ -13,8 +13,8 @@ from api_schemas.base import Notice
 from api_schemas.uncertainty import Comparison, Interval
 from service.cli.views.failures import CommandTerms
 from service.cli.views.streams import print_text, printable
+from service.notices import in_terms
 from service.reports import caveats
-from service.tables.files.source import in_terms
 
 MOST_ROWS = 40
 _MOST_WARNINGS = 12

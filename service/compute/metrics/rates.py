@@ -16,7 +16,7 @@ class Rate:
 
     fraction: Callable[..., tuple[Floats, Floats]]
     meaning: str
-    empty: str = "is neither in y_true nor predicted"  # Why a class has it at 0/0.
+    empty: str = "is neither in the truth nor predicted"  # Why a class has it at 0/0.
     tested_on: Side = "positives"  # It says nothing of a fold that lacks these rows.
     averaged_in: tuple[Task, ...] = (Task.CLASSIFICATION, Task.MULTILABEL)
     higher_is_better: bool = True
@@ -34,7 +34,7 @@ RATES = {
     "recall": Rate(
         lambda tp, fp, fn, tn, beta: (tp, tp + fn),
         "The share of a class's rows that are found",
-        empty="is not in y_true",
+        empty="is not in the truth",
         wilson=True,
     ),
     "f1": Rate(
@@ -55,7 +55,7 @@ RATES = {
     "specificity": Rate(
         lambda tp, fp, fn, tn, beta: (tn, tn + fp),
         "The share of other classes' rows that are kept out of a class",
-        empty="is the only one in y_true",
+        empty="is the only one in the truth",
         tested_on="negatives",
         averaged_in=(Task.CLASSIFICATION,),
         wilson=True,

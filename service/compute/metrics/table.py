@@ -21,7 +21,7 @@ _AVERAGE_MEANINGS = {
     "micro": "from counts summed over classes",
     "weighted": "averaged over classes by their support",
 }
-_ONE_TRUE_CLASS = "y_true holds one class only"
+_ONE_TRUE_CLASS = "the truth holds one class only"
 
 
 def _averaged(name: str, average: str) -> Metric:
@@ -107,7 +107,7 @@ def _ranking_metrics() -> Iterator[Metric]:
         Needs.BINARY_SCORES,
         lambda sweep, _positive: sweep.average_precision(),
         of_positive=True,
-        undefined="y_true holds no positive",
+        undefined="the truth holds no positive",
     )
     yield Metric(
         "ks",

@@ -12,12 +12,13 @@ from api_schemas.base import Notice
 from api_schemas.files import ReadOptions
 from service.deferred import pc
 from service.errors import InvalidInputError
+from service.notices import Worded
 from service.settings import Settings
 from service.tables.files.cells import Array, Cells, first_row, kind_of
 from service.tables.files.grid import Grid
 from service.tables.files.layout import Layout, Record, find_layout, is_value
 from service.tables.files.sizes import check_columns
-from service.tables.files.source import Assumption, Source, ambiguous, plain_name, unreadable
+from service.tables.files.source import Source, ambiguous, plain_name, unreadable
 from service.tables.files.text_cells import TextCells
 from service.wording import Words, show, show_some
 
@@ -161,7 +162,7 @@ class _Table:
                 "is wrong.",
                 listed=show_some([line for line, _ in titles]),
             )
-            warnings.append(Assumption("skipped_lines", words))
+            warnings.append(Worded("skipped_lines", words))
         line_of = self._grid.line_of
         return Source(names, len(leading), self._read, line_of, tuple(warnings), tuple(index))
 

@@ -13,7 +13,7 @@ from api_schemas.base import Notice
 from service.errors import InvalidInputError, invalid
 from service.tables.files.cells import Array, CellError, Cells
 from service.tables.files.readings import Reading, as_typed
-from service.wording import Location, Terms, Text, Words, show, show_some, word
+from service.wording import Location, Text, Words, show, show_some
 
 _MOST_FAULTS = 20
 
@@ -24,24 +24,6 @@ def unreadable(cause: Text, remedy: Text = "", code: str = "unreadable_file") ->
 
 def ambiguous(cause: Text, remedy: Text) -> InvalidInputError:
     return unreadable(cause, remedy, "ambiguous_file")
-
-
-class Assumption(Notice):
-    """A warning that a reading option settles."""
-
-    _words: Words
-
-    def __init__(self, code: str, words: Words) -> None:
-        super().__init__(code=code, message=word(words))
-        self._words = words
-
-    def worded(self, terms: Terms) -> Notice:
-        return Notice(code=self.code, message=word(self._words, terms))
-
-
-def in_terms(warning: Notice, terms: Terms) -> Notice:
-    said = warning.worded(terms) if isinstance(warning, Assumption) else warning
-    return said.model_copy(update={"message": terms.reword(said.message)})
 
 
 def plain_name(name: str) -> str:

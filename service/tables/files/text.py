@@ -6,7 +6,8 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from api_schemas.base import Notice
-from service.tables.files.source import Assumption, unreadable
+from service.notices import Worded
+from service.tables.files.source import unreadable
 from service.wording import Words, show
 
 # Other code pages cannot be told from cp1252 in a column of short labels, so they must be named.
@@ -36,7 +37,7 @@ def to_plain_text(path: Path, encoding: str | None, plain: Path) -> PlainText:
             "set {encoding}, for example to gb18030 or cp1251.",
             assumed=_CODE_PAGE,
         )
-        warnings.append(Assumption("assumed_encoding", words))
+        warnings.append(Worded("assumed_encoding", words))
     try:
         source = path.open(encoding=encoding)
     except (LookupError, ValueError):

@@ -9,10 +9,10 @@ from api_schemas.base import Notice
 from api_schemas.files import ColumnChoices, ColumnPreview, FilePreview, PreviewQuery
 from service.context import Context
 from service.deferred import pc
+from service.notices import in_terms
 from service.tables.class_names import class_in
 from service.tables.files.cells import Array, kind_of
 from service.tables.files.reader import open_file
-from service.tables.files.source import in_terms
 from service.tables.roles.guess import Rivals, guess_roles
 from service.tables.roles.profiles import Profile, profile_columns
 from service.wording import API, Terms, Words, word

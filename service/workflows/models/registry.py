@@ -13,7 +13,7 @@ from api_schemas.parameters import FORMAT_VERSION, Parameters
 from api_schemas.tags import split_filter
 from service.context import Context
 from service.errors import NotFoundError, UnavailableError
-from service.tables.files.source import Assumption
+from service.notices import Worded
 from service.wording import Words, show
 
 if TYPE_CHECKING:
@@ -43,9 +43,7 @@ def positive_label_change(before: str, after: ModelSummary, context: Context) ->
         was=show(was),
         old=f"{old.name}:{old.version}",
     )
-    warning = Assumption("positive_label_changed", words)
-    warning.label = now
-    return [warning]
+    return [Worded("positive_label_changed", words, label=now)]
 
 
 def register(

@@ -85,7 +85,7 @@ def check_resampling(
         what: Text = f"cells ({_CELLS_A_ROW} a row, and 8 more a positive)"
         limits.check("max_cells", cells, what, ("confidence",))
     steps = confidence.resamples * (times * steps_a_resample(rows) + more)
-    what = Words("steps of resampling (fewer {resamples} take fewer)")
+    what = Words("steps of resampling{fewer_resamples}")
     limits.check("max_work", steps, what, ("confidence",))
     if isinstance(rows, Predictions):
         cells = 3 * len(rows) + 10 * min(len(rows), rows.n_classes**2)
@@ -137,7 +137,7 @@ def _interval_caveats(rows: Rows, found: Intervals, confidence: Confidence) -> l
         warnings.append(Notice(code="zero_width_interval", message=message))
     needed = round(2 * _ENOUGH_RESAMPLES_A_TAIL / (1 - confidence.level))
     if resampled and confidence.resamples < needed:
-        message = f"At this `level`, bootstrap bounds are unsteady under {needed:,} resamples."
+        message = f"At this level, bootstrap bounds are unsteady under {needed:,} resamples."
         warnings.append(Notice(code="few_resamples", message=message))
     if "max_error" in found.scores:
         message = "max_error has no interval: a sample says nothing of larger errors."

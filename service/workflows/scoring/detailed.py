@@ -3,11 +3,12 @@
 from typing import Any
 
 from api_schemas.assessment import ConfidenceOptions
-from api_schemas.base import Notice
 from api_schemas.metrics import MetricsRequest, MetricsResponse
 from service.context import Context
 from service.errors import InvalidInputError
+from service.notices import Worded
 from service.tables.columns import Columns
+from service.wording import Words
 from service.workflows.scoring.confidence import wants_intervals
 from service.workflows.scoring.metrics import score_predictions
 
@@ -35,8 +36,9 @@ def detailed(request: MetricsRequest, columns: Columns, context: Context) -> Met
                 raise
             if option == "confidence" and columns.groups is not None:
                 raise
-            message = f"{_NOUNS[option]} were left out. {error.detail}"
-            warnings.append(Notice(code="left_out", message=message))
+            why = Words("{cause} {remedy}", cause=error.cause, remedy=error.remedy)
+            words = Words("{what} were left out. {why}", what=_NOUNS[option], why=why)
+            warnings.append(Worded("left_out", words))
         else:
             answer.warnings += warnings
             return answer

@@ -12,28 +12,30 @@ from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.rates import RATES, ROW
 from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import METRICS
+from service.notices import Worded
 from service.tables.labels import Classes
+from service.wording import Words
 from service.workflows.answers import warn_of_classes
 
 
 def explain_scores(scores: dict[str, float], evidence: Evidence, classes: Classes) -> list[Notice]:
-    warnings = []
+    warnings: list[Notice] = []
     if evidence.confusion is None:
         scores = {
             name: value for name, value in scores.items() if METRICS[name].part != "confusion"
         }
-        message = (
-            "Label scores are null: `y_score` is not within [0, 1], so there is no default "
-            "threshold. Send `threshold` or `y_pred`."
+        words = Words(
+            "Label scores are undefined: {y_score} is not within [0, 1], so there is no default "
+            "threshold. Give {threshold} or {y_pred}."
         )
-        warnings.append(Notice(code="no_threshold", message=message))
+        warnings.append(Worded("no_threshold", words))
     elif evidence.confusion.has_zero_division:
         # An absent class and constant predictions each leave some rate at 0/0.
         warnings += _absent_classes(evidence.confusion, classes)
         warnings += _zero_divisions(evidence.confusion, classes, scores)
         warnings += _constant_predictions(evidence.confusion, scores)
     if evidence.rankings is not None:
-        fact = "is not in y_true, and is left out of the one-against-rest averages"
+        fact = "is not in the truth, and is left out of the one-against-rest averages"
         absent = evidence.rankings.support == 0
         warnings += warn_of_classes("absent_class", classes, absent, fact, "roc_auc_ovr")
     return warnings + explain_undefined(scores, has_positive=classes.positive is not None)
@@ -49,12 +51,12 @@ def explain_label_sets(
 
 
 def explain_undefined(scores: dict[str, float], *, has_positive: bool = False) -> list[Notice]:
-    warnings = []
+    warnings: list[Notice] = []
     for metric in [METRICS[name] for name, value in scores.items() if isnan(value)]:
         unnamed = metric.of_positive and not has_positive
-        reason = "it needs a `positive_label`" if unnamed else metric.undefined
-        message = f"{metric.name} is null: {reason}."
-        warnings.append(Notice(code="undefined_score", message=message, metric=metric.name))
+        reason = Words("it needs a {positive_label}") if unnamed else metric.undefined
+        words = Words("{score} is undefined: {reason}.", score=metric.name, reason=reason)
+        warnings.append(Worded("undefined_score", words, metric=metric.name))
     return warnings
 
 
@@ -76,7 +78,7 @@ def explain_cut(threshold: float | None, rows: Predictions) -> list[Notice]:
     if rows.ranking is None or rows.probabilities is not None:
         return []
     message = (
-        f"The threshold {threshold:g} cut y_score as it is, and not as a probability: the scores "
+        f"The threshold {threshold:g} cut the scores as they are, and not as probabilities: they "
         f"run from {rows.ranking.min():.3g} to {rows.ranking.max():.3g}. If a probability was "
         "meant, score the probabilities instead."
     )
@@ -84,7 +86,7 @@ def explain_cut(threshold: float | None, rows: Predictions) -> list[Notice]:
 
 
 def _absent_classes(confusion: Confusion, classes: Classes) -> list[Notice]:
-    fact = "is neither in y_true nor predicted. It stays listed, but is left out of averages"
+    fact = "is neither in the truth nor predicted. It stays listed, but is left out of averages"
     return warn_of_classes("absent_class", classes, ~confusion.occurs, fact)
 
 
@@ -103,7 +105,8 @@ def _zero_divisions(
         if name not in listed and f"{name}_macro" not in listed:
             continue
         reported = is_positive | confusion.occurs if rate.averaged_in else is_positive
-        fact = f"{rate.empty}, so its {name} is 0/0 and {outcome} (see `zero_division`)"
+        said = f"{rate.empty}, so its {name} is 0/0 and {outcome}"
+        fact = Words("{said}{see_zero_division}", said=said)
         marked = undefined[ROW[name]] & reported
         warnings += warn_of_classes("zero_division", classes, marked, fact, name)
     return warnings

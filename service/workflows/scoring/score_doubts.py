@@ -10,8 +10,8 @@ from service.compute.arrays import Bools, Ints
 from service.compute.inference.bootstrap import effective_size
 from service.compute.metrics.ranking import Sweep
 from service.compute.metrics.rows import Predictions
+from service.notices import Worded
 from service.tables.class_names import class_in
-from service.tables.files.source import Assumption
 from service.tables.predictions import PredictionTable
 from service.wording import Words, show
 
@@ -76,7 +76,7 @@ def _inverted(table: PredictionTable, evidence: str) -> Notice:
     else:
         remedy = Words("Check that the probabilities are in the order of {labels}.")
     words = Words("{evidence} {remedy}", evidence=evidence, remedy=remedy)
-    return Assumption("scores_look_inverted", words)
+    return Worded("scores_look_inverted", words)
 
 
 def _sample(among: Bools) -> Ints:
@@ -115,7 +115,7 @@ def _against_cuts(table: PredictionTable, predicted: Ints) -> list[Notice]:
         agreement=(1 + max(gaps.max(), 0)) / 2,
         remedy=remedy,
     )
-    return [Assumption("scores_contradict_predictions", words)]
+    return [Worded("scores_contradict_predictions", words)]
 
 
 def _against_likeliest(table: PredictionTable, predicted: Ints) -> list[Notice]:
@@ -133,4 +133,4 @@ def _against_likeliest(table: PredictionTable, predicted: Ints) -> list[Notice]:
         "the probabilities are in the order of {labels}, and from the same model.",
         share=agrees.mean(),
     )
-    return [Assumption("scores_contradict_predictions", words)]
+    return [Worded("scores_contradict_predictions", words)]
