@@ -11,7 +11,9 @@ class _Deferred:
         self._module = module
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(import_module(self._module), name)
+        # Kept, as a wide table asks several times for each of its columns.
+        setattr(self, name, found := getattr(import_module(self._module), name))
+        return found
 
 
 if TYPE_CHECKING:

@@ -48,6 +48,9 @@ class Column(Numbers, Protocol):
 
     def cells(self) -> list[Any]: ...
 
+    def release(self) -> None:
+        """Frees what can be read again if it is needed after all."""
+
     def quote(self, row: int) -> str:
         """The row's value, for a message."""
 

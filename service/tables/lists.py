@@ -64,6 +64,9 @@ class ListColumn(_List):
             return np.zeros(len(self.values), dtype=bool)
         return np.fromiter(map(is_, self.values, repeat(None)), bool, len(self.values))
 
+    def release(self) -> None:
+        pass
+
     def cells(self) -> list[Any]:
         return self.values
 

@@ -35,7 +35,8 @@ def every(marked: Array) -> bool:
 def kind_of(values: Array) -> str:
     """As a dataset's `columns` name it."""
     kinds = {"int64": "integer", "double": "number", "float": "number", "bool": "boolean"}
-    return "list" if pa.types.is_nested(values.type) else kinds.get(str(values.type), "text")
+    kind = values.type
+    return kinds.get(str(kind)) or ("list" if kind.num_fields else "text")
 
 
 class Cells:

@@ -46,6 +46,11 @@ class FileColumn:
         number = getattr(self.values.type, "value_type", self.values.type)
         return np.float32 if number == pa.float32() else np.float64
 
+    def release(self) -> None:
+        vars(self).pop("values", None)
+        self.source.forget(self.name)
+        pa.default_memory_pool().release_unused()
+
     def origin(self, row: int) -> int:
         return row if self.rows is None else int(self.rows[row])
 

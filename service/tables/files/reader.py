@@ -14,16 +14,16 @@ from tempfile import TemporaryDirectory
 from api_schemas.files import ReadOptions
 from service.errors import UnavailableError
 from service.settings import Settings
-from service.tables.files.arff import is_arff, read_arff
-from service.tables.files.columnar import columnar_format, read_columnar
-from service.tables.files.delimited import read_delimited
-from service.tables.files.json_rows import read_json
-from service.tables.files.json_text import is_json
+from service.tables.files.formats.arff import is_arff, read_arff
+from service.tables.files.formats.columnar import columnar_format, read_columnar
+from service.tables.files.formats.delimited import read_delimited
+from service.tables.files.formats.json_rows import read_json
+from service.tables.files.formats.json_text import is_json
+from service.tables.files.formats.text import to_plain_text
+from service.tables.files.formats.workbook import read_workbook
 from service.tables.files.readings import Reading, as_numbers, as_written
 from service.tables.files.sizes import check_bytes
 from service.tables.files.source import Source, unreadable
-from service.tables.files.text import to_plain_text
-from service.tables.files.workbook import read_workbook
 from service.wording import Mention, Words
 
 _CHUNK = 2**22

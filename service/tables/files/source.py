@@ -109,6 +109,9 @@ class Source:
         if new := [name for name in dict.fromkeys(names) if name not in self._loaded]:
             self._loaded.update(zip(new, self.read(new), strict=True))
 
+    def forget(self, name: str) -> None:
+        self._loaded.pop(name, None)
+
     def usable(self, names: Sequence[str]) -> tuple[list[str], list[Notice]]:
         """Those of a supported type, and a warning for each other one."""
         self.load(names)

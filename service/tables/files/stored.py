@@ -15,8 +15,8 @@ import orjson
 
 from service.deferred import pa
 from service.tables.files.cells import Cells, kind_of
-from service.tables.files.columnar import refusing_damage, to_source
-from service.tables.files.parquet_table import ParquetTable
+from service.tables.files.formats.columnar import refusing_damage, to_source
+from service.tables.files.formats.parquet_table import ParquetTable
 from service.tables.files.source import Source
 
 _TWIN = "\0"

@@ -58,6 +58,10 @@ def score_predictions(
 ) -> MetricsResponse:
     limits = context.limits
     table = read_request(request, columns, limits)
+    # Ranking takes the most memory, and needs only the table.
+    for column in (columns.truth, columns.outputs.y_pred, columns.outputs.y_score):
+        if column is not None:
+            column.release()
     rows, classes = table.predictions, table.classes
     points = points_wanted(request, rows, limits)
     if wants_assessment(request, columns):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from api_schemas.files import ReadOptions
 from service.errors import InvalidInputError
 from service.settings import Settings
-from service.tables.files import json_rows, json_text
+from service.tables.files.formats import json_rows, json_text
 from service.tables.files.reader import open_file
 from service.tables.files.readings import as_key, as_number_lists
 

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from service.errors import InvalidInputError
-from service.tables.files import delimited
-from service.tables.files.grid import Grid
+from service.tables.files.formats import delimited
+from service.tables.files.formats.grid import Grid
 
 FRAME = pd.DataFrame(
     {

@@ -15,8 +15,8 @@ from service.errors import InvalidInputError
 from service.notices import Worded
 from service.settings import Settings
 from service.tables.files.cells import Array, Cells, first_row, kind_of
-from service.tables.files.grid import Grid
-from service.tables.files.layout import Layout, Record, find_layout, is_value
+from service.tables.files.formats.grid import Grid
+from service.tables.files.formats.layout import Layout, Record, find_layout, is_value
 from service.tables.files.sizes import check_columns
 from service.tables.files.source import Source, ambiguous, plain_name, unreadable
 from service.tables.files.text_cells import TextCells

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from service.deferred import pa, pc
-from service.tables.files.json_text import Fraction, Record, Whole
+from service.tables.files.formats.json_text import Fraction, Record, Whole
 
 # A list's kind is "[" and then that of an item. So one list may be of several kinds.
 Kinds = set[str]

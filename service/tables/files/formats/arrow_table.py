@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from service.deferred import pa
-from service.tables.files import arrow_metadata
 from service.tables.files.cells import Array
-from service.tables.files.plain import is_list, text_lengths, wide_integers
+from service.tables.files.formats import arrow_metadata
+from service.tables.files.formats.plain import is_list, text_lengths, wide_integers
 from service.tables.files.sizes import Budget
 
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"

@@ -11,9 +11,9 @@ from functools import cached_property
 from typing import Any
 
 from service.deferred import pa, pc
-from service.tables.files import arrow_metadata
 from service.tables.files.cells import Array
-from service.tables.files.plain import times_as_text, wide_integers
+from service.tables.files.formats import arrow_metadata
+from service.tables.files.formats.plain import times_as_text, wide_integers
 from service.tables.files.sizes import BYTES_A_CELL, Budget
 
 _ARROW_SCHEMA = b"ARROW:schema"

@@ -11,8 +11,8 @@ from zipfile import ZipFile
 from api_schemas.files import ReadOptions
 from service.errors import InvalidInputError, ScorefoldError
 from service.settings import Settings
-from service.tables.files.records import read_records
-from service.tables.files.sheet import Sheet, SheetCells
+from service.tables.files.formats.records import read_records
+from service.tables.files.formats.sheet import Sheet, SheetCells
 from service.tables.files.sizes import check_bytes
 from service.tables.files.source import Source, ambiguous, matching_names, unreadable
 from service.wording import Words, show, show_some

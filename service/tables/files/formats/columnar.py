@@ -14,10 +14,10 @@ import orjson
 
 from service.deferred import pa
 from service.settings import Settings
-from service.tables.files.arrow_table import ArrowTable
 from service.tables.files.cells import Array, Cells, UnsupportedCells
-from service.tables.files.parquet_table import ParquetTable
-from service.tables.files.plain import UnsupportedError, to_plain, why_unsupported
+from service.tables.files.formats.arrow_table import ArrowTable
+from service.tables.files.formats.parquet_table import ParquetTable
+from service.tables.files.formats.plain import UnsupportedError, to_plain, why_unsupported
 from service.tables.files.sizes import Budget, check_cells
 from service.tables.files.source import Source, unreadable
 from service.wording import Words

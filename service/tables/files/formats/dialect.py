@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from api_schemas.files import ReadOptions
-from service.tables.files.layout import is_value
+from service.tables.files.formats.layout import is_value
 from service.tables.files.source import unreadable
 from service.wording import Words, show
 

@@ -9,7 +9,7 @@ from typing import Any
 from service.deferred import pc
 from service.errors import InvalidInputError
 from service.tables.files.cells import Array, kind_of
-from service.tables.files.layout import Record
+from service.tables.files.formats.layout import Record
 from service.tables.files.source import unreadable
 from service.tables.files.text_cells import TextCells, decimal_marks, present
 

@@ -16,11 +16,11 @@ from api_schemas.files import ReadOptions
 from service.deferred import pa, pc
 from service.settings import Settings
 from service.tables.files.cells import Array, every, first_row
-from service.tables.files.dialect import SPACES, find_delimiter, grammar
-from service.tables.files.layout import Record
-from service.tables.files.records import read_records
+from service.tables.files.formats.dialect import SPACES, find_delimiter, grammar
+from service.tables.files.formats.layout import Record
+from service.tables.files.formats.records import read_records
+from service.tables.files.formats.text import PlainText
 from service.tables.files.source import Source, unreadable
-from service.tables.files.text import PlainText
 from service.wording import Words
 
 # The file's size bounds a cell's.

@@ -9,7 +9,7 @@ from itertools import islice
 from service.deferred import pa
 from service.settings import Settings
 from service.tables.files.cells import Array
-from service.tables.files.layout import Record
+from service.tables.files.formats.layout import Record
 from service.tables.files.sizes import check_bytes, check_cells
 from service.tables.files.source import unreadable
 from service.wording import Words

@@ -16,13 +16,13 @@ from typing import Any
 from service.deferred import pa
 from service.errors import InvalidInputError
 from service.settings import Settings
-from service.tables.files import json_kinds, json_text
 from service.tables.files.cells import Array, Cells, UnsupportedCells
-from service.tables.files.json_kinds import Kinds
-from service.tables.files.json_text import Fraction, Whole, blocks, parse
+from service.tables.files.formats import json_kinds, json_text
+from service.tables.files.formats.json_kinds import Kinds
+from service.tables.files.formats.json_text import Fraction, Whole, blocks, parse
+from service.tables.files.formats.text import PlainText
 from service.tables.files.sizes import check_cells, check_columns
 from service.tables.files.source import Source, unreadable
-from service.tables.files.text import PlainText
 from service.wording import show
 
 _NAN_IN_A_STRING = rf'^(?:[^"]|{json_kinds.STRING})*"(?:[^"\\]|\\.)*NaN'

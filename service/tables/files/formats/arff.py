@@ -18,8 +18,8 @@ from api_schemas.files import ReadOptions
 from service.deferred import pa, pc
 from service.settings import Settings
 from service.tables.files.cells import Array, Cells, first_row
-from service.tables.files.grid import Grid
-from service.tables.files.layout import Record
+from service.tables.files.formats.grid import Grid
+from service.tables.files.formats.layout import Record
 from service.tables.files.readings import as_key, as_numbers
 from service.tables.files.sizes import check_columns
 from service.tables.files.source import Source, ambiguous, plain_name, unreadable
