@@ -1,4 +1,4 @@
-"""A real PostgreSQL server, in a temporary folder and on a free loopback port."""
+"""A real PostgreSQL server and a real PgBouncer, in a temporary folder and on loopback ports."""
 
 import os
 import secrets
@@ -7,6 +7,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -25,6 +26,22 @@ def find_programs():
     newest = max(debian, key=lambda path: float(path.parts[-3]), default=None)
     initdb = newest or shutil.which("initdb")
     return initdb and Path(initdb).resolve().parent
+
+
+def find_pgbouncer():
+    # Debian puts it where only root's PATH looks.
+    return shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+
+
+def _comes_to_accept(process, url):
+    deadline = time.monotonic() + 60
+    while process.poll() is None and time.monotonic() < deadline:
+        try:
+            psycopg.connect(url, connect_timeout=5).close()
+            return True
+        except psycopg.OperationalError:
+            time.sleep(0.05)
+    return False
 
 
 class Postgres:
@@ -73,22 +90,51 @@ class Postgres:
         settings = {
             "listen_addresses": "127.0.0.1",
             "port": self.port,
-            "unix_socket_directories": "",
+            "unix_socket_directories": self.folder,
             "timezone": TIME_ZONE,
             "shared_buffers": "16MB",
             # Commits still outlive the server's death; only the machine's would lose them.
             "fsync": "off",
         }
         self._process = self._run("postgres", *(f"--{k}={v}" for k, v in settings.items()))
-        deadline = time.monotonic() + 60
-        while self._process.poll() is None and time.monotonic() < deadline:
+        if not _comes_to_accept(self._process, self.url("postgres")):
+            self.stop()
+            raise RuntimeError(f"PostgreSQL did not start:\n{self.log.read_text()}")
+
+    @contextmanager
+    def pooled(self, url, sessions):
+        """The URL of the same database through a PgBouncer in transaction mode."""
+        port = free_port()
+        settings = {
+            "listen_addr": "127.0.0.1",
+            "listen_port": port,
+            "unix_socket_dir": "",
+            "auth_type": "scram-sha-256",
+            "auth_file": "users",
+            "pool_mode": "transaction",
+            "default_pool_size": sessions,
+            # A client then changes sessions even when nobody competes with it.
+            "server_round_robin": 1,
+        }
+        lines = ["[databases]", f"* = host=127.0.0.1 port={self.port}", "[pgbouncer]"]
+        lines += [f"{k} = {v}" for k, v in settings.items()]
+        (self.folder / "pgbouncer.ini").write_text("\n".join([*lines, ""]))
+        (self.folder / "users").write_text(f'"scorefold" "{self.password}"\n')
+        if _OWNER:
+            for name in "pgbouncer.ini", "users":
+                shutil.chown(self.folder / name, _OWNER["user"], _OWNER["group"])
+        command = [find_pgbouncer(), "pgbouncer.ini"]
+        pooled_url = url.replace(f":{self.port}/", f":{port}/")
+        with (
+            self.log.open("ab") as log,
+            subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log, **_OWNER) as process,
+        ):
             try:
-                psycopg.connect(self.url("postgres"), connect_timeout=5).close()
-                return
-            except psycopg.OperationalError:
-                time.sleep(0.05)
-        self.stop()
-        raise RuntimeError(f"PostgreSQL did not start:\n{self.log.read_text()}")
+                if not _comes_to_accept(process, pooled_url):
+                    raise RuntimeError(f"PgBouncer did not start:\n{self.log.read_text()}")
+                yield pooled_url
+            finally:
+                process.kill()
 
     def stop(self, crash=False):
         """Drops every connection. After a `crash`, the next start has to recover."""

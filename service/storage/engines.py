@@ -2,24 +2,29 @@
 
 import json
 import re
+import sqlite3
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from sqlite3 import Connection as SqliteConnection
 from time import monotonic, sleep
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote_to_bytes
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
-from sqlalchemy.exc import ArgumentError, OperationalError
+from sqlalchemy import URL, Connection, create_engine, event, func, select
+from sqlalchemy.exc import OperationalError
 
-from service.errors import InvalidInputError
+from service.errors import InvalidInputError, UnavailableError
 
 _LOCK_WAIT_SECONDS = 30
 # "Scorefol" in ASCII. Any number would do that other programs in the database do not use.
 _WRITE_LOCK = 0x53636F7265666F6C
+# The first with RETURNING.
+_OLDEST_SQLITE = (3, 35)
+_OPTIONS = re.compile(r"\?(?=\w+=)")
 # With a bare @ in the password, its tail would be taken for the host, and shown in errors.
-_URL = re.compile(r"postgres(ql)?(\+\w+)?://([^:/]*(:[^@]*)?@)?[^@]*")
+_ADDRESS = re.compile(
+    r"postgres(ql)?(\+\w+)?://((?P<user>[^:/]*)(:(?P<password>[^@]*))?@)?(?P<place>[^@]*)"
+)
 _COMMON: dict[str, Any] = {
     # Older SQLite does not find a JSON key that was written with escapes.
     "json_serializer": partial(json.dumps, ensure_ascii=False),
@@ -32,6 +37,11 @@ class Sqlite:
     setting = "SCOREFOLD_DATA_DIR"
 
     def __init__(self, data_dir: Path) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            needed = ".".join(map(str, _OLDEST_SQLITE))
+            cause = f"This Python has SQLite {sqlite3.sqlite_version}, and {needed} is needed."
+            remedy = "Use a Python with a newer one, or set SCOREFOLD_DATABASE_URL to PostgreSQL."
+            raise UnavailableError("storage_unavailable", cause, remedy)
         self.engine = create_engine(
             URL.create("sqlite", database=str(data_dir / "scorefold.db")),
             connect_args={"timeout": _LOCK_WAIT_SECONDS},
@@ -42,7 +52,7 @@ class Sqlite:
         event.listen(self.engine, "connect", self._configure)
 
     @staticmethod
-    def _configure(connection: SqliteConnection, _record: object) -> None:
+    def _configure(connection: sqlite3.Connection, _record: object) -> None:
         # `lock` begins transactions itself; the driver would begin them too late.
         connection.isolation_level = None
         # A model is on disk before its 201 is sent.
@@ -75,21 +85,13 @@ class Postgres:
     setting = "SCOREFOLD_DATABASE_URL"
 
     def __init__(self, url: str) -> None:
-        # A NUL would cut the address short, and so lead to another server.
-        if not (_URL.fullmatch(url) and url.isprintable()) or "\0" in unquote(url):
-            raise _malformed_url()
-        try:
-            self.engine = self._engine(make_url(url))
-        except (ArgumentError, ValueError):
-            raise _malformed_url() from None
-
-    @staticmethod
-    def _engine(url: URL) -> Engine:
         # A server that vanishes is noticed within a lease. The URL may say otherwise.
         patience = {"connect_timeout": "5", "tcp_user_timeout": "15000", "keepalives_idle": "10"}
-        return create_engine(
-            url.set(drivername="postgresql+psycopg", query=patience | dict(url.query)),
-            client_encoding="utf8",
+        # Behind a pooler each transaction may get another session, which has prepared nothing.
+        fixed = {"client_encoding": "utf8", "prepare_threshold": None}
+        self.engine = create_engine(
+            "postgresql+psycopg://",
+            connect_args=patience | read_url(url) | fixed,
             # What was read before the lock was held could otherwise be stale after it.
             isolation_level="READ COMMITTED",
             # A restart of the server then costs no request that comes after it.
@@ -109,7 +111,8 @@ class Postgres:
 
     def lock(self, connection: Connection) -> None:
         """Writes are few and short, so one lock serves them all, as in SQLite."""
-        # The second frees the lock from a replica that froze while holding it.
+        # The second frees the lock from a replica that froze while holding it. The limits and
+        # the lock end with the transaction, as a pooler then lends the session to someone else.
         limits = {
             "lock_timeout": _LOCK_WAIT_SECONDS,
             "idle_in_transaction_session_timeout": _LOCK_WAIT_SECONDS // 2,
@@ -125,8 +128,31 @@ class Postgres:
         return moment.replace(tzinfo=UTC)
 
 
+def read_url(url: str) -> dict[str, Any]:
+    """The parameters that libpq finds in it. A refusal quotes none of it, as libpq's would."""
+    # Imported here: SQLite's users need not wait for it.
+    from psycopg import ProgrammingError
+    from psycopg.conninfo import conninfo_to_dict
+
+    address, *options = _OPTIONS.split(url, maxsplit=1)
+    # A NUL would cut the address short, and so lead to another server.
+    if not (url.isprintable() and (parts := _ADDRESS.fullmatch(address))):
+        raise _malformed_url()
+    # Encoded, and always ended by an @, so that libpq takes no part of a password for a host.
+    account = (quote(unquote_to_bytes(parts[key] or ""), safe="") for key in ("user", "password"))
+    plain = "?".join([f"postgresql://{':'.join(account)}@{parts['place']}", *options])
+    try:
+        parameters = conninfo_to_dict(plain)
+    except (ProgrammingError, UnicodeError):
+        raise _malformed_url() from None
+    # Where the host was forgotten, the password stands in the port's place.
+    if not re.fullmatch(r"[0-9,]*", str(parameters.get("port", ""))):
+        raise _malformed_url()
+    return parameters
+
+
 def _malformed_url() -> InvalidInputError:
-    url = "postgresql://user:password@host:5432/database"
-    cause = f"should read {url}, with the password percent-encoded."
+    url = "postgresql://user:password@host:5432/database?option=value"
+    cause = f"should read {url}, with only libpq's options, and each part percent-encoded."
     remedy = "For SQLite, leave it unset."
     return InvalidInputError("invalid_setting", cause, remedy, subject="SCOREFOLD_DATABASE_URL")

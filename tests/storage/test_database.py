@@ -45,6 +45,14 @@ def test_a_write_that_fails_leaves_nothing(database):
         assert connection.execute(select(model_names)).all() == []
 
 
+def test_an_old_sqlite_is_refused_before_anything_is_made(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.34.1")
+    with pytest.raises(UnavailableError, match=r"SQLite 3\.34\.1, and 3\.35 is needed"):
+        Database(tmp_path / "data")
+    assert not (tmp_path / "data").exists()
+
+
 def test_a_database_of_a_newer_release_is_refused(database, database_url, tmp_path):
     with database.writing() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")

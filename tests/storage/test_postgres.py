@@ -4,6 +4,7 @@ import socket
 from contextlib import closing
 from datetime import UTC, datetime
 from traceback import format_exception
+from urllib.parse import quote
 
 import psycopg
 import pytest
@@ -28,6 +29,16 @@ MALFORMED = [
     "postgresql://user:hunter2@db/name%00",
     "postgresql://user:hunter2@db/name\udcff",
     *(f"postgresql://user:a@hunter2{rest}@db/name" for rest in ["", "/b", "?b", "?b=c", ":1/b"]),
+    "postgresql://user:a?hunter2=b@db/name",
+    "postgresql://user:hunter2%ff@db/name",
+    "postgresql://user:hunter2%00@db/name",
+    "postgresql://user:hunter2@[::1/name",
+    "postgresql://user:hunter2@one:1,two:port/name",
+    "postgresql://db/name?password=a&hunter2",
+    "postgresql://db/name?password=a&hunter2=b",
+    "postgresql://db/name?password=hunter2%",
+    "postgresql://db:1/name?pasword=a@hunter2",
+    "postgresql://db/name?sslmode=require?password=hunter2",
 ]
 
 
@@ -39,18 +50,51 @@ def test_a_malformed_url_is_refused_unquoted(url):
     assert "hunter2" not in "".join(format_exception(refusal.value))
 
 
+# Nor does reading a URL.
 @pytest.mark.parametrize(
-    ("url", "parts"),
+    ("url", "parameters"),
     [
-        ("postgres://user:a%40b%2F%25@db:6/name", ("user", "a@b/%", "db")),
-        ("postgresql+psycopg2://user@tenant:a/b:c?#@db/name", ("user@tenant", "a/b:c?#", "db")),
-        ("postgresql://user@[::1]/name?sslmode=require", ("user", None, "::1")),
-        ("postgresql:///name", (None, None, None)),
+        ("postgres://me:a%40b%2F%25@db:6/name", "user=me password=a@b/% host=db port=6"),
+        ("postgresql+psycopg2://me@we:a/b:c?#%@db/name", "user=me@we password=a/b:c?#% host=db"),
+        ("postgresql+psycopg://me@[::1]/name?sslmode=require", "user=me host=::1 sslmode=require"),
+        ("postgresql:///name", ""),
+        ("postgresql://one:1,two,[::1]:3/name", "host=one,two,::1 port=1,,3"),
+        (
+            "postgresql://db:6/name?user=me@we&password=a@b",
+            "host=db port=6 user=me@we password=a@b",
+        ),
+        ("postgresql://db:6?dbname=name&password=a@b", "host=db port=6 password=a@b"),
+        (
+            "postgresql://me:a@db/name?application_name=b@c",
+            "user=me password=a host=db application_name=b@c",
+        ),
+        ("postgresql://%2Frun%2Fdb/name", "host=/run/db"),
+        ("postgresql:///name?host=/run/a+b", "host=/run/a+b"),
     ],
 )
-def test_the_usual_forms_of_url_are_read(url, parts):
-    read = engines.Postgres(url).engine.url
-    assert (read.username, read.password, read.host, read.database) == (*parts, "name")
+def test_the_forms_of_url_are_read(url, parameters):
+    expected = dict(pair.split("=") for pair in parameters.split())
+    assert engines.read_url(url) == {"dbname": "name", **expected}
+
+
+def test_the_forms_of_url_reach_the_database(postgres, tmp_path):
+    usual = postgres.new_database()
+    name, port, password = usual.rpartition("/")[2], postgres.port, postgres.password
+    account, folder = f"scorefold:{password}", quote(str(postgres.folder), safe="")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        hosts = f"127.0.0.1:{closed.getsockname()[1]},127.0.0.1:{port}"
+        urls = [
+            f"postgresql://{account}@{hosts}/{name}?target_session_attrs=read-write",
+            f"postgresql://{account}@{folder}:{port}/{name}",
+            f"postgresql://{account}@/{name}?host={postgres.folder}&port={port}",
+            f"{usual}?application_name=me@here&client_encoding=LATIN1",
+            usual.replace("postgresql:", "postgresql+psycopg2:"),
+        ]
+        for version, url in enumerate(urls, start=1):
+            with closing(Database(tmp_path, url)) as database:
+                store = ModelStore(project_of(database))
+                assert store.get(add_model(store, "猫")).version == version
 
 
 def test_a_database_that_cannot_be_used_is_one_line(postgres, tmp_path, monkeypatch, capsys):
@@ -63,7 +107,7 @@ def test_a_database_that_cannot_be_used_is_one_line(postgres, tmp_path, monkeypa
             "refused": url.replace(f":{postgres.port}/", f":{closed.getsockname()[1]}/"),
             "password authentication": url.replace("@", "x@"),
             "does not exist": postgres.url("absent"),
-            "invalid connection option": f"{url}?pasword={postgres.password}",
+            "only libpq's options": f"{url}?pasword={postgres.password}",
             "LATIN1, and must be UTF8": postgres.new_database("ENCODING LATIN1"),
             "SQL_ASCII, and must be UTF8": postgres.new_database("ENCODING SQL_ASCII"),
         }
