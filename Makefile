@@ -57,7 +57,8 @@ generated: .venv/.runtime
 fuzz: .venv/.dev
 	$(BIN)/python -m tests.fuzz $(ARGS)
 
-# Installs the last commit with pip. INSTALL_PYTHON names another interpreter to install it for.
+# Installs the last commit with pip, on the newest dependencies and on the lowest. INSTALL_PYTHON
+# names another interpreter to install it for, on the newest only.
 installs: .venv/.dev
 	$(BIN)/python -m pytest tests/installs/check_installs.py $(ARGS)
 

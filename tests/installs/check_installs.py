@@ -1,23 +1,29 @@
 """Installs the last commit as a user would, and uses it from another folder: `make installs`.
 
-pip is given no lock file, so only the declared dependencies come, at their newest.
+pip is given no lock file, so only the declared dependencies come: at their newest, or for
+`lowest` at the floors in pyproject.toml.
 """
 
+import io
 import json
 import os
 import signal
 import subprocess
 import sys
 import time
+import tomllib
 
 import httpx
 import polars as pl
 import pytest
+from packaging.requirements import Requirement
 
 from scripts.generate import DOCUMENT
 from tests.server import ROOT, becomes_ready, free_port
 
 PYTHON = os.environ.get("INSTALL_PYTHON") or sys.executable
+# The oldest releases have no wheels for the newest interpreters.
+INSTALLS = ["wheel", "git"] if os.environ.get("INSTALL_PYTHON") else ["wheel", "git", "lowest"]
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "SCOREFOLD_"))}
 TABLE = pl.DataFrame({"size": [*range(10), *range(20, 30)], "y": [0] * 10 + [1] * 10})
 
@@ -30,7 +36,17 @@ def run(*command, cwd):
     return finished.stdout
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
+def floors():
+    """Each dependency, pinned to the lowest version that is allowed."""
+    project = tomllib.loads(run("git", "show", "HEAD:pyproject.toml", cwd=ROOT))["project"]
+    for needed in map(Requirement, project["dependencies"]):
+        lowest = [each.version for each in needed.specifier if each.operator == ">="]
+        assert lowest, f"Give {needed.name} a floor in pyproject.toml."
+        if needed.marker is None or needed.marker.evaluate():
+            yield f"{needed.name}=={lowest[0]}"
+
+
+@pytest.fixture(scope="module", params=INSTALLS)
 def home(request, tmp_path_factory):
     """A folder with a new environment in `env`."""
     folder = tmp_path_factory.mktemp(request.param)
@@ -40,7 +56,8 @@ def home(request, tmp_path_factory):
         run("git", "clone", ROOT, "clone", cwd=folder)
         run("env/bin/pip", "wheel", "--no-deps", "./clone", cwd=folder)
         (source,) = folder.glob("*.whl")
-    run("env/bin/pip", "install", "--no-compile", source, cwd=folder)
+    pins = floors() if request.param == "lowest" else []
+    run("env/bin/pip", "install", "--no-compile", source, *pins, cwd=folder)
     return folder
 
 
@@ -83,6 +100,44 @@ def test_the_command_reads_a_file_and_draws_a_report(home):
     answer = json.loads(run("env/bin/scorefold", "metrics", "rows.parquet", *options, cwd=home))
     assert answer["scores"]["roc_auc"] == 1
     assert "roc_auc" in (home / "report.html").read_text()
+
+
+def test_json_is_scored(client):
+    answer = client.post("/metrics", json={"y_true": [0, 0, 1, 1], "y_pred": [0, 1, 1, 1]})
+    assert answer.json()["scores"]["accuracy"] == 0.75
+
+
+@pytest.mark.parametrize("kind", ["csv", "ndjson", "parquet", "excel"])
+def test_a_file_is_scored(client, kind):
+    getattr(TABLE, f"write_{kind}")(file := io.BytesIO())
+    answer = client.post("/metrics/file?y_true=y&y_score=size", content=file.getvalue())
+    assert answer.json()["scores"]["roc_auc"] == 1
+
+
+@pytest.mark.parametrize("algorithm", ["nb", "learned_wnb", "random_forest"])
+def test_an_estimator_is_cross_validated(client, algorithm):
+    rows = {"X": TABLE.select("size").rows(), "y": TABLE["y"].to_list()}
+    answer = client.post("/cv", json=rows | {"estimator": {"algorithm": algorithm}})
+    assert answer.is_success, answer.text
+
+
+def test_a_model_is_trained_and_predicts(client):
+    rows = {"X": TABLE.select("size").rows(), "y": TABLE["y"].to_list()}
+    assert client.post("/models", json=rows | {"name": "b"}).status_code == 201
+    answer = client.post("/predict", json={"model": "b", "X": [[1], [25]]}).json()
+    assert answer["predictions"] == [0, 1]
+
+
+def test_scikit_learn_searches_over_the_classifier(home):
+    program = """
+from sklearn.datasets import load_iris
+from sklearn.model_selection import GridSearchCV
+from service.estimators import NaiveBayesClassifier
+grid = {"algorithm": ["nb", "da_wnb"]}
+search = GridSearchCV(NaiveBayesClassifier(), grid, error_score="raise")
+print(search.fit(*load_iris(return_X_y=True)).best_score_)
+"""
+    assert float(run("env/bin/python", "-c", program, cwd=home)) > 0.9
 
 
 def test_a_job_trains_a_model_that_predicts(client):
