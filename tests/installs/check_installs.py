@@ -1,12 +1,13 @@
 """Installs the last commit as a user would, and uses it from another folder: `make installs`.
 
-pip is given no lock file, so only the declared dependencies come: at their newest, or for
+No lock file is given, so only the declared dependencies come: at their newest, or for
 `lowest` at the floors in pyproject.toml.
 """
 
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -46,18 +47,30 @@ def floors():
             yield f"{needed.name}=={lowest[0]}"
 
 
+def uv_install():
+    """uv is quicker than pip, but has to be told of pip's index and certificates."""
+    listed = run(sys.executable, "-m", "pip", "config", "list", cwd=ROOT)
+    # The environment's come first, and win.
+    found = re.findall(r"^(?::env:|global)\.(index-url|cert)='(.+)'$", listed, re.MULTILINE)
+    options = [f"--{name}={value}" for name, value in dict(reversed(found)).items()]
+    return sys.executable, "-m", "uv", "pip", "install", *options
+
+
 @pytest.fixture(scope="module", params=INSTALLS)
 def home(request, tmp_path_factory):
     """A folder with a new environment in `env`."""
     folder = tmp_path_factory.mktemp(request.param)
-    run(PYTHON, "-m", "venv", "env", cwd=folder)
     source = f"git+{ROOT.as_uri()}"
+    if request.param == "lowest":
+        run(PYTHON, "-m", "venv", "--without-pip", "env", cwd=folder)
+        run(*uv_install(), "--python", "env/bin/python", source, *floors(), cwd=folder)
+        return folder
+    run(PYTHON, "-m", "venv", "env", cwd=folder)
     if request.param == "wheel":
         run("git", "clone", ROOT, "clone", cwd=folder)
         run("env/bin/pip", "wheel", "--no-deps", "./clone", cwd=folder)
         (source,) = folder.glob("*.whl")
-    pins = floors() if request.param == "lowest" else []
-    run("env/bin/pip", "install", "--no-compile", source, *pins, cwd=folder)
+    run("env/bin/pip", "install", "--no-compile", source, cwd=folder)
     return folder
 
 
