@@ -104,8 +104,10 @@ services:
 
   dask-worker:
     <<: *dask
+    # Without a limit, Dask allows a worker of one thread only the host's memory over its cores.
     command: >-
       dask worker tcp://dask-scheduler:8786 --nthreads 1
+      --memory-limit ${DASK_WORKER_MEMORY:-4GiB}
       --no-dashboard --dashboard-address 127.0.0.1:8787
     deploy:
       replicas: 2

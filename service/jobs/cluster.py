@@ -27,8 +27,7 @@ def check_installed() -> None:
         raise InvalidInputError("invalid_setting", "needs Dask.", remedy, subject=setting)
 
 
-def _unavailable(cause: str) -> UnavailableError:
-    remedy = "Check SCOREFOLD_DASK_SCHEDULER."
+def _unavailable(cause: str, remedy: str = "Check SCOREFOLD_DASK_SCHEDULER.") -> UnavailableError:
     return UnavailableError("cluster_unavailable", f"The Dask cluster {cause}.", remedy)
 
 
@@ -89,6 +88,9 @@ def _threads(client: Any) -> int:
     try:
         client.wait_for_workers(1, timeout=_patience())
     except TimeoutError:
+        if any(each["status"] == "paused" for each in client.scheduler_info()["workers"].values()):
+            cause = "has no worker that runs: Dask has paused them for lack of memory"
+            raise _unavailable(cause, "Raise their --memory-limit, or send fewer rows.") from None
         raise _unavailable(f"has had no worker for {_patience():g} seconds") from None
     return max(sum(client.nthreads().values()), 1)
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from concurrent.futures import Future
 from functools import partial
 from math import inf
 from threading import Event, Thread
@@ -125,26 +126,43 @@ class Runner:
         length = self._settings.job_lease_seconds
         renewed_at = tried_at = monotonic()
         held = True
+        renewal: Future[bool] | None = None
 
         def keep(progress: float) -> None:
-            nonlocal renewed_at, tried_at, held
+            nonlocal renewed_at, tried_at, held, renewal
             # One turn late: the job's own commit also ends the lease, just before it returns.
             if not held:
                 raise LeaseLostError
             if monotonic() > self._drained_at:
                 raise _DrainedError
-            if monotonic() - tried_at < min(_RENEW_SECONDS, length / 3):
-                return
-            tried_at = monotonic()
-            try:
-                held = self._leases.renew(lease, progress)
-                renewed_at = tried_at
-            except UnavailableError:
-                # The database may be back before the lease ends.
-                if monotonic() - renewed_at > length:
-                    raise LeaseLostError from None
+            if renewal is not None and renewal.done():
+                try:
+                    held, renewed_at = renewal.result(), tried_at
+                except UnavailableError:
+                    # The database may be back before the lease ends.
+                    if monotonic() - renewed_at > length:
+                        raise LeaseLostError from None
+                renewal = None
+            elif renewal is None and monotonic() - tried_at >= min(_RENEW_SECONDS, length / 3):
+                # It can wait long for the database, and this thread checks the job's limits.
+                tried_at = monotonic()
+                renewal = _aside(partial(self._leases.renew, lease, progress))
 
         return keep
+
+
+def _aside(call: Callable[[], bool]) -> Future[bool]:
+    """On a daemon thread. Python would wait at its exit for an executor's."""
+    future: Future[bool] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(call())
+        except Exception as error:
+            future.set_exception(error)
+
+    Thread(target=run, name="lease", daemon=True).start()
+    return future
 
 
 def _note(lease: Lease, message: str, level: int = logging.INFO, **fields: str) -> None:

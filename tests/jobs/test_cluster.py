@@ -190,6 +190,24 @@ def test_no_workers_is_a_clear_error(api, cluster, keep_workers, start_runner, m
     assert "has had no worker for 3 seconds" in cluster_failure(api)
 
 
+def test_a_paused_worker_is_not_called_absent(
+    api, cluster, observer, keep_workers, start_runner, monkeypatch
+):
+    def leave_no_memory(dask_worker):
+        dask_worker.memory_manager.memory_limit = 1
+        dask_worker.status = type(dask_worker.status).paused
+
+    keep_workers(1)
+    observer.run(leave_no_memory)
+    wait_for(lambda: "paused" in str(observer.scheduler_info()["workers"]))
+    monkeypatch.setenv(PATIENCE, "3s")
+    start_runner(dask_scheduler=cluster.address, max_job_attempts=1)
+    detail = cluster_failure(api)
+    keep_workers(0)
+    assert "paused them for lack of memory" in detail
+    assert "--memory-limit" in detail
+
+
 def test_no_scheduler_fails_only_jobs_with_folds(api, start_runner, monkeypatch):
     monkeypatch.setenv(PATIENCE, "200ms")
     with socket.socket() as deaf:
