@@ -41,10 +41,13 @@ POOL_REQUESTS = Gauge(
 )
 WORKERS_LOST = Counter(
     "scorefold_workers_lost",
-    "Worker processes that died, or were ended at a limit.",
+    "Worker processes that died, or were ended at a limit or for a caller who hung up.",
     ("reason",),
     registry=_REGISTRY,
 )
+# Prometheus sees no increase in a series that first appears at 1.
+for _reason in ("died", "time", "memory", "caller_gone"):
+    WORKERS_LOST.labels(_reason)
 
 
 class _StoredJobs(Collector):

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path, Query, Response
 
 from api_schemas.jobs import Job, JobPage, JobQuery
 from service.operations import JOBS
-from service.web.endpoint import AppContext, IdempotencyKey, creates, reply
+from service.web.endpoint import AppContext, IdempotencyKey, JsonAnswer, creates, reply
 from service.web.openapi import one_of
 from service.web.route import Route, quick
 from service.workflows import jobs
@@ -61,7 +61,7 @@ By the job's `kind`, it is a {_RESULTS}."""
 
 @router.get("/jobs/{id}/result", response_model=dict[str, Any], description=_RESULT)
 def get_job_result(id: JobId, context: AppContext) -> Response:
-    return Response(jobs.get_result(id, context), media_type="application/json")
+    return JsonAnswer(jobs.get_result(id, context))
 
 
 @router.delete("/jobs/{id}")

@@ -1,5 +1,6 @@
 """What endpoints are written with."""
 
+import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
 from typing import Annotated, Any
@@ -8,11 +9,15 @@ from fastapi import Depends, Header, Path, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
+from starlette.types import Receive, Scope, Send
 
 from service.callers import ANONYMOUS, Caller
 from service.context import Context
+from service.operations import OPERATIONS, Access
 from service.reports import CONTENT_POLICY
 from service.workers.pool import Pool
+
+_BYTES_A_PIECE = 2**20
 
 Work = Callable[[Context], Response | BaseModel]
 # Runs work in a worker process, which serialises the answer too.
@@ -32,7 +37,9 @@ def _run_as(caller: Caller, work: Work, context: Context) -> Response:
 async def run_in_pool(request: Request, work: Work) -> Response:
     """For the request's caller. Hold a place in the pool first."""
     pool: Pool = request.app.state.pool
-    return await pool.run(partial(_run_as, request.scope["caller"], work), request.is_disconnected)
+    stores = OPERATIONS[request.scope["route"].name].access is Access.WRITE
+    as_caller = partial(_run_as, request.scope["caller"], work)
+    return await pool.run(as_caller, request.is_disconnected, stores=stores)
 
 
 async def _place_in_pool(request: Request) -> AsyncIterator[InWorker]:
@@ -70,10 +77,25 @@ def creates(schema: type[BaseModel], status: int = 201) -> dict[str, Any]:
     return {"status_code": status, "response_model": schema, "responses": responses}
 
 
+class JsonAnswer(Response):
+    """A large body goes out in pieces: the server copies each, and nothing else runs meanwhile."""
+
+    media_type = "application/json"
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        size = len(self.body)
+        start = {"type": "http.response.start", "status": self.status_code}
+        await send({**start, "headers": self.raw_headers})
+        for at in range(0, size or 1, _BYTES_A_PIECE):
+            end = at + _BYTES_A_PIECE
+            piece = {"body": self.body[at:end], "more_body": end < size}
+            await send({"type": "http.response.body", **piece})
+            if end < size:
+                await asyncio.sleep(0)
+
+
 def reply(answer: BaseModel, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    return Response(
-        answer.__pydantic_serializer__.to_json(answer), status, headers, "application/json"
-    )
+    return JsonAnswer(answer.__pydantic_serializer__.to_json(answer), status, headers)
 
 
 def page(html: str) -> Response:

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import pickle
 import signal
 import sys
 from enum import Enum, auto
@@ -26,11 +27,19 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
+def _return(parent: Connection, result: object) -> None:
+    """The result follows its message as a bare pickle, and nothing follows that."""
+    pickled = pickle.dumps(result)
+    parent.send((Message.RETURNED, None))
+    with open(parent.fileno(), "wb", closefd=False) as pipe:
+        pipe.write(pickled)
+
+
 def _answer_one(parent: Connection, context: Context) -> None:
     try:
         work = parent.recv()
         parent.send((Message.STARTED, None))
-        parent.send((Message.RETURNED, work(context)))
+        _return(parent, work(context))
     except ScorefoldError as error:
         parent.send((Message.RAISED, error))
     except MemoryError:

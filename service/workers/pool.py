@@ -5,12 +5,15 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
+from threading import Event
 
 from service.context import Context
 from service.errors import StalledError, UnavailableError
 from service.settings import Settings
 from service.telemetry import POOL_REQUESTS
 from service.workers.worker import Result, Worker
+
+_HANG_UP_SECONDS = 0.25
 
 
 def _overloaded(why: str) -> UnavailableError:
@@ -50,8 +53,13 @@ class Pool:
         self,
         work: Callable[[Context], Result],
         has_hung_up: Callable[[], Awaitable[bool]],
+        *,
+        stores: bool,
     ) -> Result:
-        """Work whose caller has hung up by its turn is dropped, or retries would pile up."""
+        """Work whose caller has hung up by its turn is dropped, or retries would pile up.
+
+        Work that has begun is stopped too, unless it `stores` what the caller can find later.
+        """
         seconds = self._settings.max_request_seconds
         try:
             async with asyncio.timeout(seconds):
@@ -64,7 +72,7 @@ class Pool:
         except BaseException:
             self._turns.release()
             raise
-        worker, variables = self._idle.pop(), copy_context()
+        worker, variables, unwanted = self._idle.pop(), copy_context(), Event()
 
         def release(finished: "asyncio.Future[Result]") -> None:
             # Marks an error as seen, in case the request was cancelled.
@@ -72,10 +80,16 @@ class Pool:
             self._idle.append(worker)
             self._turns.release()
 
-        call = asyncio.wrap_future(self._threads.submit(lambda: variables.run(worker.call, work)))
+        call = asyncio.wrap_future(
+            self._threads.submit(lambda: variables.run(worker.call, work, unwanted=unwanted))
+        )
         call.add_done_callback(release)
-        # The worker is busy until its call ends, whatever becomes of the request.
-        return await asyncio.shield(call)
+        # Cancelling `wait` leaves the call alone: the worker is busy until that ends.
+        while not call.done():
+            await asyncio.wait([call], timeout=_HANG_UP_SECONDS)
+            if not (stores or call.done()) and await has_hung_up():
+                unwanted.set()
+        return call.result()
 
     def close(self) -> None:
         for worker in self._workers:

@@ -2,19 +2,28 @@
 
 import logging
 import os
+import pickle
 import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from math import inf
 from multiprocessing import Pipe
+from threading import Event
 from time import monotonic
 from typing import Any, TypeVar
 
 import psutil
 
 from service.context import Context
-from service.errors import InvalidInputError, ScorefoldError, TooSlowError, UnavailableError
+from service.errors import (
+    InvalidInputError,
+    ScorefoldError,
+    StalledError,
+    TooSlowError,
+    UnavailableError,
+)
 from service.logs import log
 from service.settings import Settings
 from service.telemetry import WORKERS_LOST
@@ -25,6 +34,8 @@ Result = TypeVar("Result")
 Watch = Callable[[float], None]
 
 _WATCH_SECONDS = 0.05
+# Shorter work costs less to finish than a new process costs to start.
+_WORTH_STOPPING_SECONDS = 1
 _DEFAULT_ENVIRONMENT = {
     # One thread each: the processes already fill the cores.
     "OMP_NUM_THREADS": "1",
@@ -71,6 +82,11 @@ class _Process:
             return int(usage.rss - getattr(usage, "shared", 0))
         return 0
 
+    def read_result(self) -> Any:
+        """Straight from the pipe: `recv` would copy a large answer under the interpreter's lock."""
+        with open(self.connection.fileno(), "rb", closefd=False) as pipe:
+            return pickle.load(pipe)
+
     def end(self) -> int:
         with self.connection, self.popen:
             self.popen.kill()
@@ -106,13 +122,18 @@ class Worker:
         if (process := self._process) is not None:
             process.popen.kill()
 
-    def call(self, work: Callable[[Context], Result], watch: Watch | None = None) -> Result:
-        """`work` and its result are pickled. Raises what it raises."""
+    def call(
+        self,
+        work: Callable[[Context], Result],
+        watch: Watch | None = None,
+        unwanted: Event | None = None,
+    ) -> Result:
+        """`work` and its result are pickled. Raises what it raises. Set `unwanted` to stop it."""
         process = self.start()
         try:
             process.connection.send(work)
-            message, value = self._outcome(process, watch)
-        except (EOFError, OSError):
+            message, value = self._outcome(process, watch, unwanted)
+        except (EOFError, OSError, pickle.UnpicklingError):
             self.stop()
             raise self._died(process.popen.returncode) from None
         except BaseException:
@@ -126,21 +147,27 @@ class Worker:
         result: Result = value
         return result
 
-    def _outcome(self, process: _Process, watch: Watch | None) -> tuple[Message, Any]:
+    def _outcome(
+        self, process: _Process, watch: Watch | None, unwanted: Event | None
+    ) -> tuple[Message, Any]:
         seconds = getattr(self._settings, self._time_limit)
-        deadline, progress = None, 0.0
+        started, progress = inf, 0.0
         while True:
             if process.connection.poll(_WATCH_SECONDS):
                 message, value = process.connection.recv()
                 if message is Message.STARTED:
                     # From here, so that a new process's imports do not count.
-                    deadline = monotonic() + seconds
+                    started = monotonic()
                 elif message is Message.PROGRESS:
                     progress = value
                 else:
-                    return message, value
-            if deadline is not None and monotonic() > deadline:
+                    return message, process.read_result() if message is Message.RETURNED else value
+            worked = monotonic() - started
+            if worked > seconds:
                 raise self._too_slow(seconds)
+            if unwanted is not None and unwanted.is_set() and worked > _WORTH_STOPPING_SECONDS:
+                _count_loss("caller_gone")
+                raise StalledError("caller_gone", "The caller hung up, so the work was stopped.")
             if process.memory() > self._settings.max_worker_bytes:
                 raise self._too_large()
             if watch is not None:

@@ -3,6 +3,7 @@
 import os
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -17,8 +18,8 @@ class Text(BaseModel):
     text: str
 
 
-def planted(endpoint):
-    declare(Operation(endpoint.__name__, Access.READ))
+def planted(endpoint, access=Access.READ):
+    declare(Operation(endpoint.__name__, access))
     return router.post(f"/metrics/{endpoint.__name__}", include_in_schema=False)(endpoint)
 
 
@@ -29,6 +30,13 @@ def hold(body: Text, context: AppContext) -> Text:
     link.symlink_to(str(os.getpid()))
     while link.is_symlink():
         time.sleep(0.02)
+    return body
+
+
+@partial(planted, access=Access.WRITE)
+def hold_and_store(body: Text, context: AppContext) -> Text:
+    hold(body, context)
+    Path(f"{body.text}.stored").touch()
     return body
 
 
