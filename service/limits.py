@@ -44,6 +44,7 @@ _BUDGET = {
     "max_resamples": 0,
     "max_cells": 200_000,
     "max_answer_values": 4_600,
+    "max_answer_bytes": 500_000,
     "max_work": 400_000,
 }
 

@@ -1,5 +1,6 @@
 """Settings, read from SCOREFOLD_* environment variables."""
 
+import re
 from os import cpu_count
 from pathlib import Path
 from typing import Annotated, Literal
@@ -33,6 +34,10 @@ class Settings(BaseSettings):
     allow_anonymous: bool = False
     allowed_hosts: str = ""
 
+    root_path: str = ""
+    # Past a load balancer's own wait, or it may send a request as the connection closes.
+    keep_alive_seconds: Seconds = 620
+
     max_body_bytes: PositiveInt = 64 * 2**20
     max_file_bytes: PositiveInt = 2 * 2**30
     max_classes: PositiveInt = 2_000
@@ -43,6 +48,7 @@ class Settings(BaseSettings):
     # Products of sizes: a small request can ask for a great deal of memory or time.
     max_cells: PositiveInt = 50_000_000
     max_answer_values: PositiveInt = 10_000_000
+    max_answer_bytes: PositiveInt = 400_000_000
     max_work: PositiveInt = 10_000_000_000
 
     # In a container, the count is the host's.
@@ -66,6 +72,14 @@ class Settings(BaseSettings):
         if not keys.get_secret_value().isascii():
             raise ValueError("Keys take ASCII characters only")
         return keys
+
+    @field_validator("root_path")
+    @classmethod
+    def _be_a_plain_path(cls, path: str) -> str:
+        """It goes into headers and pages as it is."""
+        if not re.fullmatch(r"(/[\w~-][\w.~-]*)*/?", path, re.ASCII):
+            raise ValueError("Write it as /scorefold or /ml/v1, in letters, digits and _.~-")
+        return path.rstrip("/")
 
     @property
     def has_keys(self) -> bool:

@@ -4,6 +4,7 @@ import struct
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
+import psutil
 import pytest
 
 from tests.contract.calls import post, problem, refused
@@ -14,6 +15,7 @@ from tests.web.harness import (
     SMALL,
     Held,
     figure,
+    has_ended,
     raw_post,
     status_from,
     until,
@@ -112,6 +114,22 @@ def test_an_upload_is_dropped_if_its_caller_left_the_queue(guarded):
     assert guarded.client.get("/datasets").json() == before
 
 
+def test_a_caller_that_hangs_up_frees_its_worker_unless_it_stores(guarded, tmp_path):
+    lost = figure(guarded, "workers_lost_total", reason="caller_gone")
+    workers = []
+    # The one that stores hangs up first, so it has had the longer to be stopped.
+    for route in ("hold_and_store", "hold"):
+        body = json.dumps({"text": str(link := tmp_path / route)}).encode()
+        with raw_post(guarded, f"/metrics/{route}", len(body), body):
+            until(link.is_symlink)
+            workers.append(psutil.Process(int(link.readlink().name)))
+    until(lambda: has_ended(workers[1]))
+    until_in_pool(guarded, 1)
+    assert figure(guarded, "workers_lost_total", reason="caller_gone") == lost + 1
+    (tmp_path / "hold_and_store").unlink()
+    until((tmp_path / "hold_and_store.stored").exists)
+
+
 def test_a_killed_worker_costs_only_its_own_request(guarded):
     lost = figure(guarded, "workers_lost_total", reason="died")
     with ThreadPoolExecutor(1) as thread, Held(guarded, PADDING) as doomed, Held(guarded) as beside:
@@ -164,6 +182,11 @@ def large_model(client):
     return "/predict", {"model": model["id"], "X": [[f"{1:0200}"]]}
 
 
+def long_label(client):
+    model = train(client, {"X": [[0], [1], [2], [3]], "y": ["a" * 2_000] * 2 + ["b"] * 2})
+    return "/predict", {"model": model["id"], "X": [[0]] * 1_000}
+
+
 SLOW = {
     "labels": lambda _: ("/metrics", {**SMALL, "labels": [*range(200)]}),
     "confidence": lambda _: ("/metrics", {**SMALL, "confidence": {}}),
@@ -175,6 +198,7 @@ SLOW = {
     "slices": many_classes_in_slices,
     "dataset": stored_dataset,
     "model": large_model,
+    "long label": long_label,
 }
 
 

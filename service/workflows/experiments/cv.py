@@ -31,6 +31,7 @@ from service.tables.columns import Columns
 from service.tables.predictions import PredictionTable
 from service.tables.training import TrainingTable, read_training_table
 from service.wording import show
+from service.workflows.answer_size import check_results
 from service.workflows.answers import to_interval, with_nulls
 from service.workflows.experiments.fitting import (
     Prepared,
@@ -137,6 +138,8 @@ def _run_each(
     if request.return_predictions:
         values = len(candidates) * tested * (n_classes + _VALUES_A_PREDICTION)
         limits.check("max_answer_values", values, "values in the answer", ("return_predictions",))
+    labelled = tested if request.return_predictions else 0
+    check_results(limits, table.classes.labels, table.schema.names, len(candidates), labelled)
     data = replace(table.data, groups=plan.groups)
     grouped = replace(table, data=data, rows=columns.as_sent(table.rows))
     outcomes = run_folds(grouped.data, [each.recipe for each in candidates], splitting, context)

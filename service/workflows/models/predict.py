@@ -14,6 +14,7 @@ from service.errors import invalid, no_effect
 from service.tables.columns import Columns
 from service.tables.features import Matched, match_features
 from service.wording import Words, show
+from service.workflows.answer_size import check_predictions
 from service.workflows.answers import warn_of_each, warn_of_features
 from service.workflows.models.documents import Predictor, to_predictor
 from service.workflows.models.registry import load
@@ -50,6 +51,8 @@ def predict(request: PredictRequest, columns: Columns, context: Context) -> Pred
     if request.explain:
         cells = table.n_rows * len(predictor.schema.names)
         limits.check("max_answer_values", cells, "contributions (rows x features)", ("explain",))
+    explained = predictor.schema.names if request.explain else None
+    check_predictions(limits, classes.labels, table.n_rows, table.field, explained)
 
     matched = match_features(table, predictor.schema)
     decision = predictor.decision

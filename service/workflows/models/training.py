@@ -14,6 +14,7 @@ from service.tables.columns import Columns
 from service.tables.feature_schema import Schema
 from service.tables.incomplete import locate
 from service.tables.training import TrainingTable, read_training_table
+from service.workflows.answer_size import check_results
 from service.workflows.answers import warn_of_features
 from service.workflows.experiments.estimators import check_storable, describe_choice
 from service.workflows.experiments.fitting import check_work, prepare
@@ -30,6 +31,7 @@ def train_model(request: TrainRequest, columns: Columns, context: Context) -> Mo
     check_storable(request.estimator, "estimator", remedy)
     table = read_training_table(request, columns, limits)
     table, unreadable = _with_groups(table, request, columns)
+    check_results(limits, table.classes.labels, table.schema.names)
     prepared = prepare(request.estimator, table, limits)
     estimator, validating = prepared.estimator, request.validate_ is not False
     check_work(prepared.work * (1 + VALIDATION_FOLDS * validating), limits)

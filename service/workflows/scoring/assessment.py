@@ -21,10 +21,12 @@ from service.errors import invalid, no_effect, required
 from service.limits import Limits
 from service.tables.columns import Column, Columns
 from service.tables.doubts import differing_forms
+from service.tables.labels import Label
 from service.tables.numbers import check_length, check_not_empty
 from service.tables.sampling import Sampling
 from service.tables.slices import Slicing, read_slicings
 from service.wording import Words, show, show_some
+from service.workflows.answer_size import check_assessment
 from service.workflows.answers import amounts, or_null, to_interval, with_nulls
 from service.workflows.scoring.confidence import (
     add_intervals,
@@ -92,6 +94,7 @@ class Assessor(Generic[R]):
         sampling: Sampling,
         score: Callable[[R], Scored],
         limits: Limits,
+        labels: Sequence[Label] = (),
     ) -> None:
         self._rows, self._score, self._gates = rows, score, request.gates or []
         self.whole = score(rows)
@@ -110,6 +113,8 @@ class Assessor(Generic[R]):
                 ("groups",), Words("without {confidence}, as it changes only intervals")
             )
         self._check_size(limits)
+        gated = [gate.slice for gate in self._gates]
+        check_assessment(limits, labels, self._slicings, gated, len(self.whole.scores))
 
     def _check_size(self, limits: Limits) -> None:
         slices = sum(len(slicing.values) for slicing in self._slicings.values())

@@ -15,6 +15,7 @@ from service.limits import Limits
 from service.tables.columns import Columns
 from service.tables.doubts import label_doubts
 from service.tables.predictions import read_predictions
+from service.workflows.answer_size import check_results
 from service.workflows.scoring.comparisons import check_distinct, compare_pairs, find_metrics
 from service.workflows.scoring.confidence import (
     add_intervals,
@@ -41,6 +42,7 @@ def compare_predictions(
     tables = read_predictions(columns, request, limits, request.top_k)
     cells = len(tables) * len(tables[0].classes) ** 2
     limits.check("max_answer_values", cells, "matrix cells (candidates x classes x classes)")
+    check_results(limits, tables[0].classes.labels, results=len(tables))
     confidence = resolve_confidence(request.confidence, limits)
     rows = [table.predictions for table in tables]
     scored = [score_rows(table.predictions, table.classes) for table in tables]

@@ -26,6 +26,7 @@ from service.tables.labels import Classes
 from service.tables.numbers import LARGEST_EXACT_INTEGER
 from service.tables.predictions import PredictionTable, read_request
 from service.wording import word
+from service.workflows.answer_size import check_results
 from service.workflows.answers import amounts, or_null, with_nulls
 from service.workflows.scoring.assessment import Assessor, Scored, wants_assessment
 from service.workflows.scoring.curves import draw_curves, points_wanted
@@ -64,9 +65,10 @@ def score_predictions(
             column.release()
     rows, classes = table.predictions, table.classes
     points = points_wanted(request, rows, limits)
+    check_results(limits, classes.labels)
     if wants_assessment(request, columns):
         scorer = partial(score_rows, classes=classes)
-        assessor = Assessor(request, columns, rows, table.sampling, scorer, limits)
+        assessor = Assessor(request, columns, rows, table.sampling, scorer, limits, classes.labels)
         answer = report(table, assessor.whole)
         assessor.fill(answer, answer.per_class)
     else:

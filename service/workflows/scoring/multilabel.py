@@ -16,6 +16,7 @@ from service.tables.label_sets import read_label_sets
 from service.tables.labels import Classes
 from service.tables.predictions import ZERO_DIVISION
 from service.tables.sampling import read_sampling
+from service.workflows.answer_size import check_results
 from service.workflows.answers import with_nulls
 from service.workflows.scoring.assessment import Assessor, Scored, read_pair
 from service.workflows.scoring.confidence import wants_intervals
@@ -39,6 +40,7 @@ def score_label_sets(
     cells = a_row * sampling.n_sent + _CELLS_A_LABEL * (true.nnz + predicted.nnz)
     what = f"cells ({a_row} a row, and {_CELLS_A_LABEL} for each label in it)"
     context.limits.check("max_cells", cells, what, ("y_true",))
+    check_results(context.limits, classes.labels)
     zero_division = request.zero_division or "zero"
     rows = PredictedSets(
         true=true,
@@ -48,7 +50,8 @@ def score_label_sets(
         zero_division=ZERO_DIVISION[zero_division],
         beta=request.beta,
     )
-    assessor = Assessor(request, columns, rows, sampling, partial(_score, classes), context.limits)
+    scorer = partial(_score, classes)
+    assessor = Assessor(request, columns, rows, sampling, scorer, context.limits, classes.labels)
     answer = MultilabelResponse(
         n=len(rows),
         labels=classes.labels,

@@ -26,6 +26,7 @@ from service.limits import Limits
 from service.tables.columns import Columns
 from service.tables.labels import Classes
 from service.tables.predictions import read_predictions
+from service.workflows.answer_size import check_results
 from service.workflows.answers import amounts, with_nulls
 from service.workflows.scoring.confidence import (
     add_intervals,
@@ -48,6 +49,7 @@ def find_threshold(
     request: ThresholdRequest, columns: Columns, context: Context
 ) -> ThresholdResponse:
     classes, rows, doubts = _read(request, columns, context.limits)
+    check_results(context.limits, classes.labels)
     objective = request.objective
     if objective is None and request.costs is None:
         objective = _DEFAULT_OBJECTIVE
