@@ -14,9 +14,10 @@ from service.routes import cv, files, jobs, metrics, models, pages, probes, repo
 from service.settings import Settings
 from service.web.access import AccessControl
 from service.web.keys import KeyRing
-from service.web.observation import Observation
+from service.web.observation import Observation, start_counters
 from service.web.openapi import ERROR_RESPONSES, complete
 from service.web.problems import answer_errors_as_problems
+from service.web.proxy import HeadAsGet, RootPath, check_unambiguous
 from service.web.route import Route
 from service.workers.pool import Pool
 
@@ -28,8 +29,17 @@ class _Api(FastAPI):
         return self.openapi_schema or complete(super().openapi())
 
 
+def _routes() -> list[Route]:
+    return [r for module in _ROUTES for r in module.router.routes if isinstance(r, Route)]
+
+
+def check_root_path(settings: Settings) -> None:
+    check_unambiguous(settings.root_path, (route.path for route in _routes()))
+
+
 def create_app(settings: Settings | None = None) -> FastAPI:
     context = Context(settings or Settings())
+    check_root_path(context.settings)
     pool = Pool(context.settings, preloaded=[module.__name__ for module in _ROUTES])
     keys = KeyRing(context)
 
@@ -58,9 +68,12 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.state.context, app.state.pool, app.state.keys = context, pool, keys
     app.state.quick_context = context.but(limits=QuickLimits(context.settings))
     answer_errors_as_problems(app)
-    routes = [r for module in _ROUTES for r in module.router.routes if isinstance(r, Route)]
+    routes = _routes()
+    start_counters(routes)
     app.add_middleware(AccessControl, settings=context.settings, keys=keys, routes=routes)
     app.add_middleware(Observation)
+    app.add_middleware(HeadAsGet)
+    app.add_middleware(RootPath, root=context.settings.root_path)
     # Not `include_router`, whose routes are matched twice, at a tenth of a small request's time.
     app.router.routes += routes
     return app

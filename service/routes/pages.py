@@ -1,11 +1,13 @@
 """The front page and the API reference. Both load only what this server holds."""
 
+from html import escape
 from importlib.resources import files
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 
+from service.web.proxy import root_of
 from service.web.route import Route
 
 router = APIRouter(include_in_schema=False, route_class=Route)
@@ -29,20 +31,24 @@ _FRESH = {"Cache-Control": "no-cache"}
 
 
 @router.get("/")
-def front_page() -> Response:
-    headers = {"Content-Security-Policy": _PAGE_POLICY, **_FRESH}
-    return FileResponse(str(_OURS / "page" / "index.html"), headers=headers)
+def front_page(request: Request) -> Response:
+    html, policy = (_OURS / "page" / "index.html").read_text("utf-8"), _PAGE_POLICY
+    # A proxy may serve `/root` as `/`, and relative links would then leave the root.
+    if root := root_of(request.scope):
+        html = html.replace("<link", f'<base href="{escape(root)}/">\n<link', 1)
+        policy = policy.replace("base-uri 'none'", "base-uri 'self'")
+    return HTMLResponse(html, headers={"Content-Security-Policy": policy, **_FRESH})
 
 
 @router.get("/openapi.json")
 def api_description(request: Request) -> Response:
-    root = request.scope.get("root_path", "").rstrip("/")
+    root = root_of(request.scope)
     return JSONResponse(request.app.openapi() | ({"servers": [{"url": root}]} if root else {}))
 
 
 @router.get("/docs")
 def api_reference(request: Request) -> Response:
-    root = request.scope.get("root_path", "").rstrip("/")
+    root = root_of(request.scope)
     return get_swagger_ui_html(
         openapi_url=f"{root}/openapi.json",
         title="Scorefold API",

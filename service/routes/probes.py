@@ -15,14 +15,12 @@ from service.workflows.audit import list_entries
 router = APIRouter(tags=["operations"], route_class=Route)
 
 
-@router.head("/health", include_in_schema=False)
 @router.get("/health")
 async def health() -> Status:
     """The process is alive."""
     return Status(status="ok")
 
 
-@router.head("/ready", include_in_schema=False)
 @router.get("/ready")
 def ready(request: Request, context: AppContext) -> Status:
     """The store answers; 503 if it does not."""

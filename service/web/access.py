@@ -16,6 +16,7 @@ from service.problems import problem
 from service.settings import Settings, split_list
 from service.web.keys import KeyRing
 from service.web.problems import respond
+from service.web.proxy import route_path
 from service.web.route import Route
 from service.wording import show
 
@@ -44,8 +45,7 @@ class AccessControl:
 
     async def _refusal(self, scope: Scope) -> Problem | None:
         """Also notes the `caller` in the scope, once that is known."""
-        path = scope["path"].removeprefix(scope.get("root_path", ""))
-        if (needed := self._needed(scope["method"], path)) is Access.OPEN:
+        if (needed := self._needed(scope["method"], route_path(scope))) is Access.OPEN:
             return None
         headers = dict(scope["headers"])
         scheme, _, sent = headers.get(b"authorization", b"").partition(b" ")

@@ -3,11 +3,14 @@
 import logging
 import re
 from asyncio import CancelledError
+from collections.abc import Iterable
 from functools import cache
 from http import HTTPMethod
+from itertools import product
 from random import randbytes
 from time import perf_counter
 
+from fastapi.routing import APIRoute
 from prometheus_client import Counter, Histogram
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -29,6 +32,13 @@ _CUT_OFF = problem(
 @cache
 def _series(method: str, route: str, status: int) -> tuple[Counter, Histogram]:
     return REQUESTS.labels(method, route, status), DURATIONS.labels(method, route)
+
+
+def start_counters(routes: Iterable[APIRoute]) -> None:
+    """Prometheus sees no increase in a series that first appears at 1."""
+    for route in routes:
+        for method, status in product(route.methods or (), (route.status_code or 200, 500, 503)):
+            REQUESTS.labels(method, route.path, status)
 
 
 class Observation:
@@ -68,7 +78,8 @@ class Observation:
 
 
 def _record(scope: Scope, status: int, seconds: float, fields: dict[str, str]) -> None:
-    method = scope["method"] if scope["method"] in _METHODS else "other"
+    sent = scope.get("sent_method", scope["method"])
+    method = sent if sent in _METHODS else "other"
     route = getattr(scope.get("route"), "path", "none")
     requests, durations = _series(method, route, status)
     requests.inc()

@@ -15,6 +15,7 @@ from api_schemas.problems import FieldError, Problem
 from service.errors import ScorefoldError, TooSlowError, field_error
 from service.operations import OPERATIONS
 from service.problems import brief, problem, to_problem
+from service.web.proxy import root_of, route_path
 from service.web.terms import terms_of
 from service.wording import API, Location, Terms, show, word
 
@@ -85,14 +86,15 @@ async def _routing_failure(request: Request, error: HTTPException) -> Response:
         methods = {
             method.upper()
             for template, operations in document["paths"].items()
-            if compile_path(template)[0].match(path)
+            if compile_path(template)[0].match(route_path(request.scope))
             for method in operations
         }
-        allowed = ", ".join(sorted(methods)) or (error.headers or {}).get("Allow", "")
+        methods = methods or set((error.headers or {}).get("Allow", "").split(", "))
+        allowed = ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))
         detail = f"{show(path)} does not take {request.method}. Use {allowed}."
         return respond(problem(405, "method_not_allowed", detail), {"Allow": allowed})
     if error.status_code == HTTPStatus.NOT_FOUND:
-        detail = f"There is no route {show(path)}. See /docs."
+        detail = f"There is no route {show(path)}. See {root_of(request.scope)}/docs."
         return respond(problem(404, "route_not_found", detail))
     return respond(problem(error.status_code, "bad_request", error.detail), error.headers)
 

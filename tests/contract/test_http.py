@@ -49,7 +49,7 @@ def test_an_unknown_path_is_a_problem(client):
 
 
 @pytest.mark.parametrize(
-    ("path", "allowed"), [("/predict", {"POST"}), ("/metrics", {"GET", "POST"})]
+    ("path", "allowed"), [("/predict", {"POST"}), ("/metrics", {"GET", "HEAD", "POST"})]
 )
 def test_a_wrong_method_is_a_problem_that_lists_the_right_ones(client, path, allowed):
     response = client.put(path)

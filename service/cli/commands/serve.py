@@ -66,6 +66,9 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")] = 8000,
     workers: Annotated[int, typer.Option(min=1, help="The number of server processes.")] = 1,
+    root_path: Annotated[
+        str | None, typer.Option(help="The prefix under which a proxy serves it, such as /ml.")
+    ] = None,
 ) -> None:
     """Start the HTTP service. Settings come from SCOREFOLD_* environment variables."""
     # Imports leave no garbage to speak of. `app_for_this_process` turns collection on again.
@@ -80,8 +83,15 @@ def serve(
     from service.storage.keys import KeyStore
     from service.workers.scratch import remove_abandoned_folders, scratch_folder
 
+    if root_path is not None:
+        # The server's processes read their settings anew.
+        os.environ["SCOREFOLD_ROOT_PATH"] = root_path
     # Once, before the workers: a bad setting or folder is then one line, not a traceback each.
     settings = load_settings()
+    if settings.root_path:
+        from service.app import check_root_path
+
+        check_root_path(settings)
     if settings.dask_scheduler is not None:
         check_installed()
     with closing(Context(settings)) as context:
@@ -109,6 +119,7 @@ def serve(
             log_config=log_config(settings.log_level),
             access_log=False,
             server_header=False,
+            timeout_keep_alive=ceil(settings.keep_alive_seconds),
             timeout_graceful_shutdown=ceil(settings.drain_seconds),
             # The default of 5 seconds kills a process that a busy machine is slow to start.
             timeout_worker_healthcheck=60,
