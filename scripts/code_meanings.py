@@ -136,7 +136,7 @@ WARNINGS = {
     "optimistic_threshold": "The threshold breaks a constraint on rows that did not choose it.",
     "partly_cross_fitted": "With some folds held out, no threshold kept the constraints.",
     "pooled_scores": "Under `leave_one_out`, `mean` holds the pooled scores and `std` is `null`.",
-    "rough_interval": "There are too few rows or groups to rely on intervals and p-values.",
+    "rough_interval": "Too few rows or groups, in all or in some classes, to rely on intervals.",
     "rough_test": "The test of `ks` or `ece` can raise more false alarms than its level says.",
     "skipped_lines": "Lines above the table were skipped as a title. `skip_rows` overrides it.",
     "small_sample": "There are so few rows that a feature of pure noise would look useful.",

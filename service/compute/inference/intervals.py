@@ -10,6 +10,7 @@ import numpy as np
 
 from service.compute.arrays import Floats
 from service.compute.inference import delong, proportions
+from service.compute.inference.bias import BiasGauge, is_biased
 from service.compute.inference.bootstrap import (
     Confidence,
     can_resample,
@@ -19,17 +20,20 @@ from service.compute.inference.bootstrap import (
     tail_share,
 )
 from service.compute.inference.results import Bounds
+from service.compute.inference.small_classes import ClassSizes
 from service.compute.inference.tallies import tally
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.metric import Metric
 from service.compute.metrics.rates import ROW
 from service.compute.metrics.rows import Rows
+from service.compute.metrics.table import METRICS
 
 CLASS_RATES = ("precision", "recall", "f1")
 _CLASS_ROWS = [ROW[rate] for rate in CLASS_RATES]
 BOOTSTRAP = "bootstrap"
 # A resample's largest error is never above the sample's, though the population's is.
 _NO_INTERVAL = ("max_error",)
+_G_MEAN, _MEAN_RECALL = METRICS["g_mean"], METRICS["balanced_accuracy"]
 
 
 @dataclass
@@ -92,12 +96,17 @@ def _bootstrap(
     if metrics[0].part == "confusion":
         assert evidence.confusion is not None
         rows = merge_labels(rows, evidence.confusion)
-    counted = tally(rows, metrics[0].part)
+    counted, asked = tally(rows, metrics[0].part), len(metrics)
+    has_g_mean = _G_MEAN in metrics and is_biased(rows, _G_MEAN)
+    if has_g_mean and _MEAN_RECALL not in metrics:
+        metrics = [*metrics, _MEAN_RECALL]
+    gauge = BiasGauge(rows, [counted], metrics)
     distances: dict[str, list[Floats]] = defaultdict(list)
     values, by_class = [], []
     own = cache(lambda: counted.read(counted.total(rows)))
     for (batch,) in resample(rows, [counted], confidence):
         values.append(np.array([metric.measure(batch) for metric in metrics]))
+        gauge.watch([batch])
         for metric in metrics:
             if metric.gaps is not None:
                 distances[metric.name].append(metric.distance(batch, own()))
@@ -108,15 +117,27 @@ def _bootstrap(
     drawn = np.concatenate(values, axis=1).T
     lows, highs = quantiles(drawn, tail, 1 - tail)
     observed = np.array([metric.measure(evidence) for metric in metrics])
+    fell_to_zero = has_g_mean and lows[metrics.index(_G_MEAN)] == 0
     for place, metric in enumerate(metrics):
+        # Less their drift, the percentiles lie around the score; less its bias, around the truth.
+        bias = gauge.bias(metric, drawn[:, place])
+        lows[place] -= bias.drift + bias.most
+        highs[place] -= bias.drift + bias.least
         if metric.gaps is not None:
             # Noise only ever adds to a size, so the percentile would sit too high. A size can be
             # off by no more than the distance between the sample's gaps and the true ones.
             (reach,) = quantiles(np.concatenate(distances[metric.name]), 1 - tail)
             lows[place] = observed[place] - reach
+    if fell_to_zero:
+        # One class with no row found takes a resample to 0, which hides how high the score may
+        # be. But a geometric mean is never above the arithmetic one.
+        assert evidence.confusion is not None
+        highest = ClassSizes(rows).highest_g_mean(evidence.confusion, confidence.level)
+        place = metrics.index(_G_MEAN)
+        lows[place], highs[place] = 0, min(highest, highs[metrics.index(_MEAN_RECALL)])
     lows, highs = np.minimum(lows, observed), np.maximum(highs, observed)
     left_out = np.isnan(drawn).sum(0).tolist()
-    for metric, low, high, undefined in zip(metrics, lows, highs, left_out, strict=True):
+    for metric, low, high, undefined in zip(metrics[:asked], lows, highs, left_out, strict=False):
         found.scores[metric.name] = Bounds(low, high, BOOTSTRAP).within(metric.low, metric.high)
         if undefined:
             found.undefined[metric.name] = undefined

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from service.compute.arrays import Floats
+from service.compute.inference.bias import Bias, BiasGauge
 from service.compute.inference.bootstrap import (
     Confidence,
     can_resample,
@@ -62,15 +63,14 @@ def compare(
             resampled[metric.part].append(metric)
 
     for part, of_part in resampled.items():
-        size = informative_size(a)
-        chunks = [
-            [metric.measure(first) - metric.measure(second) for metric in of_part]
-            for first, second in resample(a, [tally(a, part), tally(b, part)], confidence)
-        ]
+        size, tallies = informative_size(a), [tally(a, part), tally(b, part)]
+        gauge, chunks = BiasGauge(a, tallies, of_part), []
+        for first, second in resample(a, tallies, confidence):
+            chunks.append([metric.measure(first) - metric.measure(second) for metric in of_part])
+            gauge.watch([first, second])
         for metric, drawn in zip(of_part, np.concatenate(chunks, axis=1), strict=True):
-            found[metric.name] = _test(
-                found[metric.name].value, drawn, metric, size, confidence.level
-            )
+            value, bias = found[metric.name].value, gauge.bias(metric, drawn)
+            found[metric.name] = _test(value, bias, drawn, metric, size, confidence.level)
     return found
 
 
@@ -91,8 +91,10 @@ def _exact(a: Predictions, b: Predictions, metric: Metric, level: float) -> Diff
     return None
 
 
-def _test(value: float, drawn: Floats, metric: Metric, size: float, level: float) -> Difference:
-    """Student's t on the resamples' spread.
+def _test(
+    value: float, bias: Bias, drawn: Floats, metric: Metric, size: float, level: float
+) -> Difference:
+    """Student's t on the resamples' spread, around all that `value` may be without its `bias`.
 
     Counting resamples beyond 0 could give no p below 2 / resamples, which Holm's adjustment
     would soon push past any level.
@@ -109,6 +111,8 @@ def _test(value: float, drawn: Floats, metric: Metric, size: float, level: float
     margin = student_margin(level, size) * float(drawn.std(ddof=1))
     error = margin / special.stdtrit(freedom, (1 + level) / 2)
     reach = metric.high - metric.low
-    low, high = max(value - margin, -reach), min(value + margin, reach)
-    p_value = float(2 * special.stdtr(freedom, -abs(value) / error))
+    least, most = value - bias.most, value - bias.least
+    low, high = max(least - margin, -reach), min(most + margin, reach)
+    # From the end nearer to 0, so that p is below the level just when the interval leaves 0 out.
+    p_value = float(2 * special.stdtr(freedom, -max(least, -most, 0) / error))
     return Difference(value, low, high, METHOD, p_value, undefined)

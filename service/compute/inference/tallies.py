@@ -44,8 +44,9 @@ class Tally:
     imaginary_count: float = 0.0
 
     def total(self, rows: Rows) -> Floats:
-        """The sums of the sample itself."""
-        amounts = rows.amounts if isinstance(rows, Predictions) else rows.weights
+        """The sums of the sample itself, on the scale of a resample's."""
+        repeats = rows.repeats if isinstance(rows, Predictions) else None
+        amounts = mean_one(rows.weights) if repeats is None else repeats
         sums: Floats = weighted_counts(self.cells, amounts, self.table.shape[0]) @ self.table
         return sums
 

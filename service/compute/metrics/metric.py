@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from math import nan
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.rates import Side
 from service.compute.metrics.rows import Task
 from service.wording import Mention, Text, Words
+
+# Evenly over the classes that occur anywhere, or in y_true; or by their support.
+OverClasses = Literal["occurring", "true", "weighted"]
 
 
 class Needs(StrEnum):
@@ -42,7 +45,7 @@ class Metric:
 
     It also takes the positive class's index if the score is `of_positive` class. A score with an
     `option` is listed only on that request. One that is the size of a vector of `gaps` says so,
-    with the `norm`, because its interval needs that.
+    with the `norm`, because its interval needs that. So does an average `over_classes`.
     """
 
     name: str
@@ -61,6 +64,7 @@ class Metric:
     gaps: Callable[..., Floats] | None = None
     norm: float = 1
     tested_on: Side | None = None
+    over_classes: OverClasses | None = None
 
     @lazy
     def part(self) -> str:

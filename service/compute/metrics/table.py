@@ -9,7 +9,7 @@ from types import MappingProxyType
 from typing import Any
 
 from service.compute.metrics.evidence import Evidence
-from service.compute.metrics.metric import Metric, Needs
+from service.compute.metrics.metric import Metric, Needs, OverClasses
 from service.compute.metrics.probability import Losses, TopK
 from service.compute.metrics.ranking import Sweep
 from service.compute.metrics.rates import RATES, ROW
@@ -21,6 +21,7 @@ _AVERAGE_MEANINGS = {
     "micro": "from counts summed over classes",
     "weighted": "averaged over classes by their support",
 }
+_OVER_CLASSES: dict[str, OverClasses] = {"macro": "occurring", "weighted": "weighted"}
 _ONE_TRUE_CLASS = "y_true holds one class only"
 
 
@@ -35,6 +36,10 @@ def _averaged(name: str, average: str) -> Metric:
         higher_is_better=rate.higher_is_better,
         tasks=_MULTIPLE if by_row else rate.averaged_in,
         option=rate.option,
+        # Weighted by support, the recalls add up to a share of all true labels.
+        over_classes=None
+        if (name, average) == ("recall", "weighted")
+        else _OVER_CLASSES.get(average),
     )
 
 
@@ -72,7 +77,9 @@ def _label_metrics() -> Iterator[Metric]:
     yield metric(
         "error_rate", "The share of rows predicted wrong.", higher_is_better=False, tasks=both
     )
-    yield metric("balanced_accuracy", "The mean recall of the classes in y_true.")
+    yield metric(
+        "balanced_accuracy", "The mean recall of the classes in y_true.", over_classes="true"
+    )
     yield metric(
         "matthews_corrcoef",
         "The correlation between true and predicted classes.",
@@ -85,7 +92,9 @@ def _label_metrics() -> Iterator[Metric]:
         low=-1.0,
         undefined="truth and predictions are all one class",
     )
-    yield metric("g_mean", "The geometric mean of the recalls of the classes in y_true.")
+    yield metric(
+        "g_mean", "The geometric mean of the recalls of the classes in y_true.", over_classes="true"
+    )
     for name, rate in RATES.items():
         yield from (_averaged(name, average) for average in _AVERAGE_MEANINGS if rate.averaged_in)
     yield from map(_of_positive, RATES)
@@ -123,6 +132,7 @@ def _ranking_metrics() -> Iterator[Metric]:
         "Each class's ROC AUC against the rest, averaged over the classes in y_true.",
         Needs.CLASS_SCORES,
         lambda rankings: rankings.average(rankings.roc_auc),
+        over_classes="true",
         undefined=_ONE_TRUE_CLASS,
     )
     yield Metric(
@@ -130,6 +140,7 @@ def _ranking_metrics() -> Iterator[Metric]:
         "Each class's ROC AUC against the rest, averaged by support.",
         Needs.CLASS_SCORES,
         lambda rankings: rankings.average(rankings.roc_auc, weighted=True),
+        over_classes="weighted",
         undefined=_ONE_TRUE_CLASS,
     )
     yield Metric(
@@ -137,6 +148,7 @@ def _ranking_metrics() -> Iterator[Metric]:
         "Each class's average precision against the rest, averaged over the classes in y_true.",
         Needs.CLASS_SCORES,
         lambda rankings: rankings.average(rankings.average_precision),
+        over_classes="true",
     )
 
 

@@ -6,6 +6,7 @@ from api_schemas.base import Notice
 from api_schemas.compare import CandidateScores, CompareRequest, CompareResponse
 from service.compute.inference.bootstrap import Confidence, steps_a_resample
 from service.compute.inference.paired import compare, resampled_part
+from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.metric import Metric
 from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import applicable
@@ -19,6 +20,7 @@ from service.workflows.scoring.comparisons import check_distinct, compare_pairs,
 from service.workflows.scoring.confidence import (
     add_intervals,
     check_resampling,
+    class_caveats,
     echo,
     resolve_confidence,
     sample_caveats,
@@ -65,7 +67,8 @@ def compare_predictions(
         for a, b in combinations(range(len(rows)), 2)
     }
     comparisons, winner = compare_pairs(names, metrics, differences, confidence.level)
-    warnings = _doubts(candidates) + sample_caveats(rows[0])
+    rough = sample_caveats(rows[0]) or _class_caveats(rows, evidence, metrics)
+    warnings = _doubts(candidates) + rough
     for name in dict.fromkeys(c.metric for c in comparisons if c.test is None):
         message = f"A pair was not tested on {name}: it is undefined, or its spread is unknown."
         warnings.append(Notice(code="no_test", message=message, metric=name))
@@ -100,6 +103,15 @@ def _doubts(candidates: list[CandidateScores]) -> list[Notice]:
         for warning in candidate.warnings
         if warning.code in _OF_A_CANDIDATE
     ]
+
+
+def _class_caveats(
+    rows: list[Predictions], evidence: list[Evidence], metrics: list[Metric]
+) -> list[Notice]:
+    """One for each score that is in doubt for any candidate."""
+    sides = zip(rows, evidence, strict=True)
+    doubted = {w.metric: w for side in sides for w in class_caveats(*side, metrics)}
+    return list(doubted.values())
 
 
 def _check_size(

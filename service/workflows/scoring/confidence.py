@@ -16,6 +16,7 @@ from api_schemas.assessment import (
 from api_schemas.base import Notice
 from api_schemas.metrics import ClassScores
 from api_schemas.thresholds import ThresholdResponse
+from service.compute.inference.bias import is_biased
 from service.compute.inference.bootstrap import (
     Confidence,
     can_resample,
@@ -26,9 +27,11 @@ from service.compute.inference.bootstrap import (
 from service.compute.inference.intervals import BOOTSTRAP, CLASS_RATES, Intervals, find_intervals
 from service.compute.inference.requirements import Requirement
 from service.compute.inference.results import Bounds
+from service.compute.inference.small_classes import ENOUGH_ROWS, ClassSizes
 from service.compute.metrics.evidence import Evidence
+from service.compute.metrics.metric import Metric
 from service.compute.metrics.rows import Predictions, Rows, Task
-from service.compute.metrics.table import applicable
+from service.compute.metrics.table import METRICS, applicable
 from service.errors import invalid
 from service.limits import Limits
 from service.wording import Text, Words
@@ -120,15 +123,49 @@ def sample_caveats(rows: Rows) -> list[Notice]:
     return [Notice(code="rough_interval", message=message)]
 
 
-def _interval_caveats(rows: Rows, found: Intervals, confidence: Confidence) -> list[Notice]:
-    warnings = sample_caveats(rows)
+def class_caveats(rows: Rows, evidence: Evidence, metrics: Sequence[Metric]) -> list[Notice]:
+    """Where small classes leave an average over classes in doubt."""
+    sizes, warnings = ClassSizes(rows), []
+    units = "rows" if rows.groups is None else "groups"
+    if rows.weights is not None:
+        units += " of equal weight"
+    for metric in (metric for metric in metrics if is_biased(rows, metric)):
+        small, classes = sizes.too_small(metric)
+        if small:
+            message = (
+                f"{metric.name} rests on classes with under {ENOUGH_ROWS} {units}: {small:,} of "
+                f"{classes:,}. Its interval and p-values are rough, and leave out any class that "
+                "the sample missed. Add rows of rare classes, merge them, or use accuracy."
+            )
+        elif metric.name == "g_mean" and (seldom := _seldom_found(sizes, evidence)):
+            message = (
+                "g_mean is 0 as soon as one class is never found. Classes found in under "
+                f"{ENOUGH_ROWS} {units}: {seldom:,} of {classes:,}. Its interval and p-values are "
+                "rough. Add rows of those classes, or use balanced_accuracy."
+            )
+        else:
+            continue
+        warnings.append(Notice(code="rough_interval", message=message, metric=metric.name))
+    return warnings
+
+
+def _seldom_found(sizes: ClassSizes, evidence: Evidence) -> int:
+    assert evidence.confusion is not None
+    return int((sizes.found(evidence.confusion)[0].round() < ENOUGH_ROWS).sum())
+
+
+def _interval_caveats(
+    rows: Rows, evidence: Evidence, found: Intervals, confidence: Confidence
+) -> list[Notice]:
+    resampled = {name: b for name, b in found.scores.items() if b.method == BOOTSTRAP}
+    metrics = [METRICS[name] for name in resampled]
+    warnings = sample_caveats(rows) or class_caveats(rows, evidence, metrics)
     for name, count in found.undefined.items():
         message = (
             f"{name} is undefined in {count:,} of {confidence.resamples:,} resamples. Its interval "
             "covers the rest."
         )
         warnings.append(Notice(code="undefined_resamples", message=message, metric=name))
-    resampled = {name: b for name, b in found.scores.items() if b.method == BOOTSTRAP}
     if flat := [name for name, bounds in resampled.items() if bounds.is_flat]:
         message = (
             f"No resample changed {', '.join(flat)}. An interval of no width understates the "
@@ -159,7 +196,7 @@ def add_intervals(
     metrics = applicable(evidence)
     found = find_intervals(rows, evidence, metrics, confidence, per_class=bool(per_class))
     answer.intervals = {name: to_interval(bounds) for name, bounds in found.scores.items()}
-    answer.warnings += _interval_caveats(rows, found, confidence)
+    answer.warnings += _interval_caveats(rows, evidence, found, confidence)
     if found.per_class is not None:
         for scores, bounds in zip(per_class, found.per_class.T.tolist(), strict=True):
             scores.intervals = {
