@@ -32,7 +32,7 @@ bench: .venv/.dev
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 simulation: .venv/.dev
-	$(BIN)/python -m benchmarks.simulation
+	$(BIN)/python -m benchmarks.simulation $(ARGS)
 
 # Needs Linux and PostgreSQL. ARGS="kills --kills 5" runs one scenario, briefly.
 faults: .venv/.dev

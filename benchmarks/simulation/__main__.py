@@ -1,9 +1,12 @@
-"""Runs every trial, and rewrites the tables of docs/uncertainty.md."""
+"""Runs the trials, and rewrites the tables of docs/uncertainty.md."""
 
-from collections.abc import Iterator
+from argparse import ArgumentParser
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
+from statistics import median
 
-from benchmarks.simulation.trials import coverage, false_alarms, kept_promises
+from benchmarks.simulation.crowds import CROWDS
+from benchmarks.simulation.trials import coverage, crowd_coverage, false_alarms, kept_promises
 from benchmarks.simulation.worlds import BINARY, WORLDS
 
 PAGE = Path(__file__).parents[2] / "docs" / "uncertainty.md"
@@ -12,6 +15,14 @@ RUNS = {20: 1000, 100: 600, 1000: 600}
 THRESHOLD_RUNS = 200
 _SIZES = " | ".join(f"{size:,} positives, {runs:,} runs" for size, runs in RUNS.items())
 _HEADER = f"| population | {_SIZES} |\n|---|---|---|---|"
+_CROWD_HEADER = (
+    "| classes x rows | runs | held or warned: lowest | held: median | `f1_macro` held "
+    "| `f1_macro` warned | `g_mean` held or warned |\n|---|---|---|---|---|---|---|"
+)
+_THRESHOLD_HEADER = (
+    "| classes apart by | `on_interval` | threshold found | true precision at least 0.6 |\n"
+    "|---|---|---|---|"
+)
 
 
 def _coverage_cell(world: str, size: int) -> str:
@@ -30,21 +41,29 @@ def _alarm_cell(world: str, size: int) -> str:
     return f"**{rates[worst]:.1%}** (`{worst}`)" + (f"; {exact}" if plain else "")
 
 
-def coverage_table() -> Iterator[str]:
-    yield _HEADER
-    for world in WORLDS:
-        yield f"| {world} | {' | '.join(_coverage_cell(world, size) for size in RUNS)} |"
+def _coverage_row(world: str) -> Iterator[str]:
+    yield f"| {world} | {' | '.join(_coverage_cell(world, size) for size in RUNS)} |"
 
 
-def alarm_table() -> Iterator[str]:
-    yield _HEADER
-    for world in BINARY:
-        yield f"| {world} | {' | '.join(_alarm_cell(world, size) for size in RUNS)} |"
+def _alarm_row(world: str) -> Iterator[str]:
+    yield f"| {world} | {' | '.join(_alarm_cell(world, size) for size in RUNS)} |"
 
 
-def threshold_table() -> Iterator[str]:
-    yield "| classes apart by | `on_interval` | threshold found | true precision at least 0.6 |"
-    yield "|---|---|---|---|"
+def _crowd_row(name: str) -> Iterator[str]:
+    found = crowd_coverage(CROWDS[name])
+    g_mean = [f"{found.pop('g_mean')[2]:.1%}" if "g_mean" in found else ""]
+    worst = min(found, key=lambda score: found[score][2])
+    held, warned, _ = found["f1_macro"]
+    cells = [
+        f"**{found[worst][2]:.1%}** (`{worst}`)",
+        f"{median(each[0] for each in found.values()):.1%}",
+        f"{held:.1%}",
+        f"{warned:.0%}",
+    ]
+    yield f"| {name} | {CROWDS[name].runs} | {' | '.join(cells + g_mean)} |"
+
+
+def _threshold_rows(_name: str) -> Iterator[str]:
     for separation in (3.0, 4.0):
         for on_interval in (False, True):
             found, kept = kept_promises(separation, THRESHOLD_RUNS, on_interval=on_interval)
@@ -52,16 +71,38 @@ def threshold_table() -> Iterator[str]:
             yield f"| {separation:g} deviations | {asked} | {found:.0%} | {kept:.1%} |"
 
 
+# Each table's header, its populations, and what gives a population's rows.
+TABLES: dict[str, tuple[str, Collection[str], Callable[[str], Iterator[str]]]] = {
+    "coverage_table": (_HEADER, WORLDS, _coverage_row),
+    "crowd_table": (_CROWD_HEADER, CROWDS, _crowd_row),
+    "alarm_table": (_HEADER, BINARY, _alarm_row),
+    "threshold_table": (_THRESHOLD_HEADER, ["thresholds"], _threshold_rows),
+}
+
+
+def _rewrite(table: str, population: str, rows: list[str]) -> None:
+    """Puts `rows` in place of the population's, and keeps those of the others."""
+    header, populations, _ = TABLES[table]
+    start, end = f"<!-- {table} -->\n", "<!-- end -->"
+    before, rest = PAGE.read_text().split(start)
+    old, after = rest.split(end, 1)
+    lines = [header]
+    for name in populations:
+        kept = [line for line in old.splitlines() if line.startswith(f"| {name} |")]
+        lines += rows if name == population else kept
+    PAGE.write_text(before + start + "\n".join(lines) + "\n" + end + after)
+
+
 def main() -> None:
-    for table in (coverage_table, alarm_table, threshold_table):
-        lines = []
-        for line in table():
-            print(line, flush=True)
-            lines.append(line)
-        start, end = f"<!-- {table.__name__} -->\n", "\n<!-- end -->"
-        before, rest = PAGE.read_text().split(start)
-        after = rest.split(end, 1)[1]
-        PAGE.write_text(before + start + "\n".join(lines) + end + after)
+    names = [*WORLDS, *CROWDS, "thresholds"]
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=names, default=names, help="populations")
+    chosen = parser.parse_args().only
+    for table, (_, populations, measure) in TABLES.items():
+        for population in (name for name in populations if name in chosen):
+            rows = list(measure(population))
+            print(*rows, sep="\n", flush=True)
+            _rewrite(table, population, rows)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Seeded trials through the service's own workflows."""
+"""Seeded trials of the service's own code."""
 
 from collections import defaultdict
 from functools import cache
@@ -9,12 +9,20 @@ from scipy.special import ndtr
 
 from api_schemas.compare import CompareRequest
 from api_schemas.thresholds import ThresholdRequest
+from benchmarks.simulation.crowds import Crowd, evidence_of
 from benchmarks.simulation.worlds import BINARY, WORLDS
+from service.compute.inference.bootstrap import Confidence
+from service.compute.inference.intervals import find_intervals
+from service.compute.inference.paired import compare
+from service.compute.metrics.table import METRICS
 from service.context import Context
 from service.operations import COMPARE, FIND_THRESHOLD
 from service.settings import Settings
+from service.workflows.scoring.confidence import class_caveats
 
 _CONTEXT = Context(Settings())
+# Fewer than the default, since a resample costs more with every class.
+_CROWD_RESAMPLES = 200
 COMPARED = (
     "accuracy",
     "roc_auc",
@@ -60,6 +68,31 @@ def coverage(world: str, size: int, runs: int) -> tuple[dict[str, float], float]
             if bounds.low is not None:
                 hits[name].append(bounds.low <= true <= bounds.high)
     return {name: float(np.mean(held)) for name, held in hits.items()}, rough / runs
+
+
+def crowd_coverage(crowd: Crowd) -> dict[str, tuple[float, float, float]]:
+    """For each average: how often its interval held the truth, was called rough, and either.
+
+    These skip the workflows, whose answers hold a matrix of classes x classes.
+    """
+    truth, random = crowd.truth(), np.random.default_rng([4, crowd.classes, crowd.rows])
+    metrics = [METRICS[name] for name in truth if METRICS[name].over_classes]
+    outcomes = defaultdict(list)
+    for run in range(crowd.runs):
+        sides: list[Any] = crowd.draw(random)
+        confidence = Confidence(resamples=_CROWD_RESAMPLES, seed=run)
+        evidence = [evidence_of(rows) for rows in sides]
+        found: dict[str, Any] = (
+            compare(sides[0], sides[1], metrics, confidence)
+            if crowd.paired
+            else find_intervals(sides[0], evidence[0], metrics, confidence, per_class=False).scores
+        )
+        pairs = zip(sides, evidence, strict=True)
+        rough = {notice.metric for pair in pairs for notice in class_caveats(*pair, metrics)}
+        for name, bounds in found.items():
+            held = bounds.low <= truth[name] <= bounds.high
+            outcomes[name].append((held, name in rough, held or name in rough))
+    return {name: tuple(np.mean(each, axis=0)) for name, each in outcomes.items()}
 
 
 def false_alarms(world: str, size: int, runs: int) -> dict[str, float]:
