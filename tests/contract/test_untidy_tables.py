@@ -319,3 +319,9 @@ def test_a_joined_key_is_no_feature(client):
 def test_a_doubtful_join_is_refused(client, first, other, code, words):
     error = refused(client, "/metrics", joined(client, first, other, y_true="t", y_pred="p"))
     assert error["code"] == code and words in error["detail"]
+
+
+def test_numpys_comment_sign_is_no_part_of_a_name(client):
+    file = io.StringIO()
+    np.savetxt(file, [[1, 1], [0, 1]], header="t,p", delimiter=",")
+    assert scored(client, file.getvalue(), y_true="t", y_pred="p")["scores"]["accuracy"] == 0.5

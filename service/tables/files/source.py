@@ -27,8 +27,11 @@ def ambiguous(cause: Text, remedy: Text) -> InvalidInputError:
 
 
 def plain_name(name: str) -> str:
-    """What is left when letter case, Unicode form and the way words are joined do not count."""
-    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+    """What is left when letter case, Unicode form and the way words are joined do not count.
+
+    Nor does the comment sign with which numpy starts a header.
+    """
+    return re.sub(r"^# |[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def matching_names(wanted: str, names: Iterable[str]) -> list[str]:

@@ -200,3 +200,35 @@ def test_a_column_can_be_settled_as_text(read):
     assert read(content, types=["a:b:text", "c:text"]) == expected
     with pytest.raises(InvalidInputError, match='types: is "d"'):
         read(content, types=["d:text"])
+
+
+@pytest.mark.parametrize(
+    ("header", "names"), [("Case no,y\n", ["Case no", "y"]), ("", ["c0", "c1"])]
+)
+def test_a_comma_after_a_numbered_name_is_a_delimiter(read, header, names):
+    cases, classes = [f"case {n}" for n in range(1, 7)], [1, 0, 0, 1, 1, 0]
+    content = header + "".join(f"{case},{y}\n" for case, y in zip(cases, classes, strict=True))
+    assert read(content) == dict(zip(names, [cases, classes], strict=True))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "| y | p |\n|:--|--:|\n| a | {} |\n| b | {} |\n| a | {} |\n",
+        "y | p\n--- | ---\na | {}\nb | {}\na | {}\n",
+        "y    p\n---  ---\na    {}\nb    {}\na    {}\n",
+    ],
+)
+@pytest.mark.parametrize("cells", [["a", "b", "b"], [1, 2, 3]])
+def test_a_rule_below_the_header_is_no_row(read, content, cells):
+    assert read(content.format(*cells)) == {"y": ["a", "b", "a"], "p": cells}
+
+
+def test_names_above_numbers_may_be_classes(read):
+    content = "seen,up,down\n" + "up,0.75,0.25\ndown,0.5,0.5\n" * 3
+    assert list(read(content)) == ["seen", "up", "down"]
+
+
+@pytest.mark.parametrize("ids", [("a8.png", "a9.png", "a10.png"), ("3fa1", "b2c4", "9e0d")])
+def test_a_last_row_with_only_its_id_is_no_note(read, ids):
+    assert read("id,y,p\n{},1,1\n{},0,1\n{},,\n".format(*ids))["y"] == [1, 0, None]

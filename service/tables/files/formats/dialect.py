@@ -49,6 +49,8 @@ def _is_split_by_spaces(lines: list[str]) -> bool:
     later = lines[len(lines) // 2 :]
     if not all(map(_SPACED_LINE.fullmatch, later)):
         return False
+    if _has_commas_as_delimiters([lines[0], *later] if lines else []):
+        return False
     rows = [_TOKEN.findall(line) for line in later]
     for word in (word for row in rows for word in row if word[0] != '"'):
         if set(word) & set(_DELIMITERS) and not (is_value(word) and word[-1].isdigit()):
@@ -63,6 +65,15 @@ def _is_split_by_spaces(lines: list[str]) -> bool:
     shows_cells = any(is_value(word) or word[0] == '"' for word in rows[0])
     first = len(_TOKEN.findall(lines[0]))
     return first == width or (shows_cells and first + width > 3) or lines[0][0] == '"'
+
+
+def _has_commas_as_delimiters(lines: list[str]) -> bool:
+    """In `Patient 1,0` the comma is no decimal mark, if the first line has as many."""
+    bare = [re.sub(_QUOTED, "", line) for line in lines]
+    counts = {line.count(",") for line in bare}
+    if len(counts) != 1 or counts == {0}:
+        return False
+    return counts == {1} or not all(is_value(word) for word in bare[0].split() if "," in word)
 
 
 def grammar(delimiter: str, *, escaped: bool = False) -> str:

@@ -14,6 +14,7 @@ from service.wording import Words, show
 Record = tuple[int, list[str]]
 
 _VALUE = re.compile("|".join([*NUMBER.values(), r"^([0-9]+|(?i:true|false))$"]))
+_RULE = re.compile(r"-{3,}|={3,}|:-+:?|-+:")
 _MOST_NOTES = 20
 
 
@@ -112,6 +113,17 @@ class _Sheet:
         odd = {cell for sign, cell in self.signs(index) if sign is _Sign.ODD_ONE_OUT}
         return count[_Sign.WORD_AMONG_NUMBERS] > 0 or len(odd) > 1
 
+    def above_numbers(self, index: int) -> set[str]:
+        """The row's words that have nothing but numbers below them."""
+        below = self.rows[index + 1 :]
+        return {
+            cell
+            for column, cell in enumerate(self.rows[index][: self.width])
+            if self.numeric[column]
+            and not is_value(cell)
+            and all(is_value(row[column]) or _is_blank(row[column]) for row in below)
+        }
+
     def counts_up(self, index: int) -> bool:
         """0, 1, 2 ... is how pandas names columns; but 0, 1 is also a common row of labels."""
         filled = [(column, cell) for column, cell in enumerate(self.rows[index]) if cell]
@@ -144,8 +156,9 @@ def find_layout(head: list[Record], options: ReadOptions, wanted: Sequence[str])
     if not has_header:
         return Layout(0, None, [], sheet.width)
 
+    is_ruled = start + 1 < len(head) and _is_rule(head[start + 1][1])
     is_detected = options.skip_rows is None and options.header is None
-    if is_detected and start + 1 < len(head) and sheet.is_names(start + 1):
+    if is_detected and not is_ruled and start + 1 < len(head) and sheet.is_names(start + 1):
         line, below = sheet.lines[start : start + 2]
         remedy = Words(
             "Keep one row of names, set {skip_rows} to {n} to use the second, or {header} to true "
@@ -161,7 +174,12 @@ def find_layout(head: list[Record], options: ReadOptions, wanted: Sequence[str])
         for column, cell in enumerate(cells[: len(names)])
         if cell or column == 0
     )
-    return Layout(start + 1, names[:width], head[:start], width)
+    return Layout(start + 1 + is_ruled, names[:width], head[:start], width)
+
+
+def _is_rule(cells: list[str]) -> bool:
+    """The dashes that Markdown, tabulate and sqlite draw below a header."""
+    return all(_RULE.fullmatch(cell) for cell in cells if cell)
 
 
 def _lacks_a_name_for_row_names(head: list[Record]) -> bool:
@@ -192,8 +210,12 @@ def _find_start(sheet: _Sheet) -> int:
 def _is_header(sheet: _Sheet, index: int) -> bool:
     if sheet.is_data(index) and not sheet.counts_up(index):
         return False
+    # Columns of probabilities are often called like the classes, which recur in another column.
+    names = sheet.above_numbers(index)
     like_data = [
-        cell for sign, cell in sheet.signs(index) if sign in (_Sign.NUMBER, _Sign.RECURRING)
+        cell
+        for sign, cell in sheet.signs(index)
+        if sign in (_Sign.NUMBER, _Sign.RECURRING) and cell not in names
     ]
     if not like_data or len(like_data) < sheet.count(index)[_Sign.WORD_AMONG_NUMBERS]:
         return True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
@@ -69,7 +70,7 @@ def read_records(
         raise unreadable("The file has a header but no rows.", remedy, "empty_input")
     quick = native and partial(native, body[0], layout.width)
     grid = Grid(partial(filled, layout.first), layout.width, settings, quick, pads_rows=pads_rows)
-    first_line = head[layout.first - bool(layout.header)][0]
+    first_line = head[len(layout.titles)][0]
     table = _Table(
         grid, layout, options, point_is_likely, cells_type, lambda place: check(place, first_line)
     )
@@ -177,7 +178,8 @@ class _Table:
         others = [self._cells(raw) for raw in self._grid.columns(self._kept)[1:]]
         last = [cells.written[-1].as_py() for cells in others]
         is_total = says_total and _are_totals(word, last, others)
-        if is_total or (len(last) > 1 and not any(last)):
+        is_note = len(last) > 1 and not any(last) and not _is_next_id(word, leading)
+        if is_total or is_note:
             what = "a row of totals" if is_total else "a note"
             cause = (
                 f"Line {self._grid.line_of(len(leading) - 1)} looks like {what} below the table."
@@ -201,6 +203,14 @@ class _Table:
         if (row := repeats(sorted(named, key=lambda name: name not in loaded)[:10])) is not None:
             remedy = Words("Remove it, or {without_header} if both are data.")
             raise ambiguous(f"Line {self._grid.line_of(row)} repeats the header.", remedy)
+
+
+def _is_next_id(word: str, leading: Array) -> bool:
+    """Such as img_10.png below img_9.png: the row is data, though it lacks all its values."""
+    if len(leading) < 2 or not re.fullmatch(r"\S*\d\S*", word):
+        return False
+    above: str = leading[-2].as_py().strip()
+    return len(word) == len(above) or re.split(r"\d+", word) == re.split(r"\d+", above)
 
 
 def _are_totals(word: str, last: list[str | None], columns: list[TextCells]) -> bool:
