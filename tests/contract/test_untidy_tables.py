@@ -325,3 +325,9 @@ def test_numpys_comment_sign_is_no_part_of_a_name(client):
     file = io.StringIO()
     np.savetxt(file, [[1, 1], [0, 1]], header="t,p", delimiter=",")
     assert scored(client, file.getvalue(), y_true="t", y_pred="p")["scores"]["accuracy"] == 0.5
+
+
+def test_the_target_is_no_feature_under_its_other_spelling(client):
+    first = as_csv(FULL[["id", "size", "truth"]].rename(columns={"truth": "Truth"}))
+    body = joined(client, first, as_csv(FULL[["id", "truth"]]), target="truth")
+    assert [each["name"] for each in post(client, "/models", body, 201)["features"]] == ["size"]

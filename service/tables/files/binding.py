@@ -157,9 +157,9 @@ class Binding:
     def _features(self, categorical: set[str], n_rows: int) -> FileFeatures:
         loc, chosen, target = self._source.loc, self._bound.get(("features",)), self._true
         if chosen is None:
-            taken = {
-                c.name for key, found in self._bound.items() if key != ("keep",) for c in found
-            }
+            # In both tables: one's `Label` is the other's `label`, and would give the truth away.
+            named = column_names({**self._roles, "keep": None})
+            taken = {table.find(name) for table, _ in self._tables for name in named}
             rest = {
                 name: FileColumn(table, name, rows=rows)
                 for table, rows in self._tables[::-1]
