@@ -44,15 +44,15 @@ def differing_forms(values: Sequence[object], what: str, counted_as: str) -> lis
     for value in values:
         if isinstance(value, str):
             form = "".join(unicodedata.normalize("NFKC", value).casefold().split())
-            forms.setdefault(form[:-1] if form[1:].endswith((".", "。")) else form, []).append(
-                value
-            )
+            form = form[:-1] if form[1:].endswith((".", "。")) else form
+            form = (form.lstrip("0") or "0") if form.isdigit() else form
+            forms.setdefault(form, []).append(value)
     if not (alike := [spellings for spellings in forms.values() if len(spellings) > 1]):
         return []
     listed = "; ".join(show_some(spellings, 4) for spellings in alike[:5])
     message = (
-        f"{what} differ only in case, spaces, width or a final full stop, and count as "
-        f"{counted_as}: {listed}. If they are the same, spell them alike."
+        f"{what} differ only in case, spaces, width, leading zeros or a final full stop, and "
+        f"count as {counted_as}: {listed}. If they are the same, spell them alike."
     )
     return [Notice(code="labels_differ_in_form", message=message)]
 

@@ -159,6 +159,8 @@ def test_groups_are_as_written(client):
     [
         (["1.0", "2.0", "3.0", "1.0"], ["1", "2", "unsure", "2"]),
         (["1", "2", "3", "1"], ["1.0", "2.0", "unsure", "2.0"]),
+        (["+1", "-1", "+1", "+1"], ["+1", "-1", "unsure", "-1"]),
+        (["1", "2", "3", "1"], ["1.00e+00", "2.00e+00", "unsure", "2.00e+00"]),
         (["True", "False", "True", "True"], ["TRUE", "false", "unsure", "False"]),
     ],
 )
@@ -331,3 +333,8 @@ def test_the_target_is_no_feature_under_its_other_spelling(client):
     first = as_csv(FULL[["id", "size", "truth"]].rename(columns={"truth": "Truth"}))
     body = joined(client, first, as_csv(FULL[["id", "truth"]]), target="truth")
     assert [each["name"] for each in post(client, "/models", body, 201)["features"]] == ["size"]
+
+
+def test_codes_that_lost_their_zeros_are_warned_of(client):
+    answer = scored(client, "t,p\n01,1\n02,2\n10,10\n11,11\n", y_true="t", y_pred="p")
+    assert '"01", "1"' in message(answer, "labels_differ_in_form")

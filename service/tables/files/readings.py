@@ -24,7 +24,7 @@ _SPACE = r"[\s\p{Z}]*"
 _ITEM = r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _LIST = rf"^\s*[\[({{]\s*{_ITEM}((\s*,\s*|\s+){_ITEM})*\s*,?\s*[\])}}]\s*$"
 _SAMPLE = 1000
-_ZERO_FRACTION = r"^(-?[0-9]+)\.0*$"
+_WHOLE = r"^(?:\+|(-))?([0-9]+)(?:\.0*(?:[eE][-+]?0+)?)?$"
 
 
 def as_typed(cells: Cells) -> Array:
@@ -69,12 +69,12 @@ def may_be_words(cells: Cells) -> bool:
 
 
 def as_words(cells: Cells) -> Array:
-    """Labels as text, for when another column has words among them: 1, 1.0 and "1" are alike."""
+    """Labels as text, for when another column has words among them: 1, +1 and 1.0 are alike."""
     values = cells.values
     if kind_of(values) != "text":
         whole = values if kind_of(values) == "boolean" else values.cast(pa.int64())
         return whole.cast(pa.large_string())
-    values = pc.replace_substring_regex(values, _ZERO_FRACTION, r"\1")
+    values = pc.replace_substring_regex(values, _WHOLE, r"\1\2")
     is_boolean = pc.match_substring_regex(values, "(?i)^(true|false)$")
     return pc.if_else(is_boolean, pc.ascii_lower(values), values)
 
