@@ -65,7 +65,16 @@ def test_unused_columns_stop_nothing(client):
 
 
 @pytest.mark.parametrize(
-    "write", [lambda r: str(r.tolist()), str, lambda r: str(tuple(r.tolist()))]
+    "write",
+    [
+        lambda r: str(r.tolist()),
+        str,
+        repr,
+        lambda r: str(list(r)),
+        lambda r: str(tuple(r.tolist())),
+        lambda r: f"c{tuple(r.tolist())}",
+        lambda r: f"tensor({r.tolist()}, device='cuda:0')",
+    ],
 )
 def test_probabilities_in_one_column(client, write):
     shares = softmax(LOGITS / 3, axis=1).round(8)
@@ -338,3 +347,9 @@ def test_the_target_is_no_feature_under_its_other_spelling(client):
 def test_codes_that_lost_their_zeros_are_warned_of(client):
     answer = scored(client, "t,p\n01,1\n02,2\n10,10\n11,11\n", y_true="t", y_pred="p")
     assert '"01", "1"' in message(answer, "labels_differ_in_form")
+
+
+def test_a_list_of_nans_is_a_gap(client):
+    content = 'y,p\n0,"[0.9, 0.1]"\n1,"[nan, nan]"\n1,"[0.2, 0.8]"\n'
+    assert "has a gap" in problem(send(client, content, y_true="y", y_proba="p"))["detail"]
+    assert scored(client, content, y_true="y", y_proba="p", missing="drop")["n"] == 2

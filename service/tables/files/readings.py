@@ -21,7 +21,13 @@ Reading = Callable[[Cells], Array]
 
 _UNIT = r"[A-Z]{0,2}\p{Sc}|%"
 _SPACE = r"[\s\p{Z}]*"
-_ITEM = r"-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
+_ITEM = r"(-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|nan|NaN)"
+# What Python and R print around an item, or around the list.
+_WRAPPERS = (
+    r"np\.float[0-9]+\(([^()]*)\)",
+    r"(?s)^(?:array|tensor|DenseVector)\((\[[^\[\]]*\])(?:,.*)?\)$",
+    r"^c(\()",
+)
 _LIST = rf"^\s*[\[({{]\s*{_ITEM}((\s*,\s*|\s+){_ITEM})*\s*,?\s*[\])}}]\s*$"
 _SAMPLE = 1000
 _WHOLE = r"^(?:\+|(-))?([0-9]+)(?:\.0*(?:[eE][-+]?0+)?)?$"
@@ -128,7 +134,9 @@ def _shared_unit(cells: Cells, text: Array, digits: Array) -> str | None:
 def holds_lists(cells: Cells) -> bool:
     """Lists, or text such as [0.2,0.8], (0.2, 0.8) or numpy's [0.2 0.8]."""
     kind = kind_of(cells.values)
-    return kind == "list" or (kind == "text" and _matches(cells.values[:_SAMPLE], r"^\s*[\[({]"))
+    return kind == "list" or (
+        kind == "text" and _matches(cells.values[:_SAMPLE], r"^\s*\pL*[\[({]")
+    )
 
 
 def as_number_lists(cells: Cells) -> Array:
@@ -141,6 +149,8 @@ def as_number_lists(cells: Cells) -> Array:
             return values.cast(pa.large_list(item if item == pa.float32() else pa.float64()), False)
     else:
         values = present(values)
+        for wrapper in _WRAPPERS:
+            values = pc.replace_substring_regex(values, wrapper, r"\1")
         row = first_row(pc.invert(pc.match_substring_regex(values, _LIST)))
         if row is None:
             items = pc.split_pattern_regex(pc.utf8_trim(values, "[](){}, \t\n"), r"[,\s]+")
