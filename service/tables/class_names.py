@@ -18,11 +18,26 @@ def words_of(name: str) -> list[str]:
 
 def class_in(name: str, labels: Sequence[Label]) -> int | None:
     """The index of the one class whose words `name` holds. `not_spam` does not also hold `spam`."""
-    said = f" {' '.join(words_of(name))} "
-    phrases = [f" {' '.join(words_of(str(label)))} " for label in labels]
-    held = [index for index, phrase in enumerate(phrases) if phrase.strip() and phrase in said]
-    widest = [i for i in held if not any(j != i and phrases[i] in phrases[j] for j in held)]
-    return widest[0] if len(widest) == 1 else None
+    return _held([name], [words_of(str(label)) for label in labels])[0]
+
+
+def _held(names: Sequence[str], classes: Sequence[list[str]]) -> list[int | None]:
+    phrases = [f" {' '.join(words)} " for words in classes]
+
+    def one(name: str) -> int | None:
+        said = f" {' '.join(words_of(name))} "
+        held = [index for index, phrase in enumerate(phrases) if phrase in said and classes[index]]
+        widest = [i for i in held if not any(j != i and phrases[i] in phrases[j] for j in held)]
+        return widest[0] if len(widest) == 1 else None
+
+    return list(map(one, names))
+
+
+def _own_words(labels: Sequence[Label]) -> list[list[str]]:
+    """Less those that all classes share, as Iris-setosa and Iris-virginica do."""
+    classes = [words_of(str(label)) for label in labels]
+    shared = set(classes[0]).intersection(*classes) if classes else set()
+    return [[word for word in words if word not in shared] for words in classes]
 
 
 def classes_in(names: Sequence[str], labels: Sequence[Label]) -> list[Label] | None:
@@ -31,10 +46,22 @@ def classes_in(names: Sequence[str], labels: Sequence[Label]) -> list[Label] | N
         return None
     if (found := _by_pattern(names, labels)) is not None:
         return found
-    held = [class_in(name, labels) for name in names]
-    if len(names) == len(labels) and set(held) == set(range(len(labels))):
-        return [labels[index] for index in held if index is not None]
+    for classes in ([words_of(str(label)) for label in labels], _own_words(labels)):
+        if len(names) == len(labels) and set(held := _held(names, classes)) == {
+            *range(len(labels))
+        }:
+            return [labels[index] for index in held if index is not None]
     return None
+
+
+def misplaced(names: Sequence[str], labels: Sequence[Label]) -> int | None:
+    """The first column that is named after another class than that in its place."""
+    # Numbers prove nothing: p1, p2 and p3 may well be of the classes 0, 1 and 2.
+    classes = [words if any(map(str.isalpha, words)) else [] for words in _own_words(labels)]
+    held = {place: index for place, index in enumerate(_held(names, classes)) if index is not None}
+    if len(set(held.values())) < len(held):
+        return None
+    return next((place for place, index in held.items() if place != index), None)
 
 
 def _by_pattern(names: Sequence[str], labels: Sequence[Label]) -> list[Label] | None:

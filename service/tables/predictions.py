@@ -13,7 +13,7 @@ from service.compute.arrays import Floats, Ints, softmax
 from service.compute.metrics.rows import Predictions, focus_class
 from service.errors import invalid, no_effect, required, within
 from service.limits import Limits
-from service.tables.class_names import classes_in
+from service.tables.class_names import classes_in, misplaced
 from service.tables.columns import Columns, Outputs
 from service.tables.doubts import disjoint_labels, label_doubts
 from service.tables.labels import Classes, Label, LabelColumn, find_classes, read_labels
@@ -263,9 +263,12 @@ def _check_probabilities(probabilities: Floats, classes: Classes) -> tuple[Notic
 def _pair_by_name(
     names: list[str], classes: Classes, *, declared: bool
 ) -> tuple[list[int] | None, tuple[str, Label] | None]:
-    """Each class's column. If `declared` labels overrule the names, a column that they misplace."""
+    """Each class's column. Where order rules, as with `declared` labels, one that it misplaces."""
     named = classes_in(names, classes.labels)
-    if named is None or named == classes.labels:
+    if named is None:
+        place = misplaced(names, classes.labels)
+        return None, None if place is None else (names[place], classes.labels[place])
+    if named == classes.labels:
         return None, None
     if not declared:
         return list(map(named.index, classes.labels)), None

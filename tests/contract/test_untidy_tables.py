@@ -353,3 +353,20 @@ def test_a_list_of_nans_is_a_gap(client):
     content = 'y,p\n0,"[0.9, 0.1]"\n1,"[nan, nan]"\n1,"[0.2, 0.8]"\n'
     assert "has a gap" in problem(send(client, content, y_true="y", y_proba="p"))["detail"]
     assert scored(client, content, y_true="y", y_proba="p", missing="drop")["n"] == 2
+
+
+@pytest.mark.parametrize(
+    ("classes", "names", "accuracy", "warned"),
+    [
+        (["tree-oak", "tree-elm", "tree-ash"], ["oak", "elm", "ash"], 1, False),
+        (["oak", "elm", "ash"], ["p_oak", "p_elm", "p_other"], 1 / 3, True),
+        (["ash", "elm", "oak"], ["p_ash", "p_elm", "p_other"], 1, False),
+        ([0, 1, 2], ["p1", "p2", "p3"], 1, False),
+    ],
+)
+def test_names_that_hold_part_of_the_classes(client, classes, names, accuracy, warned):
+    frame = pd.DataFrame(0.125 + 0.625 * np.eye(3)[THREE], columns=names)
+    content = as_csv(frame.assign(y=np.array(classes)[THREE]))
+    answer = scored(client, content, y_true="y", y_proba=names)
+    assert answer["scores"]["accuracy"] == pytest.approx(accuracy)
+    assert ("scores_look_inverted" in warning_codes(answer)) == warned
