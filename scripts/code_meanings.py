@@ -103,7 +103,7 @@ ERRORS = {
 WARNINGS = {
     "feature_looks_like_id": "A feature counts the rows, or is unique and named like an id.",
     "label_looks_missing": "A class is called `NA`, `null` or the like.",
-    "labels_differ_in_form": "Labels or slices differ only in case, spaces, width, leading zeros or a full stop.",
+    "labels_differ_in_form": "Labels or slices differ only in form, such as case or spaces.",
     "no_shared_labels": "The truth and the predictions have no label in common.",
     "positive_label_changed": "A new version, or a moved alias, has another positive class.",
     "scores_contradict_predictions": "No cut of the scores comes near `y_pred`.",
