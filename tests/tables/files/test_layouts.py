@@ -7,9 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from api_schemas.files import ReadOptions
 from service.errors import InvalidInputError
+from service.settings import Settings
 from service.tables.files.formats import delimited
 from service.tables.files.formats.grid import Grid
+from service.tables.files.reader import open_file
 
 FRAME = pd.DataFrame(
     {
@@ -47,6 +50,7 @@ def test_spaces_without_a_header_keep_every_row(read):
     ("content", "expected"),
     [
         ("city\nNew York\nLas Vegas\nSan Jose\n", {"city": ["New York", "Las Vegas", "San Jose"]}),
+        ("age\n18 - 25\n26 - 40\n41 - 65\n", {"age": ["18 - 25", "26 - 40", "41 - 65"]}),
         ("a\tb\nx y\t1\nz w\t2\n", {"a": ["x y", "z w"], "b": [1, 2]}),
         ("a b,c\nx y,1\nz w,2\n", {"a b": ["x y", "z w"], "c": [1, 2]}),
         ("a | b\n1 | 2\n3 | 4\n", {"a": [1, 3], "b": [2, 4]}),
@@ -54,6 +58,13 @@ def test_spaces_without_a_header_keep_every_row(read):
 )
 def test_spaces_within_cells_split_nothing(read, content, expected):
     assert read(content) == expected
+
+
+def test_a_first_line_that_the_request_names_whole_is_one_column(tmp_path):
+    path = tmp_path / "file"
+    path.write_text("true class\nclass 1\nclass 2\nclass 1\n")
+    with open_file(path, ReadOptions(), Settings(), ["true class"]) as source:
+        assert source.values("true class").to_pylist() == ["class 1", "class 2", "class 1"]
 
 
 @pytest.mark.parametrize("delimiter", [" ", ",", "\t", ";"])

@@ -34,7 +34,7 @@ _ESCAPE = re.compile(rb'\\(["\\])')
 def read_delimited(
     text: PlainText, options: ReadOptions, settings: Settings, wanted: Sequence[str]
 ) -> Source:
-    path, delimiter = text.path, find_delimiter(text.head, options)
+    path, delimiter = text.path, find_delimiter(text.head, options, wanted)
     regular = delimiter.isascii()
     if text.has_quotes or delimiter == SPACES:
         if not (agreed := _matches(path, grammar(delimiter))) and _is_escaped(path, delimiter):

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from api_schemas.files import ReadOptions
 from service.tables.files.formats.layout import is_value
@@ -18,8 +19,8 @@ _SPACED_LINE = re.compile(rf"(?:\s*{_TOKEN.pattern})+\s*")
 _LONG = 1000
 
 
-def find_delimiter(head: str, options: ReadOptions) -> str:
-    """`head` has the file's first lines."""
+def find_delimiter(head: str, options: ReadOptions, wanted: Sequence[str]) -> str:
+    """`head` has the file's first lines, and `wanted` the columns that the request names."""
     if options.delimiter is not None:
         delimiter = _NAMES.get(options.delimiter, options.delimiter)
         if len(delimiter) != 1 or delimiter in '"\r\n':
@@ -32,7 +33,8 @@ def find_delimiter(head: str, options: ReadOptions) -> str:
     head = head.split("\n", options.skip_rows or 0)[-1]
     # One long cell would fill the sample.
     head = re.sub(r'"[^"]*"|[^\n",;\t|]+', lambda cell: _shortened(cell[0]), head)
-    if _is_split_by_spaces([line for line in head.splitlines() if line.strip()]):
+    lines = [line for line in head.splitlines() if line.strip()]
+    if _is_split_by_spaces(lines) and lines[0].strip() not in wanted:
         return SPACES
     sample = "".join(head.splitlines(keepends=True)[:_MOST_LINES])[:_MOST_CHARACTERS]
     dialect = Detector().detect(sample, delimiters=list(_DELIMITERS))
@@ -64,6 +66,9 @@ def _is_split_by_spaces(lines: list[str]) -> bool:
     # A single column of names has words too, but no numbers, no quotes and a shorter header.
     shows_cells = any(is_value(word) or word[0] == '"' for word in rows[0])
     first = len(_TOKEN.findall(lines[0]))
+    if first == 1 and any(map(is_value, lines[1].split())):
+        # No header follows, so the word is no title: it heads cells such as `18 - 25`.
+        shows_cells = False
     return first == width or (shows_cells and first + width > 3) or lines[0][0] == '"'
 
 
