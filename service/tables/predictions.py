@@ -13,6 +13,7 @@ from service.compute.arrays import Floats, Ints, softmax
 from service.compute.metrics.rows import Predictions, focus_class
 from service.errors import invalid, no_effect, required, within
 from service.limits import Limits
+from service.notices import Worded
 from service.tables.class_names import classes_in, misplaced
 from service.tables.columns import Columns, Outputs
 from service.tables.doubts import disjoint_labels, label_doubts
@@ -256,8 +257,9 @@ def _check_probabilities(probabilities: Floats, classes: Classes) -> tuple[Notic
     if gaps.max() <= _FLOAT_ERROR:
         return ()
     row = int(gaps.argmax())
-    message = f"Probabilities of a row sum to {sums[row]:g}, not 1. Rows were scored as sent."
-    return (Notice(code="unnormalised_probabilities", message=message),)
+    total = f"{sums[row]:g}"
+    words = Words("A row of {y_proba} sums to {n}, not 1. Rows were scored as sent.", n=total)
+    return (Worded("unnormalised_probabilities", words),)
 
 
 def _pair_by_name(

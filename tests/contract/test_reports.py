@@ -35,11 +35,14 @@ def test_a_file_and_a_dataset_get_the_report_of_their_rows(client):
     body, columns = two_classes(60), {"y_true": "y", "y_score": "p"}
     file = "y,p\n" + "".join(f"{y},{p}\n" for y, p in zip(*body.values(), strict=True))
     dataset = {"id": client.post("/datasets", content=file).json()["id"], **columns}
-    expected = page_of(client.post("/metrics/report", json=body)).text
-    assert (
-        page_of(client.post("/metrics/file/report", params=columns, content=file)).text == expected
+    reports = (
+        client.post("/metrics/report", json=body),
+        client.post("/metrics/file/report", params=columns, content=file),
+        client.post("/metrics/report", json={"dataset": dataset}),
     )
-    assert page_of(client.post("/metrics/report", json={"dataset": dataset})).text == expected
+    # Each names its own source before the count of rows.
+    inline, filed, stored = (page_of(each).text.split(" Rows 60 ")[1] for each in reports)
+    assert filed == stored == inline
 
 
 def test_a_stored_model_has_a_report(client):

@@ -8,12 +8,13 @@ import pytest
 from openpyxl import Workbook
 from pydantic import BaseModel
 
-from api_schemas.files import FileScoring, ReadOptions
+from api_schemas.files import FileScoring, PreviewQuery, ReadOptions
 from api_schemas.predict import PredictRequest
 from service.errors import InvalidInputError
 from service.operations import OPERATIONS, PREDICT, OnRows
 from service.tables.files.stored import open_table
-from service.workflows.datasets.catalogue import create_dataset, preview_file
+from service.workflows.datasets.catalogue import create_dataset
+from service.workflows.datasets.preview import preview_file
 from service.workflows.scoring.file_query import score_file
 from tests.fields.cases import BASES, CASES, NOT_STORABLE, READING
 from tests.fields.rows import COLUMNS, Sender, place, records_of, rows_of, store, write_csv
@@ -178,7 +179,7 @@ def scored(name):
 
 
 def previewed(path, options, context):
-    return preview_file(path, options, context).model_dump()
+    return preview_file(path, PreviewQuery(**options.model_dump()), context).model_dump()
 
 
 def stored(path, options, context):

@@ -99,7 +99,7 @@ def serve(
         has_keys = settings.has_keys or bool(KeyStore(context.database, COMMAND).all())
     if not (_is_loopback(host) or has_keys or settings.allow_anonymous):
         cause = f"Anyone who can reach {host or 'this machine'} could read and delete models."
-        remedy = "Make a key, set SCOREFOLD_API_KEYS, or else SCOREFOLD_ALLOW_ANONYMOUS=true."
+        remedy = "Set SCOREFOLD_API_KEYS, make a key, or set SCOREFOLD_ALLOW_ANONYMOUS=true."
         raise InvalidInputError("invalid_setting", cause, remedy)
     remove_abandoned_folders()
 
