@@ -1,6 +1,6 @@
 # One service on SQLite:
 #   docker compose up --build --detach
-# Two replicas, PostgreSQL and Dask, with POSTGRES_PASSWORD and SCOREFOLD_API_KEYS set:
+# Two replicas, PostgreSQL, S3 and Dask, with POSTGRES_PASSWORD, S3_SECRET_KEY and SCOREFOLD_API_KEYS:
 #   docker compose --profile cluster up --build --detach replica-1 replica-2
 
 x-server: &server
@@ -14,6 +14,10 @@ x-keys: &keys
   SCOREFOLD_API_KEYS: ${SCOREFOLD_API_KEYS:-}
   SCOREFOLD_READ_ONLY_API_KEYS: ${SCOREFOLD_READ_ONLY_API_KEYS:-}
 
+x-s3-account: &s3-account
+  AWS_ACCESS_KEY_ID: scorefold
+  AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:-}
+
 # One build for replicas and Dask: a worker with other versions is refused.
 x-with-dask: &with-dask
   profiles: [cluster]
@@ -25,16 +29,21 @@ x-with-dask: &with-dask
 x-replica: &replica
   <<: [*server, *with-dask]
   environment:
-    <<: *keys
+    <<: [*keys, *s3-account]
     SCOREFOLD_DATABASE_URL: postgresql://scorefold@postgres/scorefold
     # Beside the URL, so that it needs no percent-encoding.
     PGPASSWORD: ${POSTGRES_PASSWORD:-}
     SCOREFOLD_DASK_SCHEDULER: tcp://dask-scheduler:8786
-  volumes:
-    - cluster-data:/data
+    # SeaweedFS makes the bucket at the first write.
+    SCOREFOLD_DATASETS_URL: s3://scorefold/datasets
+    AWS_ENDPOINT_URL: http://seaweedfs:8333
+    AWS_REGION: us-east-1
+    AWS_EC2_METADATA_DISABLED: "true"
   networks: [default, database, dask]
   depends_on:
     postgres:
+      condition: service_healthy
+    seaweedfs:
       condition: service_healthy
     dask-worker:
       condition: service_healthy
@@ -98,6 +107,27 @@ services:
       timeout: 5s
       start_period: 30s
 
+  seaweedfs:
+    profiles: [cluster]
+    image: chrislusf/seaweedfs:4.18
+    restart: unless-stopped
+    # Only S3 asks for a key, so its other ports stay on the container's loopback.
+    command: >-
+      server -dir=/data -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false
+      -s3 -s3.ip.bind=0.0.0.0 -s3.port.iceberg=0
+    environment: *s3-account
+    volumes:
+      - seaweedfs:/data
+    networks: [database]
+    healthcheck:
+      # Without a secret it would serve anyone, so the replicas then do not start.
+      test:
+        - CMD-SHELL
+        - test -n "$$AWS_SECRET_ACCESS_KEY" && wget -q -O /dev/null http://127.0.0.1:8333/healthz
+      interval: 5s
+      timeout: 5s
+      start_period: 60s
+
   dask-scheduler:
     <<: *dask
     command: dask scheduler --port 8786 --no-dashboard --dashboard-address 127.0.0.1:8787
@@ -124,5 +154,5 @@ networks:
 
 volumes:
   data:
-  cluster-data:
   postgres:
+  seaweedfs:

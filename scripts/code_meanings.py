@@ -69,9 +69,10 @@ ERRORS = {
     "shape_mismatch": "A matrix does not have one column for each class or feature.",
     "shutting_down": "The server is stopping, and the request outlasted `SCOREFOLD_DRAIN_SECONDS`.",
     "storage_unavailable": (
-        "The database is down, a disk is full, or something stored cannot be read. `detail` says "
-        "what to check."
+        "The database or S3 is down, a disk is full, or a stored thing is unreadable. `detail` "
+        "says what to check."
     ),
+    "target_not_empty": "`scorefold migrate` found other data where it was to copy to.",
     "time_limit_exceeded": (
         "The work was stopped at `SCOREFOLD_MAX_REQUEST_SECONDS`, or an attempt at a job at "
         "`SCOREFOLD_MAX_JOB_SECONDS`. `detail` names the job route, if there is one."

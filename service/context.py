@@ -12,7 +12,9 @@ from service.settings import Settings
 if TYPE_CHECKING:
     from service.storage.database import Database, Write
     from service.storage.datasets import DatasetStore
+    from service.storage.files import Files
     from service.storage.jobs import JobStore
+    from service.storage.loose_files import LooseFiles
     from service.storage.models import ModelStore
     from service.storage.project import Project
 
@@ -35,6 +37,8 @@ class Context:
         self.settings, self.limits = settings, Limits(settings)
         self.caller = ANONYMOUS
         self.run_tasks: TaskRunner = run_here
+        # How long to wait for a dataset's file through an outage. Only a job has the time.
+        self.patience_seconds = 0.0
         self._progress = progress
         self._migrate = migrate
         # A list, so that what `but` derives shares the database, whichever opens it.
@@ -82,7 +86,22 @@ class Context:
     def datasets(self) -> "DatasetStore":
         from service.storage.datasets import DatasetStore
 
-        return DatasetStore(self.project, self.settings.data_dir / "datasets")
+        return DatasetStore(self.project, self.files, self.loose_files, self.patience_seconds)
+
+    @property
+    def files(self) -> "Files":
+        """Of all projects: for the stores and the operator, and not for a workflow."""
+        from service.storage.bucket import Bucket
+        from service.storage.files import Folder
+
+        url = self.settings.datasets_url
+        return Bucket(url) if url else Folder(self.settings.data_dir / "datasets")
+
+    @property
+    def loose_files(self) -> "LooseFiles":
+        from service.storage.loose_files import LooseFiles
+
+        return LooseFiles(self.database, self.files, self.settings.max_request_seconds)
 
     @property
     def jobs(self) -> "JobStore":

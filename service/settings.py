@@ -15,6 +15,9 @@ from service.wording import Location, Text
 # Up to ten years: more would overflow a date or a timer.
 Seconds = Annotated[float, Field(gt=0, le=10 * 365 * 86_400)]
 
+_ANY_URL = re.compile(r"\s*[a-zA-Z][\w+.-]+://")
+_S3_URL = re.compile(r"s3://[\w.-]+(/(?!\.\.?(/|$))[\w.=+-]+)*/?", re.ASCII)
+
 
 def split_list(text: str) -> list[str]:
     return text.replace(",", " ").split()
@@ -26,6 +29,7 @@ class Settings(BaseSettings):
 
     data_dir: Path = Path("scorefold-data")
     database_url: SecretStr | None = None
+    datasets_url: str | None = None
     dask_scheduler: str | None = None
     log_level: Literal["info", "warning", "error"] = "info"
 
@@ -65,6 +69,26 @@ class Settings(BaseSettings):
     max_job_attempts: PositiveInt = 3
     job_lease_seconds: Seconds = 30
     job_lifetime_seconds: Seconds = 7 * 86_400
+
+    @field_validator("data_dir", mode="before")
+    @classmethod
+    def _name_a_folder(cls, folder: str | Path) -> Path:
+        if _ANY_URL.match(str(folder)):
+            raise ValueError("Takes a folder, not a URL. For S3, set SCOREFOLD_DATASETS_URL")
+        try:
+            return Path(folder).expanduser()
+        except RuntimeError:
+            raise ValueError("Names a home folder that is not known. Give the full path") from None
+
+    @field_validator("datasets_url")
+    @classmethod
+    def _name_a_bucket(cls, url: str | None) -> str | None:
+        if url is not None and not _S3_URL.fullmatch(url):
+            raise ValueError(
+                "Should read s3://bucket/prefix, in letters, digits and _.=+-. The endpoint and "
+                "credentials go in AWS_* variables. For a folder, leave it unset"
+            )
+        return url
 
     @field_validator("api_keys", "read_only_api_keys")
     @classmethod

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from service.context import Context
 from service.settings import Settings
 from tests.postgres import Postgres, find_programs
+from tests.seaweed import NOT_INSTALLED, Seaweed, find_weed
 from tests.server import ROOT, Server
 
 settings.register_profile(
@@ -59,6 +60,16 @@ def postgres():
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         give_up("PostgreSQL is not installed (on Debian: apt-get install postgresql)")
     with Postgres() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def seaweed():
+    """Shared, so each user takes a `new_url()`, and one who stops it starts it again."""
+    if find_weed() is None:
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up(NOT_INSTALLED)
+    with Seaweed() as running:
         yield running
 
 

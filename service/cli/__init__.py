@@ -9,6 +9,7 @@ import typer
 from service.cli.commands import keys
 from service.cli.commands import models as model_commands
 from service.cli.commands import tables as commands
+from service.cli.commands.migrate import migrate
 from service.cli.commands.options import with_option_groups
 from service.cli.commands.serve import serve
 from service.cli.views.failures import describe_failure
@@ -28,6 +29,7 @@ for command in (commands.metrics, commands.cv, commands.compare, commands.train,
 app.add_typer(model_commands.app, name="models")
 app.add_typer(keys.app, name="keys")
 app.command()(keys.audit)
+app.command()(migrate)
 app.command()(serve)
 _command = typer.main.get_command(app)
 

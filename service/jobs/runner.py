@@ -87,7 +87,7 @@ class Runner:
 
     def _sweep(self) -> None:
         self._leases.delete_expired()
-        self._context.datasets.remove_unfinished()
+        self._context.loose_files.sweep()
 
     def _run_due(self, worker: Worker) -> None:
         while not self._stopping.is_set() and (lease := self._leases.claim()):

@@ -42,6 +42,7 @@ def run_job(lease: Lease, context: Context) -> None:
                 sleep(_RETRY_SECONDS)
 
     context = context.but(caller=lease.caller, limits=JobLimits(settings), commit=commit)
+    context.patience_seconds = settings.job_lease_seconds
     if settings.dask_scheduler is not None:
         context.run_tasks = partial(run_on_cluster, settings.dask_scheduler, cluster)
     with cluster, suppress(LeaseLostError):

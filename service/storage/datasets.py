@@ -1,35 +1,28 @@
 """Datasets: a Parquet file each, which counts as stored once the database lists it."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from io import BytesIO
-from pathlib import Path
-from time import time
+from time import monotonic, sleep
 from typing import BinaryIO
 
 from sqlalchemy import Connection
 
 from service.errors import NotFoundError, UnavailableError
 from service.storage.database import Commit, newest_first
+from service.storage.files import Files
+from service.storage.loose_files import LooseFiles, file_of
 from service.storage.project import Project
 from service.storage.schema import datasets
 from service.wording import show
 
-_SURELY_ABANDONED_SECONDS = 86_400
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+_RETRY_SECONDS = 0.5
 
 
 class DatasetStore:
-    def __init__(self, project: Project, folder: Path) -> None:
-        self._project, self._folder = project, folder
+    def __init__(self, project: Project, files: Files, loose: LooseFiles, patience: float) -> None:
+        """`open` waits out an outage for `patience` seconds."""
+        self._project, self._files, self._loose, self._patience = project, files, loose, patience
 
     def _description(self, connection: Connection, dataset_id: str) -> str:
         query = self._project.select(datasets, datasets.c.description).filter_by(id=dataset_id)
@@ -37,9 +30,6 @@ class DatasetStore:
             cause = f"There is no dataset {show(dataset_id)}."
             raise NotFoundError("dataset_not_found", cause, "GET /datasets lists them.")
         return str(found)
-
-    def _path(self, dataset_id: str) -> Path:
-        return self._folder / f"{dataset_id}.parquet"
 
     def add(
         self,
@@ -50,58 +40,53 @@ class DatasetStore:
     ) -> str:
         """Returns `description`; or the first answer, if `commit` finds this a repeat."""
 
-        path, listed = self._path(dataset_id), False
-
         def record(connection: Connection) -> str:
-            nonlocal listed
+            self._loose.check_wanted(connection, dataset_id)
             connection.execute(
                 self._project.insert(datasets, id=dataset_id, description=description)
             )
             self._project.record(connection, "create_dataset", dataset_id)
-            # A commit that seems to fail may have gone through, so the file stays from here on.
-            listed = True
             return description
 
         # Through memory, as Arrow reports a full disk as a fault in the data.
         content = BytesIO()
         write(content)
-        partial = path.with_suffix(".partial")
+        content.seek(0)
+        self._loose.announce(dataset_id)
         try:
-            self._folder.mkdir(exist_ok=True)
-            partial.write_bytes(content.getbuffer())
-            _sync(partial)
-            partial.replace(path)
-            _sync(self._folder)
+            self._files.write(file_of(dataset_id), content)
             return commit(record)
-        except OSError as error:
-            cause = f"The dataset could not be written: {error.strerror}."
-            remedy = "Check SCOREFOLD_DATA_DIR."
-            raise UnavailableError("storage_unavailable", cause, remedy) from error
         finally:
-            if not listed and self._folder.is_dir():
-                partial.unlink(missing_ok=True)
-                path.unlink(missing_ok=True)
+            self._tidy(dataset_id)
 
-    def remove_unfinished(self) -> None:
-        """Files whose writer was killed. An unlisted whole one may be another database's."""
-        for partial in self._folder.glob("*.partial"):
-            with suppress(FileNotFoundError):
-                if time() - partial.stat().st_mtime > _SURELY_ABANDONED_SECONDS:
-                    partial.unlink()
+    def _tidy(self, dataset_id: str) -> None:
+        # What cannot be done now is left to the sweep.
+        with suppress(UnavailableError):
+            self._loose.settle(dataset_id)
 
     def open(self, dataset_id: str) -> BinaryIO:
         """Once open, the file stays readable whatever becomes of the dataset."""
-        try:
-            return self.get(dataset_id)[1].open("rb")
-        except FileNotFoundError:
-            # A 404 if it was deleted just now.
+        self.get(dataset_id)
+        deadline = monotonic() + self._patience
+        while True:
+            try:
+                file = self._files.open(file_of(dataset_id))
+                break
+            except UnavailableError:
+                # A 404 if it was deleted in mid-read.
+                self.get(dataset_id)
+                if monotonic() >= deadline:
+                    raise
+                sleep(_RETRY_SECONDS)
+        if file is None:
             self.get(dataset_id)
-            cause = f"The file of dataset {dataset_id} is gone from SCOREFOLD_DATA_DIR."
-            raise UnavailableError("storage_unavailable", cause, "Upload it again.") from None
+            cause = f"The file of dataset {dataset_id} is gone from {self._files.setting}."
+            raise UnavailableError("storage_unavailable", cause, "Upload it again.")
+        return file
 
-    def get(self, dataset_id: str) -> tuple[str, Path]:
+    def get(self, dataset_id: str) -> str:
         with self._project.reading() as connection:
-            return self._description(connection, dataset_id), self._path(dataset_id)
+            return self._description(connection, dataset_id)
 
     def page(self, before: int | None, limit: int) -> tuple[list[str], int | None]:
         """Newest first, and the `before` of the next page if there is one."""
@@ -116,4 +101,5 @@ class DatasetStore:
             self._description(connection, dataset_id)
             connection.execute(self._project.delete(datasets).filter_by(id=dataset_id))
             self._project.record(connection, "delete_dataset", dataset_id)
-        self._path(dataset_id).unlink(missing_ok=True)
+            self._loose.give_up(connection, dataset_id)
+        self._tidy(dataset_id)

@@ -76,7 +76,7 @@ idempotency_keys = sa.Table(
     sa.Index("idempotency_keys_expiry", "expires_at"),
 )
 
-# The rows themselves are Parquet files in the data folder.
+# The rows themselves are Parquet files, in the data folder or in S3.
 datasets = sa.Table(
     "datasets",
     metadata,
@@ -86,6 +86,16 @@ datasets = sa.Table(
     _project(),
     sa.UniqueConstraint("id", name="datasets_id"),
     sqlite_autoincrement=True,
+)
+
+# Datasets whose file is being written or removed, and so may be left over after a crash.
+loose_files = sa.Table(
+    "loose_files",
+    metadata,
+    sa.Column("id", Key(32), primary_key=True),
+    # Once true, the dataset can never be listed.
+    sa.Column("unwanted", sa.Boolean, nullable=False),
+    sa.Column("due_at", Moment, nullable=False),
 )
 
 jobs = sa.Table(

@@ -1,4 +1,3 @@
-import os
 import resource
 from contextlib import contextmanager
 from functools import partial
@@ -46,16 +45,5 @@ def test_repeats_of_a_key_leave_one_file(context, tmp_path):
     write = ROWS.head().write_parquet
     [winner] = set(at_once(4, lambda n: store.add(str(n), str(n), write, commit)))
     [file] = (tmp_path / "datasets").iterdir()
-    assert store.get(winner) == (winner, file)
+    assert (store.get(winner), file.name) == (winner, f"{winner}.parquet")
     assert pl.read_parquet(file).equals(ROWS.head())
-
-
-def test_only_files_left_unfinished_long_ago_are_removed(context):
-    folder = context.settings.data_dir / "datasets"
-    folder.mkdir(parents=True)
-    for name in ["old.partial", "old.parquet", "new.partial"]:
-        (folder / name).touch()
-        if name.startswith("old"):
-            os.utime(folder / name, (0, 0))
-    context.datasets.remove_unfinished()
-    assert sorted(file.name for file in folder.iterdir()) == ["new.partial", "old.parquet"]

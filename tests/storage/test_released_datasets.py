@@ -1,7 +1,6 @@
 """Datasets that a release stored survive an upgrade. Never regenerate the fixtures."""
 
 import json
-import shutil
 from contextlib import closing
 from datetime import date
 
@@ -19,6 +18,7 @@ from service.tables.files.stored import open_table
 from service.workflows.datasets import catalogue, rows
 from service.workflows.scoring.multilabel import score_label_sets
 from tests.server import ROOT
+from tests.storage.released import WAYS, settings_for
 from tests.storage.test_releases import assert_holds
 from tests.tables.files.arrow_samples import as_parquet
 
@@ -26,12 +26,17 @@ FIXTURES = ROOT / "tests" / "fixtures"
 RELEASES = sorted({"0.1.0-datasets", *(folder.name for folder in FIXTURES.glob("*-datasets"))})
 
 
+@pytest.fixture(params=WAYS)
+def way(request):
+    return request.param
+
+
 @pytest.fixture(params=RELEASES)
-def stored(request, tmp_path):
+def stored(request, way, tmp_path):
     release = FIXTURES / request.param
-    shutil.copytree(release / "data", tmp_path / "data")
+    settings = settings_for(way, release / "data", tmp_path, request)
     recorded = json.loads((release / "recorded.json").read_text())
-    with closing(Context(Settings(data_dir=tmp_path / "data"))) as context:
+    with closing(Context(Settings(**settings))) as context:
 
         def stored(name):
             dataset = catalogue.get_dataset(recorded[name]["id"], context)

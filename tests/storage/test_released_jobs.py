@@ -1,7 +1,6 @@
 """Datasets and jobs that a release stored survive an upgrade. Never regenerate the fixtures."""
 
 import json
-import shutil
 from contextlib import closing
 from datetime import datetime
 
@@ -16,6 +15,7 @@ from service.workflows import jobs
 from service.workflows.datasets import catalogue as datasets
 from service.workflows.models import registry
 from tests.server import ROOT
+from tests.storage.released import WAYS, settings_for
 from tests.storage.test_releases import assert_holds
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -32,11 +32,11 @@ def recorded(release):
     return json.loads((release / "recorded.json").read_text())
 
 
-@pytest.fixture
-def upgraded(release, recorded, tmp_path):
+@pytest.fixture(params=WAYS)
+def upgraded(release, recorded, tmp_path, request):
     """A copy of the release's data folder, opened before its finished jobs expire."""
-    shutil.copytree(release / "data", tmp_path / "data")
-    with closing(Context(Settings(data_dir=tmp_path / "data"))) as context:
+    settings = settings_for(request.param, release / "data", tmp_path, request)
+    with closing(Context(Settings(**settings))) as context:
         then = datetime.fromisoformat(recorded["jobs"][-1]["created_at"])
         context.database.now = lambda _connection: then
         yield context

@@ -1,13 +1,13 @@
 """What each release stored still opens, and predicts as it did. Never regenerate the fixtures."""
 
 import json
-import shutil
 
 import pytest
 
 from tests.contract.calls import post, problem
 from tests.contract.samples import TINY, predict, train
 from tests.server import ROOT, Server
+from tests.storage.released import WAYS, settings_for
 
 RELEASES = sorted(path.parent for path in (ROOT / "tests" / "fixtures").glob("*/expected.json"))
 
@@ -22,13 +22,11 @@ def expected(release):
     return json.loads((release / "expected.json").read_text())
 
 
-@pytest.fixture(scope="module")
-def upgraded(release, tmp_path_factory):
+@pytest.fixture(scope="module", params=WAYS)
+def upgraded(release, tmp_path_factory, request):
     """This code, serving a copy of the release's database."""
     folder = tmp_path_factory.mktemp("release")
-    (folder / "data").mkdir()
-    shutil.copy(release / "scorefold.db", folder / "data")
-    server = Server(folder)
+    server = Server(folder, **settings_for(request.param, release, folder, request))
     yield server.client
     server.stop()
 

@@ -50,7 +50,7 @@ def create_dataset(path: Path, options: ReadOptions, context: Context) -> Datase
 
 
 def get_dataset(dataset_id: str, context: Context) -> Dataset:
-    return Dataset.model_validate_json(context.datasets.get(dataset_id)[0])
+    return Dataset.model_validate_json(context.datasets.get(dataset_id))
 
 
 def list_datasets(query: DatasetQuery, context: Context) -> DatasetPage:

@@ -74,3 +74,9 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("audit_project", "audit", ["project", "sequence"])
+    op.create_table(
+        "loose_files",
+        sa.Column("id", sa.String(32), primary_key=True),
+        sa.Column("unwanted", sa.Boolean, nullable=False),
+        sa.Column("due_at", sa.DateTime, nullable=False),
+    )
