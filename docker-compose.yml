@@ -111,7 +111,7 @@ services:
     profiles: [cluster]
     image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
-    # Only S3 asks for a key, so its other ports stay on the container's loopback.
+    # The master, volume and filer ask for no key, so they stay on the container's loopback.
     command: >-
       server -dir=/data -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false
       -s3 -s3.ip.bind=0.0.0.0 -s3.port.iceberg=0

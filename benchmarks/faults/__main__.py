@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from time import monotonic
 
-from benchmarks.faults import cluster, disk, kills, latency, load
+from benchmarks.faults import cluster, disk, kills, latency, load, storage
 from benchmarks.faults.trial import Trial
 
 SCENARIOS = {
@@ -19,6 +19,8 @@ SCENARIOS = {
     "replica": cluster.kill_a_replica,
     "dask": cluster.kill_a_dask_worker,
     "postgres": cluster.restart_postgres,
+    "s3": storage.lose_s3,
+    "migrate": storage.kill_a_migration,
     "disk": disk.fill_the_data_folder,
     "tmpdir": disk.fill_tmpdir,
     "load": load.mixed_clients,

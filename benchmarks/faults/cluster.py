@@ -26,7 +26,7 @@ from tests.server import Server
 _OUTAGE_SECONDS = 2
 
 
-def _postgres(trial: Trial) -> Postgres:
+def start_postgres(trial: Trial) -> Postgres:
     if find_programs() is None:
         raise RuntimeError("PostgreSQL is not installed. On Debian: apt-get install postgresql")
     return trial.stack.enter_context(Postgres())
@@ -51,7 +51,7 @@ def _compare_with_plain_route(trial: Trial, server: Server, job: Json, body: Jso
 
 def kill_a_replica(trial: Trial) -> Row:
     """With the default lease, as the wait for it is what a user would see."""
-    url = _postgres(trial).new_database()
+    url = start_postgres(trial).new_database()
     replicas = [trial.serve(database_url=url) for _ in range(2)]
     body = _slow_cv(trial)
     job_id = ask(replicas[0], "/jobs/cv", body)["id"]
@@ -102,7 +102,7 @@ def kill_a_dask_worker(trial: Trial) -> Row:
 
 
 def restart_postgres(trial: Trial) -> Row:
-    postgres = _postgres(trial)
+    postgres = start_postgres(trial)
     url = postgres.new_database()
     replicas = [trial.serve(database_url=url, pool_workers=1) for _ in range(2)]
     traffic = Traffic(trial, replicas)
