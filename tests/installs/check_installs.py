@@ -123,7 +123,7 @@ def test_json_is_scored(client):
 @pytest.mark.parametrize("kind", ["csv", "ndjson", "parquet", "excel"])
 def test_a_file_is_scored(client, kind):
     getattr(TABLE, f"write_{kind}")(file := io.BytesIO())
-    answer = client.post("/metrics/file?y_true=y&y_score=size", content=file.getvalue())
+    answer = client.post("/metrics/file?y_true=y&y_score=size&slice=y", content=file.getvalue())
     assert answer.json()["scores"]["roc_auc"] == 1
 
 
