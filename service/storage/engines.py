@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from time import monotonic, sleep
 from typing import Any
-from urllib.parse import quote, unquote_to_bytes
+from urllib.parse import quote, unquote, unquote_to_bytes
 
 from sqlalchemy import URL, Connection, create_engine, event, func, select
 from sqlalchemy.exc import OperationalError
@@ -20,7 +20,8 @@ _LOCK_WAIT_SECONDS = 30
 _WRITE_LOCK = 0x53636F7265666F6C
 # The first with RETURNING.
 _OLDEST_SQLITE = (3, 35)
-_OPTIONS = re.compile(r"\?(?=\w+=)")
+# A password may hold a question mark, but does not look like a port.
+_OPTIONS = re.compile(r"((?:[^/]*//[^:/?\[]*:(?!\d+[/?,])[^@]*@)?+.*?)(?:\?(\w+=.*))?")
 # With a bare @ in the password, its tail would be taken for the host, and shown in errors.
 _ADDRESS = re.compile(
     r"postgres(ql)?(\+\w+)?://((?P<user>[^:/]*)(:(?P<password>[^@]*))?@)?(?P<place>[^@]*)"
@@ -134,13 +135,15 @@ def read_url(url: str) -> dict[str, Any]:
     from psycopg import ProgrammingError
     from psycopg.conninfo import conninfo_to_dict
 
-    address, *options = _OPTIONS.split(url, maxsplit=1)
     # A NUL would cut the address short, and so lead to another server.
-    if not (url.isprintable() and (parts := _ADDRESS.fullmatch(address))):
+    halves = _OPTIONS.fullmatch(url) if url.isprintable() else None
+    if not (halves and (parts := _ADDRESS.fullmatch(halves[1]))):
         raise _malformed_url()
     # Encoded, and always ended by an @, so that libpq takes no part of a password for a host.
     account = (quote(unquote_to_bytes(parts[key] or ""), safe="") for key in ("user", "password"))
-    plain = "?".join([f"postgresql://{':'.join(account)}@{parts['place']}", *options])
+    plain = f"postgresql://{':'.join(account)}@{parts['place']}"
+    if halves[2]:
+        plain += f"?{_in_libpq_form(halves[2])}"
     try:
         parameters = conninfo_to_dict(plain)
     except (ProgrammingError, UnicodeError):
@@ -149,6 +152,22 @@ def read_url(url: str) -> dict[str, Any]:
     if not re.fullmatch(r"[0-9,]*", str(parameters.get("port", ""))):
         raise _malformed_url()
     return parameters
+
+
+def _in_libpq_form(query: str) -> str:
+    """Also takes SQLAlchemy's spellings: a bare `=` or space, and `host=a:1&host=b:2`."""
+    pairs = [pair.partition("=")[::2] for pair in query.split("&") if pair]
+    # A second `?` was meant as `&`. libpq would quote the value, and any password in it.
+    if any(re.search(r"\?\w+=", value) for _, value in pairs):
+        raise _malformed_url()
+    options = dict(pairs)
+    if "options" in options:
+        options["options"] = options["options"].replace("+", " ")
+    hosts = [unquote(value) for key, value in pairs if key == "host"]
+    if len(hosts) > 1 or (hosts and hosts[0].count(":") == 1 and "," not in hosts[0]):
+        names, ports = zip(*(host.partition(":")[::2] for host in hosts), strict=True)
+        options |= {"host": ",".join(names)} | ({"port": ",".join(ports)} if any(ports) else {})
+    return "&".join(f"{key}={quote(value, safe='%')}" for key, value in options.items())
 
 
 def _malformed_url() -> InvalidInputError:

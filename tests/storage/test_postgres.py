@@ -29,7 +29,6 @@ MALFORMED = [
     "postgresql://user:hunter2@db/name%00",
     "postgresql://user:hunter2@db/name\udcff",
     *(f"postgresql://user:a@hunter2{rest}@db/name" for rest in ["", "/b", "?b", "?b=c", ":1/b"]),
-    "postgresql://user:a?hunter2=b@db/name",
     "postgresql://user:hunter2%ff@db/name",
     "postgresql://user:hunter2%00@db/name",
     "postgresql://user:hunter2@[::1/name",
@@ -70,11 +69,20 @@ def test_a_malformed_url_is_refused_unquoted(url):
         ),
         ("postgresql://%2Frun%2Fdb/name", "host=/run/db"),
         ("postgresql:///name?host=/run/a+b", "host=/run/a+b"),
+        ("postgresql:///name?host=one:1&host=two:2", "host=one,two port=1,2"),
+        ("postgresql:///name?host=one:1", "host=one port=1"),
+        ("postgresql://me:a?b=c@db/name", "user=me password=a?b=c host=db"),
     ],
 )
 def test_the_forms_of_url_are_read(url, parameters):
-    expected = dict(pair.split("=") for pair in parameters.split())
+    expected = dict(pair.split("=", 1) for pair in parameters.split())
     assert engines.read_url(url) == {"dbname": "name", **expected}
+
+
+@pytest.mark.parametrize("value", ["-c search_path=a", "-c+search_path%3Da", "-c%20search_path=a"])
+def test_an_option_need_not_be_encoded_strictly(value):
+    parameters = engines.read_url(f"postgresql://db/name?options={value}")
+    assert parameters["options"] == "-c search_path=a"
 
 
 def test_the_forms_of_url_reach_the_database(postgres, tmp_path):
