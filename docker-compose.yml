@@ -1,7 +1,8 @@
 # One service on SQLite:
 #   docker compose up --build --detach
-# Two replicas, PostgreSQL, S3 and Dask, with POSTGRES_PASSWORD, S3_SECRET_KEY and SCOREFOLD_API_KEYS:
+# Two replicas, PostgreSQL and Dask, with POSTGRES_PASSWORD and SCOREFOLD_API_KEYS set:
 #   docker compose --profile cluster up --build --detach replica-1 replica-2
+# To keep their datasets in S3, also set S3_SECRET_KEY and add --profile s3.
 
 x-server: &server
   # Reaps worker processes that outlive their parent.
@@ -35,16 +36,20 @@ x-replica: &replica
     PGPASSWORD: ${POSTGRES_PASSWORD:-}
     SCOREFOLD_DASK_SCHEDULER: tcp://dask-scheduler:8786
     # SeaweedFS makes the bucket at the first write.
-    SCOREFOLD_DATASETS_URL: s3://scorefold/datasets
+    SCOREFOLD_DATASETS_URL: ${S3_SECRET_KEY:+s3://scorefold/datasets}
     AWS_ENDPOINT_URL: http://seaweedfs:8333
     AWS_REGION: us-east-1
     AWS_EC2_METADATA_DISABLED: "true"
+  volumes:
+    # Holds the datasets when S3 does not.
+    - cluster-data:/data
   networks: [default, database, dask]
   depends_on:
     postgres:
       condition: service_healthy
     seaweedfs:
       condition: service_healthy
+      required: false
     dask-worker:
       condition: service_healthy
 
@@ -108,7 +113,7 @@ services:
       start_period: 30s
 
   seaweedfs:
-    profiles: [cluster]
+    profiles: [s3]
     image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
     # The master, volume and filer ask for no key, so they stay on the container's loopback.
@@ -120,7 +125,7 @@ services:
       - seaweedfs:/data
     networks: [database]
     healthcheck:
-      # Without a secret it would serve anyone, so the replicas then do not start.
+      # Without a secret it would serve anyone, so it then counts as unhealthy.
       test:
         - CMD-SHELL
         - test -n "$$AWS_SECRET_ACCESS_KEY" && wget -q -O /dev/null http://127.0.0.1:8333/healthz
@@ -154,5 +159,6 @@ networks:
 
 volumes:
   data:
+  cluster-data:
   postgres:
   seaweedfs:
