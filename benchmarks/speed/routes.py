@@ -82,6 +82,10 @@ def races() -> Iterator[Race]:
         yield Race(work, _BASELINE, None, *pair, _same_scores)
         pair = sides(small, request("/ready"), _REQUESTS)
         yield Race(work, "empty FastAPI route", 1 / 3, *pair, _nothing_to_compare)
+        with servers.scorefold_with_a_key() as (locked, key):
+            keyed = partial(locked.send, servers.with_key(small, key), _REQUESTS)
+            bare = partial(ours.send, small, _REQUESTS)
+            yield Race(f"{work}, stored key", "Scorefold, no key", 0.91, keyed, bare, assert_equal)
 
         integers, strings = _integers(_ROWS, "/integers"), _strings(_ROWS, "/strings")
         for work, target, to_us, to_them in (

@@ -109,6 +109,22 @@ def scorefold(**settings: object) -> AbstractContextManager[Server]:
     return _serving(["service", "serve"], settings)
 
 
+@contextmanager
+def scorefold_with_a_key() -> Iterator[tuple[Server, str]]:
+    """A server that requires a stored key, and that key."""
+    with TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "service", "keys", "create", "race"]
+        command += ["--project", "races", "--role", "read"]
+        environment = environment_with({"data_dir": folder})
+        key = subprocess.check_output(command, env=environment, stderr=subprocess.DEVNULL)
+        with scorefold(data_dir=folder) as server:
+            yield server, key.decode().strip()
+
+
+def with_key(message: bytes, key: str) -> bytes:
+    return message.replace(b"\r\n", f"\r\nAuthorization: Bearer {key}\r\n".encode(), 1)
+
+
 def peer() -> AbstractContextManager[Server]:
     app = "benchmarks.speed.peer_service:app"
     return _serving(["uvicorn", app, "--http", HTTP_PARSER, "--no-access-log"], {})
