@@ -23,6 +23,10 @@ def split_list(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
+def _holds_data(folder: Path) -> bool:
+    return any((folder / name).exists() for name in ("scorefold.db", "datasets"))
+
+
 class Settings(BaseSettings):
     # Compose passes a variable that is not set as an empty one.
     model_config = SettingsConfigDict(env_prefix="SCOREFOLD_", frozen=True, env_ignore_empty=True)
@@ -75,6 +79,9 @@ class Settings(BaseSettings):
     def _name_a_folder(cls, folder: str | Path) -> Path:
         if _ANY_URL.match(str(folder)):
             raise ValueError("Takes a folder, not a URL. For S3, set SCOREFOLD_DATASETS_URL")
+        # An earlier release took `~` for a folder's name, and what it stored is there.
+        if str(folder).startswith("~") and _holds_data(Path(folder)):
+            return Path(folder).absolute()
         try:
             return Path(folder).expanduser()
         except RuntimeError:

@@ -41,3 +41,15 @@ def test_a_tilde_is_the_home_folder(start_server, tmp_path, monkeypatch):
     ask(server, "k", "POST", "/models", json=training_on(dataset))
     assert (tmp_path / "sf" / "scorefold.db").is_file()
     assert (tmp_path / "sf" / "datasets" / f"{dataset['id']}.parquet").is_file()
+
+
+@pytest.mark.parametrize("stored", ["scorefold.db", "datasets"])
+def test_what_an_earlier_release_stored_under_a_bare_tilde_is_found(stored, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("SCOREFOLD_DATA_DIR", "~/sf")
+    monkeypatch.chdir(tmp_path)
+    earlier = tmp_path / "~" / "sf"
+    earlier.mkdir(parents=True)
+    assert load_settings().data_dir == tmp_path / "home" / "sf"
+    (earlier / stored).touch()
+    assert load_settings().data_dir == earlier
