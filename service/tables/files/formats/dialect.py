@@ -27,9 +27,6 @@ def find_delimiter(head: str, options: ReadOptions, wanted: Sequence[str]) -> st
             cause = Words("{delimiter} is {given}.", given=show(delimiter))
             raise unreadable(cause, "Send one character, `tab` or `space`.", "invalid_field")
         return delimiter
-    # Imported here: it is slow to load.
-    from clevercsv import Detector
-
     head = head.split("\n", options.skip_rows or 0)[-1]
     # One long cell would fill the sample.
     head = re.sub(r'"[^"]*"|[^\n",;\t|]+', lambda cell: _shortened(cell[0]), head)
@@ -37,6 +34,11 @@ def find_delimiter(head: str, options: ReadOptions, wanted: Sequence[str]) -> st
     if _is_split_by_spaces(lines) and lines[0].strip() not in wanted:
         return SPACES
     sample = "".join(head.splitlines(keepends=True)[:_MOST_LINES])[:_MOST_CHARACTERS]
+    if set(sample) & set(_DELIMITERS) <= {","}:
+        return ","
+    # Imported here: it is slow to load.
+    from clevercsv import Detector
+
     dialect = Detector().detect(sample, delimiters=list(_DELIMITERS))
     return (dialect and dialect.delimiter) or ","
 
