@@ -19,6 +19,8 @@ from service.workflows.scoring.file_query import score_file
 from tests.fields.cases import BASES, CASES, NOT_STORABLE, READING
 from tests.fields.rows import COLUMNS, Sender, place, records_of, rows_of, store, write_csv
 
+pytestmark = pytest.mark.slow
+
 ON_ROWS = {name: each for name, each in OPERATIONS.items() if isinstance(each, OnRows)}
 ON_FILES = ("score", "report_on_predictions")
 # What an answer repeats from its request, or has anew each time. Neither shows an effect.

@@ -16,6 +16,8 @@ from tests.contract.file_samples import upload
 from tests.contract.samples import TINY
 from tests.server import Server
 
+pytestmark = pytest.mark.slow
+
 FILE = "y,p,s,x\n" + "".join(f"{n % 2},{n % 3 % 2},0.{n + 11},{n * 0.37}\n" for n in range(20))
 CANDIDATES = [{"name": "a", "y_pred": "p"}, {"name": "b", "y_score": "s"}]
 PAIR, TRAINED = {"y_true": "y", "y_pred": "p"}, {"target": "y"}

@@ -15,6 +15,8 @@ from tests.contract.samples import TINY
 from tests.server import ROOT, Server, environment_with
 from tests.web.harness import FULL_KEY, READ_KEY, log_line_of, status_from
 
+pytestmark = pytest.mark.slow
+
 PREFIX = "/ml/v1"
 either_way = pytest.mark.parametrize("sent", [PREFIX, ""], ids=["kept", "stripped"])
 
@@ -84,7 +86,6 @@ def test_a_root_is_a_plain_path(root):
         Settings(root_path=root)
 
 
-@pytest.mark.slow
 def test_a_root_that_could_be_a_route_is_refused(tmp_path):
     environment = environment_with({"data_dir": tmp_path, "root_path": "/models/v1"})
     command = [sys.executable, "-m", "service", "serve", "--port", "0"]
@@ -113,7 +114,6 @@ def test_head_answers_as_get_without_the_body(rooted, keyless):
     assert log_line_of(rooted, head)["method"] == "HEAD"
 
 
-@pytest.mark.slow
 def test_an_idle_connection_is_closed_as_set(start_server):
     brief = start_server(keep_alive_seconds=1, job_workers=0)
     with socket.create_connection(("127.0.0.1", brief.port), timeout=90) as connection:
