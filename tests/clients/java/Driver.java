@@ -83,7 +83,7 @@ public class Driver {
     uploader.setRequestInterceptor(
         http -> http.header("Authorization", "Bearer " + key).POST(bytes));
     var files = new FilesApi(uploader);
-    var dataset = files.createDataset(file, null, null, null, null, null, null, null, null);
+    var dataset = files.createDataset(file, null, null, null, null, null, null, null, null, null);
     expect(dataset.getRows(), 3L);
     expect(dataset.getColumns().stream().map(ColumnSummary::getMissing).toList(), List.of(0L, 1L));
 
