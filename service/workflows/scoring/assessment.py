@@ -2,16 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from math import floor, isnan
+from math import isnan
 from typing import Any, Generic, TypeVar
-
-import numpy as np
 
 from api_schemas.assessment import AssessedRows, Assessment, Gate, GateResult, SliceGap, SliceScores
 from api_schemas.base import Notice
 from api_schemas.metrics import ClassScores
 from service.compute.arrays import Floats
-from service.compute.inference.bootstrap import effective_size
 from service.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSED, Requirement
 from service.compute.inference.results import Bounds
 from service.compute.metrics.evidence import Evidence
@@ -36,9 +33,8 @@ from service.workflows.scoring.confidence import (
     resolve_confidence,
     wants_intervals,
 )
+from service.workflows.scoring.parts import size_warnings
 
-_ENOUGH_ROWS = 30
-_ENOUGH_OF_A_CLASS = 5
 # What each resample of each slice costs whatever its size, and an answer's warnings about it.
 _STEPS_A_CLASS = 60
 _VALUES_A_SLICE = 500
@@ -151,7 +147,7 @@ class Assessor(Generic[R]):
         measured, answer.slices = [], answer.slices or []
         for value, indices in zip(slicing.values, slicing.rows_by_value(), strict=True):
             rows = self._rows.take(indices)
-            scored, warnings = self._score(rows), _size_warnings(rows)
+            scored, warnings = self._score(rows), size_warnings(rows)
             part = SliceScores(
                 name=name,
                 value=value,
@@ -184,21 +180,6 @@ def _values_read(rows: Rows) -> int:
     if isinstance(rows, Predictions) and rows.ranking is not None:
         return len(rows) + rows.ranking.size
     return len(rows)
-
-
-def _size_warnings(rows: Rows) -> list[Notice]:
-    if (size := floor(round(effective_size(rows), 6))) < _ENOUGH_ROWS:
-        message = f"It is worth {size} independent rows, and judging takes {_ENOUGH_ROWS}."
-        return [Notice(code="small_slice", message=message)]
-    if isinstance(rows, Predictions) and rows.positive is not None:
-        positives = np.count_nonzero(rows.true == rows.positive)
-        if min(positives, len(rows) - positives) < _ENOUGH_OF_A_CLASS:
-            message = (
-                f"It has {positives:,} positives in {len(rows):,} rows, and judging takes "
-                f"{_ENOUGH_OF_A_CLASS} rows on each side."
-            )
-            return [Notice(code="small_slice", message=message)]
-    return []
 
 
 def _gaps(name: str, slices: list[_Measured]) -> list[SliceGap]:
