@@ -1,0 +1,1 @@
+"""Scores over time: alerts, estimates before the truth arrives, and drift."""
