@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import chain, repeat
-from math import isnan
+from math import isnan, prod
 
 import numpy as np
 
@@ -96,21 +96,27 @@ class Confusion:
         true: Ints,
         predicted: Ints,
         weights: Floats | None,
-        n_classes: int,
+        shape: tuple[int, ...],
         zero_division: float,
         beta: float,
     ) -> "Confusion":
-        """Without the matrix, whose size grows with the square of the classes."""
+        """Without the matrix, whose size grows with the square of the classes.
+
+        Labels are flat indices into `shape`, which is (..., classes).
+        """
         right = true == predicted
         hits = right * (1.0 if weights is None else weights)
         misses = ~right * (1.0 if weights is None else weights)
-        return cls.of_counts(
-            weighted_counts(true, hits, n_classes),
-            weighted_counts(predicted, misses, n_classes),
-            weighted_counts(true, misses, n_classes),
-            zero_division,
-            beta,
+        tp, fp, fn = (
+            weighted_counts(labels, amounts, prod(shape)).reshape(shape)
+            for labels, amounts in ((true, hits), (predicted, misses), (true, misses))
         )
+        return cls.of_counts(tp, fp, fn, zero_division, beta)
+
+    def part(self, index: int) -> "Confusion":
+        """One of a batch."""
+        tp, fp, fn, tn = self._counts[:, index]
+        return Confusion(tp, fp, fn, tn, self.zero_division, self.beta)
 
     @lazy
     def _counts(self) -> Floats:

@@ -45,7 +45,7 @@ class Evidence:
         return replace(self, confusion=replace(self.confusion, zero_division=nan))
 
 
-def _options(rows: Rows) -> tuple[str, ...]:
+def options_of(rows: Rows) -> tuple[str, ...]:
     return tuple([name for name in ("beta", "top_k") if getattr(rows, name, None) is not None])
 
 
@@ -61,7 +61,7 @@ def gather(predictions: Predictions, matrix: Floats | None = None) -> Evidence:
         confusion = Confusion.of_matrix(matrix, *conventions)
     elif predictions.predicted is not None:
         confusion = Confusion.of_labels(
-            true, predictions.predicted, predictions.amounts, predictions.n_classes, *conventions
+            true, predictions.predicted, predictions.amounts, (predictions.n_classes,), *conventions
         )
     if ranking is not None and focus is not None:
         sweep = Sweep.of_scores(true == focus, ranking, weights)
@@ -72,7 +72,7 @@ def gather(predictions: Predictions, matrix: Floats | None = None) -> Evidence:
     if predictions.probabilities is not None:
         losses = sum_losses(predictions, weights)
         top_k = None if predictions.top_k is None else TopK.of_predictions(predictions)
-    options = _options(predictions)
+    options = options_of(predictions)
     return Evidence(
         predictions.positive, confusion, sweep, rankings, losses, top_k, options=options
     )
@@ -87,7 +87,7 @@ def gather_sets(sets: PredictedSets) -> Evidence:
         for rows in chunks
     )
     confusion = multilabel.LabelSets.of_sums(np.asarray(sums), *conventions)
-    return Evidence(confusion=confusion, task=sets.task, options=_options(sets))
+    return Evidence(confusion=confusion, task=sets.task, options=options_of(sets))
 
 
 def gather_estimates(estimates: Estimates) -> Evidence:

@@ -89,6 +89,16 @@ class RowLosses:
             weighted_counts(self.bins, gaps, CALIBRATION_BINS),
         )
 
+    def summed_by(self, parts: Ints, weights: Floats | None) -> Losses:
+        """(parts,), from each row's part."""
+        weights = np.ones(len(parts)) if weights is None else weights
+        total, log, squared = (
+            weighted_counts(parts, weights * each, 0) for each in (1, self.log, self.squared)
+        )
+        bins = parts * CALIBRATION_BINS + self.bins
+        gaps = weighted_counts(bins, weights * self.gaps, len(total) * CALIBRATION_BINS)
+        return Losses(total, log, squared, gaps.reshape(-1, CALIBRATION_BINS))
+
 
 def sum_losses(predictions: Predictions, weights: Floats | None) -> Losses:
     """Block by block, since the temporary arrays would take several times the input's memory."""
@@ -110,6 +120,13 @@ class TopK:
         credits, weights = top_k_credits(predictions), predictions.weights
         weights = np.ones(len(credits)) if weights is None else weights
         return cls(np.asarray(weights @ credits), np.asarray(weights @ (1 - credits)))
+
+    @classmethod
+    def of_parts(cls, predictions: Predictions, parts: Ints) -> "TopK":
+        """(parts,), from each row's part."""
+        credits = top_k_credits(predictions)
+        weights = 1 if predictions.weights is None else predictions.weights
+        return cls(*(weighted_counts(parts, weights * each, 0) for each in (credits, 1 - credits)))
 
     def top_k_accuracy(self) -> Floats:
         return divide(self.hits, self.hits + self.misses)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from service.compute.arrays import Bools, Floats, Ints, divide, lazy
+from service.compute.arrays import Bools, Floats, Ints, divide, lazy, weighted_counts
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,27 @@ class Sweep:
         positives = np.zeros(len(negatives))
         positives[1::2] = _run_totals(ties, high_weights)
         return cls(positives[::-1], negatives[::-1])
+
+    @classmethod
+    def of_parts(
+        cls, is_positive: Bools, scores: Floats, weights: Floats | None, sizes: Ints
+    ) -> "Sweep":
+        """(parts, steps), of rows that come part after part. Each distinct score is a step.
+
+        Short parts are padded, which adds only steps of no weight.
+        """
+        filled = np.arange(sizes.max()) < sizes[:, None]
+        padded = np.full(filled.shape, np.inf)
+        padded[filled] = -scores
+        order = (padded.argsort() + np.arange(0, filled.size, filled.shape[1])[:, None]).ravel()
+        ranked = padded.ravel()[order].reshape(filled.shape)
+        is_new = np.ones(filled.shape, dtype=bool)
+        is_new[:, 1:] = ranked[:, 1:] != ranked[:, :-1]
+        # Tied rows all take the place of the first.
+        places = np.empty_like(order)
+        places[order] = np.maximum.accumulate(np.arange(filled.size) * is_new.ravel())
+        cells = places[filled.ravel()] + filled.size * ~is_positive
+        return cls(*weighted_counts(cells, weights, 2 * filled.size).reshape(2, *filled.shape))
 
     @property
     def _found(self) -> Floats:
@@ -171,6 +192,12 @@ class ClassRankings:
         cached = (CachedSweep(sweep.positives, sweep.negatives) for sweep in sweeps)
         by_class = [(s.roc_auc(), s.average_precision(), s.positives.sum(-1)) for s in cached]
         return cls(*(np.stack(values, axis=-1) for values in zip(*by_class, strict=True)))
+
+    def part(self, index: int) -> "ClassRankings":
+        """One of a batch."""
+        return ClassRankings(
+            self.roc_auc[index], self.average_precision[index], self.support[index]
+        )
 
     def average(self, values: Floats, *, weighted: bool = False) -> Floats:
         present = self.support > 0

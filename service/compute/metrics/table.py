@@ -8,6 +8,8 @@ from operator import methodcaller
 from types import MappingProxyType
 from typing import Any
 
+import numpy as np
+
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.metric import Metric, Needs, OverClasses
 from service.compute.metrics.probability import Losses, TopK
@@ -243,6 +245,16 @@ def _listed(
 def score(evidence: Evidence, among: Iterable[str] = METRICS) -> dict[str, float]:
     """Every applicable score of unbatched evidence; NaN where undefined."""
     return {m.name: float(m.compute(evidence)) for m in applicable(evidence, among)}
+
+
+def tabulate(evidence: Evidence, parts: int, *, measured: bool = False) -> list[dict[str, float]]:
+    """As `score`, for each part of a batch. If `measured`, no convention fills in a score."""
+    metrics = applicable(evidence)
+    table = np.empty((len(metrics), parts))
+    for row, metric in zip(table, metrics, strict=True):
+        row[:] = metric.measure(evidence) if measured else metric.compute(evidence)
+    names = [metric.name for metric in metrics]
+    return [dict(zip(names, values, strict=True)) for values in table.T.tolist()]
 
 
 def label_scores(*, with_beta: bool = False) -> list[str]:

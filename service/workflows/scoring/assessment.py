@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from math import isnan
+from functools import partial
 from typing import Any, Generic, TypeVar
+
+import numpy as np
 
 from api_schemas.assessment import AssessedRows, Assessment, Gate, GateResult, SliceGap, SliceScores
 from api_schemas.base import Notice
 from api_schemas.metrics import ClassScores
-from service.compute.arrays import Floats
+from service.compute.arrays import Ints
+from service.compute.inference.bootstrap import Confidence
 from service.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSED, Requirement
 from service.compute.inference.results import Bounds
-from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.rows import PredictedSets, Predictions, Rows
 from service.compute.metrics.table import METRICS
 from service.errors import invalid, no_effect, required
@@ -24,7 +26,7 @@ from service.tables.sampling import Sampling
 from service.tables.slices import Slicing, read_slicings
 from service.wording import Words, show, show_some
 from service.workflows.answer_size import check_assessment
-from service.workflows.answers import amounts, or_null, to_interval, with_nulls
+from service.workflows.answers import or_null, to_interval
 from service.workflows.scoring.confidence import (
     add_intervals,
     check_resampling,
@@ -33,7 +35,8 @@ from service.workflows.scoring.confidence import (
     resolve_confidence,
     wants_intervals,
 )
-from service.workflows.scoring.parts import size_warnings
+from service.workflows.scoring.parts import Part, score_each
+from service.workflows.scoring.scored import Scored
 
 # What each resample of each slice costs whatever its size, and an answer's warnings about it.
 _STEPS_A_CLASS = 60
@@ -42,17 +45,7 @@ _VALUES_A_SLICE = 500
 _STEPS_A_VALUE = 50
 
 R = TypeVar("R", bound=Rows)
-
-
-@dataclass(frozen=True)
-class Scored:
-    evidence: Evidence
-    scores: dict[str, float]
-    warnings: list[Notice]
-    matrix: Floats | None = None
-
-    def measured(self) -> dict[str, float]:
-        return {name: float(METRICS[name].measure(self.evidence)) for name in self.scores}
+ScoreParts = Callable[[Sequence[Ints], Confidence | None], list[Part]]
 
 
 @dataclass(frozen=True)
@@ -80,7 +73,10 @@ def wants_assessment(request: AssessedRows, columns: Columns) -> bool:
 
 
 class Assessor(Generic[R]):
-    """Checks all that a request asks for when it is made, and does the work in `fill`."""
+    """Checks all that a request asks for when it is made, and does the work in `fill`.
+
+    Without `score_parts`, slices go through `score` one by one.
+    """
 
     def __init__(
         self,
@@ -91,8 +87,10 @@ class Assessor(Generic[R]):
         score: Callable[[R], Scored],
         limits: Limits,
         labels: Sequence[Label] = (),
+        score_parts: ScoreParts | None = None,
     ) -> None:
-        self._rows, self._score, self._gates = rows, score, request.gates or []
+        self._rows, self._gates = rows, request.gates or []
+        self._score_parts = score_parts or partial(score_each, rows, score)
         self.whole = score(rows)
         self._slicings = read_slicings(columns.slices, request.cross_slices or [], sampling, limits)
         self._requirements = read_requirements(self._gates, self.whole.scores, "gates")
@@ -145,24 +143,22 @@ class Assessor(Generic[R]):
 
     def _slice(self, answer: Assessment, name: str, slicing: Slicing) -> list[_Measured]:
         measured, answer.slices = [], answer.slices or []
-        for value, indices in zip(slicing.values, slicing.rows_by_value(), strict=True):
-            rows = self._rows.take(indices)
-            scored, warnings = self._score(rows), size_warnings(rows)
-            part = SliceScores(
+        parts = self._score_parts(slicing.rows_by_value(), self._confidence)
+        for value, part in zip(slicing.values, parts, strict=True):
+            scores = SliceScores(
                 name=name,
                 value=value,
-                n=len(rows),
-                too_small=bool(warnings),
-                confusion_matrix=None if scored.matrix is None else amounts(scored.matrix),
-                scores=with_nulls(scored.scores),
-                warnings=warnings,
+                n=part.n,
+                too_small=part.too_small,
+                confusion_matrix=None,
+                scores=part.scores,
+                intervals=part.intervals,
+                warnings=part.warnings,
             )
-            bounds = {}
-            if self._confidence is not None:
-                bounds = add_intervals(part, rows, scored.evidence, self._confidence)
-            part.warnings += scored.warnings
-            answer.slices.append(part)
-            measured.append(_Measured(value, scored.measured(), bounds, part.too_small))
+            # Set afterwards, or pydantic would check and copy every cell.
+            scores.confusion_matrix = part.confusion_matrix
+            answer.slices.append(scores)
+            measured.append(_Measured(value, part.values, part.bounds, part.too_small))
         forms = differing_forms(slicing.values, f"Values of {show(name)}", "different slices")
         answer.warnings += forms
         if small := [part.value for part in measured if part.too_small]:
@@ -183,12 +179,14 @@ def _values_read(rows: Rows) -> int:
 
 
 def _gaps(name: str, slices: list[_Measured]) -> list[SliceGap]:
+    judged = [part for part in slices if not part.too_small]
+    table = np.array([list(part.values.values()) for part in judged])
     gaps = []
-    for metric in slices[0].values:
-        judged = [part for part in slices if not part.too_small and not isnan(part.values[metric])]
-        if len(judged) > 1:
-            judged.sort(key=lambda part: METRICS[metric].goodness(part.values[metric]))
-            worst, best = judged[0], judged[-1]
+    for metric, values in zip(slices[0].values, table.T, strict=False):
+        defined = np.flatnonzero(~np.isnan(values))
+        if len(defined) > 1:
+            ranked = defined[METRICS[metric].goodness(values[defined]).argsort(kind="stable")]
+            worst, best = judged[ranked[0]], judged[ranked[-1]]
             gap = abs(best.values[metric] - worst.values[metric])
             gaps.append(
                 SliceGap(name=name, metric=metric, gap=gap, best=best.value, worst=worst.value)

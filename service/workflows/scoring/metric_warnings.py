@@ -1,6 +1,6 @@
 """Why a score is null, or rests on a convention."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from math import isnan
 
 import numpy as np
@@ -39,6 +39,36 @@ def explain_scores(scores: dict[str, float], evidence: Evidence, classes: Classe
         absent = evidence.rankings.support == 0
         warnings += warn_of_classes("absent_class", classes, absent, fact, "roc_auc_ovr")
     return warnings + explain_undefined(scores, has_positive=classes.positive is not None)
+
+
+def explain_batch(
+    scores: Sequence[dict[str, float]], evidence: Evidence, classes: Classes
+) -> list[list[Notice]]:
+    """`explain_scores` for each part of a batch.
+
+    Warnings depend only on what is 0 or undefined. Most parts are alike in that, and so share them.
+    """
+    confusion, rankings = evidence.confusion, evidence.rankings
+    facts = [np.isnan([list(own.values()) for own in scores])]
+    if confusion is not None:
+        facts += [*(confusion.fractions[1] == 0)]
+    if rankings is not None:
+        facts.append(rankings.support == 0)
+    patterns = [row.tobytes() for row in np.hstack(facts)]
+    explained = {
+        pattern: explain_scores(scores[part], _of_part(evidence, part), classes)
+        for pattern, part in {pattern: part for part, pattern in enumerate(patterns)}.items()
+    }
+    return [explained[pattern].copy() for pattern in patterns]
+
+
+def _of_part(evidence: Evidence, part: int) -> Evidence:
+    """As much as warnings read."""
+    confusion, rankings = evidence.confusion, evidence.rankings
+    return Evidence(
+        confusion=None if confusion is None else confusion.part(part),
+        rankings=None if rankings is None else rankings.part(part),
+    )
 
 
 def explain_label_sets(

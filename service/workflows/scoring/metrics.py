@@ -15,11 +15,10 @@ from api_schemas.metrics import (
 )
 from service.compute.inference.intervals import CLASS_RATES
 from service.compute.metrics.baseline import score_baseline
-from service.compute.metrics.confusion import count_matrix
-from service.compute.metrics.evidence import Evidence, gather, largest_class
+from service.compute.metrics.evidence import Evidence, largest_class
 from service.compute.metrics.rates import ROW
 from service.compute.metrics.rows import Predictions
-from service.compute.metrics.table import METRICS, score
+from service.compute.metrics.table import METRICS
 from service.context import Context
 from service.tables.columns import Columns
 from service.tables.labels import Classes
@@ -28,10 +27,12 @@ from service.tables.predictions import PredictionTable, read_request
 from service.wording import word
 from service.workflows.answer_size import check_results
 from service.workflows.answers import amounts, or_null, with_nulls
-from service.workflows.scoring.assessment import Assessor, Scored, wants_assessment
+from service.workflows.scoring.assessment import Assessor, wants_assessment
 from service.workflows.scoring.curves import draw_curves, points_wanted
-from service.workflows.scoring.metric_warnings import explain_cut, explain_matrix, explain_scores
+from service.workflows.scoring.metric_warnings import explain_cut, explain_matrix
+from service.workflows.scoring.parts import score_parts
 from service.workflows.scoring.score_doubts import score_doubts
+from service.workflows.scoring.scored import Scored
 
 _CLASS_FIELDS = ("label", "support", "tp", "fp", "fn", "tn", *CLASS_RATES)
 _CLASS_LIST = TypeAdapter(list[ClassScores])
@@ -68,7 +69,10 @@ def score_predictions(
     check_results(limits, classes.labels)
     if wants_assessment(request, columns):
         scorer = partial(score_rows, classes=classes)
-        assessor = Assessor(request, columns, rows, table.sampling, scorer, limits, classes.labels)
+        batched = partial(score_parts, rows, classes)
+        assessor = Assessor(
+            request, columns, rows, table.sampling, scorer, limits, classes.labels, batched
+        )
         answer = report(table, assessor.whole)
         assessor.fill(answer, answer.per_class)
     else:
@@ -83,15 +87,10 @@ def score_table(table: PredictionTable) -> MetricsResponse:
 
 
 def score_rows(rows: Predictions, classes: Classes) -> Scored:
-    matrix = None
-    if rows.predicted is not None:
-        matrix = count_matrix(rows.true, rows.predicted, rows.amounts, rows.n_classes)
-    evidence = gather(rows, matrix)
-    scores = score(evidence)
-    warnings = explain_scores(scores, evidence, classes)
+    scored = Scored.of_predictions(rows, classes)
     if rows.repeats is not None:
-        warnings += explain_matrix(rows.repeats)
-    return Scored(evidence, scores, warnings, matrix)
+        scored.warnings.extend(explain_matrix(rows.repeats))
+    return scored
 
 
 def report(table: PredictionTable, scored: Scored) -> MetricsResponse:

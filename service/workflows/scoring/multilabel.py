@@ -18,10 +18,11 @@ from service.tables.predictions import ZERO_DIVISION
 from service.tables.sampling import read_sampling
 from service.workflows.answer_size import check_results
 from service.workflows.answers import with_nulls
-from service.workflows.scoring.assessment import Assessor, Scored, read_pair
+from service.workflows.scoring.assessment import Assessor, read_pair
 from service.workflows.scoring.confidence import wants_intervals
 from service.workflows.scoring.metric_warnings import explain_label_sets
 from service.workflows.scoring.metrics import per_class
+from service.workflows.scoring.scored import Scored
 
 # By measured memory, so that the default `max_cells` stays under 1 GB.
 _CELLS_A_ROW = 8

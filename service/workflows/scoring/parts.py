@@ -1,8 +1,10 @@
 """Scoring the parts of a set of rows, such as slices or windows, each as if it were sent alone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from math import floor
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,17 +14,19 @@ from api_schemas.uncertainty import Interval
 from service.compute.arrays import Ints
 from service.compute.inference.bootstrap import Confidence, effective_size
 from service.compute.inference.results import Bounds
-from service.compute.metrics.confusion import count_matrix
-from service.compute.metrics.evidence import gather
+from service.compute.metrics.batches import gather_batch, plan_batches
 from service.compute.metrics.rows import Predictions, Rows
-from service.compute.metrics.table import METRICS, score
+from service.compute.metrics.table import tabulate
 from service.tables.labels import Classes
 from service.workflows.answers import amounts, with_nulls
 from service.workflows.scoring.confidence import add_intervals
-from service.workflows.scoring.metric_warnings import explain_scores
+from service.workflows.scoring.metric_warnings import explain_batch
+from service.workflows.scoring.scored import Scored
 
 _ENOUGH_ROWS = 30
 _ENOUGH_OF_A_CLASS = 5
+
+R = TypeVar("R", bound=Rows)
 
 
 @dataclass
@@ -48,22 +52,40 @@ def score_parts(
     matrices: bool = True,
 ) -> list[Part]:
     """Each of `members` holds the indices of one part's rows, and at least one."""
+    alone = partial(Scored.of_predictions, classes=classes, with_matrix=matrices)
+    if confidence is not None:
+        # Intervals need each part's own evidence, and cost far more than its scores.
+        return score_each(rows, alone, members, confidence)
+    parts: dict[int, Part] = {}
+    for batch in plan_batches(rows, list(map(len, members)), matrices=matrices):
+        chosen = [members[index] for index in batch]
+        if len(batch) == 1:
+            scored = score_each(rows, alone, chosen, None)
+        else:
+            scored = _score_batch(rows, classes, chosen, matrices=matrices)
+        parts.update(zip(batch, scored, strict=True))
+    return [parts[index] for index in range(len(members))]
+
+
+def score_each(
+    rows: R, score: Callable[[R], Scored], members: Sequence[Ints], confidence: Confidence | None
+) -> list[Part]:
+    """As `score_parts`, but one by one, and so for any task."""
     parts = []
-    for own in map(rows.take, members):
-        matrix = None
-        if matrices and own.predicted is not None:
-            matrix = count_matrix(own.true, own.predicted, own.amounts, own.n_classes)
-        evidence, small = gather(own, matrix), size_warnings(own)
-        scores, found = score(evidence), Assessment(warnings=small)
-        bounds = {} if confidence is None else add_intervals(found, own, evidence, confidence)
+    for indices in members:
+        own = rows.take(indices)
+        scored, small = score(own), _size_warnings(rows, indices)
+        found, bounds = Assessment(warnings=[]), {}
+        if confidence is not None:
+            bounds = add_intervals(found, own, scored.evidence, confidence)
         parts.append(
             Part(
                 n=len(own),
                 too_small=bool(small),
-                confusion_matrix=None if matrix is None else amounts(matrix),
-                scores=with_nulls(scores),
-                values={name: float(METRICS[name].measure(evidence)) for name in scores},
-                warnings=found.warnings + explain_scores(scores, evidence, classes),
+                confusion_matrix=None if scored.matrix is None else amounts(scored.matrix),
+                scores=with_nulls(scored.scores),
+                values=scored.measured(),
+                warnings=small + found.warnings + scored.warnings,
                 intervals=found.intervals,
                 bounds=bounds,
             )
@@ -71,15 +93,44 @@ def score_parts(
     return parts
 
 
-def size_warnings(rows: Rows) -> list[Notice]:
-    if (size := floor(round(effective_size(rows), 6))) < _ENOUGH_ROWS:
+def _score_batch(
+    rows: Predictions, classes: Classes, members: Sequence[Ints], *, matrices: bool
+) -> list[Part]:
+    evidence, matrix = gather_batch(rows, members, matrices=matrices)
+    scores = tabulate(evidence, len(members))
+    values = tabulate(evidence, len(members), measured=True)
+    warnings = explain_batch(scores, evidence, classes)
+    counted = rows.amounts is None
+    parts = []
+    for index, indices in enumerate(members):
+        small = _size_warnings(rows, indices)
+        parts.append(
+            Part(
+                n=len(indices),
+                too_small=bool(small),
+                confusion_matrix=None
+                if matrix is None
+                else amounts(matrix[index], counted=counted),
+                scores=with_nulls(scores[index]),
+                values=values[index],
+                warnings=small + warnings[index],
+            )
+        )
+    return parts
+
+
+def _size_warnings(rows: Rows, indices: Ints) -> list[Notice]:
+    size = n = len(indices)
+    if not rows.are_counts:
+        size = floor(round(effective_size(rows.take(indices)), 6))
+    if size < _ENOUGH_ROWS:
         message = f"It is worth {size} independent rows, and judging takes {_ENOUGH_ROWS}."
         return [Notice(code="small_slice", message=message)]
     if isinstance(rows, Predictions) and rows.positive is not None:
-        positives = np.count_nonzero(rows.true == rows.positive)
-        if min(positives, len(rows) - positives) < _ENOUGH_OF_A_CLASS:
+        positives = np.count_nonzero(rows.true[indices] == rows.positive)
+        if min(positives, n - positives) < _ENOUGH_OF_A_CLASS:
             message = (
-                f"It has {positives:,} positives in {len(rows):,} rows, and judging takes "
+                f"It has {positives:,} positives in {n:,} rows, and judging takes "
                 f"{_ENOUGH_OF_A_CLASS} rows on each side."
             )
             return [Notice(code="small_slice", message=message)]

@@ -13,9 +13,10 @@ from service.tables.columns import Column, Columns
 from service.tables.numbers import LARGEST_MAGNITUDE, refuse_where
 from service.tables.sampling import read_sampling
 from service.workflows.answers import with_nulls
-from service.workflows.scoring.assessment import Assessor, Scored, read_pair
+from service.workflows.scoring.assessment import Assessor, read_pair
 from service.workflows.scoring.confidence import wants_intervals
 from service.workflows.scoring.metric_warnings import explain_undefined
+from service.workflows.scoring.scored import Scored
 
 # By measured memory, so that the default `max_cells` stays under 1 GB.
 _CELLS_A_ROW = 12

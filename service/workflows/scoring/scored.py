@@ -1,0 +1,34 @@
+"""The scores of one set of rows, with what they rest on."""
+
+from dataclasses import dataclass
+
+from api_schemas.base import Notice
+from service.compute.arrays import Floats
+from service.compute.metrics.confusion import count_matrix
+from service.compute.metrics.evidence import Evidence, gather
+from service.compute.metrics.rows import Predictions
+from service.compute.metrics.table import METRICS, score
+from service.tables.labels import Classes
+from service.workflows.scoring.metric_warnings import explain_scores
+
+
+@dataclass(frozen=True)
+class Scored:
+    evidence: Evidence
+    scores: dict[str, float]
+    warnings: list[Notice]
+    matrix: Floats | None = None
+
+    @classmethod
+    def of_predictions(
+        cls, rows: Predictions, classes: Classes, *, with_matrix: bool = True
+    ) -> "Scored":
+        matrix = None
+        if with_matrix and rows.predicted is not None:
+            matrix = count_matrix(rows.true, rows.predicted, rows.amounts, rows.n_classes)
+        evidence = gather(rows, matrix)
+        scores = score(evidence)
+        return cls(evidence, scores, explain_scores(scores, evidence, classes), matrix)
+
+    def measured(self) -> dict[str, float]:
+        return {name: float(METRICS[name].measure(self.evidence)) for name in self.scores}
