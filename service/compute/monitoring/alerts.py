@@ -10,12 +10,13 @@ from service.compute.inference.results import ROUNDING
 
 # All in standard errors. The rates in docs/monitor-statistics.md hold for these values only.
 _Z = 1.96
-_ALLOWANCE = 0.5
-_LIMIT = 5.0
-# A flat interval tells the side of the bound but not how far, so five such windows open an alert.
+_ALLOWANCE = 0.4
+_LIMIT = 6.0
+# A flat interval tells the side of the bound but not how far, so six such windows open an alert.
 _FLAT_SHORTFALL = 1.5
 
-_MEMORY = 60
+# In windows. A long memory keeps a drop from soon passing for ordinary variation.
+_MEMORY = 120
 _WARM_UP, _WARM_UP_DISPERSION = 8, 3.0
 
 
@@ -40,27 +41,33 @@ def watch(
     scores, lows, highs = (np.where(scored, each, 0.0) for each in (scores, lows, highs))
     rounding = ROUNDING * np.maximum(np.abs(scores), 1)
     below, above = (np.where(arm > rounding, arm, 0.0) for arm in (scores - lows, highs - scores))
-    dispersion = _dispersion(scores, (below + above) / (2 * _Z))
-
     gaps = np.where(np.isfinite(bound), bound - scores, 0.0)
-    # Intervals are lopsided near the ends of a scale, and only the arm towards the bound matters.
-    arms = np.where(gaps > 0, above, below)
-    arms = np.where(arms > 0, arms, below + above)
-    flat = _FLAT_SHORTFALL * np.sign(gaps) * (np.abs(gaps) > rounding)
-    shortfalls = divide(gaps, dispersion * arms / _Z, flat)
-    steps = np.where(scored & ~np.isnan(bound), shortfalls - _ALLOWANCE, 0.0)
+    errors = _errors(gaps, below, above) * _dispersion(scores, below, above)
+    shortfalls = divide(gaps, errors, _FLAT_SHORTFALL * np.sign(gaps) * (np.abs(gaps) > rounding))
+    steps = np.where(scored & np.isfinite(bound), shortfalls - _ALLOWANCE, 0.0)
     evidence = _running_total(steps) / _LIMIT
     return Trail(evidence, _latest(evidence == 1) > _latest(evidence == 0))
 
 
-def _dispersion(scores: Floats, errors: Floats) -> Floats:
-    """How many times its standard error a score has lately varied. An error of 0 is left out."""
-    counted = errors > 0
+def _errors(gaps: Floats, below: Floats, above: Floats) -> Floats:
+    """Standard errors, each from the interval's arm towards the point `gaps` above the score.
+
+    With few rows, or near the end of a scale, the arms differ and the whole width would mislead.
+    An interval with one arm uses that.
+    """
+    arms = np.where(gaps > 0, above, below)
+    return np.where(arms > 0, arms, below + above) / _Z
+
+
+def _dispersion(scores: Floats, below: Floats, above: Floats) -> Floats:
+    """By how many standard errors the score has lately varied. Flat intervals are left out."""
+    counted = below + above > 0
     seen = _recent_sum(counted.astype(np.float64))
-    centres = divide(_recent_sum(scores * counted), seen, 0.0)
+    gaps = divide(_recent_sum(scores * counted), seen, 0.0) - scores
     compared = counted & (seen > 0)
-    deviations = divide(np.abs(scores - centres), errors, 0.0) * compared
+    deviations = divide(np.abs(gaps), _errors(gaps, below, above), 0.0) * compared
     mean = divide(_recent_sum(deviations), _recent_sum(compared.astype(np.float64)), 0.0)
+    # A mean of sizes, not of squares, so that a drop does less to hide itself.
     return np.maximum(sqrt(pi / 2) * mean, np.where(seen < _WARM_UP, _WARM_UP_DISPERSION, 1.0))
 
 

@@ -39,9 +39,11 @@ class Calibration:
         edges = None if scores is None else _edges(scores, reference.n_classes)
         _, wrong, right = count_cells(reference, scores, edges)
         n_levels = right.shape[1]
-        # A Bayesian bootstrap. Its prior leaves room for mistakes that the reference never made.
-        prior = prior_right(right.sum(1), wrong.sum(1))
         random, shape = np.random.default_rng(0), (DRAWS, *right.shape)
+        # Sides without a row share one guess a draw. Separate guesses would average to certainty.
+        is_seen, guesses = (right + wrong).any(1, keepdims=True), random.random((DRAWS, 1, 1))
+        prior = np.where(is_seen, prior_right(right.sum(1), wrong.sum(1)), guesses)
+        # A Bayesian bootstrap. Its prior leaves room for mistakes that the reference never made.
         hits = random.standard_gamma(right + prior / n_levels, shape) + _TINY**2
         weights = hits + random.standard_gamma(wrong + (1 - prior) / n_levels, shape) + _TINY**2
         by_level = overall = hits.sum(-1, keepdims=True) / weights.sum(-1, keepdims=True)

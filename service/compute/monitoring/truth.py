@@ -8,7 +8,7 @@ from service.compute.monitoring.shares import differ
 # Each is a share of the rows of one predicted class. Averages are not: which classes they cover,
 # or what those weigh, depends on the other rows.
 SURVIVE_UNEVEN = frozenset({"precision", "npv"})
-_ALPHA = 0.001
+_ALPHA = 0.01
 # A ratio, since 2% against 1% distorts a score just as 100% against 50% does.
 _EVEN_RATIO = 0.95
 

@@ -1,0 +1,94 @@
+"""The batched rule against a plain loop, and how it behaves at the edges."""
+
+from math import isnan, pi, sqrt
+from statistics import fmean
+
+import numpy as np
+import pytest
+
+from service.compute.inference.proportions import wilson
+from service.compute.monitoring.alerts import watch
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def plain_watch(scores, lows, highs, bound):
+    total, is_open, history, trail = 0.0, False, [], []
+    for now, (x, low, high) in enumerate(zip(scores, lows, highs, strict=True)):
+        if not isnan(x + low + high):
+            recent = [each for each in history if each[0] >= now - 120]
+            deviations = [d for _, _, d in recent if d is not None]
+            phi = sqrt(pi / 2) * fmean(deviations or [0])
+            phi = max(phi, 3 if len(recent) < 8 else 1)
+            error = (high - x if x < bound else x - low) / 1.96
+            total = min(max(total + (bound - x) / (phi * error) - 0.4, 0), 6)
+            is_open = total == 6 or (is_open and total > 0)
+            deviation = None
+            if recent:
+                mean = fmean(score for _, score, _ in recent)
+                deviation = abs(x - mean) / ((high - x if x < mean else x - low) / 1.96)
+            history.append((now, x, deviation))
+        trail.append((total / 6, is_open))
+    return np.array(trail).T
+
+
+def wavy(seed, shape):
+    """Scores that cross 0 slowly, with lopsided intervals and gaps, one longer than the memory."""
+    random = np.random.default_rng(seed)
+    scores = 2 * np.sin(np.arange(shape[-1]) / 15) + random.normal(size=shape)
+    lows, highs = scores - random.uniform(1, 3, shape), scores + random.uniform(1, 3, shape)
+    for values in (scores, lows, highs):
+        values[random.random(shape) < 0.05] = np.nan
+    scores[..., 300:430] = np.nan
+    return scores, lows, highs
+
+
+def test_every_series_of_a_batch_follows_the_plain_loop():
+    series, bounds = wavy(0, (2, 2, 600)), np.array([[0.0, 0.5], [-0.3, 1.0]])
+    trail = watch(*series, bounds[..., None])
+    for place in np.ndindex(2, 2):
+        evidence, is_open = plain_watch(*(each[place] for each in series), bounds[place])
+        assert np.abs(np.diff(is_open)).sum() >= 4
+        np.testing.assert_allclose(trail.evidence[place], evidence, atol=1e-9)
+        np.testing.assert_array_equal(trail.is_open[place], is_open)
+
+
+def test_a_ceiling_on_errors_is_a_floor_on_successes():
+    scores, lows, highs = wavy(1, (300,))
+    evidence, is_open = plain_watch(scores, lows, highs, 0.25)
+    trail = watch(1 - scores, 1 - highs, 1 - lows, 0.75, ceiling=True)
+    np.testing.assert_allclose(trail.evidence, evidence, atol=1e-9)
+    np.testing.assert_array_equal(trail.is_open, is_open)
+
+
+def test_later_windows_do_not_rewrite_earlier_ones():
+    series = wavy(2, (10_000,))
+    whole = watch(*series, 0.0)
+    for length in (0, 1, 121, 777):
+        start = watch(*(each[:length] for each in series), 0.0)
+        np.testing.assert_array_equal(start.evidence, whole.evidence[:length])
+
+
+@pytest.mark.parametrize("width", [0, 1e-16])
+def test_flat_intervals_open_an_alert_only_after_six_windows_and_can_close_it(width):
+    scores = np.repeat([1.0, 0.0, 1.0], 10)
+    trail = watch(scores, scores - width, scores + width, 0.8)
+    assert trail.is_open.nonzero()[0].tolist() == list(range(15, 23))
+
+
+def test_scores_at_the_ends_of_the_scale():
+    hits = np.repeat([100.0, 0.0], [10, 2])
+    for bound in (0.9, 1.0):
+        trail = watch(hits / 100, *wilson(hits, np.full(12, 100.0), 0.95), bound)
+        assert trail.evidence.tolist() == [0] * 10 + [1] * 2
+
+
+def test_an_interval_with_no_arm_towards_the_bound_uses_its_other_one():
+    scores = np.array([0.5])
+    lopsided = watch(scores, scores - 0.1, scores, 0.7)
+    assert lopsided.evidence == pytest.approx(watch(scores, scores - 0.1, scores + 0.1, 0.7)[0])
+    assert 0 < lopsided.evidence[0] < 1
+
+
+def test_an_undefined_bound_gathers_nothing():
+    assert not watch(*wavy(3, (50,)), np.nan).evidence.any()
