@@ -16,10 +16,11 @@ class AuditEntry(BaseModel):
     )
     action: str = Field(
         description="`create_model`, `delete_model`, `set_alias`, `delete_alias`, "
-        "`create_dataset`, `delete_dataset`, `create_job`, `cancel_job`, `create_key` or "
-        "`revoke_key`. The set may grow."
+        "`create_dataset`, `delete_dataset`, `create_job`, `cancel_job`, `create_monitor`, "
+        "`change_monitor`, `erase_from_monitor`, `delete_monitor`, `create_key` or `revoke_key`. "
+        "The set may grow."
     )
-    target: str = Field(description="What it was done to: `name:3`, `name@alias`, an id or a key.")
+    target: str = Field(description="What it was done to: `name:3`, `name@alias`, an id or a name.")
     old_version: Count | None = optional("The version that an alias pointed to, if it was set.")
     new_version: Count | None = optional("The version that an alias was pointed to.")
 

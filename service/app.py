@@ -10,7 +10,7 @@ from service import __version__
 from service.context import Context
 from service.jobs.runner import Runner
 from service.limits import QuickLimits
-from service.routes import cv, files, jobs, metrics, models, pages, probes, reports
+from service.routes import cv, files, jobs, metrics, models, monitors, pages, probes, reports
 from service.settings import Settings
 from service.web.access import AccessControl
 from service.web.keys import KeyRing
@@ -21,7 +21,7 @@ from service.web.proxy import HeadAsGet, RootPath, check_unambiguous
 from service.web.route import Route
 from service.workers.pool import Pool
 
-_ROUTES = (metrics, cv, models, files, jobs, reports, probes, pages)
+_ROUTES = (metrics, cv, models, monitors, files, jobs, reports, probes, pages)
 
 
 class _Api(FastAPI):

@@ -11,6 +11,11 @@ class Caller:
 
     key: str
     project: str = DEFAULT_PROJECT
+    may_read: bool = True
+
+    @property
+    def as_logged(self) -> dict[str, str]:
+        return {"key": self.key, "project": self.project}
 
 
 ANONYMOUS = Caller("(anonymous)")

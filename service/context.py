@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from service.storage.jobs import JobStore
     from service.storage.loose_files import LooseFiles
     from service.storage.models import ModelStore
+    from service.storage.monitors.store import MonitorStore
     from service.storage.project import Project
 
 # Is told the steps done so far, and the steps in all.
@@ -108,6 +109,12 @@ class Context:
         from service.storage.jobs import JobStore
 
         return JobStore(self.project, self.settings)
+
+    @property
+    def monitors(self) -> "MonitorStore":
+        from service.storage.monitors.store import MonitorStore
+
+        return MonitorStore(self.project)
 
     def count_steps(self, total: int) -> Callable[[], None]:
         """Announces `total` steps of work. Call what it returns after each of them."""

@@ -51,6 +51,12 @@ class TooSlowError(InvalidInputError):
     """The work is past a limit that is higher for jobs."""
 
 
+class ForbiddenError(ScorefoldError):
+    """The caller's key does not allow this."""
+
+    status = 403
+
+
 class NotFoundError(ScorefoldError):
     """The request refers to something that is not stored."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import Flag, auto
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from api_schemas.compare import CompareRequest
@@ -15,6 +15,7 @@ from api_schemas.regression import RegressionRequest
 from api_schemas.thresholds import ThresholdRequest
 from service import reports
 from service.context import Context
+from service.errors import ForbiddenError
 from service.workflows.datasets.rows import Answer, Request, Workflow, run
 from service.workflows.experiments.cv import compare_estimators, cross_validate
 from service.workflows.experiments.splitting import list_splits
@@ -28,12 +29,25 @@ from service.workflows.scoring.regression import score_estimates
 from service.workflows.scoring.thresholds import find_threshold
 
 
-class Access(IntEnum):
-    """The least key that will do. Whatever changes the store needs WRITE."""
+class Access(Flag):
+    """What a key must allow. SCORE works on rows that are sent, and READ sees what is stored."""
 
     OPEN = 0
-    READ = 1
-    WRITE = 2
+    SCORE = auto()
+    READ = auto()
+    APPEND = auto()
+    WRITE = auto()
+
+    @property
+    def stores(self) -> bool:
+        return bool(self & (Access.APPEND | Access.WRITE))
+
+
+ROLES = {
+    "read": Access.SCORE | Access.READ,
+    "append": Access.SCORE | Access.APPEND,
+    "write": ~Access.OPEN,
+}
 
 
 class JobForm(NamedTuple):
@@ -62,13 +76,16 @@ class OnRows(Operation, Generic[Request, Answer]):
     job: JobForm | None = None
 
     def __call__(self, request: Request, context: Context) -> Answer:
+        if not context.caller.may_read and getattr(request, "dataset", None) is not None:
+            remedy = "Send the rows themselves, or use a key with the role `read`."
+            raise ForbiddenError("append_only_key", "This key may not read a dataset.", remedy)
         return run(self.workflow, request, context)
 
 
 Declared = TypeVar("Declared", bound=Operation)
 OPERATIONS: dict[str, Operation] = {}
 JOBS: dict[str, OnRows[Any, Any]] = {}
-OPEN, READ, WRITE = Access
+OPEN, (SCORING, READ, APPEND, WRITE) = Access.OPEN, Access
 
 
 def declare(operation: Declared) -> Declared:
@@ -94,29 +111,32 @@ TRAIN = declare(OnRows(
     JobForm("models", "submit_training", "The model is stored once, together with the result."),
 ))
 SCORE = declare(OnRows(
-    "score", READ, MetricsRequest, score_predictions, reports.metrics_report,
+    "score", SCORING, MetricsRequest, score_predictions, reports.metrics_report,
     JobForm("metrics", "submit_scoring"),
 ))
 COMPARE = declare(OnRows(
-    "compare_predictions", READ, CompareRequest, compare_predictions, reports.comparison_report,
+    "compare_predictions", SCORING, CompareRequest, compare_predictions, reports.comparison_report,
 ))
 # fmt: on
-SCORE_IN_DETAIL = declare(OnRows("report_on_predictions", READ, MetricsRequest, detailed))
-FIND_THRESHOLD = declare(OnRows("find_threshold", READ, ThresholdRequest, find_threshold))
-SCORE_REGRESSION = declare(OnRows("score_regression", READ, RegressionRequest, score_estimates))
-SCORE_MULTILABEL = declare(OnRows("score_multilabel", READ, MultilabelRequest, score_label_sets))
+SCORE_IN_DETAIL = declare(OnRows("report_on_predictions", SCORING, MetricsRequest, detailed))
+FIND_THRESHOLD = declare(OnRows("find_threshold", SCORING, ThresholdRequest, find_threshold))
+SCORE_REGRESSION = declare(OnRows("score_regression", SCORING, RegressionRequest, score_estimates))
+SCORE_MULTILABEL = declare(OnRows("score_multilabel", SCORING, MultilabelRequest, score_label_sets))
 LIST_SPLITS = declare(OnRows("list_splits", READ, SplitsRequest, list_splits))
-PREDICT = declare(OnRows("predict", READ, PredictRequest, predict))
+PREDICT = declare(OnRows("predict", SCORING, PredictRequest, predict))
 
 _OTHERS = {
     OPEN: ("health", "ready", "front_page", "api_description", "api_reference", "asset"),
+    SCORING: ("list_metrics", "score_file", "report_on_file", "preview_file"),
     READ: (
-        *("telemetry", "list_metrics", "score_file", "report_on_file", "preview_file"),
+        *("telemetry", "list_monitors", "get_monitor", "list_windows", "list_alerts"),
         *("list_models", "get_model", "export_model", "report_on_model"),
         *("list_aliases", "get_alias", "list_datasets", "get_dataset"),
         *("list_jobs", "get_job", "get_job_result", "list_audit_entries"),
     ),
+    APPEND: ("append_predictions", "append_truth"),
     WRITE: (
+        *("put_monitor", "erase_ids", "delete_monitor"),
         *("import_model", "delete_model", "set_alias", "delete_alias"),
         *("create_dataset", "delete_dataset", "cancel_job"),
     ),

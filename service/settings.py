@@ -74,6 +74,13 @@ class Settings(BaseSettings):
     job_lease_seconds: Seconds = 30
     job_lifetime_seconds: Seconds = 7 * 86_400
 
+    max_monitors: PositiveInt = 100
+    max_monitor_slices: PositiveInt = 250
+    max_monitor_features: PositiveInt = 500
+    # SQLite takes no blob over a gigabyte.
+    max_monitor_bytes: Annotated[int, Field(gt=0, le=900_000_000)] = 2**29
+    monitor_refresh_seconds: Seconds = 5
+
     @field_validator("data_dir", mode="before")
     @classmethod
     def _name_a_folder(cls, folder: str | Path) -> Path:

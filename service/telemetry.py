@@ -1,9 +1,10 @@
-"""Figures for Prometheus. Every label's value comes from a fixed set, never from a caller."""
+"""Figures for Prometheus. Labels come from fixed sets or from monitors' definitions."""
 
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import psutil
 from prometheus_client import (
@@ -49,6 +50,20 @@ WORKERS_LOST = Counter(
 for _reason in ("died", "time", "memory", "caller_gone"):
     WORKERS_LOST.labels(_reason)
 
+_ALERT = ("alert", "metric", "slice")
+# Each one's help, and its labels after `monitor`.
+_OF_MONITORS = {
+    "alert_status": ("1 for the status that the alert has, else 0.", *_ALERT, "status"),
+    "alert_evidence": ("From 0 to 1. The alert opens at 1, and closes at 0.", *_ALERT),
+    "alert_bound": ("The bound that the score is held to.", *_ALERT),
+    "score": ("Of the latest window that was judged.", "metric"),
+    "labelled_ratio": ("The share of that window's rows that have a truth.",),
+    "window_end_timestamp_seconds": ("When that window ended.",),
+    "last_append_timestamp_seconds": ("When predictions last came.",),
+    "unmatched_truth": ("Truths that wait for a prediction with their id.",),
+    "stale_seconds": ("For how long these figures have waited for a refresh.",),
+}
+
 
 class _StoredJobs(Collector):
     def __init__(self, counts: Mapping[str, int]) -> None:
@@ -61,6 +76,34 @@ class _StoredJobs(Collector):
         yield jobs
 
 
+class _StoredMonitors(Collector):
+    """From what each monitor's last refresh stored."""
+
+    def __init__(self, states: Mapping[str, Mapping[str, Any]]) -> None:
+        self._states = states
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        gauges = {
+            name: GaugeMetricFamily(f"scorefold_monitor_{name}", about, labels=["monitor", *labels])
+            for name, (about, *labels) in _OF_MONITORS.items()
+        }
+        for monitor, state in self._states.items():
+            for name, labels, value in _samples(state):
+                if value is not None:
+                    gauges[name].add_metric([monitor, *labels], value)
+        yield from (gauge for gauge in gauges.values() if gauge.samples)
+
+
+def _samples(state: Mapping[str, Any]) -> Iterator[tuple[str, list[str], float | None]]:
+    yield from ((name, [], state[name]) for name in _OF_MONITORS if name in state)
+    yield from (("score", [metric], value) for metric, value in state.get("scores", {}).items())
+    for index, alert in enumerate(state.get("alerts", ())):
+        labels = [str(index), alert["metric"], alert["slice"] or ""]
+        yield from ((f"alert_{name}", labels, alert[name]) for name in ("evidence", "bound"))
+        for status in ("passed", "inconclusive", "failed"):
+            yield "alert_status", [*labels, status], float(status == alert["status"])
+
+
 def _forget_dead_processes(folder: Path) -> None:
     """Requests that a killed process had in hand would otherwise count for ever."""
     for file in folder.glob("gauge_livesum_*.db"):
@@ -69,9 +112,10 @@ def _forget_dead_processes(folder: Path) -> None:
                 mark_process_dead(pid)  # type: ignore[no-untyped-call]
 
 
-def exposition(job_counts: Mapping[str, int]) -> bytes:
+def exposition(job_counts: Mapping[str, int], monitors: Mapping[str, Mapping[str, Any]]) -> bytes:
     scraped = CollectorRegistry()
     scraped.register(_StoredJobs(job_counts))
+    scraped.register(_StoredMonitors(monitors))
     # Set by `scorefold serve --workers`, whose processes then count into files there.
     if folder := os.environ.get("PROMETHEUS_MULTIPROC_DIR"):
         _forget_dead_processes(Path(folder))

@@ -27,6 +27,7 @@ class Terms:
         "send_features": "Send every feature, as null where it is missing.",
         "list_aliases": "GET /models/{name}/aliases",
         "list_models": "GET /models",
+        "list_monitors": "GET /monitors",
         "cross_validation": "/cv",
         "needs_assignments": "is needed by `predefined`: one fold number a row.",
     }

@@ -14,7 +14,10 @@ from service.errors import ScorefoldError, UnavailableError
 from service.jobs.work import LeaseLostError, run_job
 from service.logs import WorkerFaultError, log, trace
 from service.problems import FAULT, problem, to_problem
+from service.storage.jobs import REFRESH
 from service.storage.leases import Lease, Leases
+from service.storage.monitors.schedule import queue_refreshes
+from service.storage.monitors.sweeping import purge_deleted
 from service.workers.worker import Worker
 
 _POLL_SECONDS = 0.2
@@ -43,11 +46,11 @@ class Runner:
         self._leases = Leases(context.database, context.settings)
         self._stopping, self._drained_at = Event(), inf
         self._threads = [self._thread(self._sweep, _SWEEP_SECONDS)]
-        self._workers = [
-            Worker(self._settings, "max_job_seconds") for _ in range(self._settings.job_workers)
-        ]
-        for worker in self._workers:
-            self._threads.append(self._thread(partial(self._run_due, worker), _POLL_SECONDS))
+        self._workers: list[Worker] = []
+        # As many again for monitors. A process starts only when it has work.
+        for run in [self._run_due, self._run_upkeep] * self._settings.job_workers:
+            self._workers.append(worker := Worker(self._settings, "max_job_seconds"))
+            self._threads.append(self._thread(partial(run, worker), _POLL_SECONDS))
 
     def _thread(self, step: Callable[[], None], pause: float) -> Thread:
         thread = Thread(target=self._repeat, args=(step, pause), name="jobs", daemon=True)
@@ -87,10 +90,15 @@ class Runner:
 
     def _sweep(self) -> None:
         self._leases.delete_expired()
+        purge_deleted(self._context.database)
         self._context.loose_files.sweep()
 
-    def _run_due(self, worker: Worker) -> None:
-        while not self._stopping.is_set() and (lease := self._leases.claim()):
+    def _run_upkeep(self, worker: Worker) -> None:
+        queue_refreshes(self._context.database)
+        self._run_due(worker, upkeep=True)
+
+    def _run_due(self, worker: Worker, *, upkeep: bool = False) -> None:
+        while not self._stopping.is_set() and (lease := self._leases.claim(upkeep=upkeep)):
             if lease.spent:
                 self._fail(lease, _abandoned(lease))
             else:
@@ -166,4 +174,7 @@ def _aside(call: Callable[[], bool]) -> Future[bool]:
 
 
 def _note(lease: Lease, message: str, level: int = logging.INFO, **fields: str) -> None:
-    log(level, message, job_id=lease.job_id, attempt=lease.attempt, **vars(lease.caller), **fields)
+    whose = lease.caller.as_logged
+    # A busy monitor is refreshed every few seconds, which is news only if it goes wrong.
+    if lease.kind != REFRESH or level > logging.INFO or "code" in fields:
+        log(level, message, job_id=lease.job_id, attempt=lease.attempt, **whose, **fields)

@@ -1,8 +1,10 @@
 """One attempt at a job, in the worker process."""
 
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
 from time import monotonic, sleep
+from typing import Any
 
 import orjson
 
@@ -10,9 +12,11 @@ from service.context import Context
 from service.errors import UnavailableError
 from service.jobs.cluster import run_on_cluster
 from service.limits import JobLimits
-from service.operations import JOBS, Access
+from service.operations import JOBS
 from service.storage.database import Write
+from service.storage.jobs import UPKEEP
 from service.storage.leases import Lease, Leases
+from service.workflows.monitors.upkeep import keep_up
 
 _RETRY_SECONDS = 0.5
 
@@ -22,7 +26,7 @@ class LeaseLostError(Exception):
 
 
 def run_job(lease: Lease, context: Context) -> None:
-    settings, operation = context.settings, JOBS[lease.kind]
+    settings = context.settings
     leases, cluster = Leases(context.database, settings), ExitStack()
     if (request := leases.request(lease)) is None:
         return
@@ -46,7 +50,16 @@ def run_job(lease: Lease, context: Context) -> None:
     if settings.dask_scheduler is not None:
         context.run_tasks = partial(run_on_cluster, settings.dask_scheduler, cluster)
     with cluster, suppress(LeaseLostError):
-        answer = operation(operation.request.model_validate(orjson.loads(request)), context)
-        if operation.access is not Access.WRITE:
-            result = answer.model_dump_json()
-            commit(lambda _connection: result)
+        _work(lease.kind, orjson.loads(request), context)
+
+
+def _work(kind: str, request: dict[str, Any], context: Context) -> None:
+    if kind in UPKEEP:
+        caller = replace(context.caller, project=request["project"])
+        keep_up(request["name"], context.but(caller=caller), request.get("n"))
+        return
+    operation = JOBS[kind]
+    answer = operation(operation.request.model_validate(request), context)
+    if not operation.access.stores:
+        result = answer.model_dump_json()
+        context.commit(lambda _connection: result)

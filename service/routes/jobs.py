@@ -56,7 +56,7 @@ def get_job(id: JobId, context: AppContext) -> Job:
 _RESULTS = one_of(get_type_hints(each.workflow)["return"].__name__ for each in JOBS.values())
 _RESULT = f"""The plain route's answer; 409 until there is one.
 
-By the job's `kind`, it is a {_RESULTS}."""
+By the job's `kind`, it is a {_RESULTS}. An erasure's is an `Appended`, which counts its ids."""
 
 
 @router.get("/jobs/{id}/result", response_model=dict[str, Any], description=_RESULT)

@@ -12,13 +12,13 @@ from api_schemas.predict import PredictRequest, PredictResponse
 from service import operations
 from service.context import Context
 from service.web.endpoint import (
+    REF_ALONE,
     AppContext,
     IdempotencyKey,
     PlaceInPool,
     Ref,
     creates,
     refuse_body,
-    refuse_query,
     reply,
 )
 from service.web.route import Route, quick
@@ -31,7 +31,6 @@ ModelName = Annotated[str, Path(description="The model's name.", examples=["frau
 AliasName = Annotated[
     Name, Path(description="The alias, spelled as a name is.", examples=["production"])
 ]
-_NO_QUERY = [Depends(refuse_query)]
 
 
 def _store(
@@ -67,7 +66,7 @@ def set_alias(body: AliasRequest, context: AppContext, name: ModelName, alias: A
     return registry.set_alias(name, alias, body, context)
 
 
-@router.get("/models/{name}/aliases/{alias}", dependencies=_NO_QUERY)
+@router.get("/models/{name}/aliases/{alias}", dependencies=REF_ALONE)
 def get_alias(name: ModelName, alias: AliasName, context: AppContext) -> Alias:
     """The version that an alias points to."""
     return registry.get_alias(name, alias, context)
@@ -83,13 +82,13 @@ def delete_alias(
     registry.delete_alias(name, alias, query, context)
 
 
-@router.get("/models/{name}/aliases", dependencies=_NO_QUERY)
+@router.get("/models/{name}/aliases", dependencies=REF_ALONE)
 def list_aliases(name: ModelName, context: AppContext) -> AliasList:
     """All the aliases of a name."""
     return registry.list_aliases(name, context)
 
 
-@router.get("/models/{ref}/export", response_model=ModelDocument, dependencies=_NO_QUERY)
+@router.get("/models/{ref}/export", response_model=ModelDocument, dependencies=REF_ALONE)
 async def export_model(ref: Ref, in_worker: PlaceInPool) -> Response:
     """One version as a JSON document, which `POST /models/import` takes as it is."""
     return await in_worker(partial(transfer.export_model, ref))
@@ -102,13 +101,13 @@ def import_model(body: ModelDocument, context: AppContext, key: IdempotencyKey =
     return _store(transfer.import_model, body, key, context)
 
 
-@router.get("/models/{ref}", dependencies=_NO_QUERY)
+@router.get("/models/{ref}", dependencies=REF_ALONE)
 def get_model(ref: Ref, context: AppContext) -> Model:
     """One version of a model."""
     return registry.get_model(ref, context)
 
 
-@router.delete("/models/{ref}", status_code=204, dependencies=_NO_QUERY)
+@router.delete("/models/{ref}", status_code=204, dependencies=REF_ALONE)
 def delete_model(ref: Ref, context: AppContext) -> None:
     """Delete one version; 409 while an alias points to it. Its number is never used again."""
     registry.delete_model(ref, context)

@@ -1,5 +1,5 @@
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
@@ -11,6 +11,7 @@ from service.telemetry import exposition
 from service.web.endpoint import AppContext
 from service.web.route import Route
 from service.workflows.audit import list_entries
+from service.workflows.monitors.registry import stored_states
 
 router = APIRouter(tags=["operations"], route_class=Route)
 
@@ -43,9 +44,9 @@ def list_audit_entries(query: Annotated[AuditQuery, Query()], context: AppContex
 
 @router.get("/telemetry", response_class=PlainTextResponse)
 def telemetry(context: AppContext) -> Response:
-    """Requests, workers and the key's project's jobs, in Prometheus' text format."""
-    job_counts: dict[str, int] = {}
+    """Requests, workers and the key's project's jobs and monitors, in Prometheus' text format."""
+    job_counts, monitors = dict[str, int](), dict[str, Any]()
     # The other figures matter most when the store is down.
     with suppress(UnavailableError):
-        job_counts = context.jobs.counts()
-    return Response(exposition(job_counts), media_type="text/plain; version=0.0.4")
+        job_counts, monitors = context.jobs.counts(), stored_states(context)
+    return Response(exposition(job_counts, monitors), media_type="text/plain; version=0.0.4")

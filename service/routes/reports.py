@@ -2,14 +2,14 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from api_schemas.files import FileReporting
 from api_schemas.metrics import MetricsRequest
 from service import operations, reports
 from service.context import Context
 from service.notices import in_terms
-from service.web.endpoint import HTML, AppContext, PlaceInPool, Ref, page, refuse_query
+from service.web.endpoint import HTML, REF_ALONE, AppContext, PlaceInPool, Ref, page
 from service.web.route import Route
 from service.web.terms import terms_of
 from service.web.upload import TAKES_A_FILE, Upload
@@ -57,7 +57,7 @@ def _model_report(ref: str, context: Context) -> Response:
     return page(reports.model_report(registry.get_model(ref, context)))
 
 
-@router.get("/models/{ref}/report", dependencies=[Depends(refuse_query)], **HTML)
+@router.get("/models/{ref}/report", dependencies=REF_ALONE, **HTML)
 async def report_on_model(ref: Ref, in_worker: PlaceInPool) -> Response:
     """A model's feature weights, validation and warnings, as a self-contained page."""
     return await in_worker(partial(_model_report, ref))

@@ -4,7 +4,18 @@ from collections.abc import Iterator
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Table, Text, column, func, insert, inspect, literal, select
+from sqlalchemy import (
+    Connection,
+    LargeBinary,
+    Table,
+    Text,
+    column,
+    func,
+    insert,
+    inspect,
+    literal,
+    select,
+)
 from sqlalchemy import table as named_table
 
 from service.storage.columns import AnyRow
@@ -23,7 +34,7 @@ class Contents(NamedTuple):
 
 def _rows(connection: Connection, table: Table) -> Iterator[AnyRow]:
     # One document can take a hundred megabytes.
-    has_documents = any(isinstance(each.type, Text) for each in table.c)
+    has_documents = any(isinstance(each.type, Text | LargeBinary) for each in table.c)
     at_once = 4 if has_documents else _BATCH_ROWS
     with connection.execute(select(table).execution_options(yield_per=at_once)) as rows:
         yield from rows
@@ -35,7 +46,8 @@ def contents(connection: Connection) -> dict[str, Contents]:
         count = digest = 0
         for row in _rows(connection, table):
             count += 1
-            digest += int.from_bytes(sha256(repr(tuple(row)).encode()).digest())
+            values = [sha256(each).digest() if isinstance(each, bytes) else each for each in row]
+            digest += int.from_bytes(sha256(repr(values).encode()).digest())
         found[str(table.name)] = Contents(count, digest)
     return found
 
@@ -51,7 +63,7 @@ def _batches(connection: Connection, table: Table) -> Iterator[list[dict[str, An
     batch, size = [], 0
     for row in _rows(connection, table):
         batch.append(row._asdict())
-        size += sum(len(value) for value in row if isinstance(value, str))
+        size += sum(len(value) for value in row if isinstance(value, str | bytes))
         if size >= _BATCH_CHARACTERS or len(batch) >= _BATCH_ROWS:
             yield batch
             batch, size = [], 0

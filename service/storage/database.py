@@ -66,12 +66,24 @@ class Database:
             raise _unavailable("no connection came free", self._backend.setting) from error
 
     @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Every query sees what the first one saw. It holds up no writer."""
+        with self.reading() as connection:
+            connection.exec_driver_sql(self._backend.begin_snapshot)
+            yield connection
+
+    @contextmanager
     def writing(self) -> Iterator[Connection]:
         """One writer at a time, across processes. Commits unless the block raises."""
         with self.reading() as connection:
             self._backend.lock(connection)
             yield connection
             connection.commit()
+
+    def drop_deleted_bytes(self) -> None:
+        """From the database's own files, as far as a client can ask for that."""
+        with self.reading() as connection:
+            self._backend.drop_deleted_bytes(connection)
 
     def close(self) -> None:
         self._backend.engine.dispose()

@@ -36,6 +36,7 @@ _COMMON: dict[str, Any] = {
 class Sqlite:
     # The setting to check when it fails.
     setting = "SCOREFOLD_DATA_DIR"
+    begin_snapshot = "BEGIN"
 
     def __init__(self, data_dir: Path) -> None:
         if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
@@ -59,6 +60,8 @@ class Sqlite:
         # A model is on disk before its 201 is sent.
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA foreign_keys = ON")
+        # An erased id would otherwise stay in the pages that earlier compactions freed.
+        connection.execute("PRAGMA secure_delete = ON")
 
     def prepare(self, connection: Connection) -> None:
         """Called once, before the migrations."""
@@ -81,9 +84,22 @@ class Sqlite:
     def now(self, connection: Connection) -> datetime:
         return datetime.now(UTC)
 
+    def drop_deleted_bytes(self, connection: Connection) -> None:
+        """Empties the log. That waits for readers and holds up writers, so each try is short."""
+        deadline = monotonic() + _LOCK_WAIT_SECONDS
+        connection.exec_driver_sql("PRAGMA busy_timeout = 100").close()
+        try:
+            while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
+                if monotonic() > deadline:
+                    return
+                sleep(0.5)
+        finally:
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {_LOCK_WAIT_SECONDS * 1000}").close()
+
 
 class Postgres:
     setting = "SCOREFOLD_DATABASE_URL"
+    begin_snapshot = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
 
     def __init__(self, url: str) -> None:
         # A server that vanishes is noticed within a lease. The URL may say otherwise.
@@ -127,6 +143,9 @@ class Postgres:
         in_utc = select(func.timezone("UTC", func.clock_timestamp()))
         moment: datetime = connection.execute(in_utc).scalar_one()
         return moment.replace(tzinfo=UTC)
+
+    def drop_deleted_bytes(self, connection: Connection) -> None:
+        """That is the work of the server's vacuum."""
 
 
 def read_url(url: str) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import Connection, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Insert, func, insert, or_, select, update
 
 from service.errors import NotFoundError, UnavailableError
 from service.settings import Settings
@@ -17,6 +17,12 @@ from service.storage.schema import job_documents, jobs
 from service.wording import show
 
 STATUSES = ("queued", "running", "succeeded", "failed", "cancelled")
+# Monitors' jobs have a queue of their own, so that they never wait behind one of hours.
+ERASE, REFRESH = UPKEEP = ("monitors/erase", "monitors/refresh")
+
+
+def in_queue(*, upkeep: bool) -> ColumnElement[bool]:
+    return jobs.c.kind.in_(UPKEEP) if upkeep else jobs.c.kind.not_in(UPKEEP)
 
 
 @dataclass(frozen=True)
@@ -60,16 +66,15 @@ class JobStore:
         """Queues a job in the caller's transaction, and returns its `answer`."""
         # Of all projects: the limit is there for the database's sake.
         waiting = jobs.c.claimable_at.is_not(None) & (jobs.c.status == "queued")
+        waiting &= in_queue(upkeep=kind in UPKEEP) & (jobs.c.kind != REFRESH)
         most = self._settings.max_queued_jobs
         if connection.execute(select(func.count()).where(waiting)).scalar_one() >= most:
             remedy = "Try again after Retry-After, or raise SCOREFOLD_MAX_QUEUED_JOBS."
             raise UnavailableError("overloaded", f"The queue of jobs is full, at {most:,}.", remedy)
-        now = self._project.now(connection)
-        record = JobRecord(uuid4().hex, kind, "queued", 0.0, 0, None, now, None, None, None)
         project = self._project
-        connection.execute(project.insert(jobs, **vars(record), claimable_at=now, key=project.key))
+        owned = project.insert(jobs, key=project.key)
+        record = queue(connection, owned, uuid4().hex, kind, request, project.now(connection))
         project.record(connection, "create_job", record.id)
-        connection.execute(insert(job_documents).values(id=record.id, request=request))
         return answer(record)
 
     def get(self, job_id: str) -> JobRecord:
@@ -108,6 +113,16 @@ class JobStore:
             self._project.record(connection, "cancel_job", job_id)
             now = self._project.now(connection)
             return finish(connection, now, self._settings, job_id, "cancelled")
+
+
+def queue(
+    connection: Connection, owned: Insert, job_id: str, kind: str, request: str, now: datetime
+) -> JobRecord:
+    """`owned` inserts into `jobs`, and says whose it is."""
+    record = JobRecord(job_id, kind, "queued", 0.0, 0, None, now, None, None, None)
+    connection.execute(owned.values(**vars(record), claimable_at=now))
+    connection.execute(insert(job_documents).values(id=job_id, request=request))
+    return record
 
 
 def finish(

@@ -10,7 +10,7 @@ from service.callers import Caller
 from service.settings import Settings
 from service.storage.columns import AnyRow
 from service.storage.database import Database, Write
-from service.storage.jobs import finish
+from service.storage.jobs import finish, in_queue
 from service.storage.schema import job_documents, jobs
 
 _EXPIRED_AT_ONCE = 100
@@ -45,22 +45,21 @@ class Leases:
     def _after(self, connection: Connection, seconds: float) -> datetime:
         return self._database.now(connection) + timedelta(seconds=seconds)
 
-    def _oldest_due(self, connection: Connection) -> AnyRow | None:
+    def _oldest_due(self, connection: Connection, upkeep: bool) -> AnyRow | None:
         due = jobs.c.claimable_at <= self._database.now(connection)
-        query = select(jobs.c.id, jobs.c.kind, jobs.c.attempts, jobs.c.key, jobs.c.project).where(
-            due
-        )
+        query = select(jobs.c.id, jobs.c.kind, jobs.c.attempts, jobs.c.key, jobs.c.project)
+        query = query.where(due, in_queue(upkeep=upkeep))
         # `+ 0` keeps the planner on the index of unfinished jobs.
         return connection.execute(query.order_by(jobs.c.sequence + 0).limit(1)).first()
 
-    def claim(self) -> Lease | None:
-        """The oldest job that is queued, or whose lease has run out."""
+    def claim(self, *, upkeep: bool = False) -> Lease | None:
+        """The oldest job in that queue that is waiting, or whose lease has run out."""
         # An idle runner asks often, and should not take the write lock to do so.
         with self._database.reading() as connection:
-            if self._oldest_due(connection) is None:
+            if self._oldest_due(connection, upkeep) is None:
                 return None
         with self._database.writing() as connection:
-            if (job := self._oldest_due(connection)) is None:
+            if (job := self._oldest_due(connection, upkeep)) is None:
                 return None
             spent = job.attempts >= self._settings.max_job_attempts
             attempt, caller = job.attempts + (not spent), Caller(job.key, job.project)

@@ -16,10 +16,10 @@ class Project:
     def __init__(self, database: Database, caller: Caller) -> None:
         self.name, self.key = caller.project, caller.key
         self.reading, self.writing = database.reading, database.writing
-        self._database = database
+        self.snapshot, self.database = database.snapshot, database
 
     def now(self, connection: sa.Connection) -> datetime:
-        return self._database.now(connection)
+        return self.database.now(connection)
 
     def select(self, table: sa.Table, *columns: Any) -> AnySelect:
         return select_in(self.name, table, *columns)

@@ -163,3 +163,96 @@ audit = sa.Table(
     sa.Index("audit_project", "project", "sequence"),
     sqlite_autoincrement=True,
 )
+
+# Every append rewrites its monitor's row, so whatever is large has a table of its own.
+monitors = sa.Table(
+    "monitors",
+    metadata,
+    _sequence(),
+    _project(),
+    sa.Column("id", Key(32), nullable=False),
+    # Null once it is deleted, while its rows are removed a few at a time.
+    sa.Column("name", Key(100)),
+    sa.Column("created_at", Moment, nullable=False),
+    sa.Column("last_append_at", Moment),
+    # Counts of its definitions, of those and its batches together, and of its compactions.
+    sa.Column("revision", sa.BigInteger, nullable=False),
+    sa.Column("changes", sa.BigInteger, nullable=False),
+    sa.Column("generation", sa.BigInteger, nullable=False),
+    sa.Column("pending_batches", sa.BigInteger, nullable=False),
+    sa.Column("pending_rows", sa.BigInteger, nullable=False),
+    # Truths without a prediction at the last compaction, and the first day that was open then.
+    sa.Column("waiting_rows", sa.BigInteger, nullable=False),
+    sa.Column("settled_from", sa.Integer, nullable=False),
+    # In microseconds since 1970. Windows before it have only their answers left.
+    sa.Column("expired_before", sa.BigInteger, nullable=False),
+    # When its stored state stops being current; and the earliest start of the next refresh.
+    sa.Column("stale_at", Moment, nullable=False),
+    sa.Column("rests_until", Moment, nullable=False),
+    sa.Column("definition", sa.Text, nullable=False),
+    sa.Column("inventory", sa.Text, nullable=False),
+    sa.Column("state", sa.Text),
+    sa.UniqueConstraint("id", name="monitors_id"),
+    sa.UniqueConstraint("project", "name", name="monitors_name"),
+    sqlite_autoincrement=True,
+)
+
+
+def _monitor(table: str) -> sa.Column[str]:
+    owner = sa.ForeignKey("monitors.id", name=f"{table}_monitor", ondelete="CASCADE")
+    return sa.Column("monitor", Key(32), owner, primary_key=True)
+
+
+# Batches that wait for compaction, each one Arrow file.
+monitor_batches = sa.Table(
+    "monitor_batches",
+    metadata,
+    _monitor("monitor_batches"),
+    sa.Column("number", sa.BigInteger, primary_key=True),
+    sa.Column("kind", sa.String(16), nullable=False),
+    sa.Column("rows", sa.BigInteger, nullable=False),
+    sa.Column("received_at", Moment, nullable=False),
+    # The first day that was open to it.
+    sa.Column("open_from", sa.Integer, nullable=False),
+    sa.Column("content", sa.LargeBinary, nullable=False),
+)
+
+# A day's rows as Parquet, and a hash of each id. A part counts only while a day points to it.
+monitor_parts = sa.Table(
+    "monitor_parts",
+    metadata,
+    _monitor("monitor_parts"),
+    sa.Column("id", Key(32), primary_key=True),
+    sa.Column("generation", sa.BigInteger, nullable=False),
+    sa.Column("hashes", sa.LargeBinary, nullable=False),
+    sa.Column("content", sa.LargeBinary, nullable=False),
+)
+
+# Days count from 1970, in UTC. Day -1 has the truths that wait for their predictions.
+monitor_days = sa.Table(
+    "monitor_days",
+    metadata,
+    _monitor("monitor_days"),
+    sa.Column("day", sa.Integer, primary_key=True),
+    sa.Column("part", Key(32), nullable=False),
+    sa.Column("marks", sa.LargeBinary, nullable=False),
+)
+
+monitor_references = sa.Table(
+    "monitor_references",
+    metadata,
+    _monitor("monitor_references"),
+    sa.Column("summary", sa.Text, nullable=False),
+    sa.Column("content", sa.LargeBinary, nullable=False),
+)
+
+# Answers, each good while its stamp is its window's. Those of expired windows are all that is left.
+monitor_windows = sa.Table(
+    "monitor_windows",
+    metadata,
+    _monitor("monitor_windows"),
+    sa.Column("start", sa.BigInteger, primary_key=True),
+    sa.Column("kind", sa.String(32), primary_key=True),
+    sa.Column("stamp", sa.String(32), nullable=False),
+    sa.Column("document", sa.Text, nullable=False),
+)

@@ -15,6 +15,9 @@ from service.tables.feature_schema import Schema
 from service.tables.feature_table import Table
 from service.wording import Location
 
+# Fields of `Columns` that are one column each, under the name that a request has for it.
+PLAIN_COLUMNS = ("sample_weight", "groups", "ids", "times", "model_version")
+
 
 class ByRow(Protocol):
     """Something with an entry a row. Errors name a row by its index."""
@@ -120,6 +123,9 @@ class Columns:
     sample_weight: Column | None
     groups: Column | None
     slices: Mapping[str, Column]
+    ids: Column | None = None
+    times: Column | None = None
+    model_version: Column | None = None
     kept: Mapping[str, Column] = field(default_factory=dict)
     sent: Bools | None = None
     warnings: Sequence[Notice] = ()
@@ -138,8 +144,7 @@ class Columns:
         found: dict[Location, ByRow | None] = {
             **dict.fromkeys([("y_true",), ("y",)], self.truth),
             **dict.fromkeys([("X",), ("records",)], self.features),
-            ("sample_weight",): self.sample_weight,
-            ("groups",): self.groups,
+            **{(name,): getattr(self, name) for name in PLAIN_COLUMNS},
             **{("slices", name): column for name, column in self.slices.items()},
         }
         candidates = ((("candidates", i), each) for i, each in enumerate(self.candidates or ()))
@@ -148,17 +153,17 @@ class Columns:
         return {loc: column for loc, column in found.items() if column is not None}
 
     def take(self, rows: Ints) -> Self:
-        assert self.truth is not None
-        sent = np.zeros(len(self.truth if self.sent is None else self.sent), dtype=bool)
+        whole = next(each for each in (self.sent, self.ids, self.truth) if each is not None)
+        sent = np.zeros(len(whole), dtype=bool)
         sent[self.as_sent(rows)] = True
+        plain: dict[str, Any] = {name: _take(getattr(self, name), rows) for name in PLAIN_COLUMNS}
         return replace(
             self,
-            truth=self.truth.take(rows),
+            truth=_take(self.truth, rows),
             outputs=self.outputs.take(rows),
             candidates=self.candidates and [each.take(rows) for each in self.candidates],
             features=_take(self.features, rows),
-            sample_weight=_take(self.sample_weight, rows),
-            groups=_take(self.groups, rows),
             slices={name: column.take(rows) for name, column in self.slices.items()},
             sent=sent,
+            **plain,
         )

@@ -137,5 +137,7 @@ def columns_of(request: BaseModel) -> Columns:
         categorical=given.get("categorical") or [],
         sample_weight=_column(given.get("sample_weight")),
         groups=_column(given.get("groups")),
+        ids=_column(given.get("ids")),
+        times=_column(given.get("times")),
         slices={name: _slice(name, cells) for name, cells in (given.get("slices") or {}).items()},
     )

@@ -9,7 +9,7 @@ import numpy as np
 
 from api_schemas.base import Notice
 from api_schemas.metrics import ClassOptions, MetricsRequest, ModelOutputs
-from service.compute.arrays import Floats, Ints, softmax
+from service.compute.arrays import Bools, Floats, Ints, softmax
 from service.compute.metrics.rows import Predictions, focus_class
 from service.errors import invalid, no_effect, required, within
 from service.limits import Limits
@@ -109,7 +109,7 @@ def read_predictions(
     truth, predicted = read_labels("y_true", y_true), {}
     for place, given in outputs.items():
         with within(place) if place else nullcontext():
-            _check_fields_fit_together(given)
+            check_fields_fit_together(given)
             for field in _OUTPUT_COLUMNS:
                 if (values := getattr(given, field)) is not None:
                     check_length((field,), values, len(y_true), "y_true")
@@ -133,7 +133,7 @@ def read_predictions(
     for place, given in outputs.items():
         labels = predicted.get(place)
         with within(place, _OUTPUT_FIELDS) if place else nullcontext():
-            read = _read_outputs(
+            read = read_outputs(
                 given, labels, classes, sampling, declared=options.labels is not None
             )
         rows = _to_rows(
@@ -158,7 +158,7 @@ def read_predictions(
     return tables
 
 
-class _Encoded(NamedTuple):
+class Encoded(NamedTuple):
     predicted: Ints | None
     ranking: Floats | None
     probabilities: Floats | None
@@ -167,14 +167,14 @@ class _Encoded(NamedTuple):
     misnamed: tuple[str, Label] | None
 
 
-def _read_outputs(
+def read_outputs(
     given: Outputs,
     labels: LabelColumn | None,
     classes: Classes,
     sampling: Sampling,
     *,
     declared: bool,
-) -> _Encoded:
+) -> Encoded:
     keep = sampling.keep
     predicted = None if labels is None else keep(classes.encode(labels))
     ranking = probabilities = threshold = misnamed = None
@@ -186,7 +186,7 @@ def _read_outputs(
             remedy = "The predicted class's probability lies in [0, 1]."
             refuse_where((sent < 0) | (sent > 1), sent, ("y_score",), "out_of_range", remedy)
             ranking = np.where(predicted == positive, ranking, 1 - ranking)
-        probabilities = _as_probabilities(ranking, positive)
+        probabilities = as_probabilities(ranking, positive)
     elif given.y_proba is not None:
         sent = given.y_proba.numbers(("y_proba",))
         if given.y_proba_are == "logits":
@@ -197,11 +197,13 @@ def _read_outputs(
         focus = focus_class(len(classes), classes.positive)
         ranking = probabilities if focus is None else probabilities[:, focus]
     if labels is None:
-        predicted, threshold = _decide(ranking, probabilities, classes, given)
-    return _Encoded(predicted, ranking, probabilities, threshold, warnings, misnamed)
+        predicted, threshold = decide(
+            ranking, probabilities, classes, given.threshold, are_narrow(given)
+        )
+    return Encoded(predicted, ranking, probabilities, threshold, warnings, misnamed)
 
 
-def _check_fields_fit_together(request: Outputs) -> None:
+def check_fields_fit_together(request: Outputs) -> None:
     if request.y_pred is None and request.y_score is None and request.y_proba is None:
         cause = Words("is needed, or else {y_score} or {y_proba}.")
         raise invalid("missing_field", ("y_pred",), cause)
@@ -233,7 +235,7 @@ def _positive_of_two(classes: Classes) -> int:
     return classes.positive
 
 
-def _as_probabilities(scores: Floats, positive: int) -> Floats | None:
+def as_probabilities(scores: Floats, positive: int) -> Floats | None:
     if scores.min() < 0 or scores.max() > 1:
         return None
     return np.column_stack([1 - scores, scores] if positive == 1 else [scores, 1 - scores])
@@ -278,22 +280,27 @@ def _pair_by_name(
     return None, next((name, taken) for name, meant, taken in pairs if meant != taken)
 
 
-def _decide(
-    ranking: Floats | None, probabilities: Floats | None, classes: Classes, given: Outputs
+def are_narrow(given: Outputs) -> bool:
+    """Whether the scores were computed in float32, and are used as they are."""
+    scores = given.y_proba if given.y_score is None else given.y_score
+    return scores is not None and scores.precision is np.float32 and given.y_proba_are != "logits"
+
+
+def decide(
+    ranking: Floats | None,
+    probabilities: Floats | None,
+    classes: Classes,
+    threshold: float | None,
+    narrow: bool | Bools,
 ) -> tuple[Ints | None, float | None]:
     """Predicted classes from scores, and the threshold that gave them."""
-    threshold, scores = given.threshold, given.y_proba if given.y_score is None else given.y_score
     if ranking is not None and len(classes) == 2 and classes.positive is not None:
         if threshold is None and probabilities is None:
             return None, None
         threshold = DEFAULT_THRESHOLD if threshold is None else threshold
         # As in numpy, a float32 score meets the threshold that is rounded like it.
         with np.errstate(over="ignore"):
-            cut = (
-                scores.precision(threshold)
-                if scores and given.y_proba_are != "logits"
-                else threshold
-            )
+            cut = np.where(narrow, float(np.float32(threshold)), threshold)
         return np.where(ranking >= cut, classes.positive, 1 - classes.positive), threshold
     if threshold is not None and len(classes) == 2:
         cause = Words("is needed to tell which class's probability {threshold} cuts.")

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from api_schemas.problems import Problem
 from service.callers import ANONYMOUS
 from service.errors import UnavailableError
-from service.operations import Access
+from service.operations import ROLES, Access
 from service.problems import problem
 from service.settings import Settings, split_list
 from service.web.keys import KeyRing
@@ -65,11 +65,15 @@ class AccessControl:
         if (grant := self._keys.find(key)) is None:
             return problem(401, "invalid_key", "The key is not one of this service's.")
         scope["caller"] = grant.caller
-        if grant.access < needed:
-            detail = "This key is read-only, and the request would change what is stored."
-            remedy = "Use a key with the role `write`, or one of SCOREFOLD_API_KEYS."
-            return problem(403, "read_only_key", f"{detail} {remedy}")
-        return None
+        if needed in grant.access:
+            return None
+        roles = " or ".join(f"`{role}`" for role, access in ROLES.items() if needed in access)
+        remedy = f"Use a key with the role {roles}, or one of SCOREFOLD_API_KEYS."
+        if Access.APPEND in grant.access:
+            detail = "This key may only feed monitors, score and predict."
+            return problem(403, "append_only_key", f"{detail} {remedy}")
+        detail = "This key is read-only, and the request would change what is stored."
+        return problem(403, "read_only_key", f"{detail} {remedy}")
 
     def _check_site(self, headers: dict[bytes, bytes]) -> Problem | None:
         """Without keys, any page that the user has open could make their browser call us."""

@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from service.callers import ANONYMOUS, Caller
 from service.context import Context
-from service.operations import OPERATIONS, Access
+from service.operations import OPERATIONS
 from service.reports import CONTENT_POLICY
 from service.workers.pool import Pool
 
@@ -37,7 +37,7 @@ def _run_as(caller: Caller, work: Work, context: Context) -> Response:
 async def run_in_pool(request: Request, work: Work) -> Response:
     """For the request's caller. Hold a place in the pool first."""
     pool: Pool = request.app.state.pool
-    stores = OPERATIONS[request.scope["route"].name].access is Access.WRITE
+    stores = OPERATIONS[request.scope["route"].name].access.stores
     as_caller = partial(_run_as, request.scope["caller"], work)
     return await pool.run(as_caller, request.is_disconnected, stores=stores)
 
@@ -112,11 +112,17 @@ def misplaced(loc: tuple[str, ...], message: str) -> RequestValidationError:
     return RequestValidationError([{"type": "misplaced_field", "loc": loc, "msg": message}])
 
 
-async def refuse_query(request: Request) -> None:
+def refusing_query(advice: str) -> Any:
     """Ignoring `?version=1` would read, or delete, the newest version."""
-    for key in request.query_params:
-        message = "This route takes no query. Put a version in the path, as `name:3`"
-        raise misplaced(("query", key), message)
+
+    async def refuse(request: Request) -> None:
+        for key in request.query_params:
+            raise misplaced(("query", key), f"This route takes no query. {advice}")
+
+    return Depends(refuse)
+
+
+REF_ALONE = [refusing_query("Put a version in the path, as `name:3`")]
 
 
 async def refuse_body(request: Request) -> None:

@@ -11,14 +11,13 @@ from pydantic import SecretStr
 from service.callers import Caller
 from service.context import Context
 from service.errors import UnavailableError
-from service.operations import Access
+from service.operations import ROLES, Access
 from service.settings import split_list
-from service.storage.keys import KeyStore, digest_of
+from service.storage.keys import KeyRecord, KeyStore, digest_of
 
 _REFRESH_SECONDS = 1
 # A revoked key must be refused within five seconds, so no older copy is trusted.
 _TRUSTED_SECONDS = 4
-_ROLES = {"read": Access.READ, "write": Access.WRITE}
 
 
 class Grant(NamedTuple):
@@ -37,13 +36,19 @@ def _grants(keys: SecretStr, setting: str, access: Access) -> dict[str, Grant]:
     return {digest_of(k.encode()): Grant(Caller(f"({setting} {n})"), access) for n, k in listed}
 
 
+def _grant(key: KeyRecord) -> Grant:
+    # A role of a later release gets nothing.
+    access = ROLES.get(key.role, Access.OPEN)
+    return Grant(Caller(key.name, key.project, may_read=Access.READ in access), access)
+
+
 class KeyRing:
     """Keys are looked up by their hash, so the time taken tells nothing of any key."""
 
     def __init__(self, context: Context) -> None:
         settings, self._context = context.settings, context
-        self._fixed = _grants(settings.read_only_api_keys, "read_only_api_keys", Access.READ)
-        self._fixed |= _grants(settings.api_keys, "api_keys", Access.WRITE)
+        self._fixed = _grants(settings.read_only_api_keys, "read_only_api_keys", ROLES["read"])
+        self._fixed |= _grants(settings.api_keys, "api_keys", ROLES["write"])
         self._stored = _Stored(-inf, {}, ever_made=False)
         self._stopping: Event | None = None
 
@@ -68,12 +73,7 @@ class KeyRing:
     def refresh(self) -> None:
         asked_at = monotonic()
         records = KeyStore(self._context.database, self._context.caller.key).all()
-        grants = {
-            # A role of a later release gets nothing.
-            each.digest: Grant(Caller(each.name, each.project), _ROLES.get(each.role, Access.OPEN))
-            for each in records
-            if each.revoked_at is None
-        }
+        grants = {each.digest: _grant(each) for each in records if each.revoked_at is None}
         if asked_at > self._stored.read_at:
             self._stored = _Stored(asked_at, grants, bool(records))
 

@@ -85,7 +85,7 @@ def _record(scope: Scope, status: int, seconds: float, fields: dict[str, str]) -
     requests.inc()
     durations.observe(seconds)
     if "caller" in scope:
-        fields |= vars(scope["caller"])
+        fields |= scope["caller"].as_logged
     if "problem_code" in scope:
         fields["code"] = scope["problem_code"]
     level = (

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from service.operations import JOBS, OPERATIONS, Access
+from service.operations import JOBS, OPERATIONS, ROLES, Access
+from service.storage.jobs import ERASE
 from service.web.problems import MEDIA_TYPE
 
 # Declared as a route's `model`, errors would be documented as application/json.
@@ -30,7 +31,7 @@ def complete(document: dict[str, Any]) -> dict[str, Any]:
     document["components"]["securitySchemes"] = {"key": _KEY}
     schemas = document["components"]["schemas"]
     answered: set[str] = set()
-    kind = f"The plain route whose work it does: {one_of(JOBS)}."
+    kind = f"The plain route whose work it does: {one_of([*JOBS, ERASE])}."
     schemas["Job"]["properties"]["kind"]["description"] = kind
     for operations in document["paths"].values():
         for operation in operations.values():
@@ -56,8 +57,9 @@ def _describe_access(operation: dict[str, Any], needed: Access) -> None:
     operation["security"] = [{"key": []}]
     responses = operation["responses"]
     responses["401"] = {"description": "The key is missing or unknown.", **_PROBLEM}
-    if needed is Access.WRITE:
-        responses["403"] = {"description": "The key is read-only.", **_PROBLEM}
+    if refused := [f"`{role}`" for role, access in ROLES.items() if needed not in access]:
+        description = f"The key has the role {' or '.join(refused)}."
+        responses["403"] = {"description": description, **_PROBLEM}
 
 
 def _objects(value: Any) -> Iterator[dict[str, Any]]:

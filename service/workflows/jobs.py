@@ -12,6 +12,7 @@ from service.errors import ConflictError
 from service.workflows.repeats import as_sent
 
 if TYPE_CHECKING:
+    from service.storage.database import Write
     from service.storage.jobs import JobRecord
 
 
@@ -25,9 +26,11 @@ def submit(kind: str, request: BaseModel, context: Context) -> Job:
     if (dataset := getattr(request, "dataset", None)) is not None:
         for named in filter(None, (dataset, dataset.join)):
             context.datasets.get(named.id)
-    sent = as_sent(request)
-    write = partial(context.jobs.insert, kind, sent, lambda job: _describe(job).model_dump_json())
-    return Job.model_validate_json(context.commit(write))
+    return Job.model_validate_json(context.commit(queueing(kind, as_sent(request), context)))
+
+
+def queueing(kind: str, request: str, context: Context) -> "Write":
+    return partial(context.jobs.insert, kind, request, lambda job: _describe(job).model_dump_json())
 
 
 def get_job(job_id: str, context: Context) -> Job:

@@ -19,13 +19,16 @@ KeyName = Annotated[str, Argument(metavar="NAME", help="What logs and the audit 
 
 class Role(StrEnum):
     READ = "read"
+    APPEND = "append"
     WRITE = "write"
 
 
 @app.command()
 def create(
     name: KeyName,
-    role: Annotated[Role, Option(help="Only write may store, delete and send jobs.")],
+    role: Annotated[
+        Role, Option(help="All score and predict. read also reads, append also feeds monitors.")
+    ],
     project: Annotated[str | None, Option(help="Whose things it sees. Default: default.")] = None,
 ) -> None:
     """Print a new key, once. From then on the service requires keys."""

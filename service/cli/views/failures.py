@@ -42,6 +42,7 @@ class CommandTerms(Terms):
         **dict.fromkeys(("send_again", "send_binary", "send_bytes"), ""),
         "send_features": "Give every feature a column, empty where it is missing.",
         **dict.fromkeys(("list_aliases", "list_models"), "`scorefold models`"),
+        "list_monitors": "`scorefold monitors`",
         "cross_validation": "`cv` and `compare`",
         "needs_assignments": "`predefined` is for HTTP only. Choose another.",
     }

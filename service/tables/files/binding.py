@@ -11,7 +11,7 @@ import numpy as np
 
 from api_schemas.base import Notice
 from service.errors import invalid, no_effect
-from service.tables.columns import Columns, Outputs
+from service.tables.columns import PLAIN_COLUMNS, Columns, Outputs
 from service.tables.files import readings
 from service.tables.files.cells import kind_of
 from service.tables.files.columns import FileColumn, FileMatrix, ListsColumn
@@ -24,11 +24,11 @@ from service.wording import Location, Words, show
 Roles = Mapping[str, Any]
 
 _TRUTH = ("y_true", "target")
-_ONE_COLUMN = (*_TRUTH, "y_pred", "y_score", "sample_weight", "groups")
-_SEVERAL = ("y_proba", "slices", "features", "ignore", "keep")
+_ONE_COLUMN = (*_TRUTH, "y_pred", "y_score", *PLAIN_COLUMNS)
+_SEVERAL = ("y_proba", "slices", "features", "records", "ignore", "keep")
 _READINGS = {
     **dict.fromkeys(("y_score", "y_proba", "sample_weight"), readings.as_numbers),
-    **dict.fromkeys(("groups", "slices"), readings.as_key),
+    **dict.fromkeys(("groups", "slices", "ids", "model_version"), readings.as_key),
     "keep": readings.as_written,
 }
 
@@ -155,7 +155,8 @@ class Binding:
         return Outputs.of(given, self._one(*place, "y_pred"), self._one(*place, "y_score"), y_proba)
 
     def _features(self, categorical: set[str], n_rows: int) -> FileFeatures:
-        loc, chosen, target = self._source.loc, self._bound.get(("features",)), self._true
+        role = "records" if "records" in self._roles else "features"
+        loc, chosen, target = self._source.loc, self._bound.get((role,)), self._true
         if chosen is None:
             # In both tables: one's `Label` is the other's `label`, and would give the truth away.
             named = column_names({**self._roles, "keep": None})
@@ -174,7 +175,7 @@ class Binding:
             raise no_effect((*loc, "ignore"), Words("with {features}"))
         if target is not None and target.name in {column.name for column in chosen}:
             cause = f"includes the target, {show(target.name)}."
-            raise invalid("conflicting_fields", (*loc, "features"), cause, "Leave it out.")
+            raise invalid("conflicting_fields", (*loc, role), cause, "Leave it out.")
         return FileFeatures(chosen, n_rows, categorical, True, loc)
 
     def columns(self, request: Mapping[str, Any]) -> Columns:
@@ -187,6 +188,8 @@ class Binding:
             sent = np.bincount(rows, minlength=self._source.n_rows) > 0
         n_rows = self._source.n_rows if rows is None else len(rows)
         features = self._features({*categorical, *declared}, n_rows)
+        # Unlike `features`, `records` stands for no column unless it names one.
+        has_features = features.chosen or "records" not in self._roles
         names = {column.name for column in features.columns}
         candidates = enumerate(self._roles.get("candidates") or ())
         slices = zip(self._roles.get("slices") or (), self._bound.get(("slices",), ()), strict=True)
@@ -194,10 +197,13 @@ class Binding:
             truth=self._true,
             outputs=self._outputs((), request),
             candidates=[self._outputs(("candidates", i), each) for i, each in candidates] or None,
-            features=features,
+            features=features if has_features else None,
             categorical=[*categorical, *(name for name in declared if name in names)],
             sample_weight=self._one("sample_weight"),
             groups=self._one("groups"),
+            ids=self._one("ids"),
+            times=self._one("times"),
+            model_version=self._one("model_version"),
             slices=dict(slices),
             kept={column.name: column for column in self._bound.get(("keep",), ())},
             sent=sent,

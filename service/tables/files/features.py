@@ -95,7 +95,7 @@ class FileFeatures:
         """`categories` if it is known to be categorical: a model's, or empty in training."""
         if categories is not None:
             if kind_of(column.values) != "text" and any(isinstance(c, str) for c in categories):
-                column = _as_categories(column, categories)
+                column = as_categories(column, categories)
         elif for_model:
             column = replace(column, reading=as_numbers)
         elif kind_of(column.values) == "text":
@@ -137,7 +137,7 @@ def _name_for_model(given: Sequence[FileColumn], features: list[str]) -> dict[st
     return {n: c for n, c in columns.items() if n in known or c.name not in c.source.index}
 
 
-def _as_categories(column: FileColumn, known: Collection[Any]) -> FileColumn:
+def as_categories(column: FileColumn, known: Collection[Any]) -> FileColumn:
     """Training saw text, such as 2, 3 and "5more"; this file happens to hold only numbers."""
     written = replace(column, reading=as_written)
     if not may_be_words(column.source.cells(column.name)):

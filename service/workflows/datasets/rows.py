@@ -1,10 +1,10 @@
 """The one way in: a request's lists, a dataset or a file, as the columns that a workflow takes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
@@ -46,6 +46,20 @@ def run(workflow: Workflow[Request, Answer], request: Request, context: Context)
     """On the request's own lists, or on its `dataset`."""
     if (dataset := getattr(request, "dataset", None)) is None:
         return _run(workflow, request, columns_of(request), context)
+    # One version for all rows may go with a dataset that names no column of them.
+    stood_for = [role for role, named in dataset if named or role != "model_version"]
+    conflicts = [f for f in (*stood_for, *_INLINE) if getattr(request, f, None) is not None]
+    return run_on_dataset(workflow, request, dataset, context, conflicts)
+
+
+def run_on_dataset(
+    workflow: Workflow[Request, Answer],
+    request: Request,
+    dataset: Any,
+    context: Context,
+    conflicts: Sequence[str] = (),
+) -> Answer:
+    """`dataset` has an `id`, a `join` and roles. `conflicts` are fields that it stands in for."""
     context.limits.allow_slow_step()
     roles = dataset.model_dump(exclude={"id", "join"})
     with ExitStack() as stack:
@@ -54,10 +68,9 @@ def run(workflow: Workflow[Request, Answer], request: Request, context: Context)
             other = open_table(stack.enter_context(context.datasets.open(dataset.join.id)))
             join = Join(replace(other, title=_JOINED), dataset.join.on, ("dataset", "join", "on"))
         binding = _bind(request, source, roles, join)
-        for field in (*roles, *_INLINE):
-            if getattr(request, field, None) is not None:
-                cause = "cannot go with `dataset`, which stands in for it."
-                raise invalid("conflicting_fields", (field,), cause, "Send one of them.")
+        for field in conflicts:
+            cause = "cannot go with `dataset`, which stands in for it."
+            raise invalid("conflicting_fields", (field,), cause, "Send one of them.")
         return _run(workflow, request, binding.columns(vars(request)), context)
 
 

@@ -34,7 +34,7 @@ from service.compute.metrics.rows import Predictions, Rows, Task
 from service.compute.metrics.table import METRICS, applicable
 from service.errors import invalid
 from service.limits import Limits
-from service.wording import Text, Words
+from service.wording import Location, Text, Words
 from service.workflows.answers import to_interval
 from service.workflows.scoring.metric_names import find_metric
 
@@ -66,12 +66,16 @@ def read_requirements(
         metric = find_metric(constraint.metric, available, (field, index, "metric"))
         least = -inf if constraint.min is None else constraint.min
         most = inf if constraint.max is None else constraint.max
-        for side, bound in (("min", constraint.min), ("max", constraint.max)):
-            if bound is not None and not metric.low <= bound <= metric.high:
-                cause = f"is {bound:g}, but {metric.name} lies in {metric.low:g}..{metric.high:g}."
-                raise invalid("out_of_range", (field, index, side), cause, "Stay within that.")
+        check_bounds(metric, constraint.min, constraint.max, (field, index))
         requirements.append(Requirement(metric, least, most, bool(constraint.on_interval)))
     return requirements
+
+
+def check_bounds(metric: Metric, least: float | None, most: float | None, loc: Location) -> None:
+    for side, bound in (("min", least), ("max", most)):
+        if bound is not None and not metric.low <= bound <= metric.high:
+            cause = f"is {bound:g}, but {metric.name} lies in {metric.low:g}..{metric.high:g}."
+            raise invalid("out_of_range", (*loc, side), cause, "Stay within that.")
 
 
 def check_sortable(rows: int, limits: Limits) -> None:

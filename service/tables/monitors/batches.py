@@ -1,0 +1,189 @@
+"""A request's columns to a batch of rows, checked as a whole."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from api_schemas.base import Notice
+from service.compute.arrays import Ints
+from service.compute.features import MISSING
+from service.deferred import pl
+from service.errors import InvalidInputError, invalid, required
+from service.limits import Limits
+from service.tables.columns import Column, Columns
+from service.tables.features import learn_features
+from service.tables.labels import Classes
+from service.tables.monitors.cells import UNKNOWN, read_classes, read_ids
+from service.tables.monitors.inventory import Inventory, SliceValue
+from service.tables.monitors.rows import (
+    CATEGORY,
+    DAY,
+    MODEL_VERSION,
+    NUMBER,
+    SLICE,
+    as_text,
+    hash_texts,
+)
+from service.tables.numbers import check_length, check_not_empty
+from service.tables.predictions import are_narrow, check_fields_fit_together, read_outputs
+from service.tables.sampling import Sampling
+from service.tables.slices import read_slicings
+from service.wording import Words
+
+Read = TypeVar("Read")
+
+
+@dataclass(frozen=True)
+class Batch:
+    rows: pl.DataFrame
+    inventory: Inventory
+    warnings: list[Notice]
+
+
+def naming_first_fault(read: Callable[[Columns], Read], columns: Columns) -> Read:
+    """Columns are checked one by one, so the rows above a fault may hold an earlier one."""
+    try:
+        return read(columns)
+    except InvalidInputError as error:
+        row = next((step for step in error.loc if isinstance(step, int)), 0)
+        if row:
+            naming_first_fault(read, columns.take(np.arange(row)))
+        raise
+
+
+def check_lengths(columns: Columns) -> int:
+    ids = required(columns.ids, "ids")
+    check_not_empty("ids", ids)
+    for loc, column in columns.by_location().items():
+        if loc != ("X",):
+            check_length(loc, column, len(ids), "ids")
+    return len(ids)
+
+
+def _identified(columns: Columns, rows: dict[str, Any], held: Inventory) -> Batch:
+    ids, warnings = read_ids(required(columns.ids, "ids")), []
+    if repeats := len(ids) - ids.n_unique():
+        message = f"{repeats:,} of {len(ids):,} rows repeat an id of this batch. The last counts."
+        warnings.append(Notice(code="repeated_ids", message=message))
+    longest = int(ids.str.len_bytes().to_numpy().max())
+    return Batch(pl.DataFrame({"id": ids, **rows}), replace(held, id_bytes=longest), warnings)
+
+
+def _with_nulls(values: Any, lacking: Any) -> pl.Series:
+    series = pl.Series(values)
+    return series.scatter(lacking.nonzero()[0], None) if lacking.any() else series
+
+
+def _truth(column: Column, classes: Classes) -> pl.Series:
+    codes = read_classes("y_true", column, classes, may_lack=True)
+    return _with_nulls(codes.astype(np.int32), codes == UNKNOWN)
+
+
+def read_erasure(columns: Columns) -> Batch:
+    return _identified(columns, {}, Inventory())
+
+
+def read_truth(columns: Columns, classes: Classes) -> Batch:
+    truth = _truth(required(columns.truth, "y_true"), classes)
+    return _identified(columns, {"truth": truth}, Inventory())
+
+
+def read_predictions(
+    columns: Columns, times: Ints, classes: Classes, known: Inventory, limits: Limits
+) -> Batch:
+    rows, held, warnings = _read_rows(columns, times, classes, known, limits)
+    batch = _identified(columns, rows, held)
+    return replace(batch, warnings=[*batch.warnings, *warnings])
+
+
+def read_reference(columns: Columns, classes: Classes, known: Inventory, limits: Limits) -> Batch:
+    """Without ids, and all at one time."""
+    times = np.zeros(len(required(columns.truth, "y_true")), np.intp)
+    rows, held, warnings = _read_rows(columns, times, classes, known, limits)
+    return Batch(pl.DataFrame(rows), held, warnings)
+
+
+def _read_rows(
+    columns: Columns, times: Ints, classes: Classes, known: Inventory, limits: Limits
+) -> tuple[dict[str, Any], Inventory, list[Notice]]:
+    given, days, sampling = columns.outputs, times // DAY, Sampling(len(times))
+    check_fields_fit_together(given)
+    rows: dict[str, Any] = {"time": times}
+    if columns.truth is not None:
+        rows["truth"] = _truth(columns.truth, classes)
+    if given.y_pred is not None:
+        predicted = read_classes("y_pred", given.y_pred, classes, may_lack=False)
+        rows["y_pred"] = predicted.astype(np.int32)
+    # The labels were declared at another time, so columns that name classes go by their names.
+    read = read_outputs(replace(given, y_pred=None), None, classes, sampling, declared=False)
+    if given.y_score is not None:
+        rows["y_score"] = read.ranking
+    elif given.y_proba is not None:
+        rows["y_proba"] = read.probabilities
+    if are_narrow(given):
+        rows["narrow"] = np.ones(len(times), bool)
+    slices = _read_slices(columns, days, rows, limits)
+    first = int(days.min())
+    held = Inventory(
+        outputs=[name for name in ("y_pred", "y_score", "y_proba") if name in rows],
+        are_probabilities=given.y_score is None or read.probabilities is not None,
+        slices=slices,
+        features={} if columns.features is None else _read_features(columns, known, rows, limits),
+        days={first + day: n for day, n in enumerate(np.bincount(days - first).tolist()) if n},
+    )
+    return rows, held, list(read.warnings)
+
+
+def _hashed(values: list[Any], codes: Ints, lacking: Any) -> pl.Series:
+    return _with_nulls(hash_texts(map(as_text, [*values, None]))[codes], lacking)
+
+
+def _read_slices(
+    columns: Columns, days: Ints, rows: dict[str, Any], limits: Limits
+) -> dict[str, dict[str, SliceValue]]:
+    """Adds their columns to `rows`."""
+    given: Mapping[str, Column] = columns.slices
+    if columns.model_version is not None:
+        if MODEL_VERSION in given:
+            cause = Words("is the name of the slicing that {model_version} makes.")
+            raise invalid("conflicting_fields", ("slices", MODEL_VERSION), cause, "Send one.")
+        given = {**given, MODEL_VERSION: columns.model_version}
+    found = {}
+    for name, slicing in read_slicings(given, [], Sampling(len(days)), limits).items():
+        values, codes = slicing.values, slicing.codes
+        if values == [None]:
+            continue
+        lacking = codes == (len(values) - 1 if values[-1] is None else UNKNOWN)
+        rows[SLICE + name] = _hashed(values, codes, lacking)
+        firsts, lasts = np.full(len(values), days.max()), np.full(len(values), days.min())
+        np.minimum.at(firsts, codes, days)
+        np.maximum.at(lasts, codes, days)
+        shown = map(as_text, values) if name == MODEL_VERSION else values
+        seen = zip(values, map(SliceValue, shown, firsts.tolist(), lasts.tolist()), strict=True)
+        found[name] = {as_text(value): each for value, each in seen if value is not None}
+    return found
+
+
+def _read_features(
+    columns: Columns, known: Inventory, rows: dict[str, Any], limits: Limits
+) -> dict[str, str]:
+    """Adds their columns to `rows`. One with no value at all says nothing of its kind."""
+    table = columns.read_features(limits)
+    limits.check("max_monitor_features", len(table.columns), "features", ("records",))
+    declared = [name for name in table.columns if known.features.get(name) == CATEGORY]
+    schema, features = learn_features(
+        table, [*columns.categorical, *declared], np.arange(table.n_rows)
+    )
+    kinds = {}
+    for name, numbers in zip(schema.numeric, features.numeric, strict=True):
+        if not np.isnan(numbers).all():
+            kinds[name], rows[NUMBER + name] = NUMBER, pl.Series(numbers, nan_to_null=True)
+    for (name, values), codes in zip(schema.categories.items(), features.categorical, strict=True):
+        if values:
+            kinds[name] = CATEGORY
+            rows[CATEGORY + name] = _hashed(list(values), codes, codes == MISSING)
+    return kinds

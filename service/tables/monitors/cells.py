@@ -1,0 +1,94 @@
+"""The columns that only monitors take: ids, times, and labels of classes that are fixed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from api_schemas.monitors import TIME_FORM
+from service.compute.arrays import Ints
+from service.deferred import pl
+from service.errors import invalid
+from service.tables.columns import Column
+from service.tables.files.cells import kind_of
+from service.tables.files.columns import FileColumn
+from service.tables.files.features import as_categories
+from service.tables.labels import Classes
+from service.tables.monitors.rows import as_text, micros
+from service.tables.numbers import LARGEST_EXACT_INTEGER
+from service.wording import show_some
+
+UNKNOWN = -1
+_LONGEST_ID = 200
+
+
+def _convert(
+    field: str, column: Column, convert: Callable[[Any], int], code: str, remedy: str
+) -> Ints:
+    """Once for each distinct value. `convert` raises a ValueError with the fault, if it has one."""
+    try:
+        distinct, codes, _ = column.factorise()
+    except TypeError:
+        distinct, codes = column.cells(), np.arange(len(column))
+    converted: list[int] = []
+    try:
+        converted.extend(map(convert, distinct))
+    except ValueError as fault:
+        row = int((codes == len(converted)).argmax())
+        raise invalid(code, (field, row), f"is {column.quote(row)}{fault}.", remedy) from None
+    return np.array(converted, np.intp)[codes]
+
+
+def _time(cell: Any) -> int:
+    try:
+        moment = datetime.fromisoformat(cell.upper())
+    except (AttributeError, ValueError):
+        raise ValueError from None
+    if moment.tzinfo is None:
+        raise ValueError(", which has no zone")
+    return micros(moment)
+
+
+def read_times(column: Column) -> Ints:
+    return _convert("times", column, _time, "invalid_time", f"Write it in {TIME_FORM}.")
+
+
+def read_classes(field: str, column: Column, classes: Classes, *, may_lack: bool) -> Ints:
+    """Each row's index among the classes, or UNKNOWN where it `may_lack` one."""
+    index: dict[Any, int] = {label: place for place, label in enumerate(classes.labels)}
+    # One file may happen to hold only the 1 and 2 of the classes "1", "2" and "other".
+    are_words = isinstance(classes.labels[0], str)
+    if are_words and isinstance(column, FileColumn) and kind_of(column.values) != "text":
+        column = as_categories(column, index)
+    if may_lack:
+        index[None] = UNKNOWN
+
+    def place(cell: Any) -> int:
+        if isinstance(cell, list | dict) or cell not in index:
+            raise ValueError(f", but the monitor's labels are {show_some(classes.labels)}")
+        return index[cell]
+
+    return _convert(field, column, place, "unknown_label", "Send one of those.")
+
+
+def _is_id(cell: Any) -> bool:
+    if type(cell) is float:
+        return cell.is_integer() and abs(cell) <= LARGEST_EXACT_INTEGER
+    return type(cell) in (str, int)
+
+
+def read_ids(column: Column) -> pl.Series:
+    if isinstance(column, FileColumn) and kind_of(column.values) in ("text", "integer"):
+        ids = pl.Series(column.values).cast(pl.String)
+    elif set(map(type, cells := column.cells())) == {str}:
+        ids = pl.Series(cells, dtype=pl.String)
+    else:
+        ids = pl.Series([as_text(c) if _is_id(c) else None for c in cells], dtype=pl.String)
+    lengths = ids.str.len_bytes().fill_null(0).to_numpy()
+    if (faulty := (lengths == 0) | (lengths > _LONGEST_ID)).any():
+        row, remedy = int(faulty.argmax()), f"Send an integer, or text of 1 to {_LONGEST_ID} bytes."
+        raise invalid("invalid_id", ("ids", row), f"is {column.quote(row)}.", remedy)
+    return ids

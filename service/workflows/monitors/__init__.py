@@ -1,0 +1,1 @@
+"""Monitors: predictions now, truth later, and alerts over windows of both."""

@@ -1,0 +1,61 @@
+"""Limits on what a monitor takes in. Within them, every read and compaction fits a worker."""
+
+from service.context import Context
+from service.errors import InvalidInputError, UnavailableError
+from service.storage.monitors.records import MonitorRecord
+from service.tables.monitors.inventory import Inventory
+from service.tables.monitors.rows import DAY, moment_at
+from service.workflows.monitors.definition import Definition
+
+# Reading a batch at all takes as long as joining this many rows.
+_ROWS_A_BATCH = 64
+_RAISE = "raise SCOREFOLD_MAX_MONITOR_BYTES."
+
+
+def check_room(
+    whole: Inventory, batch: Inventory, definition: Definition, context: Context
+) -> None:
+    """`whole` has the `batch` in it."""
+    if batch.slices:
+        what = "slices in a week, with those that the monitor has,"
+        context.limits.check("max_monitor_slices", whole.most_slices(), what, ("slices",))
+    if batch.features:
+        what = "features, with those that the monitor has,"
+        context.limits.check("max_monitor_features", len(whole.features), what, ("records",))
+    # Of any day, since a new column widens them all.
+    day = max(whole.days, key=whole.days.__getitem__)
+    width = whole.row_bytes(len(definition.classes))
+    most = definition.most_bytes_a_day(context.settings.max_monitor_bytes)
+    if whole.days[day] * width > most:
+        cause = (
+            f"The monitor would hold {whole.days[day]:,} rows of {width:,} bytes on "
+            f"{moment_at(day * DAY).date()}, past the limit of {most:,} bytes a day."
+        )
+        raise InvalidInputError(
+            "limit_exceeded", cause, f"Send a sample or fewer columns, or {_RAISE}"
+        )
+
+
+def backlog_bytes(monitor: MonitorRecord, width: int) -> int:
+    return (monitor.pending_rows + _ROWS_A_BATCH * monitor.pending_batches) * width
+
+
+def check_backlog(
+    monitor: MonitorRecord,
+    whole: Inventory,
+    rows: int,
+    definition: Definition,
+    context: Context,
+    *,
+    is_truth: bool,
+) -> None:
+    width, most = whole.row_bytes(len(definition.classes)), context.settings.max_monitor_bytes
+    context.limits.check("max_monitor_bytes", rows * width, "bytes of rows in one batch")
+    if is_truth and monitor.waiting_rows * width > most:
+        cause = f"{monitor.waiting_rows:,} truths already wait for a prediction with their id."
+        remedy = f"Send those predictions, erase those ids, or {_RAISE}"
+        raise InvalidInputError("limit_exceeded", cause, remedy)
+    if backlog_bytes(monitor, width) + rows * width > most:
+        cause = f"{monitor.pending_rows:,} rows of this monitor wait to be compacted."
+        remedy = "Try again after Retry-After. If it lasts, check that some server runs jobs."
+        raise UnavailableError("overloaded", cause, remedy)

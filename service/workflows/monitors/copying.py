@@ -1,0 +1,130 @@
+"""Copying a reference, from a dataset or from the monitor's own rows, and scoring it."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+from pydantic import BaseModel
+
+from api_schemas.base import Notice
+from api_schemas.monitors import Reference
+from service.context import Context
+from service.deferred import pl
+from service.errors import invalid, within
+from service.storage.monitors.records import StoredReference
+from service.tables.columns import Columns
+from service.tables.monitors import rows as frames
+from service.tables.monitors.batches import read_reference
+from service.tables.monitors.inventory import Inventory
+from service.wording import show, show_some
+from service.workflows.datasets.rows import run_on_dataset
+from service.workflows.monitors.alerts import limits_of
+from service.workflows.monitors.definition import Definition
+from service.workflows.monitors.history import History
+from service.workflows.monitors.reference import Summary
+from service.workflows.monitors.scores import Scorer, truth_doubts
+from service.workflows.monitors.window import Sample
+
+# With fewer rows of a class, its recall is known only to within about a tenth.
+_ENOUGH_OF_A_CLASS = 100
+_LOC = ("reference",)
+
+
+def copy_reference(
+    definition: Definition, history: History | None, context: Context
+) -> tuple[StoredReference, list[Notice]]:
+    """`history` is the monitor's as it was defined so far, unless it is new."""
+    sample, warnings = _rows(definition, history, context)
+    if not sample.n_labelled:
+        remedy = "Name labelled rows. For a period, append them first and then set the reference."
+        raise invalid("empty_input", _LOC, "has no row with a truth.", remedy)
+    if uneven := truth_doubts(sample.everything):
+        remedy = "Name rows that are all labelled, or at random."
+        raise invalid("uneven_truth", _LOC, f"would give false bounds. {uneven[0].message}", remedy)
+    scorer = Scorer(definition.classes, context.settings)
+    whole = sample.whole(scorer)
+    for index, rule in enumerate(definition.alerts):
+        if limits_of(rule, whole.intervals.get(rule.metric)) is None:
+            cause = f"has no bound, as the reference gives no interval for {rule.metric}."
+            remedy = "Give it `min` or `max`, or name a reference with the rows and scores for it."
+            raise invalid("missing_field", ("alerts", index), cause, remedy)
+    watched = {rule.slice for rule in definition.alerts if rule.slice is not None}
+    slices = [each for name in sorted(watched) for each in sample.slices(name, scorer)]
+    summary = Summary(inventory=sample.inventory.dump(), intervals=whole.intervals, slices=slices)
+    warnings += [each for each in whole.warnings if each.code.startswith("scores_")]
+    stored = StoredReference(summary.model_dump_json(), frames.write_rows(sample.rows))
+    return stored, warnings + _size_doubts(sample)
+
+
+def has_same_rows(new: Definition, old: Definition) -> bool:
+    """Whether the copy that `old` has will do, so that its dataset or period may be gone."""
+    return (new.request.reference, new.classes) == (old.request.reference, old.classes)
+
+
+def _rows(
+    definition: Definition, history: History | None, context: Context
+) -> tuple[Sample, list[Notice]]:
+    source = definition.request.reference
+    assert source is not None
+    if history is not None and has_same_rows(definition, history.definition):
+        summary = Summary.model_validate_json(history.snapshot.reference_summary() or "")
+        rows = frames.read_rows(history.snapshot.reference_content())
+        return Sample(rows, definition, Inventory.parse(summary.inventory)), []
+    if source.id is None:
+        return _period(source, definition, history, context), []
+    known = Inventory() if history is None else history.inventory
+    with within(_LOC):
+        copied = run_on_dataset(partial(_read, definition, known), source, source, context)
+    return copied.sample, copied.warnings
+
+
+class _Copied(BaseModel, arbitrary_types_allowed=True):
+    sample: Sample
+    warnings: list[Notice]
+
+
+def _read(
+    definition: Definition, known: Inventory, _source: Reference, columns: Columns, context: Context
+) -> _Copied:
+    batch = read_reference(columns, definition.classes, known, context.limits)
+    _check_size(len(batch.rows), batch.inventory, definition, context)
+    return _Copied(sample=Sample(batch.rows, definition, batch.inventory), warnings=batch.warnings)
+
+
+def _period(
+    source: Reference, definition: Definition, history: History | None, context: Context
+) -> Sample:
+    assert source.start is not None and source.end is not None
+    if history is None:
+        return Sample(pl.DataFrame({"truth": []}), definition, Inventory())
+    start, end = (
+        frames.micros(source.start),
+        min(frames.micros(source.end), history.now + frames.DAY),
+    )
+    spans = history.spans(start - start % frames.QUARTER, end)
+    _check_size(sum(span.n for span in spans), history.inventory, definition, context)
+    rows = history.rows(max(start, history.monitor.expired_before), end)
+    if definition.default_truth is not None:
+        waited = pl.col("time") < definition.calendar.around(history.now - definition.delay)[0]
+        rows = rows.filter(waited).with_columns(pl.col("truth").fill_null(definition.default_truth))
+    # Without what identifies them, so that an erasure need not rewrite the copy.
+    unnamed = rows.drop("id", "hash", "time", "number", "truth_number")
+    return Sample(unnamed, definition, history.inventory)
+
+
+def _check_size(rows: int, inventory: Inventory, definition: Definition, context: Context) -> None:
+    size = rows * inventory.row_bytes(len(definition.classes))
+    context.limits.check("max_monitor_bytes", size, "bytes of the reference's rows", ())
+
+
+def _size_doubts(sample: Sample) -> list[Notice]:
+    support, labels = sample.labelled.predictions.support(), sample.definition.classes.labels
+    if not (few := [labels[c] for c in np.flatnonzero(support < _ENOUGH_OF_A_CLASS)]):
+        return []
+    message = (
+        f"The reference has under {_ENOUGH_OF_A_CLASS} rows of {show_some(few)}, and only "
+        f"{support.min():.0f} of {show(labels[support.argmin()])}. Bounds from it are loose, and "
+        "hide small drops. Name a larger one, or give alerts a `min` or `max`."
+    )
+    return [Notice(code="small_reference", message=message)]

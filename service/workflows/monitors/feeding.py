@@ -1,0 +1,193 @@
+"""Appending a batch: predictions, truth, or ids to erase. It is stored whole, or not at all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import orjson
+
+from api_schemas.base import Notice
+from api_schemas.jobs import Job
+from api_schemas.monitor_batches import Appended, Erasure, PredictionBatch, TruthBatch
+from service.compute.arrays import Ints
+from service.context import Context
+from service.errors import invalid, required
+from service.notices import Worded
+from service.storage.jobs import ERASE
+from service.storage.monitors.records import BatchRecord, MonitorRecord, OvertakenError
+from service.tables.columns import Columns
+from service.tables.lists import ListColumn, columns_of
+from service.tables.monitors import batches
+from service.tables.monitors.batches import Batch, naming_first_fault
+from service.tables.monitors.cells import read_times
+from service.tables.monitors.inventory import Inventory
+from service.tables.monitors.rows import (
+    DAY,
+    ERASURE,
+    HOUR,
+    PREDICTIONS,
+    TRUTH,
+    micros,
+    write_batch,
+)
+from service.tables.numbers import refuse_where
+from service.wording import Words
+from service.workflows.jobs import queueing
+from service.workflows.monitors.capacity import check_backlog, check_room
+from service.workflows.monitors.definition import Definition, parse
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+# A local time that was sent as UTC is off by up to 14 hours, and clocks by minutes.
+_MOST_AHEAD, _USUALLY_AHEAD = DAY, HOUR // 4
+
+Read = Callable[[MonitorRecord, int, Columns], Batch]
+
+
+def append_predictions(
+    name: str, request: PredictionBatch, columns: Columns, context: Context
+) -> Appended:
+    n = batches.check_lengths(columns)
+    if request.model_version is not None:
+        columns = replace(columns, model_version=ListColumn([request.model_version] * n))
+    return _append(name, PREDICTIONS, partial(_read_predictions, context), columns, context)
+
+
+def append_truth(name: str, _request: TruthBatch, columns: Columns, context: Context) -> Appended:
+    def read(monitor: MonitorRecord, _now: int, columns: Columns) -> Batch:
+        return batches.read_truth(columns, parse(monitor.definition).classes)
+
+    batches.check_lengths(columns)
+    return _append(name, TRUTH, read, columns, context)
+
+
+def erase(name: str, request: Erasure, context: Context) -> Job:
+    """The ids are hidden at once. The job's compaction removes them."""
+    columns, store = columns_of(request), context.monitors
+    batches.check_lengths(columns)
+    batch = batches.read_erasure(columns)
+    content = write_batch(batch.rows)
+    about = {"project": context.caller.project, "name": name, "n": len(batch.rows)}
+
+    def write(connection: Connection) -> str:
+        _store(connection, store.named(connection, name), ERASURE, batch, content, context)
+        context.project.record(connection, "erase_from_monitor", name)
+        return queueing(ERASE, orjson.dumps(about).decode(), context)(connection)
+
+    return Job.model_validate_json(context.commit(write))
+
+
+def _append(name: str, kind: str, read: Read, columns: Columns, context: Context) -> Appended:
+    def attempt() -> Appended:
+        seen, now = context.monitors.get(name)
+        batch = naming_first_fault(partial(read, seen, micros(now)), columns)
+        answer = Appended(n=len(batch.rows), warnings=[*batch.warnings, *columns.warnings])
+        content = write_batch(batch.rows)
+
+        def write(connection: Connection) -> str:
+            monitor = context.monitors.again(connection, seen)
+            _store(connection, monitor, kind, batch, content, context)
+            return answer.model_dump_json()
+
+        stored = Appended.model_validate_json(context.commit(write))
+        # Only a repeat's differs. This one's warnings can still be worded for the command.
+        return answer if stored.model_dump() == answer.model_dump() else stored
+
+    while True:
+        with suppress(OvertakenError):
+            return attempt()
+
+
+def _store(
+    connection: Connection,
+    monitor: MonitorRecord,
+    kind: str,
+    batch: Batch,
+    content: bytes,
+    context: Context,
+) -> None:
+    """Under the write lock, so that what replicas send at once is checked together."""
+    definition, now, n = parse(monitor.definition), context.project.now(connection), len(batch.rows)
+    changed: dict[str, Any] = {}
+    inventory = Inventory.parse(monitor.inventory).adding(batch.inventory)
+    if kind == PREDICTIONS:
+        # Midnight may have passed since the batch was read, and its first day be about to expire.
+        if min(batch.inventory.days) < _first_kept(monitor, micros(now)) // DAY:
+            raise OvertakenError
+        check_room(inventory, batch.inventory, definition, context)
+        changed["last_append_at"] = now
+    if kind != ERASURE:
+        check_backlog(monitor, inventory, n, definition, context, is_truth=kind == TRUTH)
+    open_from = definition.open_from(micros(now))
+    record = BatchRecord(monitor.changes + 1, kind, n, now, open_from, content)
+    context.monitors.append(connection, monitor, record, inventory=inventory.dump(), **changed)
+
+
+def _first_kept(monitor: MonitorRecord, now: int) -> int:
+    kept_from = (now // DAY - parse(monitor.definition).retention_days) * DAY
+    return max(kept_from, monitor.expired_before)
+
+
+def _read_predictions(
+    context: Context, monitor: MonitorRecord, now: int, columns: Columns
+) -> Batch:
+    definition, known = parse(monitor.definition), Inventory.parse(monitor.inventory)
+    times, warnings = _read_times(columns, monitor, now)
+    batch = batches.read_predictions(columns, times, definition.classes, known, context.limits)
+    has_labels = "y_pred" in batch.inventory.outputs
+    if has_labels and definition.threshold is not None:
+        words = Words("The monitor's `threshold` has no effect on rows with {y_pred}.")
+        warnings.append(Worded("threshold_unused", words))
+    if not has_labels and definition.threshold is None and not batch.inventory.are_probabilities:
+        warnings.append(_without_threshold(batch, known))
+    return replace(batch, warnings=[*batch.warnings, *warnings])
+
+
+def _without_threshold(batch: Batch, known: Inventory) -> Notice:
+    """Scores that are no probabilities have no default cut, and so no label scores."""
+    if known.outputs == ["y_score"] and known.are_probabilities:
+        scores = batch.rows["y_score"].to_numpy()
+        remedy = "Earlier scores were in [0, 1]. For others, give the monitor a `threshold`."
+        refuse_where((scores < 0) | (scores > 1), scores, ("y_score",), "out_of_range", remedy)
+    words = Words(
+        "{y_score} is not within [0, 1], so windows have no label scores until the monitor has a "
+        "`threshold`."
+    )
+    return Worded("no_threshold", words)
+
+
+def _read_times(columns: Columns, monitor: MonitorRecord, now: int) -> tuple[Ints, list[Notice]]:
+    if columns.times is None:
+        return np.full(len(required(columns.ids, "ids")), now), []
+    definition, times = parse(monitor.definition), read_times(columns.times)
+    kept = f"older than the {definition.retention_days:,} days that the monitor keeps"
+    for faulty, fault, remedy in (
+        (times > now + _MOST_AHEAD, "over a day ahead", "Check the clock and the date's form."),
+        (times < _first_kept(monitor, now), kept, "Leave it out, or raise `retention_days`."),
+    ):
+        if faulty.any():
+            row = int(faulty.argmax())
+            cause = f"is {columns.times.quote(row)}, which is {fault}."
+            raise invalid("out_of_range", ("times", row), cause, remedy)
+    return times, _time_doubts(times, definition, now)
+
+
+def _time_doubts(times: Ints, definition: Definition, now: int) -> list[Notice]:
+    warnings = []
+    if ahead := np.count_nonzero(times > now + _USUALLY_AHEAD):
+        message = f"{ahead:,} of {len(times):,} times are in the future. Check their zone."
+        warnings.append(Notice(code="future_times", message=message))
+    if closed := np.count_nonzero(times < definition.open_from(now) * DAY):
+        message = (
+            f"{closed:,} of {len(times):,} rows are older than the {definition.open_days:,} days "
+            "that are open, so truth sent apart will not be matched to them. Send `y_true` with "
+            "them, or raise `open_days`."
+        )
+        warnings.append(Notice(code="closed_days", message=message))
+    return warnings

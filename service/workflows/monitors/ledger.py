@@ -1,0 +1,181 @@
+"""Windows' answers: worked out once, and kept until their rows or the definition change."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cache, partial
+from hashlib import blake2b
+from math import inf
+from time import monotonic
+
+from pydantic import TypeAdapter
+
+from api_schemas.monitor_results import Window, WindowSlice
+from service import __version__
+from service.context import Context
+from service.deferred import pl
+from service.errors import UnavailableError
+from service.storage.monitors.records import Answer, OvertakenError
+from service.storage.monitors.rewriting import keep_answers
+from service.workflows.monitors.history import History, Span
+from service.workflows.monitors.readings import Readings
+from service.workflows.monitors.reference import Reference
+from service.workflows.monitors.scores import Scorer
+from service.workflows.monitors.window import Sample, describe, has_default_truth, is_due
+
+# Kinds of answer. Each slicing's is a digest of its name.
+WHOLE, READINGS = "whole", "readings"
+_SLICES = TypeAdapter(list[WindowSlice])
+_KEEP_SECONDS = 2
+_WINDOWS_A_QUERY = 24
+
+
+def _digest(*parts: object) -> str:
+    return blake2b(repr(parts).encode(), digest_size=16).hexdigest()
+
+
+@contextmanager
+def open_ledger(name: str, context: Context, patience: float = inf) -> Iterator[Ledger]:
+    """Once `patience` seconds have passed, it `is_late`. What was worked out is kept anyway."""
+    with context.monitors.snapshot(name) as snapshot:
+        ledger = Ledger(History(snapshot), context, monotonic() + patience)
+        try:
+            yield ledger
+        finally:
+            ledger.keep()
+
+
+class Ledger:
+    def __init__(self, history: History, context: Context, deadline: float) -> None:
+        self.history, self._context, self._deadline = history, context, deadline
+        self._definition = definition = history.definition
+        self._scorer = Scorer(definition.classes, context.settings)
+        self._reference = None
+        if definition.stored.reference_id is not None:
+            self._reference = Reference(definition, history.snapshot.reference_content)
+        scoring = (definition.classes, definition.threshold, definition.default_truth)
+        self._scoring = _digest(__version__, scoring, definition.request.time_zone)
+        self._watching = _digest([(rule.metric, rule.slice) for rule in definition.alerts])
+        self._unkept: list[Answer] = []
+        self._kept_at = monotonic()
+
+    @property
+    def is_late(self) -> bool:
+        return monotonic() > self._deadline
+
+    def check_time(self) -> None:
+        if self.is_late:
+            cause = "The monitor has many windows to score, and is catching up."
+            raise UnavailableError("catching_up", cause, "Try again: it goes on where it stopped.")
+
+    def keep(self) -> None:
+        answers, self._unkept, self._kept_at = self._unkept, [], monotonic()
+        if answers:
+            # A full disk should not stop a read.
+            with suppress(OvertakenError, UnavailableError):
+                keep_answers(self._context.database, self.history.monitor, answers, READINGS)
+
+    def _note(self, answer: Answer) -> Answer:
+        self._unkept.append(answer)
+        if monotonic() - self._kept_at > _KEEP_SECONDS:
+            self.keep()
+        return answer
+
+    def spans(self, start: int, end: int) -> list[Span]:
+        """Between two edges of windows. Of one that has expired, only the edges are known."""
+        history, around = self.history, self._definition.calendar.around
+        expired = history.snapshot.answered(WHOLE, start, min(end, history.monitor.expired_before))
+        return [Span(*around(each), 0, 0, 0) for each in expired] + history.spans(start, end)
+
+    def _has_expired(self, span: Span) -> bool:
+        return span.start < self.history.monitor.expired_before
+
+    def _stamp(self, span: Span, *more: object) -> str:
+        phase = [f(span, self._definition, self.history.now) for f in (is_due, has_default_truth)]
+        return _digest(self._scoring, span, phase, more)
+
+    def sample(self, span: Span) -> Sample:
+        rows = self.history.rows(span.start, span.end)
+        if has_default_truth(span, self._definition, self.history.now):
+            rows = rows.with_columns(pl.col("truth").fill_null(self._definition.default_truth))
+        return Sample(rows, self._definition, self.history.inventory)
+
+    def _answers(
+        self, span: Span, stored: Sequence[Answer], slicings: Collection[str]
+    ) -> list[Answer]:
+        sample = cache(partial(self.sample, span))
+        current = {each.kind: each for each in stored}
+
+        def answer(kind: str, stamp: str, work: Callable[[], str]) -> Answer:
+            if kind in current and current[kind].stamp == stamp:
+                return current[kind]
+            return self._note(Answer(span.start, kind, stamp, work()))
+
+        def whole() -> str:
+            window = describe(span, sample(), self._scorer, self._reference, self.history.now)
+            return window.model_dump_json()
+
+        def sliced(name: str) -> str:
+            return _SLICES.dump_json(sample().slices(name, self._scorer)).decode()
+
+        return [
+            answer(WHOLE, self._stamp(span, self._definition.stored.reference_id), whole),
+            *(answer(_digest(name), self._stamp(span), partial(sliced, name)) for name in slicings),
+        ]
+
+    def answers(
+        self, spans: Sequence[Span], slicings: Collection[str] | None = None
+    ) -> Iterator[list[Answer]]:
+        """For each window, its own answer and those of the `slicings`, or of all."""
+        kinds = None if slicings is None else [WHOLE, *map(_digest, slicings)]
+        held = [
+            name for name in self.history.inventory.slices if slicings is None or name in slicings
+        ]
+        for at in range(0, len(spans), _WINDOWS_A_QUERY):
+            some, stored = spans[at : at + _WINDOWS_A_QUERY], defaultdict(list)
+            for each in self.history.snapshot.answers(kinds, some[0].start, some[-1].end):
+                if each.kind != READINGS:
+                    stored[each.start].append(each)
+            for span in some:
+                found = stored[span.start]
+                yield found if self._has_expired(span) else self._answers(span, found, held)
+
+    def readings(self, end: int) -> list[tuple[Span, Readings]]:
+        """Of every window before `end` that is due."""
+        stored = {each.start: each for each in self.history.snapshot.answers([READINGS], 0, end)}
+        found = []
+        for span in self.spans(0, end):
+            if not is_due(span, self._definition, self.history.now) and not self._has_expired(span):
+                continue
+            stamp = self._watching if self._has_expired(span) else self._stamp(span, self._watching)
+            answer = stored.get(span.start)
+            if answer is None or answer.stamp != stamp:
+                readings = Readings.of(self._for_alerts(span), self._definition.alerts)
+                answer = self._note(Answer(span.start, READINGS, stamp, readings.dump()))
+                self.check_time()
+            found.append((span, Readings.parse(answer.document)))
+        return found
+
+    def _for_alerts(self, span: Span) -> Window:
+        rules = self._definition.alerts
+        slicings = {rule.slice for rule in rules if rule.slice is not None}
+        if self._has_expired(span):
+            return to_window(next(self.answers([span], slicings)))
+
+        def scorer(slicing: str | None) -> Scorer:
+            return replace(self._scorer, only={r.metric for r in rules if r.slice == slicing})
+
+        sample = self.sample(span)
+        window = describe(span, sample, scorer(None), None, self.history.now)
+        window.slices = [each for name in slicings for each in sample.slices(name, scorer(name))]
+        return window
+
+
+def to_window(answers: Sequence[Answer]) -> Window:
+    window = Window.model_validate_json(next(a.document for a in answers if a.kind == WHOLE))
+    slices = [s for a in answers if a.kind != WHOLE for s in _SLICES.validate_json(a.document)]
+    window.slices = sorted(slices, key=lambda each: each.name)
+    return window

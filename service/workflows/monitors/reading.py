@@ -1,0 +1,89 @@
+"""Reading a monitor's windows and alerts. Without `patience`, a read takes as long as it needs."""
+
+from math import inf
+from typing import NamedTuple
+
+from api_schemas.monitor_results import Alerts, PeriodQuery, Window, WindowPage, WindowQuery
+from api_schemas.monitors import Monitor
+from service.context import Context
+from service.errors import InvalidInputError
+from service.tables.monitors.rows import SECOND, micros
+from service.wording import show, show_some
+from service.workflows.monitors.alerts import judge
+from service.workflows.monitors.history import FOREVER
+from service.workflows.monitors.ledger import Ledger, open_ledger, to_window
+from service.workflows.monitors.registry import describe
+
+_PAGE_BYTES = 16 * 2**20
+_WINDOWS_A_REPORT = 200
+
+
+class Overview(NamedTuple):
+    """`windows` have only the slices that alerts watch. `earlier` counts those left out."""
+
+    monitor: Monitor
+    windows: list[Window]
+    alerts: Alerts
+    earlier: int
+
+
+def _edges(query: PeriodQuery, ledger: Ledger) -> tuple[int, int]:
+    around = ledger.history.definition.calendar.around
+    start = 0 if query.start is None else around(micros(query.start))[0]
+    return start, FOREVER if query.end is None else around(micros(query.end) - 1)[1]
+
+
+def list_windows(
+    name: str, query: WindowQuery, context: Context, patience: float = inf
+) -> WindowPage:
+    with open_ledger(name, context, patience) as ledger:
+        known = list(ledger.history.inventory.slices)
+        if query.slice not in (None, *known):
+            cause = (
+                f"is {show(query.slice)}, but the slicings sent are: {show_some(known) or 'none'}."
+            )
+            raise InvalidInputError("unknown_slice", cause, subject=("slice",))
+        start, end = _edges(query, ledger)
+        spans = ledger.spans(max(start, min((query.before or 0) * SECOND, end)), end)
+        items, size = [], 0
+        for answers in ledger.answers(
+            spans[: query.size], None if query.slice is None else [query.slice]
+        ):
+            items.append(to_window(answers))
+            size += sum(len(each.document) for each in answers)
+            if ledger.is_late or size > _PAGE_BYTES:
+                break
+    cursor = str(spans[len(items)].start // SECOND) if len(items) < len(spans) else None
+    return WindowPage(items=items, next_cursor=cursor)
+
+
+def _alerts(query: PeriodQuery, ledger: Ledger) -> Alerts:
+    start, end = _edges(query, ledger)
+    answer = judge(ledger.history, ledger.readings(end), end)
+    for alert in answer.alerts:
+        alert.episodes = [e for e in alert.episodes if e.end is None or micros(e.end) > start]
+    return answer
+
+
+def list_alerts(name: str, query: PeriodQuery, context: Context, patience: float = inf) -> Alerts:
+    with open_ledger(name, context, patience) as ledger:
+        return _alerts(query, ledger)
+
+
+def overview(
+    name: str,
+    query: PeriodQuery,
+    context: Context,
+    patience: float = inf,
+    most: int = _WINDOWS_A_REPORT,
+) -> Overview:
+    """With the `most` recent windows of the period."""
+    with open_ledger(name, context, patience) as ledger:
+        alerts, spans, windows = _alerts(query, ledger), ledger.spans(*_edges(query, ledger)), []
+        watched = {alert.slice for alert in alerts.alerts if alert.slice is not None}
+        for answers in ledger.answers(spans[-most:], watched):
+            windows.append(to_window(answers))
+            ledger.check_time()
+        return Overview(
+            describe(ledger.history.monitor), windows, alerts, len(spans) - len(windows)
+        )

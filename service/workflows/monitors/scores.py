@@ -1,0 +1,115 @@
+"""The scores and intervals of a window's labelled rows, or of each of its slices."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from api_schemas.base import Notice, Scores
+from api_schemas.uncertainty import Interval
+from service.compute.arrays import Ints
+from service.compute.inference.bootstrap import MOST_UNITS, Confidence, steps_a_resample
+from service.compute.inference.intervals import find_intervals
+from service.compute.inference.proportions import is_proportion
+from service.compute.metrics.evidence import gather
+from service.compute.metrics.metric import Metric
+from service.compute.metrics.rows import Predictions
+from service.compute.metrics.table import applicable, score
+from service.compute.monitoring.truth import is_uneven
+from service.errors import InvalidInputError
+from service.limits import Limits
+from service.settings import Settings
+from service.tables.labels import Classes
+from service.tables.monitors.cells import UNKNOWN
+from service.workflows.answers import to_interval, with_nulls
+from service.workflows.scoring.confidence import check_resampling
+from service.workflows.scoring.parts import score_parts
+
+UNEVEN = "uneven_truth"
+_USUAL, _LEAST = Confidence(), Confidence(resamples=100)
+# Of `max_work`, for a window's intervals and again for its slices', so that both fit a request.
+_SHARE_OF_WORK = 0.2
+_STEPS_A_CLASS = 60
+
+
+@dataclass
+class Scored:
+    scores: Scores
+    intervals: dict[str, Interval]
+    warnings: list[Notice]
+    too_small: bool = False
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """With `only`, just those scores get intervals, and nothing is explained: enough to alert."""
+
+    classes: Classes
+    settings: Settings
+    only: Collection[str] | None = None
+
+    def __call__(
+        self, rows: Predictions, members: Sequence[Ints], sharing: int = 1
+    ) -> list[Scored]:
+        """For each set of labelled rows. `sharing` such calls divide the work among them."""
+        confidence = self._affordable(rows, len(members), sharing)
+        if self.only is not None:
+            return [self._briefly(rows.take(each), confidence) for each in members]
+        parts = score_parts(rows, self.classes, members, confidence, matrices=False)
+        found = [Scored(p.scores, p.intervals or {}, p.warnings, p.too_small) for p in parts]
+        if confidence is None:
+            message = "Scores that need resampling have no interval, as the window is too large."
+            for scored, each in zip(found, members, strict=True):
+                scored.intervals = self._briefly(rows.take(each), None).intervals
+                scored.warnings.append(Notice(code="no_interval", message=message))
+        return found
+
+    def _affordable(self, rows: Predictions, parts: int, sharing: int) -> Confidence | None:
+        """A large window gets fewer resamples, or none, rather than become unreadable."""
+        steps = steps_a_resample(rows) + parts * rows.n_classes * _STEPS_A_CLASS
+        resamples = int(_SHARE_OF_WORK * self.settings.max_work / sharing / steps)
+        try:
+            check_resampling(rows, _LEAST, Limits(self.settings))
+        except InvalidInputError:
+            return None
+        if resamples < _LEAST.resamples:
+            return None
+        return Confidence(resamples=min(resamples, _USUAL.resamples))
+
+    def _briefly(self, rows: Predictions, confidence: Confidence | None) -> Scored:
+        evidence = gather(rows)
+        metrics = [
+            metric
+            for metric in applicable(evidence)
+            if (self.only is None or metric.name in self.only)
+            and (confidence is not None or _is_cheap(metric, rows))
+        ]
+        found = find_intervals(rows, evidence, metrics, confidence or _USUAL, per_class=False)
+        intervals = {name: to_interval(bounds) for name, bounds in found.scores.items()}
+        return Scored(with_nulls(score(evidence)), intervals, [])
+
+
+def _is_cheap(metric: Metric, rows: Predictions) -> bool:
+    """Its interval has a formula, or resamples a few counts."""
+    of_few_counts = metric.part == "confusion" and rows.n_classes**2 <= MOST_UNITS
+    return of_few_counts or metric.name == "roc_auc" or is_proportion(metric.name, rows.task)
+
+
+def truth_doubts(rows: Predictions, among: Ints | slice = slice(None)) -> list[Notice]:
+    """Whether the labelled ones of those rows can stand for them all."""
+    labelled = rows.true[among] != UNKNOWN
+    if rows.predicted is None or labelled.all() or not labelled.any():
+        return []
+    predicted = rows.predicted[among]
+    sent, known = (
+        np.bincount(c, minlength=rows.n_classes) for c in (predicted, predicted[labelled])
+    )
+    if not is_uneven(sent, known):
+        return []
+    shares = known[sent > 0] / sent[sent > 0]
+    message = (
+        f"The truth is known for {shares.max():.1%} of the rows of one predicted class, but "
+        f"{shares.min():.1%} of another's. That biases all scores but precision and npv, so only "
+        "those are judged."
+    )
+    return [Notice(code=UNEVEN, message=message)]
