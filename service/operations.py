@@ -130,7 +130,7 @@ _OTHERS = {
     SCORING: ("list_metrics", "score_file", "report_on_file", "preview_file"),
     READ: (
         *("telemetry", "list_monitors", "get_monitor", "list_windows", "list_alerts"),
-        *("list_models", "get_model", "export_model", "report_on_model"),
+        *("list_models", "get_model", "export_model", "report_on_model", "report_on_monitor"),
         *("list_aliases", "get_alias", "list_datasets", "get_dataset"),
         *("list_jobs", "get_job", "get_job_result", "list_audit_entries"),
     ),

@@ -11,9 +11,12 @@ from api_schemas.compare import CompareResponse
 from api_schemas.cv import CvCompareResponse, CvResponse
 from api_schemas.metrics import MetricsResponse
 from api_schemas.models import Model
+from api_schemas.monitor_results import Alerts, PeriodQuery, Window
+from api_schemas.monitors import Monitor
 from service import __version__
 from service.compute.metrics.table import METRICS
-from service.reports import bars, caveats, confusion, plots, selection, text
+from service.reports import bars, caveats, confusion, monitors, plots, selection, text, timelines
+from service.reports.clock import Clock
 from service.reports.origin import Origin
 
 if TYPE_CHECKING:
@@ -27,6 +30,7 @@ __all__ = [
     "cv_report",
     "metrics_report",
     "model_report",
+    "monitor_report",
 ]
 
 CONTENT_POLICY = (
@@ -55,8 +59,10 @@ def _environment() -> "Environment":
         "bars": bars,
         "caveats": caveats,
         "confusion": confusion,
+        "monitors": monitors,
         "plots": plots,
         "selection": selection,
+        "timelines": timelines,
     }
     return environment
 
@@ -85,3 +91,15 @@ def comparison_report(answer: CompareResponse, origin: Origin | None = None) -> 
 
 def model_report(answer: Model, origin: Origin | None = None) -> str:
     return _render("model.html", answer, origin=origin)
+
+
+def monitor_report(
+    monitor: Monitor,
+    windows: Sequence[Window],
+    alerts: Alerts,
+    earlier: int = 0,
+    period: PeriodQuery | None = None,
+) -> str:
+    """`earlier` counts the windows of the `period` that come before these."""
+    more = {"windows": windows, "alerts": alerts, "earlier": earlier, "clock": Clock.of(monitor)}
+    return _render("monitor.html", monitor, period=period or PeriodQuery(), **more)

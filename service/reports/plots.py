@@ -22,11 +22,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # The first six are Okabe and Ito's, which stay apart under colour blindness.
-_COLOURS = (
+COLOURS = (
     *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"),
     *("#56b4e9", "#1c2733", "#7a4fb5", "#8c6239", "#8a9a00"),
 )
-_GREY, _MUTED = "#c5ccd4", "#5b6773"
+GREY, _MUTED = "#c5ccd4", "#5b6773"
 _MOST_CURVES = 50
 _COLOURED_OF_MANY = 5
 MOST_DOTS = 100
@@ -36,7 +36,7 @@ _STYLE: Any = {
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.edgecolor": _GREY,
+    "axes.edgecolor": GREY,
     "axes.labelcolor": _MUTED,
     "axes.grid": True,
     "axes.axisbelow": True,
@@ -48,7 +48,7 @@ _STYLE: Any = {
 _DRAWING = Lock()
 
 
-def _image(draw: Callable[["Axes"], None], width: float, height: float) -> str:
+def image(draw: Callable[["Axes"], None], width: float, height: float) -> str:
     with _DRAWING:
         from matplotlib import style
         from matplotlib.figure import Figure
@@ -74,14 +74,14 @@ def _roc_area(curves: ClassCurves) -> float:
 def curves(given: Sequence[ClassCurves]) -> CurvePlots:
     """With more classes than colours, the weakest are coloured and the rest are grey."""
     drawn = some(given, _MOST_CURVES, _roc_area)
-    few = len(given) <= len(_COLOURS)
+    few = len(given) <= len(COLOURS)
     chosen = drawn.shown if few else some(drawn.shown, _COLOURED_OF_MANY, _roc_area).shown
-    colours = {each.label: colour for each, colour in zip(chosen, _COLOURS, strict=False)}
+    colours = {each.label: colour for each, colour in zip(chosen, COLOURS, strict=False)}
 
     def look(each: ClassCurves) -> dict[str, Any]:
         if each.label in colours:
             return {"color": colours[each.label], "linewidth": 1.6, "zorder": 3}
-        return {"color": _GREY, "linewidth": 0.6}
+        return {"color": GREY, "linewidth": 0.6}
 
     def roc(axes: "Axes") -> None:
         _unit_square(axes, "False positive rate", "True positive rate", diagonal=True)
@@ -108,7 +108,7 @@ def curves(given: Sequence[ClassCurves]) -> CurvePlots:
                 axes.scatter(bins.mean_probability, bins.observed_rate, sizes, **look(each))
 
     images = {
-        draw.__name__: _image(draw, 3.5, 3.3)
+        draw.__name__: image(draw, 3.5, 3.3)
         for draw in (roc, precision_recall, calibration)
         if any(getattr(each, draw.__name__) for each in drawn.shown)
     }
@@ -140,13 +140,13 @@ def _spread(rows: dict[str, list[float]], x: str) -> str:
             if not by_fold:
                 continue
             mean, scores = np.mean(by_fold), np.array(by_fold)
-            axes.plot([mean, mean], [place - 0.35, place + 0.35], color=_COLOURS[1], linewidth=2)
+            axes.plot([mean, mean], [place - 0.35, place + 0.35], color=COLOURS[1], linewidth=2)
             if len(scores) > MOST_DOTS:
                 scores = np.quantile(scores, np.linspace(0, 1, MOST_DOTS))
             # Staggered, so that equal scores do not hide each other.
             heights = place + 0.1 * ((np.arange(len(scores)) + 2) % 5 - 2)
-            axes.plot(scores, heights, "o", color=_COLOURS[0], alpha=0.6, markersize=5, mew=0)
+            axes.plot(scores, heights, "o", color=COLOURS[0], alpha=0.6, markersize=5, mew=0)
         axes.set_yticks(range(len(rows)), list(rows))
         axes.set(xlabel=x, ylim=(len(rows) - 0.5, -0.5))
 
-    return _image(draw, 10.5, 0.7 + 0.4 * len(rows))
+    return image(draw, 10.5, 0.7 + 0.4 * len(rows))

@@ -3,9 +3,11 @@ from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
+from fastapi import Path as InPath
 
 from api_schemas.files import FileReporting
 from api_schemas.metrics import MetricsRequest
+from api_schemas.monitor_results import PeriodQuery
 from service import operations, reports
 from service.context import Context
 from service.notices import in_terms
@@ -15,9 +17,14 @@ from service.web.terms import terms_of
 from service.web.upload import TAKES_A_FILE, Upload
 from service.wording import Terms
 from service.workflows.models import registry
+from service.workflows.monitors import reading
 from service.workflows.scoring.file_query import roles_of, score_file
 
 router = APIRouter(tags=["reports"], route_class=Route)
+
+_MONITOR = InPath(description="The monitor's name.", examples=["fraud"])
+# Of a request's time, after which a read of a monitor stops. The rest is for drawing.
+_PATIENCE = 0.25
 
 
 def _origin(body: MetricsRequest) -> reports.Origin:
@@ -61,3 +68,16 @@ def _model_report(ref: str, context: Context) -> Response:
 async def report_on_model(ref: Ref, in_worker: PlaceInPool) -> Response:
     """A model's feature weights, validation and warnings, as a self-contained page."""
     return await in_worker(partial(_model_report, ref))
+
+
+def _monitor_report(name: str, query: PeriodQuery, context: Context) -> Response:
+    found = reading.overview(name, query, context, _PATIENCE * context.settings.max_request_seconds)
+    return page(reports.monitor_report(*found, query))
+
+
+@router.get("/monitors/{name}/report", **HTML)
+async def report_on_monitor(
+    name: Annotated[str, _MONITOR], query: Annotated[PeriodQuery, Query()], in_worker: PlaceInPool
+) -> Response:
+    """A monitor's alerts, and its scores and drift over time, as a self-contained page."""
+    return await in_worker(partial(_monitor_report, name, query))

@@ -1,0 +1,157 @@
+"""A monitor's report, held against the windows and alerts that it was made from."""
+
+import re
+from contextlib import closing
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from api_schemas.monitor_results import PeriodQuery
+from service import reports
+from service.context import Context
+from service.reports import timelines
+from service.settings import Settings
+from service.workflows.monitors import reading
+from tests.monitors.conftest import lone
+from tests.monitors.driver import Driver, ago
+from tests.reports.samples import ODD_TEXT, Page, lines, text_of
+
+__all__ = ["lone"]
+
+
+def report(monitor, most=200, **query):
+    period = PeriodQuery(**query)
+    found = reading.overview(monitor.name, period, monitor.context, most=most)
+    return Page(reports.monitor_report(*found, period))
+
+
+def marks(svg, style):
+    """The places of the markers that have a style, y upwards."""
+    found = ElementTree.fromstring(svg).iterfind(".//{*}g[@clip-path]/{*}use")
+    return np.array(
+        [(float(u.get("x")), -float(u.get("y"))) for u in found if style in u.get("style")]
+    )
+
+
+def extent(svg, colour):
+    """From where to where each area of a colour reaches."""
+    paths = ElementTree.fromstring(svg).iterfind(".//{*}path[@clip-path]")
+    shapes = (p.get("d") for p in paths if f"fill: {colour}" in p.get("style", ""))
+    across = (np.array(re.findall(r"-?[\d.]+", shape), float)[::2] for shape in shapes)
+    return [(x.min(), x.max()) for x in across]
+
+
+@pytest.fixture(scope="module")
+def dropped(tmp_path_factory):
+    """From 7 June: four good days, one without rows, four bad ones, and today's without truth."""
+    with closing(Context(Settings(data_dir=tmp_path_factory.mktemp("dropped")))) as context:
+        monitor = Driver(context)
+        monitor.put()
+        for day in (10, 9, 8, 7, 5, 4, 3, 2, 1, 0):
+            records = [{"amount": i % 10 + 100 * (day < 6), "age": i % 7} for i in range(400)]
+            rows = monitor.day(day, 0.9 if day > 6 else 0.5, labelled=day > 0, records=records)
+        monitor.truth(ids=rows["ids"][::9], y_true=rows["y_true"][::9])
+        alerts = [{"metric": "fpr", "max": 0.9}, {"metric": "recall", "min": 0.8}]
+        monitor.put(alerts=alerts, reference={"start": ago(11), "end": ago(6)})
+        yield monitor, report(monitor)
+
+
+def test_the_open_alert_leads_with_its_episode_and_what_drifted(dropped):
+    monitor, page = dropped
+    [episode] = monitor.alerts()["alerts"][1]["episodes"]
+    failed, passed = page.rows("alerts")
+    assert failed[:4] == ["failed", "recall", "at least 0.800", "1.00"]
+    assert failed[4] == f"open since {episode['start'][:10]} Drifted meanwhile: amount."
+    assert passed == ["passed", "fpr", "at most 0.900", "0.00", "No episodes."]
+    assert page.rows("timelines drift") == [["amount", "1.000", "6", "2026-06-12", "2026-06-17"]]
+    assert list(page.images())[:3] == ["recall", "fpr", "accuracy"]
+    assert "355 of 400 rows have no truth" in text_of(page.section("warnings of-windows"))
+
+
+def test_a_plot_has_each_window_where_it_belongs(dropped):
+    monitor, page = dropped
+    svg, windows = page.images()["recall"], monitor.windows()
+    judged, [hollow] = marks(svg, f"fill: {timelines.SCORE}"), marks(svg, "fill: #ffffff")
+    day, (good, bad) = judged[1, 0] - judged[0, 0], judged[[0, -1], 1]
+
+    def read(height):
+        return 0.5 + 0.4 * (height - bad) / (good - bad)
+
+    days = (np.append(judged[:, 0], hollow[0]) - judged[0, 0]) / day
+    assert days == pytest.approx([0, 1, 2, 3, 5, 6, 7, 8, 9, 10], abs=0.01)
+    assert read(hollow[1]) == pytest.approx(windows[-1]["scores"]["recall"], abs=1e-3)
+    [(_, estimate)] = marks(svg, f"fill: {timelines.ESTIMATE}")
+    assert read(estimate) == pytest.approx(windows[-1]["estimate"]["recall"]["value"], abs=1e-3)
+    assert read(lines(svg, timelines.BOUND)[0][:, 1]) == pytest.approx(0.8, abs=1e-3)
+    # Neither the line nor the band crosses the day without rows.
+    gap = judged[3, 0] + day
+    assert [(a < gap, b < gap) for a, b in extent(svg, timelines.BAND)] == [(1, 1), (0, 0)]
+    drawn = re.findall(rf'<path d="([^"]*)"[^>]*stroke: {timelines.SCORE}[^>]*>', svg)
+    assert [each.count("M") for each in drawn if "C" not in each][:2] == [2, 2]
+    [(opened, last)] = extent(svg, timelines.EPISODE)
+    start = int(monitor.alerts()["alerts"][1]["episodes"][0]["start"][8:10]) - 7
+    assert (np.array([opened, last]) - judged[0, 0]) / day == pytest.approx([start - 0.5, 10.5])
+
+
+def test_every_score_of_every_window_is_in_a_table(dropped):
+    monitor, page = dropped
+    header = [text_of(th) for th in page.section("windows").findall(".//thead")[1].iter("th")]
+    for row, window in zip(page.rows("windows", 1), monitor.windows()[::-1], strict=True):
+        assert (row[0], row[3]) == (window["start"][:10], "yes" if window["judged"] else "no")
+        shown = dict(zip(header[4:], map(float, row[4:]), strict=True))
+        assert shown == pytest.approx(window["scores"], abs=6e-4)
+
+
+def test_a_period_and_windows_left_out_are_told(dropped):
+    page = report(dropped[0], most=1, end=ago(7))
+    assert page.left_out() == ["1 of 4 windows"]
+    assert "as they stood at 2026-06-10 12:00 UTC" in page.text
+    assert [row[0] for row in page.rows("alerts")] == ["passed", "passed"]
+    assert "No prediction falls in this period" in report(dropped[0], end=ago(30)).text
+
+
+def test_without_rows_truth_alerts_or_a_reference(lone):
+    lone.put(alerts=[{"metric": "recall", "min": 0.8}])
+    page = report(lone)
+    assert page.rows("alerts")[0][0] == "inconclusive"
+    assert "has no rows" in page.rows("alerts")[0][4]
+    assert page.images() == {}
+
+    lone.put(window="hour", time_zone="Asia/Kolkata")
+    lone.day(1, labelled=False)
+    page = report(lone)
+    for words in ("has no alerts", "No window has a score yet", "this monitor has none"):
+        assert words in page.text
+    assert page.rows("windows", 0) == [["2026-06-16 17:00 IST", "400", "0", "no"]]
+    assert ">17:00<" in page.images()["Labelled share"]
+
+
+def test_text_stays_text_and_the_value_at_fault_comes_first(lone):
+    name, values = ODD_TEXT[1], [*map(str, range(60)), *ODD_TEXT]
+    lone.put(ODD_TEXT[:2], alerts=[{"metric": "accuracy", "min": 0.9, "slice": name}])
+    column = values + [ODD_TEXT[2]] * 200
+    lone.predictions(
+        ids=list(range(len(column))),
+        times=[ago(1)] * len(column),
+        y_true=[ODD_TEXT[0]] * len(column),
+        y_pred=[ODD_TEXT[each == ODD_TEXT[2]] for each in column],
+        slices={name: column},
+    )
+    page = report(lone)
+    [row] = page.rows("alerts")
+    assert row[1] == f"accuracy in each {name}"
+    assert f"{ODD_TEXT[2]}, with its interval" in page.text
+    assert page.left_out() == ["50 of 66 values"]
+    assert page.root.find(".//script") is None
+    assert not any(odd in svg for odd in ODD_TEXT for svg in page.images().values())
+
+
+def test_over_http(client):
+    client.put("/monitors/reported", json={"labels": [0, 1]})
+    answer = client.get("/monitors/reported/report", params={"end": "2020-01-01T00:00:00Z"})
+    client.delete("/monitors/reported")
+    assert "default-src 'none'" in answer.headers["Content-Security-Policy"]
+    assert "Monitor reported" in Page(answer.text).text
+    assert "No prediction falls in this period" in answer.text
+    assert client.get("/monitors/reported/report").status_code == 404
