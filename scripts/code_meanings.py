@@ -4,11 +4,18 @@ ERRORS = {
     "alias_moved": "The alias does not point to `expected_version`.",
     "alias_not_found": "The model has no such alias.",
     "ambiguous_file": "The file can be [read in several ways](files.md#what-is-refused).",
+    "append_only_key": (
+        "The key has the role `append`, which only feeds monitors, scores and predicts."
+    ),
     "bad_request": "The web framework refused the request for a reason not listed here.",
     "body_too_large": "A JSON body is past `SCOREFOLD_MAX_BODY_BYTES`.",
     "caller_gone": "The caller hung up before its answer. Only logs and telemetry see this.",
+    "catching_up": (
+        "A monitor has many windows to score. Ask again, and it goes on where it stopped."
+    ),
     "cluster_unavailable": "Dask has no scheduler, no running worker, or one with other versions.",
     "conflicting_fields": "Two fields exclude or contradict each other, as `X` and `records` do.",
+    "conflicting_outputs": "A batch has other kinds of prediction than the monitor's rows have.",
     "cross_site_request": "Another site's page made a browser call a service that has no keys.",
     "dataset_not_found": "No dataset has this id.",
     "duplicate_category": "An imported model lists a category twice.",
@@ -30,10 +37,12 @@ ERRORS = {
     "invalid_cell": "A feature's value is not a number, a string, a boolean or `null`.",
     "invalid_field": "A field has the wrong type, or a value that it does not take.",
     "invalid_gzip": "The body is marked as gzip, but is not whole, valid gzip.",
+    "invalid_id": "An id is not an integer, or text of 1 to 200 bytes.",
     "invalid_json": "The body is not valid JSON. `NaN` and `Infinity` are not JSON.",
     "invalid_key": "The API key is not one of this service's.",
     "invalid_label": "A value cannot be a [label](requests.md#labels), as `null` or 0.5 cannot.",
     "invalid_setting": "A `SCOREFOLD_*` setting is wrong, so the server or command does not start.",
+    "invalid_time": "A time is not in RFC 3339, or has no zone.",
     "job_abandoned": "The job's server died, or lost the database, and no attempt is left.",
     "job_cancelled": "The job was cancelled, so it has no result.",
     "job_failed": "The job failed, so it has no result. Its `error` says why.",
@@ -54,6 +63,8 @@ ERRORS = {
     "mixed_label_types": "Labels, or a slicing's values, mix types, such as text and numbers.",
     "model_in_use": "An alias points to the version to delete. Move or delete the alias first.",
     "model_not_found": "No model has this id, name or version.",
+    "monitor_has_rows": "The monitor's stored rows cannot take this change of its definition.",
+    "monitor_not_found": "No monitor has this name.",
     "negative_value": "A weight or a count is below 0.",
     "no_effect": "An option would change nothing, given the other options or the file's format.",
     "not_a_number": "A value that must be a finite number is not one.",
@@ -62,7 +73,10 @@ ERRORS = {
     "not_binary": "`y_score`, or an option for two classes, came with another number of classes.",
     "one_class": "The rows hold one class, and training or choosing a threshold needs two.",
     "out_of_range": "A number is outside its range, or a row of `y_proba` does not sum to 1.",
-    "overloaded": "The queue of requests or of jobs is full, or no worker came free in time.",
+    "overloaded": (
+        "The queue of requests, of jobs or of a monitor's batches is full, or no worker came free "
+        "in time."
+    ),
     "ragged_rows": "A row has too few or too many values.",
     "read_only_key": "The key is read-only, and the request would change what is stored.",
     "route_not_found": "No route has this path.",
@@ -79,13 +93,14 @@ ERRORS = {
     ),
     "too_few_rows": "Too few rows or groups for the [inner folds](estimators.md#inner-folds).",
     "uncomputed_formula": "A column that is used has an xlsx formula that was never computed.",
+    "uneven_truth": "A reference has its truth for more of one predicted class than of another.",
     "unknown_column": "The file or dataset has no column of this name.",
     "unknown_feature": "An option names a feature that the table lacks.",
     "unknown_field": "The request has a field that the route does not take.",
     "unknown_host": "There are no keys, and `SCOREFOLD_ALLOWED_HOSTS` does not list this `Host`.",
     "unknown_label": "A label, or `positive_label`, is not among the classes.",
     "unknown_metric": "No score has this name, or it cannot be computed from what was sent.",
-    "unknown_slice": "A gate or a cross names a slicing that was not sent.",
+    "unknown_slice": "A gate, a cross or a query names a slicing that was not sent.",
     "unnamed_model": "Command line only: an alias was asked for on a model that has no name.",
     "unreadable_file": (
         "The file is damaged or cut short, or has an open quotation mark, invalid JSON or a wrong "
@@ -102,11 +117,24 @@ ERRORS = {
 }
 
 WARNINGS = {
+    "assumes_calibration": (
+        "An estimate rests on the reference alone, as a predicted class has under 5 labels."
+    ),
+    "calibration_changed": "A window's labels contradict what the reference foretells of them.",
+    "closed_days": "Rows are older than `open_days`, so truth sent apart is not matched to them.",
+    "default_truth": "Rows that got no truth in time count as `default_y_true`.",
     "feature_looks_like_id": "A feature counts the rows, or is unique and named like an id.",
+    "future_times": "Times are over 15 minutes ahead, as when a local time is sent as UTC.",
     "label_looks_missing": "A class is called `NA`, `null` or the like.",
     "labels_differ_in_form": "Labels or slices differ only in form, such as case or spaces.",
+    "no_interval": (
+        "`max_error` has no interval, as a sample says nothing of larger errors; or a monitor's "
+        "window is too large to resample."
+    ),
     "no_shared_labels": "The truth and the predictions have no label in common.",
+    "partial_truth": "Some of a window's rows have no truth, and are not scored.",
     "positive_label_changed": "A new version, or a moved alias, has another positive class.",
+    "repeated_ids": "An id is in several rows of one batch. The last counts.",
     "scores_contradict_predictions": "No cut of the scores comes near `y_pred`.",
     "scores_look_inverted": "The scores seem to be those of another class.",
     "column_in_both": "Both tables of a join have the truth's column. The joined one's was used.",
@@ -130,7 +158,6 @@ WARNINGS = {
     "loses_to_nb": "The model is clearly behind plain `nb` in [validation](models.md#validation).",
     "many_categories": "A standard estimator took a feature's rarer categories as missing.",
     "no_features": "No feature was kept, so the model answers with its class priors.",
-    "no_interval": "`max_error` has no interval, as a sample says nothing of larger errors.",
     "no_test": "A difference has no valid test, as with an undefined score or a single split.",
     "no_threshold": "`y_score` is not within [0, 1], so label scores need a `threshold`.",
     "not_converged": "A fit did not converge in some folds. Raise `max_iter`, or lower `C`.",
@@ -142,13 +169,21 @@ WARNINGS = {
     "rough_interval": "Too few rows or groups, in all or in some classes, to rely on intervals.",
     "rough_test": "The test of `ks` or `ece` can raise more false alarms than its level says.",
     "skipped_lines": "Lines above the table were skipped as a title. `skip_rows` overrides it.",
+    "small_reference": (
+        "A monitor's reference has too few rows of a class or a slice for a close bound."
+    ),
     "small_sample": "There are so few rows that a feature of pure noise would look useful.",
     "small_slice": "A [slice](slices-and-gates.md#slices) is too small to judge.",
     "stray_text": "In a preview: a column of numbers holds a word. The message has its line.",
     "threshold_not_a_probability": "`threshold` looks like a probability, but `y_score` is none.",
+    "threshold_unused": "A batch has `y_pred`, which the monitor's `threshold` does not change.",
     "training_lacks_class": "Some training folds have no row of a class, so cannot predict it.",
     "undefined_resamples": "A score is undefined in some resamples, which were left out.",
     "undefined_score": "A score is `null`, overall or in some folds. The message says why.",
+    "uneven_truth": (
+        "A window's labelled share differs between predicted classes, so it is not judged."
+    ),
+    "unmatched_truth": "Truths wait for a prediction with their id.",
     "unnamed_column": "A column of the file has no name, and was given one.",
     "unnormalised_probabilities": "A row of `y_proba` sums to nearly 1, and was scored as sent.",
     "unseen_category": "Rows hold a category that training never saw. That feature was skipped.",

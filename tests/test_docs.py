@@ -49,6 +49,10 @@ def test_slices_and_gates(server, tmp_path):
     assert_page_prints_what_it_shows("slices-and-gates.md", server, tmp_path)
 
 
+def test_monitors(server, tmp_path):
+    assert_page_prints_what_it_shows("monitors.md", server, tmp_path)
+
+
 def test_jobs(server, tmp_path):
     assert_page_prints_what_it_shows("jobs.md", server, tmp_path)
 

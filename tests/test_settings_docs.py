@@ -11,7 +11,8 @@ WITHOUT_A_FIXED_DEFAULT = {"POOL_WORKERS"}
 
 def documented():
     """The first two cells of every row of the tables that are headed `SCOREFOLD_`."""
-    pages = "".join((ROOT / "docs" / page).read_text() for page in ("operations.md", "requests.md"))
+    names = ("operations.md", "requests.md", "monitors.md")
+    pages = "".join((ROOT / "docs" / name).read_text() for name in names)
     tables = re.findall(r"^\| `SCOREFOLD_` \|.*\n.*\n((?:\|.*\n)+)", pages, re.MULTILINE)
     return re.findall(r"^\| `(\w+)` \| (.*?) \|", "".join(tables), re.MULTILINE)
 

@@ -117,10 +117,9 @@ def test_errors_are_documented_as_problems(document):
 
 def test_every_route_succeeds_with_its_examples(document, start_server):
     client, jobs = start_server().client, []
-    # As a reader would: train a model, use it, and delete it last.
-    in_order = sorted(
-        operations(document), key=lambda op: (op[:2] != ("POST", "/models"), op[0] == "DELETE")
-    )
+    # As a reader would: make a model or a monitor, use it, and delete it last.
+    first = [("POST", "/models"), ("PUT", "/monitors/{name}")]
+    in_order = sorted(operations(document), key=lambda op: (op[:2] not in first, op[0] == "DELETE"))
     for method, path, operation in in_order:
         takes_a_file = "text/csv" in operation.get("requestBody", {}).get("content", {})
         if takes_a_file or path == "/datasets/{id}" or path.startswith("/jobs/{id}"):

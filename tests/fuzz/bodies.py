@@ -1,5 +1,7 @@
 """Puts rows that agree under a generated body's options. Generated rows almost never do."""
 
+from datetime import UTC, datetime, timedelta
+
 from service.compute.estimators.algorithms import ALGORITHMS
 from tests.fuzz import columns, uploads
 
@@ -7,7 +9,7 @@ from tests.fuzz import columns, uploads
 ROW_FIELDS = {
     *("y_true", "y_pred", "y_score", "y_proba", "confusion_matrix", "labels", "positive_label"),
     *("X", "records", "y", "feature_names", "categorical", "sample_weight", "groups"),
-    *("slices", "cross_slices", "dataset"),
+    *("slices", "cross_slices", "dataset", "ids", "times", "reference"),
 }
 FEATURE_NAMES = ("amount", "地区", "$a_{$", "<i>", "x1")
 COMMON_METRICS = ("accuracy", "f1", "recall", "precision", "roc_auc", "balanced_accuracy", "mcc")
@@ -189,6 +191,32 @@ class Filler:
     def alias(self, body):
         body["version"] = 1
 
+    def monitor(self, body):
+        self._name_classes(body)
+        body["labels"] = self.classes
+
+    def _ids(self, body):
+        monitor = self.store.choose_monitor(self.rng)
+        self.classes = monitor["labels"]
+        body["ids"] = [self.rng.randrange(100) for _ in range(self.n)]
+        return monitor
+
+    def truth_batch(self, body):
+        self._ids(body)
+        body["y_true"] = self._labels()
+
+    def prediction_batch(self, body):
+        output, now = self._ids(body)["output"], datetime.now(UTC)
+        while output not in (outputs := self._outputs()):
+            pass
+        ages = (timedelta(days=self.rng.choice((0, 1, 2, 100))) for _ in range(self.n))
+        body |= {output: outputs[output], "times": [(now - age).isoformat() for age in ages]}
+        body["slices"] = {"a": columns.feature(self.rng, self.n, False)}
+        body["records"] = [{"x1": each} for each in columns.feature(self.rng, self.n, True)]
+
+    def erasure(self, body):
+        self._ids(body)
+
     def fill(self, schema_name, generated):
         body = {field: value for field, value in generated.items() if field not in ROW_FIELDS}
         self._name_scores(body)
@@ -211,4 +239,8 @@ _FILLS = {
     "PredictRequest": Filler.prediction,
     "ModelDocument": Filler.document,
     "AliasRequest": Filler.alias,
+    "MonitorRequest": Filler.monitor,
+    "PredictionBatch": Filler.prediction_batch,
+    "TruthBatch": Filler.truth_batch,
+    "Erasure": Filler.erasure,
 }

@@ -4,7 +4,7 @@ import schemathesis
 
 # What `default` may stand for, given a key, a loopback host and one request at a time.
 REFUSALS = ("400", "404", "405", "409", "413", "415", "422")
-_FIRST = ("POST /models", "POST /models/import")
+_FIRST = ("POST /models", "POST /models/import", "POST /monitors/{name}/predictions")
 
 
 def _close_choices(value):

@@ -4,6 +4,7 @@ from random import Random
 
 from tests.contract.calls import post
 from tests.fuzz import uploads
+from tests.fuzz.columns import LABEL_SETS
 from tests.jobs.calls import QUICK, reaches, submit, wait_for
 
 NAME, ALIAS = "kept", "live"
@@ -24,6 +25,33 @@ class Store:
         finished = reaches(client, submit(client, "/metrics", QUICK), "succeeded")
         cancelled = client.delete(f"/jobs/{submit(client, '/cv', SLOW)['id']}")
         self.jobs = [finished, cancelled.raise_for_status().json()]
+        self.monitors = [self.new_monitor(Random(0))]
+
+    def new_monitor(self, rng):
+        """With a reference, so that its windows have estimates and drift."""
+        name, labels = f"m{rng.random()}", rng.choice(LABEL_SETS)[: rng.choice((2, 2, 3))]
+        path, definition = f"/monitors/{name}", {"labels": labels, "positive_label": labels[0]}
+        output = rng.choice(("y_pred", "y_proba", *["y_score"] * (len(labels) == 2)))
+        values = {
+            "y_pred": labels * 4,
+            "y_score": [rng.random() for _ in labels * 4],
+            "y_proba": [[1 / len(labels)] * len(labels) for _ in labels * 4],
+        }
+        rows = {"ids": list(range(4 * len(labels))), "y_true": labels * 4, output: values[output]}
+        rows |= {"records": [{"x1": each} for each in rows["ids"]], "slices": {"a": labels * 4}}
+        self.client.put(path, json=definition).raise_for_status()
+        post(self.client, f"{path}/predictions", rows)
+        definition["reference"] = {"start": "2000-01-01T00:00:00Z", "end": "3000-01-01T00:00:00Z"}
+        definition["alerts"] = [{"metric": "recall"}, {"metric": "accuracy", "slice": "a"}]
+        self.client.put(path, json=definition).raise_for_status()
+        return {"name": name, "labels": labels, "output": output}
+
+    def choose_monitor(self, rng):
+        """The next request's path names it."""
+        if len(self.monitors) < 6:
+            self.monitors.append(self.new_monitor(rng))
+        rng.shuffle(self.monitors)
+        return self.monitors[0]
 
     def set_alias(self):
         self.client.put(f"/models/{NAME}/aliases/{ALIAS}", json={"version": 1}).raise_for_status()
@@ -51,6 +79,12 @@ class Store:
     def path_parameters(self, rng, operation):
         """Values that hit. A DELETE gets something of its own to delete."""
         deleting = operation.method.upper() == "DELETE"
+        if operation.path.startswith("/monitors/"):
+            if operation.method.upper() == "PUT":
+                return {"name": rng.choice(("new", "newer", self.monitors[-1]["name"] + "x"))}
+            if operation.method.upper() == "GET":
+                self.choose_monitor(rng)
+            return {"name": (self.new_monitor(rng) if deleting else self.monitors[0])["name"]}
         if "{ref}" in operation.path:
             body = {**TABLE, "validate": False}
             ref = post(self.client, "/models", body, 201)["id"] if deleting else self.ref(rng)[0]

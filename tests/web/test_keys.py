@@ -10,9 +10,7 @@ from tests.web.harness import FULL_KEY, READ_KEY, SECOND_KEY, SMALL, raw_post, s
 from tests.web.test_without_keys import answer_of
 
 OPEN = ["GET /health", "GET /ready"]
-READING = [
-    "GET /telemetry",
-    "GET /audit",
+SCORING = [
     "GET /metrics",
     "POST /metrics",
     "POST /metrics/compare",
@@ -22,24 +20,38 @@ READING = [
     "POST /metrics/report",
     "POST /metrics/file",
     "POST /metrics/file/report",
+    "POST /predict",
+    "POST /datasets/preview",
+]
+READING = [
+    "GET /telemetry",
+    "GET /audit",
     "POST /cv",
     "POST /cv/compare",
     "POST /cv/splits",
-    "POST /predict",
     "GET /models",
     "GET /models/{ref}",
     "GET /models/{ref}/export",
     "GET /models/{ref}/report",
     "GET /models/{name}/aliases",
     "GET /models/{name}/aliases/{alias}",
-    "POST /datasets/preview",
     "GET /datasets",
     "GET /datasets/{id}",
     "GET /jobs",
     "GET /jobs/{id}",
     "GET /jobs/{id}/result",
+    "GET /monitors",
+    "GET /monitors/{name}",
+    "GET /monitors/{name}/windows",
+    "GET /monitors/{name}/alerts",
+    "GET /monitors/{name}/report",
 ]
+FEEDING = ["POST /monitors/{name}/predictions", "POST /monitors/{name}/truth"]
 CHANGING = [
+    *FEEDING,
+    "PUT /monitors/{name}",
+    "DELETE /monitors/{name}",
+    "POST /monitors/{name}/erase",
     "POST /models",
     "POST /models/import",
     "DELETE /models/{ref}",
@@ -70,14 +82,14 @@ def test_every_operation_is_listed_here_and_declares_its_need(stranger):
     }
     assert declared == {
         **dict.fromkeys(OPEN, (None, set())),
-        **dict.fromkeys(READING, ([{name: []}], {"401"})),
-        **dict.fromkeys(CHANGING, ([{name: []}], {"401", "403"})),
+        **dict.fromkeys(SCORING, ([{name: []}], {"401"})),
+        **dict.fromkeys(READING + CHANGING, ([{name: []}], {"401", "403"})),
     }
 
 
 # Names that a careless match would take for an open or a read-only route.
 @pytest.mark.parametrize("name", ["health", "preview"])
-@pytest.mark.parametrize("operation", OPEN + READING + CHANGING)
+@pytest.mark.parametrize("operation", OPEN + SCORING + READING + CHANGING)
 def test_each_key_gets_what_it_should(stranger, operation, name):
     method, path = re.sub(r"{\w+}", name, operation).split()
 

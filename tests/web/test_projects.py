@@ -38,6 +38,12 @@ ON_ROWS = {
 ON_ROWS |= {op.job.name: ON_ROWS[op.name] for op in OPERATIONS.values() if getattr(op, "job", None)}
 # These take no stored thing: a file, or a whole document.
 SELF_CONTAINED = {"score_file", "report_on_file", "preview_file", "create_dataset", "import_model"}
+BODIES = {
+    "set_alias": {"version": 1},
+    "append_predictions": {"ids": [1], "y_pred": [1]},
+    "append_truth": {"ids": [1], "y_true": [1]},
+    "erase_ids": {"ids": [1]},
+}
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
@@ -74,6 +80,7 @@ def reds(service):
     body = {"dataset": {"id": dataset, **TRAINED}, "name": "secret", "validate": False}
     job = finished(red, post(red, "/jobs/models", body, 202))
     red.put("/models/secret/aliases/live", json={"version": 1}).raise_for_status()
+    red.put("/monitors/secret", json={"labels": [0, 1]}).raise_for_status()
     return {"dataset": dataset, "job": job["id"], "model": red.get("/models/secret").json()["id"]}
 
 
@@ -87,13 +94,15 @@ def requests_for(name, path, reds, own_dataset):
     if name == "predict":
         for ref in ("secret", "secret:1", "secret@live", reds["model"]):
             yield path, {"model": ref, "records": [{"p": 1, "s": 0.5, "x": 1}]}
-    if "{ref}" in path:
+    if name == "put_monitor":
+        reference = {"id": reds["dataset"], **PAIR}
+        yield path.format(name="own"), {"labels": [0, 1], "reference": reference}
+    elif "{ref}" in path:
         for ref in ("secret", "secret:1", "secret@live", reds["model"]):
             yield path.format(ref=ref), None
     elif "{" in path:
         stored = reds["job" if path.startswith("/jobs") else "dataset"]
-        body = {"version": 1} if name == "set_alias" else None
-        yield path.format(name="secret", alias="live", id=stored), body
+        yield path.format(name="secret", alias="live", id=stored), BODIES.get(name)
 
 
 def test_no_operation_reaches_another_projects_things(service, reds):

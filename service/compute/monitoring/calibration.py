@@ -39,7 +39,7 @@ class Calibration:
         edges = None if scores is None else _edges(scores, reference.n_classes)
         _, wrong, right = count_cells(reference, scores, edges)
         n_levels = right.shape[1]
-        random, shape = np.random.default_rng(0), (DRAWS, *right.shape)
+        random, shape = seeded_by(right, wrong), (DRAWS, *right.shape)
         # Sides without a row share one guess a draw. Separate guesses would average to certainty.
         is_seen, guesses = (right + wrong).any(1, keepdims=True), random.random((DRAWS, 1, 1))
         prior = np.where(is_seen, prior_right(right.sum(1), wrong.sum(1)), guesses)
@@ -76,6 +76,11 @@ def count_cells(rows: Predictions, scores: Floats | None, edges: Floats | None) 
         n_levels = len(edges) + 1
         cells = cells * n_levels + edges[:-1].searchsorted(scores, "right") + (scores > edges[-1])
     return weighted_counts(cells, None, 3 * rows.n_classes * n_levels).reshape(3, -1, n_levels)
+
+
+def seeded_by(*counts: Floats) -> np.random.Generator:
+    """The same rows draw alike, in any order. One fixed seed would give all rows the same luck."""
+    return np.random.default_rng([len(counts), *(int(each.sum()) for each in counts)])
 
 
 def prior_right(right: Floats, wrong: Floats) -> float:

@@ -17,6 +17,7 @@ from service.compute.monitoring.calibration import (
     count_cells,
     prior_right,
     scores_of,
+    seeded_by,
 )
 from service.compute.monitoring.mistakes import Mistakes
 from service.compute.monitoring.shares import differ
@@ -49,7 +50,7 @@ def estimate(calibration: Calibration, rows: Predictions) -> Estimate:
     scores = None if calibration.edges is None else scores_of(rows)
     chances = calibration.overall if scores is None else calibration.by_level
     unlabelled, wrong, right = count_cells(rows, scores, calibration.edges)
-    random = np.random.default_rng(1)
+    random = seeded_by(unlabelled[0], unlabelled, wrong, right)
 
     checked = (right + wrong).sum(1) >= ENOUGH_LABELS
     changed = checked.nonzero()[0][_contradict(chances[:, checked], right[checked], wrong[checked])]

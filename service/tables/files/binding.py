@@ -155,7 +155,7 @@ class Binding:
         return Outputs.of(given, self._one(*place, "y_pred"), self._one(*place, "y_score"), y_proba)
 
     def _features(self, categorical: set[str], n_rows: int) -> FileFeatures:
-        role = "records" if "records" in self._roles else "features"
+        role = "records" if ("records",) in self._bound else "features"
         loc, chosen, target = self._source.loc, self._bound.get((role,)), self._true
         if chosen is None:
             # In both tables: one's `Label` is the other's `label`, and would give the truth away.
@@ -188,8 +188,6 @@ class Binding:
             sent = np.bincount(rows, minlength=self._source.n_rows) > 0
         n_rows = self._source.n_rows if rows is None else len(rows)
         features = self._features({*categorical, *declared}, n_rows)
-        # Unlike `features`, `records` stands for no column unless it names one.
-        has_features = features.chosen or "records" not in self._roles
         names = {column.name for column in features.columns}
         candidates = enumerate(self._roles.get("candidates") or ())
         slices = zip(self._roles.get("slices") or (), self._bound.get(("slices",), ()), strict=True)
@@ -197,7 +195,7 @@ class Binding:
             truth=self._true,
             outputs=self._outputs((), request),
             candidates=[self._outputs(("candidates", i), each) for i, each in candidates] or None,
-            features=features if has_features else None,
+            features=features,
             categorical=[*categorical, *(name for name in declared if name in names)],
             sample_weight=self._one("sample_weight"),
             groups=self._one("groups"),

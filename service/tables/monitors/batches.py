@@ -16,6 +16,7 @@ from service.errors import InvalidInputError, invalid, required
 from service.limits import Limits
 from service.tables.columns import Column, Columns
 from service.tables.features import learn_features
+from service.tables.files.features import FileFeatures
 from service.tables.labels import Classes
 from service.tables.monitors.cells import UNKNOWN, read_classes, read_ids
 from service.tables.monitors.inventory import Inventory, SliceValue
@@ -132,7 +133,7 @@ def _read_rows(
         outputs=[name for name in ("y_pred", "y_score", "y_proba") if name in rows],
         are_probabilities=given.y_score is None or read.probabilities is not None,
         slices=slices,
-        features={} if columns.features is None else _read_features(columns, known, rows, limits),
+        features=_read_features(columns, known, rows, limits),
         days={first + day: n for day, n in enumerate(np.bincount(days - first).tolist()) if n},
     )
     return rows, held, list(read.warnings)
@@ -172,6 +173,10 @@ def _read_features(
     columns: Columns, known: Inventory, rows: dict[str, Any], limits: Limits
 ) -> dict[str, str]:
     """Adds their columns to `rows`. One with no value at all says nothing of its kind."""
+    given = columns.features
+    # A file offers all its other columns as features. Here they count only if they are named.
+    if given is None or (isinstance(given, FileFeatures) and not given.chosen):
+        return {}
     table = columns.read_features(limits)
     limits.check("max_monitor_features", len(table.columns), "features", ("records",))
     declared = [name for name in table.columns if known.features.get(name) == CATEGORY]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,7 @@ from api_schemas.base import Notice
 from api_schemas.monitors import Reference
 from service.context import Context
 from service.deferred import pl
-from service.errors import invalid, within
+from service.errors import InvalidInputError, invalid
 from service.storage.monitors.records import StoredReference
 from service.tables.columns import Columns
 from service.tables.monitors import rows as frames
@@ -74,8 +75,13 @@ def _rows(
     if source.id is None:
         return _period(source, definition, history, context), []
     known = Inventory() if history is None else history.inventory
-    with within(_LOC):
+    try:
         copied = run_on_dataset(partial(_read, definition, known), source, source, context)
+    except InvalidInputError as error:
+        loc = (*_LOC, *(step for step in error.loc if step != "dataset"))
+        # A place in the table, such as a row and a column, is kept.
+        subject = error.subject if isinstance(error.subject, str) else loc
+        raise replace(error, loc=loc, subject=subject) from None
     return copied.sample, copied.warnings
 
 

@@ -9,7 +9,6 @@ from api_schemas.base import Scores
 from api_schemas.monitor_results import Window, WindowSlice
 from api_schemas.monitors import AlertRule
 from service.compute.monitoring.truth import SURVIVE_UNEVEN
-from service.workflows.monitors.scores import UNEVEN
 
 
 class Reading(NamedTuple):
@@ -52,7 +51,7 @@ class Readings(NamedTuple):
 def _read(part: Window | WindowSlice, value: Any, metric: str) -> Reading:
     if not part.n_labelled:
         return Reading(value, skipped="has no truth")
-    if metric not in SURVIVE_UNEVEN and any(each.code == UNEVEN for each in part.warnings):
+    if metric not in SURVIVE_UNEVEN and any(each.code == "uneven_truth" for each in part.warnings):
         return Reading(value, skipped="has uneven truth")
     if metric not in part.scores:
         return Reading(value, skipped=f"lacks the scores or probabilities that {metric} needs")

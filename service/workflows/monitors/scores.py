@@ -25,7 +25,6 @@ from service.workflows.answers import to_interval, with_nulls
 from service.workflows.scoring.confidence import check_resampling
 from service.workflows.scoring.parts import score_parts
 
-UNEVEN = "uneven_truth"
 _USUAL, _LEAST = Confidence(), Confidence(resamples=100)
 # Of `max_work`, for a window's intervals and again for its slices', so that both fit a request.
 _SHARE_OF_WORK = 0.2
@@ -112,4 +111,4 @@ def truth_doubts(rows: Predictions, among: Ints | slice = slice(None)) -> list[N
         f"{shares.min():.1%} of another's. That biases all scores but precision and npv, so only "
         "those are judged."
     )
-    return [Notice(code=UNEVEN, message=message)]
+    return [Notice(code="uneven_truth", message=message)]

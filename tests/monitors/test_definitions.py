@@ -1,0 +1,112 @@
+import pytest
+from pydantic import ValidationError
+from scipy.stats import binomtest
+
+from service.errors import ConflictError
+from tests.monitors.driver import ago, codes
+from tests.monitors.test_feeding import refusal, store
+
+RECALL = [{"metric": "recall"}]
+
+
+@pytest.mark.parametrize(
+    ("fields", "loc"),
+    [
+        ({"labels": [1]}, ("labels",)),
+        ({"labels": [1, 1]}, ("labels", 1)),
+        ({"labels": "abc", "threshold": 0.5}, ("threshold",)),
+        ({"labels": "ab", "threshold": 0.5}, ("positive_label",)),
+        ({"default_y_true": 2}, ("default_y_true",)),
+        ({"open_days": 9, "retention_days": 8}, ("open_days",)),
+        ({"open_days": 1, "truth_delay_hours": 25}, ("truth_delay_hours",)),
+        ({"alerts": RECALL}, ("alerts", 0)),
+        ({"alerts": [{"metric": "recal", "min": 0.5}]}, ("alerts", 0, "metric")),
+        ({"alerts": [{"metric": "recall", "min": 70}]}, ("alerts", 0, "min")),
+        ({"alerts": [{"metric": "f1", "min": 0.5, "tolerance": 0.1}]}, ("alerts", 0, "tolerance")),
+        ({"reference": {"start": ago(2), "end": ago(1)}}, ("reference",)),
+    ],
+)
+def test_a_definition_that_cannot_work_is_refused(lone, fields, loc):
+    assert refusal(lone.put, **fields).loc == loc
+
+
+@pytest.mark.parametrize("zone", ["Mars/Olympus", "../etc/passwd", "Europe", "", "a\0b"])
+def test_an_unknown_zone_is_refused(lone, zone):
+    with pytest.raises(ValidationError, match="IANA"):
+        lone.put(time_zone=zone)
+
+
+def test_monitors_are_limited_but_can_still_be_changed(lone):
+    lone.limit(max_monitors=1)
+    lone.put()
+    assert lone.put(window="week")["window"] == "week"
+    lone.name = "second"
+    assert "SCOREFOLD_MAX_MONITORS" in refusal(lone.put).detail
+
+
+@pytest.mark.parametrize(
+    ("rows", "change"),
+    [
+        ({"y_pred": [1]}, {"labels": [1, 0]}),
+        ({"y_score": [0.5]}, {"labels": [0, 1, 2]}),
+        ({"y_score": [0.5]}, {"positive_label": 0}),
+        (None, {"labels": [1, 0]}),
+    ],
+)
+def test_a_change_that_the_rows_cannot_take_is_a_conflict(lone, rows, change):
+    lone.put(**change)
+    lone.put()
+    lone.predictions(ids=["a"], **rows) if rows else lone.truth(ids=["a"], y_true=[1])
+    for _ in ("pending", "compacted"):
+        assert isinstance(refusal(lone.put, **change), ConflictError)
+        lone.compact()
+
+
+def test_a_class_can_be_added_beside_predicted_labels(lone):
+    lone.put()
+    lone.predictions(ids=["a", "b"], y_pred=[0, 1], y_true=[0, None])
+    lone.put([0, 1, 2])
+    lone.truth(ids=["b"], y_true=[2])
+    assert lone.windows()[0]["scores"]["accuracy"] == 0.5
+
+
+def test_a_reference_is_copied_and_gives_its_intervals_end(lone):
+    dataset = store(lone, "y,guess\n" + "1,1\n" * 32 + "1,0\n" * 8 + "0,0\n" * 400)
+    reference = {"id": dataset, "y_true": "y", "y_pred": "guess"}
+    assert codes(lone.put(reference=reference, alerts=RECALL)) == {"small_reference"}
+    lone.context.datasets.delete(dataset)
+    lone.put(
+        reference=reference, alerts=[{"metric": "recall", "tolerance": 0.05}, {"metric": "fnr"}]
+    )
+    answer, low = lone.alerts(), binomtest(32, 40).proportion_ci(method="wilson").low
+    assert [each["bound"] for each in answer["alerts"]] == pytest.approx([low - 0.05, 1 - low])
+    assert codes(answer) == {"small_reference"}
+    error = refusal(lone.put, reference=reference, alerts=[{"metric": "roc_auc"}])
+    assert error.loc == ("alerts", 0)
+
+
+def test_a_fault_in_a_reference_is_placed_there(lone):
+    reference = {"id": store(lone, "y,guess\n1,1\n0,2\n"), "y_true": "y", "y_pred": "guess"}
+    assert 'Row 2, column "guess"' in refusal(lone.put, reference=reference).detail
+    assert refusal(lone.put, reference=reference | {"y_pred": "p"}).loc == ("reference", "y_pred")
+
+
+def test_a_period_stays_as_it_was_copied(lone):
+    lone.put()
+    rows, _ = lone.day(5), lone.day(4, recall=0.5)
+    period = {"start": ago(5), "end": ago(4)}
+    lone.put(reference=period, alerts=RECALL)
+    bound = lone.alert()["bound"]
+    assert bound == pytest.approx(binomtest(180, 200).proportion_ci(method="wilson").low)
+    lone.erase(*rows["ids"])
+    lone.put(reference=period, alerts=RECALL, window="week")
+    lone.compact()
+    assert lone.alert()["bound"] == bound
+    assert lone.stored_ids().isdisjoint(rows["ids"])
+
+
+def test_a_period_with_uneven_truth_is_no_reference(lone):
+    lone.put()
+    rows = lone.day(5, recall=1, labelled=False)
+    lone.truth(ids=rows["ids"][1::2] + rows["ids"][:20:2], y_true=[1] * 200 + [0] * 10)
+    assert refusal(lone.put, reference={"start": ago(6), "end": ago(4)}).code == "uneven_truth"
