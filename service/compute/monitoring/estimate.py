@@ -50,6 +50,7 @@ def estimate(calibration: Calibration, rows: Predictions) -> Estimate:
     scores = None if calibration.edges is None else scores_of(rows)
     chances = calibration.overall if scores is None else calibration.by_level
     unlabelled, wrong, right = count_cells(rows, scores, calibration.edges)
+    # The first side's count tells apart windows of one size that have no labels.
     random = seeded_by(unlabelled[0], unlabelled, wrong, right)
 
     checked = (right + wrong).sum(1) >= ENOUGH_LABELS
