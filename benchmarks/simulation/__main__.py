@@ -1,4 +1,4 @@
-"""Runs the trials, and rewrites the tables of docs/uncertainty.md."""
+"""Runs the trials, and rewrites tables in docs/uncertainty.md and docs/monitor-statistics.md."""
 
 from argparse import ArgumentParser
 from collections.abc import Callable, Collection, Iterator
@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.simulation.crowds import CROWDS
+from benchmarks.simulation.monitors import page as monitors
 from benchmarks.simulation.trials import coverage, crowd_coverage, false_alarms, kept_promises
 from benchmarks.simulation.worlds import BINARY, WORLDS
 
@@ -94,15 +95,19 @@ def _rewrite(table: str, population: str, rows: list[str]) -> None:
 
 
 def main() -> None:
-    names = [*WORLDS, *CROWDS, "thresholds"]
+    names = [*WORLDS, *CROWDS, "thresholds", "monitors", *monitors.PARTS]
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=names, default=names, help="populations")
+    what = "populations; or monitors, which stands for the parts listed after it"
+    parser.add_argument("--only", nargs="+", choices=names, default=names, help=what)
     chosen = parser.parse_args().only
     for table, (_, populations, measure) in TABLES.items():
         for population in (name for name in populations if name in chosen):
             rows = list(measure(population))
             print(*rows, sep="\n", flush=True)
             _rewrite(table, population, rows)
+    for part in monitors.PARTS:
+        if part in chosen or "monitors" in chosen:
+            monitors.rewrite(part)
 
 
 if __name__ == "__main__":

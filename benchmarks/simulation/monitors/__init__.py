@@ -1,0 +1,1 @@
+"""Whether alerts keep quiet and catch drops, and whether estimates cover."""
