@@ -21,7 +21,6 @@ from service.web.endpoint import (
     reply,
 )
 from service.web.route import Route, quick
-from service.workflows.datasets.rows import run
 from service.workflows.monitors import defining, feeding, reading, registry
 from service.workflows.repeats import Answer, fingerprint, store_once
 
@@ -75,7 +74,7 @@ def append_predictions(
     body: PredictionBatch, context: AppContext, name: MonitorName, key: IdempotencyKey = None
 ) -> Appended:
     """Add predictions, or replace those with the same ids. Once answered, they survive a crash."""
-    work = partial(run, partial(feeding.append_predictions, name), body)
+    work = partial(feeding.feed, partial(feeding.append_predictions, name), body)
     return _once(work, Appended, name, body, key, context)
 
 
@@ -85,7 +84,7 @@ def append_truth(
     body: TruthBatch, context: AppContext, name: MonitorName, key: IdempotencyKey = None
 ) -> Appended:
     """Add, correct or withdraw truth by id. Once answered, it survives a crash."""
-    work = partial(run, partial(feeding.append_truth, name), body)
+    work = partial(feeding.feed, partial(feeding.append_truth, name), body)
     return _once(work, Appended, name, body, key, context)
 
 

@@ -2,7 +2,9 @@ import pytest
 from pydantic import ValidationError
 from scipy.stats import binomtest
 
+from api_schemas.monitors import MonitorQuery
 from service.errors import ConflictError
+from service.workflows.monitors import registry
 from tests.monitors.driver import ago, codes
 from tests.monitors.test_feeding import refusal, store
 
@@ -110,3 +112,61 @@ def test_a_period_with_uneven_truth_is_no_reference(lone):
     rows = lone.day(5, recall=1, labelled=False)
     lone.truth(ids=rows["ids"][1::2] + rows["ids"][:20:2], y_true=[1] * 200 + [0] * 10)
     assert refusal(lone.put, reference={"start": ago(6), "end": ago(4)}).code == "uneven_truth"
+
+
+@pytest.mark.parametrize(
+    ("columns", "rows", "threshold", "differs"),
+    [
+        ({"y_score": "p"}, {"y_score": [0.4], "y_pred": [1]}, None, True),
+        ({"y_score": "p"}, {"y_score": [0.4], "y_pred": [1]}, 0.3, False),
+        ({"y_pred": "y"}, {"y_score": [0.4]}, None, True),
+        ({"y_score": "p"}, {"y_score": [40]}, 0.5, True),
+        ({"y_score": "p"}, {"y_proba": [[0.6, 0.4]]}, None, False),
+    ],
+)
+def test_a_reference_that_is_cut_or_scaled_otherwise_is_doubted(
+    lone, columns, rows, threshold, differs
+):
+    reference = {"id": store(lone, "y,p\n1,0.9\n1,0.4\n0,0.1\n"), "y_true": "y", **columns}
+    lone.put(reference=reference, alerts=RECALL, threshold=threshold)
+    assert "reference_differs" not in codes(lone.alerts())
+    lone.predictions(ids=["a"], **rows)
+    assert ("reference_differs" in codes(lone.alerts())) == differs
+
+
+def test_a_period_is_copied_again_under_another_default_truth(lone):
+    lone.put()
+    ids = list(range(400))
+    lone.predictions(ids=ids, times=[ago(5)] * 400, y_pred=[0, 1] * 200)
+    lone.truth(ids=ids[:200], y_true=[1] * 200)
+    fields = {"reference": {"start": ago(6), "end": ago(4)}, "alerts": [{"metric": "precision"}]}
+    assert "partial_truth" in codes(lone.put(**fields))
+    assert "partial_truth" not in codes(lone.put(**fields, default_y_true=0))
+    low = binomtest(100, 200).proportion_ci(method="wilson").low
+    assert lone.alert()["bound"] == pytest.approx(low)
+
+
+def test_a_period_that_has_not_ended_is_refused(lone):
+    lone.put()
+    lone.day(1)
+    error = refusal(lone.put, reference={"start": ago(2), "end": ago(-30)})
+    assert error.loc == ("reference", "end")
+
+
+def test_a_cursor_outlives_a_change_of_window(lone):
+    lone.put()
+    lone.day(2, n=4), lone.day(1, n=4)
+    cursor = lone.page(limit=1)["next_cursor"]
+    lone.put(window="week")
+    assert [(w["n"], w["n_labelled"]) for w in lone.windows(cursor=cursor)] == [(8, 8)]
+
+
+def test_a_status_that_no_job_refreshes_is_not_shown(lone):
+    lone.put(alerts=[{"metric": "recall", "min": 0.5}])
+    lone.day(1)
+    lone.keep_up()
+    assert registry.get_monitor(lone.name, lone.context).status == "passed"
+    lone.wait(2)
+    (listed,) = registry.list_monitors(MonitorQuery(), lone.context).items
+    for shown in (listed, registry.get_monitor(lone.name, lone.context)):
+        assert (shown.status, shown.warnings[0].code) == ("inconclusive", "stale_status")

@@ -1,6 +1,7 @@
 """What a batch may hold, and how a bad one is refused."""
 
 from datetime import timedelta
+from decimal import Decimal
 from io import BytesIO
 
 import numpy as np
@@ -170,3 +171,86 @@ def test_parquet_keeps_its_timestamps_float32_cuts_and_named_columns(lone):
     (window,) = lone.windows()
     assert (window["start"], window["scores"]["accuracy"]) == ("2026-06-16T00:00:00Z", 1)
     assert window["slices"][0]["value"] == "3"
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        pa.array([Decimal(1), Decimal(2**60 + 1)], pa.decimal128(38, 0)),
+        pa.array([1, 2.0**53]),
+        pa.array([1, 2.0**24 + 1], pa.float32()),
+        "1\n1.23457E+18\n",
+    ],
+)
+def test_ids_that_a_file_has_rounded_are_refused(lone, ids):
+    lone.put()
+    if isinstance(ids, str):
+        content = "key,y\n" + ids.replace("\n", ",1\n")
+    else:
+        parquet.write_table(pa.table({"key": ids, "y": [1, 1]}), file := BytesIO())
+        content = file.getvalue()
+    error = refusal(lone.truth, dataset={"id": store(lone, content), "ids": "key", "y_true": "y"})
+    assert error.code == "invalid_id" and 'Row 2, column "key"' in error.detail
+
+
+def test_ids_and_versions_that_look_like_numbers_stay_as_written(lone):
+    lone.put()
+    dataset = store(lone, "phone,guess,v\n+4915,1,1.0\n4916,0,2.0\n+4917,0,\n")
+    lone.predictions(
+        dataset={"id": dataset, "ids": "phone", "y_pred": "guess", "model_version": "v"}
+    )
+    lone.predictions(ids=["a"], y_pred=[1], model_version="2.0")
+    assert lone.stored_ids() == {"+4915", "4916", "+4917", "a"}
+    slices = [(each["value"], each["n"]) for each in lone.windows()[0]["slices"]]
+    assert slices == [("1.0", 1), ("2.0", 2), (None, 1)]
+
+
+def test_records_may_all_be_empty(lone):
+    lone.put()
+    assert lone.predictions(**GOOD, records=[{}] * 3)["n"] == 3
+
+
+def test_a_long_id_in_a_truth_or_an_erasure_stops_no_prediction(lone):
+    lone.limit(max_monitor_bytes=60_000)
+    lone.put()
+    lone.day(1, n=500)
+    lone.compact()
+    lone.truth(ids=["x" * 200], y_true=[1])
+    lone.erase("y" * 200)
+    lone.compact()
+    lone.day(1, n=100, tag="x")
+    assert lone.windows()[0]["n"] == 600
+
+
+def test_a_lowered_limit_stops_only_the_days_that_are_past_it(lone):
+    lone.put()
+    lone.day(2, n=500)
+    lone.compact()
+    lone.limit(max_monitor_bytes=20_000)
+    lone.day(1, n=10)
+    assert refusal(lone.day, days_ago=2, n=2).code == "limit_exceeded"
+
+
+def test_a_small_window_of_logits_is_not_cut_like_probabilities(lone):
+    lone.put()
+    times = [ago(2), ago(2), ago(1), ago(1)]
+    lone.predictions(ids=[1, 2, 3, 4], times=times, y_score=[-3, 4, 0.2, 0.4], y_true=[0, 1] * 2)
+    for window in lone.windows():
+        assert (window["scores"]["recall"], window["scores"]["roc_auc"]) == (None, 1)
+        assert window["scores"].get("log_loss") is None and "no_threshold" in codes(window)
+
+
+def test_scores_that_change_their_scale_under_a_threshold_are_doubted(lone):
+    lone.put(threshold=0.7)
+    assert codes(lone.predictions(**GOOD)) == set()
+    assert codes(lone.predictions(**GOOD | {"y_score": [10, 60, 90]})) == {"scale_changed"}
+
+
+def test_a_time_in_an_expired_window_is_not_blamed_on_retention(lone):
+    lone.put(retention_days=2)
+    lone.day(1)
+    lone.wait(5)
+    lone.keep_up()
+    lone.put(retention_days=100)
+    detail = refusal(lone.day, days_ago=1).detail
+    assert "expired" in detail and "retention_days" not in detail

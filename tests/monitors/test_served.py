@@ -49,6 +49,12 @@ def test_an_append_key_feeds_scores_and_predicts_and_nothing_else(served):
     ask(served, "full", "PUT", "/monitors/fed", json={"labels": [0, 1]})
     batch = {"dataset": {"id": dataset, "ids": "key", "y_pred": "y"}}
     assert ask(served, served.feeder, "POST", "/monitors/fed/predictions", json=batch)["n"] == 2
+    dataset = ask(served, "full", "POST", "/datasets", content="key,pay\na,secret\n")["id"]
+    for column, code in (("pay", "unknown_label"), ("guess", "unknown_column")):
+        batch = {"dataset": {"id": dataset, "ids": "key", "y_true": column}}
+        refused = problem(call(served, served.feeder, "POST", "/monitors/fed/truth", json=batch))
+        assert refused["code"] == code and "secret" not in str(refused)
+        assert ("pay" in str(refused)) == (column == "pay")
 
 
 def test_a_late_retry_does_not_undo_a_correction(served):

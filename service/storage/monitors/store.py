@@ -49,6 +49,10 @@ class MonitorStore:
         with self._project.reading() as connection:
             return self.named(connection, name), self._project.now(connection)
 
+    def now(self) -> datetime:
+        with self._project.reading() as connection:
+            return self._project.now(connection)
+
     def again(self, connection: Connection, seen: MonitorRecord) -> MonitorRecord:
         """As it is now, provided that its definition is still the one `seen`."""
         found = self.named(connection, seen.name)

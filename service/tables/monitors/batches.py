@@ -18,7 +18,7 @@ from service.tables.columns import Column, Columns
 from service.tables.features import learn_features
 from service.tables.files.features import FileFeatures
 from service.tables.labels import Classes
-from service.tables.monitors.cells import UNKNOWN, read_classes, read_ids
+from service.tables.monitors.cells import UNKNOWN, as_versions, read_classes, read_ids
 from service.tables.monitors.inventory import Inventory, SliceValue
 from service.tables.monitors.rows import (
     CATEGORY,
@@ -71,7 +71,8 @@ def _identified(columns: Columns, rows: dict[str, Any], held: Inventory) -> Batc
         message = f"{repeats:,} of {len(ids):,} rows repeat an id of this batch. The last counts."
         warnings.append(Notice(code="repeated_ids", message=message))
     longest = int(ids.str.len_bytes().to_numpy().max())
-    return Batch(pl.DataFrame({"id": ids, **rows}), replace(held, id_bytes=longest), warnings)
+    held = replace(held, id_bytes=longest) if held.outputs else Inventory(lone_id_bytes=longest)
+    return Batch(pl.DataFrame({"id": ids, **rows}), held, warnings)
 
 
 def _with_nulls(values: Any, lacking: Any) -> pl.Series:
@@ -152,7 +153,7 @@ def _read_slices(
         if MODEL_VERSION in given:
             cause = Words("is the name of the slicing that {model_version} makes.")
             raise invalid("conflicting_fields", ("slices", MODEL_VERSION), cause, "Send one.")
-        given = {**given, MODEL_VERSION: columns.model_version}
+        given = {**given, MODEL_VERSION: as_versions(columns.model_version)}
     found = {}
     for name, slicing in read_slicings(given, [], Sampling(len(days)), limits).items():
         values, codes = slicing.values, slicing.codes

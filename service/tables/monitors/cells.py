@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -10,12 +11,14 @@ import numpy as np
 
 from api_schemas.monitors import TIME_FORM
 from service.compute.arrays import Ints
-from service.deferred import pl
-from service.errors import invalid
+from service.deferred import pc, pl
+from service.errors import InvalidInputError, invalid
 from service.tables.columns import Column
-from service.tables.files.cells import kind_of
+from service.tables.files.cells import Array, Cells, kind_of
 from service.tables.files.columns import FileColumn
 from service.tables.files.features import as_categories
+from service.tables.files.readings import as_key, as_typed, as_written
+from service.tables.files.text_cells import without
 from service.tables.labels import Classes
 from service.tables.monitors.rows import as_text, micros
 from service.tables.numbers import LARGEST_EXACT_INTEGER
@@ -80,9 +83,40 @@ def _is_id(cell: Any) -> bool:
     return type(cell) in (str, int)
 
 
+def _ids_of_file(column: FileColumn) -> pl.Series:
+    ids = pl.Series(column.values).cast(pl.String)
+    try:
+        typed = replace(column, reading=as_typed).values
+    except InvalidInputError:
+        return ids
+    if kind_of(typed) not in ("integer", "number"):
+        return ids
+    numbers = pl.Series(typed)
+    written = pl.Series(replace(column, reading=as_written).values).str.strip_chars()
+    if numbers.dtype.is_float():
+        exact_below = 2.0**24 if numbers.dtype == pl.Float32 else 2.0**53
+        rounded = (numbers.abs() >= exact_below) & written.str.contains(r"\.|[eE]\+")
+        if rounded.any():
+            row = rounded.arg_true()[0]
+            cause = f"is {column.quote(row)}, too large to be exact, so ids may have merged."
+            raise invalid("invalid_id", ("ids", row), cause, "Store the ids as text or as int64.")
+    # A phone number keeps its plus, as it does in JSON.
+    return written.zip_with(written.str.starts_with("+").fill_null(False), ids)
+
+
+def _as_version(cells: Cells) -> Array:
+    keys = as_key(cells)
+    return without(cells.written, pc.is_null(keys)) if kind_of(keys) == "integer" else keys
+
+
+def as_versions(column: Column) -> Column:
+    """A file's 2.0 is the version "2.0", whether or not it also has a 2.1."""
+    return replace(column, reading=_as_version) if isinstance(column, FileColumn) else column
+
+
 def read_ids(column: Column) -> pl.Series:
     if isinstance(column, FileColumn) and kind_of(column.values) in ("text", "integer"):
-        ids = pl.Series(column.values).cast(pl.String)
+        ids = _ids_of_file(column)
     elif set(map(type, cells := column.cells())) == {str}:
         ids = pl.Series(cells, dtype=pl.String)
     else:

@@ -30,11 +30,13 @@ class Inventory:
     """`slices` has each slicing's values by their text, and `features` each one's prefix.
 
     `days` counts predictions. Until a compaction, it counts one that was sent again twice.
+    `id_bytes` is their longest id, and `lone_id_bytes` that of truths and erasures.
     """
 
     outputs: list[str] = field(default_factory=list)
     are_probabilities: bool = True
     id_bytes: int = 0
+    lone_id_bytes: int = 0
     slices: dict[str, dict[str, SliceValue]] = field(default_factory=dict)
     features: dict[str, str] = field(default_factory=dict)
     days: dict[int, int] = field(default_factory=dict)
@@ -56,6 +58,10 @@ class Inventory:
         """In memory, where each row is as wide as the widest."""
         numbers = len(self.outputs) + (n_classes if "y_proba" in self.outputs else 0)
         return _BYTES_A_ROW + self.id_bytes + 8 * (numbers + len(self.slices) + len(self.features))
+
+    def pending_row_bytes(self, n_classes: int) -> int:
+        """Of what waits for a compaction or a prediction, whose id may be longer than any row's."""
+        return self.row_bytes(n_classes) + max(self.lone_id_bytes - self.id_bytes, 0)
 
     def most_slices(self) -> int:
         """In any one week, so that a new model version each day never adds up."""
@@ -91,6 +97,7 @@ class Inventory:
             outputs=self.outputs or batch.outputs,
             are_probabilities=self.are_probabilities and batch.are_probabilities,
             id_bytes=max(self.id_bytes, batch.id_bytes),
+            lone_id_bytes=max(self.lone_id_bytes, batch.lone_id_bytes),
             slices=slices,
             features=self.features | batch.features,
             days=self.days | {day: self.days.get(day, 0) + n for day, n in batch.days.items()},
@@ -102,7 +109,7 @@ class Inventory:
         days.update(changes)
         if not (kept := {day: n for day, n in days.items() if n > 0 and day >= first_day}):
             # With no row left, a first batch that was a mistake binds the monitor no longer.
-            return Inventory(id_bytes=self.id_bytes)
+            return Inventory(lone_id_bytes=max(self.id_bytes, self.lone_id_bytes))
         slices = {
             name: left
             for name, values in self.slices.items()

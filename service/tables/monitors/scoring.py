@@ -17,13 +17,17 @@ from service.tables.predictions import PredictionTable, as_probabilities, decide
 from service.tables.slices import Slicing
 
 
-def to_table(rows: pl.DataFrame, classes: Classes, threshold: float | None) -> PredictionTable:
+def to_table(
+    rows: pl.DataFrame, classes: Classes, threshold: float | None, held: Inventory
+) -> PredictionTable:
     """As `/metrics` would read them. The true class of a row without truth is UNKNOWN."""
     ranking = probabilities = None
     if "y_score" in rows.columns:
         assert classes.positive is not None
         ranking = rows["y_score"].to_numpy()
-        probabilities = as_probabilities(ranking, classes.positive)
+        # A few logits may happen to lie in [0, 1], and are not therefore to be cut at 0.5.
+        if held.are_probabilities or threshold is not None or "y_pred" in rows.columns:
+            probabilities = as_probabilities(ranking, classes.positive)
     elif "y_proba" in rows.columns:
         probabilities, focus = (
             rows["y_proba"].to_numpy(),

@@ -173,6 +173,8 @@ def judge(history: History, readings: Sequence[tuple[Span, Readings]], end: int)
         replay.alert(rule, [(span, each.alerts[index]) for span, each in readings])
         for index, rule in enumerate(definition.alerts)
     ]
+    if summary is not None:
+        replay.warnings.extend(summary.doubts(history.inventory, definition))
     if unmatched := history.unmatched_truth:
         message = (
             f"{unmatched:,} truths have no prediction with their id in the last "

@@ -13,18 +13,19 @@ _RAISE = "raise SCOREFOLD_MAX_MONITOR_BYTES."
 
 
 def check_room(
-    whole: Inventory, batch: Inventory, definition: Definition, context: Context
+    known: Inventory, whole: Inventory, batch: Inventory, definition: Definition, context: Context
 ) -> None:
-    """`whole` has the `batch` in it."""
+    """`whole` is what was `known`, with the `batch` in it."""
     if batch.slices:
         what = "slices in a week, with those that the monitor has,"
         context.limits.check("max_monitor_slices", whole.most_slices(), what, ("slices",))
     if batch.features:
         what = "features, with those that the monitor has,"
         context.limits.check("max_monitor_features", len(whole.features), what, ("records",))
-    # Of any day, since a new column widens them all.
-    day = max(whole.days, key=whole.days.__getitem__)
     width = whole.row_bytes(len(definition.classes))
+    # A new column widens every day.
+    widens = width > known.row_bytes(len(definition.classes))
+    day = max(whole.days if widens else batch.days, key=whole.days.__getitem__)
     most = definition.most_bytes_a_day(context.settings.max_monitor_bytes)
     if whole.days[day] * width > most:
         cause = (
@@ -49,7 +50,8 @@ def check_backlog(
     *,
     is_truth: bool,
 ) -> None:
-    width, most = whole.row_bytes(len(definition.classes)), context.settings.max_monitor_bytes
+    width = whole.pending_row_bytes(len(definition.classes))
+    most = context.settings.max_monitor_bytes
     context.limits.check("max_monitor_bytes", rows * width, "bytes of rows in one batch")
     if is_truth and monitor.waiting_rows * width > most:
         cause = f"{monitor.waiting_rows:,} truths already wait for a prediction with their id."

@@ -55,12 +55,15 @@ def copy_reference(
     summary = Summary(inventory=sample.inventory.dump(), intervals=whole.intervals, slices=slices)
     warnings += [each for each in whole.warnings if each.code.startswith("scores_")]
     stored = StoredReference(summary.model_dump_json(), frames.write_rows(sample.rows))
-    return stored, warnings + _size_doubts(sample)
+    return stored, warnings + _size_doubts(sample) + _gap_doubts(sample)
 
 
 def has_same_rows(new: Definition, old: Definition) -> bool:
     """Whether the copy that `old` has will do, so that its dataset or period may be gone."""
-    return (new.request.reference, new.classes) == (old.request.reference, old.classes)
+    source = new.request.reference
+    if source is not None and source.id is None and new.default_truth != old.default_truth:
+        return False
+    return (source, new.classes) == (old.request.reference, old.classes)
 
 
 def _rows(
@@ -104,10 +107,10 @@ def _period(
     assert source.start is not None and source.end is not None
     if history is None:
         return Sample(pl.DataFrame({"truth": []}), definition, Inventory())
-    start, end = (
-        frames.micros(source.start),
-        min(frames.micros(source.end), history.now + frames.DAY),
-    )
+    start, end = frames.micros(source.start), frames.micros(source.end)
+    if end > history.now + frames.DAY:
+        cause = "is over a day ahead, but the period's rows are copied now, and only once."
+        raise invalid("out_of_range", (*_LOC, "end"), cause, "Name a period that has ended.")
     spans = history.spans(start - start % frames.QUARTER, end)
     _check_size(sum(span.n for span in spans), history.inventory, definition, context)
     rows = history.rows(max(start, history.monitor.expired_before), end)
@@ -134,3 +137,14 @@ def _size_doubts(sample: Sample) -> list[Notice]:
         "hide small drops. Name a larger one, or give alerts a `min` or `max`."
     )
     return [Notice(code="small_reference", message=message)]
+
+
+def _gap_doubts(sample: Sample) -> list[Notice]:
+    if not (lacking := len(sample.rows) - sample.n_labelled):
+        return []
+    message = (
+        f"{lacking:,} of the reference's {len(sample.rows):,} rows had no truth when they were "
+        "copied. If they differ from the rest, its bounds are biased. Later truth does not reach "
+        "the copy."
+    )
+    return [Notice(code="partial_truth", message=message)]

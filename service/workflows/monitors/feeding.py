@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import orjson
@@ -16,7 +16,7 @@ from api_schemas.jobs import Job
 from api_schemas.monitor_batches import Appended, Erasure, PredictionBatch, TruthBatch
 from service.compute.arrays import Ints
 from service.context import Context
-from service.errors import invalid, required
+from service.errors import InvalidInputError, invalid, required
 from service.notices import Worded
 from service.storage.jobs import ERASE
 from service.storage.monitors.records import BatchRecord, MonitorRecord, OvertakenError
@@ -37,6 +37,7 @@ from service.tables.monitors.rows import (
 )
 from service.tables.numbers import refuse_where
 from service.wording import Words
+from service.workflows.datasets.rows import Workflow, run
 from service.workflows.jobs import queueing
 from service.workflows.monitors.capacity import check_backlog, check_room
 from service.workflows.monitors.definition import Definition, parse
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
 # A local time that was sent as UTC is off by up to 14 hours, and clocks by minutes.
 _MOST_AHEAD, _USUALLY_AHEAD = DAY, HOUR // 4
 
+Fed = TypeVar("Fed", PredictionBatch, TruthBatch)
 Read = Callable[[MonitorRecord, int, Columns], Batch]
 
 
@@ -54,6 +56,8 @@ def append_predictions(
     name: str, request: PredictionBatch, columns: Columns, context: Context
 ) -> Appended:
     n = batches.check_lengths(columns)
+    if request.records is not None and all(each == {} for each in request.records):
+        columns = replace(columns, features=None)
     if request.model_version is not None:
         columns = replace(columns, model_version=ListColumn([request.model_version] * n))
     return _append(name, PREDICTIONS, partial(_read_predictions, context), columns, context)
@@ -65,6 +69,20 @@ def append_truth(name: str, _request: TruthBatch, columns: Columns, context: Con
 
     batches.check_lengths(columns)
     return _append(name, TRUTH, read, columns, context)
+
+
+def feed(append: Workflow[Fed, Appended], request: Fed, context: Context) -> Appended:
+    """A key that may not read a dataset learns where its fault is, but not what stands there."""
+    try:
+        return run(append, request, context)
+    except InvalidInputError as error:
+        if context.caller.may_read or error.loc[:1] != ("dataset",):
+            raise
+        cause = f"is refused as {error.code}. This key may not see what the dataset holds."
+        remedy = "For the whole message, send it with a key that has the role `write`."
+        raise replace(
+            error, cause=cause, remedy=remedy, subject=error.subject or error.loc
+        ) from None
 
 
 def erase(name: str, request: Erasure, context: Context) -> Job:
@@ -115,12 +133,13 @@ def _store(
     """Under the write lock, so that what replicas send at once is checked together."""
     definition, now, n = parse(monitor.definition), context.project.now(connection), len(batch.rows)
     changed: dict[str, Any] = {}
-    inventory = Inventory.parse(monitor.inventory).adding(batch.inventory)
+    known = Inventory.parse(monitor.inventory)
+    inventory = known.adding(batch.inventory)
     if kind == PREDICTIONS:
         # Midnight may have passed since the batch was read, and its first day be about to expire.
         if min(batch.inventory.days) < _first_kept(monitor, micros(now)) // DAY:
             raise OvertakenError
-        check_room(inventory, batch.inventory, definition, context)
+        check_room(known, inventory, batch.inventory, definition, context)
         changed["last_append_at"] = now
     if kind != ERASURE:
         check_backlog(monitor, inventory, n, definition, context, is_truth=kind == TRUTH)
@@ -144,8 +163,12 @@ def _read_predictions(
     if has_labels and definition.threshold is not None:
         words = Words("The monitor's `threshold` has no effect on rows with {y_pred}.")
         warnings.append(Worded("threshold_unused", words))
-    if not has_labels and definition.threshold is None and not batch.inventory.are_probabilities:
-        warnings.append(_without_threshold(batch, known))
+    if not batch.inventory.are_probabilities:
+        if not has_labels and definition.threshold is None:
+            warnings.append(_without_threshold(batch, known))
+        elif known.outputs and known.are_probabilities:
+            words = Words("{y_score} is not within [0, 1], as all earlier scores were.")
+            warnings.append(Worded("scale_changed", words))
     return replace(batch, warnings=[*batch.warnings, *warnings])
 
 
@@ -167,8 +190,10 @@ def _read_times(columns: Columns, monitor: MonitorRecord, now: int) -> tuple[Int
         return np.full(len(required(columns.ids, "ids")), now), []
     definition, times = parse(monitor.definition), read_times(columns.times)
     kept = f"older than the {definition.retention_days:,} days that the monitor keeps"
+    has_expired = (times >= 0) & (times < monitor.expired_before)
     for faulty, fault, remedy in (
         (times > now + _MOST_AHEAD, "over a day ahead", "Check the clock and the date's form."),
+        (has_expired, "in a window that has expired", "Leave it out."),
         (times < _first_kept(monitor, now), kept, "Leave it out, or raise `retention_days`."),
     ):
         if faulty.any():

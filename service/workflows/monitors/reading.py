@@ -7,7 +7,7 @@ from api_schemas.monitor_results import Alerts, PeriodQuery, Window, WindowPage,
 from api_schemas.monitors import Monitor
 from service.context import Context
 from service.errors import InvalidInputError
-from service.tables.monitors.rows import SECOND, micros
+from service.tables.monitors.rows import DAY, SECOND, micros
 from service.wording import show, show_some
 from service.workflows.monitors.alerts import judge
 from service.workflows.monitors.history import FOREVER
@@ -44,7 +44,11 @@ def list_windows(
             )
             raise InvalidInputError("unknown_slice", cause, subject=("slice",))
         start, end = _edges(query, ledger)
-        spans = ledger.spans(max(start, min((query.before or 0) * SECOND, end)), end)
+        if query.before:
+            # It may be from before the windows were changed, and so lie inside one.
+            place = min(query.before * SECOND, ledger.history.now + 2 * DAY)
+            start = max(start, ledger.history.definition.calendar.around(place)[0])
+        spans = ledger.spans(start, end) if start < end else []
         items, size = [], 0
         for answers in ledger.answers(
             spans[: query.size], None if query.slice is None else [query.slice]

@@ -32,6 +32,26 @@ class Summary(BaseModel):
     intervals: dict[str, Interval]
     slices: list[WindowSlice]
 
+    def doubts(self, held: Inventory, definition: Definition) -> list[Notice]:
+        """Whether its predictions are made like those of the rows that are `held`."""
+        own = Inventory.parse(self.inventory)
+        if not held.outputs:
+            return []
+        is_cut_alike = ("y_pred" in own.outputs) == ("y_pred" in held.outputs)
+        have_scores = ["y_pred"] not in (own.outputs, held.outputs)
+        if have_scores and own.are_probabilities != held.are_probabilities:
+            within = "reference's" if own.are_probabilities else "monitor's"
+            fault = f"Only the {within} scores are within [0, 1]."
+            remedy = "Name a reference whose scores are on the rows' scale."
+        elif not is_cut_alike and definition.threshold is None and len(definition.classes) == 2:
+            cut = "monitor's rows" if "y_pred" in own.outputs else "reference's rows"
+            fault = f"Only the {cut} lack `y_pred`, and their scores are cut at 0.5."
+            remedy = "Give both `y_pred`, or set `threshold` to the cut that the model uses."
+        else:
+            return []
+        message = f"{fault} Bounds, estimates and drift may be false. {remedy}"
+        return [Notice(code="reference_differs", message=message)]
+
 
 class Reference:
     """Its rows are read when a window first needs them."""
@@ -47,7 +67,9 @@ class Reference:
     @cached_property
     def _predictions(self) -> Predictions:
         definition = self._definition
-        return to_table(self._rows, definition.classes, definition.threshold).predictions
+        return to_table(
+            self._rows, definition.classes, definition.threshold, Inventory()
+        ).predictions
 
     @cached_property
     def _calibration(self) -> Calibration:

@@ -1,13 +1,19 @@
 """Finding, listing and deleting monitors, and what a scrape shows of them."""
 
+from datetime import datetime, timedelta
 from typing import Any
 
 import orjson
 
+from api_schemas.base import Notice
 from api_schemas.monitors import Monitor, MonitorPage, MonitorQuery
+from service.compute.inference.requirements import INCONCLUSIVE, PASSED
 from service.context import Context
 from service.storage.monitors.records import MonitorRecord
 from service.workflows.monitors.definition import parse
+
+# A refresh that works is late by seconds.
+_STALE_AFTER = timedelta(minutes=15)
 
 
 def describe(record: MonitorRecord) -> Monitor:
@@ -22,13 +28,28 @@ def describe(record: MonitorRecord) -> Monitor:
     )
 
 
+def _as_of(record: MonitorRecord, now: datetime) -> Monitor:
+    monitor = describe(record)
+    if monitor.alerts and now - record.stale_at > _STALE_AFTER:
+        message = (
+            f"`status` has waited for a refresh since {record.stale_at:%Y-%m-%d %H:%M} UTC. Read "
+            "the alerts for the present one, and check that some server runs jobs, and its log."
+        )
+        monitor.warnings = [Notice(code="stale_status", message=message), *monitor.warnings]
+        if monitor.status == PASSED:
+            monitor.status = INCONCLUSIVE
+    return monitor
+
+
 def get_monitor(name: str, context: Context) -> Monitor:
-    return describe(context.monitors.get(name)[0])
+    return _as_of(*context.monitors.get(name))
 
 
 def list_monitors(query: MonitorQuery, context: Context) -> MonitorPage:
     records, last = context.monitors.page(query.before, query.size)
-    return MonitorPage(items=list(map(describe, records)), next_cursor=str(last) if last else None)
+    now = context.monitors.now()
+    items = [_as_of(record, now) for record in records]
+    return MonitorPage(items=items, next_cursor=str(last) if last else None)
 
 
 def delete_monitor(name: str, context: Context) -> None:

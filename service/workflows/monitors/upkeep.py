@@ -76,7 +76,7 @@ def _expired_days(history: History) -> set[int]:
 
 def _is_due(history: History, context: Context) -> bool:
     monitor, snapshot = history.monitor, history.snapshot
-    width = history.inventory.row_bytes(len(history.definition.classes))
+    width = history.inventory.pending_row_bytes(len(history.definition.classes))
     oldest = snapshot.oldest_batch()
     return (
         monitor.pending_batches >= _BATCHES
