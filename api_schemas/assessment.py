@@ -54,6 +54,12 @@ class Constraint(Request):
 
 class Gate(Constraint):
     slice: str | None = optional("The name of a slicing; every one of its values must pass.")
+    label: Label = optional("The class whose score is meant, such as its `recall` or `roc_auc`.")
+    skip_small: bool | None = optional("Leave out slices that are `too_small`. Default: false.")
+    only_if_significant: bool | None = optional(
+        "Fail only where a test, adjusted for the number of slices, shows that a bound is broken. "
+        "Its level is that of `confidence`. Default: false."
+    )
 
 
 class SampledRows(Request):
@@ -107,13 +113,20 @@ class GateResult(BaseModel):
     max: Double | None = optional("As asked.")
     on_interval: bool | None = optional("As asked.")
     slice: str | None = optional("As asked.")
+    label: Label = optional("As asked.")
+    skip_small: bool | None = optional("As asked.")
+    only_if_significant: bool | None = optional("As asked.")
     value: Double | None = Field(description="The score; with `slice`, that of the worst one.")
     interval: Interval | None = optional("With `on_interval`, the interval of `value`.")
+    p_adjusted: Double | None = optional("With `only_if_significant`, that of `value`, by Holm.")
     status: str = Field(
         description="`passed`; `failed`; or `inconclusive` if the score is undefined, or holds "
         "while its interval does not."
     )
     not_passed: list[Label] | None = optional("With `slice`, the values at fault, worst first.")
+    skipped: list[Label] | None = optional(
+        "The values that were too small, or could not be tested."
+    )
 
 
 class Assessment(BaseModel):

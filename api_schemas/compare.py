@@ -7,7 +7,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from api_schemas.assessment import ConfidenceOptions, SampledRows
 from api_schemas.base import Label, Names, Warnings, optional
 from api_schemas.dataset_columns import CompareColumns, in_place_of
-from api_schemas.metrics import ClassOptions, MetricsResponse, ModelOutputs, TopK
+from api_schemas.metrics import (
+    AnswerOptions,
+    ClassOptions,
+    DetailOptions,
+    MetricsResponse,
+    ModelOutputs,
+    TopK,
+)
 from api_schemas.uncertainty import Comparison
 
 
@@ -15,7 +22,7 @@ class Candidate(ModelOutputs):
     name: str = Field(min_length=1, max_length=100, description="What the answer calls it.")
 
 
-class CompareRequest(SampledRows, ClassOptions):
+class CompareRequest(DetailOptions, AnswerOptions, SampledRows, ClassOptions):
     model_config = ConfigDict(
         json_schema_extra={
             "examples": [

@@ -1,8 +1,19 @@
 """Curves. Each is a set of lists of one length, by falling threshold."""
 
+from typing import Annotated
+
 from pydantic import BaseModel, Field
 
-from api_schemas.base import Double, Label
+from api_schemas.base import Count, Double, Label, Request, optional
+
+
+class CurveOptions(Request):
+    curves: bool | None = optional(
+        "Add ROC, precision-recall, lift and calibration curves, and risk against coverage."
+    )
+    curve_points: Annotated[Count, Field(ge=2)] | None = optional(
+        "The most points to send of a curve; areas use them all. Default: 500."
+    )
 
 
 class RocCurve(BaseModel):
@@ -29,6 +40,14 @@ class CalibrationCurve(BaseModel):
     mean_probability: list[Double] = Field(description="What the model claimed.")
     observed_rate: list[Double] = Field(description="The share of rows in the class.")
     support: list[Double] = Field(description="The rows, or their weight.")
+
+
+class RiskCurve(BaseModel):
+    """What is gained by answering only where the model is sure."""
+
+    coverage: list[Double] = Field(description="The share of all rows that is answered.")
+    risk: list[Double] = Field(description="The share of those answers that is wrong.")
+    thresholds: list[Double] = Field(description="The least probability of the predicted class.")
 
 
 class ClassCurves(BaseModel):

@@ -20,7 +20,8 @@ from api_schemas.base import (
 )
 from api_schemas.dataset_columns import SplitColumns, in_place_of
 from api_schemas.estimators import Estimator
-from api_schemas.metrics import MetricsResponse
+from api_schemas.metrics import DetailOptions, MetricsResponse
+from api_schemas.mistakes import ordinal_option
 from api_schemas.tables import EXAMPLE_TABLE, GROUPS, LabelledRows
 from api_schemas.uncertainty import Comparison, Interval
 
@@ -87,7 +88,8 @@ class SplitsResponse(BaseModel):
     warnings: Warnings
 
 
-class FoldedRows(LabelledRows):
+class FoldedRows(DetailOptions, LabelledRows):
+    ordinal: bool | None = ordinal_option()
     cv: CvOptions | None = optional(_CV)
     groups: list[Label] | None = optional(GROUPS)
     return_predictions: bool | None = optional("Add every out-of-fold prediction. Default: false.")

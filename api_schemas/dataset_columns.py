@@ -73,9 +73,11 @@ class OutputColumns(Request):
 
 class ScoringColumns(TruthColumns, OutputColumns):
     slices: Names | None = optional("Columns to break the scores down by.")
+    ids: str | None = optional("Stands for `ids`.")
 
 
 class PairColumns(TruthColumns):
+    ids: str | None = optional("Stands for `ids`, which regression takes.")
     y_pred: str = Field(description="Stands for `y_pred`.")
     slices: Names | None = optional("Columns to break the scores down by.")
 

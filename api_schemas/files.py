@@ -19,6 +19,13 @@ from api_schemas.base import (
     optional,
 )
 from api_schemas.dataset_columns import ProbabilityForm, ScoredClass, probability_form, scored_class
+from api_schemas.mistakes import (
+    Listed,
+    matrices_option,
+    ordinal_option,
+    top_confusions_option,
+    worst_rows_option,
+)
 from api_schemas.paging import PageQuery
 
 
@@ -84,6 +91,16 @@ class FileScoring(ReadOptions):
     y_score_of: ScoredClass | None = scored_class()
     y_proba_are: ProbabilityForm | None = probability_form()
     missing: Missing | None = missing_option()
+    worst_rows: Listed | None = worst_rows_option()
+    ids: str | None = optional("The column that names the rows in `worst_rows`.")
+    top_confusions: Listed | None = top_confusions_option()
+    matrices: bool | None = matrices_option()
+    ordinal: bool | None = ordinal_option()
+    abstain: Literal["wrong", "skip"] | None = optional(
+        "An empty prediction is no answer, and counts so. Default: `wrong` with either of the next."
+    )
+    abstain_values: Names | None = optional("More predictions that are no answer.")
+    abstain_undeclared: bool | None = optional("So is whatever is no class.")
 
 
 class FileReporting(FileScoring):

@@ -1,6 +1,6 @@
 """Scoring predictions."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -17,7 +17,7 @@ from api_schemas.base import (
     Scores,
     optional,
 )
-from api_schemas.curves import ClassCurves
+from api_schemas.curves import ClassCurves, CurveOptions, RiskCurve
 from api_schemas.dataset_columns import (
     ProbabilityForm,
     ScoredClass,
@@ -25,6 +25,16 @@ from api_schemas.dataset_columns import (
     in_place_of,
     probability_form,
     scored_class,
+)
+from api_schemas.mistakes import (
+    Confused,
+    Listed,
+    NonAnswer,
+    WorstRow,
+    matrices_option,
+    ordinal_option,
+    top_confusions_option,
+    worst_rows_option,
 )
 from api_schemas.uncertainty import Interval
 
@@ -66,7 +76,36 @@ class ClassOptions(RateOptions, NamedClasses):
     pass
 
 
-class MetricsRequest(AssessedRows, ClassOptions, ModelOutputs):
+class Abstention(Request):
+    """Which predictions are no answer. `{}` takes the defaults."""
+
+    values: Annotated[list[Label], Field(min_length=1, max_length=1000)] | None = optional(
+        "The predictions that mean no answer. Default: `[null]`."
+    )
+    undeclared: bool | None = optional(
+        "Also whatever is no class of `labels`, or else of the truth. Default: false."
+    )
+    count_as: Literal["wrong", "skip"] | None = optional(
+        "`wrong` makes such a row a miss for its true class, and nobody's false positive. `skip` "
+        "scores only the answered rows. Default: `wrong`."
+    )
+
+
+def abstain_option() -> Any:
+    return optional("Allows predictions that are no answer, and adds the score `coverage`.")
+
+
+class AnswerOptions(Request):
+    abstain: Abstention | None = abstain_option()
+    ordinal: bool | None = ordinal_option()
+
+
+class DetailOptions(CurveOptions):
+    top_confusions: Listed | None = top_confusions_option()
+    matrices: bool | None = matrices_option()
+
+
+class MetricsRequest(DetailOptions, AnswerOptions, AssessedRows, ClassOptions, ModelOutputs):
     """`y_true` with `y_pred`, `y_score` or `y_proba`; or else a `confusion_matrix`."""
 
     model_config = ConfigDict(
@@ -81,10 +120,8 @@ class MetricsRequest(AssessedRows, ClassOptions, ModelOutputs):
     )
     dataset: ScoringColumns | None = in_place_of("the rows")
     top_k: TopK | None = optional("With `y_proba`, adds `top_k_accuracy`.")
-    curves: bool | None = optional("Add ROC, precision-recall, lift and calibration curves.")
-    curve_points: Annotated[Count, Field(ge=2)] | None = optional(
-        "The most points to send of a curve; areas use them all. Default: 500."
-    )
+    worst_rows: Listed | None = worst_rows_option()
+    ids: LabelList | None = optional("What `worst_rows` calls each row.")
 
 
 class ClassScores(BaseModel):
@@ -109,7 +146,8 @@ class MetricsResponse(Assessment):
     threshold: Double | None = Field(description="Where scores were cut into labels, or null.")
     zero_division: str = Field(description="What a class's 0/0 counted as.")
     confusion_matrix: list[list[Number]] | None = Field(
-        description="Rows are true classes, columns predicted ones. Null without predicted labels."
+        description="Rows are true classes, columns predicted ones. It has only the rows with an "
+        "answer. Null without predicted labels, or without `matrices`."
     )
     scores: Scores = Field(description="Scores by name, as `GET /metrics` lists them.")
     per_class: list[ClassScores] = Field(description="Empty without predicted labels.")
@@ -121,6 +159,10 @@ class MetricsResponse(Assessment):
     curves: list[ClassCurves] | None = optional(
         "On request: of the positive (or second) of two classes, or else of each class."
     )
+    risk_coverage: RiskCurve | None = optional("With `curves` and probabilities.")
+    worst_rows: list[WorstRow] | None = optional("On request, worst first.")
+    top_confusions: list[Confused] | None = optional("On request, commonest first.")
+    non_answers: list[NonAnswer] | None = optional("With `abstain`, the 20 commonest.")
 
 
 class MetricDescription(BaseModel):

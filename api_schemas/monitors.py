@@ -16,6 +16,7 @@ from pydantic import (
 
 from api_schemas.base import Count, Double, Label, Names, Request, Warnings, optional
 from api_schemas.dataset_columns import DatasetJoin, OutputColumns
+from api_schemas.metrics import Abstention, abstain_option
 from api_schemas.paging import PageQuery
 
 TIME_FORM = "RFC 3339 with a zone, such as 2026-03-01T09:30:00Z"
@@ -105,6 +106,10 @@ class MonitorRequest(Request):
     threshold: Double | None = optional(
         "Without `y_pred`, a row is positive when its score is at least this. "
         "Default: 0.5 when every score is within [0, 1]."
+    )
+    abstain: Abstention | None = abstain_option()
+    ordinal: bool | None = optional(
+        "The `labels` are in order. Adds the scores of ordered classes."
     )
     window: Literal["hour", "day", "week"] | None = optional(
         "The span that is scored as one. Weeks start on Monday. Default: `day`."

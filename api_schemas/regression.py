@@ -3,8 +3,9 @@
 from pydantic import ConfigDict, Field
 
 from api_schemas.assessment import AssessedRows, Assessment
-from api_schemas.base import Count, Number, Scores, optional
+from api_schemas.base import Count, LabelList, Number, Scores, optional
 from api_schemas.dataset_columns import PairColumns, in_place_of
+from api_schemas.mistakes import Listed, WorstRow
 
 
 class RegressionRequest(AssessedRows):
@@ -15,8 +16,11 @@ class RegressionRequest(AssessedRows):
     y_true: list[Number] | None = optional("True values.")
     y_pred: list[Number] | None = optional("Estimates.")
     dataset: PairColumns | None = in_place_of("the rows")
+    worst_rows: Listed | None = optional("List this many of the rows with the largest errors.")
+    ids: LabelList | None = optional("What `worst_rows` calls each row.")
 
 
 class RegressionResponse(Assessment):
     n: Count = Field(description="The number of rows scored.")
     scores: Scores = Field(description="Scores by name, as `GET /metrics` lists them.")
+    worst_rows: list[WorstRow] | None = optional("On request, worst first.")

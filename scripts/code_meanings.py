@@ -123,6 +123,7 @@ WARNINGS = {
     "calibration_changed": "A window's labels contradict what the reference foretells of them.",
     "closed_days": "Rows are older than `open_days`, so truth sent apart is not matched to them.",
     "default_truth": "Rows that got no truth in time count as `default_y_true`.",
+    "different_rows": "Candidates that skip their non-answers are compared on different rows.",
     "feature_looks_like_id": "A feature counts the rows, or is unique and named like an id.",
     "future_times": "Times are over 15 minutes ahead, as when a local time is sent as UTC.",
     "label_looks_missing": "A class is called `NA`, `null` or the like.",
@@ -177,6 +178,10 @@ WARNINGS = {
     "small_sample": "There are so few rows that a feature of pure noise would look useful.",
     "small_slice": "A [slice](slices-and-gates.md#slices) is too small to judge.",
     "stale_status": "A monitor's `status` has waited over 15 minutes for a refresh.",
+    "stray_predictions": (
+        "Many predicted labels never occur in the truth. They may be "
+        "[no answers](error-analysis.md#abstentions)."
+    ),
     "stray_text": "In a preview: a column of numbers holds a word. The message has its line.",
     "threshold_not_a_probability": "`threshold` looks like a probability, but `y_score` is none.",
     "threshold_unused": "A batch has `y_pred`, which the monitor's `threshold` does not change.",
@@ -189,6 +194,10 @@ WARNINGS = {
     "unmatched_truth": "Truths wait for a prediction with their id.",
     "unnamed_column": "A column of the file has no name, and was given one.",
     "unnormalised_probabilities": "A row of `y_proba` sums to nearly 1, and was scored as sent.",
+    "unranked_rows": (
+        "Rows have no scores: `worst_rows` lists the first mistakes, or ranking scores cover only "
+        "the answered rows."
+    ),
     "unseen_category": "Rows hold a category that training never saw. That feature was skipped.",
     "unsupported_column": "A column of objects, bytes or durations was left out.",
     "zero_division": "A ratio [divides by zero](scores.md#division-by-zero), and has a stand-in.",

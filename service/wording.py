@@ -20,6 +20,7 @@ class Terms:
         "of_predicted": 'set `y_score_of` to "predicted"',
         "see_zero_division": " (see `zero_division`)",
         "fewer_resamples": " (fewer `resamples` take fewer)",
+        "as_abstentions": 'set `abstain` to {"undeclared": true}',
         "drop_missing": 'set `missing` to "drop"',
         "send_again": "Send it again.",
         "send_binary": "With curl, send it by --data-binary.",

@@ -67,6 +67,13 @@ def take(values: Floats | None, rows: Ints | Bools | slice) -> Floats | None:
     return None if values is None else values[rows]
 
 
+def masked(weights: Floats | None, counted: Bools | None) -> Floats | None:
+    """With 0 for the rows that are not `counted`."""
+    if counted is None:
+        return weights
+    return counted.astype(np.float64) if weights is None else weights * counted
+
+
 def weighted_counts(codes: Ints, weights: Floats | None, length: int) -> Floats:
     return np.bincount(codes, weights, length).astype(np.float64, copy=False)
 

@@ -54,6 +54,8 @@ class TrainingSet:
     n_classes: int
     positive: int | None
     groups: Ints | None = None
+    # Where ordered classes lie on a line. Only scoring reads it.
+    positions: Floats | None = None
 
     def take(self, rows: Ints) -> "TrainingSet":
         return replace(

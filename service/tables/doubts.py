@@ -39,14 +39,17 @@ def label_doubts(labels: Sequence[Label]) -> list[Notice]:
     return warnings[:_MOST_WARNED]
 
 
+def plain_form(text: str) -> str:
+    form = "".join(unicodedata.normalize("NFKC", text).casefold().split())
+    form = form[:-1] if form[1:].endswith((".", "。")) else form
+    return (form.lstrip("0") or "0") if form.isdigit() else form
+
+
 def differing_forms(values: Sequence[object], what: str, counted_as: str) -> list[Notice]:
     forms: dict[str, list[str]] = {}
     for value in values:
         if isinstance(value, str):
-            form = "".join(unicodedata.normalize("NFKC", value).casefold().split())
-            form = form[:-1] if form[1:].endswith((".", "。")) else form
-            form = (form.lstrip("0") or "0") if form.isdigit() else form
-            forms.setdefault(form, []).append(value)
+            forms.setdefault(plain_form(value), []).append(value)
     if not (alike := [spellings for spellings in forms.values() if len(spellings) > 1]):
         return []
     listed = "; ".join(show_some(spellings, 4) for spellings in alike[:5])

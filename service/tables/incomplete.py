@@ -19,11 +19,12 @@ def _needed(columns: Columns) -> list[Column | Matrix]:
     return [column for column in found if column is not None]
 
 
-def drop_incomplete(columns: Columns) -> Columns:
+def drop_incomplete(columns: Columns, *, truth_alone: bool = False) -> Columns:
     """Columns of different lengths are left for the workflow to refuse."""
     if columns.truth is None or len({len(each) for each in columns.by_location().values()}) > 1:
         return columns
-    lacking = np.any([column.lacking() for column in _needed(columns)], axis=0)
+    needed = [columns.truth] if truth_alone else _needed(columns)
+    lacking = np.any([column.lacking() for column in needed], axis=0)
     if not lacking.any():
         return columns
     if lacking.all():
@@ -42,7 +43,9 @@ def drop_incomplete(columns: Columns) -> Columns:
     return replace(kept, warnings=[*columns.warnings, Notice(code="rows_dropped", message=message)])
 
 
-def locate(error: InvalidInputError, columns: Columns, *, may_drop: bool) -> InvalidInputError:
+def locate(
+    error: InvalidInputError, columns: Columns, *, may_drop: bool, may_abstain: bool = False
+) -> InvalidInputError:
     """An error in a column, at its place as sent. If it is a gap, with the way out."""
     for loc, found in columns.by_location().items():
         if error.loc[: len(loc)] != loc:
@@ -53,6 +56,8 @@ def locate(error: InvalidInputError, columns: Columns, *, may_drop: bool) -> Inv
             remedy = Words(
                 "{remedy} Or {drop_missing} to leave such rows out.", remedy=error.remedy
             )
+            if may_abstain and loc[-1] == "y_pred":
+                remedy = Words("{remedy} If it means no answer, set {abstain}.", remedy=remedy)
             error = replace(error, remedy=remedy)
         return found.locate(error, steps)
     return error

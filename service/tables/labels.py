@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from service.compute.arrays import Bools, Ints
+from service.compute.arrays import Bools, Floats, Ints
 from service.errors import InvalidInputError, invalid
 from service.limits import Limits
 from service.tables.columns import Column
@@ -17,6 +17,13 @@ from service.wording import Location, Mention, Text, Words, show, show_some
 Label = str | int | bool
 
 _KINDS = {str: "a string", int: "an integer", float: "a number", bool: "a boolean"}
+
+
+def as_text(value: object) -> str:
+    """One spelling for what systems send differently: 7, 7.0 and "7" are alike."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 @dataclass(frozen=True)
@@ -133,6 +140,17 @@ def find_classes(
     if str not in types:
         found = list(map(bool if types == {bool} else int, found))
     return Classes(found, _find_positive(found, named))
+
+
+def positions_of(classes: Classes, *, declared: bool) -> Floats:
+    """Ordered classes on a line: one step apart if `declared`, or else where their integers are."""
+    if declared:
+        return np.arange(len(classes), dtype=np.float64)
+    if isinstance(classes.labels[0], str):
+        cause = Words("is needed with {ordinal}, as text has no order of its own.")
+        remedy = f"List {show_some(classes.labels)} from the lowest to the highest."
+        raise invalid("missing_field", ("labels",), cause, remedy)
+    return np.array([int(label) - int(classes.labels[0]) for label in classes.labels], np.float64)
 
 
 def _check_one_type(columns: list[LabelColumn]) -> None:

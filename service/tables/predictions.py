@@ -1,7 +1,7 @@
 """A scoring request's columns to encoded predictions."""
 
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import nan
 from typing import Any, NamedTuple
 
@@ -14,10 +14,25 @@ from service.compute.metrics.rows import Predictions, focus_class
 from service.errors import invalid, no_effect, required, within
 from service.limits import Limits
 from service.notices import Worded
+from service.tables.abstentions import (
+    Answers,
+    answer_doubts,
+    find_answers,
+    numbers_of,
+    stray_predictions,
+)
 from service.tables.class_names import classes_in, misplaced
 from service.tables.columns import Columns, Outputs
 from service.tables.doubts import disjoint_labels, label_doubts
-from service.tables.labels import Classes, Label, LabelColumn, find_classes, read_labels
+from service.tables.labels import (
+    Classes,
+    Label,
+    LabelColumn,
+    find_classes,
+    positions_of,
+    read_labels,
+)
+from service.tables.lists import ListColumn
 from service.tables.numbers import (
     LARGEST_EXACT_INTEGER,
     check_amounts,
@@ -38,6 +53,7 @@ _CELLS_A_ROW, _CELLS_A_SCORED_ROW = 3, 5
 _OUTPUT_COLUMNS = ("y_pred", "y_score", "y_proba")
 _OUTPUT_FIELDS = tuple(ModelOutputs.model_fields)
 _NEED_ROWS = ("y_true", *_OUTPUT_FIELDS, "sample_weight", "groups", "slices", "top_k", "missing")
+_NEED_ROWS += ("abstain", "worst_rows", "ids")
 _NO_SAMPLING = Sampling(0)
 
 
@@ -52,6 +68,7 @@ class PredictionTable:
     # What the caller sent, and a column there that was taken for another class than it names.
     given: Outputs | None = None
     misnamed: tuple[str, Label] | None = None
+    non_answers: list[tuple[Any, int]] | None = None
 
 
 def read_request(request: MetricsRequest, columns: Columns, limits: Limits) -> PredictionTable:
@@ -76,7 +93,9 @@ def _read_confusion_matrix(request: MetricsRequest, limits: Limits) -> Predictio
         remedy = "Send one row and one column a class."
         raise invalid("shape_mismatch", ("confusion_matrix",), cause, remedy)
     check_amounts("confusion_matrix", matrix)
-    if request.confidence is not None or any(gate.on_interval for gate in request.gates or ()):
+    if request.confidence is not None or any(
+        gate.on_interval or gate.only_if_significant for gate in request.gates or ()
+    ):
         uncounted = (matrix != matrix.round()) | (matrix > LARGEST_EXACT_INTEGER / matrix.size)
         mend = "Intervals need counts of rows: whole numbers, small enough to be exact."
         refuse_where(uncounted, matrix, ("confusion_matrix",), "out_of_range", mend)
@@ -87,6 +106,8 @@ def _read_confusion_matrix(request: MetricsRequest, limits: Limits) -> Predictio
 
 
 def _to_rows(classes: Classes, options: ClassOptions, **columns: Any) -> Predictions:
+    if getattr(options, "ordinal", None):
+        columns["positions"] = positions_of(classes, declared=options.labels is not None)
     return Predictions(
         n_classes=len(classes),
         positive=classes.positive,
@@ -107,14 +128,21 @@ def read_predictions(
     scored = any(given.y_score is not None for given in outputs.values())
     limits.check_rows(len(y_true), _CELLS_A_SCORED_ROW if scored else _CELLS_A_ROW)
     truth, predicted = read_labels("y_true", y_true), {}
+    abstain, answers = getattr(options, "abstain", None), dict[Location, Answers]()
     for place, given in outputs.items():
         with within(place) if place else nullcontext():
             check_fields_fit_together(given)
             for field in _OUTPUT_COLUMNS:
                 if (values := getattr(given, field)) is not None:
                     check_length((field,), values, len(y_true), "y_true")
-            if given.y_pred is not None:
-                predicted[place] = read_labels("y_pred", given.y_pred, parent=place)
+        y_pred = given.y_pred
+        with within(place, _OUTPUT_FIELDS) if place else nullcontext():
+            if abstain is not None:
+                # Each row's own truth stands in, which adds no class.
+                own = np.array(truth.distinct, object)[truth.codes]
+                y_pred, answers[place] = find_answers(given, abstain, _known(truth, options), own)
+            if y_pred is not None:
+                predicted[place] = read_labels("y_pred", y_pred, parent=place)
     sampling = read_sampling(columns, len(y_true))
 
     # Columns of y_proba belong to classes by position, so there every row names a class.
@@ -131,10 +159,11 @@ def read_predictions(
     true, tables = sampling.keep(classes.encode(truth)), []
     doubts = label_doubts(classes.labels)
     for place, given in outputs.items():
-        labels = predicted.get(place)
+        labels, found = predicted.get(place), answers.get(place)
+        answered = None if found is None else found.answered
         with within(place, _OUTPUT_FIELDS) if place else nullcontext():
             read = read_outputs(
-                given, labels, classes, sampling, declared=options.labels is not None
+                given, labels, classes, sampling, answered, declared=options.labels is not None
             )
         rows = _to_rows(
             classes,
@@ -147,15 +176,50 @@ def read_predictions(
             groups=sampling.groups,
             top_k=top_k,
         )
+        if abstain is not None and answered is not None:
+            skip = abstain.count_as == "skip"
+            unranked = skip or read.has_gaps
+            rows = replace(rows, answered=sampling.keep(answered), skip=skip, unranked=unranked)
         convention, warnings = options.zero_division or "zero", (*doubts, *read.warnings)
-        if labels is not None:
+        if found is not None:
+            warnings += (*answer_doubts(found, classes.labels), *_gap_doubts(rows))
+        elif labels is not None:
             warnings += tuple(disjoint_labels(truth.distinct, labels.distinct))
+        if labels is not None and options.labels is None:
+            warnings += tuple(stray_predictions(truth.distinct, labels.distinct))
+        listed = None if found is None else found.commonest(sampling.counted)
         tables.append(
             PredictionTable(
-                classes, rows, sampling, convention, read.threshold, warnings, given, read.misnamed
+                classes,
+                rows,
+                sampling,
+                convention,
+                read.threshold,
+                warnings,
+                given,
+                read.misnamed,
+                listed,
             )
         )
     return tables
+
+
+def _known(truth: LabelColumn, options: ClassOptions) -> set[Label]:
+    """The classes, as far as they are known before any prediction is read."""
+    if options.labels is not None:
+        return set(read_labels("labels", ListColumn(options.labels)).distinct)
+    named = [options.positive_label] * isinstance(options.positive_label, Label)
+    return {*truth.distinct, *named}
+
+
+def _gap_doubts(rows: Predictions) -> list[Notice]:
+    if rows.skip or not rows.unranked:
+        return []
+    message = (
+        "Some rows without an answer have no scores either, so the scores of ranking and "
+        "probability cover only the answered rows."
+    )
+    return [Notice(code="unranked_rows", message=message)]
 
 
 class Encoded(NamedTuple):
@@ -165,6 +229,7 @@ class Encoded(NamedTuple):
     threshold: float | None
     warnings: tuple[Notice, ...]
     misnamed: tuple[str, Label] | None
+    has_gaps: bool
 
 
 def read_outputs(
@@ -172,6 +237,7 @@ def read_outputs(
     labels: LabelColumn | None,
     classes: Classes,
     sampling: Sampling,
+    answered: Bools | None,
     *,
     declared: bool,
 ) -> Encoded:
@@ -180,7 +246,7 @@ def read_outputs(
     ranking = probabilities = threshold = misnamed = None
     warnings: tuple[Notice, ...] = ()
     if given.y_score is not None:
-        sent = given.y_score.numbers(("y_score",))
+        sent = numbers_of(given.y_score, ("y_score",), answered)
         ranking, positive = keep(sent), _positive_of_two(classes)
         if given.y_score_of == "predicted":
             remedy = "The predicted class's probability lies in [0, 1]."
@@ -188,7 +254,7 @@ def read_outputs(
             ranking = np.where(predicted == positive, ranking, 1 - ranking)
         probabilities = as_probabilities(ranking, positive)
     elif given.y_proba is not None:
-        sent = given.y_proba.numbers(("y_proba",))
+        sent = numbers_of(given.y_proba, ("y_proba",), answered, len(classes))
         if given.y_proba_are == "logits":
             sent = softmax(sent)
         warnings = _check_probabilities(sent, classes)
@@ -200,7 +266,12 @@ def read_outputs(
         predicted, threshold = decide(
             ranking, probabilities, classes, given.threshold, are_narrow(given)
         )
-    return Encoded(predicted, ranking, probabilities, threshold, warnings, misnamed)
+    scores = given.y_proba if given.y_score is None else given.y_score
+    has_gaps = False
+    if answered is not None and scores is not None and not answered.all():
+        # The confidence in no answer is no score of any class.
+        has_gaps = given.y_score_of == "predicted" or bool(scores.lacking().any())
+    return Encoded(predicted, ranking, probabilities, threshold, warnings, misnamed, has_gaps)
 
 
 def check_fields_fit_together(request: Outputs) -> None:

@@ -1,7 +1,7 @@
 """A request's features, labels and weights to a training set."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from service.tables.columns import Columns
 from service.tables.doubts import id_features, label_doubts
 from service.tables.feature_schema import Schema
 from service.tables.features import find_numbers_as_text, learn_features
-from service.tables.labels import Classes, LabelColumn, find_classes, read_labels
+from service.tables.labels import Classes, LabelColumn, find_classes, positions_of, read_labels
 from service.tables.numbers import check_length
 from service.tables.sampling import read_weights
 from service.wording import show
@@ -59,6 +59,8 @@ def read_training_table(request: LabelledRows, columns: Columns, limits: Limits)
     limits.check("max_answer_values", parameters, "model parameters (categories x classes)")
     weights = take(weights, rows)
     data = TrainingSet(features, codes, mean_one(weights), len(classes), classes.positive)
+    if getattr(request, "ordinal", None):
+        data = replace(data, positions=positions_of(classes, declared=request.labels is not None))
     numbers_as_text = find_numbers_as_text(schema, columns.categorical)
     doubts = label_doubts(classes.labels) + id_features(schema.numeric, features.numeric)
     warnings = [*doubts, *table.warnings]

@@ -72,6 +72,11 @@ def check_predictions(
         _check(limits, size + rows * (2 * max(sizes) + sum(_sizes(explained))), ("explain",))
 
 
+def check_listed(limits: Limits, labels: Sequence[Label], entries: int, field: str) -> None:
+    """Each entry names a true class and a predicted one."""
+    _check(limits, 2 * entries * max(_sizes(labels)), (field,))
+
+
 def check_assessment(
     limits: Limits,
     labels: Sequence[Label],

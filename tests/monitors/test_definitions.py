@@ -170,3 +170,10 @@ def test_a_status_that_no_job_refreshes_is_not_shown(lone):
     (listed,) = registry.list_monitors(MonitorQuery(), lone.context).items
     for shown in (listed, registry.get_monitor(lone.name, lone.context)):
         assert (shown.status, shown.warnings[0].code) == ("inconclusive", "stale_status")
+
+
+def test_leaving_retention_out_drops_no_rows(lone):
+    lone.put(retention_days=900)
+    lone.day(500, n=2)
+    assert refusal(lone.put).loc == ("retention_days",)
+    assert lone.put(retention_days=400)["retention_days"] == 400

@@ -176,7 +176,7 @@ def test_parquet_keeps_its_timestamps_float32_cuts_and_named_columns(lone):
 @pytest.mark.parametrize(
     "ids",
     [
-        pa.array([Decimal(1), Decimal(2**60 + 1)], pa.decimal128(38, 0)),
+        pa.array([Decimal(1), Decimal(2**60 + 1)], pa.decimal128(38, 2)),
         pa.array([1, 2.0**53]),
         pa.array([1, 2.0**24 + 1], pa.float32()),
         "1\n1.23457E+18\n",

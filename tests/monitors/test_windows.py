@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import ks_2samp
 
 from api_schemas.monitor_results import PeriodQuery, WindowQuery
-from service.errors import UnavailableError
+from service.errors import ConflictError, UnavailableError
 from service.tables.monitors.rows import HOUR, QUARTER, micros
 from service.workflows.monitors import ledger, reading
 from service.workflows.monitors.calendar import Calendar
@@ -151,3 +151,21 @@ def test_an_estimate_foretells_the_scores_and_drift_names_what_moved(lone):
     for name in ("accuracy", "recall", "precision", "roc_auc"):
         low, high = (before["estimate"][name][end] for end in ("low", "high"))
         assert low <= after["scores"][name] <= high < low + 0.12
+
+
+@pytest.mark.parametrize("count_as", ["wrong", "skip"])
+def test_non_answers_and_ordered_classes_are_scored_as_by_metrics(lone, count_as):
+    labels = ["low", "mid", "high"]
+    options = {"abstain": {"undeclared": True, "count_as": count_as}, "ordinal": True}
+    lone.put(labels, **options, alerts=[{"metric": "coverage", "min": 0.9}])
+    rows = {"y_true": labels * 40, "y_pred": ["low", "high", None, "mid", "no idea"] * 24}
+    lone.predictions(ids=[f"{row:03}" for row in range(120)], times=[ago(1)] * 120, **rows)
+    (window,), expected = (
+        lone.windows(),
+        lone.metrics(**rows, **options, labels=labels, confidence={}),
+    )
+    assert window["scores"] == pytest.approx(expected["scores"])
+    assert window["intervals"] == expected["intervals"]
+    assert lone.alert()["evidence"] > 0
+    with pytest.raises(ConflictError):
+        lone.put(labels)

@@ -28,7 +28,6 @@ class Names(BaseModel):
     alias: Name | None = None
     project: Name | None = None
     key_name: Name | None = None
-    monitor: Name | None = None
 
 
 @contextmanager
@@ -56,11 +55,6 @@ def opened_context(project: str | None = None) -> Iterator[Context]:
 
     with bar, closing(Context(settings, report)) as context:
         yield context.but(caller=caller)
-
-
-def say(message: str) -> None:
-    with Page() as page:
-        page.line(message)
 
 
 def present(

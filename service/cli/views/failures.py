@@ -8,7 +8,6 @@ from service.wording import Location, Terms
 _SAME_NAME = """
     algorithm beta categorical confidence cursor curves decimal delimiter encoding
     expected_version explain folds groups header ignore json keep limit missing name on
-    end ids model_version start strict time_zone times
     positive_label project repeats types y_proba_are y_score_of
     resamples sample_weight seed sheet shuffle skip_rows strategy tag target test_size threshold
     top_k validate y_pred y_proba y_score y_score_threshold y_true zero_division
@@ -23,9 +22,7 @@ _FLAGS = {field: f"--{field.replace('_', '-')}" for field in _SAME_NAME.split()}
     "labels": "--label",
     "level": "--confidence",
     "metrics": "--metric",
-    "monitor": "NAME",
     "null_values": "--null-value",
-    "records": "--record",
     "slices": "--slice",
     "tags": "--tag",
     "y": "--target",
@@ -39,6 +36,7 @@ class CommandTerms(Terms):
         "leave_out": "Leave it out with --ignore.",
         "of_predicted": "add --y-score-of predicted",
         "see_zero_division": " (see --zero-division)",
+        "as_abstentions": "add --abstain-undeclared",
         "drop_missing": "add --missing drop",
         "with_header": "add --header",
         "without_header": "add --no-header",

@@ -57,6 +57,7 @@ def pool(data: TrainingSet, folds: Sequence[Fold], weights: Floats | None) -> Pr
         probabilities=np.concatenate([fold.forecast.probabilities for fold in folds]),
         weights=take(weights, rows),
         positive=data.positive,
+        positions=data.positions,
     )
 
 

@@ -42,6 +42,8 @@ def merge_labels(rows: Rows, confusion: Confusion) -> Rows:
     """
     if not isinstance(rows, Predictions) or not rows.are_counts or rows.n_classes**2 > len(rows):
         return rows
+    if rows.answered is not None:
+        return rows
     assert rows.predicted is not None
     if rows.n_classes == 2:
         # A class's misses can only have gone to the other one.
@@ -186,6 +188,8 @@ def informative_size(rows: Rows) -> float:
     """The effective size of the rows outside the largest class, which bounds what can be known."""
     if not isinstance(rows, Predictions):
         return effective_size(rows)
+    if len(answered := rows.among("confusion")):
+        rows = answered
     outside = rows.true != np.bincount(rows.true, rows.repeats).argmax()
     return effective_size(rows, outside if outside.any() else None)
 
@@ -230,6 +234,8 @@ def steps_a_resample(rows: Rows) -> float:
         steps += 8 * min(n, rows.n_classes**2)
     else:
         steps += drawing + min(n, drawing * rows.n_classes) / 5
+    if rows.positions is not None:
+        steps += steps + rows.n_classes**2 / 10
     if rows.ranking is not None and rows.focus is not None:
         steps += 3 * drawing + n / 5 + 12 * np.count_nonzero(rows.true == rows.focus)
     elif rows.ranking is not None:

@@ -60,7 +60,7 @@ def find_intervals(
     for metric in metrics:
         if isnan(metric.measure(evidence)) or metric.name in _NO_INTERVAL:
             continue
-        if rows.are_counts and proportions.is_proportion(metric.name, rows.task):
+        if rows.are_counts and proportions.is_proportion(metric.name, rows):
             low, high = wilson.of_score(metric.name).tolist()
             found.scores[metric.name] = Bounds(low, high, proportions.METHOD)
         elif rows.are_counts and metric.name == "roc_auc" and evidence.sweep is not None:

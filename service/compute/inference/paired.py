@@ -28,9 +28,11 @@ from service.compute.metrics.rows import Predictions
 from service.deferred import special
 
 METHOD = "paired_bootstrap"
-_EXACT = ("accuracy", "error_rate", "roc_auc")
+_EXACT = ("accuracy", "error_rate", "roc_auc", "coverage")
 _INPUTS = {
     "confusion": "predicted",
+    "steps": "predicted",
+    "coverage": "answered",
     "sweep": "ranking",
     "rankings": "ranking",
     "losses": "probabilities",
@@ -54,10 +56,10 @@ def compare(
         found[metric.name] = Difference(value)
         if isnan(value):
             continue
-        column = _INPUTS[metric.part]
+        columns = (_INPUTS[metric.part], "answered")
         if a.are_counts and (exact := _exact(a, b, metric, confidence.level)):
             found[metric.name] = exact
-        elif np.array_equal(getattr(a, column), getattr(b, column)):
+        elif all(np.array_equal(getattr(a, name), getattr(b, name)) for name in columns):
             found[metric.name] = Difference(0.0, 0.0, 0.0, METHOD, 1.0)
         elif can_resample(a):
             resampled[metric.part].append(metric)
@@ -76,16 +78,22 @@ def compare(
 
 def resampled_part(rows: Predictions, metrics: Sequence[Metric]) -> Predictions | None:
     """`rows` with only the columns that `compare` expects to resample; None if there are none."""
-    columns = {_INPUTS[m.part] for m in metrics if not (rows.are_counts and m.name in _EXACT)}
+    is_exact = rows.are_counts and not rows.unranked
+    columns = {_INPUTS[m.part] for m in metrics if not (is_exact and m.name in _EXACT)}
     unused: dict[str, Any] = dict.fromkeys({"ranking", "probabilities"} - columns)
     return replace(rows, **unused) if columns else None
 
 
 def _exact(a: Predictions, b: Predictions, metric: Metric, level: float) -> Difference | None:
-    if metric.name in ("accuracy", "error_rate"):
-        assert a.predicted is not None and b.predicted is not None
-        counts = np.equal if metric.name == "accuracy" else np.not_equal
-        return mcnemar(counts(a.predicted, a.true), counts(b.predicted, b.true), level)
+    # Where each leaves out its own rows, the two scores are no longer of the same ones.
+    if a.counted_in(metric.part) is not None or b.counted_in(metric.part) is not None:
+        return None
+    if metric.name == "accuracy":
+        return mcnemar(a.is_right(), b.is_right(), level)
+    if metric.name == "error_rate":
+        return mcnemar(~a.is_right(), ~b.is_right(), level)
+    if metric.name == "coverage" and a.answered is not None and b.answered is not None:
+        return mcnemar(a.answered, b.answered, level)
     if metric.name == "roc_auc" and a.ranking is not None and b.ranking is not None:
         return compare_aucs(a.true == a.focus, a.ranking, b.ranking, level)
     return None

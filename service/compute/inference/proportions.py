@@ -8,14 +8,18 @@ from service.compute.arrays import Bools, Floats, divide
 from service.compute.inference.results import Difference
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.rates import RATES, ROW
-from service.compute.metrics.rows import Task
+from service.compute.metrics.rows import Predictions, Rows
 from service.deferred import special
 
 METHOD = "wilson"
 _COMPLEMENTS = {"fpr": "specificity", "fnr": "recall", "error_rate": "accuracy"}
 _OF_A_CLASS = [name for name, rate in RATES.items() if rate.wilson]
 # With one label a row, each of these is accuracy under another name.
-_ACCURACIES = ("precision_micro", "recall_micro", "f1_micro", "fbeta_micro", "recall_weighted")
+_RECALLS = ("recall_micro", "recall_weighted")
+# So are these, or they rise with it, provided that each miss is another class's false positive.
+_MICRO = ("precision_micro", "f1_micro", "fbeta_micro", "jaccard_micro")
+# The part of the evidence that counts each one's hits and misses.
+_SHARES = {"top_k_accuracy": "top_k", "coverage": "coverage", "within_one_accuracy": "steps"}
 
 
 def wilson(successes: Floats, trials: Floats, level: float) -> Floats:
@@ -27,10 +31,39 @@ def wilson(successes: Floats, trials: Floats, level: float) -> Floats:
     return np.array([low * (successes > 0), np.maximum(high, successes == trials)])
 
 
-def is_proportion(name: str, task: Task) -> bool:
-    if name in _COMPLEMENTS or name in _OF_A_CLASS or name == "accuracy":
+def is_proportion(name: str, rows: Rows) -> bool:
+    if name in _COMPLEMENTS or name in _OF_A_CLASS or name in _SHARES or name == "accuracy":
         return True
-    return task is Task.CLASSIFICATION and name in (*_ACCURACIES, "jaccard_micro", "top_k_accuracy")
+    if not isinstance(rows, Predictions):
+        return False
+    return name in _RECALLS or (name in _MICRO and (rows.answered is None or rows.skip))
+
+
+def _counts(name: str, evidence: Evidence) -> tuple[Floats, Floats]:
+    """Successes and trials: of every class for a rate, and else of a share or of accuracy."""
+    if name in _SHARES:
+        share = getattr(evidence, _SHARES[name])
+        return share.hits, share.hits + share.misses
+    confusion = evidence.confusion
+    assert confusion is not None
+    if name in RATES:
+        return confusion.fractions[0, ROW[name]], confusion.fractions[1, ROW[name]]
+    return confusion.right_and_wrong()[0], confusion.total
+
+
+def exact_p(name: str, evidence: Evidence, bound: float, *, is_below: bool) -> float:
+    """The chance of a score so far below or above `bound`, were that its true value."""
+    if name in _COMPLEMENTS:
+        return exact_p(_COMPLEMENTS[name], evidence, 1 - bound, is_below=not is_below)
+    if name == "f1":
+        name, bound = "jaccard", bound / (2 - bound)
+    elif name == "jaccard_micro":
+        bound = 2 * bound / (1 + bound)
+    place = evidence.positive if name in RATES else ()
+    successes, trials = (round(float(each[place])) for each in _counts(name, evidence))
+    if is_below:
+        return float(special.bdtr(successes, trials, bound))
+    return float(special.bdtrc(successes - 1, trials, bound))
 
 
 class Proportions:
@@ -42,8 +75,8 @@ class Proportions:
 
     def of_score(self, name: str) -> Floats:
         """(2, ...): low and high."""
-        if name == "top_k_accuracy" and (top := self._evidence.top_k) is not None:
-            return wilson(top.hits, top.hits + top.misses, self._level)
+        if name in _SHARES:
+            return self._wilson(name)
         if name in _COMPLEMENTS:
             return 1 - self.of_score(_COMPLEMENTS[name])[::-1]
         if name in _OF_A_CLASS:
@@ -58,13 +91,7 @@ class Proportions:
 
     def _wilson(self, name: str) -> Floats:
         if name not in self._found:
-            confusion = self._evidence.confusion
-            assert confusion is not None
-            if name == "accuracy":
-                successes, trials = confusion.right_and_wrong()[0], confusion.total
-            else:
-                successes, trials = confusion.fractions[:, ROW[name]]
-            self._found[name] = wilson(successes, trials, self._level)
+            self._found[name] = wilson(*_counts(name, self._evidence), self._level)
         return self._found[name]
 
 

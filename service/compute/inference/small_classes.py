@@ -35,7 +35,10 @@ class ClassSizes:
         return np.where(self.true > 0, self.true, self._worth("predicted"))
 
     def _worth(self, column: str) -> Floats:
-        rows, labels = self.rows, getattr(self.rows, column)
+        rows = self.rows
+        if isinstance(rows, Predictions) and len(answered := rows.among("confusion")):
+            rows = answered
+        labels = getattr(rows, column)
         weights = mean_one(rows.weights)
         if isinstance(rows, Predictions) and rows.groups is None:
             if weights is None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -16,11 +17,12 @@ from service.compute.metrics.probability import (
     CALIBRATION_BINS,
     Losses,
     RowLosses,
-    TopK,
+    Share,
     top_k_credits,
 )
 from service.compute.metrics.ranking import CachedSweep, ClassRankings, Sweep, steps_of_rows
 from service.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows
+from service.compute.metrics.steps import TERMS, Steps, row_terms
 from service.deferred import sparse
 
 # A bootstrap cannot draw a mistake that the sample lacks, and with a rare class it often lacks one.
@@ -66,25 +68,57 @@ def _typical_weights(classes: Ints, weights: Floats | None, n_classes: int) -> F
     return divide(squares, weighted_counts(classes, weights, n_classes), 0.0)
 
 
-def _labels(rows: Predictions, predicted: Ints, like: Evidence) -> Tally:
+def _labels(rows: Predictions, like: Evidence) -> Tally:
     k = rows.n_classes
+    width = 3 * k if rows.answered is None else 4 * k
 
-    def counted(true: Ints, predicted: Ints, weights: Floats) -> sparse.csr_array:
-        """Columns are tp, fp and fn. A right row adds half to its tp twice."""
-        wrong = true != predicted
-        columns = np.column_stack([predicted + k * wrong, true + 2 * k * wrong])
-        return _indicators(columns, 3 * k, (weights * np.where(wrong, 1, 0.5))[:, None])
+    def counted(true: Ints, answers: Ints, weights: Floats) -> sparse.csr_array:
+        """Columns are tp, fp, fn, and any unanswered. A row of one of those adds half twice."""
+        wrong = true != answers
+        columns = np.column_stack([answers + k * wrong, true + 2 * k * wrong])
+        columns[answers == k] = 3 * k + true[answers == k, None]
+        halves = np.where(wrong & (answers < k), 1, 0.5)
+        return _indicators(columns, width, (weights * halves)[:, None])
 
     def read(sums: Floats) -> Evidence:
-        tp, fp, fn = np.split(sums, 3, axis=-1)
+        tp, fp, fn, *misses = np.split(sums, width // k, axis=-1)
         confusion = Confusion.of_counts(tp, fp, fn, rows.zero_division, rows.beta or 1.0)
-        return replace(like, confusion=confusion)
+        return replace(like, confusion=confusion.with_unanswered(*misses) if misses else confusion)
 
-    pairs, cells = renumber(rows.true * k + predicted)
-    table = counted(pairs // k, pairs % k, np.ones(len(pairs)))
-    typical = _typical_weights(rows.true, rows.weights, k)
+    return _of_pairs(rows, counted, read, lambda present: np.roll(present, 1))
+
+
+def _steps(rows: Predictions, positions: Floats, like: Evidence) -> Tally:
+    k, first = rows.n_classes, TERMS
+
+    def counted(true: Ints, answers: Ints, weights: Floats) -> sparse.csr_array:
+        terms = row_terms(positions, true, answers)
+        columns = np.column_stack([np.tile(np.arange(first), (len(true), 1)), true, k + answers])
+        columns[:, first:] += first
+        values = np.vstack([terms, np.ones((2, len(true)))]) * weights
+        return _indicators(columns, first + 2 * k + 1, values.T)
+
+    def read(sums: Floats) -> Evidence:
+        return replace(like, steps=Steps(positions, sums))
+
+    # A mistake that the sample lacks is most likely a neighbour.
+    return _of_pairs(rows, counted, read, lambda present: np.append(present[1], present[:-1]))
+
+
+def _of_pairs(
+    rows: Predictions,
+    counted: Callable[[Ints, Ints, Floats], sparse.csr_array],
+    read: Callable[[Floats], Evidence],
+    rivals_of: Callable[[Ints], Ints],
+) -> Tally:
+    """Each pair of a true class and an answer is a cell. Imaginary mistakes go to `rivals_of`."""
+    k = rows.n_classes
+    pairs, cells = renumber(rows.true * (k + 1) + rows.answers())
+    table = counted(pairs // (k + 1), pairs % (k + 1), np.ones(len(pairs)))
+    scored = rows.among("confusion")
+    typical = _typical_weights(scored.true, scored.weights, k)
     present = typical.nonzero()[0]
-    rivals = np.roll(present, 1) if len(present) > 1 else (present + 1) % k
+    rivals = rivals_of(present) if len(present) > 1 else (present + 1) % k
     imaginary = counted(
         np.tile(present, 2), np.append(present, rivals), np.tile(typical[present], 2)
     )
@@ -165,16 +199,17 @@ def _losses(rows: Predictions, like: Evidence) -> Tally:
     return Tally(np.arange(len(rows)), _indicators(columns, 3 + CALIBRATION_BINS, values), read)
 
 
-def _top_k(rows: Predictions, like: Evidence) -> Tally:
-    credits, cells = np.unique(top_k_credits(rows), return_inverse=True)
+def _share(rows: Predictions, part: str, like: Evidence) -> Tally:
+    each = top_k_credits(rows) if part == "top_k" else np.asarray(rows.answered, np.float64)
+    credits, cells = np.unique(each, return_inverse=True)
     typical = _typical_weights(np.zeros(len(rows), dtype=np.intp), rows.weights, 1)
-    return Tally(
-        cells,
-        sparse.csr_array(np.column_stack([credits, 1 - credits])),
-        lambda sums: replace(like, top_k=TopK(sums[..., 0], sums[..., 1])),
-        sparse.csr_array(typical * np.eye(2)),
-        IMAGINARY_LABELS,
-    )
+
+    def read(sums: Floats) -> Evidence:
+        found: dict[str, Any] = {part: Share(sums[..., 0], sums[..., 1])}
+        return replace(like, **found)
+
+    table = sparse.csr_array(np.column_stack([credits, 1 - credits]))
+    return Tally(cells, table, read, sparse.csr_array(typical * np.eye(2)), IMAGINARY_LABELS)
 
 
 def _label_sets(rows: PredictedSets, like: Evidence) -> Tally:
@@ -212,10 +247,24 @@ def tally(rows: Rows, part: str) -> Tally:
     if isinstance(rows, Estimates):
         return _residuals(rows, like) if part == "residuals" else _error_sizes(rows, like)
     assert isinstance(rows, Predictions)
-    if part in ("losses", "top_k"):
-        return (_losses if part == "losses" else _top_k)(rows, like)
+    found, counted = _of_predictions(rows, part, like), rows.counted_in(part)
+    if counted is None:
+        return found
+    # A row that is left out is still drawn, and adds nothing.
+    nothing = sparse.csr_array((1, found.table.shape[1]))
+    cells = np.where(counted, found.cells, found.table.shape[0])
+    return replace(found, cells=cells, table=sparse.vstack([found.table, nothing], format="csr"))
+
+
+def _of_predictions(rows: Predictions, part: str, like: Evidence) -> Tally:
     if part == "confusion":
-        assert rows.predicted is not None
-        return _labels(rows, rows.predicted, like)
+        return _labels(rows, like)
+    if part == "steps":
+        assert rows.positions is not None
+        return _steps(rows, rows.positions, like)
+    if part in ("top_k", "coverage"):
+        return _share(rows, part, like)
+    if part == "losses":
+        return _losses(rows, like)
     assert rows.ranking is not None
     return (_ranks if part == "sweep" else _class_ranks)(rows, rows.ranking, like)

@@ -41,7 +41,7 @@ class Search:
             constraint
             for constraint in self.constraints
             if constraint.on_interval
-            and not (rows.are_counts and is_proportion(constraint.metric.name, rows.task))
+            and not (rows.are_counts and is_proportion(constraint.metric.name, rows))
         ]
 
     def best_threshold(self, rows: Predictions) -> float | None:

@@ -55,7 +55,8 @@ class Confusion:
     """Each class against the rest. Arrays are (..., classes).
 
     A class's 0/0 counts as `zero_division`; NaN leaves it out of averages. Averages cover the
-    classes that occur as a true or a predicted label.
+    classes that occur as a true or a predicted label. `unanswered`, (...), is the part of all `fn`
+    that is nobody's `fp`.
     """
 
     tp: Floats
@@ -64,6 +65,7 @@ class Confusion:
     tn: Floats
     zero_division: float = 0.0
     beta: float = 1.0
+    unanswered: Floats | None = None
 
     @classmethod
     def of_counts(
@@ -116,7 +118,13 @@ class Confusion:
     def part(self, index: int) -> "Confusion":
         """One of a batch."""
         tp, fp, fn, tn = self._counts[:, index]
-        return Confusion(tp, fp, fn, tn, self.zero_division, self.beta)
+        unanswered = None if self.unanswered is None else self.unanswered[index]
+        return Confusion(tp, fp, fn, tn, self.zero_division, self.beta, unanswered)
+
+    def with_unanswered(self, misses: Floats) -> "Confusion":
+        """Adds rows of each true class that got no answer."""
+        fn, tn = self.fn + misses, self.tn + _sum_of_others(misses)
+        return Confusion(self.tp, self.fp, fn, tn, self.zero_division, self.beta, _sum(misses, -1))
 
     @lazy
     def _counts(self) -> Floats:
@@ -216,7 +224,11 @@ class Confusion:
         tp, fp, fn, tn = divide(self._counts, self.total[..., None])
         true, not_true, predicted, not_predicted = tp + fn, tn + fp, tp + fp, tn + fn
         covariance, by_chance = _inner(tp, tn) - _inner(fp, fn), _inner(true, not_predicted)
-        return covariance, _inner(true, not_true), _inner(predicted, not_predicted), by_chance
+        of_predicted = _inner(predicted, not_predicted)
+        if self.unanswered is not None:
+            # No answer is one more thing to predict, which is never true.
+            of_predicted = of_predicted + divide(self.unanswered, self.total) * _sum(predicted, -1)
+        return covariance, _inner(true, not_true), of_predicted, by_chance
 
     def matthews_corrcoef(self) -> Floats:
         """Undefined with one true class; 0 with one predicted class, as in scikit-learn."""

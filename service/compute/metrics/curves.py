@@ -52,6 +52,12 @@ def lift(cuts: Cuts) -> Line | None:
     return Line(share, tp / tp[-1] / share, cuts.scores)
 
 
+def risk_by_coverage(cuts: Cuts, total: float) -> Line:
+    """From cuts of the mistakes, by confidence. x is the share of `total` that is kept."""
+    wrong, kept = cuts.tp[1:], cuts.tp[1:] + cuts.fp[1:]
+    return Line(np.minimum(kept / total, 1), wrong / kept, cuts.scores)
+
+
 def calibration(
     is_member: Bools, probabilities: Floats, weights: Floats | None
 ) -> tuple[Floats, Floats, Floats]:

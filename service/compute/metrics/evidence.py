@@ -5,13 +5,14 @@ from math import nan
 
 import numpy as np
 
-from service.compute.arrays import Floats, lazy, mean_one, weighted_counts
+from service.compute.arrays import Floats, Ints, lazy, masked, mean_one, weighted_counts
 from service.compute.metrics import multilabel, regression
-from service.compute.metrics.confusion import Confusion
-from service.compute.metrics.probability import Losses, TopK, sum_losses
+from service.compute.metrics.confusion import Confusion, count_matrix
+from service.compute.metrics.probability import Losses, Share, sum_losses, top_k_credits
 from service.compute.metrics.ranking import ClassRankings, Sweep
 from service.compute.metrics.regression import ErrorSizes, Residuals
 from service.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows, Task
+from service.compute.metrics.steps import Steps
 
 # A row of label sets takes about 1 KB while it is scored.
 _CHUNK_ROWS = 2**16
@@ -29,7 +30,9 @@ class Evidence:
     sweep: Sweep | None = None
     rankings: ClassRankings | None = None
     losses: Losses | None = None
-    top_k: TopK | None = None
+    top_k: Share | None = None
+    coverage: Share | None = None
+    steps: Steps | None = None
     residuals: Residuals | None = None
     error_sizes: ErrorSizes | None = None
     task: Task = Task.CLASSIFICATION
@@ -45,24 +48,37 @@ class Evidence:
         return replace(self, confusion=replace(self.confusion, zero_division=nan))
 
 
+# A request's options that add scores, and what each sets in the rows.
+_OPTIONS = {"beta": "beta", "top_k": "top_k", "abstain": "answered", "ordinal": "positions"}
+
+
 def options_of(rows: Rows) -> tuple[str, ...]:
-    return tuple([name for name in ("beta", "top_k") if getattr(rows, name, None) is not None])
+    return tuple([name for name, set_in in _OPTIONS.items() if vars(rows).get(set_in) is not None])
+
+
+def matrix_of(rows: Predictions) -> Floats:
+    """Of the rows that have an answer."""
+    assert rows.predicted is not None
+    amounts = masked(rows.amounts, rows.answered)
+    return count_matrix(rows.true, rows.predicted, amounts, rows.n_classes)
+
+
+def with_misses(confusion: Confusion, rows: Predictions, true: Ints) -> Confusion:
+    """From the `confusion` of the answered rows. `true` are flat indices into its arrays."""
+    if rows.answered is None or rows.skip:
+        return confusion
+    misses = weighted_counts(true, masked(rows.amounts, ~rows.answered), confusion.tp.size)
+    return confusion.with_unanswered(misses.reshape(confusion.tp.shape))
 
 
 def gather(predictions: Predictions, matrix: Floats | None = None) -> Evidence:
     """Pass `matrix` if the predicted labels are already counted."""
     true, ranking, focus = predictions.true, predictions.ranking, predictions.focus
-    weights = mean_one(predictions.weights)
-    conventions = (predictions.zero_division, predictions.beta or 1.0)
-    confusion = sweep = rankings = losses = top_k = None
-    if matrix is not None and predictions.amounts is None:
-        confusion = Confusion.of_unweighted_matrix(matrix, *conventions)
-    elif matrix is not None:
-        confusion = Confusion.of_matrix(matrix, *conventions)
-    elif predictions.predicted is not None:
-        confusion = Confusion.of_labels(
-            true, predictions.predicted, predictions.amounts, (predictions.n_classes,), *conventions
-        )
+    ranked, answered = predictions.counted_in("sweep"), predictions.answered
+    weights = masked(mean_one(predictions.weights), ranked)
+    confusion = sweep = rankings = losses = top_k = coverage = steps = None
+    if predictions.predicted is not None:
+        confusion = with_misses(_count(predictions, matrix), predictions, true)
     if ranking is not None and focus is not None:
         sweep = Sweep.of_scores(true == focus, ranking, weights)
     elif ranking is not None:
@@ -71,11 +87,41 @@ def gather(predictions: Predictions, matrix: Floats | None = None) -> Evidence:
         )
     if predictions.probabilities is not None:
         losses = sum_losses(predictions, weights)
-        top_k = None if predictions.top_k is None else TopK.of_predictions(predictions)
-    options = options_of(predictions)
-    return Evidence(
-        predictions.positive, confusion, sweep, rankings, losses, top_k, options=options
-    )
+        if predictions.top_k is not None:
+            top_k = Share.of_rows(top_k_credits(predictions), masked(predictions.weights, ranked))
+    if answered is not None:
+        coverage = Share.of_rows(answered, predictions.amounts)
+    if predictions.positions is not None and confusion is not None:
+        amounts = masked(predictions.amounts, predictions.counted_in("steps"))
+        steps = Steps.of_parts(predictions, amounts, np.zeros_like(true))
+        steps = replace(steps, sums=steps.sums[0])
+    parts = confusion, sweep, rankings, losses, top_k, coverage, steps
+    return Evidence(predictions.positive, *parts, options=options_of(predictions))
+
+
+def _count(rows: Predictions, matrix: Floats | None) -> Confusion:
+    assert rows.predicted is not None
+    # With no row to score, a 0/0 is no convention's to fill in.
+    conventions = (nan if has_nothing_to_score(rows) else rows.zero_division, rows.beta or 1.0)
+    if matrix is None:
+        amounts, shape = masked(rows.amounts, rows.answered), (rows.n_classes,)
+        return Confusion.of_labels(rows.true, rows.predicted, amounts, shape, *conventions)
+    if rows.amounts is None:
+        return Confusion.of_unweighted_matrix(matrix, *conventions)
+    return Confusion.of_matrix(matrix, *conventions)
+
+
+def has_nothing_to_score(rows: Predictions, among: Ints | slice = slice(None)) -> bool:
+    return rows.skip and rows.answered is not None and not rows.answered[among].any()
+
+
+def gather_any(rows: Rows) -> Evidence:
+    if isinstance(rows, Predictions):
+        return gather(rows)
+    if isinstance(rows, PredictedSets):
+        return gather_sets(rows)
+    assert isinstance(rows, Estimates)
+    return gather_estimates(rows)
 
 
 def gather_sets(sets: PredictedSets) -> Evidence:

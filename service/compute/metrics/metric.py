@@ -20,6 +20,7 @@ OverClasses = Literal["occurring", "true", "weighted"]
 
 class Needs(StrEnum):
     LABELS = "predicted labels"
+    ANY = "any prediction"
     POSITIVE = "predicted labels and a positive label"
     BINARY_SCORES = "y_score or y_proba, for two classes"
     CLASS_SCORES = "y_proba, for more than two classes"
@@ -30,6 +31,7 @@ class Needs(StrEnum):
 
 _EVIDENCE_PART = {
     Needs.LABELS: "confusion",
+    Needs.ANY: "coverage",
     Needs.POSITIVE: "confusion",
     Needs.BINARY_SCORES: "sweep",
     Needs.CLASS_SCORES: "rankings",

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from service.compute.arrays import Floats, Ints, divide, take, weighted_counts
+from service.compute.arrays import Bools, Floats, Ints, divide, take, weighted_counts
 from service.compute.metrics.rows import Predictions
 
 CALIBRATION_BINS = 10
@@ -109,26 +109,24 @@ def sum_losses(predictions: Predictions, weights: Floats | None) -> Losses:
 
 
 @dataclass(frozen=True)
-class TopK:
-    """The weight of rows whose class is among the k most probable, and of the rest: (...)."""
+class Share:
+    """The weight of the rows that have something, and of the rest: (...)."""
 
     hits: Floats
     misses: Floats
 
     @classmethod
-    def of_predictions(cls, predictions: Predictions) -> "TopK":
-        credits, weights = top_k_credits(predictions), predictions.weights
+    def of_rows(cls, credits: Floats | Bools, weights: Floats | None) -> "Share":
         weights = np.ones(len(credits)) if weights is None else weights
         return cls(np.asarray(weights @ credits), np.asarray(weights @ (1 - credits)))
 
     @classmethod
-    def of_parts(cls, predictions: Predictions, parts: Ints) -> "TopK":
+    def of_parts(cls, credits: Floats | Bools, weights: Floats | None, parts: Ints) -> "Share":
         """(parts,), from each row's part."""
-        credits = top_k_credits(predictions)
-        weights = 1 if predictions.weights is None else predictions.weights
+        weights = np.ones(len(credits)) if weights is None else weights
         return cls(*(weighted_counts(parts, weights * each, 0) for each in (credits, 1 - credits)))
 
-    def top_k_accuracy(self) -> Floats:
+    def value(self) -> Floats:
         return divide(self.hits, self.hits + self.misses)
 
 

@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, ClassVar, Self
 
-from service.compute.arrays import Floats, Ints, weighted_counts
+import numpy as np
+
+from service.compute.arrays import Bools, Floats, Ints, weighted_counts
 
 
 class Task(StrEnum):
@@ -41,11 +43,14 @@ class Predictions(Rows):
 
     `ranking` is (rows,) for two classes, higher meaning `focus`, and otherwise (rows, classes).
     `probabilities` is (rows, classes). With `repeats`, a row stands for that many identical ones:
-    that is how a confusion matrix comes in.
+    that is how a confusion matrix comes in. `positions` puts ordered classes on a line.
+
+    A row that is not `answered` has only stand-ins for what it lacks. It is a miss for its true
+    class, unless label scores `skip` it; and is ranked like any other, unless `unranked`.
     """
 
     task = Task.CLASSIFICATION
-    _by_row = (*Rows._by_row, "ranking", "probabilities", "repeats")
+    _by_row = (*Rows._by_row, "ranking", "probabilities", "repeats", "answered")
 
     n_classes: int
     true: Ints
@@ -57,6 +62,10 @@ class Predictions(Rows):
     zero_division: float = 0.0
     beta: float | None = None
     top_k: int | None = None
+    positions: Floats | None = None
+    answered: Bools | None = None
+    skip: bool = False
+    unranked: bool = False
 
     @property
     def focus(self) -> int | None:
@@ -70,6 +79,43 @@ class Predictions(Rows):
     def support(self) -> Floats:
         return weighted_counts(self.true, self.amounts, self.n_classes)
 
+    def answers(self) -> Ints:
+        """The predicted classes, with `n_classes` for no answer."""
+        assert self.predicted is not None
+        if self.answered is None:
+            return self.predicted
+        return np.where(self.answered, self.predicted, self.n_classes)
+
+    def is_right(self) -> Bools:
+        right: Bools = self.true == self.answers()
+        return right
+
+    def counted_in(self, part: str) -> Bools | None:
+        """The rows that the named part of the evidence covers; None for all."""
+        left_out = self.skip if part in ("confusion", "steps") else self.unranked
+        return self.answered if left_out and part != "coverage" else None
+
+    def among(self, part: str) -> Self:
+        counted = self.counted_in(part)
+        return self if counted is None else self.take(np.flatnonzero(counted))
+
+    def against_the_rest(self, index: int) -> "Predictions":
+        """Two classes, of which the one at `index` is the positive."""
+        ranking = self.ranking
+        if ranking is not None and self.focus != index:
+            ranking = ranking[:, index] if self.focus is None else -ranking
+        return replace(
+            self,
+            n_classes=2,
+            positive=1,
+            true=(self.true == index).astype(np.intp),
+            predicted=None if self.predicted is None else (self.predicted == index).astype(np.intp),
+            ranking=ranking,
+            probabilities=None,
+            top_k=None,
+            positions=None,
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class PredictedSets(Rows):
@@ -80,6 +126,17 @@ class PredictedSets(Rows):
     predicted: Any
     zero_division: float = 0.0
     beta: float | None = None
+
+    def against_the_rest(self, index: int) -> Predictions:
+        """Whether each row has the label at `index`."""
+        true, predicted = (
+            sets[:, [index]].toarray().ravel().astype(np.intp)
+            for sets in (self.true, self.predicted)
+        )
+        same = {
+            name: getattr(self, name) for name in ("weights", "groups", "zero_division", "beta")
+        }
+        return Predictions(n_classes=2, positive=1, true=true, predicted=predicted, **same)
 
 
 @dataclass(frozen=True, kw_only=True)

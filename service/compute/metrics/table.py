@@ -12,7 +12,7 @@ import numpy as np
 
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.metric import Metric, Needs, OverClasses
-from service.compute.metrics.probability import Losses, TopK
+from service.compute.metrics.probability import Losses, Share
 from service.compute.metrics.ranking import Sweep
 from service.compute.metrics.rates import RATES, ROW
 from service.compute.metrics.rows import Task
@@ -176,10 +176,40 @@ def _probability_metrics() -> Iterator[Metric]:
         "top_k_accuracy",
         "The share of rows whose class is among the `top_k` most probable; ties share the credit.",
         Needs.PROBABILITIES,
-        TopK.top_k_accuracy,
+        Share.value,
         reads="top_k",
         option="top_k",
     )
+
+
+def _answer_metrics() -> Iterator[Metric]:
+    def ordinal(name: str, meaning: str, **traits: Any) -> Metric:
+        formula = methodcaller(name)
+        return Metric(
+            name, meaning, Needs.LABELS, formula, reads="steps", option="ordinal", **traits
+        )
+
+    yield Metric(
+        "coverage",
+        "The share of rows that got an answer.",
+        Needs.ANY,
+        Share.value,
+        option="abstain",
+    )
+    for name, cost in (("linear", "its steps"), ("quadratic", "the square of its steps")):
+        yield ordinal(
+            f"cohen_kappa_{name}",
+            f"Agreement beyond chance, where a mistake costs {cost}.",
+            low=-1.0,
+            undefined="truth and predictions are all one class",
+        )
+    yield ordinal(
+        "mean_step_error",
+        "The mean number of steps between the true and the predicted class.",
+        high=inf,
+        higher_is_better=False,
+    )
+    yield ordinal("within_one_accuracy", "The share of rows that are at most one step off.")
 
 
 def _multilabel_metrics() -> Iterator[Metric]:
@@ -214,7 +244,7 @@ def _regression_metrics() -> Iterator[Metric]:
     yield metric("max_error", "The largest absolute error.", reads="error_sizes")
 
 
-_OF_CLASSES = (*_label_metrics(), *_ranking_metrics(), *_probability_metrics())
+_OF_CLASSES = (*_label_metrics(), *_ranking_metrics(), *_probability_metrics(), *_answer_metrics())
 _ALL = (*_OF_CLASSES, *_multilabel_metrics(), *_regression_metrics())
 METRICS = MappingProxyType({metric.name: metric for metric in _ALL})
 
@@ -263,9 +293,17 @@ def label_scores(*, with_beta: bool = False) -> list[str]:
     return [m.name for m in moved if with_beta or m.option is None]
 
 
-def available_from_model(n_classes: int, positive: int | None) -> list[str]:
+def is_of_one_class(metric: Metric) -> bool:
+    """Whether it can be asked of any class against the rest."""
+    return metric.needs in (Needs.POSITIVE, Needs.BINARY_SCORES)
+
+
+def available_from_model(
+    n_classes: int, positive: int | None, options: Iterable[str] = ()
+) -> list[str]:
     """The scores of a model's predictions, which have labels and probabilities."""
     unmet = [Needs.CLASS_SCORES if n_classes == 2 else Needs.BINARY_SCORES]
     if positive is None:
         unmet.append(Needs.POSITIVE)
-    return [m.name for m in _OF_CLASSES if m.needs not in unmet and m.option is None]
+    given = {None, *options}
+    return [m.name for m in _OF_CLASSES if m.needs not in unmet and m.option in given]

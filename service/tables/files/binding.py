@@ -37,6 +37,8 @@ class Truth(Enum):
     """What a request's true and predicted values are."""
 
     LABELS = auto()
+    # Labels, where a prediction may be any text, which says nothing of the classes' type.
+    ANSWERS = auto()
     NUMBERS = auto()
     OTHER = auto()
 
@@ -78,7 +80,7 @@ class Binding:
         ]
         for table, _ in self._tables:
             table.load(column.name for column in used if column.source is table)
-        if truth is Truth.LABELS:
+        if truth in (Truth.LABELS, Truth.ANSWERS):
             self._align_labels()
 
     def _find(self, wanted: str, role: str, loc: Location) -> FileColumn:
@@ -126,6 +128,9 @@ class Binding:
         kinds = set(map(kind_of, values))
         cells = (column.source.cells(column.name) for column in labels.values())
         if "text" in kinds and len(kinds) > 1 and all(map(readings.may_be_words, cells)):
+            true = labels.get(("y_true",))
+            if self._truth is Truth.ANSWERS and true and kind_of(true.values) != "text":
+                labels = {key: c for key, c in labels.items() if kind_of(c.values) == "text"}
             self._bound |= {
                 key: [replace(c, reading=readings.as_words)] for key, c in labels.items()
             }

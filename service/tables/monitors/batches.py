@@ -14,11 +14,12 @@ from service.compute.features import MISSING
 from service.deferred import pl
 from service.errors import InvalidInputError, invalid, required
 from service.limits import Limits
+from service.tables.abstentions import answer_doubts, find_answers
 from service.tables.columns import Column, Columns
 from service.tables.features import learn_features
 from service.tables.files.features import FileFeatures
-from service.tables.labels import Classes
-from service.tables.monitors.cells import UNKNOWN, as_versions, read_classes, read_ids
+from service.tables.labels import Classes, as_text
+from service.tables.monitors.cells import UNKNOWN, as_versions, in_type_of, read_classes, read_ids
 from service.tables.monitors.inventory import Inventory, SliceValue
 from service.tables.monitors.rows import (
     CATEGORY,
@@ -26,9 +27,9 @@ from service.tables.monitors.rows import (
     MODEL_VERSION,
     NUMBER,
     SLICE,
-    as_text,
     hash_texts,
 )
+from service.tables.monitors.scoring import Form
 from service.tables.numbers import check_length, check_not_empty
 from service.tables.predictions import are_narrow, check_fields_fit_together, read_outputs
 from service.tables.sampling import Sampling
@@ -95,49 +96,67 @@ def read_truth(columns: Columns, classes: Classes) -> Batch:
 
 
 def read_predictions(
-    columns: Columns, times: Ints, classes: Classes, known: Inventory, limits: Limits
+    columns: Columns, times: Ints, form: Form, known: Inventory, limits: Limits
 ) -> Batch:
-    rows, held, warnings = _read_rows(columns, times, classes, known, limits)
+    rows, held, warnings = _read_rows(columns, times, form, known, limits)
     batch = _identified(columns, rows, held)
     return replace(batch, warnings=[*batch.warnings, *warnings])
 
 
-def read_reference(columns: Columns, classes: Classes, known: Inventory, limits: Limits) -> Batch:
+def read_reference(columns: Columns, form: Form, known: Inventory, limits: Limits) -> Batch:
     """Without ids, and all at one time."""
     times = np.zeros(len(required(columns.truth, "y_true")), np.intp)
-    rows, held, warnings = _read_rows(columns, times, classes, known, limits)
+    rows, held, warnings = _read_rows(columns, times, form, known, limits)
     return Batch(pl.DataFrame(rows), held, warnings)
 
 
 def _read_rows(
-    columns: Columns, times: Ints, classes: Classes, known: Inventory, limits: Limits
+    columns: Columns, times: Ints, form: Form, known: Inventory, limits: Limits
 ) -> tuple[dict[str, Any], Inventory, list[Notice]]:
     given, days, sampling = columns.outputs, times // DAY, Sampling(len(times))
     check_fields_fit_together(given)
+    classes = form.classes
     rows: dict[str, Any] = {"time": times}
     if columns.truth is not None:
         rows["truth"] = _truth(columns.truth, classes)
-    if given.y_pred is not None:
-        predicted = read_classes("y_pred", given.y_pred, classes, may_lack=False)
+    y_pred = None if given.y_pred is None else in_type_of(classes, given.y_pred)
+    answered, warnings = None, list[Notice]()
+    if form.abstain is not None:
+        labels = classes.labels
+        y_pred, found = find_answers(
+            replace(given, y_pred=y_pred), form.abstain, labels, np.array(labels[:1], object)
+        )
+        answered, warnings = found.answered, answer_doubts(found, labels)
+    if y_pred is not None:
+        predicted = read_classes("y_pred", y_pred, classes, may_lack=False)
         rows["y_pred"] = predicted.astype(np.int32)
     # The labels were declared at another time, so columns that name classes go by their names.
-    read = read_outputs(replace(given, y_pred=None), None, classes, sampling, declared=False)
+    read = read_outputs(
+        replace(given, y_pred=None), None, classes, sampling, answered, declared=False
+    )
     if given.y_score is not None:
         rows["y_score"] = read.ranking
     elif given.y_proba is not None:
         rows["y_proba"] = read.probabilities
     if are_narrow(given):
         rows["narrow"] = np.ones(len(times), bool)
+    if answered is not None and not answered.all():
+        rows["unanswered"] = _with_nulls(~answered, answered)
+        if read.has_gaps:
+            scores = given.y_proba if given.y_score is None else given.y_score
+            assert scores is not None
+            rows["unscored"] = _with_nulls(~answered, ~scores.lacking())
     slices = _read_slices(columns, days, rows, limits)
     first = int(days.min())
     held = Inventory(
         outputs=[name for name in ("y_pred", "y_score", "y_proba") if name in rows],
         are_probabilities=given.y_score is None or read.probabilities is not None,
+        has_non_answers="unanswered" in rows,
         slices=slices,
         features=_read_features(columns, known, rows, limits),
         days={first + day: n for day, n in enumerate(np.bincount(days - first).tolist()) if n},
     )
-    return rows, held, list(read.warnings)
+    return rows, held, [*warnings, *read.warnings]
 
 
 def _hashed(values: list[Any], codes: Ints, lacking: Any) -> pl.Series:

@@ -35,6 +35,7 @@ class Inventory:
 
     outputs: list[str] = field(default_factory=list)
     are_probabilities: bool = True
+    has_non_answers: bool = False
     id_bytes: int = 0
     lone_id_bytes: int = 0
     slices: dict[str, dict[str, SliceValue]] = field(default_factory=dict)
@@ -84,7 +85,7 @@ class Inventory:
                 cause = (
                     f"has another kind of {show(name)} than the monitor's rows, which are {was}."
                 )
-                remedy = f"Send {was}, or null if missing."
+                remedy = f"Send {was}, or null if missing; or give the feature a new name."
                 raise invalid("mixed_feature_types", ("records",), cause, remedy)
         slices = dict(self.slices)
         for name, values in batch.slices.items():
@@ -96,6 +97,7 @@ class Inventory:
             self,
             outputs=self.outputs or batch.outputs,
             are_probabilities=self.are_probabilities and batch.are_probabilities,
+            has_non_answers=self.has_non_answers or batch.has_non_answers,
             id_bytes=max(self.id_bytes, batch.id_bytes),
             lone_id_bytes=max(self.lone_id_bytes, batch.lone_id_bytes),
             slices=slices,

@@ -2,8 +2,9 @@
 
 A row has its `id`, its `time` in microseconds since 1970, and the `number` of the batch that
 brought it. Its `truth` is a class's index, or null, and came in batch `truth_number`, or 0. Then
-follow some of `y_pred`, `y_score`, `y_proba` and `narrow`, which marks float32 scores; and a column
-for each slicing and feature, under a prefix. Slices' values and categories are kept as hashes.
+follow some of `y_pred`, `y_score`, `y_proba`; marks that are true or null: `narrow` for float32
+scores, `unanswered`, and `unscored` if such a row has no scores; and a column for each slicing and
+feature, under a prefix. Slices' values and categories are kept as hashes.
 
 A batch has no numbers yet. A truth without a prediction has the time at which it came.
 """
@@ -42,13 +43,6 @@ def micros(moment: datetime) -> int:
 
 def moment_at(time: int) -> datetime:
     return _EPOCH + time * _MICROSECOND
-
-
-def as_text(value: object) -> str:
-    """One spelling for what systems send differently: 7, 7.0 and "7" are alike."""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def hash_texts(texts: Iterable[str]) -> Ints:

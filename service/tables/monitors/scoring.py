@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
-from service.compute.arrays import Ints
+from api_schemas.metrics import Abstention
+from service.compute.arrays import Bools, Ints
 from service.compute.metrics.rows import Predictions, focus_class
 from service.deferred import pl
 from service.tables.columns import Outputs
-from service.tables.labels import Classes
+from service.tables.labels import Classes, positions_of
 from service.tables.lists import ListColumn
 from service.tables.monitors.cells import UNKNOWN
 from service.tables.monitors.inventory import Inventory
@@ -17,10 +20,25 @@ from service.tables.predictions import PredictionTable, as_probabilities, decide
 from service.tables.slices import Slicing
 
 
-def to_table(
-    rows: pl.DataFrame, classes: Classes, threshold: float | None, held: Inventory
-) -> PredictionTable:
+@dataclass(frozen=True)
+class Form:
+    """How a monitor's predictions are read."""
+
+    classes: Classes
+    threshold: float | None
+    abstain: Abstention | None
+    ordinal: bool
+
+
+def _marked(rows: pl.DataFrame, mark: str) -> Bools:
+    if mark not in rows.columns:
+        return np.zeros(len(rows), bool)
+    return rows[mark].is_not_null().to_numpy()
+
+
+def to_table(rows: pl.DataFrame, form: Form, held: Inventory) -> PredictionTable:
     """As `/metrics` would read them. The true class of a row without truth is UNKNOWN."""
+    classes, threshold = form.classes, form.threshold
     ranking = probabilities = None
     if "y_score" in rows.columns:
         assert classes.positive is not None
@@ -38,7 +56,7 @@ def to_table(
     if "y_pred" in rows.columns:
         predicted, threshold = rows["y_pred"].to_numpy().astype(np.intp), None
     else:
-        narrow = "narrow" in rows.columns and rows["narrow"].is_not_null().to_numpy()
+        narrow = _marked(rows, "narrow")
         predicted, threshold = decide(ranking, probabilities, classes, threshold, narrow)
     predictions = Predictions(
         n_classes=len(classes),
@@ -47,7 +65,12 @@ def to_table(
         predicted=predicted,
         ranking=ranking,
         probabilities=probabilities,
+        positions=positions_of(classes, declared=True) if form.ordinal else None,
     )
+    if form.abstain is not None:
+        answered, skip = ~_marked(rows, "unanswered"), form.abstain.count_as == "skip"
+        unranked = skip or bool(_marked(rows, "unscored").any())
+        predictions = replace(predictions, answered=answered, skip=skip, unranked=unranked)
     # Doubts about the scores ask only which outputs were sent.
     y_pred, y_score = (ListColumn([]) if n in rows.columns else None for n in ("y_pred", "y_score"))
     given = Outputs.of({}, y_pred, y_score, None)

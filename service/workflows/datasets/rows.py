@@ -9,9 +9,11 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from api_schemas.files import ReadOptions
+from api_schemas.metrics import Abstention
 from api_schemas.regression import RegressionRequest
 from service.context import Context
 from service.errors import InvalidInputError, invalid
+from service.tables.abstentions import null_is_no_answer
 from service.tables.columns import Columns
 from service.tables.files.binding import Binding, Roles, Truth, column_names
 from service.tables.files.join import Join
@@ -99,11 +101,21 @@ def run_on_files(
             given["labels"] = list(map(binding.read_label, given["labels"]))
         if given.get("positive_label") is not None:
             given["positive_label"] = binding.read_label(given["positive_label"])
+        if given.get("gates"):
+            given["gates"] = [_with_label_read(gate, binding) for gate in given["gates"]]
         return _run(workflow, request, binding.columns(given), context)
+
+
+def _with_label_read(gate: Any, binding: Binding) -> Any:
+    if not isinstance(label := getattr(gate, "label", None), str):
+        return gate
+    return gate.model_copy(update={"label": binding.read_label(label)})
 
 
 def _bind(request: BaseModel, source: Source, roles: Roles, join: Join | None) -> Binding:
     truth = Truth.LABELS if hasattr(request, "positive_label") else Truth.OTHER
+    if getattr(request, "abstain", None) is not None:
+        truth = Truth.ANSWERS
     return Binding(
         source, roles, Truth.NUMBERS if isinstance(request, RegressionRequest) else truth, join
     )
@@ -113,13 +125,16 @@ def _run(
     workflow: Workflow[Request, Answer], request: Request, columns: Columns, context: Context
 ) -> Answer:
     """The warnings of the columns join the answer's."""
-    missing = getattr(request, "missing", "never")
+    missing, abstain = getattr(request, "missing", "never"), getattr(request, "abstain", "never")
     if missing == "drop":
-        columns = drop_incomplete(columns)
+        # To drop the rows that a model would not answer would flatter it.
+        is_kept = isinstance(abstain, Abstention) and null_is_no_answer(abstain)
+        columns = drop_incomplete(columns, truth_alone=is_kept)
     try:
         answer = workflow(request, columns, context)
     except InvalidInputError as error:
-        raise locate(error, columns, may_drop=missing in (None, "refuse")) from None
+        may_drop = missing in (None, "refuse")
+        raise locate(error, columns, may_drop=may_drop, may_abstain=abstain is None) from None
     warnings = getattr(answer, "warnings", [])
     warnings += [warning for warning in columns.warnings if warning not in warnings]
     return answer

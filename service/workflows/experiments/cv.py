@@ -18,6 +18,7 @@ from api_schemas.cv import (
     FoldScores,
 )
 from api_schemas.estimators import Estimator
+from api_schemas.metrics import MetricsResponse
 from api_schemas.uncertainty import Comparison, Interval
 from service.compute.arrays import Floats
 from service.compute.folds.outcomes import Fold, mean_and_std, pool, score_fold
@@ -44,7 +45,8 @@ from service.workflows.experiments.fold_warnings import fold_warnings, undefined
 from service.workflows.experiments.splitting import Splitting, plan_splits
 from service.workflows.experiments.training_warnings import training_warnings
 from service.workflows.scoring.comparisons import check_distinct, compare_pairs, find_metrics
-from service.workflows.scoring.metrics import score_table
+from service.workflows.scoring.curves import points_wanted
+from service.workflows.scoring.metrics import add_details, score_table
 
 _LEVEL = 0.95
 # An object in an answer takes about as much memory as this many bare numbers.
@@ -67,7 +69,7 @@ def compare_estimators(
         for index, estimator in enumerate(request.estimators)
     ]
     names = _name(candidates)
-    available = available_from_model(len(table.classes), table.classes.positive)
+    available = _available(table)
     metrics = find_metrics(request.metrics or ["balanced_accuracy"], available)
     results: list[CvResponse] = []
     try:
@@ -106,6 +108,11 @@ def compare_estimators(
     )
 
 
+def _available(table: TrainingTable) -> list[str]:
+    options = () if table.data.positions is None else ("ordinal",)
+    return available_from_model(len(table.classes), table.classes.positive, options)
+
+
 def _name(candidates: list[Prepared]) -> list[str]:
     """Gives each its algorithm's name by default, and its place too where that is taken."""
     estimators = [candidate.estimator for candidate in candidates]
@@ -132,8 +139,10 @@ def _run_each(
     check_work(sum(fold_work(candidate, plan, table) for candidate in candidates), limits)
     tested = plan.repeats * ceil(len(table.rows) * (plan.test_size or 1))
     limits.check("max_cells", tested * n_classes, "probabilities (repeats x rows x classes)")
-    scores = len(available_from_model(n_classes, table.classes.positive))
-    values = len(candidates) * (n_classes**2 + splitting.count * scores)
+    scores = len(_available(table))
+    values = len(candidates) * (
+        n_classes**2 * (request.matrices is not False) + splitting.count * scores
+    )
     limits.check("max_answer_values", values, "values in the answer")
     if request.return_predictions:
         values = len(candidates) * tested * (n_classes + _VALUES_A_PREDICTION)
@@ -144,7 +153,13 @@ def _run_each(
     grouped = replace(table, data=data, rows=columns.as_sent(table.rows))
     outcomes = run_folds(grouped.data, [each.recipe for each in candidates], splitting, context)
     for candidate in candidates:
-        yield _describe(request, grouped, splitting, candidate.estimator, next(outcomes))
+        folds = next(outcomes)
+        first_repeat = pool(data, [fold for fold in folds if fold.repeat == 0], table.weights)
+        scored = PredictionTable(table.classes, first_repeat)
+        pooled = score_table(scored, matrices=request.matrices is not False)
+        points = points_wanted(request, first_repeat, limits, len(candidates))
+        add_details(pooled, scored, request, points, limits)
+        yield _describe(request, grouped, splitting, candidate.estimator, folds, pooled)
 
 
 def _describe(
@@ -153,10 +168,9 @@ def _describe(
     splitting: Splitting,
     estimator: Estimator,
     folds: list[Fold],
+    pooled: MetricsResponse,
 ) -> CvResponse:
     data, plan = table.data, splitting.plan
-    first_repeat = pool(data, [fold for fold in folds if fold.repeat == 0], table.weights)
-    pooled = score_table(PredictionTable(table.classes, first_repeat))
     warnings = training_warnings(estimator, table) + fold_warnings(table, plan, folds)
 
     if plan.strategy == "leave_one_out":

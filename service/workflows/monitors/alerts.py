@@ -14,7 +14,8 @@ from api_schemas.uncertainty import Interval
 from service.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSED
 from service.compute.metrics.table import METRICS
 from service.compute.monitoring.alerts import watch
-from service.tables.monitors.rows import DAY, MODEL_VERSION, as_text, micros
+from service.tables.labels import as_text
+from service.tables.monitors.rows import DAY, MODEL_VERSION, micros
 from service.wording import show, show_some
 from service.workflows.monitors.calendar import Calendar
 from service.workflows.monitors.history import History, Span

@@ -63,7 +63,10 @@ def has_same_rows(new: Definition, old: Definition) -> bool:
     source = new.request.reference
     if source is not None and source.id is None and new.default_truth != old.default_truth:
         return False
-    return (source, new.classes) == (old.request.reference, old.classes)
+    return all(
+        getattr(new.request, field) == getattr(old.request, field)
+        for field in ("reference", "labels", "positive_label", "abstain")
+    )
 
 
 def _rows(
@@ -96,7 +99,7 @@ class _Copied(BaseModel, arbitrary_types_allowed=True):
 def _read(
     definition: Definition, known: Inventory, _source: Reference, columns: Columns, context: Context
 ) -> _Copied:
-    batch = read_reference(columns, definition.classes, known, context.limits)
+    batch = read_reference(columns, definition.form, known, context.limits)
     _check_size(len(batch.rows), batch.inventory, definition, context)
     return _Copied(sample=Sample(batch.rows, definition, batch.inventory), warnings=batch.warnings)
 

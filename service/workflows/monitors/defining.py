@@ -12,6 +12,7 @@ from service.context import Context
 from service.errors import ConflictError, NotFoundError
 from service.storage.monitors.records import MonitorRecord, OvertakenError
 from service.tables.monitors.inventory import Inventory
+from service.tables.monitors.rows import DAY, micros
 from service.workflows.monitors.copying import copy_reference, has_same_rows
 from service.workflows.monitors.definition import Definition, Stored, define, fill_in, parse
 from service.workflows.monitors.history import History
@@ -21,14 +22,30 @@ if TYPE_CHECKING:
     from sqlalchemy import Connection
 
 _SHAPE_WINDOWS = ("window", "time_zone")
-_SHAPE_SCORES = (*_SHAPE_WINDOWS, "positive_label", "threshold", "default_y_true")
+_SHAPE_SCORES = (*_SHAPE_WINDOWS, "positive_label", "threshold", "default_y_true", "abstain")
 
 
 def put_monitor(name: str, request: MonitorRequest, context: Context) -> Monitor:
     definition = define(Stored(request=fill_in(request, context.limits)))
+    if request.retention_days is None:
+        _check_nothing_is_dropped(name, definition, context)
     while True:
         with suppress(OvertakenError):
             return _put(name, definition, context)
+
+
+def _check_nothing_is_dropped(name: str, definition: Definition, context: Context) -> None:
+    """A field that was merely left out must not cost rows."""
+    with suppress(NotFoundError):
+        monitor, now = context.monitors.get(name)
+        kept, days = (
+            parse(monitor.definition).retention_days,
+            Inventory.parse(monitor.inventory).days,
+        )
+        first = micros(now) // DAY - definition.retention_days
+        if kept > definition.retention_days and min(days, default=first) < first:
+            remedy = f"Send it: {kept:,} to keep them, or fewer to let them go."
+            _refuse("retention_days", "its default would drop rows that are kept now", remedy)
 
 
 def _put(name: str, definition: Definition, context: Context) -> Monitor:
@@ -93,6 +110,8 @@ def _check_change(new: Definition, monitor: MonitorRecord, context: Context) -> 
             _refuse("labels", "the stored scores cover just these classes")
     if "y_score" in inventory.outputs and new.classes.positive != old.classes.positive:
         _refuse("positive_label", "the stored scores are that class's")
+    if inventory.has_non_answers and new.form.abstain is None:
+        _refuse("abstain", "some stored rows have no answer", "Keep it, or create another monitor.")
     largest = max(inventory.days.values(), default=0) * inventory.row_bytes(len(labels))
     limit = context.settings.max_monitor_bytes
     if new.most_bytes_a_day(limit) < largest <= old.most_bytes_a_day(limit):

@@ -16,6 +16,7 @@ from service.tables.labels import Classes, find_classes
 from service.tables.lists import ListColumn
 from service.tables.monitors.cells import read_classes
 from service.tables.monitors.rows import DAY, HOUR
+from service.tables.monitors.scoring import Form
 from service.wording import Words
 from service.workflows.monitors.calendar import Calendar
 from service.workflows.scoring.confidence import check_bounds
@@ -38,8 +39,7 @@ class Definition:
     """Classes are indices here, and `delay` is in microseconds."""
 
     stored: Stored
-    classes: Classes
-    threshold: float | None
+    form: Form
     calendar: Calendar
     alerts: list[AlertRule]
     delay: int
@@ -50,6 +50,10 @@ class Definition:
     @property
     def request(self) -> MonitorRequest:
         return self.stored.request
+
+    @property
+    def classes(self) -> Classes:
+        return self.form.classes
 
     def open_from(self, now: int) -> int:
         """The first day whose rows a batch can still change."""
@@ -72,8 +76,7 @@ def define(stored: Stored) -> Definition:
     )
     return Definition(
         stored,
-        Classes(given.labels, positive),
-        given.threshold,
+        Form(Classes(given.labels, positive), given.threshold, given.abstain, bool(given.ordinal)),
         Calendar(given.window, given.time_zone),
         given.alerts or [],
         round((given.truth_delay_hours or 0) * HOUR),
@@ -140,7 +143,8 @@ def _read_default(given: MonitorRequest, classes: Classes) -> Any:
 
 def _read_alerts(given: MonitorRequest, classes: Classes) -> list[AlertRule]:
     alerts = given.alerts or []
-    available = available_from_model(len(classes), classes.positive)
+    options = [name for name in ("abstain", "ordinal") if getattr(given, name)]
+    available = available_from_model(len(classes), classes.positive, options)
     filled = []
     for index, alert in enumerate(alerts):
         loc, has_bound = ("alerts", index), alert.min is not None or alert.max is not None

@@ -158,13 +158,13 @@ def _read_predictions(
 ) -> Batch:
     definition, known = parse(monitor.definition), Inventory.parse(monitor.inventory)
     times, warnings = _read_times(columns, monitor, now)
-    batch = batches.read_predictions(columns, times, definition.classes, known, context.limits)
+    batch = batches.read_predictions(columns, times, definition.form, known, context.limits)
     has_labels = "y_pred" in batch.inventory.outputs
-    if has_labels and definition.threshold is not None:
+    if has_labels and definition.form.threshold is not None:
         words = Words("The monitor's `threshold` has no effect on rows with {y_pred}.")
         warnings.append(Worded("threshold_unused", words))
     if not batch.inventory.are_probabilities:
-        if not has_labels and definition.threshold is None:
+        if not has_labels and definition.form.threshold is None:
             warnings.append(_without_threshold(batch, known))
         elif known.outputs and known.are_probabilities:
             words = Words("{y_score} is not within [0, 1], as all earlier scores were.")

@@ -56,8 +56,8 @@ class Ledger:
         self._reference = None
         if definition.stored.reference_id is not None:
             self._reference = Reference(definition, history.snapshot.reference_content)
-        scoring = (definition.classes, definition.threshold, definition.default_truth)
-        is_uncut = definition.threshold is None and not history.inventory.are_probabilities
+        scoring = (definition.form, definition.default_truth)
+        is_uncut = definition.form.threshold is None and not history.inventory.are_probabilities
         self._scoring = _digest(__version__, scoring, is_uncut, definition.request.time_zone)
         self._watching = _digest([(rule.metric, rule.slice) for rule in definition.alerts])
         self._unkept: list[Answer] = []

@@ -43,7 +43,9 @@ class Summary(BaseModel):
             within = "reference's" if own.are_probabilities else "monitor's"
             fault = f"Only the {within} scores are within [0, 1]."
             remedy = "Name a reference whose scores are on the rows' scale."
-        elif not is_cut_alike and definition.threshold is None and len(definition.classes) == 2:
+        elif (
+            not is_cut_alike and definition.form.threshold is None and len(definition.classes) == 2
+        ):
             cut = "monitor's rows" if "y_pred" in own.outputs else "reference's rows"
             fault = f"Only the {cut} lack `y_pred`, and their scores are cut at 0.5."
             remedy = "Give both `y_pred`, or set `threshold` to the cut that the model uses."
@@ -67,9 +69,7 @@ class Reference:
     @cached_property
     def _predictions(self) -> Predictions:
         definition = self._definition
-        return to_table(
-            self._rows, definition.classes, definition.threshold, Inventory()
-        ).predictions
+        return to_table(self._rows, definition.form, Inventory()).predictions
 
     @cached_property
     def _calibration(self) -> Calibration:
@@ -78,6 +78,9 @@ class Reference:
 
     def estimate(self, rows: Predictions) -> tuple[dict[str, ScoreEstimate] | None, list[Notice]]:
         if rows.predicted is None or self._predictions.predicted is None:
+            return None, []
+        # Calibration knows nothing of rows without an answer.
+        if any(r.answered is not None and not r.answered.all() for r in (rows, self._predictions)):
             return None, []
         if self._definition.default_truth is not None:
             # Truth that is sent only for exceptions is no sample, and would mislead the correction.
@@ -111,8 +114,9 @@ class Reference:
         """Of the columns that both the monitor and the reference have."""
         theirs, found = self._predictions, []
         if read.predicted is not None and theirs.predicted is not None:
-            moved = drift.of_categories(theirs.predicted, read.predicted)
+            moved = drift.of_categories(theirs.answers(), read.answers())
             found.append(_described("y_pred", "categories", moved))
+        read, theirs = read.among("sweep"), theirs.among("sweep")
         if read.ranking is not None and theirs.ranking is not None and read.focus is not None:
             found += self._compare(
                 "y_score", NUMBER, pl.Series(theirs.ranking), pl.Series(read.ranking)

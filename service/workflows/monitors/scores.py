@@ -91,7 +91,7 @@ class Scorer:
 def _is_cheap(metric: Metric, rows: Predictions) -> bool:
     """Its interval has a formula, or resamples a few counts."""
     of_few_counts = metric.part == "confusion" and rows.n_classes**2 <= MOST_UNITS
-    return of_few_counts or metric.name == "roc_auc" or is_proportion(metric.name, rows.task)
+    return of_few_counts or metric.name == "roc_auc" or is_proportion(metric.name, rows)
 
 
 def truth_doubts(rows: Predictions, among: Ints | slice = slice(None)) -> list[Notice]:
@@ -99,9 +99,9 @@ def truth_doubts(rows: Predictions, among: Ints | slice = slice(None)) -> list[N
     labelled = rows.true[among] != UNKNOWN
     if rows.predicted is None or labelled.all() or not labelled.any():
         return []
-    predicted = rows.predicted[among]
+    predicted = rows.answers()[among]
     sent, known = (
-        np.bincount(c, minlength=rows.n_classes) for c in (predicted, predicted[labelled])
+        np.bincount(c, minlength=rows.n_classes + 1) for c in (predicted, predicted[labelled])
     )
     if not is_uneven(sent, known):
         return []

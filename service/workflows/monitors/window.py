@@ -35,7 +35,7 @@ class Sample:
         self._whole: tuple[Scorer, Scored] | None = None
 
     def _table(self, rows: pl.DataFrame) -> PredictionTable:
-        return to_table(rows, self.definition.classes, self.definition.threshold, self.inventory)
+        return to_table(rows, self.definition.form, self.inventory)
 
     @cached_property
     def labelled(self) -> PredictionTable:

@@ -1,22 +1,20 @@
 """Intervals, slices and gates, for the rows of any task."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from api_schemas.assessment import AssessedRows, Assessment, Gate, GateResult, SliceGap, SliceScores
+from api_schemas.assessment import AssessedRows, Assessment, SliceGap, SliceScores
 from api_schemas.base import Notice
 from api_schemas.metrics import ClassScores
 from service.compute.arrays import Ints
 from service.compute.inference.bootstrap import Confidence
-from service.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSED, Requirement
-from service.compute.inference.results import Bounds
+from service.compute.inference.requirements import PASSED
 from service.compute.metrics.rows import PredictedSets, Predictions, Rows
 from service.compute.metrics.table import METRICS
-from service.errors import invalid, no_effect, required
+from service.errors import no_effect, required
 from service.limits import Limits
 from service.tables.columns import Column, Columns
 from service.tables.doubts import differing_forms
@@ -26,15 +24,15 @@ from service.tables.sampling import Sampling
 from service.tables.slices import Slicing, read_slicings
 from service.wording import Words, show, show_some
 from service.workflows.answer_size import check_assessment
-from service.workflows.answers import or_null, to_interval
 from service.workflows.scoring.confidence import (
     add_intervals,
     check_resampling,
     echo,
-    read_requirements,
     resolve_confidence,
     wants_intervals,
+    wants_tests,
 )
+from service.workflows.scoring.gates import Gates
 from service.workflows.scoring.parts import Part, score_each
 from service.workflows.scoring.scored import Scored
 
@@ -46,16 +44,6 @@ _STEPS_A_VALUE = 50
 
 R = TypeVar("R", bound=Rows)
 ScoreParts = Callable[[Sequence[Ints], Confidence | None], list[Part]]
-
-
-@dataclass(frozen=True)
-class _Measured:
-    """The whole, or a slice. `values` has NaN where a score only holds by convention."""
-
-    value: Any
-    values: dict[str, float]
-    bounds: dict[str, Bounds]
-    too_small: bool = False
 
 
 def read_pair(columns: Columns) -> tuple[Column, Column]:
@@ -93,16 +81,11 @@ class Assessor(Generic[R]):
         self._score_parts = score_parts or partial(score_each, rows, score)
         self.whole = score(rows)
         self._slicings = read_slicings(columns.slices, request.cross_slices or [], sampling, limits)
-        self._requirements = read_requirements(self._gates, self.whole.scores, "gates")
-        for index, gate in enumerate(self._gates):
-            if gate.slice is not None and gate.slice not in self._slicings:
-                known = show_some(list(self._slicings)) or "none"
-                cause = f"is {show(gate.slice)}, but the slicings sent are: {known}."
-                raise invalid("unknown_slice", ("gates", index, "slice"), cause)
-        self._confidence = None
+        self._judge = Gates(self._gates, rows, labels, self._slicings, list(self.whole.scores))
+        self._confidence, self._for_gates = None, Confidence()
         if wants_intervals(request):
-            self._confidence = resolve_confidence(request.confidence, limits)
-        elif columns.groups is not None:
+            self._confidence = self._for_gates = resolve_confidence(request.confidence, limits)
+        elif columns.groups is not None and not wants_tests(request):
             raise no_effect(
                 ("groups",), Words("without {confidence}, as it changes only intervals")
             )
@@ -114,35 +97,34 @@ class Assessor(Generic[R]):
         slices = sum(len(slicing.values) for slicing in self._slicings.values())
         confusion, matrix = self.whole.evidence.confusion, self.whole.matrix
         values = slices * (_VALUES_A_SLICE + (0 if matrix is None else matrix.size))
-        limits.check(
-            "max_answer_values", values, "values (slices x classes x classes)", ("slices",)
-        )
-        steps = _STEPS_A_VALUE * len(self._slicings) * _values_read(self._rows)
+        what = Words("values (slices x classes x classes; {matrices} can be turned off)")
+        limits.check("max_answer_values", values, what, ("slices",))
+        scorings = len(self._slicings) + self._judge.extra_scorings
+        steps = _STEPS_A_VALUE * scorings * _values_read(self._rows)
         limits.check("max_work", steps, "steps of scoring every slicing", ("slices",))
-        if self._confidence is not None:
+        with_intervals = 0 if self._confidence is None else 1 + len(self._slicings)
+        if times := with_intervals + self._judge.extra_resamplings:
             classes = 1 if confusion is None else confusion.tp.shape[-1]
             more = slices * classes * _STEPS_A_CLASS + 5 * len(self._rows) * len(self._slicings)
-            times = 1 + len(self._slicings)
-            check_resampling(self._rows, self._confidence, limits, times=times, more=more)
+            check_resampling(self._rows, self._for_gates, limits, times=times, more=more)
 
     def fill(self, answer: Assessment, per_class: Sequence[ClassScores] = ()) -> None:
         bounds = {}
         if self._confidence is not None:
             answer.confidence, evidence = echo(self._confidence), self.whole.evidence
             bounds = add_intervals(answer, self._rows, evidence, self._confidence, per_class)
-        measured = {name: self._slice(answer, name, s) for name, s in self._slicings.items()}
-        if measured:
-            answer.slice_gaps = [gap for pair in measured.items() for gap in _gaps(*pair)]
+        parts: dict[str | None, list[Part]] = {}
+        for name, slicing in self._slicings.items():
+            parts[name] = self._slice(answer, name, slicing)
+            answer.slice_gaps = [*(answer.slice_gaps or ()), *_gaps(name, slicing, parts[name])]
         if self._gates:
-            whole = _Measured(None, self.whole.measured(), bounds)
-            answer.gates = [
-                _judge(gate, requirement, [whole] if gate.slice is None else measured[gate.slice])
-                for gate, requirement in zip(self._gates, self._requirements, strict=True)
-            ]
+            values = self.whole.measured()
+            parts[None] = [Part(len(self._rows), False, None, {}, values, [], bounds=bounds)]
+            answer.gates = self._judge.judge(parts, self._for_gates)
             answer.passed = all(gate.status == PASSED for gate in answer.gates)
 
-    def _slice(self, answer: Assessment, name: str, slicing: Slicing) -> list[_Measured]:
-        measured, answer.slices = [], answer.slices or []
+    def _slice(self, answer: Assessment, name: str, slicing: Slicing) -> list[Part]:
+        answer.slices = answer.slices or []
         parts = self._score_parts(slicing.rows_by_value(), self._confidence)
         for value, part in zip(slicing.values, parts, strict=True):
             scores = SliceScores(
@@ -158,16 +140,15 @@ class Assessor(Generic[R]):
             # Set afterwards, or pydantic would check and copy every cell.
             scores.confusion_matrix = part.confusion_matrix
             answer.slices.append(scores)
-            measured.append(_Measured(value, part.values, part.bounds, part.too_small))
         forms = differing_forms(slicing.values, f"Values of {show(name)}", "different slices")
         answer.warnings += forms
-        if small := [part.value for part in measured if part.too_small]:
+        if small := [v for v, part in zip(slicing.values, parts, strict=True) if part.too_small]:
             shown = show_some(
                 [" x ".join(map(str, v)) if isinstance(v, list) else v for v in small]
             )
             message = f"Slices of {show(name)} that are too small to judge: {shown}."
             answer.warnings.append(Notice(code="small_slice", message=message))
-        return measured
+        return parts
 
 
 def _values_read(rows: Rows) -> int:
@@ -178,36 +159,15 @@ def _values_read(rows: Rows) -> int:
     return len(rows)
 
 
-def _gaps(name: str, slices: list[_Measured]) -> list[SliceGap]:
-    judged = [part for part in slices if not part.too_small]
-    table = np.array([list(part.values.values()) for part in judged])
+def _gaps(name: str, slicing: Slicing, parts: list[Part]) -> list[SliceGap]:
+    judged = [place for place, part in enumerate(parts) if not part.too_small]
+    table = np.array([list(parts[place].values.values()) for place in judged])
     gaps = []
-    for metric, values in zip(slices[0].values, table.T, strict=False):
+    for metric, values in zip(parts[0].values, table.T, strict=False):
         defined = np.flatnonzero(~np.isnan(values))
         if len(defined) > 1:
             ranked = defined[METRICS[metric].goodness(values[defined]).argsort(kind="stable")]
-            worst, best = judged[ranked[0]], judged[ranked[-1]]
-            gap = abs(best.values[metric] - worst.values[metric])
-            gaps.append(
-                SliceGap(name=name, metric=metric, gap=gap, best=best.value, worst=worst.value)
-            )
+            worst, best = (slicing.values[judged[ranked[end]]] for end in (0, -1))
+            gap = abs(values[ranked[-1]] - values[ranked[0]])
+            gaps.append(SliceGap(name=name, metric=metric, gap=gap, best=best, worst=worst))
     return gaps
-
-
-def _judge(gate: Gate, requirement: Requirement, parts: list[_Measured]) -> GateResult:
-    def status(part: _Measured) -> str:
-        return requirement.judge(part.values[gate.metric], part.bounds.get(gate.metric))
-
-    def standing(part: _Measured) -> tuple[int, float]:
-        rank = (FAILED, INCONCLUSIVE, PASSED).index(status(part))
-        return rank, requirement.margin(part.values[gate.metric])
-
-    ranked = sorted(parts, key=standing)
-    worst = ranked[0]
-    return GateResult(
-        **gate.model_dump(),
-        value=or_null(worst.values[gate.metric]),
-        interval=to_interval(worst.bounds[gate.metric]) if gate.on_interval else None,
-        status=status(worst),
-        not_passed=None if gate.slice is None else [p.value for p in ranked if status(p) != PASSED],
-    )

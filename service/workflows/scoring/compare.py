@@ -26,10 +26,16 @@ from service.workflows.scoring.confidence import (
     resolve_confidence,
     sample_caveats,
 )
-from service.workflows.scoring.metrics import report, score_rows
+from service.workflows.scoring.curves import points_wanted
+from service.workflows.scoring.metrics import add_details, report, score_rows
 
 _DEFAULTS = ("roc_auc", "roc_auc_ovr", "accuracy")
-_OF_A_CANDIDATE = ("scores_look_inverted", "scores_contradict_predictions", "no_shared_labels")
+_OF_A_CANDIDATE = (
+    "scores_look_inverted",
+    "scores_contradict_predictions",
+    "no_shared_labels",
+    "stray_predictions",
+)
 # Working values: a test tallies two candidates at once, while all keep their columns.
 _CELLS_A_ROW, _CELLS_A_PREDICTION = 28, 2
 
@@ -42,12 +48,15 @@ def compare_predictions(
     check_distinct(names, "candidates")
     limits.check_rows(len(y_true), _CELLS_A_ROW + _CELLS_A_PREDICTION * len(names))
     tables = read_predictions(columns, request, limits, request.top_k)
-    cells = len(tables) * len(tables[0].classes) ** 2
+    matrices = request.matrices is not False
+    cells = len(tables) * len(tables[0].classes) ** 2 * matrices
     limits.check("max_answer_values", cells, "matrix cells (candidates x classes x classes)")
     check_results(limits, tables[0].classes.labels, results=len(tables))
     confidence = resolve_confidence(request.confidence, limits)
     rows = [table.predictions for table in tables]
-    scored = [score_rows(table.predictions, table.classes) for table in tables]
+    scored = [score_rows(each.predictions, each.classes, matrices=matrices) for each in tables]
+    ranked = next((each for each in rows if each.ranking is not None), rows[0])
+    points = points_wanted(request, ranked, limits, len(tables))
 
     shared = set.intersection(
         *({m.name for m in applicable(s.evidence) if m.has_input(s.evidence)} for s in scored)
@@ -62,6 +71,8 @@ def compare_predictions(
         if request.confidence is not None:
             candidate.confidence, per_class = echo(confidence), candidate.per_class
             add_intervals(candidate, table.predictions, each.evidence, confidence, per_class)
+        has_curves = table.predictions.ranking is not None
+        add_details(candidate, table, request, points if has_curves else None, limits)
         candidates.append(candidate)
     evidence = [each.evidence for each in scored]
     differences = {
@@ -71,6 +82,12 @@ def compare_predictions(
     comparisons, winner = compare_pairs(names, metrics, differences, confidence.level)
     rough = sample_caveats(rows[0]) or _class_caveats(rows, evidence, metrics)
     warnings = _doubts(candidates) + rough
+    if any(each.counted_in(metric.part) is not None for each in rows for metric in metrics):
+        message = (
+            "Each candidate is scored on the rows that it answered, so one that skips the hard "
+            "rows looks better. Compare `coverage` too, or count no answer as wrong."
+        )
+        warnings.append(Notice(code="different_rows", message=message))
     for name in dict.fromkeys(c.metric for c in comparisons if c.test is None):
         message = f"A pair was not tested on {name}: it is undefined, or its spread is unknown."
         warnings.append(Notice(code="no_test", message=message, metric=name))

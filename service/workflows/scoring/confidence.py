@@ -58,17 +58,17 @@ def echo(confidence: Confidence) -> ConfidenceOptions:
     return ConfidenceOptions(**asdict(confidence))
 
 
+def read_requirement(given: Constraint, available: Collection[str], loc: Location) -> Requirement:
+    metric = find_metric(given.metric, available, (*loc, "metric"))
+    check_bounds(metric, given.min, given.max, loc)
+    least, most = -inf if given.min is None else given.min, inf if given.max is None else given.max
+    return Requirement(metric, least, most, bool(given.on_interval))
+
+
 def read_requirements(
     given: Sequence[Constraint], available: Collection[str], field: str
 ) -> list[Requirement]:
-    requirements = []
-    for index, constraint in enumerate(given):
-        metric = find_metric(constraint.metric, available, (field, index, "metric"))
-        least = -inf if constraint.min is None else constraint.min
-        most = inf if constraint.max is None else constraint.max
-        check_bounds(metric, constraint.min, constraint.max, (field, index))
-        requirements.append(Requirement(metric, least, most, bool(constraint.on_interval)))
-    return requirements
+    return [read_requirement(each, available, (field, index)) for index, each in enumerate(given)]
 
 
 def check_bounds(metric: Metric, least: float | None, most: float | None, loc: Location) -> None:
@@ -188,6 +188,10 @@ def _interval_caveats(
 
 def wants_intervals(request: AssessedRows) -> bool:
     return request.confidence is not None or any(gate.on_interval for gate in request.gates or ())
+
+
+def wants_tests(request: AssessedRows) -> bool:
+    return any(gate.only_if_significant for gate in request.gates or ())
 
 
 def add_intervals(

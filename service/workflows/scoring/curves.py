@@ -1,7 +1,9 @@
 """Curves for each class that has them."""
 
-from api_schemas.curves import CalibrationCurve, ClassCurves
-from api_schemas.metrics import MetricsRequest
+import numpy as np
+
+from api_schemas.curves import CalibrationCurve, ClassCurves, CurveOptions, RiskCurve
+from api_schemas.metrics import MetricsResponse
 from service.compute.arrays import Floats
 from service.compute.metrics import curves
 from service.compute.metrics.rows import Predictions
@@ -14,10 +16,12 @@ from service.workflows.answers import or_null
 from service.workflows.scoring.confidence import check_sortable
 
 DEFAULT_POINTS = 500
-_LISTS_A_CLASS = 9
+_LISTS_A_CLASS = 12
 
 
-def points_wanted(request: MetricsRequest, rows: Predictions, limits: Limits) -> int | None:
+def points_wanted(
+    request: CurveOptions, rows: Predictions, limits: Limits, models: int = 1
+) -> int | None:
     if not request.curves:
         if request.curve_points is not None:
             raise no_effect(("curve_points",), Words("without {curves}"))
@@ -27,14 +31,25 @@ def points_wanted(request: MetricsRequest, rows: Predictions, limits: Limits) ->
     check_sortable(len(rows), limits)
     points = request.curve_points or DEFAULT_POINTS
     values = min(points, len(rows) + 1) * _LISTS_A_CLASS * (rows.ranking.size // len(rows))
-    limits.check("max_answer_values", values, "values in the curves", ("curve_points",))
+    limits.check("max_answer_values", models * values, "values in the curves", ("curve_points",))
     return points
 
 
-def draw_curves(rows: Predictions, classes: Classes, points: int) -> list[ClassCurves]:
-    assert rows.ranking is not None
-    rankings = enumerate(rows.ranking.T) if rows.focus is None else [(rows.focus, rows.ranking)]
-    return [_of_class(rows, classes, index, ranking, points) for index, ranking in rankings]
+def add_curves(answer: MetricsResponse, rows: Predictions, classes: Classes, points: int) -> None:
+    ranked, answer.curves = rows.among("sweep"), []
+    assert ranked.ranking is not None
+    rankings = enumerate(ranked.ranking.T) if rows.focus is None else [(rows.focus, ranked.ranking)]
+    if len(ranked):
+        answer.curves = [_of_class(ranked, classes, c, column, points) for c, column in rankings]
+    own = rows if rows.answered is None else rows.take(np.flatnonzero(rows.answered))
+    if own.probabilities is not None and own.predicted is not None and len(own):
+        sure = own.probabilities[np.arange(len(own)), own.predicted]
+        cuts = Cuts.of_scores(~own.is_right(), sure, own.weights)
+        total = (cuts.tp[-1] + cuts.fp[-1]) * (rows.support().sum() / own.support().sum())
+        line = curves.risk_by_coverage(cuts, total).thinned(points)
+        answer.risk_coverage = RiskCurve(
+            coverage=line.x.tolist(), risk=line.y.tolist(), thresholds=line.thresholds.tolist()
+        )
 
 
 def _of_class(

@@ -2,22 +2,32 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from api_schemas.assessment import ConfidenceOptions
 from api_schemas.dataset_columns import ScoringColumns
 from api_schemas.files import FileScoring
-from api_schemas.metrics import MetricsRequest, MetricsResponse
+from api_schemas.metrics import Abstention, MetricsRequest, MetricsResponse
 from service.context import Context
 from service.errors import InvalidInputError
 from service.tables.files.binding import Roles
 from service.workflows.datasets.rows import Files, Workflow, run_on_files
 
 _ROLES = {*ScoringColumns.model_fields}
-_OPTIONS = MetricsRequest.model_fields.keys() - _ROLES - {"confidence"}
+_OPTIONS = MetricsRequest.model_fields.keys() - _ROLES - {"confidence", "abstain"}
 
 
 def roles_of(query: FileScoring) -> Roles:
     return query.model_dump(include=_ROLES) | {"slices": query.slice}
+
+
+def abstention(
+    count_as: Any, values: list[str] | None, undeclared: bool | None
+) -> Abstention | None:
+    """From options that are all text, which cannot name an empty cell. That is always one."""
+    if count_as is None and not values and not undeclared:
+        return None
+    return Abstention(values=[None, *(values or ())], undeclared=undeclared, count_as=count_as)
 
 
 def score_file(
@@ -31,6 +41,7 @@ def score_file(
         request.confidence = ConfidenceOptions(
             level=query.confidence, resamples=query.resamples, seed=query.seed
         )
+    request.abstain = abstention(query.abstain, query.abstain_values, query.abstain_undeclared)
     try:
         return run_on_files(workflow, request, Files(path, query), roles_of(query), context)
     except InvalidInputError as error:

@@ -9,6 +9,7 @@ from api_schemas.base import Notice
 from service.compute.arrays import Floats
 from service.compute.metrics.confusion import Confusion
 from service.compute.metrics.evidence import Evidence
+from service.compute.metrics.metric import Needs
 from service.compute.metrics.rates import RATES, ROW
 from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import METRICS
@@ -20,10 +21,11 @@ from service.workflows.answers import warn_of_classes
 
 def explain_scores(scores: dict[str, float], evidence: Evidence, classes: Classes) -> list[Notice]:
     warnings: list[Notice] = []
+    if evidence.confusion is not None and not evidence.confusion.total:
+        return [Notice(code="undefined_score", message="No row has an answer to score.")]
     if evidence.confusion is None:
-        scores = {
-            name: value for name, value in scores.items() if METRICS[name].part != "confusion"
-        }
+        of_labels = (Needs.LABELS, Needs.POSITIVE)
+        scores = {name: v for name, v in scores.items() if METRICS[name].needs not in of_labels}
         words = Words(
             "Label scores are undefined: {y_score} is not within [0, 1], so there is no default "
             "threshold. Give {threshold} or {y_pred}."
@@ -52,6 +54,8 @@ def explain_batch(
     facts = [np.isnan([list(own.values()) for own in scores])]
     if confusion is not None:
         facts += [*(confusion.fractions[1] == 0)]
+    if confusion is not None and confusion.unanswered is not None:
+        facts.append(confusion.unanswered[:, None] == 0)
     if rankings is not None:
         facts.append(rankings.support == 0)
     patterns = [row.tobytes() for row in np.hstack(facts)]
@@ -143,7 +147,8 @@ def _zero_divisions(
 
 
 def _constant_predictions(confusion: Confusion, scores: dict[str, float]) -> list[Notice]:
-    if np.count_nonzero(confusion.tp + confusion.fp) > 1 or isnan(scores["matthews_corrcoef"]):
+    kinds = np.count_nonzero(confusion.tp + confusion.fp) + bool(confusion.unanswered)
+    if kinds > 1 or isnan(scores["matthews_corrcoef"]):
         return []
     message = "Only one class is predicted, so matthews_corrcoef is 0/0 and counts as 0."
     return [Notice(code="constant_predictions", message=message, metric="matthews_corrcoef")]

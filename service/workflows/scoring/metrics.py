@@ -8,11 +8,13 @@ from pydantic import TypeAdapter
 
 from api_schemas.metrics import (
     ClassScores,
+    DetailOptions,
     MetricCatalogue,
     MetricDescription,
     MetricsRequest,
     MetricsResponse,
 )
+from api_schemas.mistakes import NonAnswer
 from service.compute.inference.intervals import CLASS_RATES
 from service.compute.metrics.baseline import score_baseline
 from service.compute.metrics.evidence import Evidence, largest_class
@@ -20,6 +22,7 @@ from service.compute.metrics.rates import ROW
 from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import METRICS
 from service.context import Context
+from service.limits import Limits
 from service.tables.columns import Columns
 from service.tables.labels import Classes
 from service.tables.numbers import LARGEST_EXACT_INTEGER
@@ -28,8 +31,9 @@ from service.wording import word
 from service.workflows.answer_size import check_results
 from service.workflows.answers import amounts, or_null, with_nulls
 from service.workflows.scoring.assessment import Assessor, wants_assessment
-from service.workflows.scoring.curves import draw_curves, points_wanted
+from service.workflows.scoring.curves import add_curves, points_wanted
 from service.workflows.scoring.metric_warnings import explain_cut, explain_matrix
+from service.workflows.scoring.mistakes import add_worst_rows, check_ids, list_confusions
 from service.workflows.scoring.parts import score_parts
 from service.workflows.scoring.score_doubts import score_doubts
 from service.workflows.scoring.scored import Scored
@@ -60,34 +64,49 @@ def score_predictions(
 ) -> MetricsResponse:
     limits = context.limits
     table = read_request(request, columns, limits)
+    check_ids(columns, request.worst_rows)
     # Ranking takes the most memory, and needs only the table.
     for column in (columns.truth, columns.outputs.y_pred, columns.outputs.y_score):
         if column is not None:
             column.release()
     rows, classes = table.predictions, table.classes
-    points = points_wanted(request, rows, limits)
+    points, matrices = points_wanted(request, rows, limits), request.matrices is not False
     check_results(limits, classes.labels)
     if wants_assessment(request, columns):
-        scorer = partial(score_rows, classes=classes)
-        batched = partial(score_parts, rows, classes)
+        scorer = partial(score_rows, classes=classes, matrices=matrices)
+        batched = partial(score_parts, rows, classes, matrices=matrices)
         assessor = Assessor(
             request, columns, rows, table.sampling, scorer, limits, classes.labels, batched
         )
         answer = report(table, assessor.whole)
         assessor.fill(answer, answer.per_class)
     else:
-        answer = score_table(table)
-    if points is not None:
-        answer.curves = draw_curves(rows, classes, points)
+        answer = score_table(table, matrices=matrices)
+    add_details(answer, table, request, points, limits)
+    if request.worst_rows is not None:
+        add_worst_rows(answer, table, columns, request.worst_rows, limits)
     return answer
 
 
-def score_table(table: PredictionTable) -> MetricsResponse:
-    return report(table, score_rows(table.predictions, table.classes))
+def add_details(
+    answer: MetricsResponse,
+    table: PredictionTable,
+    wanted: DetailOptions,
+    points: int | None,
+    limits: Limits,
+) -> None:
+    if points is not None:
+        add_curves(answer, table.predictions, table.classes, points)
+    if wanted.top_confusions is not None:
+        answer.top_confusions = list_confusions(table, wanted.top_confusions, limits)
 
 
-def score_rows(rows: Predictions, classes: Classes) -> Scored:
-    scored = Scored.of_predictions(rows, classes)
+def score_table(table: PredictionTable, *, matrices: bool = True) -> MetricsResponse:
+    return report(table, score_rows(table.predictions, table.classes, matrices=matrices))
+
+
+def score_rows(rows: Predictions, classes: Classes, *, matrices: bool = True) -> Scored:
+    scored = Scored.of_predictions(rows, classes, with_matrix=matrices)
     if rows.repeats is not None:
         scored.warnings.extend(explain_matrix(rows.repeats))
     return scored
@@ -95,8 +114,10 @@ def score_rows(rows: Predictions, classes: Classes) -> Scored:
 
 def report(table: PredictionTable, scored: Scored) -> MetricsResponse:
     rows, classes, evidence = table.predictions, table.classes, scored.evidence
-    support = rows.support() if evidence.confusion is None else evidence.confusion.support
-    n = len(rows) if rows.repeats is None else min(round(rows.repeats.sum()), LARGEST_EXACT_INTEGER)
+    n, confusion = len(rows.among("confusion")), evidence.confusion
+    support = rows.support() if confusion is None or not n else confusion.support
+    if rows.repeats is not None:
+        n = min(round(rows.repeats.sum()), LARGEST_EXACT_INTEGER)
     counted = rows.amounts is None
     answer = MetricsResponse(
         n=n,
@@ -116,6 +137,8 @@ def report(table: PredictionTable, scored: Scored) -> MetricsResponse:
             *table.warnings,
         ],
     )
+    if table.non_answers is not None:
+        answer.non_answers = [NonAnswer(value=value, count=n) for value, n in table.non_answers]
     if scored.matrix is not None:
         # Set afterwards, or pydantic would copy up to four million cells.
         answer.confusion_matrix = amounts(scored.matrix, counted=counted)

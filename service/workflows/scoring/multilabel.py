@@ -10,6 +10,7 @@ from service.compute.metrics.evidence import gather_sets
 from service.compute.metrics.rows import PredictedSets
 from service.compute.metrics.table import score
 from service.context import Context
+from service.errors import no_effect
 from service.tables.columns import Columns
 from service.tables.doubts import disjoint_labels, label_doubts
 from service.tables.label_sets import read_label_sets
@@ -34,6 +35,8 @@ def score_label_sets(
     request: MultilabelRequest, columns: Columns, context: Context
 ) -> MultilabelResponse:
     y_true, y_pred = read_pair(columns)
+    if columns.ids is not None:
+        raise no_effect(("dataset", "ids"), "on sets of labels")
     sampling = read_sampling(columns, len(y_true))
     fields = {"y_true": y_true.cells(), "y_pred": y_pred.cells()}
     classes, (true, predicted) = read_label_sets(fields, request.labels, sampling, context.limits)

@@ -15,6 +15,7 @@ from service.compute.arrays import Ints
 from service.compute.inference.bootstrap import Confidence, effective_size
 from service.compute.inference.results import Bounds
 from service.compute.metrics.batches import gather_batch, plan_batches
+from service.compute.metrics.evidence import has_nothing_to_score
 from service.compute.metrics.rows import Predictions, Rows
 from service.compute.metrics.table import tabulate
 from service.tables.labels import Classes
@@ -23,7 +24,7 @@ from service.workflows.scoring.confidence import add_intervals
 from service.workflows.scoring.metric_warnings import explain_batch
 from service.workflows.scoring.scored import Scored
 
-_ENOUGH_ROWS = 30
+ENOUGH_ROWS = 30
 _ENOUGH_OF_A_CLASS = 5
 
 R = TypeVar("R", bound=Rows)
@@ -59,7 +60,7 @@ def score_parts(
     parts: dict[int, Part] = {}
     for batch in plan_batches(rows, list(map(len, members)), matrices=matrices):
         chosen = [members[index] for index in batch]
-        if len(batch) == 1:
+        if len(batch) == 1 or any(has_nothing_to_score(rows, each) for each in chosen):
             scored = score_each(rows, alone, chosen, None)
         else:
             scored = _score_batch(rows, classes, chosen, matrices=matrices)
@@ -80,7 +81,7 @@ def score_each(
             bounds = add_intervals(found, own, scored.evidence, confidence)
         parts.append(
             Part(
-                n=len(own),
+                n=len(_scored(rows, indices)),
                 too_small=bool(small),
                 confusion_matrix=None if scored.matrix is None else amounts(scored.matrix),
                 scores=with_nulls(scored.scores),
@@ -106,7 +107,7 @@ def _score_batch(
         small = _size_warnings(rows, indices)
         parts.append(
             Part(
-                n=len(indices),
+                n=len(_scored(rows, indices)),
                 too_small=bool(small),
                 confusion_matrix=None
                 if matrix is None
@@ -119,12 +120,17 @@ def _score_batch(
     return parts
 
 
+def _scored(rows: Rows, indices: Ints) -> Ints:
+    counted = rows.counted_in("confusion") if isinstance(rows, Predictions) else None
+    return indices if counted is None else indices[counted[indices]]
+
+
 def _size_warnings(rows: Rows, indices: Ints) -> list[Notice]:
-    size = n = len(indices)
+    size = n = len(indices := _scored(rows, indices))
     if not rows.are_counts:
         size = floor(round(effective_size(rows.take(indices)), 6))
-    if size < _ENOUGH_ROWS:
-        message = f"It is worth {size} independent rows, and judging takes {_ENOUGH_ROWS}."
+    if size < ENOUGH_ROWS:
+        message = f"It is worth {size} independent rows, and judging takes {ENOUGH_ROWS}."
         return [Notice(code="small_slice", message=message)]
     if isinstance(rows, Predictions) and rows.positive is not None:
         positives = np.count_nonzero(rows.true[indices] == rows.positive)

@@ -6,6 +6,7 @@ from api_schemas.base import Notice
 from api_schemas.regression import RegressionRequest, RegressionResponse
 from service.compute.arrays import Floats
 from service.compute.metrics.evidence import gather_estimates
+from service.compute.metrics.mistakes import largest
 from service.compute.metrics.rows import Estimates
 from service.compute.metrics.table import score
 from service.context import Context
@@ -14,8 +15,9 @@ from service.tables.numbers import LARGEST_MAGNITUDE, refuse_where
 from service.tables.sampling import read_sampling
 from service.workflows.answers import with_nulls
 from service.workflows.scoring.assessment import Assessor, read_pair
-from service.workflows.scoring.confidence import wants_intervals
+from service.workflows.scoring.confidence import wants_intervals, wants_tests
 from service.workflows.scoring.metric_warnings import explain_undefined
+from service.workflows.scoring.mistakes import check_ids, describe_rows
 from service.workflows.scoring.scored import Scored
 
 # By measured memory, so that the default `max_cells` stays under 1 GB.
@@ -27,7 +29,10 @@ def score_estimates(
     request: RegressionRequest, columns: Columns, context: Context
 ) -> RegressionResponse:
     y_true, y_pred = read_pair(columns)
-    a_row = _CELLS_A_RESAMPLED_ROW if wants_intervals(request) else _CELLS_A_ROW
+    check_ids(columns, request.worst_rows)
+    a_row = (
+        _CELLS_A_RESAMPLED_ROW if wants_intervals(request) or wants_tests(request) else _CELLS_A_ROW
+    )
     context.limits.check_rows(len(y_true), a_row)
     sampling = read_sampling(columns, len(y_true))
     rows = Estimates(
@@ -40,6 +45,12 @@ def score_estimates(
     scores, warnings = with_nulls(assessor.whole.scores), assessor.whole.warnings
     answer = RegressionResponse(n=len(rows), scores=scores, warnings=warnings)
     assessor.fill(answer)
+    if request.worst_rows is not None:
+        errors = np.abs(rows.predicted - rows.true)
+        places = largest(errors, request.worst_rows)
+        places = places[errors[places] > 0]
+        values = rows.true[places].tolist(), rows.predicted[places].tolist(), errors[places]
+        answer.worst_rows = describe_rows(places, values, columns, sampling)
     return answer
 
 

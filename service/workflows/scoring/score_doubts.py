@@ -1,6 +1,7 @@
 """Signs that scores do not mean what the request says they mean."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from math import sqrt
 
 import numpy as np
@@ -30,6 +31,10 @@ def score_doubts(table: PredictionTable, scores: Mapping[str, float]) -> list[No
     rows, given = table.predictions, table.given
     if given is None or rows.ranking is None:
         return []
+    if rows.answered is not None:
+        if not len(rows := rows.take(np.flatnonzero(rows.answered))):
+            return []
+        table = replace(table, predictions=rows)
     warnings = []
     if given.y_pred is not None and rows.predicted is not None:
         compare = _against_likeliest if rows.focus is None else _against_cuts

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from api_schemas.base import Notice
 from service.compute.arrays import Floats
-from service.compute.metrics.confusion import count_matrix
-from service.compute.metrics.evidence import Evidence, gather
+from service.compute.metrics.evidence import Evidence, gather, matrix_of
 from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import METRICS, score
 from service.tables.labels import Classes
@@ -25,7 +24,7 @@ class Scored:
     ) -> "Scored":
         matrix = None
         if with_matrix and rows.predicted is not None:
-            matrix = count_matrix(rows.true, rows.predicted, rows.amounts, rows.n_classes)
+            matrix = matrix_of(rows)
         evidence = gather(rows, matrix)
         scores = score(evidence)
         return cls(evidence, scores, explain_scores(scores, evidence, classes), matrix)

@@ -103,6 +103,16 @@ def probability_requests(draw):
 
 
 @st.composite
+def abstaining_requests(draw):
+    """Some predictions are null, and the classes may be ordered."""
+    body = draw(label_requests() | score_requests() | probability_requests())
+    answers = st.sampled_from([None, *body["labels"]])
+    body |= {"y_pred": draw(column(answers, len(body["y_true"]))), "abstain": {}}
+    body.pop("threshold", None)
+    return body | {"ordinal": draw(st.booleans())}
+
+
+@st.composite
 def multilabel_requests(draw):
     body = draw(truths(2, 5))
     sets = st.lists(st.sampled_from(body["labels"]), unique=True, max_size=3)

@@ -13,6 +13,8 @@ from sklearn import metrics
 from tests.compute.metrics import other_oracles
 from tests.compute.metrics.bodies import FILL, take_rows, task_of
 
+NO_ANSWER = -1
+
 
 class Rows:
     """A request's rows of non-zero weight, with each class as its position in `labels`."""
@@ -39,14 +41,15 @@ class Rows:
             self.proba = np.array(body["y_proba"])
             if len(self.classes) == 2:
                 self.score = self.proba[:, self.focus]
+        self.ordinal, self.abstain = body.get("ordinal"), "abstain" in body
         if "y_pred" in body:
-            self.pred = np.array([code(label) for label in body["y_pred"]])
+            self.pred = np.array([NO_ANSWER if y is None else code(y) for y in body["y_pred"]])
         elif len(self.classes) == 2 and self.positive is not None:
             called = self.score >= body.get("threshold", 0.5)
             self.pred = np.where(called, self.positive, 1 - self.positive)
         else:
             self.pred = self.proba.argmax(axis=1)
-        self.present = sorted({*self.true, *self.pred})
+        self.present = sorted({*self.true, *self.pred} - {NO_ANSWER})
         self.found = {}
 
     def counts(self, label):
@@ -185,6 +188,38 @@ def top_k_accuracy(rows):
     return np.average(credits, weights=rows.weight)
 
 
+def steps_between(rows, true, pred):
+    farthest = max(true, len(rows.classes) - 1 - true)
+    return farthest if pred == NO_ANSWER else abs(true - pred)
+
+
+def mean_step_error(rows):
+    steps = [steps_between(rows, *pair) for pair in zip(rows.true, rows.pred, strict=True)]
+    return np.average(steps, weights=rows.weight)
+
+
+def weighted_kappa(kind, rows):
+    if NO_ANSWER not in rows.pred:
+        options = {"labels": rows.classes, "weights": kind, "sample_weight": rows.weight}
+        return metrics.cohen_kappa_score(rows.true, rows.pred, **options)
+    # Each row's truth against every row's prediction: chance is the whole table.
+    costs = np.array([[steps_between(rows, t, p) for p in rows.pred] for t in rows.true])
+    costs, shares = costs ** (1 if kind == "linear" else 2), rows.weight / rows.weight.sum()
+    return 1 - (costs.diagonal() @ shares) / (shares @ costs @ shares)
+
+
+def within_one(rows):
+    is_near = (abs(rows.true - rows.pred) <= 1) & (rows.pred != NO_ANSWER)
+    return np.average(is_near, weights=rows.weight)
+
+
+ORDINAL = {
+    "cohen_kappa_linear": partial(weighted_kappa, "linear"),
+    "cohen_kappa_quadratic": partial(weighted_kappa, "quadratic"),
+    "mean_step_error": mean_step_error,
+    "within_one_accuracy": within_one,
+}
+COVERAGE = {"coverage": lambda rows: np.average(rows.pred != NO_ANSWER, weights=rows.weight)}
 FAMILIES = {
     "precision": metrics.precision_score,
     "recall": metrics.recall_score,
@@ -235,6 +270,8 @@ GROUPS = [
     ({f"fbeta_{each}": partial(fbeta, each) for each in AVERAGES}, lambda rows: rows.beta),
     ({"fbeta": partial(fbeta, None)}, lambda rows: rows.beta and rows.positive is not None),
     ({"top_k_accuracy": top_k_accuracy}, lambda rows: rows.top_k),
+    (ORDINAL, lambda rows: rows.ordinal),
+    (COVERAGE, lambda rows: rows.abstain),
 ]
 TASKS = {
     "classification": (Rows, GROUPS),

@@ -5,6 +5,7 @@ from sklearn import metrics
 
 from service.compute.metrics.table import METRICS
 from tests.compute.metrics.bodies import (
+    abstaining_requests,
     class_requests,
     label_requests,
     multilabel_requests,
@@ -12,6 +13,7 @@ from tests.compute.metrics.bodies import (
     regression_requests,
     score,
     score_requests,
+    take_rows,
 )
 from tests.compute.metrics.oracles import ORACLE_NAMES, Rows, expected_scores
 from tests.compute.metrics.other_oracles import Sets
@@ -44,6 +46,26 @@ def test_scores_of_y_score(context, body):
 @given(body=probability_requests())
 def test_scores_of_y_proba(context, body):
     assert score(body, context)["scores"] == close_to(expected_scores(body))
+
+
+@settings(max_examples=30)
+@given(body=label_requests())
+def test_scores_of_ordered_classes(context, body):
+    body |= {"ordinal": True}
+    assert score(body, context)["scores"] == close_to(expected_scores(body))
+
+
+@settings(max_examples=50)
+@given(body=abstaining_requests())
+def test_no_answer_counts_as_wrong_or_is_skipped(context, body):
+    expected = expected_scores(body)
+    assert score(body, context)["scores"] == close_to(expected)
+    weights = body.get("sample_weight", [1] * len(body["y_true"]))
+    answered = [row for row, y in enumerate(body["y_pred"]) if y is not None and weights[row]]
+    alone = expected_scores(take_rows(body, answered)) if answered else dict.fromkeys(expected)
+    skipping = score(body | {"abstain": {"count_as": "skip"}}, context)
+    assert skipping["scores"] == close_to(alone | {"coverage": expected["coverage"]})
+    assert skipping["n"] == len(answered)
 
 
 @settings(max_examples=50)

@@ -30,6 +30,7 @@ COLUMNS = {
     "unsigned": (pa.array([2**63 - 1], pa.uint64()), [2**63 - 1]),
     "long ids": (pa.array([1, 2, 2**63], pa.uint64()), ["1", "2", "9223372036854775808"]),
     "NaN": (pa.array([0.1, NAN]), [0.1, None]),
+    "decimal ids": (pa.array([Decimal(2**60), Decimal(2**60 + 1)]), [2**60, 2**60 + 1]),
     "decimals": (pa.array([Decimal("85062.4225"), Decimal("0.7")]), [85062.4225, 0.7]),
     "nulls": (pa.nulls(3), [None] * 3),
     "booleans": (pa.array([True, None]), [True, None]),

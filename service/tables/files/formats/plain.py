@@ -80,7 +80,10 @@ def to_plain(values: Array, budget: Budget) -> Array:
         return times_as_text(values)
     if types.is_decimal(kind):
         # Arrow's own cast does not give the nearest float.
-        return values.cast(pa.large_string()).cast(pa.float64())
+        numbers = (digits := values.cast(pa.large_string())).cast(pa.float64())
+        # Warehouses export their ids so, and as floats neighbours would become one.
+        is_inexact = kind.scale == 0 and (pc.max(pc.abs(numbers)).as_py() or 0) >= 2**53
+        return _integers(digits) if is_inexact else numbers
     if types.is_null(kind):
         return values.cast(pa.float64())
     if not types.is_boolean(kind):

@@ -1,0 +1,151 @@
+"""Predictions that are no answer."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from api_schemas.base import Notice
+from api_schemas.metrics import Abstention
+from service.compute.arrays import Bools, Floats
+from service.errors import InvalidInputError, invalid, moved, no_effect
+from service.notices import Worded
+from service.tables.columns import Column, Numbers, Outputs
+from service.tables.doubts import plain_form
+from service.tables.files.columns import FileColumn
+from service.tables.labels import Label, as_text
+from service.tables.lists import ListColumn
+from service.wording import Location, Words, show, show_some
+
+_MOST_LISTED, _LONGEST_LISTED = 20, 200
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Which rows have an answer; and the others' values, with the code of each row's."""
+
+    answered: Bools
+    distinct: list[Any]
+    codes: Any
+
+    def commonest(self, counted: Bools | None) -> list[tuple[Any, int]]:
+        unanswered = ~self.answered if counted is None else ~self.answered & counted
+        found: Counter[Any] = Counter()
+        for code, count in enumerate(np.bincount(self.codes[unanswered]).tolist()):
+            value = self.distinct[code]
+            found[value[:_LONGEST_LISTED] if isinstance(value, str) else value] += count
+        return (+found).most_common(_MOST_LISTED)
+
+
+def null_is_no_answer(abstain: Abstention) -> bool:
+    return bool(abstain.undeclared) or None in (abstain.values or [None])
+
+
+def _named(abstain: Abstention, classes: Collection[Label]) -> set[str]:
+    """As text, as a file has them."""
+    known, named = set(map(as_text, classes)), set()
+    for index, value in enumerate(abstain.values or ()):
+        loc = ("abstain", "values", index)
+        if isinstance(value, list | dict):
+            raise invalid("invalid_label", loc, f"is {show(value)}.", "Send a plain value.")
+        if value is not None and as_text(value) in known:
+            cause = f"is {show(value)}, which is a class."
+            raise invalid("conflicting_fields", loc, cause, "Name only what is no class.")
+        named |= set() if value is None else {as_text(value)}
+    return named
+
+
+def find_answers(
+    given: Outputs, abstain: Abstention, classes: Collection[Label], stand_ins: Any
+) -> tuple[Column | None, Answers]:
+    """Any `y_pred`, with `stand_ins`, one label or one a row, in place of its non-answers.
+
+    `classes` are those that a prediction may name, if `undeclared` ones are no answer.
+    """
+    named = _named(abstain, classes)
+    if given.y_pred is None:
+        scores = given.y_proba if given.y_score is None else given.y_score
+        if named or abstain.undeclared or scores is None:
+            reason = Words("without {y_pred}, where only a missing score is no answer")
+            raise no_effect(("abstain", "values" if named else "undeclared"), reason)
+        return None, Answers(~scores.lacking(), [None], np.zeros(len(scores), np.intp))
+    distinct, codes = _distinct(given.y_pred, classes)
+
+    def is_answer(value: Any) -> bool:
+        if value is None:
+            return not null_is_no_answer(abstain)
+        return as_text(value) not in named and (not abstain.undeclared or value in classes)
+
+    answered = np.array(list(map(is_answer, distinct)))[codes]
+    labels = np.where(answered, np.array(distinct, object)[codes], stand_ins).tolist()
+    return ListColumn(labels), Answers(answered, distinct, codes)
+
+
+def _distinct(column: Column, classes: Collection[Label]) -> tuple[list[Any], Any]:
+    try:
+        distinct, codes, _ = column.factorise()
+    except TypeError:
+        row = next(i for i, cell in enumerate(column.cells()) if isinstance(cell, list | dict))
+        remedy = "Send a label, or text or null for no answer."
+        raise invalid(
+            "invalid_label", ("y_pred", row), f"is {column.quote(row)}.", remedy
+        ) from None
+    if isinstance(column, FileColumn) and not isinstance(next(iter(classes)), str):
+        # One word makes a file's whole column text, and its numbers and booleans with it.
+        distinct = [_untyped(each) if isinstance(each, str) else each for each in distinct]
+    return distinct, codes
+
+
+def _untyped(word: str) -> Any:
+    if word in ("true", "false"):
+        return word == "true"
+    is_whole = word.removeprefix("-").isdecimal() and word.isascii() and len(word) < 19
+    return int(word) if is_whole else word
+
+
+def numbers_of(scores: Numbers, loc: Location, answered: Bools | None, *width: int) -> Floats:
+    """A row without an answer may lack its numbers too. Even chances then stand in for them."""
+    if answered is None or not (lacking := scores.lacking() & ~answered).any():
+        return scores.numbers(loc)
+    rows = np.flatnonzero(~lacking)
+    try:
+        sent = scores.take(rows).numbers(loc) if len(rows) else np.empty((0, *width))
+    except InvalidInputError as error:
+        if not (steps := error.loc[len(loc) :]):
+            raise
+        raise moved(error, (*loc, int(rows[int(steps[0])]), *steps[1:])) from None
+    filled = np.full((len(lacking), *sent.shape[1:]), 1 / max(sent.shape[1], 1) if width else 0.5)
+    filled[rows] = sent
+    return filled
+
+
+def answer_doubts(answers: Answers, classes: Collection[Label]) -> list[Notice]:
+    """A model that writes "Yes." for "yes" has answered, and should not count as silent."""
+    forms = {plain_form(as_text(label)) for label in classes}
+    used = np.unique(answers.codes[~answers.answered]).tolist()
+    values = (answers.distinct[code] for code in used)
+    if not (alike := [v for v in values if v is not None and plain_form(as_text(v)) in forms]):
+        return []
+    message = (
+        f"These count as no answer, but differ from a class only in type, case, spaces or a final "
+        f"full stop: {show_some(alike)}. If they mean that class, write them alike."
+    )
+    return [Notice(code="labels_differ_in_form", message=message)]
+
+
+def stray_predictions(true: Collection[Label], predicted: Collection[Label]) -> list[Notice]:
+    """Among many classes, a few may well be predicted and yet be missing from the truth."""
+    known = set(true)
+    strays = [label for label in predicted if label not in known]
+    if len(strays) < max(2, len(known) / 10) or len(strays) == len(predicted):
+        return []
+    words = Words(
+        "{n:,} predicted labels never occur in the truth: {some}. Each counts as a class with a "
+        "score of 0, which pulls the macro averages down. If they are no answers, "
+        "{as_abstentions}.",
+        n=len(strays),
+        some=show_some(strays, 4),
+    )
+    return [Worded("stray_predictions", words)]
