@@ -1,3 +1,4 @@
+import re
 import socket
 import subprocess
 import sys
@@ -72,3 +73,23 @@ def test_without_a_server_one_line_says_how_to_start_it():
     [line] = finished.stderr.splitlines()
     assert url in line
     assert "make run" in line
+
+
+@pytest.mark.slow
+def test_the_monitor_finds_the_fault_and_its_cause_twice(start_server, tmp_path):
+    server, out = start_server(), tmp_path / "out.html"
+    command = [sys.executable, ROOT / "examples" / "monitor.py", server.url, "--html", out]
+    for _ in range(2):
+        finished = subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
+        assert finished.returncode == 0, finished.stderr
+        said = finished.stdout
+        [fault] = re.findall(r"wrong since ([\d-]+)", said)
+        assert re.findall(r"^(failed|passed|inconclusive): (\w+)", said, re.MULTILINE) == [
+            ("failed", "recall"),
+            ("failed", "recall"),
+            ("passed", "precision"),
+        ]
+        assert re.findall(r"opened on (.*)", said) == [fault, f"{fault} for app"]
+        assert "Drifted: amount" in said
+        assert f"open since {fault}" in out.read_text()
+        out.unlink()

@@ -8,6 +8,7 @@ import typer
 
 from service.cli.commands import keys
 from service.cli.commands import models as model_commands
+from service.cli.commands import monitors as monitor_commands
 from service.cli.commands import tables as commands
 from service.cli.commands.migrate import migrate
 from service.cli.commands.options import with_option_groups
@@ -15,7 +16,7 @@ from service.cli.commands.serve import serve
 from service.cli.views.failures import describe_failure
 from service.cli.views.streams import complain
 
-# 1 is kept for a gate that is not passed, so that CI can tell a bad model from a bad command.
+# 1 is kept for gates and alerts, so that CI can tell a bad model from a bad command.
 _ERROR, _INTERRUPTED = 2, 130
 
 app = typer.Typer(
@@ -27,6 +28,7 @@ app = typer.Typer(
 for command in (commands.metrics, commands.cv, commands.compare, commands.train, commands.predict):
     app.command()(with_option_groups(command))
 app.add_typer(model_commands.app, name="models")
+app.add_typer(monitor_commands.app, name="monitors")
 app.add_typer(keys.app, name="keys")
 app.command()(keys.audit)
 app.command()(migrate)

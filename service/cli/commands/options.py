@@ -111,6 +111,29 @@ class Predictions:
 
 
 @dataclass(frozen=True)
+class BatchColumns:
+    ids: Annotated[str | None, column("Identifies a row. Default: ids or id.")] = None
+    times: Annotated[str | None, column("When it was made. Default: times, time or timestamp.")] = (
+        None
+    )
+    y_pred: Annotated[str | None, column("Predicted labels. Default: y_pred.")] = None
+    y_score: Annotated[str | None, column("Scores, for two classes. Default: y_score.")] = None
+    y_proba: Annotated[
+        list[str] | None,
+        column("One class's probabilities. Repeat for each, or name a column of lists."),
+    ] = None
+    y_true: Annotated[str | None, column("Truth that is known already. Default: y_true.")] = None
+    slices: Annotated[list[str] | None, column("Break scores down. Repeatable.", "--slice")] = None
+    records: Annotated[
+        list[str] | None, column("A feature, for drift. Repeatable.", "--record")
+    ] = None
+    versions: Annotated[
+        str | None,
+        column("Each row's model version. Default: model_version.", "--model-version-column"),
+    ] = None
+
+
+@dataclass(frozen=True)
 class Candidates:
     y_true: Annotated[str | None, column("True labels. Default: y_true.")] = None
     y_pred: Annotated[list[str] | None, column("A candidate's labels. Repeatable.")] = None

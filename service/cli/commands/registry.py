@@ -13,7 +13,7 @@ from api_schemas.documents import ModelDocument
 from api_schemas.models import ModelQuery
 from service.cli.commands.options import Output
 from service.cli.commands.paths import check_input, check_output, refuse
-from service.cli.commands.running import Names, opened_context, present
+from service.cli.commands.running import Names, opened_context, present, say
 from service.cli.views import models as model_views
 from service.cli.views.page import Page
 from service.cli.views.streams import print_json
@@ -21,11 +21,6 @@ from service.errors import InvalidInputError, field_error
 from service.reports import model_report
 from service.wording import API, show
 from service.workflows.models import registry, transfer
-
-
-def _say(message: str) -> None:
-    with Page() as page:
-        page.line(message)
 
 
 def list_models(project: str | None, query: dict[str, Any], as_json: bool) -> None:
@@ -49,7 +44,7 @@ def delete_model(project: str | None, ref: str) -> None:
         model = registry.get_model(ref, context)
         # By id: a newer version may have been stored since.
         registry.delete_model(model.id, context)
-    _say(f"Deleted {model_views.ref_of(model)}.")
+    say(f"Deleted {model_views.ref_of(model)}.")
 
 
 def set_alias(
@@ -79,7 +74,7 @@ def delete_alias(project: str | None, name: str, alias: str, expected_version: i
         registry.delete_alias(
             name, alias, AliasDeletion(expected_version=expected_version), context
         )
-    _say(f"Deleted the alias {name}@{alias}.")
+    say(f"Deleted the alias {name}@{alias}.")
 
 
 def export_model(project: str | None, ref: str, out: Path | None) -> None:
@@ -90,7 +85,7 @@ def export_model(project: str | None, ref: str, out: Path | None) -> None:
         print_json(document)
     else:
         out.write_text(f"{document}\n", encoding="utf-8")
-        _say(f"Wrote {out}.")
+        say(f"Wrote {out}.")
 
 
 def import_model(project: str | None, path: Path, name: str | None, as_json: bool) -> None:

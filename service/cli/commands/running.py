@@ -28,6 +28,7 @@ class Names(BaseModel):
     alias: Name | None = None
     project: Name | None = None
     key_name: Name | None = None
+    monitor: Name | None = None
 
 
 @contextmanager
@@ -55,6 +56,11 @@ def opened_context(project: str | None = None) -> Iterator[Context]:
 
     with bar, closing(Context(settings, report)) as context:
         yield context.but(caller=caller)
+
+
+def say(message: str) -> None:
+    with Page() as page:
+        page.line(message)
 
 
 def present(

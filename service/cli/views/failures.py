@@ -8,6 +8,7 @@ from service.wording import Location, Terms
 _SAME_NAME = """
     algorithm beta categorical confidence cursor curves decimal delimiter encoding
     expected_version explain folds groups header ignore json keep limit missing name on
+    end ids model_version start strict time_zone times
     positive_label project repeats types y_proba_are y_score_of
     resamples sample_weight seed sheet shuffle skip_rows strategy tag target test_size threshold
     top_k validate y_pred y_proba y_score y_score_threshold y_true zero_division
@@ -22,7 +23,9 @@ _FLAGS = {field: f"--{field.replace('_', '-')}" for field in _SAME_NAME.split()}
     "labels": "--label",
     "level": "--confidence",
     "metrics": "--metric",
+    "monitor": "NAME",
     "null_values": "--null-value",
+    "records": "--record",
     "slices": "--slice",
     "tags": "--tag",
     "y": "--target",

@@ -7,6 +7,10 @@ import { byId, element, filled } from "./dom.js";
 // Warnings that a reading option settles.
 const ASSUMPTIONS = ["assumed_encoding", "skipped_lines", "stray_text"];
 const WRONG_KEY = "That is not one of this service’s keys. Check it, and enter it again.";
+const NO_ANSWER = "The server did not answer. It may have stopped.";
+const NOT_SENT =
+  "The file could not be sent. If it has changed, choose it again. " +
+  "Otherwise it may be too large, or the server may have stopped.";
 
 const frame = byId("report");
 // `key` is kept nowhere else. `retry` repeats the step that was refused for want of one.
@@ -23,7 +27,8 @@ function showError(message) {
 // A report, an error or a request under way belongs to the choices that it was made with.
 function forgetAnswer() {
   pending.report?.abort();
-  frame.hidden = byId("download").hidden = byId("unlocking").hidden = true;
+  frame.hidden = byId("unlocking").hidden = true;
+  byId("download").hidden = byId("monitor-download").hidden = true;
   byId("status").textContent = "";
   showError("");
 }
@@ -34,32 +39,36 @@ function askForKey(message) {
   byId("key").focus();
 }
 
+// The service then calls its options by their labels here.
+const headers = () => ({ "Scorefold-Terms": "page", ...(key && { Authorization: `Bearer ${key}` }) });
+
+function reasonOf(response, text) {
+  const isProblem = response.headers.get("Content-Type") === "application/problem+json";
+  return isProblem ? JSON.parse(text).detail : `The server answered ${response.status}.`;
+}
+
+function send(kind, path, query, doing) {
+  const url = `${path}?${new URLSearchParams([...filled("reading-options"), ...query])}`;
+  return request(kind, url, doing, file);
+}
+
 // The answer's text; or null, if it failed or a later request took its place.
-async function send(kind, path, query, doing) {
+async function request(kind, url, doing, body) {
   forgetAnswer();
   pending[kind]?.abort();
   const { signal } = (pending[kind] = new AbortController());
   byId("status").textContent = doing;
-  const url = `${path}?${new URLSearchParams([...filled("reading-options"), ...query])}`;
   try {
-    // The service then calls its options by their labels here.
-    const headers = { "Scorefold-Terms": "page", ...(key && { Authorization: `Bearer ${key}` }) };
-    const response = await fetch(url, { method: "POST", body: file, headers, signal });
+    const response = await fetch(url, { method: body ? "POST" : "GET", body, headers: headers(), signal });
     const text = await response.text();
     if (response.ok) return text;
     if (response.status === 401) {
       askForKey(key ? WRONG_KEY : "This service needs a key. Whoever runs it can give you one.");
       return null;
     }
-    const isProblem = response.headers.get("Content-Type") === "application/problem+json";
-    showError(isProblem ? JSON.parse(text).detail : `The server answered ${response.status}.`);
+    showError(reasonOf(response, text));
   } catch {
-    if (!signal.aborted) {
-      showError(
-        "The file could not be sent. If it has changed, choose it again. " +
-          "Otherwise it may be too large, or the server may have stopped.",
-      );
-    }
+    if (!signal.aborted) showError(body ? NOT_SENT : NO_ANSWER);
   } finally {
     if (!signal.aborted) byId("status").textContent = "";
   }
@@ -138,14 +147,65 @@ async function showReport() {
   retry = showReport;
   const doing = "Scoring… A large file can take a minute.";
   const report = await send("report", "metrics/file/report", query, doing);
-  if (report === null) return;
-  URL.revokeObjectURL(byId("download").href);
-  Object.assign(byId("download"), {
+  if (report !== null) display(report, byId("download"), file.name.replace(/\.[^.]*$/, ""));
+}
+
+function display(report, link, name) {
+  URL.revokeObjectURL(link.href);
+  Object.assign(link, {
     href: URL.createObjectURL(new Blob([report], { type: "text/html" })),
-    download: `${file.name.replace(/\.[^.]*$/, "")}-report.html`,
+    download: `${name}-report.html`,
     hidden: false,
   });
   Object.assign(frame, { srcdoc: report, hidden: false });
+}
+
+// Unasked, so a refusal is only noted: it must not interrupt someone who came to score a file.
+async function listMonitors() {
+  const usedKey = key;
+  let items = [], note = "", response;
+  try {
+    response = await fetch("monitors?limit=1000", { headers: headers() });
+    const text = await response.text();
+    if (response.ok) {
+      const found = JSON.parse(text);
+      items = found.items;
+      if (found.next_cursor) note = "These are the newest 1,000.";
+    } else {
+      note = response.status === 401 ? "A key shows its project’s monitors." : reasonOf(response, text);
+    }
+  } catch {
+    note = NO_ANSWER;
+  }
+  if (usedKey !== key) return undefined;
+  const rank = ({ status }) => ["inconclusive", "failed"].indexOf(status);
+  byId("monitors").replaceChildren(...items.sort((a, b) => rank(b) - rank(a)).map(describeMonitor));
+  byId("monitor-list").hidden = !items.length;
+  byId("monitors-note").textContent = note;
+  byId("unlock-monitors").hidden = ![401, 403].includes(response?.status);
+  byId("monitoring").hidden = !items.length && !note;
+  return response?.status;
+}
+
+function describeMonitor({ name, status, alerts, last_append_at: appended }) {
+  const open = element("button", { type: "button", className: "plain", onclick: () => showMonitor(name) }, name);
+  const standing = status
+    ? element("span", { className: `status ${status}` }, status)
+    : element("span", { className: "faint" }, alerts.length ? "not judged yet" : "no alerts");
+  return element(
+    "tr",
+    {},
+    element("th", {}, open),
+    element("td", { className: "words" }, standing),
+    element("td", {}, appended ? `${appended.slice(0, 16).replace("T", " ")} UTC` : "never"),
+  );
+}
+
+async function showMonitor(name) {
+  retry = () => showMonitor(name);
+  const url = `monitors/${encodeURIComponent(name)}/report`;
+  const report = await request("report", url, `Drawing the report of ${name}…`);
+  if (report !== null) display(report, byId("monitor-download"), name);
 }
 
 const fitFrame = new ResizeObserver(([{ target }]) => {
@@ -157,7 +217,7 @@ frame.addEventListener("load", () => {
   fitFrame.observe(frame.contentDocument.body);
   frame.style.height = `${frame.contentDocument.body.offsetHeight + 1}px`;
   acceptDrops(frame.contentDocument);
-  byId("download").scrollIntoView({ behavior: "smooth" });
+  byId(byId("download").hidden ? "monitor-download" : "download").scrollIntoView({ behavior: "smooth" });
 });
 
 function acceptDrops(target) {
@@ -184,6 +244,17 @@ byId("unlocking").addEventListener("submit", (event) => {
   if (!/^[!-~]+$/.test(entered)) return askForKey(WRONG_KEY);
   key = entered;
   retry();
+  if (retry !== unlockMonitors) listMonitors();
+});
+async function unlockMonitors() {
+  byId("unlocking").hidden = true;
+  showError("");
+  if ((await listMonitors()) === 401) askForKey(WRONG_KEY);
+}
+byId("unlock-monitors").addEventListener("click", () => {
+  // A step that already waits for a key goes on once it has one.
+  if (byId("unlocking").hidden) retry = unlockMonitors;
+  askForKey("");
 });
 byId("reading-options").addEventListener("change", readFile);
 byId("choices").addEventListener("input", ({ target }) => {
@@ -199,3 +270,4 @@ byId("choices").addEventListener("submit", (event) => {
   event.preventDefault();
   showReport();
 });
+listMonitors();
