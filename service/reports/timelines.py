@@ -117,6 +117,8 @@ class Timeline:
             axes.set_xlim(first - room, last + room)
             zone: Any = self._clock.zone
             ticks = dates.AutoDateLocator(zone, 3, 4 + round(size[0]))  # type: ignore[no-untyped-call]
+            # Or the last tick of a month would run into the first of the next.
+            ticks.interval_multiples = last - first < 4
             axes.xaxis.set_major_locator(ticks)
             words = dates.ConciseDateFormatter(ticks, zone, show_offset=False)  # type: ignore[no-untyped-call]
             words.formats[2], words.zero_formats[2:4] = "%-d %b", ["%-d %b"] * 2

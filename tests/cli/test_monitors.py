@@ -79,13 +79,16 @@ def test_times_are_not_passed_over_in_silence(monitors, tmp_path):
     monitors("predictions m p.csv --now")
 
 
-def test_joined_truth_versions_and_the_threshold_are_used(monitors, tmp_path):
+def test_joined_and_withdrawn_truth_versions_and_the_threshold(monitors, tmp_path):
     write_csv(tmp_path / "p.csv", ROWS | {"y_score": [0.4, 0.9], "model_version": "ab"})
     write_csv(tmp_path / "t.csv", {"id": ROWS["id"], "y_true": [1, 1]})
     alerts = [{"metric": "recall", "min": 0.1, "slice": "model_version"}]
     monitors("predictions m p.csv --join t.csv --on id", threshold=0.3, alerts=alerts)
     [(scores, slices)] = windows(monitors, "scores", "slices")
     assert (scores["recall"], [each["value"] for each in slices]) == (1, ["a", "b"])
+    write_csv(tmp_path / "t.csv", {"id": ROWS["id"], "y_true": [1, None]})
+    assert "1 of 2 rows have no label" in monitors("truth m t.csv").err
+    assert windows(monitors, "n_labelled") == [(1,)]
 
 
 def test_erased_ids_leave_the_disk_and_no_job_waits(monitors, tmp_path, monkeypatch):

@@ -15,6 +15,7 @@ from service.cli.commands.options import BatchColumns, InputFile, Output, given
 from service.cli.commands.reading import Reader
 from service.cli.commands.running import opened_context, present, say
 from service.cli.views import monitors as views
+from service.cli.views.streams import complain
 from service.context import Context
 from service.errors import InvalidInputError, UnavailableError, no_effect
 from service.tables.columns import Columns
@@ -156,6 +157,14 @@ def append_predictions(
     present(answer, Output(as_json), partial(views.appended, what="prediction", roles=roles))
 
 
+def _append_truth(name: str, request: TruthBatch, columns: Columns, context: Context) -> Appended:
+    """A null in JSON is meant, but an empty cell may be an accident of an export."""
+    answer = feeding.append_truth(name, request, columns, context)
+    if columns.truth is not None and (empty := int(columns.truth.lacking().sum())):
+        complain(f"{empty:,} of {answer.n:,} rows have no label, and withdraw any earlier truth.")
+    return answer
+
+
 def append_truth(
     project: str | None, name: str, file: InputFile, ids: str | None, y_true: str, as_json: bool
 ) -> None:
@@ -163,8 +172,9 @@ def append_truth(
     _find(project, name)
     with reader.opened(column_names(named)) as source:
         roles = _with_ids(source, file, named)
-    workflow = partial(_compacting, name, partial(feeding.append_truth, name))
-    answer, _ = reader.run(workflow, TruthBatch(), roles)
+    answer, _ = reader.run(
+        partial(_compacting, name, partial(_append_truth, name)), TruthBatch(), roles
+    )
     present(answer, Output(as_json), partial(views.appended, what="truth", roles=roles))
 
 
