@@ -85,14 +85,14 @@ def replay(client: httpx.Client, first_day: datetime) -> None:
             call(client, "POST", "/truth", **late[day - DELAY_DAYS])
 
 
-def print_findings(client: httpx.Client) -> None:
+def print_findings(client: httpx.Client, yesterday: datetime) -> None:
     for alert in call(client, "GET", "/alerts").json()["alerts"]:
         title = alert["metric"] + (f" in each {alert['slice']}" if alert["slice"] else "")
         print(f"{alert['status']}: {title}, which should be at least {alert['bound']:.3f}")
         for episode in alert["episodes"]:
             where = f" for {episode['value']}" if alert["slice"] else ""
             print(f"  opened on {episode['start'][:10]}{where}")
-    last = call(client, "GET", "/windows?slice=channel").json()["items"][-1]
+    [last] = call(client, "GET", f"/windows?start={yesterday:%Y-%m-%dT%H:%M:%SZ}").json()["items"]
     recall = last["estimate"]["recall"]
     print(
         f"\nYesterday has {last['n_labelled'] / last['n']:.0%} of its truth. Its recall is "
@@ -115,7 +115,7 @@ def watch(client: httpx.Client, out: Path) -> None:
 
     print(f"Replayed {DAYS * PAYMENTS_A_DAY:,} payments, whose truth comes {DELAY_DAYS} days late.")
     print(f"The app's amounts are wrong since {first_day + timedelta(FAULT_DAY):%Y-%m-%d}.\n")
-    print_findings(client)
+    print_findings(client, first_day + timedelta(DAYS - 1))
     out.write_bytes(call(client, "GET", "/report").content)
     print(f"\nSaved the report as {out}")
 
