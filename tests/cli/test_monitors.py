@@ -29,6 +29,7 @@ def windows(monitors, *fields):
     return [tuple(each[f] for f in fields) for each in monitors("show m --json").json["windows"]]
 
 
+@pytest.mark.slow
 def test_the_commands_of_the_docs(scorefold, tmp_path):
     page = (ROOT / "docs" / "command-line.md").read_text()
     (tmp_path / "fraud.json").write_text(re.search(r"```json\n(.*)", page)[1])
@@ -89,6 +90,18 @@ def test_joined_and_withdrawn_truth_versions_and_the_threshold(monitors, tmp_pat
     write_csv(tmp_path / "t.csv", {"id": ROWS["id"], "y_true": [1, None]})
     assert "1 of 2 rows have no label" in monitors("truth m t.csv").err
     assert windows(monitors, "n_labelled") == [(1,)]
+
+
+def test_numbers_may_stand_for_categories(monitors, tmp_path):
+    write_csv(tmp_path / "p.csv", ROWS | {"y_true": [0, 1], "zip": [10115, 80331], "age": [3, 4]})
+    monitors("predictions m p.csv --record age --categorical zip", window="day")
+    period = {
+        "start": YESTERDAY.isoformat(),
+        "end": (datetime.now(UTC) + timedelta(hours=1)).isoformat(),
+    }
+    [window] = monitors("show m --json", reference=period).json["windows"]
+    kinds = {each["column"]: each["kind"] for each in window["drift"]}
+    assert (kinds["zip"], kinds["age"]) == ("categories", "numbers")
 
 
 def test_erased_ids_leave_the_disk_and_no_job_waits(monitors, tmp_path, monkeypatch):

@@ -35,6 +35,12 @@ class Timing:
     now: bool
 
 
+class _FileBatch(PredictionBatch):
+    """JSON can send a code as text, but a file's reader has to be told."""
+
+    categorical: list[str] | None = None
+
+
 def _find(project: str | None, name: str) -> Monitor:
     """Before the file is read, which may take long."""
     with opened_context(project) as context:
@@ -129,7 +135,10 @@ def append_predictions(
     version: str | None,
     as_json: bool,
 ) -> None:
-    request, named = PredictionBatch(model_version=version), given(columns)
+    named = given(columns)
+    request = _FileBatch(model_version=version, categorical=named.pop("categorical", None))
+    if request.categorical:
+        named["records"] = [*dict.fromkeys([*named.get("records", ()), *request.categorical])]
     MonitorRequest(labels=[], time_zone=timing.zone)
     if "versions" in named:
         named["model_version"] = named.pop("versions")

@@ -127,6 +127,9 @@ class BatchColumns:
     records: Annotated[
         list[str] | None, column("A feature, for drift. Repeatable.", "--record")
     ] = None
+    categorical: Annotated[
+        list[str] | None, column("A feature whose numbers stand for categories. Repeatable.")
+    ] = None
     versions: Annotated[
         str | None,
         column("Each row's model version. Default: model_version.", "--model-version-column"),
