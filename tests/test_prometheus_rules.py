@@ -47,6 +47,7 @@ def scrape(client):
     return text
 
 
+@pytest.mark.slow
 def test_the_rules_are_valid_and_fire_when_they_should(promtool):
     promtool("check", "rules", "--lint-fatal", FOLDER / "rules.yml")
     promtool("test", "rules", FOLDER / "rules_test.yml")

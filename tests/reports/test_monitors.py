@@ -103,6 +103,7 @@ def test_every_score_of_every_window_is_in_a_table(dropped):
         assert shown == pytest.approx(window["scores"], abs=6e-4)
 
 
+@pytest.mark.slow
 def test_a_period_and_windows_left_out_are_told(dropped):
     page = report(dropped[0], most=1, end=ago(7))
     assert page.left_out() == ["1 of 4 windows"]
@@ -127,6 +128,7 @@ def test_without_rows_truth_alerts_or_a_reference(lone):
     assert ">17:00<" in page.images()["Labelled share"]
 
 
+@pytest.mark.slow
 def test_text_stays_text_and_the_value_at_fault_comes_first(lone):
     name, values = ODD_TEXT[1], [*map(str, range(60)), *ODD_TEXT]
     lone.put(ODD_TEXT[:2], alerts=[{"metric": "accuracy", "min": 0.9, "slice": name}])
@@ -147,6 +149,7 @@ def test_text_stays_text_and_the_value_at_fault_comes_first(lone):
     assert not any(odd in svg for odd in ODD_TEXT for svg in page.images().values())
 
 
+@pytest.mark.slow
 def test_over_http(client):
     client.put("/monitors/reported", json={"labels": [0, 1]})
     answer = client.get("/monitors/reported/report", params={"end": "2020-01-01T00:00:00Z"})
