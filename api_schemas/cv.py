@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from api_schemas.assessment import Constraint, GateResult
 from api_schemas.base import (
     Count,
     Double,
@@ -99,6 +100,9 @@ class CvRequest(FoldedRows):
     model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE_TABLE]})
 
     estimator: Estimator | None = optional("The model to fit. Default: `da_wnb`.")
+    gates: (
+        Annotated[list[Constraint], Field(fail_fast=True, min_length=1, max_length=100)] | None
+    ) = optional("Bounds that the means must keep for `passed` to be true.")
 
 
 class CvCompareRequest(FoldedRows):
@@ -125,12 +129,20 @@ class FoldScores(FoldPosition):
     n_train: Count = Field(description="Rows fitted on.")
     n_test: Count = Field(description="Rows scored.")
     scores: Scores = Field(description="Scores on the test rows.")
+    chosen: Estimator | None = optional("Under `auto` or `search`, what its training rows chose.")
+
+
+class Choice(BaseModel):
+    estimator: Estimator = Field(description="A candidate of `auto`, or of `search`.")
+    folds: Count = Field(description="The folds that chose it.")
 
 
 class FoldPrediction(FoldPosition):
     row: Count = Field(description="The row's index in the request.")
     y_pred: Label = Field(description="The predicted class.")
-    probabilities: list[Double] = Field(description="In the order of `labels`.")
+    probabilities: list[Double] = Field(
+        description="In the order of `labels`. Empty if an `external` has none."
+    )
 
 
 class CvResponse(BaseModel):
@@ -158,6 +170,9 @@ class CvResponse(BaseModel):
     predictions: list[FoldPrediction] | None = optional(
         "With `return_predictions`; ordered by repeat, then row."
     )
+    choices: list[Choice] | None = optional("Under `auto` or `search`, the commonest first.")
+    gates: list[GateResult] | None = optional("In request order.")
+    passed: bool | None = optional("With `gates`: true only if every one passed.")
     warnings: Warnings
 
 

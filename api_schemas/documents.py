@@ -67,7 +67,7 @@ class ModelDocument(Request):
     name: Name | None = optional("An import becomes this name's next version.")
     tags: Tags | None = optional("The model's tags.")
     estimator: Estimator = Field(description="The estimator that was fitted.")
-    chosen: Estimator | None = optional("Under `auto`, the member of the family that it chose.")
+    chosen: Estimator | None = optional("Under `auto` or `search`, the candidate that was chosen.")
     labels: list[Label] = Field(min_length=2, description="The classes, in order.")
     positive_label: Label = optional("The positive class. A model of two classes has one.")
     n: Count = Field(ge=2, lt=2**63, description="The number of training rows.")

@@ -23,7 +23,9 @@ Algorithm = Literal[
     "knn",
     "complement_nb",
     "dummy",
+    "external",
 ]
+EXTERNAL = "external"
 _LARGEST_WEIGHT = 1e6
 
 
@@ -49,6 +51,9 @@ def _check_weights(weights: Any) -> Any:
 # Each has two forms, and so is untyped in OpenAPI, like labels.
 Priors = Annotated[Any, AfterValidator(_check_priors), WithJsonSchema({})]
 FeatureWeights = Annotated[Any, AfterValidator(_check_weights), WithJsonSchema({})]
+_Untyped = Annotated[Any, WithJsonSchema({})]
+_OF_EXTERNAL = "`external`: out-of-fold"
+_FOR_REPEATS = "For repeats, a list of those. Beside a `dataset`,"
 
 
 class Costs(Request):
@@ -66,7 +71,8 @@ class Estimator(Request):
     """An algorithm and its options. An option of another algorithm is refused."""
 
     algorithm: Algorithm | None = optional(
-        "Default: `da_wnb`. Those after `gaussian_nb` can be cross-validated, but not stored."
+        "Default: `da_wnb`. Those after `gaussian_nb` can be cross-validated, but not stored. "
+        "`external` stands for a model of your own, and carries its predictions."
     )
     name: Annotated[str, Field(min_length=1, max_length=100)] | None = optional(
         "Your own name for this estimator, echoed in answers."
@@ -95,7 +101,13 @@ class Estimator(Request):
         "The share of a feature's overall variance added to each class's. `gaussian_nb` takes "
         "it of the largest feature's, as scikit-learn does. Default: 1e-9."
     )
-    metric: str | None = optional("`auto`: the score to choose by. Default: `balanced_accuracy`.")
+    search: Annotated[dict[str, list[Any]], Field(min_length=1)] | None = optional(
+        "Values to try for other options, as `{option: [values]}`. Inner folds of the training "
+        "rows pick the combination with the best mean."
+    )
+    metric: str | None = optional(
+        "`auto` and `search`: the score to choose by. Default: `balanced_accuracy`."
+    )
 
     resampling: Literal["over", "under", "smote"] | None = optional(
         "Even out the classes of the training rows. Default: leave them as they are."
@@ -136,4 +148,13 @@ class Estimator(Request):
     n_neighbors: Annotated[Count, Field(ge=1, le=200)] | None = optional("`knn`. Default: 5.")
     alpha: Annotated[Double, Field(ge=1e-9, le=1e6)] | None = optional(
         "`complement_nb`: additive smoothing. Default: 1."
+    )
+
+    y_pred: _Untyped = optional(f"{_OF_EXTERNAL} labels, one a row. {_FOR_REPEATS} a column.")
+    y_score: _Untyped = optional(f"{_OF_EXTERNAL} scores, one a row. {_FOR_REPEATS} a column.")
+    y_proba: _Untyped = optional(
+        f"{_OF_EXTERNAL} probabilities, rows x classes. {_FOR_REPEATS} a list of columns."
+    )
+    threshold: Double | None = optional(
+        "`external`: where to cut its scores. Default: 0.5 when every score is within [0, 1]."
     )

@@ -69,7 +69,7 @@ class ModelSummary(BaseModel):
     """What training found out."""
 
     estimator: Estimator = Field(description="The estimator used, defaults filled in.")
-    chosen: Estimator | None = optional("Under `auto`, the member of the family that it chose.")
+    chosen: Estimator | None = optional("Under `auto` or `search`, the candidate that was chosen.")
     labels: list[Label] = Field(description="The classes, in the order of probabilities.")
     positive_label: Label = Field(description="The positive class, or null.")
     n: Count = Field(description="The number of training rows.")

@@ -21,6 +21,7 @@ class Terms:
         "see_zero_division": " (see `zero_division`)",
         "fewer_resamples": " (fewer `resamples` take fewer)",
         "as_abstentions": 'set `abstain` to {"undeclared": true}',
+        "or_separate": "",
         "drop_missing": 'set `missing` to "drop"',
         "send_again": "Send it again.",
         "send_binary": "With curl, send it by --data-binary.",

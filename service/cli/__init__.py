@@ -3,10 +3,12 @@
 import sys
 import traceback
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
-from service.cli.commands import keys
+from service import __version__
+from service.cli.commands import keys, tasks
 from service.cli.commands import models as model_commands
 from service.cli.commands import monitors as monitor_commands
 from service.cli.commands import tables as commands
@@ -14,7 +16,7 @@ from service.cli.commands.migrate import migrate
 from service.cli.commands.options import with_option_groups
 from service.cli.commands.serve import serve
 from service.cli.views.failures import describe_failure
-from service.cli.views.streams import complain
+from service.cli.views.streams import complain, print_text
 
 # 1 is kept for gates and alerts, so that CI can tell a bad model from a bad command.
 _ERROR, _INTERRUPTED = 2, 130
@@ -27,12 +29,31 @@ app = typer.Typer(
 )
 for command in (commands.metrics, commands.cv, commands.compare, commands.train, commands.predict):
     app.command()(with_option_groups(command))
+for task in (tasks.thresholds, tasks.regression, tasks.multilabel):
+    app.command()(with_option_groups(task))
 app.add_typer(model_commands.app, name="models")
 app.add_typer(monitor_commands.app, name="monitors")
 app.add_typer(keys.app, name="keys")
 app.command()(keys.audit)
 app.command()(migrate)
 app.command()(serve)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print_text(f"scorefold {__version__}\n")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 _command = typer.main.get_command(app)
 
 

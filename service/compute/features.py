@@ -91,6 +91,10 @@ class Forecaster(Protocol):
     @property
     def classifier(self) -> Classifier: ...
 
+    @property
+    def choice(self) -> int | None:
+        """If it had candidates, the index of the one that it took."""
+
     def forecast(self, features: Features) -> Forecast: ...
 
 

@@ -27,7 +27,7 @@ from service.tables.lists import ListColumn
 from service.tables.numbers import check_length
 from service.tables.sampling import read_weights
 from service.wording import Location, Terms, show_some
-from service.workflows.experiments.estimators import describe_choice, resolve_estimator, to_recipe
+from service.workflows.experiments.estimators import candidates_of, resolve_estimator, to_recipe
 
 FAMILY = [name for name, algorithm in ALGORITHMS.items() if algorithm.storable]
 
@@ -158,13 +158,13 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         features = self._learn_features(columns, rows)
         weights = mean_one(take(weights, rows))
 
-        names, order = self._schema.names, self._schema.computed_order
+        names = self._schema.names
         estimator = resolve_estimator(given, classes, names, loc=())
         units = None if groups is None else _read_groups(groups, len(labels))[rows]
         data = TrainingSet(features, codes, weights, len(classes), classes.positive, units)
-        trained = to_recipe(estimator, names, order).fit(data)
+        trained = to_recipe(estimator, classes, self._schema).fit(data)
         self.positive_label_ = classes.positive_label
-        self._keep(trained, estimator)
+        self._keep(trained, estimator, candidates_of(estimator, classes, names))
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -217,7 +217,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             )
         return features
 
-    def _keep(self, trained: Trained, estimator: Estimator) -> None:
+    def _keep(self, trained: Trained, estimator: Estimator, candidates: list[Estimator]) -> None:
         fitted, schema = trained.classifier, self._schema
         assert isinstance(fitted, Fitted)
         positions = schema.positions
@@ -226,8 +226,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.selected_ = fitted.selected()[positions]
         self.is_categorical_ = np.array([name in schema.categories for name in schema.names])
         self.options_ = estimator.model_dump()
-        chosen = describe_choice(estimator, trained.options)
-        self.chosen_ = None if chosen is None else chosen.model_dump()
+        self.chosen_ = None if trained.choice is None else candidates[trained.choice].model_dump()
         self.threshold_ = trained.decision.cut
         # `Fitted` holds the training rows, which have no place in a pickled model.
         self._model, self._decision = fitted.model, trained.decision

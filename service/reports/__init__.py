@@ -50,7 +50,7 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for name in ("amount", "brief_amount", "label", "number", "options", "p_value"):
+    for name in ("amount", "brief_amount", "choice", "label", "number", "options", "p_value"):
         environment.filters[name] = getattr(text, name)
     environment.globals |= {
         "CONTENT_POLICY": CONTENT_POLICY,
@@ -78,7 +78,7 @@ def metrics_report(answer: MetricsResponse, origin: Origin | None = None) -> str
 def cv_report(
     answer: CvResponse, gates: Sequence[GateResult] = (), origin: Origin | None = None
 ) -> str:
-    return _render("cv.html", answer, gates=gates, origin=origin)
+    return _render("cv.html", answer, gates=gates or answer.gates or (), origin=origin)
 
 
 def cv_comparison_report(answer: CvCompareResponse, origin: Origin | None = None) -> str:

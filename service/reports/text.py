@@ -4,6 +4,8 @@ import json
 
 from pydantic import BaseModel
 
+from api_schemas.estimators import Estimator
+
 UNDEFINED = "\N{EN DASH}"
 _LONGEST_LABEL = 120
 
@@ -54,3 +56,10 @@ def options(given: BaseModel) -> dict[str, str]:
         name: label(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False), 60)
         for name, value in given.model_dump(exclude_none=True).items()
     }
+
+
+def choice(chosen: Estimator, among: Estimator) -> str:
+    """The options that were searched, or all of them if it was chosen by `auto`."""
+    given = chosen.model_dump()
+    shown = {name: given.get(name) for name in among.search or given}
+    return ", ".join(f"{name} {label(value, 60)}" for name, value in shown.items())

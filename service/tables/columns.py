@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
@@ -11,6 +12,7 @@ from service.compute.arrays import Bools, Floats, Ints
 from service.errors import InvalidInputError, invalid
 from service.limits import Limits
 from service.tables.distinct import Factorised
+from service.tables.externals import OUTPUTS, places_of
 from service.tables.feature_schema import Schema
 from service.tables.feature_table import Table
 from service.wording import Location
@@ -126,6 +128,8 @@ class Columns:
     ids: Column | None = None
     times: Column | None = None
     model_version: Column | None = None
+    # By an estimator's index, its out-of-fold predictions in each repeat.
+    externals: Mapping[int, Sequence[Outputs]] = field(default_factory=dict)
     kept: Mapping[str, Column] = field(default_factory=dict)
     sent: Bools | None = None
     warnings: Sequence[Notice] = ()
@@ -149,7 +153,11 @@ class Columns:
         }
         candidates = ((("candidates", i), each) for i, each in enumerate(self.candidates or ()))
         for place, outputs in [((), self.outputs), *candidates]:
-            found |= {(*place, r): getattr(outputs, r) for r in ("y_pred", "y_score", "y_proba")}
+            found |= {(*place, r): getattr(outputs, r) for r in OUTPUTS}
+        for index, repeats in self.externals.items():
+            for place, role, repeat in product(places_of(index), OUTPUTS, range(len(repeats))):
+                nested = (repeat,) if len(repeats) > 1 else ()
+                found[*place, role, *nested] = getattr(repeats[repeat], role)
         return {loc: column for loc, column in found.items() if column is not None}
 
     def take(self, rows: Ints) -> Self:
@@ -164,6 +172,7 @@ class Columns:
             candidates=self.candidates and [each.take(rows) for each in self.candidates],
             features=_take(self.features, rows),
             slices={name: column.take(rows) for name, column in self.slices.items()},
+            externals={i: [o.take(rows) for o in each] for i, each in self.externals.items()},
             sent=sent,
             **plain,
         )

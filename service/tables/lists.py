@@ -13,6 +13,7 @@ from service.errors import InvalidInputError, invalid, no_effect
 from service.limits import Limits
 from service.tables.columns import Columns, Outputs
 from service.tables.distinct import Factorised, factorise_list
+from service.tables.externals import find_externals
 from service.tables.feature_schema import Schema
 from service.tables.feature_table import Table, read_records, read_rows
 from service.tables.numbers import NUMBER_TYPES, read_matrix, read_numbers
@@ -133,6 +134,10 @@ def columns_of(request: BaseModel) -> Columns:
         truth=_column(given.get("y_true", given.get("y"))),
         outputs=_outputs(given),
         candidates=candidates and [_outputs(vars(each)) for each in candidates],
+        externals={
+            index: list(map(_outputs, repeats))
+            for index, _, repeats in find_externals(given, are_names=False)
+        },
         features=_features(given),
         categorical=given.get("categorical") or [],
         sample_weight=_column(given.get("sample_weight")),

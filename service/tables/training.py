@@ -14,6 +14,7 @@ from service.limits import Limits
 from service.tables.columns import Columns
 from service.tables.doubts import id_features, label_doubts
 from service.tables.feature_schema import Schema
+from service.tables.feature_table import Table
 from service.tables.features import find_numbers_as_text, learn_features
 from service.tables.labels import Classes, LabelColumn, find_classes, positions_of, read_labels
 from service.tables.numbers import check_length
@@ -35,9 +36,17 @@ class TrainingTable:
     warnings: Sequence[Notice]
 
 
-def read_training_table(request: LabelledRows, columns: Columns, limits: Limits) -> TrainingTable:
-    table = columns.read_features(limits)
+def read_training_table(
+    request: LabelledRows, columns: Columns, limits: Limits, *, is_fitted: bool = True
+) -> TrainingTable:
+    """Unless it `is_fitted`, it gets no features, and needs none."""
+    table = columns.read_features(limits) if is_fitted else None
     labels = required(columns.truth, "y")
+    if table is None:
+        table, columns = (
+            Table("y", len(labels), {}, is_named=True),
+            replace(columns, categorical=[]),
+        )
     check_length(("y",), labels, table.n_rows, table.field)
     y = read_labels("y", labels)
     weights = read_weights(columns.sample_weight, table.n_rows, table.field)

@@ -10,7 +10,16 @@ def test_the_documented_commands_run(scorefold, predictions, training, tmp_path)
     page = (ROOT / "docs" / "command-line.md").read_text()
     # Those of monitors need other files, and run in test_monitors.py.
     lines = re.findall(r"^scorefold (?!monitors)(.+)$", page, re.MULTILINE)
-    commands = {"metrics", "cv", "compare", "train", "predict", "models"}
+    commands = {
+        "metrics",
+        "cv",
+        "compare",
+        "train",
+        "predict",
+        "models",
+        "thresholds",
+        "regression",
+    }
     assert {line.split()[0] for line in lines} == commands
     for line in lines:
         assert scorefold(line).out

@@ -82,7 +82,9 @@ def test_no_type_is_a_union_except_with_null(document):
 def test_labels_and_cells_are_untyped_and_described(document):
     seen = set()
     for owner, name, field in request_fields(document):
-        if name in LABEL_LISTS | {"X"} and not owner.endswith(("Columns", "Reference")):
+        if name in LABEL_LISTS | {"X"} and not owner.endswith(
+            ("Columns", "Reference", "Estimator")
+        ):
             items = not_null(field)[0]["items"]
             if owner == "RegressionRequest" and name != "groups":
                 assert items["type"] == "number"

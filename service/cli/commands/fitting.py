@@ -1,11 +1,8 @@
 """`cv`, `train`, and `compare` for estimators."""
 
 import json
-from functools import partial
-from math import nan
 from typing import Any
 
-from api_schemas.assessment import Gate, GateResult
 from api_schemas.cv import CvResponse
 from service.cli.commands.gates import exit_unless_passed, parse_gate
 from service.cli.commands.options import Output, Training, given
@@ -15,13 +12,10 @@ from service.cli.views import comparisons as comparison_views
 from service.cli.views import models as model_views
 from service.cli.views import scores as score_views
 from service.cli.views.page import Page
-from service.compute.inference.results import Bounds
-from service.compute.metrics.table import METRICS
 from service.errors import invalid
 from service.operations import COMPARE_ESTIMATORS, CROSS_VALIDATE, TRAIN, OnRows
 from service.reports import Origin, cv_report
 from service.wording import show
-from service.workflows.scoring.confidence import read_requirements
 
 
 def parse_estimator(spec: str | None) -> dict[str, Any] | None:
@@ -63,32 +57,16 @@ def cross_validate(
     if any(gate.slice for gate in gates):
         cause = "'in each' is for `metrics`; `cv` has no slices."
         raise invalid("unknown_slice", ("gates",), cause)
-    # A misspelt score is refused before the long work.
-    read_requirements(gates, dict.fromkeys(METRICS, nan), "gates")
     fields = {"estimator": parse_estimator(algorithm), "cv": folds}
-    answer, origin = _run(CROSS_VALIDATE, fields, table, output)
-    verdicts = _judge_means(gates, answer)
+    bounds = [gate.model_dump() for gate in gates] or None
+    answer, origin = _run(CROSS_VALIDATE, fields | {"gates": bounds}, table, output)
 
     def view(page: Page, answer: CvResponse) -> None:
         score_views.cross_validation(page, answer)
-        score_views.gates(page, verdicts)
+        score_views.gates(page, answer.gates or [])
 
-    present(answer, output, view, partial(cv_report, gates=verdicts), origin)
-    exit_unless_passed(verdicts)
-
-
-def _judge_means(gates: list[Gate], answer: CvResponse) -> list[GateResult]:
-    means = {name: nan if value is None else value for name, value in answer.mean.items()}
-    verdicts = []
-    for gate, requirement in zip(gates, read_requirements(gates, means, "gates"), strict=True):
-        interval = (answer.intervals or {}).get(gate.metric) if gate.on_interval else None
-        bounds = None
-        if interval is not None and interval.low is not None and interval.high is not None:
-            bounds = Bounds(interval.low, interval.high, interval.method)
-        status = requirement.judge(means[gate.metric], bounds)
-        value = answer.mean[gate.metric]
-        verdicts.append(GateResult(**dict(gate), value=value, interval=interval, status=status))
-    return verdicts
+    present(answer, output, view, cv_report, origin)
+    exit_unless_passed(answer.gates or ())
 
 
 def compare_estimators(

@@ -8,6 +8,7 @@ from service.wording import Location, Terms
 _SAME_NAME = """
     algorithm beta categorical confidence cursor curves decimal delimiter encoding
     expected_version explain folds groups header ignore json keep limit missing name on
+    objective separator
     end ids model_version start strict time_zone times
     positive_label project repeats types y_proba_are y_score_of
     resamples sample_weight seed sheet shuffle skip_rows strategy tag target test_size threshold
@@ -17,6 +18,8 @@ _FLAGS = {field: f"--{field.replace('_', '-')}" for field in _SAME_NAME.split()}
     "alias": "ALIAS",
     "assignments": "--strategy",
     "candidates": "--y-pred or --y-score",
+    "constraints": "--constraint",
+    "costs": "--cost-fp and --cost-fn",
     "features": "--feature",
     "gates": "--gate",
     "key_name": "NAME",
@@ -40,6 +43,7 @@ class CommandTerms(Terms):
         "of_predicted": "add --y-score-of predicted",
         "see_zero_division": " (see --zero-division)",
         "as_abstentions": "add --abstain-undeclared",
+        "or_separate": ", or add --separator",
         "drop_missing": "add --missing drop",
         "with_header": "add --header",
         "without_header": "add --no-header",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from heapq import nlargest
 from itertools import groupby
 
-from api_schemas.assessment import GateResult
+from api_schemas.assessment import Assessment, GateResult
 from api_schemas.cv import CvOptions, CvResponse
 from api_schemas.metrics import ClassScores, MetricsResponse
 from api_schemas.uncertainty import Interval
@@ -12,6 +12,7 @@ from service.cli.views.page import MOST_ROWS, Page, amount, label, number, span
 from service.compute.inference.intervals import CLASS_RATES
 from service.compute.metrics.prominence import headline_scores, main_scores
 from service.reports import Origin
+from service.reports.text import choice
 from service.wording import show, show_some
 
 _LARGEST_MATRIX = 15
@@ -52,7 +53,7 @@ def metrics(page: Page, answer: MetricsResponse, origin: Origin) -> None:
     page.line("; ".join(f"{key}: {fact}" for key, fact in origin.facts(answer.labels).items()))
     page.doubts(answer.warnings)
     _matrix(page, answer, "Confusion matrix")
-    _per_class(page, answer.per_class, "Per class")
+    per_class(page, answer.per_class, "Per class")
     level = answer.confidence and answer.confidence.level
     rows = [
         [
@@ -66,7 +67,7 @@ def metrics(page: Page, answer: MetricsResponse, origin: Origin) -> None:
     ]
     baseline = f"always {show(answer.baseline_label)}"
     page.table("Scores", ["score", "value", f"{(level or 0) * 100:g}% interval", baseline], rows)
-    _slices(page, answer)
+    slices(page, answer, headline_scores(answer.scores))
     page.warnings(answer.warnings)
     gates(page, answer.gates or [])
 
@@ -79,7 +80,7 @@ def cross_validation(page: Page, answer: CvResponse) -> None:
     pooled = f"{answer.pooled.n:,} held-out rows"
     pooled += " of the first repeat" if (answer.cv.repeats or 1) > 1 else ""
     _matrix(page, answer.pooled, f"Confusion matrix of {pooled}")
-    _per_class(page, answer.pooled.per_class, "Per class, on the same rows")
+    per_class(page, answer.pooled.per_class, "Per class, on the same rows")
     several = len(answer.folds) > 1
     rows = [
         [
@@ -92,6 +93,10 @@ def cross_validation(page: Page, answer: CvResponse) -> None:
     ]
     title = f"Scores over {len(answer.folds):,} folds" if several else "Scores"
     page.table(title, ["score", "mean" if several else "value", "std", "95% interval"], rows)
+    chosen = [[str(c.folds), choice(c.estimator, answer.estimator)] for c in answer.choices or ()]
+    page.table(
+        "Chosen within the training rows", ["folds", "options"], chosen, left=2, complete=True
+    )
     page.warnings(answer.warnings)
 
 
@@ -134,7 +139,7 @@ def _matrix(page: Page, answer: MetricsResponse, title: str) -> None:
     page.table(title, ["true \\ predicted", *headers], rows)
 
 
-def _per_class(page: Page, classes: Sequence[ClassScores], title: str) -> None:
+def per_class(page: Page, classes: Sequence[ClassScores], title: str) -> None:
     if len(classes) > MOST_ROWS:
         classes, title = sorted(classes, key=lambda c: c.f1 or 0), f"{title}, lowest f1 first"
     rows = [
@@ -148,10 +153,10 @@ def _per_class(page: Page, classes: Sequence[ClassScores], title: str) -> None:
     page.table(title, ["class", *CLASS_RATES, "support"], rows)
 
 
-def _slices(page: Page, answer: MetricsResponse) -> None:
+def slices(page: Page, answer: Assessment, main: list[str]) -> None:
     for slicing, members in groupby(answer.slices or (), key=lambda part: part.name):
         gated = [gate.metric for gate in answer.gates or () if gate.slice == slicing]
-        names = list(dict.fromkeys(gated + headline_scores(answer.scores)))
+        names = list(dict.fromkeys(gated + main))
         parts, title = list(members), f"By {slicing}"
         if len(parts) > MOST_ROWS:
             parts, title = sorted(parts, key=lambda part: -part.n), f"{title}, largest first"

@@ -1,7 +1,6 @@
-"""`auto`: choosing a member of the family by cross-validation within the training rows."""
+"""Choosing among candidates by cross-validation within the training rows."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 
@@ -13,9 +12,9 @@ from service.compute.metrics.evidence import gather
 from service.compute.metrics.metric import Metric
 from service.compute.metrics.thresholds import best_score
 from service.compute.naive_bayes.fit import Options
-from service.errors import InvalidInputError
+from service.errors import InvalidInputError, invalid
 
-# The first is the incumbent.
+# Those of `auto`. The first is the incumbent.
 CANDIDATES = (
     Options("learned_wnb", priors="uniform"),
     Options("learned_wnb", priors="empirical"),
@@ -28,31 +27,43 @@ CANDIDATES = (
     Options("da_wnb", form="da2"),
     Options("da_wnb", sharpening="density"),
 )
-_Fit = Callable[[Options, TrainingSet], Forecaster]
+Fits = Sequence[Callable[[TrainingSet], Forecaster]]
+# Means that differ only by the order of their sums are a tie.
+_DIGITS = 12
 
 
-def choose(
-    candidates: Sequence[Options], data: TrainingSet, fit: _Fit, metric: Metric, seed: int
-) -> Options:
-    """The candidate with the greatest lead over the incumbent, less that lead's standard error.
+def _inner_scores(fits: Fits, data: TrainingSet, splits: list[Split], metric: Metric) -> Floats:
+    """(candidates, the folds where all have a score). Higher is better."""
+    goodness = best_score(metric)
+    folds = ((run_fold(data, fit, split) for split in splits) for fit in fits)
+    scores = np.array([[goodness(gather(pool(data, [f], data.weights))) for f in c] for c in folds])
+    defined: Floats = scores[:, ~np.isnan(scores).any(0)]
+    return defined
+
+
+def best_on_average(fits: Fits, data: TrainingSet, metric: Metric, seed: int) -> int:
+    """As scikit-learn's grid search: the best mean, and the first of several."""
+    scores = _inner_scores(fits, data, inner_splits(data, seed), metric)
+    if not scores.size:
+        cause = f"searches by {metric.name}, which no inner fold of its training rows defines."
+        raise invalid("too_few_rows", ("estimator",), cause, "Send more rows of the rarest class.")
+    return int(scores.mean(1).round(_DIGITS).argmax())
+
+
+def surest_lead(fits: Fits, data: TrainingSet, metric: Metric, seed: int) -> int:
+    """The candidate with the greatest lead over the first, less that lead's standard error.
 
     With a few dozen rare rows, the plain best of ten is mostly the luckiest.
     """
-    splits, goodness = inner_splits(data, seed), best_score(metric)
-
-    def score(candidate: Options, split: Split) -> Floats:
-        fold = run_fold(data, partial(fit, candidate), split)
-        return goodness(gather(pool(data, [fold], data.weights)))
-
+    splits = inner_splits(data, seed)
     try:
-        scores = np.array([[score(c, split) for split in splits] for c in candidates])
+        scores = _inner_scores(fits, data, splits, metric)
     except InvalidInputError:
         # Rows too few to calibrate within an inner fold are also too few to choose by.
-        return candidates[0]
-    leads = (scores - scores[0])[:, ~np.isnan(scores).any(0)]
-    folds = leads.shape[1]
+        return 0
+    leads, folds = scores - scores[0], scores.shape[1]
     if folds < 2:
-        return candidates[0]
+        return 0
     # Training sets overlap, which the second term corrects for (Nadeau and Bengio).
     errors = leads.std(1, ddof=1) * np.sqrt(1 / folds + 1 / (len(splits) - 1))
-    return candidates[int((leads.mean(1) - errors).argmax())]
+    return int((leads.mean(1) - errors).argmax())

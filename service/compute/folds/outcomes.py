@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import nan
+from typing import Any
 
 import numpy as np
 
@@ -16,17 +17,30 @@ from service.compute.metrics.table import METRICS, score
 
 @dataclass(frozen=True)
 class Fold:
-    """One split's outcome. `trained` and `tested` mark the classes on each side of it."""
+    """One split's outcome. `trained` and `tested` mark the classes on each side of it.
+
+    A caller's own model gives `Predictions`, which may lack scores. `choice` is as in `Forecaster`.
+    """
 
     repeat: int
     fold: int
     n_train: int
     test: Ints
-    forecast: Forecast
+    forecast: Forecast | Predictions
     trained: Bools
     tested: Bools
     unseen_categories: Ints
     converged: bool
+    choice: int | None = None
+
+    @property
+    def predicted(self) -> Ints:
+        assert self.forecast.predicted is not None
+        return self.forecast.predicted
+
+
+def classes_of(data: TrainingSet, rows: Ints) -> Bools:
+    return np.bincount(data.y[rows], minlength=data.n_classes) > 0
 
 
 def run_fold(data: TrainingSet, fit: Callable[[TrainingSet], Forecaster], split: Split) -> Fold:
@@ -40,21 +54,27 @@ def run_fold(data: TrainingSet, fit: Callable[[TrainingSet], Forecaster], split:
         split.test,
         model.forecast(data.features.take(split.test)),
         training.support() > 0,
-        np.bincount(data.y[split.test], minlength=data.n_classes) > 0,
+        classes_of(data, split.test),
         data.features.count_unseen(split.train, split.test),
         model.classifier.converged,
+        model.choice,
     )
 
 
 def pool(data: TrainingSet, folds: Sequence[Fold], weights: Floats | None) -> Predictions:
     """The test rows of `folds`, as one set of predictions."""
     rows = np.concatenate([fold.test for fold in folds])
+
+    def joined(name: str) -> Any:
+        columns = [getattr(fold.forecast, name) for fold in folds]
+        return None if columns[0] is None else np.concatenate(columns)
+
     return Predictions(
         n_classes=data.n_classes,
         true=data.y[rows],
-        predicted=np.concatenate([fold.forecast.predicted for fold in folds]),
-        ranking=np.concatenate([fold.forecast.ranking for fold in folds]),
-        probabilities=np.concatenate([fold.forecast.probabilities for fold in folds]),
+        predicted=joined("predicted"),
+        ranking=joined("ranking"),
+        probabilities=joined("probabilities"),
         weights=take(weights, rows),
         positive=data.positive,
         positions=data.positions,

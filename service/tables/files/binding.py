@@ -40,13 +40,17 @@ class Truth(Enum):
     # Labels, where a prediction may be any text, which says nothing of the classes' type.
     ANSWERS = auto()
     NUMBERS = auto()
+    SETS = auto()
     OTHER = auto()
 
 
 def _named(roles: Roles) -> Iterator[tuple[Location, str, Any]]:
     """Each role that names columns, with its place among the roles."""
     candidates = enumerate(roles.get("candidates") or ())
-    for place, named in [((), roles), *((("candidates", i), each) for i, each in candidates)]:
+    nested: list[tuple[Location, Roles]] = [(("candidates", i), each) for i, each in candidates]
+    for _, loc, repeats in roles.get("externals") or ():
+        nested += [((*loc, repeat), each) for repeat, each in enumerate(repeats)]
+    for place, named in [((), roles), *nested]:
         for role, wanted in named.items():
             if role in (*_ONE_COLUMN, *_SEVERAL) and wanted is not None:
                 yield place, role, wanted
@@ -87,6 +91,8 @@ class Binding:
         reading = _READINGS.get(role, readings.as_typed)
         if self._truth is Truth.NUMBERS and role in ("y_true", "y_pred"):
             reading = readings.as_numbers
+        if self._truth is Truth.SETS and role in ("y_true", "y_pred"):
+            reading = partial(readings.as_label_lists, self._roles.get("separator"))
         found = [
             FileColumn(table, name, reading, rows)
             for table, rows in self._tables[:: -1 if role in _TRUTH else 1]
@@ -104,6 +110,8 @@ class Binding:
 
     def _bind(self, place: Location, role: str, wanted: Any) -> list[FileColumn]:
         loc = (*self._source.loc, *place, role)
+        if place[:1] in (("estimator",), ("estimators",)):
+            loc = (*place[:-1], role)
         if role in _ONE_COLUMN:
             return [self._find(wanted, role, loc)]
         found = [self._find(name, role, (*loc, index)) for index, name in enumerate(wanted)]
@@ -141,6 +149,8 @@ class Binding:
         if truth is None or (
             kind_of(truth.values) == "text" and truth.reading is readings.as_typed
         ):
+            return text
+        if self._truth is Truth.SETS and "string" in str(truth.values.type):
             return text
         label: Any = text
         if text.lower() in ("true", "false"):
@@ -200,6 +210,10 @@ class Binding:
             truth=self._true,
             outputs=self._outputs((), request),
             candidates=[self._outputs(("candidates", i), each) for i, each in candidates] or None,
+            externals={
+                index: [self._outputs((*loc, r), each) for r, each in enumerate(repeats)]
+                for index, loc, repeats in self._roles.get("externals") or ()
+            },
             features=features,
             categorical=[*categorical, *(name for name in declared if name in names)],
             sample_weight=self._one("sample_weight"),

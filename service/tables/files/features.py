@@ -15,6 +15,7 @@ from service.compute.arrays import Ints
 from service.deferred import pa, pc
 from service.errors import InvalidInputError, invalid
 from service.limits import Limits
+from service.tables.columns import Column
 from service.tables.feature_schema import Schema
 from service.tables.feature_table import Feature, Table, check_size, to_feature
 from service.tables.files.cells import Array, first_row, kind_of
@@ -95,7 +96,7 @@ class FileFeatures:
         """`categories` if it is known to be categorical: a model's, or empty in training."""
         if categories is not None:
             if kind_of(column.values) != "text" and any(isinstance(c, str) for c in categories):
-                column = as_categories(column, categories)
+                column = _as_categories(column, categories)
         elif for_model:
             column = replace(column, reading=as_numbers)
         elif kind_of(column.values) == "text":
@@ -137,7 +138,15 @@ def _name_for_model(given: Sequence[FileColumn], features: list[str]) -> dict[st
     return {n: c for n, c in columns.items() if n in known or c.name not in c.source.index}
 
 
-def as_categories(column: FileColumn, known: Collection[Any]) -> FileColumn:
+def in_type_of(labels: Sequence[Any], column: Column) -> Column:
+    """One file may happen to hold only the 1 and 2 of the classes "1", "2" and "other"."""
+    are_words = isinstance(labels[0], str)
+    if are_words and isinstance(column, FileColumn) and kind_of(column.values) != "text":
+        return _as_categories(column, set(labels))
+    return column
+
+
+def _as_categories(column: FileColumn, known: Collection[Any]) -> FileColumn:
     """Training saw text, such as 2, 3 and "5more"; this file happens to hold only numbers."""
     written = replace(column, reading=as_written)
     if not may_be_words(column.source.cells(column.name)):

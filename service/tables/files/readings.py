@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from ast import literal_eval
 from collections.abc import Callable
+from contextlib import suppress
 
-from service.deferred import pa, pc
+import orjson
+
+from service.deferred import pa, pc, pl
 from service.errors import InvalidInputError
 from service.tables.files.cells import Array, Cells, cell_error, every, first_row, kind_of
 from service.tables.files.text_cells import (
@@ -16,6 +20,7 @@ from service.tables.files.text_cells import (
     to_numbers,
     without,
 )
+from service.wording import Words
 
 Reading = Callable[[Cells], Array]
 
@@ -157,3 +162,31 @@ def as_number_lists(cells: Cells) -> Array:
             return items.cast(pa.large_list(pa.float64()))
     remedy = "Put a list of numbers there, such as [0.2,0.8]."
     raise cell_error("not_a_number", row, f"is {cells.quote(row)}.", remedy)
+
+
+def as_label_lists(separator: str | None, cells: Cells) -> Array:
+    """Lists; text as JSON or Python write those; or labels with a `separator` between them."""
+    if kind_of(cells.values) == "list":
+        return cells.values
+    if separator:
+        text = pl.Series(without(cells.written, cells.values.is_null())).fill_null("")
+        label = pl.element().str.strip_chars()
+        return text.str.split(separator).list.eval(label.filter(label != "")).to_arrow()
+    text = cells.values if kind_of(cells.values) == "text" else cells.written
+    encoded, lists = pa.chunked_array(text).combine_chunks().dictionary_encode(), []
+    for code, cell in enumerate(encoded.dictionary.to_pylist()):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            labels = literal_eval(cell.strip()) if "'" in cell[:4] else orjson.loads(cell)
+            if isinstance(labels, list | tuple | set) and all(map(_is_label, labels)):
+                lists.append(list(labels))
+                continue
+        row = first_row(pc.equal(encoded.indices, code)) or 0
+        remedy = Words('Write a list there, such as ["a", "b"]{or_separate}.')
+        raise cell_error("not_a_row", row, f"is {cells.quote(row)}.", remedy)
+    if len({type(label) for labels in lists for label in labels}) > 1:
+        lists = [list(map(str, labels)) for labels in lists]
+    return pa.array(lists, None if any(lists) else pa.list_(pa.string())).take(encoded.indices)
+
+
+def _is_label(value: object) -> bool:
+    return isinstance(value, str) or (isinstance(value, int) and abs(value) < 2**63)

@@ -17,9 +17,9 @@ from service.limits import Limits
 from service.tables.abstentions import answer_doubts, find_answers
 from service.tables.columns import Column, Columns
 from service.tables.features import learn_features
-from service.tables.files.features import FileFeatures
+from service.tables.files.features import FileFeatures, in_type_of
 from service.tables.labels import Classes, as_text
-from service.tables.monitors.cells import UNKNOWN, as_versions, in_type_of, read_classes, read_ids
+from service.tables.monitors.cells import UNKNOWN, as_versions, read_classes, read_ids
 from service.tables.monitors.inventory import Inventory, SliceValue
 from service.tables.monitors.rows import (
     CATEGORY,
@@ -119,7 +119,7 @@ def _read_rows(
     rows: dict[str, Any] = {"time": times}
     if columns.truth is not None:
         rows["truth"] = _truth(columns.truth, classes)
-    y_pred = None if given.y_pred is None else in_type_of(classes, given.y_pred)
+    y_pred = None if given.y_pred is None else in_type_of(classes.labels, given.y_pred)
     answered, warnings = None, list[Notice]()
     if form.abstain is not None:
         labels = classes.labels

@@ -16,7 +16,7 @@ from service.errors import InvalidInputError, invalid
 from service.tables.columns import Column
 from service.tables.files.cells import Array, Cells, kind_of
 from service.tables.files.columns import FileColumn
-from service.tables.files.features import as_categories
+from service.tables.files.features import in_type_of
 from service.tables.files.readings import as_key, as_typed, as_written
 from service.tables.files.text_cells import without
 from service.tables.labels import Classes, as_text
@@ -59,18 +59,10 @@ def read_times(column: Column) -> Ints:
     return _convert("times", column, _time, "invalid_time", f"Write it in {TIME_FORM}.")
 
 
-def in_type_of(classes: Classes, column: Column) -> Column:
-    """One file may happen to hold only the 1 and 2 of the classes "1", "2" and "other"."""
-    are_words = isinstance(classes.labels[0], str)
-    if are_words and isinstance(column, FileColumn) and kind_of(column.values) != "text":
-        return as_categories(column, set(classes.labels))
-    return column
-
-
 def read_classes(field: str, column: Column, classes: Classes, *, may_lack: bool) -> Ints:
     """Each row's index among the classes, or UNKNOWN where it `may_lack` one."""
     index: dict[Any, int] = {label: place for place, label in enumerate(classes.labels)}
-    column = in_type_of(classes, column)
+    column = in_type_of(classes.labels, column)
     if may_lack:
         index[None] = UNKNOWN
 

@@ -10,11 +10,13 @@ from pydantic import BaseModel
 
 from api_schemas.files import ReadOptions
 from api_schemas.metrics import Abstention
+from api_schemas.multilabel import MultilabelRequest
 from api_schemas.regression import RegressionRequest
 from service.context import Context
 from service.errors import InvalidInputError, invalid
 from service.tables.abstentions import null_is_no_answer
 from service.tables.columns import Columns
+from service.tables.externals import find_externals
 from service.tables.files.binding import Binding, Roles, Truth, column_names
 from service.tables.files.join import Join
 from service.tables.files.reader import open_either, refuse_idle_options
@@ -116,6 +118,10 @@ def _bind(request: BaseModel, source: Source, roles: Roles, join: Join | None) -
     truth = Truth.LABELS if hasattr(request, "positive_label") else Truth.OTHER
     if getattr(request, "abstain", None) is not None:
         truth = Truth.ANSWERS
+    elif isinstance(request, MultilabelRequest):
+        truth = Truth.SETS
+    # Bound like any role, so that no estimator gets another's predictions as a feature.
+    roles = {**roles, "externals": list(find_externals(vars(request), are_names=True))}
     return Binding(
         source, roles, Truth.NUMBERS if isinstance(request, RegressionRequest) else truth, join
     )

@@ -1,14 +1,16 @@
 """Cross-validating estimators, alone or against each other."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
-from math import ceil
 
 import numpy as np
 
 from api_schemas.base import Notice
+from api_schemas.curves import CurveOptions
 from api_schemas.cv import (
+    Choice,
     CvCompareRequest,
     CvCompareResponse,
     CvRequest,
@@ -25,55 +27,52 @@ from service.compute.folds.outcomes import Fold, mean_and_std, pool, score_fold
 from service.compute.inference.corrected_t import METHOD, corrected_t
 from service.compute.inference.results import Bounds
 from service.compute.metrics.metric import Metric
-from service.compute.metrics.table import METRICS, available_from_model
+from service.compute.metrics.table import METRICS
 from service.context import Context
 from service.errors import InvalidInputError, moved
 from service.tables.columns import Columns
 from service.tables.predictions import PredictionTable
-from service.tables.training import TrainingTable, read_training_table
-from service.wording import show
-from service.workflows.answer_size import check_results
+from service.tables.training import TrainingTable
+from service.wording import Location, show
 from service.workflows.answers import to_interval, with_nulls
 from service.workflows.experiments.fitting import (
-    Prepared,
-    check_work,
-    fold_work,
-    prepare,
     run_folds,
 )
 from service.workflows.experiments.fold_warnings import fold_warnings, undefined_warnings
-from service.workflows.experiments.splitting import Splitting, plan_splits
+from service.workflows.experiments.gates import add_gates
+from service.workflows.experiments.splitting import Splitting
 from service.workflows.experiments.training_warnings import training_warnings
+from service.workflows.experiments.trial import Trial, plan_trial
 from service.workflows.scoring.comparisons import check_distinct, compare_pairs, find_metrics
+from service.workflows.scoring.confidence import read_requirements
 from service.workflows.scoring.curves import points_wanted
 from service.workflows.scoring.metrics import add_details, score_table
+from service.workflows.scoring.score_doubts import doubts, named_doubts
 
 _LEVEL = 0.95
-# An object in an answer takes about as much memory as this many bare numbers.
-_VALUES_A_PREDICTION = 10
 
 
 def cross_validate(request: CvRequest, columns: Columns, context: Context) -> CvResponse:
-    table = read_training_table(request, columns, context.limits)
-    prepared = prepare(request.estimator, table, context.limits)
-    return next(_run_each(request, columns, table, [prepared], context))
+    trial = plan_trial(request, {("estimator",): request.estimator}, columns, context)
+    wanted = read_requirements(request.gates or [], trial.available(), "gates")
+    answer = next(_run_each(request, trial, context))
+    if request.gates:
+        add_gates(answer, request.gates, wanted)
+    return answer
 
 
 def compare_estimators(
     request: CvCompareRequest, columns: Columns, context: Context
 ) -> CvCompareResponse:
-    limits = context.limits
-    table = read_training_table(request, columns, limits)
-    candidates = [
-        prepare(estimator, table, limits, ("estimators", index))
-        for index, estimator in enumerate(request.estimators)
-    ]
-    names = _name(candidates)
-    available = _available(table)
-    metrics = find_metrics(request.metrics or ["balanced_accuracy"], available)
+    given: dict[Location, Estimator | None] = {
+        ("estimators", index): each for index, each in enumerate(request.estimators)
+    }
+    trial = plan_trial(request, given, columns, context)
+    names = _name(trial.estimators)
+    metrics = find_metrics(request.metrics or ["balanced_accuracy"], trial.available())
     results: list[CvResponse] = []
     try:
-        for result in _run_each(request, columns, table, candidates, context):
+        for result in _run_each(request, trial, context):
             results.append(result)
     except InvalidInputError as error:
         # A fit that is refused blames `estimator`; here the caller needs to know which.
@@ -86,7 +85,9 @@ def compare_estimators(
         for (a, x), (b, y) in combinations(enumerate(results), 2)
     }
     comparisons, winner = compare_pairs(names, metrics, differences, _LEVEL)
-    warnings = list(table.warnings)
+    warnings = list(trial.table.warnings)
+    for index in trial.externals:
+        warnings += named_doubts(names[index], results[index].pooled.warnings)
     if any(comparison.test is None for comparison in comparisons):
         message = (
             "Where `test` is null, no test is valid: it takes two splits or more in which the "
@@ -108,14 +109,8 @@ def compare_estimators(
     )
 
 
-def _available(table: TrainingTable) -> list[str]:
-    options = () if table.data.positions is None else ("ordinal",)
-    return available_from_model(len(table.classes), table.classes.positive, options)
-
-
-def _name(candidates: list[Prepared]) -> list[str]:
+def _name(estimators: list[Estimator]) -> list[str]:
     """Gives each its algorithm's name by default, and its place too where that is taken."""
-    estimators = [candidate.estimator for candidate in candidates]
     wanted = [str(estimator.name or estimator.algorithm) for estimator in estimators]
     for place, (estimator, name) in enumerate(zip(estimators, wanted, strict=True), start=1):
         taken = estimator.name is None and wanted.count(name) > 1
@@ -125,41 +120,38 @@ def _name(candidates: list[Prepared]) -> list[str]:
     return names
 
 
-def _run_each(
-    request: FoldedRows,
-    columns: Columns,
-    table: TrainingTable,
-    candidates: list[Prepared],
-    context: Context,
-) -> Iterator[CvResponse]:
-    """Each candidate in turn, on the same splits."""
-    limits = context.limits
-    splitting = plan_splits(request.cv, table.y, columns.groups, table.rows, limits, columns.sent)
-    plan, n_classes = splitting.plan, len(table.classes)
-    check_work(sum(fold_work(candidate, plan, table) for candidate in candidates), limits)
-    tested = plan.repeats * ceil(len(table.rows) * (plan.test_size or 1))
-    limits.check("max_cells", tested * n_classes, "probabilities (repeats x rows x classes)")
-    scores = len(_available(table))
-    values = len(candidates) * (
-        n_classes**2 * (request.matrices is not False) + splitting.count * scores
-    )
-    limits.check("max_answer_values", values, "values in the answer")
-    if request.return_predictions:
-        values = len(candidates) * tested * (n_classes + _VALUES_A_PREDICTION)
-        limits.check("max_answer_values", values, "values in the answer", ("return_predictions",))
-    labelled = tested if request.return_predictions else 0
-    check_results(limits, table.classes.labels, table.schema.names, len(candidates), labelled)
-    data = replace(table.data, groups=plan.groups)
-    grouped = replace(table, data=data, rows=columns.as_sent(table.rows))
-    outcomes = run_folds(grouped.data, [each.recipe for each in candidates], splitting, context)
-    for candidate in candidates:
-        folds = next(outcomes)
-        first_repeat = pool(data, [fold for fold in folds if fold.repeat == 0], table.weights)
-        scored = PredictionTable(table.classes, first_repeat)
+def _run_each(request: FoldedRows, trial: Trial, context: Context) -> Iterator[CvResponse]:
+    """Each estimator in turn, on the same splits."""
+    table, limits = trial.table, context.limits
+    recipes = [each.recipe for each in trial.fitted.values()]
+    outcomes = run_folds(table.data, recipes, trial.splitting, context)
+    for index, estimator in enumerate(trial.estimators):
+        external = trial.externals.get(index)
+        folds = next(outcomes) if external is None else external.folds
+        rows = pool(table.data, [fold for fold in folds if fold.repeat == 0], table.weights)
+        scored = PredictionTable(table.classes, rows)
+        if external is not None:
+            scored = replace(external.first, predictions=rows)
         pooled = score_table(scored, matrices=request.matrices is not False)
-        points = points_wanted(request, first_repeat, limits, len(candidates))
+        wanted = (
+            request if rows.ranking is not None or len(trial.estimators) == 1 else CurveOptions()
+        )
+        points = points_wanted(wanted, rows, limits, len(trial.estimators))
         add_details(pooled, scored, request, points, limits)
-        yield _describe(request, grouped, splitting, candidate.estimator, folds, pooled)
+        answer = _describe(request, table, trial.splitting, estimator, folds, pooled)
+        if external is None:
+            _add_choices(answer, folds, trial.fitted[index].candidates)
+        else:
+            answer.warnings[:0] = [w for w in doubts(pooled.warnings) if w not in answer.warnings]
+        yield answer
+
+
+def _add_choices(answer: CvResponse, folds: list[Fold], candidates: list[Estimator]) -> None:
+    if choices := [fold.choice for fold in folds if fold.choice is not None]:
+        for scores, choice in zip(answer.folds, choices, strict=False):
+            scores.chosen = candidates[choice]
+        counts = Counter(choices).most_common()
+        answer.choices = [Choice(estimator=candidates[c], folds=count) for c, count in counts]
 
 
 def _describe(
@@ -240,6 +232,11 @@ def _has_no_width(bounds: Interval | Comparison) -> bool:
     return bounds.low is not None and bounds.high is not None and bounds.high - bounds.low < 1e-12
 
 
+def _probabilities(fold: Fold) -> list[list[float]]:
+    found = fold.forecast.probabilities
+    return [[] for _ in fold.test] if found is None else list(found.tolist())
+
+
 def _predictions(table: TrainingTable, folds: list[Fold]) -> list[FoldPrediction]:
     predictions = [
         FoldPrediction(
@@ -248,8 +245,8 @@ def _predictions(table: TrainingTable, folds: list[Fold]) -> list[FoldPrediction
         for fold in folds
         for row, label, probabilities in zip(
             table.rows[fold.test].tolist(),
-            table.classes.decode(fold.forecast.predicted),
-            fold.forecast.probabilities.tolist(),
+            table.classes.decode(fold.predicted),
+            _probabilities(fold),
             strict=True,
         )
     ]

@@ -1,23 +1,35 @@
 """From a request's `estimator` to a recipe."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
+from itertools import product
+from math import prod
 from typing import Any
 
-from api_schemas.estimators import Estimator
+from pydantic import ValidationError
+
+from api_schemas.estimators import EXTERNAL, Estimator
 from service.compute.estimators.algorithms import ALGORITHMS, Algorithm
 from service.compute.estimators.recipe import Recipe
 from service.compute.metrics.table import METRICS, available_from_model, label_scores
 from service.compute.metrics.thresholds import Objective, best_score, least_cost
 from service.compute.naive_bayes.fit import Options
-from service.errors import invalid, no_effect
+from service.errors import InvalidInputError, field_error, invalid, moved, no_effect
+from service.tables.externals import OUTPUTS
+from service.tables.feature_schema import Schema
 from service.tables.labels import Classes
 from service.wording import Location, Words, show, show_some
 from service.workflows.scoring.metric_names import find_metric
 
 _STEPS = ("resampling", "calibrate", "threshold_objective", "threshold_costs")
+# It is never fitted, and so has no place among the algorithms.
+_EXTERNAL = replace(ALGORITHMS["dummy"], options={"threshold": None}, one_hot=False)
+_NEVER_SEARCHED = ("algorithm", "name", "search", "metric", "seed")
+_MOST_SEARCHED = 1_000
 
 
 def algorithm_of(estimator: Estimator) -> Algorithm:
+    if estimator.algorithm == EXTERNAL:
+        return _EXTERNAL
     return ALGORITHMS[estimator.algorithm or Options.algorithm]
 
 
@@ -31,6 +43,10 @@ def resolve_estimator(
     given: Estimator | None, classes: Classes, features: list[str], loc: Location = ("estimator",)
 ) -> Estimator:
     """`given` with its defaults filled in, once it is known to suit these classes and features."""
+    if given is not None and given.algorithm == EXTERNAL:
+        return _resolve_external(given, loc)
+    if given is not None and given.search is not None:
+        return _resolve_search(given, classes, features, loc)
     chosen = {} if given is None else given.model_dump()
     algorithm = chosen.setdefault("algorithm", Options.algorithm)
     defaults = dict(ALGORITHMS[algorithm].options)
@@ -52,6 +68,65 @@ def resolve_estimator(
         find_metric(estimator.metric, available, (*loc, "metric"))
     _check_threshold(estimator, classes, loc)
     return estimator
+
+
+def _resolve_external(given: Estimator, loc: Location) -> Estimator:
+    """Without its predictions, which an answer need not repeat."""
+    kept = {name: value for name, value in given if value is not None and name not in OUTPUTS}
+    for option in sorted(kept.keys() - {"algorithm", "name", *_EXTERNAL.options}):
+        raise no_effect((*loc, option), f"on `{EXTERNAL}`")
+    return Estimator(**kept)
+
+
+def _resolve_search(
+    given: Estimator, classes: Classes, features: list[str], loc: Location
+) -> Estimator:
+    """The options that are searched get no default."""
+    grid, algorithm = given.search or {}, algorithm_of(given)
+    if algorithm.candidates:
+        raise no_effect((*loc, "search"), f"on `{given.algorithm}`, which has its own candidates")
+    for option, values in grid.items():
+        place = (*loc, "search", option)
+        if option in _NEVER_SEARCHED or option not in (*algorithm.options, *_STEPS):
+            usable = ", ".join(o for o in (*algorithm.options, *_STEPS) if o not in _NEVER_SEARCHED)
+            raise invalid(
+                "unknown_field", place, "cannot be searched here.", f"These can: {usable}."
+            )
+        if getattr(given, option) is not None:
+            raise invalid("conflicting_fields", place, "is set too.", "Set it, or search it.")
+        if not values:
+            raise invalid("empty_input", place, "is empty.", "List the values to try.")
+    if (count := prod(map(len, grid.values()))) > _MOST_SEARCHED:
+        cause = f"has {count:,} combinations, and {_MOST_SEARCHED:,} is the most."
+        raise invalid("out_of_range", (*loc, "search"), cause, "List fewer values.")
+    metric = given.metric or Options.metric
+    find_metric(metric, available_from_model(len(classes), classes.positive), (*loc, "metric"))
+    first = searched(given, classes, features, loc)[0].model_dump(exclude=set(grid))
+    own = {"name": given.name, "search": grid, "metric": metric, "seed": given.seed or Options.seed}
+    return Estimator.model_validate(first | own)
+
+
+def searched(
+    estimator: Estimator, classes: Classes, features: list[str], loc: Location = ("estimator",)
+) -> list[Estimator]:
+    """Each combination of its `search`, resolved, in the order of scikit-learn's grid."""
+    grid = dict(sorted((estimator.search or {}).items()))
+    fixed = estimator.model_dump(exclude={"name", "search", "metric", "seed"})
+    candidates = []
+    for picks in product(*map(enumerate, grid.values())) if grid else ():
+        picked = dict(zip(grid, picks, strict=True))
+        try:
+            given = Estimator(**fixed | {option: value for option, (_, value) in picked.items()})
+            candidate = resolve_estimator(given, classes, features, ())
+        except (ValidationError, InvalidInputError) as error:
+            fault = field_error(error.errors()[0]) if isinstance(error, ValidationError) else error
+            option = str(fault.loc[0])
+            place = ("search", option, picked[option][0]) if option in grid else fault.loc
+            raise moved(fault, (*loc, *place)) from None
+        if candidate.seed is not None:
+            candidate.seed = estimator.seed or Options.seed
+        candidates.append(candidate)
+    return candidates
 
 
 def _check_feature_weights(weights: Any, features: list[str], loc: Location) -> None:
@@ -86,25 +161,31 @@ def _objective(estimator: Estimator) -> Objective | None:
     return None if costs is None else least_cost(costs.fp, costs.fn)
 
 
-def to_recipe(estimator: Estimator, features: list[str], computed_order: list[str]) -> Recipe:
-    """`estimator` must be resolved. Its `weights` follow `features`, the caller's order."""
-    given = estimator.model_dump()
+def to_recipe(estimator: Estimator, classes: Classes, schema: Schema) -> Recipe:
+    """`estimator` must be resolved. Its `weights` follow the caller's order of the features."""
+    given, features = estimator.model_dump(), schema.names
     if (weights := estimator.weights) is not None:
         by_name = (
             weights if isinstance(weights, dict) else dict(zip(features, weights, strict=True))
         )
-        given["weights"] = [by_name[name] for name in computed_order]
+        given["weights"] = [by_name[name] for name in schema.computed_order]
     return Recipe(
         Options(**{f.name: given[f.name] for f in fields(Options) if f.name in given}, given=given),
         resampling=estimator.resampling,
         calibrate=bool(estimator.calibrate),
         objective=_objective(estimator),
+        searched=tuple(
+            to_recipe(c, classes, schema) for c in searched(estimator, classes, features)
+        ),
     )
 
 
-def describe_choice(estimator: Estimator, options: Options) -> Estimator | None:
-    """The candidate that `estimator` chose, if it has any, as a caller would ask for it."""
-    if not algorithm_of(estimator).candidates:
-        return None
-    named = ("algorithm", *ALGORITHMS[options.algorithm].options)
-    return Estimator(**{name: getattr(options, name) for name in named})
+def candidates_of(estimator: Estimator, classes: Classes, features: list[str]) -> list[Estimator]:
+    """What it chooses among, if anything, each as a caller would ask for it."""
+
+    def described(options: Options) -> Estimator:
+        named = ("algorithm", *ALGORITHMS[options.algorithm].options)
+        return Estimator(**{name: getattr(options, name) for name in named})
+
+    own = list(map(described, algorithm_of(estimator).candidates))
+    return own or searched(estimator, classes, features)

@@ -25,7 +25,12 @@ from service.errors import invalid
 from service.limits import Limits
 from service.tables.training import TrainingTable
 from service.wording import Location, Text, Words, show
-from service.workflows.experiments.estimators import algorithm_of, resolve_estimator, to_recipe
+from service.workflows.experiments.estimators import (
+    algorithm_of,
+    candidates_of,
+    resolve_estimator,
+    to_recipe,
+)
 from service.workflows.experiments.splitting import Splitting
 
 # scikit-learn's trees work in single precision.
@@ -44,6 +49,7 @@ class Prepared:
     estimator: Estimator
     recipe: Recipe
     work: float
+    candidates: list[Estimator]
 
 
 def prepare(
@@ -52,8 +58,21 @@ def prepare(
     limits: Limits,
     loc: Location = ("estimator",),
 ) -> Prepared:
-    schema, features = table.schema, table.data.features
-    estimator = resolve_estimator(given, table.classes, schema.names, loc)
+    classes, schema = table.classes, table.schema
+    estimator = resolve_estimator(given, classes, schema.names, loc)
+    candidates = candidates_of(estimator, classes, schema.names)
+    if estimator.search is None:
+        work = _check_fit(estimator, table, limits, loc)
+    else:
+        # Inner folds train on 4/5 of the rows, so they come to four whole fits.
+        each = [_check_fit(candidate, table, limits, loc) for candidate in candidates]
+        work = (INNER_FOLDS - 1) * sum(each) + max(each)
+    return Prepared(estimator, to_recipe(estimator, classes, schema), work, candidates)
+
+
+def _check_fit(estimator: Estimator, table: TrainingTable, limits: Limits, loc: Location) -> float:
+    """Refuses a fit that cannot be done. Returns its steps."""
+    features = table.data.features
     sizes = np.sort(np.bincount(table.data.y))
     sizes = sizes[sizes > 0]
     rows, width = int(resampled_sizes(estimator, sizes).sum()), features.n_features
@@ -75,8 +94,7 @@ def prepare(
     if algorithm_of(estimator).holds_ratios:
         cells = rows * width * len(table.classes)
         limits.check("max_cells", cells, "ratios (rows x features x classes)", loc)
-    work = fit_steps(estimator, sizes, width)
-    return Prepared(estimator, to_recipe(estimator, schema.names, schema.computed_order), work)
+    return fit_steps(estimator, sizes, width)
 
 
 def fold_work(prepared: Prepared, plan: Plan, table: TrainingTable) -> float:

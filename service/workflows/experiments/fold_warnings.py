@@ -36,7 +36,7 @@ def fold_warnings(table: TrainingTable, plan: Plan, folds: list[Fold]) -> list[N
     if plan.strategy == "leave_one_out":
         return warnings
 
-    predicted = np.array([np.isin(range(len(labels)), f.forecast.predicted) for f in folds])
+    predicted = np.array([np.isin(range(len(labels)), f.predicted) for f in folds])
     unpredicted = (tested & ~predicted).sum(0)
 
     def warn_unpredicted(index: int) -> Notice:

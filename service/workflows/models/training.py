@@ -16,7 +16,7 @@ from service.tables.incomplete import locate
 from service.tables.training import TrainingTable, read_training_table
 from service.workflows.answer_size import check_results
 from service.workflows.answers import warn_of_features
-from service.workflows.experiments.estimators import check_storable, describe_choice
+from service.workflows.experiments.estimators import check_storable
 from service.workflows.experiments.fitting import check_work, prepare
 from service.workflows.experiments.splitting import read_groups
 from service.workflows.experiments.training_warnings import training_warnings
@@ -53,7 +53,7 @@ def train_model(request: TrainRequest, columns: Columns, context: Context) -> Mo
         warnings = verdicts + warnings
     summary = ModelSummary(
         estimator=estimator,
-        chosen=describe_choice(estimator, trained.options),
+        chosen=None if trained.choice is None else prepared.candidates[trained.choice],
         labels=table.classes.labels,
         positive_label=table.classes.positive_label,
         n=len(table.rows),

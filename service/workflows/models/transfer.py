@@ -28,7 +28,7 @@ def import_model(document: ModelDocument, context: Context) -> Model:
     estimator = _read_estimator(document.estimator, classes, names, "estimator")
     chosen = None
     if document.chosen is not None:
-        if not algorithm_of(estimator).candidates:
+        if not algorithm_of(estimator).candidates and estimator.search is None:
             raise no_effect(("chosen",), f"on `{estimator.algorithm}`")
         chosen = _read_estimator(document.chosen, classes, names, "chosen")
     if document.y_score_threshold is not None and len(classes) != 2:

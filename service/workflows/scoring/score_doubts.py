@@ -1,6 +1,6 @@
 """Signs that scores do not mean what the request says they mean."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from math import sqrt
 
@@ -24,6 +24,12 @@ _CORRELATED = 1.25
 _NEAR, _ALL_BUT_EXACT = 0.7, 0.95
 # Of each predicted class: enough to tell, and little beside a million.
 _SAMPLE = 2_000
+_MISREAD = (
+    "scores_look_inverted",
+    "scores_contradict_predictions",
+    "no_shared_labels",
+    "stray_predictions",
+)
 
 
 def score_doubts(table: PredictionTable, scores: Mapping[str, float]) -> list[Notice]:
@@ -56,6 +62,16 @@ def score_doubts(table: PredictionTable, scores: Mapping[str, float]) -> list[No
         evidence = f"The scores rank the truth backwards beyond chance: their ROC AUC is {auc:.3f}."
         return [_inverted(table, evidence)]
     return []
+
+
+def doubts(warnings: Iterable[Notice]) -> list[Notice]:
+    """Those that say that a model's outputs may have been misread."""
+    return [warning for warning in warnings if warning.code in _MISREAD]
+
+
+def named_doubts(name: str, warnings: Iterable[Notice]) -> list[Notice]:
+    """One that was misread spoils a comparison too, and so is named beside it."""
+    return [Notice(code=each.code, message=f"{name}: {each.message}") for each in doubts(warnings)]
 
 
 def _spread_by_chance(rows: Predictions) -> float:

@@ -1,0 +1,91 @@
+"""A cross-validation's rows, splits and estimators, all checked before any is fitted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from math import ceil
+
+from api_schemas.cv import FoldedRows
+from api_schemas.estimators import EXTERNAL, Estimator
+from service.compute.folds.outcomes import score_fold
+from service.compute.metrics.table import available_from_model
+from service.context import Context
+from service.limits import Limits
+from service.tables.columns import Columns
+from service.tables.training import TrainingTable, read_training_table
+from service.wording import Location
+from service.workflows.answer_size import check_results
+from service.workflows.experiments.estimators import resolve_estimator
+from service.workflows.experiments.external import External, read_external
+from service.workflows.experiments.fitting import Prepared, check_work, fold_work, prepare
+from service.workflows.experiments.splitting import Splitting, plan_splits
+
+# An object in an answer takes about as much memory as this many bare numbers.
+_VALUES_A_PREDICTION = 10
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Each of `estimators` is, by its index, one of the `fitted` or of the `externals`."""
+
+    table: TrainingTable
+    splitting: Splitting
+    estimators: list[Estimator]
+    fitted: dict[int, Prepared]
+    externals: dict[int, External]
+
+    def available(self) -> list[str]:
+        """The scores that all of them have."""
+        names = _scores_of(self.table)
+        for external in self.externals.values():
+            own = score_fold(self.table.data, external.folds[0])
+            names = [name for name in names if name in own]
+        return names
+
+
+def _scores_of(table: TrainingTable) -> list[str]:
+    options = () if table.data.positions is None else ("ordinal",)
+    return available_from_model(len(table.classes), table.classes.positive, options)
+
+
+def plan_trial(
+    request: FoldedRows,
+    given: Mapping[Location, Estimator | None],
+    columns: Columns,
+    context: Context,
+) -> Trial:
+    limits, estimators, fitted = context.limits, [], {}
+    is_ours = [each is None or each.algorithm != EXTERNAL for each in given.values()]
+    table = read_training_table(request, columns, limits, is_fitted=any(is_ours))
+    for index, (loc, each) in enumerate(given.items()):
+        if is_ours[index]:
+            fitted[index] = prepare(each, table, limits, loc)
+            estimators.append(fitted[index].estimator)
+        else:
+            estimators.append(resolve_estimator(each, table.classes, [], loc))
+    splitting = plan_splits(request.cv, table.y, columns.groups, table.rows, limits, columns.sent)
+    check_work(sum(fold_work(each, splitting.plan, table) for each in fitted.values()), limits)
+    _check_answer(request, table, splitting, len(given), limits)
+    externals = {
+        index: read_external(columns.externals.get(index, ()), loc, request, table, splitting)
+        for index, loc in enumerate(given)
+        if not is_ours[index]
+    }
+    data = replace(table.data, groups=splitting.plan.groups)
+    grouped = replace(table, data=data, rows=columns.as_sent(table.rows))
+    return Trial(grouped, splitting, estimators, fitted, externals)
+
+
+def _check_answer(
+    request: FoldedRows, table: TrainingTable, splitting: Splitting, results: int, limits: Limits
+) -> None:
+    plan, n_classes = splitting.plan, len(table.classes)
+    tested = plan.repeats * ceil(len(table.rows) * (plan.test_size or 1))
+    limits.check("max_cells", tested * n_classes, "probabilities (repeats x rows x classes)")
+    matrix = n_classes**2 * (request.matrices is not False)
+    values = results * (matrix + splitting.count * len(_scores_of(table)))
+    limits.check("max_answer_values", values, "values in the answer")
+    if request.return_predictions:
+        values = results * tested * (n_classes + _VALUES_A_PREDICTION)
+        limits.check("max_answer_values", values, "values in the answer", ("return_predictions",))
+    labelled = tested if request.return_predictions else 0
+    check_results(limits, table.classes.labels, table.schema.names, results, labelled)
