@@ -1,4 +1,4 @@
-"""Libraries that load on first use. The server's own process needs none, and starts sooner."""
+"""Libraries that load on first use. The server needs none to start, and so starts sooner."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

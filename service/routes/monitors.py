@@ -31,8 +31,6 @@ MonitorName = Annotated[str, _NAMED]
 NewName = Annotated[Name, _NAMED]
 Period = Annotated[PeriodQuery, Query()]
 _NAME_ALONE = [Depends(refuse_body), refusing_query("To delete some rows, erase their ids")]
-# Of a request's time, after which a read stops with what it has. One window may take the rest.
-_PATIENCE = 0.25
 
 
 @router.put("/monitors/{name}")
@@ -99,7 +97,7 @@ def erase_ids(
 
 
 def _patiently(read: Callable[..., Any], name: str, query: PeriodQuery, context: Context) -> Any:
-    return read(name, query, context, _PATIENCE * context.settings.max_request_seconds)
+    return read(name, query, context, reading.patience_of(context))
 
 
 @router.get("/monitors/{name}/windows", response_model=WindowPage)

@@ -23,8 +23,6 @@ from service.workflows.scoring.file_query import roles_of, score_file
 router = APIRouter(tags=["reports"], route_class=Route)
 
 _MONITOR = InPath(description="The monitor's name.", examples=["fraud"])
-# Of a request's time, after which a read of a monitor stops. The rest is for drawing.
-_PATIENCE = 0.25
 
 
 def _origin(body: MetricsRequest) -> reports.Origin:
@@ -71,7 +69,7 @@ async def report_on_model(ref: Ref, in_worker: PlaceInPool) -> Response:
 
 
 def _monitor_report(name: str, query: PeriodQuery, context: Context) -> Response:
-    found = reading.overview(name, query, context, _PATIENCE * context.settings.max_request_seconds)
+    found = reading.overview(name, query, context, reading.patience_of(context))
     return page(reports.monitor_report(*found, query))
 
 

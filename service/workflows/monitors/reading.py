@@ -27,6 +27,11 @@ class Overview(NamedTuple):
     earlier: int
 
 
+def patience_of(context: Context) -> float:
+    """For a request. One window, and drawing a report, may take the rest of its time."""
+    return context.settings.max_request_seconds / 4
+
+
 def _edges(query: PeriodQuery, ledger: Ledger) -> tuple[int, int]:
     around = ledger.history.definition.calendar.around
     start = 0 if query.start is None else around(micros(query.start))[0]
