@@ -20,3 +20,9 @@ def in_terms(warning: Notice, terms: Terms) -> Notice:
     if not isinstance(warning, Worded):
         return warning
     return Notice(**dict(warning) | {"message": word(warning._words, terms)})
+
+
+def said_of(name: str, warning: Notice) -> Notice:
+    """Under the name of the candidate that it is about."""
+    said = warning._words if isinstance(warning, Worded) else warning.message
+    return Worded(warning.code, Words("{name}: {said}", name=name, said=said))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from api_schemas.base import Notice
+from service.notices import said_of
 
 DOUBTS = frozenset(
     {
@@ -10,7 +11,7 @@ DOUBTS = frozenset(
         *("labels_differ_in_form", "no_shared_labels", "label_looks_missing"),
         *("rows_dropped", "unmatched_rows", "column_in_both", "fractional_counts"),
         *("feature_looks_like_id", "numbers_as_text", "no_features", "training_lacks_class"),
-        "threshold_not_a_probability",
+        *("threshold_not_a_probability", "stray_predictions", "different_rows"),
     }
 )
 
@@ -32,7 +33,7 @@ def of_comparison(own: list[Notice], entrants: Iterable[tuple[str, list[Notice]]
         *(each for each in own if each.message not in repeats),
         *shared,
         *(
-            Notice(code=each.code, message=f"{name}: {each.message}")
+            said_of(name, each)
             for name, warnings in named
             for each in warnings
             if each not in shared

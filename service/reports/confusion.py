@@ -1,6 +1,8 @@
 """The confusion matrix as a heat map. It is a table, so that labels wrap and can be copied."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isclose
 
 import numpy as np
 
@@ -21,10 +23,27 @@ class Cell:
     share: float
 
 
+def skips_rows(answer: MetricsResponse) -> bool:
+    """Whether rows without an answer were left out. If not, they are misses that are nobody's."""
+    missed, alarms = (sum(getattr(c, n) for c in answer.per_class) for n in ("fn", "fp"))
+    return bool(answer.non_answers) and isclose(missed, alarms, rel_tol=1e-12)
+
+
+def rows_scored(answer: MetricsResponse) -> str:
+    return "Answered rows" if skips_rows(answer) else "Rows"
+
+
+def count_compared(candidates: Sequence[MetricsResponse]) -> str:
+    """Candidates that skip rows may each have another number of them."""
+    least, most = min(each.n for each in candidates), max(each.n for each in candidates)
+    return f"{most:,}" if least == most else f"{least:,} to {most:,}"
+
+
 def heat_map(answer: MetricsResponse) -> tuple[Some[list[Cell]], list[Cell]]:
     """The rows to show, and the commonest mistakes."""
     matrix = np.array(answer.confusion_matrix, dtype=np.float64)
-    support = matrix.sum(1)
+    # Not the matrix's own sums, which lack the rows without an answer.
+    support = [each.support for each in answer.per_class]
     wrong = matrix.copy()
     np.fill_diagonal(wrong, 0)
 

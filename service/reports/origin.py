@@ -19,6 +19,7 @@ _ROLES = {
     "sample_weight": "Weights",
     "groups": "Groups",
     "slices": "Slices",
+    "ids": "Ids",
 }
 
 

@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from api_schemas.base import Label
-from api_schemas.curves import ClassCurves
+from api_schemas.curves import ClassCurves, RiskCurve
 from api_schemas.cv import CvResponse
+from api_schemas.metrics import MetricsResponse
 from service.reports.selection import Some, some
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ def _roc_area(curves: ClassCurves) -> float:
     return np.inf if curves.roc is None else float(np.trapezoid(curves.roc.tpr, curves.roc.fpr))
 
 
-def curves(given: Sequence[ClassCurves]) -> CurvePlots:
+def curves(given: Sequence[ClassCurves], risk: RiskCurve | None = None) -> CurvePlots:
     """With more classes than colours, the weakest are coloured and the rest are grey."""
     drawn = some(given, _MOST_CURVES, _roc_area)
     few = len(given) <= len(COLOURS)
@@ -112,7 +113,36 @@ def curves(given: Sequence[ClassCurves]) -> CurvePlots:
         for draw in (roc, precision_recall, calibration)
         if any(getattr(each, draw.__name__) for each in drawn.shown)
     }
+    if risk is not None:
+        images["risk_coverage"] = _risk_by_coverage([risk], [_MUTED])
     return CurvePlots(images, list(colours.items()), drawn)
+
+
+def compared_curves(
+    answers: Sequence[MetricsResponse],
+) -> tuple[dict[str, str], list[tuple[int, str]]]:
+    """Candidates in one plot, with each one's place and colour. Of many classes, only the risk."""
+    places = [place for place, each in enumerate(answers) if each.curves][: len(COLOURS)]
+    own = [answers[place].curves or [] for place in places]
+    images = {}
+    if own and all(len(each) == 1 for each in own):
+        as_classes = [each[0].model_copy(update={"label": n}) for n, each in enumerate(own)]
+        images = curves(as_classes).images
+    if any(risks := [answers[place].risk_coverage for place in places]):
+        images["risk_coverage"] = _risk_by_coverage(risks, COLOURS)
+    return images, list(zip(places, COLOURS, strict=False))
+
+
+def _risk_by_coverage(lines: Sequence[RiskCurve | None], colours: Sequence[str]) -> str:
+    def draw(axes: "Axes") -> None:
+        for line, colour in zip(lines, colours, strict=False):
+            if line is not None:
+                axes.plot(line.coverage, line.risk, "-o", color=colour, markevery=[-1], ms=4)
+        axes.set(xlabel="Share of rows answered", ylabel="Share of answers wrong")
+        top = max(axes.get_ylim()[1], 0.01)
+        axes.set(xlim=(-0.03, 1.03), ylim=(-0.03 * top, top))
+
+    return image(draw, 3.5, 3.3)
 
 
 def _unit_square(axes: "Axes", x: str, y: str, *, diagonal: bool) -> None:

@@ -18,6 +18,7 @@ _MOST_SLICINGS = 20
 _MOST_SLICES = 50
 _MOST_FEATURES = 100
 _MOST_WARNINGS = 50
+_MOST_MISTAKES = 200
 _MOST_COMPARISONS = 200
 
 T = TypeVar("T")
@@ -45,6 +46,10 @@ def main_scores(scores: Scores) -> list[str]:
 
 def classes(per_class: Sequence[ClassScores]) -> Some[ClassScores]:
     return some(per_class, _MOST_CLASSES, lambda each: inf if each.f1 is None else each.f1)
+
+
+def mistakes(given: Sequence[T]) -> Some[T]:
+    return some(given, _MOST_MISTAKES)
 
 
 def features(given: Sequence[Feature]) -> Some[Feature]:

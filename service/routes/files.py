@@ -32,9 +32,12 @@ Reading = Annotated[ReadOptions, Query()]
 
 
 @router.post("/metrics/file", response_model=MetricsResponse, openapi_extra=TAKES_A_FILE)
-async def score_file(query: Annotated[FileScoring, Query()], file: Upload) -> Response:
+async def score_file(
+    query: Annotated[FileScoring, Query()], file: Upload, request: Request
+) -> Response:
     """Score the predictions in a file. Nothing is stored."""
-    return await file.read_with(partial(file_query.score_file, operations.SCORE.workflow), query)
+    work = partial(file_query.score_file, operations.SCORE.workflow, terms=terms_of(request))
+    return await file.read_with(work, query)
 
 
 def _store(path: pathlib.Path, options: ReadOptions, context: Context, key: str | None) -> Response:

@@ -10,7 +10,6 @@ from api_schemas.metrics import MetricsRequest
 from api_schemas.monitor_results import PeriodQuery
 from service import operations, reports
 from service.context import Context
-from service.notices import in_terms
 from service.web.endpoint import HTML, REF_ALONE, AppContext, PlaceInPool, Ref, page
 from service.web.route import Route
 from service.web.terms import terms_of
@@ -43,8 +42,7 @@ def report_on_predictions(body: MetricsRequest, context: AppContext) -> Response
 
 
 def _file_report(path: Path, query: FileReporting, context: Context, terms: Terms) -> Response:
-    answer = score_file(operations.SCORE_IN_DETAIL.workflow, path, query, context)
-    answer.warnings = [in_terms(each, terms) for each in answer.warnings]
+    answer = score_file(operations.SCORE_IN_DETAIL.workflow, path, query, context, terms)
     name = query.file_name or "(sent without a name)"
     origin = reports.Origin({"File": name}, roles_of(query), vars(query))
     return page(reports.metrics_report(answer, origin))

@@ -57,7 +57,9 @@ def locate(
                 "{remedy} Or {drop_missing} to leave such rows out.", remedy=error.remedy
             )
             if may_abstain and loc[-1] == "y_pred":
-                remedy = Words("{remedy} If it means no answer, set {abstain}.", remedy=remedy)
+                remedy = Words(
+                    "{remedy} If it means no answer, {allow_abstentions}.", remedy=remedy
+                )
             error = replace(error, remedy=remedy)
         return found.locate(error, steps)
     return error

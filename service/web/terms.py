@@ -21,13 +21,33 @@ LABELS = {
     "y_score_of": "Score is of",
     "y_proba_are": "Given as",
     "missing": "Rows with gaps",
+    "abstain": "No answer",
+    "abstain_undeclared": "No answer",
+    "ordinal": "Order of classes",
     "labels": "Classes",
     "slices": "Slices",
 }
 
 
+class QueryTerms(Terms):
+    """A file's query spells `abstain` out as three parameters."""
+
+    phrases = Terms.phrases | {
+        "as_abstentions": "set `abstain_undeclared` to true",
+        "allow_abstentions": 'set `abstain` to "wrong" or "skip"',
+    }
+
+    def location(self, loc: Location) -> str:
+        is_nested = len(loc) > 1 and loc[0] == "abstain"
+        return f"abstain_{loc[1]}" if is_nested else super().location(loc)
+
+
 class PageTerms(Terms):
     phrases = Terms.phrases | {
+        **dict.fromkeys(
+            ("as_abstentions", "allow_abstentions"), "set “No answer” to “Count as wrong”"
+        ),
+        "without_matrices": "choose fewer slices",
         "choose_header": "Set “Column names” to “In the file” or “None in the file”",
         "with_header": "set “Column names” to “In the file”",
         "without_header": "set “Column names” to “None in the file”",
@@ -46,4 +66,6 @@ class PageTerms(Terms):
 
 
 def terms_of(request: Request) -> Terms:
-    return PageTerms() if request.headers.get("scorefold-terms") == "page" else API
+    if request.headers.get("scorefold-terms") == "page":
+        return PageTerms()
+    return QueryTerms() if "/metrics/file" in request.url.path else API

@@ -57,7 +57,7 @@ def test_every_score_is_shown_with_its_interval_and_baseline(binary):
 
 def test_the_drawn_roc_curve_encloses_the_auc(binary):
     images = binary[1].images()
-    assert list(images) == ["ROC", "Precision and recall", "Calibration"]
+    assert list(images) == ["ROC", "Precision and recall", "Calibration", "Risk and coverage"]
     [(origin, corner)], [curve] = lines(images["ROC"], DIAGONAL), lines(images["ROC"], BLUE)
     x, y = ((curve - origin) / (corner - origin)).T
     assert np.trapezoid(y, x) == pytest.approx(sk.roc_auc_score(*two_classes().values()), abs=1e-3)

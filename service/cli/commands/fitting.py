@@ -16,6 +16,7 @@ from service.errors import invalid
 from service.operations import COMPARE_ESTIMATORS, CROSS_VALIDATE, TRAIN, OnRows
 from service.reports import Origin, cv_report
 from service.wording import show
+from service.workflows.scoring.detailed import with_curves
 
 
 def parse_estimator(spec: str | None) -> dict[str, Any] | None:
@@ -44,10 +45,11 @@ def _run(
 ) -> tuple[Answer, Origin]:
     chosen = table.features
     request = operation.request.model_validate(
-        fields | given(table.classes) | {"categorical": chosen.categorical}
+        fields | given(table.classes) | given(table.details) | {"categorical": chosen.categorical}
     )
     roles = {"target": table.target, **given(table.rows), **given(chosen)}
-    return Reader(table.file, output.html, table.project).run(operation.workflow, request, roles)
+    workflow = operation.workflow if output.html is None else with_curves(operation.workflow)
+    return Reader(table.file, output.html, table.project).run(workflow, request, roles)
 
 
 def cross_validate(

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 from api_schemas.files import GuessedRoles
@@ -30,9 +31,15 @@ def guess_flags(source: Source, given: dict[str, Any]) -> dict[str, Any]:
     truth = given.get("y_true") and source.find(given["y_true"])
     if "y_true" in given and truth is None:
         raise source.unknown(given["y_true"], ("y_true",))
-    aside = [given.get("sample_weight"), given.get("groups"), *given.get("slices", ())]
+    aside = [
+        given.get("sample_weight"),
+        given.get("groups"),
+        given.get("ids"),
+        *given.get("slices", ()),
+    ]
     taken = {source.find(name) for name in aside if name} - {truth}
-    roles, rivals = guess_roles([c for c in profile_columns(source) if c.name not in taken], truth)
+    columns = [c for c in profile_columns(source) if c.name not in taken]
+    roles, rivals = guess_roles(columns, truth, abstains="abstain" in given)
     outputs = [given.get("y_pred"), given.get("y_score"), *given.get("y_proba", ())]
     if roles.y_true is None or roles.y_true in {source.find(name) for name in outputs if name}:
         raise unsure("the true classes", Mention("y_true"), rivals.get("y_true", source.names))
@@ -58,12 +65,21 @@ def _outputs(
         raise InvalidInputError("missing_field", cause, Words("Name it with {positive_label}."))
     if roles.y_proba:
         found["y_proba"] = _in_order(roles.y_proba, roles.labels, given.get("labels"))
+    if given.get("ordinal") and "labels" not in given and not _count_up(roles.labels or []):
+        # Passed on as --label, the order of the columns would be taken for that of the classes.
+        cause = f"It is not clear how the classes {show_some(roles.labels or [])} are ordered."
+        remedy = Words("List them with {labels}, from the lowest to the highest.")
+        raise InvalidInputError("missing_field", cause, remedy)
     # As a command line has them.
     if roles.labels:
         found["labels"] = list(map(str, roles.labels))
     if roles.positive_label is not None:
         found["positive_label"] = str(roles.positive_label)
     return found
+
+
+def _count_up(labels: list[Any]) -> bool:
+    return all(isinstance(a, int) and b == a + 1 for a, b in pairwise(labels))
 
 
 def _in_order(columns: list[str], guessed: list[Any] | None, given: list[str] | None) -> list[str]:

@@ -5,7 +5,7 @@ without effect is refused.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, field, is_dataclass
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -34,7 +34,7 @@ Gates = Annotated[
         "--gate",
         metavar="RULE",
         help="Exit with 1 unless it holds, such as 'recall>=0.8', 'fpr<=0.1 on interval' or "
-        "'f1>=0.7 in each region'. Repeatable.",
+        "'recall of spam>=0.7 in each region skipping small if significant'. Repeatable.",
     ),
 ]
 
@@ -151,6 +151,35 @@ class Scoring:
 
 
 @dataclass(frozen=True)
+class Details:
+    top_confusions: Annotated[
+        int | None, Option(metavar="N", help="List the commonest kinds of mistake.")
+    ] = None
+    matrices: Annotated[
+        bool | None, Option(help="Whether to give confusion matrices. Default: yes.")
+    ] = None
+    ordinal: Annotated[
+        bool | None,
+        Option("--ordinal", help="The classes are ordered: as in --label, or as integers."),
+    ] = None
+
+
+@dataclass(frozen=True)
+class Abstaining:
+    abstain: Annotated[
+        str | None,
+        Option(metavar="wrong|skip", help="An empty prediction is no answer, and counts so."),
+    ] = None
+    abstain_values: Annotated[
+        list[str] | None,
+        Option("--abstain-value", metavar="TEXT", help="This is no answer either. Repeatable."),
+    ] = None
+    abstain_undeclared: Annotated[
+        bool | None, Option("--abstain-undeclared", help="Nor is anything that is no class.")
+    ] = None
+
+
+@dataclass(frozen=True)
 class Intervals:
     level: Annotated[
         float | None, Option("--confidence", help="Add intervals at this level, such as 0.95.")
@@ -194,6 +223,7 @@ class Training:
     rows: Rows
     classes: Classes
     project: str | None = None
+    details: Details = field(default_factory=Details)
 
 
 def given(group: Any) -> dict[str, Any]:
@@ -214,7 +244,7 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def gather(**given: Any) -> None:
         gathered = {
-            name: group(**{field: given.pop(field) for field in signature(group).parameters})
+            name: group(**{key: given.pop(key) for key in signature(group).parameters})
             for name, group in groups.items()
         }
         command(**given, **gathered)

@@ -40,7 +40,7 @@ def _assess(
     rules: list[str] | None,
     as_json: bool,
 ) -> None:
-    gates = [parse_gate(rule) for rule in rules or ()]
+    gates = [parse_gate(rule, of_rows=True) for rule in rules or ()]
     request = operation.request.model_validate(fields | {"gates": gates or None})
     slices = [*dict.fromkeys([*(roles["slices"] or ()), *(g.slice for g in gates if g.slice)])]
     answer, _ = Reader(file, None).run(

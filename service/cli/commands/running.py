@@ -3,18 +3,22 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 
+from api_schemas.metrics import MetricsResponse
 from api_schemas.models import Name
 from service.callers import COMMAND, DEFAULT_PROJECT, Caller
 from service.cli.commands.options import Output
+from service.cli.views.failures import CommandTerms
 from service.cli.views.page import Page
 from service.cli.views.streams import print_json
 from service.context import Context
+from service.notices import in_terms
 from service.reports import Origin
 from service.settings import load_settings
 
@@ -63,6 +67,27 @@ def say(message: str) -> None:
         page.line(message)
 
 
+def _parts(answer: Any) -> Iterator[Any]:
+    """The answer, and those within it."""
+    yield answer
+    for each in (*getattr(answer, "candidates", ()), *getattr(answer, "results", ())):
+        yield from _parts(each)
+    if hasattr(answer, "pooled"):
+        yield answer.pooled
+
+
+def write_report(
+    path: Path, report: Callable[..., str], answer: BaseModel, origin: Origin | None
+) -> None:
+    """Its warnings name flags. Those of `answer` stay the API's, for --json."""
+    warned = [(part, part.warnings) for part in _parts(answer) if hasattr(part, "warnings")]
+    for part, warnings in warned:
+        part.warnings = [in_terms(each, CommandTerms()) for each in warnings]
+    path.write_text(report(answer, origin=origin), encoding="utf-8")
+    for part, warnings in warned:
+        part.warnings = warnings
+
+
 def present(
     answer: Answer,
     output: Output,
@@ -71,7 +96,11 @@ def present(
     origin: Origin | None = None,
 ) -> None:
     if output.html is not None and report is not None:
-        output.html.write_text(report(answer, origin=origin), encoding="utf-8")
+        write_report(output.html, report, answer, origin)
+        # What the report adds stays out of --json.
+        for part in _parts(answer):
+            if isinstance(part, MetricsResponse):
+                part.curves = part.risk_coverage = None
     if output.json:
         print_json(answer.model_dump_json())
     else:

@@ -6,13 +6,13 @@ from typing import Any
 
 from api_schemas.compare import CompareRequest
 from api_schemas.dataset_columns import ScoringColumns
-from api_schemas.metrics import MetricsRequest
+from api_schemas.metrics import Abstention, MetricsRequest
 from service.cli.commands import options
 from service.cli.commands.gates import exit_unless_passed, parse_gate
 from service.cli.commands.guessing import OUTPUTS, as_flags, guess_flags, no_outputs
 from service.cli.commands.options import given
 from service.cli.commands.reading import Reader
-from service.cli.commands.running import present
+from service.cli.commands.running import present, write_report
 from service.cli.views import comparisons as comparison_views
 from service.cli.views import scores as score_views
 from service.cli.views.streams import complain
@@ -20,6 +20,8 @@ from service.errors import InvalidInputError, no_effect
 from service.operations import COMPARE, SCORE, SCORE_IN_DETAIL
 from service.reports import metrics_report
 from service.tables.files.source import matching_names
+from service.workflows.scoring.detailed import with_curves
+from service.workflows.scoring.file_query import abstention
 
 _LONGEST_NAME = 100
 
@@ -28,22 +30,25 @@ def confidence(intervals: options.Intervals, seed: int | None) -> dict[str, Any]
     return (given(intervals) | ({} if seed is None else {"seed": seed})) or None
 
 
+def abstain(flags: options.Abstaining) -> Abstention | None:
+    return abstention(flags.abstain, flags.abstain_values, flags.abstain_undeclared)
+
+
 def score(
     file: options.InputFile,
-    predictions: options.Predictions,
-    rows: options.Rows,
+    columns: dict[str, Any],
     fields: dict[str, Any],
     slices: list[str],
     rules: list[str],
     output: options.Output,
 ) -> None:
-    gates = [parse_gate(rule) for rule in rules]
+    gates = [parse_gate(rule, of_rows=True) for rule in rules]
     fields = fields | {"gates": gates or None}
     # A wrong option is refused before the file is read.
     MetricsRequest.model_validate(fields)
     reader = Reader(file, output.html)
     slices = [*dict.fromkeys(slices + [gate.slice for gate in gates if gate.slice])]
-    fields |= given(predictions) | given(rows) | {"slices": slices or None}
+    fields |= columns | {"slices": slices or None}
     flags = {name: value for name, value in fields.items() if value is not None}
 
     chosen = _default_columns(flags, reader)
@@ -58,9 +63,11 @@ def score(
     workflow = (SCORE if output.html is None else SCORE_IN_DETAIL).workflow
     answer, origin = reader.run(workflow, request, named)
     if output.html is not None:
-        output.html.write_text(metrics_report(answer, origin), encoding="utf-8")
+        write_report(output.html, metrics_report, answer, origin)
         if output.json:
             # What the report adds stays out of --json.
+            if request.worst_rows is None:
+                named.pop("ids", None)
             answer, _ = reader.run(SCORE.workflow, request, named)
     present(answer, output, partial(score_views.metrics, origin=origin))
     exit_unless_passed(answer.gates or ())
@@ -119,5 +126,6 @@ def compare_columns(
     unfilled = [each | {"y_pred": None, "y_score": None} for each in candidates]
     CompareRequest.model_validate({"candidates": unfilled})
     roles = {"y_true": named.y_true or "y_true", **given(rows), "candidates": candidates}
-    answer, origin = Reader(file, output.html).run(COMPARE.workflow, request, roles)
+    workflow = COMPARE.workflow if output.html is None else with_curves(COMPARE.workflow)
+    answer, origin = Reader(file, output.html).run(workflow, request, roles)
     present(answer, output, comparison_views.predictions, COMPARE.report, origin)

@@ -25,6 +25,12 @@ def metrics(
         str | None, Option(help="positive (default), or predicted for that class's confidence.")
     ] = None,
     curves: Annotated[bool, Option("--curves", help="Add curves to --json.")] = False,
+    worst_rows: Annotated[
+        int | None, Option(metavar="N", help="List the most confidently wrong rows.")
+    ] = None,
+    ids: Annotated[str | None, column("Names the worst rows, such as an id or the text.")] = None,
+    details: options.Details,
+    abstaining: options.Abstaining,
     intervals: options.Intervals,
     seed: options.Seed = None,
     slices: Annotated[list[str] | None, column("Break scores down. Repeatable.", "--slice")] = None,
@@ -32,14 +38,16 @@ def metrics(
     output: options.Output,
 ) -> None:
     """Score the predictions in a file."""
-    from service.cli.commands.scoring import confidence, score
+    from service.cli.commands.scoring import abstain, confidence, score
 
     if curves and not (output.json or output.html):
         raise no_effect(("curves",), "without --json")
     fields = given(classes) | given(scoring) | {"y_proba_are": y_proba_are}
-    fields["y_score_of"] = y_score_of
+    fields |= {"y_score_of": y_score_of, "worst_rows": worst_rows, "abstain": abstain(abstaining)}
+    fields |= given(details)
     fields |= {"top_k": top_k, "curves": curves or None, "confidence": confidence(intervals, seed)}
-    score(file, predictions, rows, fields, slices or [], gates or [], output)
+    columns = given(predictions) | given(rows) | {"ids": ids}
+    score(file, columns, fields, slices or [], gates or [], output)
 
 
 def cv(
@@ -51,6 +59,7 @@ def cv(
     features: options.Features,
     rows: options.Rows,
     classes: options.Classes,
+    details: options.Details,
     gates: options.Gates = None,
     output: options.Output,
     file: options.InputFile,
@@ -58,7 +67,7 @@ def cv(
     """Cross-validate an estimator on a training file."""
     from service.cli.commands.fitting import cross_validate
 
-    training = options.Training(file, target, features, rows, classes)
+    training = options.Training(file, target, features, rows, classes, details=details)
     cross_validate(training, algorithm, given(splits) | {"seed": seed}, gates or [], output)
 
 
@@ -73,6 +82,8 @@ def compare(
     features: options.Features,
     candidates: options.Candidates,
     scoring: options.Scoring,
+    details: options.Details,
+    abstaining: options.Abstaining,
     intervals: options.Intervals,
     metrics: Annotated[
         list[str] | None,
@@ -88,17 +99,18 @@ def compare(
     if target is not None:
         from service.cli.commands.fitting import compare_estimators
 
-        if unused := [*given(candidates), *given(scoring), *given(intervals)]:
+        if unused := [*given(candidates), *given(scoring), *given(abstaining), *given(intervals)]:
             raise no_effect((unused[0],), "with --target, which compares estimators")
-        training = options.Training(file, target, features, rows, classes)
+        training = options.Training(file, target, features, rows, classes, details=details)
         folds = given(splits) | {"seed": seed}
         compare_estimators(training, algorithms or ["nb", "da_wnb"], folds, metrics, output)
     else:
-        from service.cli.commands.scoring import compare_columns, confidence
+        from service.cli.commands.scoring import abstain, compare_columns, confidence
 
         if unused := [*(["algorithm"] if algorithms else []), *given(splits), *given(features)]:
             raise no_effect((unused[0],), "without --target")
         fields = given(classes) | {"metrics": metrics, "confidence": confidence(intervals, seed)}
+        fields |= given(details) | {"abstain": abstain(abstaining)}
         compare_columns(file, candidates, rows, scoring, fields, output)
 
 

@@ -1,13 +1,18 @@
 """Comparisons, as tables."""
 
+from collections.abc import Sequence
+
 from api_schemas.base import Notice, Scores
 from api_schemas.compare import CompareResponse
 from api_schemas.cv import CvCompareResponse
+from api_schemas.metrics import MetricsResponse
 from api_schemas.uncertainty import Interval
+from service.cli.views import mistakes
 from service.cli.views.page import Page, number, span
 from service.cli.views.scores import describe_classes, describe_splits, estimate
 from service.compute.metrics.prominence import headline_scores
 from service.reports import caveats
+from service.reports.confusion import count_compared
 
 # A name, its scores, their intervals, and its warnings.
 Entrant = tuple[str, Scores, dict[str, Interval] | None, list[Notice]]
@@ -15,9 +20,10 @@ Entrant = tuple[str, Scores, dict[str, Interval] | None, list[Notice]]
 
 def predictions(page: Page, answer: CompareResponse) -> None:
     first = answer.candidates[0]
-    page.line(f"{first.n:,} rows, {describe_classes(first.labels, first.positive_label)}")
+    classes = describe_classes(first.labels, first.positive_label)
+    page.line(f"{count_compared(answer.candidates)} rows, {classes}")
     entrants = [(c.name, c.scores, c.intervals, c.warnings) for c in answer.candidates]
-    _comparison(page, answer, entrants, answer.confidence.level or 0.95)
+    _comparison(page, answer, entrants, answer.confidence.level or 0.95, answer.candidates)
 
 
 def estimators(page: Page, answer: CvCompareResponse) -> None:
@@ -26,11 +32,15 @@ def estimators(page: Page, answer: CvCompareResponse) -> None:
         f"{describe_classes(first.labels, first.positive_label)}; {describe_splits(first.cv)}"
     )
     entrants = [(str(r.estimator.name), r.mean, r.intervals, r.warnings) for r in answer.results]
-    _comparison(page, answer, entrants, 0.95)
+    _comparison(page, answer, entrants, 0.95, [each.pooled for each in answer.results])
 
 
 def _comparison(
-    page: Page, answer: CompareResponse | CvCompareResponse, entrants: list[Entrant], level: float
+    page: Page,
+    answer: CompareResponse | CvCompareResponse,
+    entrants: list[Entrant],
+    level: float,
+    scored: Sequence[MetricsResponse],
 ) -> None:
     warnings = caveats.of_comparison(answer.warnings, ((e[0], e[3]) for e in entrants))
     page.doubts(warnings)
@@ -50,6 +60,8 @@ def _comparison(
     ]
     headers = ["score", "a", "b", "test", "a - b", f"{level * 100:g}% interval", "p (Holm)"]
     page.table("Differences", headers, rows, left=4)
+    for (name, *_), each in zip(entrants, scored, strict=True):
+        mistakes.lists(page, each, name)
 
     page.warnings(warnings)
     page.line()

@@ -6,6 +6,7 @@ from service.errors import ScorefoldError, field_error
 from service.wording import Location, Terms
 
 _SAME_NAME = """
+    abstain abstain_undeclared ordinal top_confusions worst_rows
     algorithm beta categorical confidence cursor curves decimal delimiter encoding
     expected_version explain folds groups header ignore json keep limit missing name on
     objective separator
@@ -15,6 +16,8 @@ _SAME_NAME = """
     top_k validate y_pred y_proba y_score y_score_threshold y_true zero_division
 """
 _FLAGS = {field: f"--{field.replace('_', '-')}" for field in _SAME_NAME.split()} | {
+    "abstain_values": "--abstain-value",
+    "count_as": "--abstain",
     "alias": "ALIAS",
     "assignments": "--strategy",
     "candidates": "--y-pred or --y-score",
@@ -33,6 +36,11 @@ _FLAGS = {field: f"--{field.replace('_', '-')}" for field in _SAME_NAME.split()}
     "tags": "--tag",
     "y": "--target",
 }
+_GATE_WORDS = {
+    "label": "class",
+    "skip_small": "'skipping small'",
+    "only_if_significant": "'if significant'",
+}
 
 
 class CommandTerms(Terms):
@@ -44,6 +52,11 @@ class CommandTerms(Terms):
         "see_zero_division": " (see --zero-division)",
         "as_abstentions": "add --abstain-undeclared",
         "or_separate": ", or add --separator",
+        "allow_abstentions": "add --abstain wrong, or --abstain skip",
+        "without_matrices": "--no-matrices leaves those out",
+        "gate_label": "'of CLASS'",
+        "gate_slice": "'in each COLUMN'",
+        "gate_on_interval": "'on interval'",
         "drop_missing": "add --missing drop",
         "with_header": "add --header",
         "without_header": "add --no-header",
@@ -63,6 +76,10 @@ class CommandTerms(Terms):
         if fields[0] in ("estimator", "estimators"):
             place = [f"#{step + 1}" for step in loc[1:2] if isinstance(step, int)]
             return " ".join(["--algorithm", *place, *(f for f in fields[1:] if f != "algorithm")])
+        if fields[0] == "abstain" and fields[1:]:
+            return self.field(fields[1] if fields[1] == "count_as" else f"abstain_{fields[1]}")
+        if fields[0] == "gates" and fields[-1] in _GATE_WORDS:
+            return f"--gate's {_GATE_WORDS[fields[-1]]}"
         nested = fields[0] in ("cv", "confidence", "candidates")
         return _FLAGS.get(fields[-1] if nested else fields[0]) or super().location(loc)
 

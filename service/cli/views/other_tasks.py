@@ -41,9 +41,8 @@ def regression(page: Page, answer: RegressionResponse) -> None:
         ]
         for each in answer.worst_rows or ()
     ]
-    page.table(
-        "Largest errors (rows count from 0)", ["row", "id", "true", "predicted", "error"], worst
-    )
+    headers = ["row", "id", "true", "predicted", "error"]
+    page.table("Largest errors (rows count from 0)", headers, worst, left=2, most=len(worst))
     _assessment(page, answer, ["mae", "rmse", "r2"])
 
 

@@ -76,6 +76,7 @@ class Page:
         *,
         left: int = 1,
         complete: bool = False,
+        most: int = MOST_ROWS,
     ) -> None:
         """The first `left` columns are words. Empty columns are left out.
 
@@ -83,7 +84,7 @@ class Page:
         """
         if not rows:
             return
-        shown = rows if complete else rows[:MOST_ROWS]
+        shown = rows if complete else rows[:most]
         used = [index for index in range(len(headers)) if any(row[index] for row in shown)]
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for index in used:

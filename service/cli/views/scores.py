@@ -8,10 +8,12 @@ from api_schemas.assessment import Assessment, GateResult
 from api_schemas.cv import CvOptions, CvResponse
 from api_schemas.metrics import ClassScores, MetricsResponse
 from api_schemas.uncertainty import Interval
+from service.cli.views import mistakes
 from service.cli.views.page import MOST_ROWS, Page, amount, label, number, span
 from service.compute.inference.intervals import CLASS_RATES
 from service.compute.metrics.prominence import headline_scores, main_scores
 from service.reports import Origin
+from service.reports.confusion import rows_scored
 from service.reports.text import choice
 from service.wording import show, show_some
 
@@ -35,7 +37,10 @@ def describe_splits(cv: CvOptions) -> str:
 def describe_gate(gate: GateResult) -> str:
     rule = f">={gate.min}" if gate.max is None else f"<={gate.max}"
     rule += " on interval" if gate.on_interval else ""
-    return f"{gate.metric}{rule}" + ("" if gate.slice is None else f" in each {gate.slice}")
+    rule += "" if gate.slice is None else f" in each {gate.slice}"
+    rule += " skipping small" if gate.skip_small else ""
+    rule += " if significant" if gate.only_if_significant else ""
+    return gate.metric + ("" if gate.label is None else f" of {label(gate.label)}") + rule
 
 
 def _describe_cut(answer: MetricsResponse) -> str:
@@ -49,7 +54,8 @@ def _describe_cut(answer: MetricsResponse) -> str:
 
 def metrics(page: Page, answer: MetricsResponse, origin: Origin) -> None:
     cut = _describe_cut(answer)
-    page.line(f"{answer.n:,} rows, {describe_classes(answer.labels, answer.positive_label)}{cut}")
+    classes = describe_classes(answer.labels, answer.positive_label)
+    page.line(f"{answer.n:,} {rows_scored(answer).lower()}, {classes}{cut}")
     page.line("; ".join(f"{key}: {fact}" for key, fact in origin.facts(answer.labels).items()))
     page.doubts(answer.warnings)
     _matrix(page, answer, "Confusion matrix")
@@ -63,11 +69,12 @@ def metrics(page: Page, answer: MetricsResponse, origin: Origin) -> None:
             number(answer.baseline[name]) if name in answer.baseline else "",
         ]
         for name in main_scores(answer.scores)
-        if answer.confusion_matrix is not None or answer.scores[name] is not None
+        if answer.per_class or answer.scores[name] is not None
     ]
     baseline = f"always {show(answer.baseline_label)}"
     page.table("Scores", ["score", "value", f"{(level or 0) * 100:g}% interval", baseline], rows)
     slices(page, answer, headline_scores(answer.scores))
+    mistakes.lists(page, answer)
     page.warnings(answer.warnings)
     gates(page, answer.gates or [])
 
@@ -97,6 +104,7 @@ def cross_validation(page: Page, answer: CvResponse) -> None:
     page.table(
         "Chosen within the training rows", ["folds", "options"], chosen, left=2, complete=True
     )
+    mistakes.lists(page, answer.pooled)
     page.warnings(answer.warnings)
 
 
@@ -107,18 +115,21 @@ def gates(page: Page, results: Sequence[GateResult]) -> None:
             describe_gate(gate),
             number(gate.value),
             span(gate.interval),
+            "" if gate.p_adjusted is None else number(gate.p_adjusted),
             show_some(gate.not_passed or [], 4),
+            f"{len(gate.skipped):,}" if gate.skipped else "",
         ]
         for gate in results
     ]
-    headers = ["status", "gate", "value", "interval", "slices at fault"]
+    headers = ["status", "gate", "value", "interval", "p (Holm)", "slices at fault", "skipped"]
     page.table("Gates", headers, rows, left=2, complete=True)
 
 
 def _matrix(page: Page, answer: MetricsResponse, title: str) -> None:
     matrix, names = answer.confusion_matrix, list(map(label, answer.labels))
-    if matrix is None:
+    if matrix is None or (len(names) > _LARGEST_MATRIX and answer.top_confusions is not None):
         return
+    title += " of the answered rows" if answer.non_answers else ""
     if len(names) > _LARGEST_MATRIX:
         errors = (
             (count, true, predicted)

@@ -26,6 +26,8 @@ def worst_rows(rows: Predictions, count: int, threshold: float | None) -> tuple[
         beyond = own.ranking / 2 - (threshold or 0) / 2 if own.ranking.ndim == 1 else wrong * 0.0
         limit = np.finfo(np.float64).max / 2
         losses = np.where(own.true == own.focus, -2, 2) * beyond.clip(-limit, limit)
+    elif own.positions is not None:
+        losses = np.abs(own.positions[own.true] - own.positions[own.answers()])
     else:
         losses = np.ones(len(wrong))
     chosen = largest(losses, count)

@@ -9,6 +9,8 @@ from service.compute.metrics.rates import RATES
 _HEADLINES = (
     ("accuracy",),
     ("balanced_accuracy",),
+    ("coverage",),
+    ("cohen_kappa_quadratic",),
     ("precision",),
     ("recall",),
     ("f1", "f1_macro"),

@@ -26,15 +26,15 @@ _NEGATIONS = {"no", "not", "non", "非", "不", "未", "无"}
 
 
 def guess_roles(
-    columns: Sequence[Profile], y_true: str | None = None
+    columns: Sequence[Profile], y_true: str | None = None, *, abstains: bool = False
 ) -> tuple[GuessedRoles, Rivals]:
-    """`y_true` is the truth's column, if that is known."""
+    """`y_true` is the truth's column, if known. If the model `abstains`, much may be junk."""
     usable = [column for column in columns if not column.said.is_aside]
     truths = _truths(usable) if y_true is None else [c for c in columns if c.name == y_true]
     if len(truths) != 1 or not truths[0].classes:
         return GuessedRoles(y_true=y_true), _rivals(y_true=truths)
     [truth] = truths
-    others = [column for column in usable if column is not truth]
+    others = [_answers(c, truth, abstains=abstains) for c in usable if c is not truth]
     roles = GuessedRoles(y_true=truth.name)
 
     predictions = _named_predictions(others, truth)
@@ -59,6 +59,19 @@ def guess_roles(
     if len(roles.labels or truth.proper_classes) <= 2:
         roles.positive_label = _positive(truth, score)
     return roles, _rivals(y_pred=predictions, y_score=scores, y_proba=[g[0] for g in groups])
+
+
+def _answers(column: Profile, truth: Profile, *, abstains: bool) -> Profile:
+    """Without what is no class, which would hide that predictions are a cut, or have two sides."""
+    said = column.said
+    is_named = said.says(Sense.PREDICTED) and not said.says(Sense.SCORE, Sense.PROBABILITY)
+    if is_named and evidence.shares_classes(column, truth):
+        return column.only(truth.classes)
+    if abstains and column.labels and (is_named or not column.is_numeric):
+        kept = column.only(truth.classes)
+        if len(kept.classes) > 1 or (is_named and kept.classes):
+            return kept
+    return column
 
 
 def _only(columns: list[Profile]) -> Profile | None:

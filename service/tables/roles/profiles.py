@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -60,6 +60,14 @@ class Profile:
         """Without NA and its like."""
         proper = [each for each in self.classes if key_of(each) not in set(NO_VALUE) - {"none"}]
         return proper or self.classes
+
+    def only(self, classes: list[Label]) -> Profile:
+        """With gaps in place of all other labels."""
+        known = set(map(key_of, classes))
+        pairs = zip(self.labels, self.keys, strict=True)
+        labels = [label if key in known else None for label, key in pairs]
+        found = {key_of(each): each for each in (*self.classes, *labels) if each is not None}
+        return replace(self, labels=labels, classes=[found[k] for k in sorted(known & set(found))])
 
     @property
     def is_numeric(self) -> bool:

@@ -97,7 +97,7 @@ class Assessor(Generic[R]):
         slices = sum(len(slicing.values) for slicing in self._slicings.values())
         confusion, matrix = self.whole.evidence.confusion, self.whole.matrix
         values = slices * (_VALUES_A_SLICE + (0 if matrix is None else matrix.size))
-        what = Words("values (slices x classes x classes; {matrices} can be turned off)")
+        what = Words("values (slices x classes x classes; {without_matrices})")
         limits.check("max_answer_values", values, what, ("slices",))
         scorings = len(self._slicings) + self._judge.extra_scorings
         steps = _STEPS_A_VALUE * scorings * _values_read(self._rows)

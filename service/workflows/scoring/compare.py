@@ -13,6 +13,7 @@ from service.compute.metrics.table import applicable
 from service.context import Context
 from service.errors import required
 from service.limits import Limits
+from service.notices import said_of
 from service.tables.columns import Columns
 from service.tables.doubts import label_doubts
 from service.tables.predictions import read_predictions
@@ -117,7 +118,7 @@ def compare_predictions(
 def _doubts(candidates: list[CandidateScores]) -> list[Notice]:
     """A candidate that was misread spoils the comparison too, and so is named beside it."""
     return label_doubts(candidates[0].labels) + [
-        Notice(code=warning.code, message=f"{candidate.name}: {warning.message}")
+        said_of(candidate.name, warning)
         for candidate in candidates
         for warning in candidate.warnings
         if warning.code in _OF_A_CANDIDATE

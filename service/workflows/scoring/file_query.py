@@ -10,7 +10,9 @@ from api_schemas.files import FileScoring
 from api_schemas.metrics import Abstention, MetricsRequest, MetricsResponse
 from service.context import Context
 from service.errors import InvalidInputError
+from service.notices import in_terms
 from service.tables.files.binding import Roles
+from service.wording import API, Terms
 from service.workflows.datasets.rows import Files, Workflow, run_on_files
 
 _ROLES = {*ScoringColumns.model_fields}
@@ -35,6 +37,7 @@ def score_file(
     path: Path,
     query: FileScoring,
     context: Context,
+    terms: Terms = API,
 ) -> MetricsResponse:
     request = MetricsRequest(**query.model_dump(include=_OPTIONS))
     if (query.confidence, query.resamples, query.seed) != (None, None, None):
@@ -43,7 +46,9 @@ def score_file(
         )
     request.abstain = abstention(query.abstain, query.abstain_values, query.abstain_undeclared)
     try:
-        return run_on_files(workflow, request, Files(path, query), roles_of(query), context)
+        answer = run_on_files(workflow, request, Files(path, query), roles_of(query), context)
     except InvalidInputError as error:
         # Its place is in the query or in the file, and not in a body.
         raise replace(error, loc=()) from None
+    answer.warnings = [in_terms(each, terms) for each in answer.warnings]
+    return answer

@@ -70,7 +70,7 @@ class Gates:
         names = [metric.name for metric in listed if is_of_one_class(metric)]
         if gate.metric not in names:
             cause = Words(
-                "is {given}, but with {label} it must be one class's score: {names}.",
+                "is {given}, but with {gate_label} it must be one class's score: {names}.",
                 given=show(gate.metric),
                 names=", ".join(names),
             )
@@ -207,9 +207,10 @@ def _check_options(gate: Gate, slicings: list[str], index: int) -> None:
         )
         raise invalid("unknown_slice", ("gates", index, "slice"), cause)
     if gate.skip_small and gate.slice is None:
-        raise no_effect(("gates", index, "skip_small"), "without `slice`")
+        raise no_effect(("gates", index, "skip_small"), Words("without {gate_slice}"))
     if gate.only_if_significant and gate.on_interval:
-        cause = (
-            "cannot go with `on_interval`: one fails only on proof, the other passes only on it."
+        clash = Words(
+            "cannot go with {gate_on_interval}: one fails only on proof, the other passes only "
+            "on it."
         )
-        raise invalid("conflicting_fields", ("gates", index, "only_if_significant"), cause)
+        raise invalid("conflicting_fields", ("gates", index, "only_if_significant"), clash)

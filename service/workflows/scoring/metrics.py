@@ -33,7 +33,12 @@ from service.workflows.answers import amounts, or_null, with_nulls
 from service.workflows.scoring.assessment import Assessor, wants_assessment
 from service.workflows.scoring.curves import add_curves, points_wanted
 from service.workflows.scoring.metric_warnings import explain_cut, explain_matrix
-from service.workflows.scoring.mistakes import add_worst_rows, check_ids, list_confusions
+from service.workflows.scoring.mistakes import (
+    add_worst_rows,
+    check_ids,
+    check_lists,
+    list_confusions,
+)
 from service.workflows.scoring.parts import score_parts
 from service.workflows.scoring.score_doubts import score_doubts
 from service.workflows.scoring.scored import Scored
@@ -72,6 +77,7 @@ def score_predictions(
     rows, classes = table.predictions, table.classes
     points, matrices = points_wanted(request, rows, limits), request.matrices is not False
     check_results(limits, classes.labels)
+    check_lists(table, request, limits)
     if wants_assessment(request, columns):
         scorer = partial(score_rows, classes=classes, matrices=matrices)
         batched = partial(score_parts, rows, classes, matrices=matrices)
@@ -84,7 +90,7 @@ def score_predictions(
         answer = score_table(table, matrices=matrices)
     add_details(answer, table, request, points, limits)
     if request.worst_rows is not None:
-        add_worst_rows(answer, table, columns, request.worst_rows, limits)
+        add_worst_rows(answer, table, columns, request.worst_rows)
     return answer
 
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from api_schemas.base import Notice
-from api_schemas.metrics import MetricsResponse
+from api_schemas.metrics import MetricsRequest, MetricsResponse
 from api_schemas.mistakes import Confused, WorstRow
 from service.compute.arrays import Floats, Ints
 from service.compute.metrics import mistakes
 from service.errors import invalid, no_effect
 from service.limits import Limits
+from service.notices import Worded
 from service.tables.columns import Columns
 from service.tables.numbers import check_length
 from service.tables.predictions import PredictionTable
@@ -44,26 +44,35 @@ def describe_rows(
     return [WorstRow(**dict(zip(WorstRow.model_fields, each, strict=True))) for each in listed]
 
 
+def _check_list(table: PredictionTable, count: int, limits: Limits, field: str) -> None:
+    if table.predictions.predicted is None:
+        raise no_effect((field,), _NO_LABELS)
+    check_listed(limits, table.classes.labels, min(count, len(table.predictions)), field)
+
+
+def check_lists(table: PredictionTable, request: MetricsRequest, limits: Limits) -> None:
+    """Before the long work."""
+    for field in ("worst_rows", "top_confusions"):
+        if (count := getattr(request, field)) is not None:
+            _check_list(table, count, limits, field)
+
+
 def add_worst_rows(
-    answer: MetricsResponse, table: PredictionTable, columns: Columns, count: int, limits: Limits
+    answer: MetricsResponse, table: PredictionTable, columns: Columns, count: int
 ) -> None:
     rows, classes = table.predictions, table.classes
-    if rows.predicted is None:
-        raise no_effect(("worst_rows",), _NO_LABELS)
-    check_listed(limits, classes.labels, min(count, len(rows)), "worst_rows")
+    assert rows.predicted is not None
     places, losses = mistakes.worst_rows(rows, count, table.threshold)
     values = classes.decode(rows.true[places]), classes.decode(rows.predicted[places]), losses
     answer.worst_rows = describe_rows(places, values, columns, table.sampling)
-    if rows.ranking is None and len(places) == count:
-        message = "Without scores no mistake is worse than another, so `worst_rows` has the first."
-        answer.warnings.append(Notice(code="unranked_rows", message=message))
+    if rows.ranking is None and rows.positions is None and len(places) == count:
+        words = Words("Without scores no mistake is worse than another, so the first are listed.")
+        answer.warnings.append(Worded("unranked_rows", words))
 
 
 def list_confusions(table: PredictionTable, count: int, limits: Limits) -> list[Confused]:
     rows, labels = table.predictions, [*table.classes.labels, None]
-    if rows.predicted is None:
-        raise no_effect(("top_confusions",), _NO_LABELS)
-    check_listed(limits, table.classes.labels, min(count, len(rows)), "top_confusions")
+    _check_list(table, count, limits, "top_confusions")
     true, answers, counts, shares = mistakes.top_confusions(rows, count)
     listed = zip(true, answers, amounts(counts) if len(counts) else (), shares, strict=True)
     return [Confused(y_true=labels[t], y_pred=labels[p], count=n, share=s) for t, p, n, s in listed]

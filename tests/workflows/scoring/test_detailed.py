@@ -18,8 +18,8 @@ def left_out(answer):
     return [w.message.split()[0] for w in answer.warnings if w.code == "left_out"]
 
 
-def test_it_equals_asking_for_curves_and_intervals(context):
-    asked = MetricsRequest(**SCORED, curves=True, confidence={})
+def test_it_equals_asking_for_curves_intervals_and_mistakes(context):
+    asked = MetricsRequest(**SCORED, curves=True, confidence={}, worst_rows=10, top_confusions=10)
     assert run(SCORED) == SCORE(asked, context)
 
 
