@@ -47,6 +47,10 @@ class InvalidInputError(ScorefoldError):
     status = 422
 
 
+# Ends such a refusal where a job would do. `scorefold.Client` looks for it, so it does not change.
+JOB_ADVICE = "It has more time as a job"
+
+
 class TooSlowError(InvalidInputError):
     """The work is past a limit that is higher for jobs."""
 

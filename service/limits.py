@@ -37,6 +37,13 @@ class JobLimits(Limits):
         super().check("max_job_work" if setting == "max_work" else setting, count, what, loc)
 
 
+class NoLimits(Limits):
+    """For a caller's own process, where nobody else waits."""
+
+    def check(self, setting: str, count: float, what: Text, loc: Location = ()) -> None:
+        pass
+
+
 # Within these, a small body takes tens of milliseconds at the very most.
 _BUDGET = {
     "max_classes": 32,

@@ -1,8 +1,8 @@
 """Answers as self-contained HTML pages, which run no script and fetch nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
@@ -31,7 +31,11 @@ __all__ = [
     "metrics_report",
     "model_report",
     "monitor_report",
+    "tables_report",
 ]
+
+# An answer as `response.json()` gives it.
+Json = dict[str, Any]
 
 CONTENT_POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; "
@@ -71,26 +75,34 @@ def _render(template: str, answer: BaseModel, **more: object) -> str:
     return _environment().get_template(template).render(answer=answer, **more)
 
 
-def metrics_report(answer: MetricsResponse, origin: Origin | None = None) -> str:
-    return _render("metrics.html", answer, origin=origin)
+def metrics_report(answer: MetricsResponse | Json, origin: Origin | None = None) -> str:
+    return _render("metrics.html", MetricsResponse.model_validate(answer), origin=origin)
 
 
 def cv_report(
-    answer: CvResponse, gates: Sequence[GateResult] = (), origin: Origin | None = None
+    answer: CvResponse | Json, gates: Sequence[GateResult] = (), origin: Origin | None = None
 ) -> str:
+    answer = CvResponse.model_validate(answer)
     return _render("cv.html", answer, gates=gates or answer.gates or (), origin=origin)
 
 
-def cv_comparison_report(answer: CvCompareResponse, origin: Origin | None = None) -> str:
-    return _render("cv_comparison.html", answer, origin=origin)
+def cv_comparison_report(answer: CvCompareResponse | Json, origin: Origin | None = None) -> str:
+    return _render("cv_comparison.html", CvCompareResponse.model_validate(answer), origin=origin)
 
 
-def comparison_report(answer: CompareResponse, origin: Origin | None = None) -> str:
-    return _render("comparison.html", answer, origin=origin)
+def comparison_report(answer: CompareResponse | Json, origin: Origin | None = None) -> str:
+    return _render("comparison.html", CompareResponse.model_validate(answer), origin=origin)
 
 
-def model_report(answer: Model, origin: Origin | None = None) -> str:
-    return _render("model.html", answer, origin=origin)
+def model_report(answer: Model | Json, origin: Origin | None = None) -> str:
+    return _render("model.html", Model.model_validate(answer), origin=origin)
+
+
+def tables_report(
+    answer: BaseModel, title: str, facts: Json, tables: Mapping[str, Sequence[Json]]
+) -> str:
+    """Plain tables, for an answer without a report of its own."""
+    return _render("tables.html", answer, title=title, facts=facts, tables=tables)
 
 
 def monitor_report(

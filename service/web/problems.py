@@ -12,7 +12,7 @@ from starlette.routing import compile_path
 from starlette.types import Receive, Scope, Send
 
 from api_schemas.problems import FieldError, Problem
-from service.errors import ScorefoldError, TooSlowError, field_error
+from service.errors import JOB_ADVICE, ScorefoldError, TooSlowError, field_error
 from service.operations import OPERATIONS
 from service.problems import brief, problem, to_problem
 from service.web.proxy import root_of, route_path
@@ -64,7 +64,7 @@ async def refuse(request: Request, error: ScorefoldError | RequestValidationErro
         return respond(field_problem(error.errors(), terms=terms_of(request)))
     refusal = to_problem(error, terms_of(request))
     if isinstance(error, TooSlowError) and (advice := _as_a_job(request.scope["route"].name)):
-        refusal.detail += f" It has more time as a job: {advice}."
+        refusal.detail += f" {JOB_ADVICE}: {advice}."
     return respond(refusal)
 
 

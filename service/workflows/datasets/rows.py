@@ -78,6 +78,15 @@ def run_on_dataset(
         return _run(workflow, request, binding.columns(vars(request)), context)
 
 
+def run_on_source(
+    workflow: Workflow[Request, Answer], request: Request, source: Source, context: Context
+) -> Answer:
+    """On a table in memory, whose columns the request's `dataset` names."""
+    roles = vars(request)["dataset"].model_dump(exclude={"id", "join"})
+    columns = _bind(request, source, roles, None).columns(vars(request))
+    return _run(workflow, request, columns, context)
+
+
 def run_on_files(
     workflow: Workflow[Request, Answer],
     request: Request,

@@ -35,14 +35,14 @@ class Trial:
 
     def available(self) -> list[str]:
         """The scores that all of them have."""
-        names = _scores_of(self.table)
+        names = scores_of(self.table)
         for external in self.externals.values():
             own = score_fold(self.table.data, external.folds[0])
             names = [name for name in names if name in own]
         return names
 
 
-def _scores_of(table: TrainingTable) -> list[str]:
+def scores_of(table: TrainingTable) -> list[str]:
     options = () if table.data.positions is None else ("ordinal",)
     return available_from_model(len(table.classes), table.classes.positive, options)
 
@@ -82,7 +82,7 @@ def _check_answer(
     tested = plan.repeats * ceil(len(table.rows) * (plan.test_size or 1))
     limits.check("max_cells", tested * n_classes, "probabilities (repeats x rows x classes)")
     matrix = n_classes**2 * (request.matrices is not False)
-    values = results * (matrix + splitting.count * len(_scores_of(table)))
+    values = results * (matrix + splitting.count * len(scores_of(table)))
     limits.check("max_answer_values", values, "values in the answer")
     if request.return_predictions:
         values = results * tested * (n_classes + _VALUES_A_PREDICTION)

@@ -1,0 +1,1 @@
+"""What a caller holds, as Arrow columns and the fields of a request."""

@@ -1,0 +1,1 @@
+"""`Client`, and the parts of a server that it reaches."""

@@ -1,0 +1,46 @@
+"""A server's datasets."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from api_schemas.files import Dataset, DatasetPage
+from scorefold.errors import RefusedError, as_value_errors
+from scorefold.inputs.frames import columns_of
+from scorefold.inputs.sheet import Sheet
+from scorefold.remote.connection import Connection, path_of
+from scorefold.remote.sending import lost_categories, upload
+from scorefold.results import warn_of
+
+
+def id_of(dataset: Dataset | str) -> str:
+    return dataset.id if isinstance(dataset, Dataset) else dataset
+
+
+class Datasets:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def upload(self, table: Any, **read_options: Any) -> Dataset:
+        """Store a table, or the file at a path. Pass the result as any call's `data`."""
+        if isinstance(table, str | PathLike):
+            with Path(table).open("rb") as file:
+                request = {"file": file, "query": read_options}
+                return warn_of(self._connection.ask(Dataset, "POST", "/datasets", **request))
+        for name in read_options:
+            raise RefusedError(f"{name}: has no effect on a table, only on a file.", "no_effect")
+        with as_value_errors():
+            source = Sheet.of(columns_of(table, "table"), "table").source()
+            names, left_out = source.usable(source.names)
+            doubts = left_out + lost_categories(source, names)
+            return warn_of(upload(self._connection, source, names), doubts)
+
+    def get(self, id: str) -> Dataset:
+        return self._connection.ask(Dataset, "GET", path_of("datasets", id))
+
+    def delete(self, dataset: Dataset | str) -> None:
+        self._connection.read("DELETE", path_of("datasets", id_of(dataset)))
+
+    def list(self, **query: Any) -> list[Dataset]:
+        """Newest first."""
+        return self._connection.pages(DatasetPage, "/datasets", query)

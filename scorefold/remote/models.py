@@ -1,0 +1,84 @@
+"""A server's stored models. A `ref` is an id, `name`, `name:3` or `name@alias`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+
+from api_schemas.aliases import Alias, AliasList
+from api_schemas.models import Model, ModelPage
+from api_schemas.predict import PredictRequest, PredictResponse
+from scorefold.errors import RefusedError, as_value_errors
+from scorefold.fitting.estimators import describe, is_described
+from scorefold.inputs.calls import Call
+from scorefold.remote.calling import post_rows, run
+from scorefold.remote.connection import Connection, path_of
+from scorefold.results import ModelResult, warn_of
+from scorefold.scoring import Column, Estimator, Table, keywords_of
+from service import operations
+
+
+class Models:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def train(
+        self,
+        estimator: Estimator,
+        X: Table = None,
+        y: Column = None,
+        *,
+        data: Table = None,
+        name: str | None = None,
+        **options: Any,
+    ) -> ModelResult:
+        """Train one of the naive Bayes family, and store it as the next version of `name`."""
+        keywords = keywords_of(locals())
+        if not is_described(estimator):
+            raise RefusedError(
+                "estimator: is your own, and a server neither unpickles nor stores those. Keep it, "
+                "and pass its predictions to `compare` or to a monitor."
+            )
+        keywords["estimator"] = describe(estimator, "estimator", keywords)
+        progress = keywords.pop("progress", None)
+        with as_value_errors():
+            call = Call(operations.TRAIN.request, keywords)
+            model = run(self._connection, operations.TRAIN, ModelResult, call, progress)
+        return warn_of(model, call.warnings)
+
+    def predict(self, model: str, X: Table, **options: Any) -> PredictResponse:
+        """Named columns match the model's features in any order; unnamed ones by position."""
+        keywords = keywords_of(locals())
+        return post_rows(self._connection, "/predict", PredictRequest, PredictResponse, keywords)
+
+    def get(self, ref: str) -> ModelResult:
+        return self._connection.ask(ModelResult, "GET", path_of("models", ref))
+
+    def delete(self, ref: str) -> None:
+        self._connection.read("DELETE", path_of("models", ref))
+
+    def export(self, ref: str) -> dict[str, Any]:
+        """The model as a JSON document, which `import_` takes."""
+        return dict(orjson.loads(self._connection.read("GET", path_of("models", ref, "export"))))
+
+    def import_(self, document: Mapping[str, Any]) -> ModelResult:
+        return self._connection.ask(ModelResult, "POST", "/models/import", body=document)
+
+    def set_alias(
+        self, name: str, alias: str, version: int, *, expected_version: int | None = None
+    ) -> Alias:
+        """With `expected_version`, it is refused if the alias has moved; 0 is for an unset one."""
+        path = path_of("models", name, "aliases", alias)
+        body = {"version": version, "expected_version": expected_version}
+        return warn_of(self._connection.ask(Alias, "PUT", path, body=body))
+
+    def delete_alias(self, name: str, alias: str, *, expected_version: int | None = None) -> None:
+        path = path_of("models", name, "aliases", alias)
+        self._connection.read("DELETE", path, query={"expected_version": expected_version})
+
+    def aliases(self, name: str) -> list[Alias]:
+        return self._connection.ask(AliasList, "GET", path_of("models", name, "aliases")).items
+
+    def list(self, **query: Any) -> list[Model]:
+        """Newest first. `name`, `tag` and `limit` narrow it."""
+        return self._connection.pages(ModelPage, "/models", query)
