@@ -13,6 +13,7 @@ from api_schemas.multilabel import MultilabelRequest
 from api_schemas.predict import PredictRequest
 from api_schemas.regression import RegressionRequest
 from api_schemas.thresholds import ThresholdRequest
+from api_schemas.weak_slices import WeakSlicesRequest
 from service import reports
 from service.context import Context
 from service.errors import ForbiddenError
@@ -27,6 +28,7 @@ from service.workflows.scoring.metrics import score_predictions
 from service.workflows.scoring.multilabel import score_label_sets
 from service.workflows.scoring.regression import score_estimates
 from service.workflows.scoring.thresholds import find_threshold
+from service.workflows.scoring.weak_slices import find_weak_slices
 
 
 class Access(Flag):
@@ -117,6 +119,10 @@ SCORE = declare(OnRows(
 COMPARE = declare(OnRows(
     "compare_predictions", SCORING, CompareRequest, compare_predictions, reports.comparison_report,
 ))
+FIND_WEAK_SLICES = declare(OnRows(
+    "find_weak_slices", SCORING, WeakSlicesRequest, find_weak_slices, reports.weak_slices_report,
+    JobForm("metrics/weak-slices", "submit_slice_search"),
+))
 # fmt: on
 SCORE_IN_DETAIL = declare(OnRows("report_on_predictions", SCORING, MetricsRequest, detailed))
 FIND_THRESHOLD = declare(OnRows("find_threshold", SCORING, ThresholdRequest, find_threshold))
@@ -127,7 +133,14 @@ PREDICT = declare(OnRows("predict", SCORING, PredictRequest, predict))
 
 _OTHERS = {
     OPEN: ("health", "ready", "front_page", "api_description", "api_reference", "asset"),
-    SCORING: ("list_metrics", "score_file", "report_on_file", "preview_file"),
+    SCORING: (
+        "list_metrics",
+        "score_file",
+        "report_on_file",
+        "preview_file",
+        "search_file",
+        "report_on_slices",
+    ),
     READ: (
         *("telemetry", "list_monitors", "get_monitor", "list_windows", "list_alerts"),
         *("list_models", "get_model", "export_model", "report_on_model", "report_on_monitor"),

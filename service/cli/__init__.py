@@ -27,7 +27,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (commands.metrics, commands.cv, commands.compare, commands.train, commands.predict):
+for command in (
+    *(commands.metrics, commands.weak_slices, commands.cv),
+    *(commands.compare, commands.train, commands.predict),
+):
     app.command()(with_option_groups(command))
 for task in (tasks.thresholds, tasks.regression, tasks.multilabel):
     app.command()(with_option_groups(task))

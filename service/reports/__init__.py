@@ -1,6 +1,7 @@
 """Answers as self-contained HTML pages, which run no script and fetch nothing."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +14,7 @@ from api_schemas.metrics import MetricsResponse
 from api_schemas.models import Model
 from api_schemas.monitor_results import Alerts, PeriodQuery, Window
 from api_schemas.monitors import Monitor
+from api_schemas.weak_slices import WeakSlicesResponse
 from service import __version__
 from service.compute.metrics.table import METRICS
 from service.reports import bars, caveats, confusion, monitors, plots, selection, text, timelines
@@ -32,6 +34,7 @@ __all__ = [
     "model_report",
     "monitor_report",
     "tables_report",
+    "weak_slices_report",
 ]
 
 # An answer as `response.json()` gives it.
@@ -92,6 +95,12 @@ def cv_comparison_report(answer: CvCompareResponse | Json, origin: Origin | None
 
 def comparison_report(answer: CompareResponse | Json, origin: Origin | None = None) -> str:
     return _render("comparison.html", CompareResponse.model_validate(answer), origin=origin)
+
+
+def weak_slices_report(answer: WeakSlicesResponse | Json, origin: Origin | None = None) -> str:
+    answer, origin = WeakSlicesResponse.model_validate(answer), origin or Origin({})
+    origin = replace(origin, roles={**origin.roles, "features": answer.features})
+    return _render("weak_slices.html", answer, origin=origin)
 
 
 def model_report(answer: Model | Json, origin: Origin | None = None) -> str:

@@ -14,6 +14,7 @@ from api_schemas.files import (
     ReadOptions,
 )
 from api_schemas.metrics import MetricsResponse
+from api_schemas.weak_slices import FileSliceSearch, WeakSlicesResponse
 from service import operations
 from service.context import Context
 from service.web.endpoint import AppContext, IdempotencyKey, creates, reply
@@ -38,6 +39,14 @@ async def score_file(
     """Score the predictions in a file. Nothing is stored."""
     work = partial(file_query.score_file, operations.SCORE.workflow, terms=terms_of(request))
     return await file.read_with(work, query)
+
+
+@router.post(
+    "/metrics/weak-slices/file", response_model=WeakSlicesResponse, openapi_extra=TAKES_A_FILE
+)
+async def search_file(query: Annotated[FileSliceSearch, Query()], file: Upload) -> Response:
+    """Find weak slices among a file's columns. Nothing is stored."""
+    return await file.read_with(file_query.search_file, query)
 
 
 def _store(path: pathlib.Path, options: ReadOptions, context: Context, key: str | None) -> Response:

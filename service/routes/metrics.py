@@ -5,6 +5,7 @@ from api_schemas.metrics import MetricCatalogue, MetricsRequest, MetricsResponse
 from api_schemas.multilabel import MultilabelRequest, MultilabelResponse
 from api_schemas.regression import RegressionRequest, RegressionResponse
 from api_schemas.thresholds import ThresholdRequest, ThresholdResponse
+from api_schemas.weak_slices import WeakSlicesRequest, WeakSlicesResponse
 from service import operations
 from service.web.endpoint import AppContext
 from service.web.route import Route, quick
@@ -36,6 +37,12 @@ def compare_predictions(body: CompareRequest, context: AppContext) -> CompareRes
 def find_threshold(body: ThresholdRequest, context: AppContext) -> ThresholdResponse:
     """The best threshold for a score or for costs, under constraints."""
     return operations.FIND_THRESHOLD(body, context)
+
+
+@router.post("/metrics/weak-slices")
+def find_weak_slices(body: WeakSlicesRequest, context: AppContext) -> WeakSlicesResponse:
+    """Find where a model is weak on half of the rows, and confirm it on the other half."""
+    return operations.FIND_WEAK_SLICES(body, context)
 
 
 @router.post("/metrics/regression")

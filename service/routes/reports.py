@@ -8,6 +8,7 @@ from fastapi import Path as InPath
 from api_schemas.files import FileReporting
 from api_schemas.metrics import MetricsRequest
 from api_schemas.monitor_results import PeriodQuery
+from api_schemas.weak_slices import WeakSlicesRequest
 from service import operations, reports
 from service.context import Context
 from service.web.endpoint import HTML, REF_ALONE, AppContext, PlaceInPool, Ref, page
@@ -24,10 +25,12 @@ router = APIRouter(tags=["reports"], route_class=Route)
 _MONITOR = InPath(description="The monitor's name.", examples=["fraud"])
 
 
-def _origin(body: MetricsRequest) -> reports.Origin:
+def _origin(body: MetricsRequest | WeakSlicesRequest) -> reports.Origin:
     if (dataset := body.dataset) is None:
         fields = ("y_true", "y_pred", "y_score", "y_proba", "confusion_matrix", "sample_weight")
-        sent = [name for name in (*fields, "groups") if getattr(body, name) is not None]
+        sent = [
+            name for name in (*fields, "groups", "X", "records") if vars(body).get(name) is not None
+        ]
         return reports.Origin({"Sent in the request": ", ".join(sent)})
     tables = {"Dataset": dataset.id}
     if dataset.join is not None:
@@ -39,6 +42,14 @@ def _origin(body: MetricsRequest) -> reports.Origin:
 def report_on_predictions(body: MetricsRequest, context: AppContext) -> Response:
     """As `/metrics`, as a self-contained page. Adds curves and intervals where it can."""
     return page(reports.metrics_report(operations.SCORE_IN_DETAIL(body, context), _origin(body)))
+
+
+@router.post("/metrics/weak-slices/report", **HTML)
+def report_on_slices(body: WeakSlicesRequest, context: AppContext) -> Response:
+    """As `/metrics/weak-slices`, as a self-contained page."""
+    return page(
+        reports.weak_slices_report(operations.FIND_WEAK_SLICES(body, context), _origin(body))
+    )
 
 
 def _file_report(path: Path, query: FileReporting, context: Context, terms: Terms) -> Response:

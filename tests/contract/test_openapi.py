@@ -138,7 +138,8 @@ def test_every_route_succeeds_with_its_examples(document, start_server):
                 jobs.append(reaches(client, response.json(), "succeeded"))
 
     # A job's id can have no example, and only one that is unfinished can be cancelled.
-    assert {job["kind"] for job in jobs} == {"cv", "cv/compare", "models", "metrics"}
+    kinds = {"cv", "cv/compare", "models", "metrics", "metrics/weak-slices"}
+    assert {job["kind"] for job in jobs} == kinds
     for method, path, operation in operations(document):
         if path.startswith("/jobs/{id}"):
             for job in [submit(client, "/cv", ENDLESS)] if method == "DELETE" else jobs:

@@ -3,7 +3,7 @@
 A case is tried on every operation that has its field, as lists, on a dataset and on a file.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from service.compute.estimators.algorithms import ALGORITHMS
 from tests.fields.rows import Column, Columns, N, Stored, records_of
@@ -31,6 +31,7 @@ BASES = {
     "score": _SCORED,
     "report_on_predictions": _SCORED | {"confidence.resamples": 100},
     "find_threshold": _SCORED,
+    "find_weak_slices": {"y_true": _Y, "y_score": Column("patchy"), "X": Columns(["region"])},
     "compare_predictions": {
         "y_true": _Y,
         "candidates.0.name": "new",
@@ -200,6 +201,17 @@ _CONSTRAINT = {"constraints.0.metric": "recall", "constraints.0.min": 0.5}
 _COSTS = {"costs.fp": 1, "costs.fn": 1}
 _BOOTSTRAPPED = [Case(c.path, c.value, c.given | {"metrics": ["f1"]}) for c in _SAMPLED]
 
+_ABSTAINING = {"y_score": None, "y_pred": Column("gappy"), "abstain.count_as": "wrong"}
+_COVERAGE = _ABSTAINING | {"y_pred": Column("three"), "metric": "coverage"}
+_SEARCHED = [
+    Case("X", Columns(["tier"])),
+    Case("records", records_of(["tier"]), {"X": None, "records": records_of(["region"])}),
+    Case("feature_names", ["area"]),
+    Case("categorical", ["unit"], {"X": Columns(["unit"]), "feature_names": ["unit"]}),
+    Case("dataset.ignore", ["a"], {"X": None, "dataset.id": Stored("narrow"),
+                                   "y_score": Column("b"), "threshold": 5.0}),
+]  # fmt: skip
+
 _OWN = {
     "score": _SCORING,
     "report_on_predictions": _SCORING,
@@ -222,6 +234,23 @@ _OWN = {
         Case("constraints.0.max", 0.55, _CONSTRAINT),
         Case("constraints.0.on_interval", True,
              _CONSTRAINT | {"constraints.0.min": 0.8, "confidence.resamples": 100}),
+    ],
+    "find_weak_slices": [
+        *_TRUTH, *_SEARCHED,
+        *(replace(c, given=c.given | {"metric": "log_loss"}) if c.given else c for c in _OUTPUTS),
+        Case("labels", [1, 0], _PROBA),
+        Case("positive_label", 0),
+        Case("sample_weight", Column("weight")),
+        Case("groups", Column("unit")),
+        Case("confidence.level", 0.8),
+        Case("confidence.seed", 1),
+        Case("metric", "log_loss"),
+        Case("beta", 2.0, {"beta": 0.5, "metric": "fbeta"}),
+        Case("zero_division", "one", {"threshold": 1.0, "metric": "precision"}),
+        Case("ordinal", True, {"metric": "mean_step_error"}, rescues=True),
+        Case("abstain.values", [2], _COVERAGE),
+        Case("abstain.count_as", "skip", _ABSTAINING),
+        Case("abstain.undeclared", True, _COVERAGE),
     ],
     "score_regression": [
         *_SAMPLED, *_TRUTH, *assessed("mae", 0.9, 9.0), Case("y_pred", Column("c")),

@@ -33,6 +33,7 @@ def _columns():
         "guess2": (other > 0.5).astype(int),
         "score": score,
         "score2": other,
+        "patchy": np.where(np.arange(N) < 30, score, 1 - score),
         "sure": np.maximum(score, 1 - score),
         "p": 1 - score,
         "q": 1 - other,

@@ -107,6 +107,15 @@ class Filler:
         body |= {"y_true": self._labels(), "y_score": columns.numbers(self.rng, self.n)}
         self._use_dataset(body, y_true="y_true", y_score="y_score")
 
+    def weak_slices(self, body):
+        self.n += self.rng.choice((0, 60, 200))
+        names = self.rng.sample(FEATURE_NAMES, self.rng.choice((1, 2, 3)))
+        self._name_classes(body)
+        self._sample(body)
+        body |= {"y_true": self._labels(), **self._outputs()}
+        self._features(body, {name: self._chance(0.6) for name in names})
+        self._use_dataset(body, y_true="y_true", y_pred="y_pred")
+
     def regression(self, body):
         body |= {field: columns.numbers(self.rng, self.n) for field in ("y_true", "y_pred")}
         self._assess(body)
@@ -230,6 +239,7 @@ _FILLS = {
     "MetricsRequest": Filler.scoring,
     "CompareRequest": Filler.comparison,
     "ThresholdRequest": Filler.thresholds,
+    "WeakSlicesRequest": Filler.weak_slices,
     "RegressionRequest": Filler.regression,
     "MultilabelRequest": Filler.multilabel,
     "SplitsRequest": Filler.splits,

@@ -15,6 +15,9 @@ SCORING = [
     "POST /metrics",
     "POST /metrics/compare",
     "POST /metrics/thresholds",
+    "POST /metrics/weak-slices",
+    "POST /metrics/weak-slices/file",
+    "POST /metrics/weak-slices/report",
     "POST /metrics/regression",
     "POST /metrics/multilabel",
     "POST /metrics/report",
@@ -63,6 +66,7 @@ CHANGING = [
     "POST /jobs/cv/compare",
     "POST /jobs/models",
     "POST /jobs/metrics",
+    "POST /jobs/metrics/weak-slices",
     "DELETE /jobs/{id}",
 ]
 

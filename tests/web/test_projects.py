@@ -27,6 +27,8 @@ ON_ROWS = {
     "report_on_predictions": (PAIR, {}),
     "score_regression": (PAIR, {}),
     "score_multilabel": (PAIR, {}),
+    "find_weak_slices": (PAIR, {}),
+    "report_on_slices": (PAIR, {}),
     "find_threshold": ({"y_true": "y", "y_score": "s"}, {}),
     "compare_predictions": ({"y_true": "y", "candidates": CANDIDATES}, {}),
     "cross_validate": (TRAINED, {}),
@@ -38,6 +40,7 @@ ON_ROWS = {
 ON_ROWS |= {op.job.name: ON_ROWS[op.name] for op in OPERATIONS.values() if getattr(op, "job", None)}
 # These take no stored thing: a file, or a whole document.
 SELF_CONTAINED = {"score_file", "report_on_file", "preview_file", "create_dataset", "import_model"}
+SELF_CONTAINED |= {"search_file"}
 BODIES = {
     "set_alias": {"version": 1},
     "append_predictions": {"ids": [1], "y_pred": [1]},

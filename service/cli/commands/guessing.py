@@ -36,6 +36,7 @@ def guess_flags(source: Source, given: dict[str, Any]) -> dict[str, Any]:
         given.get("groups"),
         given.get("ids"),
         *given.get("slices", ()),
+        *given.get("features", ()),
     ]
     taken = {source.find(name) for name in aside if name} - {truth}
     columns = [c for c in profile_columns(source) if c.name not in taken]

@@ -28,6 +28,15 @@ Algorithm = Annotated[
     str | None,
     Option(metavar="SPEC", help="Such as nb, or 'da_wnb sharpening=density'. Default: da_wnb."),
 ]
+ProbabilityForm = Annotated[
+    str | None, Option(help="logits applies a softmax. Default: probabilities.")
+]
+ScoredClass = Annotated[
+    str | None, Option(help="positive (default), or predicted for that class's confidence.")
+]
+Ordinal = Annotated[
+    bool | None, Option("--ordinal", help="The classes are ordered: as in --label, or as integers.")
+]
 Gates = Annotated[
     list[str] | None,
     Option(
@@ -158,10 +167,7 @@ class Details:
     matrices: Annotated[
         bool | None, Option(help="Whether to give confusion matrices. Default: yes.")
     ] = None
-    ordinal: Annotated[
-        bool | None,
-        Option("--ordinal", help="The classes are ordered: as in --label, or as integers."),
-    ] = None
+    ordinal: Ordinal = None
 
 
 @dataclass(frozen=True)

@@ -51,13 +51,7 @@ def score(
     fields |= columns | {"slices": slices or None}
     flags = {name: value for name, value in fields.items() if value is not None}
 
-    chosen = _default_columns(flags, reader)
-    if chosen is None:
-        with reader.opened([flags["y_true"]] if "y_true" in flags else []) as source:
-            chosen = guess_flags(source, flags)
-        # At once, as an error may follow from it; and on stderr, which --json leaves free.
-        complain(f"Chose {as_flags(chosen)}")
-    flags |= chosen
+    flags |= choose_columns(flags, reader)
     named = {name: flags.pop(name) for name in ScoringColumns.model_fields if name in flags}
     request = MetricsRequest.model_validate(flags)
     workflow = (SCORE if output.html is None else SCORE_IN_DETAIL).workflow
@@ -71,6 +65,17 @@ def score(
             answer, _ = reader.run(SCORE.workflow, request, named)
     present(answer, output, partial(score_views.metrics, origin=origin))
     exit_unless_passed(answer.gates or ())
+
+
+def choose_columns(flags: dict[str, Any], reader: Reader) -> dict[str, Any]:
+    """The truth and the outputs that `flags` leave open."""
+    chosen = _default_columns(flags, reader)
+    if chosen is None:
+        with reader.opened([flags["y_true"]] if "y_true" in flags else []) as source:
+            chosen = guess_flags(source, flags)
+        # At once, as an error may follow from it; and on stderr, which --json leaves free.
+        complain(f"Chose {as_flags(chosen)}")
+    return chosen
 
 
 def _default_columns(flags: dict[str, Any], reader: Reader) -> dict[str, Any] | None:

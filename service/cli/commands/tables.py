@@ -18,12 +18,8 @@ def metrics(
     classes: options.Classes,
     scoring: options.Scoring,
     top_k: Annotated[int | None, Option(help="With --y-proba, adds top_k_accuracy.")] = None,
-    y_proba_are: Annotated[
-        str | None, Option(help="logits applies a softmax. Default: probabilities.")
-    ] = None,
-    y_score_of: Annotated[
-        str | None, Option(help="positive (default), or predicted for that class's confidence.")
-    ] = None,
+    y_proba_are: options.ProbabilityForm = None,
+    y_score_of: options.ScoredClass = None,
     curves: Annotated[bool, Option("--curves", help="Add curves to --json.")] = False,
     worst_rows: Annotated[
         int | None, Option(metavar="N", help="List the most confidently wrong rows.")
@@ -48,6 +44,38 @@ def metrics(
     fields |= {"top_k": top_k, "curves": curves or None, "confidence": confidence(intervals, seed)}
     columns = given(predictions) | given(rows) | {"ids": ids}
     score(file, columns, fields, slices or [], gates or [], output)
+
+
+def weak_slices(
+    *,
+    file: options.InputFile,
+    predictions: options.Predictions,
+    features: options.Features,
+    metric: Annotated[
+        str | None,
+        Option(metavar="SCORE", help="A label score, log_loss or brier_score. Default: accuracy."),
+    ] = None,
+    rows: options.Rows,
+    classes: options.Classes,
+    scoring: options.Scoring,
+    y_proba_are: options.ProbabilityForm = None,
+    y_score_of: options.ScoredClass = None,
+    ordinal: options.Ordinal = None,
+    abstaining: options.Abstaining,
+    level: Annotated[
+        float | None, Option("--confidence", help="Of the tests and intervals. Default: 0.95.")
+    ] = None,
+    seed: options.Seed = None,
+    output: options.Output,
+) -> None:
+    """Find the slices of a file where the predictions are weak."""
+    from service.cli.commands.scoring import abstain
+    from service.cli.commands.weak_slices import search
+
+    fields = given(predictions) | given(features) | given(rows) | given(classes) | given(scoring)
+    fields |= {"metric": metric, "y_proba_are": y_proba_are, "y_score_of": y_score_of}
+    fields |= {"ordinal": ordinal, "abstain": abstain(abstaining)}
+    search(file, fields | {"confidence": {"level": level, "seed": seed}}, output)
 
 
 def cv(

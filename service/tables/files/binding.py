@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -190,6 +191,11 @@ class Binding:
             raise no_effect((*loc, "ignore"), Words("with {features}"))
         if target is not None and target.name in {column.name for column in chosen}:
             cause = f"includes the target, {show(target.name)}."
+            raise invalid("conflicting_fields", (*loc, role), cause, "Leave it out.")
+        outputs = (self._bound.get((each,), ()) for each in ("y_pred", "y_score", "y_proba"))
+        shared = {c.name for c in chain(*outputs)} & {column.name for column in chosen}
+        if role == "features" and shared:
+            cause = f"includes the model's output, {show(min(shared))}."
             raise invalid("conflicting_fields", (*loc, role), cause, "Leave it out.")
         return FileFeatures(chosen, n_rows, categorical, True, loc)
 

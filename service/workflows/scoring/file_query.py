@@ -8,12 +8,20 @@ from api_schemas.assessment import ConfidenceOptions
 from api_schemas.dataset_columns import ScoringColumns
 from api_schemas.files import FileScoring
 from api_schemas.metrics import Abstention, MetricsRequest, MetricsResponse
+from api_schemas.weak_slices import (
+    FileSliceSearch,
+    SearchConfidence,
+    WeakSliceColumns,
+    WeakSlicesRequest,
+    WeakSlicesResponse,
+)
 from service.context import Context
 from service.errors import InvalidInputError
 from service.notices import in_terms
 from service.tables.files.binding import Roles
 from service.wording import API, Terms
-from service.workflows.datasets.rows import Files, Workflow, run_on_files
+from service.workflows.datasets.rows import Answer, Files, Request, Workflow, run_on_files
+from service.workflows.scoring.weak_slices import find_weak_slices
 
 _ROLES = {*ScoringColumns.model_fields}
 _OPTIONS = MetricsRequest.model_fields.keys() - _ROLES - {"confidence", "abstain"}
@@ -45,10 +53,31 @@ def score_file(
             level=query.confidence, resamples=query.resamples, seed=query.seed
         )
     request.abstain = abstention(query.abstain, query.abstain_values, query.abstain_undeclared)
+    answer = _run(workflow, request, Files(path, query), roles_of(query), context)
+    answer.warnings = [in_terms(each, terms) for each in answer.warnings]
+    return answer
+
+
+def search_file(path: Path, query: FileSliceSearch, context: Context) -> WeakSlicesResponse:
+    roles = query.model_dump(include={*WeakSliceColumns.model_fields})
+    options = WeakSlicesRequest.model_fields.keys() - {*roles, "confidence", "abstain"}
+    request = WeakSlicesRequest(
+        **query.model_dump(include=options),
+        confidence=SearchConfidence(level=query.confidence, seed=query.seed),
+        abstain=abstention(query.abstain, query.abstain_values, query.abstain_undeclared),
+    )
+    return _run(find_weak_slices, request, Files(path, query), roles, context)
+
+
+def _run(
+    workflow: Workflow[Request, Answer],
+    request: Request,
+    file: Files,
+    roles: Roles,
+    context: Context,
+) -> Answer:
     try:
-        answer = run_on_files(workflow, request, Files(path, query), roles_of(query), context)
+        return run_on_files(workflow, request, file, roles, context)
     except InvalidInputError as error:
         # Its place is in the query or in the file, and not in a body.
         raise replace(error, loc=()) from None
-    answer.warnings = [in_terms(each, terms) for each in answer.warnings]
-    return answer

@@ -1,0 +1,191 @@
+"""One score of the table, on any parts of the rows, and what each row does to it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from math import nan
+from typing import Self
+
+import numpy as np
+
+from service.compute.arrays import Floats, Ints, divide, lazy, masked, mean_one, weighted_counts
+from service.compute.metrics.confusion import Confusion
+from service.compute.metrics.evidence import Evidence, with_misses
+from service.compute.metrics.metric import Metric
+from service.compute.metrics.probability import Losses, RowLosses
+from service.compute.metrics.rows import Predictions
+from service.compute.metrics.steps import TERMS, Steps, row_terms
+
+# A difference in a score that rounding alone could make.
+NEGLIGIBLE = 1e-9
+_NUDGE = 1e-6
+_NUDGED_CELLS = 2**16
+# Beside a mean of 1, so that squares and quotients of weights stay finite.
+_LEAST_WEIGHT = 1e-60
+
+
+@dataclass(frozen=True)
+class Scorer(ABC):
+    """`rows` are those that the score covers, without their probabilities."""
+
+    metric: Metric
+    rows: Predictions
+    weights: Floats
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def take(self, rows: Ints) -> Self:
+        return replace(self, rows=self.rows.take(rows), weights=self.weights[rows])
+
+    @abstractmethod
+    def sums(self, parts: Ints, n_parts: int) -> Floats:
+        """(parts, sums): all that the score needs, in a form that adds up over parts."""
+
+    @abstractmethod
+    def score(self, sums: Floats) -> Floats:
+        """NaN where only a convention would give a value, since that says nothing of the model."""
+
+    @abstractmethod
+    def _slopes(self, whole: Floats) -> Floats:
+        """The change in the score for each row's unit of weight."""
+
+    @lazy
+    def harm(self) -> Floats:
+        """How much worse each row makes the score, to first order. These add up to 0.
+
+        That turns any score into a sum over rows, which histograms can search.
+        """
+        if not len(self):
+            return self.weights
+        slopes = self._slopes(self.sums(np.zeros(len(self), dtype=np.intp), 1)[0])
+        slopes[np.abs(slopes) * self.weights.sum() < NEGLIGIBLE] = 0
+        harm: Floats = -self.metric.goodness(slopes) * self.weights
+        return harm
+
+    @lazy
+    def mass(self) -> Floats:
+        """The weights of the rows that bear on the score: for recall, of the positives."""
+        return self.weights
+
+
+@dataclass(frozen=True)
+class _Mean(Scorer):
+    """A score that is the mean of the rows' own `values`."""
+
+    values: Floats
+
+    def take(self, rows: Ints) -> Self:
+        return replace(super().take(rows), values=self.values[rows])
+
+    def sums(self, parts: Ints, n_parts: int) -> Floats:
+        amounts = (self.weights * self.values, self.weights)
+        return np.column_stack([weighted_counts(parts, each, n_parts) for each in amounts])
+
+    def score(self, sums: Floats) -> Floats:
+        return divide(sums[..., 0], sums[..., 1])
+
+    def _slopes(self, whole: Floats) -> Floats:
+        return divide(self.values - self.score(whole), whole[1])
+
+
+class _OfConfusion(Scorer):
+    def sums(self, parts: Ints, n_parts: int) -> Floats:
+        rows = self.rows
+        assert rows.predicted is not None
+        first, shape = parts * rows.n_classes, (n_parts, rows.n_classes)
+        true, weights = first + rows.true, masked(self.weights, rows.answered)
+        found = Confusion.of_labels(true, first + rows.predicted, weights, shape, 0, 1)
+        found = with_misses(found, replace(rows, weights=self.weights), true)
+        return np.hstack([found.tp, found.fp, found.fn, found.tn])
+
+    def score(self, sums: Floats) -> Floats:
+        scores = self._as_tabled(sums)
+        if self.metric.low >= 0:
+            return scores
+        # Agreement beyond chance is 0 if either side is constant, however few rows are wrong.
+        tp, fp, fn, _ = np.split(sums, 4, axis=-1)
+        varied = np.count_nonzero([tp + fn, tp + fp], axis=-1) > 1
+        return np.where(varied.all(0), scores, nan)
+
+    @lazy
+    def mass(self) -> Floats:
+        return np.where(self.harm == 0, 0.0, self.weights)
+
+    def _as_tabled(self, sums: Floats) -> Floats:
+        tp, fp, fn, tn = np.split(sums, 4, axis=-1)
+        unanswered = None if self.rows.answered is None else np.maximum((fn - fp).sum(-1), 0)
+        confusion = Confusion(tp, fp, fn, tn, nan, self.rows.beta or 1.0, unanswered)
+        return self.metric.compute(Evidence(self.rows.positive, confusion))
+
+    def _slopes(self, whole: Floats) -> Floats:
+        tp, fp, fn, tn = np.split(_gradient(self._as_tabled, whole), 4)
+        true, answers = self.rows.true, self.rows.answers()
+        # A row is a true negative of every class but its true and its predicted one.
+        others = tn.sum() - tn
+        wrong = (fn + others)[true] + np.append(fp - tn, 0)[answers]
+        slopes: Floats = np.where(true == answers, (tp + others)[true], wrong)
+        return slopes
+
+
+class _OfSteps(Scorer):
+    def sums(self, parts: Ints, n_parts: int) -> Floats:
+        sums = Steps.of_parts(self.rows, self.weights, parts).sums
+        return np.pad(sums, ((0, n_parts - len(sums)), (0, 0)))
+
+    def score(self, sums: Floats) -> Floats:
+        scores = self._as_tabled(sums)
+        if self.metric.low >= 0:
+            return scores
+        sides = np.split(sums[..., TERMS:], [self.rows.n_classes], axis=-1)
+        varied = [np.count_nonzero(side, axis=-1) > 1 for side in sides]
+        return np.where(varied[0] & varied[1], scores, nan)
+
+    def _as_tabled(self, sums: Floats) -> Floats:
+        assert self.rows.positions is not None
+        return self.metric.compute(Evidence(steps=Steps(self.rows.positions, sums)))
+
+    def _slopes(self, whole: Floats) -> Floats:
+        rows, answers = self.rows, self.rows.answers()
+        assert rows.positions is not None
+        slopes = _gradient(self._as_tabled, whole)
+        of_terms, of_true, of_answer = np.split(slopes, [TERMS, TERMS + rows.n_classes])
+        own: Floats = of_terms @ row_terms(rows.positions, rows.true, answers)
+        own += of_true[rows.true] + of_answer[answers]
+        return own
+
+
+def _gradient(score: Callable[[Floats], Floats], sums: Floats) -> Floats:
+    """Each sum is nudged by a share of itself, so that no absent class springs into being."""
+    changes, step = np.zeros(len(sums)), max(_NUDGED_CELLS // len(sums), 1)
+    for first in range(0, len(sums), step):
+        cells = np.arange(first, min(first + step, len(sums)))
+        # The last of the batch is left as it is.
+        nudged = np.tile(sums, (len(cells) + 1, 1))
+        nudged[np.arange(len(cells)), cells] *= 1 + _NUDGE
+        scores = score(nudged)
+        changes[cells] = scores[:-1] - scores[-1]
+    return divide(np.nan_to_num(changes), sums * _NUDGE, 0.0)
+
+
+def is_searchable(metric: Metric) -> bool:
+    """Scores of ranking and calibration are not: a row's part in them depends on its slice."""
+    of_rows = metric.part in ("confusion", "steps", "coverage")
+    return Predictions.task in metric.tasks and (
+        of_rows or metric.name in ("log_loss", "brier_score")
+    )
+
+
+def scorer_of(metric: Metric, rows: Predictions) -> Scorer:
+    """`rows` are `among` those that the metric's part covers."""
+    weights = mean_one(rows.weights)
+    weights = np.ones(len(rows)) if weights is None else np.maximum(weights, _LEAST_WEIGHT)
+    bare = replace(rows, ranking=None, probabilities=None)
+    if metric.part == "losses":
+        each = RowLosses.of_predictions(rows)
+        own = Losses(np.ones(len(rows)), each.log, each.squared, np.empty(0))
+        return _Mean(metric, bare, weights, metric.compute(Evidence(losses=own)))
+    if metric.part == "coverage":
+        assert rows.answered is not None
+        return _Mean(metric, bare, weights, rows.answered.astype(np.float64))
+    return (_OfSteps if metric.part == "steps" else _OfConfusion)(metric, bare, weights)
