@@ -92,6 +92,31 @@ _OUTPUTS = [
 ]
 _BETA = Case("beta", 2.0, {"beta": 0.5})
 _THREE = {"y_score": None, "y_proba": Columns("rst")}
+_BY_UNIT = {"slices": Columns(["unit"]), "gates.0.slice": "unit"}
+_RECALL = {"gates.0.metric": "recall", "gates.0.min": 0.5}
+_WORST = [
+    Case("worst_rows", 2, {"worst_rows": 1}),
+    Case("ids", Column("key"), {"worst_rows": 2}, shown_in="id"),
+]
+_DETAILS = [
+    Case("curves", True, {"curves": False}),
+    Case("curve_points", 5, {"curves": True}),
+    Case("top_confusions", 1, {"top_confusions": 2}),
+    Case("matrices", False),
+    Case("ordinal", True),
+]
+
+
+def abstaining(*models):
+    """`models` are the prefixes of their outputs. The class 2 of `three` is not in the truth."""
+    given = {"abstain.count_as": "wrong"}
+    for model in models:
+        given |= {f"{model}y_score": None, f"{model}y_pred": Column("three")}
+    return [
+        Case("abstain.values", [2], given),
+        Case("abstain.undeclared", True, given),
+        Case("abstain.count_as", "skip", given | {"abstain.undeclared": True}),
+    ]
 
 
 def assessed(metric, low, high):
@@ -105,6 +130,8 @@ def assessed(metric, low, high):
         Case("gates.0.max", low, gate),
         Case("gates.0.on_interval", True, gate | {"confidence.resamples": 100}),
         Case("gates.0.slice", "region", gate | {"slices": Columns(["region"])}),
+        Case("gates.0.skip_small", True, gate | _BY_UNIT),
+        Case("gates.0.only_if_significant", True, gate | {"confidence.resamples": 100}),
     ]
 
 
@@ -114,8 +141,8 @@ _SCORING = [
     *assessed("accuracy", 0.7, 0.99),
     Case("zero_division", "one", {"threshold": 1.0}),
     Case("top_k", 2, _THREE | {"y_true": Column("three"), "top_k": 1}),
-    Case("curves", True, {"curves": False}),
-    Case("curve_points", 5, {"curves": True}),
+    *_DETAILS, *_WORST, *abstaining(""),
+    Case("gates.0.label", 0, _RECALL | {"threshold": 0.3}),
     Case("confusion_matrix", [[5, 1], [2, 9]], _MATRIX),
 ]  # fmt: skip
 
@@ -149,7 +176,7 @@ def estimator(*, storable):
         *(
             Case(option, _OPTION_VALUES[option], {"algorithm": name, **small})
             for name, algorithm in ALGORITHMS.items()
-            if name != "auto" and (algorithm.storable or not storable)
+            if name not in ("auto", "external") and (algorithm.storable or not storable)
             for small in [{k: v for k, v in _SMALL.items() if k in algorithm.options}]
             for option in algorithm.options
             if (name, option) not in _NEEDS_MORE_ROWS
@@ -158,6 +185,12 @@ def estimator(*, storable):
         Case("metric", "fpr", {"algorithm": "auto", "seed": 2}),
         Case("seed", 1, {"algorithm": "auto", "metric": "precision" if storable else "fpr"}),
         Case("algorithm", "nb"),
+        Case("search", {"priors": [[0.01, 0.99], [0.02, 0.98]]}),
+        Case(
+            "metric",
+            "recall",
+            {"algorithm": "nb", "search": {"priors": ["empirical", [0.001, 0.999]]}},
+        ),
         Case("name", "mine", shown_in="name"),
         Case("resampling", "under"),
         Case("calibrate", True),
@@ -196,7 +229,21 @@ _SPLITS = [
         {"cv.strategy": "predefined", "cv.folds": None, "cv.assignments": [0, 0, 1, 1] * (N // 4)},
     ),
 ]
-_CV = [*_TRAINING, *_SPLITS, Case("return_predictions", True)]
+_CV = [*_TRAINING, *_SPLITS, *_DETAILS, Case("return_predictions", True)]
+_EXTERNAL = [
+    Case(output, other, {"algorithm": "external", output: first})
+    for output, first, other in (
+        ("y_pred", Column("guess"), Column("guess2")),
+        ("y_score", Column("score"), Column("score2")),
+        ("y_proba", Columns(["p", "score"]), Columns(["q", "score2"])),
+    )
+] + [Case("threshold", 0.3, {"algorithm": "external", "y_score": Column("score")})]
+_FOLD_GATES = [
+    Case("gates.0.metric", "f1", _RECALL),
+    Case("gates.0.min", 1.0, _RECALL | {"gates.0.min": 0.01}),
+    Case("gates.0.max", 0.02, _RECALL | {"gates.0.min": 0.01}),
+    Case("gates.0.on_interval", True, _RECALL),
+]
 _CONSTRAINT = {"constraints.0.metric": "recall", "constraints.0.min": 0.5}
 _COSTS = {"costs.fp": 1, "costs.fn": 1}
 _BOOTSTRAPPED = [Case(c.path, c.value, c.given | {"metrics": ["f1"]}) for c in _SAMPLED]
@@ -216,7 +263,8 @@ _OWN = {
     "score": _SCORING,
     "report_on_predictions": _SCORING,
     "compare_predictions": [
-        *_BOOTSTRAPPED, *_TRUTH, *_CLASSES, _BETA,
+        *_BOOTSTRAPPED, *_TRUTH, *_CLASSES, _BETA, *_DETAILS,
+        *abstaining("candidates.0.", "candidates.1."),
         *under("candidates.0", [*_OUTPUTS, Case("name", "newer", shown_in="name")]),
         Case("metrics", ["accuracy"]),
         Case("zero_division", "one", {"candidates.0.threshold": 1.0}),
@@ -253,10 +301,11 @@ _OWN = {
         Case("abstain.undeclared", True, _COVERAGE),
     ],
     "score_regression": [
-        *_SAMPLED, *_TRUTH, *assessed("mae", 0.9, 9.0), Case("y_pred", Column("c")),
+        *_SAMPLED, *_TRUTH, *assessed("mae", 0.9, 9.0), *_WORST, Case("y_pred", Column("c")),
     ],
     "score_multilabel": [
         *_SAMPLED, *assessed("accuracy", 0.7, 0.99), _BETA,
+        Case("gates.0.label", "odd", _RECALL | {"gates.0.label": "is1"}),
         Case("y_true", Column("y2_set")),
         Case("y_pred", Column("guess2_set")),
         Case("missing", "drop", {"y_true": Column("gappy_set")}, rescues=True),
@@ -264,9 +313,12 @@ _OWN = {
         Case("zero_division", "one", {"labels": ["odd", "is1", "is0", "never"]}),
     ],
     "list_splits": [*_LABELS, *_SPLITS],
-    "cross_validate": [*_CV, *under("estimator", estimator(storable=False))],
+    "cross_validate": [
+        *_CV, *_FOLD_GATES, *under("estimator", [*estimator(storable=False), *_EXTERNAL]),
+    ],
     "compare_estimators": [
-        *_CV, *under("estimators.0", estimator(storable=False)), Case("metrics", ["f1"]),
+        *_CV, Case("metrics", ["f1"]),
+        *under("estimators.0", [*estimator(storable=False), *_EXTERNAL]),
     ],
     "train_model": [
         *_TRAINING, *under("estimator", estimator(storable=True)),
@@ -291,6 +343,12 @@ CASES = {name: [*cases, *_DATASET] for name, cases in _OWN.items()}
 # Training refuses these, with the algorithms that take them.
 NOT_STORABLE = {option for each in ALGORITHMS.values() for option in each.options} - {
     option for each in ALGORITHMS.values() if each.storable for option in each.options
+}
+# Fields of a shared schema that an operation has no use for, and so must refuse.
+REFUSED = {
+    "score_regression": [Case("gates.0.label", 1, {"gates.0.metric": "mae", "gates.0.max": 9})],
+    "score_multilabel": [Case("ids", Column("key"))],
+    "train_model": [Case(f"estimator.{case.path}", case.value) for case in _EXTERNAL],
 }
 
 # How to read a file: for each option, a value and a file that it bears on.

@@ -86,11 +86,19 @@ def write_csv(path):
 
 
 _IN_DATASET = {"y": "dataset.target", "X": "dataset.features"}
-_IN_QUERY = {"slices": "slice", "confidence.level": "confidence"}
+_IN_QUERY = {
+    "slices": "slice",
+    "confidence.level": "confidence",
+    "abstain.count_as": "abstain",
+    "abstain.values": "abstain_values",
+    "abstain.undeclared": "abstain_undeclared",
+}
 
 
 def place(form, path, value):
     """The field that holds this value in a request of this form."""
+    if path.startswith("estimator"):
+        return path
     if form == "dataset" and (isinstance(value, Column | Columns) or path.startswith("candidates")):
         return _IN_DATASET.get(path, f"dataset.{path}")
     return _IN_QUERY.get(path, path.removeprefix("confidence.")) if form == "file" else path

@@ -16,8 +16,18 @@ from service.tables.files.stored import open_table
 from service.workflows.datasets.catalogue import create_dataset
 from service.workflows.datasets.preview import preview_file
 from service.workflows.scoring.file_query import score_file
-from tests.fields.cases import BASES, CASES, NOT_STORABLE, READING
-from tests.fields.rows import COLUMNS, Sender, place, records_of, rows_of, store, write_csv
+from tests.fields.cases import BASES, CASES, NOT_STORABLE, READING, REFUSED
+from tests.fields.rows import (
+    COLUMNS,
+    Column,
+    Columns,
+    Sender,
+    place,
+    records_of,
+    rows_of,
+    store,
+    write_csv,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -27,6 +37,7 @@ ON_FILES = ("score", "report_on_predictions")
 NO_EVIDENCE = {
     *("estimator", "cv", "confidence", "threshold", "y_score_threshold", "zero_division"),
     *("labels", "positive_label", "objective", "metrics", "metric", "min", "max", "on_interval"),
+    *("label", "skip_small", "only_if_significant"),
     *("slice", "name", "a", "b", "winner", "tags", "warnings", "source"),
     *("id", "model_id", "version", "created_at"),
 }
@@ -67,7 +78,8 @@ def trials():
                 if form != "lists" and case.path in ONLY_IN_LISTS:
                     continue
                 # Fitting is slow, and the estimator is read alike wherever the rows come from.
-                if form == "dataset" and case.path.startswith("estimator"):
+                names_a_column = isinstance(case.value, Column | Columns)
+                if form == "dataset" and case.path.startswith("estimator") and not names_a_column:
                     continue
                 if field_of(form, case.path, case.value) in fields:
                     yield name, form, case
@@ -106,7 +118,8 @@ def evidence(sender, name, form, fields, shown_in):
     if name == "predict" and form == "dataset":
         fields = fields | {"X": None}
     if form == "file":
-        texts = {"labels": lambda labels: list(map(str, labels)), "positive_label": str}
+        texts = dict.fromkeys(("labels", "abstain.values"), lambda values: list(map(str, values)))
+        texts["positive_label"] = str
         fields = {path: texts.get(path, lambda v: v)(value) for path, value in fields.items()}
     answer = sender.send(name, form, fields)
     if shown_in is not None:
@@ -142,6 +155,7 @@ def test_every_field_has_a_case(name):
         field_of(form, c.path, c.value) for n, form, c in TRIALS if n == name and form != "file"
     }
     refused = {f"estimator.{option}" for option in NOT_STORABLE if name == "train_model"}
+    refused |= {field_of("dataset", case.path, case.value) for case in REFUSED.get(name, ())}
     assert accepted(name, "dataset") - refused - tried == set(), "add to tests/fields/cases.py"
 
 
@@ -161,6 +175,15 @@ def test_training_refuses_the_options_of_other_algorithms(sender, option):
             sender.send(
                 "train_model", "lists", BASES["train_model"] | given | {case.path: case.value}
             )
+
+
+@pytest.mark.parametrize(("name", "case"), [(n, c) for n, cases in REFUSED.items() for c in cases])
+def test_a_field_without_use_is_refused(sender, name, case):
+    before = BASES[name] | case.given
+    sender.send(name, "dataset", before)
+    with pytest.raises(InvalidInputError) as refusal:
+        sender.send(name, "dataset", before | {case.path: case.value})
+    assert refusal.value.code == "no_effect"
 
 
 def write_sheets(path):
