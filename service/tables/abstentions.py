@@ -15,11 +15,13 @@ from service.notices import Worded
 from service.tables.columns import Column, Numbers, Outputs
 from service.tables.doubts import plain_form
 from service.tables.files.columns import FileColumn
-from service.tables.labels import Label, as_text
+from service.tables.labels import Label, LabelColumn, as_text
 from service.tables.lists import ListColumn
 from service.wording import Location, Words, show, show_some
 
 _MOST_LISTED, _LONGEST_LISTED = 20, 200
+# From so many rows, one stray label is no rare class that the truth happens to lack.
+_OFTEN = 20
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,20 @@ def find_answers(
         return as_text(value) not in named and (not abstain.undeclared or value in classes)
 
     answered = np.array(list(map(is_answer, distinct)))[codes]
+    if not isinstance(next(iter(classes)), str):
+        _refuse_words(
+            given.y_pred, np.array([isinstance(v, str) for v in distinct])[codes] & answered
+        )
     labels = np.where(answered, np.array(distinct, object)[codes], stand_ins).tolist()
     return ListColumn(labels), Answers(answered, distinct, codes)
+
+
+def _refuse_words(column: Column, is_word: Bools) -> None:
+    if is_word.any():
+        row = int(is_word.argmax())
+        cause = f"is {column.quote(row)}, a string, but the classes are not."
+        remedy = Words("Send all labels in one type. If it is no answer, {as_abstentions}.")
+        raise invalid("mixed_label_types", ("y_pred", row), cause, remedy)
 
 
 def _distinct(column: Column, classes: Collection[Label]) -> tuple[list[Any], Any]:
@@ -135,17 +149,29 @@ def answer_doubts(answers: Answers, classes: Collection[Label]) -> list[Notice]:
     return [Notice(code="labels_differ_in_form", message=message)]
 
 
-def stray_predictions(true: Collection[Label], predicted: Collection[Label]) -> list[Notice]:
+def stray_predictions(true: Collection[Label], predicted: LabelColumn) -> list[Notice]:
     """Among many classes, a few may well be predicted and yet be missing from the truth."""
     known = set(true)
-    strays = [label for label in predicted if label not in known]
-    if len(strays) < max(2, len(known) / 10) or len(strays) == len(predicted):
+    strays = [label for label in predicted.distinct if label not in known]
+    if len(strays) < len(known) / 10 or len(strays) == len(predicted.distinct):
+        return []
+    if len(strays) > 1:
+        words = Words(
+            "{n:,} predicted labels never occur in the truth: {some}. Each counts as a class with "
+            "a score of 0, which pulls the macro averages down. If they are no answers, "
+            "{as_abstentions}.",
+            n=len(strays),
+            some=show_some(strays, 4),
+        )
+        return [Worded("stray_predictions", words)]
+    rows = np.count_nonzero(predicted.codes == predicted.distinct.index(strays[0]))
+    if rows < _OFTEN or len(known) < 2:
         return []
     words = Words(
-        "{n:,} predicted labels never occur in the truth: {some}. Each counts as a class with a "
-        "score of 0, which pulls the macro averages down. If they are no answers, "
+        "{label} is predicted {n:,} times, but never occurs in the truth. It counts as a class "
+        "with a score of 0, which pulls the macro averages down. If it is no answer, "
         "{as_abstentions}.",
-        n=len(strays),
-        some=show_some(strays, 4),
+        label=show(strays[0]),
+        n=int(rows),
     )
     return [Worded("stray_predictions", words)]

@@ -186,7 +186,7 @@ def read_predictions(
         elif labels is not None:
             warnings += tuple(disjoint_labels(truth.distinct, labels.distinct))
         if labels is not None and options.labels is None:
-            warnings += tuple(stray_predictions(truth.distinct, labels.distinct))
+            warnings += tuple(stray_predictions(truth.distinct, labels))
         listed = None if found is None else found.commonest(sampling.counted)
         tables.append(
             PredictionTable(

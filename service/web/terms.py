@@ -23,7 +23,6 @@ LABELS = {
     "missing": "Rows with gaps",
     "abstain": "No answer",
     "abstain_undeclared": "No answer",
-    "ordinal": "Order of classes",
     "labels": "Classes",
     "slices": "Slices",
 }

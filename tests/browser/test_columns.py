@@ -133,3 +133,15 @@ def test_the_figures_are_whole_on_a_phone(page):
     hidden = "all => all.map(each => each.scrollWidth - each.clientWidth)"
     assert not any(report.locator("html, .card, .scroll:visible").evaluate_all(hidden))
     assert page.locator("html").evaluate_all(hidden) == [0]
+
+
+def test_an_empty_prediction_points_to_the_field_that_allows_it(page):
+    truth, said = ["cat", "dog"] * 5, ["", "I cannot say", *["cat", "dog"] * 4]
+    choose(page, as_csv("y_true,y_pred", [truth, said]))
+    show_report(page)
+    expect(page.get_by_role("alert")).to_contain_text("set “No answer” to “Count as wrong”")
+    page.get_by_label("No answer").select_option(label="Count as wrong")
+    f1 = sk.f1_score(truth, said, labels=["cat", "dog"], average="macro")
+    expect_figures(show_report(page), {"coverage": 0.8, "f1_macro": f1})
+    field(page, "abstain").select_option(label="Skip")
+    expect_figures(show_report(page), {"coverage": 0.8, "accuracy": 1})

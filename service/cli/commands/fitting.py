@@ -67,7 +67,7 @@ def cross_validate(
         score_views.cross_validation(page, answer)
         score_views.gates(page, answer.gates or [])
 
-    present(answer, output, view, cv_report, origin)
+    present(answer, output, view, cv_report, origin, curves=table.details.curves)
     exit_unless_passed(answer.gates or ())
 
 
@@ -82,7 +82,8 @@ def compare_estimators(
         raise invalid("missing_field", ("estimators",), "give it twice or more, to compare.")
     fields = {"estimators": list(map(parse_estimator, algorithms)), "cv": folds, "metrics": metrics}
     answer, origin = _run(COMPARE_ESTIMATORS, fields, table, output)
-    present(answer, output, comparison_views.estimators, COMPARE_ESTIMATORS.report, origin)
+    view, report = comparison_views.estimators, COMPARE_ESTIMATORS.report
+    present(answer, output, view, report, origin, curves=table.details.curves)
 
 
 def _parse_tags(tags: list[str]) -> dict[str, str]:

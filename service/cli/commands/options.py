@@ -161,6 +161,7 @@ class Scoring:
 
 @dataclass(frozen=True)
 class Details:
+    curves: Annotated[bool | None, Option("--curves", help="Add curves to --json.")] = None
     top_confusions: Annotated[
         int | None, Option(metavar="N", help="List the commonest kinds of mistake.")
     ] = None

@@ -94,12 +94,15 @@ def present(
     view: Callable[[Page, Answer], None],
     report: Callable[..., str] | None = None,
     origin: Origin | None = None,
+    *,
+    curves: bool | None = None,
 ) -> None:
+    """`curves` is whether they were asked for, and so are not the report's alone."""
     if output.html is not None and report is not None:
         write_report(output.html, report, answer, origin)
         # What the report adds stays out of --json.
         for part in _parts(answer):
-            if isinstance(part, MetricsResponse):
+            if isinstance(part, MetricsResponse) and not curves:
                 part.curves = part.risk_coverage = None
     if output.json:
         print_json(answer.model_dump_json())

@@ -133,4 +133,6 @@ def compare_columns(
     roles = {"y_true": named.y_true or "y_true", **given(rows), "candidates": candidates}
     workflow = COMPARE.workflow if output.html is None else with_curves(COMPARE.workflow)
     answer, origin = Reader(file, output.html).run(workflow, request, roles)
-    present(answer, output, comparison_views.predictions, COMPARE.report, origin)
+    present(
+        answer, output, comparison_views.predictions, COMPARE.report, origin, curves=request.curves
+    )

@@ -10,6 +10,11 @@ from service.cli.commands.options import column, given
 from service.errors import no_effect
 
 
+def _check_curves(details: options.Details, output: options.Output) -> None:
+    if details.curves and not (output.json or output.html):
+        raise no_effect(("curves",), "without --json")
+
+
 def metrics(
     *,
     file: options.InputFile,
@@ -20,7 +25,6 @@ def metrics(
     top_k: Annotated[int | None, Option(help="With --y-proba, adds top_k_accuracy.")] = None,
     y_proba_are: options.ProbabilityForm = None,
     y_score_of: options.ScoredClass = None,
-    curves: Annotated[bool, Option("--curves", help="Add curves to --json.")] = False,
     worst_rows: Annotated[
         int | None, Option(metavar="N", help="List the most confidently wrong rows.")
     ] = None,
@@ -36,12 +40,11 @@ def metrics(
     """Score the predictions in a file."""
     from service.cli.commands.scoring import abstain, confidence, score
 
-    if curves and not (output.json or output.html):
-        raise no_effect(("curves",), "without --json")
+    _check_curves(details, output)
     fields = given(classes) | given(scoring) | {"y_proba_are": y_proba_are}
     fields |= {"y_score_of": y_score_of, "worst_rows": worst_rows, "abstain": abstain(abstaining)}
     fields |= given(details)
-    fields |= {"top_k": top_k, "curves": curves or None, "confidence": confidence(intervals, seed)}
+    fields |= {"top_k": top_k, "confidence": confidence(intervals, seed)}
     columns = given(predictions) | given(rows) | {"ids": ids}
     score(file, columns, fields, slices or [], gates or [], output)
 
@@ -95,6 +98,7 @@ def cv(
     """Cross-validate an estimator on a training file."""
     from service.cli.commands.fitting import cross_validate
 
+    _check_curves(details, output)
     training = options.Training(file, target, features, rows, classes, details=details)
     cross_validate(training, algorithm, given(splits) | {"seed": seed}, gates or [], output)
 
@@ -124,6 +128,7 @@ def compare(
     file: options.InputFile,
 ) -> None:
     """Compare estimators (--target), or columns of predictions (--y-true)."""
+    _check_curves(details, output)
     if target is not None:
         from service.cli.commands.fitting import compare_estimators
 

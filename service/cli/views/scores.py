@@ -166,7 +166,8 @@ def per_class(page: Page, classes: Sequence[ClassScores], title: str) -> None:
 
 def slices(page: Page, answer: Assessment, main: list[str]) -> None:
     for slicing, members in groupby(answer.slices or (), key=lambda part: part.name):
-        gated = [gate.metric for gate in answer.gates or () if gate.slice == slicing]
+        # A slice's scores are not those of a gate's own class.
+        gated = [g.metric for g in answer.gates or () if g.slice == slicing and g.label is None]
         names = list(dict.fromkeys(gated + main))
         parts, title = list(members), f"By {slicing}"
         if len(parts) > MOST_ROWS:

@@ -194,6 +194,7 @@ export function asQuery() {
   if (!other.disabled && other.value) labels.push(preview.choices.classes[0], other.value);
   return [
     ...filled("choices").filter(([name]) => name !== "y_proba_are" || columns.length),
+    ...(fields.abstain.value && fields.y_pred.value ? [["abstain_undeclared", "true"]] : []),
     ...columns.map((name) => ["y_proba", name]),
     ...labels.map((label) => ["labels", label]),
     ...ticked("slices").map((name) => ["slice", name]),

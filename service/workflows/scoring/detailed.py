@@ -43,7 +43,8 @@ def with_curves(workflow: Workflow[Request, Answer]) -> Workflow[Request, Answer
     """For the report of a comparison, or of cross-validation."""
 
     def run(request: Request, columns: Columns, context: Context) -> Answer:
-        added = {"curves": True} if isinstance(request, CurveOptions) else {}
+        is_open = isinstance(request, CurveOptions) and request.curves is None
+        added = {"curves": True} if is_open else {}
         return _adding(added, workflow, request, columns, context)
 
     return run

@@ -33,6 +33,16 @@ def noisy(n, classes=3, silent=0.2, seed=0):
     return {"y_true": truth.tolist(), "y_pred": answers.tolist(), "y_proba": proba.tolist()}
 
 
+@pytest.mark.parametrize(("rows", "is_warned"), [(19, False), (20, True)])
+def test_one_stray_label_is_doubted_if_it_is_common(ask, rows, is_warned):
+    answer = ask(y_true=TRUTH * 5, y_pred=["unsure"] * rows + (TRUTH * 5)[rows:])
+    assert ("stray_predictions" in codes(answer)) == is_warned
+
+
+def test_a_second_class_that_the_truth_lacks_is_no_stray(ask):
+    assert "stray_predictions" not in codes(ask(y_true=[0] * 60, y_pred=[0, 1] * 30))
+
+
 def test_junk_no_longer_counts_as_classes(ask):
     plain = ask(y_true=TRUTH, y_pred=JUNK)
     assert "stray_predictions" in codes(plain)
