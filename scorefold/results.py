@@ -26,6 +26,7 @@ from service.reports.text import number
 Row = dict[str, Any]
 Answer = TypeVar("Answer", bound=BaseModel)
 _MOST_WARNINGS = 5
+_NO_CELLS = ("warnings", "confusion_matrix", "per_class", "baseline", "conditions")
 
 
 def warn_of(answer: Answer, found_here: Sequence[Notice] = ()) -> Answer:
@@ -137,8 +138,10 @@ def _text(value: Any) -> str:
 
 def _flat(row: Row) -> Row:
     """A column for each score, and for each end of its interval."""
-    flat = {name: value for name, value in row.items() if name != "warnings"}
-    flat = {name: value for name, value in flat.items() if name != "confusion_matrix"}
+    flat = {name: value for name, value in row.items() if name not in _NO_CELLS}
+    if "estimator" in flat and "mean" in flat:
+        flat = {"name": flat["estimator"]["name"], "scores": flat["mean"]}
+        flat["intervals"] = row["intervals"]
     intervals = flat.pop("intervals", None) or {}
     flat |= flat.pop("scores", None) or {}
     ends = ("low", "high")

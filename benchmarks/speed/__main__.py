@@ -11,7 +11,7 @@ from types import ModuleType
 
 import psutil
 
-from benchmarks.speed import files, fitting, labels, ranking, routes, servers
+from benchmarks.speed import files, fitting, labels, package, ranking, routes, servers
 from benchmarks.speed.race import Growth, Result, best_seconds, measure_growth, run_race
 
 Row = tuple[str, ...]
@@ -99,6 +99,7 @@ def _start() -> Iterator[Row]:
 
 _TABLES: dict[str, Callable[[], Iterator[Row]]] = {
     "races": partial(_races, routes, *_COMPUTE),
+    "python": partial(_races, package),
     "files": partial(_races, files),
     "costs": _costs,
     "growth": _growth,

@@ -60,15 +60,15 @@ def loads() -> Iterator[Load]:
         return Load(f"compute: {work}", size, lambda n: partial(run, make(n)))
 
     yield load("ROC AUC", 1_000_000, _ranked, _roc_auc)
-    yield load("all scores of y_score", 1_000_000, _scored, _all_scores)
-    yield load("all scores of y_proba, 5 classes", 100_000, _five_classes, _all_scores)
+    yield load("all scores of y_score", 1_000_000, scored, all_scores)
+    yield load("all scores of y_proba, 5 classes", 100_000, _five_classes, all_scores)
     yield load("every cut of y_score", 100_000, _ranked, _cuts)
     yield load("1,000 resamples of label scores", 100_000, _labelled, _all_intervals)
     yield load("1,000 resamples of ROC AUC", 100_000, _weighted, _roc_auc_interval)
-    yield load("all intervals of y_score", 100_000, _scored, _all_intervals)
+    yield load("all intervals of y_score", 100_000, scored, _all_intervals)
 
 
-def _scored(n: int) -> Predictions:
+def scored(n: int) -> Predictions:
     """As a request with `y_score` gives them. No two scores tie, which is our slowest case."""
     random = np.random.default_rng(0)
     true = (random.random(n) < _POSITIVE_SHARE).astype(np.intp)
@@ -84,11 +84,11 @@ def _scored(n: int) -> Predictions:
 
 
 def _ranked(n: int) -> Predictions:
-    return replace(_scored(n), predicted=None, probabilities=None)
+    return replace(scored(n), predicted=None, probabilities=None)
 
 
 def _labelled(n: int) -> Predictions:
-    return replace(_scored(n), ranking=None, probabilities=None)
+    return replace(scored(n), ranking=None, probabilities=None)
 
 
 def _weighted(n: int) -> Predictions:
@@ -115,7 +115,7 @@ def _roc_auc(rows: Predictions) -> float:
     return float(METRICS["roc_auc"].compute(_evidence(rows)))
 
 
-def _all_scores(rows: Predictions) -> dict[str, float]:
+def all_scores(rows: Predictions) -> dict[str, float]:
     return score(_evidence(rows))
 
 

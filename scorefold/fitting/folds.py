@@ -1,6 +1,6 @@
 """A cross-validation's call, with out-of-fold predictions in place of the caller's classifiers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
@@ -42,8 +42,11 @@ def fit_folds(request: type[FoldedRows], keywords: dict[str, Any], progress: boo
     else:
         pairs = [(keywords["estimator"], describe(keywords["estimator"], "estimator", keywords))]
         keywords["estimator"] = pairs[0][1]
+    if all(keywords.get(name) is None for name in ("y", "target", "dataset")):
+        raise RefusedError("y: is needed: each row's class, or its column's name.", "missing_field")
     folds = keywords.get("cv")
-    splitter = keywords.pop("cv") if hasattr(folds, "get_n_splits") else None
+    is_splitter = hasattr(folds, "get_n_splits") or isinstance(folds, list | Iterator)
+    splitter = keywords.pop("cv") if is_splitter else None
     if isinstance(folds, Integral):
         keywords["cv"] = {"folds": folds}
     sends_features = any(described.get("algorithm") != EXTERNAL for _, described in pairs)

@@ -26,6 +26,12 @@ _OTHER_OPTIONS = ("gap", "max_train_size", "train_size")
 
 
 def folds_of(splitter: Any, call: Call) -> dict[str, Any]:
+    """Also of a list of (train, test) pairs."""
+    from sklearn.model_selection import LeaveOneGroupOut, check_cv
+
+    if isinstance(splitter := check_cv(splitter), LeaveOneGroupOut) and "groups" in call.roles:
+        groups = call.sheet.source().values(call.roles["groups"])
+        return {"strategy": "group", "folds": len(groups.unique())}
     return _as_strategy(splitter) or {
         "strategy": "predefined",
         "assignments": _assign(splitter, call),
@@ -50,7 +56,7 @@ def _as_strategy(splitter: Any) -> dict[str, Any] | None:
 def _assign(splitter: Any, call: Call) -> list[int]:
     """Each row's fold, where that says all that the splitter does."""
     refusal = RefusedError(
-        f"cv: is a {type(splitter).__name__} whose folds no strategy gives. Such a splitter is "
+        "cv: has folds that no strategy gives. Such a splitter, or list of splits, is "
         "taken only without `groups`, and if it tests no row twice and trains on all others. Name "
         'a strategy instead, such as {"strategy": "group", "folds": 5, "repeats": 3, "seed": 0}.',
         "impossible_split",
@@ -60,7 +66,8 @@ def _assign(splitter: Any, call: Call) -> list[int]:
     y = call.sheet.source().values(call.roles["target"]).to_numpy()
     assignments = np.full(len(y), ALWAYS_TRAIN)
     for fold, (train, test) in enumerate(splitter.split(call.own_features(), y)):
-        if len(train) + len(test) != len(y) or (assignments[test] != ALWAYS_TRAIN).any():
+        is_partition = np.array_equal(np.sort(np.append(train, test)), np.arange(len(y)))
+        if not is_partition or (assignments[test] != ALWAYS_TRAIN).any():
             raise refusal
         assignments[test] = fold
     return list(assignments.tolist())

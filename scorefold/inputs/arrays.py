@@ -27,7 +27,9 @@ def length_of(values: Any, place: str) -> int:
         values, str | bytes | set | frozenset | Mapping | np.ndarray
     ):
         return len(values)
-    message = f"{place}: is a {type(values).__name__}. Pass a list or an array, one value a row."
+    message = (
+        f"{place}: is of type {type(values).__name__}. Pass a list or an array, one value a row."
+    )
     raise RefusedError(message)
 
 
@@ -56,7 +58,8 @@ def _convert(values: Any) -> Array:
         return values
     if is_from("polars", values):
         return values.to_arrow()
-    if is_from("pandas", values) and values.ndim == 1:
+    # Arrow is slow to look for NaN among pandas' plain numbers, so those go as numpy's do.
+    if is_from("pandas", values) and values.ndim == 1 and not _is_plain_number(values.dtype):
         return pa.array(_from_pandas(values), from_pandas=True)
     if hasattr(values, "toarray"):
         values = values.toarray()
@@ -72,6 +75,10 @@ def _convert(values: Any) -> Array:
     if array.ndim == 1:
         return flat
     return pa.LargeListArray.from_arrays(np.arange(len(array) + 1) * array.shape[1], flat)
+
+
+def _is_plain_number(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 
 def _from_pandas(values: Any) -> Any:

@@ -20,6 +20,7 @@ from scorefold.inputs.arrays import flattened, plain, to_arrow
 from scorefold.inputs.frames import (
     collected,
     columns_of,
+    declared_order,
     has_names,
     is_table,
     select,
@@ -48,6 +49,10 @@ def _roles_of(request: type[BaseModel]) -> set[str]:
     return set(get_args(request.model_fields["dataset"].annotation)[0].model_fields)
 
 
+def _sorting_key(label: Any) -> tuple[bool, Any]:
+    return isinstance(label, str), label
+
+
 def _look_up(columns: Mapping[str, Any], name: str, place: str) -> Any:
     if name in columns:
         return columns[name]
@@ -74,6 +79,7 @@ class Call:
         self.roles: dict[str, Any] = {}
         self.features: list[str] = []
         self.warnings: list[Notice] = []
+        self._has_bare_probabilities = False
         known = _roles_of(request)
         if "target" in known and "y" in given:
             given["target"] = given.pop("y")
@@ -165,6 +171,7 @@ class Call:
             ]
         for estimator, outputs in zip(self.estimators, externals, strict=True):
             self.add_repeats(estimator, {role: by_repeat(v, role) for role, v in outputs.items()})
+        self._check_class_order(rows.get("y_true", rows.get("target")))
         self._settle_features(chosen)
         if "target" in self.roles:
             self.warnings += leaks.check(self.sheet, self.features, rows["target"], self.roles)
@@ -185,6 +192,18 @@ class Call:
             else:
                 added = self._add(name, columns[origins[name]], f"X[{name!r}]")
             self._origins[added] = origins[name]
+
+    def _check_class_order(self, truth: Any) -> None:
+        """scikit-learn's columns are in sorted order, but a model of the codes has theirs."""
+        order = declared_order(self._data.get(truth) if isinstance(truth, str) else truth)
+        may_name = "labels" in self.request.model_fields and "labels" not in self.options
+        if self._has_bare_probabilities and may_name and order != sorted(order, key=_sorting_key):
+            raise RefusedError(
+                f"labels: is needed, as the truth's categories ({show_some(order)}) are not in "
+                "sorted order, and the columns of `y_proba` could follow either. Pass the "
+                "classes in the order of those columns, such as `labels=model.classes_`.",
+                "missing_field",
+            )
 
     def _settle_features(self, chosen: list[str]) -> None:
         """A column with another role is no feature, as in a dataset."""
@@ -237,6 +256,7 @@ class Call:
             if named is None or len(named) != len(labels or ()):
                 return columns
             return [columns[named.index(label)] for label in labels or ()]
+        self._has_bare_probabilities = True
         return [self._add(place, values, place, "y_proba")]
 
     def _several(self, values: Any, place: str) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from scorefold.errors import RefusedError
-from scorefold.inputs.arrays import is_from, length_of, to_arrow
+from scorefold.inputs.arrays import is_from, to_arrow
 from service.deferred import pa, pl
 
 
@@ -94,7 +94,6 @@ def _arrow_columns(table: Any, place: str) -> list[tuple[str, Any]]:
 
 
 def _matrix(table: Any, place: str) -> Any:
-    length_of(table, place)
     table = table.toarray() if hasattr(table, "toarray") else table
     # numpy would turn the numbers in a list of mixed rows into strings.
     dtype = object if isinstance(table, list | tuple) else None
@@ -113,3 +112,9 @@ def is_categorical(column: Any) -> bool:
     """Of numbers too, which would otherwise be taken as amounts."""
     kind = getattr(column, "dtype", None) if not is_from("pyarrow", column) else column.type
     return str(kind).lower().startswith(("categor", "dictionary", "enum"))
+
+
+def declared_order(column: Any) -> list[Any]:
+    """Its categories, where their order is the caller's choice: in pandas, or a polars `Enum`."""
+    dtype: Any = getattr(column, "dtype", None)
+    return list(dtype.categories) if type(dtype).__name__ in ("CategoricalDtype", "Enum") else []

@@ -80,6 +80,20 @@ def test_a_reordered_frame_of_numbered_columns_goes_by_them():
         assert scorefold.metrics(TRUE, y_proba=each).scores["roc_auc"] == pytest.approx(8 / 9)
 
 
+@pytest.mark.parametrize(
+    "make", [pd.Categorical, lambda v, order: pl.Series(v, dtype=pl.Enum(order))]
+)
+def test_categories_in_an_order_of_their_own_leave_bare_probabilities_in_doubt(make):
+    order, shares = ["low", "mid", "high"], np.eye(3)
+    with pytest.raises(ValueError, match="could follow either"):
+        scorefold.metrics(make(order, order), y_proba=shares)
+    assert (
+        scorefold.metrics(make(order, order), y_proba=shares, labels=order).scores["accuracy"] == 1
+    )
+    in_order = make(sorted(order), sorted(order))
+    assert scorefold.metrics(in_order, y_proba=shares).scores["accuracy"] == 1
+
+
 def test_rows_that_pandas_would_pair_otherwise_are_refused(frame):
     by_score = frame.sort_values("p")
     for misaligned in (

@@ -60,6 +60,7 @@ def test_a_pipeline_with_a_column_transformer_equals_cross_validate(frame, libra
         splitters.StratifiedShuffleSplit(2, test_size=0.3, random_state=3),
         splitters.TimeSeriesSplit(3),
         splitters.PredefinedSplit(np.arange(240) % 3 - 1),
+        list(splitters.KFold(3, shuffle=True, random_state=0).split(range(240))),
     ],
     ids=lambda folds: type(folds).__name__,
 )
@@ -96,6 +97,13 @@ def test_probabilities_are_in_the_order_of_the_labels(frame, classes):
     order = np.searchsorted(np.unique(y), labels)
     assert [each.probabilities for each in result.predictions] == pytest.approx(expected[:, order])
     assert result.pooled.scores["log_loss"] == pytest.approx(log_loss(y, expected))
+
+
+def test_one_group_at_a_time_is_left_out(frame):
+    rows = GaussianNB(), frame[["amount"]], frame["truth"]
+    options = {"cv": splitters.LeaveOneGroupOut(), "groups": frame["region"]}
+    expected = cross_validate(*rows, **options)["test_score"].mean()
+    assert scorefold.cv(*rows, **options).mean["accuracy"] == pytest.approx(expected)
 
 
 def test_a_class_that_a_fold_never_saw_has_probability_zero():
@@ -138,9 +146,10 @@ def test_own_and_ours_share_their_folds_here_and_on_a_server(frame, remote):
     models = {"mine": pipeline(), "ours": scorefold.NaiveBayesClassifier("learned_wnb")}
     expected = [cross_validate(m, X, y, cv=2, scoring="roc_auc") for m in models.values()]
     for scoring in (scorefold, remote):
-        results = scoring.compare_cv(models, X, y, cv=2).results
-        assert [result.estimator.name for result in results] == list(models)
-        for result, each in zip(results, expected, strict=True):
+        compared = scoring.compare_cv(models, X, y, cv=2)
+        means = compared.to_frame("results").set_index("name")["roc_auc"]
+        assert means["ours"] == pytest.approx(expected[1]["test_score"].mean())
+        for result, each in zip(compared.results, expected, strict=True):
             assert each["test_score"] == by_fold(result, "roc_auc")
 
 
@@ -168,13 +177,15 @@ def test_the_target_is_kept_from_the_model(frame):
         (LinearRegression(), {}, "a regressor"),
         (GaussianNB, {}, r"Pass an instance: GaussianNB\(\)"),
         (GaussianNB(), {"cv": splitters.TimeSeriesSplit(gap=5)}, "no strategy gives"),
+        (GaussianNB(), {"cv": [(range(120), range(100, 220))]}, "no strategy gives"),
+        (GaussianNB(), {"y": None}, "y: is needed"),
         (GaussianNB(), {"gates": [{"metric": "recal", "min": 0.5}]}, "recal"),
         (GaussianNB(), {"cv": {"folds": 1}}, r"cv\['folds'\]"),
     ],
 )
 def test_what_cannot_be_judged_is_refused(frame, model, options, said):
     with pytest.raises(scorefold.RefusedError, match=said):
-        scorefold.cv(model, frame[["amount"]], frame["truth"], **options)
+        scorefold.cv(model, frame[["amount"]], **{"y": frame["truth"], **options})
 
 
 def test_progress_is_shown_only_if_it_is_watched_or_asked_for(frame, capsys):
