@@ -7,7 +7,16 @@ from service import __version__
 
 if TYPE_CHECKING:
     from scorefold.errors import RefusedError, ScorefoldWarning, ServiceError
-    from scorefold.local import compare, compare_cv, cv, metrics, multilabel, regression, thresholds
+    from scorefold.local import (
+        compare,
+        compare_cv,
+        cv,
+        metrics,
+        multilabel,
+        regression,
+        thresholds,
+        weak_slices,
+    )
     from scorefold.remote.client import Client
     from service.estimators import NaiveBayesClassifier
 
@@ -25,6 +34,7 @@ __all__ = [
     "multilabel",
     "regression",
     "thresholds",
+    "weak_slices",
 ]
 
 _HOMES = {

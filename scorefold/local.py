@@ -27,6 +27,7 @@ _LOCAL = _Local()
 metrics = _LOCAL.metrics
 compare = _LOCAL.compare
 thresholds = _LOCAL.thresholds
+weak_slices = _LOCAL.weak_slices
 regression = _LOCAL.regression
 multilabel = _LOCAL.multilabel
 cv = _LOCAL.cv

@@ -18,6 +18,7 @@ from api_schemas.models import Model
 from api_schemas.multilabel import MultilabelResponse
 from api_schemas.regression import RegressionResponse
 from api_schemas.thresholds import ThresholdResponse
+from api_schemas.weak_slices import WeakSlicesResponse
 from scorefold.errors import TERMS, RefusedError, warn
 from service import reports
 from service.notices import in_terms
@@ -26,6 +27,8 @@ from service.reports.text import number
 Row = dict[str, Any]
 Answer = TypeVar("Answer", bound=BaseModel)
 _MOST_WARNINGS = 5
+_FACTS: tuple[str, ...] = ("name", "version", "n", "positive_label", "threshold", "metric", "score")
+_FACTS += ("feasible", "winner", "passed")
 _NO_CELLS = ("warnings", "confusion_matrix", "per_class", "baseline", "conditions")
 
 
@@ -88,17 +91,7 @@ class Result(BaseModel):
     __str__ = __repr__
 
     def _facts(self) -> Row:
-        names = (
-            "name",
-            "version",
-            "n",
-            "positive_label",
-            "threshold",
-            "feasible",
-            "winner",
-            "passed",
-        )
-        return {name: value for name in names if (value := getattr(self, name, None)) is not None}
+        return {name: value for name in _FACTS if (value := getattr(self, name, None)) is not None}
 
     def _part(self, name: str) -> list[Row]:
         parts = [
@@ -164,6 +157,14 @@ class CompareResult(Result, CompareResponse):
 class ThresholdResult(Result, ThresholdResponse):
     def _rows(self) -> list[Row]:
         return self._by_metric(value="scores", cross_fitted="cross_fitted_scores")
+
+
+class WeakSlicesResult(Result, WeakSlicesResponse):
+    def _rows(self) -> list[Row]:
+        return self._part("slices")
+
+    def _report(self) -> str:
+        return reports.weak_slices_report(self)
 
 
 class RegressionResult(Result, RegressionResponse):

@@ -113,6 +113,29 @@ class Scoring(ABC):
         """Find where to cut a score, as `POST /metrics/thresholds` does."""
         return self._ask(operations.FIND_THRESHOLD, results.ThresholdResult, keywords_of(locals()))
 
+    def weak_slices(
+        self,
+        y_true: Column,
+        y_pred: Column = None,
+        *,
+        y_score: Column = None,
+        y_proba: Table = None,
+        X: Table = None,
+        data: Table = None,
+        features: Sequence[str] | None = None,
+        ignore: Sequence[str] | None = None,
+        metric: str | None = None,
+        labels: Labels = None,
+        positive_label: Label | None = None,
+        sample_weight: Column = None,
+        groups: Column = None,
+        confidence: Confidence | None = None,
+        **options: Any,
+    ) -> results.WeakSlicesResult:
+        """Find where a model is weak, among the columns of `X`, or the other ones of `data`."""
+        keywords = keywords_of(locals())
+        return self._ask(operations.FIND_WEAK_SLICES, results.WeakSlicesResult, keywords)
+
     def regression(
         self,
         y_true: Column,

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from api_schemas.weak_slices import WeakSlicesRequest
 from scorefold.errors import RefusedError
 from scorefold.inputs.calls import Call
 from service.deferred import pc
@@ -15,7 +16,10 @@ _NUMBERS = ("y_score", "y_proba", "sample_weight")
 
 
 def needs_names(call: Call) -> bool:
-    """Whether the names of columns say something, which JSON's bare rows would lose."""
+    """Whether JSON's bare rows would lose what a table's columns say."""
+    # A search leaves out a table's ids and copies of the truth, but takes all of JSON's `X`.
+    if call.request is WeakSlicesRequest and "features" not in call.roles:
+        return True
     owners = (call.roles, *call.roles.get("candidates", ()))
     repeats = (names for each in call.estimators for names in each.get("y_proba", ()))
     return any(len(names) > 1 for names in (*(o.get("y_proba", ()) for o in owners), *repeats))

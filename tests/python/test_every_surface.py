@@ -47,6 +47,12 @@ def cases(frame):
             scored | {"objective": "f1"},
             f"thresholds {SCORED} --objective f1",
         ),
+        "weak_slices": (
+            named | {"features": FEATURES},
+            "/metrics/weak-slices",
+            scored | features,
+            f"weak-slices {SCORED} --feature amount --feature region",
+        ),
         "regression": (
             {"y_true": "amount", "y_pred": "p"},
             "/metrics/regression",
@@ -75,6 +81,7 @@ def cases(frame):
 
 
 OPERATIONS = ["metrics", "compare", "thresholds", "regression", "multilabel", "cv", "compare_cv"]
+OPERATIONS += ["weak_slices"]
 
 
 def figures(answer):
@@ -104,3 +111,12 @@ def test_all_give_equal_numbers(name, frame, client, remote, tmp_path, capsys, m
 
     assert len(results[0].to_frame()) == len(results[1].to_frame(library="polars")) > 0
     assert repr(results[0]) == repr(results[1])
+
+
+def test_a_search_leaves_out_a_copy_of_the_truth_on_a_server_too(frame, remote):
+    frame["was_fraud"] = frame["truth"] == "fraud"
+    here, there = (
+        each.weak_slices("truth", y_score="p", data=frame, **FRAUD) for each in (scorefold, remote)
+    )
+    assert here.features == there.features == ["old", "amount", "region", "shop"]
+    assert "south" in here.slices[0].description and "south" in there.to_html()
