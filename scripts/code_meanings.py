@@ -183,7 +183,7 @@ WARNINGS = {
     "small_slice": "A [slice](slices-and-gates.md#slices) is too small to judge.",
     "stale_status": "A monitor's `status` has waited over 15 minutes for a refresh.",
     "stray_predictions": (
-        "Many predicted labels never occur in the truth. They may be "
+        "Several predicted labels, or a common one, never occur in the truth. They may be "
         "[no answers](error-analysis.md#abstentions)."
     ),
     "stray_text": "In a preview: a column of numbers holds a word. The message has its line.",

@@ -12,15 +12,22 @@ from tests.docs import assert_page_prints_what_it_shows, blocks, run_commands
 from tests.server import ROOT
 
 
-def test_the_tour_prints_the_lines_that_it_shows(server, tmp_path):
+@pytest.mark.parametrize(
+    ("page", "report"),
+    [
+        ("tour.md", "report.html"),
+        pytest.param("error-analysis.md", "tickets.html", marks=pytest.mark.slow),
+    ],
+)
+def test_a_walk_through_prints_the_lines_that_it_shows(page, report, server, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    for command, shown in zip(blocks("tour.md", "sh"), blocks("tour.md", "text"), strict=True):
+    for command, shown in zip(blocks(page, "sh"), blocks(page, "text"), strict=True):
         finished = run_commands([command], server, tmp_path)
         assert finished.returncode == 0, finished.stdout + finished.stderr
         # Each search goes on from the last match, so the order counts too.
         printed = (line.rstrip() for line in finished.stdout.splitlines())
         assert all(line in printed for line in shown.splitlines()), finished.stdout
-    assert "roc_auc" in (tmp_path / "report.html").read_text()
+    assert "roc_auc" in (tmp_path / report).read_text()
 
 
 @pytest.mark.parametrize("page", ["scores.md", "cross-validation.md", "models.md"])
