@@ -22,7 +22,6 @@ LABELS = {
     "y_proba_are": "Given as",
     "missing": "Rows with gaps",
     "abstain": "No answer",
-    "abstain_undeclared": "No answer",
     "labels": "Classes",
     "slices": "Slices",
 }
