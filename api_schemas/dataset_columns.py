@@ -33,8 +33,11 @@ class DatasetJoin(Request):
     on: str = Field(description="The column that identifies a row in both.")
 
 
-class DatasetRef(Request):
+class WholeDataset(Request):
     id: str = Field(description="From `POST /datasets`.")
+
+
+class DatasetRef(WholeDataset):
     join: DatasetJoin | None = optional(
         "Adds another dataset's columns. Rows without a partner are left out, with the warning "
         "`unmatched_rows`. Where both have a name, the truth is the other dataset's."

@@ -170,6 +170,10 @@ class Dataset(BaseModel):
     warnings: Warnings
 
 
+class ContentQuery(Request):
+    format: Literal["csv", "parquet"] | None = optional("Default: `csv`.")
+
+
 class DatasetQuery(PageQuery):
     pass
 

@@ -151,7 +151,7 @@ WARNINGS = {
     "constant_predictions": "One class is always predicted, so `matthews_corrcoef` counts as 0.",
     "constant_target": "`y_true` is constant, so `r2` and `explained_variance` count as 1 or 0.",
     "doubtful_feature": "A feature that was searched looks like an id, the truth or an output.",
-    "extra_feature": "A column is no feature of the model, and was ignored.",
+    "extra_feature": "Columns that are no features of the model were ignored.",
     "feature_not_searched": "A column is constant, or looks like an id, the truth or an output.",
     "few_resamples": "`resamples` is too low for steady bootstrap bounds at this `level`.",
     "fold_lacks_class": "Some test folds have no row of a class. Means cover the defined scores.",

@@ -116,13 +116,16 @@ class Context:
 
         return MonitorStore(self.project)
 
+    def report(self, done: int, total: int) -> None:
+        if self._progress is not None:
+            self._progress(done, total)
+
     def count_steps(self, total: int) -> Callable[[], None]:
         """Announces `total` steps of work. Call what it returns after each of them."""
         done = count()
 
         def step() -> None:
-            if self._progress is not None:
-                self._progress(next(done), total)
+            self.report(next(done), total)
 
         step()
         return step

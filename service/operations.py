@@ -10,7 +10,7 @@ from api_schemas.cv import CvCompareRequest, CvRequest, SplitsRequest
 from api_schemas.metrics import MetricsRequest
 from api_schemas.models import TrainRequest
 from api_schemas.multilabel import MultilabelRequest
-from api_schemas.predict import PredictRequest
+from api_schemas.predict import BatchPredictRequest, PredictRequest
 from api_schemas.regression import RegressionRequest
 from api_schemas.thresholds import ThresholdRequest
 from api_schemas.weak_slices import WeakSlicesRequest
@@ -20,6 +20,7 @@ from service.errors import ForbiddenError
 from service.workflows.datasets.rows import Answer, Request, Workflow, run
 from service.workflows.experiments.cv import compare_estimators, cross_validate
 from service.workflows.experiments.splitting import list_splits
+from service.workflows.models import batch
 from service.workflows.models.predict import predict
 from service.workflows.models.training import train_model
 from service.workflows.scoring.compare import compare_predictions
@@ -84,9 +85,22 @@ class OnRows(Operation, Generic[Request, Answer]):
         return run(self.workflow, request, context)
 
 
+@dataclass(frozen=True)
+class JobOnly(Operation, Generic[Request, Answer]):
+    """Has no plain route. `accept` checks a request when it is sent, and gives the one to run."""
+
+    request: type[Request]
+    workflow: Callable[[Request, Context], Answer]
+    accept: Callable[[Request, Context], Request]
+    kind: str
+
+    def __call__(self, request: Request, context: Context) -> Answer:
+        return self.workflow(request, context)
+
+
 Declared = TypeVar("Declared", bound=Operation)
 OPERATIONS: dict[str, Operation] = {}
-JOBS: dict[str, OnRows[Any, Any]] = {}
+JOBS: dict[str, OnRows[Any, Any] | JobOnly[Any, Any]] = {}
 OPEN, (SCORING, READ, APPEND, WRITE) = Access.OPEN, Access
 
 
@@ -96,6 +110,8 @@ def declare(operation: Declared) -> Declared:
     if isinstance(operation, OnRows) and operation.job is not None:
         JOBS[operation.job.kind] = operation
         declare(Operation(operation.job.name, WRITE))
+    elif isinstance(operation, JobOnly):
+        JOBS[operation.kind] = operation
     return operation
 
 
@@ -123,6 +139,9 @@ FIND_WEAK_SLICES = declare(OnRows(
     "find_weak_slices", SCORING, WeakSlicesRequest, find_weak_slices, reports.weak_slices_report,
     JobForm("metrics/weak-slices", "submit_slice_search"),
 ))
+PREDICT_DATASET = declare(JobOnly(
+    "submit_prediction", WRITE, BatchPredictRequest, batch.predict_dataset, batch.accept, "predict",
+))
 # fmt: on
 SCORE_IN_DETAIL = declare(OnRows("report_on_predictions", SCORING, MetricsRequest, detailed))
 FIND_THRESHOLD = declare(OnRows("find_threshold", SCORING, ThresholdRequest, find_threshold))
@@ -144,8 +163,8 @@ _OTHERS = {
     READ: (
         *("telemetry", "list_monitors", "get_monitor", "list_windows", "list_alerts"),
         *("list_models", "get_model", "export_model", "report_on_model", "report_on_monitor"),
-        *("list_aliases", "get_alias", "list_datasets", "get_dataset"),
-        *("list_jobs", "get_job", "get_job_result", "list_audit_entries"),
+        *("list_aliases", "get_alias", "list_datasets", "get_dataset", "download_dataset"),
+        *("list_jobs", "get_job", "get_job_result", "get_job_outcome", "list_audit_entries"),
     ),
     APPEND: ("append_predictions", "append_truth"),
     WRITE: (

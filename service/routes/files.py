@@ -1,10 +1,12 @@
 import pathlib
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Request, Response
+from fastapi.responses import StreamingResponse
 
 from api_schemas.files import (
+    ContentQuery,
     Dataset,
     DatasetPage,
     DatasetQuery,
@@ -22,7 +24,7 @@ from service.web.route import Route
 from service.web.terms import terms_of
 from service.web.upload import TAKES_A_FILE, Upload
 from service.workflows.datasets import catalogue as datasets
-from service.workflows.datasets import preview
+from service.workflows.datasets import content, preview
 from service.workflows.repeats import file_fingerprint, store_once
 from service.workflows.scoring import file_query
 
@@ -79,6 +81,27 @@ def list_datasets(query: Annotated[DatasetQuery, Query()], context: AppContext) 
 def get_dataset(id: DatasetId, context: AppContext) -> Dataset:
     """A dataset's size and columns."""
     return datasets.get_dataset(id, context)
+
+
+_MEDIA_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
+_BYTES = {"schema": {"type": "string", "format": "binary"}}
+# Generated Python clients hand over bytes for the first type, and would make text of `text/csv`.
+_CONTENT = dict.fromkeys(["application/octet-stream", *_MEDIA_TYPES.values()], _BYTES)
+_A_FILE: dict[int | str, dict[str, Any]] = {200: {"description": "The file.", "content": _CONTENT}}
+
+
+@router.get("/datasets/{id}/content", response_class=StreamingResponse, responses=_A_FILE)
+def download_dataset(
+    id: DatasetId, query: Annotated[ContentQuery, Query()], context: AppContext
+) -> Response:
+    """A dataset's rows. In CSV, text that a spreadsheet would run has an apostrophe before it."""
+    form = query.format or "csv"
+    pieces = content.download(id, form, context)
+    headers = {
+        "Content-Disposition": f'attachment; filename="{id}.{form}"',
+        "X-Content-Type-Options": "nosniff",
+    }
+    return StreamingResponse(pieces, headers=headers, media_type=_MEDIA_TYPES[form])
 
 
 @router.delete("/datasets/{id}", status_code=204)

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from inspect import Signature, signature
@@ -5,8 +6,11 @@ from typing import Annotated, Any, get_type_hints
 
 from fastapi import APIRouter, Path, Query, Response
 
+from api_schemas.job_results import JobOutcome
 from api_schemas.jobs import Job, JobPage, JobQuery
-from service.operations import JOBS
+from api_schemas.predict import BatchPredictRequest
+from service.context import Context
+from service.operations import JOBS, PREDICT_DATASET, OnRows
 from service.web.endpoint import AppContext, IdempotencyKey, JsonAnswer, creates, reply
 from service.web.openapi import one_of
 from service.web.route import Route, quick
@@ -18,6 +22,13 @@ router = APIRouter(tags=["jobs"], route_class=Route)
 JobId = Annotated[str, Path(description="From the answer that accepted the job.")]
 
 
+def _accepted(
+    work: Callable[[Context], Job], kind: str, body: Any, key: str | None, context: Context
+) -> Response:
+    job = store_once(work, Job, key, partial(fingerprint, body, kind), context)
+    return reply(job, 202, {"Location": f"/jobs/{job.id}"})
+
+
 @dataclass(frozen=True)
 class _Submit:
     """The endpoint for one kind of job. Unlike a closure, it can be sent to a worker."""
@@ -25,9 +36,7 @@ class _Submit:
     kind: str
 
     def __call__(self, body: Any, context: AppContext, key: IdempotencyKey = None) -> Response:
-        work = partial(jobs.submit, self.kind, body)
-        job = store_once(work, Job, key, partial(fingerprint, body, self.kind), context)
-        return reply(job, 202, {"Location": f"/jobs/{job.id}"})
+        return _accepted(partial(jobs.submit, self.kind, body), self.kind, body, key, context)
 
     @property
     def __signature__(self) -> Signature:
@@ -35,10 +44,23 @@ class _Submit:
         return Signature([body.replace(annotation=JOBS[self.kind].request), *others])
 
 
-for _kind, _name, _note in (operation.job for operation in JOBS.values() if operation.job):
+for _kind, _name, _note in (op.job for op in JOBS.values() if isinstance(op, OnRows) and op.job):
     _about = f"`POST /{_kind}` as a job. {_note}".rstrip()
     _serve = router.post(f"/jobs/{_kind}", name=_name, description=_about, **creates(Job, 202))
     _serve(quick("to write")(_Submit(_kind)))
+
+
+@router.post("/jobs/predict", **creates(Job, 202))
+@quick("to write")
+def submit_prediction(
+    body: BatchPredictRequest, context: AppContext, key: IdempotencyKey = None
+) -> Response:
+    """Predict every row of a dataset. A new one is stored once, together with the result."""
+
+    def work(context: Context) -> Job:
+        return jobs.submit(PREDICT_DATASET.kind, PREDICT_DATASET.accept(body, context), context)
+
+    return _accepted(work, PREDICT_DATASET.kind, body, key, context)
 
 
 @router.get("/jobs")
@@ -56,7 +78,8 @@ def get_job(id: JobId, context: AppContext) -> Job:
 _RESULTS = one_of(get_type_hints(each.workflow)["return"].__name__ for each in JOBS.values())
 _RESULT = f"""The plain route's answer; 409 until there is one.
 
-By the job's `kind`, it is a {_RESULTS}. An erasure's is an `Appended`, which counts its ids."""
+By the job's `kind`, it is a {_RESULTS}. An erasure's is an `Appended`, which counts its ids.
+`GET /jobs/{{id}}/outcome` has the same with its type."""
 
 
 @router.get("/jobs/{id}/result", response_model=dict[str, Any], description=_RESULT)
@@ -64,7 +87,13 @@ def get_job_result(id: JobId, context: AppContext) -> Response:
     return JsonAnswer(jobs.get_result(id, context))
 
 
+@router.get("/jobs/{id}/outcome", response_model=JobOutcome)
+def get_job_outcome(id: JobId, context: AppContext) -> Response:
+    """The job's result, in a typed field named after its `kind`; 409 until there is one."""
+    return JsonAnswer(jobs.get_outcome(id, context))
+
+
 @router.delete("/jobs/{id}")
 def cancel_job(id: JobId, context: AppContext) -> Job:
-    """Stop a job; 409 if it has succeeded or failed. A cancelled job stores no model."""
+    """Stop a job; 409 if it has succeeded or failed. A cancelled job stores nothing."""
     return jobs.cancel_job(id, context)

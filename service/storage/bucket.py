@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from shutil import copyfileobj
-from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
 from service.errors import UnavailableError
+from service.storage.spool import spool
 
 # Each read is a request, so few and large.
 _CHUNK_BYTES = 16 * 2**20
@@ -71,19 +71,7 @@ class Bucket:
                 remote = stack.enter_context(s3.open_input_file(f"{self._root}/{name}"))
             except FileNotFoundError:
                 return None
-            with ExitStack() as unless_whole:
-                with _in_tmpdir():
-                    copy = TemporaryFile()  # noqa: SIM115
-                unless_whole.callback(_discard, copy)
-                while chunk := remote.read(_CHUNK_BYTES):
-                    with _in_tmpdir():
-                        copy.write(chunk)
-                        copy.flush()
-                if copy.tell() != remote.size():
-                    raise OSError
-                copy.seek(0)
-                unless_whole.pop_all()
-                return copy
+            return spool(_chunks(remote), "fetched")
 
     def exists(self, name: str) -> bool:
         with self._s3() as s3:
@@ -101,16 +89,8 @@ class Bucket:
             s3.delete_file(f"{self._root}/{name}")
 
 
-def _discard(copy: BinaryIO) -> None:
-    # Closing writes what is buffered, and so fails again on a full disk.
-    with suppress(OSError):
-        copy.close()
-
-
-@contextmanager
-def _in_tmpdir() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        cause = f"The dataset could not be fetched: {error.strerror}."
-        raise UnavailableError("storage_unavailable", cause, "Check TMPDIR.") from None
+def _chunks(remote: Any) -> Iterator[bytes]:
+    while chunk := remote.read(_CHUNK_BYTES):
+        yield chunk
+    if remote.tell() != remote.size():
+        raise OSError

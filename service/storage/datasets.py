@@ -38,6 +38,13 @@ class DatasetStore:
         write: Callable[[BytesIO], None],
         commit: Commit,
     ) -> str:
+        # Through memory, as Arrow reports a full disk as a fault in the data.
+        content = BytesIO()
+        write(content)
+        content.seek(0)
+        return self.add_file(dataset_id, description, content, commit)
+
+    def add_file(self, dataset_id: str, description: str, content: BinaryIO, commit: Commit) -> str:
         """Returns `description`; or the first answer, if `commit` finds this a repeat."""
 
         def record(connection: Connection) -> str:
@@ -48,10 +55,6 @@ class DatasetStore:
             self._project.record(connection, "create_dataset", dataset_id)
             return description
 
-        # Through memory, as Arrow reports a full disk as a fault in the data.
-        content = BytesIO()
-        write(content)
-        content.seek(0)
         self._loose.announce(dataset_id)
         try:
             self._files.write(file_of(dataset_id), content)

@@ -24,7 +24,7 @@ def _describe(record: "JobRecord") -> Job:
 def submit(kind: str, request: BaseModel, context: Context) -> Job:
     """The rows are checked when the job runs: a fault in them fails it with the usual error."""
     if (dataset := getattr(request, "dataset", None)) is not None:
-        for named in filter(None, (dataset, dataset.join)):
+        for named in filter(None, (dataset, getattr(dataset, "join", None))):
             context.datasets.get(named.id)
     return Job.model_validate_json(context.commit(queueing(kind, as_sent(request), context)))
 
@@ -44,9 +44,20 @@ def list_jobs(query: JobQuery, context: Context) -> JobPage:
 
 def get_result(job_id: str, context: Context) -> str:
     """The plain route's answer, as JSON."""
+    return _finished(job_id, context)[1]
+
+
+def get_outcome(job_id: str, context: Context) -> str:
+    """A `JobOutcome`, as JSON. The result may be large, and so is not parsed."""
+    kind, result = _finished(job_id, context)
+    field = kind.replace("/", "_").replace("-", "_")
+    return f'{{"kind":"{kind}","{field}":{result}}}'
+
+
+def _finished(job_id: str, context: Context) -> tuple[str, str]:
     record, result = context.jobs.result(job_id)
     if result is not None:
-        return result
+        return record.kind, result
     job = _describe(record)
     if job.error is not None:
         raise ConflictError("job_failed", "The job failed, and has no result.", job.error.detail)

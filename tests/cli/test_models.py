@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
@@ -57,3 +58,11 @@ def test_a_models_life(scorefold, training):
     assert gone.endswith('no alias "live". `scorefold models` lists them.\n')
     assert scorefold("models delete m:1").out == "Deleted m:1.\n"
     assert listed("--name m") == [second["id"]]
+
+
+def test_predictions_are_written_as_parquet(scorefold, training, tmp_path):
+    scorefold("train train.csv --target class --ignore id --name m --no-validate")
+    answer = scorefold("predict m train.csv --keep id --out out.parquet --json").json
+    written = pl.read_parquet(tmp_path / "out.parquet").to_dict(as_series=False)
+    assert written["id"] == list(range(60))
+    assert (written["y_pred"], written["y_score"]) == (answer["predictions"], answer["y_score"])

@@ -1,7 +1,10 @@
 """The schema that client generators and /docs read."""
 
+import re
+
 import pytest
 
+from api_schemas.job_results import JobOutcome
 from tests.jobs.calls import ENDLESS, reaches, submit
 
 LABEL_LISTS = {"y_true", "y_pred", "y", "labels", "groups"}
@@ -124,13 +127,16 @@ def test_every_route_succeeds_with_its_examples(document, start_server):
     in_order = sorted(operations(document), key=lambda op: (op[:2] not in first, op[0] == "DELETE"))
     for method, path, operation in in_order:
         takes_a_file = "text/csv" in operation.get("requestBody", {}).get("content", {})
-        if takes_a_file or path == "/datasets/{id}" or path.startswith("/jobs/{id}"):
+        if takes_a_file or path.startswith(("/datasets/{id}", "/jobs/{id}")):
             continue
         parameters = [p for p in operation.get("parameters", []) if p["in"] == "path"]
         url = path.format(**{p["name"]: parameter_example(p) for p in parameters})
         bodies = body_examples(document, operation) if "requestBody" in operation else [None]
         assert bodies, f"{method} {path} has no example"
         for body in bodies:
+            if path == "/jobs/predict":
+                rows = client.post("/datasets", content="order_id,amount,channel\n7,260,web\n")
+                body["dataset"]["id"] = rows.json()["id"]
             response = client.request(method, url, json=body)
             assert response.is_success, (method, url, response.text)
             assert str(response.status_code) in operation["responses"], (method, url)
@@ -138,8 +144,11 @@ def test_every_route_succeeds_with_its_examples(document, start_server):
                 jobs.append(reaches(client, response.json(), "succeeded"))
 
     # A job's id can have no example, and only one that is unfinished can be cancelled.
-    kinds = {"cv", "cv/compare", "models", "metrics", "metrics/weak-slices"}
+    kinds = {"cv", "cv/compare", "models", "metrics", "metrics/weak-slices", "predict"}
     assert {job["kind"] for job in jobs} == kinds
+    for job in jobs:
+        typed = JobOutcome.model_validate_json(client.get(f"/jobs/{job['id']}/outcome").text)
+        assert typed.model_fields_set == {"kind", re.sub("[/-]", "_", job["kind"])}
     for method, path, operation in operations(document):
         if path.startswith("/jobs/{id}"):
             for job in [submit(client, "/cv", ENDLESS)] if method == "DELETE" else jobs:

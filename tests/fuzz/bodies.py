@@ -188,6 +188,13 @@ class Filler:
         body["model"], model = self.store.ref(self.rng)
         self._features(body, {f["name"]: f["type"] == "numeric" for f in model["features"]})
 
+    def batch_prediction(self, body):
+        self.prediction(rows := {})
+        names = rows.get("feature_names")
+        records = rows.get("records") or [dict(zip(names, row, strict=True)) for row in rows["X"]]
+        body |= {"model": rows["model"], "dataset": {"id": self.store.dataset_of(records)}}
+        body["keep"] = self.rng.sample(list(records[0]), self.rng.randrange(2))
+
     def document(self, body):
         """An export, with generated notes and a number or two changed."""
         notes = {k: v for k, v in body.items() if k in ("name", "tags", "warnings", "validation")}
@@ -247,6 +254,7 @@ _FILLS = {
     "CvCompareRequest": Filler.training,
     "TrainRequest": Filler.training,
     "PredictRequest": Filler.prediction,
+    "BatchPredictRequest": Filler.batch_prediction,
     "ModelDocument": Filler.document,
     "AliasRequest": Filler.alias,
     "MonitorRequest": Filler.monitor,

@@ -1,5 +1,6 @@
 """What the server holds, for generated requests to refer to."""
 
+import json
 from random import Random
 
 from tests.contract.calls import post
@@ -75,6 +76,10 @@ class Store:
         table = uploads.table(rng)
         response = self.client.post("/datasets", content=uploads.as_parquet(rng, table))
         return (response.json() if response.is_success else self.datasets[0])["id"], table
+
+    def dataset_of(self, records):
+        response = self.client.post("/datasets", content=json.dumps(records))
+        return (response.json() if response.is_success else self.datasets[0])["id"]
 
     def path_parameters(self, rng, operation):
         """Values that hit. A DELETE gets something of its own to delete."""

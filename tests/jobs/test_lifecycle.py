@@ -8,7 +8,7 @@ import pytest
 from sqlalchemy import select
 
 from service.storage.schema import job_documents
-from tests.contract.calls import problem
+from tests.contract.calls import post, problem
 from tests.contract.file_samples import as_csv, sample_table, upload
 from tests.contract.samples import TINY, numeric_table
 from tests.jobs.calls import (
@@ -158,6 +158,31 @@ def test_a_job_whose_process_is_killed_is_tried_again_up_to_the_cap(api, start_r
     job = reaches(api, job, "failed")
     assert (job["attempts"], job["error"]["status"]) == (2, 503)
     assert job["error"]["code"] == "worker_died"
+
+
+def test_a_killed_prediction_stores_one_dataset_and_keeps_its_version(api, start_runner):
+    def datasets():
+        return {each["id"] for each in api.get("/datasets").json()["items"]}
+
+    first = post(api, "/models", {**TINY, "name": "batch"}, 201)
+    rows = api.post("/datasets", content="id,x0\n7,0.1\n8,1.2\n").json()
+    before, child = datasets(), start_runner().freeze_child()
+    body = {"model": "batch", "dataset": {"id": rows["id"]}, "keep": ["id"]}
+    job, again = (
+        api.post("/jobs/predict", json=body, headers={"Idempotency-Key": "batch"}).json()
+        for _ in range(2)
+    )
+    reaches(api, job, "running")
+    post(api, "/models", {**TINY, "name": "batch"}, 201)
+    child.kill()
+    made = result(api, job).json()
+    assert (again["id"], read(api, job)["attempts"]) == (job["id"], 2)
+    assert datasets() - before == {made["id"]}
+    assert made["model_id"] == first["id"]
+    assert api.get(f"/jobs/{job['id']}/outcome").json() == {"kind": "predict", "predict": made}
+    file = api.get(f"/datasets/{made['id']}/content")
+    assert file.headers["content-type"] == "text/csv; charset=utf-8"
+    assert [line.split(",")[0] for line in file.text.splitlines()] == ["id", "7", "8"]
 
 
 def test_a_killed_servers_job_is_taken_up_once(api, start_replica, start_runner):

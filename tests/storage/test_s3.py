@@ -10,11 +10,12 @@ from service.callers import COMMAND
 from service.context import Context
 from service.errors import NotFoundError, UnavailableError
 from service.settings import Settings
-from service.storage import bucket
+from service.storage import spool
 from service.storage.keys import KeyStore
 from tests.server import Server
 from tests.storage.teams import PROJECTS, ask, call, fill, rows_of, training_on, view
 from tests.storage.test_datasets import files_limited_to
+from tests.workflows.models.samples import content, orders, predicted, prepared
 
 pytestmark = pytest.mark.slow
 
@@ -31,16 +32,16 @@ def context(seaweed, tmp_path):
 
 def in_mid_read(monkeypatch, happen):
     """Once, when the first piece has come."""
-    usual, steps = bucket._in_tmpdir, [happen, lambda: None]
+    usual, steps = spool._in_tmpdir, [happen, lambda: None]
 
     @contextmanager
-    def hooked():
-        with usual():
+    def hooked(verb):
+        with usual(verb):
             yield
         if steps:
             steps.pop()()
 
-    monkeypatch.setattr(bucket, "_in_tmpdir", hooked)
+    monkeypatch.setattr(spool, "_in_tmpdir", hooked)
 
 
 def test_a_file_is_read_whole_and_outlives_its_dataset(context):
@@ -48,6 +49,13 @@ def test_a_file_is_read_whole_and_outlives_its_dataset(context):
         context.datasets.delete("a")
         assert file.read() == LARGE
     assert context.files.names() == []
+
+
+def test_predictions_are_stored_and_downloaded(context, tmp_path):
+    model, dataset = prepared(context, tmp_path, orders())
+    made = predicted(context, model, dataset, keep=["id"])
+    assert sorted(context.files.names()) == sorted(f"{i}.parquet" for i in ("a", dataset, made.id))
+    assert content(context, made.id)["id"] == orders()["id"]
 
 
 def test_a_deletion_in_mid_read_is_not_found(context, monkeypatch):

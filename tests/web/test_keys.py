@@ -40,9 +40,11 @@ READING = [
     "GET /models/{name}/aliases/{alias}",
     "GET /datasets",
     "GET /datasets/{id}",
+    "GET /datasets/{id}/content",
     "GET /jobs",
     "GET /jobs/{id}",
     "GET /jobs/{id}/result",
+    "GET /jobs/{id}/outcome",
     "GET /monitors",
     "GET /monitors/{name}",
     "GET /monitors/{name}/windows",
@@ -67,6 +69,7 @@ CHANGING = [
     "POST /jobs/models",
     "POST /jobs/metrics",
     "POST /jobs/metrics/weak-slices",
+    "POST /jobs/predict",
     "DELETE /jobs/{id}",
 ]
 

@@ -97,6 +97,9 @@ def requests_for(name, path, reds, own_dataset):
     if name == "predict":
         for ref in ("secret", "secret:1", "secret@live", reds["model"]):
             yield path, {"model": ref, "records": [{"p": 1, "s": 0.5, "x": 1}]}
+    if name == "submit_prediction":
+        yield path, {"model": reds["model"], "dataset": {"id": own_dataset}}
+        yield path, {"model": "secret", "dataset": {"id": reds["dataset"]}}
     if name == "put_monitor":
         reference = {"id": reds["dataset"], **PAIR}
         yield path.format(name="own"), {"labels": [0, 1], "reference": reference}

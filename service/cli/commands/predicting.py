@@ -1,8 +1,8 @@
 """`predict`."""
 
-import csv
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +13,21 @@ from service.cli.commands.reading import Reader
 from service.cli.views.page import Page, label, number
 from service.cli.views.streams import print_json
 from service.context import Context
-from service.errors import invalid
+from service.deferred import pa, pc
+from service.errors import InvalidInputError
 from service.operations import PREDICT
 from service.tables.columns import Columns
+from service.tables.files.cells import Array, Cells
+from service.tables.files.columns import FileColumn
+from service.tables.files.readings import as_key
+from service.tables.files.writing import PIECES
 from service.wording import show
+from service.workflows.models.prediction_columns import label_array, output_names, refuse_clashes
 
-Cells = dict[str, Sequence[Any]]
+Arrays = dict[str, Array]
 
-# A spreadsheet runs a cell that begins with one of these as a formula.
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_NUMBER = re.compile(r"-[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
 # Under such a name, CSV would pass for a damaged file of another format.
-_NOT_CSV = {".arrow", ".feather", ".gz", ".json", ".jsonl", ".parquet", ".tsv", ".xls", ".xlsx"}
+_NOT_CSV = {".arrow", ".feather", ".gz", ".json", ".jsonl", ".tsv", ".xls", ".xlsx"}
 _ROWS_SHOWN = 20
 _COLUMNS_SHOWN = 10
 
@@ -38,20 +41,28 @@ def classify(
     project: str | None,
 ) -> None:
     if out is not None and out.suffix.lower() in _NOT_CSV:
-        raise refuse(out, "Predictions are written as CSV.", "End the name in .csv.")
-    kept: Cells = {}
+        raise refuse(
+            out, "Predictions are written as CSV or Parquet.", "End the name in .csv or .parquet."
+        )
+    form = "parquet" if out is not None and out.suffix.lower() == ".parquet" else "csv"
+    kept: Arrays = {}
 
     def predict_and_keep(
         request: PredictRequest, rows: Columns, context: Context
     ) -> PredictResponse:
-        kept.update({name: column.cells() for name, column in rows.kept.items()})
+        for name, column in rows.kept.items():
+            assert isinstance(column, FileColumn)
+            kept[name] = (
+                replace(column, reading=_as_distinct) if form == "parquet" else column
+            ).values
         return PREDICT.workflow(request, rows, context)
 
     request = PredictRequest.model_validate(fields)
     answer, _ = Reader(file, out, project).run(predict_and_keep, request, {"keep": keep})
     columns = _tabulate(answer, kept)
     if out is not None:
-        _write_csv(columns, out)
+        with out.open("wb") as written:
+            written.writelines(PIECES[form]([pa.table(columns)]))
     if as_json:
         print_json(answer.model_dump_json())
         return
@@ -64,49 +75,42 @@ def classify(
             _preview(page, columns, len(answer.predictions))
         else:
             page.line(f"Wrote {out}.")
-        # That a kept column is no feature goes without saying.
-        page.warnings(
-            [w for w in answer.warnings if w.code != "extra_feature" or w.feature not in kept]
-        )
+        page.warnings(answer.warnings)
 
 
-def _tabulate(answer: PredictResponse, kept: Cells) -> Cells:
-    """`y_pred` and `y_score` are named as `scorefold metrics` expects them."""
-    columns: Cells = {"y_pred": answer.predictions}
-    if answer.y_score is not None:
-        columns["y_score"] = answer.y_score
-    for name, values in zip(answer.labels, zip(*answer.probabilities, strict=True), strict=True):
-        columns[f"p_{label(name)}"] = values
+def _as_distinct(cells: Cells) -> Array:
+    """Typed, unless that would make one value of two ids, such as 1.1 and 1.10."""
+    keys = as_key(cells)
+    with suppress(InvalidInputError):
+        if keys is cells.values or pc.count_distinct(keys) == pc.count_distinct(cells.values):
+            return cells.values
+    return keys
+
+
+def _tabulate(answer: PredictResponse, kept: Arrays) -> Arrays:
+    codes = {label: code for code, label in enumerate(answer.labels)}
+
+    def labels(found: Iterable[Any]) -> Array:
+        return label_array(answer.labels).take([codes[each] for each in found])
+
+    scores = [] if answer.y_score is None else [answer.y_score]
+    numbers = map(pa.array, [*scores, *zip(*answer.probabilities, strict=True)])
+    outputs = [labels(answer.predictions), *numbers]
+    columns = dict(zip(output_names(answer.labels), outputs, strict=True))
     if explained := answer.explanations:
-        columns["explained"] = [each.label for each in explained]
-        columns["against"] = [each.against for each in explained]
-        columns["base"] = [each.base for each in explained]
+        columns["explained"] = labels(each.label for each in explained)
+        columns["against"] = labels(each.against for each in explained)
+        columns["base"] = pa.array(each.base for each in explained)
         for feature in explained[0].contributions:
-            columns[f"from_{feature}"] = [each.contributions[feature] for each in explained]
-    if taken := sorted(kept.keys() & columns.keys()):
-        cause = f"is {show(taken[0])}, which the output has too."
-        raise invalid("duplicate_name", ("keep",), cause, "Rename the file's column.")
+            columns[f"from_{feature}"] = pa.array(e.contributions[feature] for e in explained)
+    refuse_clashes(kept, columns)
     return kept | columns
 
 
-def _csv_cell(value: Any) -> Any:
-    if isinstance(value, str):
-        is_formula = value.startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(value)
-        return f"'{value}" if is_formula else value
-    return label(value) if isinstance(value, bool) else value
-
-
-def _write_csv(columns: Cells, out: Path) -> None:
-    with out.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(_csv_cell, columns))
-        writer.writerows(map(_csv_cell, row) for row in zip(*columns.values(), strict=True))
-
-
-def _preview(page: Page, columns: Cells, n_rows: int) -> None:
+def _preview(page: Page, columns: Arrays, n_rows: int) -> None:
     # However many columns are kept, the prediction shows.
     names = list(columns)[: max(_COLUMNS_SHOWN, list(columns).index("y_pred") + 1)]
-    rows = zip(*(columns[name][:_ROWS_SHOWN] for name in names), strict=True)
+    rows = zip(*(columns[name][:_ROWS_SHOWN].to_pylist() for name in names), strict=True)
     cells = [
         [str(place), *(number(cell) if isinstance(cell, float) else label(cell) for cell in row)]
         for place, row in enumerate(rows, start=1)

@@ -175,7 +175,8 @@ def predict(
     model: options.Ref,
     project: options.Project = None,
     out: Annotated[
-        Path | None, Option("--out", metavar="OUT", help="Write every row, as CSV.")
+        Path | None,
+        Option("--out", metavar="OUT", help="Write every row, as CSV or to a .parquet."),
     ] = None,
     keep: Annotated[
         list[str] | None, column("Copy it beside the predictions, such as an id. Repeatable.")

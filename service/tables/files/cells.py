@@ -58,6 +58,11 @@ class Cells:
     def values(self) -> Array:
         return self._values
 
+    @property
+    def has_own_text(self) -> bool:
+        """Whether `written` may be other than `values` imply."""
+        return self._written is not None
+
     @cached_property
     def written(self) -> Array:
         """Strings, null only where the file says so: here "NA" and "1.10" are as they stood."""

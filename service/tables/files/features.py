@@ -60,7 +60,7 @@ class FileFeatures:
             found = {column.name: column for column in self._for_training(limits, warnings)}
             used, categories = found, dict.fromkeys(self.categorical, ())
         else:
-            found = _name_for_model(self.columns, model.names)
+            found = name_for_model(self.columns, model.names)
             used, categories = {n: found[n] for n in model.names if n in found}, model.categories
             check_size("X", self.n_rows, max(len(used), 1), limits)
             _load(list(used.values()))
@@ -123,7 +123,7 @@ def _load(columns: Sequence[FileColumn]) -> list[Notice]:
     return warnings
 
 
-def _name_for_model(given: Sequence[FileColumn], features: list[str]) -> dict[str, FileColumn]:
+def name_for_model(given: Sequence[FileColumn], features: list[str]) -> dict[str, FileColumn]:
     """Columns under the model's names: whatever their letter case, or in order if unnamed."""
     columns = {column.name: column for column in given}
     known, unnamed = set(features), [f"c{place}" for place in range(len(features))]

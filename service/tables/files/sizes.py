@@ -20,8 +20,8 @@ def check_bytes(size: int, settings: Settings, what: str = "The file") -> None:
         raise TooLargeError("file_too_large", cause, remedy)
 
 
-def check_cells(cells: int, settings: Settings) -> None:
-    check_bytes(cells * BYTES_A_CELL, settings, f"The table, at {BYTES_A_CELL} bytes a cell,")
+def check_cells(cells: int, settings: Settings, what: str = "The table") -> None:
+    check_bytes(cells * BYTES_A_CELL, settings, f"{what}, at {BYTES_A_CELL} bytes a cell,")
 
 
 def check_columns(count: int, settings: Settings) -> None:

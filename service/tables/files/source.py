@@ -65,7 +65,8 @@ class Source:
 
     `index` names the columns that only identify rows, and `categorical` those that the file
     declares as categories. `types` has the caller's readings. `loc` is the table's place in a
-    request, and `title` tells it from another table there.
+    request, and `title` tells it from another table there. A batch of a longer table begins at its
+    `first_row`.
     """
 
     names: Sequence[str]
@@ -78,6 +79,7 @@ class Source:
     types: Mapping[str, Reading] = field(default_factory=dict)
     loc: Location = ()
     title: str = ""
+    first_row: int = 0
     _loaded: dict[str, Cells] = field(default_factory=dict)
 
     @cached_property
@@ -154,6 +156,7 @@ class Source:
         """Such as: Line 7, column "guess"."""
         parts = [self.title] if self.title else []
         if row is not None:
+            row += self.first_row
             parts.append(f"row {row + 1}" if self.line_of is None else f"line {self.line_of(row)}")
         place = ", ".join(parts if name is None else [*parts, f"column {show(name)}"])
         return place[:1].upper() + place[1:]

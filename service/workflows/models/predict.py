@@ -1,21 +1,24 @@
 """Predicting with a stored model."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from api_schemas.base import Notice
-from api_schemas.predict import Explanation, PredictRequest, PredictResponse
+from api_schemas.predict import Explanation, ModelAndCut, PredictRequest, PredictResponse
 from service.compute.estimators.explanation import explain
-from service.compute.features import Features
+from service.compute.features import Features, Forecast
 from service.context import Context
 from service.errors import invalid, no_effect
+from service.limits import Limits
 from service.tables.columns import Columns
-from service.tables.features import Matched, match_features
-from service.wording import Words, show
+from service.tables.features import match_features
+from service.wording import Location, Words, show, show_some
 from service.workflows.answer_size import check_predictions
-from service.workflows.answers import warn_of_each, warn_of_features
+from service.workflows.answers import warn_of_each
 from service.workflows.models.documents import Predictor, to_predictor
 from service.workflows.models.registry import load
 
@@ -34,20 +37,20 @@ def _load(version: _Version) -> Predictor:
     return to_predictor(*load(version.model_id, version.context))
 
 
+def predictor_of(model_id: str, context: Context) -> Predictor:
+    return _load(_Version(model_id, context))
+
+
 def predict(request: PredictRequest, columns: Columns, context: Context) -> PredictResponse:
-    _check_cuts(request)
     limits = context.limits
     model_id = context.models.resolve(request.model)
-    predictor = _load(_Version(model_id, context))
+    predictor = predictor_of(model_id, context)
     classes, focus = predictor.classes, predictor.decision.focus
-    for cut in ("threshold", "y_score_threshold"):
-        if getattr(request, cut) is not None and focus is None:
-            raise no_effect((cut,), f"on a model of {len(classes)} classes")
+    check_cuts(request, len(classes))
     table = columns.read_features(limits, predictor.schema)
     values = table.n_rows * len(classes)
     limits.check("max_answer_values", values, "probabilities (rows x classes)", (table.field,))
-    work = values * len(predictor.schema.names)
-    limits.check("max_work", work, "steps (rows x features x classes)", (table.field,))
+    check_work(predictor, table.n_rows, (table.field,), limits)
     if request.explain:
         cells = table.n_rows * len(predictor.schema.names)
         limits.check("max_answer_values", cells, "contributions (rows x features)", ("explain",))
@@ -55,31 +58,52 @@ def predict(request: PredictRequest, columns: Columns, context: Context) -> Pred
     check_predictions(limits, classes.labels, table.n_rows, table.field, explained)
 
     matched = match_features(table, predictor.schema)
-    decision = predictor.decision
-    if request.threshold is not None or request.y_score_threshold is not None:
-        decision = replace(decision, cut=request.y_score_threshold)
-    # A cut is often some row's very score, which must then not depend on the rows beside it.
-    joint = predictor.model.joint(matched.features, row_by_row=focus is not None)
-    forecast = decision.forecast(joint)
-    predicted = forecast.predicted
-    if request.threshold is not None and focus is not None:
-        is_positive = forecast.probabilities[:, focus] >= request.threshold
-        predicted = np.where(is_positive, focus, 1 - focus)
+    said = forecast(predictor, matched.features, request)
+    # That a kept column is no feature goes without saying.
+    unused = [name for name in matched.extra if name not in columns.kept]
     return PredictResponse(
         model_id=model_id,
         labels=classes.labels,
         positive_label=classes.positive_label,
         threshold=request.threshold,
-        y_score_threshold=decision.cut,
-        predictions=classes.decode(predicted),
-        probabilities=forecast.probabilities.tolist(),
-        y_score=None if focus is None else forecast.ranking.tolist(),
+        y_score_threshold=cut_of(predictor, request),
+        predictions=classes.decode(said.predicted),
+        probabilities=said.probabilities.tolist(),
+        y_score=None if focus is None else said.ranking.tolist(),
         explanations=_explain(predictor, matched.features) if request.explain else None,
-        warnings=_column_warnings(matched),
+        warnings=column_warnings(unused, matched.unseen, table.n_rows),
     )
 
 
-def _check_cuts(request: PredictRequest) -> None:
+def check_work(predictor: Predictor, rows: int, loc: Location, limits: Limits) -> None:
+    work = rows * len(predictor.classes) * len(predictor.schema.names)
+    limits.check("max_work", work, "steps (rows x features x classes)", loc)
+
+
+def cut_of(predictor: Predictor, request: ModelAndCut) -> float | None:
+    is_given = request.threshold is not None or request.y_score_threshold is not None
+    return request.y_score_threshold if is_given else predictor.decision.cut
+
+
+def forecast(predictor: Predictor, features: Features, request: ModelAndCut) -> Forecast:
+    decision = replace(predictor.decision, cut=cut_of(predictor, request))
+    focus = decision.focus
+    # A cut is often some row's very score, which must then not depend on the rows beside it.
+    said = decision.forecast(predictor.model.joint(features, row_by_row=focus is not None))
+    if request.threshold is None or focus is None:
+        return said
+    is_positive = said.probabilities[:, focus] >= request.threshold
+    return replace(said, predicted=np.where(is_positive, focus, 1 - focus))
+
+
+def check_cuts(request: ModelAndCut, n_classes: int) -> None:
+    _check_threshold(request)
+    for cut in ("threshold", "y_score_threshold"):
+        if getattr(request, cut) is not None and n_classes != 2:
+            raise no_effect((cut,), f"on a model of {n_classes} classes")
+
+
+def _check_threshold(request: ModelAndCut) -> None:
     if request.threshold is None:
         return
     if request.y_score_threshold is not None:
@@ -110,15 +134,23 @@ def _explain(predictor: Predictor, features: Features) -> list[Explanation]:
     ]
 
 
-def _column_warnings(matched: Matched) -> list[Notice]:
-    def unseen(name: str) -> Notice:
-        count, example = matched.unseen[name]
+def column_warnings(
+    unused: Sequence[str], unseen: Mapping[str, tuple[int, Any]], n_rows: int
+) -> list[Notice]:
+    def skipped(name: str) -> Notice:
+        count, example = unseen[name]
         message = (
-            f"Feature {show(name)} was skipped in {count:,} of {matched.features.n_rows:,} rows, "
+            f"Feature {show(name)} was skipped in {count:,} of {n_rows:,} rows, "
             f"for a category that training never saw, such as {show(example)}."
         )
         return Notice(code="unseen_category", message=message, feature=name)
 
-    ignored = "The model has no feature {}, so that column was ignored."
-    extra = warn_of_features("extra_feature", matched.extra, ignored)
-    return extra + warn_of_each(list(matched.unseen), unseen)
+    return [*_ignored(unused), *warn_of_each(list(unseen), skipped)]
+
+
+def _ignored(names: Sequence[str]) -> list[Notice]:
+    if len(names) == 1:
+        message = f"The model has no feature {show(names[0])}, so that column was ignored."
+        return [Notice(code="extra_feature", message=message, feature=names[0])]
+    message = f"{len(names):,} columns are no features of the model, and were ignored: "
+    return [Notice(code="extra_feature", message=f"{message}{show_some(names)}.")] if names else []

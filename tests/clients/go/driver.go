@@ -93,6 +93,8 @@ func main() {
 	raw := ok(client.JobsAPI.GetJobResult(ctx, job.Id).Execute())
 	result := must(convert[scorefold.CvResponse](raw))
 	expect(result, string(must(json.Marshal(direct))))
+	typed := ok(client.JobsAPI.GetJobOutcome(ctx, job.Id).Execute()).Cv
+	expect(typed, string(must(json.Marshal(direct))))
 	expect(job.GetFinishedAt().Before(job.CreatedAt), "false")
 
 	later := must(convert[map[string]any](raw))

@@ -70,6 +70,8 @@ public class Driver {
     var raw = jobs.getJobResult(job.getId());
     var result = client.getObjectMapper().convertValue(raw, CvResponse.class);
     expect(result, direct);
+    var typed = jobs.getJobOutcome(job.getId()).getCv();
+    expect(typed, direct);
     expect(job.getFinishedAt().isBefore(job.getCreatedAt()), false);
 
     raw.putAll(Map.of("added", 1, "estimator", Map.of("algorithm", "new", "added", 1)));

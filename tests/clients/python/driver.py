@@ -6,8 +6,8 @@ from pathlib import Path
 
 from scorefold_client import AuthenticatedClient
 from scorefold_client.api.cross_validation import cross_validate
-from scorefold_client.api.files import create_dataset
-from scorefold_client.api.jobs import get_job, get_job_result, submit_cv
+from scorefold_client.api.files import create_dataset, download_dataset
+from scorefold_client.api.jobs import get_job, get_job_outcome, get_job_result, submit_cv
 from scorefold_client.api.metrics import score
 from scorefold_client.api.models import export_model, import_model, predict, train_model
 from scorefold_client.models import (
@@ -61,7 +61,8 @@ while job.status in ("queued", "running"):
     job = get_job.sync(job.id, client=client)
 raw = get_job_result.sync(job.id, client=client).to_dict()
 result = CvResponse.from_dict(raw)
-assert result == direct
+typed = get_job_outcome.sync(job.id, client=client).cv
+assert result == direct == typed
 assert job.finished_at >= job.created_at
 
 later = CvResponse.from_dict(raw | {"added": 1, "estimator": {"algorithm": "new", "added": 1}})
@@ -69,6 +70,7 @@ assert later.estimator.algorithm == "new"
 
 with Path("rows.csv").open("rb") as file:
     dataset = create_dataset.sync(client=client, body=File(file))
+assert len(download_dataset.sync(dataset.id, client=client).payload.readlines()) == 4
 assert dataset.rows == 3
 assert [column.missing for column in dataset.columns] == [0, 1]
 

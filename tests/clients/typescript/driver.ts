@@ -59,6 +59,8 @@ while (job.status === "queued" || job.status === "running") {
 }
 const result = ok(await client.GET("/jobs/{id}/result", byId)) as Schemas["CvResponse"];
 assert.deepEqual(result, direct);
+const typed = ok(await client.GET("/jobs/{id}/outcome", byId)).cv;
+assert.deepEqual(typed, direct);
 
 // Compiles only while the types admit a later release's values.
 const later: Schemas["CvResponse"] = { ...result, estimator: { algorithm: "new" } };

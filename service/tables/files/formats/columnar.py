@@ -16,7 +16,7 @@ from service.deferred import pa
 from service.settings import Settings
 from service.tables.files.cells import Array, Cells, UnsupportedCells
 from service.tables.files.formats.arrow_table import ArrowTable
-from service.tables.files.formats.parquet_table import ParquetTable
+from service.tables.files.formats.parquet_table import ParquetBatch, ParquetTable
 from service.tables.files.formats.plain import UnsupportedError, to_plain, why_unsupported
 from service.tables.files.sizes import Budget, check_cells
 from service.tables.files.source import Source, unreadable
@@ -30,6 +30,8 @@ _UNSUPPORTED = {
 }
 _LACKS_FEATURE = re.compile(r"not (yet )?implemented|not supported|not built|(en|de)crypt", re.I)
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+
+Table = ParquetTable | ParquetBatch | ArrowTable
 
 
 def columnar_format(path: Path) -> str | None:
@@ -85,7 +87,7 @@ def _naming_features() -> Iterator[None]:
         raise UnsupportedError(f"it uses a feature that is not supported ({feature})") from None
 
 
-def to_source(table: ParquetTable | ArrowTable, what: str, settings: Settings | None) -> Source:
+def to_source(table: Table, what: str, settings: Settings | None) -> Source:
     """Without `settings`, no limit applies."""
     if table.n_rows < 0:
         raise pa.ArrowInvalid("The number of rows is negative.")
@@ -111,7 +113,7 @@ def to_source(table: ParquetTable | ArrowTable, what: str, settings: Settings | 
     return Source(list(places), table.n_rows, read, index=index)
 
 
-def _read(table: ParquetTable | ArrowTable, places: list[int], budget: Budget) -> list[Cells]:
+def _read(table: Table, places: list[int], budget: Budget) -> list[Cells]:
     if not places:
         return []
     try:

@@ -7,6 +7,7 @@ import os
 from base64 import b64decode, b64encode
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +21,7 @@ _ARROW_SCHEMA = b"ARROW:schema"
 _DICTIONARIES = {"PLAIN_DICTIONARY", "RLE_DICTIONARY"}
 _DELTAS = {"DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"}
 _ROWS_OF_DELTAS = 1024
+_BUFFER_BYTES = 2**16
 
 
 class _WouldReadError(Exception):
@@ -40,6 +42,25 @@ class _NoData(io.RawIOBase):
 
     def read(self, *_: int) -> bytes:
         raise _WouldReadError
+
+
+@dataclass(frozen=True)
+class ParquetBatch:
+    """Some rows of some columns, of a file that is trusted. `schema` has all its columns."""
+
+    schema: Any
+    rows: Any
+    wide: dict[int, bool] = field(default_factory=dict)
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.rows)
+
+    def read_trusted(self, names: Sequence[str]) -> list[Array]:
+        return [self.rows[name] for name in names]
+
+    def read(self, places: Sequence[int], _budget: Budget) -> list[Array]:
+        return self.read_trusted([self.schema.field(place).name for place in places])
 
 
 class ParquetTable:
@@ -69,13 +90,15 @@ class ParquetTable:
             return dict(zip(schema.names, schema.types, strict=True))
         return {}
 
-    def _open(self, int96: str = "us", dictionaries: Sequence[int] = ()) -> Any:
+    def _open(self, int96: str = "us", dictionaries: Sequence[int] = (), buffer: int = 0) -> Any:
         from pyarrow.parquet import ParquetReader
 
         reader = ParquetReader()
         reader.open(
             self._file,
             metadata=self._metadata,
+            buffer_size=buffer,
+            pre_buffer=not buffer,
             read_dictionary=dictionaries,
             coerce_int96_timestamp_unit=int96,
             arrow_extensions_enabled=False,
@@ -100,6 +123,19 @@ class ParquetTable:
         """Neither measured nor converted."""
         leaves = [leaf for name in names for leaf in self._leaves[name]]
         return list(self._reader.read_all(leaves, use_threads=False).columns)
+
+    def unpacked_bytes(self, names: Sequence[str]) -> int:
+        """Of a file that is trusted. Text that repeats is counted once."""
+        leaves = [leaf for name in names for leaf in self._leaves[name]]
+        return sum(g.column(leaf).total_uncompressed_size for g in self._groups for leaf in leaves)
+
+    def trusted_batches(self, names: Sequence[str], rows: int) -> Iterator[ParquetBatch]:
+        """Through a buffer, which holds a page of each column and not its whole row group."""
+        leaves = [leaf for name in names for leaf in self._leaves[name]]
+        reader, groups = self._open(buffer=_BUFFER_BYTES), range(len(self._groups))
+        for batch in reader.iter_batches(rows, groups, leaves, use_threads=False):
+            # `pa.table` would cut a column's name at a NUL.
+            yield ParquetBatch(self.schema, pa.Table.from_batches([batch]))
 
     def read(self, places: Sequence[int], budget: Budget) -> list[Array]:
         """`places` are in ascending order."""
