@@ -309,7 +309,10 @@ def _positive_of_two(classes: Classes) -> int:
 def as_probabilities(scores: Floats, positive: int) -> Floats | None:
     if scores.min() < 0 or scores.max() > 1:
         return None
-    return np.column_stack([1 - scores, scores] if positive == 1 else [scores, 1 - scores])
+    probabilities = np.empty((len(scores), 2))
+    probabilities[:, positive] = scores
+    np.subtract(1, scores, out=probabilities[:, 1 - positive])
+    return probabilities
 
 
 def _check_probabilities(probabilities: Floats, classes: Classes) -> tuple[Notice, ...]:
@@ -372,7 +375,7 @@ def decide(
         # As in numpy, a float32 score meets the threshold that is rounded like it.
         with np.errstate(over="ignore"):
             cut = np.where(narrow, float(np.float32(threshold)), threshold)
-        return np.where(ranking >= cut, classes.positive, 1 - classes.positive), threshold
+        return ((ranking >= cut) == bool(classes.positive)).astype(np.intp), threshold
     if threshold is not None and len(classes) == 2:
         cause = Words("is needed to tell which class's probability {threshold} cuts.")
         remedy = f"The classes are {show_some(classes.labels)}."
