@@ -231,7 +231,7 @@ def test_a_pickled_model_does_not_hold_its_training_rows():
 
 
 def test_the_documented_example_prints_what_the_page_shows(capsys):
-    page = (ROOT / "docs" / "python.md").read_text()
+    page = (ROOT / "docs" / "classifier.md").read_text()
     code, output = re.findall(r"```(?:python|text)\n(.*?)```", page, re.DOTALL)
     exec(code, {})
     assert capsys.readouterr().out == output

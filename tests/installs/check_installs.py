@@ -90,15 +90,19 @@ def client(home):
 
 
 def test_every_source_file_and_template_is_installed(home):
-    tracked = run("git", "ls-tree", "-r", "--name-only", "HEAD", "service", "api_schemas", cwd=ROOT)
+    packages = "scorefold", "service", "api_schemas"
+    tracked = run("git", "ls-tree", "-r", "--name-only", "HEAD", *packages, cwd=ROOT)
     (installed,) = home.glob("env/lib/python*/site-packages")
     assert [name for name in tracked.split() if not (installed / name).is_file()] == []
 
 
 def test_every_module_imports_with_the_declared_dependencies(home):
     program = """
-import importlib, pkgutil, service
-for found in pkgutil.walk_packages(service.__path__, "service."):
+import importlib, pkgutil, scorefold, service
+for found in (
+    *pkgutil.walk_packages(service.__path__, "service."),
+    *pkgutil.walk_packages(scorefold.__path__, "scorefold."),
+):
     if not found.name.endswith(("__main__", "migrations.env")):
         print(importlib.import_module(found.name).__file__)
 """
