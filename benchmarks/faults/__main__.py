@@ -12,10 +12,12 @@ from tempfile import mkdtemp
 from time import monotonic
 
 from benchmarks.faults import cluster, disk, kills, latency, load, storage
+from benchmarks.faults.monitors.scenario import kill_in_appends_and_compactions
 from benchmarks.faults.trial import Trial
 
 SCENARIOS = {
     "kills": kills.kill_at_random,
+    "monitors": kill_in_appends_and_compactions,
     "replica": cluster.kill_a_replica,
     "dask": cluster.kill_a_dask_worker,
     "postgres": cluster.restart_postgres,
@@ -32,7 +34,8 @@ def _options() -> Namespace:
     parser = ArgumentParser(prog="python -m benchmarks.faults", description=__doc__)
     parser.add_argument("scenario", nargs="*", help=f"of {', '.join(SCENARIOS)}; by default all")
     parser.add_argument("--seed", type=int, default=0, help="of the rows, victims and pauses")
-    parser.add_argument("--kills", type=int, default=50, help="in `kills`")
+    parser.add_argument("--kills", type=int, default=50, help="in `kills` and `monitors`")
+    parser.add_argument("--sqlite", action="store_true", help="run `monitors` on one SQLite folder")
     parser.add_argument("--clients", type=int, default=64, help="in `load`")
     parser.add_argument("--seconds", type=float, default=60, help="of `load`")
     parser.add_argument("--no-mount", action="store_true", help="limit file sizes; mount no tmpfs")
