@@ -3,7 +3,7 @@
 import platform
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from importlib.metadata import version
 from itertools import chain
@@ -12,11 +12,13 @@ from types import ModuleType
 import psutil
 
 from benchmarks.speed import files, fitting, labels, package, ranking, routes, servers
+from benchmarks.speed.monitors import history, peers
 from benchmarks.speed.race import Growth, Result, best_seconds, measure_growth, run_race
 
 Row = tuple[str, ...]
 
 _COMPUTE = (ranking, labels, fitting)
+_MOST_GROWTH = 1.5
 _LIBRARIES = (
     "numpy",
     "pandas",
@@ -44,9 +46,12 @@ def _target(result: Result) -> str:
 
 
 def _races(*modules: ModuleType) -> Iterator[Row]:
+    return _results(run_race(race) for module in modules for race in module.races())
+
+
+def _results(results: Iterable[Result]) -> Iterator[Row]:
     yield "work", "peer", "Scorefold", "peer's time", "faster by", "target"
-    for race in chain.from_iterable(module.races() for module in modules):
-        result = run_race(race)
+    for result in results:
         seconds = _time(result.our_seconds), _time(result.their_seconds)
         yield result.work, result.peer, *seconds, _times(result.ratio), _target(result)
 
@@ -67,6 +72,20 @@ def _growth() -> Iterator[Row]:
         yield _growth_row(growth, f", {growth.peak_bytes[1] / size:.1f} bodies")
     for load in chain(*(module.loads() for module in _COMPUTE)):
         yield _growth_row(measure_growth(load))
+
+
+def _history() -> Iterator[Row]:
+    yield "work", "time at 10x", "grew by", "added memory at 10x", "grew by", "target"
+    for growth in history.growths():
+        is_met = max(growth.time_ratio, growth.memory_ratio) <= _MOST_GROWTH
+        yield (
+            growth.work,
+            _time(growth.seconds[1]),
+            _times(growth.time_ratio),
+            f"{growth.peak_bytes[1] / 1e6:,.1f} MB",
+            _times(growth.memory_ratio),
+            _times(_MOST_GROWTH) + ("" if is_met else ", **missed**"),
+        )
 
 
 def _costs() -> Iterator[Row]:
@@ -103,6 +122,8 @@ _TABLES: dict[str, Callable[[], Iterator[Row]]] = {
     "files": partial(_races, files),
     "costs": _costs,
     "growth": _growth,
+    "monitors": lambda: _results(peers.results()),
+    "history": _history,
     "shapes": _shapes,
     "start": _start,
 }

@@ -1,0 +1,1 @@
+"""Monitors: appends and reads beside their peers, and their cost as history grows."""
