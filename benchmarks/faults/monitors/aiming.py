@@ -18,7 +18,7 @@ Look = Callable[[Server], bool]
 
 _AIM_SECONDS, _POLL_SECONDS = 20, 0.004
 # A server runs for one step between two looks. What it had sent arrives while it settles.
-_STEP_SECONDS, _SETTLE_SECONDS = 0.0005, 0.005
+_STEP_SECONDS, _SETTLE_SECONDS = 0.001, 0.003
 _LOG_TAIL_BYTES = 2**16
 _UNUSED_PARTS = """
     SELECT p.id, p.generation > m.generation FROM monitor_parts p, monitors m
@@ -61,8 +61,8 @@ class Aim:
         parts = self._store.rows(_UNUSED_PARTS)
         if not any(staged in (new, None) for part, new in parts if part not in self._left_over):
             return False
-        running = self._store.rows("SELECT id FROM jobs WHERE status = 'running'")
-        return running == [(_job_under_way(server),)]
+        running = self._store.rows("SELECT id, attempts FROM jobs WHERE status = 'running'")
+        return running == [_job_under_way(server)]
 
     def _is_swapping(self, server: Server) -> bool:
         is_writing = self._store.is_writing(server, "monitor_days")
@@ -110,9 +110,10 @@ def signal_all(processes: list[psutil.Process], send: Callable[[psutil.Process],
             send(process)
 
 
-def _job_under_way(server: Server) -> str | None:
+def _job_under_way(server: Server) -> tuple[str, int] | None:
+    """Its id and attempt. Only an erasure's job is logged."""
     with server.log.open("rb") as log:
         log.seek(max(server.log.stat().st_size - _LOG_TAIL_BYTES, 0))
         of_jobs = [line for line in log.read().split(b"\n")[1:-1] if b'"job_id"' in line]
     last = json.loads(of_jobs[-1]) if of_jobs else {}
-    return str(last["job_id"]) if last.get("message") == "job started" else None
+    return (last["job_id"], last["attempt"]) if last.get("message") == "job started" else None

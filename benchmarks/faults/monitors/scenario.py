@@ -20,7 +20,7 @@ def kill_in_appends_and_compactions(trial: Trial) -> Row:
     wanted = trial.options.kills
     store: Store = InSqlite(trial) if trial.options.sqlite else InPostgres(trial)
     # One job may be hit by any number of kills, and a short lease saves waiting.
-    settings = {"pool_workers": 1, "job_lease_seconds": 2, "max_job_attempts": 3 * wanted}
+    settings = {"pool_workers": 1, "job_lease_seconds": 3, "max_job_attempts": 3 * wanted}
 
     def serve(place: int) -> Server:
         return trial.serve(**settings, **store.settings(place))
