@@ -27,7 +27,8 @@ from service.workers.pool import Pool
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
-# A larger body goes to a file, and is parsed in a worker: parsing holds the interpreter's lock.
+# A larger body is parsed in a worker: parsing holds the interpreter's lock. It goes there through
+# a file, unless all of it has come already.
 _SMALL_BYTES = 2**16
 DatabaseUse = Literal["never", "to read", "to write"]
 _QUICK: dict[Callable[..., Any], DatabaseUse] = {}
@@ -125,14 +126,14 @@ class Route(APIRoute):
             values = {each.name: each.read(request) for each in parameters}
             call = _Call(self.endpoint, body.annotation, values, gzipped)
             pool: Pool = state.pool
-            start = b""
+            start, declared = b"", int(request.headers.get("content-length", 0))
             async for chunk in chunks:
                 start += chunk
-                if len(start) > _SMALL_BYTES:
+                if len(start) > _SMALL_BYTES and len(start) != declared:
                     with pool.place():
                         async with spooled(chunks, start) as file:
                             return await run_in_pool(request, partial(call.answer, file))
-            if self.endpoint in _QUICK and not gzipped:
+            if self.endpoint in _QUICK and not gzipped and len(start) <= _SMALL_BYTES:
                 context = state.quick_context.but(caller=request.scope["caller"])
                 with suppress(NotQuickError):
                     if _may_wait(_QUICK[self.endpoint], state.context.settings):

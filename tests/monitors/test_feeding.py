@@ -254,3 +254,13 @@ def test_a_time_in_an_expired_window_is_not_blamed_on_retention(lone):
     lone.put(retention_days=100)
     detail = refusal(lone.day, days_ago=1).detail
     assert "expired" in detail and "retention_days" not in detail
+
+
+@pytest.mark.parametrize("unusual", [[], ["2026-06-15t23:59:59.999999999z"]])
+def test_a_time_falls_in_the_day_of_its_instant_however_it_is_written(lone, unusual):
+    lone.put()
+    before = ["2026-06-15T23:59:59.999999Z", "2026-06-16 01:59:59+02:00", *unusual]
+    times = [*before, "2026-06-16T00:00:00Z", "2026-06-15T18:30-0530", "2026-06-16T02:00:00+02"]
+    lone.predictions(ids=times, times=times, y_pred=[1] * len(times))
+    counts = {window["start"][:10]: window["n"] for window in lone.windows()}
+    assert counts == {"2026-06-15": len(before), "2026-06-16": 3}

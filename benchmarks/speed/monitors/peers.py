@@ -71,7 +71,8 @@ def _append(batch: pl.DataFrame) -> bytes:
 
 def _scoring(server: Server, days: Sequence[pl.DataFrame]) -> dict[str, Any]:
     """Of a stored dataset, which has only the rows and columns that are scored."""
-    rows = pl.concat(days).drop_nulls("y_true")
+    # In a window's order, on which resampling depends.
+    rows = pl.concat(days).drop_nulls("y_true").sort("times", "ids")
     rows = rows.select("y_true", "y_score", day=pl.col("times") // stream.DAY)
     rows.write_parquet(file := BytesIO())
     stored = server.send(request("/datasets", file.getvalue(), "application/octet-stream"))

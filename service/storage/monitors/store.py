@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import Connection, delete, func, insert, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, update
 
 from service.errors import UnavailableError
+from service.storage.columns import AnySelect
 from service.storage.database import newest_first
 from service.storage.monitors.records import (
     BatchRecord,
@@ -19,7 +21,7 @@ from service.storage.monitors.records import (
 )
 from service.storage.monitors.snapshot import Snapshot
 from service.storage.monitors.sweeping import purge
-from service.storage.project import Project
+from service.storage.project import Project, select_in
 from service.storage.schema import monitor_batches, monitor_references, monitor_windows, monitors
 
 _COUNTS = (
@@ -28,6 +30,12 @@ _COUNTS = (
 )
 # Built once: appends are frequent, and a statement takes longer to build than to run.
 _ADD_BATCH = insert(monitor_batches)
+_CHANGE = update(monitors).where(monitors.c.id == bindparam("monitor"))
+
+
+@lru_cache(maxsize=256)
+def _by_name(project: str) -> AnySelect:
+    return select_in(project, monitors).where(monitors.c.name == bindparam("name"))
 
 
 class MonitorStore:
@@ -35,8 +43,7 @@ class MonitorStore:
         self._project = project
 
     def find(self, connection: Connection, name: str) -> MonitorRecord | None:
-        query = self._project.select(monitors).where(monitors.c.name == name)
-        row = connection.execute(query).first()
+        row = connection.execute(_by_name(self._project.name), {"name": name}).first()
         return None if row is None else MonitorRecord(*row)
 
     def named(self, connection: Connection, name: str) -> MonitorRecord:
@@ -116,7 +123,7 @@ class MonitorStore:
     ) -> None:
         """`monitor` was read in this transaction. Its stored state is stale from `now` on."""
         changed |= {"changes": monitor.changes + 1, "stale_at": min(monitor.stale_at, now)}
-        connection.execute(update(monitors).where(monitors.c.id == monitor.id), changed)
+        connection.execute(_CHANGE, {"monitor": monitor.id, **changed})
 
     def append(
         self, connection: Connection, monitor: MonitorRecord, batch: BatchRecord, **changed: Any

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 
 from api_schemas.monitors import TIME_FORM
 from service.compute.arrays import Ints
-from service.deferred import pc, pl
+from service.deferred import pa, pc, pl
 from service.errors import InvalidInputError, invalid
 from service.tables.columns import Column
 from service.tables.files.cells import Array, Cells, kind_of
@@ -56,6 +57,11 @@ def _time(cell: Any) -> int:
 
 
 def read_times(column: Column) -> Ints:
+    # Arrow reads the usual forms ten times as fast. Python reads the rest, and finds the bad row.
+    with suppress(pa.ArrowException, UnicodeError):
+        times = pa.array(column.cells(), pa.string()).cast(pa.timestamp("us", "UTC"))
+        if not times.null_count:
+            return np.asarray(times.cast(pa.int64()))
     return _convert("times", column, _time, "invalid_time", f"Write it in {TIME_FORM}.")
 
 
@@ -118,8 +124,9 @@ def read_ids(column: Column) -> pl.Series:
         ids = pl.Series(cells, dtype=pl.String)
     else:
         ids = pl.Series([as_text(c) if _is_id(c) else None for c in cells], dtype=pl.String)
-    lengths = ids.str.len_bytes().fill_null(0).to_numpy()
-    if (faulty := (lengths == 0) | (lengths > _LONGEST_ID)).any():
+    # A null's length is NaN.
+    lengths = ids.str.len_bytes().to_numpy()
+    if (faulty := ~((lengths > 0) & (lengths <= _LONGEST_ID))).any():
         row, remedy = int(faulty.argmax()), f"Send an integer, or text of 1 to {_LONGEST_ID} bytes."
         raise invalid("invalid_id", ("ids", row), f"is {column.quote(row)}.", remedy)
     return ids

@@ -19,7 +19,7 @@ from io import BytesIO
 import numpy as np
 
 from service.compute.arrays import Ints
-from service.deferred import pl
+from service.deferred import pa, pl
 
 PREDICTIONS, TRUTH, ERASURE = "predictions", "truth", "erasure"
 SLICE, NUMBER, CATEGORY = "slice:", "number:", "category:"
@@ -59,7 +59,11 @@ def unpack(blob: bytes) -> Ints:
 
 
 def write_batch(batch: pl.DataFrame) -> bytes:
-    return batch.write_ipc(None, compat_level=pl.CompatLevel.oldest()).getvalue()
+    """Through pyarrow: polars would start its streaming engine, which takes twice as long."""
+    table, blob = batch.to_arrow(compat_level=pl.CompatLevel.oldest()), BytesIO()
+    with pa.ipc.new_file(blob, table.schema) as file:
+        file.write_table(table)
+    return blob.getvalue()
 
 
 def read_batch(blob: bytes) -> pl.DataFrame:
