@@ -1,0 +1,36 @@
+"""Monitors survive an upgrade, in every state of storage. Never regenerate the fixtures."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from service.context import Context
+from service.settings import Settings
+from service.workflows.monitors import ledger
+from tests.fixtures.record_monitors import DAYS_LATER, LABELS
+from tests.monitors.driver import Driver
+from tests.server import ROOT
+from tests.storage.released import WAYS, settings_for
+from tests.storage.test_releases import assert_holds
+
+FIXTURES = ROOT / "tests" / "fixtures"
+RELEASES = sorted({"r0005-monitors", *(folder.name for folder in FIXTURES.glob("*-monitors"))})
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("release", RELEASES)
+def test_each_monitor_answers_as_it_did_and_goes_on(release, way, tmp_path, request, monkeypatch):
+    recorded = json.loads((FIXTURES / release / "recorded.json").read_text())
+    settings = Settings(**settings_for(way, FIXTURES / release / "data", tmp_path, request))
+    # A later release scores the stored rows again, where this one would reuse its answers.
+    monkeypatch.setattr(ledger, "__version__", "later")
+    with closing(Context(settings)) as context:
+        for name, labels in LABELS.items():
+            monitor = Driver(context, name)
+            monitor.wait(days=DAYS_LATER)
+            assert_holds({"windows": monitor.windows(), "alerts": monitor.alerts()}, recorded[name])
+            monitor.truth(ids=["3-29"], y_true=labels[:1])
+            monitor.compact()
+            counts = [(window["n"], window["n_labelled"]) for window in monitor.windows()]
+            assert counts == [(30, 27), (30, 28), (29, 26), (30, 27)]
