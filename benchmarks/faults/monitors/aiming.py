@@ -72,7 +72,7 @@ class Aim:
         return self._has_parts(server, staged=False)
 
     def freeze_at(self, name: str, servers: list[Server]) -> Server | None:
-        """A server that is stopped at that moment, with its workers; or None, if none was caught."""
+        """A server stopped at that moment, with its workers; or None, if none was caught."""
         moment, deadline = self.moments[name], monotonic() + _AIM_SECONDS
         self._left_over = {part for part, _ in self._store.rows(_UNUSED_PARTS)}
         while monotonic() < deadline:

@@ -58,7 +58,12 @@ def _fill(name: str, days: int, context: Context) -> None:
 
 def _appends(name: str, count: int, context: Context) -> Work:
     batches = list(map(_as_request, stream.latest_batches(count)))
-    return lambda: [_append(name, batch, context) for batch in batches]
+
+    def append_all() -> None:
+        for batch in batches:
+            _append(name, batch, context)
+
+    return append_all
 
 
 def _job(name: str, _count: int, context: Context) -> Work:
@@ -94,7 +99,9 @@ def _cost(step: str, folder: Path) -> tuple[float, int]:
 
 def growths() -> Iterator[Growth]:
     sizes = (_CLOSED_DAYS, GROWTH * _CLOSED_DAYS)
-    costs: dict[tuple[str, int], list[tuple[float, int]]] = {(s, n): [] for s in _STEPS for n in sizes}
+    costs: dict[tuple[str, int], list[tuple[float, int]]] = {
+        (s, n): [] for s in _STEPS for n in sizes
+    }
     fresh = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
     with TemporaryDirectory() as folder, fresh:
         for closed in sizes:

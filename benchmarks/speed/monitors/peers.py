@@ -92,10 +92,9 @@ def _agree(windows: list[Any], metrics: Any) -> None:
 def _reads(monitor: _Monitor, days: Sequence[pl.DataFrame], size: str) -> Iterator[Result]:
     with servers.scorefold(**_RAISED) as peer:
         body = _scoring(peer, days)
-        with_intervals, without = (
-            partial(peer.send, request("/metrics", orjson.dumps(body | more)))
-            for more in ({"confidence": {}}, {})
-        )
+        without = partial(peer.send, request("/metrics", orjson.dumps(body)))
+        body["confidence"] = {}
+        with_intervals = partial(peer.send, request("/metrics", orjson.dumps(body)))
         _agree(monitor.read_anew(), with_intervals())
         first, theirs, bare = best_seconds(monitor.read_anew, with_intervals, without)
     (repeat,) = best_seconds(monitor.read)
@@ -118,5 +117,7 @@ def results(scale: float = 1) -> Iterator[Result]:
             ours, compactions = monitor.time_appends(batches)
         upsert.fill(table := Path(folder, "peer.db"), days)
         theirs = upsert.seconds_to_upsert(table, batches)
-    work = f"append of 1,000 rows to {size}: mean of {len(batches):,}, with {compactions} compactions"
+    work = (
+        f"append of 1,000 rows to {size}: mean of {len(batches):,}, with {compactions} compactions"
+    )
     yield Result(work, "sqlite3 upsert", 5, ours / len(batches), theirs / len(batches))
