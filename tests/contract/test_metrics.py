@@ -255,7 +255,15 @@ def test_the_catalogue_describes_every_score(client):
     assert (by_name["log_loss"]["min"], by_name["log_loss"]["max"]) == (0, None)
     assert (by_name["r2"]["min"], by_name["r2"]["max"]) == (None, 1)
     losses = {"error_rate", "fpr", "fnr", "log_loss", "brier_score", "ece", "hamming_loss"}
-    losses |= {"mae", "mse", "rmse", "mape", "median_absolute_error", "max_error"}
+    losses |= {
+        "mae",
+        "mse",
+        "rmse",
+        "mape",
+        "median_absolute_error",
+        "max_error",
+        "mean_step_error",
+    }
     directions = {name: "lower" if name in losses else "higher" for name in by_name}
     assert {item["name"]: item["direction"] for item in items} == directions | {
         "mean_error": "zero"

@@ -19,7 +19,12 @@ def page_of(response):
 
 def test_a_report_adds_curves_and_intervals(client):
     page = page_of(client.post("/metrics/report", json=two_classes()))
-    assert len(page.images()) == 3
+    assert list(page.images()) == [
+        "ROC",
+        "Precision and recall",
+        "Calibration",
+        "Risk and coverage",
+    ]
     assert "95% interval" in page.text
 
 
