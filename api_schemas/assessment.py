@@ -74,13 +74,16 @@ class SampledRows(Request):
     missing: Missing | None = missing_option()
 
 
-class AssessedRows(SampledRows):
+class SlicedRows(SampledRows):
     slices: SliceColumns | None = optional(
         "Columns to break the scores down by: a string, integer, boolean or null a row."
     )
     cross_slices: Annotated[list[Names], Field(fail_fast=True, max_length=100)] | None = optional(
         'Slicings to cross. `[["region", "tier"]]` adds one named `region x tier`.'
     )
+
+
+class AssessedRows(SlicedRows):
     gates: Annotated[list[Gate], Field(fail_fast=True, min_length=1, max_length=100)] | None = (
         optional("Bounds that scores must keep for `passed` to be true.")
     )

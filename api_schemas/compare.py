@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from api_schemas.assessment import ConfidenceOptions, SampledRows
-from api_schemas.base import Label, Names, Warnings, optional
-from api_schemas.dataset_columns import CompareColumns, in_place_of
+from api_schemas.assessment import ConfidenceOptions, SlicedRows
+from api_schemas.base import Double, Label, Names, Request, Warnings, optional
+from api_schemas.dataset_columns import CompareColumns, in_place_of, stored_model
 from api_schemas.metrics import (
     AnswerOptions,
     ClassOptions,
@@ -15,14 +15,29 @@ from api_schemas.metrics import (
     ModelOutputs,
     TopK,
 )
+from api_schemas.tables import FeatureRows
 from api_schemas.uncertainty import Comparison
 
 
 class Candidate(ModelOutputs):
     name: str = Field(min_length=1, max_length=100, description="What the answer calls it.")
+    model: str | None = stored_model()
 
 
-class CompareRequest(DetailOptions, AnswerOptions, SampledRows, ClassOptions):
+class PairedGate(Request):
+    """Passes if the paired interval shows `candidate` no worse than `against` by over `margin`."""
+
+    metric: str = Field(description="A score's name. It need not be among `metrics`.")
+    candidate: str = Field(description="The challenger's name.")
+    against: str = Field(description="The champion's name.")
+    margin: Annotated[Double, Field(ge=0)] | None = optional(
+        "How much worse it may be, in the score's units, whichever way is better. Default: 0."
+    )
+
+
+class CompareRequest(FeatureRows, DetailOptions, AnswerOptions, SlicedRows, ClassOptions):
+    """`X` or `records` are for the candidates that are a stored `model`."""
+
     model_config = ConfigDict(
         json_schema_extra={
             "examples": [
@@ -41,17 +56,36 @@ class CompareRequest(DetailOptions, AnswerOptions, SampledRows, ClassOptions):
     y_true: list[Label] | None = optional("True labels: strings, integers or booleans.")
     candidates: (
         Annotated[list[Candidate], Field(min_length=2, max_length=10, fail_fast=True)] | None
-    ) = optional("Each one's predictions.")
+    ) = optional("Each one's predictions, or a stored model.")
     dataset: CompareColumns | None = in_place_of("the rows and the candidates")
     metrics: Annotated[Names, Field(min_length=1, max_length=50)] | None = optional(
         "The scores to compare; the first decides `winner`. Default: `roc_auc` or `roc_auc_ovr` "
         "if every candidate has scores, otherwise `accuracy`."
     )
     top_k: TopK | None = optional("With `y_proba`, adds `top_k_accuracy`.")
+    gates: (
+        Annotated[list[PairedGate], Field(fail_fast=True, min_length=1, max_length=100)] | None
+    ) = optional("What a candidate must show against another for `passed` to be true.")
 
 
 class CandidateScores(MetricsResponse):
     name: str = Field(description="The candidate.")
+    model_id: str | None = optional("For a stored model, the version that was run.")
+
+
+class PairedGateResult(BaseModel):
+    metric: str = Field(description="The score.")
+    candidate: str = Field(description="As asked.")
+    against: str = Field(description="As asked.")
+    margin: Double = Field(description="As asked, or 0.")
+    difference: Double | None = Field(description="The candidate's score minus the other's.")
+    low: Double | None = Field(description="The difference's lower bound.")
+    high: Double | None = Field(description="The difference's upper bound.")
+    test: str | None = Field(description="What gave the interval; null if there is none.")
+    status: str = Field(
+        description="`passed` if the whole interval is within the margin or better; `failed` if "
+        "all of it is worse than that; otherwise `inconclusive`."
+    )
 
 
 class CompareResponse(BaseModel):
@@ -63,4 +97,6 @@ class CompareResponse(BaseModel):
         description="The name that beats all others on the first score with `p_adjusted` below "
         "1 - `level`, or null."
     )
+    gates: list[PairedGateResult] | None = optional("In request order.")
+    passed: bool | None = optional("With `gates`: true only if every one passed.")
     warnings: Warnings

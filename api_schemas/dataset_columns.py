@@ -28,6 +28,13 @@ def probability_form() -> Any:
     )
 
 
+def stored_model() -> Any:
+    return optional(
+        "In place of predictions, a stored model to run on the features: an id, `name`, `name:3` "
+        "or `name@alias`. A `threshold` then cuts the positive class's probability."
+    )
+
+
 class DatasetJoin(Request):
     id: str = Field(description="Another dataset, such as one that holds the truth.")
     on: str = Field(description="The column that identifies a row in both.")
@@ -91,6 +98,7 @@ class ThresholdColumns(TruthColumns):
 
 class CandidateColumns(OutputColumns):
     name: str = Field(min_length=1, max_length=100, description="What the answer calls it.")
+    model: str | None = stored_model()
     threshold: Double | None = optional("Where to cut its scores.")
     y_score_of: ScoredClass | None = scored_class()
     y_proba_are: ProbabilityForm | None = probability_form()
@@ -100,3 +108,4 @@ class CompareColumns(TruthColumns):
     candidates: list[CandidateColumns] = Field(
         min_length=2, max_length=10, fail_fast=True, description="Stands for `candidates`."
     )
+    slices: Names | None = optional("Columns to break each candidate's scores down by.")

@@ -71,6 +71,7 @@ class ModelDocument(Request):
     labels: list[Label] = Field(min_length=2, description="The classes, in order.")
     positive_label: Label = optional("The positive class. A model of two classes has one.")
     n: Count = Field(ge=2, lt=2**63, description="The number of training rows.")
+    dataset_id: str | None = optional("The dataset that it was trained on.", max_length=100)
     features: Items[DocumentFeature] = Field(min_length=1, description="In the order of `X`.")
     y_score_threshold: Double | None = optional("For two classes, the tuned cut on `y_score`.")
     validation: DocumentValidation | None = optional("As measured in training.")

@@ -3,6 +3,7 @@
 from pydantic import BaseModel, Field
 
 from api_schemas.base import optional
+from api_schemas.compare import CompareResponse
 from api_schemas.cv import CvCompareResponse, CvResponse
 from api_schemas.metrics import MetricsResponse
 from api_schemas.models import Model
@@ -20,6 +21,9 @@ class JobOutcome(BaseModel):
     cv_compare: CvCompareResponse | None = optional("The result of `POST /jobs/cv/compare`.")
     models: Model | None = optional("The result of `POST /jobs/models`.")
     metrics: MetricsResponse | None = optional("The result of `POST /jobs/metrics`.")
+    metrics_compare: CompareResponse | None = optional(
+        "The result of `POST /jobs/metrics/compare`."
+    )
     metrics_weak_slices: WeakSlicesResponse | None = optional(
         "The result of `POST /jobs/metrics/weak-slices`."
     )

@@ -73,6 +73,7 @@ class ModelSummary(BaseModel):
     labels: list[Label] = Field(description="The classes, in the order of probabilities.")
     positive_label: Label = Field(description="The positive class, or null.")
     n: Count = Field(description="The number of training rows.")
+    dataset_id: str | None = optional("The dataset that it was trained on, if it was on one.")
     features: list[Feature] = Field(description="The features, in the order of `X`.")
     y_score_threshold: Double | None = optional(
         "The tuned threshold: a row is positive when its `y_score` is at least this."

@@ -94,6 +94,7 @@ ERRORS = {
     "too_few_rows": "Too few rows or groups for the [inner folds](estimators.md#inner-folds).",
     "uncomputed_formula": "A column that is used has an xlsx formula that was never computed.",
     "uneven_truth": "A reference has its truth for more of one predicted class than of another.",
+    "unknown_candidate": "A gate names no candidate of the request.",
     "unknown_column": "The file or dataset has no column of this name.",
     "unknown_feature": "An option names a feature that the table lacks.",
     "unknown_field": "The request has a field that the route does not take.",
@@ -180,6 +181,7 @@ WARNINGS = {
         "A monitor's reference has too few rows of a class or a slice for a close bound."
     ),
     "small_sample": "There are so few rows that a feature of pure noise would look useful.",
+    "scored_on_training_data": "The model was trained on this dataset, which flatters it.",
     "small_slice": "A [slice](slices-and-gates.md#slices) is too small to judge.",
     "stale_status": "A monitor's `status` has waited over 15 minutes for a refresh.",
     "stray_predictions": (
@@ -190,7 +192,7 @@ WARNINGS = {
     "threshold_not_a_probability": "`threshold` looks like a probability, but `y_score` is none.",
     "threshold_unused": "A batch has `y_pred`, which the monitor's `threshold` does not change.",
     "too_little_to_search": "There are too few rows, groups or features to find weak slices.",
-    "training_lacks_class": "Some training folds have no row of a class, so cannot predict it.",
+    "training_lacks_class": "A model or some training folds had no row of a class to learn from.",
     "undefined_resamples": "A score is undefined in some resamples, which were left out.",
     "undefined_score": "A score is `null`, overall or in some folds. The message says why.",
     "uneven_truth": (

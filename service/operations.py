@@ -21,9 +21,9 @@ from service.workflows.datasets.rows import Answer, Request, Workflow, run
 from service.workflows.experiments.cv import compare_estimators, cross_validate
 from service.workflows.experiments.splitting import list_splits
 from service.workflows.models import batch
+from service.workflows.models.candidates import compare_candidates, pin_models
 from service.workflows.models.predict import predict
 from service.workflows.models.training import train_model
-from service.workflows.scoring.compare import compare_predictions
 from service.workflows.scoring.detailed import detailed
 from service.workflows.scoring.metrics import score_predictions
 from service.workflows.scoring.multilabel import score_label_sets
@@ -54,11 +54,15 @@ ROLES = {
 
 
 class JobForm(NamedTuple):
-    """`POST /jobs/{kind}`, with `name` as its operationId. The `note` ends its description."""
+    """`POST /jobs/{kind}`, with `name` as its operationId. The `note` ends its description.
+
+    `accept` checks a request when it is sent, and gives the one to run.
+    """
 
     kind: str
     name: str
     note: str = ""
+    accept: Callable[[Any, Context], Any] = lambda request, _context: request
 
 
 @dataclass(frozen=True)
@@ -87,12 +91,11 @@ class OnRows(Operation, Generic[Request, Answer]):
 
 @dataclass(frozen=True)
 class JobOnly(Operation, Generic[Request, Answer]):
-    """Has no plain route. `accept` checks a request when it is sent, and gives the one to run."""
+    """Has no plain route."""
 
     request: type[Request]
     workflow: Callable[[Request, Context], Answer]
-    accept: Callable[[Request, Context], Request]
-    kind: str
+    job: JobForm
 
     def __call__(self, request: Request, context: Context) -> Answer:
         return self.workflow(request, context)
@@ -111,10 +114,12 @@ def declare(operation: Declared) -> Declared:
         JOBS[operation.job.kind] = operation
         declare(Operation(operation.job.name, WRITE))
     elif isinstance(operation, JobOnly):
-        JOBS[operation.kind] = operation
+        JOBS[operation.job.kind] = operation
     return operation
 
 
+_PINNED = "Each `model` is the version that it means when the job is accepted."
+_PREDICTS = "Predict every row of a dataset. A new one is stored once, together with the result."
 # fmt: off
 CROSS_VALIDATE = declare(OnRows(
     "cross_validate", READ, CvRequest, cross_validate, reports.cv_report,
@@ -133,14 +138,16 @@ SCORE = declare(OnRows(
     JobForm("metrics", "submit_scoring"),
 ))
 COMPARE = declare(OnRows(
-    "compare_predictions", SCORING, CompareRequest, compare_predictions, reports.comparison_report,
+    "compare_predictions", SCORING, CompareRequest, compare_candidates, reports.comparison_report,
+    JobForm("metrics/compare", "submit_candidates", _PINNED, pin_models),
 ))
 FIND_WEAK_SLICES = declare(OnRows(
     "find_weak_slices", SCORING, WeakSlicesRequest, find_weak_slices, reports.weak_slices_report,
     JobForm("metrics/weak-slices", "submit_slice_search"),
 ))
 PREDICT_DATASET = declare(JobOnly(
-    "submit_prediction", WRITE, BatchPredictRequest, batch.predict_dataset, batch.accept, "predict",
+    "submit_prediction", WRITE, BatchPredictRequest, batch.predict_dataset,
+    JobForm("predict", "submit_prediction", _PREDICTS, batch.accept),
 ))
 # fmt: on
 SCORE_IN_DETAIL = declare(OnRows("report_on_predictions", SCORING, MetricsRequest, detailed))

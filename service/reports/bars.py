@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from math import isinf
 
+from api_schemas.compare import PairedGateResult
 from api_schemas.uncertainty import Comparison
 from service.compute.metrics.table import METRICS
 
@@ -31,7 +32,7 @@ def of_score(name: str, values: Iterable[float | None] = ()) -> Scale:
     return Scale(low, high * 1.1 if isinf(metric.high) else high)
 
 
-def around_zero(comparisons: Iterable[Comparison]) -> Scale:
+def around_zero(comparisons: Iterable[Comparison | PairedGateResult], mark: float = 0) -> Scale:
     ends = (end for each in comparisons for end in (each.difference, each.low, each.high))
-    reach = 1.05 * max((abs(end) for end in ends if end), default=1)
+    reach = 1.05 * max((abs(end) for end in (*ends, mark) if end), default=1)
     return Scale(-reach, reach)

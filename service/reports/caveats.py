@@ -12,6 +12,7 @@ DOUBTS = frozenset(
         *("rows_dropped", "unmatched_rows", "column_in_both", "fractional_counts"),
         *("feature_looks_like_id", "numbers_as_text", "no_features", "training_lacks_class"),
         *("threshold_not_a_probability", "stray_predictions", "different_rows"),
+        "scored_on_training_data",
         "doubtful_feature",
     }
 )

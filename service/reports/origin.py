@@ -55,7 +55,7 @@ class Origin:
         given = self.roles.get(role) or []
         names = [given] if isinstance(given, str) else given
         if role == "candidates":
-            names = [each.get("y_pred") or each["y_score"] for each in given]
+            names = [each.get("y_pred") or each.get("y_score") or each["name"] for each in given]
         if role != "y_proba" or not names:
             return list(map(label, names))
         arrow = "\N{RIGHTWARDS ARROW}"

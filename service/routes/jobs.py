@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from inspect import Signature, signature
@@ -8,9 +7,8 @@ from fastapi import APIRouter, Path, Query, Response
 
 from api_schemas.job_results import JobOutcome
 from api_schemas.jobs import Job, JobPage, JobQuery
-from api_schemas.predict import BatchPredictRequest
 from service.context import Context
-from service.operations import JOBS, PREDICT_DATASET, OnRows
+from service.operations import JOBS, OnRows
 from service.web.endpoint import AppContext, IdempotencyKey, JsonAnswer, creates, reply
 from service.web.openapi import one_of
 from service.web.route import Route, quick
@@ -22,13 +20,6 @@ router = APIRouter(tags=["jobs"], route_class=Route)
 JobId = Annotated[str, Path(description="From the answer that accepted the job.")]
 
 
-def _accepted(
-    work: Callable[[Context], Job], kind: str, body: Any, key: str | None, context: Context
-) -> Response:
-    job = store_once(work, Job, key, partial(fingerprint, body, kind), context)
-    return reply(job, 202, {"Location": f"/jobs/{job.id}"})
-
-
 @dataclass(frozen=True)
 class _Submit:
     """The endpoint for one kind of job. Unlike a closure, it can be sent to a worker."""
@@ -36,7 +27,14 @@ class _Submit:
     kind: str
 
     def __call__(self, body: Any, context: AppContext, key: IdempotencyKey = None) -> Response:
-        return _accepted(partial(jobs.submit, self.kind, body), self.kind, body, key, context)
+        work = partial(self._queue, body)
+        job = store_once(work, Job, key, partial(fingerprint, body, self.kind), context)
+        return reply(job, 202, {"Location": f"/jobs/{job.id}"})
+
+    def _queue(self, body: Any, context: Context) -> Job:
+        form = JOBS[self.kind].job
+        assert form is not None
+        return jobs.submit(self.kind, form.accept(body, context), context)
 
     @property
     def __signature__(self) -> Signature:
@@ -44,23 +42,11 @@ class _Submit:
         return Signature([body.replace(annotation=JOBS[self.kind].request), *others])
 
 
-for _kind, _name, _note in (op.job for op in JOBS.values() if isinstance(op, OnRows) and op.job):
-    _about = f"`POST /{_kind}` as a job. {_note}".rstrip()
+for _kind, _name, _note, _ in (operation.job for operation in JOBS.values() if operation.job):
+    _plain = f"`POST /{_kind}` as a job. " if isinstance(JOBS[_kind], OnRows) else ""
+    _about = f"{_plain}{_note}".rstrip()
     _serve = router.post(f"/jobs/{_kind}", name=_name, description=_about, **creates(Job, 202))
     _serve(quick("to write")(_Submit(_kind)))
-
-
-@router.post("/jobs/predict", **creates(Job, 202))
-@quick("to write")
-def submit_prediction(
-    body: BatchPredictRequest, context: AppContext, key: IdempotencyKey = None
-) -> Response:
-    """Predict every row of a dataset. A new one is stored once, together with the result."""
-
-    def work(context: Context) -> Job:
-        return jobs.submit(PREDICT_DATASET.kind, PREDICT_DATASET.accept(body, context), context)
-
-    return _accepted(work, PREDICT_DATASET.kind, body, key, context)
 
 
 @router.get("/jobs")

@@ -84,8 +84,17 @@ def _take(part: Part | None, rows: Ints) -> Part | None:
 
 
 @dataclass(frozen=True)
+class ClassForecasts:
+    """A stored model's, (rows, its own `labels`). Log-odds still rank where probabilities are 1."""
+
+    labels: list[Any]
+    probabilities: Floats
+    log_odds: Floats
+
+
+@dataclass(frozen=True)
 class Outputs:
-    """What one model said of each row."""
+    """What one model said of each row. A stored `model` has `forecasts` once it has been run."""
 
     y_pred: Column | None
     y_score: Column | None
@@ -94,6 +103,8 @@ class Outputs:
     y_score_of: str | None
     y_proba_are: str | None
     name: str
+    model: str | None = None
+    forecasts: ClassForecasts | None = None
 
     @classmethod
     def of(
@@ -106,7 +117,7 @@ class Outputs:
         """With the options of a request, or of a candidate."""
         forms = given.get("y_score_of"), given.get("y_proba_are")
         options = given.get("threshold"), *forms, given.get("name") or ""
-        return cls(y_pred, y_score, y_proba, *options)
+        return cls(y_pred, y_score, y_proba, *options, given.get("model"))
 
     def take(self, rows: Ints) -> Self:
         y_pred, y_score = _take(self.y_pred, rows), _take(self.y_score, rows)

@@ -11,6 +11,7 @@ from api_schemas.base import Notice
 from api_schemas.metrics import ClassOptions, MetricsRequest, ModelOutputs
 from service.compute.arrays import Bools, Floats, Ints, softmax
 from service.compute.metrics.rows import Predictions, focus_class
+from service.compute.naive_bayes.posterior import IMPOSSIBLE
 from service.errors import invalid, no_effect, required, within
 from service.limits import Limits
 from service.notices import Worded
@@ -22,7 +23,7 @@ from service.tables.abstentions import (
     stray_predictions,
 )
 from service.tables.class_names import classes_in, misplaced
-from service.tables.columns import Columns, Outputs
+from service.tables.columns import ClassForecasts, Columns, Outputs
 from service.tables.doubts import disjoint_labels, label_doubts
 from service.tables.labels import (
     Classes,
@@ -146,9 +147,11 @@ def read_predictions(
     sampling = read_sampling(columns, len(y_true))
 
     # Columns of y_proba belong to classes by position, so there every row names a class.
-    has_columns = any(given.y_proba is not None for given in outputs.values())
+    stored = [given.forecasts for given in outputs.values() if given.forecasts is not None]
+    has_columns = bool(stored) or any(given.y_proba is not None for given in outputs.values())
     naming = None if has_columns else sampling.counted
     labelled = [truth, *predicted.values()]
+    labelled += [read_labels("model", ListColumn(each.labels)) for each in stored]
     classes = find_classes(labelled, options.labels, options.positive_label, limits, naming)
     if top_k is not None and not has_columns:
         raise no_effect(("top_k",), Words("without {y_proba}"))
@@ -262,6 +265,8 @@ def read_outputs(
         probabilities = keep(sent if order is None else sent[:, order])
         focus = focus_class(len(classes), classes.positive)
         ranking = probabilities if focus is None else probabilities[:, focus]
+    elif given.forecasts is not None:
+        probabilities, ranking = map(keep, _over_classes(given.forecasts, classes))
     if labels is None:
         predicted, threshold = decide(
             ranking, probabilities, classes, given.threshold, are_narrow(given)
@@ -272,6 +277,16 @@ def read_outputs(
         # The confidence in no answer is no score of any class.
         has_gaps = given.y_score_of == "predicted" or bool(scores.lacking().any())
     return Encoded(predicted, ranking, probabilities, threshold, warnings, misnamed, has_gaps)
+
+
+def _over_classes(given: ClassForecasts, classes: Classes) -> tuple[Floats, Floats]:
+    """Probabilities and a ranking. A class that the model does not know is impossible."""
+    places = list(map(classes.labels.index, given.labels))
+    shape = (len(given.probabilities), len(classes))
+    probabilities, odds = np.zeros(shape), np.full(shape, IMPOSSIBLE)
+    probabilities[:, places], odds[:, places] = given.probabilities, given.log_odds
+    focus = focus_class(len(classes), classes.positive)
+    return probabilities, odds if focus is None else odds[:, focus]
 
 
 def check_fields_fit_together(request: Outputs) -> None:

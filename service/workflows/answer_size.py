@@ -83,6 +83,7 @@ def check_assessment(
     slicings: Mapping[str, Slicing],
     gated: Sequence[str | None],
     scores: int,
+    results: int,
 ) -> None:
     """A slice may warn of classes. A gate may list every value, and each score's gap has two."""
     sizes = _sizes(labels)
@@ -91,4 +92,4 @@ def check_assessment(
         values, named = _sizes(slicing.values), _size(name)
         size += len(values) * (a_slice + named) + (1 + gated.count(name)) * sum(values)
         size += scores * (named + 2 * max(values))
-    _check(limits, size, ("slices",))
+    _check(limits, results * size, ("slices",))

@@ -38,7 +38,7 @@ METRICS, CV = "metrics predictions.csv", "cv train.csv --target class"
         (f"{CV} --ignore id --feature a", "--ignore: has no effect"),
         (f"{CV} --gate 'f1>=0 in each id'", "no slices"),
         (f"{CV} --gate 'mae<=1'", "not available"),
-        ("compare predictions.csv --y-pred y_pred", "two columns"),
+        ("compare predictions.csv --y-pred y_pred", "two candidates"),
         ("compare predictions.csv --folds 3", "--folds: has no effect"),
         ("compare train.csv --target class --y-pred a", "--y-pred: has no effect"),
         ("train train.csv --target class --name 'a b'", "--name: "),

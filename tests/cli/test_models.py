@@ -66,3 +66,17 @@ def test_predictions_are_written_as_parquet(scorefold, training, tmp_path):
     written = pl.read_parquet(tmp_path / "out.parquet").to_dict(as_series=False)
     assert written["id"] == list(range(60))
     assert (written["y_pred"], written["y_score"]) == (answer["predictions"], answer["y_score"])
+
+
+def test_a_gate_between_stored_models_sets_the_exit_status(scorefold, training):
+    train = "train train.csv --target class --name m --project p --no-validate"
+    scorefold(f"{train} --feature id")
+    scorefold(f"{train} --ignore id")
+    line = "compare train.csv --y-true class --model m:1 --model m --project p --gate"
+    passed = scorefold(f"{line} 'roc_auc of m no worse than m:1 by 0.01' --html out.html")
+    assert passed.table("Gates")[0][0] == "passed"
+    failed = scorefold(f"{line} 'roc_auc of m:1 no worse than m' --json", status=1)
+    assert failed.json["passed"] is False
+    assert "Gate failed: roc_auc of m:1 no worse than m (" in failed.err
+    assert "second name" in scorefold(f"{line} 'f1 of m no worse than x'", status=2).err
+    assert "NEW no worse than OLD" in scorefold(f"{line} 'f1>=0.5'", status=2).err

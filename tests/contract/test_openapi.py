@@ -145,6 +145,7 @@ def test_every_route_succeeds_with_its_examples(document, start_server):
 
     # A job's id can have no example, and only one that is unfinished can be cancelled.
     kinds = {"cv", "cv/compare", "models", "metrics", "metrics/weak-slices", "predict"}
+    kinds.add("metrics/compare")
     assert {job["kind"] for job in jobs} == kinds
     for job in jobs:
         typed = JobOutcome.model_validate_json(client.get(f"/jobs/{job['id']}/outcome").text)

@@ -259,6 +259,8 @@ _SEARCHED = [
                                    "y_score": Column("b"), "threshold": 5.0}),
 ]  # fmt: skip
 
+_CHAMPION = {"candidates.1.y_score": None, "candidates.1.model": Stored("model"), "X": _ABC}
+_DUEL = {"metric": "roc_auc", "candidate": "new", "against": "old"}
 _OWN = {
     "score": _SCORING,
     "report_on_predictions": _SCORING,
@@ -267,6 +269,18 @@ _OWN = {
         *abstaining("candidates.0.", "candidates.1."),
         *under("candidates.0", [*_OUTPUTS, Case("name", "newer", shown_in="name")]),
         Case("metrics", ["accuracy"]),
+        Case("candidates.1.model", Stored("other_model"), _CHAMPION),
+        Case("X", Columns("bac"), _CHAMPION),
+        Case("feature_names", list("bac"), _CHAMPION | {"feature_names": list("abc")}),
+        Case("records", records_of("abc")[::-1], _CHAMPION | _RECORDS),
+        Case("slices", Columns(["region"])),
+        Case("cross_slices", [["region", "tier"]], {"slices": Columns(["region", "tier"])}),
+        *under("gates.0", [
+            Case("metric", "accuracy", _DUEL),
+            Case("candidate", "new", _DUEL | {"candidate": "new2"}, rescues=True),
+            Case("against", "new", _DUEL | {"against": "new2", "candidate": "old"}, rescues=True),
+            Case("margin", 0.9, _DUEL | {"candidate": "old", "against": "new"}),
+        ]),
         Case("zero_division", "one", {"candidates.0.threshold": 1.0}),
         Case("top_k", 2, {"y_true": Column("three"), "top_k": 1}
              | {f"candidates.{n}.{k}": v for n in (0, 1) for k, v in _THREE.items()}),

@@ -38,8 +38,8 @@ NO_EVIDENCE = {
     *("estimator", "cv", "confidence", "threshold", "y_score_threshold", "zero_division"),
     *("labels", "positive_label", "objective", "metrics", "metric", "min", "max", "on_interval"),
     *("label", "skip_small", "only_if_significant"),
-    *("slice", "name", "a", "b", "winner", "tags", "warnings", "source"),
-    *("id", "model_id", "version", "created_at"),
+    *("margin", "slice", "name", "a", "b", "winner", "tags", "warnings", "source"),
+    *("id", "model_id", "dataset_id", "version", "created_at"),
 }
 ONLY_IN_LISTS = {"records", "feature_names", "confusion_matrix"}
 
@@ -115,7 +115,7 @@ def without(value, keys):
 def evidence(sender, name, form, fields, shown_in):
     if form != "lists":
         fields = {path: value for path, value in fields.items() if path != "feature_names"}
-    if name == "predict" and form == "dataset":
+    if name in ("predict", "compare_predictions") and form == "dataset":
         fields = fields | {"X": None}
     if form == "file":
         texts = dict.fromkeys(("labels", "abstain.values"), lambda values: list(map(str, values)))

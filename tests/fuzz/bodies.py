@@ -95,10 +95,20 @@ class Filler:
         self._use_dataset(body, y_true="y_true", slices=["region"], **{output: output})
 
     def comparison(self, body):
+        first = None
+        if self._chance(0.4):
+            ref, model = self.store.ref(self.rng)
+            self._features(body, {f["name"]: f["type"] == "numeric" for f in model["features"]})
+            self.classes, first = model["labels"], {"name": "a", "model": ref}
         self._name_classes(body)
-        self._sample(body)
+        self._assess(body)
         body["y_true"] = self._labels()
         body["candidates"] = [{"name": name, **self._outputs()} for name in "abc"]
+        body["candidates"][0] = first or body["candidates"][0]
+        for gate in body.get("gates") or ():
+            del gate["slice"]
+            gate["candidate"], gate["against"] = self.rng.sample("abc", 2)
+            gate["margin"] = self.rng.choice((None, 0, 0.05, gate.get("margin")))
 
     def thresholds(self, body):
         self.classes = self.classes[:2]

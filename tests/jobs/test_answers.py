@@ -136,3 +136,14 @@ def test_a_repeat_after_success_trains_nothing(client):
     # Jobs run oldest first, so a second one would be done before this.
     reaches(client, submit(client, "/metrics", QUICK), "succeeded")
     assert versions(client, "job-sent-twice") == [1]
+
+
+def test_stored_models_are_compared_as_on_the_plain_route(client):
+    model = client.post("/models", json={**TINY, "name": "contender"}).json()
+    candidates = [{"name": "a", "model": "contender"}, {"name": "b", "y_pred": TINY["y"][::-1]}]
+    gates = [{"metric": "accuracy", "candidate": "a", "against": "b"}]
+    body = {"X": TINY["X"], "y_true": TINY["y"], "candidates": candidates, "gates": gates}
+    job = assert_answers_as_the_plain_route(client, "/metrics/compare", body)
+    assert result(client, job).json()["candidates"][0]["model_id"] == model["id"]
+    candidates[0]["model"] = "contender@nowhere"
+    refused(client, "/jobs/metrics/compare", body, 404)

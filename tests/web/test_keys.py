@@ -69,6 +69,7 @@ CHANGING = [
     "POST /jobs/models",
     "POST /jobs/metrics",
     "POST /jobs/metrics/weak-slices",
+    "POST /jobs/metrics/compare",
     "POST /jobs/predict",
     "DELETE /jobs/{id}",
 ]

@@ -37,7 +37,9 @@ ON_ROWS = {
     "train_model": (TRAINED, {}),
     "predict": ({}, {"model": "secret"}),
 }
-ON_ROWS |= {op.job.name: ON_ROWS[op.name] for op in OPERATIONS.values() if getattr(op, "job", None)}
+ON_ROWS |= {
+    op.job.name: ON_ROWS[op.name] for op in OPERATIONS.values() if isinstance(op, OnRows) and op.job
+}
 # These take no stored thing: a file, or a whole document.
 SELF_CONTAINED = {"score_file", "report_on_file", "preview_file", "create_dataset", "import_model"}
 SELF_CONTAINED |= {"search_file"}
@@ -97,6 +99,9 @@ def requests_for(name, path, reds, own_dataset):
     if name == "predict":
         for ref in ("secret", "secret:1", "secret@live", reds["model"]):
             yield path, {"model": ref, "records": [{"p": 1, "s": 0.5, "x": 1}]}
+    if name in ("compare_predictions", "submit_candidates"):
+        candidates = [CANDIDATES[0], {"name": "theirs", "model": reds["model"]}]
+        yield path, {"dataset": {"id": own_dataset, "y_true": "y", "candidates": candidates}}
     if name == "submit_prediction":
         yield path, {"model": reds["model"], "dataset": {"id": own_dataset}}
         yield path, {"model": "secret", "dataset": {"id": reds["dataset"]}}

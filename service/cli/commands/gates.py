@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import typer
 
 from api_schemas.assessment import Gate, GateResult
+from api_schemas.compare import PairedGate, PairedGateResult
+from service.cli.views.comparisons import describe_paired_gate
 from service.cli.views.page import number, span
 from service.cli.views.scores import describe_gate
 from service.cli.views.streams import complain
@@ -23,6 +25,21 @@ _RULE = re.compile(
     r"(?P<bound>[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?)"
     rf"(?P<before>{_ANY_OPTIONS})(,?\s+in each\s+(?P<slice>.+?))?(?P<after>{_ANY_OPTIONS})\s*"
 )
+_PAIRED_RULE = re.compile(
+    r"\s*(?P<metric>\w+)\s+of\s+(?P<candidate>.+?)\s+no worse than\s+(?P<against>.+?)"
+    r"(\s+by\s+(more than\s+)?(?P<margin>(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?))?\s*"
+)
+
+
+def parse_paired_gate(rule: str) -> PairedGate:
+    if (found := _PAIRED_RULE.fullmatch(rule)) is None:
+        remedy = (
+            "Write a score and two candidates, all in quotes: 'roc_auc of NEW no worse than OLD'. "
+            "A margin may follow, as 'by 0.01'."
+        )
+        raise invalid("invalid_field", ("gates",), f"cannot read {show(rule)}.", remedy)
+    margin = None if found["margin"] is None else float(found["margin"])
+    return PairedGate.model_validate(found.groupdict() | {"margin": margin})
 
 
 def parse_gate(rule: str, *, of_rows: bool = False) -> Gate:
@@ -50,12 +67,15 @@ def parse_gate(rule: str, *, of_rows: bool = False) -> Gate:
     return gate
 
 
-def exit_unless_passed(gates: Sequence[GateResult]) -> None:
+def exit_unless_passed(gates: Sequence[GateResult | PairedGateResult]) -> None:
     """Says why on stderr too, as a CI job often sends stdout to a file."""
     not_passed = [gate for gate in gates if gate.status != "passed"]
     for gate in not_passed:
-        value = "undefined" if gate.value is None else number(gate.value)
-        found = f"{value} {span(gate.interval)}".strip()
-        complain(f"Gate {gate.status}: {describe_gate(gate)} ({found}).")
+        if isinstance(gate, GateResult):
+            rule, value, interval = describe_gate(gate), gate.value, span(gate.interval)
+        else:
+            rule, value, interval = describe_paired_gate(gate), gate.difference, span(gate)
+        found = f"{'undefined' if value is None else number(value)} {interval}".strip()
+        complain(f"Gate {gate.status}: {rule} ({found}).")
     if not_passed:
         raise typer.Exit(1)

@@ -150,6 +150,10 @@ class Candidates:
     y_true: Annotated[str | None, column("True labels. Default: y_true.")] = None
     y_pred: Annotated[list[str] | None, column("A candidate's labels. Repeatable.")] = None
     y_score: Annotated[list[str] | None, column("A candidate's scores. Repeatable.")] = None
+    model: Annotated[
+        list[str] | None,
+        Option(metavar="REF", help="A stored model, run on the file's features. Repeatable."),
+    ] = None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""`metrics`, and `compare` for columns of predictions."""
+"""`metrics`, and `compare` for stored models and columns of predictions."""
 
 from dataclasses import replace
 from functools import partial
@@ -8,7 +8,7 @@ from api_schemas.compare import CompareRequest
 from api_schemas.dataset_columns import ScoringColumns
 from api_schemas.metrics import Abstention, MetricsRequest
 from service.cli.commands import options
-from service.cli.commands.gates import exit_unless_passed, parse_gate
+from service.cli.commands.gates import exit_unless_passed, parse_gate, parse_paired_gate
 from service.cli.commands.guessing import OUTPUTS, as_flags, guess_flags, no_outputs
 from service.cli.commands.options import given
 from service.cli.commands.reading import Reader
@@ -105,34 +105,39 @@ def _default_columns(flags: dict[str, Any], reader: Reader) -> dict[str, Any] | 
 def compare_columns(
     file: options.InputFile,
     named: options.Candidates,
-    rows: options.Rows,
+    roles: dict[str, Any],
     scoring: options.Scoring,
     fields: dict[str, Any],
+    rules: list[str],
     output: options.Output,
+    project: str | None,
 ) -> None:
     if scoring.threshold is not None and not named.y_score:
         raise no_effect(("threshold",), "without --y-score")
     candidates: list[dict[str, Any]] = [
-        {"name": name[:_LONGEST_NAME], "y_pred": name} for name in named.y_pred or ()
+        {"name": ref[:_LONGEST_NAME], "model": ref} for ref in named.model or ()
     ]
+    candidates += [{"name": name[:_LONGEST_NAME], "y_pred": name} for name in named.y_pred or ()]
     candidates += [
         {"name": name[:_LONGEST_NAME], "y_score": name, "threshold": scoring.threshold}
         for name in named.y_score or ()
     ]
     if len(candidates) < 2:
-        cause = "Fewer than two columns of predictions are named."
+        cause = "Fewer than two candidates are named."
         remedy = (
-            "Name two columns or more with --y-pred or --y-score, or give --target to compare "
+            "Name two or more with --model, --y-pred or --y-score, or give --target to compare "
             "estimators."
         )
         raise InvalidInputError("missing_field", cause, remedy)
+    fields = fields | {"gates": list(map(parse_paired_gate, rules)) or None}
     request = CompareRequest.model_validate(fields | given(replace(scoring, threshold=None)))
     # For its bounds on the candidates, which come from the file and so are not in `request`.
     unfilled = [each | {"y_pred": None, "y_score": None} for each in candidates]
     CompareRequest.model_validate({"candidates": unfilled})
-    roles = {"y_true": named.y_true or "y_true", **given(rows), "candidates": candidates}
+    roles = {"y_true": named.y_true or "y_true", **roles, "candidates": candidates}
     workflow = COMPARE.workflow if output.html is None else with_curves(COMPARE.workflow)
-    answer, origin = Reader(file, output.html).run(workflow, request, roles)
+    answer, origin = Reader(file, output.html, project).run(workflow, request, roles)
     present(
         answer, output, comparison_views.predictions, COMPARE.report, origin, curves=request.curves
     )
+    exit_unless_passed(answer.gates or ())

@@ -7,7 +7,7 @@ from typer import Option
 
 from service.cli.commands import options
 from service.cli.commands.options import column, given
-from service.errors import no_effect
+from service.errors import invalid, no_effect
 
 
 def _check_curves(details: options.Details, output: options.Output) -> None:
@@ -121,18 +121,35 @@ def compare(
         list[str] | None,
         Option("--metric", metavar="SCORE", help="Repeatable; the first decides the winner."),
     ] = None,
+    slices: Annotated[list[str] | None, column("Break scores down. Repeatable.", "--slice")] = None,
+    gates: Annotated[
+        list[str] | None,
+        Option(
+            "--gate",
+            metavar="RULE",
+            help="Exit with 1 unless the paired interval shows it, such as 'roc_auc of NEW no "
+            "worse than OLD by 0.01'. Repeatable.",
+        ),
+    ] = None,
+    project: options.Project = None,
     seed: options.Seed = None,
     rows: options.Rows,
     classes: options.Classes,
     output: options.Output,
     file: options.InputFile,
 ) -> None:
-    """Compare estimators (--target), or columns of predictions (--y-true)."""
+    """Compare estimators (--target), or stored models and columns of predictions (--y-true)."""
+    if project is not None and not candidates.model:
+        raise no_effect(("project",), "without --model")
+    if target is not None and candidates.model:
+        remedy = "To judge stored models, name the true labels with --y-true."
+        raise invalid("conflicting_fields", ("target",), "cannot go with --model.", remedy)
     _check_curves(details, output)
     if target is not None:
         from service.cli.commands.fitting import compare_estimators
 
-        if unused := [*given(candidates), *given(scoring), *given(abstaining), *given(intervals)]:
+        unused = [*given(candidates), *given(scoring), *given(abstaining), *given(intervals)]
+        if unused := unused + ["slices"] * bool(slices) + ["gates"] * bool(gates):
             raise no_effect((unused[0],), "with --target, which compares estimators")
         training = options.Training(file, target, features, rows, classes, details=details)
         folds = given(splits) | {"seed": seed}
@@ -144,7 +161,8 @@ def compare(
             raise no_effect((unused[0],), "without --target")
         fields = given(classes) | {"metrics": metrics, "confidence": confidence(intervals, seed)}
         fields |= given(details) | {"abstain": abstain(abstaining)}
-        compare_columns(file, candidates, rows, scoring, fields, output)
+        roles = given(rows) | {"slices": slices and list(dict.fromkeys(slices))}
+        compare_columns(file, candidates, roles, scoring, fields, gates or [], output, project)
 
 
 def train(

@@ -1,14 +1,15 @@
 """Comparisons, as tables."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from api_schemas.base import Notice, Scores
-from api_schemas.compare import CompareResponse
+from api_schemas.compare import CompareResponse, PairedGateResult
 from api_schemas.cv import CvCompareResponse
 from api_schemas.metrics import MetricsResponse
 from api_schemas.uncertainty import Interval
 from service.cli.views import mistakes
-from service.cli.views.page import Page, number, span
+from service.cli.views.page import Page, label, number, span
 from service.cli.views.scores import describe_classes, describe_splits, estimate
 from service.compute.metrics.prominence import headline_scores
 from service.reports import caveats
@@ -24,6 +25,33 @@ def predictions(page: Page, answer: CompareResponse) -> None:
     page.line(f"{count_compared(answer.candidates)} rows, {classes}")
     entrants = [(c.name, c.scores, c.intervals, c.warnings) for c in answer.candidates]
     _comparison(page, answer, entrants, answer.confidence.level or 0.95, answer.candidates)
+    rows = [
+        [gate.status, describe_paired_gate(gate), number(gate.difference), span(gate)]
+        for gate in answer.gates or ()
+    ]
+    page.table("Gates", ["status", "gate", "difference", "interval"], rows, left=2, complete=True)
+
+
+def describe_paired_gate(gate: PairedGateResult) -> str:
+    margin = f" by {gate.margin:g}" if gate.margin else ""
+    return f"{gate.metric} of {gate.candidate} no worse than {gate.against}{margin}"
+
+
+def _slices(page: Page, names: list[str], scored: Sequence[MetricsResponse], metric: str) -> None:
+    alike = zip(*(each.slices or () for each in scored), strict=True)
+    for slicing, members in groupby(alike, key=lambda parts: parts[0].name):
+        found = sorted(members, key=lambda parts: -parts[0].n)
+        rows = [
+            [
+                ("(missing)" if parts[0].value is None else label(parts[0].value))
+                + " *" * parts[0].too_small,
+                f"{parts[0].n:,}",
+                *(number(part.scores.get(metric)) for part in parts),
+            ]
+            for parts in found
+        ]
+        note = " (* too small to judge)" * any(parts[0].too_small for parts in found)
+        page.table(f"{metric} by {slicing}{note}", [slicing, "rows", *names], rows)
 
 
 def estimators(page: Page, answer: CvCompareResponse) -> None:
@@ -60,6 +88,7 @@ def _comparison(
     ]
     headers = ["score", "a", "b", "test", "a - b", f"{level * 100:g}% interval", "p (Holm)"]
     page.table("Differences", headers, rows, left=4)
+    _slices(page, [name for name, *_ in entrants], scored, names[0])
     for (name, *_), each in zip(entrants, scored, strict=True):
         mistakes.lists(page, each, name)
 

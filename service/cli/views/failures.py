@@ -20,7 +20,7 @@ _FLAGS = {field: f"--{field.replace('_', '-')}" for field in _SAME_NAME.split()}
     "count_as": "--abstain",
     "alias": "ALIAS",
     "assignments": "--strategy",
-    "candidates": "--y-pred or --y-score",
+    "candidates": "--model, --y-pred or --y-score",
     "constraints": "--constraint",
     "costs": "--cost-fp and --cost-fn",
     "features": "--feature",
@@ -37,6 +37,9 @@ _FLAGS = {field: f"--{field.replace('_', '-')}" for field in _SAME_NAME.split()}
     "y": "--target",
 }
 _GATE_WORDS = {
+    "against": "second name",
+    "candidate": "first name",
+    "margin": "margin",
     "label": "class",
     "skip_small": "'skipping small'",
     "only_if_significant": "'if significant'",
@@ -80,6 +83,8 @@ class CommandTerms(Terms):
             return self.field(fields[1] if fields[1] == "count_as" else f"abstain_{fields[1]}")
         if fields[0] == "gates" and fields[-1] in _GATE_WORDS:
             return f"--gate's {_GATE_WORDS[fields[-1]]}"
+        if fields == ["candidates", "model"]:
+            return f"--model #{int(loc[1]) + 1}"
         nested = fields[0] in ("cv", "confidence", "candidates")
         return _FLAGS.get(fields[-1] if nested else fields[0]) or super().location(loc)
 

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from api_schemas.base import Notice
+from api_schemas.compare import PairedGateResult
 from api_schemas.uncertainty import Comparison, Interval
 from service.cli.views.failures import CommandTerms
 from service.cli.views.streams import print_text, printable
@@ -38,7 +39,7 @@ def amount(value: float) -> str:
     return f"{value:,.0f}" if value == round(value) and value < 1e15 else f"{value:,.6g}"
 
 
-def span(interval: Interval | Comparison | None) -> str:
+def span(interval: Interval | Comparison | PairedGateResult | None) -> str:
     if interval is None or interval.low is None or interval.high is None:
         return ""
     return f"[{number(interval.low)}, {number(interval.high)}]"

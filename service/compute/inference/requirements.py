@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from math import inf, isnan
 from typing import Any
 
-from service.compute.inference.results import ROUNDING, Bounds
+from service.compute.inference.results import ROUNDING, Bounds, Difference
 from service.compute.metrics.metric import Metric
 
 PASSED, INCONCLUSIVE, FAILED = "passed", "inconclusive", "failed"
@@ -35,3 +35,11 @@ class Requirement:
         if self.on_interval and (bounds is None or not self.holds(bounds.low, bounds.high)):
             return INCONCLUSIVE
         return PASSED
+
+
+def judge_no_worse(difference: Difference, metric: Metric, margin: float) -> str:
+    """Whether the interval of one score minus another shows the first worse by at most `margin`."""
+    lead = difference if metric.higher_is_better else difference.reversed()
+    if lead.low >= -margin - ROUNDING:
+        return PASSED
+    return FAILED if lead.high < -margin else INCONCLUSIVE

@@ -1,6 +1,6 @@
 """What an interval or a test gives, and how several tests are read together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import nan
 
 import numpy as np
@@ -42,6 +42,10 @@ class Difference:
     test: str | None = None
     p_value: float = nan
     undefined: int = 0
+
+    def reversed(self) -> "Difference":
+        # From 0, which gives no -0.0.
+        return replace(self, value=0 - self.value, low=0 - self.high, high=0 - self.low)
 
 
 def holm(p_values: Floats) -> Floats:

@@ -176,6 +176,9 @@ class Binding:
         if chosen is None:
             # In both tables: one's `Label` is the other's `label`, and would give the truth away.
             named = column_names({**self._roles, "keep": None})
+            if is_comparison := "candidates" in self._roles:
+                # A stored model takes its features by name, and a slice may be one of them.
+                named = [self._roles["y_true"]]
             taken = {table.find(name) for table, _ in self._tables for name in named}
             rest = {
                 name: FileColumn(table, name, rows=rows)
@@ -184,7 +187,7 @@ class Binding:
             }
             order = dict.fromkeys(name for table, _ in self._tables for name in table.names)
             # A model may well have been trained on a column that is now the key.
-            taken |= set() if target is None else self._keys
+            taken |= set() if target is None or is_comparison else self._keys
             columns = [rest[name] for name in order if name not in taken]
             return FileFeatures(columns, n_rows, categorical, False, loc)
         if ("ignore",) in self._bound:

@@ -30,6 +30,7 @@ from service.workflows.models.predict import (
     cut_of,
     forecast,
     predictor_of,
+    training_data_warnings,
 )
 from service.workflows.models.prediction_columns import label_array, output_names, refuse_clashes
 from service.workflows.models.registry import get_model
@@ -97,7 +98,10 @@ def predict_dataset(request: BatchPredictRequest, context: Context) -> Predicted
             ColumnSummary(name=name, type=kind, missing=tally.missing[name])
             for name, kind in tally.kinds.items()
         ],
-        warnings=column_warnings(unused, tally.unseen, whole.n_rows),
+        warnings=[
+            *training_data_warnings(predictor, request.dataset),
+            *column_warnings(unused, tally.unseen, whole.n_rows),
+        ],
         model_id=model_id,
         labels=classes.labels,
         positive_label=classes.positive_label,

@@ -22,6 +22,7 @@ class Predictor:
     classes: Classes
     model: NaiveBayes
     decision: Decision
+    dataset_id: str | None
 
 
 def to_parameters(model: NaiveBayes, decision: Decision, schema: Schema) -> Parameters:
@@ -115,4 +116,5 @@ def to_predictor(summary: ModelSummary, parameters: Parameters) -> Predictor:
         Classes(labels, positive),
         NaiveBayes(np.array(parameters.priors), gaussians, tables, curves),
         Decision(focus_class(len(labels), positive), calibrations, summary.y_score_threshold),
+        summary.dataset_id,
     )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from api_schemas.base import Notice
+from api_schemas.dataset_columns import WholeDataset
 from api_schemas.predict import Explanation, ModelAndCut, PredictRequest, PredictResponse
 from service.compute.estimators.explanation import explain
 from service.compute.features import Features, Forecast
@@ -71,7 +72,10 @@ def predict(request: PredictRequest, columns: Columns, context: Context) -> Pred
         probabilities=said.probabilities.tolist(),
         y_score=None if focus is None else said.ranking.tolist(),
         explanations=_explain(predictor, matched.features) if request.explain else None,
-        warnings=column_warnings(unused, matched.unseen, table.n_rows),
+        warnings=[
+            *training_data_warnings(predictor, request.dataset),
+            *column_warnings(unused, matched.unseen, table.n_rows),
+        ],
     )
 
 
@@ -85,12 +89,16 @@ def cut_of(predictor: Predictor, request: ModelAndCut) -> float | None:
     return request.y_score_threshold if is_given else predictor.decision.cut
 
 
-def forecast(predictor: Predictor, features: Features, request: ModelAndCut) -> Forecast:
-    decision = replace(predictor.decision, cut=cut_of(predictor, request))
+def forecast(
+    predictor: Predictor, features: Features, request: ModelAndCut | None = None
+) -> Forecast:
+    decision = predictor.decision
+    if request is not None:
+        decision = replace(decision, cut=cut_of(predictor, request))
     focus = decision.focus
     # A cut is often some row's very score, which must then not depend on the rows beside it.
     said = decision.forecast(predictor.model.joint(features, row_by_row=focus is not None))
-    if request.threshold is None or focus is None:
+    if request is None or request.threshold is None or focus is None:
         return said
     is_positive = said.probabilities[:, focus] >= request.threshold
     return replace(said, predicted=np.where(is_positive, focus, 1 - focus))
@@ -132,6 +140,17 @@ def _explain(predictor: Predictor, features: Features) -> list[Explanation]:
             strict=True,
         )
     ]
+
+
+def training_data_warnings(predictor: Predictor, dataset: WholeDataset | None) -> list[Notice]:
+    tables = filter(None, (dataset, getattr(dataset, "join", None)))
+    if all(each.id != predictor.dataset_id for each in tables):
+        return []
+    message = (
+        "The model was trained on this dataset, so it does better here than it will on new rows. "
+        "Judge it on rows that it has not seen."
+    )
+    return [Notice(code="scored_on_training_data", message=message)]
 
 
 def column_warnings(

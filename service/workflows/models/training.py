@@ -57,6 +57,7 @@ def train_model(request: TrainRequest, columns: Columns, context: Context) -> Mo
         labels=table.classes.labels,
         positive_label=table.classes.positive_label,
         n=len(table.rows),
+        dataset_id=None if request.dataset is None else request.dataset.id,
         features=_describe_features(fitted, table.schema),
         y_score_threshold=trained.decision.cut,
         validation=validation,

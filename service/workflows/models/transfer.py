@@ -41,7 +41,9 @@ def import_model(document: ModelDocument, context: Context) -> Model:
         labels=classes.labels,
         positive_label=classes.positive_label,
         warnings=list(document.warnings or ()),
-        **document.model_dump(include={"n", "features", "y_score_threshold", "validation"}),
+        **document.model_dump(
+            include={"n", "dataset_id", "features", "y_score_threshold", "validation"}
+        ),
     )
     return register(document, summary, document.parameters, context)
 

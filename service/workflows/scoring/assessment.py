@@ -63,7 +63,8 @@ def wants_assessment(request: AssessedRows, columns: Columns) -> bool:
 class Assessor(Generic[R]):
     """Checks all that a request asks for when it is made, and does the work in `fill`.
 
-    Without `score_parts`, slices go through `score` one by one.
+    Without `score_parts`, slices go through `score` one by one. The limits are shared among as many
+    `results` as the answer has.
     """
 
     def __init__(
@@ -76,6 +77,7 @@ class Assessor(Generic[R]):
         limits: Limits,
         labels: Sequence[Label] = (),
         score_parts: ScoreParts | None = None,
+        results: int = 1,
     ) -> None:
         self._rows, self._gates = rows, request.gates or []
         self._score_parts = score_parts or partial(score_each, rows, score)
@@ -89,24 +91,24 @@ class Assessor(Generic[R]):
             raise no_effect(
                 ("groups",), Words("without {confidence}, as it changes only intervals")
             )
-        self._check_size(limits)
+        self._check_size(limits, results)
         gated = [gate.slice for gate in self._gates]
-        check_assessment(limits, labels, self._slicings, gated, len(self.whole.scores))
+        check_assessment(limits, labels, self._slicings, gated, len(self.whole.scores), results)
 
-    def _check_size(self, limits: Limits) -> None:
-        slices = sum(len(slicing.values) for slicing in self._slicings.values())
+    def _check_size(self, limits: Limits, results: int) -> None:
+        slices = results * sum(len(slicing.values) for slicing in self._slicings.values())
         confusion, matrix = self.whole.evidence.confusion, self.whole.matrix
         values = slices * (_VALUES_A_SLICE + (0 if matrix is None else matrix.size))
         what = Words("values (slices x classes x classes; {without_matrices})")
         limits.check("max_answer_values", values, what, ("slices",))
         scorings = len(self._slicings) + self._judge.extra_scorings
-        steps = _STEPS_A_VALUE * scorings * _values_read(self._rows)
+        steps = _STEPS_A_VALUE * results * scorings * _values_read(self._rows)
         limits.check("max_work", steps, "steps of scoring every slicing", ("slices",))
         with_intervals = 0 if self._confidence is None else 1 + len(self._slicings)
         if times := with_intervals + self._judge.extra_resamplings:
             classes = 1 if confusion is None else confusion.tp.shape[-1]
             more = slices * classes * _STEPS_A_CLASS + 5 * len(self._rows) * len(self._slicings)
-            check_resampling(self._rows, self._for_gates, limits, times=times, more=more)
+            check_resampling(self._rows, self._for_gates, limits, times=results * times, more=more)
 
     def fill(self, answer: Assessment, per_class: Sequence[ClassScores] = ()) -> None:
         bounds = {}

@@ -1,11 +1,15 @@
 """Comparing sets of predictions for the same rows."""
 
-from itertools import combinations
+from dataclasses import replace
+from functools import partial
+from itertools import chain, combinations
 
+from api_schemas.assessment import AssessedRows
 from api_schemas.base import Notice
 from api_schemas.compare import CandidateScores, CompareRequest, CompareResponse
 from service.compute.inference.bootstrap import Confidence, steps_a_resample
 from service.compute.inference.paired import compare, resampled_part
+from service.compute.inference.requirements import PASSED
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.metric import Metric
 from service.compute.metrics.rows import Predictions
@@ -13,14 +17,13 @@ from service.compute.metrics.table import applicable
 from service.context import Context
 from service.errors import required
 from service.limits import Limits
-from service.notices import said_of
 from service.tables.columns import Columns
 from service.tables.doubts import label_doubts
-from service.tables.predictions import read_predictions
+from service.tables.predictions import PredictionTable, read_predictions
 from service.workflows.answer_size import check_results
+from service.workflows.scoring.assessment import Assessor
 from service.workflows.scoring.comparisons import check_distinct, compare_pairs, find_metrics
 from service.workflows.scoring.confidence import (
-    add_intervals,
     check_resampling,
     class_caveats,
     echo,
@@ -29,14 +32,11 @@ from service.workflows.scoring.confidence import (
 )
 from service.workflows.scoring.curves import points_wanted
 from service.workflows.scoring.metrics import add_details, report, score_rows
+from service.workflows.scoring.paired_gates import Differences, read_duels, tie_warnings
+from service.workflows.scoring.parts import score_parts
+from service.workflows.scoring.score_doubts import named_doubts
 
 _DEFAULTS = ("roc_auc", "roc_auc_ovr", "accuracy")
-_OF_A_CANDIDATE = (
-    "scores_look_inverted",
-    "scores_contradict_predictions",
-    "no_shared_labels",
-    "stray_predictions",
-)
 # Working values: a test tallies two candidates at once, while all keep their columns.
 _CELLS_A_ROW, _CELLS_A_PREDICTION = 28, 2
 
@@ -55,74 +55,106 @@ def compare_predictions(
     check_results(limits, tables[0].classes.labels, results=len(tables))
     confidence = resolve_confidence(request.confidence, limits)
     rows = [table.predictions for table in tables]
-    scored = [score_rows(each.predictions, each.classes, matrices=matrices) for each in tables]
+    assessors = [_assessor(request, columns, table, limits, len(tables)) for table in tables]
+    evidence = [assessor.whole.evidence for assessor in assessors]
     ranked = next((each for each in rows if each.ranking is not None), rows[0])
     points = points_wanted(request, ranked, limits, len(tables))
 
     shared = set.intersection(
-        *({m.name for m in applicable(s.evidence) if m.has_input(s.evidence)} for s in scored)
+        *({m.name for m in applicable(each) if m.has_input(each)} for each in evidence)
     )
     wanted = request.metrics or [next((name for name in _DEFAULTS if name in shared), "accuracy")]
     metrics = find_metrics(wanted, shared)
-    _check_size(rows, metrics, confidence, limits, with_intervals=request.confidence is not None)
+    duels = read_duels(request.gates or (), names, shared)
+    tested = _distinct([*metrics, *(duel.metric for duel in duels)])
+    _check_size(rows, tested, confidence, limits, with_intervals=request.confidence is not None)
 
     candidates = []
-    for name, table, each in zip(names, tables, scored, strict=True):
-        candidate = CandidateScores(name=name, **dict(report(table, each)))
-        if request.confidence is not None:
-            candidate.confidence, per_class = echo(confidence), candidate.per_class
-            add_intervals(candidate, table.predictions, each.evidence, confidence, per_class)
+    for name, table, assessor in zip(names, tables, assessors, strict=True):
+        candidate = CandidateScores(name=name, **dict(report(table, assessor.whole)))
+        assessor.fill(candidate, candidate.per_class)
         has_curves = table.predictions.ranking is not None
         add_details(candidate, table, request, points if has_curves else None, limits)
         candidates.append(candidate)
-    evidence = [each.evidence for each in scored]
-    differences = {
-        (a, b): compare(rows[a], rows[b], metrics, confidence, (evidence[a], evidence[b]))
-        for a, b in combinations(range(len(rows)), 2)
-    }
+    differences = {}
+    for a, b in combinations(range(len(rows)), 2):
+        own = _distinct([*metrics, *(duel.metric for duel in duels if duel.pair == (a, b))])
+        differences[a, b] = compare(rows[a], rows[b], own, confidence, (evidence[a], evidence[b]))
     comparisons, winner = compare_pairs(names, metrics, differences, confidence.level)
-    rough = sample_caveats(rows[0]) or _class_caveats(rows, evidence, metrics)
-    warnings = _doubts(candidates) + rough
-    if any(each.counted_in(metric.part) is not None for each in rows for metric in metrics):
-        message = (
-            "Each candidate is scored on the rows that it answered, so one that skips the hard "
-            "rows looks better. Compare `coverage` too, or count no answer as wrong."
-        )
-        warnings.append(Notice(code="different_rows", message=message))
-    for name in dict.fromkeys(c.metric for c in comparisons if c.test is None):
-        message = f"A pair was not tested on {name}: it is undefined, or its spread is unknown."
-        warnings.append(Notice(code="no_test", message=message, metric=name))
-    for metric in metrics:
-        if undefined := max(pair[metric.name].undefined for pair in differences.values()):
-            message = (
-                f"A difference in {metric.name} is undefined in up to {undefined:,} of "
-                f"{confidence.resamples:,} resamples. Its test covers the rest."
-            )
-            warnings.append(Notice(code="undefined_resamples", message=message, metric=metric.name))
-    for metric in (metric for metric in metrics if metric.gaps is not None):
-        message = (
-            f"{metric.name} is the size of a gap, whose spread a bootstrap gauges poorly. Its test "
-            "can raise false alarms somewhat more often than its level says."
-        )
-        warnings.append(Notice(code="rough_test", message=message, metric=metric.name))
+    gates = [duel.judge(differences) for duel in duels]
     return CompareResponse(
         candidates=candidates,
         metrics=wanted,
         confidence=echo(confidence),
         comparisons=comparisons,
         winner=winner,
-        warnings=warnings,
+        gates=gates or None,
+        passed=all(gate.status == PASSED for gate in gates) if gates else None,
+        warnings=[
+            *_doubts(candidates),
+            *(sample_caveats(rows[0]) or _class_caveats(rows, evidence, tested)),
+            *_test_warnings(rows, tested, differences, confidence),
+            *tie_warnings(gates),
+        ],
+    )
+
+
+def _distinct(metrics: list[Metric]) -> list[Metric]:
+    return list({metric.name: metric for metric in metrics}.values())
+
+
+def _assessor(
+    request: CompareRequest, columns: Columns, table: PredictionTable, limits: Limits, results: int
+) -> Assessor[Predictions]:
+    """For one candidate's scores, intervals and slices."""
+    rows, classes, matrices = table.predictions, table.classes, request.matrices is not False
+    return Assessor(
+        AssessedRows(confidence=request.confidence, cross_slices=request.cross_slices),
+        # Here groups bear on the tests, and so have an effect without intervals too.
+        replace(columns, groups=None),
+        rows,
+        table.sampling,
+        partial(score_rows, classes=classes, matrices=matrices),
+        limits,
+        classes.labels,
+        partial(score_parts, rows, classes, matrices=matrices),
+        results,
     )
 
 
 def _doubts(candidates: list[CandidateScores]) -> list[Notice]:
-    """A candidate that was misread spoils the comparison too, and so is named beside it."""
-    return label_doubts(candidates[0].labels) + [
-        said_of(candidate.name, warning)
-        for candidate in candidates
-        for warning in candidate.warnings
-        if warning.code in _OF_A_CANDIDATE
-    ]
+    named = (named_doubts(each.name, each.warnings) for each in candidates)
+    return [*label_doubts(candidates[0].labels), *chain.from_iterable(named)]
+
+
+def _test_warnings(
+    rows: list[Predictions], metrics: list[Metric], differences: Differences, confidence: Confidence
+) -> list[Notice]:
+    warnings = []
+    if any(each.counted_in(metric.part) is not None for each in rows for metric in metrics):
+        message = (
+            "Each candidate is scored on the rows that it answered, so one that skips the hard "
+            "rows looks better. Compare `coverage` too, or count no answer as wrong."
+        )
+        warnings.append(Notice(code="different_rows", message=message))
+    found = {m.name: [p[m.name] for p in differences.values() if m.name in p] for m in metrics}
+    for name in (name for name, pairs in found.items() if any(p.test is None for p in pairs)):
+        message = f"A pair was not tested on {name}: it is undefined, or its spread is unknown."
+        warnings.append(Notice(code="no_test", message=message, metric=name))
+    for name, pairs in found.items():
+        if undefined := max(pair.undefined for pair in pairs):
+            message = (
+                f"A difference in {name} is undefined in up to {undefined:,} of "
+                f"{confidence.resamples:,} resamples. Its test covers the rest."
+            )
+            warnings.append(Notice(code="undefined_resamples", message=message, metric=name))
+    for metric in (metric for metric in metrics if metric.gaps is not None):
+        message = (
+            f"{metric.name} is the size of a gap, whose spread a bootstrap gauges poorly. Its test "
+            "can raise false alarms somewhat more often than its level says."
+        )
+        warnings.append(Notice(code="rough_test", message=message, metric=metric.name))
+    return warnings
 
 
 def _class_caveats(

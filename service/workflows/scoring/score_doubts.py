@@ -11,7 +11,7 @@ from service.compute.arrays import Bools, Ints
 from service.compute.inference.bootstrap import effective_size
 from service.compute.metrics.ranking import Sweep
 from service.compute.metrics.rows import Predictions
-from service.notices import Worded
+from service.notices import Worded, said_of
 from service.tables.class_names import class_in
 from service.tables.predictions import PredictionTable
 from service.wording import Words, show
@@ -71,7 +71,7 @@ def doubts(warnings: Iterable[Notice]) -> list[Notice]:
 
 def named_doubts(name: str, warnings: Iterable[Notice]) -> list[Notice]:
     """One that was misread spoils a comparison too, and so is named beside it."""
-    return [Notice(code=each.code, message=f"{name}: {each.message}") for each in doubts(warnings)]
+    return [said_of(name, each) for each in doubts(warnings)]
 
 
 def _spread_by_chance(rows: Predictions) -> float:
@@ -94,6 +94,8 @@ def _inverted(table: PredictionTable, evidence: str) -> Notice:
             "{positive_label}, or use that class's scores.",
             positive=show(table.classes.positive_label),
         )
+    elif table.given is not None and table.given.forecasts is not None:
+        remedy = Words("Check that the truth names its classes as the model's training rows did.")
     else:
         remedy = Words("Check that the probabilities are in the order of {labels}.")
     words = Words("{evidence} {remedy}", evidence=evidence, remedy=remedy)

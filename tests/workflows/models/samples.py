@@ -49,7 +49,7 @@ def prepared(context, folder, columns):
 
 def predicted(context, model, dataset, **fields):
     request = BatchPredictRequest(model=model, dataset={"id": dataset}, **fields)
-    return PREDICT_DATASET(PREDICT_DATASET.accept(request, context), context)
+    return PREDICT_DATASET(PREDICT_DATASET.job.accept(request, context), context)
 
 
 def content(context, dataset):
