@@ -83,7 +83,7 @@ def races() -> Iterator[Race]:
     for algorithm, target, agree in (
         ("nb", 8, _agree_with_peer),
         ("gaussian_nb", 8, _agree_with_peer),
-        ("da_wnb", 1, partial(_agree_with_refits, "da_wnb", X, y)),
+        ("da_wnb", 3, partial(_agree_with_refits, "da_wnb", X, y)),
     ):
         yield Race(
             f"compute: 10-fold `{algorithm}`, 100k x 20",

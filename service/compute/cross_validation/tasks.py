@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from service.compute.arrays import Ints
+from service.compute.cross_validation.by_auc import run_auc_folds
 from service.compute.cross_validation.plain import run_plain_folds
 from service.compute.estimators.recipe import Recipe
 from service.compute.features import TrainingSet
@@ -15,6 +16,8 @@ from service.compute.folds.splits import ALWAYS_TRAIN, Plan, Split
 
 # Holds no features, and can be pickled: a cluster gets the data once, apart from its tasks.
 FoldTask = Callable[[TrainingSet], list[Fold]]
+# Smaller tables are refitted as quickly. More folds in one task would stall a job's progress.
+_LEAST_SHARED_ROWS, _MOST_SHARED_FOLDS = 5_000, 20
 
 
 def needs_refits(recipe: Recipe, plan: Plan) -> bool:
@@ -26,12 +29,21 @@ def fold_tasks(
     recipe: Recipe, plan: Plan, splits: Iterable[Split], n_rows: int
 ) -> Iterator[FoldTask]:
     """Their folds, end to end, are those of `splits`, which follow `plan`."""
-    if needs_refits(recipe, plan):
-        for split in splits:
-            yield partial(_refit, recipe, split)
+    if not needs_refits(recipe, plan):
+        run = partial(run_plain_folds, recipe.options)
+    elif _shares_sorts(recipe, plan, n_rows):
+        run = partial(run_auc_folds, recipe)
     else:
-        for repeat, assignments in enumerate(_assignments(plan, splits, n_rows)):
-            yield partial(run_plain_folds, recipe.options, repeat, assignments)
+        yield from (partial(_refit, recipe, split) for split in splits)
+        return
+    for repeat, assignments in enumerate(_assignments(plan, splits, n_rows)):
+        yield partial(run, repeat, assignments)
+
+
+def _shares_sorts(recipe: Recipe, plan: Plan, n_rows: int) -> bool:
+    fits_once = not recipe.has_inner_folds and recipe.resampling is None
+    pays = n_rows >= _LEAST_SHARED_ROWS and plan.folds <= _MOST_SHARED_FOLDS
+    return recipe.algorithm.by_auc is not None and fits_once and plan.is_partition and pays
 
 
 def _refit(recipe: Recipe, split: Split, data: TrainingSet) -> list[Fold]:

@@ -42,6 +42,7 @@ class Algorithm:
     storable: bool
     candidates: tuple[Options, ...] = ()  # One of them is chosen, and fitted in its place.
     plain: bool = False  # It learns only moments and counts, which folds can share.
+    by_auc: nb.Weigh | None = None  # Its weighing, if that needs only the features' AUCs.
     shares_floor: bool = False  # The widest feature sets every feature's least variance.
     holds_ratios: bool = False  # One for each row, feature and class, all in memory.
     one_hot: bool = False  # It sees a dense table, with a column a category.
@@ -78,11 +79,15 @@ def _weighted(weigh: nb.Weigh, options: dict[str, Any], steps: Steps, **traits: 
     return Algorithm(options | likelihood, fit, steps, storable=True, **traits)
 
 
+def _by_auc(weigh: nb.Weigh, **options: Any) -> Algorithm:
+    options |= {"sharpening": Options.sharpening, "feature_auc": Options.feature_auc}
+    return _weighted(weigh, options, _a_cell(2), by_auc=weigh)
+
+
 def _standard(standard: Standard, steps: Steps, **traits: Any) -> Algorithm:
     return Algorithm(standard.defaults, standard.fit, steps, storable=False, one_hot=True, **traits)
 
 
-_BY_AUC = {"sharpening": Options.sharpening, "feature_auc": Options.feature_auc}
 _TREE = {"max_depth": None, "min_samples_leaf": 1, "seed": 0}
 _FOREST = {"n_estimators": 100, **_TREE}
 _UNWEIGHTED = {"class_weight": "none"}
@@ -95,8 +100,8 @@ ALGORITHMS: Mapping[str, Algorithm] = {
         {},
         lambda s: s.rows * s.width * (s.classes + min(s.width, _MOST_SELECTED) / 2),
     ),
-    "a_wnb": _weighted(nb.weigh_by_auc, _BY_AUC, _a_cell(2)),
-    "da_wnb": _weighted(nb.weigh_deeply_by_auc, {"form": Options.form, **_BY_AUC}, _a_cell(2)),
+    "a_wnb": _by_auc(nb.weigh_by_auc),
+    "da_wnb": _by_auc(nb.weigh_deeply_by_auc, form=Options.form),
     "learned_wnb": Algorithm(
         {"priors": "uniform"}, nb.fit_learned_weights, _a_cell(10), storable=True, holds_ratios=True
     ),

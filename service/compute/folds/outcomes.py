@@ -45,15 +45,17 @@ def classes_of(data: TrainingSet, rows: Ints) -> Bools:
 
 def run_fold(data: TrainingSet, fit: Callable[[TrainingSet], Forecaster], split: Split) -> Fold:
     """`fit` sees the training rows alone, so nothing that it learns can leak."""
-    training = data.take(split.train)
-    model = fit(training)
+    return evaluate_fold(data, fit(data.take(split.train)), split)
+
+
+def evaluate_fold(data: TrainingSet, model: Forecaster, split: Split) -> Fold:
     return Fold(
         split.repeat,
         split.fold,
         len(split.train),
         split.test,
         model.forecast(data.features.take(split.test)),
-        training.support() > 0,
+        classes_of(data, split.train),
         classes_of(data, split.test),
         data.features.count_unseen(split.train, split.test),
         model.classifier.converged,

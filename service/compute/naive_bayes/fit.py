@@ -52,6 +52,14 @@ class Statistics:
     options: Options
     shares_floor: bool = False
 
+    @property
+    def n_numeric(self) -> int:
+        return len(self.data.features.numeric)
+
+    @property
+    def n_features(self) -> int:
+        return self.n_numeric + len(self.data.features.levels)
+
     @cached_property
     def gaussians(self) -> Gaussians:
         return fit_gaussians(self.data, self.options.var_smoothing, shared_floor=self.shares_floor)
@@ -80,13 +88,12 @@ class Statistics:
         return divide(np.nansum(measured, 0), (~np.isnan(measured)).sum(0), CHANCE)
 
     def is_numeric(self) -> Bools:
-        return np.arange(self.data.features.n_features) < len(self.data.features.numeric)
+        return np.arange(self.n_features) < self.n_numeric
 
     def varies(self) -> Bools:
-        features = self.data.features
-        varies = np.zeros(features.n_features, dtype=bool)
+        varies = np.zeros(self.n_features, dtype=bool)
         varies[self.gaussians.indices] = True
-        varies[[len(features.numeric) + feature for feature in self.counts]] = True
+        varies[[self.n_numeric + feature for feature in self.counts]] = True
         return varies
 
 
@@ -120,7 +127,7 @@ class Fitted:
 
 
 def weigh_equally(statistics: Statistics) -> Weighting:
-    return Weighting(np.ones(statistics.data.features.n_features))
+    return Weighting(np.ones(statistics.n_features))
 
 
 def weigh_by_gain_ratio(statistics: Statistics) -> Weighting:
@@ -171,8 +178,11 @@ def fit_learned_weights(data: TrainingSet, options: Options) -> Fitted:
 
 
 def fit_weighted(weigh: Weigh, data: TrainingSet, options: Options, shares_floor: bool) -> Fitted:
-    statistics = Statistics(data, options, shares_floor)
-    priors = class_priors(data.support(), options.priors)
+    return weigh_features(weigh, Statistics(data, options, shares_floor))
+
+
+def weigh_features(weigh: Weigh, statistics: Statistics) -> Fitted:
+    priors = class_priors(statistics.data.support(), statistics.options.priors)
     weights, count_weights, spreads = np.broadcast_arrays(*weigh(statistics))
     weights = weights * statistics.varies()
 
@@ -180,7 +190,7 @@ def fit_weighted(weigh: Weigh, data: TrainingSet, options: Options, shares_floor
     gaussians = replace(plain, stds=plain.stds * spreads[numeric], weights=weights[numeric])
     tables = {}
     for feature, counts in statistics.counts.items():
-        position = len(data.features.numeric) + feature
+        position = statistics.n_numeric + feature
         if weights[position] > 0:
             table = level_log_likelihoods(counts, count_weights[position])
             tables[feature] = weights[position] * table
