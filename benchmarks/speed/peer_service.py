@@ -1,14 +1,14 @@
 """What a user would write in Scorefold's place: FastAPI and pydantic round scikit-learn.
 
-Each route has one label type, one conversion to arrays, and no thread hand-over. Strings reach
-scikit-learn as strings: numbering them first would make that route several times faster.
+Each route has one label type, one conversion to arrays, and no thread hand-over. Strings are
+numbered once, as scikit-learn would sort them again in each call.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from fastapi import FastAPI
+from numpy.typing import ArrayLike
 from pydantic import BaseModel
 from sklearn import metrics
 from sklearn.naive_bayes import GaussianNB
@@ -35,7 +35,7 @@ class LabelledRows(Rows):
     y: list[int]
 
 
-def _score(true: Sequence[object], predicted: Sequence[object]) -> dict[str, Any]:
+def _score(true: ArrayLike, predicted: ArrayLike) -> dict[str, Any]:
     pair = np.asarray(true), np.asarray(predicted)
     return {
         "confusion_matrix": metrics.confusion_matrix(*pair).tolist(),
@@ -58,7 +58,9 @@ async def score_integers(body: Integers) -> dict[str, Any]:
 
 @app.post("/strings")
 async def score_strings(body: Strings) -> dict[str, Any]:
-    return _score(body.y_true, body.y_pred)
+    numbers = {label: n for n, label in enumerate(sorted({*body.y_true, *body.y_pred}))}
+    true, predicted = ([numbers[label] for label in each] for each in (body.y_true, body.y_pred))
+    return _score(true, predicted) | {"labels": list(numbers)}
 
 
 @app.post("/models")

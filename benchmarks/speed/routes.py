@@ -90,7 +90,7 @@ def races() -> Iterator[Race]:
         integers, strings = _integers(_ROWS, "/integers"), _strings(_ROWS, "/strings")
         for work, target, to_us, to_them in (
             ("`/metrics`, 1M integer labels, JSON", 10, _integers(_ROWS), integers),
-            ("`/metrics`, 1M string labels, JSON", 25, _strings(_ROWS), strings),
+            ("`/metrics`, 1M string labels, JSON", 8, _strings(_ROWS), strings),
             ("`/metrics/file`, 1M integer labels, Arrow", 20, _arrow(_ROWS), integers),
         ):
             yield Race(work, _BASELINE, target, *sides(to_us, to_them), _same_scores)

@@ -11,7 +11,7 @@ from service.compute.cross_validation.partition import Partition
 from service.compute.estimators.decision import Decision
 from service.compute.estimators.recipe import Recipe, Trained
 from service.compute.features import TrainingSet
-from service.compute.folds.outcomes import Fold, run_fold, evaluate_fold
+from service.compute.folds.outcomes import Fold, evaluate_fold, run_fold
 from service.compute.folds.splits import Split
 from service.compute.metrics.rows import focus_class
 from service.compute.naive_bayes.fit import Statistics, weigh_features
@@ -66,7 +66,9 @@ def run_auc_folds(recipe: Recipe, repeat: int, assignments: Ints, data: Training
             shared=plain_gaussians(means[:, place], stds[:, place], varies[place]),
             known=aucs[:, place],
         )
-        model = Trained(weigh_features(recipe.algorithm.by_auc, statistics), decision, recipe.options)
+        model = Trained(
+            weigh_features(recipe.algorithm.by_auc, statistics), decision, recipe.options
+        )
         folds.append(evaluate_fold(data, model, split))
     return folds
 

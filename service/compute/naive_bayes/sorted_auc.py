@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from service.compute.arrays import Floats, Ints, take
+from service.compute.arrays import Bools, Floats, Ints, take
 from service.compute.metrics.ranking import sort_with_order
 from service.compute.naive_bayes.feature_auc import CHANCE
 
@@ -28,8 +28,8 @@ class ClassRows:
         order, rising = sort_with_order(self.values)
         return ClassRows(rising, self.folds[order], take(self.weights, order))
 
-    def training_weights(self, fold: int) -> Floats:
-        trains = self.folds != fold
+    def training_weights(self, fold: int) -> Bools | Floats:
+        trains: Bools = self.folds != fold
         return trains if self.weights is None else trains * self.weights
 
 

@@ -12,7 +12,7 @@ from tests.compute.naive_bayes.test_model import rounded_data
 
 
 def test_the_schema_names_exactly_the_algorithms_of_the_table():
-    assert sorted(get_args(Algorithm)) == sorted(ALGORITHMS)
+    assert sorted(get_args(Algorithm)) == sorted([*ALGORITHMS, "external"])
 
 
 def test_the_schema_lists_those_that_can_be_stored_up_to_gaussian_nb():
