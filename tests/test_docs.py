@@ -56,6 +56,10 @@ def test_slices_and_gates(server, tmp_path):
     assert_page_prints_what_it_shows("slices-and-gates.md", server, tmp_path)
 
 
+def test_champion_against_challenger(server, tmp_path):
+    assert_page_prints_what_it_shows("challengers.md", server, tmp_path)
+
+
 def test_monitors(server, tmp_path):
     assert_page_prints_what_it_shows("monitors.md", server, tmp_path)
 
