@@ -81,6 +81,7 @@ class Scoring(ABC):
         y_true: Column,
         candidates: Mapping[str, Options] | Sequence[Options],
         *,
+        X: Table = None,
         data: Table = None,
         metrics: Sequence[str] | None = None,
         labels: Labels = None,
@@ -92,7 +93,10 @@ class Scoring(ABC):
         gates: Sequence[Options] | None = None,
         **options: Any,
     ) -> results.CompareResult:
-        """Test whether a model beats another: `{"new": {"y_score": a}, "old": {"y_pred": b}}`."""
+        """Test whether a model beats another: `{"new": {"y_score": a}, "old": {"y_pred": b}}`.
+
+        On a `Client` a candidate may be `{"model": "fraud@production"}`, run on `X` or `data`.
+        """
         return self._ask(operations.COMPARE, results.CompareResult, keywords_of(locals()))
 
     def thresholds(

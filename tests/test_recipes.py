@@ -11,7 +11,9 @@ pytestmark = pytest.mark.slow
 RECIPES = list(zip(blocks("recipes.md", "python"), blocks("recipes.md", "text"), strict=True))
 
 
-@pytest.mark.parametrize(("program", "shown"), RECIPES, ids=["batches", "pandas and MLflow"])
+@pytest.mark.parametrize(
+    ("program", "shown"), RECIPES, ids=["batches", "pandas and MLflow", "challenger"]
+)
 def test_a_recipe_prints_what_the_page_shows(program, shown, server, tmp_path):
     finished = subprocess.run(
         [sys.executable, "-c", program.replace("localhost:8000", f"127.0.0.1:{server.port}")],

@@ -150,14 +150,16 @@ class Call:
     ) -> None:
         chosen, ignored = (as_names(rows.pop(role, ())) for role in AMONG_FEATURES)
         # These names reach the answer, so they get theirs before any other column.
-        for role in ("slices", "records", "keep"):
+        for role in ("slices", "records"):
             if role in rows:
                 self.roles[role] = self._several(rows.pop(role), role)
         candidates = candidates_of(rows.pop("candidates")) if "candidates" in rows else None
         runs_models = candidates is None or any("model" in each for each in candidates)
         takes_features = "X" in self.request.model_fields and has_features and runs_models
         self._origins: dict[str, str] = {}
-        if X is not None or takes_features:
+        if X is not None and not runs_models:
+            raise RefusedError("X: has no effect unless a candidate is a `model`.", "no_effect")
+        if takes_features:
             self._add_features(X, names, chosen, ignored)
         elif chosen or ignored:
             message = "features: and `ignore` have no effect, as no table of features is read."
@@ -187,11 +189,11 @@ class Call:
             for name in listed:
                 _look_up(origins, name, role)
         for name in (name for name in chosen or origins if name not in ignored):
+            title = self._title if is_shared else "X"
+            self.sheet.add_as(name, columns[origins[name]], f"{title}[{name!r}]")
             if is_shared:
-                added = self._from_data(name)
-            else:
-                added = self._add(name, columns[origins[name]], f"X[{name!r}]")
-            self._origins[added] = origins[name]
+                self._taken[name] = name
+            self._origins[name] = origins[name]
 
     def _check_class_order(self, truth: Any) -> None:
         """scikit-learn's columns are in sorted order, but a model of the codes has theirs."""
@@ -208,9 +210,11 @@ class Call:
     def _settle_features(self, chosen: list[str]) -> None:
         """A column with another role is no feature, as in a dataset."""
         # To break the scores down by a feature does not take it from a model.
-        roles = {role: v for role, v in self.roles.items() if role not in ("slices", "keep")}
-        outputs = map(outputs_of, [*roles.pop("candidates", ()), *self.estimators])
-        used = {*names_in([roles, *outputs])}
+        roles = {role: v for role, v in self.roles.items() if role != "slices"}
+        if "candidates" in roles:
+            # A stored model takes the columns that it was trained on, whatever else they are.
+            roles = {"y_true": roles.get("y_true")}
+        used = {*names_in([roles, *map(outputs_of, self.estimators)])}
         for name in used & self._origins.keys() if chosen else ():
             message = f"features: includes {name!r}, which has another role. Leave it out."
             raise RefusedError(message, "conflicting_fields")
@@ -261,21 +265,26 @@ class Call:
 
     def _several(self, values: Any, place: str) -> list[str]:
         if are_names(values):
-            return [self._from_data(name, place=place) for name in as_names(values)]
+            names = as_names(values)
+            self._taken |= {name: self._add_by_name(name, place) for name in names}
+            return names
         if isinstance(getattr(values, "name", None), str) and not has_names(values):
             values = {values.name: values}
         if not has_names(values):
             message = f"{place}: needs names. Pass names of columns, a dict or a data frame."
             raise RefusedError(message)
+        add = self._add if place.startswith("y_proba") else self.sheet.add_as
         return [
-            self._add(
-                name, _look_up(self._data, each, place) if isinstance(each, str) else each, spot
-            )
+            add(name, _look_up(self._data, each, place) if isinstance(each, str) else each, spot)
             for name, each in columns_of(values, place).items()
             for spot in [f"{place}[{name!r}]"]
         ]
 
-    def _from_data(self, name: str, role: str = "", place: str = "features") -> str:
+    def _add_by_name(self, name: str, place: str) -> str:
+        column = _look_up(self._data, name, place)
+        return self.sheet.add_as(name, column, f"{self._title}[{name!r}]")
+
+    def _from_data(self, name: str, role: str, place: str) -> str:
         if name not in self._taken:
             column = _look_up(self._data, name, "y" if role == "target" else place)
             self._taken[name] = self._add(name, column, f"{self._title}[{name!r}]", role)

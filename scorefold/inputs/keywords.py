@@ -10,7 +10,7 @@ from scorefold.inputs.arrays import plain
 from service.tables.externals import OUTPUTS
 
 AMONG_FEATURES = ("features", "ignore")
-_SEVERAL = ("slices", "records", "keep", "y_proba", *AMONG_FEATURES)
+_SEVERAL = ("slices", "records", "y_proba", *AMONG_FEATURES)
 
 
 def are_names(value: Any) -> bool:

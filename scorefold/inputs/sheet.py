@@ -8,7 +8,7 @@ from typing import Any, Self
 from scorefold.errors import RefusedError
 from scorefold.inputs.arrays import is_from, length_of, to_arrow
 from scorefold.inputs.frames import is_categorical
-from service.deferred import pa
+from service.deferred import pa, pl
 from service.tables.files.cells import Array, Cells, UnsupportedCells
 from service.tables.files.formats.plain import UnsupportedError, to_plain, why_unsupported
 from service.tables.files.sizes import Budget
@@ -25,6 +25,11 @@ class _Arguments(Source):
         if name is None:
             return "The table" if row is None else f"The row at position {row}"
         return self.places[name] + ("" if row is None else f" at position {row}")
+
+
+def _are_equal(first: Array, second: Array) -> bool:
+    """Unlike Arrow, polars takes NaN as equal to itself, and 1 as 1.0."""
+    return pl.Series(first).equals(pl.Series(second))
 
 
 class Sheet:
@@ -55,6 +60,18 @@ class Sheet:
         self._readers[name], self._places[name] = partial(read, values, place), place
         if is_categorical(values):
             self._categorical.append(name)
+        return name
+
+    def add_as(self, name: str, values: Any, place: str) -> str:
+        """For a slice or a feature, which an answer or a model knows by that very name."""
+        if name not in self._readers:
+            return self.add(name, values, place, to_arrow)
+        self.line_up(values, place)
+        if place != self._places[name] and not _are_equal(self.read(name), to_arrow(values, place)):
+            message = (
+                f"{place}: has the name of {self._places[name]}, but other values. Rename one."
+            )
+            raise RefusedError(message, "duplicate_feature")
         return name
 
     def line_up(self, values: Any, place: str) -> None:

@@ -2,7 +2,8 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO, Any
 
 from api_schemas.files import Dataset, DatasetPage
 from scorefold.errors import RefusedError, as_value_errors
@@ -37,6 +38,29 @@ class Datasets:
 
     def get(self, id: str) -> Dataset:
         return self._connection.ask(Dataset, "GET", path_of("datasets", id))
+
+    def download(self, dataset: Dataset | str, path: str | PathLike[str]) -> None:
+        """To a .csv or .parquet file, which is replaced only once all of it has come."""
+        path = Path(path)
+        if (form := path.suffix[1:].lower()) not in ("csv", "parquet"):
+            raise RefusedError(f"path: is {path.name!r}. End it with .csv or .parquet.")
+        with TemporaryDirectory(dir=path.parent) as folder:
+            with (draft := Path(folder, path.name)).open("wb") as file:
+                self._copy(dataset, form, file)
+            draft.replace(path)
+
+    def read(self, dataset: Dataset | str) -> Any:
+        """Its rows as an Arrow table, which pandas and polars both take."""
+        from pyarrow import parquet
+
+        with TemporaryFile() as file:
+            self._copy(dataset, "parquet", file)
+            return parquet.read_table(file)
+
+    def _copy(self, dataset: Dataset | str, form: str, file: IO[bytes]) -> None:
+        path = path_of("datasets", id_of(dataset), "content")
+        with self._connection.open("GET", path, query={"format": form}) as response:
+            file.writelines(response.iter_bytes())
 
     def delete(self, dataset: Dataset | str) -> None:
         self._connection.read("DELETE", path_of("datasets", id_of(dataset)))

@@ -1,18 +1,22 @@
 """A server's stored models. A `ref` is an id, `name`, `name:3` or `name@alias`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import orjson
 
 from api_schemas.aliases import Alias, AliasList
+from api_schemas.files import Dataset
 from api_schemas.models import Model, ModelPage
-from api_schemas.predict import PredictRequest, PredictResponse
+from api_schemas.predict import PredictedDataset, PredictRequest, PredictResponse
 from scorefold.errors import RefusedError, as_value_errors
 from scorefold.fitting.estimators import describe, is_described
 from scorefold.inputs.calls import Call
+from scorefold.inputs.keywords import as_names
 from scorefold.remote.calling import post_rows, run
 from scorefold.remote.connection import Connection, path_of
+from scorefold.remote.datasets import id_of
+from scorefold.remote.jobs import Jobs
 from scorefold.results import ModelResult, warn_of
 from scorefold.scoring import Column, Estimator, Table, keywords_of
 from service import operations
@@ -50,6 +54,20 @@ class Models:
         """Named columns match the model's features in any order; unnamed ones by position."""
         keywords = keywords_of(locals())
         return post_rows(self._connection, "/predict", PredictRequest, PredictResponse, keywords)
+
+    def predict_dataset(
+        self,
+        model: str,
+        dataset: Dataset | str,
+        *,
+        keep: Sequence[str] | None = None,
+        progress: bool | None = None,
+        **options: Any,
+    ) -> PredictedDataset:
+        """Predict a stored dataset in a job, and wait for the new one, which copies `keep`."""
+        jobs, kept = Jobs(self._connection), None if keep is None else as_names(keep)
+        request = {"model": model, "dataset": {"id": id_of(dataset)}, "keep": kept, **options}
+        return warn_of(jobs.finish(jobs.submit("predict", **request), PredictedDataset, progress))
 
     def get(self, ref: str) -> ModelResult:
         return self._connection.ask(ModelResult, "GET", path_of("models", ref))

@@ -64,6 +64,9 @@ def body_of(connection: Connection, call: Call) -> Iterator[dict[str, Any]]:
 
 
 def _upload_if_better(connection: Connection, call: Call) -> Dataset | None:
+    # Beside the truth and other predictions, a dataset's features cannot go by position.
+    if "candidates" in call.roles and not call.features_have_names:
+        return None
     source = call.sheet.source()
     cells = sum(_count(source, name) for name in source.usable(source.names)[0])
     if cells <= MOST_INLINE_CELLS and not needs_names(call):

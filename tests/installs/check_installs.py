@@ -20,12 +20,14 @@ import pytest
 from packaging.requirements import Requirement
 
 from scripts.generate import DOCUMENT
+from tests.docs import blocks
 from tests.server import ROOT, becomes_ready, free_port
 
 PYTHON = os.environ.get("INSTALL_PYTHON") or sys.executable
 # The oldest releases have no wheels for the newest interpreters.
 INSTALLS = ["wheel", "git"] if os.environ.get("INSTALL_PYTHON") else ["wheel", "git", "lowest"]
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "SCOREFOLD_"))}
+ENVIRONMENT["no_proxy"] = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")]))
 TABLE = pl.DataFrame({"size": [*range(10), *range(20, 30)], "y": [0] * 10 + [1] * 10})
 
 
@@ -155,6 +157,21 @@ search = GridSearchCV(NaiveBayesClassifier(), grid, error_score="raise")
 print(search.fit(*load_iris(return_X_y=True)).best_score_)
 """
     assert float(run("env/bin/python", "-c", program, cwd=home)) > 0.9
+
+
+def test_the_readmes_python_and_the_challengers_recipe(home, client):
+    """In one process, which pays once for compiling scikit-learn. There is no pandas here."""
+    [opening] = blocks("../README.md", "python")
+    [recipe] = [each for each in blocks("recipes.md", "python") if "import scorefold" in each]
+    program = opening + recipe.replace("localhost:8000", client.base_url.netloc.decode())
+    # The figures between may differ with scikit-learn's version.
+    score, folds, *_, last = run("env/bin/python", "-c", program, cwd=home).splitlines()
+    assert (float(score), folds, last) == (
+        pytest.approx(8 / 9),
+        "on folds: boosting",
+        "promoted: True",
+    )
+    assert (home / "production.joblib").is_file()
 
 
 def test_a_job_trains_a_model_that_predicts(client):

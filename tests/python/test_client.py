@@ -4,7 +4,7 @@ import httpx
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import recall_score
+from sklearn.metrics import recall_score, roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 
 import scorefold
@@ -69,6 +69,39 @@ def test_a_model_is_trained_promoted_and_predicts(remote, frame, name):
     assert remote.models.get(remote.models.import_(document).id).features == model.features
 
 
+@pytest.mark.usefixtures("_either_way")
+def test_a_stored_champion_is_compared_on_the_callers_features(remote, frame, name):
+    X, y = frame[["amount", "region", "shop"]], frame["truth"]
+    remote.models.train("nb", X, y, name=name)
+    odds = -scorefold.NaiveBayesClassifier("nb").fit(X, y).decision_function(X)
+    candidates = {"new": {"y_score": frame["p"]}, "old": {"model": name}}
+    for rows in (
+        {"X": X, "slices": X[["region"]]},
+        {"X": X.to_numpy()},
+        {"data": frame, "slices": ["region"], "groups": "shop"},
+    ):
+        old = remote.compare(y, candidates, **rows).candidates[1]
+        assert old.scores["roc_auc"] == pytest.approx(roc_auc_score(y == "fraud", odds))
+    with pytest.raises(ValueError, match="but other values"):
+        remote.compare(y, candidates, X=X, slices={"amount": X["amount"].round()})
+    with pytest.raises(ValueError, match=r"scorefold\.Client"):
+        scorefold.compare(y, candidates, X=X)
+
+
+@pytest.mark.slow
+def test_a_dataset_is_predicted_and_fetched(remote, frame, name, tmp_path):
+    X = frame[["amount", "region"]]
+    remote.models.train("nb", X, frame["truth"], name=name)
+    made = remote.models.predict_dataset(name, remote.datasets.upload(frame), keep="shop")
+    remote.datasets.download(made, file := tmp_path / "scored.csv")
+    with pytest.raises(ValueError, match="dataset"):
+        remote.datasets.download("0" * 32, file)
+    assert list(tmp_path.iterdir()) == [file]
+    for table in (remote.datasets.read(made).to_pandas(), pd.read_csv(file)):
+        assert table["y_pred"].tolist() == remote.models.predict(name, X).predictions
+        assert table["shop"].tolist() == frame["shop"].tolist()
+
+
 def test_a_model_of_ones_own_never_reaches_a_server(through, frame):
     with pytest.raises(ValueError, match="neither unpickles nor stores"):
         (client := through()).models.train(GaussianNB(), frame[["amount"]], frame["truth"])
@@ -77,6 +110,7 @@ def test_a_model_of_ones_own_never_reaches_a_server(through, frame):
     assert b'"external"' in request.content and b'"X"' not in request.content
 
 
+@pytest.mark.slow
 def test_a_stored_dataset_is_scored_directly_or_in_a_job(remote, frame, tmp_path):
     frame.to_csv(tmp_path / "rows.csv", index=False)
     expected = scorefold.metrics(data=frame, **SCORED).scores
@@ -91,6 +125,7 @@ def test_a_stored_dataset_is_scored_directly_or_in_a_job(remote, frame, tmp_path
         remote.datasets.upload(frame.astype({"shop": "category", "region": "category"}))
 
 
+@pytest.mark.slow
 def test_a_failed_job_raises_its_refusal(remote):
     job = remote.jobs.submit("metrics", y_true=[0, 1], y_pred=[0])
     with pytest.raises(scorefold.RefusedError) as refused:
@@ -163,6 +198,7 @@ def test_a_busy_server_is_given_the_time_that_it_asks_for(through, frame):
         client.metrics([0, 1], [0, 1])
 
 
+@pytest.mark.slow
 def test_work_that_is_too_slow_for_a_request_becomes_a_job(through, frame):
     advice = f"Too much. {JOB_ADVICE}: send the same request to POST /jobs/cv."
 
