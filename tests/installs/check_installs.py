@@ -161,6 +161,8 @@ print(search.fit(*load_iris(return_X_y=True)).best_score_)
 
 def test_the_readmes_python_and_the_challengers_recipe(home, client):
     """In one process, which pays once for compiling scikit-learn. There is no pandas here."""
+    if home.name.startswith("lowest"):
+        pytest.skip("The wheel and the Git URL are enough, at ten seconds each.")
     [opening] = blocks("../README.md", "python")
     [recipe] = [each for each in blocks("recipes.md", "python") if "import scorefold" in each]
     program = opening + recipe.replace("localhost:8000", client.base_url.netloc.decode())
