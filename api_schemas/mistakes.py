@@ -34,8 +34,8 @@ class WorstRow(BaseModel):
     y_true: Label = Field(description="The truth.")
     y_pred: Label = Field(description="The prediction.")
     loss: Double = Field(
-        description="The log loss; without probabilities, how far the score is past the threshold "
-        "or 0; with labels alone, 1, or the steps between ordered classes. For regression, "
+        description="The log loss; without probabilities, how far the score is past the "
+        "threshold; with labels alone, 1, or the steps between ordered classes. For regression, "
         "the absolute error."
     )
 

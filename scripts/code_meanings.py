@@ -185,8 +185,8 @@ WARNINGS = {
     "small_slice": "A [slice](slices-and-gates.md#slices) is too small to judge.",
     "stale_status": "A monitor's `status` has waited over 15 minutes for a refresh.",
     "stray_predictions": (
-        "Several predicted labels, or a common one, never occur in the truth. They may be "
-        "[no answers](error-analysis.md#abstentions)."
+        "Several predicted labels, or a common one, never occur in the truth; or one lies far "
+        "off an ordered scale. They may be [no answers](error-analysis.md#abstentions)."
     ),
     "stray_text": "In a preview: a column of numbers holds a word. The message has its line.",
     "threshold_not_a_probability": "`threshold` looks like a probability, but `y_score` is none.",

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,10 +53,15 @@ def _named(abstain: Abstention, classes: Collection[Label]) -> set[str]:
         loc = ("abstain", "values", index)
         if isinstance(value, list | dict):
             raise invalid("invalid_label", loc, f"is {show(value)}.", "Send a plain value.")
-        if value is not None and as_text(value) in known:
+        forms = set() if value is None else {as_text(value)}
+        if isinstance(value, str) and not isinstance(next(iter(classes)), str):
+            # A query can only name a number as text, and a file's -1.0 is read as -1.
+            with suppress(ValueError):
+                forms.add(as_text(float(value)))
+        if forms & known:
             cause = f"is {show(value)}, which is a class."
             raise invalid("conflicting_fields", loc, cause, "Name only what is no class.")
-        named |= set() if value is None else {as_text(value)}
+        named |= forms
     return named
 
 
@@ -173,5 +179,20 @@ def stray_predictions(true: Collection[Label], predicted: LabelColumn) -> list[N
         "{as_abstentions}.",
         label=show(strays[0]),
         n=int(rows),
+    )
+    return [Worded("stray_predictions", words)]
+
+
+def off_the_scale(true: Collection[Label], predicted: Collection[Label]) -> list[Notice]:
+    """Among ordered integers, a single 99 or -1 for "unknown" can outweigh all real errors."""
+    low, high = min(map(int, true)), max(map(int, true))
+    if not (far := [label for label in predicted if not low - 1 <= int(label) <= high + 1]):
+        return []
+    words = Words(
+        "The truth runs from {low} to {high}, but the predictions reach {some}, and every step "
+        "counts in the ordered scores. If those are no answers, {as_abstentions}.",
+        low=low,
+        high=high,
+        some=show_some(far, 4),
     )
     return [Worded("stray_predictions", words)]

@@ -131,7 +131,7 @@ def find_classes(
 
     if declared is None:
         seen = {label for column in columns for label in column.occurring(rows)}
-        found = _complete(seen, None if named is None else named.distinct[0])
+        found = complete(seen, None if named is None else named.distinct[0])
         limits.check("max_classes", len(found), "classes", (columns[-1].field,))
     else:
         _check_declared(declared, columns, rows)
@@ -177,7 +177,7 @@ def _check_one_type(columns: list[LabelColumn]) -> None:
                     raise invalid("mixed_label_types", column.locate(label), words, remedy)
 
 
-def _complete(seen: set[Label], positive: Label | None) -> list[Label]:
+def complete(seen: set[Label], positive: Label | None) -> list[Label]:
     """A batch may lack a class that its labels imply; its matrix should keep its shape."""
     if len(seen) == 1 and positive is not None:
         seen = seen | {positive}

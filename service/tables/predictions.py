@@ -20,6 +20,7 @@ from service.tables.abstentions import (
     answer_doubts,
     find_answers,
     numbers_of,
+    off_the_scale,
     stray_predictions,
 )
 from service.tables.class_names import classes_in, misplaced
@@ -29,6 +30,7 @@ from service.tables.labels import (
     Classes,
     Label,
     LabelColumn,
+    complete,
     find_classes,
     positions_of,
     read_labels,
@@ -129,6 +131,11 @@ def read_predictions(
     scored = any(given.y_score is not None for given in outputs.values())
     limits.check_rows(len(y_true), _CELLS_A_SCORED_ROW if scored else _CELLS_A_ROW)
     truth, predicted = read_labels("y_true", y_true), {}
+    sampling = read_sampling(columns, len(y_true))
+    # Columns of y_proba belong to classes by position, so there every row names a class.
+    stored = [given.forecasts for given in outputs.values() if given.forecasts is not None]
+    has_columns = bool(stored) or any(given.y_proba is not None for given in outputs.values())
+    naming = None if has_columns else sampling.counted
     abstain, answers = getattr(options, "abstain", None), dict[Location, Answers]()
     for place, given in outputs.items():
         with within(place) if place else nullcontext():
@@ -141,15 +148,11 @@ def read_predictions(
             if abstain is not None:
                 # Each row's own truth stands in, which adds no class.
                 own = np.array(truth.distinct, object)[truth.codes]
-                y_pred, answers[place] = find_answers(given, abstain, _known(truth, options), own)
+                known = _known(truth, options, naming)
+                y_pred, answers[place] = find_answers(given, abstain, known, own)
             if y_pred is not None:
                 predicted[place] = read_labels("y_pred", y_pred, parent=place)
-    sampling = read_sampling(columns, len(y_true))
 
-    # Columns of y_proba belong to classes by position, so there every row names a class.
-    stored = [given.forecasts for given in outputs.values() if given.forecasts is not None]
-    has_columns = bool(stored) or any(given.y_proba is not None for given in outputs.values())
-    naming = None if has_columns else sampling.counted
     labelled = [truth, *predicted.values()]
     labelled += [read_labels("model", ListColumn(each.labels)) for each in stored]
     classes = find_classes(labelled, options.labels, options.positive_label, limits, naming)
@@ -189,7 +192,10 @@ def read_predictions(
         elif labels is not None:
             warnings += tuple(disjoint_labels(truth.distinct, labels.distinct))
         if labels is not None and options.labels is None:
-            warnings += tuple(stray_predictions(truth.distinct, labels))
+            strays = stray_predictions(truth.distinct, labels)
+            if rows.positions is not None and not strays:
+                strays = off_the_scale(truth.occurring(naming), labels.occurring(naming))
+            warnings += tuple(strays)
         listed = None if found is None else found.commonest(sampling.counted)
         tables.append(
             PredictionTable(
@@ -207,12 +213,14 @@ def read_predictions(
     return tables
 
 
-def _known(truth: LabelColumn, options: ClassOptions) -> set[Label]:
+def _known(truth: LabelColumn, options: ClassOptions, rows: Bools | None) -> set[Label]:
     """The classes, as far as they are known before any prediction is read."""
     if options.labels is not None:
         return set(read_labels("labels", ListColumn(options.labels)).distinct)
-    named = [options.positive_label] * isinstance(options.positive_label, Label)
-    return {*truth.distinct, *named}
+    seen, positive = set(truth.occurring(rows)), options.positive_label
+    if isinstance(positive, Label) and isinstance(positive, str) == (str in truth.types):
+        seen.add(positive)
+    return set(complete(seen, None))
 
 
 def _gap_doubts(rows: Predictions) -> list[Notice]:

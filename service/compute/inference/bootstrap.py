@@ -176,10 +176,10 @@ def effective_size(rows: Rows, among: Bools | None = None) -> float:
         return float(amounts @ rows.repeats)
     if rows.weights is not None:
         amounts = amounts * rows.weights
-    if rows.groups is not None:
-        amounts = weighted_counts(renumber(rows.groups)[1], amounts, 0)
     if not amounts.any():
         return 0.0
+    if rows.groups is not None:
+        amounts = weighted_counts(renumber(rows.groups)[1], amounts, 0)
     amounts = amounts / amounts.max()
     return float(amounts.sum() ** 2 / (amounts @ amounts))
 

@@ -15,6 +15,19 @@ def largest(values: Floats, count: int) -> Ints:
     return places[np.argsort(-values[places], kind="stable")[:count]]
 
 
+def _implied_threshold(rows: Predictions) -> float:
+    """Where labels that were sent beside their scores turn positive. 0 if it fits, or none does."""
+    if rows.ranking is None or rows.ranking.ndim > 1:
+        return 0.0
+    answers = rows.answers()
+    above = rows.ranking[answers == rows.focus]
+    below = rows.ranking[(answers != rows.focus) & (answers < rows.n_classes)]
+    if not len(above) or not len(below):
+        return 0.0
+    low, high = float(below.max()), float(above.min())
+    return 0.0 if low > high or low <= 0 <= high else low / 2 + high / 2
+
+
 def worst_rows(rows: Predictions, count: int, threshold: float | None) -> tuple[Ints, Floats]:
     """Of the answers that are wrong, the most confident ones, and their losses."""
     wrong = np.flatnonzero(~rows.is_right() & (rows.answers() < rows.n_classes))
@@ -22,8 +35,9 @@ def worst_rows(rows: Predictions, count: int, threshold: float | None) -> tuple[
     if own.probabilities is not None and len(wrong):
         losses = RowLosses.of_predictions(own).log
     elif own.ranking is not None:
+        cut = _implied_threshold(rows) if threshold is None else threshold
         # Halved, so that the difference cannot overflow.
-        beyond = own.ranking / 2 - (threshold or 0) / 2 if own.ranking.ndim == 1 else wrong * 0.0
+        beyond = own.ranking / 2 - cut / 2 if own.ranking.ndim == 1 else wrong * 0.0
         limit = np.finfo(np.float64).max / 2
         losses = np.where(own.true == own.focus, -2, 2) * beyond.clip(-limit, limit)
     elif own.positions is not None:

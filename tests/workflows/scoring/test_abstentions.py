@@ -173,3 +173,47 @@ def test_risk_is_the_error_rate_of_the_surest_answers(ask):
     kept = np.arange(1, len(answered) + 1)
     assert curve["coverage"] == pytest.approx(kept / 200)
     assert curve["risk"] == pytest.approx(wrong / kept)
+
+
+def test_a_slice_of_groups_may_have_no_answer(ask):
+    answer = ask(
+        y_true=TRUTH,
+        y_pred=[None] * 4 + TRUTH[4:],
+        abstain={"count_as": "skip"},
+        groups=list(range(20)),
+        slices={"silent": [True] * 4 + [False] * 16},
+        confidence={"resamples": 100},
+    )
+    found = [(each["n"], each["scores"]["coverage"]) for each in answer["slices"]]
+    assert found == [(16, 1), (0, 0)]
+
+
+def test_the_class_that_a_binary_truth_implies_is_an_answer(ask):
+    abstain = {"undeclared": True, "count_as": "skip"}
+    scores = ask(y_true=[1] * 4, y_pred=[1, 0, 1, None], abstain=abstain)["scores"]
+    assert (scores["accuracy"], scores["coverage"]) == (2 / 3, 0.75)
+
+
+def test_a_row_of_no_weight_declares_no_class(ask):
+    rows = {"y_true": ["a", "b", "c"], "y_pred": ["a", "c", "c"], "sample_weight": [1, 1, 0]}
+    answer = ask(**rows, abstain={"undeclared": True})
+    assert (answer["labels"], answer["scores"]["coverage"]) == (["a", "b"], 0.5)
+
+
+@pytest.mark.parametrize(
+    ("cell", "other"), [("-1.0", "3.0"), ("-1.0", "oops"), ("-1.50", "3"), ("2.50", "oops")]
+)
+def test_a_non_answer_may_be_named_as_the_file_writes_it(context, tmp_path, cell, other):
+    path = tmp_path / "rows.csv"
+    path.write_text(f"y_true,y_pred\n1,1.0\n2,{cell}\n3,{other}\n")
+    query = FileScoring(y_true="y_true", y_pred="y_pred", abstain_values=[cell, "oops"])
+    answer = score_file(SCORE.workflow, path, query, context)
+    assert answer.labels == [1, 2, 3]
+    assert answer.scores["coverage"] == pytest.approx(1 / 3 if other == "oops" else 2 / 3)
+
+
+@pytest.mark.parametrize(("stray", "is_warned"), [(99, True), (-1, True), (6, False), (3, False)])
+def test_one_prediction_far_off_an_ordered_scale_is_doubted(ask, stray, is_warned):
+    truth = [1, 2, 4, 5] * 10
+    answer = ask(y_true=truth, y_pred=[stray, *truth[1:]], ordinal=True)
+    assert ("stray_predictions" in codes(answer)) == is_warned

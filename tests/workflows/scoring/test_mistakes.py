@@ -63,3 +63,9 @@ def test_a_thousand_classes_take_twelve_slices_without_their_matrices(ask):
     answer = ask(**body, matrices=False)
     found = [(each["confusion_matrix"], each["scores"]["f1_macro"]) for each in answer["slices"]]
     assert found == [(None, 1)] * 12 and answer["confusion_matrix"] is None
+
+
+def test_worst_rows_are_measured_from_where_the_labels_turn(ask):
+    rows = {"y_true": [1, 0, 1, 0, 1], "y_score": [90, 60, 40, 10, 5], "y_pred": [1, 1, 0, 0, 0]}
+    found = [(each["row"], each["loss"]) for each in ask(**rows, worst_rows=3)["worst_rows"]]
+    assert found == [(4, 45), (1, 10), (2, 10)]
