@@ -11,7 +11,7 @@ from types import ModuleType
 
 import psutil
 
-from benchmarks.speed import files, fitting, labels, package, ranking, routes, servers
+from benchmarks.speed import files, fitting, labels, package, ranking, routes, servers, slices
 from benchmarks.speed.monitors import history, peers
 from benchmarks.speed.race import Growth, Result, best_seconds, measure_growth, run_race
 
@@ -26,6 +26,7 @@ _LIBRARIES = (
     "scikit-learn",
     "rapidstats",
     "pycm",
+    "sliceline",
     "fastapi",
     "uvicorn",
 )
@@ -70,6 +71,7 @@ def _growth() -> Iterator[Row]:
     yield "work", "time at 10x", "grew by", "peak memory at 10x", "grew by"
     for growth, size in routes.growths():
         yield _growth_row(growth, f", {growth.peak_bytes[1] / size:.1f} bodies")
+    yield _growth_row(slices.growth())
     for load in chain(*(module.loads() for module in _COMPUTE)):
         yield _growth_row(measure_growth(load))
 
@@ -120,6 +122,7 @@ _TABLES: dict[str, Callable[[], Iterator[Row]]] = {
     "races": partial(_races, routes, *_COMPUTE),
     "python": partial(_races, package),
     "files": partial(_races, files),
+    "slices": partial(_races, slices),
     "costs": _costs,
     "growth": _growth,
     "monitors": lambda: _results(peers.results()),

@@ -91,5 +91,7 @@ def _request(classes: int, **options: Any) -> Callable[[], str]:
 
 def shapes() -> Iterator[tuple[str, Callable[[], Any]]]:
     yield "scoring 2,000 classes, 100k rows", _request(2_000)
-    shops = (np.arange(_SHAPE_ROWS) % 1_000).tolist()
-    yield "scoring 1,000 slices, 100k rows", _request(CLASSES, slices={"shop": shops})
+
+
+def sliced_request() -> Callable[[], str]:
+    return _request(CLASSES, slices={"shop": (np.arange(_SHAPE_ROWS) % 1_000).tolist()})
