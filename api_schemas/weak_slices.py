@@ -131,7 +131,7 @@ class WeakSlice(BaseModel):
     harm: Double = Field(
         description="About how much the whole score would gain if the slice scored like the rest."
     )
-    p_adjusted: Double = Field(description="One-sided, by Holm's method over the slices tested.")
+    p_adjusted: Double = Field(description="Two-sided, by Holm's method over the slices tested.")
 
 
 class WeakSlicesResponse(BaseModel):

@@ -80,7 +80,8 @@ def _jackknife_variance(without_each: Floats) -> float:
 def contrast(scorer: Scorer, inside: Bools, level: float) -> Contrast:
     """The p-value is the larger of two: of the excess harm, and of the gap by a jackknife.
 
-    The first holds for small slices and few groups, the second for the score itself.
+    The first holds for small slices and few groups, the second for the score itself. Both are
+    approximate, and taking them two-sided, like the interval, leaves room for that.
     """
     blocks = _blocks(scorer)
     n_blocks = int(blocks.max()) + 1
@@ -96,7 +97,7 @@ def contrast(scorer: Scorer, inside: Bools, level: float) -> Contrast:
     # NaN fails both: then the score is undefined, or rests on a single block.
     if gap > NEGLIGIBLE and spread >= 0:
         by_gap = special.stdtr(n_blocks - 1, -gap / spread if spread else -inf)
-        p_value = float(max(by_gap, special.ndtr(-excess_harm(scorer, inside))))
+        p_value = min(2 * float(max(by_gap, special.ndtr(-excess_harm(scorer, inside)))), 1.0)
     mass = scorer.mass * inside
     units = effective_count(by_unit(scorer, mass))
     bounds = _bounds(scorer, score, _jackknife_variance(without_each[:, 1]), units, level)
@@ -120,6 +121,9 @@ def _bounds(scorer: Scorer, score: float, variance: float, units: float, level: 
         student = float(special.ndtri(tail))
     elif variance > NEGLIGIBLE**2 and 0 < share < 1:
         trials = share * (1 - share) * width**2 / variance
+    elif metric.name not in _SHARES_OF_ROWS:
+        # There is no spread to go by, and one hit can move a score such as F1 by two rows' worth.
+        trials = units / 2
     trials *= (special.ndtri(tail) / student) ** 2
     low, high = metric.low + width * wilson(np.array(share * trials), np.array(trials), level)
     return Bounds(low, high, "jackknife").within(metric.low, metric.high)

@@ -81,7 +81,6 @@ def find_weak_slices(
     by_code = attrgetter("code")
     for _, alike in groupby(sorted(about_features, key=by_code), by_code):
         warnings += warn_of_each(list(alike), lambda warning: warning)
-    is_defined = not isnan(metric.measure(evidence))
     return WeakSlicesResponse(
         n=len(rows),
         n_confirming=len(found.confirming),
@@ -94,7 +93,7 @@ def find_weak_slices(
         features=[feature.name for feature in features],
         n_tested=found.tested,
         slices=_slices(found, features),
-        warnings=warnings + _verdict(found, rows, len(features), is_defined=is_defined),
+        warnings=warnings + _verdict(found, rows, len(features), float(metric.measure(evidence))),
     )
 
 
@@ -151,13 +150,11 @@ def _slices(found: Findings, features: list[SearchFeature]) -> list[WeakSlice]:
     return slices
 
 
-def _verdict(
-    found: Findings, rows: Predictions, n_features: int, *, is_defined: bool
-) -> list[Notice]:
+def _verdict(found: Findings, rows: Predictions, n_features: int, whole: float) -> list[Notice]:
     """Why nothing was found, and how far that can be trusted."""
     metric, warnings = found.confirming.metric, []
     smaller = min(len(found.confirming), len(rows) - len(found.confirming))
-    if not is_defined:
+    if isnan(whole):
         message = f"{metric.name} is undefined for these rows, so no slice can be weak in it."
         return [Notice(code="undefined_score", message=message, metric=metric.name)]
     if smaller < 2 * LEAST_ROWS:
@@ -179,7 +176,8 @@ def _verdict(
     if not found.slices:
         gap = findable_gap(found.confirming, _EXAMPLE_SHARE)
         missed = f"unless its {metric.name} is worse than the rest's by about {gap:.2g} or more"
-        if gap >= metric.high - metric.low or units < _ENOUGH_UNITS:
+        worst = min(metric.goodness(metric.low), metric.goodness(metric.high))
+        if gap >= metric.goodness(whole) - worst or units < _ENOUGH_UNITS:
             missed = "however weak it is"
         message = (
             f"No weak slice was confirmed. One that holds {_EXAMPLE_SHARE:.0%} of these rows can "

@@ -145,7 +145,7 @@ def test_the_interval_and_the_test_of_an_accuracy(ask):
     assert (found["low"], found["high"]) == pytest.approx(tuple(interval))
     assert found["harm"] == pytest.approx(right[~inside].mean() - right.mean())
     spread = np.sqrt(sum(right[side].var() / side.sum() for side in (inside, ~inside)))
-    assert norm.sf((found["rest"] - found["score"]) / spread) <= found["p_adjusted"] < 1e-6
+    assert 2 * norm.sf((found["rest"] - found["score"]) / spread) <= found["p_adjusted"] < 1e-6
 
 
 def test_separate_spots_come_once_each_and_most_harmful_first(ask):
@@ -186,6 +186,22 @@ def test_noise_is_seldom_a_weak_slice(ask, metric):
     assert all(bool(each["slices"]) != bool(warned(each, "no_weak_slice")) for each in answers)
     # At the promised 5%, more than 3 of 20 would come once in 60 tries.
     assert sum(bool(each["slices"]) for each in answers) <= 3
+
+
+@pytest.mark.parametrize(("n", "said"), [(1000, "however weak it is"), (N, "by about 0.4")])
+def test_what_could_be_missed_is_a_gap_that_the_score_has_room_for(ask, n, said):
+    answer = ask({"age": AGE[:n]}, **predictions(NOWHERE[:n], usual=0.25))
+    assert said in warned(answer, "no_weak_slice")[0]["message"]
+
+
+def test_an_f1_of_zero_has_a_bound_that_allows_for_hits_counting_twice(ask):
+    rows = predictions(NOWHERE)
+    truth, guess = rows["y_true"], rows["y_pred"] * (CHANNEL != "web")
+    (found,) = ask(y_true=truth, y_pred=guess, metric="f1")["slices"]
+    positives = (truth * meets(found))[halve(N, None, 0)[1]].sum()
+    recall = binomtest(0, positives).proportion_ci(0.95, "wilson").high
+    assert found["score"] == 0
+    assert found["high"] == pytest.approx(2 * recall / (1 + recall), rel=0.05)
 
 
 def test_groups_stay_whole():
