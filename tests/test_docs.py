@@ -60,6 +60,10 @@ def test_champion_against_challenger(server, tmp_path):
     assert_page_prints_what_it_shows("challengers.md", server, tmp_path)
 
 
+def test_weak_slices(server, tmp_path):
+    assert_page_prints_what_it_shows("weak-slices.md", server, tmp_path)
+
+
 def test_monitors(server, tmp_path):
     assert_page_prints_what_it_shows("monitors.md", server, tmp_path)
 

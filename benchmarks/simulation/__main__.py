@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from statistics import median
 
-from benchmarks.simulation import gates
+from benchmarks.simulation import gates, weak_slices
 from benchmarks.simulation.crowds import CROWDS
 from benchmarks.simulation.monitors import page as monitors
 from benchmarks.simulation.trials import coverage, crowd_coverage, false_alarms, kept_promises
@@ -96,7 +96,7 @@ def _rewrite(table: str, population: str, rows: list[str]) -> None:
 
 
 def main() -> None:
-    names = [*WORLDS, *CROWDS, "thresholds", "gates", "monitors", *monitors.PARTS]
+    names = [*WORLDS, *CROWDS, "thresholds", "gates", "weak-slices", "monitors", *monitors.PARTS]
     parser = ArgumentParser(description=__doc__)
     what = "populations; or monitors, which stands for the parts listed after it"
     parser.add_argument("--only", nargs="+", choices=names, default=names, help=what)
@@ -108,6 +108,8 @@ def main() -> None:
             _rewrite(table, population, rows)
     if "gates" in chosen:
         gates.rewrite()
+    if "weak-slices" in chosen:
+        weak_slices.rewrite()
     for part in monitors.PARTS:
         if part in chosen or "monitors" in chosen:
             monitors.rewrite(part)

@@ -18,6 +18,7 @@ def test_the_documented_commands_run(scorefold, predictions, training, tmp_path)
         "predict",
         "models",
         "thresholds",
+        "weak-slices",
         "regression",
     }
     assert {line.split()[0] for line in lines} == commands
