@@ -1,6 +1,7 @@
 """What the server holds, for generated requests to refer to."""
 
 import json
+from datetime import UTC, datetime, timedelta
 from random import Random
 
 from tests.contract.calls import post
@@ -42,7 +43,8 @@ class Store:
         rows |= {"records": [{"x1": each} for each in rows["ids"]], "slices": {"a": labels * 4}}
         self.client.put(path, json=definition).raise_for_status()
         post(self.client, f"{path}/predictions", rows)
-        definition["reference"] = {"start": "2000-01-01T00:00:00Z", "end": "3000-01-01T00:00:00Z"}
+        soon = datetime.now(UTC) + timedelta(hours=1)
+        definition["reference"] = {"start": "2000-01-01T00:00:00Z", "end": soon.isoformat()}
         definition["alerts"] = [{"metric": "recall"}, {"metric": "accuracy", "slice": "a"}]
         self.client.put(path, json=definition).raise_for_status()
         return {"name": name, "labels": labels, "output": output}
