@@ -21,7 +21,7 @@ from api_schemas.base import (
 )
 from api_schemas.dataset_columns import SplitColumns, in_place_of
 from api_schemas.estimators import Estimator
-from api_schemas.metrics import DetailOptions, MetricsResponse
+from api_schemas.metrics import Abstention, DetailOptions, MetricsResponse
 from api_schemas.mistakes import ordinal_option
 from api_schemas.tables import EXAMPLE_TABLE, GROUPS, LabelledRows
 from api_schemas.uncertainty import Comparison, Interval
@@ -91,18 +91,25 @@ class SplitsResponse(BaseModel):
 
 class FoldedRows(DetailOptions, LabelledRows):
     ordinal: bool | None = ordinal_option()
+    abstain: Abstention | None = optional(
+        "Allows an `external` estimator predictions that are no answer, and adds `coverage`."
+    )
     cv: CvOptions | None = optional(_CV)
     groups: list[Label] | None = optional(GROUPS)
     return_predictions: bool | None = optional("Add every out-of-fold prediction. Default: false.")
+
+
+class FoldGate(Constraint):
+    label: Label = optional("The class whose score is meant, such as its `recall` or `roc_auc`.")
 
 
 class CvRequest(FoldedRows):
     model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE_TABLE]})
 
     estimator: Estimator | None = optional("The model to fit. Default: `da_wnb`.")
-    gates: (
-        Annotated[list[Constraint], Field(fail_fast=True, min_length=1, max_length=100)] | None
-    ) = optional("Bounds that the means must keep for `passed` to be true.")
+    gates: Annotated[list[FoldGate], Field(fail_fast=True, min_length=1, max_length=100)] | None = (
+        optional("Bounds that the means must keep for `passed` to be true.")
+    )
 
 
 class CvCompareRequest(FoldedRows):
@@ -139,7 +146,7 @@ class Choice(BaseModel):
 
 class FoldPrediction(FoldPosition):
     row: Count = Field(description="The row's index in the request.")
-    y_pred: Label = Field(description="The predicted class.")
+    y_pred: Label = Field(description="The predicted class; null for no answer.")
     probabilities: list[Double] = Field(
         description="In the order of `labels`. Empty if an `external` has none."
     )

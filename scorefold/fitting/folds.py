@@ -20,10 +20,10 @@ from service.context import Context
 from service.tables.columns import Columns
 from service.tables.training import TrainingTable, read_training_table
 from service.workflows.datasets.rows import run_on_source
+from service.workflows.experiments.gates import FoldGates
 from service.workflows.experiments.splitting import Splitting, plan_splits
 from service.workflows.experiments.trial import scores_of
 from service.workflows.scoring.comparisons import find_metrics
-from service.workflows.scoring.confidence import read_requirements
 
 
 @dataclass(frozen=True)
@@ -72,8 +72,9 @@ def _lay_out(request: Any, columns: Columns, context: Context) -> Any:
     if len(table.rows) < len(table.y.codes) and splitting.plan.strategy != "predefined":
         message = "sample_weight: has zeros. Leave those rows out, or use `predefined` folds."
         raise RefusedError(message, "conflicting_fields")
-    find_metrics(getattr(request, "metrics", None) or [], scores_of(table))
-    read_requirements(getattr(request, "gates", None) or [], scores_of(table), "gates")
+    available = scores_of(request, table)
+    find_metrics(getattr(request, "metrics", None) or [], available)
+    FoldGates(getattr(request, "gates", None) or [], table, available)
     return Layout(table, splitting, columns.as_sent(table.rows))
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from api_schemas.base import Notice
-from api_schemas.metrics import ClassOptions, MetricsRequest, ModelOutputs
+from api_schemas.metrics import Abstention, ClassOptions, MetricsRequest, ModelOutputs
 from service.compute.arrays import Bools, Floats, Ints, softmax
 from service.compute.metrics.rows import Predictions, focus_class
 from service.compute.naive_bayes.posterior import IMPOSSIBLE
@@ -182,34 +182,18 @@ def read_predictions(
             groups=sampling.groups,
             top_k=top_k,
         )
-        if abstain is not None and answered is not None:
-            skip = abstain.count_as == "skip"
-            unranked = skip or read.has_gaps
-            rows = replace(rows, answered=sampling.keep(answered), skip=skip, unranked=unranked)
         convention, warnings = options.zero_division or "zero", (*doubts, *read.warnings)
-        if found is not None:
-            warnings += (*answer_doubts(found, classes.labels), *_gap_doubts(rows))
-        elif labels is not None:
+        if found is None and labels is not None:
             warnings += tuple(disjoint_labels(truth.distinct, labels.distinct))
         if labels is not None and options.labels is None:
             strays = stray_predictions(truth.distinct, labels)
             if rows.positions is not None and not strays:
                 strays = off_the_scale(truth.occurring(naming), labels.occurring(naming))
             warnings += tuple(strays)
-        listed = None if found is None else found.commonest(sampling.counted)
-        tables.append(
-            PredictionTable(
-                classes,
-                rows,
-                sampling,
-                convention,
-                read.threshold,
-                warnings,
-                given,
-                read.misnamed,
-                listed,
-            )
+        table = PredictionTable(
+            classes, rows, sampling, convention, read.threshold, warnings, given, read.misnamed
         )
+        tables.append(with_answers(table, abstain, found, has_gaps=read.has_gaps))
     return tables
 
 
@@ -223,14 +207,28 @@ def _known(truth: LabelColumn, options: ClassOptions, rows: Bools | None) -> set
     return set(complete(seen, None))
 
 
-def _gap_doubts(rows: Predictions) -> list[Notice]:
-    if rows.skip or not rows.unranked:
-        return []
-    message = (
-        "Some rows without an answer have no scores either, so the scores of ranking and "
-        "probability cover only the answered rows."
+def with_answers(
+    table: PredictionTable, abstain: Abstention | None, found: Answers | None, *, has_gaps: bool
+) -> PredictionTable:
+    """Marks the rows without an answer. With `has_gaps`, some of them lack their scores too."""
+    if abstain is None or found is None:
+        return table
+    skip, answered = abstain.count_as == "skip", table.sampling.keep(found.answered)
+    warnings = [*table.warnings, *answer_doubts(found, table.classes.labels)]
+    if has_gaps and not skip:
+        message = (
+            "Some rows without an answer have no scores either, so the scores of ranking and "
+            "probability cover only the answered rows."
+        )
+        warnings.append(Notice(code="unranked_rows", message=message))
+    return replace(
+        table,
+        predictions=replace(
+            table.predictions, answered=answered, skip=skip, unranked=skip or has_gaps
+        ),
+        warnings=tuple(warnings),
+        non_answers=found.commonest(table.sampling.counted),
     )
-    return [Notice(code="unranked_rows", message=message)]
 
 
 class Encoded(NamedTuple):

@@ -62,7 +62,7 @@ def test_candidates_are_compared_on_coverage(scorefold, reviews):
         ("metrics r.csv --y-pred old --ids name", "without --worst-rows"),
         ("metrics r.csv --y-pred old --gate 'f1 of 9>=0'", "the classes are 1, 2"),
         ("metrics r.csv --y-pred old --gate 'accuracy>=0 skipping small'", "'in each COLUMN'"),
-        ("cv r.csv --target old --gate 'recall of 1>=0'", "do not apply here"),
+        ("cv r.csv --target old --gate 'accuracy>=0 if significant'", "do not apply here"),
         ("cv r.csv --target old --curves", "without --json"),
     ],
 )
@@ -121,3 +121,15 @@ def test_curves_are_drawn_and_printed(scorefold, predictions, training, tmp_path
     assert answer["risk_coverage"]["risk"][-1] == pytest.approx(answer["scores"]["error_rate"])
     drawn = Page((tmp_path / "out.html").read_text(encoding="utf-8")).images()
     assert {"ROC", "Risk and coverage"} <= drawn.keys()
+
+
+def test_folds_take_non_answers_and_a_gate_on_a_class(scorefold, tmp_path):
+    said = [f"{each}.0" if isinstance(each, int) else each for each in SAID]
+    write_csv(tmp_path / "r.csv", {"stars": STARS, "said": said})
+    shown = scorefold(
+        "cv r.csv --target stars --algorithm 'external y_pred=said' --folds 4 "
+        "--abstain-undeclared --gate 'recall of 1>=0.9'",
+        status=1,
+    )
+    assert shown.by_name("Scores over 4 folds")["coverage"][0] == "0.9250"
+    assert "recall of 1>=0.9 (0.8750)" in shown.err

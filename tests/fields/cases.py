@@ -119,6 +119,16 @@ def abstaining(*models):
     ]
 
 
+def abstaining_folds(estimator):
+    """Folds refuse a prediction that is no class."""
+    given = {f"{estimator}.algorithm": "external", f"{estimator}.y_pred": Column("three")}
+    return [
+        Case("abstain.values", [2], given | {"abstain.count_as": "wrong"}, rescues=True),
+        Case("abstain.undeclared", True, given | {"abstain.count_as": "wrong"}, rescues=True),
+        Case("abstain.count_as", "skip", given | {"abstain.undeclared": True}),
+    ]
+
+
 def assessed(metric, low, high):
     """The score lies between `low` and `high`, and its interval reaches below `low`."""
     gate = {"gates.0.metric": metric, "gates.0.min": low}
@@ -243,6 +253,7 @@ _FOLD_GATES = [
     Case("gates.0.min", 1.0, _RECALL | {"gates.0.min": 0.01}),
     Case("gates.0.max", 0.02, _RECALL | {"gates.0.min": 0.01}),
     Case("gates.0.on_interval", True, _RECALL),
+    Case("gates.0.label", 0, _RECALL),
 ]
 _CONSTRAINT = {"constraints.0.metric": "recall", "constraints.0.min": 0.5}
 _COSTS = {"costs.fp": 1, "costs.fn": 1}
@@ -328,10 +339,11 @@ _OWN = {
     ],
     "list_splits": [*_LABELS, *_SPLITS],
     "cross_validate": [
-        *_CV, *_FOLD_GATES, *under("estimator", [*estimator(storable=False), *_EXTERNAL]),
+        *_CV, *_FOLD_GATES, *abstaining_folds("estimator"),
+        *under("estimator", [*estimator(storable=False), *_EXTERNAL]),
     ],
     "compare_estimators": [
-        *_CV, Case("metrics", ["f1"]),
+        *_CV, Case("metrics", ["f1"]), *abstaining_folds("estimators.0"),
         *under("estimators.0", [*estimator(storable=False), *_EXTERNAL]),
     ],
     "train_model": [

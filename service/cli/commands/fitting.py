@@ -8,6 +8,7 @@ from service.cli.commands.gates import exit_unless_passed, parse_gate
 from service.cli.commands.options import Output, Training, given
 from service.cli.commands.reading import Reader
 from service.cli.commands.running import Answer, present
+from service.cli.commands.scoring import abstain
 from service.cli.views import comparisons as comparison_views
 from service.cli.views import models as model_views
 from service.cli.views import scores as score_views
@@ -44,9 +45,10 @@ def _run(
     output: Output,
 ) -> tuple[Answer, Origin]:
     chosen = table.features
-    request = operation.request.model_validate(
-        fields | given(table.classes) | given(table.details) | {"categorical": chosen.categorical}
-    )
+    fields = fields | given(table.classes) | given(table.details)
+    if given(table.abstaining):
+        fields["abstain"] = abstain(table.abstaining)
+    request = operation.request.model_validate(fields | {"categorical": chosen.categorical})
     roles = {"target": table.target, **given(table.rows), **given(chosen)}
     workflow = operation.workflow if output.html is None else with_curves(operation.workflow)
     return Reader(table.file, output.html, table.project).run(workflow, request, roles)
@@ -55,7 +57,7 @@ def _run(
 def cross_validate(
     table: Training, algorithm: str | None, folds: dict[str, Any], rules: list[str], output: Output
 ) -> None:
-    gates = [parse_gate(rule) for rule in rules]
+    gates = [parse_gate(rule, of_folds=True) for rule in rules]
     if any(gate.slice for gate in gates):
         cause = "'in each' is for `metrics`; `cv` has no slices."
         raise invalid("unknown_slice", ("gates",), cause)

@@ -42,8 +42,8 @@ def parse_paired_gate(rule: str) -> PairedGate:
     return PairedGate.model_validate(found.groupdict() | {"margin": margin})
 
 
-def parse_gate(rule: str, *, of_rows: bool = False) -> Gate:
-    """Only a gate `of_rows` can single out a class or a slice, or be tested."""
+def parse_gate(rule: str, *, of_rows: bool = False, of_folds: bool = False) -> Gate:
+    """A gate `of_rows` can single out a class or a slice, or be tested; one `of_folds`, a class."""
     found = _RULE.fullmatch(rule)
     if found is None:
         remedy = (
@@ -61,8 +61,10 @@ def parse_gate(rule: str, *, of_rows: bool = False) -> Gate:
         label=found["label"],
         **{option: True for option, words in _OPTIONS.items() if re.search(words, said)},
     )
-    if not of_rows and (gate.label or gate.skip_small or gate.only_if_significant):
-        cause = "'of CLASS', 'skipping small' and 'if significant' do not apply here."
+    if gate.label and not (of_rows or of_folds):
+        raise invalid("invalid_field", ("gates",), "'of CLASS' does not apply here.")
+    if not of_rows and (gate.skip_small or gate.only_if_significant):
+        cause = "'skipping small' and 'if significant' do not apply here."
         raise invalid("invalid_field", ("gates",), cause)
     return gate
 

@@ -235,6 +235,7 @@ class Training:
     classes: Classes
     project: str | None = None
     details: Details = field(default_factory=Details)
+    abstaining: Abstaining = field(default_factory=Abstaining)
 
 
 def given(group: Any) -> dict[str, Any]:

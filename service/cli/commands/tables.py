@@ -91,6 +91,7 @@ def cv(
     rows: options.Rows,
     classes: options.Classes,
     details: options.Details,
+    abstaining: options.Abstaining,
     gates: options.Gates = None,
     output: options.Output,
     file: options.InputFile,
@@ -99,7 +100,9 @@ def cv(
     from service.cli.commands.fitting import cross_validate
 
     _check_curves(details, output)
-    training = options.Training(file, target, features, rows, classes, details=details)
+    training = options.Training(
+        file, target, features, rows, classes, details=details, abstaining=abstaining
+    )
     cross_validate(training, algorithm, given(splits) | {"seed": seed}, gates or [], output)
 
 
@@ -148,10 +151,12 @@ def compare(
     if target is not None:
         from service.cli.commands.fitting import compare_estimators
 
-        unused = [*given(candidates), *given(scoring), *given(abstaining), *given(intervals)]
+        unused = [*given(candidates), *given(scoring), *given(intervals)]
         if unused := unused + ["slices"] * bool(slices) + ["gates"] * bool(gates):
             raise no_effect((unused[0],), "with --target, which compares estimators")
-        training = options.Training(file, target, features, rows, classes, details=details)
+        training = options.Training(
+            file, target, features, rows, classes, details=details, abstaining=abstaining
+        )
         folds = given(splits) | {"seed": seed}
         compare_estimators(training, algorithms or ["nb", "da_wnb"], folds, metrics, output)
     else:

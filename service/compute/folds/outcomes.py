@@ -1,7 +1,7 @@
 """Fitting on one split's training rows and scoring its test rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import nan
 from typing import Any
 
@@ -38,6 +38,11 @@ class Fold:
         assert self.forecast.predicted is not None
         return self.forecast.predicted
 
+    @property
+    def answers(self) -> Ints:
+        """As `predicted`, with the number of classes for no answer."""
+        return self.forecast.answers() if isinstance(self.forecast, Predictions) else self.predicted
+
 
 def classes_of(data: TrainingSet, rows: Ints) -> Bools:
     return np.bincount(data.y[rows], minlength=data.n_classes) > 0
@@ -71,7 +76,7 @@ def pool(data: TrainingSet, folds: Sequence[Fold], weights: Floats | None) -> Pr
         columns = [getattr(fold.forecast, name) for fold in folds]
         return None if columns[0] is None else np.concatenate(columns)
 
-    return Predictions(
+    pooled = Predictions(
         n_classes=data.n_classes,
         true=data.y[rows],
         predicted=joined("predicted"),
@@ -81,13 +86,28 @@ def pool(data: TrainingSet, folds: Sequence[Fold], weights: Floats | None) -> Pr
         positive=data.positive,
         positions=data.positions,
     )
+    if not isinstance(first := folds[0].forecast, Predictions):
+        return pooled
+    return replace(pooled, answered=joined("answered"), skip=first.skip, unranked=first.unranked)
 
 
-def score_fold(data: TrainingSet, fold: Fold) -> dict[str, float]:
-    scores = score(gather(pool(data, [fold], data.weights)))
-    if data.positive is not None and (not fold.tested[data.positive] or fold.tested.sum() == 1):
+def fully_answered(data: TrainingSet, fold: Fold) -> Fold:
+    """Gives a model that never abstains its coverage, beside one that may."""
+    answered = np.ones(len(fold.test), bool)
+    return replace(fold, forecast=replace(pool(data, [fold], None), answered=answered))
+
+
+def score_fold(data: TrainingSet, fold: Fold, of_class: int | None = None) -> dict[str, float]:
+    """With `of_class`, as if that were the positive one of two."""
+    rows, tested = pool(data, [fold], data.weights), fold.tested
+    if of_class is not None:
+        rows = rows.against_the_rest(of_class)
+    if of_class is not None or rows.skip:
+        tested = rows.among("confusion").support() > 0
+    scores = score(gather(rows))
+    if rows.positive is not None and (not tested[rows.positive] or tested.sum() == 1):
         # scikit-learn averages in a 0 for these, which punishes the model for the split.
-        lacking = "negatives" if fold.tested[data.positive] else "positives"
+        lacking = "negatives" if tested[rows.positive] else "positives"
         scores |= {name: nan for name in scores if METRICS[name].tested_on == lacking}
     return scores
 

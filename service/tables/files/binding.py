@@ -134,15 +134,13 @@ class Binding:
         """Where one column has 1, 2 and "other", the 1 and 2 of another are text too."""
         labels = {k: found[0] for k, found in self._bound.items() if k[-1] in ("y_true", "y_pred")}
         values = all_or_refuse(partial(getattr, column, "values") for column in labels.values())
-        kinds = set(map(kind_of, values))
+        kinds, true = set(map(kind_of, values)), self._true
         cells = (column.source.cells(column.name) for column in labels.values())
-        if "text" in kinds and len(kinds) > 1 and all(map(readings.may_be_words, cells)):
-            true = labels.get(("y_true",))
-            if self._truth is Truth.ANSWERS and true and kind_of(true.values) != "text":
-                labels = {key: c for key, c in labels.items() if kind_of(c.values) == "text"}
-            self._bound |= {
-                key: [replace(c, reading=readings.as_words)] for key, c in labels.items()
-            }
+        if self._truth is Truth.ANSWERS and true and kind_of(true.values) != "text":
+            labels = {key: c for key, c in labels.items() if kind_of(c.values) == "text"}
+        elif not ("text" in kinds and len(kinds) > 1 and all(map(readings.may_be_words, cells))):
+            return
+        self._bound |= {key: [replace(c, reading=readings.as_words)] for key, c in labels.items()}
 
     def read_label(self, text: str) -> Any:
         """A label from a query or a command line, in the type that the truth has."""

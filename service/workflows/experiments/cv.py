@@ -23,11 +23,10 @@ from api_schemas.estimators import Estimator
 from api_schemas.metrics import MetricsResponse
 from api_schemas.uncertainty import Comparison, Interval
 from service.compute.arrays import Floats
-from service.compute.folds.outcomes import Fold, mean_and_std, pool, score_fold
-from service.compute.inference.corrected_t import METHOD, corrected_t
-from service.compute.inference.results import Bounds
+from service.compute.folds.outcomes import Fold, fully_answered, pool
+from service.compute.inference.corrected_t import corrected_t
 from service.compute.metrics.metric import Metric
-from service.compute.metrics.table import METRICS
+from service.compute.metrics.rows import Predictions
 from service.context import Context
 from service.errors import InvalidInputError, moved
 from service.tables.columns import Columns
@@ -39,25 +38,27 @@ from service.workflows.experiments.fitting import (
     run_folds,
 )
 from service.workflows.experiments.fold_warnings import fold_warnings, undefined_warnings
-from service.workflows.experiments.gates import add_gates
+from service.workflows.experiments.gates import FoldGates
+from service.workflows.experiments.means import LEVEL, means_of, size_ratio
 from service.workflows.experiments.splitting import Splitting
 from service.workflows.experiments.training_warnings import training_warnings
 from service.workflows.experiments.trial import Trial, plan_trial
-from service.workflows.scoring.comparisons import check_distinct, compare_pairs, find_metrics
-from service.workflows.scoring.confidence import read_requirements
+from service.workflows.scoring.comparisons import (
+    check_distinct,
+    compare_pairs,
+    different_rows,
+    find_metrics,
+)
 from service.workflows.scoring.curves import points_wanted
 from service.workflows.scoring.metrics import add_details, score_table
 from service.workflows.scoring.score_doubts import doubts, named_doubts
 
-_LEVEL = 0.95
-
 
 def cross_validate(request: CvRequest, columns: Columns, context: Context) -> CvResponse:
     trial = plan_trial(request, {("estimator",): request.estimator}, columns, context)
-    wanted = read_requirements(request.gates or [], trial.available(), "gates")
-    answer = next(_run_each(request, trial, context))
-    if request.gates:
-        add_gates(answer, request.gates, wanted)
+    gates = FoldGates(request.gates or [], trial.table, trial.available(request))
+    answer, folds = next(_run_each(request, trial, context))
+    gates.judge(answer, folds)
     return answer
 
 
@@ -69,25 +70,29 @@ def compare_estimators(
     }
     trial = plan_trial(request, given, columns, context)
     names = _name(trial.estimators)
-    metrics = find_metrics(request.metrics or ["balanced_accuracy"], trial.available())
+    metrics = find_metrics(request.metrics or ["balanced_accuracy"], trial.available(request))
     results: list[CvResponse] = []
     try:
-        for result in _run_each(request, trial, context):
+        for result, _ in _run_each(request, trial, context):
             results.append(result)
     except InvalidInputError as error:
         # A fit that is refused blames `estimator`; here the caller needs to know which.
         if error.loc != ("estimator",):
             raise
         raise moved(error, ("estimators", len(results))) from None
-    ratio = _test_to_train(results[0].cv.strategy, results[0].folds)
+    sizes = [(fold.n_test, fold.n_train) for fold in results[0].folds]
+    ratio = size_ratio(results[0].cv.strategy, sizes)
     differences = {
-        (a, b): {m.name: corrected_t(_values(x, m) - _values(y, m), ratio, _LEVEL) for m in metrics}
+        (a, b): {m.name: corrected_t(_values(x, m) - _values(y, m), ratio, LEVEL) for m in metrics}
         for (a, x), (b, y) in combinations(enumerate(results), 2)
     }
-    comparisons, winner = compare_pairs(names, metrics, differences, _LEVEL)
+    comparisons, winner = compare_pairs(names, metrics, differences, LEVEL)
     warnings = list(trial.table.warnings)
     for index in trial.externals:
         warnings += named_doubts(names[index], results[index].pooled.warnings)
+    warnings += different_rows(
+        [each.first.predictions for each in trial.externals.values()], metrics
+    )
     if any(comparison.test is None for comparison in comparisons):
         message = (
             "Where `test` is null, no test is valid: it takes two splits or more in which the "
@@ -120,7 +125,9 @@ def _name(estimators: list[Estimator]) -> list[str]:
     return names
 
 
-def _run_each(request: FoldedRows, trial: Trial, context: Context) -> Iterator[CvResponse]:
+def _run_each(
+    request: FoldedRows, trial: Trial, context: Context
+) -> Iterator[tuple[CvResponse, list[Fold]]]:
     """Each estimator in turn, on the same splits."""
     table, limits = trial.table, context.limits
     recipes = [each.recipe for each in trial.fitted.values()]
@@ -128,6 +135,8 @@ def _run_each(request: FoldedRows, trial: Trial, context: Context) -> Iterator[C
     for index, estimator in enumerate(trial.estimators):
         external = trial.externals.get(index)
         folds = next(outcomes) if external is None else external.folds
+        if external is None and request.abstain is not None:
+            folds = [fully_answered(table.data, fold) for fold in folds]
         rows = pool(table.data, [fold for fold in folds if fold.repeat == 0], table.weights)
         scored = PredictionTable(table.classes, rows)
         if external is not None:
@@ -143,7 +152,7 @@ def _run_each(request: FoldedRows, trial: Trial, context: Context) -> Iterator[C
             _add_choices(answer, folds, trial.fitted[index].candidates)
         else:
             answer.warnings[:0] = [w for w in doubts(pooled.warnings) if w not in answer.warnings]
-        yield answer
+        yield answer, folds
 
 
 def _add_choices(answer: CvResponse, folds: list[Fold], candidates: list[Estimator]) -> None:
@@ -166,12 +175,14 @@ def _describe(
     warnings = training_warnings(estimator, table) + fold_warnings(table, plan, folds)
 
     if plan.strategy == "leave_one_out":
-        by_fold, mean, std = [], pooled.scores, dict.fromkeys(pooled.scores)
+        by_fold, intervals = [], None
+        mean, std = pooled.scores, dict.fromkeys(pooled.scores)
         message = "One-row folds have no scores: `mean` holds the pooled ones, and `std` is null."
         warnings += [Notice(code="pooled_scores", message=message), *pooled.warnings]
     else:
-        by_fold = [score_fold(data, fold) for fold in folds]
-        mean, std = map(with_nulls, mean_and_std(by_fold))
+        means = means_of(data, plan.strategy, folds)
+        by_fold, mean, std = means.by_fold, with_nulls(means.mean), with_nulls(means.std)
+        intervals = {name: to_interval(bounds) for name, bounds in means.bounds.items()} or None
         warnings += undefined_warnings(by_fold)
     fold_scores = [
         FoldScores(
@@ -183,7 +194,6 @@ def _describe(
         )
         for fold, scores in zip(folds, by_fold, strict=False)
     ]
-    intervals = _intervals(by_fold, _test_to_train(plan.strategy, fold_scores))
     if flat := [name for name, interval in (intervals or {}).items() if _has_no_width(interval)]:
         message = (
             f"Every fold gave the same value for {len(flat)} scores, such as {flat[0]}. Their "
@@ -210,34 +220,22 @@ def _values(result: CvResponse, metric: Metric) -> Floats:
     return np.array([scores[metric.name] for scores in by_fold], dtype=np.float64)
 
 
-def _test_to_train(strategy: str | None, folds: list[FoldScores]) -> float | None:
-    """None where the splits are too few, or not alike, for the corrected t."""
-    if len(folds) < 2 or strategy == "time_series":
-        return None
-    return sum(fold.n_test for fold in folds) / sum(fold.n_train for fold in folds)
-
-
-def _intervals(by_fold: list[dict[str, float]], ratio: float | None) -> dict[str, Interval] | None:
-    if ratio is None:
-        return None
-    intervals = {}
-    for name in by_fold[0]:
-        mean = corrected_t(np.array([scores[name] for scores in by_fold]), ratio, _LEVEL)
-        bounds = Bounds(mean.low, mean.high, METHOD).within(METRICS[name].low, METRICS[name].high)
-        intervals[name] = to_interval(bounds)
-    return intervals
-
-
 def _has_no_width(bounds: Interval | Comparison) -> bool:
     return bounds.low is not None and bounds.high is not None and bounds.high - bounds.low < 1e-12
 
 
 def _probabilities(fold: Fold) -> list[list[float]]:
-    found = fold.forecast.probabilities
-    return [[] for _ in fold.test] if found is None else list(found.tolist())
+    forecast = fold.forecast
+    if forecast.probabilities is None:
+        return [[] for _ in fold.test]
+    listed: list[list[float]] = forecast.probabilities.tolist()
+    if isinstance(forecast, Predictions) and (known := forecast.counted_in("losses")) is not None:
+        return [each if is_known else [] for each, is_known in zip(listed, known, strict=True)]
+    return listed
 
 
 def _predictions(table: TrainingTable, folds: list[Fold]) -> list[FoldPrediction]:
+    labels = np.array([*table.classes.labels, None], object)
     predictions = [
         FoldPrediction(
             repeat=fold.repeat, fold=fold.fold, row=row, y_pred=label, probabilities=probabilities
@@ -245,7 +243,7 @@ def _predictions(table: TrainingTable, folds: list[Fold]) -> list[FoldPrediction
         for fold in folds
         for row, label, probabilities in zip(
             table.rows[fold.test].tolist(),
-            table.classes.decode(fold.predicted),
+            labels[fold.answers].tolist(),
             _probabilities(fold),
             strict=True,
         )

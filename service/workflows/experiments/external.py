@@ -11,12 +11,18 @@ from service.compute.arrays import Ints
 from service.compute.folds.outcomes import Fold, classes_of
 from service.compute.metrics.rows import Predictions
 from service.errors import InvalidInputError, ScorefoldError, invalid, moved
-from service.tables.columns import Outputs
+from service.tables.abstentions import find_answers
+from service.tables.columns import Column, Outputs
 from service.tables.externals import OUTPUTS
 from service.tables.files.features import in_type_of
 from service.tables.labels import LabelColumn, read_labels
 from service.tables.numbers import check_length
-from service.tables.predictions import PredictionTable, check_fields_fit_together, read_outputs
+from service.tables.predictions import (
+    PredictionTable,
+    check_fields_fit_together,
+    read_outputs,
+    with_answers,
+)
 from service.tables.sampling import Sampling
 from service.tables.training import TrainingTable
 from service.wording import Location, Text, Words, show, show_some
@@ -55,6 +61,9 @@ def read_external(
     if any(each.probabilities is None for each in rows):
         # Scores that happen to lie in [0, 1] in one repeat are no probabilities there either.
         rows = [replace(each, probabilities=None) for each in rows]
+    if any(each.unranked for each in rows):
+        # Or a score's mean would mix folds that rank all rows with folds that rank only some.
+        rows = [replace(each, unranked=True) for each in rows]
     unseen = np.zeros(len(data.features.levels), np.intp)
     for repeat, fold, n_train, test, trained in splits:
         own, sides = (
@@ -113,11 +122,17 @@ def _read(
     rows, classes = table.rows[tested], table.classes
     try:
         own = given.take(rows)
-        labels = _labels(own, table)
+        y_pred = None if own.y_pred is None else in_type_of(classes.labels, own.y_pred)
+        found = None
+        if request.abstain is not None:
+            truth = np.array(classes.labels, object)[table.data.y[tested]]
+            typed = replace(own, y_pred=y_pred)
+            y_pred, found = find_answers(typed, request.abstain, set(classes.labels), truth)
+        labels, answered = _labels(y_pred, table), None if found is None else found.answered
         declared, sampling = request.labels is not None, Sampling(len(rows))
-        read = read_outputs(own, labels, classes, sampling, None, declared=declared)
+        read = read_outputs(own, labels, classes, sampling, answered, declared=declared)
     except InvalidInputError as error:
-        if len(error.loc) < 2:
+        if len(error.loc) < 2 or error.loc[0] not in OUTPUTS:
             raise
         output, row, *steps = error.loc
         raise moved(error, (output, int(rows[int(row)]), *steps)) from None
@@ -132,7 +147,7 @@ def _read(
         ranking=read.ranking,
         probabilities=read.probabilities,
     )
-    return PredictionTable(
+    scored = PredictionTable(
         classes,
         predictions,
         threshold=read.threshold,
@@ -140,15 +155,16 @@ def _read(
         given=own,
         misnamed=read.misnamed,
     )
+    return with_answers(scored, request.abstain, found, has_gaps=read.has_gaps)
 
 
-def _labels(given: Outputs, table: TrainingTable) -> LabelColumn | None:
-    if given.y_pred is None:
+def _labels(y_pred: Column | None, table: TrainingTable) -> LabelColumn | None:
+    if y_pred is None:
         return None
-    known = table.classes.labels
-    labels = read_labels("y_pred", in_type_of(known, given.y_pred))
+    known, labels = table.classes.labels, read_labels("y_pred", y_pred)
     for label in labels.distinct:
         if label not in known:
             cause = f"is {show(label)}, but the classes are {show_some(known)}."
-            raise invalid("unknown_label", labels.locate(label), cause, "Send one of those.")
+            remedy = Words("Send one of those. If it is no answer, {as_abstentions}.")
+            raise invalid("unknown_label", labels.locate(label), cause, remedy)
     return labels

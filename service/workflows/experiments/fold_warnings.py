@@ -36,7 +36,7 @@ def fold_warnings(table: TrainingTable, plan: Plan, folds: list[Fold]) -> list[N
     if plan.strategy == "leave_one_out":
         return warnings
 
-    predicted = np.array([np.isin(range(len(labels)), f.predicted) for f in folds])
+    predicted = np.array([np.isin(range(len(labels)), f.answers) for f in folds])
     unpredicted = (tested & ~predicted).sum(0)
 
     def warn_unpredicted(index: int) -> Notice:
@@ -53,12 +53,13 @@ def fold_warnings(table: TrainingTable, plan: Plan, folds: list[Fold]) -> list[N
 
 def undefined_warnings(by_fold: list[dict[str, float]]) -> list[Notice]:
     warnings = []
+    lacking = "a class, or an answer" if "coverage" in by_fold[0] else "a class"
     for name in by_fold[0]:
         if count := sum(isnan(scores[name]) for scores in by_fold):
             outcome = "so is its mean" if count == len(by_fold) else "its mean covers the rest"
             message = (
-                f"{name} is null in {count:,} of {len(by_fold):,} folds, whose test rows lack a "
-                f"class; {outcome}."
+                f"{name} is null in {count:,} of {len(by_fold):,} folds, whose test rows lack "
+                f"{lacking}; {outcome}."
             )
             warnings.append(Notice(code="undefined_score", message=message, metric=name))
     return warnings

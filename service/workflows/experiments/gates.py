@@ -1,23 +1,59 @@
 """Gates on the means of a cross-validation."""
 
 from collections.abc import Sequence
-from math import nan
+from functools import cache
 
-from api_schemas.assessment import Constraint, GateResult
-from api_schemas.cv import CvResponse
+import numpy as np
+
+from api_schemas.assessment import GateResult
+from api_schemas.cv import CvResponse, FoldGate
+from service.compute.folds.outcomes import Fold, pool
 from service.compute.inference.requirements import PASSED, Requirement
-from service.compute.inference.results import Bounds
+from service.compute.metrics.evidence import gather
+from service.compute.metrics.rows import Predictions
+from service.compute.metrics.table import score
+from service.tables.training import TrainingTable
+from service.workflows.answers import or_null, to_interval
+from service.workflows.experiments.means import Means, means_of
+from service.workflows.scoring.confidence import read_requirement
+from service.workflows.scoring.gates import class_of, of_one_class
 
 
-def add_gates(
-    answer: CvResponse, gates: Sequence[Constraint], wanted: Sequence[Requirement]
-) -> None:
-    answer.gates = []
-    for gate, requirement in zip(gates, wanted, strict=True):
-        interval = (answer.intervals or {}).get(gate.metric) if gate.on_interval else None
-        bounds, value = None, answer.mean[gate.metric]
-        if interval is not None and interval.low is not None and interval.high is not None:
-            bounds = Bounds(interval.low, interval.high, interval.method)
-        status = requirement.judge(nan if value is None else value, bounds)
-        answer.gates.append(GateResult(**dict(gate), value=value, interval=interval, status=status))
-    answer.passed = all(gate.status == PASSED for gate in answer.gates)
+class FoldGates:
+    """Checks them when it is made. `available` are the scores that the folds will have."""
+
+    def __init__(
+        self, gates: Sequence[FoldGate], table: TrainingTable, available: Sequence[str]
+    ) -> None:
+        self._data = table.data
+        self._gates: list[tuple[FoldGate, int | None, Requirement]] = []
+        # No fold has run yet, so one made-up row shows which scores a class will have.
+        row, is_ranked = np.zeros(1, np.intp), bool({"roc_auc", "roc_auc_ovr"} & set(available))
+        ranking = np.zeros(1) if is_ranked else None
+        view = Predictions(n_classes=2, positive=1, true=row, predicted=row, ranking=ranking)
+        for index, gate in enumerate(gates):
+            place = class_of(gate, table.classes.labels, index)
+            names = available if place is None else of_one_class(gate, view, index)
+            self._gates.append((gate, place, read_requirement(gate, names, ("gates", index))))
+
+    def judge(self, answer: CvResponse, folds: Sequence[Fold]) -> None:
+        data, strategy = self._data, str(answer.cv.strategy)
+
+        @cache
+        def means(place: int | None) -> Means:
+            if answer.folds:
+                return means_of(data, strategy, folds, place)
+            rows = pool(data, folds, data.weights)
+            pooled = score(gather(rows if place is None else rows.against_the_rest(place)))
+            return Means([], pooled, {}, {})
+
+        results = []
+        for gate, place, wanted in self._gates:
+            value = means(place).mean[gate.metric]
+            bounds = means(place).bounds.get(gate.metric) if gate.on_interval else None
+            interval, status = bounds and to_interval(bounds), wanted.judge(value, bounds)
+            results.append(
+                GateResult(**dict(gate), value=or_null(value), interval=interval, status=status)
+            )
+        if results:
+            answer.gates, answer.passed = results, all(each.status == PASSED for each in results)

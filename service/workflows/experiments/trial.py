@@ -9,6 +9,7 @@ from api_schemas.estimators import EXTERNAL, Estimator
 from service.compute.folds.outcomes import score_fold
 from service.compute.metrics.table import available_from_model
 from service.context import Context
+from service.errors import no_effect
 from service.limits import Limits
 from service.tables.columns import Columns
 from service.tables.training import TrainingTable, read_training_table
@@ -33,17 +34,17 @@ class Trial:
     fitted: dict[int, Prepared]
     externals: dict[int, External]
 
-    def available(self) -> list[str]:
+    def available(self, request: FoldedRows) -> list[str]:
         """The scores that all of them have."""
-        names = scores_of(self.table)
+        names = scores_of(request, self.table)
         for external in self.externals.values():
             own = score_fold(self.table.data, external.folds[0])
             names = [name for name in names if name in own]
         return names
 
 
-def scores_of(table: TrainingTable) -> list[str]:
-    options = () if table.data.positions is None else ("ordinal",)
+def scores_of(request: FoldedRows, table: TrainingTable) -> list[str]:
+    options = [name for name in ("ordinal", "abstain") if getattr(request, name)]
     return available_from_model(len(table.classes), table.classes.positive, options)
 
 
@@ -55,6 +56,8 @@ def plan_trial(
 ) -> Trial:
     limits, estimators, fitted = context.limits, [], {}
     is_ours = [each is None or each.algorithm != EXTERNAL for each in given.values()]
+    if request.abstain is not None and all(is_ours):
+        raise no_effect(("abstain",), f"without an `{EXTERNAL}` estimator, as ours always answer")
     table = read_training_table(request, columns, limits, is_fitted=any(is_ours))
     for index, (loc, each) in enumerate(given.items()):
         if is_ours[index]:
@@ -82,7 +85,7 @@ def _check_answer(
     tested = plan.repeats * ceil(len(table.rows) * (plan.test_size or 1))
     limits.check("max_cells", tested * n_classes, "probabilities (repeats x rows x classes)")
     matrix = n_classes**2 * (request.matrices is not False)
-    values = results * (matrix + splitting.count * len(scores_of(table)))
+    values = results * (matrix + splitting.count * len(scores_of(request, table)))
     limits.check("max_answer_values", values, "values in the answer")
     if request.return_predictions:
         values = results * tested * (n_classes + _VALUES_A_PREDICTION)

@@ -22,7 +22,12 @@ from service.tables.doubts import label_doubts
 from service.tables.predictions import PredictionTable, read_predictions
 from service.workflows.answer_size import check_results
 from service.workflows.scoring.assessment import Assessor
-from service.workflows.scoring.comparisons import check_distinct, compare_pairs, find_metrics
+from service.workflows.scoring.comparisons import (
+    check_distinct,
+    compare_pairs,
+    different_rows,
+    find_metrics,
+)
 from service.workflows.scoring.confidence import (
     check_resampling,
     class_caveats,
@@ -130,13 +135,7 @@ def _doubts(candidates: list[CandidateScores]) -> list[Notice]:
 def _test_warnings(
     rows: list[Predictions], metrics: list[Metric], differences: Differences, confidence: Confidence
 ) -> list[Notice]:
-    warnings = []
-    if any(each.counted_in(metric.part) is not None for each in rows for metric in metrics):
-        message = (
-            "Each candidate is scored on the rows that it answered, so one that skips the hard "
-            "rows looks better. Compare `coverage` too, or count no answer as wrong."
-        )
-        warnings.append(Notice(code="different_rows", message=message))
+    warnings = different_rows(rows, metrics)
     found = {m.name: [p[m.name] for p in differences.values() if m.name in p] for m in metrics}
     for name in (name for name, pairs in found.items() if any(p.test is None for p in pairs)):
         message = f"A pair was not tested on {name}: it is undefined, or its spread is unknown."

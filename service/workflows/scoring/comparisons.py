@@ -4,9 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from api_schemas.base import Notice
 from api_schemas.uncertainty import Comparison
 from service.compute.inference.results import Difference, holm
 from service.compute.metrics.metric import Metric
+from service.compute.metrics.rows import Predictions
 from service.errors import invalid
 from service.wording import show
 from service.workflows.answers import or_null
@@ -53,3 +55,13 @@ def compare_pairs(
             )
         )
     return comparisons, names[wins.index(max(wins))] if max(wins) == len(names) - 1 else None
+
+
+def different_rows(rows: Sequence[Predictions], metrics: Sequence[Metric]) -> list[Notice]:
+    if all(each.counted_in(metric.part) is None for each in rows for metric in metrics):
+        return []
+    message = (
+        "Each candidate is scored on the rows that it answered, so one that skips the hard "
+        "rows looks better. Compare `coverage` too, or count no answer as wrong."
+    )
+    return [Notice(code="different_rows", message=message)]

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from api_schemas.assessment import Gate, GateResult
+from api_schemas.assessment import Constraint, Gate, GateResult
+from api_schemas.cv import FoldGate
 from service.compute.arrays import Ints
 from service.compute.inference.bootstrap import Confidence
 from service.compute.inference.intervals import find_intervals
@@ -54,28 +55,16 @@ class Gates:
         available: Sequence[str],
     ) -> None:
         self._gates, self._rows, self._slicings = gates, rows, slicings
-        self._classes = [_class_of(gate, labels, index) for index, gate in enumerate(gates)]
+        self._classes = [class_of(gate, labels, index) for index, gate in enumerate(gates)]
         self._requirements = []
         for index, (gate, place) in enumerate(zip(gates, self._classes, strict=True)):
             _check_options(gate, list(slicings), index)
-            names = available if place is None else self._of_one_class(gate, place, index)
+            names = available if place is None else of_one_class(gate, self._view(place), index)
             self._requirements.append(read_requirement(gate, names, ("gates", index)))
 
     def _view(self, place: int) -> Predictions:
         assert isinstance(self._rows, Predictions | PredictedSets)
         return self._rows.against_the_rest(place)
-
-    def _of_one_class(self, gate: Gate, place: int, index: int) -> list[str]:
-        listed = applicable(gather(self._view(place).take(slice(1))))
-        names = [metric.name for metric in listed if is_of_one_class(metric)]
-        if gate.metric not in names:
-            cause = Words(
-                "is {given}, but with {gate_label} it must be one class's score: {names}.",
-                given=show(gate.metric),
-                names=", ".join(names),
-            )
-            raise invalid("unknown_metric", ("gates", index, "metric"), cause)
-        return names
 
     @property
     def extra_scorings(self) -> int:
@@ -189,7 +178,21 @@ class _Trial:
         )
 
 
-def _class_of(gate: Gate, labels: Sequence[Label], index: int) -> int | None:
+def of_one_class(gate: Constraint, view: Predictions, index: int) -> list[str]:
+    """The scores that `view`, a class against the rest, has. The gate's must be among them."""
+    listed = applicable(gather(view.take(slice(1))))
+    names = [metric.name for metric in listed if is_of_one_class(metric)]
+    if gate.metric not in names:
+        cause = Words(
+            "is {given}, but with {gate_label} it must be one class's score: {names}.",
+            given=show(gate.metric),
+            names=", ".join(names),
+        )
+        raise invalid("unknown_metric", ("gates", index, "metric"), cause)
+    return names
+
+
+def class_of(gate: Gate | FoldGate, labels: Sequence[Label], index: int) -> int | None:
     if gate.label is None:
         return None
     if not labels:
