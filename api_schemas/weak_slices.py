@@ -109,10 +109,10 @@ class FileSliceSearch(ReadOptions):
 
 
 class SliceCondition(BaseModel):
-    """Has `equals`, or `missing`, or one or both ends of a range, which no missing value is in."""
+    """Has `equal_to`, `missing`, or one or both ends of a range, which no missing value is in."""
 
     feature: str = Field(description="The feature's name.")
-    equals: Cell = optional("The category, or the one number, that the rows have.")
+    equal_to: Cell = optional("The category, or the one number, that the rows have.")
     min: Double | None = optional("The rows' values are at least this.")
     below: Double | None = optional("The rows' values are less than this.")
     missing: bool | None = optional("Whether the rows lack a value, or else all have one.")

@@ -105,8 +105,8 @@ def _members(found: WeakSlice, features: Features) -> Bools:
         values = features[each.feature]
         if each.missing is not None:
             inside &= np.isnan(values) == each.missing
-        elif each.equals is not None:
-            inside &= values == each.equals
+        elif each.equal_to is not None:
+            inside &= values == each.equal_to
         else:
             least = -np.inf if each.min is None else each.min
             inside &= _between(values, least, np.inf if each.below is None else each.below)

@@ -17,7 +17,7 @@ def answer(client):
 
 def test_a_condition_has_only_the_keys_that_it_uses(answer):
     (found,) = answer["slices"]
-    assert found["conditions"] == [{"feature": NAME, "equals": "<i>web"}]
+    assert found["conditions"] == [{"feature": NAME, "equal_to": "<i>web"}]
     assert (found["rest"], answer["score"]) == (1, 100 / 160)
 
 

@@ -14,13 +14,13 @@ def to_condition(features: Sequence[SearchFeature], condition: Condition) -> Sli
     if start == bins.n_values:
         return SliceCondition(feature=name, missing=True)
     if feature.categories is not None:
-        return SliceCondition(feature=name, equals=feature.categories[int(bins.keys[start])])
+        return SliceCondition(feature=name, equal_to=feature.categories[int(bins.keys[start])])
     if (start, stop) == (0, bins.n_values):
         return SliceCondition(feature=name, missing=False)
     assert feature.numbers is not None
     values = feature.numbers[(bins.codes >= start) & (bins.codes < stop)]
     if values.min() == values.max():
-        return SliceCondition(feature=name, equals=_plain(float(values[0])))
+        return SliceCondition(feature=name, equal_to=_plain(float(values[0])))
     least = float(bins.keys[start - 1]) if start else None
     below = float(bins.keys[stop - 1]) if stop < bins.n_values else None
     return SliceCondition(feature=name, min=least, below=below)
@@ -36,7 +36,7 @@ def _in_words(condition: SliceCondition) -> str:
         return f"{name} is {'missing' if condition.missing else 'not missing'}"
     if below is not None:
         return f"{'' if least is None else f'{_plain(least)} <= '}{name} < {_plain(below)}"
-    return f"{name} = {show(condition.equals)}" if least is None else f"{name} >= {_plain(least)}"
+    return f"{name} = {show(condition.equal_to)}" if least is None else f"{name} >= {_plain(least)}"
 
 
 def describe(conditions: Sequence[SliceCondition]) -> str:

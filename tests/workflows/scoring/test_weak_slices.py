@@ -53,8 +53,8 @@ def meets(found, features=FEATURES):
     def holds(condition, value):
         if condition.get("missing") is not None:
             return (value is None) == condition["missing"]
-        if value is None or condition.get("equals") is not None:
-            return value is not None and value == condition.get("equals")
+        if value is None or condition.get("equal_to") is not None:
+            return value is not None and value == condition.get("equal_to")
         least, below = condition.get("min"), condition.get("below")
         return (least is None or value >= least) and (below is None or value < below)
 
