@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from math import nan
+from functools import partial
+from math import inf, nan
 from typing import Self
 
 import numpy as np
@@ -112,14 +113,18 @@ class _OfConfusion(Scorer):
     def mass(self) -> Floats:
         return np.where(self.harm == 0, 0.0, self.weights)
 
-    def _as_tabled(self, sums: Floats) -> Floats:
+    def _as_tabled(self, sums: Floats, least_unanswered: float = 0) -> Floats:
         tp, fp, fn, tn = np.split(sums, 4, axis=-1)
-        unanswered = None if self.rows.answered is None else np.maximum((fn - fp).sum(-1), 0)
+        unanswered = None
+        if self.rows.answered is not None:
+            unanswered = np.maximum((fn - fp).sum(-1), least_unanswered)
         confusion = Confusion(tp, fp, fn, tn, nan, self.rows.beta or 1.0, unanswered)
         return self.metric.compute(Evidence(self.rows.positive, confusion))
 
     def _slopes(self, whole: Floats) -> Floats:
-        tp, fp, fn, tn = np.split(_gradient(self._as_tabled, whole), 4)
+        # Where every row has an answer, a floor would swallow the nudge of fp, but not that of fn.
+        smooth = partial(self._as_tabled, least_unanswered=-inf)
+        tp, fp, fn, tn = np.split(_gradient(smooth, whole), 4)
         true, answers = self.rows.true, self.rows.answers()
         # A row is a true negative of every class but its true and its predicted one.
         others = tn.sum() - tn

@@ -335,3 +335,19 @@ def test_refusals(ask, body, loc, said):
     with pytest.raises(InvalidInputError, match=said) as caught:
         ask(None, **{"y_true": [0, 1], "y_pred": [0, 1], "X": [[1], [2]]} | body)
     assert caught.value.loc[0] == loc
+
+
+@pytest.mark.parametrize(("count_as", "silent"), [("skip", 0.1), ("wrong", 0), ("wrong", 0.1)])
+def test_allowing_non_answers_hides_no_weak_correlation(context, count_as, silent):
+    rng = np.random.default_rng(0)
+    truth, is_weak = rng.integers(2, size=3000), rng.random(3000) < 0.15
+    said = truth ^ (rng.random(3000) < np.where(is_weak, 0.4, 0.05))
+    request = WeakSlicesRequest(
+        y_true=truth.tolist(),
+        y_pred=np.where(rng.random(3000) < silent, None, said).tolist(),
+        records=[{"weak": each} for each in is_weak.tolist()],
+        metric="matthews_corrcoef",
+        abstain={"count_as": count_as},
+    )
+    found = FIND_WEAK_SLICES(request, context).slices
+    assert [each.conditions[0].equals for each in found] == [True]
