@@ -350,4 +350,4 @@ def test_allowing_non_answers_hides_no_weak_correlation(context, count_as, silen
         abstain={"count_as": count_as},
     )
     found = FIND_WEAK_SLICES(request, context).slices
-    assert [each.conditions[0].equals for each in found] == [True]
+    assert [each.conditions[0].equal_to for each in found] == [True]
