@@ -71,7 +71,9 @@ def test_every_option_of_the_family_is_a_parameter():
     standard = set().union(
         *(ALGORITHMS[name].options for name in ALGORITHMS if name not in FAMILY)
     ) - {"seed"}
-    expected = Estimator.model_fields.keys() - standard - {"name"}
+    # In Python, a search is GridSearchCV's work.
+    elsewhere = {"name", "search", "y_pred", "y_score", "y_proba", "threshold"}
+    expected = Estimator.model_fields.keys() - standard - elsewhere
     assert NaiveBayesClassifier().get_params().keys() == expected | {
         "categorical",
         "positive_label",

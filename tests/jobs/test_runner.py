@@ -17,7 +17,7 @@ from tests.web.harness import until
 def test_stopping_does_not_wait_for_a_frozen_database(tmp_path, monkeypatch):
     asked, thawed = Event(), Event()
 
-    def frozen(_store):
+    def frozen(*_, **__):
         asked.set()
         thawed.wait()
 

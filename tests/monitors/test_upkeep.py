@@ -52,6 +52,8 @@ def test_a_batch_that_comes_during_a_compaction_is_kept(monitor, monkeypatch):
 def test_a_compaction_that_is_overtaken_does_not_bring_an_erased_id_back(monitor, monkeypatch):
     monitor.put()
     monitor.day(1, n=4)
+    # It would wait for the snapshot of the compaction that it interrupts.
+    monkeypatch.setattr(monitor.context.database, "drop_deleted_bytes", lambda: None)
     before_first_swap(monkeypatch, lambda: (monitor.erase("1-0"), monitor.compact()))
     monitor.compact()
     assert (monitor.stored_ids(), counts(monitor)) == ({"1-1", "1-2", "1-3"}, [(3, 3)])

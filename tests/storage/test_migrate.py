@@ -64,7 +64,9 @@ def is_empty(context):
 def test_everything_is_copied_once(migrate, source, target):
     first = migrate()
     assert first["rows"].keys() == metadata.tables.keys()
-    assert [name for name, count in first["rows"].items() if not count] == ["loose_files"]
+    empty = {name for name, count in first["rows"].items() if not count}
+    # The tests of released monitors move those.
+    assert empty == {"loose_files", *(name for name in metadata.tables if "monitor" in name)}
     assert (first["rows_copied"], first["files_copied"]) == (True, 2)
     assert migrate() == first | {"rows_copied": False, "files_copied": 0}
     add_model(target.models)
