@@ -65,7 +65,7 @@ _RESULTS = one_of(get_type_hints(each.workflow)["return"].__name__ for each in J
 _RESULT = f"""The plain route's answer; 409 until there is one.
 
 By the job's `kind`, it is a {_RESULTS}. An erasure's is an `Appended`, which counts its ids.
-`GET /jobs/{{id}}/outcome` has the same with its type."""
+`GET /jobs/{{id}}/outcome` has the same in a typed field, for generated clients."""
 
 
 @router.get("/jobs/{id}/result", response_model=dict[str, Any], description=_RESULT)

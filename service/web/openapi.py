@@ -33,6 +33,7 @@ def complete(document: dict[str, Any]) -> dict[str, Any]:
     answered: set[str] = set()
     kind = f"The plain route whose work it does: {one_of([*JOBS, ERASE])}."
     schemas["Job"]["properties"]["kind"]["description"] = kind
+    _type_job_result(document)
     for operations in document["paths"].values():
         for operation in operations.values():
             if declared := OPERATIONS.get(operation["operationId"]):
@@ -49,6 +50,17 @@ def complete(document: dict[str, Any]) -> dict[str, Any]:
         if name in answered:
             _leave_room_to_grow(schema)
     return document
+
+
+def _type_job_result(document: dict[str, Any]) -> None:
+    """Under `then`, which validators and viewers heed and generators skip.
+
+    Of a bare `anyOf` they would make a union, in place of the map that programs already use.
+    """
+    fields = document["components"]["schemas"]["JobOutcome"]["properties"]
+    types = [node for node in _objects(fields) if "$ref" in node]
+    content = document["paths"]["/jobs/{id}/result"]["get"]["responses"]["200"]["content"]
+    content["application/json"]["schema"] |= {"if": {"type": "object"}, "then": {"anyOf": types}}
 
 
 def _describe_access(operation: dict[str, Any], needed: Access) -> None:

@@ -80,7 +80,9 @@ class _Comparison:
             if sent:
                 yield from _bounds(where, old, new)
             # A pattern, a default, a union: no telling whether the new one is wider.
-            for key in new.keys() - _UNDERSTOOD:
+            # But a condition where there was none can only narrow, as an answer may.
+            narrowing = set() if sent or "if" in old else {"if", "then"}
+            for key in new.keys() - _UNDERSTOOD - narrowing:
                 if new[key] != old.get(key):
                     yield f"{where}: {key} changed"
             yield from self.fields(where, old, new, sent)

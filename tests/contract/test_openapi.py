@@ -2,6 +2,7 @@
 
 import re
 
+import jsonschema_rs
 import pytest
 
 from api_schemas.job_results import JobOutcome
@@ -79,7 +80,8 @@ def test_it_is_openapi_3_1_and_every_reference_resolves(document):
 
 def test_no_type_is_a_union_except_with_null(document):
     unions = [path for path, node in nodes(document) if len(not_null(node)) > 1 or "oneOf" in node]
-    assert unions == []
+    # Generators skip what is under `then`.
+    assert [place for place in unions if not place.endswith("/then")] == []
 
 
 def test_labels_and_cells_are_untyped_and_described(document):
@@ -147,7 +149,12 @@ def test_every_route_succeeds_with_its_examples(document, start_server):
     kinds = {"cv", "cv/compare", "models", "metrics", "metrics/weak-slices", "predict"}
     kinds.add("metrics/compare")
     assert {job["kind"] for job in jobs} == kinds
+    content = document["paths"]["/jobs/{id}/result"]["get"]["responses"]["200"]["content"]
+    schema = content["application/json"]["schema"] | {"components": document["components"]}
+    results = jsonschema_rs.validator_for(schema)
+    assert not results.is_valid({"labels": []})
     for job in jobs:
+        results.validate(client.get(f"/jobs/{job['id']}/result").json())
         typed = JobOutcome.model_validate_json(client.get(f"/jobs/{job['id']}/outcome").text)
         assert typed.model_fields_set == {"kind", re.sub("[/-]", "_", job["kind"])}
     for method, path, operation in operations(document):
