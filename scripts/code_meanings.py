@@ -137,6 +137,10 @@ WARNINGS = {
     "partial_truth": "Some of a window's or a reference's rows have no truth, and are not scored.",
     "positive_label_changed": "A new version, or a moved alias, has another positive class.",
     "reference_differs": "A monitor's reference is cut or scaled otherwise than its rows.",
+    "predictions_off_folds": (
+        "An `external` estimator's predictions seem to be listed fold after fold, or copied from "
+        "one repeat to another."
+    ),
     "repeated_ids": "An id is in several rows of one batch. The last counts.",
     "scale_changed": "A batch's `y_score` leaves [0, 1], where the monitor's earlier ones were.",
     "scores_contradict_predictions": "No cut of the scores comes near `y_pred`.",
@@ -181,7 +185,7 @@ WARNINGS = {
         "A monitor's reference has too few rows of a class or a slice for a close bound."
     ),
     "small_sample": "There are so few rows that a feature of pure noise would look useful.",
-    "scored_on_training_data": "The model was trained on this dataset, which flatters it.",
+    "scored_on_training_data": "The model was trained on these rows, which flatters it.",
     "small_slice": "A [slice](slices-and-gates.md#slices) is too small to judge.",
     "stale_status": "A monitor's `status` has waited over 15 minutes for a refresh.",
     "stray_predictions": (

@@ -43,10 +43,10 @@ def read_training_table(
     table = columns.read_features(limits) if is_fitted else None
     labels = required(columns.truth, "y")
     if table is None:
-        table, columns = (
-            Table("y", len(labels), {}, is_named=True),
-            replace(columns, categorical=[]),
-        )
+        if columns.features is not None:
+            check_length(("y",), labels, len(columns.features), "X")
+        table = Table("y", len(labels), {}, is_named=True)
+        columns = replace(columns, categorical=[])
     check_length(("y",), labels, table.n_rows, table.field)
     y = read_labels("y", labels)
     weights = read_weights(columns.sample_weight, table.n_rows, table.field)

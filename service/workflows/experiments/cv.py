@@ -29,14 +29,13 @@ from service.compute.metrics.metric import Metric
 from service.compute.metrics.rows import Predictions
 from service.context import Context
 from service.errors import InvalidInputError, moved
+from service.notices import said_of
 from service.tables.columns import Columns
 from service.tables.predictions import PredictionTable
 from service.tables.training import TrainingTable
 from service.wording import Location, show
 from service.workflows.answers import to_interval, with_nulls
-from service.workflows.experiments.fitting import (
-    run_folds,
-)
+from service.workflows.experiments.fitting import run_folds
 from service.workflows.experiments.fold_warnings import fold_warnings, undefined_warnings
 from service.workflows.experiments.gates import FoldGates
 from service.workflows.experiments.means import LEVEL, means_of, size_ratio
@@ -88,7 +87,8 @@ def compare_estimators(
     }
     comparisons, winner = compare_pairs(names, metrics, differences, LEVEL)
     warnings = list(trial.table.warnings)
-    for index in trial.externals:
+    for index, external in trial.externals.items():
+        warnings += [said_of(names[index], each) for each in external.warnings]
         warnings += named_doubts(names[index], results[index].pooled.warnings)
     warnings += different_rows(
         [each.first.predictions for each in trial.externals.values()], metrics
@@ -152,6 +152,7 @@ def _run_each(
             _add_choices(answer, folds, trial.fitted[index].candidates)
         else:
             answer.warnings[:0] = [w for w in doubts(pooled.warnings) if w not in answer.warnings]
+            answer.warnings[:0] = external.warnings
         yield answer, folds
 
 

@@ -6,6 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
+from api_schemas.base import Notice
 from api_schemas.cv import FoldedRows
 from service.compute.arrays import Ints
 from service.compute.folds.outcomes import Fold, classes_of
@@ -26,6 +27,7 @@ from service.tables.predictions import (
 from service.tables.sampling import Sampling
 from service.tables.training import TrainingTable
 from service.wording import Location, Text, Words, show, show_some
+from service.workflows.experiments.fold_doubts import copied_repeats, sent_fold_by_fold
 from service.workflows.experiments.splitting import Splitting
 
 
@@ -35,6 +37,7 @@ class External:
 
     folds: list[Fold]
     first: PredictionTable
+    warnings: list[Notice]
 
 
 def read_external(
@@ -71,7 +74,8 @@ def read_external(
             (trained, classes_of(data, test)),
         )
         folds.append(Fold(repeat, fold, n_train, test, own, *sides, unseen, converged=True))
-    return External(folds, read[0])
+    order = tested[0].searchsorted(np.concatenate([f.test for f in folds if f.repeat == 0]))
+    return External(folds, read[0], sent_fold_by_fold(rows[0], order) + copied_repeats(rows))
 
 
 def _placed(error: InvalidInputError, loc: Location, repeat: int | None) -> ScorefoldError:
@@ -93,6 +97,9 @@ def _check_plan(
         cause: Text = Words("is needed by an `external` estimator, or else {y_score} or {y_proba}.")
         raise invalid("missing_field", (*loc, "y_pred"), cause)
     if len(repeats) != splitting.plan.repeats:
+        if len(repeats) == len(table.y.codes):
+            advice = Words("Send one value a row. Rows of probabilities go in {y_proba}.")
+            raise invalid("shape_mismatch", loc, "has a list for each row's prediction.", advice)
         cause = f"has predictions for {len(repeats):,} of {splitting.plan.repeats:,} repeats."
         raise invalid("length_mismatch", loc, cause, "Send one list, or column, for each.")
     if len(table.rows) < len(table.y.codes) and splitting.plan.strategy != "predefined":

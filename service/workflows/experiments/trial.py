@@ -59,6 +59,8 @@ def plan_trial(
     if request.abstain is not None and all(is_ours):
         raise no_effect(("abstain",), f"without an `{EXTERNAL}` estimator, as ours always answer")
     table = read_training_table(request, columns, limits, is_fitted=any(is_ours))
+    if request.categorical and not any(is_ours):
+        raise no_effect(("categorical",), f"where every estimator is `{EXTERNAL}`")
     for index, (loc, each) in enumerate(given.items()):
         if is_ours[index]:
             fitted[index] = prepare(each, table, limits, loc)

@@ -204,3 +204,46 @@ def test_gates_hold_the_means_and_their_intervals(context):
     )
     assert [gate.status for gate in answer.gates] == ["passed", "inconclusive", "failed"]
     assert answer.passed is False
+
+
+@pytest.mark.parametrize("role", ["y_pred", "y_score", "y_proba"])
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_predictions_that_are_listed_fold_after_fold_are_doubted(context, role, n_classes):
+    random, cv = np.random.default_rng(0), {"folds": 5, "seed": 0}
+    y = random.integers(n_classes, size=600)
+    shares = random.random((600, n_classes)) + 0.6 * np.eye(n_classes)[y]
+    shares /= shares.sum(1, keepdims=True)
+    role = "y_proba" if (role, n_classes) == ("y_score", 3) else role
+    right = {"y_pred": shares.argmax(1), "y_score": shares[:, 1], "y_proba": shares}[role]
+    folds = LIST_SPLITS(SplitsRequest(y=y.tolist(), cv=cv), context).folds
+    appended = np.concatenate([right[fold.test] for fold in folds])
+    sent = {"right": right, "noise": random.permutation(right), "appended": appended}
+    estimators = [{"algorithm": "external", "name": n, role: v.tolist()} for n, v in sent.items()]
+    answer = ask(COMPARE_ESTIMATORS, context, y=y.tolist(), cv=cv, estimators=estimators)
+    (doubt,) = (each for each in answer.warnings if each.code == "predictions_off_folds")
+    assert doubt.message.startswith("appended: The predictions seem to be listed fold after fold")
+    assert answer.results[2].warnings[0].code == "predictions_off_folds"
+
+
+def test_one_repeats_scores_sent_for_all_are_doubted(context):
+    cv = {"folds": 4, "repeats": 2}
+    first, second = own_predictions(context, cv, GaussianNB())[0]
+    for y_proba, expected in (([first, second], []), ([first, first], ["predictions_off_folds"])):
+        estimator = {"algorithm": "external", "y_proba": y_proba}
+        answer = ask(CROSS_VALIDATE, context, y=TABLE["y"], cv=cv, estimator=estimator)
+        assert [each.code for each in answer.warnings] == expected
+
+
+@pytest.mark.parametrize(
+    ("outputs", "fields", "said"),
+    [
+        ({"y_score": [[0.3, 0.7]] * 120}, {}, "Rows of probabilities go in `y_proba`"),
+        (SCORES, {"X": TABLE["X"][:5]}, "has 120 rows, but `X` has 5"),
+        (SCORES, {"categorical": ["x0"]}, "categorical: has no effect"),
+    ],
+)
+def test_what_does_not_fit_an_external_model_is_refused(context, outputs, fields, said):
+    estimator = {"algorithm": "external", **outputs}
+    with pytest.raises(InvalidInputError) as refusal:
+        ask(CROSS_VALIDATE, context, y=TABLE["y"], estimator=estimator, **fields)
+    assert said in refusal.value.detail
