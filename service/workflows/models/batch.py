@@ -30,10 +30,10 @@ from service.workflows.models.predict import (
     cut_of,
     forecast,
     predictor_of,
-    training_data_warnings,
 )
 from service.workflows.models.prediction_columns import label_array, output_names, refuse_clashes
 from service.workflows.models.registry import get_model
+from service.workflows.models.training_rows import training_data_warnings
 
 
 def accept(request: BatchPredictRequest, context: Context) -> BatchPredictRequest:

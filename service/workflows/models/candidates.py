@@ -24,8 +24,8 @@ from service.workflows.models.predict import (
     column_warnings,
     forecast,
     predictor_of,
-    training_data_warnings,
 )
+from service.workflows.models.training_rows import training_data_warnings, training_rows_warnings
 from service.workflows.scoring.compare import compare_predictions
 
 _BESIDE_A_MODEL = ("y_pred", "y_score", "y_proba", "y_score_of", "y_proba_are")
@@ -64,20 +64,21 @@ def compare_candidates(
     models = {index: predictor_of(model_id, context) for index, model_id in ids.items()}
     request, columns = _in_type_of(next(iter(models.values())).classes.labels, request, columns)
     truth, candidates = required(columns.truth, "y_true"), list(columns.candidates or ())
-    true = read_labels("y_true", truth).distinct
+    labels = read_labels("y_true", truth)
+    true = labels.distinct
     widest = max(len({*true, *model.classes.labels}) for model in models.values())
     context.limits.check_rows(len(truth), _CELLS_A_CLASS * widest * len(models))
     warnings = {}
     for index, model in models.items():
         _check_candidate(given[index], model, ("candidates", index))
-        warnings[index] = [
-            *training_data_warnings(model, request.dataset),
-            *_check_classes(model.classes.labels, true, request, ("candidates", index, "model")),
-        ]
+        place = ("candidates", index, "model")
+        warnings[index] = _check_classes(model.classes.labels, true, request, place)
     positive = _positive_label(request, models, given, true)
     for index, model in models.items():
         matched = _features(given[index].name, model, columns, context)
         candidates[index] = _run(given[index], model, matched, positive)
+        by_id = training_data_warnings(model, request.dataset)
+        warnings[index][:0] = by_id or training_rows_warnings(model, matched.features, labels)
         warnings[index] += column_warnings((), matched.unseen, len(truth))
     request = request.model_copy(update={"positive_label": positive})
     answer = compare_predictions(request, replace(columns, candidates=candidates), context)

@@ -23,6 +23,8 @@ class Predictor:
     model: NaiveBayes
     decision: Decision
     dataset_id: str | None
+    n: int
+    feature_aucs: Floats
 
 
 def to_parameters(model: NaiveBayes, decision: Decision, schema: Schema) -> Parameters:
@@ -117,4 +119,6 @@ def to_predictor(summary: ModelSummary, parameters: Parameters) -> Predictor:
         NaiveBayes(np.array(parameters.priors), gaussians, tables, curves),
         Decision(focus_class(len(labels), positive), calibrations, summary.y_score_threshold),
         summary.dataset_id,
+        summary.n,
+        np.array([feature.auc for feature in summary.features]),
     )

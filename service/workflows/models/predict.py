@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from api_schemas.base import Notice
-from api_schemas.dataset_columns import WholeDataset
 from api_schemas.predict import Explanation, ModelAndCut, PredictRequest, PredictResponse
 from service.compute.estimators.explanation import explain
 from service.compute.features import Features, Forecast
@@ -22,6 +21,7 @@ from service.workflows.answer_size import check_predictions
 from service.workflows.answers import warn_of_each
 from service.workflows.models.documents import Predictor, to_predictor
 from service.workflows.models.registry import load
+from service.workflows.models.training_rows import training_data_warnings
 
 
 @dataclass(frozen=True)
@@ -140,17 +140,6 @@ def _explain(predictor: Predictor, features: Features) -> list[Explanation]:
             strict=True,
         )
     ]
-
-
-def training_data_warnings(predictor: Predictor, dataset: WholeDataset | None) -> list[Notice]:
-    tables = filter(None, (dataset, getattr(dataset, "join", None)))
-    if all(each.id != predictor.dataset_id for each in tables):
-        return []
-    message = (
-        "The model was trained on this dataset, so it does better here than it will on new rows. "
-        "Judge it on rows that it has not seen."
-    )
-    return [Notice(code="scored_on_training_data", message=message)]
 
 
 def column_warnings(

@@ -199,3 +199,14 @@ def test_candidates_that_cannot_be_read_alike_are_refused(context, models):
         with pytest.raises(InvalidInputError) as refusal:
             compare(context, {}, candidates=candidates)
         assert refusal.value.loc == ("candidates", 1, *more)
+
+
+@pytest.mark.parametrize("algorithm", ["gaussian_nb", "da_wnb", "learned_wnb"])
+def test_the_training_rows_warn_however_they_come_again(context, models, algorithm):
+    seen, features = orders(600), ["channel", "amount", "age"]
+    model = train(context, seen, features, estimator={"algorithm": algorithm})
+    backwards = {name: values[::-1] for name, values in seen.items()}
+    for rows in (backwards, NEW):
+        new, old = compare(context, {"new": model, "old": models["age"]}, rows).candidates
+        assert ("scored_on_training_data" in codes(new)) == (rows is backwards)
+        assert "scored_on_training_data" not in codes(old)
