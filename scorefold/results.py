@@ -29,7 +29,8 @@ Answer = TypeVar("Answer", bound=BaseModel)
 _MOST_WARNINGS = 5
 _FACTS: tuple[str, ...] = ("name", "version", "n", "positive_label", "threshold", "metric", "score")
 _FACTS += ("feasible", "winner", "passed")
-_NO_CELLS = ("warnings", "confusion_matrix", "per_class", "baseline", "conditions")
+_NO_CELLS: tuple[str, ...] = ("warnings", "confusion_matrix", "per_class", "baseline", "conditions")
+_NO_CELLS += ("slices", "slice_gaps")
 
 
 def warn_of(answer: Answer, found_here: Sequence[Notice] = ()) -> Answer:
@@ -135,6 +136,8 @@ def _flat(row: Row) -> Row:
     if "estimator" in flat and "mean" in flat:
         flat = {"name": flat["estimator"]["name"], "scores": flat["mean"]}
         flat["intervals"] = row["intervals"]
+    if "name" in flat:
+        flat = {"name": flat["name"]} | flat
     intervals = flat.pop("intervals", None) or {}
     flat |= flat.pop("scores", None) or {}
     ends = ("low", "high")

@@ -38,6 +38,8 @@ def keywords_of(arguments: Mapping[str, Any]) -> dict[str, Any]:
 class Scoring(ABC):
     """`options` are any other fields of the HTTP request, under their names there."""
 
+    _has_jobs = False
+
     @abstractmethod
     def _answer(
         self, operation: OnRows[Any, Any], kind: type[Answer], call: Call, progress: bool | None
@@ -47,11 +49,15 @@ class Scoring(ABC):
         self, operation: OnRows[Any, Any], kind: type[Answer], keywords: dict[str, Any]
     ) -> Answer:
         progress = keywords.pop("progress", None)
+        # It says how a `Client` is to ask, and is no field of the request.
+        job = keywords.pop("job", None) if self._has_jobs and operation.job else None
         with as_value_errors():
             if issubclass(operation.request, FoldedRows):
                 call = fit_folds(operation.request, keywords, progress)
             else:
                 call = Call(operation.request, keywords)
+            if job is not None:
+                call.options["job"] = job
             result = self._answer(operation, kind, call, progress)
         return warn_of(result, call.warnings)
 

@@ -45,7 +45,7 @@ def fit_folds(request: type[FoldedRows], keywords: dict[str, Any], progress: boo
     if all(keywords.get(name) is None for name in ("y", "target", "dataset")):
         raise RefusedError("y: is needed: each row's class, or its column's name.", "missing_field")
     folds = keywords.get("cv")
-    is_splitter = hasattr(folds, "get_n_splits") or isinstance(folds, list | Iterator)
+    is_splitter = hasattr(folds, "get_n_splits") or isinstance(folds, list | tuple | Iterator)
     splitter = keywords.pop("cv") if is_splitter else None
     if isinstance(folds, Integral):
         keywords["cv"] = {"folds": folds}

@@ -172,7 +172,11 @@ class Call:
                 for each in candidates
             ]
         for estimator, outputs in zip(self.estimators, externals, strict=True):
-            self.add_repeats(estimator, {role: by_repeat(v, role) for role, v in outputs.items()})
+            repeats = {
+                role: by_repeat(v, role, self.sheet.n_rows, self._data)
+                for role, v in outputs.items()
+            }
+            self.add_repeats(estimator, repeats)
         self._check_class_order(rows.get("y_true", rows.get("target")))
         self._settle_features(chosen)
         if "target" in self.roles:
@@ -224,7 +228,7 @@ class Call:
 
     def add_repeats(self, estimator: dict[str, Any], outputs: Mapping[str, Sequence[Any]]) -> None:
         """Makes an external `estimator` name the columns of its outputs, one for each repeat."""
-        owner = f" of {estimator.get('name') or 'the estimator'!r}"
+        owner = f" of {name!r}" if (name := estimator.get("name")) else ""
         for role, repeats in outputs.items():
             estimator[role] = [self.add_columns({role: each}, owner)[role] for each in repeats]
 

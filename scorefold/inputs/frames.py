@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,11 @@ def select(table: Any, names: list[str]) -> Any:
 def columns_of(table: Any, place: str, unnamed: str = "x") -> dict[str, Any]:
     """Columns without names are x0, x1, ..., as over HTTP."""
     table = collected(table)
+    if isinstance(table, str | PathLike):
+        raise RefusedError(
+            f"{place}: is a name, not a table. Read a file into a data frame first. For a server's "
+            "dataset, pass what `client.datasets.get(id)` returns."
+        )
     if is_from("pandas", table) and table.ndim == 2:
         pairs = list(table.items())
         if not has_names(table):

@@ -1,6 +1,6 @@
 """The short forms that a call's keywords may take, as a request's own."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,12 @@ from service.tables.externals import OUTPUTS
 
 AMONG_FEATURES = ("features", "ignore")
 _SEVERAL = ("slices", "records", "y_proba", *AMONG_FEATURES)
+# Keywords that come by habit, and whose nearest field by spelling would mislead.
+_OF_SCIKIT_LEARN = {
+    "average": "Every average is in the result, as `f1_macro` is.",
+    "scoring": "Every score is in the result; `compare_cv` tests those in `metrics`.",
+    "n_jobs": "Folds are fitted one after another. Give it to the classifier.",
+}
 
 
 def are_names(value: Any) -> bool:
@@ -45,18 +51,26 @@ def take_externals(given: dict[str, Any]) -> list[dict[str, Any]]:
     return [{role: each.pop(role) for role in outputs_of(each)} for each in estimators_in(given)]
 
 
-def by_repeat(values: Any, role: str) -> list[Any]:
-    """A list of columns has one for each repeat."""
+def by_repeat(values: Any, role: str, n_rows: int, columns: Container[str]) -> list[Any]:
+    """A list of columns has one for each repeat, as has an array of them."""
+    if isinstance(values, np.ndarray) and values.shape[1:2] == (n_rows,) != values.shape[:1]:
+        return list(values)
     if not isinstance(values, list | tuple) or not values:
         return [values]
     first = values[0]
     if isinstance(first, str):
-        return list(values) if role == "y_score" else [values]
+        # Labels come one a row, and the names of a repeat's probabilities one a class.
+        are_columns = len(values) != n_rows and first in columns
+        names_repeats = role == "y_score" or (role == "y_pred" and are_columns)
+        return list(values) if names_repeats else [values]
     is_repeat = np.ndim(first) == (2 if role == "y_proba" else 1) or are_names(first)
     return list(values) if is_repeat else [values]
 
 
 def options_of(given: dict[str, Any]) -> dict[str, Any]:
+    for name in sorted(given.keys() & _OF_SCIKIT_LEARN.keys()):
+        message = f"{name}: is scikit-learn's, and not taken here. {_OF_SCIKIT_LEARN[name]}"
+        raise RefusedError(message, "unknown_field")
     options: dict[str, Any] = plain(given)
     confidence = options.get("confidence")
     if confidence is False:
@@ -67,6 +81,8 @@ def options_of(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def candidates_of(given: Any) -> list[dict[str, Any]]:
+    if not isinstance(given, Iterable):
+        given = [given]
     named = given.items() if isinstance(given, Mapping) else ((None, each) for each in given)
     found = []
     for name, each in named:

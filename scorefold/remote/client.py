@@ -23,6 +23,8 @@ class Client(Scoring):
     `http_options`, such as `verify` or `trust_env`, are those of `httpx.Client`.
     """
 
+    _has_jobs = True
+
     def __init__(
         self,
         url: str,

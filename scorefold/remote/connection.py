@@ -35,6 +35,11 @@ def path_of(*steps: str) -> str:
     return "".join(f"/{quote(step, safe='')}" for step in steps)
 
 
+def id_of(stored: Any) -> Any:
+    """A model, dataset or job that a server returned stands for its id."""
+    return getattr(stored, "id", stored) if isinstance(stored, BaseModel) else stored
+
+
 def refusal(problem: Problem) -> Exception:
     if problem.status >= 500:
         return ServiceError(f"The server answered {problem.status}: {problem.detail}")

@@ -9,13 +9,9 @@ from api_schemas.files import Dataset, DatasetPage
 from scorefold.errors import RefusedError, as_value_errors
 from scorefold.inputs.frames import columns_of
 from scorefold.inputs.sheet import Sheet
-from scorefold.remote.connection import Connection, path_of
+from scorefold.remote.connection import Connection, id_of, path_of
 from scorefold.remote.sending import lost_categories, upload
 from scorefold.results import warn_of
-
-
-def id_of(dataset: Dataset | str) -> str:
-    return dataset.id if isinstance(dataset, Dataset) else dataset
 
 
 class Datasets:
@@ -36,8 +32,8 @@ class Datasets:
             doubts = left_out + lost_categories(source, names)
             return warn_of(upload(self._connection, source, names), doubts)
 
-    def get(self, id: str) -> Dataset:
-        return self._connection.ask(Dataset, "GET", path_of("datasets", id))
+    def get(self, id: Dataset | str) -> Dataset:
+        return self._connection.ask(Dataset, "GET", path_of("datasets", id_of(id)))
 
     def download(self, dataset: Dataset | str, path: str | PathLike[str]) -> None:
         """To a .csv or .parquet file, which is replaced only once all of it has come."""

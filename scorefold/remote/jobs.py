@@ -10,7 +10,7 @@ import orjson
 from api_schemas.jobs import Job, JobPage
 from scorefold.errors import RefusedError, ServiceError
 from scorefold.progress import showing
-from scorefold.remote.connection import Answer, Connection, path_of, refusal
+from scorefold.remote.connection import Answer, Connection, id_of, path_of, refusal
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
 _STEPS = 1000
@@ -24,32 +24,32 @@ class Jobs:
         """Start a job such as "cv/compare" without waiting. `request` is as over HTTP."""
         return self._connection.ask(Job, "POST", path_of("jobs", *kind.split("/")), body=request)
 
-    def get(self, id: str) -> Job:
-        return self._connection.ask(Job, "GET", path_of("jobs", id))
+    def get(self, id: Job | str) -> Job:
+        return self._connection.ask(Job, "GET", path_of("jobs", id_of(id)))
 
-    def cancel(self, id: str) -> Job:
-        return self._connection.ask(Job, "DELETE", path_of("jobs", id))
+    def cancel(self, id: Job | str) -> Job:
+        return self._connection.ask(Job, "DELETE", path_of("jobs", id_of(id)))
 
-    def wait(self, id: str, *, timeout: float = inf, progress: bool | None = None) -> Job:
+    def wait(self, id: Job | str, *, timeout: float = inf, progress: bool | None = None) -> Job:
         """The job once it has succeeded. If it has not, this raises what it failed with."""
         deadline, pause = monotonic() + timeout, _FIRST_PAUSE
         with showing("Waiting for the job", progress) as report:
             while (job := self.get(id)).finished_at is None:
                 if (left := deadline - monotonic()) <= 0:
-                    raise TimeoutError(f"The job {id} is still {job.status}, and goes on.")
+                    raise TimeoutError(f"The job {job.id} is still {job.status}, and goes on.")
                 report(int(job.progress * _STEPS), _STEPS)
                 sleep(min(pause, left))
                 pause = min(1.5 * pause, _LONGEST_PAUSE)
         if job.error is not None:
             raise refusal(job.error)
         if job.status != "succeeded":
-            raise ServiceError(f"The job {id} was {job.status}.")
+            raise ServiceError(f"The job {job.id} was {job.status}.")
         return job
 
-    def result(self, id: str, *, timeout: float = inf, progress: bool | None = None) -> Any:
+    def result(self, id: Job | str, *, timeout: float = inf, progress: bool | None = None) -> Any:
         """Wait for the job, and give its answer as plain JSON."""
         self.wait(id, timeout=timeout, progress=progress)
-        return orjson.loads(self._connection.read("GET", path_of("jobs", id, "result")))
+        return orjson.loads(self._connection.read("GET", path_of("jobs", id_of(id), "result")))
 
     def finish(self, job: Job, kind: type[Answer], progress: bool | None = None) -> Answer:
         """Wait for the job's answer. An interrupt cancels it, as nobody else knows its id."""

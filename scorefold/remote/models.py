@@ -14,8 +14,7 @@ from scorefold.fitting.estimators import describe, is_described
 from scorefold.inputs.calls import Call
 from scorefold.inputs.keywords import as_names
 from scorefold.remote.calling import post_rows, run
-from scorefold.remote.connection import Connection, path_of
-from scorefold.remote.datasets import id_of
+from scorefold.remote.connection import Connection, id_of, path_of
 from scorefold.remote.jobs import Jobs
 from scorefold.results import ModelResult, warn_of
 from scorefold.scoring import Column, Estimator, Table, keywords_of
@@ -50,14 +49,14 @@ class Models:
             model = run(self._connection, operations.TRAIN, ModelResult, call, progress)
         return warn_of(model, call.warnings)
 
-    def predict(self, model: str, X: Table, **options: Any) -> PredictResponse:
+    def predict(self, model: Model | str, X: Table, **options: Any) -> PredictResponse:
         """Named columns match the model's features in any order; unnamed ones by position."""
-        keywords = keywords_of(locals())
+        keywords = keywords_of(locals()) | {"model": id_of(model)}
         return post_rows(self._connection, "/predict", PredictRequest, PredictResponse, keywords)
 
     def predict_dataset(
         self,
-        model: str,
+        model: Model | str,
         dataset: Dataset | str,
         *,
         keep: Sequence[str] | None = None,
@@ -66,18 +65,25 @@ class Models:
     ) -> PredictedDataset:
         """Predict a stored dataset in a job, and wait for the new one, which copies `keep`."""
         jobs, kept = Jobs(self._connection), None if keep is None else as_names(keep)
-        request = {"model": model, "dataset": {"id": id_of(dataset)}, "keep": kept, **options}
+        request = {
+            "model": id_of(model),
+            "dataset": {"id": id_of(dataset)},
+            "keep": kept,
+            **options,
+        }
         return warn_of(jobs.finish(jobs.submit("predict", **request), PredictedDataset, progress))
 
-    def get(self, ref: str) -> ModelResult:
-        return self._connection.ask(ModelResult, "GET", path_of("models", ref))
+    def get(self, ref: Model | str) -> ModelResult:
+        return self._connection.ask(ModelResult, "GET", path_of("models", id_of(ref)))
 
-    def delete(self, ref: str) -> None:
-        self._connection.read("DELETE", path_of("models", ref))
+    def delete(self, ref: Model | str) -> None:
+        self._connection.read("DELETE", path_of("models", id_of(ref)))
 
-    def export(self, ref: str) -> dict[str, Any]:
+    def export(self, ref: Model | str) -> dict[str, Any]:
         """The model as a JSON document, which `import_` takes."""
-        return dict(orjson.loads(self._connection.read("GET", path_of("models", ref, "export"))))
+        return dict(
+            orjson.loads(self._connection.read("GET", path_of("models", id_of(ref), "export")))
+        )
 
     def import_(self, document: Mapping[str, Any]) -> ModelResult:
         return self._connection.ask(ModelResult, "POST", "/models/import", body=document)

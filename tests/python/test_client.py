@@ -218,3 +218,22 @@ def test_a_name_stays_one_step_of_the_path(through, ref):
     with pytest.raises(scorefold.RefusedError):
         (client := through()).models.get(ref)
     assert [each.url.raw_path for each in client.sent] in ([], [b"/models/a%3Fb%23c"])
+
+
+def test_a_classifier_of_ones_own_is_scored_in_a_job(through, frame):
+    X, y = frame[["amount"]], frame["truth"]
+    client = through()
+    answer = client.cv(GaussianNB(), X, y, job=True)
+    assert answer.mean == pytest.approx(scorefold.cv(GaussianNB(), X, y).mean)
+    assert client.sent[0].url.path == "/jobs/cv"
+
+
+def test_what_a_server_returned_stands_for_its_id(remote, frame):
+    model, X = remote.models.train("nb", frame[["amount"]], frame["truth"]), frame[["amount"]]
+    assert remote.models.predict(model, X).model_id == remote.models.get(model).id == model.id
+    dataset = remote.datasets.upload(X)
+    assert remote.datasets.get(dataset).id == dataset.id
+    job = remote.jobs.submit("metrics", y_true=[0, 1], y_pred=[0, 0])
+    assert remote.jobs.result(job)["scores"]["accuracy"] == 0.5
+    with pytest.raises(ValueError, match=r"client\.datasets\.get"):
+        remote.metrics("truth", "truth", data=dataset.id)

@@ -193,3 +193,21 @@ def test_progress_is_shown_only_if_it_is_watched_or_asked_for(frame, capsys):
     assert capsys.readouterr().err == ""
     scorefold.cv(GaussianNB(), frame[["amount"]], frame["truth"], cv=2, progress=True)
     assert "Fitting [" in capsys.readouterr().err
+
+
+def test_repeats_may_be_named_columns_or_one_array(frame):
+    data = frame.assign(a=np.where(frame["p"] > 0.5, "fraud", "ok"), b="ok")
+    given = {"data": data, "y": "truth", "cv": {"folds": 2, "repeats": 2}}
+    expected = (data["a"] == data["truth"]).mean() / 2 + (data["truth"] == "ok").mean() / 2
+    for y_pred in (["a", "b"], data[["a", "b"]].to_numpy().T):
+        result = scorefold.cv({"algorithm": "external", "y_pred": y_pred}, **given)
+        assert result.mean["accuracy"] == pytest.approx(expected)
+
+
+def test_scikit_learns_habits_are_taken_or_answered(frame):
+    X, y = frame[["amount"]], frame["truth"]
+    splits = tuple(splitters.KFold(3).split(X))
+    expected = cross_validate(GaussianNB(), X, y, cv=splits)["test_score"]
+    assert expected == by_fold(scorefold.cv(GaussianNB(), X, y, cv=splits), "accuracy")
+    with pytest.raises(ValueError, match="Every score is in the result"):
+        scorefold.cv(GaussianNB(), X, y, scoring="f1")

@@ -55,3 +55,18 @@ def test_an_answer_without_a_report_shows_its_tables(frame):
 def test_a_report_takes_the_plain_answer(frame, client, path, report, fields):
     body = {"X": frame[["amount"]].to_numpy().tolist(), "y": frame["truth"].tolist(), **fields}
     assert "balanced_accuracy" in report(client.post(path, json=body).json())
+
+
+def test_a_frame_of_candidates_begins_with_their_names(frame):
+    candidates = {"new": {"y_score": "p"}, "old": {"y_score": "old"}}
+    given = {"data": frame, "positive_label": "fraud", "slices": ["region"]}
+    table = scorefold.compare("truth", candidates, **given).to_frame("candidates")
+    assert table.columns[0] == "name" and "slices" not in table
+    with pytest.raises(ValueError, match="must say what each one's values are"):
+        scorefold.compare("truth", 3, **given)
+
+
+def test_a_column_at_fault_is_named_once():
+    with pytest.raises(ValueError, match="Write a list there") as refusal:
+        scorefold.multilabel(["a", "b"], ["b", "a"])
+    assert str(refusal.value).count("y_true at position 0") == 1

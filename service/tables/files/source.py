@@ -41,12 +41,14 @@ def matching_names(wanted: str, names: Iterable[str]) -> list[str]:
 
 def all_or_refuse(readers: Iterable[Callable[[], Array]]) -> list[Array]:
     """Each one's column. One refusal lists all the columns at fault."""
-    found, faults = [], []
+    found, faults = [], list[InvalidInputError]()
     for read in readers:
         try:
             found.append(read())
         except InvalidInputError as error:
-            faults.append(error)
+            # One column may be read for two roles.
+            if all(error.detail != fault.detail for fault in faults):
+                faults.append(error)
     if not faults:
         return found
     cause = faults[0].cause
