@@ -37,6 +37,11 @@ def _route(model: Any, *names: str) -> str | None:
     return None
 
 
+def _rank_alike(first: Floats, second: Floats) -> bool:
+    ranks = [np.unique(each, return_inverse=True)[1] for each in (first, second)]
+    return np.array_equal(ranks[0], ranks[1])
+
+
 class OutOfFold:
     """Holds a value for each repeat and each of the caller's rows. Untested rows keep zeros."""
 
@@ -53,7 +58,8 @@ class OutOfFold:
         shape = (plan.repeats, n_rows)
         self._tested, self._predicted = np.zeros(shape, bool), np.zeros(shape, np.intp)
         self._margins, self._probabilities = np.zeros(shape), np.zeros((*shape, len(self._labels)))
-        self._kinds: set[str] = set()
+        # Those that every fold has given.
+        self._kinds, self._margins_tell_more = {"y_proba", "y_score"}, False
 
     def add(self, split: Split) -> None:
         train, test = self._layout.rows[split.train], self._layout.rows[split.test]
@@ -62,24 +68,27 @@ class OutOfFold:
         model.fit(self._take(train, train), self._y[split.train], **keywords)
         X, at = self._take(test, train), (split.repeat, test)
         self._tested[at], self._predicted[at] = True, self._encode(model.predict(X))
+        kinds = set()
         if hasattr(model, "predict_proba"):
-            self._kinds.add("y_proba")
+            kinds.add("y_proba")
             # A class that the fold's training rows lack has no column, and keeps probability 0.
             columns = np.ix_(test, self._encode(model.classes_))
             self._probabilities[split.repeat][columns] = model.predict_proba(X)
-        elif hasattr(model, "decision_function") and len(self._labels) == len(model.classes_) == 2:
-            self._kinds.add("y_score")
+        if hasattr(model, "decision_function") and len(self._labels) == len(model.classes_) == 2:
+            kinds.add("y_score")
             # It is of `classes_[1]`, which need not be the positive class.
             sign = 1 if self._encode(model.classes_)[1] == self._classes.positive else -1
             self._margins[at] = sign * np.ravel(model.decision_function(X))
-        else:
-            self._kinds.add("y_pred")
+            positives = self._probabilities[split.repeat, test, self._classes.positive]
+            self._margins_tell_more |= not _rank_alike(self._margins[at], positives)
+        self._kinds &= kinds
 
     def outputs(self) -> dict[str, list[Any]]:
         found = {"y_pred": list(self._labels[self._predicted])}
-        if self._kinds == {"y_proba"}:
+        if "y_proba" in self._kinds:
             found["y_proba"] = list(self._probabilities)
-        elif self._kinds == {"y_score"}:
+        # scikit-learn ranks by them first. Mostly the probabilities, easier to read, do as well.
+        if "y_score" in self._kinds and ("y_proba" not in found or self._margins_tell_more):
             found["y_score"] = list(self._unlike_probabilities())
         return found
 

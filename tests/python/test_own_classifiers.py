@@ -7,7 +7,12 @@ import pytest
 from sklearn import model_selection as splitters
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
+from sklearn.linear_model import (
+    LinearRegression,
+    LogisticRegression,
+    RidgeClassifier,
+    SGDClassifier,
+)
 from sklearn.metrics import log_loss, make_scorer, recall_score
 from sklearn.model_selection import cross_validate
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
@@ -211,3 +216,14 @@ def test_scikit_learns_habits_are_taken_or_answered(frame):
     assert expected == by_fold(scorefold.cv(GaussianNB(), X, y, cv=splits), "accuracy")
     with pytest.raises(ValueError, match="Every score is in the result"):
         scorefold.cv(GaussianNB(), X, y, scoring="f1")
+
+
+@pytest.mark.parametrize("positive", ["fraud", "ok"])
+def test_margins_rank_the_rows_where_probabilities_are_clipped(frame, positive):
+    X, y = frame[["amount"]], frame["truth"]
+    model = SGDClassifier(loss="modified_huber", random_state=0)
+    expected = cross_validate(model, X, y, scoring=["roc_auc", "neg_log_loss", "accuracy"])
+    result = scorefold.cv(model, X, y, positive_label=positive)
+    assert expected["test_roc_auc"] == by_fold(result, "roc_auc")
+    assert -expected["test_neg_log_loss"] == by_fold(result, "log_loss")
+    assert expected["test_accuracy"] == by_fold(result, "accuracy")

@@ -122,7 +122,9 @@ def _read(
     given: Outputs, tested: Ints, request: FoldedRows, table: TrainingTable
 ) -> PredictionTable:
     """Only the `tested` rows are read, so the others may hold anything."""
-    check_fields_fit_together(given)
+    # Margins still rank where a model's probabilities have reached 0 or 1.
+    has_all = all(getattr(given, field) is not None for field in OUTPUTS)
+    check_fields_fit_together(replace(given, y_score=None) if has_all else given)
     for field in OUTPUTS:
         if (column := getattr(given, field)) is not None:
             check_length((field,), column, len(table.y.codes), "y")
@@ -138,6 +140,10 @@ def _read(
         labels, answered = _labels(y_pred, table), None if found is None else found.answered
         declared, sampling = request.labels is not None, Sampling(len(rows))
         read = read_outputs(own, labels, classes, sampling, answered, declared=declared)
+        if has_all:
+            unranked = replace(own, y_score=None)
+            shares = read_outputs(unranked, labels, classes, sampling, answered, declared=declared)
+            read = shares._replace(ranking=read.ranking, has_gaps=read.has_gaps or shares.has_gaps)
     except InvalidInputError as error:
         if len(error.loc) < 2 or error.loc[0] not in OUTPUTS:
             raise
