@@ -146,6 +146,7 @@ WARNINGS = {
     "scores_contradict_predictions": "No cut of the scores comes near `y_pred`.",
     "scores_look_inverted": "The scores seem to be those of another class.",
     "column_in_both": "Both tables of a join have the truth's column. The joined one's was used.",
+    "truth_as_output": "One column was named both as the truth and as a model's output.",
     "index_left_out": "A stored index, or a column of row names, was not used as a feature.",
     "rows_dropped": 'Under `missing: "drop"`, rows that lack truth or prediction were left out.',
     "unmatched_rows": "Rows without a partner in a join were left out.",

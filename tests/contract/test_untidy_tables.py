@@ -305,6 +305,13 @@ def test_where_both_have_a_name_the_truth_is_the_joined_tables(client):
     answer = post(client, "/metrics", joined(client, first, other, y_true="y", y_pred="y"))
     assert answer["confusion_matrix"] == [[0, 2], [0, 1]]
     assert "column_in_both" in warning_codes(answer)
+    assert "truth_as_output" not in warning_codes(answer)
+
+
+@pytest.mark.parametrize("role", ["y_pred", "y_score"])
+def test_the_truth_named_as_an_output_is_doubted(client, role):
+    answer = client.post(f"/metrics/file?y_true=y&{role}=y", content="y,p\n1,1\n0,1\n").json()
+    assert '"y" is both the truth' in message(answer, "truth_as_output")
 
 
 def test_a_joined_key_is_no_feature(client):

@@ -25,6 +25,7 @@ from service.wording import Location, Words, show
 Roles = Mapping[str, Any]
 
 _TRUTH = ("y_true", "target")
+_OUTPUTS = ("y_pred", "y_score", "y_proba")
 _ONE_COLUMN = (*_TRUTH, "y_pred", "y_score", *PLAIN_COLUMNS)
 _SEVERAL = ("y_proba", "slices", "features", "records", "ignore", "keep")
 _READINGS = {
@@ -87,6 +88,18 @@ class Binding:
             table.load(column.name for column in used if column.source is table)
         if truth in (Truth.LABELS, Truth.ANSWERS):
             self._align_labels()
+        self._doubt_truth_as_output()
+
+    def _doubt_truth_as_output(self) -> None:
+        if (true := self._true) is None:
+            return
+        outputs = (found for key, found in self._bound.items() if key[-1] in _OUTPUTS)
+        if any(c.source is true.source and c.name == true.name for c in chain(*outputs)):
+            message = (
+                f"Column {show(true.name)} is both the truth and a model's output, "
+                "so that model's scores say nothing."
+            )
+            self._warnings.append(Notice(code="truth_as_output", message=message))
 
     def _find(self, wanted: str, role: str, loc: Location) -> FileColumn:
         reading = _READINGS.get(role, readings.as_typed)
@@ -193,7 +206,7 @@ class Binding:
         if target is not None and target.name in {column.name for column in chosen}:
             cause = f"includes the target, {show(target.name)}."
             raise invalid("conflicting_fields", (*loc, role), cause, "Leave it out.")
-        outputs = (self._bound.get((each,), ()) for each in ("y_pred", "y_score", "y_proba"))
+        outputs = (self._bound.get((each,), ()) for each in _OUTPUTS)
         shared = {c.name for c in chain(*outputs)} & {column.name for column in chosen}
         if role == "features" and shared:
             cause = f"includes the model's output, {show(min(shared))}."
