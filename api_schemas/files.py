@@ -168,6 +168,21 @@ class Dataset(BaseModel):
     rows: Count = Field(description="The number of rows.")
     columns: list[ColumnSummary] = Field(description="In the file's order.")
     warnings: Warnings
+    url: str | None = optional(
+        "The folder of a linked dataset. Its columns' `missing` are as the parts' footers count "
+        "them, which leaves out NaN."
+    )
+    parts: Count | None = optional("The number of a linked dataset's files.")
+
+
+class LinkRequest(Request):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"url": "s3://lake/scores/may"}]})
+
+    url: str = Field(
+        max_length=1000,
+        description="A folder of Parquet files: `s3://bucket/prefix`, or a path on the server. It "
+        "must lie under a prefix that the operator lists for the project.",
+    )
 
 
 class ContentQuery(Request):

@@ -1,12 +1,14 @@
 """What workflows need besides a request."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from itertools import count
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Self
 
 from service.callers import ANONYMOUS
 from service.limits import Limits
+from service.mapper import Mapper, Threads
 from service.settings import Settings
 
 if TYPE_CHECKING:
@@ -38,6 +40,10 @@ class Context:
         self.settings, self.limits = settings, Limits(settings)
         self.caller = ANONYMOUS
         self.run_tasks: TaskRunner = run_here
+        # What it opens, it leaves to the stack to close.
+        self.mapper: Callable[[ExitStack], Mapper] = Threads
+        # Whether a linked dataset is scored part by part. Only a job has the time.
+        self.by_parts = False
         # How long to wait for a dataset's file through an outage. Only a job has the time.
         self.patience_seconds = 0.0
         self._progress = progress

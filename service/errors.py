@@ -55,6 +55,10 @@ class TooSlowError(InvalidInputError):
     """The work is past a limit that is higher for jobs."""
 
 
+class TooBigError(InvalidInputError):
+    """The work would hold too many values in memory."""
+
+
 class ForbiddenError(ScorefoldError):
     """The caller's key does not allow this."""
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from math import inf
-from typing import Any
+from typing import Any, Self
 
-from service.errors import InvalidInputError, TooSlowError
+from service.errors import InvalidInputError, TooBigError, TooSlowError
 from service.wording import Location, Text, Words
+
+_ERRORS: dict[str, type[InvalidInputError]] = {"max_work": TooSlowError, "max_cells": TooBigError}
 
 
 class Limits:
@@ -15,12 +17,16 @@ class Limits:
     def check(self, setting: str, count: float, what: Text, loc: Location = ()) -> None:
         """Refuse the request if `count` is past the named limit."""
         if count > (limit := self._most[setting]):
-            kind = TooSlowError if setting == "max_work" else InvalidInputError
+            kind = _ERRORS.get(setting, InvalidInputError)
             cause = Words(
                 "{n:,.0f} {what} exceed the limit of {most:,}.", n=count, what=what, most=limit
             )
             remedy = f"Send fewer, or raise SCOREFOLD_{setting.upper()}."
             raise kind("limit_exceeded", cause, remedy, loc, subject=loc)
+
+    def only(self, *names: str) -> Self:
+        """To send to another machine, as the settings also hold secrets."""
+        return type(self)((name, most) for name, most in self._most.items() if name in names)
 
     def check_rows(self, rows: int, cells_a_row: int) -> None:
         """Refuse rows to score whose working values would not fit in `max_cells`."""

@@ -16,11 +16,22 @@ from service.wording import Location, Text
 Seconds = Annotated[float, Field(gt=0, le=10 * 365 * 86_400)]
 
 _ANY_URL = re.compile(r"\s*[a-zA-Z][\w+.-]+://")
-_S3_URL = re.compile(r"s3://[\w.-]+(/(?!\.\.?(/|$))[\w.=+-]+)*/?", re.ASCII)
+S3_URL = re.compile(r"s3://[\w.-]+(/(?!\.\.?(/|$))[\w.=+-]+)*/?", re.ASCII)
 
 
 def split_list(text: str) -> list[str]:
     return text.replace(",", " ").split()
+
+
+def link_prefixes(text: str) -> dict[str, list[str]]:
+    """By project, from entries such as `risk=s3://lake/scores`."""
+    found: dict[str, list[str]] = {}
+    for project, _, prefix in (entry.strip().partition("=") for entry in text.split(",") if entry):
+        is_path = prefix.startswith("/") and ".." not in Path(prefix).parts
+        if not re.fullmatch(r"[\w.-]+", project) or not (is_path or S3_URL.fullmatch(prefix)):
+            raise ValueError("Write PROJECT=/folder or PROJECT=s3://bucket/prefix, between commas")
+        found.setdefault(project, []).append(prefix.rstrip("/") or "/")
+    return found
 
 
 def _holds_data(folder: Path) -> bool:
@@ -34,6 +45,7 @@ class Settings(BaseSettings):
     data_dir: Path = Path("scorefold-data")
     database_url: SecretStr | None = None
     datasets_url: str | None = None
+    link_prefixes: str = ""
     dask_scheduler: str | None = None
     log_level: Literal["info", "warning", "error"] = "info"
 
@@ -97,12 +109,18 @@ class Settings(BaseSettings):
     @field_validator("datasets_url")
     @classmethod
     def _name_a_bucket(cls, url: str | None) -> str | None:
-        if url is not None and not _S3_URL.fullmatch(url):
+        if url is not None and not S3_URL.fullmatch(url):
             raise ValueError(
                 "Should read s3://bucket/prefix, in letters, digits and _.=+-. The endpoint and "
                 "credentials go in AWS_* variables. For a folder, leave it unset"
             )
         return url
+
+    @field_validator("link_prefixes")
+    @classmethod
+    def _pair_projects_and_prefixes(cls, text: str) -> str:
+        link_prefixes(text)
+        return text
 
     @field_validator("api_keys", "read_only_api_keys")
     @classmethod

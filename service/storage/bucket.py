@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import lru_cache
 from shutil import copyfileobj
 from typing import Any, BinaryIO
@@ -42,22 +42,26 @@ def _client(endpoint: str | None, region: str | None) -> Any:
     )
 
 
+@contextmanager
+def reaching_s3(to_check: str) -> Iterator[Any]:
+    endpoint = _variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL")
+    try:
+        yield _client(endpoint, _variable("AWS_REGION", "AWS_DEFAULT_REGION"))
+    except (OSError, ValueError) as error:
+        named = _ERROR_NAME.search(str(error))
+        cause = f"The object store failed: {named[1] if named else 'no usable answer'}."
+        remedy = f"Check that it is up, and {to_check} and the AWS_* variables."
+        raise UnavailableError("storage_unavailable", cause, remedy) from None
+
+
 class Bucket:
     setting = "SCOREFOLD_DATASETS_URL"
 
     def __init__(self, url: str) -> None:
         self._root = url.removeprefix("s3://").rstrip("/")
 
-    @contextmanager
-    def _s3(self) -> Iterator[Any]:
-        endpoint = _variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL")
-        try:
-            yield _client(endpoint, _variable("AWS_REGION", "AWS_DEFAULT_REGION"))
-        except (OSError, ValueError) as error:
-            named = _ERROR_NAME.search(str(error))
-            cause = f"The object store failed: {named[1] if named else 'no usable answer'}."
-            remedy = f"Check that it is up, and {self.setting} and the AWS_* variables."
-            raise UnavailableError("storage_unavailable", cause, remedy) from None
+    def _s3(self) -> AbstractContextManager[Any]:
+        return reaching_s3(self.setting)
 
     def write(self, name: str, content: BinaryIO) -> None:
         path = f"{self._root}/{name}"

@@ -1,7 +1,7 @@
 """Predictions that are no answer."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +16,7 @@ from service.notices import Worded
 from service.tables.columns import Column, Numbers, Outputs
 from service.tables.doubts import plain_form
 from service.tables.files.columns import FileColumn
-from service.tables.labels import Label, LabelColumn, as_text
+from service.tables.labels import Label, as_text
 from service.tables.lists import ListColumn
 from service.wording import Location, Words, show, show_some
 
@@ -155,11 +155,13 @@ def answer_doubts(answers: Answers, classes: Collection[Label]) -> list[Notice]:
     return [Notice(code="labels_differ_in_form", message=message)]
 
 
-def stray_predictions(true: Collection[Label], predicted: LabelColumn) -> list[Notice]:
+def stray_predictions(
+    true: Collection[Label], predicted: Collection[Label], rows_of: Callable[[Label], int]
+) -> list[Notice]:
     """Among many classes, a few may well be predicted and yet be missing from the truth."""
     known = set(true)
-    strays = [label for label in predicted.distinct if label not in known]
-    if len(strays) < len(known) / 10 or len(strays) == len(predicted.distinct):
+    strays = [label for label in predicted if label not in known]
+    if len(strays) < len(known) / 10 or len(strays) == len(predicted):
         return []
     if len(strays) > 1:
         words = Words(
@@ -170,7 +172,7 @@ def stray_predictions(true: Collection[Label], predicted: LabelColumn) -> list[N
             some=show_some(strays, 4),
         )
         return [Worded("stray_predictions", words)]
-    rows = np.count_nonzero(predicted.codes == predicted.distinct.index(strays[0]))
+    rows = rows_of(strays[0])
     if rows < _OFTEN or len(known) < 2:
         return []
     words = Words(
@@ -178,7 +180,7 @@ def stray_predictions(true: Collection[Label], predicted: LabelColumn) -> list[N
         "with a score of 0, which pulls the macro averages down. If it is no answer, "
         "{as_abstentions}.",
         label=show(strays[0]),
-        n=int(rows),
+        n=rows,
     )
     return [Worded("stray_predictions", words)]
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from api_schemas.base import Notice
+from service.compute.arrays import Bools
 from service.errors import InvalidInputError, invalid
 from service.tables.columns import Column, Columns, Matrix
 from service.wording import Words
@@ -19,12 +20,24 @@ def _needed(columns: Columns) -> list[Column | Matrix]:
     return [column for column in found if column is not None]
 
 
+def incomplete_rows(columns: Columns) -> Bools:
+    lacking: Bools = np.any([column.lacking() for column in _needed(columns)], axis=0)
+    return lacking
+
+
+def rows_dropped(count: int, rows: int) -> Notice:
+    message = (
+        f"{count:,} of {rows:,} rows lack their truth or a prediction, and were "
+        "left out. If they differ from the rest, the answer is biased."
+    )
+    return Notice(code="rows_dropped", message=message)
+
+
 def drop_incomplete(columns: Columns, *, truth_alone: bool = False) -> Columns:
     """Columns of different lengths are left for the workflow to refuse."""
     if columns.truth is None or len({len(each) for each in columns.by_location().values()}) > 1:
         return columns
-    needed = [columns.truth] if truth_alone else _needed(columns)
-    lacking = np.any([column.lacking() for column in needed], axis=0)
+    lacking = columns.truth.lacking() if truth_alone else incomplete_rows(columns)
     if not lacking.any():
         return columns
     if lacking.all():
@@ -35,12 +48,9 @@ def drop_incomplete(columns: Columns, *, truth_alone: bool = False) -> Columns:
             "leaves no row: each lacks its truth or a prediction.",
             remedy,
         )
-    message = (
-        f"{lacking.sum():,} of {len(lacking):,} rows lack their truth or a prediction, and were "
-        "left out. If they differ from the rest, the answer is biased."
-    )
+    dropped = rows_dropped(int(lacking.sum()), len(lacking))
     kept = columns.take(np.flatnonzero(~lacking))
-    return replace(kept, warnings=[*columns.warnings, Notice(code="rows_dropped", message=message)])
+    return replace(kept, warnings=[*columns.warnings, dropped])
 
 
 def locate(

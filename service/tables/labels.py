@@ -43,6 +43,9 @@ class LabelColumn:
             return (self.field,)
         return (*self.parent, self.field, int((self.codes == self.distinct.index(label)).argmax()))
 
+    def count(self, label: Label) -> int:
+        return int(np.count_nonzero(self.codes == self.distinct.index(label)))
+
     def occurring(self, rows: Bools | None = None) -> list[Label]:
         if rows is None:
             return self.distinct

@@ -1,5 +1,6 @@
 """A scoring request's columns to encoded predictions."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from math import nan
@@ -58,6 +59,8 @@ _OUTPUT_FIELDS = tuple(ModelOutputs.model_fields)
 _NEED_ROWS = ("y_true", *_OUTPUT_FIELDS, "sample_weight", "groups", "slices", "top_k", "missing")
 _NEED_ROWS += ("abstain", "worst_rows", "ids")
 _NO_SAMPLING = Sampling(0)
+# How often a label is predicted, in a table of which the columns hold only some rows.
+RowsOf = Callable[[Label], int]
 
 
 @dataclass(frozen=True)
@@ -74,12 +77,14 @@ class PredictionTable:
     non_answers: list[tuple[Any, int]] | None = None
 
 
-def read_request(request: MetricsRequest, columns: Columns, limits: Limits) -> PredictionTable:
+def read_request(
+    request: MetricsRequest, columns: Columns, limits: Limits, rows_of: RowsOf | None = None
+) -> PredictionTable:
     if request.confusion_matrix is not None:
         return _read_confusion_matrix(request, limits)
     if columns.truth is None:
         raise invalid("missing_field", ("y_true",), "is needed, or else a `confusion_matrix`.")
-    return read_predictions(columns, request, limits, request.top_k)[0]
+    return read_predictions(columns, request, limits, request.top_k, rows_of)[0]
 
 
 def _read_confusion_matrix(request: MetricsRequest, limits: Limits) -> PredictionTable:
@@ -121,7 +126,11 @@ def _to_rows(classes: Classes, options: ClassOptions, **columns: Any) -> Predict
 
 
 def read_predictions(
-    columns: Columns, options: ClassOptions, limits: Limits, top_k: int | None = None
+    columns: Columns,
+    options: ClassOptions,
+    limits: Limits,
+    top_k: int | None = None,
+    rows_of: RowsOf | None = None,
 ) -> list[PredictionTable]:
     """A table for each candidate, or else for the one model. All share their classes."""
     y_true = required(columns.truth, "y_true")
@@ -186,7 +195,7 @@ def read_predictions(
         if found is None and labels is not None:
             warnings += tuple(disjoint_labels(truth.distinct, labels.distinct))
         if labels is not None and options.labels is None:
-            strays = stray_predictions(truth.distinct, labels)
+            strays = stray_predictions(truth.distinct, labels.distinct, rows_of or labels.count)
             if rows.positions is not None and not strays:
                 strays = off_the_scale(truth.occurring(naming), labels.occurring(naming))
             warnings += tuple(strays)

@@ -42,7 +42,7 @@ def merge_labels(rows: Rows, confusion: Confusion) -> Rows:
     """
     if not isinstance(rows, Predictions) or not rows.are_counts or rows.n_classes**2 > len(rows):
         return rows
-    if rows.answered is not None:
+    if rows.answered is not None or rows.merged is not None:
         return rows
     assert rows.predicted is not None
     if rows.n_classes == 2:
@@ -77,6 +77,8 @@ def _units(
             return np.bincount(kinds, repeats).astype(np.float64), sums
 
     units = np.arange(len(rows)) if rows.groups is None else renumber(rows.groups)[1]
+    if rows.merged is not None:
+        units = renumber(rows.merged.bundles)[1]
     if units.max() >= MOST_UNITS:
         units = (random.permutation(units.max() + 1) % MOST_UNITS)[units]
     weights = np.ones(len(rows)) if rows.weights is None else mean_one(rows.weights)
@@ -181,7 +183,8 @@ def effective_size(rows: Rows, among: Bools | None = None) -> float:
     if rows.groups is not None:
         amounts = weighted_counts(renumber(rows.groups)[1], amounts, 0)
     amounts = amounts / amounts.max()
-    return float(amounts.sum() ** 2 / (amounts @ amounts))
+    each = amounts if rows.merged is None else amounts / rows.merged.worth
+    return float(amounts.sum() ** 2 / (amounts @ each))
 
 
 def informative_size(rows: Rows) -> float:
@@ -190,7 +193,8 @@ def informative_size(rows: Rows) -> float:
         return effective_size(rows)
     if len(answered := rows.among("confusion")):
         rows = answered
-    outside = rows.true != np.bincount(rows.true, rows.repeats).argmax()
+    counts = rows.repeats if rows.merged is None else rows.merged.counts
+    outside = rows.true != np.bincount(rows.true, counts).argmax()
     return effective_size(rows, outside if outside.any() else None)
 
 

@@ -17,15 +17,6 @@ _NO_VARIANCE = 1e-28
 _FEW_MISRANKED = 1.5
 
 
-def _placements(sweep: Sweep) -> tuple[Floats, Floats]:
-    """At each step, the share of the other class that a positive, or a negative, ranks right."""
-    positives, negatives = sweep.positives, sweep.negatives
-    return (
-        1 - (negatives.cumsum() - negatives / 2) / negatives.sum(),
-        (positives.cumsum() - positives / 2) / positives.sum(),
-    )
-
-
 def auc_bounds(sweep: Sweep, level: float) -> Bounds:
     """On the logit scale, with Welch's degrees of freedom. `sweep` must hold plain counts."""
     auc, sizes = float(sweep.roc_auc()), np.array([sweep.positives.sum(), sweep.negatives.sum()])
@@ -33,9 +24,7 @@ def auc_bounds(sweep: Sweep, level: float) -> Bounds:
         return Bounds(nan, nan, METHOD)
     if sizes.min() == 1:
         return _score_bounds(auc, sizes, level)
-    sides = zip((sweep.positives, sweep.negatives), _placements(sweep), strict=True)
-    variances = np.array([counts @ (placed - auc) ** 2 for counts, placed in sides])
-    variances /= sizes * (sizes - 1)
+    variances = sweep.scatter(auc) / (sizes * (sizes - 1))
     if variances.sum() < _NO_VARIANCE:
         return _score_bounds(auc, sizes, level)
     freedom = variances.sum() ** 2 / (variances**2 / (sizes - 1)).sum()
@@ -79,7 +68,7 @@ def compare_aucs(
         steps, n_steps = steps_of_rows(is_positive, scores)
         cells = steps + n_steps * ~is_positive
         sweep = Sweep(*weighted_counts(cells, None, 2 * n_steps).reshape(2, n_steps))
-        return np.concatenate(_placements(sweep))[cells]
+        return np.concatenate(sweep.placements())[cells]
 
     gaps = placed(first) - placed(second)
     value = float(gaps[is_positive].mean())

@@ -14,6 +14,7 @@ from service.compute.inference.bias import BiasGauge, is_biased
 from service.compute.inference.bootstrap import (
     Confidence,
     can_resample,
+    effective_size,
     merge_labels,
     quantiles,
     resample,
@@ -21,7 +22,7 @@ from service.compute.inference.bootstrap import (
 )
 from service.compute.inference.results import Bounds
 from service.compute.inference.small_classes import ClassSizes
-from service.compute.inference.tallies import tally
+from service.compute.inference.tallies import bundled, tally
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.metric import Metric
 from service.compute.metrics.rates import ROW
@@ -33,6 +34,8 @@ _CLASS_ROWS = [ROW[rate] for rate in CLASS_RATES]
 BOOTSTRAP = "bootstrap"
 # A resample's largest error is never above the sample's, though the population's is.
 _NO_INTERVAL = ("max_error",)
+# Of merged rows, each resample of these would take another pass over the parts.
+_OF_ORDER = ("sweep", "rankings", "error_sizes")
 _G_MEAN, _MEAN_RECALL = METRICS["g_mean"], METRICS["balanced_accuracy"]
 
 
@@ -65,7 +68,7 @@ def find_intervals(
             found.scores[metric.name] = Bounds(low, high, proportions.METHOD)
         elif rows.are_counts and metric.name == "roc_auc" and evidence.sweep is not None:
             found.scores[metric.name] = delong.auc_bounds(evidence.sweep, confidence.level)
-        elif has_units:
+        elif has_units and (rows.merged is None or metric.part not in _OF_ORDER):
             resampled[metric.part].append(metric)
 
     if per_class and rows.are_counts and evidence.confusion is not None:
@@ -75,6 +78,12 @@ def find_intervals(
         with_classes = per_class and part == "confusion" and not rows.are_counts
         _bootstrap(rows, evidence, of_part, confidence, found, per_class=with_classes)
     return found
+
+
+def lacks_merged_interval(metric: Metric, *, are_counts: bool) -> bool:
+    """Whether it has an interval only while the rows are in memory."""
+    has_formula = are_counts and metric.name == "roc_auc"
+    return metric.part in _OF_ORDER and not has_formula and metric.name not in _NO_INTERVAL
 
 
 def _class_rates(evidence: Evidence) -> Floats:
@@ -93,18 +102,22 @@ def _bootstrap(
     per_class: bool,
 ) -> None:
     """Adds to `found` the intervals of `metrics`, which all read one part of the evidence."""
-    if metrics[0].part == "confusion":
+    part, asked = metrics[0].part, len(metrics)
+    if part == "confusion":
         assert evidence.confusion is not None
         rows = merge_labels(rows, evidence.confusion)
-    counted, asked = tally(rows, metrics[0].part), len(metrics)
+    if rows.merged is not None and part in rows.merged.sums:
+        units, counted = bundled(rows, part, effective_size(rows))
+    else:
+        units, counted = rows, tally(rows, part)
     has_g_mean = _G_MEAN in metrics and is_biased(rows, _G_MEAN)
     if has_g_mean and _MEAN_RECALL not in metrics:
         metrics = [*metrics, _MEAN_RECALL]
     gauge = BiasGauge(rows, [counted], metrics)
     distances: dict[str, list[Floats]] = defaultdict(list)
     values, by_class = [], []
-    own = cache(lambda: counted.read(counted.total(rows)))
-    for (batch,) in resample(rows, [counted], confidence):
+    own = cache(lambda: counted.read(counted.total(units)))
+    for (batch,) in resample(units, [counted], confidence):
         values.append(np.array([metric.measure(batch) for metric in metrics]))
         gauge.watch([batch])
         for metric in metrics:

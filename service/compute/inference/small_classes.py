@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from service.compute.arrays import Floats, divide, lazy, mean_one, renumber, weighted_counts
+from service.compute.arrays import Floats, divide, lazy, renumber, weighted_counts
 from service.compute.inference.proportions import wilson
 from service.compute.metrics.confusion import Confusion
 from service.compute.metrics.metric import Metric
@@ -39,13 +39,11 @@ class ClassSizes:
         if isinstance(rows, Predictions) and len(answered := rows.among("confusion")):
             rows = answered
         labels = getattr(rows, column)
-        weights = mean_one(rows.weights)
+        weights, squared = rows.weights_and_squares()
         if isinstance(rows, Predictions) and rows.groups is None:
             if weights is None:
                 return weighted_counts(labels, rows.repeats, rows.n_classes)
-            sums, squares = (
-                weighted_counts(labels, w, rows.n_classes) for w in (weights, weights**2)
-            )
+            sums, squares = (weighted_counts(labels, w, rows.n_classes) for w in (weights, squared))
             return divide(sums**2, squares, 0.0)
         if rows.are_counts:
             return np.asarray(labels.sum(0), dtype=np.float64)

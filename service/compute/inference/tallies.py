@@ -61,11 +61,10 @@ def _indicators(columns: Ints, width: int, values: Floats | None = None) -> spar
     return sparse.csr_array((entries.ravel(), columns.ravel(), starts), shape=(rows, width))
 
 
-def _typical_weights(classes: Ints, weights: Floats | None, n_classes: int) -> Floats:
+def _typical_weights(classes: Ints, rows: Rows, n_classes: int) -> Floats:
     """The weight of each class's typical row, counting heavy rows more; 0 for an absent class."""
-    weights = mean_one(weights)
-    squares = weighted_counts(classes, None if weights is None else weights**2, n_classes)
-    return divide(squares, weighted_counts(classes, weights, n_classes), 0.0)
+    sums, squares = (weighted_counts(classes, w, n_classes) for w in rows.weights_and_squares())
+    return divide(squares, sums, 0.0)
 
 
 def _labels(rows: Predictions, like: Evidence) -> Tally:
@@ -116,7 +115,7 @@ def _of_pairs(
     pairs, cells = renumber(rows.true * (k + 1) + rows.answers())
     table = counted(pairs // (k + 1), pairs % (k + 1), np.ones(len(pairs)))
     scored = rows.among("confusion")
-    typical = _typical_weights(scored.true, scored.weights, k)
+    typical = _typical_weights(scored.true, scored, k)
     present = typical.nonzero()[0]
     rivals = rivals_of(present) if len(present) > 1 else (present + 1) % k
     imaginary = counted(
@@ -127,7 +126,8 @@ def _of_pairs(
 
 def _ends(is_positive: Bools, n_steps: int, weights: Floats | None) -> tuple[Ints, Floats]:
     """Imaginary rows for a sweep with an empty step at each end: their columns and weights."""
-    negative, positive = _typical_weights(is_positive.astype(np.intp), weights, 2)
+    sides = is_positive.astype(np.intp)
+    negative, positive = _typical_weights(sides, Rows(true=sides, weights=weights), 2)
     columns = np.array([0, 2 * n_steps - 1, n_steps - 1, n_steps])
     return columns, np.array([positive, negative, positive, negative])
 
@@ -193,8 +193,7 @@ def _losses(rows: Predictions, like: Evidence) -> Tally:
     columns[:, 3] += each.bins
 
     def read(sums: Floats) -> Evidence:
-        total, log, squared = np.moveaxis(sums[..., :3], -1, 0)
-        return replace(like, losses=Losses(total, log, squared, sums[..., 3:]))
+        return replace(like, losses=Losses.of_sums(sums))
 
     return Tally(np.arange(len(rows)), _indicators(columns, 3 + CALIBRATION_BINS, values), read)
 
@@ -202,10 +201,10 @@ def _losses(rows: Predictions, like: Evidence) -> Tally:
 def _share(rows: Predictions, part: str, like: Evidence) -> Tally:
     each = top_k_credits(rows) if part == "top_k" else np.asarray(rows.answered, np.float64)
     credits, cells = np.unique(each, return_inverse=True)
-    typical = _typical_weights(np.zeros(len(rows), dtype=np.intp), rows.weights, 1)
+    typical = _typical_weights(np.zeros(len(rows), dtype=np.intp), rows, 1)
 
     def read(sums: Floats) -> Evidence:
-        found: dict[str, Any] = {part: Share(sums[..., 0], sums[..., 1])}
+        found: dict[str, Any] = {part: Share.of_sums(sums)}
         return replace(like, **found)
 
     table = sparse.csr_array(np.column_stack([credits, 1 - credits]))
@@ -222,7 +221,8 @@ def _label_sets(rows: PredictedSets, like: Evidence) -> Tally:
 
 
 def _residuals(rows: Estimates, like: Evidence) -> Tally:
-    terms = regression.row_terms(rows.true, rows.predicted, rows.weights)
+    centres = regression.centres_of(rows.true, rows.predicted, rows.weights)
+    terms = regression.row_terms(rows.true, rows.predicted, centres)
     return Tally(
         np.arange(len(rows)),
         _indicators(np.tile(np.arange(terms.shape[1]), (len(rows), 1)), terms.shape[1], terms),
@@ -237,6 +237,23 @@ def _error_sizes(rows: Estimates, like: Evidence) -> Tally:
         sparse.eye_array(len(sizes), format="csr"),
         lambda sums: replace(like, error_sizes=regression.ErrorSizes(sizes, sums)),
     )
+
+
+def bundled(rows: Rows, part: str, worth: float) -> tuple[Rows, Tally]:
+    """For a part of the evidence that was merged as sums: a row a bundle, and their tally."""
+    assert rows.merged is not None
+    sums = rows.merged.sums[part]
+    sums, like = sums[sums.any(1)], Evidence(task=rows.task)
+    kinds: dict[str, Any] = {"losses": Losses, "top_k": Share, "residuals": regression.Residuals}
+
+    def read(drawn: Floats) -> Evidence:
+        return replace(like, **{part: kinds[part].of_sums(drawn)})
+
+    counted = Tally(np.arange(len(sums)), sparse.csr_array(sums), read)
+    if part == "top_k":
+        imaginary = sparse.csr_array(sums.sum() / worth * np.eye(2))
+        counted = replace(counted, imaginary=imaginary, imaginary_count=IMAGINARY_LABELS)
+    return Rows(true=counted.cells), counted
 
 
 def tally(rows: Rows, part: str) -> Tally:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from service.compute.arrays import Bools, Floats, take, weighted_counts
+from service.compute.arrays import Bools, Floats, Ints, take, weighted_counts
 from service.compute.metrics.probability import CALIBRATION_BINS, calibration_bins
 from service.compute.metrics.thresholds import Cuts
 
@@ -21,51 +21,67 @@ class Line:
         """Both ends, and points evenly spaced along the line, so that its steep parts survive."""
         if len(self.x) <= most:
             return self
-        steps = np.abs(np.diff(self.x)) + np.abs(np.diff(self.y)) / max(self.y.max(), 1)
-        travelled = np.append(0, steps.cumsum())
-        kept = travelled.searchsorted(np.linspace(0, travelled[-1], most)[:-1])
-        kept = np.unique(np.append(kept, len(self.x) - 1))
-        return Line(self.x[kept], self.y[kept], self.thresholds[kept])
+        travelled = self.travelled(max(self.y.max(), 1))
+        kept = travelled.searchsorted(milestones(travelled[-1], most))
+        return self.take(np.unique(np.append(kept, len(self.x) - 1)))
+
+    def travelled(self, height: float) -> Floats:
+        """The way to each point, where `height` up or down counts as 1."""
+        steps = np.abs(np.diff(self.x)) + np.abs(np.diff(self.y)) / height
+        return np.append(0, steps.cumsum())
+
+    def take(self, points: Ints | slice) -> "Line":
+        return Line(self.x[points], self.y[points], self.thresholds[points])
+
+
+def milestones(length: float, most: int) -> Floats:
+    """A little early, so that rounding does not decide about a point that is exactly on one."""
+    return np.linspace(0, length * (1 - 1e-10), most)[:-1]
 
 
 def roc(cuts: Cuts) -> Line | None:
     """x is the false positive rate and y the true one. None with one class."""
-    if cuts.tp[-1] == 0 or cuts.fp[-1] == 0:
+    if cuts.positives == 0 or cuts.negatives == 0:
         return None
-    return Line(cuts.fp / cuts.fp[-1], cuts.tp / cuts.tp[-1], np.append(np.nan, cuts.scores))
+    return Line(cuts.fp / cuts.negatives, cuts.tp / cuts.positives, np.append(np.nan, cuts.scores))
 
 
 def precision_recall(cuts: Cuts) -> Line | None:
     """x is recall and y precision. None with no positives."""
-    if cuts.tp[-1] == 0:
+    if cuts.positives == 0:
         return None
     tp, fp = cuts.tp[1:], cuts.fp[1:]
-    return Line(tp / tp[-1], tp / (tp + fp), cuts.scores)
+    return Line(tp / cuts.positives, tp / (tp + fp), cuts.scores)
 
 
 def lift(cuts: Cuts) -> Line | None:
     """x is the share of rows flagged, and y their precision over the share of positives."""
-    if cuts.tp[-1] == 0:
+    if cuts.positives == 0:
         return None
     tp, flagged = cuts.tp[1:], cuts.tp[1:] + cuts.fp[1:]
-    share = flagged / flagged[-1]
-    return Line(share, tp / tp[-1] / share, cuts.scores)
+    share = flagged / (cuts.positives + cuts.negatives)
+    return Line(share, tp / cuts.positives / share, cuts.scores)
 
 
-def risk_by_coverage(cuts: Cuts, total: float) -> Line:
-    """From cuts of the mistakes, by confidence. x is the share of `total` that is kept."""
+def risk_by_coverage(cuts: Cuts, answered: float = 1.0) -> Line:
+    """From cuts of the mistakes, by confidence, among the share of rows that is `answered`."""
     wrong, kept = cuts.tp[1:], cuts.tp[1:] + cuts.fp[1:]
+    total = (cuts.positives + cuts.negatives) / answered
     return Line(np.minimum(kept / total, 1), wrong / kept, cuts.scores)
 
 
-def calibration(
-    is_member: Bools, probabilities: Floats, weights: Floats | None
-) -> tuple[Floats, Floats, Floats]:
-    """Mean probability, observed rate and weight, for each occupied bin of `ece`."""
+def calibration_sums(is_member: Bools, probabilities: Floats, weights: Floats | None) -> Floats:
+    """(3, bins of `ece`): the members expected and observed, and the weight."""
     bins = calibration_bins(probabilities)
     totals = weighted_counts(bins, weights, CALIBRATION_BINS)
     claimed = probabilities if weights is None else probabilities * weights
     expected = weighted_counts(bins, claimed, CALIBRATION_BINS)
     observed = weighted_counts(bins[is_member], take(weights, is_member), CALIBRATION_BINS)
+    return np.array([expected, observed, totals])
+
+
+def calibration(sums: Floats) -> tuple[Floats, Floats, Floats]:
+    """Mean probability, observed rate and weight, for each occupied bin."""
+    expected, observed, totals = sums
     used = totals > 0
     return expected[used] / totals[used], observed[used] / totals[used], totals[used]

@@ -89,6 +89,14 @@ def gather(predictions: Predictions, matrix: Floats | None = None) -> Evidence:
         losses = sum_losses(predictions, weights)
         if predictions.top_k is not None:
             top_k = Share.of_rows(top_k_credits(predictions), masked(predictions.weights, ranked))
+    if (merged := predictions.merged) is not None:
+        sums = {part: by_bundle.sum(0) for part, by_bundle in merged.sums.items()}
+        losses = Losses.of_sums(sums["losses"]) if "losses" in sums else None
+        top_k = Share.of_sums(sums["top_k"]) if "top_k" in sums else None
+        if focus is not None:
+            sweep = merged.sweeps.get(focus)
+        elif merged.sweeps:
+            rankings = ClassRankings.of_sweeps(merged.sweeps.values())
     if answered is not None:
         coverage = Share.of_rows(answered, predictions.amounts)
     if predictions.positions is not None and confusion is not None:
@@ -137,12 +145,14 @@ def gather_sets(sets: PredictedSets) -> Evidence:
 
 
 def gather_estimates(estimates: Estimates) -> Evidence:
-    weights = mean_one(estimates.weights)
-    terms = regression.row_terms(estimates.true, estimates.predicted, weights)
-    sizes, steps = np.unique(np.abs(estimates.predicted - estimates.true), return_inverse=True)
+    if (merged := estimates.merged) is not None:
+        residuals = Residuals.of_sums(merged.sums["residuals"].sum(0))
+        return Evidence(residuals=residuals, error_sizes=merged.error_sizes, task=estimates.task)
+    true, predicted, weights = estimates.true, estimates.predicted, mean_one(estimates.weights)
+    terms = regression.row_terms(true, predicted, regression.centres_of(true, predicted, weights))
     return Evidence(
         residuals=Residuals.of_sums((np.ones(len(terms)) if weights is None else weights) @ terms),
-        error_sizes=ErrorSizes(sizes, weighted_counts(steps, weights, len(sizes))),
+        error_sizes=ErrorSizes.of_rows(predicted - true, weights),
         task=estimates.task,
     )
 

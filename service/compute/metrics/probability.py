@@ -29,6 +29,12 @@ class Losses(NamedTuple):
     squared: Floats
     bin_gaps: Floats
 
+    @classmethod
+    def of_sums(cls, sums: Floats) -> "Losses":
+        """From (..., the fields in order)."""
+        total, log, squared = np.moveaxis(sums[..., :3], -1, 0)
+        return cls(total, log, squared, sums[..., 3:])
+
     def log_loss(self) -> Floats:
         return divide(self.log, self.total)
 
@@ -114,6 +120,10 @@ class Share:
 
     hits: Floats
     misses: Floats
+
+    @classmethod
+    def of_sums(cls, sums: Floats) -> "Share":
+        return cls(sums[..., 0], sums[..., 1])
 
     @classmethod
     def of_rows(cls, credits: Floats | Bools, weights: Floats | None) -> "Share":

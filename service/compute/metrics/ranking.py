@@ -62,33 +62,64 @@ class Sweep:
     def _false_alarms(self) -> Floats:
         return self.negatives.cumsum(-1)
 
+    def _ends(self, found: Floats, false_alarms: Floats) -> tuple[Floats, Floats]:
+        """What those running sums come to, once all rows are swept."""
+        return found[..., -1:], false_alarms[..., -1:]
+
     @property
     def _gaps(self) -> Floats:
         found, false_alarms = self._found, self._false_alarms
-        gaps = found * divide(1.0, found[..., -1:])
-        gaps -= false_alarms * divide(1.0, false_alarms[..., -1:])
+        positives, negatives = self._ends(found, false_alarms)
+        gaps = found * divide(1.0, positives)
+        gaps -= false_alarms * divide(1.0, negatives)
         return gaps
 
-    def roc_auc(self) -> Floats:
-        """P(a positive outranks a negative), ties counting half. Undefined with one class."""
+    def cached(self) -> "Sweep":
+        return CachedSweep(self.positives, self.negatives)
+
+    def ordered_pairs(self) -> Floats:
         outranked = self.positives * -0.5
         outranked += self._found
         outranked *= self.negatives
-        pairs = self.positives.sum(-1) * self.negatives.sum(-1)
-        return np.minimum(divide(outranked.sum(-1), pairs), 1)
+        return np.asarray(outranked.sum(-1))
 
-    def average_precision(self) -> Floats:
-        """Precision at each step times the recall gained there. Undefined with no positives."""
+    def summed_precision(self) -> Floats:
         found = self._found
         flagged = found + self._false_alarms
         flagged[flagged == 0] = 1
         gains = np.divide(found, flagged, out=flagged)
         gains *= self.positives
-        return divide(gains.sum(-1), self.positives.sum(-1))
+        return np.asarray(gains.sum(-1))
+
+    def widest_gap(self) -> Floats:
+        return np.asarray(np.abs(self._gaps).max(-1))
+
+    def placements(self) -> tuple[Floats, Floats]:
+        """At each step, the share of the other class that a positive, or negative, ranks right."""
+        found, false_alarms = self._found, self._false_alarms
+        positives, negatives = self._ends(found, false_alarms)
+        return (
+            1 - (false_alarms - self.negatives / 2) / negatives,
+            (found - self.positives / 2) / positives,
+        )
+
+    def scatter(self, around: float) -> Floats:
+        """The summed squares of the positives' placements, and of the negatives'."""
+        sides = zip((self.positives, self.negatives), self.placements(), strict=True)
+        return np.array([counts @ (placed - around) ** 2 for counts, placed in sides])
+
+    def roc_auc(self) -> Floats:
+        """P(a positive outranks a negative), ties counting half. Undefined with one class."""
+        pairs = self.positives.sum(-1) * self.negatives.sum(-1)
+        return np.minimum(divide(self.ordered_pairs(), pairs), 1)
+
+    def average_precision(self) -> Floats:
+        """Precision at each step times the recall gained there. Undefined with no positives."""
+        return divide(self.summed_precision(), self.positives.sum(-1))
 
     def ks(self) -> Floats:
         """The widest gap between true and false positive rates. Undefined with one class."""
-        return np.asarray(np.minimum(np.abs(self._gaps).max(-1), 1))
+        return np.asarray(np.minimum(self.widest_gap(), 1))
 
     def gaps(self) -> Floats:
         """True minus false positive rate, after each step."""
@@ -189,7 +220,7 @@ class ClassRankings:
 
     @classmethod
     def of_sweeps(cls, sweeps: Iterable[Sweep]) -> "ClassRankings":
-        cached = (CachedSweep(sweep.positives, sweep.negatives) for sweep in sweeps)
+        cached = (sweep.cached() for sweep in sweeps)
         by_class = [(s.roc_auc(), s.average_precision(), s.positives.sum(-1)) for s in cached]
         return cls(*(np.stack(values, axis=-1) for values in zip(*by_class, strict=True)))
 

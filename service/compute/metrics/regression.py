@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from service.compute.arrays import Floats, divide
+from service.compute.arrays import Floats, Ints, divide, weighted_counts
 
 _EPSILON = np.finfo(np.float64).eps
 # Sums of weights that differ by less than this share are equal but for rounding.
@@ -13,17 +13,31 @@ _ROUNDING = 1e-12
 _SMALLEST_SQUARE = 1e-290
 
 
-def _centred(values: Floats, weights: Floats | None) -> Floats:
-    """A median is within one deviation of the mean, and leaves constant values exactly 0."""
-    centred: Floats = values - np.quantile(values, 0.5, method="inverted_cdf", weights=weights)
-    return centred
+def centres_of(true: Floats, predicted: Floats, weights: Floats | None) -> Floats:
+    """Of the truth and of the errors.
+
+    A median is within one deviation of the mean, and leaves constant values exactly 0.
+    """
+    both = (true, predicted - true)
+    return np.array([np.quantile(v, 0.5, method="inverted_cdf", weights=weights) for v in both])
 
 
-def row_terms(true: Floats, predicted: Floats, weights: Floats | None = None) -> Floats:
+def recentred(sums: Floats, centres: Floats, new: Floats) -> Floats:
+    """Sums of `row_terms`, (..., fields), as they would be about `new` centres."""
+    moved, total = sums.copy(), sums[..., 0]
+    for first, step in zip((5, 8), centres - new, strict=True):
+        moved[..., first] += step * total
+        moved[..., first + 1] += step * (2 * sums[..., first] + step * total)
+    # Both centres are true values, so if they differ the truth is not constant.
+    moved[..., 7] += total * (centres[0] != new[0])
+    return moved
+
+
+def row_terms(true: Floats, predicted: Floats, centres: Floats) -> Floats:
     """(rows, the fields of `Residuals`). Centring keeps the variances exact far from zero."""
     errors = predicted - true
     sizes = np.abs(errors)
-    centred, shifted = _centred(true, weights), _centred(errors, weights)
+    centred, shifted = true - centres[0], errors - centres[1]
     relative = sizes / np.maximum(np.abs(true), _EPSILON)
     terms = [np.ones(len(true)), errors, sizes, errors**2, relative]
     return np.column_stack([*terms, centred, centred**2, centred != 0, shifted, shifted**2])
@@ -84,6 +98,11 @@ class Residuals:
         return self._explained(self._variance(self.shifted, self.shifted_squared))
 
 
+def _middle(below: Floats, half: Floats) -> tuple[Ints, Ints]:
+    lower = (below >= half * (1 - _ROUNDING)).argmax(-1)
+    return lower, (below > half * (1 + _ROUNDING)).argmax(-1)
+
+
 @dataclass(frozen=True)
 class ErrorSizes:
     """The distinct absolute errors, ascending, and the weight at each: (..., sizes)."""
@@ -91,12 +110,21 @@ class ErrorSizes:
     sizes: Floats
     weights: Floats
 
+    @classmethod
+    def of_rows(cls, errors: Floats, weights: Floats | None) -> "ErrorSizes":
+        sizes, steps = np.unique(np.abs(errors), return_inverse=True)
+        return cls(sizes, weighted_counts(steps, weights, len(sizes)))
+
+    def condensed(self, smaller: float, total: float) -> "ErrorSizes":
+        """Only the sizes that a score can be, if errors of weight `smaller` come before these."""
+        lower, upper = _middle(smaller + self.weights.cumsum(), np.array(total / 2))
+        kept = np.unique([lower, upper, len(self.sizes) - 1])
+        return ErrorSizes(self.sizes[kept], np.add.reduceat(self.weights, [0, *kept[:-1] + 1]))
+
     def median_absolute_error(self) -> Floats:
         """Halfway between two sizes where exactly half of the weight lies on each side."""
         below = self.weights.cumsum(-1)
-        half = below[..., -1:] / 2
-        lower = (below >= half * (1 - _ROUNDING)).argmax(-1)
-        upper = (below > half * (1 + _ROUNDING)).argmax(-1)
+        lower, upper = _middle(below, below[..., -1:] / 2)
         return np.asarray((self.sizes[lower] + self.sizes[upper]) / 2)
 
     def max_error(self) -> Floats:

@@ -1,18 +1,46 @@
 """Rows to score, for each task. Weights are above 0; rows of one group are not independent."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from service.compute.arrays import Bools, Floats, Ints, weighted_counts
+from service.compute.arrays import Bools, Floats, Ints, mean_one, weighted_counts
+from service.compute.metrics.ranking import Sweep
+from service.compute.metrics.regression import ErrorSizes
 
 
 class Task(StrEnum):
     CLASSIFICATION = "classification"
     MULTILABEL = "multilabel"
     REGRESSION = "regression"
+
+
+@dataclass(frozen=True)
+class Merged:
+    """What goes with rows that only stand in for those of many parts.
+
+    Stand-in i is for `counts[i]` rows, worth `worth[i]` of equal weight, and all in `bundles[i]`.
+    `sums` are (bundles, ...), by the part of the evidence that they give. `sweeps` are by class.
+    """
+
+    counts: Floats
+    worth: Floats
+    bundles: Ints
+    sums: Mapping[str, Floats]
+    sweeps: Mapping[int, Sweep]
+    error_sizes: ErrorSizes | None
+    slices: Mapping[str, Sequence["Rows"]]
+
+    def take(self, rows: Ints | slice) -> "Merged":
+        own = self.counts[rows], self.worth[rows], self.bundles[rows]
+        return Merged(*own, self.sums, self.sweeps, self.error_sizes, self.slices)
+
+    def of_class(self, index: int) -> "Merged":
+        sweeps = {1: self.sweeps[index]} if index in self.sweeps else {}
+        return replace(self, sums={}, sweeps=sweeps, slices={})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +51,7 @@ class Rows:
     true: Any
     weights: Floats | None = None
     groups: Ints | None = None
+    merged: Merged | None = None
 
     def __len__(self) -> int:
         return int(self.true.shape[0])
@@ -32,9 +61,20 @@ class Rows:
         """Whether each row is one independent trial, which the exact methods assume."""
         return self.weights is None and self.groups is None
 
+    def count(self, among: Ints) -> int:
+        """The rows that those `among` stand for."""
+        return len(among) if self.merged is None else int(self.merged.counts[among].sum())
+
+    def weights_and_squares(self) -> tuple[Floats | None, Floats | None]:
+        """At a mean weight of 1. A stand-in has the sum of its rows' squares."""
+        if (weights := mean_one(self.weights)) is None:
+            return None, None
+        return weights, weights**2 if self.merged is None else weights**2 / self.merged.worth
+
     def take(self, rows: Ints | slice) -> Self:
         columns = {name: getattr(self, name) for name in self._by_row}
-        return replace(self, **{name: c[rows] for name, c in columns.items() if c is not None})
+        taken = {name: c[rows] for name, c in columns.items() if c is not None}
+        return replace(self, merged=self.merged and self.merged.take(rows), **taken)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,6 +130,18 @@ class Predictions(Rows):
         right: Bools = self.true == self.answers()
         return right
 
+    def scores_of(self, index: int) -> Floats:
+        """Higher means the class at `index`."""
+        assert self.ranking is not None
+        if self.focus is None:
+            return self.ranking[:, index]
+        return self.ranking if self.focus == index else -self.ranking
+
+    def sureness(self) -> Floats:
+        """The probability of each row's predicted class."""
+        assert self.probabilities is not None
+        return self.probabilities[np.arange(len(self)), self.predicted]
+
     def counted_in(self, part: str) -> Bools | None:
         """The rows that the named part of the evidence covers; None for all."""
         left_out = self.skip if part in ("confusion", "steps") else self.unranked
@@ -101,19 +153,17 @@ class Predictions(Rows):
 
     def against_the_rest(self, index: int) -> "Predictions":
         """Two classes, of which the one at `index` is the positive."""
-        ranking = self.ranking
-        if ranking is not None and self.focus != index:
-            ranking = ranking[:, index] if self.focus is None else -ranking
         return replace(
             self,
             n_classes=2,
             positive=1,
             true=(self.true == index).astype(np.intp),
             predicted=None if self.predicted is None else (self.predicted == index).astype(np.intp),
-            ranking=ranking,
+            ranking=None if self.ranking is None else self.scores_of(index),
             probabilities=None,
             top_k=None,
             positions=None,
+            merged=self.merged and self.merged.of_class(index),
         )
 
 

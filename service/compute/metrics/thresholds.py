@@ -55,16 +55,18 @@ class Cuts:
 
     @classmethod
     def of_scores(cls, is_positive: Bools, scores: Floats, weights: Floats | None) -> "Cuts":
+        return cls.of_steps(*cls.steps(is_positive, scores, weights))
+
+    @staticmethod
+    def steps(is_positive: Bools, scores: Floats, weights: Floats | None) -> tuple[Floats, Sweep]:
+        """The distinct scores, descending, and a sweep with a step for each."""
         order, rising = sort_with_order(scores)
         starts, is_positive = tie_edges(rising)[:-1], is_positive[order]
         amounts = 1.0 if weights is None else weights[order]
         positives, negatives = (
             np.add.reduceat(side * amounts, starts)[::-1] for side in (is_positive, ~is_positive)
         )
-        distinct = rising[starts][::-1]
-        # The running sums take as much memory again.
-        del order, rising, starts, amounts
-        return cls.of_steps(distinct, Sweep(positives, negatives))
+        return rising[starts][::-1], Sweep(positives, negatives)
 
     @classmethod
     def of_steps(cls, scores: Floats, sweep: Sweep) -> "Cuts":
@@ -77,6 +79,19 @@ class Cuts:
         sides = (sweep.positives, sweep.negatives)
         fn, tn = (running(counts[..., ::-1])[..., ::-1] for counts in sides)
         return cls(scores, running(sweep.positives), running(sweep.negatives), fn, tn)
+
+    def between(self, above: Floats, below: Floats) -> "Cuts":
+        """As cuts of more rows: positives and negatives that score `above` and `below` these."""
+        tp, fp = self.tp + above[0], self.fp + above[1]
+        return Cuts(self.scores, tp, fp, self.fn + below[0], self.tn + below[1], self.beta)
+
+    @property
+    def positives(self) -> float:
+        return float(self.tp[-1] + self.fn[-1])
+
+    @property
+    def negatives(self) -> float:
+        return float(self.fp[-1] + self.tn[-1])
 
     def evidence(self, cuts: slice) -> Evidence:
         """Batched over `cuts`; the positive class is the second."""

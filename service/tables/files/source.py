@@ -68,7 +68,7 @@ class Source:
     `index` names the columns that only identify rows, and `categorical` those that the file
     declares as categories. `types` has the caller's readings. `loc` is the table's place in a
     request, and `title` tells it from another table there. A batch of a longer table begins at its
-    `first_row`.
+    `first_row`. `where` gives a row's place in a table of several files.
     """
 
     names: Sequence[str]
@@ -82,6 +82,7 @@ class Source:
     loc: Location = ()
     title: str = ""
     first_row: int = 0
+    where: Callable[[int], str] | None = None
     _loaded: dict[str, Cells] = field(default_factory=dict)
 
     @cached_property
@@ -157,7 +158,9 @@ class Source:
     def place(self, row: int | None, name: str | None) -> str:
         """Such as: Line 7, column "guess"."""
         parts = [self.title] if self.title else []
-        if row is not None:
+        if row is not None and self.where is not None:
+            parts.append(self.where(row))
+        elif row is not None:
             row += self.first_row
             parts.append(f"row {row + 1}" if self.line_of is None else f"line {self.line_of(row)}")
         place = ", ".join(parts if name is None else [*parts, f"column {show(name)}"])

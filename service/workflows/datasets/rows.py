@@ -24,9 +24,11 @@ from service.tables.files.source import Source
 from service.tables.files.stored import open_table
 from service.tables.incomplete import drop_incomplete, locate
 from service.tables.lists import columns_of
+from service.workflows.datasets.links import linked_folder, whole_of
 
 Request = TypeVar("Request", bound=BaseModel)
 Answer = TypeVar("Answer", bound=BaseModel)
+Found = TypeVar("Found")
 Workflow = Callable[[Request, Columns, Context], Answer]
 
 _INLINE = (
@@ -50,10 +52,25 @@ def run(workflow: Workflow[Request, Answer], request: Request, context: Context)
     """On the request's own lists, or on its `dataset`."""
     if (dataset := getattr(request, "dataset", None)) is None:
         return _run(workflow, request, columns_of(request), context)
+    return run_on_dataset(workflow, request, dataset, context, conflicts_of(request, dataset))
+
+
+def conflicts_of(request: BaseModel, dataset: Any) -> list[str]:
     # One version for all rows may go with a dataset that names no column of them.
     stood_for = [role for role, named in dataset if named or role != "model_version"]
-    conflicts = [f for f in (*stood_for, *_INLINE) if getattr(request, f, None) is not None]
-    return run_on_dataset(workflow, request, dataset, context, conflicts)
+    return [f for f in (*stood_for, *_INLINE) if getattr(request, f, None) is not None]
+
+
+def refuse_conflicts(conflicts: Sequence[str]) -> None:
+    for field in conflicts:
+        cause = "cannot go with `dataset`, which stands in for it."
+        raise invalid("conflicting_fields", (field,), cause, "Send one of them.")
+
+
+def _open(dataset_id: str, stack: ExitStack, context: Context) -> Source:
+    if (folder := linked_folder(dataset_id, context)) is not None:
+        return whole_of(folder, context)
+    return open_table(stack.enter_context(context.datasets.open(dataset_id)))
 
 
 def run_on_dataset(
@@ -67,14 +84,12 @@ def run_on_dataset(
     context.limits.allow_slow_step()
     roles = dataset.model_dump(exclude={"id", "join"})
     with ExitStack() as stack:
-        source, join = open_table(stack.enter_context(context.datasets.open(dataset.id))), None
+        source, join = _open(dataset.id, stack, context), None
         if dataset.join is not None:
-            other = open_table(stack.enter_context(context.datasets.open(dataset.join.id)))
+            other = _open(dataset.join.id, stack, context)
             join = Join(replace(other, title=_JOINED), dataset.join.on, ("dataset", "join", "on"))
-        binding = _bind(request, source, roles, join)
-        for field in conflicts:
-            cause = "cannot go with `dataset`, which stands in for it."
-            raise invalid("conflicting_fields", (field,), cause, "Send one of them.")
+        binding = bind(request, source, roles, join)
+        refuse_conflicts(conflicts)
         return _run(workflow, request, binding.columns(vars(request)), context)
 
 
@@ -83,7 +98,7 @@ def run_on_source(
 ) -> Answer:
     """On a table in memory, whose columns the request's `dataset` names."""
     roles = vars(request)["dataset"].model_dump(exclude={"id", "join"})
-    columns = _bind(request, source, roles, None).columns(vars(request))
+    columns = bind(request, source, roles, None).columns(vars(request))
     return _run(workflow, request, columns, context)
 
 
@@ -106,15 +121,20 @@ def run_on_files(
         refuse_idle_options(files.options, sources, [kind for _, kind in opened])
         other = replace(sources[-1], title=_JOINED)
         join = None if files.join is None else Join(other, files.on, ("on",))
-        binding = _bind(request, sources[0], roles, join)
-        given = vars(request := request.model_copy())
-        if given.get("labels") is not None:
-            given["labels"] = list(map(binding.read_label, given["labels"]))
-        if given.get("positive_label") is not None:
-            given["positive_label"] = binding.read_label(given["positive_label"])
-        if given.get("gates"):
-            given["gates"] = [_with_label_read(gate, binding) for gate in given["gates"]]
-        return _run(workflow, request, binding.columns(given), context)
+        binding = bind(request, sources[0], roles, join)
+        request = with_labels_read(request, binding)
+        return _run(workflow, request, binding.columns(vars(request)), context)
+
+
+def with_labels_read(request: Request, binding: Binding) -> Request:
+    given = vars(request := request.model_copy())
+    if given.get("labels") is not None:
+        given["labels"] = list(map(binding.read_label, given["labels"]))
+    if given.get("positive_label") is not None:
+        given["positive_label"] = binding.read_label(given["positive_label"])
+    if given.get("gates"):
+        given["gates"] = [_with_label_read(gate, binding) for gate in given["gates"]]
+    return request
 
 
 def _with_label_read(gate: Any, binding: Binding) -> Any:
@@ -123,7 +143,7 @@ def _with_label_read(gate: Any, binding: Binding) -> Any:
     return gate.model_copy(update={"label": binding.read_label(label)})
 
 
-def _bind(request: BaseModel, source: Source, roles: Roles, join: Join | None) -> Binding:
+def bind(request: BaseModel, source: Source, roles: Roles, join: Join | None = None) -> Binding:
     truth = Truth.LABELS if hasattr(request, "positive_label") else Truth.OTHER
     if getattr(request, "abstain", None) is not None:
         truth = Truth.ANSWERS
@@ -139,14 +159,18 @@ def _bind(request: BaseModel, source: Source, roles: Roles, join: Join | None) -
 def _run(
     workflow: Workflow[Request, Answer], request: Request, columns: Columns, context: Context
 ) -> Answer:
-    """The warnings of the columns join the answer's."""
+    return work_on(lambda kept: workflow(request, kept, context), request, columns)
+
+
+def work_on(work: Callable[[Columns], Found], request: BaseModel, columns: Columns) -> Found:
+    """Errors get their place as sent, and the warnings of the columns join the answer's."""
     missing, abstain = getattr(request, "missing", "never"), getattr(request, "abstain", "never")
     if missing == "drop":
         # To drop the rows that a model would not answer would flatter it.
         is_kept = isinstance(abstain, Abstention) and null_is_no_answer(abstain)
         columns = drop_incomplete(columns, truth_alone=is_kept)
     try:
-        answer = workflow(request, columns, context)
+        answer = work(columns)
     except InvalidInputError as error:
         may_drop = missing in (None, "refuse")
         raise locate(error, columns, may_drop=may_drop, may_abstain=abstain is None) from None

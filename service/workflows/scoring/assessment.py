@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 
@@ -33,7 +33,7 @@ from service.workflows.scoring.confidence import (
     wants_tests,
 )
 from service.workflows.scoring.gates import Gates
-from service.workflows.scoring.parts import Part, score_each
+from service.workflows.scoring.parts import Part, score_each, score_part
 from service.workflows.scoring.scored import Scored
 
 # What each resample of each slice costs whatever its size, and an answer's warnings about it.
@@ -64,7 +64,7 @@ class Assessor(Generic[R]):
     """Checks all that a request asks for when it is made, and does the work in `fill`.
 
     Without `score_parts`, slices go through `score` one by one. The limits are shared among as many
-    `results` as the answer has.
+    `results` as the answer has. Merged rows bring their slices, and `columns` only their values.
     """
 
     def __init__(
@@ -80,10 +80,11 @@ class Assessor(Generic[R]):
         results: int = 1,
     ) -> None:
         self._rows, self._gates = rows, request.gates or []
+        self._score = score
         self._score_parts = score_parts or partial(score_each, rows, score)
         self.whole = score(rows)
-        self._slicings = read_slicings(columns.slices, request.cross_slices or [], sampling, limits)
-        self._judge = Gates(self._gates, rows, labels, self._slicings, list(self.whole.scores))
+        self.slicings = read_slicings(columns.slices, request.cross_slices or [], sampling, limits)
+        self._judge = Gates(self._gates, rows, labels, self.slicings, list(self.whole.scores))
         self._confidence, self._for_gates = None, Confidence()
         if wants_intervals(request):
             self._confidence = self._for_gates = resolve_confidence(request.confidence, limits)
@@ -93,21 +94,21 @@ class Assessor(Generic[R]):
             )
         self._check_size(limits, results)
         gated = [gate.slice for gate in self._gates]
-        check_assessment(limits, labels, self._slicings, gated, len(self.whole.scores), results)
+        check_assessment(limits, labels, self.slicings, gated, len(self.whole.scores), results)
 
     def _check_size(self, limits: Limits, results: int) -> None:
-        slices = results * sum(len(slicing.values) for slicing in self._slicings.values())
+        slices = results * sum(len(slicing.values) for slicing in self.slicings.values())
         confusion, matrix = self.whole.evidence.confusion, self.whole.matrix
         values = slices * (_VALUES_A_SLICE + (0 if matrix is None else matrix.size))
         what = Words("values (slices x classes x classes; {without_matrices})")
         limits.check("max_answer_values", values, what, ("slices",))
-        scorings = len(self._slicings) + self._judge.extra_scorings
+        scorings = len(self.slicings) + self._judge.extra_scorings
         steps = _STEPS_A_VALUE * results * scorings * _values_read(self._rows)
         limits.check("max_work", steps, "steps of scoring every slicing", ("slices",))
-        with_intervals = 0 if self._confidence is None else 1 + len(self._slicings)
+        with_intervals = 0 if self._confidence is None else 1 + len(self.slicings)
         if times := with_intervals + self._judge.extra_resamplings:
             classes = 1 if confusion is None else confusion.tp.shape[-1]
-            more = slices * classes * _STEPS_A_CLASS + 5 * len(self._rows) * len(self._slicings)
+            more = slices * classes * _STEPS_A_CLASS + 5 * len(self._rows) * len(self.slicings)
             check_resampling(self._rows, self._for_gates, limits, times=results * times, more=more)
 
     def fill(self, answer: Assessment, per_class: Sequence[ClassScores] = ()) -> None:
@@ -116,7 +117,7 @@ class Assessor(Generic[R]):
             answer.confidence, evidence = echo(self._confidence), self.whole.evidence
             bounds = add_intervals(answer, self._rows, evidence, self._confidence, per_class)
         parts: dict[str | None, list[Part]] = {}
-        for name, slicing in self._slicings.items():
+        for name, slicing in self.slicings.items():
             parts[name] = self._slice(answer, name, slicing)
             answer.slice_gaps = [*(answer.slice_gaps or ()), *_gaps(name, slicing, parts[name])]
         if self._gates:
@@ -127,7 +128,11 @@ class Assessor(Generic[R]):
 
     def _slice(self, answer: Assessment, name: str, slicing: Slicing) -> list[Part]:
         answer.slices = answer.slices or []
-        parts = self._score_parts(slicing.rows_by_value(), self._confidence)
+        if (merged := self._rows.merged) is None:
+            parts = self._score_parts(slicing.rows_by_value(), self._confidence)
+        else:
+            slices = cast(Sequence[R], merged.slices[name])
+            parts = [score_part(own, self._score, self._confidence) for own in slices]
         for value, part in zip(slicing.values, parts, strict=True):
             scores = SliceScores(
                 name=name,

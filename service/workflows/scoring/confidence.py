@@ -24,7 +24,13 @@ from service.compute.inference.bootstrap import (
     informative_size,
     steps_a_resample,
 )
-from service.compute.inference.intervals import BOOTSTRAP, CLASS_RATES, Intervals, find_intervals
+from service.compute.inference.intervals import (
+    BOOTSTRAP,
+    CLASS_RATES,
+    Intervals,
+    find_intervals,
+    lacks_merged_interval,
+)
 from service.compute.inference.requirements import Requirement
 from service.compute.inference.results import Bounds
 from service.compute.inference.small_classes import ENOUGH_ROWS, ClassSizes
@@ -46,6 +52,7 @@ _ENOUGH_GROUPS = 30
 _ENOUGH_RESAMPLES_A_TAIL = 10
 # Sorting and tallying scores holds this many working values for each row at once.
 _CELLS_A_ROW = 16
+NOT_RESAMPLED = "the order of rows that are scored part by part cannot be resampled"
 
 
 def resolve_confidence(given: ConfidenceOptions | None, limits: Limits) -> Confidence:
@@ -183,6 +190,10 @@ def _interval_caveats(
     if "max_error" in found.scores:
         message = "max_error has no interval: a sample says nothing of larger errors."
         warnings.append(Notice(code="no_interval", message=message, metric="max_error"))
+    merged = [] if rows.merged is None else [METRICS[name] for name in found.scores]
+    if lacking := [m.name for m in merged if lacks_merged_interval(m, are_counts=rows.are_counts)]:
+        message = f"No interval is given for {', '.join(lacking)}: {NOT_RESAMPLED}."
+        warnings.append(Notice(code="no_interval", message=message))
     return warnings
 
 

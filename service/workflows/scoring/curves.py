@@ -1,5 +1,7 @@
 """Curves for each class that has them."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from api_schemas.curves import CalibrationCurve, ClassCurves, CurveOptions, RiskCurve
@@ -10,13 +12,14 @@ from service.compute.metrics.rows import Predictions
 from service.compute.metrics.thresholds import Cuts
 from service.errors import no_effect
 from service.limits import Limits
-from service.tables.labels import Classes
+from service.tables.labels import Classes, Label
 from service.wording import Words
 from service.workflows.answers import or_null
 from service.workflows.scoring.confidence import check_sortable
 
 DEFAULT_POINTS = 500
 _LISTS_A_CLASS = 12
+LINES = (curves.roc, curves.precision_recall, curves.lift)
 
 
 def points_wanted(
@@ -30,52 +33,63 @@ def points_wanted(
         raise no_effect(("curves",), Words("without {y_score} or {y_proba}"))
     check_sortable(len(rows), limits)
     points = request.curve_points or DEFAULT_POINTS
-    values = min(points, len(rows) + 1) * _LISTS_A_CLASS * (rows.ranking.size // len(rows))
-    limits.check("max_answer_values", models * values, "values in the curves", ("curve_points",))
+    check_points(min(points, len(rows) + 1), models * (rows.ranking.size // len(rows)), limits)
     return points
+
+
+def check_points(points: int, rankings: int, limits: Limits) -> None:
+    values = points * _LISTS_A_CLASS * rankings
+    limits.check("max_answer_values", values, "values in the curves", ("curve_points",))
 
 
 def add_curves(answer: MetricsResponse, rows: Predictions, classes: Classes, points: int) -> None:
     ranked, answer.curves = rows.among("sweep"), []
     assert ranked.ranking is not None
     rankings = enumerate(ranked.ranking.T) if rows.focus is None else [(rows.focus, ranked.ranking)]
-    if len(ranked):
-        answer.curves = [_of_class(ranked, classes, c, column, points) for c, column in rankings]
+    for index, ranking in rankings if len(ranked) else ():
+        cuts = Cuts.of_scores(ranked.true == index, ranking, ranked.weights)
+        lines = [(line := draw(cuts)) and line.thinned(points) for draw in LINES]
+        answer.curves.append(class_curves(classes.labels[index], lines, calibration(ranked, index)))
     own = rows if rows.answered is None else rows.take(np.flatnonzero(rows.answered))
     if own.probabilities is not None and own.predicted is not None and len(own):
-        sure = own.probabilities[np.arange(len(own)), own.predicted]
-        cuts = Cuts.of_scores(~own.is_right(), sure, own.weights)
-        total = (cuts.tp[-1] + cuts.fp[-1]) * (rows.support().sum() / own.support().sum())
-        line = curves.risk_by_coverage(cuts, total).thinned(points)
-        answer.risk_coverage = RiskCurve(
-            coverage=line.x.tolist(), risk=line.y.tolist(), thresholds=line.thresholds.tolist()
-        )
+        cuts = Cuts.of_scores(~own.is_right(), own.sureness(), own.weights)
+        line = curves.risk_by_coverage(cuts, own.support().sum() / rows.support().sum())
+        answer.risk_coverage = risk_curve(line.thinned(points))
 
 
-def _of_class(
-    rows: Predictions, classes: Classes, index: int, ranking: Floats, points: int
+def calibration(rows: Predictions, index: int) -> Floats | None:
+    if rows.probabilities is None:
+        return None
+    return curves.calibration_sums(rows.true == index, rows.probabilities[:, index], rows.weights)
+
+
+def risk_curve(line: curves.Line) -> RiskCurve:
+    return RiskCurve(
+        coverage=line.x.tolist(), risk=line.y.tolist(), thresholds=line.thresholds.tolist()
+    )
+
+
+def class_curves(
+    label: Label, lines: Sequence[curves.Line | None], calibration_sums: Floats | None
 ) -> ClassCurves:
-    is_member = rows.true == index
-    cuts = Cuts.of_scores(is_member, ranking, rows.weights)
+    """`lines` are as `LINES` draw them."""
 
     def lists(line: curves.Line | None, x: str, y: str) -> dict[str, object] | None:
         if line is None:
             return None
-        line = line.thinned(points)
         thresholds = list(map(or_null, line.thresholds.tolist()))
         return {x: line.x.tolist(), y: line.y.tolist(), "thresholds": thresholds}
 
+    roc, precision_recall, lift = lines
     drawn = ClassCurves(
-        label=classes.labels[index],
-        roc=lists(curves.roc(cuts), "fpr", "tpr"),
-        precision_recall=lists(curves.precision_recall(cuts), "recall", "precision"),
-        lift=lists(curves.lift(cuts), "share", "lift"),
+        label=label,
+        roc=lists(roc, "fpr", "tpr"),
+        precision_recall=lists(precision_recall, "recall", "precision"),
+        lift=lists(lift, "share", "lift"),
         calibration=None,
     )
-    if rows.probabilities is not None:
-        claimed, seen, support = curves.calibration(
-            is_member, rows.probabilities[:, index], rows.weights
-        )
+    if calibration_sums is not None:
+        claimed, seen, support = curves.calibration(calibration_sums)
         drawn.calibration = CalibrationCurve(
             mean_probability=claimed.tolist(), observed_rate=seen.tolist(), support=support.tolist()
         )

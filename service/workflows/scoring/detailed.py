@@ -25,7 +25,12 @@ _NOUNS = {
 _LISTED = 10
 
 
-def detailed(request: MetricsRequest, columns: Columns, context: Context) -> MetricsResponse:
+def detailed(
+    request: MetricsRequest,
+    columns: Columns,
+    context: Context,
+    workflow: Workflow[MetricsRequest, MetricsResponse] = score_predictions,
+) -> MetricsResponse:
     """As `/metrics`, adding curves, intervals and a few mistakes wherever the request allows."""
     added: dict[str, Any] = {} if wants_intervals(request) else {"confidence": ConfidenceOptions()}
     has_scores = columns.outputs.y_score is not None or columns.outputs.y_proba is not None
@@ -36,7 +41,7 @@ def detailed(request: MetricsRequest, columns: Columns, context: Context) -> Met
         added["worst_rows"] = _LISTED
     if request.top_confusions is None:
         added["top_confusions"] = _LISTED
-    return _adding(added, score_predictions, request, columns, context)
+    return _adding(added, workflow, request, columns, context)
 
 
 def with_curves(workflow: Workflow[Request, Answer]) -> Workflow[Request, Answer]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache, partial
 from math import isnan, nan
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -26,7 +26,8 @@ from service.tables.slices import Slicing
 from service.wording import Words, show, show_some
 from service.workflows.answers import or_null, to_interval
 from service.workflows.scoring.confidence import read_requirement
-from service.workflows.scoring.parts import ENOUGH_ROWS, Part, score_parts
+from service.workflows.scoring.parts import ENOUGH_ROWS, Part, score_part, score_parts
+from service.workflows.scoring.scored import Scored
 
 _WORST_FIRST = (FAILED, INCONCLUSIVE, PASSED)
 _AGAINST_THE_REST = Classes([0, 1], 1)
@@ -92,17 +93,28 @@ class Gates:
                 return [np.arange(len(self._rows))]
             return self._slicings[name].rows_by_value()
 
+        merged, view = self._rows.merged, lru_cache(maxsize=1)(self._view)
+
+        def own(place: int | None, name: str | None, index: int) -> Rows:
+            if merged is None:
+                return (self._rows if place is None else view(place)).take(members(name)[index])
+            rows = self._rows if name is None else merged.slices[name][index]
+            return rows if place is None else cast(Predictions, rows).against_the_rest(place)
+
         @cache
         def of_class(place: int, name: str | None) -> list[Part]:
-            rows = self._view(place)
+            if merged is not None:
+                slices = (own(place, name, index) for index in range(len(parts[name])))
+                alone = partial(Scored.of_predictions, classes=_AGAINST_THE_REST)
+                return [score_part(cast(Predictions, each), alone, None) for each in slices]
+            rows = view(place)
             return score_parts(rows, _AGAINST_THE_REST, members(name), None, matrices=False)
 
         results = []
         for gate, place, wanted in zip(self._gates, self._classes, self._requirements, strict=True):
-            rows = self._rows if place is None else self._view(place)
             scored = parts[gate.slice] if place is None else of_class(place, gate.slice)
             values = [None] if gate.slice is None else self._slicings[gate.slice].values
-            trial = _Trial(gate, wanted, rows, members, confidence)
+            trial = _Trial(gate, wanted, partial(own, place, gate.slice), confidence)
             results.append(trial.result(values, scored))
         return results
 
@@ -111,12 +123,8 @@ class Gates:
 class _Trial:
     gate: Gate
     wanted: Requirement
-    rows: Rows
-    members: Callable[[str | None], list[Ints]]
+    rows_of: Callable[[int], Rows]
     confidence: Confidence
-
-    def _own(self, index: int) -> Rows:
-        return self.rows.take(self.members(self.gate.slice)[index])
 
     def _verdict(self, index: int, value: Any, part: Part) -> _Verdict:
         metric, bounds = self.wanted.metric, part.bounds.get(self.gate.metric)
@@ -124,7 +132,7 @@ class _Trial:
         if self.gate.skip_small and self._is_small(index, part):
             return _Verdict(value, score, None, None)
         if self.gate.on_interval and bounds is None:
-            own = self._own(index)
+            own = self.rows_of(index)
             found = find_intervals(own, gather_any(own), [metric], self.confidence, per_class=False)
             bounds = found.scores[metric.name]
         return _Verdict(value, score, bounds, self.wanted.judge(score, bounds))
@@ -132,7 +140,7 @@ class _Trial:
     def _is_small(self, index: int, part: Part) -> bool:
         # Few answers make a slice small for other scores, and are just what coverage looks for.
         if self.gate.metric == "coverage":
-            return len(self.members(self.gate.slice)[index]) < ENOUGH_ROWS
+            return len(self.rows_of(index)) < ENOUGH_ROWS
         return part.too_small
 
     def _tested(self, verdicts: list[_Verdict]) -> list[_Verdict]:
@@ -141,7 +149,7 @@ class _Trial:
         def p_value(index: int, verdict: _Verdict) -> float:
             if verdict.status != FAILED:
                 return 1.0 if verdict.status == PASSED else nan
-            own = self._own(index)
+            own = self.rows_of(index)
             return p_beyond(own, gather_any(own), self.wanted, self.confidence)
 
         adjusted = holm(np.array([p_value(*each) for each in enumerate(verdicts)])).tolist()

@@ -6,6 +6,7 @@ from math import isinf, isnan
 import numpy as np
 from pydantic import TypeAdapter
 
+from api_schemas.base import Notice
 from api_schemas.metrics import (
     ClassScores,
     DetailOptions,
@@ -38,6 +39,7 @@ from service.workflows.scoring.mistakes import (
     check_ids,
     check_lists,
     list_confusions,
+    worst_rows,
 )
 from service.workflows.scoring.parts import score_parts
 from service.workflows.scoring.score_doubts import score_doubts
@@ -90,7 +92,8 @@ def score_predictions(
         answer = score_table(table, matrices=matrices)
     add_details(answer, table, request, points, limits)
     if request.worst_rows is not None:
-        add_worst_rows(answer, table, columns, request.worst_rows)
+        worst = worst_rows(table, columns, request.worst_rows)
+        add_worst_rows(answer, rows, worst, request.worst_rows)
     return answer
 
 
@@ -118,12 +121,19 @@ def score_rows(rows: Predictions, classes: Classes, *, matrices: bool = True) ->
     return scored
 
 
-def report(table: PredictionTable, scored: Scored) -> MetricsResponse:
+def report(
+    table: PredictionTable, scored: Scored, doubts: list[Notice] | None = None
+) -> MetricsResponse:
+    """`doubts` about the scores come from the caller if the rows are merged, and so have none."""
     rows, classes, evidence = table.predictions, table.classes, scored.evidence
     n, confusion = len(rows.among("confusion")), evidence.confusion
     support = rows.support() if confusion is None or not n else confusion.support
     if rows.repeats is not None:
         n = min(round(rows.repeats.sum()), LARGEST_EXACT_INTEGER)
+    if rows.merged is not None:
+        n = int(rows.merged.counts.sum())
+    if doubts is None:
+        doubts = [*score_doubts(table, scored.scores), *explain_cut(table.threshold, rows)]
     counted = rows.amounts is None
     answer = MetricsResponse(
         n=n,
@@ -136,12 +146,7 @@ def report(table: PredictionTable, scored: Scored) -> MetricsResponse:
         per_class=per_class(evidence, classes, counted=counted),
         baseline=with_nulls(score_baseline(support, evidence)),
         baseline_label=classes.labels[largest_class(support, classes.positive)],
-        warnings=[
-            *score_doubts(table, scored.scores),
-            *explain_cut(table.threshold, rows),
-            *scored.warnings,
-            *table.warnings,
-        ],
+        warnings=[*doubts, *scored.warnings, *table.warnings],
     )
     if table.non_answers is not None:
         answer.non_answers = [NonAnswer(value=value, count=n) for value, n in table.non_answers]

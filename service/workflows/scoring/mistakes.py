@@ -8,6 +8,7 @@ from api_schemas.metrics import MetricsRequest, MetricsResponse
 from api_schemas.mistakes import Confused, WorstRow
 from service.compute.arrays import Floats, Ints
 from service.compute.metrics import mistakes
+from service.compute.metrics.rows import Predictions
 from service.errors import invalid, no_effect
 from service.limits import Limits
 from service.notices import Worded
@@ -57,15 +58,19 @@ def check_lists(table: PredictionTable, request: MetricsRequest, limits: Limits)
             _check_list(table, count, limits, field)
 
 
-def add_worst_rows(
-    answer: MetricsResponse, table: PredictionTable, columns: Columns, count: int
-) -> None:
+def worst_rows(table: PredictionTable, columns: Columns, count: int) -> list[WorstRow]:
     rows, classes = table.predictions, table.classes
     assert rows.predicted is not None
     places, losses = mistakes.worst_rows(rows, count, table.threshold)
     values = classes.decode(rows.true[places]), classes.decode(rows.predicted[places]), losses
-    answer.worst_rows = describe_rows(places, values, columns, table.sampling)
-    if rows.ranking is None and rows.positions is None and len(places) == count:
+    return describe_rows(places, values, columns, table.sampling)
+
+
+def add_worst_rows(
+    answer: MetricsResponse, rows: Predictions, worst: list[WorstRow], count: int
+) -> None:
+    answer.worst_rows = worst
+    if rows.ranking is None and rows.positions is None and len(worst) == count:
         words = Words("Without scores no mistake is worse than another, so the first are listed.")
         answer.warnings.append(Worded("unranked_rows", words))
 

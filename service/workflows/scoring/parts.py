@@ -72,26 +72,25 @@ def score_each(
     rows: R, score: Callable[[R], Scored], members: Sequence[Ints], confidence: Confidence | None
 ) -> list[Part]:
     """As `score_parts`, but one by one, and so for any task."""
-    parts = []
-    for indices in members:
-        own = rows.take(indices)
-        scored, small = score(own), _size_warnings(rows, indices)
-        found, bounds = Assessment(warnings=[]), {}
-        if confidence is not None:
-            bounds = add_intervals(found, own, scored.evidence, confidence)
-        parts.append(
-            Part(
-                n=len(_scored(rows, indices)),
-                too_small=bool(small),
-                confusion_matrix=None if scored.matrix is None else amounts(scored.matrix),
-                scores=with_nulls(scored.scores),
-                values=scored.measured(),
-                warnings=small + found.warnings + scored.warnings,
-                intervals=found.intervals,
-                bounds=bounds,
-            )
-        )
-    return parts
+    return [score_part(rows.take(indices), score, confidence) for indices in members]
+
+
+def score_part(rows: R, score: Callable[[R], Scored], confidence: Confidence | None) -> Part:
+    indices = np.arange(len(rows))
+    scored, small = score(rows), _size_warnings(rows, indices)
+    found, bounds = Assessment(warnings=[]), {}
+    if confidence is not None:
+        bounds = add_intervals(found, rows, scored.evidence, confidence)
+    return Part(
+        n=rows.count(_scored(rows, indices)),
+        too_small=bool(small),
+        confusion_matrix=None if scored.matrix is None else amounts(scored.matrix),
+        scores=with_nulls(scored.scores),
+        values=scored.measured(),
+        warnings=small + found.warnings + scored.warnings,
+        intervals=found.intervals,
+        bounds=bounds,
+    )
 
 
 def _score_batch(
@@ -126,14 +125,14 @@ def _scored(rows: Rows, indices: Ints) -> Ints:
 
 
 def _size_warnings(rows: Rows, indices: Ints) -> list[Notice]:
-    size = n = len(indices := _scored(rows, indices))
+    size = n = rows.count(indices := _scored(rows, indices))
     if not rows.are_counts:
         size = floor(round(effective_size(rows.take(indices)), 6))
     if size < ENOUGH_ROWS:
         message = f"It is worth {size} independent rows, and judging takes {ENOUGH_ROWS}."
         return [Notice(code="small_slice", message=message)]
     if isinstance(rows, Predictions) and rows.positive is not None:
-        positives = np.count_nonzero(rows.true[indices] == rows.positive)
+        positives = rows.count(indices[rows.true[indices] == rows.positive])
         if min(positives, n - positives) < _ENOUGH_OF_A_CLASS:
             message = (
                 f"It has {positives:,} positives in {n:,} rows, and judging takes "

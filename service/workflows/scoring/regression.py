@@ -3,6 +3,7 @@
 import numpy as np
 
 from api_schemas.base import Notice
+from api_schemas.mistakes import WorstRow
 from api_schemas.regression import RegressionRequest, RegressionResponse
 from service.compute.arrays import Floats
 from service.compute.metrics.evidence import gather_estimates
@@ -12,7 +13,7 @@ from service.compute.metrics.table import score
 from service.context import Context
 from service.tables.columns import Column, Columns
 from service.tables.numbers import LARGEST_MAGNITUDE, refuse_where
-from service.tables.sampling import read_sampling
+from service.tables.sampling import Sampling, read_sampling
 from service.workflows.answers import with_nulls
 from service.workflows.scoring.assessment import Assessor, read_pair
 from service.workflows.scoring.confidence import wants_intervals, wants_tests
@@ -28,12 +29,23 @@ _CELLS_A_RESAMPLED_ROW = 50
 def score_estimates(
     request: RegressionRequest, columns: Columns, context: Context
 ) -> RegressionResponse:
-    y_true, y_pred = read_pair(columns)
+    y_true, _ = read_pair(columns)
     check_ids(columns, request.worst_rows)
     a_row = (
         _CELLS_A_RESAMPLED_ROW if wants_intervals(request) or wants_tests(request) else _CELLS_A_ROW
     )
     context.limits.check_rows(len(y_true), a_row)
+    rows, sampling = read_estimates(columns)
+    answer = assess(
+        Assessor(request, columns, rows, sampling, score_rows, context.limits), len(rows)
+    )
+    if request.worst_rows is not None:
+        answer.worst_rows = largest_errors(rows, sampling, columns, request.worst_rows)
+    return answer
+
+
+def read_estimates(columns: Columns) -> tuple[Estimates, Sampling]:
+    y_true, y_pred = read_pair(columns)
     sampling = read_sampling(columns, len(y_true))
     rows = Estimates(
         true=sampling.keep(_read_values("y_true", y_true)),
@@ -41,17 +53,24 @@ def score_estimates(
         weights=sampling.weights,
         groups=sampling.groups,
     )
-    assessor = Assessor(request, columns, rows, sampling, _score, context.limits)
+    return rows, sampling
+
+
+def assess(assessor: Assessor[Estimates], n: int) -> RegressionResponse:
     scores, warnings = with_nulls(assessor.whole.scores), assessor.whole.warnings
-    answer = RegressionResponse(n=len(rows), scores=scores, warnings=warnings)
+    answer = RegressionResponse(n=n, scores=scores, warnings=warnings)
     assessor.fill(answer)
-    if request.worst_rows is not None:
-        errors = np.abs(rows.predicted - rows.true)
-        places = largest(errors, request.worst_rows)
-        places = places[errors[places] > 0]
-        values = rows.true[places].tolist(), rows.predicted[places].tolist(), errors[places]
-        answer.worst_rows = describe_rows(places, values, columns, sampling)
     return answer
+
+
+def largest_errors(
+    rows: Estimates, sampling: Sampling, columns: Columns, count: int
+) -> list[WorstRow]:
+    errors = np.abs(rows.predicted - rows.true)
+    places = largest(errors, count)
+    places = places[errors[places] > 0]
+    values = rows.true[places].tolist(), rows.predicted[places].tolist(), errors[places]
+    return describe_rows(places, values, columns, sampling)
 
 
 def _read_values(field: str, values: Column) -> Floats:
@@ -62,11 +81,11 @@ def _read_values(field: str, values: Column) -> Floats:
     return numbers
 
 
-def _score(rows: Estimates) -> Scored:
+def score_rows(rows: Estimates) -> Scored:
     evidence = gather_estimates(rows)
     scores = score(evidence)
     warnings = explain_undefined(scores)
-    if np.ptp(rows.true) == 0:
+    if evidence.residuals is not None and not evidence.residuals.off_centre:
         message = (
             "y_true is constant, so r2 and explained_variance divide by 0. They count as 1 if "
             "nothing is left unexplained, and otherwise as 0."

@@ -23,7 +23,7 @@ _CORRELATED = 1.25
 # A cut is near the predictions if its true and false positive rates for them are this far apart.
 _NEAR, _ALL_BUT_EXACT = 0.7, 0.95
 # Of each predicted class: enough to tell, and little beside a million.
-_SAMPLE = 2_000
+SAMPLE_ROWS = 2_000
 _MISREAD = (
     "scores_look_inverted",
     "scores_contradict_predictions",
@@ -32,8 +32,10 @@ _MISREAD = (
 )
 
 
-def score_doubts(table: PredictionTable, scores: Mapping[str, float]) -> list[Notice]:
-    """`scores` has the rows' `roc_auc` or `roc_auc_ovr`."""
+def score_doubts(
+    table: PredictionTable, scores: Mapping[str, float], whole: Predictions | None = None
+) -> list[Notice]:
+    """`scores` has the `roc_auc` or `roc_auc_ovr` of the rows, or of the `whole` they sample."""
     rows, given = table.predictions, table.given
     if given is None or rows.ranking is None:
         return []
@@ -58,7 +60,7 @@ def score_doubts(table: PredictionTable, scores: Mapping[str, float]) -> list[No
         if named is not None and named != rows.focus:
             name, label = show(given.y_score.name), show(table.classes.labels[named])
             return [_inverted(table, f"Column {name} is named after class {label}.")]
-    if auc < 0.5 - _BEYOND_CHANCE * _spread_by_chance(rows):
+    if auc < 0.5 - _BEYOND_CHANCE * _spread_by_chance(rows if whole is None else whole):
         evidence = f"The scores rank the truth backwards beyond chance: their ROC AUC is {auc:.3f}."
         return [_inverted(table, evidence)]
     return []
@@ -104,9 +106,9 @@ def _inverted(table: PredictionTable, evidence: str) -> Notice:
 
 def _sample(among: Bools) -> Ints:
     rows = np.flatnonzero(among)
-    if len(rows) <= _SAMPLE:
+    if len(rows) <= SAMPLE_ROWS:
         return rows
-    return rows[np.random.default_rng(0).integers(len(rows), size=_SAMPLE)]
+    return rows[np.random.default_rng(0).integers(len(rows), size=SAMPLE_ROWS)]
 
 
 def _against_cuts(table: PredictionTable, predicted: Ints) -> list[Notice]:
@@ -145,8 +147,8 @@ def _against_likeliest(table: PredictionTable, predicted: Ints) -> list[Notice]:
     """Costs or priors may well move a prediction off the likeliest class, but not most of them."""
     assert table.predictions.ranking is not None
     rows = np.arange(len(predicted))
-    if len(rows) > _SAMPLE:
-        rows = np.random.default_rng(0).integers(len(rows), size=_SAMPLE)
+    if len(rows) > SAMPLE_ROWS:
+        rows = np.random.default_rng(0).integers(len(rows), size=SAMPLE_ROWS)
     shares = table.predictions.ranking[rows]
     agrees = shares[np.arange(len(rows)), predicted[rows]] == shares.max(1)
     if agrees.mean() >= 0.5 or np.count_nonzero(~agrees) < 3:

@@ -69,8 +69,8 @@ def refusing_damage(what: str) -> Iterator[None]:
         *(pa.ArrowException, OSError, EOFError, struct.error),
         *(ValueError, LookupError, OverflowError, RecursionError),
     ) as error:
-        # With a number, it is the system that failed.
-        if isinstance(error, OSError) and error.errno:
+        # With a number, it is the system that failed; and with this name, an object store.
+        if isinstance(error, OSError) and (error.errno or "AWS Error" in str(error)):
             raise
         raise unreadable(f"{what} is damaged or cut short.", Words("{send_binary}")) from None
 

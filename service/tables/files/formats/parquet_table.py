@@ -158,6 +158,17 @@ class ParquetTable:
         columns = zip(places, names, pa.concat_tables(parts).columns, strict=True)
         return [self._as_declared(*each) for each in columns]
 
+    def null_counts(self) -> dict[str, int]:
+        """Of the columns of single values for which every row group has a count."""
+        plain = {self._leaves[f.name][0]: f.name for f in self.schema if not f.type.num_fields}
+        counts = dict.fromkeys(plain, 0)
+        for leaf, chunk in self._chunks(list(plain)):
+            if leaf in counts and chunk.is_stats_set and chunk.statistics.has_null_count:
+                counts[leaf] += chunk.statistics.null_count
+            else:
+                counts.pop(leaf, None)
+        return {plain[leaf]: count for leaf, count in counts.items()}
+
     def _chunks(self, leaves: list[int]) -> Iterator[tuple[int, Any]]:
         """Each leaf's metadata in each row group.
 

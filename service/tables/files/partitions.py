@@ -1,0 +1,26 @@
+"""Hive partitions: columns whose values are in the names of folders, as in `region=north/`."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import unquote
+
+from service.deferred import pa
+
+_MISSING = "__HIVE_DEFAULT_PARTITION__"
+# As a number is written: 007 stays text.
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+
+
+def partition_of(path: str) -> dict[str, str | None]:
+    pairs = (step.split("=", 1) for step in path.split("/")[:-1] if "=" in step)
+    return {unquote(name): None if text == _MISSING else unquote(text) for name, text in pairs}
+
+
+def typed(texts: Sequence[str | None]) -> Any:
+    """One column's value in each part, in the type that all of them have."""
+    values = pa.array(texts, pa.large_string())
+    present = {text for text in texts if text is not None}
+    if all(map(_INTEGER.fullmatch, present)):
+        return values.cast(pa.int64())
+    return values.cast(pa.bool_()) if present <= {"true", "false"} else values

@@ -1,0 +1,145 @@
+"""The second pass over a folder: its rows to counts, and their scores to ranges."""
+
+from __future__ import annotations
+
+import pickle
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from api_schemas.metrics import MetricsRequest
+from api_schemas.mistakes import WorstRow
+from service.compute.arrays import Floats, Ints
+from service.compute.merging.counts import Counts, deal, scrambled
+from service.compute.merging.ranges import Ranked, members_of
+from service.compute.metrics.rows import Estimates, Predictions
+from service.limits import NoLimits
+from service.tables.columns import Columns
+from service.tables.files.folder import Stretch
+from service.tables.predictions import read_request
+from service.tables.slices import read_slicings
+from service.workflows.scoring.by_parts.survey import Excerpt, Question
+from service.workflows.scoring.curves import calibration
+from service.workflows.scoring.mistakes import worst_rows
+from service.workflows.scoring.regression import largest_errors, read_estimates
+
+# An order of rows is by the scores of a class, at its index; or else it is one of these.
+BY_ERROR, BY_SURENESS = "error", "sureness"
+Order = int | str
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`edges` has those of each order's ranges. With a `seed`, rows are dealt into bundles.
+
+    The classes that are `drawn` get curves. Of each predicted class, a share is `sampled`.
+    """
+
+    question: Question
+    witnesses: Excerpt
+    n_scopes: int
+    seed: int | None
+    edges: Mapping[Order, Floats] = field(default_factory=dict)
+    drawn: Sequence[int] = ()
+    sampled: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Own:
+    """Rows as they are scored, with their numbers in the folder and their scopes."""
+
+    rows: Predictions | Estimates
+    numbers: Ints
+    scopes: Ints
+    worst: list[WorstRow]
+
+    def ranked(self, order: Order) -> Ranked:
+        rows = self.rows
+        if isinstance(rows, Estimates):
+            errors = np.abs(rows.predicted - rows.true)
+            return Ranked(errors, np.zeros(len(rows), dtype=bool), rows.weights, self.scopes)
+        if isinstance(order, str):
+            return Ranked(rows.sureness(), ~rows.is_right(), rows.weights, self.scopes[:0])
+        return Ranked(rows.scores_of(order), rows.true == order, rows.weights, self.scopes)
+
+
+def read_behind(plan: Plan, rows: Excerpt, stretch: Stretch) -> Own:
+    both = Excerpt.joined([plan.witnesses, rows])
+    return plan.question.ask(partial(_own, plan, both.numbers), both.source(stretch))
+
+
+def _own(plan: Plan, numbers: Ints, columns: Columns) -> Own:
+    request, ahead, limits = plan.question.request, len(plan.witnesses.numbers), NoLimits(())
+    listed = request.worst_rows and request.worst_rows + ahead
+    rows: Predictions | Estimates
+    if isinstance(request, MetricsRequest):
+        table = read_request(request, columns, limits)
+        rows, sampling = table.predictions, table.sampling
+        worst = worst_rows(table, columns, listed) if listed else []
+    else:
+        rows, sampling = read_estimates(columns)
+        worst = largest_errors(rows, sampling, columns, listed) if listed else []
+    worst = [w.model_copy(update={"row": int(numbers[w.row])}) for w in worst if w.row >= ahead]
+    places = columns.as_sent(sampling.keep(np.arange(sampling.n_sent)))
+    own = slice(places.searchsorted(ahead), None)
+    slicings = read_slicings(columns.slices, request.cross_slices or [], sampling, limits)
+    scopes = np.empty((len(slicings), len(rows)), np.min_scalar_type(plan.n_scopes))
+    first = 1
+    for codes, slicing in zip(scopes, slicings.values(), strict=True):
+        codes[:] = slicing.codes + first
+        first += len(slicing.values)
+    assert first == plan.n_scopes
+    return Own(rows.take(own), numbers[places[own]], scopes[:, own], worst)
+
+
+@dataclass
+class Counted:
+    """`counts` are by scope, `totals` by order, and `calibration` by class."""
+
+    counts: dict[int, Counts] = field(default_factory=dict)
+    totals: dict[Order, Floats] = field(default_factory=dict)
+    calibration: dict[int, Floats] = field(default_factory=dict)
+    worst: list[WorstRow] = field(default_factory=list)
+    samples: list[Predictions] = field(default_factory=list)
+
+
+def count(plan: Plan, stretch: Stretch) -> tuple[Counted, list[bytes]]:
+    """And for each range, the rows that are in it by each order."""
+    own = read_behind(plan, plan.question.read(stretch), stretch)
+    rows, found, pieces = own.rows, Counted(worst=own.worst), {}
+    bundles = None if plan.seed is None else deal(own.numbers, plan.seed)
+    if len(rows):
+        found.counts[0] = Counts.of_rows(rows, bundles)
+    for scope, members in (each for scopes in own.scopes for each in members_of(scopes)):
+        dealt = None if bundles is None else bundles[members]
+        found.counts[scope] = Counts.of_rows(rows.take(members), dealt)
+    for order, edges in plan.edges.items():
+        found.totals[order], pieces[order] = own.ranked(order).dealt(edges, plan.n_scopes)
+    if isinstance(rows, Predictions):
+        sums = ((index, calibration(rows, index)) for index in plan.drawn)
+        found.calibration = {index: each for index, each in sums if each is not None}
+        if plan.sampled is not None:
+            is_drawn = scrambled(own.numbers, 0) < (plan.sampled * 2**53)[rows.predicted]
+            found.samples = [rows.take(np.flatnonzero(is_drawn))]
+    by_range = zip(*pieces.values(), strict=True)
+    return found, [pickle.dumps(dict(zip(pieces, each, strict=True))) for each in by_range]
+
+
+def merge_counts(stretches: Iterator[Counted], listed: int) -> Counted:
+    merged = Counted()
+    for each in stretches:
+        for name in ("counts", "totals", "calibration"):
+            sums = getattr(merged, name)
+            for key, added in getattr(each, name).items():
+                sums[key] = sums[key] + added if key in sums else added
+        merged.worst = sorted(merged.worst + each.worst, key=lambda row: -row.loss)[:listed]
+        merged.samples += filter(len, each.samples)
+    return merged
+
+
+def joined_sample(samples: Sequence[Predictions]) -> Predictions:
+    names = ("true", "predicted", "ranking")
+    columns = {name: np.concatenate([getattr(each, name) for each in samples]) for name in names}
+    return replace(samples[0], weights=None, probabilities=None, **columns)

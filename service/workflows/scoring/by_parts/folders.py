@@ -1,0 +1,133 @@
+"""Running a workflow on a folder: part by part where it can be, and otherwise on all its rows."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from service.compute.inference.intervals import lacks_merged_interval
+from service.compute.metrics.table import METRICS
+from service.context import Context
+from service.deferred import pa, pc
+from service.errors import TooBigError, TooLargeError, invalid
+from service.tables.columns import Columns
+from service.tables.files.binding import Roles, column_names
+from service.tables.files.folder import Folder
+from service.tables.files.formats.plain import is_list
+from service.tables.incomplete import rows_dropped
+from service.wording import Location, Words, show
+from service.workflows.datasets.links import whole_of
+from service.workflows.datasets.rows import (
+    Answer,
+    Request,
+    Workflow,
+    bind,
+    with_labels_read,
+    work_on,
+)
+from service.workflows.scoring.by_parts import answers
+from service.workflows.scoring.by_parts.passes import Passes
+from service.workflows.scoring.by_parts.survey import Question
+from service.workflows.scoring.confidence import NOT_RESAMPLED, wants_intervals, wants_tests
+from service.workflows.scoring.detailed import detailed
+from service.workflows.scoring.metrics import score_predictions
+from service.workflows.scoring.regression import score_estimates
+
+# With one score a row. A task then takes about 300 MB.
+ROWS_A_TASK = 2**21
+
+
+def _detailed(passes: Passes, request: Any, columns: Columns, context: Context) -> Any:
+    return detailed(request, columns, context, partial(answers.score_predictions, passes))
+
+
+BY_PARTS: dict[Workflow[Any, Any], Callable[[Passes, Any, Columns, Context], Any]] = {
+    score_predictions: answers.score_predictions,
+    score_estimates: answers.score_estimates,
+    detailed: _detailed,
+}
+
+
+def run_on_folder(
+    workflow: Workflow[Request, Answer],
+    request: Request,
+    folder: Folder,
+    roles: Roles,
+    context: Context,
+    *,
+    labels_are_text: bool = False,
+) -> Answer:
+    """If `labels_are_text`, as on a command line, they take the type of the true labels."""
+
+    def answer(work: Workflow[Request, Answer], source: Any) -> Answer:
+        binding = bind(request, source, roles)
+        read = with_labels_read(request, binding) if labels_are_text else request
+        return work_on(lambda own: work(read, own, context), read, binding.columns(vars(read)))
+
+    if workflow not in BY_PARTS:
+        return answer(workflow, whole_of(folder, context))
+    # Binding no rows finds the columns, or says which are not there.
+    described = folder.whole.described()
+    bind(request, described, roles)
+    names = [*dict.fromkeys(filter(None, map(described.find, column_names(roles))))]
+    for loc, why in _obstacles(workflow, request, roles, folder):
+        try:
+            return answer(workflow, whole_of(folder, context))
+        except (TooBigError, TooLargeError) as error:
+            cause = Words(
+                "needs all rows in memory, as {why}, and they do not fit: {limit}",
+                why=why,
+                limit=error.cause,
+            )
+            remedy = Words("Do without it. Or else: {remedy}", remedy=error.remedy)
+            raise invalid("limit_exceeded", loc, cause, remedy) from None
+    limits = context.limits.only("max_classes", "max_slices", "max_cells")
+    question = Question(request, roles, names, limits)  # type: ignore[arg-type]
+    rows_a_task = _rows_a_task(question, folder)
+    asks = question.request
+    resamples = workflow is detailed or wants_intervals(asks) or wants_tests(asks)
+    if resamples and len(folder.whole) <= rows_a_task:
+        # It takes no more memory than a task, and every score then has its interval.
+        return answer(workflow, whole_of(folder, context))
+    with ExitStack() as stack:
+        passes = Passes(question, folder, rows_a_task, context.mapper(stack), context)
+        source = passes.survey.witnesses.source(folder.whole)
+        found = answer(partial(BY_PARTS[workflow], passes), source)
+    warnings = vars(found)["warnings"]
+    warnings[:] = [each for each in warnings if each.code != "rows_dropped"]
+    if passes.survey.dropped:
+        warnings.append(rows_dropped(passes.survey.dropped, len(folder.whole)))
+    return found
+
+
+def _obstacles(
+    workflow: Workflow[Any, Any], request: Any, roles: Roles, folder: Folder
+) -> Iterator[tuple[Location, str]]:
+    """What the request asks for that does not merge, and why."""
+    if roles.get("groups") is not None:
+        yield ("groups",), "a group's rows may lie in any part"
+    if getattr(request, "abstain", None) is not None:
+        yield ("abstain",), "predictions that are no answer are not counted part by part"
+    for index, gate in enumerate(request.gates or ()):
+        metric, are_counts = METRICS.get(gate.metric), roles.get("sample_weight") is None
+        is_tested = gate.on_interval or gate.only_if_significant
+        if is_tested and metric and lacks_merged_interval(metric, are_counts=are_counts):
+            yield ("gates", index), NOT_RESAMPLED
+    numeric = ("y_score", "y_proba", "sample_weight")
+    described = folder.whole.described()
+    for role in (*numeric, "y_true", "y_pred") if workflow is score_estimates else numeric:
+        for name in map(described.find, column_names({role: roles.get(role)})):
+            if folder.whole.schema.field(name).type == pa.large_string():
+                yield (role,), f"{show(name)} is text, whose decimal mark any row may settle"
+
+
+def _rows_a_task(question: Question, folder: Folder) -> int:
+    """Fewer where a row has more values, going by the first rows."""
+    first = folder.whole.spans[0]
+    head = replace(folder.whole, spans=[replace(first, stop=min(first.stop, 1000))])
+    source = head.source_of(head.read(question.names))
+    values = len(question.request.cross_slices or ())
+    for column in map(source.values, question.names):
+        values += (pc.max(pc.list_value_length(column)).as_py() or 1) if is_list(column.type) else 1
+    return max(ROWS_A_TASK * 3 // max(values, 3), 1)

@@ -1,0 +1,63 @@
+"""Tables written as folders, and their answers beside those of the same rows in memory."""
+
+from itertools import pairwise
+from unittest.mock import patch
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from pyarrow import parquet
+
+from api_schemas.files import ReadOptions
+from service.context import Context
+from service.settings import Settings
+from service.storage.places import Disk
+from service.tables.files.folder import open_folder
+from service.workflows.datasets.rows import Files, run_on_files
+from service.workflows.scoring.by_parts import folders
+
+CONTEXT = Context(Settings.model_construct())
+
+
+def scored_rows(n, seed=0):
+    random = np.random.default_rng(seed)
+    truth = random.integers(2, size=n)
+    scores = 1 / (1 + np.exp(-random.normal(truth - 0.5)))
+    return pa.table({"truth": truth, "score": scores, "shop": random.choice(["a", "b", "c"], n)})
+
+
+def write_parts(table, folder, cuts, **options):
+    folder.mkdir(parents=True, exist_ok=True)
+    for index, (start, stop) in enumerate(pairwise([0, *sorted(cuts), len(table)])):
+        parquet.write_table(table[start:stop], folder / f"part-{index:03}.parquet", **options)
+    return folder
+
+
+def in_memory(operation, table, path, roles, **fields):
+    parquet.write_table(table, path)
+    request, files = operation.request(**fields), Files(path, ReadOptions())
+    return run_on_files(operation.workflow, request, files, roles, CONTEXT).model_dump()
+
+
+def by_parts(operation, folder, roles, rows_a_task=50, context=CONTEXT, **fields):
+    request, opened = operation.request(**fields), open_folder(Disk(str(folder)))
+    with patch.object(folders, "ROWS_A_TASK", rows_a_task):
+        answer = folders.run_on_folder(
+            operation.workflow, request, opened, roles, context, labels_are_text=True
+        )
+    return answer.model_dump()
+
+
+def assert_same(found, expected, place=()):
+    if isinstance(expected, dict) and isinstance(found, dict):
+        assert list(found) == list(expected), place
+        for key in expected:
+            assert_same(found[key], expected[key], (*place, key))
+    elif isinstance(expected, list) and isinstance(found, list):
+        assert len(found) == len(expected), (place, found, expected)
+        for index, pair in enumerate(zip(found, expected, strict=True)):
+            assert_same(*pair, (*place, index))
+    elif isinstance(expected, float):
+        assert found == pytest.approx(expected, rel=1e-9, abs=1e-9), place
+    else:
+        assert found == expected, place
