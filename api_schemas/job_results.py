@@ -9,6 +9,7 @@ from api_schemas.metrics import MetricsResponse
 from api_schemas.models import Model
 from api_schemas.monitor_batches import Appended
 from api_schemas.predict import PredictedDataset
+from api_schemas.regression import RegressionResponse
 from api_schemas.weak_slices import WeakSlicesResponse
 
 
@@ -26,6 +27,9 @@ class JobOutcome(BaseModel):
     )
     metrics_weak_slices: WeakSlicesResponse | None = optional(
         "The result of `POST /jobs/metrics/weak-slices`."
+    )
+    metrics_regression: RegressionResponse | None = optional(
+        "The result of `POST /jobs/metrics/regression`."
     )
     predict: PredictedDataset | None = optional("The result of `POST /jobs/predict`.")
     monitors_erase: Appended | None = optional("The result of a monitor's erasure.")

@@ -1,13 +1,28 @@
 """The operations in the caller's own process: no server, nothing stored, and no size limits."""
 
+from pathlib import Path
 from typing import Any
 
+from api_schemas.files import ReadOptions
 from scorefold.inputs.calls import Call
 from scorefold.progress import showing
 from scorefold.scoring import Answer, Scoring
 from scorefold.unstored import Unstored
+from service.context import Context
 from service.operations import OnRows
-from service.workflows.datasets.rows import run_on_source
+from service.storage.places import Disk
+from service.tables.files.folder import open_folder
+from service.tables.files.reader import open_file
+from service.workflows.datasets.rows import Workflow, run_on_source
+from service.workflows.scoring.by_parts.folders import run_on_folder
+
+
+def _run_on_path(workflow: Workflow[Any, Any], request: Any, path: Path, context: Context) -> Any:
+    if path.is_file():
+        with open_file(path, ReadOptions(), context.settings) as source:
+            return run_on_source(workflow, request, source, context)
+    roles = request.dataset.model_dump(exclude={"id", "join"})
+    return run_on_folder(workflow, request, open_folder(Disk(str(path))), roles, context)
 
 
 class _Local(Scoring):
@@ -17,6 +32,8 @@ class _Local(Scoring):
         request = operation.request.model_validate(call.body(""))
         with showing("Scoring", progress) as report:
             context = Unstored(report)
+            if call.path is not None:
+                return kind.of(_run_on_path(operation.workflow, request, call.path, context))
             if not call.has_rows:
                 return kind.of(operation(request, context))
             source = call.sheet.source()

@@ -17,6 +17,9 @@ ERRORS = {
     "conflicting_fields": "Two fields exclude or contradict each other, as `X` and `records` do.",
     "conflicting_outputs": "A batch has other kinds of prediction than the monitor's rows have.",
     "cross_site_request": "Another site's page made a browser call a service that has no keys.",
+    "dataset_changed": "A part of a folder was added, removed or rewritten since it was listed.",
+    "link_not_allowed": "The folder is under no prefix that the operator lists for the project.",
+    "parts_differ": "The parts of a folder have different columns, types or partitions.",
     "dataset_not_found": "No dataset has this id.",
     "duplicate_category": "An imported model lists a category twice.",
     "duplicate_feature": "A feature is named twice.",
@@ -112,7 +115,7 @@ ERRORS = {
     "unsupported_column": "A column that is used has a type that cannot be, such as bytes.",
     "unsupported_encoding": "`Content-Encoding` is neither absent, `identity` nor `gzip`.",
     "unsupported_media_type": "JSON came with another `Content-Type`, or a file came as a form.",
-    "unusable_path": "Command line only: a file that was named cannot be read, written or used.",
+    "unusable_path": "A file or folder that was named cannot be read, written or used.",
     "worker_died": "The process doing this work died, or could not start. Other work goes on.",
     "wrong_type": "`NaiveBayesClassifier` only: `categorical` is not a list.",
 }
@@ -129,9 +132,10 @@ WARNINGS = {
     "future_times": "Times are over 15 minutes ahead, as when a local time is sent as UTC.",
     "label_looks_missing": "A class is called `NA`, `null` or the like.",
     "labels_differ_in_form": "Labels or slices differ only in form, such as case or spaces.",
+    "missing_not_counted": "A linked folder's footers do not count a column's missing values.",
     "no_interval": (
         "`max_error` has no interval, as a sample says nothing of larger errors; or a monitor's "
-        "window is too large to resample."
+        "window is too large to resample; or the rows were scored [part by part](large-data.md)."
     ),
     "no_shared_labels": "The truth and the predictions have no label in common.",
     "partial_truth": "Some of a window's or a reference's rows have no truth, and are not scored.",

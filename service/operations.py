@@ -17,13 +17,14 @@ from api_schemas.weak_slices import WeakSlicesRequest
 from service import reports
 from service.context import Context
 from service.errors import ForbiddenError
-from service.workflows.datasets.rows import Answer, Request, Workflow, run
+from service.workflows.datasets.rows import Answer, Request, Workflow
 from service.workflows.experiments.cv import compare_estimators, cross_validate
 from service.workflows.experiments.splitting import list_splits
 from service.workflows.models import batch
 from service.workflows.models.candidates import compare_candidates, pin_models
 from service.workflows.models.predict import predict
 from service.workflows.models.training import train_model
+from service.workflows.scoring.by_parts.folders import run_on_any
 from service.workflows.scoring.detailed import detailed
 from service.workflows.scoring.metrics import score_predictions
 from service.workflows.scoring.multilabel import score_label_sets
@@ -86,7 +87,7 @@ class OnRows(Operation, Generic[Request, Answer]):
         if not context.caller.may_read and getattr(request, "dataset", None) is not None:
             remedy = "Send the rows themselves, or use a key with the role `read`."
             raise ForbiddenError("append_only_key", "This key may not read a dataset.", remedy)
-        return run(self.workflow, request, context)
+        return run_on_any(self.workflow, request, context)
 
 
 @dataclass(frozen=True)
@@ -149,10 +150,13 @@ PREDICT_DATASET = declare(JobOnly(
     "submit_prediction", WRITE, BatchPredictRequest, batch.predict_dataset,
     JobForm("predict", "submit_prediction", _PREDICTS, batch.accept),
 ))
+SCORE_REGRESSION = declare(OnRows(
+    "score_regression", SCORING, RegressionRequest, score_estimates, None,
+    JobForm("metrics/regression", "submit_regression"),
+))
 # fmt: on
 SCORE_IN_DETAIL = declare(OnRows("report_on_predictions", SCORING, MetricsRequest, detailed))
 FIND_THRESHOLD = declare(OnRows("find_threshold", SCORING, ThresholdRequest, find_threshold))
-SCORE_REGRESSION = declare(OnRows("score_regression", SCORING, RegressionRequest, score_estimates))
 SCORE_MULTILABEL = declare(OnRows("score_multilabel", SCORING, MultilabelRequest, score_label_sets))
 LIST_SPLITS = declare(OnRows("list_splits", READ, SplitsRequest, list_splits))
 PREDICT = declare(OnRows("predict", SCORING, PredictRequest, predict))
@@ -177,7 +181,7 @@ _OTHERS = {
     WRITE: (
         *("put_monitor", "erase_ids", "delete_monitor"),
         *("import_model", "delete_model", "set_alias", "delete_alias"),
-        *("create_dataset", "delete_dataset", "cancel_job"),
+        *("create_dataset", "link_dataset", "delete_dataset", "cancel_job"),
     ),
 }
 for _access, _names in _OTHERS.items():

@@ -20,6 +20,7 @@ SCENARIOS = {
     "monitors": kill_in_appends_and_compactions,
     "replica": cluster.kill_a_replica,
     "dask": cluster.kill_a_dask_worker,
+    "parts": cluster.kill_a_scoring_worker,
     "postgres": cluster.restart_postgres,
     "s3": storage.lose_s3,
     "migrate": storage.kill_a_migration,

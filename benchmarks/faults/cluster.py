@@ -19,11 +19,13 @@ from benchmarks.faults.trial import (
     refusal,
     wait_for,
 )
+from benchmarks.speed.parts import ROLES, write_folder
 from tests.dask_cluster import DaskCluster
 from tests.postgres import Postgres, find_programs
 from tests.server import Server
 
 _OUTAGE_SECONDS = 2
+_SCORED_ROWS = 10_000_000
 
 
 def start_postgres(trial: Trial) -> Postgres:
@@ -98,6 +100,39 @@ def kill_a_dask_worker(trial: Trial) -> Row:
     return (
         f"one of two Dask workers killed inside a fold, at {progress} of a job",
         f"{waited:.1f} s later the job {_compare_with_plain_route(trial, server, job, body)}",
+    )
+
+
+def kill_a_scoring_worker(trial: Trial) -> Row:
+    """Once the parts are counted, so that it takes pieces of every range with it."""
+    cluster = DaskCluster(workers=2)
+    trial.stack.callback(cluster.stop)
+    observer = trial.stack.enter_context(Client(cluster.address, set_as_default=False))
+    pids = observer.run(getpid)
+    folder = write_folder(trial.folder / "parts", _SCORED_ROWS)
+    server = trial.serve(dask_scheduler=cluster.address, link_prefixes=f"default={folder}")
+    dataset = ask(server, "/datasets/link", {"url": str(folder)})
+    body = {"dataset": {"id": dataset["id"], **ROLES}, "curves": True, "confidence": {}}
+    undisturbed = job_once(server, ask(server, "/jobs/metrics", body)["id"])
+    job_id = ask(server, "/jobs/metrics", body)["id"]
+
+    def sweeping() -> list[str]:
+        return [at for at, frames in observer.call_stack().items() if "sorting.py" in str(frames)]
+
+    victim = wait_for(sweeping, "a worker to be inside a range")[0]
+    lost = sum("piece" in key for key in observer.has_what()[victim])
+    next(worker for worker in cluster.workers if worker.pid == pids[victim]).kill()
+    killed_at = monotonic()
+    job = job_once(server, job_id)
+    waited = monotonic() - killed_at
+    first, second = (ask(server, f"/jobs/{each['id']}/result") for each in (undisturbed, job))
+    trial.claim(lost and len(observer.nthreads()) == 1, "a worker is lost, and pieces with it")
+    trial.claim(first == second, "the result equals that of an undisturbed job")
+    return (
+        f"one of two Dask workers killed while it sorts, holding {lost} pieces of "
+        f"{_SCORED_ROWS:,} rows",
+        f"{waited:.1f} s later the job {job['status']} on attempt {job['attempts']}, "
+        f"{'equal to' if first == second else 'unlike'} an undisturbed one",
     )
 
 

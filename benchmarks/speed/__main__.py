@@ -11,7 +11,17 @@ from types import ModuleType
 
 import psutil
 
-from benchmarks.speed import files, fitting, labels, package, ranking, routes, servers, slices
+from benchmarks.speed import (
+    files,
+    fitting,
+    labels,
+    package,
+    parts,
+    ranking,
+    routes,
+    servers,
+    slices,
+)
 from benchmarks.speed.monitors import history, peers
 from benchmarks.speed.race import Growth, Result, best_seconds, measure_growth, run_race
 
@@ -26,6 +36,7 @@ _LIBRARIES = (
     "scikit-learn",
     "rapidstats",
     "pycm",
+    "duckdb",
     "sliceline",
     "fastapi",
     "uvicorn",
@@ -123,6 +134,7 @@ _TABLES: dict[str, Callable[[], Iterator[Row]]] = {
     "python": partial(_races, package),
     "files": partial(_races, files),
     "slices": partial(_races, slices),
+    "parts": parts.results,
     "costs": _costs,
     "growth": _growth,
     "monitors": lambda: _results(peers.results()),

@@ -7,6 +7,8 @@ and the request's own type judges them.
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from functools import partial
+from os import PathLike
+from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import BaseModel
@@ -65,6 +67,12 @@ def _look_up(columns: Mapping[str, Any], name: str, place: str) -> Any:
     raise RefusedError(message, "unknown_column")
 
 
+def _check_only_names(rows: Mapping[str, Any]) -> None:
+    for role, given in rows.items():
+        if role != "candidates" and not are_names(given):
+            raise RefusedError(f"{role}: must name columns, as `data` is a path.")
+
+
 class Call:
     """`data` is the table that names refer to, and `X` a table of features.
 
@@ -93,10 +101,14 @@ class Call:
         rows = {name: given.pop(name) for name in list(given) if name in known}
         externals = take_externals(given)
         self.options = options_of(given)
-        self._table = data if X is None else X
+        self.path = Path(data).expanduser() if isinstance(data, str | PathLike) else None
+        self._table = data if X is None and self.path is None else X
         self.features_have_names = X is None or names is not None or has_names(X)
-        if stored := next((each for each in (data, X) if isinstance(each, Dataset)), None):
-            self.options["dataset"] = {"id": stored.id, **stored_roles(rows)}
+        stored = next((each for each in (data, X) if isinstance(each, Dataset)), None)
+        if self.path is not None:
+            _check_only_names(rows if X is None else {"X": X})
+        if stored or self.path is not None:
+            self.options["dataset"] = {"id": stored.id if stored else "", **stored_roles(rows)}
             for estimator, outputs in zip(self.estimators, externals, strict=True):
                 estimator.update(plain(outputs))
             return

@@ -17,7 +17,6 @@ from service.operations import OnRows
 # An operation with a job form has that job's kind as its path.
 _PATHS = {
     operations.FIND_THRESHOLD.name: "/metrics/thresholds",
-    operations.SCORE_REGRESSION.name: "/metrics/regression",
     operations.SCORE_MULTILABEL.name: "/metrics/multilabel",
 }
 

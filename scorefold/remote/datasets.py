@@ -1,6 +1,6 @@
 """A server's datasets."""
 
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
@@ -31,6 +31,11 @@ class Datasets:
             names, left_out = source.usable(source.names)
             doubts = left_out + lost_categories(source, names)
             return warn_of(upload(self._connection, source, names), doubts)
+
+    def link(self, url: str | PathLike[str]) -> Dataset:
+        """Register a folder of Parquet files, on the server's disk or in S3, without copying it."""
+        body = {"url": fspath(url)}
+        return warn_of(self._connection.ask(Dataset, "POST", "/datasets/link", body=body))
 
     def get(self, id: Dataset | str) -> Dataset:
         return self._connection.ask(Dataset, "GET", path_of("datasets", id_of(id)))

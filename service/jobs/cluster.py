@@ -5,8 +5,8 @@ import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack
-from functools import cache
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
 from importlib.metadata import version
 from importlib.util import find_spec
 from itertools import islice
@@ -44,14 +44,14 @@ def _patience() -> float:
     return float(utils.parse_timedelta(config.get("distributed.comm.timeouts.connect")))
 
 
-def _run(release: str, task: bytes, data: bytes) -> Any:
+def _run(release: str, task: bytes, *arguments: Any) -> Any:
     """Other versions could give other numbers, and nobody would know."""
     if release != _release():
         raise _unavailable(f"has a worker with {_release()}, but the service has {release}")
-    return pickle.loads(task)(pickle.loads(data))
+    return pickle.loads(task)(*arguments)
 
 
-def _submit(client: Any, task: Callable[[Any], Any], data: Any) -> Any:
+def submit(client: Any, kind: str, task: Callable[..., Any], *arguments: Any) -> Any:
     """All that is ours travels as bytes, and is opened inside the task.
 
     Dask would otherwise unpickle it on arrival, and a worker that cannot do so shuts down.
@@ -59,29 +59,54 @@ def _submit(client: Any, task: Callable[[Any], Any], data: Any) -> Any:
     from dask.task_spec import Task
 
     run = Task(None, pickle.loads, pickle.dumps(_run))
-    key = f"scorefold-folds-{uuid4().hex}"
-    return client.submit(operator.call, run, _release(), pickle.dumps(task), data, key=key)
+    key = f"scorefold-{kind}-{uuid4().hex}"
+    return client.submit(operator.call, run, _release(), pickle.dumps(task), *arguments, key=key)
 
 
-def run_on_cluster(
-    scheduler: str, stack: ExitStack, data: Any, tasks: Iterable[Callable[[Any], Any]]
-) -> Iterator[Any]:
-    """Connects when there are tasks. Closing `stack` disconnects, which cancels any left."""
-    from distributed import Client, KilledWorker
+def connect(scheduler: str, stack: ExitStack) -> Any:
+    """Closing `stack` disconnects, which cancels any tasks left."""
+    from distributed import Client
 
     try:
         client = Client(scheduler, timeout=_patience(), set_as_default=False)
     except (OSError, ValueError):
         raise _unavailable("does not answer") from None
     stack.callback(client.close)
+    return client
+
+
+@contextmanager
+def explaining(tasks: str) -> Iterator[None]:
+    from distributed import KilledWorker
+
     try:
-        yield from _in_order(client, data, iter(tasks))
+        yield
     except KilledWorker:
-        raise _unavailable("lost every worker that tried one of the folds") from None
+        raise _unavailable(f"lost every worker that tried one of {tasks}") from None
     except ImportError as error:
         raise _unavailable(f"has a worker without the module {error.name}") from None
     except (OSError, CancelledError):
         raise _unavailable("stopped answering") from None
+
+
+def _on_data(task: Callable[[Any], Any], data: bytes) -> Any:
+    return task(pickle.loads(data))
+
+
+def run_on_cluster(
+    scheduler: str, stack: ExitStack, data: Any, tasks: Iterable[Callable[[Any], Any]]
+) -> Iterator[Any]:
+    """Connects when there are tasks."""
+    client = connect(scheduler, stack)
+
+    def futures() -> Iterator[Any]:
+        # As a task, the data stays with the scheduler. Scattered, it would die with its workers.
+        shared = client.submit(bytes, pickle.dumps(data), key=f"scorefold-rows-{uuid4().hex}")
+        for task in tasks:
+            yield submit(client, "folds", partial(_on_data, task), shared)
+
+    with explaining("the folds"):
+        yield from in_order(client, futures())
 
 
 def _threads(client: Any) -> int:
@@ -95,14 +120,12 @@ def _threads(client: Any) -> int:
     return max(sum(client.nthreads().values()), 1)
 
 
-def _in_order(client: Any, data: Any, tasks: Iterator[Callable[[Any], Any]]) -> Iterator[Any]:
+def in_order(client: Any, futures: Iterator[Any]) -> Iterator[Any]:
+    """Their results. Drawing one from `futures` submits it."""
     ahead = _AHEAD_A_THREAD * _threads(client)
-    # As a task, the data stays with the scheduler. Scattered, it would die with its workers.
-    shared = client.submit(bytes, pickle.dumps(data), key=f"scorefold-rows-{uuid4().hex}")
     pending: deque[Any] = deque()
     while True:
-        for task in islice(tasks, max(ahead - len(pending), 0)):
-            pending.append(_submit(client, task, shared))
+        pending.extend(islice(futures, max(ahead - len(pending), 0)))
         if not pending:
             return
         try:

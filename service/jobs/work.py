@@ -11,6 +11,7 @@ import orjson
 from service.context import Context
 from service.errors import UnavailableError
 from service.jobs.cluster import run_on_cluster
+from service.jobs.cluster_parts import Cluster
 from service.limits import JobLimits
 from service.operations import JOBS
 from service.storage.database import Write
@@ -47,7 +48,9 @@ def run_job(lease: Lease, context: Context) -> None:
 
     context = context.but(caller=lease.caller, limits=JobLimits(settings), commit=commit)
     context.patience_seconds = settings.job_lease_seconds
+    context.by_parts = True
     if settings.dask_scheduler is not None:
+        context.mapper = partial(Cluster, settings.dask_scheduler)
         context.run_tasks = partial(run_on_cluster, settings.dask_scheduler, cluster)
     with cluster, suppress(LeaseLostError):
         _work(lease.kind, orjson.loads(request), context)

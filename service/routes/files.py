@@ -12,6 +12,7 @@ from api_schemas.files import (
     DatasetQuery,
     FilePreview,
     FileScoring,
+    LinkRequest,
     PreviewQuery,
     ReadOptions,
 )
@@ -24,8 +25,8 @@ from service.web.route import Route
 from service.web.terms import terms_of
 from service.web.upload import TAKES_A_FILE, Upload
 from service.workflows.datasets import catalogue as datasets
-from service.workflows.datasets import content, preview
-from service.workflows.repeats import file_fingerprint, store_once
+from service.workflows.datasets import content, links, preview
+from service.workflows.repeats import file_fingerprint, fingerprint, store_once
 from service.workflows.scoring import file_query
 
 router = APIRouter(tags=["files"], route_class=Route)
@@ -61,6 +62,14 @@ def _store(path: pathlib.Path, options: ReadOptions, context: Context, key: str 
 async def create_dataset(options: Reading, file: Upload, key: IdempotencyKey = None) -> Response:
     """Store a file, for requests to name in place of their rows."""
     return await file.read_with(partial(_store, key=key), options)
+
+
+@router.post("/datasets/link", **creates(Dataset))
+def link_dataset(body: LinkRequest, context: AppContext, key: IdempotencyKey = None) -> Response:
+    """Register a folder of Parquet files as a dataset, without copying it. It must not change."""
+    work = partial(links.link_dataset, body)
+    dataset = store_once(work, Dataset, key, partial(fingerprint, body, "link"), context)
+    return reply(dataset, 201, {"Location": f"/datasets/{dataset.id}"})
 
 
 @router.post("/datasets/preview", response_model=FilePreview, openapi_extra=TAKES_A_FILE)
@@ -106,5 +115,5 @@ def download_dataset(
 
 @router.delete("/datasets/{id}", status_code=204)
 def delete_dataset(id: DatasetId, context: AppContext) -> None:
-    """Delete a dataset. Models trained on it stay."""
+    """Delete a dataset. Models trained on it stay, and so do the files of a linked one."""
     datasets.delete_dataset(id, context)

@@ -112,5 +112,5 @@ class Prefix:
         with reaching_s3(self.url) as s3:
             if not (info := s3.get_file_info(f"{self._root}/{name}")).is_file:
                 raise unusable(f"{self.url}/{name}", "Cannot be read: it is gone.")
-            with s3.open_input_file(info) as file:
+            with s3.open_input_file(info.path) as file:
                 yield file, self._listed(info)

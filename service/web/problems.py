@@ -55,6 +55,8 @@ def respond(error: Problem, headers: Mapping[str, str] | None = None) -> Respons
 def _as_a_job(name: str) -> str | None:
     if name == "score_file":
         return "POST /datasets, and then POST /jobs/metrics"
+    if name == "report_on_predictions":
+        return "send the same request to POST /jobs/metrics, which answers in JSON"
     job = getattr(OPERATIONS.get(name), "job", None)
     return job and f"send the same request to POST /jobs/{job.kind}"
 

@@ -14,7 +14,6 @@ METRICS, CV = "metrics predictions.csv", "cv train.csv --target class"
     ("line", "words"),
     [
         ("metrics gone.csv", "gone.csv: No such file"),
-        ("metrics .", "Is a directory"),
         ("metrics pipe", "Is a pipe"),
         ("metrics train.csv", "--y-pred, --y-score or --y-proba"),
         ("metrics", "Missing argument"),

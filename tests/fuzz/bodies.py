@@ -214,6 +214,9 @@ class Filler:
         for container, key in self.rng.sample(found, self.rng.randrange(3)):
             container[key] = self.rng.choice(columns.EXTREMES)
 
+    def link(self, body):
+        """Left as it was generated: this server lists no prefix, and so reads none."""
+
     def alias(self, body):
         body["version"] = 1
 
@@ -266,6 +269,7 @@ _FILLS = {
     "PredictRequest": Filler.prediction,
     "BatchPredictRequest": Filler.batch_prediction,
     "ModelDocument": Filler.document,
+    "LinkRequest": Filler.link,
     "AliasRequest": Filler.alias,
     "MonitorRequest": Filler.monitor,
     "PredictionBatch": Filler.prediction_batch,

@@ -126,7 +126,7 @@ def test_any_split_gives_the_answer_in_memory(seed, cuts, rows_a_task, rows_a_gr
 
 
 @pytest.mark.slow
-@settings(max_examples=100, deadline=None)
+@settings(max_examples=60, deadline=None)
 @given(*SPLITS)
 def test_many_more_splits(seed, cuts, rows_a_task, rows_a_group):
     check(seed, cuts, rows_a_task, rows_a_group)

@@ -63,6 +63,7 @@ CHANGING = [
     "PUT /models/{name}/aliases/{alias}",
     "DELETE /models/{name}/aliases/{alias}",
     "POST /datasets",
+    "POST /datasets/link",
     "DELETE /datasets/{id}",
     "POST /jobs/cv",
     "POST /jobs/cv/compare",
@@ -70,6 +71,7 @@ CHANGING = [
     "POST /jobs/metrics",
     "POST /jobs/metrics/weak-slices",
     "POST /jobs/metrics/compare",
+    "POST /jobs/metrics/regression",
     "POST /jobs/predict",
     "DELETE /jobs/{id}",
 ]

@@ -42,7 +42,7 @@ ON_ROWS |= {
 }
 # These take no stored thing: a file, or a whole document.
 SELF_CONTAINED = {"score_file", "report_on_file", "preview_file", "create_dataset", "import_model"}
-SELF_CONTAINED |= {"search_file"}
+SELF_CONTAINED |= {"search_file", "link_dataset"}
 BODIES = {
     "set_alias": {"version": 1},
     "append_predictions": {"ids": [1], "y_pred": [1]},

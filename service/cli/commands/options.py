@@ -51,7 +51,11 @@ Gates = Annotated[
 @dataclass(frozen=True)
 class InputFile:
     path: Annotated[
-        Path, Argument(metavar="FILE", help="CSV, TSV, Parquet, Arrow IPC, JSON, ARFF or xlsx.")
+        Path,
+        Argument(
+            metavar="FILE",
+            help="CSV, TSV, Parquet, Arrow IPC, JSON, ARFF, xlsx, or a folder of Parquet.",
+        ),
     ]
     header: Annotated[
         bool | None, Option(help="Whether the first row names the columns. Default: detected.")

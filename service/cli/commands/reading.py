@@ -13,12 +13,15 @@ from service.context import Context
 from service.errors import invalid, no_effect
 from service.reports import Origin
 from service.settings import load_settings
+from service.storage.places import Disk
 from service.tables.columns import Columns
 from service.tables.files.binding import Roles
 from service.tables.files.features import FileFeatures
+from service.tables.files.folder import Folder, open_folder
 from service.tables.files.reader import open_either
 from service.tables.files.source import Source
 from service.workflows.datasets.rows import Answer, Files, Request, Workflow, run_on_files
+from service.workflows.scoring.by_parts.folders import BY_PARTS, run_on_folder
 
 _LEFT_OUT = ("index_left_out", "unsupported_column")
 
@@ -34,6 +37,13 @@ class Reader:
             raise invalid("missing_field", ("on",), "is needed with --join, to pair the rows.")
         options = {k: v for k, v in given(file).items() if k in ReadOptions.model_fields}
         self._files = Files(file.path, ReadOptions(**options), file.join, file.on or "")
+        self._folder: Folder | None = None
+        if file.path.is_dir():
+            for name in given(file).keys() - {"path"}:
+                raise no_effect((name,), "on a folder of Parquet files")
+            check_output(out)
+            self._folder = open_folder(Disk(str(file.path)))
+            return
         for path in filter(None, (file.path, file.join)):
             check_input(path)
             check_output(out, path)
@@ -44,8 +54,11 @@ class Reader:
 
     @contextmanager
     def opened(self, wanted: list[str]) -> Iterator[Source]:
-        """The first file."""
+        """The first file; or of a folder, enough rows to tell what its columns are for."""
         files = self._files
+        if self._folder is not None:
+            yield self._folder.glimpse()
+            return
         with open_either(files.path, files.options, load_settings(), wanted) as (source, _):
             yield source
 
@@ -59,14 +72,20 @@ class Reader:
                 used["features"] = [column.name for column in columns.features.columns]
             return workflow(request, columns, context)
 
-        with opened_context(self._project) as context:
-            answer = run_on_files(noting_features, request, files, roles, context)
+        work = noting_features if "target" in roles else workflow
+        with opened_context(self._project, "steps" if work in BY_PARTS else "folds") as context:
+            if self._folder is None:
+                answer = run_on_files(work, request, files, roles, context)
+            else:
+                answer = run_on_folder(
+                    work, request, self._folder, roles, context, labels_are_text=True
+                )
         if "features" in used:
             warnings = getattr(answer, "warnings", ())
             left_out = {each.feature for each in warnings if each.code in _LEFT_OUT}
             used["features"] = [name for name in used["features"] if name not in left_out]
         # Without their folders, as reports are passed on.
-        tables = {"File": _name(files.path)}
+        tables = {"File" if self._folder is None else "Folder": _name(files.path)}
         if files.join is not None:
             tables |= {"Joined with": _name(files.join), "On": files.on}
         return answer, Origin(tables, used, vars(request))

@@ -36,7 +36,7 @@ class Names(BaseModel):
 
 
 @contextmanager
-def opened_context(project: str | None = None) -> Iterator[Context]:
+def opened_context(project: str | None = None, steps: str = "folds") -> Iterator[Context]:
     """On a terminal, a bar pulses until the workflow counts steps, and is gone at the end."""
     settings = load_settings()
     caller = Caller(COMMAND, Names(project=project).project or DEFAULT_PROJECT)
@@ -46,7 +46,7 @@ def opened_context(project: str | None = None) -> Iterator[Context]:
         return
     bar = Progress(
         BarColumn(),
-        TaskProgressColumn("{task.completed:.0f}/{task.total:.0f} folds"),
+        TaskProgressColumn("{task.completed:.0f}/{task.total:.0f} " + steps),
         TimeElapsedColumn(),
         console=Console(stderr=True),
         transient=True,

@@ -67,7 +67,7 @@ class Swept(Sweep):
 def _occupied(rows: Ranked, within: Range) -> dict[int, Ranked]:
     """By scope, those that have rows below the edge or at it."""
     members = rows.by_scope() if len(rows.scores) else {}
-    scopes = {*members, *within.tied.any(1).nonzero()[0].tolist()}
+    scopes = {*members, *np.flatnonzero(within.tied.any(1)).tolist()}
     return {scope: rows.take(members.get(scope, slice(0))) for scope in scopes}
 
 

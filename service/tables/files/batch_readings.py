@@ -6,7 +6,7 @@ row's value would depend on where the batches happen to end.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,6 +14,7 @@ from typing import Any
 from service.deferred import pa, pl
 from service.tables.feature_schema import Schema
 from service.tables.files.cells import Array, CellError, Cells, kind_of
+from service.tables.files.folder_rows import FolderRows
 from service.tables.files.readings import Reading, as_numbers, as_words, as_written, may_be_words
 from service.tables.files.source import Source
 from service.tables.files.stored import StoredRows
@@ -22,12 +23,11 @@ from service.tables.files.stored import StoredRows
 _MOST_LAYOUTS = 10_000
 
 
-def batches_for_model(
-    rows: StoredRows, schema: Schema, names: Mapping[str, str], others: Collection[str], width: int
-) -> Iterator[tuple[Source, Source]]:
-    """Each batch as the model reads it, and as it is stored. `names` has each feature's column."""
-    used = list(dict.fromkeys([*names.values(), *others]))
-    first = next(rows.batches(used, width))
+def reading_for_model(
+    rows: StoredRows | FolderRows, schema: Schema, names: Mapping[str, str]
+) -> Callable[[Source], Source]:
+    """From a batch as it is stored to how the model reads it. `names` has each feature's column."""
+    first = next(rows.batches(list(dict.fromkeys(names.values()))))
     types: dict[str, Reading] = {}
     layouts: dict[str, dict[int, str]] = {}
     for feature, name in names.items():
@@ -36,9 +36,14 @@ def batches_for_model(
             layouts[name] = _layouts(rows.batches([name]), name)
         elif not is_text and any(isinstance(category, str) for category in known or ()):
             types[name] = _as_categories(rows.batches([name]), name, known or ())
-    for batch in rows.batches(used, width):
-        beside = {n: partial(_as_numbers, found, batch.first_row) for n, found in layouts.items()}
-        yield replace(batch, types=types | beside, _loaded={}), batch
+    return partial(_read, types, layouts)
+
+
+def _read(
+    types: dict[str, Reading], layouts: Mapping[str, Mapping[int, str]], batch: Source
+) -> Source:
+    beside = {n: partial(_as_numbers, found, batch.first_row) for n, found in layouts.items()}
+    return replace(batch, types=types | beside, _loaded={})
 
 
 def _layouts(batches: Iterable[Source], name: str) -> dict[int, str]:

@@ -29,6 +29,7 @@ Listed = tuple[str, int, int]
 # Footers are small, and may be far away.
 _FOOTERS_AT_ONCE = 16
 _BATCH_ROWS = 2**18
+_GLIMPSED_PARTS = 64
 
 
 class Place(Protocol):
@@ -107,7 +108,7 @@ class Span:
             for batch in reader.iter_batches(size, [group], names, use_threads=False):
                 if at + len(batch) > self.start:
                     yield batch[max(self.start - at, 0) : self.stop - at]
-                if (at := at + len(batch)) >= self.stop:  # noqa: PLW2901
+                if (at := at + len(batch)) >= self.stop:
                     break
 
 
@@ -137,6 +138,8 @@ class Stretch:
 
     def where(self, row: int) -> str:
         ends = list(accumulate(map(len, self.spans)))
+        if not 0 <= row < ends[-1]:
+            return f"row {self.first_row + row + 1} of the folder"
         index = bisect_right(ends, row)
         span = self.spans[index]
         return f"part {show(span.listed[0])}, row {span.stop - (ends[index] - row) + 1}"
@@ -187,6 +190,12 @@ class Folder:
                 )
                 held += stop - start
         return [*found, replace(self.whole, spans=spans, first_row=done)]
+
+    def glimpse(self) -> Source:
+        """The first rows of parts from all over the folder."""
+        spans = self.whole.spans[:: -(-len(self.whole.spans) // _GLIMPSED_PARTS)]
+        heads = [replace(span, stop=min(span.stop, _BATCH_ROWS // len(spans))) for span in spans]
+        return replace(self.whole, spans=heads).source(None)
 
 
 def _cuts(edges: Sequence[int], most: int) -> Iterator[int]:

@@ -87,10 +87,11 @@ class StoredRows:
                 yield replace(_to_source(batch, self._facts), first_row=done)
                 done += batch.n_rows
 
-    def to_store(self, batch: Source, kept: Sequence[str], added: Mapping[str, Array]) -> Any:
-        """A batch of a new dataset, in which the columns `kept` read just as they do here."""
-        like = batch.cells(kept[0]) if kept else Cells(None)
-        return _to_store(batch, kept, self._twinned(kept), added, like)
+
+def to_store(batch: Source, kept: Sequence[str], added: Mapping[str, Array]) -> Any:
+    """A batch of a new dataset, in which the columns `kept` read just as they do in `batch`."""
+    like = batch.cells(kept[0]) if kept else Cells(None)
+    return _to_store(batch, kept, [n for n in kept if batch.cells(n).has_own_text], added, like)
 
 
 def _to_source(table: ParquetTable | ParquetBatch, facts: Mapping[str, Any]) -> Source:

@@ -1,12 +1,24 @@
 """A dataset's rows, as a file to download."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 
 from service.context import Context
 from service.deferred import pa
+from service.tables.files.folder_rows import FolderRows
 from service.tables.files.stored import StoredRows
 from service.tables.files.writing import PIECES, spelled
+from service.workflows.datasets.links import linked_folder
+
+
+@contextmanager
+def opened_rows(dataset_id: str, context: Context) -> Iterator[StoredRows | FolderRows]:
+    if (folder := linked_folder(dataset_id, context)) is not None:
+        yield FolderRows(folder)
+        return
+    with context.datasets.open(dataset_id) as file:
+        yield StoredRows(file)
 
 
 def download(dataset_id: str, form: str, context: Context) -> Iterator[bytes]:
@@ -16,8 +28,7 @@ def download(dataset_id: str, form: str, context: Context) -> Iterator[bytes]:
 
 
 def _pieces(dataset_id: str, form: str, context: Context) -> Iterator[bytes]:
-    with context.datasets.open(dataset_id) as file:
-        rows = StoredRows(file)
+    with opened_rows(dataset_id, context) as rows:
         names = rows.whole.names
         read = spelled if form == "csv" else lambda cells: cells.values
         yield from PIECES[form](

@@ -44,7 +44,7 @@ def _place(url: str, context: Context) -> Disk | Prefix:
             "The operator lists those that it may in SCOREFOLD_LINK_PREFIXES.",
         )
     path = unquote(url.removeprefix("file://")) if url.startswith("file://") else url
-    if url.startswith("s3://") and S3_URL.fullmatch(url.replace("%", "")):
+    if url.startswith("s3://") and S3_URL.fullmatch(url):
         if any(f"{url}/".startswith(f"{prefix}/") for prefix in allowed):
             return Prefix(url.rstrip("/"))
     elif path.startswith("/") and path.isprintable() and ".." not in Path(path).parts:
@@ -106,9 +106,14 @@ def link_dataset(request: LinkRequest, context: Context) -> Dataset:
     return Dataset.model_validate_json(answer)
 
 
+def url_of(dataset_id: str, context: Context) -> str | None:
+    url: str | None = orjson.loads(context.datasets.get(dataset_id)).get("url")
+    return url
+
+
 def linked_folder(dataset_id: str, context: Context) -> Folder | None:
     """None if the dataset is stored. A prefix that is no longer listed is no longer read."""
-    if (url := orjson.loads(context.datasets.get(dataset_id)).get("url")) is None:
+    if (url := url_of(dataset_id, context)) is None:
         return None
     place = _place(url, context)
     with context.datasets.open(dataset_id) as file:

@@ -1,9 +1,11 @@
 """Predicting a whole dataset, batch by batch, into a new one."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -11,17 +13,21 @@ from api_schemas.files import ColumnSummary
 from api_schemas.predict import BatchPredictRequest, PredictedDataset
 from service.context import Context
 from service.errors import InvalidInputError
+from service.limits import Limits
 from service.storage.spool import spool
 from service.tables.features import match_features
-from service.tables.files.batch_readings import batches_for_model
+from service.tables.files.batch_readings import reading_for_model
 from service.tables.files.cells import kind_of
 from service.tables.files.columns import FileColumn
 from service.tables.files.features import FileFeatures, name_for_model
+from service.tables.files.folder import Stretch
+from service.tables.files.folder_rows import FolderRows, batch_of
 from service.tables.files.sizes import check_bytes, check_cells
 from service.tables.files.source import Source
-from service.tables.files.stored import StoredRows
+from service.tables.files.stored import StoredRows, to_store
 from service.tables.files.writing import Batch, parquet_pieces
 from service.workflows.datasets.catalogue import get_dataset
+from service.workflows.datasets.content import opened_rows
 from service.workflows.models.documents import Predictor
 from service.workflows.models.predict import (
     check_cuts,
@@ -34,6 +40,9 @@ from service.workflows.models.predict import (
 from service.workflows.models.prediction_columns import label_array, output_names, refuse_clashes
 from service.workflows.models.registry import get_model
 from service.workflows.models.training_rows import training_data_warnings
+
+# A batch of the new dataset, and the categories in it that the model has not seen.
+_Predicted = tuple[Batch, dict[str, tuple[int, Any]]]
 
 
 def accept(request: BatchPredictRequest, context: Context) -> BatchPredictRequest:
@@ -79,8 +88,7 @@ def predict_dataset(request: BatchPredictRequest, context: Context) -> Predicted
     predictor = predictor_of(model_id, context)
     classes, tally = predictor.classes, _Tally()
     check_cuts(request, len(classes))
-    with context.datasets.open(request.dataset.id) as file:
-        rows = StoredRows(file)
+    with opened_rows(request.dataset.id, context) as rows:
         whole, outputs = rows.whole, output_names(classes.labels)
         kept = _kept(request, whole, outputs)
         check_work(predictor, whole.n_rows, ("dataset",), context.limits)
@@ -116,28 +124,56 @@ def predict_dataset(request: BatchPredictRequest, context: Context) -> Predicted
 def _predicted(
     request: BatchPredictRequest,
     predictor: Predictor,
-    rows: StoredRows,
+    rows: StoredRows | FolderRows,
     used: dict[str, str],
     kept: list[str],
     tally: _Tally,
     context: Context,
 ) -> Iterator[Batch]:
-    schema, labels = predictor.schema, predictor.classes.labels
-    names, choices = output_names(labels), label_array(labels)
-    for read, stored in batches_for_model(rows, schema, used, kept, len(names)):
-        columns = [FileColumn(read, name) for name in read.names]
-        features = FileFeatures(columns, read.n_rows, (), False, read.loc)
-        try:
-            matched = match_features(features.read(context.limits, schema), schema)
-        except InvalidInputError as error:
-            if error.loc[:1] != ("X",):
-                raise
-            raise features.locate(error, error.loc[1:]) from None
-        said = forecast(predictor, matched.features, request)
-        scores = [said.ranking] if len(labels) == 2 else []
-        outputs = [choices.take(said.predicted), *scores, *said.probabilities.T]
-        batch = rows.to_store(stored, kept, dict(zip(names, outputs, strict=True)))
-        tally.add(batch, [*kept, *names], matched.unseen)
-        check_bytes(tally.size, context.settings, "The new dataset")
-        yield batch
-        context.report(read.first_row + read.n_rows, rows.whole.n_rows)
+    outputs = output_names(predictor.classes.labels)
+    names, done = list(dict.fromkeys([*used.values(), *kept])), 0
+    reading = reading_for_model(rows, predictor.schema, used)
+    limits = context.limits.only("max_cells", "max_features")
+    predict = partial(_predict, request, predictor, reading, kept, limits)
+    with ExitStack() as stack:
+        if isinstance(rows, FolderRows):
+            stretches = rows.stretches(names, len(outputs))
+            tasks = [partial(_read_first, predict, each, names) for each in stretches]
+            predicted = context.mapper(stack).map(tasks)
+        else:
+            predicted = map(predict, rows.batches(names, len(outputs)))
+        for batch, unseen in predicted:
+            tally.add(batch, [*kept, *outputs], unseen)
+            check_bytes(tally.size, context.settings, "The new dataset")
+            yield batch
+            context.report(done := done + len(batch), rows.whole.n_rows)
+
+
+def _read_first(
+    predict: Callable[[Source], _Predicted], stretch: Stretch, names: Sequence[str]
+) -> _Predicted:
+    return predict(batch_of(stretch, names))
+
+
+def _predict(
+    request: BatchPredictRequest,
+    predictor: Predictor,
+    reading: Callable[[Source], Source],
+    kept: list[str],
+    limits: Limits,
+    stored: Source,
+) -> _Predicted:
+    schema, labels, read = predictor.schema, predictor.classes.labels, reading(stored)
+    columns = [FileColumn(read, name) for name in read.names]
+    features = FileFeatures(columns, read.n_rows, (), False, read.loc)
+    try:
+        matched = match_features(features.read(limits, schema), schema)
+    except InvalidInputError as error:
+        if error.loc[:1] != ("X",):
+            raise
+        raise features.locate(error, error.loc[1:]) from None
+    said = forecast(predictor, matched.features, request)
+    scores = [said.ranking] if len(labels) == 2 else []
+    outputs = [label_array(labels).take(said.predicted), *scores, *said.probabilities.T]
+    added = dict(zip(output_names(labels), outputs, strict=True))
+    return to_store(stored, kept, added), matched.unseen

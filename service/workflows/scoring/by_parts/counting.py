@@ -6,6 +6,7 @@ import pickle
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -141,5 +142,7 @@ def merge_counts(stretches: Iterator[Counted], listed: int) -> Counted:
 
 def joined_sample(samples: Sequence[Predictions]) -> Predictions:
     names = ("true", "predicted", "ranking")
-    columns = {name: np.concatenate([getattr(each, name) for each in samples]) for name in names}
+    columns: dict[str, Any] = {
+        name: np.concatenate([getattr(each, name) for each in samples]) for name in names
+    }
     return replace(samples[0], weights=None, probabilities=None, **columns)

@@ -10,19 +10,22 @@ from service.compute.inference.intervals import lacks_merged_interval
 from service.compute.metrics.table import METRICS
 from service.context import Context
 from service.deferred import pa, pc
-from service.errors import TooBigError, TooLargeError, invalid
+from service.errors import TooBigError, TooLargeError, TooSlowError, invalid
 from service.tables.columns import Columns
 from service.tables.files.binding import Roles, column_names
 from service.tables.files.folder import Folder
 from service.tables.files.formats.plain import is_list
 from service.tables.incomplete import rows_dropped
 from service.wording import Location, Words, show
-from service.workflows.datasets.links import whole_of
+from service.workflows.datasets.links import linked_folder, url_of, whole_of
 from service.workflows.datasets.rows import (
     Answer,
     Request,
     Workflow,
     bind,
+    conflicts_of,
+    refuse_conflicts,
+    run,
     with_labels_read,
     work_on,
 )
@@ -47,6 +50,27 @@ BY_PARTS: dict[Workflow[Any, Any], Callable[[Passes, Any, Columns, Context], Any
     score_estimates: answers.score_estimates,
     detailed: _detailed,
 }
+
+
+def run_on_any(workflow: Workflow[Request, Answer], request: Request, context: Context) -> Answer:
+    """On a request's lists or its dataset. A job scores a linked one part by part."""
+    dataset = getattr(request, "dataset", None)
+    if dataset is None or dataset.join is not None or workflow not in BY_PARTS:
+        return run(workflow, request, context)
+    context.limits.allow_slow_step()
+    if context.by_parts and (folder := linked_folder(dataset.id, context)) is not None:
+        refuse_conflicts(conflicts_of(request, dataset))
+        roles = dataset.model_dump(exclude={"id", "join"})
+        return run_on_folder(workflow, request, folder, roles, context)
+    try:
+        return run(workflow, request, context)
+    except (TooBigError, TooLargeError) as error:
+        if url_of(dataset.id, context) is None:
+            raise
+        remedy = "A job scores a linked dataset part by part."
+        raise TooSlowError(
+            "limit_exceeded", error.cause, remedy, ("dataset",), ("dataset",)
+        ) from None
 
 
 def run_on_folder(

@@ -44,7 +44,7 @@ def _sweep(
     ranges: Mapping[Order, Range], drawn: Sequence[Order], placed: bool, pieces: list[bytes]
 ) -> tuple[dict[tuple[Order, int], Any], dict[Curve, Extent]]:
     found: dict[tuple[Order, int], Any] = {}
-    extents = {}
+    extents: dict[Curve, Extent] = {}
     for order, rows in _rows(pieces).items():
         if order != BY_SURENESS:
             reduce = size_range if order == BY_ERROR else partial(sweep_range, placed=placed)

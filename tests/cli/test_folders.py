@@ -1,0 +1,16 @@
+from pyarrow import parquet
+
+from tests.parts.folders import assert_same, scored_rows, write_parts
+
+
+def test_commands_take_a_folder_as_they_take_its_rows_in_a_file(scorefold, tmp_path):
+    rows = scored_rows(200)
+    write_parts(rows, tmp_path / "parts", [50, 120])
+    parquet.write_table(rows, tmp_path / "one.parquet")
+    for line in (
+        "metrics {} --slice shop --positive-label 1 --json",
+        "regression {} --y-true truth --y-pred score --json",
+        "thresholds {} --y-true truth --y-score score --json",
+    ):
+        assert_same(*(scorefold(line.format(path)).json for path in ("parts", "one.parquet")))
+    assert "no effect on a folder" in scorefold("metrics parts --delimiter ,", 2).err
