@@ -61,6 +61,10 @@ class Disk:
         return sorted(self._walk("", ()))
 
     def _walk(self, name: str, parents: tuple[Path, ...]) -> Iterator[Listed]:
+        if (shown := name.encode(errors="replace").decode()) != name:
+            raise unusable(
+                self.url, f"Holds a name that is not UTF-8: {show(shown)}.", "Rename it."
+            )
         with self._naming(name):
             path = self._path(name)
             if name and path.is_file():

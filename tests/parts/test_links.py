@@ -111,7 +111,7 @@ def test_no_link_within_a_folder_leads_out_of_it_then_or_later(context, stores, 
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        (lambda part: part.unlink(), '"part-001.parquet" went'),
+        (lambda part: part.unlink(), '"part-001.parquet" was removed'),
         (lambda part: shutil.copy(part, part.with_name("new")), '"new" was added'),
         (lambda part: parquet.write_table(ROWS[:70], part), '"part-001.parquet" has changed'),
     ],
@@ -129,6 +129,9 @@ def test_a_route_that_is_too_small_leaves_it_to_the_job(context, tmp_path):
     small = context.but(limits=Limits(context.settings.model_copy(update={"max_cells": 400})))
     with pytest.raises(TooSlowError, match="A job scores"):
         score(dataset, small)
+    tiny = context.but(limits=Limits(context.settings.model_copy(update={"max_cells": 100})))
+    with pytest.raises(InvalidInputError, match="/jobs/predict"):
+        PREDICT(PREDICT.request(model="any", dataset={"id": dataset.id}), tiny)
     assert score(dataset, small.but(by_parts=True))["n"] == 120
 
 

@@ -57,7 +57,7 @@ def test_jobs_work_on_a_folder_in_s3(seaweed, cluster, tmp_path, request):
         # Each call is too large for its route, and so becomes a job.
         for call, roles in (
             ("metrics", ROLES),
-            ("regression", {"y_true": "truth", "y_pred": "score"}),
+            ("regression", {"y_true": "score", "y_pred": "truth"}),
         ):
             found = getattr(client, call)(data=dataset, **roles)
             assert_same(

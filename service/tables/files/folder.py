@@ -260,7 +260,10 @@ def open_folder(
     if recorded is not None and (odd := set(files) ^ set(recorded)):
         name = min(odd)[0]
         was_there, is_there = (name in {each[0] for each in own} for own in (recorded, files))
-        raise changed(name, "was added" if not was_there else "has changed" if is_there else "went")
+        how = (
+            "has changed" if was_there and is_there else "was removed" if was_there else "was added"
+        )
+        raise changed(name, how)
     with ThreadPoolExecutor(_FOOTERS_AT_ONCE) as pool:
         footers = list(pool.map(partial(_footer, place), files))
     # Spark leaves a part without rows at the top of a partitioned folder.

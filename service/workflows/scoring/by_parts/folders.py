@@ -39,6 +39,10 @@ from service.workflows.scoring.regression import score_estimates
 
 # With one score a row. A task then takes about 300 MB.
 ROWS_A_TASK = 2**21
+_ONLY_JOBS = (
+    "{remedy} Only POST /jobs/metrics, /jobs/metrics/regression and /jobs/predict read a linked "
+    "dataset part by part, and without a join."
+)
 
 
 def _detailed(passes: Passes, request: Any, columns: Columns, context: Context) -> Any:
@@ -55,10 +59,10 @@ BY_PARTS: dict[Workflow[Any, Any], Callable[[Passes, Any, Columns, Context], Any
 def run_on_any(workflow: Workflow[Request, Answer], request: Request, context: Context) -> Answer:
     """On a request's lists or its dataset. A job scores a linked one part by part."""
     dataset = getattr(request, "dataset", None)
-    if dataset is None or dataset.join is not None or workflow not in BY_PARTS:
+    if dataset is None:
         return run(workflow, request, context)
-    context.limits.allow_slow_step()
-    if context.by_parts and (folder := linked_folder(dataset.id, context)) is not None:
+    merges = workflow in BY_PARTS and dataset.join is None
+    if merges and context.by_parts and (folder := linked_folder(dataset.id, context)) is not None:
         refuse_conflicts(conflicts_of(request, dataset))
         roles = dataset.model_dump(exclude={"id", "join"})
         return run_on_folder(workflow, request, folder, roles, context)
@@ -67,6 +71,8 @@ def run_on_any(workflow: Workflow[Request, Answer], request: Request, context: C
     except (TooBigError, TooLargeError) as error:
         if url_of(dataset.id, context) is None:
             raise
+        if not merges:
+            raise replace(error, remedy=Words(_ONLY_JOBS, remedy=error.remedy)) from None
         remedy = "A job scores a linked dataset part by part."
         raise TooSlowError(
             "limit_exceeded", error.cause, remedy, ("dataset",), ("dataset",)
