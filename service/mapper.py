@@ -1,11 +1,13 @@
 """Where tasks over the parts of a table run: here on threads, or else on a cluster."""
 
 import os
+from array import array
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import accumulate
 from tempfile import TemporaryFile, gettempdir
 from threading import Lock
 from typing import BinaryIO, Protocol, TypeVar
@@ -50,8 +52,8 @@ class Threads:
         self._stack, self._writing = stack, Lock()
         self._count = min(os.cpu_count() or 1, _MOST_THREADS)
         self._file: BinaryIO | None = None
-        # For each task that dealt, the start and the size of each of its pieces.
-        self._places: list[list[tuple[int, int]]] = []
+        # For each task that dealt, where its pieces start, and where the last ends.
+        self._edges: list[Sequence[int]] = []
 
     def map(self, tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
         pending: deque[Future[Result]] = deque()
@@ -68,28 +70,25 @@ class Threads:
     def deal(
         self, tasks: Sequence[Callable[[], tuple[Result, list[bytes]]]], hands: int
     ) -> Iterator[Result]:
-        self._places = []
+        self._edges = []
         if hands:
             with _in_tmpdir():
                 self._file = self._stack.enter_context(TemporaryFile(buffering=0))  # noqa: SIM115
-        for result, places in self.map(partial(self._keep, task) for task in tasks):
-            self._places.append(places)
+        for result, edges in self.map(partial(self._keep, task) for task in tasks):
+            self._edges.append(edges)
             yield result
 
-    def _keep(
-        self, task: Callable[[], tuple[Result, list[bytes]]]
-    ) -> tuple[Result, list[tuple[int, int]]]:
+    def _keep(self, task: Callable[[], tuple[Result, list[bytes]]]) -> tuple[Result, Sequence[int]]:
         result, pieces = task()
-        return result, list(map(self._write, pieces))
-
-    def _write(self, piece: bytes) -> tuple[int, int]:
-        assert self._file is not None
+        if self._file is None:
+            return result, ()
         with self._writing, _in_tmpdir():
-            start, left = self._file.tell(), memoryview(piece)
-            # A disk that fills up takes some of the bytes first, without an error.
-            while left:
-                left = left[self._file.write(left) :]
-        return start, len(piece)
+            edges = array("q", accumulate(map(len, pieces), initial=self._file.tell()))
+            for left in map(memoryview, pieces):
+                # A disk that fills up takes some of the bytes first, without an error.
+                while left:
+                    left = left[self._file.write(left) :]  # noqa: PLW2901
+        return result, edges
 
     def collect(self, tasks: Sequence[Callable[[list[bytes]], Result]]) -> Iterator[Result]:
         return self.map(partial(self._hand, *each) for each in enumerate(tasks))
@@ -97,6 +96,6 @@ class Threads:
     def _hand(self, hand: int, task: Callable[[list[bytes]], Result]) -> Result:
         assert self._file is not None
         with _in_tmpdir():
-            places = (own[hand] for own in self._places)
-            pieces = [os.pread(self._file.fileno(), size, start) for start, size in places]
+            places = (own[hand : hand + 2] for own in self._edges)
+            pieces = [os.pread(self._file.fileno(), end - start, start) for start, end in places]
         return task(pieces)
