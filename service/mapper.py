@@ -84,10 +84,11 @@ class Threads:
             return result, ()
         with self._writing, _in_tmpdir():
             edges = array("q", accumulate(map(len, pieces), initial=self._file.tell()))
-            for left in map(memoryview, pieces):
+            for piece in pieces:
+                left = memoryview(piece)
                 # A disk that fills up takes some of the bytes first, without an error.
                 while left:
-                    left = left[self._file.write(left) :]  # noqa: PLW2901
+                    left = left[self._file.write(left) :]
         return result, edges
 
     def collect(self, tasks: Sequence[Callable[[list[bytes]], Result]]) -> Iterator[Result]:

@@ -7,6 +7,7 @@ import pytest
 
 from api_schemas.job_results import JobOutcome
 from tests.jobs.calls import ENDLESS, reaches, submit
+from tests.parts.folders import scored_rows, write_parts
 
 LABEL_LISTS = {"y_true", "y_pred", "y", "labels", "groups"}
 
@@ -122,8 +123,9 @@ def test_errors_are_documented_as_problems(document):
     assert "HTTPValidationError" not in document["components"]["schemas"]
 
 
-def test_every_route_succeeds_with_its_examples(document, start_server):
-    client, jobs = start_server().client, []
+def test_every_route_succeeds_with_its_examples(document, start_server, tmp_path):
+    lake = write_parts(scored_rows(5), tmp_path / "lake", [])
+    client, jobs = start_server(link_prefixes=f"default={lake}").client, []
     # As a reader would: make a model or a monitor, use it, and delete it last.
     first = [("POST", "/models"), ("PUT", "/monitors/{name}")]
     in_order = sorted(operations(document), key=lambda op: (op[:2] not in first, op[0] == "DELETE"))
@@ -136,6 +138,8 @@ def test_every_route_succeeds_with_its_examples(document, start_server):
         bodies = body_examples(document, operation) if "requestBody" in operation else [None]
         assert bodies, f"{method} {path} has no example"
         for body in bodies:
+            if path == "/datasets/link":
+                body["url"] = str(lake)
             if path == "/jobs/predict":
                 rows = client.post("/datasets", content="order_id,amount,channel\n7,260,web\n")
                 body["dataset"]["id"] = rows.json()["id"]
@@ -147,7 +151,7 @@ def test_every_route_succeeds_with_its_examples(document, start_server):
 
     # A job's id can have no example, and only one that is unfinished can be cancelled.
     kinds = {"cv", "cv/compare", "models", "metrics", "metrics/weak-slices", "predict"}
-    kinds.add("metrics/compare")
+    kinds |= {"metrics/compare", "metrics/regression"}
     assert {job["kind"] for job in jobs} == kinds
     content = document["paths"]["/jobs/{id}/result"]["get"]["responses"]["200"]["content"]
     schema = content["application/json"]["schema"] | {"components": document["components"]}

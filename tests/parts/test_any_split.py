@@ -96,6 +96,10 @@ def _outcome(run):
     for gap in answer.get("slice_gaps", ()):
         # Between slices that score alike, rounding picks the best and the worst.
         del gap["best"], gap["worst"]
+        # A difference is as exact as the scores that it lies between.
+        gap["gap"] /= max(
+            1, *(abs(each["scores"][gap["metric"]] or 0) for each in answer["slices"])
+        )
     return answer
 
 
