@@ -62,7 +62,7 @@ fuzz: .venv/.dev
 installs: .venv/.dev
 	$(BIN)/python -m pytest tests/installs/check_installs.py $(ARGS)
 
-# Needs Go, Java and Node: see docs/clients.md.
+# Needs Go, Java and Node: see docs/testing.md.
 clients: .venv/.dev build/generators/.installed
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 tests/clients/check.py $(ARGS)
 
