@@ -10,11 +10,10 @@ DOUBTS = frozenset(
         *("scores_look_inverted", "scores_contradict_predictions", "positive_label_changed"),
         *("labels_differ_in_form", "no_shared_labels", "label_looks_missing"),
         *("rows_dropped", "unmatched_rows", "column_in_both", "fractional_counts"),
-        "truth_as_output",
         *("feature_looks_like_id", "numbers_as_text", "no_features", "training_lacks_class"),
         *("threshold_not_a_probability", "stray_predictions", "different_rows"),
-        "scored_on_training_data",
-        "doubtful_feature",
+        *("scored_on_training_data", "predictions_off_folds", "doubtful_feature"),
+        *("truth_as_output", "target_among_features"),
     }
 )
 
