@@ -30,6 +30,8 @@ Listed = tuple[str, int, int]
 _FOOTERS_AT_ONCE = 16
 _BATCH_ROWS = 2**18
 _GLIMPSED_PARTS = 64
+# Without a buffer, a column of a row group is read whole, however large it is.
+_BUFFER_BYTES = 2**22
 
 
 class Place(Protocol):
@@ -65,6 +67,8 @@ def _reader(file: Any) -> Any:
 
     return ParquetFile(
         file,
+        buffer_size=_BUFFER_BYTES,
+        pre_buffer=False,
         coerce_int96_timestamp_unit="us",
         page_checksum_verification=True,
         arrow_extensions_enabled=False,
