@@ -10,6 +10,7 @@ from pathlib import Path
 
 from hypothesis.configuration import set_hypothesis_home_dir
 
+from tests.fixtures.record_links import FOLDER
 from tests.postgres import Postgres
 from tests.server import Server
 
@@ -66,6 +67,7 @@ def main():
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="scorefold-fuzz-")))
         set_hypothesis_home_dir(folder / "hypothesis")
         settings = {"api_keys": secrets.token_hex(16), **LIMITS}
+        settings["link_prefixes"] = f"default={FOLDER}/may"
         if arguments.postgres:
             settings["database_url"] = stack.enter_context(Postgres()).new_database()
         server = Server(folder, **settings)

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from service.compute.estimators.algorithms import ALGORITHMS
+from tests.fixtures.record_links import FOLDER
 from tests.fuzz import columns, uploads
 
 # Generated values of these fields are dropped.
@@ -215,7 +216,10 @@ class Filler:
             container[key] = self.rng.choice(columns.EXTREMES)
 
     def link(self, body):
-        """Left as it was generated: this server lists no prefix, and so reads none."""
+        """The server lists no other prefix than the folder, and so reads nothing else."""
+        if self._chance(0.7):
+            tail = self.rng.choice(("", "", "", "/", "/..", "-old", f"/{body['url']}"))
+            body["url"] = f"{self.rng.choice(('', 'file://'))}{FOLDER}/may{tail}"
 
     def alias(self, body):
         body["version"] = 1
