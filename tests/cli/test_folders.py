@@ -14,3 +14,13 @@ def test_commands_take_a_folder_as_they_take_its_rows_in_a_file(scorefold, tmp_p
     ):
         assert_same(*(scorefold(line.format(path)).json for path in ("parts", "one.parquet")))
     assert "no effect on a folder" in scorefold("metrics parts --delimiter ,", 2).err
+
+
+def test_nothing_is_written_among_the_parts(scorefold, tmp_path):
+    part = write_parts(scored_rows(50), tmp_path / "parts", []) / "part-000.parquet"
+    before = part.read_bytes()
+    for name in (part.name, "report.html"):
+        assert (
+            "in the folder that is read" in scorefold(f"metrics parts --html parts/{name}", 2).err
+        )
+    assert list(part.parent.iterdir()) == [part] and part.read_bytes() == before

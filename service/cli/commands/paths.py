@@ -28,6 +28,9 @@ def check_output(out: Path | None, source: Path | None = None) -> None:
         raise refuse(out, "Is a directory.", "Name a file to write.")
     if source is not None and out.exists() and out.samefile(source):
         raise refuse(out, "Is the input, which would be lost.", "Name another file to write.")
+    if source is not None and Path(os.path.realpath(out)).is_relative_to(source.resolve()):
+        cause = "Lies in the folder that is read, where every file counts as a part."
+        raise refuse(out, cause, "Name a file outside it.")
     if not out.parent.is_dir():
         raise refuse(out, "Cannot be written, as its folder does not exist.")
     if not os.access(out if out.exists() else out.parent, os.W_OK):

@@ -41,7 +41,7 @@ class Reader:
         if file.path.is_dir():
             for name in given(file).keys() - {"path"}:
                 raise no_effect((name,), "on a folder of Parquet files")
-            check_output(out)
+            check_output(out, file.path)
             self._folder = open_folder(Disk(str(file.path)))
             return
         for path in filter(None, (file.path, file.join)):
