@@ -81,6 +81,11 @@ def test_a_folder_of_one_task_has_every_interval(folder, tmp_path):
     assert_same(by_parts(SCORE, folder, ROLES, 3000, **fields), expected)
 
 
+def test_a_folder_of_one_task_that_does_not_fit_is_scored_by_parts(folder):
+    small = Context(Settings.model_construct(max_cells=20_000))
+    assert lacking(by_parts(SCORE, folder, ROLES, 3000, small, confidence={})) == OF_ORDER
+
+
 @pytest.mark.parametrize(
     ("roles", "fields", "place"),
     [

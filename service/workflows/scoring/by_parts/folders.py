@@ -1,7 +1,7 @@
 """Running a workflow on a folder: part by part where it can be, and otherwise on all its rows."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -118,8 +118,9 @@ def run_on_folder(
     asks = question.request
     resamples = workflow is detailed or wants_intervals(asks) or wants_tests(asks)
     if resamples and len(folder.whole) <= rows_a_task:
-        # It takes no more memory than a task, and every score then has its interval.
-        return answer(workflow, whole_of(folder, context))
+        # Every score then has its interval. Past a limit, it fares as a larger folder would.
+        with suppress(TooBigError, TooLargeError):
+            return answer(workflow, whole_of(folder, context))
     with ExitStack() as stack:
         passes = Passes(question, folder, rows_a_task, context.mapper(stack), context)
         source = passes.survey.witnesses.source(folder.whole)
