@@ -1,8 +1,9 @@
 """A folder of files that are not ours, on disk or in S3. It is only ever read."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,9 @@ from service.wording import show
 # A file's path within the folder, its size, and when it was written.
 Listed = tuple[str, int, int]
 
+_TABLE_LOGS = ("_delta_log", ".hoodie")
+_LAST_PARTITIONS = re.compile(r"(/[^/]+=[^/]*)+$")
+
 
 def unusable(url: str, cause: str, remedy: str = "") -> InvalidInputError:
     return InvalidInputError("unusable_path", cause, remedy, subject=url)
@@ -26,12 +30,22 @@ def _is_hidden(name: str) -> bool:
 
 
 def _refuse_table_formats(url: str, names: set[str]) -> None:
-    if names & {"_delta_log", ".hoodie"}:
+    if names.intersection(_TABLE_LOGS):
         cause = "Is a Delta or Hudi table, whose files also hold rows that were deleted."
+        raise unusable(url, cause, "Write its rows out as plain Parquet.")
+    if "_spark_metadata" in names:
+        cause = "Is the output of a Spark stream, whose files hold a retried batch's rows twice."
         raise unusable(url, cause, "Write its rows out as plain Parquet.")
     if "_temporary" in names:
         cause = "Holds `_temporary`, so its writer has not finished."
         raise unusable(url, cause, "Wait for it, or write the folder again.")
+
+
+def _refuse_partition_of_table(url: str, path: str, exists: Callable[[str], bool]) -> None:
+    """A table's log lies above its partitions, where the reader may have no right to look."""
+    if (table := _LAST_PARTITIONS.sub("", path)) != path:
+        with suppress(OSError):
+            _refuse_table_formats(url, {log for log in _TABLE_LOGS if exists(f"{table}/{log}")})
 
 
 @dataclass(frozen=True)
@@ -58,7 +72,16 @@ class Disk:
         return path
 
     def files(self) -> list[Listed]:
-        return sorted(self._walk("", ()))
+        _refuse_partition_of_table(self.url, str(self._path("")), os.path.exists)
+        files = sorted(self._walk("", ()))
+        names: dict[Path, str] = {}
+        for name, *_ in files:
+            if (first := names.setdefault(self._path(name), name)) != name:
+                cause = (
+                    f"{show(first)} and {show(name)} are one file, whose rows would count twice."
+                )
+                raise unusable(self.url, cause, "Remove the link.")
+        return files
 
     def _walk(self, name: str, parents: tuple[Path, ...]) -> Iterator[Listed]:
         if (shown := name.encode(errors="replace").decode()) != name:
@@ -99,9 +122,12 @@ class Prefix:
         return info.path.removeprefix(f"{self._root}/"), info.size, (info.mtime_ns or 0) // 10**9
 
     def files(self) -> list[Listed]:
-        from pyarrow.fs import FileSelector
+        from pyarrow.fs import FileSelector, FileType
 
         with reaching_s3(self.url) as s3:
+            _refuse_partition_of_table(
+                self.url, self._root, lambda path: s3.get_file_info(path).type != FileType.NotFound
+            )
             found = s3.get_file_info(FileSelector(self._root, allow_not_found=True, recursive=True))
         listed = [self._listed(info) for info in found if info.is_file]
         _refuse_table_formats(self.url, {step for name, *_ in listed for step in name.split("/")})

@@ -1,6 +1,8 @@
 """Folders as writers leave them, and their faults."""
 
 import pickle
+from contextlib import contextmanager
+from io import BytesIO
 from tempfile import gettempdir
 
 import numpy as np
@@ -14,6 +16,8 @@ import scorefold
 from service.errors import InvalidInputError, UnavailableError
 from service.mapper import Threads
 from service.operations import SCORE, SCORE_IN_DETAIL
+from service.storage.places import Disk
+from service.tables.files.folder import open_folder
 from tests.parts.folders import CONTEXT, assert_same, by_parts, in_memory, scored_rows, write_parts
 from tests.storage.test_datasets import files_limited_to
 
@@ -98,10 +102,68 @@ def test_a_damaged_part_is_named(tmp_path, spoil):
     assert 'The part "part-001.parquet" is damaged' in refusal(tmp_path)
 
 
-@pytest.mark.parametrize(("name", "said"), [("_delta_log", "deleted"), ("_temporary", "finished")])
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [("_delta_log", "deleted"), ("_temporary", "finished"), ("_spark_metadata", "twice")],
+)
 def test_a_folder_whose_files_are_not_just_its_rows_is_refused(tmp_path, name, said):
     (write_parts(ROWS, tmp_path, []) / name).mkdir()
     assert said in refusal(tmp_path)
+
+
+def test_a_partition_of_a_delta_table_is_refused_too(tmp_path):
+    folder = write_parts(ROWS, tmp_path / "year=2026" / "month=5", [])
+    assert by_parts(SCORE, folder, ROLES)["n"] == 300
+    (tmp_path / "_delta_log").mkdir()
+    assert "deleted" in refusal(folder)
+
+
+@pytest.mark.parametrize("target", ["may", "may/part-000.parquet"])
+def test_no_link_makes_rows_count_twice(tmp_path, target):
+    write_parts(ROWS, tmp_path / "may", [])
+    (tmp_path / "latest").symlink_to(tmp_path / target)
+    assert '"may/part-000.parquet" are one file' in refusal(tmp_path)
+
+
+def test_pandas_may_keep_its_index_in_only_some_parts(tmp_path):
+    frame = ROWS.to_pandas()
+    frame[:100].to_parquet(tmp_path / "0.parquet")
+    frame[frame.score > 0.5].to_parquet(tmp_path / "1.parquet")
+    kept = pa.concat_tables([ROWS[:100], ROWS.filter(frame.score.to_numpy() > 0.5)])
+    found = by_parts(SCORE, tmp_path, ROLES)["scores"]["roc_auc"]
+    assert found == pytest.approx(roc_auc_score(kept["truth"], kept["score"]))
+
+
+@pytest.mark.parametrize(
+    ("written", "labels"), [(("0.0", "1.0"), [0, 1]), (("1.1", "1.10"), ["1.1", "1.10"])]
+)
+def test_partitions_of_sparks_labels_are_numbers(tmp_path, written, labels):
+    for label, text in enumerate(written):
+        own = ROWS.filter(ROWS["truth"].to_numpy() == label).drop_columns("truth")
+        write_parts(own, tmp_path / f"truth={text}", [])
+    found = scorefold.metrics(data=tmp_path, positive_label=labels[1], **ROLES).model_dump()
+    assert found["labels"] == labels
+    assert found["scores"]["roc_auc"] == pytest.approx(roc_auc_score(ROWS["truth"], ROWS["score"]))
+
+
+def test_a_few_rows_of_a_huge_row_group_are_read_without_the_rest(tmp_path):
+    table = pa.table({"score": np.random.default_rng(0).random(1_500_000)})
+    write_parts(table, tmp_path, [], row_group_size=len(table), use_dictionary=False)
+    read = []
+
+    class Counting(BytesIO):
+        def read(self, size=-1):
+            read.append(size)
+            return super().read(size)
+
+    class Watched(Disk):
+        @contextmanager
+        def opened(self, name):
+            with super().opened(name) as (file, listed):
+                yield Counting(file.read()), listed
+
+    first = open_folder(Watched(str(tmp_path))).stretches(100_000)[0]
+    assert first.read(["score"]) == table[:100_000] and 0 < sum(read) < table.nbytes / 2
 
 
 def test_a_full_scratch_disk_names_its_folder(tmp_path):

@@ -7,9 +7,11 @@ import pytest
 from pyarrow import parquet
 
 import scorefold
+from service.errors import InvalidInputError
 from service.jobs.cluster_parts import Cluster
 from service.operations import SCORE
 from service.storage.bucket import reaching_s3
+from service.storage.places import Prefix
 from tests.contract.calls import post
 from tests.dask_cluster import DaskCluster
 from tests.jobs.calls import reaches, result, submit
@@ -71,3 +73,14 @@ def test_jobs_work_on_a_folder_in_s3(seaweed, cluster, tmp_path, request):
     put("day=2/0.parquet", ROWS[:9])
     failed = reaches(server.client, submit(server.client, "/metrics", body), "failed")
     assert failed["error"]["code"] == "dataset_changed"
+
+
+def test_a_partition_of_a_delta_table_in_s3_is_refused(seaweed):
+    url = seaweed.new_url()
+    root, place = url.removeprefix("s3://"), Prefix(f"{url}/day=1")
+    with reaching_s3("the test") as s3:
+        parquet.write_table(ROWS, f"{root}/day=1/0.parquet", filesystem=s3)
+        assert len(place.files()) == 1
+        parquet.write_table(ROWS, f"{root}/_delta_log/0.checkpoint.parquet", filesystem=s3)
+    with pytest.raises(InvalidInputError, match="deleted"):
+        place.files()

@@ -15,7 +15,7 @@ from service.deferred import pa
 from service.errors import ConflictError, InvalidInputError
 from service.settings import Settings
 from service.tables.files.cells import Cells
-from service.tables.files.formats.columnar import refusing_damage, to_source
+from service.tables.files.formats.columnar import UNNAMED_INDEX, refusing_damage, to_source
 from service.tables.files.formats.parquet_table import ParquetBatch
 from service.tables.files.formats.plain import is_list
 from service.tables.files.partitions import partition_of, typed
@@ -228,6 +228,22 @@ def _differs(name: str, first: str, how: str) -> InvalidInputError:
     return unreadable(cause, "Give all parts the same columns and types.", "parts_differ")
 
 
+def _without_stray_indexes(schemas: Sequence[Any]) -> list[Any]:
+    """pandas writes its index as a column only in the parts where it is no range."""
+    shared = set.intersection(*(set(schema.names) for schema in schemas))
+    return [
+        pa.schema(
+            [
+                each
+                for each in schema
+                if each.name in shared or not UNNAMED_INDEX.fullmatch(each.name)
+            ],
+            schema.metadata,
+        )
+        for schema in schemas
+    ]
+
+
 def _shared_schema(names: Sequence[str], schemas: Sequence[Any]) -> Any:
     """A column of nothing but nulls goes with any type."""
     fields: dict[str, tuple[str, Any]] = {}
@@ -278,7 +294,7 @@ def open_folder(
         cause = f"The folder {place.url} holds no Parquet file with rows."
         raise unreadable(cause, code="empty_input")
     names = [listed[0] for listed, _, _ in parts]
-    schema = _shared_schema(names, [schema for _, schema, _ in parts])
+    schema = _shared_schema(names, _without_stray_indexes([schema for _, schema, _ in parts]))
     # Some writers keep these columns in the files as well.
     added = {key: values for key, values in _partitions(names).items() if key not in schema.names}
     for key, values in added.items():

@@ -10,6 +10,7 @@ from service.deferred import pa
 _MISSING = "__HIVE_DEFAULT_PARTITION__"
 # As a number is written: 007 stays text.
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
 
 
 def partition_of(path: str) -> dict[str, str | None]:
@@ -23,4 +24,7 @@ def typed(texts: Sequence[str | None]) -> Any:
     present = {text for text in texts if text is not None}
     if all(map(_INTEGER.fullmatch, present)):
         return values.cast(pa.int64())
+    # Spark's labels are 0.0 and 1.0. A version such as 1.10 stays text.
+    if all(_DECIMAL.fullmatch(text) and repr(float(text)) == text for text in present):
+        return values.cast(pa.float64())
     return values.cast(pa.bool_()) if present <= {"true", "false"} else values

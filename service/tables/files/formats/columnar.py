@@ -29,7 +29,7 @@ _UNSUPPORTED = {
     b"FEA1": ("Feather version 1", "Write it as version 2, which is Arrow IPC."),
 }
 _LACKS_FEATURE = re.compile(r"not (yet )?implemented|not supported|not built|(en|de)crypt", re.I)
-_UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
+UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 
 Table = ParquetTable | ParquetBatch | ArrowTable
 
@@ -109,7 +109,7 @@ def to_source(table: Table, what: str, settings: Settings | None) -> Source:
         return [UnsupportedCells(r) if (r := reasons[n]) else found[places[n]] for n in names]
 
     declared = _pandas_index(table.schema)
-    index = tuple(name for name in places if name in declared or _UNNAMED_INDEX.fullmatch(name))
+    index = tuple(name for name in places if name in declared or UNNAMED_INDEX.fullmatch(name))
     return Source(list(places), table.n_rows, read, index=index)
 
 
