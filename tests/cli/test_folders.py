@@ -1,5 +1,6 @@
 from pyarrow import parquet
 
+from service.tables.files import folder
 from tests.parts.folders import assert_same, scored_rows, write_parts
 
 
@@ -24,3 +25,9 @@ def test_nothing_is_written_among_the_parts(scorefold, tmp_path):
             "in the folder that is read" in scorefold(f"metrics parts --html parts/{name}", 2).err
         )
     assert list(part.parent.iterdir()) == [part] and part.read_bytes() == before
+
+
+def test_columns_are_chosen_from_both_ends_of_a_sorted_folder(scorefold, tmp_path, monkeypatch):
+    monkeypatch.setattr(folder, "_BATCH_ROWS", 50)
+    write_parts(scored_rows(200).sort_by("truth"), tmp_path / "parts", [])
+    assert "--y-true truth --y-score score --positive-label 1" in scorefold("metrics parts").err

@@ -196,10 +196,13 @@ class Folder:
         return [*found, replace(self.whole, spans=spans, first_row=done)]
 
     def glimpse(self) -> Source:
-        """The first rows of parts from all over the folder."""
+        """The first rows of parts from all over it; and its last, as it may be sorted by class."""
         spans = self.whole.spans[:: -(-len(self.whole.spans) // _GLIMPSED_PARTS)]
         heads = [replace(span, stop=min(span.stop, _BATCH_ROWS // len(spans))) for span in spans]
-        return replace(self.whole, spans=heads).source(None)
+        last = self.whole.spans[-1]
+        seen = heads[-1].stop if spans[-1] is last else 0
+        tail = replace(last, start=max(seen, last.stop - _BATCH_ROWS // len(spans)))
+        return replace(self.whole, spans=list(filter(len, [*heads, tail]))).source(None)
 
 
 def _cuts(edges: Sequence[int], most: int) -> Iterator[int]:
