@@ -15,7 +15,7 @@ from api_schemas.parameters import FORMAT_VERSION, Items, Parameters, Weight
 from api_schemas.tags import Tags, at_most
 
 _EXAMPLE: dict[str, Any] = {
-    "format_version": FORMAT_VERSION,
+    "format_version": 1,
     "name": "churn",
     "estimator": {"algorithm": "nb"},
     "labels": ["left", "stayed"],

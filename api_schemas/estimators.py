@@ -13,6 +13,7 @@ Algorithm = Literal[
     "a_wnb",
     "da_wnb",
     "learned_wnb",
+    "ga2m",
     "auto",
     "gaussian_nb",
     "logistic_regression",
@@ -26,6 +27,7 @@ Algorithm = Literal[
     "external",
 ]
 EXTERNAL = "external"
+MOST_PAIRS = 100
 _LARGEST_WEIGHT = 1e6
 
 
@@ -95,7 +97,10 @@ class Estimator(Request):
     )
     priors: Priors | None = optional(
         '"empirical" (the class shares), "uniform", or a list of probabilities in the order of '
-        '`labels`. Default: "uniform" for `learned_wnb`, otherwise "empirical".'
+        '`labels`. Default: "uniform" for `learned_wnb` and `ga2m`, otherwise "empirical".'
+    )
+    max_pairs: Annotated[Count, Field(ge=0, le=MOST_PAIRS)] | None = optional(
+        "`ga2m`: the most terms for pairs of features. 0 leaves the shapes alone. Default: 30."
     )
     var_smoothing: Annotated[Double, Field(ge=0, le=1e6)] | None = optional(
         "The share of a feature's overall variance added to each class's. `gaussian_nb` takes "

@@ -10,6 +10,7 @@ from api_schemas.base import Count, Double, Label, Scores, Warnings, optional
 from api_schemas.cv import CvOptions
 from api_schemas.estimators import Estimator
 from api_schemas.paging import PageQuery
+from api_schemas.shapes import PairShape, Shape
 from api_schemas.tables import EXAMPLE_TABLE, GROUPS, LabelledRows
 from api_schemas.tags import TagFilters, Tags
 
@@ -61,7 +62,10 @@ class Feature(BaseModel):
     name: str = Field(description="The feature's name.")
     type: str = Field(description="`numeric` or `categorical`.")
     auc: Double = Field(description="ROC AUC of naive Bayes on this feature alone.")
-    weight: Double = Field(description="What its log-likelihood is multiplied by.")
+    weight: Double = Field(
+        description="What its log-likelihood is multiplied by. For `ga2m`, the root mean square "
+        "of its shape over the training rows, in log-odds."
+    )
     selected: bool = Field(description="Whether the model uses it.")
 
 
@@ -75,6 +79,8 @@ class ModelSummary(BaseModel):
     n: Count = Field(description="The number of training rows.")
     dataset_id: str | None = optional("The dataset that it was trained on, if it was on one.")
     features: list[Feature] = Field(description="The features, in the order of `X`.")
+    shapes: list[Shape] | None = optional("`ga2m`: what each feature that it uses adds.")
+    pairs: list[PairShape] | None = optional("`ga2m`: its pair terms, the heaviest first.")
     y_score_threshold: Double | None = optional(
         "The tuned threshold: a row is positive when its `y_score` is at least this."
     )

@@ -8,9 +8,12 @@ from typing import Annotated, TypeVar
 from pydantic import Field
 
 from api_schemas.base import Cell, Double, Request, optional
+from api_schemas.estimators import MOST_PAIRS
 
 # Raise this, and keep reading the older ones, whenever a stored field changes its meaning.
-FORMAT_VERSION = 1
+# Version 2 added `pairs` and `basis`. A model without them is still written as version 1.
+FORMAT_VERSION = 2
+_MOST_FUNCTIONS = 16
 
 Item = TypeVar("Item")
 # Reports its first fault only, however long it is.
@@ -55,6 +58,20 @@ class FeatureTerms(Request):
     table: Items[Items[LogOdds]] | None = optional("What each category adds: classes x categories.")
     gaussian: GaussianTerm | None = optional("A numeric feature's density.")
     curve: CurveTerm | None = optional("A numeric feature's learned term.")
+    basis: Annotated[Items[Items[LogOdds]], Field(min_length=1, max_length=_MOST_FUNCTIONS)] | None = (
+        optional("For a feature in `pairs`: functions x the bins of `curve`, or x `categories`.")
+    )
+
+
+class PairTerm(Request):
+    """Adds coefficient x first's function x second's function, over both features' `basis`."""
+
+    first: str = Field(description="A feature's name.")
+    second: str = Field(description="Another's.")
+    coefficients: Items[Items[Items[LogOdds]]] = Field(
+        description="Classes x the functions of `first` x those of `second`."
+    )
+    weight: Weight = Field(description="Its size, as reported. Predictions do not use it.")
 
 
 class CalibrationMap(Request):
@@ -72,3 +89,11 @@ class Parameters(Request):
     calibrations: Items[CalibrationMap] | None = optional(
         "For two classes, the positive one's; for more, one a class."
     )
+    pairs: Annotated[Items[PairTerm], Field(max_length=MOST_PAIRS)] | None = optional(
+        "The pair terms of `ga2m`, which may be none. They need `format_version` 2."
+    )
+
+    @property
+    def format_version(self) -> int:
+        """The earliest that can hold these, so that older releases read all that they can."""
+        return 1 if self.pairs is None else 2

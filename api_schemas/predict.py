@@ -47,7 +47,9 @@ class Explanation(BaseModel):
     label: Label = Field(description="The positive class of two; otherwise the most probable.")
     against: Label = Field(description="The other class of two; otherwise the next most probable.")
     base: Double = Field(description="What no feature accounts for: mainly the prior.")
-    contributions: dict[str, Double] = Field(description="What each feature adds, by name.")
+    contributions: dict[str, Double] = Field(
+        description="What each feature adds, by name; then each of a `ga2m`'s `pairs`, by its name."
+    )
 
 
 class PredictResponse(BaseModel):

@@ -18,10 +18,11 @@ if TYPE_CHECKING:
         weak_slices,
     )
     from scorefold.remote.client import Client
-    from service.estimators import NaiveBayesClassifier
+    from service.estimators import Ga2mClassifier, NaiveBayesClassifier
 
 __all__ = [
     "Client",
+    "Ga2mClassifier",
     "NaiveBayesClassifier",
     "RefusedError",
     "ScorefoldWarning",
@@ -39,7 +40,7 @@ __all__ = [
 
 _HOMES = {
     "Client": "scorefold.remote.client",
-    "NaiveBayesClassifier": "service.estimators",
+    **dict.fromkeys(("Ga2mClassifier", "NaiveBayesClassifier"), "service.estimators"),
     **dict.fromkeys(("RefusedError", "ScorefoldWarning", "ServiceError"), "scorefold.errors"),
 }
 

@@ -11,7 +11,7 @@ from scorefold.errors import RefusedError
 from scorefold.inputs.arrays import plain
 from scorefold.inputs.frames import columns_of
 
-# A `NaiveBayesClassifier` has these as parameters, where a request has them for its whole table.
+# Our classifiers have these as parameters, where a request has them for its whole table.
 _OF_THE_TABLE = ("categorical", "positive_label")
 
 
@@ -32,6 +32,7 @@ def describe(given: Any, place: str, keywords: dict[str, Any]) -> dict[str, Any]
     if not hasattr(given, "get_params"):
         return dict(plain(given) if isinstance(given, BaseModel) else given or {})
     options = {name: plain(v) for name, v in given.get_params().items() if v is not None}
+    options["algorithm"] = given.algorithm
     if any(isinstance(each, int) for each in options.get("categorical", ())):
         table = keywords["data"] if keywords.get("X") is None else keywords["X"]
         names = dict(enumerate(keywords.get("feature_names") or columns_of(table, "X")))

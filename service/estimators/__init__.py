@@ -1,5 +1,5 @@
-"""The naive Bayes family for scikit-learn, with no server."""
+"""The models that can be stored, for scikit-learn, with no server."""
 
-from service.estimators.classifier import NaiveBayesClassifier
+from service.estimators.classifier import Ga2mClassifier, NaiveBayesClassifier
 
-__all__ = ["NaiveBayesClassifier"]
+__all__ = ["Ga2mClassifier", "NaiveBayesClassifier"]

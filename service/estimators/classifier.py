@@ -1,4 +1,4 @@
-"""One scikit-learn classifier for the whole family."""
+"""scikit-learn classifiers: one for the whole naive Bayes family, and one for `ga2m`."""
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,10 +15,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from api_schemas.estimators import Estimator
 from service.compute.arrays import Floats, Ints, mean_one, take
-from service.compute.estimators.algorithms import ALGORITHMS
+from service.compute.estimators.algorithms import ALGORITHMS, Storable
+from service.compute.estimators.explanation import explain
 from service.compute.estimators.recipe import Trained
 from service.compute.features import Features, Forecast, TrainingSet
-from service.compute.naive_bayes.fit import Fitted
+from service.compute.ga2m.model import pairs_of
 from service.errors import InvalidInputError, field_error
 from service.estimators.inputs import find_categorical, split_columns, to_plain, to_table
 from service.tables.features import find_numbers_as_text, learn_features, match_features
@@ -28,6 +29,8 @@ from service.tables.numbers import check_length
 from service.tables.sampling import read_weights
 from service.wording import Location, Terms, show_some
 from service.workflows.experiments.estimators import candidates_of, resolve_estimator, to_recipe
+from service.workflows.experiments.training_warnings import cap_warnings
+from service.workflows.models.documents import Predictor
 
 FAMILY = [name for name, algorithm in ALGORITHMS.items() if algorithm.storable]
 
@@ -54,71 +57,15 @@ def _read_groups(groups: ArrayLike, n_rows: int) -> Ints:
     return read_labels("groups", column).sorted_codes()
 
 
-class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Weighted naive Bayes for imbalanced classes, on numbers, categories and missing values.
+class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """All but the parameters, which scikit-learn reads from each subclass's signature."""
 
-    The parameters are those of a request's `estimator`. None takes the algorithm's default, and
-    an option that the algorithm does not use is refused. Two more describe the table:
-
-    categorical : list of names or indices
-        Columns to treat as categories. Strings, booleans and pandas categories always are.
-    positive_label
-        The class that thresholds, costs and `metric` are about. By default 1 or True for
-        0/1, -1/1 and boolean labels, otherwise the rarer of two classes.
-
-    Attributes
-    ----------
-    classes_, n_features_in_, feature_names_in_
-        As everywhere in scikit-learn.
-    feature_weights_, feature_aucs_, selected_, is_categorical_ : arrays in column order
-        Each feature's weight and own AUC, whether it is used, and how it was read.
-    options_ : dict
-        The options used, defaults filled in.
-    chosen_ : dict or None
-        The member of the family that `auto` chose.
-    positive_label_
-        None with more than two classes, unless given.
-    threshold_ : float or None
-        The tuned threshold on the positive class's log-odds.
-    """
+    algorithm: str
+    categorical: Sequence[str | int] | None
+    positive_label: str | int | None
 
     # Without a default, routing `groups` to a splitter alone would be an error.
     __metadata_request__fit: ClassVar = {"groups": False}
-
-    def __init__(
-        self,
-        algorithm: str = "da_wnb",
-        *,
-        form: str | None = None,
-        sharpening: str | None = None,
-        feature_auc: str | None = None,
-        weights: Sequence[float] | Mapping[str, float] | None = None,
-        priors: str | Sequence[float] | None = None,
-        var_smoothing: float | None = None,
-        metric: str | None = None,
-        resampling: str | None = None,
-        calibrate: bool | None = None,
-        threshold_objective: str | None = None,
-        threshold_costs: Mapping[str, float] | None = None,
-        seed: int | None = None,
-        categorical: Sequence[str | int] | None = None,
-        positive_label: str | int | None = None,
-    ) -> None:
-        self.algorithm = algorithm
-        self.form = form
-        self.sharpening = sharpening
-        self.feature_auc = feature_auc
-        self.weights = weights
-        self.priors = priors
-        self.var_smoothing = var_smoothing
-        self.metric = metric
-        self.resampling = resampling
-        self.calibrate = calibrate
-        self.threshold_objective = threshold_objective
-        self.threshold_costs = threshold_costs
-        self.seed = seed
-        self.categorical = categorical
-        self.positive_label = positive_label
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -160,6 +107,9 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
         names = self._schema.names
         estimator = resolve_estimator(given, classes, names, loc=())
+        if ALGORITHMS[self.algorithm].capped:
+            for notice in cap_warnings(estimator, self._schema, features):
+                warnings.warn(notice.message, stacklevel=3)
         units = None if groups is None else _read_groups(groups, len(labels))[rows]
         data = TrainingSet(features, codes, weights, len(classes), classes.positive, units)
         trained = to_recipe(estimator, classes, self._schema).fit(data)
@@ -183,10 +133,26 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         margins = self._forecast(X).ranking - (self.threshold_ or 0)
         return -margins if self._decision.focus == 0 else margins
 
+    def explain(self, X: Any) -> dict[str, Any]:
+        """The fields of `/predict`'s explanations, each an array with an entry a row.
+
+        `base` and the arrays in `contributions` sum to the log-odds of `label` against `against`.
+        """
+        features = self._match_features(X)
+        classes = Classes(self.classes_.tolist(), self._decision.focus)
+        terms = Predictor(self._schema, classes, self._model, self._decision).terms
+        found = explain(self._model, self._decision, features)
+        return {
+            "label": self.classes_[found.label],
+            "against": self.classes_[found.rival],
+            "base": found.base,
+            "contributions": {name: found.contributions[place] for name, place in terms.items()},
+        }
+
     def _read_options(self) -> Estimator:
         if self.algorithm not in FAMILY:
             raise ValueError(f"algorithm: is {self.algorithm!r}. Choose from {show_some(FAMILY)}.")
-        options = self.get_params(deep=False).items()
+        options = {"algorithm": self.algorithm, **self.get_params(deep=False)}.items()
         return Estimator(**{k: to_plain(v) for k, v in options if k in Estimator.model_fields})
 
     def _find_classes(self, codes: Ints) -> Classes:
@@ -219,7 +185,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def _keep(self, trained: Trained, estimator: Estimator, candidates: list[Estimator]) -> None:
         fitted, schema = trained.classifier, self._schema
-        assert isinstance(fitted, Fitted)
+        assert isinstance(fitted, Storable)
         positions = schema.positions
         self.feature_weights_ = fitted.weights[positions]
         self.feature_aucs_ = fitted.statistics.aucs[positions]
@@ -228,7 +194,7 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.options_ = estimator.model_dump()
         self.chosen_ = None if trained.choice is None else candidates[trained.choice].model_dump()
         self.threshold_ = trained.decision.cut
-        # `Fitted` holds the training rows, which have no place in a pickled model.
+        # `fitted` holds the training rows, which have no place in a pickled model.
         self._model, self._decision = fitted.model, trained.decision
 
     @_as_value_errors()
@@ -241,3 +207,109 @@ class NaiveBayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def _forecast(self, X: Any) -> Forecast:
         features = self._match_features(X)
         return self._decision.forecast(self._model.joint(features))
+
+
+class NaiveBayesClassifier(_Classifier):
+    """Weighted naive Bayes for imbalanced classes, on numbers, categories and missing values.
+
+    The parameters are those of a request's `estimator`. None takes the algorithm's default, and
+    an option that the algorithm does not use is refused. Two more describe the table:
+
+    categorical : list of names or indices
+        Columns to treat as categories. Strings, booleans and pandas categories always are.
+    positive_label
+        The class that thresholds, costs and `metric` are about. By default 1 or True for
+        0/1, -1/1 and boolean labels, otherwise the rarer of two classes.
+
+    Attributes
+    ----------
+    classes_, n_features_in_, feature_names_in_
+        As everywhere in scikit-learn.
+    feature_weights_, feature_aucs_, selected_, is_categorical_ : arrays in column order
+        Each feature's weight and own AUC, whether it is used, and how it was read.
+    options_ : dict
+        The options used, defaults filled in.
+    chosen_ : dict or None
+        The member of the family that `auto` chose.
+    positive_label_
+        None with more than two classes, unless given.
+    threshold_ : float or None
+        The tuned threshold on the positive class's log-odds.
+    """
+
+    def __init__(
+        self,
+        algorithm: str = "da_wnb",
+        *,
+        form: str | None = None,
+        sharpening: str | None = None,
+        feature_auc: str | None = None,
+        weights: Sequence[float] | Mapping[str, float] | None = None,
+        priors: str | Sequence[float] | None = None,
+        var_smoothing: float | None = None,
+        metric: str | None = None,
+        resampling: str | None = None,
+        calibrate: bool | None = None,
+        threshold_objective: str | None = None,
+        threshold_costs: Mapping[str, float] | None = None,
+        seed: int | None = None,
+        categorical: Sequence[str | int] | None = None,
+        positive_label: str | int | None = None,
+    ) -> None:
+        self.algorithm = algorithm
+        self.form = form
+        self.sharpening = sharpening
+        self.feature_auc = feature_auc
+        self.weights = weights
+        self.priors = priors
+        self.var_smoothing = var_smoothing
+        self.metric = metric
+        self.resampling = resampling
+        self.calibrate = calibrate
+        self.threshold_objective = threshold_objective
+        self.threshold_costs = threshold_costs
+        self.seed = seed
+        self.categorical = categorical
+        self.positive_label = positive_label
+
+
+class Ga2mClassifier(_Classifier):
+    """A shape for each feature, fitted jointly, and a few terms for pairs of features.
+
+    The parameters are those of a request's `estimator` for `ga2m`, and None takes the default.
+    `categorical`, `positive_label` and the attributes are as in `NaiveBayesClassifier`, with:
+
+    pairs_ : dict
+        The weight of each pair term, by the names of its two features; the heaviest first.
+    """
+
+    algorithm = "ga2m"
+
+    def __init__(
+        self,
+        *,
+        max_pairs: int | None = None,
+        priors: str | Sequence[float] | None = None,
+        resampling: str | None = None,
+        calibrate: bool | None = None,
+        threshold_objective: str | None = None,
+        threshold_costs: Mapping[str, float] | None = None,
+        seed: int | None = None,
+        categorical: Sequence[str | int] | None = None,
+        positive_label: str | int | None = None,
+    ) -> None:
+        self.max_pairs = max_pairs
+        self.priors = priors
+        self.resampling = resampling
+        self.calibrate = calibrate
+        self.threshold_objective = threshold_objective
+        self.threshold_costs = threshold_costs
+        self.seed = seed
+        self.categorical = categorical
+        self.positive_label = positive_label
+
+    @property
+    def pairs_(self) -> dict[tuple[str, str], float]:
+        check_is_fitted(self)
+        names = self._schema.computed_order
+        return {(names[p.first], names[p.second]): p.weight for p in pairs_of(self._model)}

@@ -73,7 +73,7 @@ def _model_report(ref: str, context: Context) -> Response:
 
 @router.get("/models/{ref}/report", dependencies=REF_ALONE, **HTML)
 async def report_on_model(ref: Ref, in_worker: PlaceInPool) -> Response:
-    """A model's feature weights, validation and warnings, as a self-contained page."""
+    """A model's feature weights, shapes, validation and warnings, as a self-contained page."""
     return await in_worker(partial(_model_report, ref))
 
 

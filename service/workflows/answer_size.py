@@ -72,6 +72,11 @@ def check_predictions(
         _check(limits, size + rows * (2 * max(sizes) + sum(_sizes(explained))), ("explain",))
 
 
+def check_shapes(limits: Limits, labels: Sequence[Label], terms: Sequence[str]) -> None:
+    """Each of a model's shapes and pairs may name its features twice, and every class."""
+    _check(limits, 2 * sum(_sizes(terms)) + len(terms) * sum(_sizes(labels)))
+
+
 def check_listed(limits: Limits, labels: Sequence[Label], entries: int, field: str) -> None:
     """Each entry names a true class and a predicted one."""
     _check(limits, 2 * entries * max(_sizes(labels)), (field,))

@@ -43,6 +43,9 @@ def model(page: Page, stored: Model) -> None:
         for f in sorted(stored.features, key=lambda feature: -feature.auc)
     ]
     page.table("Features, best first", ["feature", "type", "auc", "weight", "used"], rows, left=2)
+    if stored.pairs:
+        rows = [[pair.name, number(pair.weight)] for pair in stored.pairs]
+        page.table("Pairs, heaviest first", ["pair", "weight"], rows)
     if found := stored.validation:
         rows = [
             [name, number(found.scores[name]), number(found.nb_scores.get(name))]

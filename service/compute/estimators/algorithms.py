@@ -9,6 +9,8 @@ from typing import Any, NamedTuple, NoReturn
 from service.compute.estimators.selection import CANDIDATES
 from service.compute.estimators.standard import DUMMY, Standard
 from service.compute.features import Classifier, TrainingSet
+from service.compute.ga2m import budget
+from service.compute.ga2m.fit import FittedGa2m, fit_ga2m
 from service.compute.naive_bayes import fit as nb
 from service.compute.naive_bayes.fit import Options
 
@@ -19,15 +21,18 @@ _MOST_SELECTED = 200
 
 
 class Size(NamedTuple):
-    """Of one fit. `rarest` is the rows of the smallest class."""
+    """Of one fit. `rarest` is the rows of the smallest class, and `levels` as in `Features`."""
 
     rows: int
     width: int
     classes: int
     rarest: int
     options: Mapping[str, Any]
+    levels: tuple[int, ...] = ()
 
 
+# What the fit of a storable algorithm gives.
+Storable = nb.Fitted | FittedGa2m
 # A step is what `nb` spends on one cell for one class.
 Steps = Callable[[Size], float]
 
@@ -46,6 +51,7 @@ class Algorithm:
     shares_floor: bool = False  # The widest feature sets every feature's least variance.
     holds_ratios: bool = False  # One for each row, feature and class, all in memory.
     one_hot: bool = False  # It sees a dense table, with a column a category.
+    capped: bool = False  # It keeps to the features and categories that `ga2m.budget` allows.
     votes: bool = False  # Its probabilities are shares of a vote.
     takes_weights: bool = True
     takes_negatives: bool = True
@@ -67,6 +73,10 @@ def _forest_steps(s: Size, drawn: int) -> float:
 def _boosting_steps(s: Size) -> float:
     trees = int(s.options["max_iter"]) * (s.classes if s.classes > 2 else 1)
     return trees * (s.rows + 10_000) * (s.width + 3) / 3
+
+
+def _ga2m_steps(s: Size) -> float:
+    return budget.steps(s.rows, s.width, s.levels, s.classes, int(s.options["max_pairs"]))
 
 
 def _left_to_candidates(*_: object) -> NoReturn:
@@ -104,6 +114,13 @@ ALGORITHMS: Mapping[str, Algorithm] = {
     "da_wnb": _by_auc(nb.weigh_deeply_by_auc, form=Options.form),
     "learned_wnb": Algorithm(
         {"priors": "uniform"}, nb.fit_learned_weights, _a_cell(10), storable=True, holds_ratios=True
+    ),
+    "ga2m": Algorithm(
+        {"priors": "uniform", "max_pairs": Options.max_pairs},
+        fit_ga2m,
+        _ga2m_steps,
+        storable=True,
+        capped=True,
     ),
     "auto": Algorithm(
         {"metric": Options.metric, "seed": Options.seed},

@@ -7,13 +7,16 @@ import numpy as np
 from service.compute.arrays import Floats, Ints, divide
 from service.compute.estimators.decision import Decision
 from service.compute.features import Features
-from service.compute.naive_bayes.model import NaiveBayes
+from service.compute.ga2m.model import Additive, pairs_of
 from service.compute.naive_bayes.posterior import log_of
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """`base` plus `contributions` (features, rows) is the log-odds of `label` against `rival`."""
+    """`base` plus `contributions` is the log-odds of `label` against `rival`.
+
+    `contributions` is (features and then pairs, rows).
+    """
 
     label: Ints
     rival: Ints
@@ -21,7 +24,7 @@ class Explanation:
     contributions: Floats
 
 
-def explain(model: NaiveBayes, decision: Decision, features: Features) -> Explanation:
+def explain(model: Additive, decision: Decision, features: Features) -> Explanation:
     """Of the positive class for two classes; otherwise of the likeliest against the next.
 
     Calibration is not additive. It stretches all of a row's contributions by one factor, which
@@ -33,7 +36,7 @@ def explain(model: NaiveBayes, decision: Decision, features: Features) -> Explan
         label, rival = (-final).argsort(0, kind="stable")[:2]
     else:
         label, rival = np.full(len(rows), decision.focus), np.full(len(rows), 1 - decision.focus)
-    contributions = np.zeros((features.n_features, len(rows)))
+    contributions = np.zeros((features.n_features + len(pairs_of(model)), len(rows)))
     for position, term in model.terms(features):
         contributions[position] = term[label, rows] - term[rival, rows]
     priors = decision.calibrate(log_of(model.priors)[:, None])[:, 0]

@@ -39,6 +39,7 @@ class Options:
     weights: list[float] | None = None
     priors: str | list[float] = "empirical"
     var_smoothing: float = 1e-9
+    max_pairs: int = 30
     metric: str = "balanced_accuracy"
     seed: int = 0
     given: Mapping[str, Any] = field(default_factory=dict)

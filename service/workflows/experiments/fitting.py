@@ -94,7 +94,7 @@ def _check_fit(estimator: Estimator, table: TrainingTable, limits: Limits, loc: 
     if algorithm_of(estimator).holds_ratios:
         cells = rows * width * len(table.classes)
         limits.check("max_cells", cells, "ratios (rows x features x classes)", loc)
-    return fit_steps(estimator, sizes, width)
+    return fit_steps(estimator, sizes, width, features.levels)
 
 
 def fold_work(prepared: Prepared, plan: Plan, table: TrainingTable) -> float:
@@ -150,7 +150,7 @@ def run_folds(
         yield folds
 
 
-def fit_steps(estimator: Estimator, sizes: Ints, width: int) -> float:
+def fit_steps(estimator: Estimator, sizes: Ints, width: int, levels: tuple[int, ...] = ()) -> float:
     """Roughly what one fit costs. `sizes` are the classes' row counts as sent, ascending."""
     algorithm, fitted = algorithm_of(estimator), resampled_sizes(estimator, sizes)
     tried = [ALGORITHMS[candidate.algorithm] for candidate in algorithm.candidates] or [algorithm]
@@ -164,7 +164,7 @@ def fit_steps(estimator: Estimator, sizes: Ints, width: int) -> float:
     if estimator.resampling == "smote":
         sampling += sum(neighbour_steps(size, width) for size in sizes[:-1].tolist())
     rows = max(int(fitted.sum()), OVERHEAD_IN_ROWS)
-    size = Size(rows, width, len(fitted), int(fitted[0]), estimator.model_dump())
+    size = Size(rows, width, len(fitted), int(fitted[0]), estimator.model_dump(), levels)
     return fits * sum(sampling + max(each.steps(size), _LEAST_STEPS) for each in tried)
 
 

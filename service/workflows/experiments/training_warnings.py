@@ -5,7 +5,10 @@ import numpy as np
 from api_schemas.base import Notice
 from api_schemas.estimators import Estimator
 from service.compute.estimators.standard import MOST_CATEGORIES
+from service.compute.features import Features
+from service.compute.ga2m import budget
 from service.compute.naive_bayes.feature_auc import aucs_of_noise
+from service.tables.feature_schema import Schema
 from service.tables.training import TrainingTable
 from service.wording import show
 from service.workflows.answers import warn_of_classes, warn_of_each, warn_of_features
@@ -32,16 +35,32 @@ def training_warnings(estimator: Estimator, table: TrainingTable) -> list[Notice
         )
         warnings.append(Notice(code="beyond_gaussian_nb", message=message))
     if algorithm.one_hot:
-        categories = table.schema.categories
-        wide = [name for name in categories if len(categories[name]) > MOST_CATEGORIES]
-        message = (
-            f"`{estimator.algorithm}` saw only the {MOST_CATEGORIES} commonest categories of "
-            "feature {}, and took the rest as missing."
-        )
-        warnings += warn_of_features("many_categories", wide, message)
+        warnings += _category_warnings(estimator, table.schema, MOST_CATEGORIES)
+    if algorithm.capped:
+        warnings += cap_warnings(estimator, table.schema, features)
     if estimator.feature_auc == "in_sample":
         warnings += _small_sample_warnings(table)
     return warnings
+
+
+def cap_warnings(estimator: Estimator, schema: Schema, features: Features) -> list[Notice]:
+    warnings = _category_warnings(estimator, schema, budget.most_categories(features.levels))
+    if (varying := budget.varying(features).sum()) > budget.MOST_FEATURES:
+        message = (
+            f"`{estimator.algorithm}` used only the {budget.MOST_FEATURES} features that tell most "
+            f"by themselves, of {varying:,}. `learned_wnb` uses them all."
+        )
+        warnings.append(Notice(code="many_features", message=message))
+    return warnings
+
+
+def _category_warnings(estimator: Estimator, schema: Schema, most: int) -> list[Notice]:
+    wide = [name for name, categories in schema.categories.items() if len(categories) > most]
+    message = (
+        f"`{estimator.algorithm}` saw only the {most} commonest categories of "
+        "feature {}, and took the rest as missing."
+    )
+    return warn_of_features("many_categories", wide, message)
 
 
 def _small_sample_warnings(table: TrainingTable) -> list[Notice]:

@@ -1,14 +1,17 @@
 """A fitted model to the JSON that is stored, and back. Floats survive the trip exactly."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, count
 
 import numpy as np
 
 from api_schemas.models import ModelSummary
-from api_schemas.parameters import CalibrationMap, CurveTerm, FeatureTerms, GaussianTerm, Parameters
+from api_schemas.parameters import CalibrationMap, CurveTerm, FeatureTerms, GaussianTerm, PairTerm, Parameters
 from service.compute.arrays import Floats
 from service.compute.estimators.calibration import Calibration
 from service.compute.estimators.decision import Decision
+from service.compute.ga2m.model import Additive, Ga2m, Pair, pairs_of
 from service.compute.metrics.rows import focus_class
 from service.compute.naive_bayes.likelihoods import Gaussians
 from service.compute.naive_bayes.model import Curve, NaiveBayes
@@ -20,14 +23,50 @@ from service.tables.labels import Classes
 class Predictor:
     schema: Schema
     classes: Classes
-    model: NaiveBayes
+    model: Additive
     decision: Decision
     dataset_id: str | None
     n: int
     feature_aucs: Floats
 
+    @cached_property
+    def pair_names(self) -> list[str]:
+        """Its two features' names, and numbered if a feature or another pair has that name."""
+        features, taken, names = self.schema.computed_order, set(self.schema.names), []
+        for pair in pairs_of(self.model):
+            plain = f"{features[pair.first]} \N{MULTIPLICATION SIGN} {features[pair.second]}"
+            choices = chain([plain], (f"{plain} ({number})" for number in count(2)))
+            names.append(next(name for name in choices if name not in taken))
+            taken.add(names[-1])
+        return names
 
-def to_parameters(model: NaiveBayes, decision: Decision, schema: Schema) -> Parameters:
+    @property
+    def terms(self) -> dict[str, int]:
+        """By name, the place of each feature and each pair in an explanation."""
+        features = dict(zip(self.schema.names, self.schema.positions, strict=True))
+        return features | dict(zip(self.pair_names, count(len(features))))
+
+
+def to_parameters(model: Additive, decision: Decision, schema: Schema) -> Parameters:
+    if not isinstance(model, Ga2m):
+        return _of_features(model, decision, schema)
+    parameters, names = _of_features(model.shapes, decision, schema), schema.computed_order
+    terms = dict(zip(schema.names, parameters.features, strict=True))
+    for position, basis in model.bases.items():
+        terms[names[position]].basis = basis[:, :-1].tolist()
+    parameters.pairs = [
+        PairTerm(
+            first=names[pair.first],
+            second=names[pair.second],
+            coefficients=pair.coefficients.tolist(),
+            weight=pair.weight,
+        )
+        for pair in model.pairs
+    ]
+    return parameters
+
+
+def _of_features(model: NaiveBayes, decision: Decision, schema: Schema) -> Parameters:
     terms = {name: FeatureTerms() for name in schema.names}
     gaussians, numeric = model.gaussians, schema.numeric
     for column, feature in enumerate(gaussians.indices):
@@ -75,6 +114,22 @@ def _to_curve(term: CurveTerm) -> Curve:
     return Curve(edges, steps, slopes, term.low, term.high, term.centre, term.scale)
 
 
+def _with_pairs(shapes: NaiveBayes, parameters: Parameters, schema: Schema) -> Additive:
+    if parameters.pairs is None:
+        return shapes
+    positions = dict(zip(schema.names, schema.positions, strict=True))
+    bases = {
+        position: _with_missing_column(terms.basis)
+        for position, terms in zip(schema.positions, parameters.features, strict=True)
+        if terms.basis is not None
+    }
+    pairs = (
+        Pair(positions[pair.first], positions[pair.second], np.array(pair.coefficients), pair.weight)
+        for pair in parameters.pairs
+    )
+    return Ga2m(shapes, bases, tuple(pairs))
+
+
 def to_predictor(summary: ModelSummary, parameters: Parameters) -> Predictor:
     labels = summary.labels
     positive = None if summary.positive_label is None else labels.index(summary.positive_label)
@@ -113,10 +168,11 @@ def to_predictor(summary: ModelSummary, parameters: Parameters) -> Predictor:
         Calibration(np.array(stored.knots), np.array(stored.log_odds)) if stored.knots else None
         for stored in parameters.calibrations or ()
     )
+    shapes = NaiveBayes(np.array(parameters.priors), gaussians, tables, curves)
     return Predictor(
         schema,
         Classes(labels, positive),
-        NaiveBayes(np.array(parameters.priors), gaussians, tables, curves),
+        _with_pairs(shapes, parameters, schema),
         Decision(focus_class(len(labels), positive), calibrations, summary.y_score_threshold),
         summary.dataset_id,
         summary.n,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from api_schemas.documents import DocumentFeature
-from api_schemas.parameters import CalibrationMap, CurveTerm, FeatureTerms, Parameters
+from api_schemas.parameters import CalibrationMap, CurveTerm, FeatureTerms, PairTerm, Parameters
 from service.errors import invalid, no_effect
 from service.limits import Limits
 from service.tables.numbers import first_outside, refuse_repeats
@@ -34,6 +34,8 @@ def check_parameters(
     limits.check("max_answer_values", size * n_classes, what, loc)
     for index, (feature, terms) in enumerate(zip(features, parameters.features, strict=True)):
         _check_terms(terms, feature, n_classes, (*loc, "features", index))
+    terms_of = dict(zip((feature.name for feature in features), parameters.features, strict=True))
+    _check_pairs(parameters.pairs or [], terms_of, n_classes, loc)
     if parameters.calibrations is not None:
         _check_calibrations(parameters.calibrations, n_classes, (*loc, "calibrations"))
 
@@ -104,6 +106,50 @@ def _check_curve(curve: CurveTerm, n_classes: int, loc: Location) -> None:
     if max(curve.high - curve.centre, curve.centre - curve.low) > _FARTHEST * curve.scale:
         cause = "is too small: `low` and `high` must be within 1e150 times it of `centre`."
         raise invalid("out_of_range", (*loc, "scale"), cause)
+
+
+def _check_pairs(
+    pairs: list[PairTerm], terms_of: dict[str, FeatureTerms], n_classes: int, loc: Location
+) -> None:
+    seen: set[frozenset[str]] = set()
+    for index, pair in enumerate(pairs):
+        place = (*loc, "pairs", index)
+        height = _basis_size(pair.first, terms_of, (*place, "first"))
+        width = _basis_size(pair.second, terms_of, (*place, "second"))
+        both = frozenset({pair.first, pair.second})
+        if len(both) == 1 or both in seen:
+            cause = "pairs a feature with itself." if len(both) == 1 else "repeats an earlier pair."
+            raise invalid("duplicate_feature", place, cause, "Leave it out.")
+        seen.add(both)
+        _check_length(pair.coefficients, n_classes, "class", (*place, "coefficients"))
+        for label, matrix in enumerate(pair.coefficients):
+            within = (*place, "coefficients", label)
+            _check_length(matrix, height, "function of `first`", within)
+            for number, row in enumerate(matrix):
+                _check_length(row, width, "function of `second`", (*within, number))
+    paired = set().union(*seen)
+    for index, (name, terms) in enumerate(terms_of.items()):
+        if terms.basis is not None:
+            place = (*loc, "features", index, "basis")
+            if name not in paired:
+                raise no_effect(place, "on a feature that is in no pair")
+            _check_basis(terms, terms.basis, place)
+
+
+def _basis_size(name: str, terms_of: dict[str, FeatureTerms], loc: Location) -> int:
+    if name not in terms_of:
+        raise invalid("unknown_feature", loc, f"is {show(name)}, which `features` does not list.")
+    if (basis := terms_of[name].basis) is None:
+        raise invalid("missing_field", loc, f"is {show(name)}, which has no `basis`.")
+    return len(basis)
+
+
+def _check_basis(terms: FeatureTerms, basis: list[list[float]], loc: Location) -> None:
+    by_level = terms.table if terms.curve is None else terms.curve.steps
+    if not by_level or not by_level[0]:
+        raise invalid("missing_field", loc, "needs a `curve`, or a `table` with some categories.")
+    for index, function in enumerate(basis):
+        _check_length(function, len(by_level[0]), "bin or category", (*loc, index))
 
 
 def _check_calibrations(maps: list[CalibrationMap], n_classes: int, loc: Location) -> None:

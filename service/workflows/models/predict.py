@@ -11,6 +11,7 @@ from api_schemas.base import Notice
 from api_schemas.predict import Explanation, ModelAndCut, PredictRequest, PredictResponse
 from service.compute.estimators.explanation import explain
 from service.compute.features import Features, Forecast
+from service.compute.ga2m.model import pairs_of
 from service.context import Context
 from service.errors import invalid, no_effect
 from service.limits import Limits
@@ -52,10 +53,10 @@ def predict(request: PredictRequest, columns: Columns, context: Context) -> Pred
     values = table.n_rows * len(classes)
     limits.check("max_answer_values", values, "probabilities (rows x classes)", (table.field,))
     check_work(predictor, table.n_rows, (table.field,), limits)
-    if request.explain:
-        cells = table.n_rows * len(predictor.schema.names)
+    explained = list(predictor.terms) if request.explain else None
+    if explained is not None:
+        cells = table.n_rows * len(explained)
         limits.check("max_answer_values", cells, "contributions (rows x features)", ("explain",))
-    explained = predictor.schema.names if request.explain else None
     check_predictions(limits, classes.labels, table.n_rows, table.field, explained)
 
     matched = match_features(table, predictor.schema)
@@ -124,19 +125,19 @@ def _check_threshold(request: ModelAndCut) -> None:
 
 
 def _explain(predictor: Predictor, features: Features) -> list[Explanation]:
-    found, schema = explain(predictor.model, predictor.decision, features), predictor.schema
+    found, terms = explain(predictor.model, predictor.decision, features), predictor.terms
     return [
         Explanation(
             label=label,
             against=rival,
             base=base,
-            contributions=dict(zip(schema.names, shares, strict=True)),
+            contributions=dict(zip(terms, shares, strict=True)),
         )
         for label, rival, base, shares in zip(
             predictor.classes.decode(found.label),
             predictor.classes.decode(found.rival),
             found.base.tolist(),
-            found.contributions[schema.positions].T.tolist(),
+            found.contributions[list(terms.values())].T.tolist(),
             strict=True,
         )
     ]

@@ -15,6 +15,9 @@ from service.context import Context
 from service.errors import NotFoundError, UnavailableError
 from service.notices import Worded
 from service.wording import Words, show
+from service.workflows.answer_size import check_shapes
+from service.workflows.models.documents import to_predictor
+from service.workflows.models.shapes import describe_pairs, describe_shapes
 
 if TYPE_CHECKING:
     from service.storage.models import ModelRecord
@@ -56,11 +59,16 @@ def register(
     summary.warnings = [w for w in summary.warnings if w.code != "positive_label_changed"]
     if request.name is not None:
         summary.warnings[:0] = positive_label_change(request.name, summary, context)
+    if parameters.pairs is not None:
+        predictor = to_predictor(summary, parameters)
+        names = [*predictor.schema.names, *predictor.pair_names]
+        check_shapes(context.limits, summary.labels, names)
+        summary.shapes, summary.pairs = describe_shapes(predictor), describe_pairs(predictor)
     write = partial(
         context.models.insert,
         name=request.name,
         tags=request.tags or {},
-        format_version=FORMAT_VERSION,
+        format_version=parameters.format_version,
         summary=summary.model_dump_json(),
         parameters=parameters.model_dump_json(),
         answer=lambda record: describe(record).model_dump_json(),

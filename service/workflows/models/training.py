@@ -5,9 +5,9 @@ from itertools import compress
 
 from api_schemas.base import Notice
 from api_schemas.models import Feature, Model, ModelSummary, TrainRequest
+from service.compute.estimators.algorithms import Storable
 from service.compute.estimators.recipe import Recipe, Trained
 from service.compute.features import TrainingSet
-from service.compute.naive_bayes.fit import Fitted
 from service.context import Context
 from service.errors import InvalidInputError
 from service.tables.columns import Columns
@@ -27,7 +27,7 @@ from service.workflows.models.validation import VALIDATION_FOLDS, not_validated,
 
 def train_model(request: TrainRequest, columns: Columns, context: Context) -> Model:
     limits = context.limits
-    remedy = "Store a member of the naive Bayes family, such as `learned_wnb`."
+    remedy = "Store `ga2m`, or a member of the naive Bayes family, such as `learned_wnb`."
     check_storable(request.estimator, "estimator", remedy)
     table = read_training_table(request, columns, limits)
     table, unreadable = _with_groups(table, request, columns)
@@ -37,7 +37,7 @@ def train_model(request: TrainRequest, columns: Columns, context: Context) -> Mo
     check_work(prepared.work * (1 + VALIDATION_FOLDS * validating), limits)
     trained, warnings = _fit(prepared.recipe, table.data)
     fitted = trained.classifier
-    assert isinstance(fitted, Fitted)
+    assert isinstance(fitted, Storable)
 
     if unreadable is not None:
         warnings.append(_groups_not_used(f"they cannot be read. {unreadable}"))
@@ -100,7 +100,7 @@ def _groups_not_used(reason: str) -> Notice:
     return Notice(code="groups_not_used", message=f"The groups were not used: {reason}")
 
 
-def _describe_features(fitted: Fitted, schema: Schema) -> list[Feature]:
+def _describe_features(fitted: Storable, schema: Schema) -> list[Feature]:
     found = (fitted.statistics.aucs, fitted.weights, fitted.selected())
     aucs, weights, used = (values[schema.positions].tolist() for values in found)
     return [
@@ -115,7 +115,7 @@ def _describe_features(fitted: Fitted, schema: Schema) -> list[Feature]:
     ]
 
 
-def _feature_warnings(fitted: Fitted, schema: Schema) -> list[Notice]:
+def _feature_warnings(fitted: Storable, schema: Schema) -> list[Notice]:
     constant = [*compress(schema.computed_order, ~fitted.statistics.varies())]
     message = "Feature {} has fewer than two distinct values, and was dropped."
     warnings = warn_of_features("constant_feature", constant, message)

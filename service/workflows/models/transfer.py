@@ -3,7 +3,6 @@
 from api_schemas.documents import ModelDocument
 from api_schemas.estimators import Estimator
 from api_schemas.models import Model, ModelSummary
-from api_schemas.parameters import FORMAT_VERSION
 from service.context import Context
 from service.errors import invalid, no_effect
 from service.limits import Limits
@@ -18,8 +17,9 @@ from service.workflows.models.registry import load, register
 
 def export_model(ref: str, context: Context) -> ModelDocument:
     model, parameters = load(ref, context)
-    described = model.model_dump(exclude={"id", "version", "created_at"})
-    return ModelDocument(format_version=FORMAT_VERSION, parameters=parameters, **described)
+    described = model.model_dump(exclude={"id", "version", "created_at", "shapes", "pairs"})
+    version = parameters.format_version
+    return ModelDocument(format_version=version, parameters=parameters, **described)
 
 
 def import_model(document: ModelDocument, context: Context) -> Model:
@@ -34,6 +34,7 @@ def import_model(document: ModelDocument, context: Context) -> Model:
     if document.y_score_threshold is not None and len(classes) != 2:
         raise no_effect(("y_score_threshold",), f"on a model of {len(classes)} classes")
     _check_findings(document, classes)
+    _check_kind(document, estimator, chosen)
     check_parameters(document.parameters, document.features, len(classes), limits)
     summary = ModelSummary(
         estimator=estimator,
@@ -65,8 +66,27 @@ def _read_names(document: ModelDocument, limits: Limits) -> list[str]:
 
 
 def _read_estimator(given: Estimator, classes: Classes, names: list[str], field: str) -> Estimator:
-    check_storable(given, field, "Name a member of the naive Bayes family.")
+    check_storable(given, field, "Name `ga2m`, or a member of the naive Bayes family.")
     return resolve_estimator(given, classes, names, (field,))
+
+
+def _check_kind(document: ModelDocument, estimator: Estimator, chosen: Estimator | None) -> None:
+    """A `ga2m` has `pairs`, and nothing else has: its report and its weights are read otherwise."""
+    parameters, is_ga2m = document.parameters, estimator.algorithm == "ga2m"
+    loc = ("parameters", "pairs")
+    if chosen is not None and (chosen.algorithm == "ga2m") != is_ga2m:
+        cause = f"is `{chosen.algorithm}`, which `{estimator.algorithm}` cannot choose."
+        raise invalid("conflicting_fields", ("chosen", "algorithm"), cause)
+    if not is_ga2m and parameters.pairs is not None:
+        raise no_effect(loc, f"on `{estimator.algorithm}`")
+    if is_ga2m and parameters.pairs is None:
+        raise invalid("missing_field", loc, "is needed for `ga2m`.", "Send a list, even if empty.")
+    if document.format_version < parameters.format_version:
+        cause = f"is {document.format_version}, but `ga2m` needs {parameters.format_version}."
+        raise invalid("conflicting_fields", ("format_version",), cause)
+    for index, terms in enumerate(parameters.features if is_ga2m else ()):
+        if terms.gaussian is not None:
+            raise no_effect(("parameters", "features", index, "gaussian"), "on `ga2m`")
 
 
 def _check_findings(document: ModelDocument, classes: Classes) -> None:
