@@ -17,7 +17,17 @@ from api_schemas.monitors import Monitor
 from api_schemas.weak_slices import WeakSlicesResponse
 from service import __version__
 from service.compute.metrics.table import METRICS
-from service.reports import bars, caveats, confusion, monitors, plots, selection, shapes, text, timelines
+from service.reports import (
+    bars,
+    caveats,
+    confusion,
+    monitors,
+    plots,
+    selection,
+    shapes,
+    text,
+    timelines,
+)
 from service.reports.clock import Clock
 from service.reports.origin import Origin
 

@@ -17,7 +17,9 @@ _COSINE_COLUMNS = 120
 def varying(features: Features) -> Bools:
     """Whether each feature has two values or more."""
     numbers = np.fmax.reduce(features.numeric, 1) > np.fmin.reduce(features.numeric, 1)
-    categories = [((codes != MISSING) & (codes != codes.max())).any() for codes in features.categorical]
+    categories = [
+        ((codes != MISSING) & (codes != codes.max())).any() for codes in features.categorical
+    ]
     return np.append(numbers, categories).astype(bool)
 
 

@@ -1,6 +1,5 @@
-"""Fitting `ga2m`: shapes, then pairs, for each class against the rest, with balanced classes."""
+"""Fitting `ga2m`: shapes, then pairs, for each class against the rest."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -41,51 +40,60 @@ class FittedGa2m:
         return selected
 
 
-def balanced(groups: Ints, weights: Floats | None) -> Floats:
-    """Weights under which every group weighs the same: the harmonic mean of their row counts.
-
-    That is about how many rows' worth they tell of the groups' differences, which is what
-    penalties must be weighed against.
-    """
-    sizes = np.bincount(groups)
-    each = 1 / (1 / sizes[sizes > 0]).mean()
-    own = np.ones(len(groups)) if weights is None else weights
-    return each * divide(own, np.bincount(groups, own)[groups], 0.0)
+def _reweigh(data: TrainingSet, totals: Floats | Ints) -> Floats:
+    """The rows' weights, scaled within each class to sum to its entry in `totals`."""
+    own = 1.0 if data.weights is None else data.weights
+    return totals[data.y] * divide(own, data.support()[data.y], 0.0)
 
 
 def fit_ga2m(data: TrainingSet, options: Options) -> FittedGa2m:
-    present = np.bincount(data.y).nonzero()[0]
-    weights = balanced(data.y, data.weights)
-    encoded = encode(data, weights) if len(present) > 1 else []
+    sizes = np.bincount(data.y, minlength=data.n_classes)
+    present = sizes.nonzero()[0]
+    # Bins and the cut serve every class alike. The harmonic mean of the classes' sizes is about
+    # how many rows' worth each tells of their differences.
+    balanced = _reweigh(data, np.full(len(sizes), 1 / (1 / sizes[present]).mean()))
+    encoded = encode(data, balanced) if len(present) > 1 else []
     cosines = budget.cosines(len(encoded))
     design = Design(data.features, encoded, [each.functions(cosines) for each in encoded])
-    # Of two classes, the first has log-odds of 0.
-    fitted = present if len(present) > 2 else present[1:]
-
-    def targets() -> Iterator[Target]:
-        for is_member in (data.y == index for index in fitted):
-            yield Target(is_member, balanced(is_member.astype(np.intp), data.weights))
-
-    solutions = [fit_shapes(design, target) for target in targets()]
-    if count := budget.pair_count(len(encoded), options.max_pairs):
-        size = budget.basis_size(len(encoded), options.max_pairs)
-        bases = [basis_of(each, size) for each in encoded]
-        fits = zip(targets(), (each.left_out for each in solutions), strict=True)
-        choice = choose_pairs(encoded, bases, fits, count)
-        design = replace(design, bases=bases, products=choice.products)
-        each_fit = zip(targets(), solutions, choice.penalties, strict=True)
-        solutions = [fit_with_pairs(design, *each) for each in each_fit]
-
-    coefficients = np.zeros((data.n_classes, design.layout.shape[1]))
+    coefficients = np.zeros((data.n_classes, 1))
     if encoded:
-        scale, shifts = _align(solutions, present.searchsorted(data.y), weights)
-        coefficients[fitted] = [scale * each.coefficients for each in solutions]
-        coefficients[present, 0] += shifts
+        # Of two classes, the first has log-odds of 0.
+        fitted = present if len(present) > 2 else present[1:]
+        # Balancing these too would waste the common class's rows, and blur the top of the ranking.
+        weights = _reweigh(data, sizes)
+        targets = [Target(data.y == index, weights) for index in fitted]
+        design, solutions = _fit_terms(design, targets, options.max_pairs)
+        coefficients = np.zeros((data.n_classes, design.layout.shape[1]))
+        left_out = np.zeros((data.n_classes, len(data.y)))
+        for index, solution in zip(fitted, solutions, strict=True):
+            coefficients[index], left_out[index] = solution.coefficients, solution.left_out
+        # From the classes' shares of the rows to equal ones.
+        offsets = np.log(sizes[present] / len(data.y))
+        scale, shifts = _align(
+            left_out[present] - offsets[:, None], present.searchsorted(data.y), balanced
+        )
+        coefficients *= scale
+        coefficients[present, 0] += shifts - scale * offsets
     priors = class_priors(data.support(), options.priors)
-    return FittedGa2m(*assemble(design, coefficients, priors, weights), Statistics(data, options))
+    return FittedGa2m(*assemble(design, coefficients, priors, balanced), Statistics(data, options))
 
 
-def _align(solutions: list[Solution], y: Ints, weights: Floats) -> tuple[float, Floats]:
+def _fit_terms(
+    design: Design, targets: list[Target], max_pairs: int
+) -> tuple[Design, list[Solution]]:
+    """Shapes first. Then the pairs that they leave most to, and everything again."""
+    solutions, encoded = [fit_shapes(design, target) for target in targets], design.encoded
+    if not (count := budget.pair_count(len(encoded), max_pairs)):
+        return design, solutions
+    bases = [basis_of(each, budget.basis_size(len(encoded), max_pairs)) for each in encoded]
+    fits = zip(targets, (each.left_out for each in solutions), strict=True)
+    choice = choose_pairs(encoded, bases, fits, count)
+    design = replace(design, bases=bases, products=choice.products)
+    each_fit = zip(targets, solutions, choice.penalties, strict=True)
+    return design, [fit_with_pairs(design, *each) for each in each_fit]
+
+
+def _align(odds: Floats, y: Ints, weights: Floats) -> tuple[float, Floats]:
     """A factor on all log-odds, and a shift for each class, that suit the rows as if left out.
 
     A fit flatters a small class most, so on new rows it would find too few of it. And fits of one
@@ -94,9 +102,6 @@ def _align(solutions: list[Solution], y: Ints, weights: Floats) -> tuple[float, 
     # Imported here: it is slow to load.
     from scipy.optimize import minimize
 
-    odds, scales = np.array([each.left_out for each in solutions]), _SCALES
-    if len(odds) == 1:
-        odds, scales = np.vstack([0 * odds, odds]), (1.0, 1.0)
     truth, start = (y, np.arange(len(y))), np.append(1.0, np.zeros(len(odds)))
 
     def loss(point: Floats) -> tuple[float, Floats]:
@@ -109,6 +114,6 @@ def _align(solutions: list[Solution], y: Ints, weights: Floats) -> tuple[float, 
         errors[truth] -= weights
         return value, np.append(np.vdot(errors, odds), errors.sum(1)) + point - start
 
-    bounds = [scales] + [(None, None)] * len(odds)
+    bounds = [_SCALES if len(odds) > 2 else (1, 1)] + [(None, None)] * len(odds)
     point = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
     return point[0], point[1:]

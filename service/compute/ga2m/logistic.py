@@ -114,7 +114,9 @@ def _invert(factor: Floats) -> Floats:
     return inverse
 
 
-def _leave_out(design: Design, target: Target, odds: Floats, used: Floats, factor: Floats) -> Floats:
+def _leave_out(
+    design: Design, target: Target, odds: Floats, used: Floats, factor: Floats
+) -> Floats:
     """One Newton step away from each row. `factor` is of the Hessian at the curvatures `used`."""
     residuals, _ = target.derivatives(odds)
     inverse, least = _invert(factor).astype(np.float32), _FLAT * np.abs(residuals).mean()
@@ -125,5 +127,7 @@ def _leave_out(design: Design, target: Target, odds: Floats, used: Floats, facto
             1, inverse, block.take(kept, 1).T, side=1, lower=True, trans_a=True, overwrite_b=True
         )
         variances[rows][kept] = np.einsum("rc,rc->r", whitened, whitened)
-    left_out: Floats = odds - variances * residuals / (1 - (used * variances).clip(0, _MOST_LEVERAGE))
+    left_out: Floats = odds - variances * residuals / (
+        1 - (used * variances).clip(0, _MOST_LEVERAGE)
+    )
     return left_out

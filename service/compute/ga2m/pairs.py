@@ -12,9 +12,9 @@ from service.compute.ga2m.encoding import Encoded
 from service.compute.ga2m.logistic import Target
 
 # Most chosen pairs are partly luck, so all are held back hard,
-_PENALTY = 60.0
+_PENALTY = 100.0
 # but for one whose squared slopes are over this many times what noise gives.
-_BEYOND_LUCK = 8.0
+_BEYOND_LUCK = 14.0
 _LEAST_PENALTY = 0.25
 # A product of two cosines shrinks twice over. This power of their speed gives some of that back.
 _SHARPENING = 0.3
@@ -56,7 +56,7 @@ def choose_pairs(
         residuals, curvatures = target.derivatives(odds)
         all_slopes, all_bends = _derivatives(encoded, bases, residuals, curvatures)
         squares, bends = all_slopes[lefts, rights] ** 2, all_bends[lefts, rights]
-        # Uneven weights make slopes noisier than the curvature says.
+        # Uneven weights and overconfident shapes make slopes noisier than the curvature says.
         noise = max(float(divide(residuals @ residuals, curvatures.sum(), 1.0)), 1)
         excess = squares.sum(1) / noise - _BEYOND_LUCK * bends.sum(1)
         variances = divide(excess, (bends**2).sum(1), 0.0)

@@ -10,10 +10,10 @@ from service.compute.arrays import Floats
 from service.compute.ga2m.design import CATEGORY, COSINE, INTERCEPT, LINE, PRODUCT, Design
 from service.compute.ga2m.logistic import Solution, Target, solve
 
-_AT_FIRST = {INTERCEPT: 0.0, LINE: 1.0, COSINE: 10.0, CATEGORY: 4.0}
+_AT_FIRST = {INTERCEPT: 0.0, LINE: 2.0, COSINE: 20.0, CATEGORY: 8.0}
 _IMAGINARY = 2.0
 _IMAGINARY_PRODUCTS = 1.0
-# The first step from 0 is too far from the optimum to judge by.
+# The first step is too far from the optimum to judge by.
 _SHAPE_STEPS, _PAIR_STEPS = range(1, 5), range(1, 3)
 
 
@@ -30,7 +30,9 @@ def fit_shapes(design: Design, target: Target) -> Solution:
             penalties = penalties * (counts / sizes)[groups]
         return penalties
 
-    return solve(design, target, first, np.zeros(len(first)), retune, _SHAPE_STEPS)
+    members = target.is_member.sum()
+    start = (kinds == INTERCEPT) * np.log(members / (len(target.is_member) - members))
+    return solve(design, target, first, start, retune, _SHAPE_STEPS)
 
 
 def fit_with_pairs(design: Design, target: Target, shapes: Solution, proposed: Floats) -> Solution:

@@ -7,7 +7,14 @@ from itertools import chain, count
 import numpy as np
 
 from api_schemas.models import ModelSummary
-from api_schemas.parameters import CalibrationMap, CurveTerm, FeatureTerms, GaussianTerm, PairTerm, Parameters
+from api_schemas.parameters import (
+    CalibrationMap,
+    CurveTerm,
+    FeatureTerms,
+    GaussianTerm,
+    PairTerm,
+    Parameters,
+)
 from service.compute.arrays import Floats
 from service.compute.estimators.calibration import Calibration
 from service.compute.estimators.decision import Decision
@@ -124,7 +131,9 @@ def _with_pairs(shapes: NaiveBayes, parameters: Parameters, schema: Schema) -> A
         if terms.basis is not None
     }
     pairs = (
-        Pair(positions[pair.first], positions[pair.second], np.array(pair.coefficients), pair.weight)
+        Pair(
+            positions[pair.first], positions[pair.second], np.array(pair.coefficients), pair.weight
+        )
         for pair in parameters.pairs
     )
     return Ga2m(shapes, bases, tuple(pairs))
