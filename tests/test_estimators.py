@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import check_dataframe_column_names_consiste
 
 from api_schemas.estimators import Estimator
 from service.compute.estimators.algorithms import ALGORITHMS
-from service.estimators import NaiveBayesClassifier
+from service.estimators import Ga2mClassifier, NaiveBayesClassifier
 from service.estimators.classifier import FAMILY
 from tests.contract.calls import post
 from tests.contract.samples import (
@@ -52,6 +52,7 @@ def named_table(classes=2):
 CHECKED = [
     pytest.param(options, marks=[pytest.mark.slow] if options == {"algorithm": "auto"} else [])
     for options in [*PLAIN, {"calibrate": True}]
+    if options != {"algorithm": "ga2m"}
 ]
 
 
@@ -61,6 +62,37 @@ def test_scikit_learns_checks_pass(options):
     unpassed = {result["check_name"] for result in results if result["status"] != "passed"}
     # That one runs only where SciPy was started in its array API mode.
     assert unpassed <= {"check_array_api_input"}
+
+
+@pytest.mark.slow
+def test_scikit_learns_checks_pass_for_ga2m():
+    results = check_estimator(Ga2mClassifier(), on_skip=None)
+    unpassed = {result["check_name"] for result in results if result["status"] != "passed"}
+    assert unpassed <= {"check_array_api_input"}
+
+
+def test_ga2m_has_the_services_pairs_and_explanations(client):
+    table = named_table(3)
+    stored = train(client, table, estimator={"algorithm": "ga2m", "max_pairs": 2}, validate=False)
+    model = pickle.loads(pickle.dumps(Ga2mClassifier(max_pairs=2).fit(**table)))
+    pairs = {(p["rows"]["feature"], p["columns"]["feature"]): p["weight"] for p in stored["pairs"]}
+    assert model.pairs_ == pytest.approx(pairs)
+    found = model.explain(table["X"])
+    for row, expected in enumerate(
+        predict(client, stored, table["X"], explain=True)["explanations"]
+    ):
+        assert (found["label"][row], found["against"][row]) == (
+            expected["label"],
+            expected["against"],
+        )
+        assert found["base"][row] == pytest.approx(expected["base"])
+        shares = {name: values[row] for name, values in found["contributions"].items()}
+        assert shares == pytest.approx(expected["contributions"])
+
+
+def test_ga2m_warns_of_its_caps():
+    with pytest.warns(UserWarning, match="100 commonest categories"):
+        Ga2mClassifier().fit([[f"id{n}"] for n in range(102)], [0, 1] * 51)
 
 
 def test_column_names_are_checked():
@@ -74,10 +106,8 @@ def test_every_option_of_the_family_is_a_parameter():
     # In Python, a search is GridSearchCV's work.
     elsewhere = {"name", "search", "y_pred", "y_score", "y_proba", "threshold"}
     expected = Estimator.model_fields.keys() - standard - elsewhere
-    assert NaiveBayesClassifier().get_params().keys() == expected | {
-        "categorical",
-        "positive_label",
-    }
+    parameters = NaiveBayesClassifier().get_params() | Ga2mClassifier().get_params()
+    assert parameters.keys() == expected | {"categorical", "positive_label"}
 
 
 @pytest.mark.parametrize("weights", [None, [0, 0, *row_weights(88)]], ids=["plain", "weighted"])

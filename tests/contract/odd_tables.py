@@ -9,6 +9,7 @@ _CHOICES = {
     "sharpening": ["std", "density", "none"],
     "feature_auc": ["in_sample", "out_of_fold"],
     "priors": ["empirical", "uniform"],
+    "max_pairs": [0, 1, 100],
     "var_smoothing": [0, 1e-9, 1e6],
     "metric": ["accuracy", "log_loss", "matthews_corrcoef", "f1_macro"],
     "C": [1e-6, 1, 1e6],

@@ -6,7 +6,7 @@ from tests.contract.calls import post, problem
 from tests.contract.samples import TINY, estimator_id, mixed_table, predict, train
 
 ALGORITHMS = [
-    *({"algorithm": a} for a in ["nb", "wnb", "d_wnb", "a_wnb", "learned_wnb", "auto"]),
+    *({"algorithm": a} for a in ["nb", "wnb", "d_wnb", "a_wnb", "learned_wnb", "ga2m", "auto"]),
     {"algorithm": "da_wnb", "sharpening": "density"},
     {"algorithm": "gaussian_nb", "var_smoothing": 1e6},
     {"algorithm": "da_wnb", "var_smoothing": 0},

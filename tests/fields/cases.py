@@ -162,6 +162,7 @@ _OPTION_VALUES = {
     "feature_auc": "out_of_fold",
     "weights": [0, 1, 3],
     "priors": [0.1, 0.9],
+    "max_pairs": 0,
     "var_smoothing": 2.0,
     "seed": 1,
     "C": 0.01,

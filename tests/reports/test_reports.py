@@ -160,6 +160,23 @@ def test_a_model_shows_its_heaviest_features_and_its_validation(context):
     assert page.left_out() == ["100 of 10,000 features"]
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_ga2m_shows_each_shape_and_each_pair(context, classes):
+    y = [ODD_TEXT[n % classes] for n in range(60)]
+    X = [[n % 7, ODD_TEXT[n % 4], n // 30] for n in range(60)]
+    request = TrainRequest(X=X, y=y, feature_names=ODD_TEXT[:3], estimator={"algorithm": "ga2m"})
+    model = TRAIN(request, context)
+    root = Page(reports.model_report(model.model_dump(mode="json"))).root
+    shapes, pairs = (root.find(f".//section[@class='terms {k}']") for k in ("shapes", "pairs"))
+    assert [len(shapes.findall(f".//{tag}")) for tag in ("img", "table")] == [2, 1]
+    assert {each.text for each in shapes.iter("bdi")} >= set(ODD_TEXT[:4])
+    assert root.find(".//script") is None
+    assert len(model.pairs) == 3
+    for pair, grid in zip(model.pairs, pairs.iter("tbody"), strict=True):
+        shown = [[float(cell.get("title")) for cell in row.iter("td")] for row in grid]
+        assert shown[::-1] == pair.effects
+
+
 def test_a_model_without_validation_says_so(context):
     model = TRAIN(TrainRequest(**TINY), context)
     assert "not cross-validated" in Page(reports.model_report(model)).text
