@@ -46,8 +46,8 @@ lint: .venv/.dev
 	$(BIN)/python -m pip --disable-pip-version-check check
 
 # Rewrites the figures of docs/study.md. ARGS="glass2 pima" prints those sets' scores instead.
-study: .venv/.dev
-	$(BIN)/python -m benchmarks.study $(ARGS)
+study: build/study/.installed
+	PYTHONPATH=build/study $(BIN)/python -m benchmarks.study $(ARGS)
 
 # Rewrites openapi.json, docs/score-table.md and docs/codes.md. Tests fail while one is stale.
 generated: .venv/.runtime
@@ -72,6 +72,11 @@ build/generators/.installed: requirements/clients.txt
 	@$(subst $(BIN),$(@D)/bin,$(INSTALL)) --requirement $<
 	@touch $@
 
+build/study/.installed: requirements/study.txt .venv/.dev
+	@echo "Building $(@D) from $<"
+	@$(INSTALL) --upgrade --target $(@D) --requirement $<
+	@touch $@
+
 # Keeps the present pins where it can; ARGS=--upgrade moves them. The runtime pins follow the
 # development ones, so that the tests run on the versions that are served.
 lock:
@@ -79,6 +84,7 @@ lock:
 	$(LOCK) --constraint requirements/dev.txt --output-file requirements/runtime.txt
 	$(LOCK) --constraint requirements/dev.txt --extra cluster --output-file requirements/cluster.txt
 	$(filter-out pyproject.toml,$(LOCK)) --group clients --output-file requirements/clients.txt $(ARGS)
+	$(filter-out pyproject.toml,$(LOCK)) --group study --no-deps --output-file requirements/study.txt $(ARGS)
 
 # Each marker is written last, so that an interrupted install is started again.
 .venv/.runtime: requirements/runtime.txt pyproject.toml

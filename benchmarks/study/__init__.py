@@ -1,1 +1,1 @@
-"""The experiment of the DA-WNB paper, repeated on 13 named data sets."""
+"""Which model to use, judged on fresh data sets; and the experiment of the DA-WNB paper."""

@@ -22,7 +22,7 @@ class DataSet:
     name: str
     feature_names: list[str]
     categorical: list[str]
-    X: list[list[float | str]]
+    X: list[list[float | str | None]]
     y: list[str]
 
     @property

@@ -1,9 +1,10 @@
 """Cross-validating and timing every model on one data set, through the workflow of `/cv`."""
 
 from dataclasses import dataclass
+from functools import partial
 from statistics import median
 from time import process_time
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -11,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from api_schemas.cv import CvOptions, CvRequest
 from api_schemas.estimators import Estimator
 from benchmarks.study.datasets import DataSet
+from benchmarks.study.ebm import run_ebm
 from service.compute.arrays import Floats
 from service.context import Context
 from service.limits import Limits
@@ -21,33 +23,59 @@ from service.tables.training import read_training_table
 from service.workflows.experiments.fitting import prepare
 from service.workflows.experiments.splitting import plan_splits
 
-CV = CvOptions(folds=5, repeats=2, seed=0)
 MODELS: dict[str, dict[str, Any]] = {
+    "ga2m": {"algorithm": "ga2m"},
+    "shapes": {"algorithm": "ga2m", "max_pairs": 0},
+    "learned": {"algorithm": "learned_wnb"},
+    "auto": {"algorithm": "auto"},
     "nb": {"algorithm": "nb"},
+    "uniform": {"algorithm": "nb", "priors": "uniform"},
     "wnb": {"algorithm": "wnb"},
     "d_wnb": {"algorithm": "d_wnb"},
     "a_wnb": {"algorithm": "a_wnb"},
-    "da1": {"algorithm": "da_wnb", "form": "da1"},
+    "da1": {"algorithm": "da_wnb"},
     "da2": {"algorithm": "da_wnb", "form": "da2"},
     "density": {"algorithm": "da_wnb", "sharpening": "density"},
-    "learned": {"algorithm": "learned_wnb"},
-    "auto": {"algorithm": "auto"},
-    "uniform": {"algorithm": "nb", "priors": "uniform"},
-    "logistic": {"algorithm": "logistic_regression", "class_weight": "balanced"},
-    "forest": {"algorithm": "balanced_random_forest"},
-}
-# Run for their log loss only.
-CALIBRATION: dict[str, dict[str, Any]] = {
     "calibrated": {"algorithm": "da_wnb", "calibrate": True},
     "prior": {"algorithm": "dummy"},
+    "logistic": {"algorithm": "logistic_regression", "class_weight": "balanced"},
+    "forest": {"algorithm": "balanced_random_forest"},
+    "boosting": {"algorithm": "hist_gradient_boosting", "class_weight": "balanced"},
 }
-SCORES = {
+# InterpretML's, and so not among `MODELS`.
+EBM = "EBM"
+SCORE_NAMES = {
+    "balanced_accuracy": "balanced accuracy",
     "roc_auc": "ROC AUC",
+    "average_precision": "average precision",
     "recall": "recall",
     "accuracy": "accuracy",
-    "balanced_accuracy": "balanced accuracy",
+    "log_loss": "log loss",
 }
 _TIMED_FITS = 3
+
+
+class Experiment(NamedTuple):
+    models: tuple[str, ...]
+    scores: tuple[str, ...]
+    cv: CvOptions = CvOptions(folds=5, repeats=1, seed=0)
+
+
+CHOICE = Experiment(
+    ("ga2m", "shapes", "learned", "auto", "da1", "logistic", "forest", "boosting", EBM),
+    ("balanced_accuracy", "roc_auc", "average_precision"),
+)
+MANY_CLASSES = Experiment(
+    ("ga2m", "learned", "forest", "boosting"), ("balanced_accuracy", "roc_auc")
+)
+PAPER = Experiment(
+    (
+        *("nb", "uniform", "wnb", "d_wnb", "a_wnb", "da1", "da2", "density", "calibrated"),
+        *("prior", "learned", "ga2m"),
+    ),
+    ("balanced_accuracy", "roc_auc", "recall", "accuracy", "log_loss"),
+    CvOptions(folds=5, repeats=2, seed=0),
+)
 
 
 @dataclass(frozen=True)
@@ -59,24 +87,40 @@ class Result:
     fit_seconds: dict[str, float]
 
 
-def run(data: DataSet) -> Result:
-    context = Context(Settings())
+class Results(NamedTuple):
+    """Of each experiment, on each of its sets."""
+
+    choice: list[Result]
+    many_classes: list[Result]
+    paper: list[Result]
+
+
+def run(data: DataSet, experiment: Experiment) -> Result:
     scores, fit_seconds = {}, {}
-    for model, options in (MODELS | CALIBRATION).items():
-        request = CvRequest(
-            X=data.X,
-            y=data.y,
-            feature_names=data.feature_names,
-            positive_label=data.rare_class[0],
-            estimator=Estimator(**options),
-            cv=CV,
-        )
-        with threadpool_limits(1):
-            means = CROSS_VALIDATE(request, context).mean
-        scores[model] = {name: mean for name, mean in means.items() if mean is not None}
-        if model in MODELS:
-            fit_seconds[model] = _time_fit(request, context.limits)
+    for model in experiment.models:
+        measure = run_ebm if model == EBM else partial(_run_ours, MODELS[model])
+        scores[model], fit_seconds[model] = measure(data, experiment.cv)
     return Result(data, scores, fit_seconds)
+
+
+def _run_ours(
+    options: dict[str, Any], data: DataSet, cv: CvOptions
+) -> tuple[dict[str, float], float]:
+    context = Context(Settings())
+    request = CvRequest(
+        X=data.X,
+        y=data.y,
+        feature_names=data.feature_names,
+        positive_label=data.rare_class[0] if len(set(data.y)) == 2 else None,
+        estimator=Estimator(**options),
+        cv=cv,
+    )
+    with threadpool_limits(1):
+        means = CROSS_VALIDATE(request, context).mean
+    scores = {name: mean for name, mean in means.items() if mean is not None}
+    if request.positive_label is None:
+        scores["roc_auc"] = scores["roc_auc_ovr"]
+    return scores, _time_fit(request, context.limits)
 
 
 def _time_fit(request: CvRequest, limits: Limits) -> float:
