@@ -58,9 +58,9 @@ class FeatureTerms(Request):
     table: Items[Items[LogOdds]] | None = optional("What each category adds: classes x categories.")
     gaussian: GaussianTerm | None = optional("A numeric feature's density.")
     curve: CurveTerm | None = optional("A numeric feature's learned term.")
-    basis: Annotated[Items[Items[LogOdds]], Field(min_length=1, max_length=_MOST_FUNCTIONS)] | None = (
-        optional("For a feature in `pairs`: functions x the bins of `curve`, or x `categories`.")
-    )
+    basis: (
+        Annotated[Items[Items[LogOdds]], Field(min_length=1, max_length=_MOST_FUNCTIONS)] | None
+    ) = optional("For a feature in `pairs`: functions x the bins of `curve`, or x `categories`.")
 
 
 class PairTerm(Request):

@@ -12,9 +12,9 @@ from service.compute.naive_bayes.bins import bin_codes, quantile_edges
 from service.compute.naive_bayes.learned import standardiser
 from service.compute.naive_bayes.model import Curve
 
-_BINS = 32
+_BINS = 64
 # The line is level over this share of the values at each end, so that outliers cannot tilt it.
-_TAIL = 0.005
+_TAIL = 0.01
 # A feature is screened by as few functions as any gets, at about the penalty of the fit.
 _SCREENING_COSINES = 4
 _SCREENING_PENALTY = 10.0

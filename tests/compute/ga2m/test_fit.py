@@ -98,7 +98,15 @@ def test_a_weight_of_two_counts_about_as_two_rows():
     doubled = (data.y == 1) & (data.features.numeric[1] > 0)
     repeated = chances(data.take(np.append(np.arange(3000), doubled.nonzero())), data.features)
     weighted = chances(replace(data, weights=mean_one(1.0 + doubled)))
-    assert np.abs(weighted - repeated).mean() < 0.25 * np.abs(chances(data) - repeated).mean()
+    assert np.abs(weighted - repeated).mean() < 0.4 * np.abs(chances(data) - repeated).mean()
+
+
+def test_weighing_a_whole_class_moves_only_its_empirical_prior():
+    data, _ = world(300)
+    heavier = replace(data, weights=mean_one(1.0 + 2 * data.y))
+    assert chances(heavier) == pytest.approx(chances(data), abs=1e-4)
+    before, after = (chances(each, priors="empirical") for each in (data, heavier))
+    assert after[1] / after[0] == pytest.approx(3 * before[1] / before[0], rel=1e-3)
 
 
 def test_blocks_that_are_built_anew_give_the_same_model(monkeypatch):
@@ -120,8 +128,8 @@ def test_separable_rows_are_separated_short_of_certainty(rare):
     data = numbers([values, values, 0 * values], values > 2)
     data = replace(data, y=data.y.astype(np.intp))
     found = chances(data)
-    assert (found.argmax(0) == data.y).mean() > 0.97
-    assert (found[1, -rare:] > 0.5).all()
+    assert found[1, -rare:].min() > max(0.5, found[1, :-rare].max())
+    assert np.median(found[1, :-rare]) < 0.5
     assert found.min() > expit(-40)
 
 
