@@ -12,7 +12,8 @@ from service.compute.naive_bayes.bins import bin_codes, quantile_edges
 from service.compute.naive_bayes.learned import standardiser
 from service.compute.naive_bayes.model import Curve
 
-_BINS = 64
+# Twice over: by rows, and with the classes balanced, which resolves where a rare one lies.
+_BINS = 32
 # The line is level over this share of the values at each end, so that outliers cannot tilt it.
 _TAIL = 0.01
 # A feature is screened by as few functions as any gets, at about the penalty of the fit.
@@ -81,8 +82,9 @@ def encode(data: TrainingSet, weights: Floats) -> list[Encoded]:
 
 
 def _number(position: int, values: Floats, weights: Floats) -> Encoded:
-    ordered = np.sort(values[~np.isnan(values)])
-    edges, tail = quantile_edges(ordered, _BINS), int(_TAIL * len(ordered))
+    order = values.argsort()[: np.count_nonzero(~np.isnan(values))]
+    ordered, tail = values[order], int(_TAIL * len(order))
+    edges = np.union1d(quantile_edges(ordered, _BINS), _weighted_edges(ordered, weights[order]))
     # A tail never reaches past its bin, as that of a feature that is nearly always 0 would.
     first, last = ordered.searchsorted(edges[[0, -1]]).clip(1, len(ordered) - 1)
     low, high = ordered[min(tail, first - 1)], ordered[max(len(ordered) - 1 - tail, last)]
@@ -92,6 +94,17 @@ def _number(position: int, values: Floats, weights: Floats) -> Encoded:
     totals = weighted_counts(levels, weights, len(edges) + 2)[:-1]
     curve = standardiser(ordered.clip(low, high), None, edges)
     return Encoded(position, levels.astype(np.uint8), divide(totals, totals.sum(), 0.0), curve)
+
+
+def _weighted_edges(ordered: Floats, weights: Floats) -> Floats:
+    """Just below each weighted quantile."""
+    # Off the round shares, where equal weights would leave the choice to rounding.
+    shares = (np.arange(1, _BINS) + 1e-6) / _BINS
+    totals = weights.cumsum()
+    cuts = ordered.searchsorted(ordered[totals.searchsorted(shares * totals[-1])])
+    cuts = cuts[cuts > 0]
+    edges: Floats = ordered[cuts - 1] / 2 + ordered[cuts] / 2
+    return edges
 
 
 def _category(position: int, codes: Ints, count: int, most: int, weights: Floats) -> Encoded:

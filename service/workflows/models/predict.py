@@ -81,7 +81,8 @@ def predict(request: PredictRequest, columns: Columns, context: Context) -> Pred
 
 
 def check_work(predictor: Predictor, rows: int, loc: Location, limits: Limits) -> None:
-    work = rows * len(predictor.classes) * len(predictor.schema.names)
+    products = sum(pair.coefficients[0].size for pair in pairs_of(predictor.model))
+    work = rows * len(predictor.classes) * (len(predictor.schema.names) + products)
     limits.check("max_work", work, "steps (rows x features x classes)", loc)
 
 

@@ -133,6 +133,12 @@ def test_separable_rows_are_separated_short_of_certainty(rare):
     assert found.min() > expit(-40)
 
 
+def test_a_very_rare_class_is_found_in_the_tail():
+    values = np.arange(5000.0)
+    found = chances(numbers([values], (values >= 4990).astype(np.intp)))[1]
+    assert found[4990:].min() > found[:4990].max()
+
+
 def test_without_a_feature_that_varies_the_priors_answer():
     data = numbers([[7] * 4, [np.nan] * 4], [0, 0, 0, 2], classes=3)
     assert chances(data)[:, 0] == pytest.approx([0.5, 0, 0.5])
