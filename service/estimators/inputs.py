@@ -11,6 +11,7 @@ from service.errors import invalid
 from service.tables.feature_table import Feature, Table
 
 _CELL_TYPES = frozenset({int, float, str, bool, type(None)})
+_NEVER_MISSING = frozenset({int, str, bool})
 
 
 def split_columns(X: Any) -> list[Any]:
@@ -55,8 +56,10 @@ def _to_column(values: Any, index: int, name: str, *, is_categorical: bool) -> F
         return Feature("X", index, name, numbers, frozenset({float}))
     if values.dtype.kind in "mM" and not is_categorical:
         raise TypeError(f"Feature {name!r} holds times. Turn them into numbers or categories.")
-    cells = list(map(_to_cell, values.tolist()))
-    types = frozenset(map(type, cells))
+    cells = values.tolist()
+    if not (types := frozenset(map(type, cells))) <= _NEVER_MISSING:
+        cells = list(map(_to_cell, cells))
+        types = frozenset(map(type, cells))
     if not is_categorical and (others := types - _CELL_TYPES):
         raise TypeError(
             f"Feature {name!r} holds a {min(kind.__name__ for kind in others)}, but each cell of "

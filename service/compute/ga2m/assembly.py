@@ -50,7 +50,7 @@ def _pairs(
     # Each feature keeps its functions up to the last that any pair uses.
     used = {i: design.bases[i][: functions[owners == i].max() + 1] for i in np.unique(owners)}
     pairs = []
-    for left, right in np.unique(owners, axis=1).T:
+    for left, right in sorted(set(zip(*owners.tolist(), strict=True))):
         own = (owners[0] == left) & (owners[1] == right)
         matrix = np.zeros((len(coefficients), len(used[left]), len(used[right])))
         matrix[:, functions[0, own], functions[1, own]] = coefficients[:, own]

@@ -8,10 +8,10 @@ from service.compute.arrays import Bools
 from service.compute.features import MISSING, Features
 
 MOST_FEATURES = 100
-MOST_PRODUCTS = 400
+MOST_PRODUCTS = 320
 _MOST_CATEGORIES = 100
 _CATEGORY_COLUMNS = 800
-_COSINE_COLUMNS = 160
+_COSINE_COLUMNS = 120
 
 
 def varying(features: Features) -> Bools:

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from service.compute.arrays import Floats, Ints, divide, weighted_counts
 from service.compute.features import MISSING, TrainingSet
 from service.compute.ga2m import budget
-from service.compute.naive_bayes.bins import bin_codes, quantile_edges
-from service.compute.naive_bayes.learned import standardiser
 from service.compute.naive_bayes.model import Curve
 
 # Twice over: by rows, and with the classes balanced, which resolves where a rare one lies.
 _BINS = 32
+# Off the round shares, where equal weights would leave the choice to rounding.
+_QUANTILES = (np.arange(1, _BINS) + 1e-6) / _BINS
 # The line is level over this share of the values at each end, so that outliers cannot tilt it.
 _TAIL = 0.01
 # A feature is screened by as few functions as any gets, at about the penalty of the fit.
@@ -82,39 +82,49 @@ def encode(data: TrainingSet, weights: Floats) -> list[Encoded]:
 
 
 def _number(position: int, values: Floats, weights: Floats) -> Encoded:
-    order = values.argsort()[: np.count_nonzero(~np.isnan(values))]
-    ordered, tail = values[order], int(_TAIL * len(order))
-    edges = np.union1d(quantile_edges(ordered, _BINS), _weighted_edges(ordered, weights[order]))
+    order = values.argsort()[: np.count_nonzero(values == values)]
+    ordered, totals, count = values[order], weights[order].cumsum(), len(order)
+    # Bins start at each quantile's value, and after one that fills a bin, such as a count's 0.
+    plain = ordered[(_QUANTILES * count).astype(np.intp)]
+    weighted = ordered[totals.searchsorted(_QUANTILES * totals[-1])]
+    starts, ends = ordered.searchsorted(plain), ordered.searchsorted(plain, "right")
+    cuts = np.concatenate(
+        [starts, ends[(ends - starts) * _BINS >= count], ordered.searchsorted(weighted)]
+    )
+    cuts = cuts[(cuts > 0) & (cuts < count)]
+    edges = np.unique(ordered[cuts - 1] / 2 + ordered[cuts] / 2)
+    bounds = np.concatenate([[0], ordered.searchsorted(edges), [count]])
+    levels = np.full(len(values), len(edges) + 1, dtype=np.uint8)
+    levels[order] = np.arange(len(edges) + 1, dtype=np.uint8).repeat(bounds[1:] - bounds[:-1])
+    shares = weighted_counts(levels, weights, len(edges) + 2)[:-1]
+    curve = _line(ordered, edges, bounds)
+    return Encoded(position, levels, divide(shares, shares.sum(), 0.0), curve)
+
+
+def _line(ordered: Floats, edges: Floats, bounds: Ints) -> Curve:
+    """How to standardise a number. Its bins start at `bounds` in `ordered`."""
+    tail = int(_TAIL * len(ordered))
     # A tail never reaches past its bin, as that of a feature that is nearly always 0 would.
-    first, last = ordered.searchsorted(edges[[0, -1]]).clip(1, len(ordered) - 1)
-    low, high = ordered[min(tail, first - 1)], ordered[max(len(ordered) - 1 - tail, last)]
-    if low == high:
-        low, high = ordered[[0, -1]]
-    levels = bin_codes(values, edges) % (len(edges) + 2)
-    totals = weighted_counts(levels, weights, len(edges) + 2)[:-1]
-    curve = standardiser(ordered.clip(low, high), None, edges)
-    return Encoded(position, levels.astype(np.uint8), divide(totals, totals.sum(), 0.0), curve)
-
-
-def _weighted_edges(ordered: Floats, weights: Floats) -> Floats:
-    """Just below each weighted quantile."""
-    # Off the round shares, where equal weights would leave the choice to rounding.
-    shares = (np.arange(1, _BINS) + 1e-6) / _BINS
-    totals = weights.cumsum()
-    cuts = ordered.searchsorted(ordered[totals.searchsorted(shares * totals[-1])])
-    cuts = cuts[cuts > 0]
-    edges: Floats = ordered[cuts - 1] / 2 + ordered[cuts] / 2
-    return edges
+    low = ordered[max(min(tail, bounds[1] - 1), 0)]
+    high = ordered[max(len(ordered) - 1 - tail, bounds[-2])]
+    if low >= high:
+        low, high = ordered[0], ordered[-1]
+    unit = (ordered.clip(low, high) - low) / (high - low)
+    mean = unit.sum() / len(unit)
+    unit -= mean
+    scale = max((high - low) * np.sqrt(unit @ unit / len(unit)), np.finfo(float).tiny)
+    return Curve(edges, np.empty(0), np.empty(0), low, high, low + (high - low) * mean, scale)
 
 
 def _category(position: int, codes: Ints, count: int, most: int, weights: Floats) -> Encoded:
-    present = codes != MISSING
-    totals = weighted_counts(codes[present], weights[present], count)
+    shifted = codes - MISSING
+    totals, rows = (np.bincount(shifted, each, count + 1)[1:] for each in (weights, None))
+    first = np.full(count + 1, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
     # By rows, or else a rare class's every category would push out the common ones.
-    seen, first, rows = np.unique(codes[present], return_index=True, return_counts=True)
     # Ties go by first appearance among these rows: the codes may follow rows that are held out.
-    kept = np.lexsort((first, -rows))[:most]
-    kept = seen[kept[(-totals[seen[kept]].round(9)).argsort(kind="stable")]]
+    kept = np.lexsort((first[:-1], -rows))[: min(most, np.count_nonzero(rows))]
+    kept = kept[(-totals[kept].round(9)).argsort(kind="stable")]
     ranks = np.full(count + 1, len(kept))
     ranks[kept] = np.arange(len(kept))
     shares = divide(totals[kept], totals[kept].sum(), 0.0)

@@ -1,8 +1,11 @@
 """Fitting `ga2m`: shapes, then pairs, for each class against the rest."""
 
 from dataclasses import dataclass, replace
+from functools import cache
+from importlib import import_module
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from service.compute.arrays import Bools, Floats, Ints, divide
 from service.compute.features import Features, TrainingSet
@@ -46,7 +49,20 @@ def _reweigh(data: TrainingSet, totals: Floats | Ints) -> Floats:
     return totals[data.y] * divide(own, data.support()[data.y], 0.0)
 
 
+@cache
+def _thread_pools() -> ThreadpoolController:
+    # It knows only the libraries that have been loaded.
+    import_module("scipy.linalg")
+    return ThreadpoolController()
+
+
 def fit_ga2m(data: TrainingSet, options: Options) -> FittedGa2m:
+    # NumPy and SciPy each bring a BLAS. Used in turn, their idle threads starve each other.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        return _fit(data, options)
+
+
+def _fit(data: TrainingSet, options: Options) -> FittedGa2m:
     sizes = np.bincount(data.y, minlength=data.n_classes)
     present = sizes.nonzero()[0]
     # Bins and the cut serve every class alike. The harmonic mean of the classes' sizes is about

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from service.compute.arrays import Bools, Floats
-from service.compute.ga2m.design import Design
+from service.compute.ga2m.design import Design, Singles
 from service.deferred import linalg, special
 
 _MOST_STEPS = 30
@@ -14,11 +14,11 @@ _MOST_HALVINGS = 12
 # In log-likelihood. A coefficient that is off by its standard error costs 0.5.
 _CLOSE_ENOUGH = 0.1
 # The Hessian is nearly all of the cost. It skips rows with under this share of the mean curvature,
-_FLAT = 0.05
+_FLAT = 0.15
 # and serves until the rows' curvatures have changed by this share. Neither moves the optimum.
 _STALE = 0.3
 # Added to its diagonal, in proportion and outright, so that rounding leaves it positive definite.
-_ROUNDING, _RIDGE = 1e-5, 1e-3
+_ROUNDING, _RIDGE = 1e-4, 1e-3
 _MOST_LEVERAGE = 0.98
 
 # New penalties, from the coefficients and the share of each that the rows determine.
@@ -87,39 +87,42 @@ def solve(
     return Solution(coefficients, penalties, _leave_out(design, target, odds, used, factor))
 
 
-def _hessian(design: Design, curvatures: Floats) -> Floats:
-    least, hessian = _FLAT * curvatures.mean(), np.zeros((design.layout.shape[1],) * 2)
+def _hessian(design: Design, curvatures: Floats) -> Singles:
+    """Its lower triangle."""
+    least = _FLAT * curvatures.mean()
+    hessian = np.zeros((design.layout.shape[1],) * 2, dtype=np.float32, order="F")
     for rows, block in design:
         kept = (curvatures[rows] > least).nonzero()[0]
         scaled = block.take(kept, 1)
         scaled *= np.sqrt(curvatures[rows][kept], dtype=np.float32)
-        hessian += scaled @ scaled.T
+        if len(kept):
+            hessian += linalg.blas.ssyrk(1, scaled.T, trans=True, lower=True)
     return hessian
 
 
-def _factorise(hessian: Floats, penalties: Floats) -> Floats:
-    penalised = hessian.copy()
+def _factorise(hessian: Singles, penalties: Floats) -> Singles:
+    penalised = hessian.copy("F")
     np.fill_diagonal(penalised, hessian.diagonal() * (1 + _ROUNDING) + penalties + _RIDGE)
-    lower: Floats = linalg.cholesky(penalised.T, lower=True, overwrite_a=True, check_finite=False)
+    lower: Singles = linalg.cholesky(penalised, lower=True, overwrite_a=True, check_finite=False)
     return lower
 
 
-def _divide(vector: Floats, factor: Floats) -> Floats:
-    quotient: Floats = linalg.lapack.dpotrs(factor, vector, lower=True)[0]
+def _divide(vector: Floats, factor: Singles) -> Floats:
+    quotient: Floats = linalg.lapack.spotrs(factor, vector, lower=True)[0].astype(np.float64)
     return quotient
 
 
-def _invert(factor: Floats) -> Floats:
-    inverse: Floats = linalg.lapack.dtrtri(factor, lower=True)[0]
+def _invert(factor: Singles) -> Singles:
+    inverse: Singles = linalg.lapack.strtri(factor, lower=True)[0]
     return inverse
 
 
 def _leave_out(
-    design: Design, target: Target, odds: Floats, used: Floats, factor: Floats
+    design: Design, target: Target, odds: Floats, used: Floats, factor: Singles
 ) -> Floats:
     """One Newton step away from each row. `factor` is of the Hessian at the curvatures `used`."""
     residuals, _ = target.derivatives(odds)
-    inverse, least = _invert(factor).astype(np.float32), _FLAT * np.abs(residuals).mean()
+    inverse, least = _invert(factor), _FLAT * np.abs(residuals).mean()
     variances = np.zeros(len(odds))
     for rows, block in design:
         kept = (np.abs(residuals[rows]) > least).nonzero()[0]

@@ -18,7 +18,8 @@ _BEYOND_LUCK = 14.0
 _LEAST_PENALTY = 0.25
 # A product of two cosines shrinks twice over. This power of their speed gives some of that back.
 _SHARPENING = 0.3
-_FLAT = 0.02
+# Rows that the shapes already get right, below this share of the mean curvature, are skipped.
+_FLAT = 0.1
 
 
 @dataclass(frozen=True)

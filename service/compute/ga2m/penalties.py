@@ -14,7 +14,7 @@ _AT_FIRST = {INTERCEPT: 0.0, LINE: 2.0, COSINE: 20.0, CATEGORY: 8.0}
 _IMAGINARY = 2.0
 _IMAGINARY_PRODUCTS = 1.0
 # The first step is too far from the optimum to judge by.
-_SHAPE_STEPS, _PAIR_STEPS = range(1, 4), range(1, 3)
+_SHAPE_STEPS, _PAIR_STEPS = range(1, 4), range(1, 2)
 
 
 def fit_shapes(design: Design, target: Target) -> Solution:

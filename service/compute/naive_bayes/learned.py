@@ -54,7 +54,7 @@ def _ratios(codes: Ints, levels: int, data: TrainingSet, *, ordered: bool) -> tu
     return (table - table.mean(0)) * seen, (left_out - left_out.mean(0)) * seen[codes]
 
 
-def standardiser(values: Floats, weights: Floats | None, edges: Floats) -> Curve:
+def _standardiser(values: Floats, weights: Floats | None, edges: Floats) -> Curve:
     """A curve that holds only how to standardise a feature that is not constant."""
     present = ~np.isnan(values)
     values, weights = values[present], None if weights is None else weights[present]
@@ -120,7 +120,7 @@ def fit_learned(data: TrainingSet, priors: Floats) -> tuple[NaiveBayes, Floats]:
         if np.fmax.reduce(column) > np.fmin.reduce(column):
             edges = quantile_edges(column, _BINS)
             ratios[feature] = _ratios(bin_codes(column, edges), len(edges) + 1, data, ordered=True)
-            curves[feature] = standardiser(column, data.weights, edges)
+            curves[feature] = _standardiser(column, data.weights, edges)
     for feature, codes in enumerate(features.categorical):
         if len(np.unique(codes[codes != MISSING])) > 1:
             levels = features.levels[feature]

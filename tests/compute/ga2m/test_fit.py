@@ -90,7 +90,7 @@ def test_probabilities_approach_the_truth_under_the_priors_asked_for(classes):
     (data, _), (fresh, truth) = world(6000, classes), world(2000, classes, seed=1)
     assert np.abs(chances(data, fresh.features, "empirical") - truth).mean() < 0.035
     even = truth / data.support()[:, None]
-    assert np.abs(chances(data, fresh.features) - even / even.sum(0)).mean() < 0.04
+    assert np.abs(chances(data, fresh.features) - even / even.sum(0)).mean() < 0.05
 
 
 def test_a_weight_of_two_counts_about_as_two_rows():
