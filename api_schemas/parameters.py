@@ -45,8 +45,8 @@ class CurveTerm(Request):
     )
     steps: Items[Items[LogOdds]] = Field(description="Classes x bins.")
     slopes: Items[LogOdds] = Field(description="One a class.")
-    low: Position = Field(description="The least training value.")
-    high: Position = Field(description="The greatest training value.")
+    low: Position = Field(description="The least training value, less any outliers.")
+    high: Position = Field(description="The greatest, likewise.")
     centre: Position = Field(description="The training mean.")
     scale: Spread = Field(description="The training standard deviation.")
 

@@ -35,7 +35,7 @@ class Models:
         name: str | None = None,
         **options: Any,
     ) -> ModelResult:
-        """Train one of the naive Bayes family, and store it as the next version of `name`."""
+        """Train `ga2m` or one of the naive Bayes family, and store it as `name`'s next version."""
         keywords = keywords_of(locals())
         if not is_described(estimator):
             raise RefusedError(

@@ -30,7 +30,7 @@ from service.tables.sampling import read_weights
 from service.wording import Location, Terms, show_some
 from service.workflows.experiments.estimators import candidates_of, resolve_estimator, to_recipe
 from service.workflows.experiments.training_warnings import cap_warnings
-from service.workflows.models.documents import Predictor
+from service.workflows.models.documents import terms_of
 
 FAMILY = [name for name, algorithm in ALGORITHMS.items() if algorithm.storable]
 
@@ -139,8 +139,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         `base` and the arrays in `contributions` sum to the log-odds of `label` against `against`.
         """
         features = self._match_features(X)
-        classes = Classes(self.classes_.tolist(), self._decision.focus)
-        terms = Predictor(self._schema, classes, self._model, self._decision).terms
+        terms = terms_of(self._model, self._schema)
         found = explain(self._model, self._decision, features)
         return {
             "label": self.classes_[found.label],

@@ -25,9 +25,9 @@ def heaviest_first(model: Model) -> list[Shape]:
 
 
 def scale_of(terms: Sequence[Shape | PairShape]) -> Scale:
-    """One for all, so that a small effect looks small."""
+    """One for all, and never under 1 in log-odds, so that a small effect looks small."""
     reach = max((abs(each) for term in terms for row in term.effects for each in row), default=0)
-    return Scale(-(reach or 1), reach or 1)
+    return Scale(-max(reach, 1), max(reach, 1))
 
 
 def places(axis: Axis) -> list[str]:

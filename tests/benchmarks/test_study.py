@@ -9,10 +9,19 @@ from matplotlib.image import imread
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_validate
 from sklearn.naive_bayes import GaussianNB
 
-from benchmarks.study import claims, experiment
+from benchmarks.study import claims, fresh
 from benchmarks.study.__main__ import PAGE, main, publish
 from benchmarks.study.datasets import NAMES, DataSet, load
-from benchmarks.study.experiment import CALIBRATION, MODELS, SCORES, Result
+from benchmarks.study.experiment import (
+    CHOICE,
+    EBM,
+    MODELS,
+    PAPER,
+    SCORE_NAMES,
+    Result,
+    Results,
+    run,
+)
 from benchmarks.study.report import fill, render
 
 
@@ -35,30 +44,31 @@ def test_categories_that_look_like_numbers_stay_categories():
     assert load("abalone9-18").X[0][:2] == ["F", 0.53]
 
 
-@pytest.fixture
-def only_plain_models(monkeypatch):
-    monkeypatch.setattr(experiment, "MODELS", {name: MODELS[name] for name in ("nb", "uniform")})
-    monkeypatch.setattr(experiment, "CALIBRATION", {})
+def test_no_fresh_set_is_one_that_models_were_tuned_on(reference_data):
+    tuned = {path.stem for path in reference_data.glob("imbalanced*/*.csv")}
+    assert len(tuned) == 25
+    assert not tuned & fresh.SOURCES.keys()
 
 
-def test_scores_are_scikit_learns(only_plain_models):
+def test_scores_are_scikit_learns():
     data = load("haberman")
-    result, rare = experiment.run(data), [label == "positive" for label in data.y]
+    result = run(data, PAPER._replace(models=("nb", "uniform")))
+    rare, scores = [label == "positive" for label in data.y], [*CHOICE.scores, "recall", "accuracy"]
     folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=2, random_state=0)
     for model, priors in (("nb", None), ("uniform", [0.5, 0.5])):
         oracle = GaussianNB(priors=priors, var_smoothing=0)
-        found = cross_validate(oracle, data.X, rare, cv=folds, scoring=list(SCORES))
-        for score in SCORES:
+        found = cross_validate(oracle, data.X, rare, cv=folds, scoring=scores)
+        for score in scores:
             assert result.scores[model][score] == pytest.approx(found[f"test_{score}"].mean())
     assert result.fit_seconds.keys() == {"nb", "uniform"}
 
 
 def made_up(name, rows, **changes):
-    """Every score is 0.5 and every fit takes 2 ms (the forest's, 60), but for `changes`."""
-    plain = dict.fromkeys([*SCORES, "log_loss"], 0.5)
-    scores = {model: plain | changes.get(model, {}) for model in MODELS | CALIBRATION}
+    """Every score is 0.5 and every fit takes 2 ms, but for `changes`."""
+    plain, models = dict.fromkeys(SCORE_NAMES, 0.5), [*MODELS, EBM]
+    scores = {model: plain | changes.get(model, {}) for model in models}
     data = DataSet(name, ["x"], [], [[0.0]] * rows, ["rare"] + ["common"] * (rows - 1))
-    return Result(data, scores, dict.fromkeys(MODELS, 0.002) | {"forest": 0.06})
+    return Result(data, scores, dict.fromkeys(models, 0.002))
 
 
 def as_in_the_paper():
@@ -75,40 +85,42 @@ def test_verdicts_follow_the_results():
     assert {verdict for *_, verdict in claims.judge(contrary)} == {"**no**"}
 
 
+def made_up_results():
+    names = list(fresh.TWO_CLASSES)[:6]
+    ahead = [made_up(name, 10, ga2m={"roc_auc": 0.6 + n / 50}) for n, name in enumerate(names)]
+    return Results(ahead, [made_up("BEPS", 10)], as_in_the_paper())
+
+
 def test_publishing_replaces_the_figures_and_keeps_the_prose(tmp_path):
     page = tmp_path / "study.md"
     page.write_bytes(PAGE.read_bytes())
-    better = {"learned": {"balanced_accuracy": 0.9}, "calibrated": {"log_loss": 0.1}}
-    publish([made_up("first", 10, **better), made_up("second", 20)], page)
+    publish(made_up_results(), page)
 
     text = page.read_text(encoding="utf-8")
-    assert "| learned | `learned_wnb` | 0.500 | 0.500 | 0.500 | 0.700 | +0.00 | 2.0 |" in text
-    assert "the forest on 1 of 2 sets. It fits 30 times as fast" in text
-    assert "beats the prior on 1 of 2 sets; uncalibrated, on 0" in text
-    assert "| first | 0.500 | 0.100 | 0.500 |" in text
-    assert "| yeast3 |" not in text
+    assert "| `ga2m` | 0.500 | 0.650 | 0.500 | 2 |" in text
+    # Six wins of six have a chance of 2 in 64, either way.
+    assert "| InterpretML's EBM | +0.000, 0 of 6, p 1.000 | +0.150, 6 of 6, p 0.031 |" in text
+    assert "| vowel0 |" not in text
     assert re.findall("^#.*", text, re.M) == re.findall("^#.*", PAGE.read_text("utf-8"), re.M)
     assert imread(page.with_suffix(".png")).std() > 0
 
 
 def test_a_page_that_lost_a_block_is_refused():
     with pytest.raises(ValueError, match="claims"):
-        fill("No blocks.", render(as_in_the_paper()))
+        fill("No blocks.", render(made_up_results()))
 
 
 def test_naming_sets_prints_their_means_and_leaves_the_page(monkeypatch, capsys):
     before = PAGE.read_bytes()
-    monkeypatch.setattr("benchmarks.study.__main__.run", lambda data: made_up(data.name, 10))
+    monkeypatch.setattr("benchmarks.study.__main__.run", lambda data, _: made_up(data.name, 10))
     monkeypatch.setattr("sys.argv", ["study", "pima"])
     main()
-    assert "| nb | `nb` | 0.500 |" in capsys.readouterr().out
+    assert "| `nb` | 0.500 |" in capsys.readouterr().out
     assert PAGE.read_bytes() == before
 
 
-def test_the_page_shows_what_the_code_gives_today(monkeypatch):
-    monkeypatch.setattr(experiment, "MODELS", {"learned": MODELS["learned"]})
-    monkeypatch.setattr(experiment, "CALIBRATION", {})
-    found = experiment.run(load("haberman")).scores["learned"]["roc_auc"]
-    section = PAGE.read_text("utf-8").split("generated: roc_auc")[1]
-    shown = re.search(r"\| haberman \|(.*)\|", section)[1].split("|")[list(MODELS).index("learned")]
-    assert found == pytest.approx(float(shown), abs=0.002), "Run `make study`."
+def test_the_page_shows_what_the_code_gives_today():
+    found = run(fresh.load("winequality-red-4"), CHOICE._replace(models=("ga2m", "learned")))
+    row = re.search(r"\| winequality-red-4 \|(.*)\|", PAGE.read_text("utf-8"))[1].split("|")
+    scores = [each["roc_auc"] for each in found.scores.values()]
+    assert scores == pytest.approx(list(map(float, row[3:5])), abs=0.002), "Run `make study`."

@@ -96,7 +96,7 @@ def _number(position: int, values: Floats, weights: Floats) -> Encoded:
     bounds = np.concatenate([[0], ordered.searchsorted(edges), [count]])
     levels = np.full(len(values), len(edges) + 1, dtype=np.uint8)
     levels[order] = np.arange(len(edges) + 1, dtype=np.uint8).repeat(bounds[1:] - bounds[:-1])
-    shares = weighted_counts(levels, weights, len(edges) + 2)[:-1]
+    shares = np.bincount(levels, weights, len(edges) + 2)[:-1]
     curve = _line(ordered, edges, bounds)
     return Encoded(position, levels, divide(shares, shares.sum(), 0.0), curve)
 

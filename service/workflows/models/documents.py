@@ -1,7 +1,6 @@
 """A fitted model to the JSON that is stored, and back. Floats survive the trip exactly."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, count
 
 import numpy as np
@@ -36,22 +35,22 @@ class Predictor:
     n: int
     feature_aucs: Floats
 
-    @cached_property
-    def pair_names(self) -> list[str]:
-        """Its two features' names, and numbered if a feature or another pair has that name."""
-        features, taken, names = self.schema.computed_order, set(self.schema.names), []
-        for pair in pairs_of(self.model):
-            plain = f"{features[pair.first]} \N{MULTIPLICATION SIGN} {features[pair.second]}"
-            choices = chain([plain], (f"{plain} ({number})" for number in count(2)))
-            names.append(next(name for name in choices if name not in taken))
-            taken.add(names[-1])
-        return names
 
-    @property
-    def terms(self) -> dict[str, int]:
-        """By name, the place of each feature and each pair in an explanation."""
-        features = dict(zip(self.schema.names, self.schema.positions, strict=True))
-        return features | dict(zip(self.pair_names, count(len(features))))
+def pair_names(model: Additive, schema: Schema) -> list[str]:
+    """Each has its two features' names, and a number if a feature or another pair has that name."""
+    features, taken, names = schema.computed_order, set(schema.names), []
+    for pair in pairs_of(model):
+        plain = f"{features[pair.first]} \N{MULTIPLICATION SIGN} {features[pair.second]}"
+        choices = chain([plain], (f"{plain} ({number})" for number in count(2)))
+        names.append(next(name for name in choices if name not in taken))
+        taken.add(names[-1])
+    return names
+
+
+def terms_of(model: Additive, schema: Schema) -> dict[str, int]:
+    """By name, the place of each feature and each pair in an explanation."""
+    features = dict(zip(schema.names, schema.positions, strict=True))
+    return features | dict(zip(pair_names(model, schema), count(len(features))))
 
 
 def to_parameters(model: Additive, decision: Decision, schema: Schema) -> Parameters:

@@ -20,7 +20,7 @@ from service.tables.features import match_features
 from service.wording import Location, Words, show, show_some
 from service.workflows.answer_size import check_predictions
 from service.workflows.answers import warn_of_each
-from service.workflows.models.documents import Predictor, to_predictor
+from service.workflows.models.documents import Predictor, terms_of, to_predictor
 from service.workflows.models.registry import load
 from service.workflows.models.training_rows import training_data_warnings
 
@@ -53,7 +53,7 @@ def predict(request: PredictRequest, columns: Columns, context: Context) -> Pred
     values = table.n_rows * len(classes)
     limits.check("max_answer_values", values, "probabilities (rows x classes)", (table.field,))
     check_work(predictor, table.n_rows, (table.field,), limits)
-    explained = list(predictor.terms) if request.explain else None
+    explained = list(terms_of(predictor.model, predictor.schema)) if request.explain else None
     if explained is not None:
         cells = table.n_rows * len(explained)
         limits.check("max_answer_values", cells, "contributions (rows x features)", ("explain",))
@@ -126,7 +126,8 @@ def _check_threshold(request: ModelAndCut) -> None:
 
 
 def _explain(predictor: Predictor, features: Features) -> list[Explanation]:
-    found, terms = explain(predictor.model, predictor.decision, features), predictor.terms
+    found = explain(predictor.model, predictor.decision, features)
+    terms = terms_of(predictor.model, predictor.schema)
     return [
         Explanation(
             label=label,

@@ -16,7 +16,7 @@ from service.errors import NotFoundError, UnavailableError
 from service.notices import Worded
 from service.wording import Words, show
 from service.workflows.answer_size import check_shapes
-from service.workflows.models.documents import to_predictor
+from service.workflows.models.documents import pair_names, to_predictor
 from service.workflows.models.shapes import describe_pairs, describe_shapes
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def register(
         summary.warnings[:0] = positive_label_change(request.name, summary, context)
     if parameters.pairs is not None:
         predictor = to_predictor(summary, parameters)
-        names = [*predictor.schema.names, *predictor.pair_names]
+        names = [*predictor.schema.names, *pair_names(predictor.model, predictor.schema)]
         check_shapes(context.limits, summary.labels, names)
         summary.shapes, summary.pairs = describe_shapes(predictor), describe_pairs(predictor)
     write = partial(

@@ -8,7 +8,7 @@ from service.compute.ga2m.model import Ga2m, Pair
 from service.compute.naive_bayes.bins import bin_codes
 from service.compute.naive_bayes.model import Curve
 from service.reports.text import label
-from service.workflows.models.documents import Predictor
+from service.workflows.models.documents import Predictor, pair_names
 
 # Every listing of models repeats these figures, so they are few and short.
 _MOST_SHAPES = 100
@@ -48,7 +48,7 @@ def describe_shapes(predictor: Predictor) -> list[Shape]:
 def describe_pairs(predictor: Predictor) -> list[PairShape]:
     model = predictor.model
     assert isinstance(model, Ga2m)
-    named = zip(predictor.pair_names, model.pairs, strict=True)
+    named = zip(pair_names(model, predictor.schema), model.pairs, strict=True)
     return [_describe_pair(predictor, model, name, pair) for name, pair in named]
 
 
@@ -77,7 +77,7 @@ def _describe_pair(predictor: Predictor, model: Ga2m, name: str, pair: Pair) -> 
 
 
 def _points(curve: Curve) -> Floats:
-    """A value in each bin: the least and the greatest in training, and the middles between."""
+    """A value in each bin: the ends of the line, and the middles of the bins between."""
     middles = curve.edges[:-1] / 2 + curve.edges[1:] / 2
     points: Floats = np.concatenate([[curve.low], middles, [curve.high]])
     return points
