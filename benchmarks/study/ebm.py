@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from api_schemas.cv import CvOptions
 from benchmarks.study.datasets import DataSet
 
-# Its defaults, of 14 bags and several pairs for each feature, would take hours.
+# Its defaults, of 14 bags and several pairs for each feature, take many times as long.
 LOWERED = {"outer_bags": 2, "interactions": 30}
 
 

@@ -69,7 +69,7 @@ def means(results: list[Result], experiment: Experiment) -> str:
         [
             _name(model),
             *(f"{across(results, model, score).mean():.3f}" for score in experiment.scores),
-            f"{milliseconds(results, model).mean():,.0f}",
+            f"{milliseconds(results, model).mean():,.1f}",
         ]
         for model in experiment.models
     )

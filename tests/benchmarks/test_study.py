@@ -97,7 +97,7 @@ def test_publishing_replaces_the_figures_and_keeps_the_prose(tmp_path):
     publish(made_up_results(), page)
 
     text = page.read_text(encoding="utf-8")
-    assert "| `ga2m` | 0.500 | 0.650 | 0.500 | 2 |" in text
+    assert "| `ga2m` | 0.500 | 0.650 | 0.500 | 2.0 |" in text
     # Six wins of six have a chance of 2 in 64, either way.
     assert "| InterpretML's EBM | +0.000, 0 of 6, p 1.000 | +0.150, 6 of 6, p 0.031 |" in text
     assert "| vowel0 |" not in text
