@@ -29,6 +29,7 @@ REQUESTS = {
     "cv-with-nulls": ("/cv", {**MIXED, "estimator": None, "cv": {"shuffle": False, "seed": None}}),
     "compare": ("/cv/compare", {**MIXED, **PAIR, "sample_weight": row_weights()}),
     "records": ("/models", {**RECORDS, "tags": {"z": "1", "a": "2"}}),
+    "ga2m": ("/models", {**MIXED, "estimator": {"algorithm": "ga2m"}, "validate": False}),
     "not-validated": ("/models", {**MIXED, "validate": False}),
     "long-labels": ("/models", {**TINY, "y": [2**53 + 1] * 3 + [2**53] * 3}),
     "metrics": (

@@ -158,6 +158,14 @@ def test_own_and_ours_share_their_folds_here_and_on_a_server(frame, remote):
             assert each["test_score"] == by_fold(result, "roc_auc")
 
 
+def test_a_ga2m_classifier_stands_for_its_algorithm(frame):
+    X, y, model = frame[["amount", "region"]], frame["truth"], scorefold.Ga2mClassifier(max_pairs=1)
+    result = scorefold.cv(model, X, y, cv=2)
+    assert (result.estimator.algorithm, result.estimator.max_pairs) == ("ga2m", 1)
+    expected = cross_validate(model, X, y, cv=2, scoring="roc_auc")["test_score"]
+    assert result.mean["roc_auc"] == pytest.approx(expected.mean())
+
+
 def test_numbers_of_a_category_dtype_are_categories(frame, remote):
     X, y = frame[["amount", "shop"]], frame["truth"]
     expected = scorefold.cv("nb", X, y, categorical=["shop"]).mean
