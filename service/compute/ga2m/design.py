@@ -24,10 +24,18 @@ def blocks_of(n_rows: int) -> Iterator[slice]:
     return (slice(start, start + _BLOCK_ROWS) for start in range(0, n_rows, _BLOCK_ROWS))
 
 
-def evaluate(bases: Sequence[Floats], encoded: Sequence[Encoded], rows: slice) -> Singles:
+def evaluate(
+    bases: Sequence[Floats], encoded: Sequence[Encoded], rows: slice, out: Singles | None = None
+) -> Singles:
     """Each feature's functions in turn, at these rows."""
-    both = zip(bases, encoded, strict=True)
-    return np.vstack([basis.astype(np.float32).take(each.levels[rows], 1) for basis, each in both])
+    if out is None:
+        out = np.empty((sum(map(len, bases)), len(encoded[0].levels[rows])), dtype=np.float32)
+    start = 0
+    for basis, each in zip(bases, encoded, strict=True):
+        # Under any other mode, `take` writes to a buffer first.
+        basis.astype(np.float32).take(each.levels[rows], 1, out[start : start + len(basis)], "clip")
+        start += len(basis)
+    return out
 
 
 @dataclass(frozen=True)
@@ -72,11 +80,11 @@ class Design:
     def _build(self, rows: slice) -> Singles:
         kinds, _ = self.layout
         numeric = self.features.numeric[:, rows]
-        block = np.ones((len(kinds), numeric.shape[1]), dtype=np.float32)
+        block = np.empty((len(kinds), numeric.shape[1]), dtype=np.float32)
         lined = [each for each in self.encoded if each.has_line]
         first_line = len(kinds) - self.products.shape[1] - len(lined)
-        if self.encoded:
-            block[1:first_line] = evaluate(self.functions, self.encoded, rows)
+        block[0] = 1
+        evaluate(self.functions, self.encoded, rows, block[1:first_line])
         for column, each in enumerate(lined, start=first_line):
             assert each.curve is not None
             block[column] = each.curve.standardise(numeric[each.position])
