@@ -31,7 +31,7 @@ from service.tables.monitors.rows import (
 )
 from service.tables.monitors.scoring import Form
 from service.tables.numbers import check_length, check_not_empty
-from service.tables.predictions import are_narrow, check_fields_fit_together, read_outputs
+from service.tables.outputs import are_narrow, check_fields_fit_together, read_outputs
 from service.tables.sampling import Sampling
 from service.tables.slices import read_slicings
 from service.wording import Words

@@ -16,7 +16,8 @@ from service.tables.lists import ListColumn
 from service.tables.monitors.cells import UNKNOWN
 from service.tables.monitors.inventory import Inventory
 from service.tables.monitors.rows import SLICE, hash_texts
-from service.tables.predictions import PredictionTable, as_probabilities, decide
+from service.tables.outputs import as_probabilities, decide
+from service.tables.predictions import PredictionTable
 from service.tables.slices import Slicing
 
 

@@ -18,12 +18,8 @@ from service.tables.externals import OUTPUTS
 from service.tables.files.features import in_type_of
 from service.tables.labels import LabelColumn, read_labels
 from service.tables.numbers import check_length
-from service.tables.predictions import (
-    PredictionTable,
-    check_fields_fit_together,
-    read_outputs,
-    with_answers,
-)
+from service.tables.outputs import check_fields_fit_together, read_outputs
+from service.tables.predictions import PredictionTable, with_answers
 from service.tables.sampling import Sampling
 from service.tables.training import TrainingTable
 from service.wording import Location, Text, Words, show, show_some
