@@ -127,6 +127,6 @@ def test_the_default_warns_where_it_fails_and_its_remedy_works(
     (warning,) = warnings_about(train(client, table), code="loses_to_nb")
     assert warning["metric"] == metric
     assert 'sharpening: "density"' in warning["message"]
-    assert "learned_wnb" in warning["message"]
-    for remedy in ({"sharpening": "density"}, {"algorithm": "learned_wnb"}):
+    assert "`ga2m` or `learned_wnb`" in warning["message"]
+    for remedy in ({"sharpening": "density"}, {"algorithm": "ga2m"}, {"algorithm": "learned_wnb"}):
         assert not warnings_about(train(client, table, estimator=remedy), code="loses_to_nb")

@@ -110,7 +110,7 @@ def _remedy(estimator: Estimator, metric: str, n_classes: int) -> str:
     tuned = estimator.threshold_objective or estimator.threshold_costs
     if metric == "recall" and estimator.calibrate and not tuned:
         if n_classes > 2:
-            return "A calibrated model seldom picks a rare class: try `learned_wnb`, uncalibrated."
+            return "A calibrated model seldom picks a rare class: try `ga2m`, uncalibrated."
         return (
             "A calibrated model seldom gives a rare class over 0.5: add `threshold_objective` or "
             "`threshold_costs`."
@@ -118,13 +118,12 @@ def _remedy(estimator: Estimator, metric: str, n_classes: int) -> str:
     if estimator.sharpening == "std":
         return (
             'Narrowed Gaussians shift the decision boundary: try `sharpening: "density"`, or the '
-            "algorithm `learned_wnb` or `auto`."
+            "algorithm `ga2m` or `learned_wnb`."
         )
     if metric == "accuracy":
         return (
             "If the recall gained is not worth that, try `calibrate: true` with no tuned "
             'threshold, or `auto` with `metric: "accuracy"`.'
         )
-    if n_classes > 2:
-        return 'Try `learned_wnb` with its defaults, or `priors: "uniform"`.'
-    return 'Try `learned_wnb` with its defaults, or `threshold_objective: "balanced_accuracy"`.'
+    option = 'priors: "uniform"' if n_classes > 2 else 'threshold_objective: "balanced_accuracy"'
+    return f"Try `ga2m` or `learned_wnb` with its defaults, or `{option}`."
