@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from service.compute.ga2m.encoding import Encoded
 Singles = NDArray[np.float32]
 
 _BLOCK_ROWS = 4096
-# Blocks past these, 256 MiB, are built anew for each pass.
+# Rows past these, 256 MiB, have their columns built anew, or do without them.
 _CACHED_CELLS = 2**26
 INTERCEPT, LINE, COSINE, CATEGORY, PRODUCT = range(5)
 
@@ -64,32 +65,88 @@ class Design:
     def _cache(self) -> dict[int, Singles]:
         return {}
 
+    @cached_property
+    def _cached_blocks(self) -> int:
+        return _CACHED_CELLS // (len(self.layout.T) * _BLOCK_ROWS)
+
+    @cached_property
+    def _uncached(self) -> slice:
+        return slice(self._cached_blocks * _BLOCK_ROWS, self.features.n_rows)
+
     def __iter__(self) -> Iterator[tuple[slice, Singles]]:
         """Some rows, and (columns, those rows)."""
         for rows in blocks_of(self.features.n_rows):
             if (block := self._cache.get(rows.start)) is None:
                 block = self._build(rows)
-                if rows.stop * len(block) <= _CACHED_CELLS:
+                if rows.start < self._uncached.start:
                     self._cache[rows.start] = block
             yield rows, block
 
+    def release(self) -> None:
+        """Frees the cached columns."""
+        self._cache.clear()
+
     def times(self, coefficients: Floats) -> Floats:
-        single = coefficients.astype(np.float32)
-        return np.concatenate([single @ block for _, block in self], dtype=np.float64)
+        """For each row, its columns times `coefficients`."""
+        single, rest = coefficients.astype(np.float32), self._uncached
+        odds = np.full(self.features.n_rows, coefficients[0])
+        for rows, block in islice(self, self._cached_blocks):
+            odds[rows] = single @ block
+        if rest.start < rest.stop:
+            for columns, table, cells in self._tables(rest):
+                odds[rest] += (coefficients[columns] @ table).take(cells)
+            for column, values in self._lines(rest):
+                odds[rest] += coefficients[column] * values
+        return odds
+
+    def slope(self, residuals: Floats) -> Singles:
+        """For each column, its rows times `residuals`."""
+        slope, rest = np.zeros(self.layout.shape[1], dtype=np.float32), self._uncached
+        for rows, block in islice(self, self._cached_blocks):
+            slope += block @ residuals[rows].astype(np.float32)
+        if rest.start < rest.stop:
+            slope[0] += residuals[rest].sum()
+            for columns, table, cells in self._tables(rest):
+                slope[columns] += table @ np.bincount(cells, residuals[rest], table.shape[1])
+            for column, values in self._lines(rest):
+                slope[column] += values @ residuals[rest]
+        return slope
+
+    def _tables(self, rows: slice) -> Iterator[tuple[Ints, Floats, NDArray[np.integer]]]:
+        """A feature's or a pair's columns, their value in each cell, and the cell of each row.
+
+        One look-up a term is several times quicker than building its columns.
+        """
+        kinds, owners = self.layout
+        for index, (each, functions) in enumerate(zip(self.encoded, self.functions, strict=True)):
+            yield ((owners == index) & (kinds != LINE)).nonzero()[0], functions, each.levels[rows]
+        if not self.products.size:
+            return
+        features, functions = np.divmod(self.products, len(self.bases[0]))
+        for left, right in np.unique(features, axis=1).T:
+            own = (features[0] == left) & (features[1] == right)
+            down, across = self.bases[left][functions[0, own]], self.bases[right][functions[1, own]]
+            table = (down[:, :, None] * across[:, None]).reshape(len(down), -1)
+            cells = self.encoded[left].levels[rows].astype(np.uint16) * across.shape[1]
+            cells += self.encoded[right].levels[rows]
+            yield (kinds == PRODUCT).nonzero()[0][own], table, cells
+
+    def _lines(self, rows: slice) -> Iterator[tuple[int, Floats]]:
+        kinds, owners = self.layout
+        for column in (kinds == LINE).nonzero()[0].tolist():
+            each = self.encoded[owners[column]]
+            assert each.curve is not None
+            yield column, each.curve.standardise(self.features.numeric[each.position, rows])
 
     def _build(self, rows: slice) -> Singles:
-        kinds, _ = self.layout
-        numeric = self.features.numeric[:, rows]
-        block = np.empty((len(kinds), numeric.shape[1]), dtype=np.float32)
-        lined = [each for each in self.encoded if each.has_line]
-        first_line = len(kinds) - self.products.shape[1] - len(lined)
+        width, n_rows = self.layout.shape[1], min(rows.stop, self.features.n_rows) - rows.start
+        block = np.empty((width, n_rows), dtype=np.float32)
         block[0] = 1
-        evaluate(self.functions, self.encoded, rows, block[1:first_line])
-        for column, each in enumerate(lined, start=first_line):
-            assert each.curve is not None
-            block[column] = each.curve.standardise(numeric[each.position])
+        evaluate(self.functions, self.encoded, rows, block[1 : 1 + sum(map(len, self.functions))])
+        for column, values in self._lines(rows):
+            block[column] = values
         if self.products.size:
-            factors = evaluate(self.bases, self.encoded, rows)
-            for column, (left, right) in enumerate(self.products.T, start=first_line + len(lined)):
+            factors, first = evaluate(self.bases, self.encoded, rows), width - len(self.products.T)
+            for column, (left, right) in enumerate(self.products.T.tolist(), start=first):
                 np.multiply(factors[left], factors[right], out=block[column])
         return block

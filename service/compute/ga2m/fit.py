@@ -104,6 +104,7 @@ def _fit_terms(
     bases = [basis_of(each, budget.basis_size(len(encoded), max_pairs)) for each in encoded]
     fits = zip(targets, (each.left_out for each in solutions), strict=True)
     choice = choose_pairs(encoded, bases, fits, count)
+    design.release()
     design = replace(design, bases=bases, products=choice.products)
     each_fit = zip(targets, solutions, choice.penalties, strict=True)
     return design, [fit_with_pairs(design, *each) for each in each_fit]

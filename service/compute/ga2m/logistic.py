@@ -66,7 +66,7 @@ def solve(
         if used is None or np.abs(curvatures - used).sum() > _STALE * curvatures.sum():
             used, hessian = curvatures, _hessian(design, curvatures)
             factor = _factorise(hessian, penalties)
-        slope = sum(block @ residuals[rows].astype(np.float32) for rows, block in design)
+        slope = design.slope(residuals)
         if retune is not None and number in retuned_steps:
             ahead = coefficients + _divide(slope - penalties * coefficients, factor)
             variances = (_invert(factor) ** 2).sum(0)

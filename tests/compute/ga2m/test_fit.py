@@ -117,6 +117,30 @@ def test_blocks_that_are_built_anew_give_the_same_model(monkeypatch):
     assert chances(data) == pytest.approx(whole, abs=1e-3)
 
 
+@pytest.mark.parametrize("cached_blocks", [0, 1, 4])
+def test_rows_past_the_cache_multiply_as_their_columns_do(problem, monkeypatch, cached_blocks):
+    matrix = np.hstack([block for _, block in problem[0]])
+    monkeypatch.setattr(design, "_BLOCK_ROWS", 64)
+    monkeypatch.setattr(design, "_CACHED_CELLS", cached_blocks * 64 * len(matrix))
+    columns, random = replace(problem[0]), np.random.default_rng(3)
+    coefficients, residuals = random.normal(size=len(matrix)), random.normal(size=200)
+    assert columns.times(coefficients) == pytest.approx(coefficients @ matrix, abs=1e-4)
+    assert columns.slope(residuals) == pytest.approx(matrix @ residuals, abs=1e-4)
+
+
+def test_only_one_cache_of_columns_is_held_at_a_time(monkeypatch):
+    built, build = [], Design._build
+
+    def watched(self, rows):
+        assert not any(other._cache for other in built if other is not self)
+        built.append(self)
+        return build(self, rows)
+
+    monkeypatch.setattr(Design, "_build", watched)
+    chances(world(200)[0])
+    assert len(built) == 2
+
+
 def numbers(columns, y, classes=2):
     features = Features(np.array(columns, dtype=float), np.empty((0, len(y)), dtype=np.intp), ())
     return TrainingSet(features, np.array(y), None, classes, None)
