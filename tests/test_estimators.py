@@ -90,6 +90,19 @@ def test_ga2m_has_the_services_pairs_and_explanations(client):
         assert shares == pytest.approx(expected["contributions"])
 
 
+def test_ga2m_has_its_last_fits_aucs_and_pickles_no_rows():
+    random, model = np.random.default_rng(0), Ga2mClassifier(max_pairs=0)
+    assert not hasattr(pickle.loads(pickle.dumps(model)), "feature_aucs_")
+    for width in (2, 3):
+        X = random.normal(size=(4000, width))
+        y = X[:, -1] > random.normal(size=4000)
+        pickled = pickle.dumps(model.fit(X, y))
+        assert len(pickled) < X.nbytes / 4
+        expected = NaiveBayesClassifier("nb").fit(X, y).feature_aucs_
+        assert pickle.loads(pickled).feature_aucs_ == pytest.approx(expected)
+        assert model.feature_aucs_ == pytest.approx(expected)
+
+
 def test_ga2m_warns_of_its_caps():
     with pytest.warns(UserWarning, match="100 commonest categories"):
         Ga2mClassifier().fit([[f"id{n}"] for n in range(102)], [0, 1] * 51)

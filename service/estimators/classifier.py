@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from service.compute.estimators.explanation import explain
 from service.compute.estimators.recipe import Trained
 from service.compute.features import Features, Forecast, TrainingSet
 from service.compute.ga2m.model import pairs_of
+from service.compute.naive_bayes.fit import Statistics
 from service.errors import InvalidInputError, field_error
 from service.estimators.inputs import find_categorical, split_columns, to_plain, to_table
 from service.tables.features import find_numbers_as_text, learn_features, match_features
@@ -187,7 +189,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         assert isinstance(fitted, Storable)
         positions = schema.positions
         self.feature_weights_ = fitted.weights[positions]
-        self.feature_aucs_ = fitted.statistics.aucs[positions]
+        self._keep_aucs(fitted.statistics)
         self.selected_ = fitted.selected()[positions]
         self.is_categorical_ = np.array([name in schema.categories for name in schema.names])
         self.options_ = estimator.model_dump()
@@ -195,6 +197,9 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.threshold_ = trained.decision.cut
         # `fitted` holds the training rows, which have no place in a pickled model.
         self._model, self._decision = fitted.model, trained.decision
+
+    def _keep_aucs(self, statistics: Statistics) -> None:
+        self.feature_aucs_ = statistics.aucs[self._schema.positions]
 
     @_as_value_errors()
     def _match_features(self, X: Any) -> Features:
@@ -306,6 +311,23 @@ class Ga2mClassifier(_Classifier):
         self.seed = seed
         self.categorical = categorical
         self.positive_label = positive_label
+
+    def _keep_aucs(self, statistics: Statistics) -> None:
+        # The fit does not need them, and they would add a tenth to its time.
+        self.__dict__.pop("feature_aucs_", None)
+        self._statistics: Statistics | None = statistics
+
+    @cached_property
+    def feature_aucs_(self) -> Floats:  # type: ignore[override]
+        check_is_fitted(self)
+        assert self._statistics is not None
+        aucs, self._statistics = self._statistics.aucs[self._schema.positions], None
+        return aucs
+
+    def __getstate__(self) -> dict[str, Any]:
+        """With the AUCs in place of the training rows."""
+        aucs = {"feature_aucs_": self.feature_aucs_} if self.__sklearn_is_fitted__() else {}
+        return {**super().__getstate__(), **aucs, "_statistics": None}
 
     @property
     def pairs_(self) -> dict[tuple[str, str], float]:

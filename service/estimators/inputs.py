@@ -49,10 +49,12 @@ def to_table(columns: list[Any], names: list[str], categorical: Collection[str])
 
 
 def _to_column(values: Any, index: int, name: str, *, is_categorical: bool) -> Feature:
-    is_series = hasattr(values, "iloc")
     if values.dtype.kind in "iuf" and not is_categorical:
         # Kept as an array: a Python object a cell would cost more than the fit.
-        numbers = values.to_numpy(float, na_value=np.nan) if is_series else values.astype(float)
+        # Only pandas' own dtypes can hold its NA, which is slow to look for.
+        if not isinstance(values.dtype, np.dtype):
+            values = values.to_numpy(float, na_value=np.nan)
+        numbers: Any = np.array(values, float)
         return Feature("X", index, name, numbers, frozenset({float}))
     if values.dtype.kind in "mM" and not is_categorical:
         raise TypeError(f"Feature {name!r} holds times. Turn them into numbers or categories.")
