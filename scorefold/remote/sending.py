@@ -45,8 +45,10 @@ def lost_categories(source: Source, names: list[str]) -> list[Notice]:
 def body_of(connection: Connection, call: Call) -> Iterator[dict[str, Any]]:
     """Any dataset that the body names lasts as long as this context."""
     if call.path is not None:
-        message = "data: is a path. Pass what `datasets.upload` or `datasets.link` returns for it."
-        raise RefusedError(message)
+        raise RefusedError(
+            "data: is a path or an id, not a table. Pass what `client.datasets.get(id)`, "
+            "`.upload(path)` or `.link(url)` returns."
+        )
     declared = [name for name in call.sheet.source().categorical if name in call.features]
     if declared and "categorical" in call.request.model_fields:
         named = call.options.get("categorical", ())

@@ -39,10 +39,6 @@ from service.workflows.scoring.regression import score_estimates
 
 # With one score a row. A task then takes about 300 MB.
 ROWS_A_TASK = 2**21
-_ONLY_JOBS = (
-    "{remedy} Only POST /jobs/metrics, /jobs/metrics/regression and /jobs/predict read a linked "
-    "dataset part by part, and without a join."
-)
 
 
 def _detailed(passes: Passes, request: Any, columns: Columns, context: Context) -> Any:
@@ -72,7 +68,12 @@ def run_on_any(workflow: Workflow[Request, Answer], request: Request, context: C
         if url_of(dataset.id, context) is None:
             raise
         if not merges:
-            raise replace(error, remedy=Words(_ONLY_JOBS, remedy=error.remedy)) from None
+            only_jobs = Words(
+                "{remedy} Only POST /jobs/metrics, /jobs/metrics/regression and /jobs/predict "
+                "read a linked dataset part by part, and without a join.",
+                remedy=error.remedy,
+            )
+            raise replace(error, remedy=only_jobs) from None
         remedy = "A job scores a linked dataset part by part."
         raise TooSlowError(
             "limit_exceeded", error.cause, remedy, ("dataset",), ("dataset",)
