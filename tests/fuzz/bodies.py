@@ -162,8 +162,13 @@ class Filler:
     def _suit(self, estimator, features):
         """Most generated options belong to another algorithm."""
         algorithm = estimator["algorithm"] = estimator.get("algorithm") or self.rng.choice(
-            list(ALGORITHMS)
+            [*ALGORITHMS, "external"]
         )
+        if algorithm == "external":
+            name = estimator.get("name")
+            estimator.clear()
+            estimator |= {"algorithm": algorithm, "name": name, **self._outputs()}
+            return
         for option in estimator.keys() - {"algorithm", *_STEPS, *ALGORITHMS[algorithm].options}:
             del estimator[option]
         if estimator.get("priors") is not None:
