@@ -23,6 +23,7 @@ from service.tables.abstentions import (
 )
 from service.tables.columns import Columns, Outputs
 from service.tables.doubts import disjoint_labels, label_doubts
+from service.tables.externals import OUTPUTS
 from service.tables.labels import (
     Classes,
     Label,
@@ -47,7 +48,6 @@ from service.wording import Location, Words
 ZERO_DIVISION = {"zero": 0.0, "one": 1.0, "skip": nan}
 # By measured memory, so that the default `max_cells` stays under 1 GB.
 _CELLS_A_ROW, _CELLS_A_SCORED_ROW = 3, 5
-_OUTPUT_COLUMNS = ("y_pred", "y_score", "y_proba")
 _OUTPUT_FIELDS = tuple(ModelOutputs.model_fields)
 _NEED_ROWS = ("y_true", *_OUTPUT_FIELDS, "sample_weight", "groups", "slices", "top_k", "missing")
 _NEED_ROWS += ("abstain", "worst_rows", "ids")
@@ -142,7 +142,7 @@ def read_predictions(
     for place, given in outputs.items():
         with within(place) if place else nullcontext():
             check_fields_fit_together(given)
-            for field in _OUTPUT_COLUMNS:
+            for field in OUTPUTS:
                 if (values := getattr(given, field)) is not None:
                     check_length((field,), values, len(y_true), "y_true")
         y_pred = given.y_pred

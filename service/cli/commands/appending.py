@@ -10,7 +10,6 @@ from zoneinfo import ZoneInfo
 from api_schemas.monitor_batches import Appended, Erasure, PredictionBatch, TruthBatch
 from api_schemas.monitors import Monitor, MonitorRequest
 from service.cli.commands.batch_columns import lacking, plainly_named, refuse_unused_times
-from service.cli.commands.guessing import OUTPUTS
 from service.cli.commands.options import BatchColumns, InputFile, Output, given
 from service.cli.commands.reading import Reader
 from service.cli.commands.running import opened_context, present, say
@@ -19,6 +18,7 @@ from service.cli.views.streams import complain
 from service.context import Context
 from service.errors import InvalidInputError, UnavailableError, no_effect
 from service.tables.columns import Columns
+from service.tables.externals import OUTPUTS
 from service.tables.files.binding import column_names
 from service.tables.files.source import Source
 from service.tables.lists import ListColumn

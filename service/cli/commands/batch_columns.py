@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from service.cli.commands.guessing import OUTPUTS
 from service.errors import InvalidInputError, invalid
+from service.tables.externals import OUTPUTS
 from service.tables.files.binding import column_names
 from service.tables.files.source import Source
 from service.wording import show, show_some

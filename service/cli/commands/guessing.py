@@ -7,12 +7,12 @@ from typing import Any
 
 from api_schemas.files import GuessedRoles
 from service.errors import InvalidInputError
+from service.tables.externals import OUTPUTS
 from service.tables.files.source import Source
 from service.tables.roles.guess import Rivals, guess_roles
 from service.tables.roles.profiles import key_of, profile_columns
 from service.wording import Mention, Words, show, show_some
 
-OUTPUTS = ("y_pred", "y_score", "y_proba")
 _OPTIONS = ("labels", "positive_label", "y_proba_are", "y_score_of")
 _ANY_OUTPUT = Words("{y_pred}, {y_score} or {y_proba}")
 

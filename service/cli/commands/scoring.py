@@ -9,7 +9,7 @@ from api_schemas.dataset_columns import ScoringColumns
 from api_schemas.metrics import Abstention, MetricsRequest
 from service.cli.commands import options
 from service.cli.commands.gates import exit_unless_passed, parse_gate, parse_paired_gate
-from service.cli.commands.guessing import OUTPUTS, as_flags, guess_flags, no_outputs
+from service.cli.commands.guessing import as_flags, guess_flags, no_outputs
 from service.cli.commands.options import given
 from service.cli.commands.reading import Reader
 from service.cli.commands.running import present, write_report
@@ -19,6 +19,7 @@ from service.cli.views.streams import complain
 from service.errors import InvalidInputError, no_effect
 from service.operations import COMPARE, SCORE, SCORE_IN_DETAIL
 from service.reports import metrics_report
+from service.tables.externals import OUTPUTS
 from service.tables.files.source import matching_names
 from service.workflows.scoring.detailed import with_curves
 from service.workflows.scoring.file_query import abstention

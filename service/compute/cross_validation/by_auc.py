@@ -1,6 +1,5 @@
 """All folds of a two-class model that weighs by AUC. They share moments, and one sort a feature."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,7 +11,7 @@ from service.compute.estimators.decision import Decision
 from service.compute.estimators.recipe import Recipe, Trained
 from service.compute.features import TrainingSet
 from service.compute.folds.outcomes import Fold, evaluate_fold, run_fold
-from service.compute.folds.splits import Split
+from service.compute.folds.splits import Plan
 from service.compute.metrics.rows import focus_class
 from service.compute.naive_bayes.fit import Statistics, weigh_features
 from service.compute.naive_bayes.likelihoods import Gaussians, estimate_gaussians, plain_gaussians
@@ -45,9 +44,11 @@ class _FoldStatistics(Statistics):
 def run_auc_folds(recipe: Recipe, repeat: int, assignments: Ints, data: TrainingSet) -> list[Fold]:
     """`assignments` has each row's fold."""
     partition = Partition.of(assignments)
+    plan = Plan("predefined", partition.n_folds, assignments=assignments)
+    splits = (replace(split, repeat=repeat) for split in plan.split(data.y))
     sizes = partition.by_class(data, None)
     if data.n_classes != 2 or (sizes[:-1] == sizes.sum(0)).any():
-        return [run_fold(data, recipe.fit, split) for split in _splits(partition, repeat)]
+        return [run_fold(data, recipe.fit, split) for split in splits]
     runs = (
         estimate_gaussians(classes, recipe.options.var_smoothing, None)
         for _, classes in partition.training_moments(data)
@@ -59,7 +60,7 @@ def run_auc_folds(recipe: Recipe, repeat: int, assignments: Ints, data: Training
     decision = Decision(focus_class(data.n_classes, data.positive))
     assert recipe.algorithm.by_auc is not None
     folds = []
-    for place, split in enumerate(_splits(partition, repeat)):
+    for place, split in enumerate(splits):
         statistics = _FoldStatistics(
             rest.take(split.train),
             recipe.options,
@@ -71,12 +72,6 @@ def run_auc_folds(recipe: Recipe, repeat: int, assignments: Ints, data: Training
         )
         folds.append(evaluate_fold(data, model, split))
     return folds
-
-
-def _splits(partition: Partition, repeat: int) -> Iterator[Split]:
-    for part, number in enumerate(partition.numbers.tolist()):
-        train = (partition.parts != part).nonzero()[0]
-        yield Split(repeat, number, train, partition.rows_of(range(part, part + 1)))
 
 
 def _aucs(data: TrainingSet, partition: Partition, means: Floats, stds: Floats) -> Floats:

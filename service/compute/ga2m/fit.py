@@ -38,7 +38,7 @@ class FittedGa2m:
 
     def selected(self) -> Bools:
         selected, shapes = np.zeros(len(self.weights), dtype=bool), self.model.shapes
-        first_category = len(self.statistics.data.features.numeric)
+        first_category = self.statistics.n_numeric
         selected[[*shapes.curves, *(first_category + feature for feature in shapes.tables)]] = True
         return selected
 

@@ -13,6 +13,7 @@ import numpy as np
 from api_schemas.base import Notice
 from service.errors import invalid, no_effect
 from service.tables.columns import PLAIN_COLUMNS, Columns, Outputs
+from service.tables.externals import OUTPUTS
 from service.tables.files import readings
 from service.tables.files.cells import kind_of
 from service.tables.files.columns import FileColumn, FileMatrix, ListsColumn
@@ -25,7 +26,6 @@ from service.wording import Location, Words, show
 Roles = Mapping[str, Any]
 
 _TRUTH = ("y_true", "target")
-_OUTPUTS = ("y_pred", "y_score", "y_proba")
 _ONE_COLUMN = (*_TRUTH, "y_pred", "y_score", *PLAIN_COLUMNS)
 _SEVERAL = ("y_proba", "slices", "features", "records", "ignore", "keep")
 _READINGS = {
@@ -93,7 +93,7 @@ class Binding:
     def _doubt_truth_as_output(self) -> None:
         if (true := self._true) is None:
             return
-        outputs = (found for key, found in self._bound.items() if key[-1] in _OUTPUTS)
+        outputs = (found for key, found in self._bound.items() if key[-1] in OUTPUTS)
         if any(c.source is true.source and c.name == true.name for c in chain(*outputs)):
             message = (
                 f"Column {show(true.name)} is both the truth and a model's output, "
@@ -206,7 +206,7 @@ class Binding:
         if target is not None and target.name in {column.name for column in chosen}:
             cause = f"includes the target, {show(target.name)}."
             raise invalid("conflicting_fields", (*loc, role), cause, "Leave it out.")
-        outputs = (self._bound.get((each,), ()) for each in _OUTPUTS)
+        outputs = (self._bound.get((each,), ()) for each in OUTPUTS)
         shared = {c.name for c in chain(*outputs)} & {column.name for column in chosen}
         if role == "features" and shared:
             cause = f"includes the model's output, {show(min(shared))}."

@@ -16,6 +16,7 @@ from service.errors import InvalidInputError, invalid, required
 from service.limits import Limits
 from service.tables.abstentions import answer_doubts, find_answers
 from service.tables.columns import Column, Columns
+from service.tables.externals import OUTPUTS
 from service.tables.features import learn_features
 from service.tables.files.features import FileFeatures, in_type_of
 from service.tables.labels import Classes, as_text
@@ -149,7 +150,7 @@ def _read_rows(
     slices = _read_slices(columns, days, rows, limits)
     first = int(days.min())
     held = Inventory(
-        outputs=[name for name in ("y_pred", "y_score", "y_proba") if name in rows],
+        outputs=[name for name in OUTPUTS if name in rows],
         are_probabilities=given.y_score is None or read.probabilities is not None,
         has_non_answers="unanswered" in rows,
         slices=slices,
