@@ -5,11 +5,12 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from api_schemas.base import Count, Notice, Request, optional
+from api_schemas.doubts import Doubted
 
 ExpectedVersion = Annotated[Count, Field(ge=0, lt=10**9)]
 
 
-class AliasRequest(Request):
+class AliasRequest(Doubted):
     model_config = ConfigDict(json_schema_extra={"examples": [{"version": 1}]})
 
     version: Count = Field(ge=1, lt=10**9, description="The version to point to.")

@@ -20,6 +20,7 @@ from api_schemas.base import (
     optional,
 )
 from api_schemas.dataset_columns import SplitColumns, in_place_of
+from api_schemas.doubts import DoubtedLabels
 from api_schemas.estimators import Estimator
 from api_schemas.metrics import Abstention, DetailOptions, MetricsResponse
 from api_schemas.mistakes import ordinal_option
@@ -61,7 +62,7 @@ class CvOptions(Request):
     )
 
 
-class SplitsRequest(Request):
+class SplitsRequest(DoubtedLabels):
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"y": [0, 0, 0, 0, 1, 1], "cv": {"folds": 2}}]}
     )

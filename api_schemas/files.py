@@ -19,6 +19,7 @@ from api_schemas.base import (
     optional,
 )
 from api_schemas.dataset_columns import ProbabilityForm, ScoredClass, probability_form, scored_class
+from api_schemas.doubts import Codes, as_is_option, ignore_labels_option
 from api_schemas.mistakes import (
     Listed,
     matrices_option,
@@ -91,6 +92,8 @@ class FileScoring(ReadOptions):
     y_score_of: ScoredClass | None = scored_class()
     y_proba_are: ProbabilityForm | None = probability_form()
     missing: Missing | None = missing_option()
+    as_is: Codes | None = as_is_option()
+    ignore_labels: Names | None = ignore_labels_option()
     worst_rows: Listed | None = worst_rows_option()
     ids: str | None = optional("The column that names the rows in `worst_rows`.")
     top_confusions: Listed | None = top_confusions_option()

@@ -26,6 +26,7 @@ from api_schemas.dataset_columns import (
     probability_form,
     scored_class,
 )
+from api_schemas.doubts import DoubtedLabels
 from api_schemas.mistakes import (
     Confused,
     Listed,
@@ -58,7 +59,7 @@ class ModelOutputs(Request):
     )
 
 
-class NamedClasses(Request):
+class NamedClasses(DoubtedLabels):
     labels: list[Label] | None = optional("The classes, in order. Default: those seen, sorted.")
     positive_label: Label = optional(
         "The class of interest. Default: 1 or true for 0/1, -1/1 and boolean labels."

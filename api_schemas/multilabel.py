@@ -5,11 +5,12 @@ from pydantic import ConfigDict, Field
 from api_schemas.assessment import AssessedRows, Assessment
 from api_schemas.base import Count, Label, Scores, optional
 from api_schemas.dataset_columns import PairColumns, in_place_of
+from api_schemas.doubts import Doubted
 from api_schemas.metrics import ClassScores, RateOptions
 from api_schemas.tables import Row
 
 
-class MultilabelRequest(AssessedRows, RateOptions):
+class MultilabelRequest(Doubted, AssessedRows, RateOptions):
     model_config = ConfigDict(
         json_schema_extra={
             "examples": [

@@ -5,10 +5,11 @@ from pydantic import ConfigDict, Field
 from api_schemas.assessment import AssessedRows, Assessment
 from api_schemas.base import Count, LabelList, Number, Scores, optional
 from api_schemas.dataset_columns import PairColumns, in_place_of
+from api_schemas.doubts import Doubted
 from api_schemas.mistakes import Listed, WorstRow
 
 
-class RegressionRequest(AssessedRows):
+class RegressionRequest(Doubted, AssessedRows):
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"y_true": [3, 1.5, 2, 7], "y_pred": [2.5, 1, 2, 8]}]}
     )

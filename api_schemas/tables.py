@@ -6,6 +6,7 @@ from pydantic import WithJsonSchema
 
 from api_schemas.base import Cell, Label, Missing, Names, Number, Request, missing_option, optional
 from api_schemas.dataset_columns import TrainingColumns, in_place_of
+from api_schemas.doubts import DoubtedLabels
 
 Row = Annotated[Cell, WithJsonSchema({"type": "array", "items": {}})]
 Record = Annotated[Cell, WithJsonSchema({"type": "object", "additionalProperties": True})]
@@ -33,7 +34,7 @@ class FeatureRows(Request):
     )
 
 
-class LabelledRows(FeatureRows):
+class LabelledRows(DoubtedLabels, FeatureRows):
     dataset: TrainingColumns | None = in_place_of("the table and `y`")
     categorical: Names | None = optional(
         "Features to treat as categories. Columns of strings or booleans always are."

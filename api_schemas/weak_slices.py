@@ -102,6 +102,8 @@ class FileSliceSearch(ReadOptions):
     y_score_of: ScoredClass | None = _as_in(FileScoring, "y_score_of")
     y_proba_are: ProbabilityForm | None = _as_in(FileScoring, "y_proba_are")
     missing: Missing | None = missing_option()
+    as_is: Names | None = _as_in(FileScoring, "as_is")
+    ignore_labels: Names | None = _as_in(FileScoring, "ignore_labels")
     ordinal: bool | None = _as_in(FileScoring, "ordinal")
     abstain: Literal["wrong", "skip"] | None = _as_in(FileScoring, "abstain")
     abstain_values: Names | None = _as_in(FileScoring, "abstain_values")

@@ -11,6 +11,7 @@ from scorefold.fitting.folds import fit_folds
 from scorefold.inputs.calls import Call
 from scorefold.results import Result, warn_of
 from service import operations
+from service.notices import settle
 from service.operations import OnRows
 
 # One value a row, as a list, an array or a series; or the name of a column of `data`.
@@ -56,6 +57,7 @@ class Scoring(ABC):
                 call = fit_folds(operation.request, keywords, progress)
             else:
                 call = Call(operation.request, keywords)
+            settle(call.warnings, call.options.get("as_is"))
             if job is not None:
                 call.options["job"] = job
             result = self._answer(operation, kind, call, progress)

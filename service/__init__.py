@@ -1,3 +1,3 @@
 """Scorefold: a service that evaluates classifiers."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

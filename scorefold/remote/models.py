@@ -89,11 +89,17 @@ class Models:
         return self._connection.ask(ModelResult, "POST", "/models/import", body=document)
 
     def set_alias(
-        self, name: str, alias: str, version: int, *, expected_version: int | None = None
+        self,
+        name: str,
+        alias: str,
+        version: int,
+        *,
+        expected_version: int | None = None,
+        as_is: list[str] | None = None,
     ) -> Alias:
         """With `expected_version`, it is refused if the alias has moved; 0 is for an unset one."""
         path = path_of("models", name, "aliases", alias)
-        body = {"version": version, "expected_version": expected_version}
+        body = {"version": version, "expected_version": expected_version, "as_is": as_is}
         return warn_of(self._connection.ask(Alias, "PUT", path, body=body))
 
     def delete_alias(self, name: str, alias: str, *, expected_version: int | None = None) -> None:

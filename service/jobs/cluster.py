@@ -6,15 +6,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
-from functools import cache, partial
-from importlib.metadata import version
+from functools import partial
 from importlib.util import find_spec
 from itertools import islice
 from typing import Any
 from uuid import uuid4
 
-from service import __version__
 from service.errors import InvalidInputError, UnavailableError
+from service.release import fingerprint
 
 _CHECK_SECONDS = 2
 # Tasks hold row indices, so only enough are sent ahead to keep every thread busy.
@@ -31,12 +30,6 @@ def _unavailable(cause: str, remedy: str = "Check SCOREFOLD_DASK_SCHEDULER.") ->
     return UnavailableError("cluster_unavailable", f"The Dask cluster {cause}.", remedy)
 
 
-@cache
-def _release() -> str:
-    libraries = ("numpy", "scipy", "scikit-learn", "imbalanced-learn")
-    return ", ".join([f"scorefold {__version__}", *(f"{n} {version(n)}" for n in libraries)])
-
-
 def _patience() -> float:
     """Seconds to wait for the scheduler, and for a worker. A cluster that scales up needs more."""
     from dask import config, utils
@@ -46,8 +39,8 @@ def _patience() -> float:
 
 def _run(release: str, task: bytes, *arguments: Any) -> Any:
     """Other versions could give other numbers, and nobody would know."""
-    if release != _release():
-        raise _unavailable(f"has a worker with {_release()}, but the service has {release}")
+    if release != fingerprint():
+        raise _unavailable(f"has a worker with {fingerprint()}, but the service has {release}")
     return pickle.loads(task)(*arguments)
 
 
@@ -60,7 +53,7 @@ def submit(client: Any, kind: str, task: Callable[..., Any], *arguments: Any) ->
 
     run = Task(None, pickle.loads, pickle.dumps(_run))
     key = f"scorefold-{kind}-{uuid4().hex}"
-    return client.submit(operator.call, run, _release(), pickle.dumps(task), *arguments, key=key)
+    return client.submit(operator.call, run, fingerprint(), pickle.dumps(task), *arguments, key=key)
 
 
 def connect(scheduler: str, stack: ExitStack) -> Any:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from service.cli.commands.options import Json, Output, Project, Ref, with_option_groups
+from service.cli.commands.options import AsIs, Json, Output, Project, Ref, with_option_groups
 from service.errors import no_effect
 
 app = typer.Typer(rich_markup_mode=None)
@@ -67,6 +67,7 @@ def alias(
     expected_version: Annotated[
         int | None, Option(help="Fail unless it points to this version now; 0 for not set.")
     ] = None,
+    as_is: AsIs = None,
     json: Json = False,
     project: Project = None,
 ) -> None:
@@ -74,9 +75,9 @@ def alias(
     from service.cli.commands import registry
 
     if not delete:
-        registry.set_alias(project, model, alias, expected_version, json)
-    elif json:
-        raise no_effect(("json",), "with --delete, which has no answer")
+        registry.set_alias(project, model, alias, expected_version, as_is, json)
+    elif json or as_is:
+        raise no_effect(("json" if json else "as_is",), "with --delete, which has no answer")
     else:
         registry.delete_alias(project, model, alias, expected_version)
 

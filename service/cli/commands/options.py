@@ -37,6 +37,10 @@ ScoredClass = Annotated[
 Ordinal = Annotated[
     bool | None, Option("--ordinal", help="The classes are ordered: as in --label, or as integers.")
 ]
+AsIs = Annotated[
+    list[str] | None,
+    Option(metavar="CODE", help="The input is meant as it is, despite this doubt. Repeatable."),
+]
 Gates = Annotated[
     list[str] | None,
     Option(
@@ -100,6 +104,16 @@ class Classes:
         str | None,
         Option(help="drop, or refuse (default), rows that lack truth or prediction."),
     ] = None
+    ignore_labels: Annotated[
+        list[str] | None,
+        Option(
+            "--ignore-label",
+            "--ignore-labels",
+            metavar="LABEL",
+            help="Leave out rows with this truth. Repeatable.",
+        ),
+    ] = None
+    as_is: AsIs = None
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,12 @@ def delete_model(project: str | None, ref: str) -> None:
 
 
 def set_alias(
-    project: str | None, ref: str, alias: str, expected_version: int | None, as_json: bool
+    project: str | None,
+    ref: str,
+    alias: str,
+    expected_version: int | None,
+    as_is: list[str] | None,
+    as_json: bool,
 ) -> None:
     Names(alias=alias)
     with opened_context(project) as context:
@@ -56,7 +61,9 @@ def set_alias(
         if model.name is None:
             cause = f"Model {show(ref)} has no name, and aliases belong to one."
             raise InvalidInputError("unnamed_model", cause, "Train with --name.")
-        request = AliasRequest(version=model.version, expected_version=expected_version)
+        request = AliasRequest(
+            version=model.version, expected_version=expected_version, as_is=as_is
+        )
         answer = registry.set_alias(model.name, alias, request, context)
     message = f"{model.name}@{alias} points to {model_views.ref_of(model)}."
 

@@ -54,6 +54,7 @@ def regression(
     worst_rows: Annotated[int | None, Option(help="List this many largest errors.")] = None,
     ids: Annotated[str | None, column("What --worst-rows calls a row.")] = None,
     missing: Missing = None,
+    as_is: options.AsIs = None,
     rows: options.Rows,
     intervals: options.Intervals,
     seed: options.Seed = None,
@@ -66,7 +67,7 @@ def regression(
     from service.cli.commands.other_tasks import score_estimates
     from service.cli.commands.scoring import confidence
 
-    fields = {"missing": missing, "worst_rows": worst_rows}
+    fields = {"missing": missing, "as_is": as_is, "worst_rows": worst_rows}
     roles = {"y_true": y_true, "y_pred": y_pred, "ids": ids, "slices": slices, **given(rows)}
     score_estimates(file, roles, fields | {"confidence": confidence(intervals, seed)}, gates, json)
 
@@ -84,6 +85,7 @@ def multilabel(
     zero_division: Annotated[str | None, Option(help="0/0 is zero (default), one or skip.")] = None,
     beta: Beta = None,
     missing: Missing = None,
+    as_is: options.AsIs = None,
     rows: options.Rows,
     intervals: options.Intervals,
     seed: options.Seed = None,
@@ -97,6 +99,6 @@ def multilabel(
     from service.cli.commands.scoring import confidence
 
     fields: dict[str, Any] = {"labels": labels, "zero_division": zero_division, "beta": beta}
-    fields |= {"missing": missing, "confidence": confidence(intervals, seed)}
+    fields |= {"missing": missing, "as_is": as_is, "confidence": confidence(intervals, seed)}
     roles = {"y_true": y_true, "y_pred": y_pred, "slices": slices, **given(rows)}
     score_label_sets(file, roles | {"separator": separator}, fields, gates, json)

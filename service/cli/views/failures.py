@@ -9,7 +9,7 @@ _SAME_NAME = """
     abstain abstain_undeclared ordinal top_confusions worst_rows
     algorithm beta categorical confidence cursor curves decimal delimiter encoding
     expected_version explain folds groups header ignore json keep limit missing name on
-    metric objective separator
+    metric objective separator as_is
     end ids model_version start strict time_zone times
     positive_label project repeats types y_proba_are y_score_of
     resamples sample_weight seed sheet shuffle skip_rows strategy tag target test_size threshold
@@ -25,6 +25,7 @@ _FLAGS = {field: f"--{field.replace('_', '-')}" for field in _SAME_NAME.split()}
     "costs": "--cost-fp and --cost-fn",
     "features": "--feature",
     "gates": "--gate",
+    "ignore_labels": "--ignore-label",
     "key_name": "NAME",
     "labels": "--label",
     "level": "--confidence",

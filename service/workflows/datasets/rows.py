@@ -14,6 +14,7 @@ from api_schemas.multilabel import MultilabelRequest
 from api_schemas.regression import RegressionRequest
 from service.context import Context
 from service.errors import InvalidInputError, invalid
+from service.notices import settle
 from service.tables.abstentions import null_is_no_answer
 from service.tables.columns import Columns
 from service.tables.externals import find_externals
@@ -128,8 +129,9 @@ def run_on_files(
 
 def with_labels_read(request: Request, binding: Binding) -> Request:
     given = vars(request := request.model_copy())
-    if given.get("labels") is not None:
-        given["labels"] = list(map(binding.read_label, given["labels"]))
+    for field in ("labels", "ignore_labels"):
+        if given.get(field) is not None:
+            given[field] = list(map(binding.read_label, given[field]))
     if given.get("positive_label") is not None:
         given["positive_label"] = binding.read_label(given["positive_label"])
     if given.get("gates"):
@@ -169,11 +171,14 @@ def work_on(work: Callable[[Columns], Found], request: BaseModel, columns: Colum
         # To drop the rows that a model would not answer would flatter it.
         is_kept = isinstance(abstain, Abstention) and null_is_no_answer(abstain)
         columns = drop_incomplete(columns, truth_alone=is_kept)
+    as_is = getattr(request, "as_is", None)
     try:
+        settle(columns.warnings, as_is)
         answer = work(columns)
+        warnings = getattr(answer, "warnings", [])
+        warnings += [warning for warning in columns.warnings if warning not in warnings]
+        settle(warnings, as_is)
     except InvalidInputError as error:
         may_drop = missing in (None, "refuse")
         raise locate(error, columns, may_drop=may_drop, may_abstain=abstain is None) from None
-    warnings = getattr(answer, "warnings", [])
-    warnings += [warning for warning in columns.warnings if warning not in warnings]
     return answer

@@ -14,10 +14,10 @@ from time import monotonic
 from pydantic import TypeAdapter
 
 from api_schemas.monitor_results import Window, WindowSlice
-from service import __version__
 from service.context import Context
 from service.deferred import pl
 from service.errors import UnavailableError
+from service.release import fingerprint
 from service.storage.monitors.records import Answer, OvertakenError
 from service.storage.monitors.rewriting import keep_answers
 from service.workflows.monitors.history import History, Span
@@ -58,7 +58,7 @@ class Ledger:
             self._reference = Reference(definition, history.snapshot.reference_content)
         scoring = (definition.form, definition.default_truth)
         is_uncut = definition.form.threshold is None and not history.inventory.are_probabilities
-        self._scoring = _digest(__version__, scoring, is_uncut, definition.request.time_zone)
+        self._scoring = _digest(fingerprint(), scoring, is_uncut, definition.request.time_zone)
         self._watching = _digest([(rule.metric, rule.slice) for rule in definition.alerts])
         self._unkept: list[Answer] = []
         self._kept_at = monotonic()
