@@ -56,6 +56,10 @@ class Reference(OutputColumns):
     y_true: str | None = optional("Stands for `y_true`.")
     slices: Names | None = optional("Columns that give each slice a bound of its own.")
     records: Names | None = optional("Columns of features, to measure drift against.")
+    times: str | None = optional(
+        "The column of each row's time. With it, bounds, estimates and drift follow the "
+        "reference's own windows."
+    )
     start: Time | None = optional("The first moment of the period.")
     end: Time | None = optional("The moment after its last.")
 
@@ -111,7 +115,7 @@ class MonitorRequest(Request):
     ordinal: bool | None = optional(
         "The `labels` are in order. Adds the scores of ordered classes."
     )
-    window: Literal["hour", "day", "week"] | None = optional(
+    window: Literal["hour", "day", "week", "month"] | None = optional(
         "The span that is scored as one. Weeks start on Monday. Default: `day`."
     )
     time_zone: Annotated[str, Field(max_length=100), AfterValidator(_check_zone)] | None = optional(

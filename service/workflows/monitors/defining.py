@@ -9,10 +9,11 @@ from uuid import uuid4
 
 from api_schemas.monitors import Monitor, MonitorRequest
 from service.context import Context
-from service.errors import ConflictError, NotFoundError
+from service.errors import ConflictError, NotFoundError, invalid
 from service.storage.monitors.records import MonitorRecord, OvertakenError
 from service.tables.monitors.inventory import Inventory
 from service.tables.monitors.rows import DAY, micros
+from service.wording import show
 from service.workflows.monitors.copying import copy_reference, has_same_rows
 from service.workflows.monitors.definition import Definition, Stored, define, fill_in, parse
 from service.workflows.monitors.history import History
@@ -21,17 +22,33 @@ from service.workflows.monitors.registry import describe
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
+# Files that lie among the zones, and are none.
+_MACHINE_ZONES, _ZONE_FOLDERS = ("localtime", "posixrules"), ("posix/", "right/")
 _SHAPE_WINDOWS = ("window", "time_zone")
 _SHAPE_SCORES = (*_SHAPE_WINDOWS, "positive_label", "threshold", "default_y_true", "abstain")
 
 
 def put_monitor(name: str, request: MonitorRequest, context: Context) -> Monitor:
+    _check_names(request)
     definition = define(Stored(request=fill_in(request, context.limits)))
     if request.retention_days is None:
         _check_nothing_is_dropped(name, definition, context)
     while True:
         with suppress(OvertakenError):
             return _put(name, definition, context)
+
+
+def _check_names(request: MonitorRequest) -> None:
+    """Here and not in the schema, which must still read what earlier releases stored."""
+    zone = request.time_zone
+    if zone is not None and (zone in _MACHINE_ZONES or zone.startswith(_ZONE_FOLDERS)):
+        cause = f"is {show(zone)}, whose meaning depends on the machine."
+        remedy = "Name a zone of the IANA database, such as Europe/Berlin."
+        raise invalid("invalid_field", ("time_zone",), cause, remedy)
+    for index, rule in enumerate(request.alerts or ()):
+        if "\0" in (rule.slice or ""):
+            loc = ("alerts", index, "slice")
+            raise invalid("invalid_field", loc, "has a NUL character.", "Leave it out.")
 
 
 def _check_nothing_is_dropped(name: str, definition: Definition, context: Context) -> None:
