@@ -102,7 +102,38 @@ CASES = [
         {"labels": PETS, "y_proba_are": "logits"},
     ),
     ("id,churn:t,prediction:p", [[1, 2, 3, 4], [0, 1, 1, 0], [0, 1, 0, 0]], ONE),
+    ("gold:t,label:p,score:s", [S.y, S.pred, S.p], ONE),
+    ("observed:t,score:s,is_mobile", [S.y, S.p, S.related], ONE),
+    ("y_true:t,score:s,is_mobile", [S.flag, S.p, S.y], ONE),
+    ("label:t,prob_error:s", [named(S.y, "ok", "error"), S.p], {"positive_label": "error"}),
+    (
+        "label:t,loss,prob_win:s",
+        [named(S.y, "loss", "win"), S.noise, S.p],
+        {"positive_label": "win"},
+    ),
+    *(
+        (
+            f"result:t,fold,loss_value,{','.join(form.format(each) + ':*' for each in classes)}",
+            [named(S.k, *classes), S.fold, S.noise, *S.probs],
+            {"labels": classes},
+        )
+        for classes in (["win", "draw", "loss"], ["error", "run", "time"], ["date", "id", "row"])
+        for form in ("prob_{}", "{}", "{}_score")
+    ),
+    (
+        "y:t,p_win:*,p_draw:*,p_loss:*",
+        [named(np.minimum(S.k, 1), "win", "draw"), *S.probs],
+        {"labels": ["win", "draw", "loss"]},
+    ),
     # Unsure.
+    *(
+        (f"{truth},{output},{flag}", [S.y, values, S.flag], {})
+        for truth in ("label", "fraud")
+        for output, values in (("score", S.p), ("pred", S.pred))
+        for flag in ("is_gold", "observed", "reference", "is_actual")
+    ),
+    ("label,score,is_gold", [S.y, S.p, S.related], {}),
+    ("label,score,observed", [S.y[:12], S.p[:12], S.flag[:12]], {}),
     ("y:t,proba_0:*,proba_1:*,proba_2:*", [PET, *S.probs], {}),
     ("y:t,probs:*", [PET, lists(*S.probs)], {}),
     ("y:t,is_cat,is_dog,is_bird", [PET, *np.eye(3, dtype=int)[S.k].T], {}),

@@ -29,18 +29,18 @@ def guess_roles(
     columns: Sequence[Profile], y_true: str | None = None, *, abstains: bool = False
 ) -> tuple[GuessedRoles, Rivals]:
     """`y_true` is the truth's column, if known. If the model `abstains`, much may be junk."""
-    usable = [column for column in columns if not column.said.is_aside]
-    truths = _truths(usable) if y_true is None else [c for c in columns if c.name == y_true]
+    truths = _truths(columns) if y_true is None else [c for c in columns if c.name == y_true]
     if len(truths) != 1 or not truths[0].classes:
         return GuessedRoles(y_true=y_true), _rivals(y_true=truths)
     [truth] = truths
-    others = [_answers(c, truth, abstains=abstains) for c in usable if c is not truth]
+    rest = [column for column in columns if column is not truth]
+    others = [_answers(c, truth, abstains=abstains) for c in _usable(rest, truth)]
     roles = GuessedRoles(y_true=truth.name)
 
     predictions = _named_predictions(others, truth)
     predicted = _only(predictions)
     others = [column for column in others if column not in predictions]
-    groups = find_probabilities(others, truth.proper_classes)
+    groups = _named_probabilities(rest, truth) or find_probabilities(others, truth.proper_classes)
     scores = [] if groups else _scores(others, truth, predicted)
     score = _only(scores)
     if not predictions:
@@ -59,6 +59,23 @@ def guess_roles(
     if len(roles.labels or truth.proper_classes) <= 2:
         roles.positive_label = _positive(truth, score)
     return roles, _rivals(y_pred=predictions, y_score=scores, y_proba=[g[0] for g in groups])
+
+
+def _usable(columns: list[Profile], truth: Profile) -> list[Profile]:
+    """Without bookkeeping. A bare `loss` stays that, even beside a class of its name."""
+    read = ((column, column.about(truth).said) for column in columns)
+    return [c for c, said in read if not c.said.is_aside or (said.is_output and not said.is_aside)]
+
+
+def _named_probabilities(columns: list[Profile], truth: Profile) -> list[list[Profile]]:
+    """Sets that are named after the classes, where some class is called like bookkeeping."""
+    classes = truth.proper_classes
+    possible = [c for c in columns if c.said.is_output or not c.about(truth).said.is_aside]
+    if not any(column.said.is_aside for column in possible):
+        return []
+    groups = find_probabilities(possible, classes)
+    named = [group for group in groups if classes_in([c.name for c in group], classes)]
+    return groups if any(c.said.is_aside for group in named for c in group) else []
 
 
 def _answers(column: Profile, truth: Profile, *, abstains: bool) -> Profile:
@@ -91,14 +108,15 @@ def _prefer(columns: list[Profile], *tests: Callable[[Profile], bool]) -> list[P
 
 def _truths(columns: list[Profile]) -> list[Profile]:
     """The column with a clear lead, or else those that come close."""
+    numeric = [c for c in columns if c.is_numeric and c.has_fractions]
+    columns = [column for column in columns if not column.said.is_aside]
     outputs = [column for column in columns if column.said.is_output][:_MOST_CANDIDATES]
     labelled = [c for c in columns if c.classes and not c.said.says(Sense.PREDICTED)]
     # `risk` may well be a class, but `true_score` is no truth beside `label`.
     labelled = _prefer(labelled, lambda c: not c.said.is_output)
     candidates = [c for c in labelled if c.can_slice or _name_points(c)]
     candidates = sorted(candidates, key=_name_points, reverse=True)[:_MOST_CANDIDATES]
-    numeric = [c for c in columns if c.is_numeric and c.has_fractions]
-    scores = [c for c in outputs if c.is_numeric] or [c for c in numeric if c.holds_shares]
+    scores = [c for c in outputs if c.is_numeric] or [c for c in columns if c.holds_shares]
     points = {c: _name_points(c) + _output_points(c, outputs, numeric, scores) for c in candidates}
     best = max(points.values(), default=0)
     close = [column for column in candidates if points[column] > best - _LEAD]
@@ -109,6 +127,8 @@ def _truths(columns: list[Profile]) -> list[Profile]:
         return close if len(close) > 1 else []
     if len(close) == 1 and not any(c.said.says(Sense.PREDICTED) and c.classes for c in outputs):
         close += _if_predicted(close[0], candidates, scores)
+    if len(close) == 1:
+        close += _if_flag(close[0], candidates, outputs, scores)
     return close
 
 
@@ -126,22 +146,56 @@ def _output_points(
     others, classes = [c for c in outputs if c is not column], column.proper_classes
     subject = column.said.subject
     points = 4 * any(subject and subject == other.said.subject for other in others)
-    predictions = [c for c in others if c.classes and evidence.shares_classes(c, column)]
     if evidence.has_telling_classes(column):
         named = [
             c.name for c in numeric if len(classes) <= 50 and class_in(c.name, classes) is not None
         ]
-        points += 4 * bool(predictions or classes_in(named, classes))
-    follows = any(evidence.agree(other, column) for other in predictions) or (
-        len(classes) == 2
-        and any(evidence.leaning(s, column, classes[0]) for s in scores[:10] if s is not column)
-    )
-    if not follows and len(classes) > 2:
-        named_after = ((s, class_in(s.name, classes[:50])) for s in scores[:10])
-        follows = any(
-            evidence.leaning(s, column, classes[i]) > 0 for s, i in named_after if i is not None
-        )
-    return points + 2 * follows
+        # A per-row `loss` may stand beside `prob_loss`.
+        of_outputs = [c.name for c in numeric if c.said.is_output and c.name in named]
+        is_named = classes_in(named, classes) or classes_in(of_outputs, classes)
+        points += 4 * bool(_predictions_of(column, outputs) or is_named)
+    return points + 2 * _is_followed(column, outputs, scores)
+
+
+def _predictions_of(column: Profile, outputs: list[Profile]) -> list[Profile]:
+    others = (c for c in outputs if c is not column and c.classes)
+    return [other for other in others if evidence.shares_classes(other, column)]
+
+
+def _is_followed(column: Profile, outputs: list[Profile], scores: list[Profile]) -> bool:
+    """Whether some output goes with this column beyond chance."""
+    classes, scores = column.proper_classes, [s for s in scores[:10] if s is not column]
+    if any(evidence.agree(other, column) for other in _predictions_of(column, outputs)):
+        return True
+    if len(classes) <= 2:
+        return len(classes) == 2 and any(evidence.leaning(s, column, classes[0]) for s in scores)
+    named_after = ((s, class_in(s.name, classes[:50])) for s in scores)
+    return any(evidence.leaning(s, column, classes[i]) > 0 for s, i in named_after if i is not None)
+
+
+def _if_flag(
+    best: Profile, candidates: list[Profile], outputs: list[Profile], scores: list[Profile]
+) -> list[Profile]:
+    """What else could be the truth, where `is_gold` or `observed` only marks some rows."""
+    if not best.said.may_be_flag:
+        return []
+    is_followed = _is_followed(best, outputs, scores)
+
+    def is_rival(other: Profile) -> bool:
+        follows = _is_followed(other, outputs, scores)
+        if not (other.said.says(Sense.CLASS) and other.said.is_only_about()):
+            return follows and not is_followed
+        if evidence.has_telling_classes(best) and evidence.shares_classes(other, best):
+            return False
+        # `label` may be what the model said.
+        if evidence.agree(other, best) and any(map(evidence.may_be_confidence, scores)):
+            return False
+        if any(evidence.is_cut_of(other, score) for score in scores):
+            return not is_followed
+        fits = _predictions_of(other, outputs) or (scores and len(other.proper_classes) == 2)
+        return follows or (bool(fits) and not is_followed)
+
+    return [other for other in candidates if other is not best and is_rival(other)]
 
 
 def _if_predicted(best: Profile, candidates: list[Profile], scores: list[Profile]) -> list[Profile]:

@@ -57,6 +57,7 @@ _WORDS = {
 }
 _SENSES = {word: sense for sense, words in _WORDS.items() for word in words.split()}
 _ANYWHERE = re.compile("|".join(sorted((w for w in _SENSES if not w.isascii()), key=len)[::-1]))
+_ONLY_OF_THE_TRUTH = {"truth", "ytrue", "groundtruth", "actual", "actuals"}
 _OF_AN_OUTPUT = {Sense.PREDICTED, Sense.PROBABILITY, Sense.SCORE, Sense.LOGIT}
 
 
@@ -70,12 +71,18 @@ def _split(name: str) -> list[str]:
     return [word for i, part in enumerate(parts) for word in ([part] if i % 2 else words_of(part))]
 
 
+def _words_in(names: Iterable[object]) -> set[str]:
+    return {word for name in names for word in _split(str(name))}
+
+
 class Name:
-    def __init__(self, name: str) -> None:
-        words = _split(name)
-        self.senses = {_SENSES[word] for word in words if word in _SENSES}
+    def __init__(self, name: str, subjects: Iterable[object] = ()) -> None:
+        """The words of `subjects` have no sense of their own: "loss", where that is a class."""
+        self._words = set(_split(name))
+        known = (self._words & _SENSES.keys()) - _words_in(subjects)
+        self.senses = {_SENSES[word] for word in known}
         # What it is about, as "churn" in `churn_probability`.
-        self.subject = {word for word in words if word not in _SENSES}
+        self.subject = self._words - known
 
     def says(self, *senses: Sense) -> bool:
         return not self.senses.isdisjoint(senses)
@@ -91,6 +98,12 @@ class Name:
             return False
         return self.says(Sense.BOOKKEEPING) or (self.says(Sense.ID) and not self.is_output)
 
+    @property
+    def may_be_flag(self) -> bool:
+        """`gold` and `observed` may mark some rows, but `y_true` and `actual` hold the truth."""
+        is_firm = self.says(Sense.CLASS) or not self._words.isdisjoint(_ONLY_OF_THE_TRUTH)
+        return self.says(Sense.TRUE) and ("is" in self._words or not is_firm)
+
     def is_only_about(self, subjects: Iterable[object] = ()) -> bool:
         """`score` is about nothing else, and `credit_score` about credit."""
-        return self.subject <= {word for each in subjects for word in _split(str(each))}
+        return self.subject <= _words_in(subjects)

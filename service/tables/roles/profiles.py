@@ -21,7 +21,7 @@ from service.tables.labels import Label
 from service.tables.roles.names import Name, Sense
 
 _MOST_ROWS, _MOST_CELLS, _LEAST_ROWS = 2000, 1_000_000, 200
-_MOST_CLASSES = 5000
+_MOST_CLASSES, _MOST_NAMED_CLASSES = 5000, 200
 _MOST_SLICES, _MOST_SLICES_OF_AN_ID = 1000, 20
 _NUMBER = re.compile(r"[$€£¥]?(-?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?) ?[%€]?")
 
@@ -38,6 +38,7 @@ class Profile:
 
     `classes` are of all rows, and empty if the column cannot hold labels. `numbers` has two axes
     for a column of lists. `fault` names the cell that keeps a column of numbers from being read.
+    The words of `subjects` say nothing of its role.
     """
 
     name: str
@@ -46,10 +47,11 @@ class Profile:
     labels: list[Any] = field(default_factory=list)
     numbers: Floats | None = None
     fault: InvalidInputError | None = None
+    subjects: tuple[Label, ...] = ()
 
     @cached_property
     def said(self) -> Name:
-        return Name(self.name)
+        return Name(self.name, self.subjects)
 
     @cached_property
     def keys(self) -> Any:
@@ -68,6 +70,12 @@ class Profile:
         labels = [label if key in known else None for label, key in pairs]
         found = {key_of(each): each for each in (*self.classes, *labels) if each is not None}
         return replace(self, labels=labels, classes=[found[k] for k in sorted(known & set(found))])
+
+    def about(self, truth: Profile) -> Profile:
+        """Beside a class called loss, `prob_loss` is a probability and no bookkeeping."""
+        if not self.said.is_aside:
+            return self
+        return replace(self, subjects=(truth.name, *truth.proper_classes[:_MOST_NAMED_CLASSES]))
 
     @property
     def is_numeric(self) -> bool:
