@@ -49,7 +49,7 @@ class Threads:
     """Pieces go to one file in TMPDIR. It has no name there, so a kill leaves nothing."""
 
     def __init__(self, stack: ExitStack) -> None:
-        self._stack, self._writing = stack, Lock()
+        self._stack, self._seeking = stack, Lock()
         self._count = min(os.cpu_count() or 1, _MOST_THREADS)
         self._file: BinaryIO | None = None
         # For each task that dealt, where its pieces start, and where the last ends.
@@ -82,7 +82,7 @@ class Threads:
         result, pieces = task()
         if self._file is None:
             return result, ()
-        with self._writing, _in_tmpdir():
+        with self._seeking, _in_tmpdir():
             edges = array("q", accumulate(map(len, pieces), initial=self._file.tell()))
             for piece in pieces:
                 left = memoryview(piece)
@@ -96,7 +96,9 @@ class Threads:
 
     def _hand(self, hand: int, task: Callable[[list[bytes]], Result]) -> Result:
         assert self._file is not None
-        with _in_tmpdir():
-            places = (own[hand : hand + 2] for own in self._edges)
-            pieces = [os.pread(self._file.fileno(), end - start, start) for start, end in places]
+        pieces = []
+        for start, end in (own[hand : hand + 2] for own in self._edges):
+            with self._seeking, _in_tmpdir():
+                self._file.seek(start)
+                pieces.append(self._file.read(end - start))
         return task(pieces)
