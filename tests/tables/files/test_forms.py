@@ -58,6 +58,10 @@ def test_utf_8_is_never_taken_for_a_code_page(read, label):
     [
         ("a,b\nNA,01\nEU,1\n", {"a": ["NA", "EU"], "b": ["01", "1"]}),
         ("a,b\nb,b\nb,a\n", {"c0": ["a", "b", "b"], "c1": ["b", "b", "a"]}),
+        (
+            "y,p\nlow,.2\nhigh,.9\naverage,.5\n",
+            {"y": ["low", "high", "average"], "p": [0.2, 0.9, 0.5]},
+        ),
         ("0,1\n1,1\n0,0\n", {"c0": [0, 1, 0], "c1": [1, 1, 0]}),
         ("NA,ok\n1,ok\n2,no\n", {"c0": [None, 1, 2], "c1": ["ok", "ok", "no"]}),
         ("ok,\nok,ok\nno,ok\n", {"c0": ["ok", "ok", "no"], "c1": [None, "ok", "ok"]}),
@@ -112,6 +116,7 @@ def test_a_doubt_names_its_place_and_the_option_that_settles_it(
         ("a,b\n1,2\n3,4\na,b\n5,6\n7,8\n", "Line 4 repeats the header"),
         ("a,b\nx,2\ny,4\nTotal,6\n", "Line 4 .*totals"),
         ("a,b,c\nx,2,1\ny,4,1\nx,3,2\nSource: lab,,\n", "Line 5 .*note"),
+        ("id,y,p\na,1,2\nb,2,2\nc,4,3\nAverage,2.33,2.33\n", "Line 5 .*totals"),
         ("a,b\n", "no rows"),
         ('{"a":1}\n{"a":', "Line 2, column"),
         ('{"a":1}\n{"a":"1"}\n', 'Line 2, column "a"'),

@@ -74,8 +74,28 @@ def test_a_formula_in_a_title_stops_nothing(read):
 
 @pytest.mark.parametrize("values", [[0, 1, 0], [False] * 3, ["a", "b", "a"]])
 def test_formulas_that_were_given_values_are_read(read, values):
-    rows = [["y", "p", "zero"], *([1, ("=A2", value), ("=0", 0)] for value in values)]
-    assert read(by_xlsxwriter(rows)) == {"y": [1] * 3, "p": values, "zero": [0] * 3}
+    rows = [["y", "p"], *([1, ("=A2", value)] for value in values)]
+    assert read(by_xlsxwriter(rows)) == {"y": [1] * 3, "p": values}
+
+
+@pytest.mark.parametrize(
+    ("values", "cell"),
+    [
+        ([None] * 4, "C2"),
+        (["cat", None, "dog"], "C3"),
+        ([True, False, None], "C4"),
+        ([0.25, None, 0.75], "C3"),
+        ([1, 0, 1, 1] + [None] * 20, "C3"),
+        ([None] * 20 + [1, 2, 1], "C2"),
+    ],
+)
+def test_one_computed_formula_does_not_vouch_for_the_others(opened, values, cell):
+    formulas = ("=A2" if value is None else ("=A2", value) for value in values)
+    rows = [["y", "given", "p"], *([1, ("=A2", 1), formula] for formula in formulas)]
+    with opened(by_xlsxwriter(rows)) as source:
+        assert source.values("given").to_pylist() == [1] * len(values)
+        with pytest.raises(InvalidInputError, match=f"Cell {cell} holds a formula"):
+            source.values("p")
 
 
 def test_formulas_computed_as_zero_or_as_empty_text_are_read(read):

@@ -28,6 +28,19 @@ NativeReader = Callable[[Record, int, Sequence[int]], list[Array] | None]
 
 _HEAD = 200
 _TOTALS = ("total", "totals", "grandtotal", "sum", "合计", "总计")
+# These may well be classes or names, so their row must also hold a column's sum or mean.
+_SUMMARIES = (
+    "mean",
+    "average",
+    "avg",
+    "overall",
+    "all",
+    "summe",
+    "gesamt",
+    "итого",
+    "平均",
+    "合計",
+)
 # What pandas calls its own index, once that has been saved without a name and read again.
 _SAVED_INDEX = "Unnamed: 0"
 
@@ -169,7 +182,7 @@ class _Table:
 
     def _refuse_a_last_row_that_is_not_data(self, leading: Array) -> None:
         word = leading[-1].as_py().strip()
-        says_total = plain_name(word).rstrip(":") in _TOTALS
+        says_total = plain_name(word).rstrip(":") in (*_TOTALS, *_SUMMARIES)
         loaded = (raw[-1].as_py().strip() for raw in self._raw(self._first) if raw is not leading)
         if not (says_total or (any(map(str.isalpha, word)) and not any(loaded))):
             return
@@ -226,6 +239,15 @@ def _are_totals(word: str, last: list[str | None], columns: list[TextCells]) -> 
                 total, pc.sum(above).as_py() or 0, rel_tol=1e-3
             ):
                 return True
+            # A mean is rounded to the digits that it shows, and a whole one is too likely by luck.
+            digits = len(str(total).partition(".")[2])
+            is_mean = isclose(
+                total, pc.mean(above).as_py() or 0, abs_tol=0.5 / 10 ** max(digits, 2)
+            )
+            if is_mean and total % 1 and pc.count_distinct(above).as_py() > 1:
+                return True
+    if plain_name(word).rstrip(":") in _SUMMARIES:
+        return False
     if any(cell and not is_value(cell) for cell in last):
         return False
     return word != "sum" or not all(last)

@@ -17,6 +17,8 @@ _MOST_ROWS = 1_048_576
 _MOST_COLUMNS = 16_384
 # A table of more than so many cells must have a value in one of every so many.
 _SPARSEST = ((200_000, 1000), (20_000_000, 100))
+_WHOLE = re.compile(r"-?\d+(\.0)?")
+_UNLIKELY = 0.002
 _THREE_DECIMALS = re.compile(r"\.\d{3}$")
 # Follows a number such as 1.234, which as text could be thousands. It counts as a space, so it is
 # trimmed from what is shown; and XML forbids it, so no cell has its own.
@@ -43,12 +45,9 @@ class Sheet:
 
     def __init__(self, sheet: Any, decimal: str, *, awaits_recalculation: bool = False) -> None:
         self._sheet, self._decimal = sheet, decimal
-        # XlsxWriter stores 0 for a formula, unless it is given the value. Any other value shows
-        # that the writer knew them.
-        self._doubts_zeros = awaits_recalculation
-        # The lines of such formulas, by the place of their column.
-        self._zeros: dict[int, set[int]] = {}
-        self._unsaved: dict[int, set[int]] = {}
+        self._awaits_recalculation = awaits_recalculation
+        # The text that each formula was saved with, by its column's place and its line.
+        self._saved: dict[int, dict[int, str]] = {}
 
     def records(self, last: int | None = None) -> Iterator[Record]:
         """Those that hold something, up to line `last`."""
@@ -77,11 +76,7 @@ class Sheet:
     def _text(self, line: int, cell: dict[str, Any]) -> str:
         value = cell["value"]
         if (saved := cell.get("saved")) is not None:
-            if saved in ("", "0"):
-                lines = self._zeros if saved else self._unsaved
-                lines.setdefault(cell["column"] - 1, set()).add(line)
-            else:
-                self._doubts_zeros = False
+            self._saved.setdefault(cell["column"] - 1, {})[line] = saved
         if isinstance(value, float):
             text = repr(value)
             mark = _IS_FRACTION if _THREE_DECIMALS.search(text) else ""
@@ -90,15 +85,31 @@ class Sheet:
 
     def refuse_formulas(self, place: int, first_line: int) -> None:
         """Those of a column that were never computed. All `records` must have been read."""
-        lines = self._unsaved.get(place, set())
-        lines = lines | self._zeros.get(place, set()) if self._doubts_zeros else lines
-        if below := [line for line in lines if line >= first_line]:
-            raise _never_computed(place, min(below))
+        saved = {n: text for n, text in self._saved.get(place, {}).items() if n >= first_line}
+        doubts_zeros = self._awaits_recalculation and not _are_zeros_results(list(saved.values()))
+        for line, text in saved.items():
+            if not text or (text == "0" and doubts_zeros):
+                raise _never_computed(place, line)
 
     def refuse_empty_formulas(self) -> None:
         """In any column."""
-        for place, lines in self._unsaved.items():
-            raise _never_computed(place, min(lines))
+        for place, saved in self._saved.items():
+            if lines := [line for line, text in saved.items() if not text]:
+                raise _never_computed(place, lines[0])
+
+
+def _are_zeros_results(saved: list[str]) -> bool:
+    """Whether a column's zeros are a class among others, and not XlsxWriter's placeholder.
+
+    They are if its other formulas gave whole numbers, and those do not stop early or start late.
+    """
+    others = [row for row, text in enumerate(saved) if text != "0"]
+    if not others or not all(_WHOLE.fullmatch(saved[row]) for row in others):
+        return False
+    run = max(others[0], len(saved) - 1 - others[-1])
+    rest = len(saved) - run
+    share_of_zeros = (rest - len(others) + 1) / (rest + 2)
+    return share_of_zeros**run > _UNLIKELY
 
 
 def _never_computed(place: int, line: int) -> InvalidInputError:
