@@ -71,7 +71,7 @@ def _reader(file: Any) -> Any:
         pre_buffer=False,
         coerce_int96_timestamp_unit="us",
         page_checksum_verification=True,
-        arrow_extensions_enabled=False,
+        arrow_extensions_enabled=True,
     )
 
 
@@ -221,6 +221,8 @@ def _common(kind: Any) -> Any:
     """The type, less what only tells how a writer laid its values out."""
     if pa.types.is_dictionary(kind):
         return _common(kind.value_type)
+    if isinstance(kind, pa.JsonType):
+        return pa.large_string()
     if is_list(kind):
         return pa.large_list(_common(kind.value_type))
     return pa.large_string() if str(kind) in ("string", "string_view") else kind

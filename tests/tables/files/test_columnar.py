@@ -4,20 +4,25 @@ import io
 from base64 import b64decode, b64encode
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from pyarrow import parquet
 from pyarrow.parquet import encryption
 
 from service.errors import InvalidInputError
+from service.storage.places import Disk
+from service.tables.files.folder import open_folder
 from tests.contract.file_samples import by_polars
 from tests.tables.files.arrow_samples import WRITERS, as_parquet, opened, sparse_vector
 
 NAN = float("nan")
 NOON = datetime(2050, 7, 1, 12, 0, 0, 250_000, UTC)
+ID = UUID("0a1b2c3d-4e5f-6071-8293-a4b5c6d7e8f9")
 DENSE = {"type": 1, "size": None, "indices": None, "values": [0.2, 0.8]}
 
 
@@ -32,6 +37,8 @@ COLUMNS = {
     "NaN": (pa.array([0.1, NAN]), [0.1, None]),
     "decimal ids": (pa.array([Decimal(2**60), Decimal(2**60 + 1)]), [2**60, 2**60 + 1]),
     "decimals": (pa.array([Decimal("85062.4225"), Decimal("0.7")]), [85062.4225, 0.7]),
+    "UUIDs": (pa.array([ID.bytes, None], pa.uuid()), [str(ID), None]),
+    "JSON": (pa.array(["[1]", "[1]"], pa.json_()), ["[1]", "[1]"]),
     "nulls": (pa.nulls(3), [None] * 3),
     "booleans": (pa.array([True, None]), [True, None]),
     "views": (pa.array(["é" * 20, None, ""], pa.string_view()), ["é" * 20, None, ""]),
@@ -60,7 +67,6 @@ UNSUPPORTED = {
     "its type is struct": [{"a": 1, "b": "x"}],
     "its type is list of struct": [[{"a": 1}]],
     "its type is map": pa.array([[("a", 1)]], pa.map_(pa.string(), pa.int8())),
-    "its type is arrow.uuid": pa.array([bytes(16)], pa.uuid()),
     "Mars/Olympus": pa.array([0], pa.timestamp("ms", "Mars/Olympus")),
     "years away": pa.array([2**31 - 1], pa.date32()),
     "indices do not fit": [sparse_vector(2, [2], [1.0])],
@@ -77,10 +83,20 @@ def test_each_type_is_read_as_a_plain_one(read, kind, name):
 
 @pytest.mark.parametrize("writer", ["write_parquet", "write_ipc", "write_ipc_stream"])
 def test_polars_own_types_are_read(read, writer):
-    right = {"wide": [-2, None], "id": [str(2**100), "1"], "enum": ["a", None], "sets": [["a"], []]}
-    types = [pl.Int128, pl.UInt128, pl.Enum(["b", "a"]), pl.List(pl.Categorical)]
+    right = {"enum": ["a", None], "sets": [["a"], []]}
+    types = [pl.Enum(["b", "a"]), pl.List(pl.Categorical)]
     table = {n: pl.Series(c).cast(t) for (n, c), t in zip(right.items(), types, strict=True)}
     assert read(by_polars(table, writer)) == right
+    with pytest.raises(InvalidInputError, match="cast any 128-bit integers to Int64"):
+        read(by_polars({"wide": pl.Series([1], dtype=pl.Int128)}, writer))
+
+
+def test_uuids_are_text_without_arrows_schema_too(read, tmp_path):
+    table = pa.table({"id": pa.array([ID.bytes] * 2, pa.uuid())})
+    parquet.write_table(table, tmp_path / "part", store_schema=False)
+    folder = open_folder(Disk(str(tmp_path))).whole.source(None)
+    assert folder.values("id").to_pylist() == [str(ID)] * 2
+    assert read((tmp_path / "part").read_bytes())["id"] == [str(ID)] * 2
 
 
 @pytest.mark.parametrize("kind", WRITERS)

@@ -1,6 +1,6 @@
 """What pyarrow does not tell of Arrow's metadata, which is in FlatBuffers.
 
-The slots are those of Schema.fbs, Message.fbs and File.fbs in Arrow's specification.
+The slots are those of Message.fbs and File.fbs in Arrow's specification.
 """
 
 from __future__ import annotations
@@ -12,8 +12,6 @@ from itertools import islice
 from typing import Any
 
 from service.deferred import pa
-
-_INT, _FIXED_SIZE_BINARY = 2, 15
 
 
 @dataclass(frozen=True)
@@ -48,36 +46,14 @@ class Node:
         start = self.child(slot).start + 4
         return range(start, start + size * self._number("<I", start - 4), size)
 
-    def children(self, slot: int) -> Iterator[Node]:
-        return (Node.root(self.data, at) for at in self._items(slot, 4))
-
     def structs(self, slot: int, form: str) -> Iterator[tuple[int, ...]]:
         places = self._items(slot, struct.calcsize(form))
         return (struct.unpack_from(form, self.data, at) for at in places)
 
 
-def schema_of_message(data: Any) -> Node:
-    return Node.root(data, 8 if data[:4] == b"\xff\xff\xff\xff" else 4).child(2)
-
-
 def footer_of_file(data: Any) -> Node:
     end = len(data) - len(b"sizeARROW1")
     return Node.root(data, end - struct.unpack_from("<i", data, end)[0])
-
-
-def disguise_wide_integers(parent: Node, slot: int = 1) -> dict[int, bool]:
-    """Makes a schema call polars' 128-bit integers binary, as pyarrow refuses it whole otherwise.
-
-    Returns the places of such columns, and whether each is signed.
-    """
-    found = {}
-    for place, field in enumerate(parent.children(slot)):
-        if field.number(2, "B") == _INT and (kind := field.child(3)).number(0, "<i") == 128:
-            struct.pack_into("B", field.data, field.place(2), _FIXED_SIZE_BINARY)
-            struct.pack_into("<i", field.data, kind.place(0), 16)
-            found[place] = bool(kind.number(1, "B"))
-        disguise_wide_integers(field, 5)
-    return found
 
 
 def rows_of(message: Any) -> int:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import mmap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from service.deferred import pa
 from service.tables.files.cells import Array
 from service.tables.files.formats import arrow_metadata
-from service.tables.files.formats.plain import is_list, text_lengths, wide_integers
+from service.tables.files.formats.plain import is_list, text_lengths
 from service.tables.files.sizes import Budget
 
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
@@ -24,12 +23,7 @@ class ArrowTable:
         # Cut between two batches, a stream would pass for a shorter one.
         if not self._is_file and self._data[-8:].to_pybytes() != _END_OF_STREAM:
             raise pa.ArrowInvalid("The stream has no end mark.")
-        self.wide: dict[int, bool] = {}
-        try:
-            self.schema = self._open().schema
-        except pa.ArrowNotImplementedError:
-            self._disguise_wide_integers(path)
-            self.schema = self._open().schema
+        self.schema = self._open().schema
         messages = list(self._messages())
         self._batches = [each for each in messages if each.type == "record batch"]
         self._dictionaries = [each for each in messages if each.type == "dictionary"]
@@ -39,16 +33,6 @@ class ArrowTable:
         options = pa.ipc.IpcReadOptions(included_fields=list(places), use_threads=False)
         opener = pa.ipc.open_file if self._is_file else pa.ipc.open_stream
         return opener(self._data, options=options)
-
-    def _disguise_wide_integers(self, path: Path) -> None:
-        with path.open("rb") as file:
-            copy = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-        self.wide = arrow_metadata.disguise_wide_integers(
-            arrow_metadata.footer_of_file(copy).child(1)
-            if self._is_file
-            else arrow_metadata.schema_of_message(copy)
-        )
-        self._data = pa.py_buffer(memoryview(copy).toreadonly())
 
     def _messages(self) -> Iterator[Any]:
         if not self._is_file:
@@ -72,10 +56,7 @@ class ArrowTable:
         # Checking the text takes as long as reading it, however few bytes the views share.
         viewed = sum(_viewed_bytes(chunk) for column in table.columns for chunk in column.chunks)
         budget.foresee(viewed, len(places))
-        return [
-            wide_integers(column, signed=self.wide[place]) if place in self.wide else column
-            for place, column in zip(places, table.columns, strict=True)
-        ]
+        return list(table.columns)
 
 
 def _viewed_bytes(values: Array) -> int:

@@ -61,7 +61,7 @@ def refusing_damage(what: str) -> Iterator[None]:
         with _naming_features():
             yield
     except UnsupportedError as error:
-        remedy = "Write it again with the usual options."
+        remedy = "Write it with the usual options, and cast any 128-bit integers to Int64 or text."
         raise unreadable(f"{what} cannot be read: {error}.", remedy) from None
     except MemoryError:
         raise
@@ -97,8 +97,7 @@ def to_source(table: Table, what: str, settings: Settings | None) -> Source:
     def reason(name: str) -> str | None:
         if counts[name] > 1:
             return f"{counts[name]:,} columns have that name"
-        place = places[name]
-        return None if place in table.wide else why_unsupported(table.schema.field(place))
+        return why_unsupported(table.schema.field(places[name]))
 
     def read(names: Sequence[str]) -> list[Cells]:
         with refusing_damage(what):

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import io
 import os
-from base64 import b64decode, b64encode
+from base64 import b64decode
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from service.deferred import pa, pc
 from service.tables.files.cells import Array
-from service.tables.files.formats import arrow_metadata
-from service.tables.files.formats.plain import times_as_text, wide_integers
+from service.tables.files.formats.plain import times_as_text
 from service.tables.files.sizes import BYTES_A_CELL, Budget
 
 _ARROW_SCHEMA = b"ARROW:schema"
@@ -50,7 +49,6 @@ class ParquetBatch:
 
     schema: Any
     rows: Any
-    wide: dict[int, bool] = field(default_factory=dict)
 
     @property
     def n_rows(self) -> int:
@@ -68,12 +66,7 @@ class ParquetTable:
         """`file` is pyarrow's or Python's, and stays open."""
         self._file = file
         self._metadata: Any = None
-        self.wide: dict[int, bool] = {}
-        try:
-            reader = self._open()
-        except pa.ArrowNotImplementedError:
-            self._disguise_wide_integers()
-            reader = self._open()
+        reader = self._open()
         self._metadata, self.schema = reader.metadata, reader.schema_arrow
         self._groups = list(map(reader.metadata.row_group, range(reader.num_row_groups)))
         self.n_rows = sum(group.num_rows for group in self._groups)
@@ -101,23 +94,9 @@ class ParquetTable:
             pre_buffer=not buffer,
             read_dictionary=dictionaries,
             coerce_int96_timestamp_unit=int96,
-            arrow_extensions_enabled=False,
+            arrow_extensions_enabled=True,
         )
         return reader
-
-    def _disguise_wide_integers(self) -> None:
-        from pyarrow.parquet import ParquetReader, read_metadata
-
-        self._file.seek(-8, os.SEEK_END)
-        size = int.from_bytes(self._file.read(4), "little") + 8
-        self._file.seek(-size, os.SEEK_END)
-        footer, reader = b"PAR1" + self._file.read(size), ParquetReader()
-        # Under another name, the schema is not parsed.
-        reader.open(pa.BufferReader(footer.replace(_ARROW_SCHEMA, _ARROW_SCHEMA.lower())))
-        declared = (reader.metadata.metadata or {}).get(_ARROW_SCHEMA.lower(), b"")
-        schema = bytearray(b64decode(declared))
-        self.wide = arrow_metadata.disguise_wide_integers(arrow_metadata.schema_of_message(schema))
-        self._metadata = read_metadata(pa.BufferReader(footer.replace(declared, b64encode(schema))))
 
     def read_trusted(self, names: Sequence[str]) -> list[Array]:
         """Neither measured nor converted."""
@@ -155,8 +134,7 @@ class ParquetTable:
             parts.append(part)
             if deltas:
                 budget.foresee(size := size + part.get_total_buffer_size(), 2 * len(leaves))
-        columns = zip(places, names, pa.concat_tables(parts).columns, strict=True)
-        return [self._as_declared(*each) for each in columns]
+        return list(map(self._as_declared, names, pa.concat_tables(parts).columns))
 
     def null_counts(self) -> dict[str, int]:
         """Of the columns of single values for which every row group has a count."""
@@ -197,10 +175,8 @@ class ParquetTable:
             else:
                 yield reader.read_row_group(group, leaves, use_threads=False)
 
-    def _as_declared(self, place: int, name: str, values: Array) -> Array:
+    def _as_declared(self, name: str, values: Array) -> Array:
         """pyarrow does not give back every type that the file's writer had."""
-        if place in self.wide:
-            return wide_integers(values, signed=self.wide[place])
         if not pa.types.is_temporal(values.type):
             return values
         if self._declared.get(name) == pa.date64():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from service.tables.files.sizes import BYTES_A_CELL, Budget
 from service.wording import show
 
 _TEXT = ("string", "large_string", "string_view")
+_AS_TEXT = ("arrow.uuid", "arrow.json")
 _SPARK_VECTOR = ["type", "size", "indices", "values"]
 _SPARSE = 0
 _OFFSET = re.compile(r"([-+])(\d\d):?(\d\d)")
@@ -45,6 +47,8 @@ def _is_vector(kind: Any) -> bool:
 
 def why_unsupported(field: Any) -> str | None:
     kind, types = field.type, pa.types
+    if getattr(kind, "extension_name", None) in _AS_TEXT:
+        return None
     # A period, for one, is stored as integers that mean something else.
     if extension := (field.metadata or {}).get(b"ARROW:extension:name"):
         return f"its type is {extension.decode(errors='replace')[:60]}"
@@ -64,6 +68,9 @@ def why_unsupported(field: Any) -> str | None:
 def to_plain(values: Array, budget: Budget) -> Array:
     """From a ChunkedArray of a supported type. What may grow is counted before it does."""
     kind, types = values.type, pa.types
+    if isinstance(kind, pa.BaseExtensionType):
+        stored = pa.chunked_array([chunk.storage for chunk in values.chunks], kind.storage_type)
+        return to_plain(_uuids_as_text(stored) if kind == pa.uuid() else stored, budget)
     if types.is_floating(kind):
         return _floats(values)
     if types.is_integer(kind):
@@ -142,13 +149,11 @@ def _integers(values: Array) -> Array:
         return values.cast(pa.large_string())
 
 
-def wide_integers(values: Array, *, signed: bool) -> Array:
-    """From 16 bytes each, for which Arrow has no integer type."""
-    numbers = [
-        None if cell is None else str(int.from_bytes(cell, "little", signed=signed))
-        for cell in values.to_pylist()
-    ]
-    return _integers(pa.chunked_array([numbers], pa.large_string()))
+def _uuids_as_text(values: Array) -> Array:
+    """As `str` writes a UUID, so that an id is the same whether it comes as one or as text."""
+    digits = pl.Series(values.cast(pa.large_binary())).bin.encode("hex").str
+    groups = [digits.slice(start, end - start) for start, end in pairwise((0, 8, 12, 16, 20, 32))]
+    return pa.chunked_array(pl.select(pl.concat_str(groups, separator="-")).to_series().to_arrow())
 
 
 def _floats(values: Array) -> Array:
