@@ -64,7 +64,7 @@ class Definition:
         return self.calendar.around((now // DAY - self.retention_days) * DAY)[0]
 
     def most_bytes_a_day(self, limit: int) -> int:
-        return limit // 7 if self.request.window == "week" else limit
+        return limit // self.calendar.most_days
 
 
 def define(stored: Stored) -> Definition:

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from hashlib import blake2b
 from math import inf
 from time import monotonic
@@ -15,16 +14,14 @@ from pydantic import TypeAdapter
 
 from api_schemas.monitor_results import Window, WindowSlice
 from service.context import Context
-from service.deferred import pl
 from service.errors import UnavailableError
 from service.release import fingerprint
 from service.storage.monitors.records import Answer, OvertakenError
 from service.storage.monitors.rewriting import keep_answers
+from service.workflows.monitors.describing import Describer
 from service.workflows.monitors.history import History, Span
 from service.workflows.monitors.readings import Readings
-from service.workflows.monitors.reference import Reference
-from service.workflows.monitors.scores import Scorer
-from service.workflows.monitors.window import Sample, describe, has_default_truth, is_due
+from service.workflows.monitors.window import has_default_truth, is_due
 
 # Kinds of answer. Each slicing's is a digest of its name.
 WHOLE, READINGS = "whole", "readings"
@@ -41,7 +38,7 @@ def _digest(*parts: object) -> str:
 def open_ledger(name: str, context: Context, patience: float = inf) -> Iterator[Ledger]:
     """Once `patience` seconds have passed, it `is_late`. What was worked out is kept anyway."""
     with context.monitors.snapshot(name) as snapshot:
-        ledger = Ledger(History(snapshot), context, monotonic() + patience)
+        ledger = Ledger(History(snapshot), context, patience)
         try:
             yield ledger
         finally:
@@ -49,13 +46,11 @@ def open_ledger(name: str, context: Context, patience: float = inf) -> Iterator[
 
 
 class Ledger:
-    def __init__(self, history: History, context: Context, deadline: float) -> None:
-        self.history, self._context, self._deadline = history, context, deadline
+    def __init__(self, history: History, context: Context, patience: float) -> None:
+        self.history, self._context = history, context
+        self._deadline, self._least_work = monotonic() + patience, patience / 2
         self._definition = definition = history.definition
-        self._scorer = Scorer(definition.classes, context.settings)
-        self._reference = None
-        if definition.stored.reference_id is not None:
-            self._reference = Reference(definition, history.snapshot.reference_content)
+        self._describer = Describer(history, context.settings)
         scoring = (definition.form, definition.default_truth)
         is_uncut = definition.form.threshold is None and not history.inventory.are_probabilities
         self._scoring = _digest(fingerprint(), scoring, is_uncut, definition.request.time_zone)
@@ -80,6 +75,10 @@ class Ledger:
                 keep_answers(self._context.database, self.history.monitor, answers, READINGS)
 
     def _note(self, answer: Answer) -> Answer:
+        if self._least_work:
+            # However long it took to pass the answers that are kept, a turn makes headway.
+            self._deadline = max(self._deadline, monotonic() + self._least_work)
+            self._least_work = 0
         self._unkept.append(answer)
         if monotonic() - self._kept_at > _KEEP_SECONDS:
             self.keep()
@@ -98,17 +97,10 @@ class Ledger:
         phase = [f(span, self._definition, self.history.now) for f in (is_due, has_default_truth)]
         return _digest(self._scoring, span, phase, more)
 
-    def sample(self, span: Span) -> Sample:
-        rows = self.history.rows(span.start, span.end)
-        if has_default_truth(span, self._definition, self.history.now):
-            rows = rows.with_columns(pl.col("truth").fill_null(self._definition.default_truth))
-        return Sample(rows, self._definition, self.history.inventory)
-
     def _answers(
         self, span: Span, stored: Sequence[Answer], slicings: Collection[str]
     ) -> list[Answer]:
-        sample = cache(partial(self.sample, span))
-        current = {each.kind: each for each in stored}
+        describer, current = self._describer, {each.kind: each for each in stored}
 
         def answer(kind: str, stamp: str, work: Callable[[], str]) -> Answer:
             if kind in current and current[kind].stamp == stamp:
@@ -116,15 +108,15 @@ class Ledger:
             return self._note(Answer(span.start, kind, stamp, work()))
 
         def whole() -> str:
-            window = describe(span, sample(), self._scorer, self._reference, self.history.now)
-            return window.model_dump_json()
+            return describer.whole(span).model_dump_json()
 
         def sliced(name: str) -> str:
-            return _SLICES.dump_json(sample().slices(name, self._scorer)).decode()
+            return _SLICES.dump_json(describer.slices(span, name)).decode()
 
+        stamp = self._stamp(span, describer.scores_depend_on(span))
         return [
-            answer(WHOLE, self._stamp(span, self._definition.stored.reference_id), whole),
-            *(answer(_digest(name), self._stamp(span), partial(sliced, name)) for name in slicings),
+            answer(WHOLE, self._stamp(span, describer.whole_depends_on(span)), whole),
+            *(answer(_digest(name), stamp, partial(sliced, name)) for name in slicings),
         ]
 
     def answers(
@@ -151,7 +143,9 @@ class Ledger:
         for span in self.spans(0, end):
             if not is_due(span, self._definition, self.history.now) and not self._has_expired(span):
                 continue
-            stamp = self._watching if self._has_expired(span) else self._stamp(span, self._watching)
+            stamp = self._watching
+            if not self._has_expired(span):
+                stamp = self._stamp(span, stamp, self._describer.scores_depend_on(span))
             answer = stored.get(span.start)
             if answer is None or answer.stamp != stamp:
                 readings = Readings.of(self._for_alerts(span), self._definition.alerts)
@@ -161,18 +155,10 @@ class Ledger:
         return found
 
     def _for_alerts(self, span: Span) -> Window:
-        rules = self._definition.alerts
-        slicings = {rule.slice for rule in rules if rule.slice is not None}
-        if self._has_expired(span):
-            return to_window(next(self.answers([span], slicings)))
-
-        def scorer(slicing: str | None) -> Scorer:
-            return replace(self._scorer, only={r.metric for r in rules if r.slice == slicing})
-
-        sample = self.sample(span)
-        window = describe(span, sample, scorer(None), None, self.history.now)
-        window.slices = [each for name in slicings for each in sample.slices(name, scorer(name))]
-        return window
+        if not self._has_expired(span):
+            return self._describer.for_alerts(span)
+        slicings = {rule.slice for rule in self._definition.alerts if rule.slice is not None}
+        return to_window(next(self.answers([span], slicings)))
 
 
 def to_window(answers: Sequence[Answer]) -> Window:
