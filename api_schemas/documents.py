@@ -15,7 +15,7 @@ from api_schemas.parameters import FORMAT_VERSION, Items, Parameters, Weight
 from api_schemas.tags import Tags, at_most
 
 _EXAMPLE: dict[str, Any] = {
-    "format_version": 1,
+    "format_version": FORMAT_VERSION,
     "name": "churn",
     "estimator": {"algorithm": "nb"},
     "labels": ["left", "stayed"],
@@ -49,6 +49,7 @@ class DocumentFeature(Request):
 class DocumentValidation(Request):
     scores: _Scores = Field(description="The estimator's means over the folds.")
     nb_scores: _Scores = Field(description="Plain naive Bayes's, on the same folds.")
+    constant_scores: _Scores | None = optional("Those of answering with the class shares.")
     cv: CvOptions = Field(description="The folds.")
 
 
@@ -73,7 +74,7 @@ class ModelDocument(Request):
     n: Count = Field(ge=2, lt=2**63, description="The number of training rows.")
     dataset_id: str | None = optional("The dataset that it was trained on.", max_length=100)
     features: Items[DocumentFeature] = Field(min_length=1, description="In the order of `X`.")
-    y_score_threshold: Double | None = optional("For two classes, the tuned cut on `y_score`.")
+    y_score_threshold: Double | None = optional("For two classes, the cut on `y_score`.")
     validation: DocumentValidation | None = optional("As measured in training.")
     warnings: Annotated[Items[DocumentNotice], Field(max_length=1000)] | None = optional(
         "As given in training."

@@ -80,6 +80,11 @@ class Estimator(Request):
         "Your own name for this estimator, echoed in answers."
     )
 
+    variant: Literal["binned", "paper"] | None = optional(
+        "`da_wnb`: `binned` (the default) bins numbers and calibrates its probabilities; `paper` "
+        "has the paper's Gaussians. `form`, `sharpening`, `feature_auc`, `priors` and "
+        "`var_smoothing` are options of `paper` alone, and imply it."
+    )
     form: Literal["da1", "da2"] | None = optional(
         "`da_wnb`: a feature's weight is 2 AUC (`da1`, the default) or 1 + AUC (`da2`)."
     )
@@ -97,7 +102,9 @@ class Estimator(Request):
     )
     priors: Priors | None = optional(
         '"empirical" (the class shares), "uniform", or a list of probabilities in the order of '
-        '`labels`. Default: "uniform" for `learned_wnb` and `ga2m`, otherwise "empirical".'
+        "`labels`. The label is then the likeliest class. Without it, `learned_wnb`, `ga2m` and "
+        "`auto` give probabilities at the class shares, and labels that treat the classes alike; "
+        'the rest take "empirical". `auto` takes only "uniform", which leaves its pick as fitted.'
     )
     max_pairs: Annotated[Count, Field(ge=0, le=MOST_PAIRS)] | None = optional(
         "`ga2m`: the most terms for pairs of features. 0 leaves the shapes alone. Default: 30."

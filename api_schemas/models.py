@@ -41,7 +41,8 @@ class TrainRequest(LabelledRows):
     tags: Tags | None = optional("Up to 50 notes of your own, string to string, to list models by.")
     # `validate` is taken by a method of pydantic's.
     validate_: bool | None = optional(
-        "Cross-validate the model beside plain `nb`. Default: true.", alias="validate"
+        "Cross-validate the model beside plain `nb` and a constant. Default: true.",
+        alias="validate",
     )
     groups: list[Label] | None = optional(
         f"{GROUPS} Validation and the estimator's inner folds keep each group whole."
@@ -53,6 +54,9 @@ class Validation(BaseModel):
 
     scores: Scores = Field(description="This estimator's means over the folds.")
     nb_scores: Scores = Field(description="Plain naive Bayes's, on the same folds.")
+    constant_scores: Scores | None = optional(
+        "Those of always answering with the training folds' class shares."
+    )
     cv: CvOptions = Field(
         description="The folds; `/cv` with these, and the same groups, gives the same scores."
     )
@@ -79,10 +83,13 @@ class ModelSummary(BaseModel):
     n: Count = Field(description="The number of training rows.")
     dataset_id: str | None = optional("The dataset that it was trained on, if it was on one.")
     features: list[Feature] = Field(description="The features, in the order of `X`.")
-    shapes: list[Shape] | None = optional("`ga2m`: what each feature that it uses adds.")
+    shapes: list[Shape] | None = optional(
+        "`ga2m` and the binned `da_wnb`: what each feature in use adds."
+    )
     pairs: list[PairShape] | None = optional("`ga2m`: its pair terms, the heaviest first.")
     y_score_threshold: Double | None = optional(
-        "The tuned threshold: a row is positive when its `y_score` is at least this."
+        "For two classes: a row is positive when its `y_score` is at least this. It is tuned, or "
+        "else the log-odds of the positive class's share. Without it, the likelier class wins."
     )
     validation: Validation | None = Field(
         default=None,

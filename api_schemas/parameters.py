@@ -11,8 +11,8 @@ from api_schemas.base import Cell, Double, Request, optional
 from api_schemas.estimators import MOST_PAIRS
 
 # Raise this, and keep reading the older ones, whenever a stored field changes its meaning.
-# Version 2 added `pairs` and `basis`. A model without them is still written as version 1.
-FORMAT_VERSION = 2
+# Version 2 added `pairs` and `basis`. Version 3 added `offsets`, and changed estimators' defaults.
+FORMAT_VERSION = 3
 _MOST_FUNCTIONS = 16
 
 Item = TypeVar("Item")
@@ -47,8 +47,8 @@ class CurveTerm(Request):
     slopes: Items[LogOdds] = Field(description="One a class.")
     low: Position = Field(description="The least training value, less any outliers.")
     high: Position = Field(description="The greatest, likewise.")
-    centre: Position = Field(description="The training mean.")
-    scale: Spread = Field(description="The training standard deviation.")
+    centre: Position = Field(description="Where the line is 0.")
+    scale: Spread = Field(description="The line's unit.")
 
 
 class FeatureTerms(Request):
@@ -57,7 +57,7 @@ class FeatureTerms(Request):
     categories: list[Cell] | None = optional("A categorical feature's values.")
     table: Items[Items[LogOdds]] | None = optional("What each category adds: classes x categories.")
     gaussian: GaussianTerm | None = optional("A numeric feature's density.")
-    curve: CurveTerm | None = optional("A numeric feature's learned term.")
+    curve: CurveTerm | None = optional("A numeric feature's term by bins.")
     basis: (
         Annotated[Items[Items[LogOdds]], Field(min_length=1, max_length=_MOST_FUNCTIONS)] | None
     ) = optional("For a feature in `pairs`: functions x the bins of `curve`, or x `categories`.")
@@ -92,8 +92,12 @@ class Parameters(Request):
     pairs: Annotated[Items[PairTerm], Field(max_length=MOST_PAIRS)] | None = optional(
         "The pair terms of `ga2m`, which may be none. They need `format_version` 2."
     )
+    offsets: Items[LogOdds] | None = optional(
+        "For more than two classes, one a class: the label is the class that leads once these are "
+        "added to the uncalibrated log-probabilities. They need `format_version` 3."
+    )
 
     @property
     def format_version(self) -> int:
-        """The earliest that can hold these, so that older releases read all that they can."""
-        return 1 if self.pairs is None else 2
+        """The earliest that can hold these."""
+        return 3 if self.offsets is not None else 2 if self.pairs is not None else 1

@@ -1,4 +1,4 @@
-"""What a `ga2m` has learned, as figures to plot. Effects are log-odds before any calibration."""
+"""What a model has learned, as figures to plot. Effects are log-odds before any calibration."""
 
 from pydantic import BaseModel, Field
 

@@ -17,11 +17,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from api_schemas.estimators import Estimator
 from service.compute.arrays import Floats, Ints, mean_one, take
 from service.compute.estimators.algorithms import ALGORITHMS, Storable
+from service.compute.estimators.constant import log_losses
 from service.compute.estimators.explanation import explain
 from service.compute.estimators.recipe import Trained
 from service.compute.features import Features, Forecast, TrainingSet
 from service.compute.ga2m.model import pairs_of
 from service.compute.naive_bayes.fit import Statistics
+from service.compute.naive_bayes.posterior import log_odds
 from service.errors import InvalidInputError, field_error
 from service.estimators.inputs import find_categorical, split_columns, to_plain, to_table
 from service.tables.features import find_numbers_as_text, learn_features, match_features
@@ -31,7 +33,11 @@ from service.tables.numbers import check_length
 from service.tables.sampling import read_weights
 from service.wording import Location, Terms, show_some
 from service.workflows.experiments.estimators import candidates_of, resolve_estimator, to_recipe
-from service.workflows.experiments.training_warnings import cap_warnings
+from service.workflows.experiments.training_warnings import (
+    cap_warnings,
+    constant_warnings,
+    signal_warnings,
+)
 from service.workflows.models.documents import terms_of
 
 FAMILY = [name for name, algorithm in ALGORITHMS.items() if algorithm.storable]
@@ -114,7 +120,15 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 warnings.warn(notice.message, stacklevel=3)
         units = None if groups is None else _read_groups(groups, len(labels))[rows]
         data = TrainingSet(features, codes, weights, len(classes), classes.positive, units)
-        trained = to_recipe(estimator, classes, self._schema).fit(data)
+        recipe = to_recipe(estimator, classes, self._schema)
+        trained = recipe.fit(data)
+        assert isinstance(trained.classifier, Storable)
+        # The binned model has been held to the constant by its own calibration.
+        doubts = signal_warnings(trained.classifier)
+        if not recipe.algorithm.binned:
+            doubts += constant_warnings(estimator, *log_losses(recipe, trained, data))
+        for notice in doubts:
+            warnings.warn(notice.message, stacklevel=3)
         self.positive_label_ = classes.positive_label
         self._keep(trained, estimator, candidates_of(estimator, classes, names))
         return self
@@ -130,9 +144,13 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def decision_function(self, X: Any) -> Floats:
         """The log-odds of `classes_[1]`; with more classes, of each against the rest.
 
-        A tuned threshold is subtracted, so that the sign agrees with `predict`.
+        The threshold is subtracted, so that the sign, or the largest, agrees with `predict`.
         """
-        margins = self._forecast(X).ranking - (self.threshold_ or 0)
+        features = self._match_features(X)
+        joint = self._model.joint(features)
+        if self._decision.offsets is not None:
+            return log_odds(self._decision.votes(joint)).T
+        margins = self._decision.forecast(joint).ranking - (self.threshold_ or 0)
         return -margins if self._decision.focus == 0 else margins
 
     def explain(self, X: Any) -> dict[str, Any]:
@@ -238,13 +256,17 @@ class NaiveBayesClassifier(_Classifier):
     positive_label_
         None with more than two classes, unless given.
     threshold_ : float or None
-        The tuned threshold on the positive class's log-odds.
+        The threshold on the positive class's log-odds: tuned, or else those of its share.
     """
+
+    # For pickles that were made before this parameter.
+    variant: str | None = None
 
     def __init__(
         self,
         algorithm: str = "da_wnb",
         *,
+        variant: str | None = None,
         form: str | None = None,
         sharpening: str | None = None,
         feature_auc: str | None = None,
@@ -261,6 +283,7 @@ class NaiveBayesClassifier(_Classifier):
         positive_label: str | int | None = None,
     ) -> None:
         self.algorithm = algorithm
+        self.variant = variant
         self.form = form
         self.sharpening = sharpening
         self.feature_auc = feature_auc

@@ -1,19 +1,27 @@
 """Accepting jobs, and telling how they stand."""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel
 
+from api_schemas.cv import CvCompareRequest, CvRequest
 from api_schemas.jobs import Job, JobPage, JobQuery
+from api_schemas.models import TrainRequest
 from api_schemas.problems import Problem
 from service.context import Context
 from service.errors import ConflictError
+from service.workflows.experiments.first_defaults import with_first_defaults
 from service.workflows.repeats import as_sent
 
 if TYPE_CHECKING:
     from service.storage.database import Write
     from service.storage.jobs import JobRecord
+
+Stored = TypeVar("Stored", bound=BaseModel)
+_FITTING = (CvRequest, CvCompareRequest, TrainRequest)
+# The key of a queued request that numbers its estimator defaults. Release 0.1.0 wrote none.
+_DEFAULTS = "estimator_defaults"
 
 
 def _describe(record: "JobRecord") -> Job:
@@ -26,7 +34,21 @@ def submit(kind: str, request: BaseModel, context: Context) -> Job:
     if (dataset := getattr(request, "dataset", None)) is not None:
         for named in filter(None, (dataset, getattr(dataset, "join", None))):
             context.datasets.get(named.id)
-    return Job.model_validate_json(context.commit(queueing(kind, as_sent(request), context)))
+    stored = as_sent(request)
+    if isinstance(request, _FITTING):
+        stored = f'{{"{_DEFAULTS}":2{"," * (stored != "{}")}{stored[1:]}'
+    return Job.model_validate_json(context.commit(queueing(kind, stored, context)))
+
+
+def read_request(schema: type[Stored], stored: dict[str, Any]) -> Stored:
+    """A queued request, with the estimator defaults of the release that accepted it."""
+    is_first = stored.pop(_DEFAULTS, 1) == 1
+    request = schema.model_validate(stored)
+    if is_first and isinstance(request, CvCompareRequest):
+        request.estimators = list(map(with_first_defaults, request.estimators))
+    elif is_first and isinstance(request, CvRequest | TrainRequest):
+        request.estimator = with_first_defaults(request.estimator)
+    return request
 
 
 def queueing(kind: str, request: str, context: Context) -> "Write":

@@ -47,12 +47,14 @@ def model(page: Page, stored: Model) -> None:
         rows = [[pair.name, number(pair.weight)] for pair in stored.pairs]
         page.table("Pairs, heaviest first", ["pair", "weight"], rows)
     if found := stored.validation:
+        peers = {"plain nb": found.nb_scores, "constant": found.constant_scores}
+        columns = {"this model": found.scores} | {k: v for k, v in peers.items() if v is not None}
         rows = [
-            [name, number(found.scores[name]), number(found.nb_scores.get(name))]
+            [name, *(number(scores.get(name)) for scores in columns.values())]
             for name in main_scores(found.scores)
         ]
         title = "Cross-validation" + ", by group" * (found.cv.strategy in GROUPED)
-        page.table(title, ["score", "this model", "plain nb"], rows)
+        page.table(title, ["score", *columns], rows)
     page.warnings(stored.warnings)
 
 

@@ -7,6 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from service.compute.arrays import Ints
+from service.compute.cross_validation.binned import run_binned_folds
 from service.compute.cross_validation.by_auc import run_auc_folds
 from service.compute.cross_validation.plain import run_plain_folds
 from service.compute.estimators.recipe import Recipe
@@ -32,7 +33,7 @@ def fold_tasks(
     if not needs_refits(recipe, plan):
         run = partial(run_plain_folds, recipe.options)
     elif _shares_sorts(recipe, plan, n_rows):
-        run = partial(run_auc_folds, recipe)
+        run = partial(run_binned_folds if recipe.algorithm.binned else run_auc_folds, recipe)
     else:
         yield from (partial(_refit, recipe, split) for split in splits)
         return
@@ -41,9 +42,10 @@ def fold_tasks(
 
 
 def _shares_sorts(recipe: Recipe, plan: Plan, n_rows: int) -> bool:
-    fits_once = not recipe.has_inner_folds and recipe.resampling is None
+    algorithm = recipe.algorithm
+    by_auc = algorithm.by_auc is not None and recipe.options.feature_auc == "in_sample"
     pays = n_rows >= _LEAST_SHARED_ROWS and plan.folds <= _MOST_SHARED_FOLDS
-    return recipe.algorithm.by_auc is not None and fits_once and plan.is_partition and pays
+    return (algorithm.binned or by_auc) and recipe.fits_once and plan.is_partition and pays
 
 
 def _refit(recipe: Recipe, split: Split, data: TrainingSet) -> list[Fold]:

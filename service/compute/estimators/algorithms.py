@@ -12,6 +12,7 @@ from service.compute.features import Classifier, TrainingSet
 from service.compute.ga2m import budget
 from service.compute.ga2m.fit import FittedGa2m, fit_ga2m
 from service.compute.naive_bayes import fit as nb
+from service.compute.naive_bayes.binned import fit_binned
 from service.compute.naive_bayes.fit import Options
 
 # A fit on fewer rows costs about as much as one on this many.
@@ -48,6 +49,8 @@ class Algorithm:
     candidates: tuple[Options, ...] = ()  # One of them is chosen, and fitted in its place.
     plain: bool = False  # It learns only moments and counts, which folds can share.
     by_auc: nb.Weigh | None = None  # Its weighing, if that needs only the features' AUCs.
+    binned: bool = False  # It calibrates itself, and its labels are cut at the classes' shares.
+    balanced: bool = False  # It is fitted as if the classes were equally common.
     shares_floor: bool = False  # The widest feature sets every feature's least variance.
     holds_ratios: bool = False  # One for each row, feature and class, all in memory.
     one_hot: bool = False  # It sees a dense table, with a column a category.
@@ -84,7 +87,7 @@ def _left_to_candidates(*_: object) -> NoReturn:
 
 
 def _weighted(weigh: nb.Weigh, options: dict[str, Any], steps: Steps, **traits: Any) -> Algorithm:
-    likelihood = {"priors": Options.priors, "var_smoothing": Options.var_smoothing}
+    likelihood = {"priors": "empirical", "var_smoothing": Options.var_smoothing}
     fit = partial(nb.fit_weighted, weigh, shares_floor=traits.get("shares_floor", False))
     return Algorithm(options | likelihood, fit, steps, storable=True, **traits)
 
@@ -111,19 +114,25 @@ ALGORITHMS: Mapping[str, Algorithm] = {
         lambda s: s.rows * s.width * (s.classes + min(s.width, _MOST_SELECTED) / 2),
     ),
     "a_wnb": _by_auc(nb.weigh_by_auc),
-    "da_wnb": _by_auc(nb.weigh_deeply_by_auc, form=Options.form),
+    "da_wnb": Algorithm({"variant": "binned"}, fit_binned, _a_cell(2), storable=True, binned=True),
     "learned_wnb": Algorithm(
-        {"priors": "uniform"}, nb.fit_learned_weights, _a_cell(10), storable=True, holds_ratios=True
+        {"priors": None},
+        nb.fit_learned_weights,
+        _a_cell(10),
+        storable=True,
+        holds_ratios=True,
+        balanced=True,
     ),
     "ga2m": Algorithm(
-        {"priors": "uniform", "max_pairs": Options.max_pairs},
+        {"priors": None, "max_pairs": Options.max_pairs},
         fit_ga2m,
         _ga2m_steps,
         storable=True,
         capped=True,
+        balanced=True,
     ),
     "auto": Algorithm(
-        {"metric": Options.metric, "seed": Options.seed},
+        {"priors": None, "metric": Options.metric, "seed": Options.seed},
         fit=_left_to_candidates,
         steps=_left_to_candidates,
         storable=True,
@@ -177,3 +186,8 @@ ALGORITHMS: Mapping[str, Algorithm] = {
     ),
     "dummy": _standard(DUMMY, _a_cell(1)),
 }
+PAPER_DA_WNB = _by_auc(nb.weigh_deeply_by_auc, variant="paper", form=Options.form)
+
+
+def find_algorithm(name: str, variant: str | None) -> Algorithm:
+    return PAPER_DA_WNB if (name, variant) == ("da_wnb", "paper") else ALGORITHMS[name]

@@ -13,17 +13,43 @@ from service.compute.metrics.thresholds import Cuts, Objective, best_cut
 from service.compute.naive_bayes.posterior import IMPOSSIBLE, log_odds, to_forecast
 from service.errors import invalid
 
+# In log-odds: more than rounding error, so that a tie goes to the commonest class.
+_TIE = 1e-9
+
 
 @dataclass(frozen=True)
 class Decision:
     """With two classes, all is about class `focus`: one calibration, and a `cut` on its log-odds.
 
-    With more, there is a calibration a class; None for a class with no training rows.
+    With more, there is a calibration a class; None for a class with no training rows. The
+    label is then the class that leads once `offsets` are added to the uncalibrated scores.
     """
 
     focus: int | None
     calibrations: tuple[Calibration | None, ...] = ()
     cut: float | None = None
+    offsets: Floats | None = None
+
+    def at_shares(self, support: Floats) -> "Decision":
+        """Labelling a row with the class whose probability is the most times its share."""
+        return self.offset_by(-np.log(np.where(support > 0, support / support.sum(), 1)), support)
+
+    def offset_by(self, offsets: Floats, support: Floats) -> "Decision":
+        """Labelling as if `offsets` were added to the uncalibrated scores.
+
+        A `cut` must be on those scores too.
+        """
+        offsets = offsets + _TIE * (np.arange(len(offsets)) == support.argmax())
+        if self.focus is None:
+            return replace(self, offsets=offsets)
+        cut = np.array([(self.cut or 0) + offsets[1 - self.focus] - offsets[self.focus]])
+        for calibration in filter(None, self.calibrations):
+            cut = calibration(cut)
+        return replace(self, cut=float(cut[0]))
+
+    def votes(self, joint: Floats) -> Floats:
+        """With more than two classes, what they are ranked by for a label."""
+        return self.calibrate(joint) if self.offsets is None else joint + self.offsets[:, None]
 
     def calibrate(self, joint: Floats) -> Floats:
         if not self.calibrations:
@@ -39,6 +65,8 @@ class Decision:
 
     def forecast(self, joint: Floats) -> Forecast:
         forecast = to_forecast(self.calibrate(joint), self.focus)
+        if self.offsets is not None:
+            return replace(forecast, predicted=self.votes(joint).argmax(0))
         if self.cut is None or self.focus is None:
             return forecast
         predicted = np.where(forecast.ranking >= self.cut, self.focus, 1 - self.focus)

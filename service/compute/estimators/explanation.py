@@ -25,15 +25,16 @@ class Explanation:
 
 
 def explain(model: Additive, decision: Decision, features: Features) -> Explanation:
-    """Of the positive class for two classes; otherwise of the likeliest against the next.
+    """Of the positive class for two classes; otherwise of the label against the runner-up.
 
     Calibration is not additive. It stretches all of a row's contributions by one factor, which
     keeps their signs and proportions, and makes them sum to the calibrated log-odds.
     """
     rows = np.arange(features.n_rows)
-    final = decision.calibrate(model.joint(features))
+    joint = model.joint(features)
+    final = decision.calibrate(joint)
     if decision.focus is None:
-        label, rival = (-final).argsort(0, kind="stable")[:2]
+        label, rival = (-decision.votes(joint)).argsort(0, kind="stable")[:2]
     else:
         label, rival = np.full(len(rows), decision.focus), np.full(len(rows), 1 - decision.focus)
     contributions = np.zeros((features.n_features + len(pairs_of(model)), len(rows)))

@@ -1,15 +1,22 @@
 """An estimator from start to end: choose, resample, fit, calibrate, and set a threshold."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
-from service.compute.estimators.algorithms import ALGORITHMS, Algorithm
+import numpy as np
+
+from service.compute.arrays import divide
+from service.compute.estimators.algorithms import ALGORITHMS, Algorithm, Storable, find_algorithm
 from service.compute.estimators.decision import Decision, learn_decision
 from service.compute.estimators.resampling import resample
 from service.compute.estimators.selection import best_on_average, surest_lead
 from service.compute.features import Classifier, Features, Forecast, TrainingSet
 from service.compute.metrics.table import METRICS
 from service.compute.metrics.thresholds import Objective
-from service.compute.naive_bayes.fit import Options
+from service.compute.naive_bayes.binned import fit_binned
+from service.compute.naive_bayes.fit import Options, class_priors
+from service.compute.naive_bayes.posterior import log_of, softmax
+from service.errors import InvalidInputError
 
 
 @dataclass(frozen=True)
@@ -42,7 +49,7 @@ class Recipe:
 
     @property
     def algorithm(self) -> Algorithm:
-        return ALGORITHMS[self.options.algorithm]
+        return find_algorithm(self.options.algorithm, self.options.variant)
 
     @property
     def candidates(self) -> tuple["Recipe", ...]:
@@ -51,30 +58,75 @@ class Recipe:
         return self.searched or tuple(replace(self, options=options) for options in seeded)
 
     @property
+    def fits_once(self) -> bool:
+        """Whether it is its algorithm alone, with no step around it."""
+        extras = self.resampling is not None or self.calibrate or self.objective is not None
+        return not extras and not self.candidates
+
+    @property
     def is_plain(self) -> bool:
         """Whether it learns nothing but each class's moments and counts."""
-        extras = self.resampling is not None or self.calibrate or self.objective is not None
-        return self.algorithm.plain and not extras and not self.searched
+        return self.algorithm.plain and self.fits_once
 
     @property
     def has_inner_folds(self) -> bool:
-        """Whether it splits its training rows, which is all that their groups bear on."""
+        """Whether it may split its training rows, which is all that their groups bear on."""
         tunes = self.calibrate or self.objective is not None or bool(self.candidates)
-        return tunes or self.options.feature_auc == "out_of_fold"
+        return tunes or self.algorithm.binned or self.options.feature_auc == "out_of_fold"
 
     def fit(self, data: TrainingSet) -> Trained:
-        seed = self.options.seed
+        seed, at_shares = self.options.seed, self.options.priors is None
         if candidates := self.candidates:
             choose = best_on_average if self.searched else surest_lead
             fits, metric = [each.fit for each in candidates], METRICS[self.options.metric]
             choice = choose(fits, data, metric, seed)
-            return replace(fits[choice](data), choice=choice)
+            trained = replace(fits[choice](data), choice=choice)
+            if at_shares and not self.searched:
+                return candidates[choice]._at_class_shares(trained, data)
+            return trained
+        if at_shares and self.algorithm.balanced:
+            uniform = replace(self, options=replace(self.options, priors="uniform"))
+            return uniform._at_class_shares(uniform.fit(data), data)
         decision = learn_decision(
             data, self._fit_classifier, seed, calibrate=self.calibrate, objective=self.objective
         )
+        if self.algorithm.binned and self.objective is None:
+            decision = decision.at_shares(data.support())
         return Trained(self._fit_classifier(data), decision, self.options)
 
     def _fit_classifier(self, data: TrainingSet) -> Classifier:
-        if self.resampling is not None:
-            data = resample(data, self.resampling, self.options.seed)
-        return self.algorithm.fit(data, self.options)
+        if self.resampling is None:
+            return self.algorithm.fit(data, self.options)
+        draw = partial(resample, method=self.resampling, seed=self.options.seed)
+        if self.algorithm.binned:
+            return fit_binned(data, self.options, draw)
+        return self.algorithm.fit(draw(data), self.options)
+
+    def _at_class_shares(self, trained: Trained, data: TrainingSet) -> Trained:
+        """`trained` with the same labels, and probabilities that hold for rows like `data`."""
+        if self.calibrate:
+            return trained
+        if not self.algorithm.balanced:
+            return self._calibrated(trained, data)
+        if self.options.priors == "empirical" and self.resampling is None:
+            return trained
+        fitted, support = trained.classifier, data.support()
+        assert isinstance(fitted, Storable)
+        assumed = class_priors(fitted.statistics.data.support(), self.options.priors)
+        shifts = np.log(divide(support / support.sum(), assumed, 1.0))
+        priors = softmax((log_of(fitted.model.priors) + shifts)[:, None])[:, 0]
+        decision = trained.decision.offset_by(-shifts, support)
+        return replace(trained, classifier=fitted.with_priors(priors), decision=decision)
+
+    def _calibrated(self, trained: Trained, data: TrainingSet) -> Trained:
+        """Gaussians are overconfident, which no shift of their priors would mend."""
+        seed = self.options.seed
+        try:
+            found = learn_decision(data, self._fit_classifier, seed, calibrate=True, objective=None)
+        except InvalidInputError:
+            # A class of one row or group cannot be calibrated.
+            return trained
+        decision = replace(found, cut=trained.decision.cut)
+        return replace(
+            trained, decision=decision.offset_by(np.zeros(data.n_classes), data.support())
+        )

@@ -18,14 +18,14 @@ from service.errors import InvalidInputError, invalid
 CANDIDATES = (
     Options("learned_wnb", priors="uniform"),
     Options("learned_wnb", priors="empirical"),
-    Options("nb"),
+    Options("nb", priors="empirical"),
     Options("nb", priors="uniform"),
-    Options("wnb"),
-    Options("d_wnb"),
-    Options("a_wnb"),
-    Options("da_wnb"),
-    Options("da_wnb", form="da2"),
-    Options("da_wnb", sharpening="density"),
+    Options("wnb", priors="empirical"),
+    Options("d_wnb", priors="empirical"),
+    Options("a_wnb", priors="empirical"),
+    Options("da_wnb", "paper", priors="empirical"),
+    Options("da_wnb", "paper", form="da2", priors="empirical"),
+    Options("da_wnb", "paper", sharpening="density", priors="empirical"),
 )
 Fits = Sequence[Callable[[TrainingSet], Forecaster]]
 # Means that differ only by the order of their sums are a tie.

@@ -32,9 +32,14 @@ class FittedGa2m:
     statistics: Statistics
     # Newton's method on a penalised loss leaves the caller nothing to mend.
     converged: bool = True
+    has_signal: bool = True
 
     def joint(self, features: Features) -> Floats:
         return self.model.joint(features)
+
+    def with_priors(self, priors: Floats) -> "FittedGa2m":
+        shapes = replace(self.model.shapes, priors=priors)
+        return replace(self, model=replace(self.model, shapes=shapes))
 
     def selected(self) -> Bools:
         selected, shapes = np.zeros(len(self.weights), dtype=bool), self.model.shapes

@@ -33,11 +33,12 @@ class Options:
     """The family's options. `given` has those of any algorithm, by name."""
 
     algorithm: str = "da_wnb"
+    variant: str = "binned"
     form: str = "da1"
     sharpening: str = "std"
     feature_auc: str = "in_sample"
     weights: list[float] | None = None
-    priors: str | list[float] = "empirical"
+    priors: str | list[float] | None = None
     var_smoothing: float = 1e-9
     max_pairs: int = 30
     metric: str = "balanced_accuracy"
@@ -117,9 +118,14 @@ class Fitted:
     weights: Floats
     statistics: Statistics
     converged: bool = True
+    # False if calibration found its scores to say nothing of rows that it did not count.
+    has_signal: bool = True
 
     def joint(self, features: Features) -> Floats:
         return self.model.joint(features)
+
+    def with_priors(self, priors: Floats) -> "Fitted":
+        return replace(self, model=replace(self.model, priors=priors))
 
     def selected(self) -> Bools:
         selected = self.weights > 0
@@ -160,12 +166,12 @@ def _sharpen(statistics: Statistics, weights: Floats, count_weights: Floats | fl
     return Weighting(weights, count_weights, spreads if sharpening == "std" else 1.0)
 
 
-def class_priors(support: Floats, priors: str | list[float]) -> Floats:
+def class_priors(support: Floats, priors: str | list[float] | None) -> Floats:
     """A class with no training row has no likelihood, and so gets a prior of 0.
 
     `support` is (..., classes).
     """
-    if priors == "empirical":
+    if priors is None or priors == "empirical":
         shares = support
     else:
         shares = (support > 0) * (1.0 if priors == "uniform" else np.array(priors))

@@ -1,6 +1,6 @@
 """A fitted member of the family: a prior plus one additive term a feature."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -34,8 +34,10 @@ class Curve:
         return np.where(np.isnan(values), 0, standard)
 
     def term(self, values: Floats) -> Floats:
-        line = self.slopes[:, None] * self.standardise(values)
-        return self.steps[:, bin_codes(values, self.edges)] + line
+        term = self.steps.take(bin_codes(values, self.edges), 1)
+        if self.slopes.any():
+            term += self.slopes[:, None] * self.standardise(values)
+        return term
 
 
 class _JoinedCurves:
@@ -46,7 +48,7 @@ class _JoinedCurves:
 class NaiveBayes:
     """`tables` maps a categorical feature to its weighted log-likelihoods, (classes, levels + 1).
 
-    `curves` maps a numeric feature to its learned term.
+    `curves` maps a numeric feature to its term by bins.
     """
 
     priors: Floats
@@ -75,11 +77,7 @@ class NaiveBayes:
         """
         # Centred, so that the smaller terms count among the classes still in the running.
         joint = self.gaussians.joint(features.numeric, self.priors > 0, row_by_row=row_by_row)
-        curves: Iterable[Floats] = (term for _, term in self._curve_terms(features))
-        if self.curves and features.n_rows == 1 and not row_by_row:
-            # A stored model's answer for one row depends on this order in its last digits.
-            curves = [np.hstack([*curves]).sum(1, keepdims=True)]
-        for term in chain(curves, (term for _, term in self.table_terms(features))):
+        for _, term in chain(self._curve_terms(features), self.table_terms(features)):
             joint += term
         joint += log_of(self.priors)[:, None]
         return joint

@@ -8,7 +8,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from api_schemas.estimators import EXTERNAL, Estimator
-from service.compute.estimators.algorithms import ALGORITHMS, Algorithm
+from service.compute.estimators.algorithms import (
+    ALGORITHMS,
+    PAPER_DA_WNB,
+    Algorithm,
+    find_algorithm,
+)
 from service.compute.estimators.recipe import Recipe
 from service.compute.metrics.table import METRICS, available_from_model, label_scores
 from service.compute.metrics.thresholds import Objective, best_score, least_cost
@@ -25,12 +30,19 @@ _STEPS = ("resampling", "calibrate", "threshold_objective", "threshold_costs")
 _EXTERNAL = replace(ALGORITHMS["dummy"], options={"threshold": None}, one_hot=False)
 _NEVER_SEARCHED = ("algorithm", "name", "search", "metric", "seed")
 _MOST_SEARCHED = 1_000
+_PAPER_ONLY = PAPER_DA_WNB.options.keys() - ALGORITHMS["da_wnb"].options.keys()
 
 
 def algorithm_of(estimator: Estimator) -> Algorithm:
     if estimator.algorithm == EXTERNAL:
         return _EXTERNAL
-    return ALGORITHMS[estimator.algorithm or Options.algorithm]
+    return find_algorithm(estimator.algorithm or Options.algorithm, _variant_of(estimator))
+
+
+def _variant_of(estimator: Estimator) -> str:
+    """An option that only the paper's form has implies it, whether it is set or searched."""
+    named = {name for name, value in estimator if value is not None}.union(estimator.search or ())
+    return estimator.variant or ("paper" if named & _PAPER_ONLY else Options.variant)
 
 
 def check_storable(given: Estimator | None, field: str, remedy: str) -> None:
@@ -49,14 +61,18 @@ def resolve_estimator(
         return _resolve_search(given, classes, features, loc)
     chosen = {} if given is None else given.model_dump()
     algorithm = chosen.setdefault("algorithm", Options.algorithm)
-    defaults = dict(ALGORITHMS[algorithm].options)
+    defaults = dict(algorithm_of(given or Estimator()).options)
     if any(map(chosen.get, _STEPS)) or chosen.get("feature_auc") == "out_of_fold":
         defaults = {"seed": Options.seed, **defaults}
     for option in sorted(chosen.keys() - {"algorithm", "name", *_STEPS, *defaults}):
         reason = "where nothing is drawn at random" if option == "seed" else f"on `{algorithm}`"
+        if algorithm == "da_wnb" and option in _PAPER_ONLY:
+            reason = "on the `binned` variant"
         raise no_effect((*loc, option), reason)
     estimator = Estimator(**(defaults | chosen))
 
+    if algorithm == "auto" and estimator.priors not in (None, "uniform"):
+        raise no_effect((*loc, "priors"), "on `auto`, whose candidates have their own")
     if isinstance(estimator.priors, list) and len(estimator.priors) != len(classes):
         cause = f"has {len(estimator.priors)} values for {len(classes)} classes."
         remedy = Words("Send one a class, in the order of {labels}.")
@@ -101,9 +117,13 @@ def _resolve_search(
         raise invalid("out_of_range", (*loc, "search"), cause, "List fewer values.")
     metric = given.metric or Options.metric
     find_metric(metric, available_from_model(len(classes), classes.positive), (*loc, "metric"))
-    first = searched(given, classes, features, loc)[0].model_dump(exclude=set(grid))
+    first, *rest = (
+        c.model_dump(exclude=set(grid)) for c in searched(given, classes, features, loc)
+    )
+    # Variants differ in their options.
+    shared = {o: value for o, value in first.items() if all(c.get(o) == value for c in rest)}
     own = {"name": given.name, "search": grid, "metric": metric, "seed": given.seed or Options.seed}
-    return Estimator.model_validate(first | own)
+    return Estimator.model_validate(shared | own)
 
 
 def searched(
@@ -184,7 +204,10 @@ def candidates_of(estimator: Estimator, classes: Classes, features: list[str]) -
     """What it chooses among, if anything, each as a caller would ask for it."""
 
     def described(options: Options) -> Estimator:
-        named = ("algorithm", *ALGORITHMS[options.algorithm].options)
+        algorithm = find_algorithm(options.algorithm, options.variant)
+        if algorithm.balanced and options.priors == "uniform":
+            options = replace(options, priors=estimator.priors)
+        named = ("algorithm", *algorithm.options)
         return Estimator(**{name: getattr(options, name) for name in named})
 
     own = list(map(described, algorithm_of(estimator).candidates))

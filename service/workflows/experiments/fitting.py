@@ -20,6 +20,7 @@ from service.compute.estimators.standard import MOST_CATEGORIES
 from service.compute.features import TrainingSet
 from service.compute.folds.outcomes import Fold
 from service.compute.folds.splits import INNER_FOLDS, Plan
+from service.compute.naive_bayes.pooled_bins import BINS
 from service.context import Context
 from service.errors import invalid
 from service.limits import Limits
@@ -94,6 +95,9 @@ def _check_fit(estimator: Estimator, table: TrainingTable, limits: Limits, loc: 
     if algorithm_of(estimator).holds_ratios:
         cells = rows * width * len(table.classes)
         limits.check("max_cells", cells, "ratios (rows x features x classes)", loc)
+    if algorithm_of(estimator).binned:
+        levels = len(features.numeric) * min(rows, BINS) + sum(features.levels)
+        limits.check("max_cells", levels * len(table.classes), "counts (bins x classes)", loc)
     return fit_steps(estimator, sizes, width, features.levels)
 
 
@@ -159,6 +163,8 @@ def fit_steps(estimator: Estimator, sizes: Ints, width: int, levels: tuple[int, 
     if estimator.feature_auc == "out_of_fold":
         fits *= INNER_FOLDS
     if estimator.calibrate or estimator.threshold_objective or estimator.threshold_costs:
+        fits *= INNER_FOLDS
+    if algorithm.binned and estimator.resampling is not None:
         fits *= INNER_FOLDS
     sampling = 0.0 if estimator.resampling is None else _LEAST_STEPS
     if estimator.resampling == "smote":

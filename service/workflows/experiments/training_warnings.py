@@ -1,9 +1,10 @@
-"""What can be said of a table and an estimator before fitting."""
+"""What can be said of a table and an estimator, and of the model that they give."""
 
 import numpy as np
 
 from api_schemas.base import Notice
 from api_schemas.estimators import Estimator
+from service.compute.estimators.algorithms import Storable
 from service.compute.estimators.standard import MOST_CATEGORIES
 from service.compute.features import Features
 from service.compute.ga2m import budget
@@ -16,6 +17,10 @@ from service.workflows.experiments.estimators import algorithm_of
 
 # An in-sample AUC is doubtful once noise alone would earn about this much.
 _NOISE_TOO_HIGH = 0.58
+# As many as bring a numeric feature under that.
+_FEW_ROWS = 25
+# A log loss that differs by less is the constant's own.
+_ROUNDING = 1e-9
 
 
 def training_warnings(estimator: Estimator, table: TrainingTable) -> list[Notice]:
@@ -40,7 +45,46 @@ def training_warnings(estimator: Estimator, table: TrainingTable) -> list[Notice
         warnings += cap_warnings(estimator, table.schema, features)
     if estimator.feature_auc == "in_sample":
         warnings += _small_sample_warnings(table)
+    if algorithm.binned:
+        warnings += _small_class_warnings(table)
     return warnings
+
+
+def signal_warnings(fitted: Storable) -> list[Notice]:
+    if fitted.has_signal or not fitted.selected().any():
+        return []
+    message = (
+        "The features said nothing of rows that were left out. The model's probabilities are the "
+        "class shares, and its labels may be no better than guesses. Send more rows or other "
+        "features, or try `ga2m`, which also sees pairs of them."
+    )
+    return [Notice(code="no_signal", message=message)]
+
+
+def constant_warnings(estimator: Estimator, log_loss: float, constant: float) -> list[Notice]:
+    """Both log losses are on the same rows."""
+    if not log_loss > constant + _ROUNDING:
+        return []
+    if estimator.calibrate or estimator.priors is None:
+        remedy = "The features may tell too little, or the rows be too few."
+    else:
+        remedy = "Use `da_wnb` or `ga2m` with no options, or set `calibrate`."
+    message = (
+        "This model's probabilities are worse than always answering with the class shares: its "
+        f"log loss is {log_loss:.3f} against {constant:.3f}. {remedy}"
+    )
+    return [Notice(code="loses_to_constant", message=message, metric="log_loss")]
+
+
+def _small_class_warnings(table: TrainingTable) -> list[Notice]:
+    sizes = np.bincount(table.data.y)
+    if (rarest := sizes[sizes > 0].min()) >= _FEW_ROWS:
+        return []
+    message = (
+        f"The rarest class has only {rarest} of the rows. Under {_FEW_ROWS}, features' AUCs "
+        "flatter them, and many rows of other classes may get its label. Send more of it."
+    )
+    return [Notice(code="small_sample", message=message)]
 
 
 def cap_warnings(estimator: Estimator, schema: Schema, features: Features) -> list[Notice]:

@@ -107,6 +107,7 @@ def _of_features(model: NaiveBayes, decision: Decision, schema: Schema) -> Param
         priors=model.priors.tolist(),
         features=list(terms.values()),
         calibrations=calibrations or None,
+        offsets=None if decision.offsets is None else decision.offsets.tolist(),
     )
 
 
@@ -177,11 +178,14 @@ def to_predictor(summary: ModelSummary, parameters: Parameters) -> Predictor:
         for stored in parameters.calibrations or ()
     )
     shapes = NaiveBayes(np.array(parameters.priors), gaussians, tables, curves)
+    offsets = None if parameters.offsets is None else np.array(parameters.offsets)
     return Predictor(
         schema,
         Classes(labels, positive),
         _with_pairs(shapes, parameters, schema),
-        Decision(focus_class(len(labels), positive), calibrations, summary.y_score_threshold),
+        Decision(
+            focus_class(len(labels), positive), calibrations, summary.y_score_threshold, offsets
+        ),
         summary.dataset_id,
         summary.n,
         np.array([feature.auc for feature in summary.features]),

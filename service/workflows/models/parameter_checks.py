@@ -38,6 +38,10 @@ def check_parameters(
     _check_pairs(parameters.pairs or [], terms_of, n_classes, loc)
     if parameters.calibrations is not None:
         _check_calibrations(parameters.calibrations, n_classes, (*loc, "calibrations"))
+    if parameters.offsets is not None:
+        if n_classes == 2:
+            raise no_effect((*loc, "offsets"), "on a model of 2 classes")
+        _check_length(parameters.offsets, n_classes, "class", (*loc, "offsets"))
 
 
 def _check_length(values: Sized, expected: int, each: str, loc: Location) -> None:

@@ -1,14 +1,20 @@
-"""A `ga2m`'s terms as figures to plot. They are read from its parameters, and never imported."""
+"""A model's terms as figures to plot. They are read from its parameters, and never imported."""
+
+from collections.abc import Container
 
 import numpy as np
 
+from api_schemas.models import ModelSummary
+from api_schemas.parameters import Parameters
 from api_schemas.shapes import Axis, PairShape, Shape
 from service.compute.arrays import Floats, Ints
 from service.compute.ga2m.model import Ga2m, Pair
 from service.compute.naive_bayes.bins import bin_codes
 from service.compute.naive_bayes.model import Curve
+from service.limits import Limits
 from service.reports.text import label
-from service.workflows.models.documents import Predictor, pair_names
+from service.workflows.answer_size import check_shapes
+from service.workflows.models.documents import Predictor, pair_names, to_predictor
 
 # Every listing of models repeats these figures, so they are few and short.
 _MOST_SHAPES = 100
@@ -19,15 +25,30 @@ _LONGEST_CATEGORY = 60
 _DECIMALS = 3
 
 
-def describe_shapes(predictor: Predictor) -> list[Shape]:
+def add_shapes(summary: ModelSummary, parameters: Parameters, limits: Limits) -> None:
+    """Sets the `shapes` of a `ga2m` or a binned `da_wnb`, and the former's `pairs`."""
+    if parameters.pairs is None and (summary.chosen or summary.estimator).variant != "binned":
+        return
+    predictor = to_predictor(summary, parameters)
+    heaviest = sorted(summary.features, key=lambda f: (not f.selected, -f.weight))[:_MOST_SHAPES]
+    shown = {feature.name for feature in heaviest}
+    check_shapes(limits, summary.labels, [*shown, *pair_names(predictor.model, predictor.schema)])
+    summary.shapes = describe_shapes(predictor, shown)
+    if parameters.pairs is not None:
+        summary.pairs = describe_pairs(predictor)
+
+
+def describe_shapes(predictor: Predictor, shown: Container[str] | None = None) -> list[Shape]:
     model, schema = predictor.model, predictor.schema
-    assert isinstance(model, Ga2m)
+    terms = model.shapes if isinstance(model, Ga2m) else model
     shapes = []
     for name, position in zip(schema.names, schema.positions, strict=True):
-        if (curve := model.shapes.curves.get(position)) is not None:
+        if shown is not None and name not in shown:
+            continue
+        if (curve := terms.curves.get(position)) is not None:
             points = _points(curve)
             axis, term = Axis(feature=name, values=points.tolist()), curve.term(points)
-        elif (table := model.shapes.tables.get(position - len(schema.numeric))) is not None:
+        elif (table := terms.tables.get(position - len(schema.numeric))) is not None:
             axis, levels = _categories(predictor, name, table, _MOST_CATEGORIES)
             term = table[:, levels]
         else:
@@ -40,8 +61,6 @@ def describe_shapes(predictor: Predictor) -> list[Shape]:
                 effects=effects[:_MOST_CLASSES].tolist(),
             )
         )
-        if len(shapes) == _MOST_SHAPES:
-            break
     return shapes
 
 

@@ -1,4 +1,4 @@
-"""Checking a model against plain naive Bayes before anyone relies on it."""
+"""Checking a model against plain naive Bayes and a constant before anyone relies on it."""
 
 import numpy as np
 
@@ -7,6 +7,7 @@ from api_schemas.cv import CvOptions
 from api_schemas.estimators import Estimator
 from api_schemas.models import Validation
 from service.compute.arrays import Ints
+from service.compute.estimators.constant import constant_fold
 from service.compute.estimators.recipe import Recipe
 from service.compute.features import TrainingSet
 from service.compute.folds.outcomes import Fold, mean_and_std, pool, score_fold
@@ -21,6 +22,7 @@ from service.wording import Words, show, word
 from service.workflows.answers import with_nulls
 from service.workflows.experiments.fitting import Prepared, run_folds
 from service.workflows.experiments.splitting import plan_splits
+from service.workflows.experiments.training_warnings import constant_warnings
 
 VALIDATION_FOLDS = 5
 _CLEAR_LOSS = 0.1
@@ -82,20 +84,30 @@ def validate(
         raise invalid(error.code, ("validate",), error.cause, remedy) from None
     scores, recall = _evaluate(data, folds, rare)
     nb_scores, nb_recall = _evaluate(data, nb_folds, rare)
+    constant, _ = mean_and_std([score_fold(data, constant_fold(data, fold)) for fold in folds])
     validation = Validation(
-        scores=with_nulls(scores), nb_scores=with_nulls(nb_scores), cv=splitting.options
+        scores=with_nulls(scores),
+        nb_scores=with_nulls(nb_scores),
+        constant_scores=with_nulls(constant),
+        cv=splitting.options,
     )
+    warnings = constant_warnings(estimator, scores["log_loss"], constant["log_loss"])
     accuracy, nb_accuracy = scores["accuracy"], nb_scores["accuracy"]
     recall_lost, accuracy_lost = nb_recall - recall, nb_accuracy - accuracy
-    if round(max(recall_lost, accuracy_lost), 9) < _CLEAR_LOSS:
-        return validation, []
+    # Trading one for the other is what a cut at the classes' shares is for.
+    by_design = prepared.recipe.algorithm.binned and (
+        scores["balanced_accuracy"] >= nb_scores["balanced_accuracy"]
+    )
+    if by_design or round(max(recall_lost, accuracy_lost), 9) < _CLEAR_LOSS:
+        return validation, warnings
     metric = "recall" if recall_lost >= accuracy_lost else "accuracy"
     message = (
         f"This model loses clearly to plain `nb` on {metric}. Its recall of class {show(label)} "
         f"is {recall:.2f} against {nb_recall:.2f}, and its accuracy {accuracy:.2f} against "
         f"{nb_accuracy:.2f}. {_remedy(estimator, metric, data.n_classes)}"
     )
-    return validation, [Notice(code="loses_to_nb", message=message, metric=metric, label=label)]
+    behind = Notice(code="loses_to_nb", message=message, metric=metric, label=label)
+    return validation, [behind, *warnings]
 
 
 def _cannot_keep_groups(error: InvalidInputError) -> Notice:
@@ -107,6 +119,8 @@ def _cannot_keep_groups(error: InvalidInputError) -> Notice:
 
 
 def _remedy(estimator: Estimator, metric: str, n_classes: int) -> str:
+    if estimator.variant == "binned":
+        return "Try `ga2m` or `learned_wnb`, which allow for features that repeat each other."
     tuned = estimator.threshold_objective or estimator.threshold_costs
     if metric == "recall" and estimator.calibrate and not tuned:
         if n_classes > 2:
