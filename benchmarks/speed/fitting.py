@@ -45,21 +45,21 @@ def _training_set(X: Floats, y: Ints) -> TrainingSet:
     return TrainingSet(features, y, None, n_classes=2, positive=1)
 
 
-def _folds(data: TrainingSet, algorithm: str, plan: Plan) -> list[Fold]:
+def _folds(data: TrainingSet, options: Options, plan: Plan) -> list[Fold]:
     splitting = Splitting(CvOptions(), plan, data.y)
-    return next(run_folds(data, [Recipe(Options(algorithm))], splitting, Context(Settings())))
+    return next(run_folds(data, [Recipe(options)], splitting, Context(Settings())))
 
 
-def _k_fold(algorithm: str, X: Floats, y: Ints) -> Scores:
+def _k_fold(options: Options, X: Floats, y: Ints) -> Scores:
     """Every score of every fold, where the peer works out five."""
     data = _training_set(X, y)
-    return [score_fold(data, fold) for fold in _folds(data, algorithm, Plan("stratified", FOLDS))]
+    return [score_fold(data, fold) for fold in _folds(data, options, Plan("stratified", FOLDS))]
 
 
 def _leave_one_out(X: Floats, y: Ints) -> tuple[Floats | None, dict[str, float]]:
     """The probabilities, which are all that the peer gives, and their scores."""
     data = _training_set(X, y)
-    pooled = pool(data, _folds(data, "nb", Plan("leave_one_out", len(y))), None)
+    pooled = pool(data, _folds(data, Options("nb"), Plan("leave_one_out", len(y))), None)
     return pooled.probabilities, score(gather(pooled))
 
 
@@ -69,9 +69,9 @@ def _agree_with_peer(ours: Scores, theirs: dict[str, Floats]) -> None:
         assert_allclose(found, np.abs(theirs[f"test_{scorer}"]), atol=_TOLERANCE, err_msg=scorer)
 
 
-def _agree_with_refits(algorithm: str, X: Floats, y: Ints, ours: Scores, _: object) -> None:
+def _agree_with_refits(options: Options, X: Floats, y: Ints, ours: Scores, _: object) -> None:
     """scikit-learn lacks this model, so the check is a plain fit on each of its splits."""
-    data, fit = _training_set(X, y), Recipe(Options(algorithm)).fit
+    data, fit = _training_set(X, y), Recipe(options).fit
     for found, rows in zip(ours, StratifiedKFold(FOLDS).split(X, y), strict=True):
         expected = score_fold(data, run_fold(data, fit, Split(0, 0, *rows)))
         assert_allclose([found[name] for name in expected], list(expected.values()), atol=1e-9)
@@ -80,16 +80,18 @@ def _agree_with_refits(algorithm: str, X: Floats, y: Ints, ours: Scores, _: obje
 def races() -> Iterator[Race]:
     X, y = _table(ROWS)
     peer = partial(cross_validate, GaussianNB(), X, y, cv=FOLDS, scoring=SCORERS)
-    for algorithm, target, agree in (
-        ("nb", 8, _agree_with_peer),
-        ("gaussian_nb", 8, _agree_with_peer),
-        ("da_wnb", 3, partial(_agree_with_refits, "da_wnb", X, y)),
+    paper = Options("da_wnb", "paper")
+    for name, options, target, agree in (
+        ("`nb`", Options("nb"), 8, _agree_with_peer),
+        ("`gaussian_nb`", Options("gaussian_nb"), 8, _agree_with_peer),
+        ("`da_wnb`", Options(), 2, partial(_agree_with_refits, Options(), X, y)),
+        ("`da_wnb`, the paper's variant", paper, 3, partial(_agree_with_refits, paper, X, y)),
     ):
         yield Race(
-            f"compute: 10-fold `{algorithm}`, 100k x 20",
+            f"compute: 10-fold {name}, 100k x 20",
             "`cross_validate(GaussianNB())`, five scorers",
             target,
-            partial(_k_fold, algorithm, X, y),
+            partial(_k_fold, options, X, y),
             peer,
             agree,
         )
@@ -108,8 +110,8 @@ def loads() -> Iterator[Load]:
     def on_rows(work: Callable[[Floats, Ints], Any]) -> Callable[[int], Callable[[], Any]]:
         return lambda rows: partial(work, *_table(rows))
 
-    yield Load("compute: 10-fold `nb`, 20 features", ROWS, on_rows(partial(_k_fold, "nb")))
-    yield Load("compute: 10-fold `da_wnb`, 20 features", ROWS, on_rows(partial(_k_fold, "da_wnb")))
+    yield Load("compute: 10-fold `nb`, 20 features", ROWS, on_rows(partial(_k_fold, Options("nb"))))
+    yield Load("compute: 10-fold `da_wnb`, 20 features", ROWS, on_rows(partial(_k_fold, Options())))
     yield Load("compute: leave-one-out `nb`, 20 features", FEW_ROWS, on_rows(_leave_one_out))
 
 

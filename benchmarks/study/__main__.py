@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from benchmarks.study import datasets, fresh
-from benchmarks.study.experiment import CHOICE, MANY_CLASSES, PAPER, Result, Results, run
+from benchmarks.study.experiment import CHOICE, MANY_CLASSES, PAPER, VARIANTS, Result, Results, run
 from benchmarks.study.plot import draw
 from benchmarks.study.report import fill, means, render
 
@@ -13,6 +13,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "study.md"
 # In the order of `Results`.
 PARTS = (
     (CHOICE, list(fresh.TWO_CLASSES), fresh.load),
+    (VARIANTS, list(fresh.TWO_CLASSES), fresh.load),
     (MANY_CLASSES, list(fresh.MANY_CLASSES), fresh.load),
     (PAPER, list(datasets.NAMES), datasets.load),
 )
@@ -24,7 +25,7 @@ def publish(results: Results, page: Path) -> None:
 
 
 def main() -> None:
-    known = [name for _, names, _ in PARTS for name in names]
+    known = list(dict.fromkeys(name for _, names, _ in PARTS for name in names))
     parser = ArgumentParser(prog="python -m benchmarks.study", description=__doc__)
     parser.add_argument("sets", nargs="*", help=f"any of {', '.join(known)}")
     chosen = parser.parse_args().sets

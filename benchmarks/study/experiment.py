@@ -33,10 +33,11 @@ MODELS: dict[str, dict[str, Any]] = {
     "wnb": {"algorithm": "wnb"},
     "d_wnb": {"algorithm": "d_wnb"},
     "a_wnb": {"algorithm": "a_wnb"},
-    "da1": {"algorithm": "da_wnb"},
-    "da2": {"algorithm": "da_wnb", "form": "da2"},
-    "density": {"algorithm": "da_wnb", "sharpening": "density"},
-    "calibrated": {"algorithm": "da_wnb", "calibrate": True},
+    "binned": {"algorithm": "da_wnb"},
+    "da1": {"algorithm": "da_wnb", "variant": "paper"},
+    "da2": {"algorithm": "da_wnb", "variant": "paper", "form": "da2"},
+    "density": {"algorithm": "da_wnb", "variant": "paper", "sharpening": "density"},
+    "calibrated": {"algorithm": "da_wnb", "variant": "paper", "calibrate": True},
     "prior": {"algorithm": "dummy"},
     "logistic": {"algorithm": "logistic_regression", "class_weight": "balanced"},
     "forest": {"algorithm": "balanced_random_forest"},
@@ -65,13 +66,17 @@ CHOICE = Experiment(
     ("ga2m", "shapes", "learned", "auto", "da1", "logistic", "forest", "boosting", EBM),
     ("balanced_accuracy", "roc_auc", "average_precision"),
 )
+VARIANTS = Experiment(
+    ("binned", "da1", "nb", "learned", "auto", "ga2m", "prior"),
+    ("balanced_accuracy", "roc_auc", "average_precision", "log_loss"),
+)
 MANY_CLASSES = Experiment(
-    ("ga2m", "learned", "forest", "boosting"), ("balanced_accuracy", "roc_auc")
+    ("ga2m", "learned", "binned", "da1", "forest", "boosting"), ("balanced_accuracy", "roc_auc")
 )
 PAPER = Experiment(
     (
         *("nb", "uniform", "wnb", "d_wnb", "a_wnb", "da1", "da2", "density", "calibrated"),
-        *("prior", "learned", "ga2m"),
+        *("prior", "binned", "learned", "ga2m"),
     ),
     ("balanced_accuracy", "roc_auc", "recall", "accuracy", "log_loss"),
     CvOptions(folds=5, repeats=2, seed=0),
@@ -91,6 +96,7 @@ class Results(NamedTuple):
     """Of each experiment, on each of its sets."""
 
     choice: list[Result]
+    variants: list[Result]
     many_classes: list[Result]
     paper: list[Result]
 

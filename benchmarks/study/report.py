@@ -18,6 +18,7 @@ from benchmarks.study.experiment import (
     MODELS,
     PAPER,
     SCORE_NAMES,
+    VARIANTS,
     Experiment,
     Result,
     Results,
@@ -43,6 +44,7 @@ def fill(page: str, blocks: Mapping[str, str]) -> str:
 def render(results: Results) -> dict[str, str]:
     return {
         "means": means(results.choice, CHOICE),
+        "variants": _variants(results.variants),
         "tests": _tests(results.choice),
         "many_classes": _many_classes(results.many_classes),
         "sets": _sets(results.choice),
@@ -74,6 +76,14 @@ def means(results: list[Result], experiment: Experiment) -> str:
         for model in experiment.models
     )
     return _table(["model", *map(SCORE_NAMES.__getitem__, experiment.scores), "fit, ms"], rows)
+
+
+def _variants(results: list[Result]) -> str:
+    """The means, and how often each model's log loss is above the constant's."""
+    header, rule, *lines = means(results, VARIANTS).splitlines()
+    losses = ((gain(results, m, "log_loss", over="prior") > 0).sum() for m in VARIANTS.models)
+    rows = (f"{line} {n} of {len(results)} |" for line, n in zip(lines, losses, strict=True))
+    return "\n".join([f"{header} behind the constant |", f"{rule}---|", *rows])
 
 
 def _tests(results: list[Result]) -> str:

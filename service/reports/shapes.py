@@ -1,4 +1,4 @@
-"""A `ga2m`'s terms: lines for numbers, bars for categories, and heat maps for pairs.
+"""A model's terms: lines for numbers, bars for categories, and heat maps for pairs.
 
 Bars and heat maps are tables, so that users' text stays out of matplotlib.
 """
