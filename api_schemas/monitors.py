@@ -45,7 +45,7 @@ def _check_zone(name: str) -> str:
 
 
 Time = Annotated[AwareDatetime, BeforeValidator(_read_time)]
-Days = Annotated[Count, Field(ge=1, le=3_660)]
+Days = Annotated[Count, Field(ge=1, le=36_600)]
 
 
 class Reference(OutputColumns):
@@ -81,7 +81,7 @@ class AlertRule(Request):
     min: Double | None = optional("The least value allowed. Default: from the reference.")
     max: Double | None = optional("The greatest value allowed. Default: from the reference.")
     tolerance: Annotated[Double, Field(ge=0)] | None = optional(
-        "How far past the reference's interval the score may settle. Default: 0."
+        "How far past the reference's bound the score may settle. Default: 0."
     )
     slice: str | None = optional(
         "The name of a slicing, or `model_version`. Each of its values is watched apart."
@@ -133,11 +133,12 @@ class MonitorRequest(Request):
     )
     default_y_true: Label = optional("The class of rows that have no truth after that wait.")
     open_days: Days | None = optional(
-        "For how long after a row's time its truth, or a correction, is matched to it. "
+        "For how long a truth waits for its prediction, and a retry without `times` is recognised. "
         "Default: 90, or `retention_days` if that is less."
     )
     retention_days: Days | None = optional(
-        "For how long rows are kept. Their windows' scores stay. Default: 400."
+        "For how long rows are kept: from their time, or from their arrival if they were already "
+        "older. Their windows' scores stay. Default: 400."
     )
 
 

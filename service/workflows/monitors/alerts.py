@@ -178,9 +178,9 @@ def judge(history: History, readings: Sequence[tuple[Span, Readings]], end: int)
         replay.warnings.extend(summary.doubts(history.inventory, definition))
     if unmatched := history.unmatched_truth:
         message = (
-            f"{unmatched:,} truths have no prediction with their id in the last "
-            f"{definition.open_days:,} days. They wait for as long. Check that both sides write "
-            "ids alike, or raise `open_days`."
+            f"{unmatched:,} truths have no prediction with their id, and their time if they gave "
+            f"one. They wait for {definition.open_days:,} days, and are then dropped. Check that "
+            "both sides write ids alike."
         )
         replay.warnings.append(Notice(code="unmatched_truth", message=message))
     passed = all(each.status == PASSED for each in alerts)

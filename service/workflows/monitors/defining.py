@@ -133,4 +133,4 @@ def _check_change(new: Definition, monitor: MonitorRecord, context: Context) -> 
     limit = context.settings.max_monitor_bytes
     if new.most_bytes_a_day(limit) < largest <= old.most_bytes_a_day(limit):
         remedy = "Keep the shorter windows, or raise SCOREFOLD_MAX_MONITOR_BYTES."
-        _refuse("window", "a week of such days would be too large to score", remedy)
+        _refuse("window", "a window of such days would be too large to score", remedy)
