@@ -60,7 +60,9 @@ class SplitColumns(TargetColumns):
 
 
 class TrainingColumns(TargetColumns):
-    features: Names | None = optional("Default: every column not named here, but a stored index.")
+    features: Names | None = optional(
+        "Default: every column not named here, but an index or an id."
+    )
     ignore: Names | None = optional("Columns that are no features, such as an id.")
     sample_weight: str | None = optional("Stands for `sample_weight`.")
     groups: str | None = optional("Stands for `groups`. It is never a feature.")

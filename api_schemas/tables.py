@@ -42,7 +42,8 @@ class LabelledRows(DoubtedLabels, FeatureRows):
     y: list[Label] | None = optional("Each row's class: strings, integers or booleans.")
     labels: list[Label] | None = optional("The classes, in order. Default: those seen, sorted.")
     positive_label: Label = optional(
-        "Default: 1 or true for 0/1, -1/1 and boolean labels, otherwise the rarer of two classes."
+        "Default, of two classes: that of a model's last version; or else the one that affirms, "
+        "such as 1, true, `yes` or `positive`; or else the rarer."
     )
     sample_weight: list[Number] | None = optional(
         "Each row's importance in fitting and scoring. A row of weight 0 is the same as no row."

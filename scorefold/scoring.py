@@ -195,9 +195,13 @@ class Scoring(ABC):
         sample_weight: Column = None,
         positive_label: Label | None = None,
         gates: Sequence[Options] | None = None,
+        n_jobs: int | None = None,
         **options: Any,
     ) -> results.CvResult:
-        """Cross-validate an estimator. A classifier of your own is cloned, and fitted here."""
+        """Cross-validate an estimator.
+
+        A classifier of your own is cloned and fitted here, on `n_jobs` folds at a time.
+        """
         return self._ask(operations.CROSS_VALIDATE, results.CvResult, keywords_of(locals()))
 
     def compare_cv(
@@ -212,6 +216,7 @@ class Scoring(ABC):
         groups: Column = None,
         sample_weight: Column = None,
         positive_label: Label | None = None,
+        n_jobs: int | None = None,
         **options: Any,
     ) -> results.CvCompareResult:
         """Cross-validate estimators on the same folds, and test their differences."""

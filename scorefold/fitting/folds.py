@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-from api_schemas.base import Notice
 from api_schemas.cv import FoldedRows
 from api_schemas.estimators import EXTERNAL
 from scorefold.errors import RefusedError
@@ -17,13 +16,19 @@ from scorefold.progress import showing
 from scorefold.unstored import Unstored
 from service.compute.arrays import Ints
 from service.context import Context
+from service.notices import settle
 from service.tables.columns import Columns
+from service.tables.id_features import LOOKS_LIKE_ID
 from service.tables.training import TrainingTable, read_training_table
 from service.workflows.datasets.rows import run_on_source
+from service.workflows.experiments.fold_doubts import OFF_FOLDS
 from service.workflows.experiments.gates import FoldGates
 from service.workflows.experiments.splitting import Splitting, plan_splits
 from service.workflows.experiments.trial import scores_of
 from service.workflows.scoring.comparisons import find_metrics
+
+# Slips in handing predictions over, which cannot happen to those that are made here.
+_OF_SENT_PREDICTIONS = (OFF_FOLDS, "scores_look_inverted", "scores_contradict_predictions")
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,8 @@ def fit_folds(request: type[FoldedRows], keywords: dict[str, Any], progress: boo
         keywords["estimator"] = pairs[0][1]
     if all(keywords.get(name) is None for name in ("y", "target", "dataset")):
         raise RefusedError("y: is needed: each row's class, or its column's name.", "missing_field")
+    n_jobs = keywords.pop("n_jobs", None)
+    _check_n_jobs(n_jobs, has_own=not all(is_described(given) for given, _ in pairs))
     folds = keywords.get("cv")
     is_splitter = hasattr(folds, "get_n_splits") or isinstance(folds, list | tuple | Iterator)
     splitter = keywords.pop("cv") if is_splitter else None
@@ -60,7 +67,7 @@ def fit_folds(request: type[FoldedRows], keywords: dict[str, Any], progress: boo
         call.options["cv"] = plain(folds_of(splitter, call))
     own = zip((given for given, _ in pairs), call.estimators, strict=True)
     if models := [(given, sent) for given, sent in own if not is_described(given)]:
-        _fit_each(models, call, progress)
+        _fit_each(models, call, n_jobs, progress)
     return call
 
 
@@ -78,30 +85,46 @@ def _lay_out(request: Any, columns: Columns, context: Context) -> Any:
     return Layout(table, splitting, columns.as_sent(table.rows))
 
 
-def _fit_each(models: list[tuple[Any, dict[str, Any]]], call: Call, progress: bool | None) -> None:
+def _check_n_jobs(n_jobs: Any, *, has_own: bool) -> None:
+    if n_jobs is None:
+        return
+    if not isinstance(n_jobs, Integral) or isinstance(n_jobs, bool) or n_jobs == 0:
+        raise RefusedError(
+            f"n_jobs: is {n_jobs!r}. Pass a number of processes, or -1 for all cores."
+        )
+    if not has_own:
+        message = "n_jobs: has no effect without a classifier of your own. Leave it out."
+        raise RefusedError(message, "no_effect")
+
+
+def _fit_each(
+    models: list[tuple[Any, dict[str, Any]]], call: Call, n_jobs: int | None, progress: bool | None
+) -> None:
     # scikit-learn takes a second to load, which scoring alone should not pay.
+    from scorefold.fitting.own_table import OwnTable
     from scorefold.fitting.predicting import OutOfFold
+    from scorefold.fitting.wrappers import frozen_doubts, weight_doubts
 
     X, request = call.own_features(), call.request.model_validate(call.body(""))
     layout: Layout = run_on_source(_lay_out, request, call.sheet.source(), Unstored())
+    as_is = request.as_is or []
+    table = OwnTable(X, call.features, layout, call.features_are_chosen or LOOKS_LIKE_ID in as_is)
+    # Where the features are sent too, the answer will say the same of them.
+    warnings = [] if call.sends_features else list(table.warnings)
+    for model, sent in models:
+        warnings += frozen_doubts(model, sent["name"])
+        if layout.table.weights is not None:
+            warnings += weight_doubts(model, sent["name"])
+    settle([*table.warnings, *warnings], as_is)
+    call.warnings += warnings
+    if len(models) == sum(each.get("algorithm") == EXTERNAL for each in call.estimators):
+        call.options["as_is"] = [*as_is, *_OF_SENT_PREDICTIONS]
     with showing("Fitting", progress) as report:
         step = Unstored(report).count_steps(len(models) * layout.splitting.count)
         for model, sent in models:
-            found = OutOfFold(model, X, layout, call.sheet.n_rows)
-            for split in layout.splitting:
-                try:
-                    found.add(split)
-                except Exception as error:
-                    error.add_note(f"In fold {split.fold} of {sent['name']!r}.")
-                    raise
-                step()
+            found = OutOfFold(model, table.for_model(model), layout, call.sheet.n_rows)
+            found.fit(sent["name"], n_jobs, step)
             outputs = found.outputs()
             call.add_repeats(sent, outputs)
             if "y_score" in outputs:
                 call.options.setdefault("positive_label", layout.table.classes.positive_label)
-            if found.ignores_weights:
-                message = (
-                    f"{sent['name']!r} takes no weights, and so was fitted without. "
-                    "Its scores are weighted."
-                )
-                call.warnings.append(Notice(code="fitted_without_weights", message=message))

@@ -1,40 +1,58 @@
 """One scikit-learn classifier's predictions, each from a clone that never saw the row."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from sklearn import get_config
 from sklearn.base import clone
 from sklearn.utils import _safe_indexing, get_tags, indexable
-from sklearn.utils.metadata_routing import get_routing_for_object
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.utils.parallel import Parallel, delayed
 
 from scorefold.errors import RefusedError
+from scorefold.fitting.wrappers import groups_keyword, weights_keyword
 from service.compute.arrays import Floats, Ints
-from service.compute.folds.splits import Split
 from service.wording import show_some
 
 if TYPE_CHECKING:
     from scorefold.fitting.folds import Layout
 
 
-def _route(model: Any, *names: str) -> str | None:
-    """The keyword by which `fit` takes the first of `names` that it takes at all."""
-    if get_config()["enable_metadata_routing"] and not has_fit_parameter(model, names[0]):
-        taken = get_routing_for_object(model).consumes("fit", names)
-        return next((name for name in names if name in taken), None)
-    if hasattr(model, "steps"):
-        step, last = model.steps[-1]
-        return (inner := _route(last, *names)) and f"{step}__{inner}"
-    if found := next((name for name in names if has_fit_parameter(model, name)), None):
-        return found
-    if names == ("groups",) and "Group" in type(getattr(model, "cv", None)).__name__:
-        return "groups"
-    # A search hands its keywords on, but keeps `groups` for its splitter.
-    hands_on = has_fit_parameter(model, "params") or has_fit_parameter(model, "fit_params")
-    if hands_on and names != ("groups",) and getattr(model, "estimator", None) is not None:
-        return _route(model.estimator, *names)
-    return None
+class FoldOutputs(NamedTuple):
+    """What one fitted clone said of its test rows."""
+
+    classes: Any
+    predicted: Any
+    probabilities: Floats | None
+    margins: Floats | None
+
+
+def _fit_and_predict(
+    model: Any, X: Any, y: Any, train: Ints, test: Ints, keywords: dict[str, Any], note: str
+) -> FoldOutputs:
+    """It may run in another process. `y` and `keywords` are those of the `train` rows."""
+
+    def take(rows: Ints) -> Any:
+        taken = _safe_indexing(X, rows)
+        # A precomputed kernel has a column for each training row.
+        is_pairwise = get_tags(model).input_tags.pairwise
+        return _safe_indexing(taken, train, axis=1) if is_pairwise else taken
+
+    try:
+        fitted, tested = clone(model), take(test)
+        fitted.fit(take(train), y, **keywords)
+        has_probabilities = hasattr(fitted, "predict_proba")
+        has_scores = has_probabilities or hasattr(fitted, "decision_function")
+        classes = fitted.classes_ if has_scores else ()
+        has_margins = hasattr(fitted, "decision_function") and len(classes) == 2
+        return FoldOutputs(
+            classes,
+            fitted.predict(tested),
+            fitted.predict_proba(tested) if has_probabilities else None,
+            np.ravel(fitted.decision_function(tested)) if has_margins else None,
+        )
+    except Exception as error:
+        error.add_note(note)
+        raise
 
 
 def _rank_alike(first: Floats, second: Floats) -> bool:
@@ -50,36 +68,49 @@ class OutOfFold:
         self._model, self._layout, (self._X,) = model, layout, indexable(X)
         self._classes, self._labels = table.classes, np.array(table.classes.labels)
         self._y = self._labels[table.data.y]
-        # `importance` is what a `NaiveBayesClassifier` at the end of a pipeline calls weights.
-        by_row = {("sample_weight", "importance"): table.weights, ("groups",): plan.groups}
-        routes = {names: _route(model, *names) for names, v in by_row.items() if v is not None}
-        self._by_row: dict[str, Any] = {key: by_row[names] for names, key in routes.items() if key}
-        self.ignores_weights = routes.get(("sample_weight", "importance"), "") is None
+        by_row = ((weights_keyword, table.weights), (groups_keyword, plan.groups))
+        self._by_row = {key: v for find, v in by_row if v is not None and (key := find(model))}
         shape = (plan.repeats, n_rows)
         self._tested, self._predicted = np.zeros(shape, bool), np.zeros(shape, np.intp)
         self._margins, self._probabilities = np.zeros(shape), np.zeros((*shape, len(self._labels)))
         # Those that every fold has given.
         self._kinds, self._margins_tell_more = {"y_proba", "y_score"}, False
 
-    def add(self, split: Split) -> None:
-        train, test = self._layout.rows[split.train], self._layout.rows[split.test]
-        keywords = {key: values[split.train] for key, values in self._by_row.items()}
-        model = clone(self._model)
-        model.fit(self._take(train, train), self._y[split.train], **keywords)
-        X, at = self._take(test, train), (split.repeat, test)
-        self._tested[at], self._predicted[at] = True, self._encode(model.predict(X))
-        kinds = set()
-        if hasattr(model, "predict_proba"):
+    def fit(self, name: str, n_jobs: int | None, step: Callable[[], None]) -> None:
+        """Fits every fold, `n_jobs` at a time, and calls `step` after each."""
+        rows, splitting = self._layout.rows, self._layout.splitting
+        # Without their training rows, which under leave-one-out come to rows x rows.
+        places = [(split.repeat, rows[split.test]) for split in splitting]
+        tasks = (
+            delayed(_fit_and_predict)(
+                self._model,
+                self._X,
+                self._y[split.train],
+                rows[split.train],
+                rows[split.test],
+                {key: values[split.train] for key, values in self._by_row.items()},
+                f"In fold {split.fold} of {name!r}.",
+            )
+            for split in splitting
+        )
+        for place, said in zip(places, Parallel(n_jobs, return_as="generator")(tasks), strict=True):
+            self._add(*place, said)
+            step()
+
+    def _add(self, repeat: int, test: Ints, said: FoldOutputs) -> None:
+        at, kinds = (repeat, test), set()
+        self._tested[at], self._predicted[at] = True, self._encode(said.predicted)
+        if said.probabilities is not None:
             kinds.add("y_proba")
             # A class that the fold's training rows lack has no column, and keeps probability 0.
-            columns = np.ix_(test, self._encode(model.classes_))
-            self._probabilities[split.repeat][columns] = model.predict_proba(X)
-        if hasattr(model, "decision_function") and len(self._labels) == len(model.classes_) == 2:
+            columns = np.ix_(test, self._encode(said.classes))
+            self._probabilities[repeat][columns] = said.probabilities
+        if said.margins is not None and len(self._labels) == 2:
             kinds.add("y_score")
             # It is of `classes_[1]`, which need not be the positive class.
-            sign = 1 if self._encode(model.classes_)[1] == self._classes.positive else -1
-            self._margins[at] = sign * np.ravel(model.decision_function(X))
-            positives = self._probabilities[split.repeat, test, self._classes.positive]
+            sign = 1 if self._encode(said.classes)[1] == self._classes.positive else -1
+            self._margins[at] = sign * said.margins
+            positives = self._probabilities[repeat, test, self._classes.positive]
             self._margins_tell_more |= not _rank_alike(self._margins[at], positives)
         self._kinds &= kinds
 
@@ -98,12 +129,6 @@ class OutOfFold:
         if margins.min() >= 0 and margins.max() <= 1:
             self._margins[self._tested] = np.unique(margins, return_inverse=True)[1] + 2
         return self._margins
-
-    def _take(self, rows: Ints, train: Ints) -> Any:
-        taken = _safe_indexing(self._X, rows)
-        # A precomputed kernel has a column for each training row.
-        is_pairwise = get_tags(self._model).input_tags.pairwise
-        return _safe_indexing(taken, train, axis=1) if is_pairwise else taken
 
     def _encode(self, labels: Any) -> Ints:
         distinct, codes = np.unique(np.ravel(labels), return_inverse=True)

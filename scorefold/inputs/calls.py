@@ -83,11 +83,11 @@ class Call:
         self, request: type[BaseModel], keywords: Mapping[str, Any], *, sends_features: bool = True
     ) -> None:
         given = {name: value for name, value in keywords.items() if value is not None}
-        self.request, self.sheet = request, Sheet()
+        self.request, self.sheet, self.sends_features = request, Sheet(), sends_features
         self.roles: dict[str, Any] = {}
         self.features: list[str] = []
         self.warnings: list[Notice] = []
-        self._has_bare_probabilities = False
+        self.features_are_chosen = self._has_bare_probabilities = False
         known = _roles_of(request)
         if "target" in known and "y" in given:
             given["target"] = given.pop("y")
@@ -192,7 +192,7 @@ class Call:
         self._check_class_order(rows.get("y_true", rows.get("target")))
         self._settle_features(chosen)
         if "target" in self.roles:
-            self.warnings += leaks.check(self.sheet, self.features, rows["target"], self.roles)
+            leaks.check(self.features, rows["target"])
 
     def _add_features(self, X: Any, names: Any, chosen: list[str], ignored: list[str]) -> None:
         is_shared = X is None or (self._title == "X" and names is None)
@@ -235,6 +235,7 @@ class Call:
             message = f"features: includes {name!r}, which has another role. Leave it out."
             raise RefusedError(message, "conflicting_fields")
         self.features = [name for name in self._origins if name not in used]
+        self.features_are_chosen = bool(chosen)
         if chosen and "features" in _roles_of(self.request):
             self.roles["features"] = self.features
 

@@ -10,6 +10,7 @@ from service.tables.class_names import classes_in
 from service.tables.externals import OUTPUTS
 from service.tables.files import readings
 from service.tables.files.cells import Array, first_row, kind_of
+from service.tables.id_features import LOOKS_LIKE_ID
 
 _KEYS = ("groups", "ids", "slices")
 _NUMBERS = ("y_score", "y_proba", "sample_weight")
@@ -49,6 +50,9 @@ class Inline:
             if "features" not in call.roles:
                 sent = usable
                 call.warnings += left_out
+            elif "target" in roles:
+                # JSON has no other way to say that an id was named among the features.
+                body["as_is"] = [*body.get("as_is", ()), LOOKS_LIKE_ID]
             body["X"] = self._rows(sent)
             if call.features_have_names:
                 body["feature_names"] = sent

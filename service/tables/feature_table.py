@@ -43,7 +43,10 @@ class Feature(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """`numbers` is the whole table, (columns, rows), if it is known to hold nothing else."""
+    """`numbers` is the whole table, (columns, rows), if it is known to hold nothing else.
+
+    It `is_chosen` if the caller listed its columns as features, among those of a larger table.
+    """
 
     field: str
     n_rows: int
@@ -51,6 +54,7 @@ class Table:
     is_named: bool
     numbers: Floats | None = None
     warnings: Sequence[Notice] = ()
+    is_chosen: bool = False
 
 
 @dataclass(frozen=True)
@@ -105,6 +109,11 @@ def read_rows(rows: list[Any], names: list[str] | None, limits: Limits) -> Table
 
 def places_of(names: Iterable[str]) -> dict[str, int]:
     return dict(zip(names, count()))
+
+
+def are_default_names(names: list[str]) -> bool:
+    """Whether the columns are x0, x1, ..., and so go by position."""
+    return names == list(_default_places(len(names)))
 
 
 @lru_cache(maxsize=16)

@@ -1,6 +1,7 @@
 """A table's columns to encoded features: as training finds them, or as a model knows them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import count, repeat
@@ -27,6 +28,7 @@ from service.wording import Text, Words, show
 # The parser reads integers past 64 bits as floats, which would merge neighbouring codes.
 _INEXACT_FROM = 2.0**63
 _NUMBER_AS_TEXT = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
+_NO_NUMBER = {"", "?", "na", "n/a", "nan", "null", "none"}
 
 
 def _read_numeric(table: Table, names: list[str], fault: str, remedy: Text) -> Floats:
@@ -113,10 +115,20 @@ def find_numbers_as_text(schema: Schema, categorical: list[str]) -> list[str]:
     return [
         name
         for name, categories in schema.categories.items()
-        if name not in declared
-        and len(categories) > 1
-        and all(isinstance(value, str) and _NUMBER_AS_TEXT.fullmatch(value) for value in categories)
+        if name not in declared and _are_quoted_numbers(categories)
     ]
+
+
+def _are_quoted_numbers(categories: Iterable[Any]) -> bool:
+    count = 0
+    for value in categories:
+        if not isinstance(value, str):
+            return False
+        if _NUMBER_AS_TEXT.fullmatch(bare := value.strip()):
+            count += 1
+        elif bare.lower() not in _NO_NUMBER:
+            return False
+    return count > 1
 
 
 @dataclass(frozen=True)

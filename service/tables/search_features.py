@@ -19,10 +19,10 @@ from service.compute.weak_slices.bins import (
 from service.notices import Worded
 from service.tables.class_names import words_of
 from service.tables.columns import Columns
-from service.tables.doubts import id_features
 from service.tables.feature_table import Table
 from service.tables.features import find_numbers_as_text, learn_features
 from service.tables.files.features import FileFeatures
+from service.tables.id_features import id_evidence
 from service.tables.predictions import PredictionTable
 from service.tables.roles.names import Name, Sense
 from service.wording import Words, show
@@ -133,7 +133,7 @@ def _doubts(feature: SearchFeature, scored: PredictionTable) -> Iterator[str]:
         yield "is named like a model's output"
     if rows.n_classes == 2 and rows.predicted is not None and _decides(numbers, rows.predicted):
         yield "decides every prediction, like the model's score"
-    if id_features([feature.name], numbers[None]):
+    if id_evidence(feature.name, numbers):
         yield "looks like an id"
 
 

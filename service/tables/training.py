@@ -1,6 +1,7 @@
 """A request's features, labels and weights to a training set."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,18 +9,33 @@ import numpy as np
 from api_schemas.base import Notice
 from api_schemas.tables import LabelledRows
 from service.compute.arrays import Floats, Ints, mean_one, take
-from service.compute.features import TrainingSet
+from service.compute.features import Features, TrainingSet
 from service.errors import invalid, required
 from service.limits import Limits
+from service.notices import Doubt, settle
 from service.tables.columns import Columns
-from service.tables.doubts import id_features, label_doubts
+from service.tables.doubts import label_doubts
 from service.tables.feature_schema import Schema
-from service.tables.feature_table import Table
+from service.tables.feature_table import Table, are_default_names
 from service.tables.features import find_numbers_as_text, learn_features
+from service.tables.id_features import (
+    LOOKS_LIKE_ID,
+    blank_features,
+    drop_features,
+    find_ids,
+    is_named_as_id,
+    judge_ids,
+)
 from service.tables.labels import Classes, LabelColumn, find_classes, positions_of, read_labels
+from service.tables.leaks import target_copies
 from service.tables.numbers import check_length
+from service.tables.positive_class import default_positive
 from service.tables.sampling import read_weights
-from service.wording import show
+from service.wording import Words, show
+
+# Up to this many quoted numbers, categories lose little.
+_FEW_NUMBERS = 10
+_PADDED_CODE = re.compile(r"0\d+")
 
 
 @dataclass(frozen=True)
@@ -60,9 +76,10 @@ def read_training_table(
         cause = f"holds only {show(classes.labels[codes[0]])}."
         raise invalid("one_class", ("y",), cause, "Send rows of two classes or more.")
     if classes.positive is None and len(classes) == 2:
-        classes = Classes(classes.labels, int(sizes[1] <= sizes[0]))
+        classes = Classes(classes.labels, default_positive(classes.labels, sizes))
 
     schema, features = learn_features(table, columns.categorical, rows)
+    schema, features, of_ids = _without_ids(schema, features, table, columns, request.as_is or ())
     limits.check("max_cells", len(rows) * len(classes), "probabilities (rows x classes)")
     parameters = (2 * len(features.numeric) + sum(features.levels)) * len(classes)
     limits.check("max_answer_values", parameters, "model parameters (categories x classes)")
@@ -71,6 +88,43 @@ def read_training_table(
     if getattr(request, "ordinal", None):
         data = replace(data, positions=positions_of(classes, declared=request.labels is not None))
     numbers_as_text = find_numbers_as_text(schema, columns.categorical)
-    doubts = label_doubts(classes.labels) + id_features(schema.numeric, features.numeric)
-    warnings = [*doubts, *table.warnings]
+    warnings = [
+        *label_doubts(classes.labels),
+        *target_copies(schema, features, codes),
+        *_quoted_measurements(schema, numbers_as_text),
+        *of_ids,
+        *table.warnings,
+    ]
+    settle(warnings, request.as_is)
     return TrainingTable(schema, classes, data, y, rows, weights, numbers_as_text, warnings)
+
+
+def _without_ids(
+    schema: Schema, features: Features, table: Table, columns: Columns, as_is: Collection[str]
+) -> tuple[Schema, Features, list[Notice]]:
+    # Measurements in quotes all differ too.
+    quoted = find_numbers_as_text(schema, columns.categorical)
+    exempt = {*columns.categorical, *(name for name in quoted if not is_named_as_id(name))}
+    ids, is_meant = find_ids(schema, features, exempt), table.is_chosen or LOOKS_LIKE_ID in as_is
+    left_out, warnings = judge_ids(ids, len(schema.names), is_meant=is_meant)
+    if left_out:
+        leave_out = blank_features if are_default_names(schema.names) else drop_features
+        schema, features = leave_out(schema, features, set(left_out))
+    return schema, features, warnings
+
+
+def _quoted_measurements(schema: Schema, quoted: list[str]) -> list[Notice]:
+    """A doubt if many numbers in quotes could be amounts as well as codes."""
+    for name in quoted:
+        values = schema.categories[name]
+        if len(values) > _FEW_NUMBERS and not any(map(_PADDED_CODE.fullmatch, values)):
+            words = Words(
+                "Feature {name} holds {count:,} different numbers as text, such as {example}. As "
+                "categories they lose their order. Send them as numbers, or name the feature in "
+                "{categorical} if they are codes.",
+                name=show(name),
+                count=len(values),
+                example=show(next(iter(values))),
+            )
+            return [Doubt("numbers_as_text", words, feature=name)]
+    return []

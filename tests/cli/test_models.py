@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 from sklearn.naive_bayes import GaussianNB
 
-from tests.cli.conftest import read_csv
+from tests.cli.conftest import read_csv, write_csv
 
 TRAIN = "train train.csv --target class --ignore id --algorithm gaussian_nb"
 
@@ -68,11 +68,17 @@ def test_predictions_are_written_as_parquet(scorefold, training, tmp_path):
     assert (written["y_pred"], written["y_score"]) == (answer["predictions"], answer["y_score"])
 
 
-def test_a_gate_between_stored_models_sets_the_exit_status(scorefold, training):
+def test_a_gate_between_stored_models_sets_the_exit_status(scorefold, training, tmp_path):
     train = "train train.csv --target class --name m --project p --no-validate"
     scorefold(f"{train} --feature id")
     scorefold(f"{train} --ignore id")
     line = "compare train.csv --y-true class --model m:1 --model m --project p --gate"
+    seen = scorefold(f"{line} 'roc_auc of m no worse than m:1 by 0.01'", status=1)
+    assert "Gate inconclusive" in seen.err
+    rows = read_csv(tmp_path / "train.csv")
+    new = {"id": range(100, 160), "a": [float(value) + 0.01 for value in rows["a"]]}
+    write_csv(tmp_path / "new.csv", rows | new)
+    line = line.replace("train.csv", "new.csv")
     passed = scorefold(f"{line} 'roc_auc of m no worse than m:1 by 0.01' --html out.html")
     assert passed.table("Gates")[0][0] == "passed"
     failed = scorefold(f"{line} 'roc_auc of m:1 no worse than m' --json", status=1)

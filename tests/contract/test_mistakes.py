@@ -176,7 +176,8 @@ def test_no_label_in_common(client):
     ],
 )
 def test_a_feature_that_looks_like_an_id(client, name, values, warned):
-    body = {**plain(X=values[:, None], y=np.arange(60) // 30), "feature_names": [name]}
+    X = np.c_[values, np.sin(np.arange(60))]
+    body = {**plain(X=X, y=np.arange(60) // 30), "feature_names": [name, "other"]}
     found = [w for w in post(client, "/cv", body)["warnings"] if w["code"] in MISTAKES]
     assert [(w["code"], w["feature"]) for w in found] == [("feature_looks_like_id", name)] * warned
 
@@ -189,11 +190,12 @@ def test_a_change_of_the_positive_class(client):
         return mistakes(client, "/models", body | more, 201)
 
     def point(version):
-        answer = client.put(f"/models/{name}/aliases/live", json={"version": version}).json()
+        body = {"version": version, "as_is": ["positive_label_changed"]}
+        answer = client.put(f"/models/{name}/aliases/live", json=body).json()
         return [warning["code"] for warning in answer.get("warnings", [])]
 
     changed = {"positive_label_changed"}
-    assert [train(3), train(7, positive_label="spam"), train(7)] == [set(), set(), changed]
+    assert [train(3), train(7), train(7, positive_label="ham")] == [set(), set(), changed]
     assert [point(1), point(2), point(3), point(3)] == [[], [], [*changed], []]
     third = client.get(f"/models/{name}:3/export").json()
     assert mistakes(client, "/models/import", third, 201) == set()

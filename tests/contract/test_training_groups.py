@@ -99,7 +99,10 @@ def test_groups_too_many_to_stratify(context):
 
 
 def test_a_gap_among_groups(client):
-    model = post(client, "/models", devices(client, lambda i: "" if i == 3 else i // 5), 201)
+    gappy = devices(client, lambda i: "" if i == 3 else i // 5) | {"name": "gappy-groups"}
+    assert refused(client, "/models", gappy)["code"] == "groups_not_used"
+    assert client.get("/models/gappy-groups").status_code == 404
+    model = post(client, "/models", gappy | {"as_is": ["groups_not_used"]}, 201)
     assert model["validation"] is None
     assert '"u"' in message(model, "not_validated")
     body = patients()

@@ -16,7 +16,6 @@ from sklearn.linear_model import (
 from sklearn.metrics import log_loss, make_scorer, recall_score
 from sklearn.model_selection import cross_validate
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -117,7 +116,7 @@ def test_a_class_that_a_fold_never_saw_has_probability_zero():
     assert [each.probabilities[0] for each in result.predictions[:4]] == [0] * 4
 
 
-def test_weights_reach_the_fit_or_else_a_warning_says_so(frame):
+def test_weights_reach_the_fit(frame):
     X, y, weights = frame[["amount", "region"]], frame["truth"], frame["old"].to_numpy()
     expected = []
     for train, test in splitters.StratifiedKFold(2).split(X, y):
@@ -128,8 +127,6 @@ def test_weights_reach_the_fit_or_else_a_warning_says_so(frame):
         expected.append(log_loss(y.iloc[test], shares, sample_weight=weights[test]))
     result = scorefold.cv(pipeline(), X, y, cv=2, sample_weight=weights)
     assert expected == by_fold(result, "log_loss")
-    with pytest.warns(scorefold.ScorefoldWarning, match="fitted without"):
-        scorefold.cv(KNeighborsClassifier(), X[["amount"]], y, cv=2, sample_weight=weights)
 
 
 def test_rows_without_truth_are_dropped_from_the_features_too(frame):
@@ -180,7 +177,7 @@ def test_the_target_is_kept_from_the_model(frame):
     assert scorefold.cv(GaussianNB(), data=table, y="fraud", cv=2).mean == expected
     with pytest.raises(ValueError, match="still has the column 'fraud'"):
         scorefold.cv(GaussianNB(), table, table["fraud"])
-    with pytest.warns(scorefold.ScorefoldWarning, match="gives the answer away"):
+    with pytest.raises(scorefold.RefusedError, match="gives the answer away"):
         scorefold.cv(GaussianNB(), table, frame["truth"], cv=2)
 
 

@@ -68,7 +68,7 @@ class FileFeatures:
         features = all_or_refuse(partial(read, n, c, categories.get(n)) for n, c in used.items())
         unused = {name: to_feature("X", name, name, []) for name in found if name not in used}
         columns = dict(zip(used, features, strict=True)) | unused
-        return Table("X", self.n_rows, columns, is_named=True, warnings=warnings)
+        return Table("X", self.n_rows, columns, True, warnings=warnings, is_chosen=self.chosen)
 
     def _for_training(self, limits: Limits, warnings: list[Notice]) -> list[FileColumn]:
         columns = list(self.columns)

@@ -70,8 +70,9 @@ def read_external(
             (trained, classes_of(data, test)),
         )
         folds.append(Fold(repeat, fold, n_train, test, own, *sides, unseen, converged=True))
-    order = tested[0].searchsorted(np.concatenate([f.test for f in folds if f.repeat == 0]))
-    return External(folds, read[0], sent_fold_by_fold(rows[0], order) + copied_repeats(rows))
+    tests = [tested[0].searchsorted(fold.test) for fold in folds if fold.repeat == 0]
+    doubts = sent_fold_by_fold(rows[0], tests, loc) + copied_repeats(rows, loc)
+    return External(folds, read[0], doubts)
 
 
 def _placed(error: InvalidInputError, loc: Location, repeat: int | None) -> ScorefoldError:

@@ -46,6 +46,11 @@ class Splitting:
     def count(self) -> int:
         return self.plan.folds * self.plan.repeats
 
+    @property
+    def scatters_copies(self) -> bool:
+        """Whether equal rows fall on both sides of a split without the caller having said so."""
+        return self.plan.strategy not in (*GROUPED, "predefined", "time_series")
+
     def __iter__(self) -> Iterator[Split]:
         for split in self.plan.split(self.y):
             # scikit-learn's greedy stratifying of groups can leave a fold out.

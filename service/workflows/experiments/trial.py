@@ -11,11 +11,13 @@ from service.compute.metrics.table import available_from_model
 from service.context import Context
 from service.errors import no_effect
 from service.limits import Limits
+from service.notices import said_of, settle
 from service.tables.columns import Columns
+from service.tables.leaks import repeated_rows
 from service.tables.training import TrainingTable, read_training_table
 from service.wording import Location
 from service.workflows.answer_size import check_results
-from service.workflows.experiments.estimators import resolve_estimator
+from service.workflows.experiments.estimators import algorithm_of, resolve_estimator
 from service.workflows.experiments.external import External, read_external
 from service.workflows.experiments.fitting import Prepared, check_work, fold_work, prepare
 from service.workflows.experiments.splitting import Splitting, plan_splits
@@ -75,8 +77,18 @@ def plan_trial(
         for index, loc in enumerate(given)
         if not is_ours[index]
     }
+    warnings = list(table.warnings)
+    if splitting.scatters_copies:
+        # The storable models are additive, and one row moves them little.
+        may_memorise = any(not algorithm_of(each.estimator).storable for each in fitted.values())
+        features, y = table.data.features, table.data.y
+        warnings += repeated_rows(features, y, table.classes, may_memorise=may_memorise)
+    settle(warnings, request.as_is)
+    for index, external in externals.items():
+        name = estimators[index].name or EXTERNAL
+        settle((said_of(name, each) for each in external.warnings), request.as_is)
     data = replace(table.data, groups=splitting.plan.groups)
-    grouped = replace(table, data=data, rows=columns.as_sent(table.rows))
+    grouped = replace(table, data=data, rows=columns.as_sent(table.rows), warnings=warnings)
     return Trial(grouped, splitting, estimators, fitted, externals)
 
 

@@ -1,6 +1,6 @@
 """Stored models as the candidates of a comparison."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from api_schemas.base import Notice
 from api_schemas.compare import CompareRequest, CompareResponse
+from service.compute.inference.requirements import INCONCLUSIVE, PASSED
 from service.context import Context
 from service.errors import InvalidInputError, invalid, no_effect, required
 from service.notices import said_of
@@ -25,7 +26,13 @@ from service.workflows.models.predict import (
     forecast,
     predictor_of,
 )
-from service.workflows.models.training_rows import training_data_warnings, training_rows_warnings
+from service.workflows.models.registry import load_sketch
+from service.workflows.models.training_rows import (
+    FLATTERED,
+    overlap_warnings,
+    training_data_warnings,
+    training_rows_warnings,
+)
 from service.workflows.scoring.compare import compare_predictions
 
 _BESIDE_A_MODEL = ("y_pred", "y_score", "y_proba", "y_score_of", "y_proba_are")
@@ -77,8 +84,11 @@ def compare_candidates(
     for index, model in models.items():
         matched = _features(given[index].name, model, columns, context)
         candidates[index] = _run(given[index], model, matched, positive)
-        by_id = training_data_warnings(model, request.dataset)
-        warnings[index][:0] = by_id or training_rows_warnings(model, matched.features, labels)
+        warnings[index][:0] = (
+            training_data_warnings(model, request.dataset)
+            or overlap_warnings(model, load_sketch(ids[index], context), matched.features, labels)
+            or training_rows_warnings(model, matched.features, labels)
+        )
         warnings[index] += column_warnings((), matched.unseen, len(truth))
     request = request.model_copy(update={"positive_label": positive})
     answer = compare_predictions(request, replace(columns, candidates=candidates), context)
@@ -87,7 +97,18 @@ def compare_candidates(
         scored.model_id, scored.threshold = ids[index], given[index].threshold
         scored.warnings[:0] = found
         answer.warnings += [said_of(scored.name, each) for each in found]
+    flattered = (i for i, found in warnings.items() if any(w.code == FLATTERED for w in found))
+    _withhold_verdicts(answer, {given[index].name for index in flattered})
     return answer
+
+
+def _withhold_verdicts(answer: CompareResponse, flattered: Collection[str]) -> None:
+    """On a model's own training rows, the only sound verdict is that it loses all the same."""
+    if answer.winner in flattered:
+        answer.winner = None
+    for gate in answer.gates or ():
+        if gate.against in flattered or (gate.candidate in flattered and gate.status == PASSED):
+            gate.status, answer.passed = INCONCLUSIVE, False
 
 
 def _in_type_of(

@@ -1,5 +1,6 @@
 """Storing, finding, listing and deleting models and their aliases."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,40 +14,60 @@ from api_schemas.parameters import FORMAT_VERSION, Parameters
 from api_schemas.tags import split_filter
 from service.context import Context
 from service.errors import NotFoundError, UnavailableError
-from service.notices import Worded
+from service.notices import Doubt, Worded, settle
+from service.tables.labels import Label, as_text
 from service.wording import Words, show
 from service.workflows.answer_size import check_shapes
 from service.workflows.models.documents import pair_names, to_predictor
 from service.workflows.models.shapes import describe_pairs, describe_shapes
+from service.workflows.models.training_rows import RowSketch
 
 if TYPE_CHECKING:
     from service.storage.models import ModelRecord
 
 # Characters of parameters that load within a few milliseconds.
 _QUICK_TO_LOAD = 200_000
+_CHANGED, _SKETCH = "positive_label_changed", "row_sketch"
 
 
 def describe(record: "ModelRecord") -> Model:
     return Model.model_validate(vars(record) | orjson.loads(record.summary))
 
 
-def positive_label_change(before: str, after: ModelSummary, context: Context) -> list[Notice]:
-    """A warning if `after` takes the place of the model `before`, with another positive class."""
+def find_model(ref: str, context: Context) -> Model | None:
     try:
-        old = describe(context.models.get(before))
+        return get_model(ref, context)
     except NotFoundError:
-        return []
-    was, now = old.positive_label, after.positive_label
-    if was is None or now is None or was == now:
-        return []
-    words = Words(
+        return None
+
+
+def place_of_positive(model: Model, labels: Sequence[Label]) -> int | None:
+    """Where the model's positive class is among `labels`, which may write it otherwise."""
+    if model.positive_label is None:
+        return None
+    if model.positive_label in labels:
+        return labels.index(model.positive_label)
+    wanted, forms = _form(model.positive_label), list(map(_form, labels))
+    return forms.index(wanted) if forms.count(wanted) == 1 else None
+
+
+def _form(label: Label) -> str:
+    return as_text(label).strip().casefold()
+
+
+def _positive_label_change(old: Model | None, new: ModelSummary) -> Words | None:
+    """What to say if `new` takes the place of `old` with another positive class."""
+    if old is None or old.positive_label is None or new.positive_label is None:
+        return None
+    if place_of_positive(old, new.labels) == new.labels.index(new.positive_label):
+        return None
+    return Words(
         "The positive class is {now}, but in {old} it was {was}. A high y_score and any threshold "
-        "now mean another class. To keep the old one, train with {positive_label} {was}.",
-        now=show(now),
-        was=show(was),
+        "would mean another class. To keep the old one, train with {positive_label} {was}.",
+        now=show(new.positive_label),
+        was=show(old.positive_label),
         old=f"{old.name}:{old.version}",
     )
-    return [Worded("positive_label_changed", words, label=now)]
 
 
 def register(
@@ -54,22 +75,26 @@ def register(
     summary: ModelSummary,
     parameters: Parameters,
     context: Context,
+    sketch: RowSketch | None = None,
 ) -> Model:
     # An imported document's warning is about the versions where it was trained.
-    summary.warnings = [w for w in summary.warnings if w.code != "positive_label_changed"]
-    if request.name is not None:
-        summary.warnings[:0] = positive_label_change(request.name, summary, context)
+    summary.warnings = [w for w in summary.warnings if w.code != _CHANGED]
+    old = None if request.name is None else find_model(request.name, context)
+    if change := _positive_label_change(old, summary):
+        summary.warnings.insert(0, Worded(_CHANGED, change, label=summary.positive_label))
     if parameters.pairs is not None:
         predictor = to_predictor(summary, parameters)
         names = [*predictor.schema.names, *pair_names(predictor.model, predictor.schema)]
         check_shapes(context.limits, summary.labels, names)
         summary.shapes, summary.pairs = describe_shapes(predictor), describe_pairs(predictor)
+    # No answer or export has the sketch, by which a reader could test for a row.
+    stored = orjson.loads(summary.model_dump_json()) | {_SKETCH: sketch}
     write = partial(
         context.models.insert,
         name=request.name,
         tags=request.tags or {},
         format_version=parameters.format_version,
-        summary=summary.model_dump_json(),
+        summary=orjson.dumps(stored).decode(),
         parameters=parameters.model_dump_json(),
         answer=lambda record: describe(record).model_dump_json(),
     )
@@ -84,6 +109,12 @@ def load(ref: str, context: Context) -> tuple[Model, Parameters]:
         cause = f"Model {record.id} was stored by a newer release."
         raise UnavailableError("storage_unavailable", cause, "Upgrade, or train it again.")
     return describe(record), Parameters.model_validate_json(context.models.parameters(record.id))
+
+
+def load_sketch(model_id: str, context: Context) -> RowSketch | None:
+    """None for a model that was imported, or stored by an earlier release."""
+    found = orjson.loads(context.models.get(model_id).summary).get(_SKETCH)
+    return None if found is None else RowSketch(**found)
 
 
 def get_model(ref: str, context: Context) -> Model:
@@ -101,12 +132,16 @@ def delete_model(ref: str, context: Context) -> None:
 
 
 def set_alias(name: str, alias: str, request: AliasRequest, context: Context) -> Alias:
-    store = context.models.aliases
-    before = next((r.model_id for r in store.of_name(name) if r.alias == alias), None)
-    moved = store.point(name, alias, request.version, request.expected_version)
-    if before is not None:
-        after = get_model(moved.model_id, context)
-        moved.warnings = positive_label_change(before, after, context) or None
+    old = find_model(f"{name}@{alias}", context)
+    new = find_model(f"{name}:{request.version}", context)
+    doubts: list[Notice] = []
+    # A missing version, or an alias that has moved, is for the store to refuse.
+    is_current = old is not None and request.expected_version in (None, old.version)
+    if is_current and new is not None and (change := _positive_label_change(old, new)):
+        doubts.append(Doubt(_CHANGED, change, ("version",), label=new.positive_label))
+    settle(doubts, request.as_is)
+    moved = context.models.aliases.point(name, alias, request.version, request.expected_version)
+    moved.warnings = doubts or None
     return moved
 
 

@@ -10,10 +10,15 @@ from service.compute.estimators.recipe import Recipe, Trained
 from service.compute.features import TrainingSet
 from service.context import Context
 from service.errors import InvalidInputError
+from service.notices import Doubt, Worded, settle
 from service.tables.columns import Columns
 from service.tables.feature_schema import Schema
+from service.tables.id_features import LOOKS_LIKE_ID
 from service.tables.incomplete import locate
+from service.tables.labels import Classes
+from service.tables.leaks import repeated_rows
 from service.tables.training import TrainingTable, read_training_table
+from service.wording import Words, show
 from service.workflows.answer_size import check_results
 from service.workflows.answers import warn_of_features
 from service.workflows.experiments.estimators import check_storable
@@ -21,7 +26,8 @@ from service.workflows.experiments.fitting import check_work, prepare
 from service.workflows.experiments.splitting import read_groups
 from service.workflows.experiments.training_warnings import training_warnings
 from service.workflows.models.documents import to_parameters
-from service.workflows.models.registry import register
+from service.workflows.models.registry import find_model, place_of_positive, register
+from service.workflows.models.training_rows import sketch_of
 from service.workflows.models.validation import VALIDATION_FOLDS, not_validated, validate
 
 
@@ -30,21 +36,28 @@ def train_model(request: TrainRequest, columns: Columns, context: Context) -> Mo
     remedy = "Store `ga2m`, or a member of the naive Bayes family, such as `learned_wnb`."
     check_storable(request.estimator, "estimator", remedy)
     table = read_training_table(request, columns, limits)
+    table, kept = _with_positive_of_name(table, request, context)
     table, unreadable = _with_groups(table, request, columns)
+    validating, doubts = request.validate_ is not False, list[Notice]()
+    if unreadable is not None:
+        doubts.append(_unreadable_groups(unreadable))
+    elif validating and columns.groups is None:
+        data = table.data
+        doubts += repeated_rows(data.features, data.y, table.classes, may_memorise=False)
+    settle(doubts, request.as_is)
     check_results(limits, table.classes.labels, table.schema.names)
     prepared = prepare(request.estimator, table, limits)
-    estimator, validating = prepared.estimator, request.validate_ is not False
+    estimator = prepared.estimator
     check_work(prepared.work * (1 + VALIDATION_FOLDS * validating), limits)
     trained, warnings = _fit(prepared.recipe, table.data)
     fitted = trained.classifier
     assert isinstance(fitted, Storable)
 
-    if unreadable is not None:
-        warnings.append(_groups_not_used(f"they cannot be read. {unreadable}"))
-    elif columns.groups is not None and not (validating or prepared.recipe.has_inner_folds):
+    warnings += [*kept, *doubts]
+    if table.data.groups is not None and not (validating or prepared.recipe.has_inner_folds):
         reason = "the model is not validated, and its estimator has no inner folds."
         warnings.append(_groups_not_used(reason))
-    warnings += training_warnings(estimator, table) + _feature_warnings(fitted, table.schema)
+    warnings += training_warnings(estimator, table) + _feature_warnings(fitted, table)
     validation = None
     if validating and unreadable is not None:
         warnings.insert(0, not_validated(f"its groups cannot be read. {unreadable}"))
@@ -64,7 +77,38 @@ def train_model(request: TrainRequest, columns: Columns, context: Context) -> Mo
         warnings=[*warnings, *columns.warnings],
     )
     parameters = to_parameters(fitted.model, trained.decision, table.schema)
-    return register(request, summary, parameters, context)
+    return register(request, summary, parameters, context, sketch_of(table.data))
+
+
+def _with_positive_of_name(
+    table: TrainingTable, request: TrainRequest, context: Context
+) -> tuple[TrainingTable, list[Notice]]:
+    """A name's callers read `y_score` as one class's, however the classes' shares move."""
+    if request.name is None or request.positive_label is not None:
+        return table, []
+    old, labels = find_model(request.name, context), table.classes.labels
+    if old is None or (len(old.labels) == 2) != (len(labels) == 2):
+        return table, []
+    positive = place_of_positive(old, labels)
+    if positive is None or positive == table.classes.positive:
+        return table, []
+    words = Words(
+        "The positive class is {label}, as in {old}. To change it, name one in {positive_label}.",
+        label=show(labels[positive]),
+        old=f"{old.name}:{old.version}",
+    )
+    classes, data = Classes(labels, positive), replace(table.data, positive=positive)
+    notice = Worded("positive_label_kept", words, label=labels[positive])
+    return replace(table, classes=classes, data=data), [notice]
+
+
+def _unreadable_groups(fault: str) -> Notice:
+    words = Words(
+        "The groups cannot be read, so no fold can keep them whole. {fault} If the column is only "
+        "to be no feature, name it in {ignore} instead.",
+        fault=fault,
+    )
+    return Doubt("groups_not_used", words, ("groups",))
 
 
 def _with_groups(
@@ -76,7 +120,7 @@ def _with_groups(
     try:
         groups = read_groups(columns.groups, table.y, table.rows)
     except InvalidInputError as error:
-        # `dataset.groups` also keeps a column out of the features, which any column is fit for.
+        # `dataset.groups` also keeps a column out of the features, which may be all that is meant.
         if request.dataset is None:
             raise
         return table, locate(error, columns, may_drop=False).detail
@@ -115,8 +159,10 @@ def _describe_features(fitted: Storable, schema: Schema) -> list[Feature]:
     ]
 
 
-def _feature_warnings(fitted: Storable, schema: Schema) -> list[Notice]:
-    constant = [*compress(schema.computed_order, ~fitted.statistics.varies())]
+def _feature_warnings(fitted: Storable, table: TrainingTable) -> list[Notice]:
+    ids = {each.feature for each in table.warnings if each.code == LOOKS_LIKE_ID}
+    unvarying = compress(table.schema.computed_order, ~fitted.statistics.varies())
+    constant = [name for name in unvarying if name not in ids]
     message = "Feature {} has fewer than two distinct values, and was dropped."
     warnings = warn_of_features("constant_feature", constant, message)
     if not fitted.selected().any():

@@ -219,7 +219,11 @@ def test_predictions_that_are_listed_fold_after_fold_are_doubted(context, role, 
     appended = np.concatenate([right[fold.test] for fold in folds])
     sent = {"right": right, "noise": random.permutation(right), "appended": appended}
     estimators = [{"algorithm": "external", "name": n, role: v.tolist()} for n, v in sent.items()]
-    answer = ask(COMPARE_ESTIMATORS, context, y=y.tolist(), cv=cv, estimators=estimators)
+    body = {"y": y.tolist(), "cv": cv, "estimators": estimators}
+    with pytest.raises(InvalidInputError, match=r"appended: .* fold after fold") as refusal:
+        ask(COMPARE_ESTIMATORS, context, **body)
+    assert refusal.value.code == "predictions_off_folds"
+    answer = ask(COMPARE_ESTIMATORS, context, **body, as_is=["predictions_off_folds"])
     (doubt,) = (each for each in answer.warnings if each.code == "predictions_off_folds")
     assert doubt.message.startswith("appended: The predictions seem to be listed fold after fold")
     assert answer.results[2].warnings[0].code == "predictions_off_folds"
@@ -230,8 +234,20 @@ def test_one_repeats_scores_sent_for_all_are_doubted(context):
     first, second = own_predictions(context, cv, GaussianNB())[0]
     for y_proba, expected in (([first, second], []), ([first, first], ["predictions_off_folds"])):
         estimator = {"algorithm": "external", "y_proba": y_proba}
-        answer = ask(CROSS_VALIDATE, context, y=TABLE["y"], cv=cv, estimator=estimator)
+        body = {"y": TABLE["y"], "cv": cv, "estimator": estimator}
+        answer = ask(CROSS_VALIDATE, context, **body, as_is=expected)
         assert [each.code for each in answer.warnings] == expected
+    with pytest.raises(InvalidInputError, match="very same scores"):
+        ask(CROSS_VALIDATE, context, **body)
+
+
+def test_the_offsets_of_folds_in_sorted_rows_are_no_other_order(context):
+    y, cv = np.arange(4000) // 2000, {"folds": 4}
+    # A model that learns nothing, and gives each fold one score.
+    scores = np.tile(np.repeat([0.49, 0.51, 0.49, 0.51], 500), 2)
+    estimator = {"algorithm": "external", "y_score": scores.tolist()}
+    answer = ask(CROSS_VALIDATE, context, y=y.tolist(), cv=cv, estimator=estimator)
+    assert answer.mean["roc_auc"] == 0.5
 
 
 @pytest.mark.parametrize(

@@ -140,13 +140,14 @@ def test_an_undefined_score_never_passes_and_a_tie_warns(context):
     assert "zero_width_interval" in codes(judged([1, 0, 1, 0]))
 
 
-def test_the_training_dataset_warns_wherever_the_model_meets_it(context, models, tmp_path):
+def test_the_training_dataset_warns_wherever_the_model_meets_it(context, tmp_path):
     seen, unseen = store(context, tmp_path, orders()), store(context, tmp_path, NEW)
     named = {"id": seen, "target": "class", "ignore": ["id"]}
     model = TRAIN(TrainRequest(dataset=named, validate=False), context)
     copy = import_model(export_model(model.id, context), context)
     assert model.dataset_id == copy.dataset_id == seen
-    candidates = [{"name": "new", "model": model.id}, {"name": "old", "model": models["age"]}]
+    other = train(context, orders(seed=2), ["age"])
+    candidates = [{"name": "new", "model": model.id}, {"name": "old", "model": other}]
     for dataset in (seen, unseen):
         # The slice is one of the model's features too.
         named = {"id": dataset, "y_true": "class", "candidates": candidates, "slices": ["channel"]}
@@ -202,11 +203,41 @@ def test_candidates_that_cannot_be_read_alike_are_refused(context, models):
 
 
 @pytest.mark.parametrize("algorithm", ["gaussian_nb", "da_wnb", "learned_wnb"])
-def test_the_training_rows_warn_however_they_come_again(context, models, algorithm):
+def test_the_training_rows_warn_however_they_come_again(context, algorithm):
     seen, features = orders(600), ["channel", "amount", "age"]
     model = train(context, seen, features, estimator={"algorithm": algorithm})
+    copy = import_model(export_model(model, context), context).id
+    found = {"new": model, "copy": copy, "old": train(context, orders(seed=2), ["age"])}
     backwards = {name: values[::-1] for name, values in seen.items()}
     for rows in (backwards, NEW):
-        new, old = compare(context, {"new": model, "old": models["age"]}, rows).candidates
-        assert ("scored_on_training_data" in codes(new)) == (rows is backwards)
+        *same, old = compare(context, found, rows).candidates
+        for new in same:
+            assert ("scored_on_training_data" in codes(new)) == (rows is backwards)
         assert "scored_on_training_data" not in codes(old)
+
+
+@pytest.mark.parametrize("n_seen", [0, 100, 600])
+def test_no_gate_passes_on_rows_that_either_model_was_trained_on(context, n_seen):
+    seen, features = orders(2000, seed=3), ["channel", "amount", "age"]
+    weighted = train(context, seen, features, sample_weight=[1, 2] * 1000)
+    found = {"good": weighted, "poor": train(context, orders(seed=2), ["age"])}
+    rows = {name: seen[name][:n_seen] + NEW[name][n_seen:] for name in NEW}
+    gates = [
+        {"metric": "roc_auc", "candidate": a, "against": b, "margin": margin}
+        for a, b, margin in (("good", "poor", 0), ("poor", "good", 0.9))
+    ]
+    answer = compare(context, found, rows, gates=gates)
+    status, winner = ("inconclusive", None) if n_seen else ("passed", "good")
+    assert [gate.status for gate in answer.gates] == [status] * 2
+    assert (answer.passed, answer.winner) == (not n_seen, winner)
+
+
+@pytest.mark.parametrize("levels", [2, 8, 14, 30])
+def test_new_rows_of_coarse_features_are_not_taken_for_training_rows(context, levels):
+    random = np.random.default_rng(levels)
+    X, y = random.integers(levels, size=(2, 1500, 3)).tolist(), [0, 1] * 750
+    model = TRAIN(TrainRequest(X=X[0], y=y, validate=False), context).id
+    candidates = [{"name": "model", "model": model}, {"name": "none", "y_pred": [0] * 1500}]
+    for rows in X:
+        answer = COMPARE(CompareRequest(X=rows, y_true=y, candidates=candidates), context)
+        assert ("scored_on_training_data" in codes(answer)) == (rows is X[0])
