@@ -27,7 +27,7 @@ from service.wording import Text, Words, show
 
 # The parser reads integers past 64 bits as floats, which would merge neighbouring codes.
 _INEXACT_FROM = 2.0**63
-_NUMBER_AS_TEXT = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
+NUMBER_AS_TEXT = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _NO_NUMBER = {"", "?", "na", "n/a", "nan", "null", "none"}
 
 
@@ -124,7 +124,7 @@ def _are_quoted_numbers(categories: Iterable[Any]) -> bool:
     for value in categories:
         if not isinstance(value, str):
             return False
-        if _NUMBER_AS_TEXT.fullmatch(bare := value.strip()):
+        if NUMBER_AS_TEXT.fullmatch(bare := value.strip()):
             count += 1
         elif bare.lower() not in _NO_NUMBER:
             return False

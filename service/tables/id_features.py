@@ -83,18 +83,17 @@ def judge_ids(
     elif not is_meant and any(map(is_named_as_id, ids)):
         # Under another name, a table's only feature is evidently meant as one.
         kind, outcome = Doubt, Words("The table has no other feature. Send some.")
-    template = (
-        "Feature {name} {evidence}, like an id. An id says nothing of new rows, but gives the "
-        "answer away where rows were numbered by class. {outcome}"
-    )
-    return left_out, [
-        kind(
-            LOOKS_LIKE_ID,
-            Words(template, name=show(name), evidence=ids[name], outcome=outcome),
-            feature=name,
+    warnings: list[Notice] = []
+    for name in list(ids)[:_MOST_WARNED]:
+        words = Words(
+            "Feature {name} {evidence}, like an id. An id says nothing of new rows, but gives the "
+            "answer away where rows were numbered by class. {outcome}",
+            name=show(name),
+            evidence=ids[name],
+            outcome=outcome,
         )
-        for name in list(ids)[:_MOST_WARNED]
-    ]
+        warnings.append(kind(LOOKS_LIKE_ID, words, feature=name))
+    return left_out, warnings
 
 
 def drop_features(

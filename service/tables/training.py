@@ -1,6 +1,5 @@
 """A request's features, labels and weights to a training set."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
@@ -12,7 +11,7 @@ from service.compute.arrays import Floats, Ints, mean_one, take
 from service.compute.features import Features, TrainingSet
 from service.errors import invalid, required
 from service.limits import Limits
-from service.notices import Doubt, settle
+from service.notices import settle
 from service.tables.columns import Columns
 from service.tables.doubts import label_doubts
 from service.tables.feature_schema import Schema
@@ -30,12 +29,9 @@ from service.tables.labels import Classes, LabelColumn, find_classes, positions_
 from service.tables.leaks import target_copies
 from service.tables.numbers import check_length
 from service.tables.positive_class import default_positive
+from service.tables.quoted_numbers import quoted_amounts
 from service.tables.sampling import read_weights
-from service.wording import Words, show
-
-# Up to this many quoted numbers, categories lose little.
-_FEW_NUMBERS = 10
-_PADDED_CODE = re.compile(r"0\d+")
+from service.wording import show
 
 
 @dataclass(frozen=True)
@@ -91,7 +87,7 @@ def read_training_table(
     warnings = [
         *label_doubts(classes.labels),
         *target_copies(schema, features, codes),
-        *_quoted_measurements(schema, numbers_as_text),
+        *quoted_amounts(schema, features, codes, numbers_as_text),
         *of_ids,
         *table.warnings,
     ]
@@ -111,20 +107,3 @@ def _without_ids(
         leave_out = blank_features if are_default_names(schema.names) else drop_features
         schema, features = leave_out(schema, features, set(left_out))
     return schema, features, warnings
-
-
-def _quoted_measurements(schema: Schema, quoted: list[str]) -> list[Notice]:
-    """A doubt if many numbers in quotes could be amounts as well as codes."""
-    for name in quoted:
-        values = schema.categories[name]
-        if len(values) > _FEW_NUMBERS and not any(map(_PADDED_CODE.fullmatch, values)):
-            words = Words(
-                "Feature {name} holds {count:,} different numbers as text, such as {example}. As "
-                "categories they lose their order. Send them as numbers, or name the feature in "
-                "{categorical} if they are codes.",
-                name=show(name),
-                count=len(values),
-                example=show(next(iter(values))),
-            )
-            return [Doubt("numbers_as_text", words, feature=name)]
-    return []

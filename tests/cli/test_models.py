@@ -76,8 +76,8 @@ def test_a_gate_between_stored_models_sets_the_exit_status(scorefold, training, 
     seen = scorefold(f"{line} 'roc_auc of m no worse than m:1 by 0.01'", status=1)
     assert "Gate inconclusive" in seen.err
     rows = read_csv(tmp_path / "train.csv")
-    new = {"id": range(100, 160), "a": [float(value) + 0.01 for value in rows["a"]]}
-    write_csv(tmp_path / "new.csv", rows | new)
+    new = {"id": range(100, 160), "a": [*rows["a"][3:], *rows["a"][:3]]}
+    write_csv(tmp_path / "new.csv", {name: list(v)[1:] for name, v in (rows | new).items()})
     line = line.replace("train.csv", "new.csv")
     passed = scorefold(f"{line} 'roc_auc of m no worse than m:1 by 0.01' --html out.html")
     assert passed.table("Gates")[0][0] == "passed"

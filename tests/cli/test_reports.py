@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.cli.conftest import read_csv, write_csv
 from tests.reports.samples import Page
 from tests.server import ROOT
 
@@ -22,6 +23,9 @@ def test_the_documented_commands_run(scorefold, predictions, training, tmp_path)
         "regression",
     }
     assert {line.split()[0] for line in lines} == commands
+    rows = read_csv(tmp_path / "train.csv")
+    rows |= {"id": range(100, 160), "a": [*rows["a"][3:], *rows["a"][:3]]}
+    write_csv(tmp_path / "holdout.csv", {name: list(v)[1:] for name, v in rows.items()})
     for line in lines:
         assert scorefold(line).out
     assert "ROC" in (tmp_path / "report.html").read_text(encoding="utf-8")

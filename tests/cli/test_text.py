@@ -24,7 +24,7 @@ def test_no_markup_or_control_character_reaches_the_terminal(scorefold, tmp_path
     assert set(scored.by_name("Per class")) == spelled
     others = [
         scorefold(f"compare odd.csv --y-true y --y-pred z --y-pred '{COLUMN}' --resamples 100"),
-        scorefold("train odd.csv --target y --name m"),
+        scorefold("train odd.csv --target y --name m --as-is target_among_features"),
         scorefold("predict m odd.csv --keep y --explain"),
         scorefold("metrics odd.csv --y-true y --y-pred z --positive-label no", status=2),
         scorefold(f"metrics '{COLUMN}'", status=2),

@@ -117,7 +117,7 @@ def assert_predicts_and_explains(client, model, X):
 def test_an_odd_table_gets_a_sound_answer_or_a_clear_refusal(client, algorithm):
     random, answers = np.random.default_rng(list(algorithm.encode())), 0
     for _ in range(5 if algorithm == "auto" else 12):
-        table = odd_table(random)
+        table = odd_table(random) | {"as_is": ["target_among_features", "numbers_as_text"]}
         body = {**table, "estimator": odd_estimator(random, algorithm, table)}
         plan = {**odd_plan(random, table), "return_predictions": True}
         if answer := answered(client.post("/cv", json=body | plan)):

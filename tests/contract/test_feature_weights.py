@@ -19,6 +19,7 @@ def test_given_weights_follow_the_callers_columns_by_place_or_by_name(client):
     numeric = numeric_table()
     X = [["ab"[label], row[0]] for row, label in zip(numeric["X"], numeric["y"], strict=True)]
     table = {"X": X, "y": numeric["y"], "feature_names": ["giveaway", "size"]}
+    table["as_is"] = ["target_among_features"]
     sizes = np.array(numeric["X"])[:, :1]
     expected = GaussianNB().fit(sizes, numeric["y"]).predict_proba(sizes)
     for weights in ([0, 1], {"size": 1, "giveaway": 0}):

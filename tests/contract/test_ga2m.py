@@ -167,7 +167,7 @@ def test_a_score_does_not_depend_on_the_rows_beside_it(client):
 
 def test_a_wide_table_keeps_its_telling_features_and_says_so(client):
     X = np.random.default_rng(0).integers(2, size=(150, 130))
-    table = {"X": X.tolist(), "y": X[:, -1].tolist()}
+    table = {"X": X.tolist(), "y": X[:, -1].tolist(), "as_is": ["target_among_features"]}
     model = train(client, table, estimator=GA2M, validate=False)
     used = [feature["selected"] for feature in model["features"]]
     assert (sum(used), used[-1]) == (100, True)

@@ -128,6 +128,10 @@ def test_many_numbers_in_quotes_are_refused_unless_they_are_codes(scoring):
     X = NOISE.assign(a=NOISE["a"].astype(str))
     assert refusal_of(scoring.cv, "nb", X, Y) == "numbers_as_text"
     assert "numbers_as_text" not in codes(scoring.cv("nb", X, Y, categorical=["a"]))
+    ages = NOISE.assign(age=(RANDOM.integers(20, 50, N) + 20 * (Y == "elm")).astype(str))
+    assert refusal_of(scoring.cv, "nb", ages, Y) == "numbers_as_text"
+    shops = NOISE.assign(shop=(IDS["n"] % 20).astype(str))
+    assert "numbers_as_text" in codes(scoring.cv("nb", shops, Y))
     padded = NOISE.assign(zip=[f"{row % 15:05}" for row in range(N)])
     assert "numbers_as_text" in codes(scoring.cv("nb", padded, Y))
 

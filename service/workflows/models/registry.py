@@ -17,9 +17,7 @@ from service.errors import NotFoundError, UnavailableError
 from service.notices import Doubt, Worded, settle
 from service.tables.labels import Label, as_text
 from service.wording import Words, show
-from service.workflows.answer_size import check_shapes
-from service.workflows.models.documents import pair_names, to_predictor
-from service.workflows.models.shapes import describe_pairs, describe_shapes
+from service.workflows.models.shapes import add_shapes
 from service.workflows.models.training_rows import RowSketch
 
 if TYPE_CHECKING:
@@ -82,18 +80,14 @@ def register(
     old = None if request.name is None else find_model(request.name, context)
     if change := _positive_label_change(old, summary):
         summary.warnings.insert(0, Worded(_CHANGED, change, label=summary.positive_label))
-    if parameters.pairs is not None:
-        predictor = to_predictor(summary, parameters)
-        names = [*predictor.schema.names, *pair_names(predictor.model, predictor.schema)]
-        check_shapes(context.limits, summary.labels, names)
-        summary.shapes, summary.pairs = describe_shapes(predictor), describe_pairs(predictor)
+    add_shapes(summary, parameters, context.limits)
     # No answer or export has the sketch, by which a reader could test for a row.
     stored = orjson.loads(summary.model_dump_json()) | {_SKETCH: sketch}
     write = partial(
         context.models.insert,
         name=request.name,
         tags=request.tags or {},
-        format_version=parameters.format_version,
+        format_version=FORMAT_VERSION,
         summary=orjson.dumps(stored).decode(),
         parameters=parameters.model_dump_json(),
         answer=lambda record: describe(record).model_dump_json(),

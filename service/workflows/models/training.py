@@ -24,7 +24,7 @@ from service.workflows.answers import warn_of_features
 from service.workflows.experiments.estimators import check_storable
 from service.workflows.experiments.fitting import check_work, prepare
 from service.workflows.experiments.splitting import read_groups
-from service.workflows.experiments.training_warnings import training_warnings
+from service.workflows.experiments.training_warnings import signal_warnings, training_warnings
 from service.workflows.models.documents import to_parameters
 from service.workflows.models.registry import find_model, place_of_positive, register
 from service.workflows.models.training_rows import sketch_of
@@ -53,7 +53,7 @@ def train_model(request: TrainRequest, columns: Columns, context: Context) -> Mo
     fitted = trained.classifier
     assert isinstance(fitted, Storable)
 
-    warnings += [*kept, *doubts]
+    warnings += [*kept, *doubts, *signal_warnings(fitted)]
     if table.data.groups is not None and not (validating or prepared.recipe.has_inner_folds):
         reason = "the model is not validated, and its estimator has no inner folds."
         warnings.append(_groups_not_used(reason))

@@ -3,6 +3,7 @@
 from api_schemas.documents import ModelDocument
 from api_schemas.estimators import Estimator
 from api_schemas.models import Model, ModelSummary
+from api_schemas.parameters import FORMAT_VERSION
 from service.context import Context
 from service.errors import invalid, no_effect
 from service.limits import Limits
@@ -11,6 +12,7 @@ from service.tables.lists import ListColumn
 from service.tables.numbers import refuse_repeats
 from service.wording import show
 from service.workflows.experiments.estimators import algorithm_of, check_storable, resolve_estimator
+from service.workflows.experiments.first_defaults import with_first_defaults
 from service.workflows.models.parameter_checks import check_parameters
 from service.workflows.models.registry import load, register
 
@@ -18,12 +20,15 @@ from service.workflows.models.registry import load, register
 def export_model(ref: str, context: Context) -> ModelDocument:
     model, parameters = load(ref, context)
     described = model.model_dump(exclude={"id", "version", "created_at", "shapes", "pairs"})
-    version = parameters.format_version
-    return ModelDocument(format_version=version, parameters=parameters, **described)
+    return ModelDocument(format_version=FORMAT_VERSION, parameters=parameters, **described)
 
 
 def import_model(document: ModelDocument, context: Context) -> Model:
     limits = context.limits
+    if document.format_version < 3:
+        chosen = document.chosen and with_first_defaults(document.chosen)
+        named = {"estimator": with_first_defaults(document.estimator), "chosen": chosen}
+        document = document.model_copy(update=named)
     classes, names = _read_classes(document, limits), _read_names(document, limits)
     estimator = _read_estimator(document.estimator, classes, names, "estimator")
     chosen = None
@@ -82,7 +87,7 @@ def _check_kind(document: ModelDocument, estimator: Estimator, chosen: Estimator
     if is_ga2m and parameters.pairs is None:
         raise invalid("missing_field", loc, "is needed for `ga2m`.", "Send a list, even if empty.")
     if document.format_version < parameters.format_version:
-        cause = f"is {document.format_version}, but `ga2m` needs {parameters.format_version}."
+        cause = f"is {document.format_version}, but these parameters need {parameters.format_version}."
         raise invalid("conflicting_fields", ("format_version",), cause)
     for index, terms in enumerate(parameters.features if is_ga2m else ()):
         if terms.gaussian is not None:
