@@ -9,6 +9,7 @@ from api_schemas.base import Notice
 from api_schemas.dataset_columns import WholeDataset
 from service.compute.arrays import Ints
 from service.compute.features import Features, TrainingSet
+from service.compute.naive_bayes.binned import fit_binned
 from service.compute.naive_bayes.fit import Options, Statistics
 from service.tables.labels import LabelColumn
 from service.tables.leaks import Hashes, hash_rows
@@ -79,15 +80,17 @@ def training_rows_warnings(
     classes = predictor.classes
     if not _LEAST_ROWS <= predictor.n == features.n_rows:
         return []
-    if not set(truth.distinct) <= set(classes.labels):
+    if len(truth.distinct) < 2 or not set(truth.distinct) <= set(classes.labels):
         return []
     data = TrainingSet(features, classes.encode(truth), None, len(classes), classes.positive)
-    here = Statistics(data, Options()).aucs[predictor.schema.positions]
-    telling = ~np.isin(here.round(9), (0, 0.5, 1))
-    same = np.count_nonzero(telling & (abs(here - predictor.feature_aucs) < 1e-12))
-    if same < max(_LEAST_FEATURES, np.count_nonzero(telling) / 2):
-        return []
-    return [_flattered("The model was trained on these very rows, to judge by their AUCs")]
+    # The default model measures them on its bins, and the others on their Gaussians.
+    for statistics in (Statistics(data, Options()), fit_binned(data, Options()).statistics):
+        here = statistics.aucs[predictor.schema.positions]
+        telling = ~np.isin(here.round(9), (0, 0.5, 1))
+        same = np.count_nonzero(telling & (abs(here - predictor.feature_aucs) < 1e-12))
+        if same >= max(_LEAST_FEATURES, np.count_nonzero(telling) / 2):
+            return [_flattered("The model was trained on these very rows, to judge by their AUCs")]
+    return []
 
 
 def _flattered(evidence: str) -> Notice:
