@@ -38,12 +38,15 @@ class PredictionBatchColumns(DatasetRef, OutputColumns):
 
 
 class PredictionBatch(Request):
-    """`ids` with `y_pred`, `y_score` or `y_proba`. An id that is sent again replaces its row."""
+    """`ids` with `y_pred`, `y_score` or `y_proba`. The same id, version and time corrects."""
 
     model_config = _example(ids=["a1", "a2", "a3"], y_score=[0.9, 0.2, 0.6], model_version="3")
 
     ids: LabelList | None = optional(_IDS)
-    times: list[_Time] | None = optional(f"When each was made, in {TIME_FORM}. Default: now.")
+    times: list[_Time] | None = optional(
+        f"When each was made, in {TIME_FORM}. Default: now, unless the row repeats a stored one's "
+        "id, version and outputs: that is a retry."
+    )
     y_pred: LabelList | None = optional("Predicted labels.")
     y_score: NumberList | None = optional(
         "For two classes, one number a row; higher means the positive class."
@@ -65,15 +68,20 @@ class PredictionBatch(Request):
 class TruthBatchColumns(DatasetRef):
     ids: str = Field(description="Stands for `ids`.")
     y_true: str = Field(description="Stands for `y_true`.")
+    times: str | None = optional("Stands for `times`.")
 
 
 class TruthBatch(Request):
-    """Truth may come before its prediction. An id that is sent again is corrected."""
+    """Truth may come before its prediction. One that is sent again is corrected."""
 
     model_config = _example(ids=["a1", "a2", "a3"], y_true=[1, 0, 0])
 
     ids: LabelList | None = optional(_IDS)
     y_true: LabelList | None = optional("True labels. A null withdraws the row's truth.")
+    times: list[_Time] | None = optional(
+        "The time that each one's prediction was sent with, for ids that are scored more than "
+        "once. Default: the id's latest prediction."
+    )
     dataset: TruthBatchColumns | None = in_place_of("the rows")
 
 

@@ -42,13 +42,24 @@ class MonitorClient:
         model_version: str | None = None,
         **options: Any,
     ) -> Appended:
-        """Add predictions, or replace those with the same ids."""
+        """Add predictions, or correct those with the same id, version and time."""
         keywords = keywords_of(locals())
         path = f"{self._path}/predictions"
         return post_rows(self._connection, path, PredictionBatch, Appended, keywords)
 
-    def truth(self, ids: Column, y_true: Column, *, data: Table = None, **options: Any) -> Appended:
-        """Add or correct truth by id. A missing value withdraws it."""
+    def truth(
+        self,
+        ids: Column,
+        y_true: Column,
+        *,
+        data: Table = None,
+        times: Column = None,
+        **options: Any,
+    ) -> Appended:
+        """Add or correct the truth of each id's latest prediction, or of the one at its `times`.
+
+        A missing value withdraws it.
+        """
         keywords = keywords_of(locals())
         return post_rows(self._connection, f"{self._path}/truth", TruthBatch, Appended, keywords)
 

@@ -17,7 +17,8 @@ from service.operations import JOBS
 from service.storage.database import Write
 from service.storage.jobs import UPKEEP
 from service.storage.leases import Lease, Leases
-from service.workflows.monitors.upkeep import keep_up
+from service.workflows.jobs import read_request
+from service.workflows.monitors.upkeep import TURN_SECONDS, keep_up
 
 _RETRY_SECONDS = 0.5
 
@@ -59,10 +60,10 @@ def run_job(lease: Lease, context: Context) -> None:
 def _work(kind: str, request: dict[str, Any], context: Context) -> None:
     if kind in UPKEEP:
         caller = replace(context.caller, project=request["project"])
-        keep_up(request["name"], context.but(caller=caller), request.get("n"))
+        keep_up(request["name"], context.but(caller=caller), request.get("n"), TURN_SECONDS)
         return
     operation = JOBS[kind]
-    answer = operation(operation.request.model_validate(request), context)
+    answer = operation(read_request(operation.request, request), context)
     if not operation.access.stores:
         result = answer.model_dump_json()
         context.commit(lambda _connection: result)

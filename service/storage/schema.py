@@ -215,6 +215,8 @@ monitor_batches = sa.Table(
     # The first day that was open to it.
     sa.Column("open_from", sa.Integer, nullable=False),
     sa.Column("content", sa.LargeBinary, nullable=False),
+    # Which rule for ids it was acknowledged under.
+    sa.Column("format", sa.Integer, nullable=False, server_default="1"),
 )
 
 # A day's rows as Parquet, and a hash of each id. A part counts only while a day points to it.
@@ -236,6 +238,8 @@ monitor_days = sa.Table(
     sa.Column("day", sa.Integer, primary_key=True),
     sa.Column("part", Key(32), nullable=False),
     sa.Column("marks", sa.LargeBinary, nullable=False),
+    # The values of its rows' slicings, as JSON. Null while only the monitor's inventory has them.
+    sa.Column("slices", sa.Text),
 )
 
 monitor_references = sa.Table(

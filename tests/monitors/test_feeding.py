@@ -38,7 +38,7 @@ def store(monitor, content):
         ({"times": [ago(1), None, [1]]}, "invalid_time", ("times", 1)),
         ({"times": [ago(1), ago(-2), ago(1)]}, "out_of_range", ("times", 1)),
         ({"times": [ago(1), ago(1), "0001-01-01T00:00:00+05:00"]}, "out_of_range", ("times", 2)),
-        ({"times": [ago(1), ago(402), ago(1)]}, "out_of_range", ("times", 1)),
+        ({"times": [ago(1), "1970-01-01T00:00:00Z", ago(1)]}, "out_of_range", ("times", 1)),
         ({"y_true": [0, 2, 1]}, "unknown_label", ("y_true", 1)),
         ({"y_true": [0, 1, "1"]}, "unknown_label", ("y_true", 2)),
         ({"ids": ["a", "", "c"]}, "invalid_id", ("ids", 1)),
@@ -52,6 +52,8 @@ def store(monitor, content):
         ({"y_score": [0.1, 0.2, 7]}, "out_of_range", ("y_score", 2)),
         ({"y_score": None, "y_pred": [0, 1, 1]}, "conflicting_outputs", ("y_pred",)),
         ({"records": [{"x": "high"}] * 3}, "mixed_feature_types", ("records",)),
+        ({"slices": {"r\0": ["a", "b", "c"]}}, "invalid_field", ("slices",)),
+        ({"records": [{"x\0": 1}] * 3}, "invalid_field", ("records",)),
         ({"slices": {"r": ["a", "b", 0.5]}}, "mixed_label_types", ("slices", "r", 2)),
         # The first bad row, though a later one is in a column that is checked earlier.
         ({"times": [ago(1), ago(1), "x"], "ids": ["a", None, "c"]}, "invalid_id", ("ids", 1)),
@@ -78,7 +80,6 @@ def test_times_in_any_zone_and_form_are_one_moment(lone):
     [
         ({"ids": [7, "7", 7.0]}, "repeated_ids"),
         ({"times": [ago(hours=-2)] * 3}, "future_times"),
-        ({"times": [ago(100)] * 3}, "closed_days"),
         ({"y_score": [-2, 0, 3]}, "no_threshold"),
     ],
 )
@@ -102,6 +103,9 @@ def test_slices_are_limited_within_a_week_and_not_for_ever(lone):
     lone.put()
     for day in range(20):
         lone.day(day, n=2, model_version=f"nightly-{day}")
+        lone.day(day, n=2, tag="x", slices={"user": [day] * 2})
+        if day == 3:
+            lone.compact()
     error = refusal(lone.predictions, ids=[1, 2], y_pred=[0, 1], slices={"user": ["u", "v"]})
     assert error.code == "limit_exceeded" and "SCOREFOLD_MAX_MONITOR_SLICES" in error.detail
 

@@ -1,6 +1,6 @@
 """Any stream of batches gives the windows that `/metrics` gives on the rows joined by hand."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -8,14 +8,16 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from service.tables.monitors.rows import micros
+from service.workflows.monitors.history import FOREVER, History
 from tests.monitors.driver import NOON, Driver
 
 OPEN_DAYS = 4
 LABELS = {"y_score": [0, 1], "y_pred": ["a", "b", "c"], "y_proba": [3, 1, 2]}
 SHARES = [[0.5, 0.25, 0.25], [0.1, 0.7, 0.2], [0.0, 0.4, 0.6], [0.3, 0.3, 0.4]]
-IDS = st.integers(0, 11).flatmap(lambda n: st.sampled_from([n, str(n)]))
+IDS = st.integers(0, 5).flatmap(lambda n: st.sampled_from([n, str(n)]))
 # Some are at the very edge of a day, and some in days that are closed.
-AGES = st.sampled_from([0, 1, 12, 12.25, 17.5, 30, 60, 100, 108, 108.01, 150])
+AGES = st.sampled_from([0, 1, 12, 12.25, 17.5, 30, 108, 108.01, 150, 2_300, 120_000])
 
 
 def streams(output):
@@ -27,10 +29,11 @@ def streams(output):
     }
     truth, region = st.none() | label, st.sampled_from(["north", "south", None])
     rows = st.lists(st.tuples(IDS, AGES, outputs[output], truth, region), min_size=1, max_size=8)
+    versions, is_timed = st.sampled_from([None, "1", "2"]), st.sampled_from([True, True, False])
+    truths = st.lists(st.tuples(IDS, AGES, truth), min_size=1, max_size=8)
     steps = [
-        *[st.tuples(st.just("predictions"), st.tuples(rows, st.sampled_from([None, "1", "2"])))]
-        * 3,
-        *[st.tuples(st.just("truth"), st.lists(st.tuples(IDS, truth), min_size=1, max_size=8))] * 2,
+        *[st.tuples(st.just("predictions"), st.tuples(rows, versions, is_timed))] * 3,
+        *[st.tuples(st.just("truth"), st.tuples(truths, st.booleans()))] * 2,
         st.tuples(st.just("erase"), st.lists(IDS, min_size=1, max_size=2)),
         st.tuples(st.just("repeat"), st.integers(0, 20)),
         st.tuples(st.sampled_from(["compact", "compact", "read", "wait"]), st.just(None)),
@@ -39,75 +42,106 @@ def streams(output):
 
 
 class ByHand:
-    """One row at a time, in dictionaries."""
+    """One batch after another, in dictionaries, by the rule in docs/monitors.md."""
 
     def __init__(self, monitor):
-        self.monitor, self.rows, self.waiting = monitor, [], {}
+        self.monitor, self.rows, self.number = monitor, [], 0
+        # Both by id and time. A truth is (0, number, label), or if lent (-lender's time, ...).
+        self.waiting, self.truths = {}, {}
 
     def is_open(self, time):
         return (self.monitor.now.date() - time.date()).days <= OPEN_DAYS
 
     def lapse(self):
-        self.waiting = {k: (came, y) for k, (came, y) in self.waiting.items() if self.is_open(came)}
+        self.waiting = {k: each for k, each in self.waiting.items() if self.is_open(each[0])}
 
-    def predict(self, key, time, truth, **fields):
-        def is_replaced(row):
-            both_open = self.is_open(row["time"]) and self.is_open(time)
-            return row["id"] == key and (both_open or row["time"].date() == time.date())
+    def of(self, key):
+        return [row for row in self.rows if row["id"] == key]
 
-        known = next((row["truth"] for row in self.rows if is_replaced(row)), None)
-        if self.is_open(time) and key in self.waiting:
-            known = self.waiting.pop(key)[1]
-        self.rows = [row for row in self.rows if not is_replaced(row)]
-        self.rows.append(
-            {"id": key, "time": time, "truth": known if truth is None else truth, **fields}
-        )
+    def sharing(self, key, time):
+        day = [row for row in self.of(key) if row["time"].date() == time.date()]
+        is_reused = max(Counter(row["model_version"] for row in day).values()) > 1
+        return {time} if is_reused else {row["time"] for row in day}
 
-    def label(self, key, truth):
-        row = next((r for r in self.rows if r["id"] == key and self.is_open(r["time"])), None)
-        if row is not None:
-            row["truth"] = truth
-        elif truth is None:
-            self.waiting.pop(key, None)
-        else:
-            self.waiting[key] = (self.monitor.now, truth)
+    def give(self, key, time, truth):
+        for each in self.sharing(key, time):
+            self.truths[key, each] = max(self.truths.get((key, each), truth), truth)
+
+    def predict(self, rows, version):
+        self.number += 1
+        beside = {}
+        for key, sent, value, truth, region in rows:
+            own = [row for row in self.of(key) if row["model_version"] == version]
+            twins = [r["time"] for r in own if r["value"] == value and self.is_open(r["time"])]
+            if sent is None and twins:
+                time = max(twins)
+            else:
+                corrected = [id(row) for row in own if sent and row["sent"] == sent]
+                self.rows = [row for row in self.rows if id(row) not in corrected]
+                row = {"id": key, "sent": sent, "time": (time := sent or self.monitor.now)}
+                self.rows.append(row | {"value": value, "region": region, "model_version": version})
+            if truth is not None:
+                beside[key, time] = truth
+        for (key, time), truth in list(self.truths.items()):
+            self.give(key, time, truth)
+        for (key, time), truth in beside.items():
+            self.give(key, time, (0, self.number, truth))
+        self.match()
+
+    def label(self, rows):
+        self.number += 1
+        for key, time, truth in rows:
+            self.waiting[key, time] = (self.monitor.now, self.number, truth)
+        self.match()
+
+    def match(self):
+        for (key, time), (_, number, truth) in list(self.waiting.items()):
+            rows = [row for row in self.of(key) if time in (None, row["time"])]
+            if rows or truth is None:
+                del self.waiting[key, time]
+            if not rows:
+                continue
+            latest, label = max(row["time"] for row in rows), -1 if truth is None else truth
+            self.give(key, latest, (0, number, label))
+            for version in {row["model_version"] for row in rows}:
+                own = max(row["time"] for row in rows if row["model_version"] == version)
+                if (latest.date() - own.date()).days <= 90:
+                    self.give(key, own, (-latest.timestamp(), number, label))
 
     def erase(self, key):
         self.rows = [row for row in self.rows if row["id"] != key]
-        self.waiting.pop(key, None)
+        self.waiting = {k: each for k, each in self.waiting.items() if k[0] != key}
+        self.truths = {k: each for k, each in self.truths.items() if k[0] != key}
 
     def windows(self, window, zone):
         found = defaultdict(list)
         for row in sorted(self.rows, key=lambda row: (row["time"], row["id"])):
+            row["truth"] = self.truths.get((row["id"], row["time"]), [-1])[-1]
             start = row["time"].astimezone(ZoneInfo(zone)).replace(minute=0, second=0)
             if window != "hour":
-                back = start.weekday() if window == "week" else 0
+                back = {"day": 0, "week": start.weekday(), "month": start.day - 1}[window]
                 start = start.replace(hour=0) - timedelta(days=back)
             found[start].append(row)
         return found
 
 
 def send(monitor, oracle, output, kind, content):
+    labels = LABELS[output]
+    if kind != "erase":
+        rows, *version, is_timed = content
+        ids, ages, *columns = map(list, zip(*rows, strict=True))
+        times = [NOON - timedelta(hours=age) if is_timed else None for age in ages]
+        sent = {"ids": ids, "times": [time.isoformat() for time in times] if is_timed else None}
+        truths = columns[kind == "predictions"]
+        places = [None if truth is None else labels.index(truth) for truth in truths]
     if kind == "predictions":
-        rows, version = content
-        times = [NOON - timedelta(hours=row[1]) for row in rows]
-        ids, _, values, truths, regions = map(list, zip(*rows, strict=True))
-        monitor.predictions(
-            ids=ids,
-            times=[time.isoformat() for time in times],
-            y_true=truths,
-            slices={"region": regions},
-            model_version=version,
-            **{output: values},
-        )
-        for key, time, value, truth, region in zip(
-            ids, times, values, truths, regions, strict=True
-        ):
-            oracle.predict(str(key), time, truth, value=value, region=region, model_version=version)
+        values, _, regions = columns
+        sent |= {output: values, "slices": {"region": regions}, "model_version": version[0]}
+        monitor.predictions(**sent, y_true=truths)
+        oracle.predict(zip(map(str, ids), times, values, places, regions, strict=True), *version)
     elif kind == "truth":
-        monitor.truth(ids=[key for key, _ in content], y_true=[truth for _, truth in content])
-        for key, truth in content:
-            oracle.label(str(key), truth)
+        monitor.truth(**sent, y_true=truths)
+        oracle.label(zip(map(str, ids), times, places, strict=True))
     else:
         monitor.erase(*content)
         for key in content:
@@ -115,12 +149,13 @@ def send(monitor, oracle, output, kind, content):
 
 
 def check_scores(monitor, output, found, rows):
-    known = [row for row in rows if row["truth"] is not None]
+    known = [row for row in rows if row["truth"] >= 0]
     assert (found["n"], found["n_labelled"]) == (len(rows), len(known))
     if not known:
         assert found["scores"] == found["intervals"] == {}
         return
-    sent = {"y_true": [row["truth"] for row in known], output: [row["value"] for row in known]}
+    y_true = [LABELS[output][row["truth"]] for row in known]
+    sent = {"y_true": y_true, output: [row["value"] for row in known]}
     expected = monitor.metrics(**sent, labels=LABELS[output], confidence={})
     assert found["scores"] == pytest.approx(expected["scores"], abs=1e-12)
     assert found["intervals"] == expected["intervals"]
@@ -141,14 +176,14 @@ def check(monitor, oracle, output, window, zone):
     assert monitor.alerts()["unmatched_truth"] == len(oracle.waiting)
 
 
-def run_stream(context, stream, window, zone):
+def feed(context, stream, **fields):
     output, steps = stream
     monitor, sent = Driver(context), []
     oracle = ByHand(monitor)
-    monitor.put(LABELS[output], window=window, time_zone=zone, open_days=OPEN_DAYS)
+    monitor.put(LABELS[output], **fields, open_days=OPEN_DAYS)
     for kind, content in steps:
         if kind == "wait":
-            monitor.wait(days=2)
+            monitor.wait(hours=47)
             oracle.lapse()
         elif kind == "compact":
             monitor.compact()
@@ -159,10 +194,18 @@ def run_stream(context, stream, window, zone):
             send(monitor, oracle, output, kind, content)
         elif sent:
             send(monitor, oracle, output, *sent[content % len(sent)])
+    return monitor, oracle
+
+
+def run_stream(context, stream, window, zone):
+    output = stream[0]
+    monitor, oracle = feed(context, stream, window=window, time_zone=zone)
     check(monitor, oracle, output, window, zone)
     before = monitor.windows()
     monitor.compact()
-    assert monitor.stored_ids() == {row["id"] for row in oracle.rows} | oracle.waiting.keys()
+    assert monitor.stored_ids() == {row["id"] for row in oracle.rows} | {
+        k for k, _ in oracle.waiting
+    }
     # A definition that changes the windows and changes back leaves no answer that was kept.
     monitor.put(LABELS[output], window=window, time_zone="Asia/Tokyo", open_days=OPEN_DAYS)
     monitor.put(LABELS[output], window=window, time_zone=zone, open_days=OPEN_DAYS)
@@ -172,7 +215,7 @@ def run_stream(context, stream, window, zone):
 
 ANY = {
     "stream": st.sampled_from(list(LABELS)).flatmap(streams),
-    "window": st.sampled_from(["day", "hour", "week"]),
+    "window": st.sampled_from(["day", "hour", "week", "month"]),
     "zone": st.sampled_from(["UTC", "Asia/Kathmandu", "America/Los_Angeles"]),
 }
 SHARED = [HealthCheck.function_scoped_fixture, HealthCheck.too_slow]
@@ -189,3 +232,25 @@ def test_every_window_equals_metrics_on_the_joined_rows(context, stream, window,
 @given(**ANY)
 def test_so_it_does_for_many_more_streams(context, stream, window, zone):
     run_stream(context, stream, window, zone)
+
+
+@pytest.mark.parametrize("examples", [25, pytest.param(400, marks=pytest.mark.slow)])
+def test_each_row_has_the_truth_that_the_rule_for_ids_gives_it(lone, examples):
+    """Nothing is scored here, so many more streams can be tried."""
+
+    @settings(max_examples=examples, suppress_health_check=SHARED)
+    @given(ANY["stream"])
+    def check_rows(stream):
+        output, steps = stream
+        monitor, oracle = feed(lone.context, (output, [s for s in steps if s[0] != "read"]))
+        with lone.context.monitors.snapshot(monitor.name) as snapshot:
+            history = History(snapshot)
+            rows = history.rows(0, FOREVER).fill_null(-1).to_dicts()
+            assert history.unmatched_truth == len(oracle.waiting)
+        lone.context.monitors.delete(monitor.name)
+        expected = [row for day in oracle.windows("day", "UTC").values() for row in day]
+        assert [(r["id"], r["time"], r["truth"]) for r in rows] == [
+            (r["id"], micros(r["time"]), r["truth"]) for r in expected
+        ]
+
+    check_rows()

@@ -96,8 +96,8 @@ def test_an_erased_id_is_in_no_byte_of_sqlites_files(lone):
     assert not is_on_disk()
 
 
-def test_closed_days_are_not_read_for_a_batch(lone, monkeypatch):
-    lone.put(open_days=5)
+def test_days_before_a_truths_prediction_are_not_read(lone, monkeypatch):
+    lone.put()
     for day in (1, 2, 50):
         lone.day(day, n=2, labelled=False)
     lone.compact()
@@ -108,7 +108,7 @@ def test_closed_days_are_not_read_for_a_batch(lone, monkeypatch):
     lone.truth(ids=["1-0"], y_true=[1])
     lone.compact()
     yesterday = max(day for day, _ in read)
-    assert set(read) == {(yesterday, "hashes"), (yesterday, "content"), (yesterday - 1, "hashes")}
+    assert set(read) == {(yesterday, "hashes"), (yesterday, "content")}
 
 
 @pytest.mark.parametrize(("window", "zone"), [("day", "America/New_York"), ("week", "UTC")])

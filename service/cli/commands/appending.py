@@ -1,8 +1,6 @@
 """Feeding a monitor from files, and erasing ids. No server may run, so these compact it too."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
 from functools import partial
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -23,6 +21,7 @@ from service.tables.files.binding import column_names
 from service.tables.files.source import Source
 from service.tables.lists import ListColumn
 from service.tables.monitors.rows import MODEL_VERSION
+from service.tables.monitors.times import parse_time
 from service.workflows.datasets.rows import Request, Workflow
 from service.workflows.monitors import feeding, registry, upkeep
 
@@ -106,20 +105,22 @@ def _with_defaults(
 
 def _in_zone(zone: ZoneInfo, cell: Any) -> Any:
     """What is no time is left for the workflow to refuse."""
-    with suppress(AttributeError, ValueError):
-        if (moment := datetime.fromisoformat(cell.upper())).tzinfo is None:
-            return moment.replace(tzinfo=zone).isoformat()
-    return cell
+    moment = parse_time(cell)
+    return cell if moment is None or moment.tzinfo else moment.replace(tzinfo=zone).isoformat()
 
 
-def _append_predictions(
-    name: str, zone: str | None, request: PredictionBatch, columns: Columns, context: Context
+def _zoned(
+    zone: str | None,
+    append: Workflow[Request, Appended],
+    request: Request,
+    columns: Columns,
+    context: Context,
 ) -> Appended:
     if zone is not None and columns.times is not None:
         times = list(map(partial(_in_zone, ZoneInfo(zone)), columns.times.cells()))
         columns = replace(columns, times=ListColumn(times))
     try:
-        return feeding.append_predictions(name, request, columns, context)
+        return append(request, columns, context)
     except InvalidInputError as error:
         if error.code != "invalid_time" or "has no zone" not in error.detail:
             raise
@@ -158,7 +159,8 @@ def append_predictions(
             roles |= plainly_named(source, ["y_true"])
     if "times" not in roles and timing.zone is not None:
         raise no_effect(("time_zone",), "without --times")
-    workflow = partial(_compacting, name, partial(_append_predictions, name, timing.zone))
+    append = partial(_zoned, timing.zone, partial(feeding.append_predictions, name))
+    workflow = partial(_compacting, name, append)
     try:
         answer, _ = reader.run(workflow, request, {"records": None, **roles})
     except InvalidInputError as error:
@@ -175,15 +177,24 @@ def _append_truth(name: str, request: TruthBatch, columns: Columns, context: Con
 
 
 def append_truth(
-    project: str | None, name: str, file: InputFile, ids: str | None, y_true: str, as_json: bool
+    project: str | None,
+    name: str,
+    file: InputFile,
+    columns: dict[str, str | None],
+    zone: str | None,
+    as_json: bool,
 ) -> None:
-    reader, named = Reader(file, None, project), {"y_true": y_true} | ({"ids": ids} if ids else {})
+    """Times have no default column: one in a file of truth may well be when the truth came."""
+    reader = Reader(file, None, project)
+    named = {role: column for role, column in columns.items() if column}
+    MonitorRequest(labels=[], time_zone=zone)
+    if "times" not in named and zone is not None:
+        raise no_effect(("time_zone",), "without --times")
     _find(project, name)
     with reader.opened(column_names(named)) as source:
         roles = _with_ids(source, file, named)
-    answer, _ = reader.run(
-        partial(_compacting, name, partial(_append_truth, name)), TruthBatch(), roles
-    )
+    append = partial(_zoned, zone, partial(_append_truth, name))
+    answer, _ = reader.run(partial(_compacting, name, append), TruthBatch(), roles)
     present(answer, Output(as_json), partial(views.appended, what="truth", roles=roles))
 
 

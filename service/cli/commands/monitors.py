@@ -21,6 +21,7 @@ app = typer.Typer(rich_markup_mode=None)
 
 Name = Annotated[str, Argument(metavar="NAME", help="The monitor's.")]
 Strict = Annotated[bool, Option("--strict", help="Exit with 1 for an inconclusive alert too.")]
+Zone = Annotated[str | None, Option(metavar="ZONE", help="Of times that have none, such as UTC.")]
 _TIME = "A date in the monitor's zone, or such as 2026-03-01T09:30:00Z."
 
 
@@ -92,9 +93,7 @@ def predictions(
     *,
     name: Name,
     columns: BatchColumns,
-    time_zone: Annotated[
-        str | None, Option(metavar="ZONE", help="Of times that have none, such as UTC.")
-    ] = None,
+    time_zone: Zone = None,
     now: Annotated[
         bool, Option("--now", help="Time every row now, whatever the file says.")
     ] = False,
@@ -103,7 +102,7 @@ def predictions(
     project: Project = None,
     file: InputFile,
 ) -> None:
-    """Append a file's predictions. An id that comes again replaces its row."""
+    """Append a file's predictions. The same id, version and time is a correction."""
     from service.cli.commands import appending
 
     timing = appending.Timing(time_zone, now)
@@ -117,6 +116,10 @@ def truth(
     name: Name,
     ids: Annotated[str | None, column("Identifies a row. Default: ids or id.")] = None,
     y_true: Annotated[str, column("True labels. An empty cell withdraws one.")] = "y_true",
+    times: Annotated[
+        str | None, column("The prediction's time. Default: the id's latest prediction.")
+    ] = None,
+    time_zone: Zone = None,
     json: Json = False,
     project: Project = None,
     file: InputFile,
@@ -124,7 +127,8 @@ def truth(
     """Append a file's truth, or correct it."""
     from service.cli.commands import appending
 
-    appending.append_truth(project, name, file, ids, y_true, json)
+    columns = {"ids": ids, "y_true": y_true, "times": times}
+    appending.append_truth(project, name, file, columns, time_zone, json)
 
 
 @app.command()

@@ -39,6 +39,7 @@ class BatchRecord(NamedTuple):
     rows: int
     received_at: datetime
     open_from: int
+    format: int
     content: bytes
 
 

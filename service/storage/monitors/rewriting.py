@@ -1,6 +1,6 @@
 """Storing what was worked out from a snapshot, unless the monitor has moved on meanwhile."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 from uuid import uuid4
@@ -66,12 +66,24 @@ def expire(database: Database, seen: MonitorRecord, answers: Sequence[Answer], e
         connection.execute(update(monitors).filter_by(id=monitor.id).values(expired_before=end))
 
 
+def keep_only(database: Database, seen: MonitorRecord, kinds: Collection[str], last: int) -> None:
+    """Drops the other kinds of answer from the windows that start up to `last`."""
+    with _unchanged(database, seen, "revision") as (connection, monitor):
+        others = windows.c.start <= last, windows.c.kind.not_in(kinds)
+        connection.execute(delete(windows).filter_by(monitor=monitor.id).where(*others))
+
+
 class Compaction:
     """Days are stored one at a time, so that appends get their turn, and then count all at once."""
 
     def __init__(self, database: Database, seen: MonitorRecord) -> None:
         self._database, self._seen = database, seen
         self._staged: list[dict[str, Any]] = []
+        self._forgotten: list[tuple[int, int]] = []
+
+    def forget_answers(self, start: int, end: int) -> None:
+        """At the swap, those of the windows that start in that period and have not expired."""
+        self._forgotten.append((start, end))
 
     def stage(self, day: int, marks: bytes, hashes: bytes, content: bytes) -> None:
         part = {"monitor": self._seen.id, "id": uuid4().hex, "hashes": hashes, "content": content}
@@ -80,7 +92,11 @@ class Compaction:
         self._staged.append({"monitor": monitor.id, "day": day, "part": part["id"], "marks": marks})
 
     def swap(
-        self, replaced: Collection[int], restock: Callable[[str], str], **changed: int
+        self,
+        replaced: Collection[int],
+        slices: Mapping[int, str],
+        restock: Callable[[str], str],
+        **changed: int,
     ) -> None:
         """The staged days take the place of those `replaced`, and of every batch that was seen."""
         seen = self._seen
@@ -89,10 +105,18 @@ class Compaction:
             connection.execute(old_days.where(days.c.day.in_(replaced)))
             if self._staged:
                 connection.execute(insert(days), self._staged)
+            for day, document in slices.items():
+                named = update(days).filter_by(monitor=seen.id, day=day)
+                connection.execute(named.values(slices=document))
+            for start, end in self._forgotten:
+                period = windows.c.start.between(max(start, monitor.expired_before), end - 1)
+                connection.execute(delete(windows).filter_by(monitor=seen.id).where(period))
             folded = delete(batches).filter_by(monitor=seen.id)
             connection.execute(folded.where(batches.c.number <= seen.changes))
             counts = {
                 "generation": monitor.generation + 1,
+                # So that a read that began earlier does not store those answers again.
+                "revision": monitor.revision + bool(self._forgotten),
                 "pending_batches": monitor.pending_batches - seen.pending_batches,
                 "pending_rows": monitor.pending_rows - seen.pending_rows,
                 "inventory": restock(monitor.inventory),

@@ -19,7 +19,8 @@ def _due(database: Database, connection: Connection) -> list[AnyRow]:
     now = database.now(connection)
     # A refresh has its monitor's id, so there is never more than one.
     under_way = exists().where(jobs.c.id == monitors.c.id, jobs.c.claimable_at.is_not(None))
-    query = select(monitors.c.id, monitors.c.project, monitors.c.name).order_by(monitors.c.stale_at)
+    query = select(monitors.c.id, monitors.c.project, monitors.c.name)
+    query = query.order_by(monitors.c.rests_until)
     stale = monitors.c.name.is_not(None), monitors.c.stale_at <= now, monitors.c.rests_until <= now
     return list(connection.execute(query.where(*stale, ~under_way)))
 
@@ -38,6 +39,11 @@ def queue_refreshes(database: Database) -> None:
             queue(connection, insert(jobs).values(project=""), monitor_id, REFRESH, request, now)
             retry = update(monitors).filter_by(id=monitor_id).values(rests_until=now + _RETRY)
             connection.execute(retry)
+
+
+def resume_soon(connection: Connection, seen: MonitorRecord, now: datetime) -> None:
+    """A refresh has used up its turn. The next is queued behind those of the other monitors."""
+    connection.execute(update(monitors).filter_by(id=seen.id).values(rests_until=now))
 
 
 def keep_state(

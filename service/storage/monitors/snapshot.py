@@ -15,6 +15,13 @@ from service.storage.schema import monitor_references as references
 from service.storage.schema import monitor_windows as windows
 
 
+def slices_by_day(connection: Connection, monitor_id: str, first: int, last: int) -> dict[int, str]:
+    """The documents that name the slices' values of the days from `first` to `last`."""
+    query = select(days.c.day, days.c.slices).filter_by(monitor=monitor_id).order_by(days.c.day)
+    query = query.where(days.c.day.between(first, last), days.c.slices.is_not(None))
+    return {row.day: row.slices for row in connection.execute(query)}
+
+
 class Snapshot:
     def __init__(self, connection: Connection, monitor: MonitorRecord, now: datetime) -> None:
         self._connection, self.monitor, self.now = connection, monitor, now
@@ -37,6 +44,13 @@ class Snapshot:
 
     def days(self) -> set[int]:
         return set(self._connection.scalars(self._select(days, "day")))
+
+    def days_without_slices(self) -> set[int]:
+        query = self._select(days, "day").where(days.c.slices.is_(None), days.c.day >= 0)
+        return set(self._connection.scalars(query))
+
+    def slices(self, first: int, last: int) -> dict[int, str]:
+        return slices_by_day(self._connection, self.monitor.id, first, last)
 
     def marks(self, first: int, last: int) -> dict[int, bytes]:
         query = self._select(days, "day", "marks").where(days.c.day.between(first, last))
@@ -68,6 +82,11 @@ class Snapshot:
         """The starts of the windows that have that kind of answer."""
         query = self._between(start, end, "start").where(windows.c.kind == kind)
         return list(self._connection.scalars(query))
+
+    def answered_besides(self, kinds: Collection[str], end: int) -> list[int]:
+        """The starts of the windows before `end` that have any other kind of answer."""
+        query = self._between(0, end, "start").where(windows.c.kind.not_in(kinds))
+        return list(self._connection.scalars(query.distinct()))
 
     def answers(self, kinds: Collection[str] | None, start: int, end: int) -> list[Answer]:
         query = self._between(start, end, *Answer._fields)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -31,11 +31,12 @@ from service.tables.monitors.rows import (
     hash_texts,
 )
 from service.tables.monitors.scoring import Form
+from service.tables.monitors.times import read_times
 from service.tables.numbers import check_length, check_not_empty
 from service.tables.outputs import are_narrow, check_fields_fit_together, read_outputs
 from service.tables.sampling import Sampling
 from service.tables.slices import read_slicings
-from service.wording import Words
+from service.wording import Words, show
 
 Read = TypeVar("Read")
 
@@ -68,13 +69,25 @@ def check_lengths(columns: Columns) -> int:
 
 
 def _identified(columns: Columns, rows: dict[str, Any], held: Inventory) -> Batch:
-    ids, warnings = read_ids(required(columns.ids, "ids")), []
-    if repeats := len(ids) - ids.n_unique():
-        message = f"{repeats:,} of {len(ids):,} rows repeat an id of this batch. The last counts."
-        warnings.append(Notice(code="repeated_ids", message=message))
+    ids = read_ids(required(columns.ids, "ids"))
     longest = int(ids.str.len_bytes().to_numpy().max())
     held = replace(held, id_bytes=longest) if held.outputs else Inventory(lone_id_bytes=longest)
-    return Batch(pl.DataFrame({"id": ids, **rows}), held, warnings)
+    frame = pl.DataFrame({"id": ids, **rows})
+    return Batch(frame, held, _repeats(frame) if ids.n_unique() < len(ids) else [])
+
+
+def _repeats(rows: pl.DataFrame) -> list[Notice]:
+    keys = [name for name in ("id", "time", "truth_of", SLICE + MODEL_VERSION) if name in rows]
+    if not (repeats := len(rows) - rows.select(keys).n_unique()):
+        return []
+    if "untimed" in rows:
+        outcome = ". Those with equal outputs count once. Send `times` to tell them apart."
+    elif keys == ["id"] and "truth" in rows:
+        outcome = ". The last counts. If an id was scored more than once, send `times`."
+    else:
+        outcome = f"{'' if keys == ['id'] else ', with its time'}. The last counts."
+    message = f"{repeats:,} of {len(rows):,} rows repeat an id of this batch{outcome}"
+    return [Notice(code="repeated_ids", message=message)]
 
 
 def _with_nulls(values: Any, lacking: Any) -> pl.Series:
@@ -91,22 +104,28 @@ def read_erasure(columns: Columns) -> Batch:
     return _identified(columns, {}, Inventory())
 
 
-def read_truth(columns: Columns, classes: Classes) -> Batch:
-    truth = _truth(required(columns.truth, "y_true"), classes)
-    return _identified(columns, {"truth": truth}, Inventory())
+def read_truth(columns: Columns, times: Ints | None, classes: Classes) -> Batch:
+    rows: dict[str, Any] = {"truth": _truth(required(columns.truth, "y_true"), classes)}
+    if times is not None:
+        rows["truth_of"] = times
+    return _identified(columns, rows, Inventory())
 
 
 def read_predictions(
     columns: Columns, times: Ints, form: Form, known: Inventory, limits: Limits
 ) -> Batch:
     rows, held, warnings = _read_rows(columns, times, form, known, limits)
+    if columns.times is None:
+        rows["untimed"] = np.ones(len(times), bool)
     batch = _identified(columns, rows, held)
     return replace(batch, warnings=[*batch.warnings, *warnings])
 
 
 def read_reference(columns: Columns, form: Form, known: Inventory, limits: Limits) -> Batch:
-    """Without ids, and all at one time."""
+    """Without ids. Rows without times are all at 0."""
     times = np.zeros(len(required(columns.truth, "y_true")), np.intp)
+    if columns.times is not None:
+        times = read_times(columns.times)
     rows, held, warnings = _read_rows(columns, times, form, known, limits)
     return Batch(pl.DataFrame(rows), held, warnings)
 
@@ -164,11 +183,19 @@ def _hashed(values: list[Any], codes: Ints, lacking: Any) -> pl.Series:
     return _with_nulls(hash_texts(map(as_text, [*values, None]))[codes], lacking)
 
 
+def _check_names(field: str, names: Iterable[str]) -> None:
+    """They become the names of Arrow's columns, which end at a NUL."""
+    for name in names:
+        if "\0" in name:
+            raise invalid("invalid_field", (field,), f"has a NUL in {show(name)}.", "Rename it.")
+
+
 def _read_slices(
     columns: Columns, days: Ints, rows: dict[str, Any], limits: Limits
 ) -> dict[str, dict[str, SliceValue]]:
     """Adds their columns to `rows`."""
     given: Mapping[str, Column] = columns.slices
+    _check_names("slices", given)
     if columns.model_version is not None:
         if MODEL_VERSION in given:
             cause = Words("is the name of the slicing that {model_version} makes.")
@@ -200,6 +227,7 @@ def _read_features(
         return {}
     table = columns.read_features(limits)
     limits.check("max_monitor_features", len(table.columns), "features", ("records",))
+    _check_names("records", table.columns)
     declared = [name for name in table.columns if known.features.get(name) == CATEGORY]
     schema, features = learn_features(
         table, [*columns.categorical, *declared], np.arange(table.n_rows)
@@ -209,7 +237,11 @@ def _read_features(
         if not np.isnan(numbers).all():
             kinds[name], rows[NUMBER + name] = NUMBER, pl.Series(numbers, nan_to_null=True)
     for (name, values), codes in zip(schema.categories.items(), features.categorical, strict=True):
-        if values:
+        are_flags = {type(value) for value in values} == {bool}
+        if are_flags and known.features.get(name) == NUMBER:
+            numbers = np.array(list(values), np.float64)[codes]
+            kinds[name], rows[NUMBER + name] = NUMBER, _with_nulls(numbers, codes == MISSING)
+        elif values:
             kinds[name] = CATEGORY
             rows[CATEGORY + name] = _hashed(list(values), codes, codes == MISSING)
     return kinds

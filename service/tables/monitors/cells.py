@@ -1,18 +1,15 @@
-"""The columns that only monitors take: ids, times, and labels of classes that are fixed."""
+"""The columns that only monitors take: ids, and labels of classes that are fixed."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
 import numpy as np
 
-from api_schemas.monitors import TIME_FORM
 from service.compute.arrays import Ints
-from service.deferred import pa, pc, pl
+from service.deferred import pc, pl
 from service.errors import InvalidInputError, invalid
 from service.tables.columns import Column
 from service.tables.files.cells import Array, Cells, kind_of
@@ -21,7 +18,6 @@ from service.tables.files.features import in_type_of
 from service.tables.files.readings import as_key, as_typed, as_written
 from service.tables.files.text_cells import without
 from service.tables.labels import Classes, as_text
-from service.tables.monitors.rows import micros
 from service.tables.numbers import LARGEST_EXACT_INTEGER
 from service.wording import show_some
 
@@ -29,7 +25,7 @@ UNKNOWN = -1
 _LONGEST_ID = 200
 
 
-def _convert(
+def convert_distinct(
     field: str, column: Column, convert: Callable[[Any], int], code: str, remedy: str
 ) -> Ints:
     """Once for each distinct value. `convert` raises a ValueError with the fault, if it has one."""
@@ -46,25 +42,6 @@ def _convert(
     return np.array(converted, np.intp)[codes]
 
 
-def _time(cell: Any) -> int:
-    try:
-        moment = datetime.fromisoformat(cell.upper())
-    except (AttributeError, ValueError):
-        raise ValueError from None
-    if moment.tzinfo is None:
-        raise ValueError(", which has no zone")
-    return micros(moment)
-
-
-def read_times(column: Column) -> Ints:
-    # Arrow reads the usual forms ten times as fast. Python reads the rest, and finds the bad row.
-    with suppress(pa.ArrowException, UnicodeError):
-        times = pa.array(column.cells(), pa.string()).cast(pa.timestamp("us", "UTC"))
-        if not times.null_count:
-            return np.asarray(times.cast(pa.int64()))
-    return _convert("times", column, _time, "invalid_time", f"Write it in {TIME_FORM}.")
-
-
 def read_classes(field: str, column: Column, classes: Classes, *, may_lack: bool) -> Ints:
     """Each row's index among the classes, or UNKNOWN where it `may_lack` one."""
     index: dict[Any, int] = {label: place for place, label in enumerate(classes.labels)}
@@ -77,7 +54,7 @@ def read_classes(field: str, column: Column, classes: Classes, *, may_lack: bool
             raise ValueError(f", but the monitor's labels are {show_some(classes.labels)}")
         return index[cell]
 
-    return _convert(field, column, place, "unknown_label", "Send one of those.")
+    return convert_distinct(field, column, place, "unknown_label", "Send one of those.")
 
 
 def _is_id(cell: Any) -> bool:

@@ -1,34 +1,54 @@
 """What a monitor's rows hold, so that a batch is checked against them without reading any."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import orjson
 
+from service.deferred import pl
 from service.errors import invalid
-from service.tables.monitors.rows import NUMBER
+from service.tables.monitors.rows import MODEL_VERSION, NUMBER, SLICE, hash_texts
 from service.wording import show
 
 # A row's time, numbers, truth and hash, and the view of its id.
 _BYTES_A_ROW = 56
-_DAYS_A_WEEK = 7
+DAYS_A_WEEK = 7
 
 
 class SliceValue(NamedTuple):
-    """As it was first sent, and the first and last day that has it."""
+    """As it was first sent, and the first and last day that has it, and its last batch's number."""
 
     value: Any
     first: int
     last: int
+    number: int = 0
+
+
+Slices = dict[str, dict[str, SliceValue]]
+
+
+def _merged(earlier: Slices, later: Slices) -> Slices:
+    slices = dict(earlier)
+    for name, values in later.items():
+        known = slices[name] = dict(slices.get(name, {}))
+        for text, new in values.items():
+            old = known.get(text, new)
+            first, last = min(old.first, new.first), max(old.last, new.last)
+            known[text] = SliceValue(old.value, first, last, max(old.number, new.number))
+    return slices
 
 
 @dataclass(frozen=True)
 class Inventory:
     """`slices` has each slicing's values by their text, and `features` each one's prefix.
 
+    Every append rewrites the stored one, so that has only the values of batches that wait for
+    compaction. The others are in a document for each day: see `within`.
+
+    `backfilled_on` is the last day on which rows came that were past retention already.
     `days` counts predictions. Until a compaction, it counts one that was sent again twice.
     `id_bytes` is their longest id, and `lone_id_bytes` that of truths and erasures.
     """
@@ -38,7 +58,8 @@ class Inventory:
     has_non_answers: bool = False
     id_bytes: int = 0
     lone_id_bytes: int = 0
-    slices: dict[str, dict[str, SliceValue]] = field(default_factory=dict)
+    backfilled_on: int = 0
+    slices: Slices = field(default_factory=dict)
     features: dict[str, str] = field(default_factory=dict)
     days: dict[int, int] = field(default_factory=dict)
 
@@ -64,15 +85,52 @@ class Inventory:
         """Of what waits for a compaction or a prediction, whose id may be longer than any row's."""
         return self.row_bytes(n_classes) + max(self.lone_id_bytes - self.id_bytes, 0)
 
-    def most_slices(self) -> int:
-        """In any one week, so that a new model version each day never adds up."""
-        seen = [each for values in self.slices.values() for each in values.values()]
+    def within(self, first: int, last: int, documents: Mapping[int, str]) -> Self:
+        """With the slices' values of those days, whose stored `documents` are given."""
+        stored: Slices = {name: {} for name in self.slices}
+        for day, document in documents.items():
+            for name, values in orjson.loads(document).items():
+                known = stored.setdefault(name, {})
+                for text, value in values.items():
+                    old = known.get(text, (value, day))
+                    known[text] = SliceValue(old[0], old[1], day)
+        pending = {
+            name: {
+                t: each for t, each in values.items() if each.first <= last and each.last >= first
+            }
+            for name, values in self.slices.items()
+        }
+        return replace(self, slices=_merged(stored, pending))
+
+    def document_of(self, rows: "pl.DataFrame") -> str:
+        """What is stored beside a day's rows: the values that they have, and no others."""
+        named = {}
+        for name, values in self.slices.items():
+            present = set(rows[SLICE + name].unique()) if SLICE + name in rows.columns else set()
+            hashed = zip(hash_texts(values).tolist(), values.items(), strict=True)
+            if found := {text: each.value for key, (text, each) in hashed if key in present}:
+                named[name] = found
+        return orjson.dumps(named).decode()
+
+    def covers(self, batch: "Inventory") -> bool:
+        """Whether it has each of the batch's slices' values on all of that one's days."""
+        return all(
+            (old := self.slices.get(name, {}).get(text))
+            and old.first <= new.first <= new.last <= old.last
+            for name, values in batch.slices.items()
+            for text, new in values.items()
+        )
+
+    def most_slices(self, *, versions: bool) -> int:
+        """Model versions, or other slices. In any one week, so that new ones never add up."""
+        names = [name for name in self.slices if (name == MODEL_VERSION) == versions]
+        seen = [each for name in names for each in self.slices[name].values()]
         firsts = np.sort([each.first for each in seen])
-        gone = np.sort([each.last + _DAYS_A_WEEK for each in seen]).searchsorted(firsts, "right")
+        gone = np.sort([each.last + DAYS_A_WEEK for each in seen]).searchsorted(firsts, "right")
         return int((np.arange(1, len(seen) + 1) - gone).max(initial=0))
 
-    def adding(self, batch: "Inventory") -> Self:
-        """Refuses a batch that the rows cannot be scored together with."""
+    def adding(self, batch: "Inventory", number: int) -> Self:
+        """With the batch of that `number`, unless the rows cannot be scored together with it."""
         if self.outputs and batch.outputs and self.outputs != batch.outputs:
             odd = min(set(self.outputs) ^ set(batch.outputs), key=lambda f: f not in batch.outputs)
             cause = f"is {'sent' if odd in batch.outputs else 'missing'}, but the monitor's rows"
@@ -87,12 +145,10 @@ class Inventory:
                 )
                 remedy = f"Send {was}, or null if missing; or give the feature a new name."
                 raise invalid("mixed_feature_types", ("records",), cause, remedy)
-        slices = dict(self.slices)
-        for name, values in batch.slices.items():
-            known = slices[name] = dict(slices.get(name, {}))
-            for text, new in values.items():
-                old = known.get(text, new)
-                known[text] = SliceValue(old[0], min(old[1], new.first), max(old[2], new.last))
+        numbered = {
+            name: {text: each._replace(number=number) for text, each in values.items()}
+            for name, values in batch.slices.items()
+        }
         return replace(
             self,
             outputs=self.outputs or batch.outputs,
@@ -100,13 +156,18 @@ class Inventory:
             has_non_answers=self.has_non_answers or batch.has_non_answers,
             id_bytes=max(self.id_bytes, batch.id_bytes),
             lone_id_bytes=max(self.lone_id_bytes, batch.lone_id_bytes),
-            slices=slices,
+            slices=_merged(self.slices, numbered),
             features=self.features | batch.features,
             days=self.days | {day: self.days.get(day, 0) + n for day, n in batch.days.items()},
         )
 
-    def recounted(self, changes: Mapping[int, int], first_day: int) -> "Inventory":
-        """After a compaction that changed those days' counts, and kept none before `first_day`."""
+    def recounted(
+        self, changes: Mapping[int, int], first_day: int, number: int, slicings: Collection[str]
+    ) -> "Inventory":
+        """After a compaction up to batch `number`, which changed those days' counts.
+
+        It kept no day before `first_day`, and left rows that have those `slicings`.
+        """
         days = Counter(self.days)
         days.update(changes)
         if not (kept := {day: n for day, n in days.items() if n > 0 and day >= first_day}):
@@ -115,6 +176,7 @@ class Inventory:
         slices = {
             name: left
             for name, values in self.slices.items()
-            if (left := {text: each for text, each in values.items() if each.last >= min(kept)})
+            if (left := {text: each for text, each in values.items() if each.number > number})
+            or name in slicings
         }
         return replace(self, slices=slices, days=kept)

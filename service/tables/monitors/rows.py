@@ -1,12 +1,14 @@
 """The frames that hold a monitor's rows, and their blobs. This is a stored format.
 
 A row has its `id`, its `time` in microseconds since 1970, and the `number` of the batch that
-brought it. Its `truth` is a class's index, or null, and came in batch `truth_number`, or 0. Then
-follow some of `y_pred`, `y_score`, `y_proba`; marks that are true or null: `narrow` for float32
-scores, `unanswered`, and `unscored` if such a row has no scores; and a column for each slicing and
-feature, under a prefix. Slices' values and categories are kept as hashes.
+brought it. Its `truth` is a class's index, or null, and came in batch `truth_number`, or 0. If that
+was sent for another version's prediction, `truth_of` is that one's time. Then follow some of
+`y_pred`, `y_score`, `y_proba`; marks that are true or null: `untimed` if it came without a time,
+`narrow` for float32 scores, `unanswered`, and `unscored` if such a row has no scores; and a column
+for each slicing and feature, under a prefix. Slices' values and categories are kept as hashes.
 
-A batch has no numbers yet. A truth without a prediction has the time at which it came.
+A batch has no numbers yet. A truth without a prediction has the `time` at which it came, and in
+`truth_of` any time that it names.
 """
 
 from __future__ import annotations
@@ -21,6 +23,8 @@ import numpy as np
 from service.compute.arrays import Ints
 from service.deferred import pa, pl
 
+# Of batches. In format 1, an id had one row.
+FORMAT = 2
 PREDICTIONS, TRUTH, ERASURE = "predictions", "truth", "erasure"
 SLICE, NUMBER, CATEGORY = "slice:", "number:", "category:"
 MODEL_VERSION = "model_version"
@@ -77,6 +81,13 @@ def write_rows(rows: pl.DataFrame) -> bytes:
 
 def read_rows(blob: bytes) -> pl.DataFrame:
     return pl.read_parquet(BytesIO(blob))
+
+
+def no_rows() -> pl.DataFrame:
+    numbers = dict.fromkeys(("hash", "time", "number", "truth_number", "truth_of"), pl.Int64)
+    return pl.DataFrame(
+        schema={"id": pl.String, **numbers, "truth": pl.Int32, "untimed": pl.Boolean}
+    )
 
 
 def stack(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:

@@ -1,24 +1,46 @@
 """Limits on what a monitor takes in. Within them, every read and compaction fits a worker."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from service.context import Context
 from service.errors import InvalidInputError, UnavailableError
 from service.storage.monitors.records import MonitorRecord
-from service.tables.monitors.inventory import Inventory
-from service.tables.monitors.rows import DAY, moment_at
+from service.storage.monitors.snapshot import slices_by_day
+from service.tables.monitors.inventory import DAYS_A_WEEK, Inventory
+from service.tables.monitors.rows import DAY, MODEL_VERSION, moment_at
 from service.workflows.monitors.definition import Definition
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
 
 # Reading a batch at all takes as long as joining this many rows.
 _ROWS_A_BATCH = 64
 _RAISE = "raise SCOREFOLD_MAX_MONITOR_BYTES."
 
 
+def check_slices(
+    connection: Connection,
+    monitor: MonitorRecord,
+    whole: Inventory,
+    batch: Inventory,
+    context: Context,
+) -> None:
+    """Versions are counted apart, so that no heap of other values keeps a new model out."""
+    days = min(batch.days) - DAYS_A_WEEK + 1, max(batch.days) + DAYS_A_WEEK - 1
+    nearby = whole.within(*days, slices_by_day(connection, monitor.id, *days))
+    for versions in sorted({name == MODEL_VERSION for name in batch.slices}):
+        field, counted = (MODEL_VERSION, "model versions") if versions else ("slices", "slices")
+        what = f"{counted} in a week, with those that the monitor has,"
+        n = nearby.most_slices(versions=versions)
+        context.limits.check("max_monitor_slices", n, what, (field,))
+
+
 def check_room(
     known: Inventory, whole: Inventory, batch: Inventory, definition: Definition, context: Context
 ) -> None:
     """`whole` is what was `known`, with the `batch` in it."""
-    if batch.slices:
-        what = "slices in a week, with those that the monitor has,"
-        context.limits.check("max_monitor_slices", whole.most_slices(), what, ("slices",))
     if batch.features:
         what = "features, with those that the monitor has,"
         context.limits.check("max_monitor_features", len(whole.features), what, ("records",))

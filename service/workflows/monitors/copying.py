@@ -121,8 +121,8 @@ def _period(
         waited = pl.col("time") < definition.calendar.around(history.now - definition.delay)[0]
         rows = rows.filter(waited).with_columns(pl.col("truth").fill_null(definition.default_truth))
     # Without what identifies them, so that an erasure need not rewrite the copy.
-    unnamed = rows.drop("id", "hash", "time", "number", "truth_number")
-    return Sample(unnamed, definition, history.inventory)
+    unnamed = rows.drop("id", "hash", "time", "number", "truth_number", "truth_of", "untimed")
+    return Sample(unnamed, definition, history.inventory_of(start, end))
 
 
 def _check_size(rows: int, inventory: Inventory, definition: Definition, context: Context) -> None:

@@ -56,7 +56,7 @@ class Definition:
         return self.form.classes
 
     def open_from(self, now: int) -> int:
-        """The first day whose rows a batch can still change."""
+        """The first day whose truths still wait, and whose rows a retry is recognised by."""
         return now // DAY - self.open_days
 
     def expires_before(self, now: int) -> int:

@@ -20,27 +20,28 @@ from service.errors import InvalidInputError, invalid, required
 from service.notices import Worded
 from service.storage.jobs import ERASE
 from service.storage.monitors.records import BatchRecord, MonitorRecord, OvertakenError
-from service.tables.columns import Columns
+from service.tables.columns import Column, Columns
 from service.tables.lists import ListColumn, columns_of
 from service.tables.monitors import batches
 from service.tables.monitors.batches import Batch, naming_first_fault
-from service.tables.monitors.cells import read_times
 from service.tables.monitors.inventory import Inventory
 from service.tables.monitors.rows import (
     DAY,
     ERASURE,
+    FORMAT,
     HOUR,
     PREDICTIONS,
     TRUTH,
     micros,
     write_batch,
 )
+from service.tables.monitors.times import EARLIEST, read_times
 from service.tables.numbers import refuse_where
 from service.wording import Words
 from service.workflows.datasets.rows import Workflow, run
 from service.workflows.jobs import queueing
-from service.workflows.monitors.capacity import check_backlog, check_room
-from service.workflows.monitors.definition import Definition, parse
+from service.workflows.monitors.capacity import check_backlog, check_room, check_slices
+from service.workflows.monitors.definition import parse
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -64,8 +65,9 @@ def append_predictions(
 
 
 def append_truth(name: str, _request: TruthBatch, columns: Columns, context: Context) -> Appended:
-    def read(monitor: MonitorRecord, _now: int, columns: Columns) -> Batch:
-        return batches.read_truth(columns, parse(monitor.definition).classes)
+    def read(monitor: MonitorRecord, now: int, columns: Columns) -> Batch:
+        times = None if columns.times is None else _read_times(columns.times, monitor, now)
+        return batches.read_truth(columns, times, parse(monitor.definition).classes)
 
     batches.check_lengths(columns)
     return _append(name, TRUTH, read, columns, context)
@@ -133,31 +135,35 @@ def _store(
     """Under the write lock, so that what replicas send at once is checked together."""
     definition, now, n = parse(monitor.definition), context.project.now(connection), len(batch.rows)
     changed: dict[str, Any] = {}
-    known = Inventory.parse(monitor.inventory)
-    inventory = known.adding(batch.inventory)
+    known, number = Inventory.parse(monitor.inventory), monitor.changes + 1
+    inventory = known.adding(batch.inventory, number)
     if kind == PREDICTIONS:
-        # Midnight may have passed since the batch was read, and its first day be about to expire.
-        if min(batch.inventory.days) < _first_kept(monitor, micros(now)) // DAY:
+        oldest, today = batch.rows["time"].to_numpy().min(), micros(now) // DAY
+        if oldest < monitor.expired_before:
             raise OvertakenError
+        if oldest < definition.expires_before(micros(now)) and known.backfilled_on != today:
+            inventory = replace(inventory, backfilled_on=today)
+            # An expiry that is under way has not seen these rows, and has to start again.
+            changed["revision"] = monitor.revision + 1
+        if not known.covers(batch.inventory):
+            check_slices(connection, monitor, inventory, batch.inventory, context)
         check_room(known, inventory, batch.inventory, definition, context)
         changed["last_append_at"] = now
     if kind != ERASURE:
         check_backlog(monitor, inventory, n, definition, context, is_truth=kind == TRUTH)
     open_from = definition.open_from(micros(now))
-    record = BatchRecord(monitor.changes + 1, kind, n, now, open_from, content)
+    record = BatchRecord(number, kind, n, now, open_from, FORMAT, content)
     context.monitors.append(connection, monitor, record, inventory=inventory.dump(), **changed)
-
-
-def _first_kept(monitor: MonitorRecord, now: int) -> int:
-    kept_from = (now // DAY - parse(monitor.definition).retention_days) * DAY
-    return max(kept_from, monitor.expired_before)
 
 
 def _read_predictions(
     context: Context, monitor: MonitorRecord, now: int, columns: Columns
 ) -> Batch:
     definition, known = parse(monitor.definition), Inventory.parse(monitor.inventory)
-    times, warnings = _read_times(columns, monitor, now)
+    times = np.full(len(required(columns.ids, "ids")), now)
+    if columns.times is not None:
+        times = _read_times(columns.times, monitor, now)
+    warnings = _time_doubts(times, now)
     batch = batches.read_predictions(columns, times, definition.form, known, context.limits)
     has_labels = "y_pred" in batch.inventory.outputs
     if has_labels and definition.form.threshold is not None:
@@ -185,34 +191,23 @@ def _without_threshold(batch: Batch, known: Inventory) -> Notice:
     return Worded("no_threshold", words)
 
 
-def _read_times(columns: Columns, monitor: MonitorRecord, now: int) -> tuple[Ints, list[Notice]]:
-    if columns.times is None:
-        return np.full(len(required(columns.ids, "ids")), now), []
-    definition, times = parse(monitor.definition), read_times(columns.times)
-    kept = f"older than the {definition.retention_days:,} days that the monitor keeps"
-    has_expired = (times >= 0) & (times < monitor.expired_before)
+def _read_times(column: Column, monitor: MonitorRecord, now: int) -> Ints:
+    times, check = read_times(column), "Check the clock and the date's form."
+    elsewhere = "Leave it out, or replay the history in a new monitor."
     for faulty, fault, remedy in (
-        (times > now + _MOST_AHEAD, "over a day ahead", "Check the clock and the date's form."),
-        (has_expired, "in a window that has expired", "Leave it out."),
-        (times < _first_kept(monitor, now), kept, "Leave it out, or raise `retention_days`."),
+        (times > now + _MOST_AHEAD, "over a day ahead", check),
+        (times < EARLIEST, "before 1971", check),
+        (times < monitor.expired_before, "among the windows that have expired", elsewhere),
     ):
         if faulty.any():
             row = int(faulty.argmax())
-            cause = f"is {columns.times.quote(row)}, which is {fault}."
+            cause = f"is {column.quote(row)}, which is {fault}."
             raise invalid("out_of_range", ("times", row), cause, remedy)
-    return times, _time_doubts(times, definition, now)
+    return times
 
 
-def _time_doubts(times: Ints, definition: Definition, now: int) -> list[Notice]:
-    warnings = []
-    if ahead := np.count_nonzero(times > now + _USUALLY_AHEAD):
-        message = f"{ahead:,} of {len(times):,} times are in the future. Check their zone."
-        warnings.append(Notice(code="future_times", message=message))
-    if closed := np.count_nonzero(times < definition.open_from(now) * DAY):
-        message = (
-            f"{closed:,} of {len(times):,} rows are older than the {definition.open_days:,} days "
-            "that are open, so truth sent apart will not be matched to them. Send `y_true` with "
-            "them, or raise `open_days`."
-        )
-        warnings.append(Notice(code="closed_days", message=message))
-    return warnings
+def _time_doubts(times: Ints, now: int) -> list[Notice]:
+    if not (ahead := np.count_nonzero(times > now + _USUALLY_AHEAD)):
+        return []
+    message = f"{ahead:,} of {len(times):,} times are in the future. Check their zone."
+    return [Notice(code="future_times", message=message)]

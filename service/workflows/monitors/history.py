@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from service.compute.arrays import Bools, Ints
+from service.compute.arrays import Ints
 from service.deferred import pl
 from service.tables.monitors import rows as frames
+from service.tables.monitors.arrivals import Arrival, read_runs
 from service.tables.monitors.inventory import Inventory
-from service.tables.monitors.joining import Arrival, join_run, no_rows, read_runs
-from service.tables.monitors.rows import DAY, QUARTER, WAITING, micros
+from service.tables.monitors.joining import join_run
+from service.tables.monitors.lookup import Lookup, finder
+from service.tables.monitors.rows import DAY, MODEL_VERSION, QUARTER, WAITING, micros, no_rows
 from service.workflows.monitors.definition import parse
 
 if TYPE_CHECKING:
@@ -61,7 +62,8 @@ class History:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot, self.monitor, self.now = snapshot, snapshot.monitor, micros(snapshot.now)
         self.definition = parse(self.monitor.definition)
-        self.inventory = Inventory.parse(self.monitor.inventory)
+        days = 0, self.now // DAY + 2
+        self.inventory = Inventory.parse(self.monitor.inventory).within(*days, snapshot.slices(*days))
         self.open_from = self.definition.open_from(self.now)
         # Consecutive windows share their days.
         self.day = lru_cache(maxsize=2)(self._load_day)
@@ -69,6 +71,13 @@ class History:
     @cached_property
     def stored_days(self) -> set[int]:
         return self.snapshot.days()
+
+    def inventory_of(self, start: int, end: int) -> Inventory:
+        """With the slices' values of that period, of which `inventory` has only the newest."""
+        if not self.inventory.slices:
+            return self.inventory
+        days = start // DAY, (end - 1) // DAY
+        return self.inventory.within(*days, self.snapshot.slices(*days))
 
     def _stored(self, day: int, hashes: Ints | None = None) -> pl.DataFrame:
         if day not in self.stored_days:
@@ -78,7 +87,7 @@ class History:
 
     @property
     def is_unsettled(self) -> bool:
-        """Other days are open than when truths were last matched, so some may match or lapse."""
+        """Other days are open than at the last compaction, so some truths that wait may lapse."""
         return bool(self.monitor.waiting_rows) and self.monitor.settled_from != self.open_from
 
     @cached_property
@@ -86,23 +95,20 @@ class History:
         if not self.monitor.pending_batches and not self.is_unsettled:
             return Changes()
         arrivals = (
-            Arrival(each.number, each.kind, micros(each.received_at), each.open_from, each.content)
-            for each in self.snapshot.batches()
+            Arrival(b.number, b.kind, micros(b.received_at), b.open_from, b.format, b.content)
+            for b in self.snapshot.batches()
         )
         runs, waiting = read_runs(arrivals, self.open_from), self._stored(WAITING)
         found = Changes()
         for run in runs:
             found.sent.update(dict((run.predictions["time"] // DAY).value_counts().rows()))
-        named = [waiting, *(f for r in runs for f in (r.predictions, r.truths, r.erasures))]
-        among = _finder(np.concatenate([each["hash"].to_numpy() for each in named]))
-        # An erasure reaches closed days too. Other batches cost the same however many there are.
-        first = 0 if any(len(run.erasures) for run in runs) else min(run.open_from for run in runs)
-        for day in self.stored_days - {WAITING}:
-            if day >= first or day in found.sent:
-                hashes = frames.unpack(self.snapshot.hashes(day))
-                if (matched := among(hashes)).any():
-                    found.removed[day] = self._stored(day, hashes).filter(matched)
+        lookup = Lookup(runs, waiting, has_versions=MODEL_VERSION in self.inventory.slices)
+        for day in filter(lookup.needs, sorted(self.stored_days - {WAITING}, reverse=True)):
+            hashes = frames.unpack(self.snapshot.hashes(day))
+            if (taken := lookup.take(day, hashes, partial(self._stored, day, hashes))) is not None:
+                found.removed[day] = taken
         rows = frames.stack([no_rows(), *found.removed.values()])
+        waiting = frames.stack([no_rows(), waiting])
         for run in runs:
             rows, waiting = join_run(rows, waiting, run)
         found.added, found.waiting = _by_day(rows), waiting
@@ -117,10 +123,11 @@ class History:
         """By time and then id, so that resampling does not depend on the order of arrival."""
         rows, changes = self._stored(day), self.changes
         if day in changes.removed:
-            among = _finder(changes.removed[day]["hash"].to_numpy())
+            among = finder(changes.removed[day]["hash"].to_numpy())
             rows = rows.filter(~among(rows["hash"].to_numpy()))
         if day in changes.added:
-            rows = frames.stack([rows, changes.added[day]]).sort("time", "id")
+            rows = frames.stack([rows, changes.added[day]])
+            rows = rows.sort("time", "id", "number", maintain_order=True)
         return rows
 
     def rows(self, start: int, end: int) -> pl.DataFrame:
@@ -157,18 +164,3 @@ class History:
             spans.append(Span(*edges, *marks[at:past].sum(0).tolist()))
             at = past
         return spans
-
-
-def _finder(wanted: Ints) -> Callable[[Ints], Bools]:
-    """Marks the hashes that are `wanted`. A table of their last bits turns most others away."""
-    wanted, bits = np.sort(wanted), (16 << len(wanted).bit_length()) - 1
-    possible = np.zeros(bits + 1, bool)
-    possible[wanted & bits] = True
-
-    def among(hashes: Ints) -> Bools:
-        found: Bools = possible[hashes & bits]
-        candidates = hashes[found]
-        found[found] = wanted.take(wanted.searchsorted(candidates), mode="clip") == candidates
-        return found
-
-    return among

@@ -25,6 +25,7 @@ from service.workflows.monitors.window import has_default_truth, is_due
 
 # Kinds of answer. Each slicing's is a digest of its name.
 WHOLE, READINGS = "whole", "readings"
+CATCHING_UP = "catching_up"
 _SLICES = TypeAdapter(list[WindowSlice])
 _KEEP_SECONDS = 2
 _WINDOWS_A_QUERY = 24
@@ -65,7 +66,7 @@ class Ledger:
     def check_time(self) -> None:
         if self.is_late:
             cause = "The monitor has many windows to score, and is catching up."
-            raise UnavailableError("catching_up", cause, "Try again: it goes on where it stopped.")
+            raise UnavailableError(CATCHING_UP, cause, "Try again: it goes on where it stopped.")
 
     def keep(self) -> None:
         answers, self._unkept, self._kept_at = self._unkept, [], monotonic()

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from itertools import chain
+from math import inf
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
@@ -12,10 +14,10 @@ import orjson
 
 from api_schemas.monitor_batches import Appended
 from service.context import Context
-from service.errors import NotFoundError
-from service.storage.monitors.records import OvertakenError
-from service.storage.monitors.rewriting import Compaction, expire
-from service.storage.monitors.schedule import keep_state
+from service.errors import NotFoundError, UnavailableError
+from service.storage.monitors.records import MonitorRecord, OvertakenError
+from service.storage.monitors.rewriting import Compaction, expire, keep_only
+from service.storage.monitors.schedule import keep_state, resume_soon
 from service.storage.monitors.sweeping import purge_deleted, remove_replaced
 from service.tables.monitors import rows as frames
 from service.tables.monitors.inventory import Inventory
@@ -23,7 +25,7 @@ from service.tables.monitors.rows import DAY, HOUR, SECOND, WAITING, moment_at
 from service.workflows.monitors.alerts import WORST_FIRST, judge
 from service.workflows.monitors.capacity import backlog_bytes
 from service.workflows.monitors.history import FOREVER, History
-from service.workflows.monitors.ledger import Ledger, open_ledger
+from service.workflows.monitors.ledger import CATCHING_UP, READINGS, WHOLE, Ledger, open_ledger
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -35,14 +37,21 @@ _BATCHES, _ROWS, _AGE = 1_000, 100_000, HOUR
 # A refresh rests this many times as long as it worked, so that one monitor does not fill a core.
 _REST, _LONGEST_REST_SECONDS = 4, 30
 _WINDOWS_A_COMMIT = 24
+# A worker then goes on to the other monitors, and comes back.
+TURN_SECONDS = 2
 
 
-def keep_up(name: str, context: Context, erased: int | None = None) -> Appended:
-    """`erased` counts the ids of the erasure that it is for, if any."""
+def keep_up(
+    name: str, context: Context, erased: int | None = None, patience: float = inf
+) -> Appended:
+    """`erased` counts the ids of the erasure that it is for, if any.
+
+    Windows that are not scored within `patience` seconds are left to the next refresh.
+    """
     answer = Appended(n=erased or 0, warnings=[])
     try:
         compact(name, context, after_erasure=erased is not None)
-        store_state = _refresh(name, context)
+        store_state = _refresh(name, context, patience)
     except NotFoundError:
         purge_deleted(context.database)
         store_state = None
@@ -74,6 +83,11 @@ def _expired_days(history: History) -> set[int]:
     return {day for day in history.stored_days if 0 <= day < history.monitor.expired_before // DAY}
 
 
+def _days_without_slices(history: History) -> set[int]:
+    """Those that an earlier release stored, when the inventory had all the values."""
+    return history.snapshot.days_without_slices() if history.inventory.slices else set()
+
+
 def _is_due(history: History, context: Context) -> bool:
     monitor, snapshot = history.monitor, history.snapshot
     width = history.inventory.pending_row_bytes(len(history.definition.classes))
@@ -85,7 +99,7 @@ def _is_due(history: History, context: Context) -> bool:
         or backlog_bytes(monitor, width) > context.settings.max_monitor_bytes // 8
         or snapshot.has_batch_of(frames.ERASURE)
         or history.is_unsettled
-        or bool(_expired_days(history))
+        or bool(_expired_days(history) or _days_without_slices(history))
     )
 
 
@@ -94,8 +108,17 @@ def _compact(history: History, context: Context) -> None:
     compaction, replaced = Compaction(context.database, history.monitor), _expired_days(history)
     days = ((day, history.day(day)) for day in sorted(changes.days) if day >= first_day)
     waiting = [] if changes.waiting is None else [(WAITING, changes.waiting)]
+    slices: dict[int, str] = {}
+    has_erased_values = history.inventory.slices and history.snapshot.has_batch_of(frames.ERASURE)
+    for day in _days_without_slices(history) - changes.days - replaced:
+        slices[day] = _slices_of(history, day)
     for day, rows in chain(days, waiting):
         replaced.add(day)
+        if day != WAITING:
+            slices[day] = _slices_of(history, day)
+            if has_erased_values:
+                start = history.definition.calendar.around(day * DAY)[0]
+                compaction.forget_answers(start, (day + 1) * DAY)
         if len(rows):
             marks, hashes = map(frames.pack, (frames.marks_of(rows), rows["hash"].to_numpy()))
             compaction.stage(day, marks, hashes, frames.write_rows(rows.drop("hash")))
@@ -103,23 +126,45 @@ def _compact(history: History, context: Context) -> None:
         day: len(changes.added.get(day, ())) - len(changes.removed.get(day, ())) - changes.sent[day]
         for day in changes.days | changes.sent.keys()
     }
+    stored = history.snapshot.slices(first_day, history.now // DAY + 2)
+    documents = (
+        {day: each for day, each in stored.items() if day not in replaced} | slices
+    ).values()
+    slicings = {name for document in documents for name in orjson.loads(document)}
+
+    def restock(inventory: str) -> str:
+        known = Inventory.parse(inventory)
+        return known.recounted(recount, first_day, history.monitor.changes, slicings).dump()
+
     compaction.swap(
         replaced,
-        lambda stored: Inventory.parse(stored).recounted(recount, first_day).dump(),
+        slices,
+        restock,
         waiting_rows=history.unmatched_truth,
         settled_from=history.open_from,
     )
 
 
+def _slices_of(history: History, day: int) -> str:
+    return history.inventory_of(day * DAY, (day + 1) * DAY).document_of(history.day(day))
+
+
 def _expire(ledger: Ledger, context: Context) -> bool:
     """Keeps the answers of the windows that are past retention. False if there were none."""
     history = ledger.history
+    # Rows that came late are the oldest, and windows expire in order.
+    came = history.inventory.backfilled_on
+    if came and history.now // DAY <= came + history.definition.retention_days:
+        return False
     end = history.definition.expires_before(history.now)
     spans = history.spans(0, end)
     for at in range(0, len(spans), _WINDOWS_A_COMMIT):
-        some = spans[at : at + _WINDOWS_A_COMMIT]
-        answers = list(chain.from_iterable(ledger.answers(some)))
-        expire(context.database, history.monitor, answers, some[-1].end)
+        some, answers = spans[at : at + _WINDOWS_A_COMMIT], []
+        for span, of_window in zip(some, ledger.answers(some), strict=True):
+            answers += of_window
+            if span is some[-1] or ledger.is_late:
+                expire(context.database, history.monitor, answers, span.end)
+                ledger.check_time()
     # A day may reach past the last window that had rows.
     if not spans and not any(0 <= day < end // DAY for day in history.stored_days):
         return False
@@ -127,13 +172,36 @@ def _expire(ledger: Ledger, context: Context) -> bool:
     return True
 
 
-def _refresh(name: str, context: Context) -> Write:
+def _drop_old_slices(ledger: Ledger, context: Context) -> None:
+    """An expired window keeps its slices for as long again as it kept its rows."""
+    history, definition = ledger.history, ledger.history.definition
+    end = min(
+        history.monitor.expired_before,
+        definition.expires_before(history.now) - definition.retention_days * DAY,
+    )
+    starts = history.snapshot.answered_besides((WHOLE, READINGS), end)
+    # Alerts go on from the readings, so those are stored first.
+    ledger.keep()
+    for at in range(0, len(starts), _WINDOWS_A_COMMIT):
+        last = starts[at : at + _WINDOWS_A_COMMIT][-1]
+        keep_only(context.database, history.monitor, (WHOLE, READINGS), last)
+        ledger.check_time()
+
+
+def _refresh(name: str, context: Context, patience: float) -> Write:
     started = monotonic()
     while True:
-        with suppress(OvertakenError), open_ledger(name, context) as ledger:
-            if not _expire(ledger, context):
-                history, state = ledger.history, orjson.dumps(_state(ledger)).decode()
-                break
+        with suppress(OvertakenError), open_ledger(name, context, patience) as ledger:
+            history = ledger.history
+            try:
+                if not _expire(ledger, context):
+                    state = orjson.dumps(_state(ledger)).decode()
+                    _drop_old_slices(ledger, context)
+                    break
+            except UnavailableError as error:
+                if error.code != CATCHING_UP:
+                    raise
+                return partial(_resume, history.monitor, context)
         compact(name, context)
     rest = min(_REST * (monotonic() - started), _LONGEST_REST_SECONDS)
     pause = timedelta(seconds=max(rest, context.settings.monitor_refresh_seconds))
@@ -146,6 +214,11 @@ def _refresh(name: str, context: Context) -> Write:
         return state
 
     return write
+
+
+def _resume(monitor: MonitorRecord, context: Context, connection: Connection) -> str:
+    resume_soon(connection, monitor, context.project.now(connection))
+    return ""
 
 
 def _next_change(history: History) -> int:
