@@ -126,8 +126,8 @@ ODD = {
     "surrogate": r'"\ud800"',
     "digits": "9" * 5000,
     "large": json.dumps("x" * 3_000_000),
-    **{f"{n} lists": "[" * n + "]" * n for n in (900, 100_000)},
-    **{f"{n} objects": '{"a":' * n + '"]"' + "}" * n for n in (900, 100_000)},
+    "lists": "[" * 200 + "]" * 200,
+    "objects": '{"a":' * 200 + '"]"' + "}" * 200,
 }
 
 
@@ -143,10 +143,25 @@ def test_an_unused_key_stops_nothing(source, odd, frame):
     assert time.process_time() - started < 5
 
 
-def test_objects_are_left_out_and_lists_of_them_kept(read):
-    rows = [{"m": {"k": 1}, "chat": [{"role": "user"}], "odd": [{}]}] * 2
-    assert read(lines(rows)) == {"chat": [[{"role": "user"}]] * 2}
-    assert read.warnings == ["unsupported_column"] * 2
+@pytest.mark.parametrize("form", FORMS)
+def test_nested_fields_are_columns_named_with_dots(read, form):
+    row = {"in": {"y": "a", "at": {"n": 1}}, "out": {"p.1": [0.5], ".q": 2}, "chat": [{"by": "me"}]}
+    table = read(FORMS[form]([row] * MANY + [{"in": None, "out": {"late": True}}]))
+    first = {"in.y": "a", "in.at.n": 1, "out.p.1": [0.5], "out..q": 2, "chat": [{"by": "me"}]}
+    expected = {name: [value] * MANY + [None] for name, value in first.items()}
+    assert table == expected | {"out.late": [None] * MANY + [True]}
+
+
+def test_irregular_objects_are_left_out(read):
+    odd = {"none": {}, "lists": [{}], "tokens": dict.fromkeys(map(str, range(101)), 1)}
+    rows = [{"m": {"k": k, "y": 0}, "m.y": 1, **odd} for k in (1, "a")]
+    assert read(lines(rows)) == {"m.y": [1, 1]}
+    assert read.warnings == ["unsupported_column"] * 4
+
+
+def test_a_key_that_began_as_null_takes_the_type_that_follows(read):
+    table = read(lines([{"a": None, "b": []}] * MANY + [{"a": 2**60 + 1, "b": [1]}]))
+    assert repr((table["a"][-1], table["b"][-1])) == repr((2**60 + 1, [1]))
 
 
 @pytest.mark.parametrize(
@@ -159,7 +174,7 @@ def test_objects_are_left_out_and_lists_of_them_kept(read):
         ('{\n"y":1\n}\n{\n"y":0\n}', "spans several lines"),
         ("[[1,0],[0,1]]", "array of arrays"),
         (json.dumps([[1, 0]] * 9000, indent=1), "array of arrays"),
-        ("[" * 100_000 + "]" * 100_000, "array of arrays"),
+        ("[" * 100_000 + "]" * 100_000, "Row 1 is nested too deeply"),
         ("[1, 0, 1]", "array of plain values"),
         ("[1,0]\n[0,1]\n", "has several"),
         ("[]", "no rows"),
@@ -167,7 +182,7 @@ def test_objects_are_left_out_and_lists_of_them_kept(read):
         ('[{"y":1},{"y":0}}', "stray bracket"),
         ('[{"y":1},\n{"y":}]', "Row 2 is not valid JSON"),
         ('[{"y":1},7]', "Row 2 is 7"),
-        ('{"y":' + "[" * 100_000, "Line 1, column"),
+        ('{"y":' + "[" * 100_000, "Line 1 is nested too deeply"),
         ('{"y":1}\n' * 3000 + '\n{"y":01}\n', "Line 3002, column"),
         ('{"y":1}\n' * 3000 + '{"y":1}{"y":1}\n', "Line 3001, column"),
         ('{"y":1}\n' * 3000 + "null\n", "Line 3001 is null"),

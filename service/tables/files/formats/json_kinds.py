@@ -1,18 +1,18 @@
-"""The kinds of value that each key of a JSON Lines file has, and the column that they make."""
+"""The kinds of value that each place in a JSON file has, and the Arrow type that holds them."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
-from service.deferred import pa, pc
-from service.tables.files.formats.json_text import Fraction, Record, Whole
+from service.deferred import pa
+from service.tables.files.formats.json_text import Fraction, Whole
 
-# A list's kind is "[" and then that of an item. So one list may be of several kinds.
-Kinds = set[str]
+# The keys that lead from a record to a value.
+Keys = tuple[str, ...]
 
-STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _KINDS = {
     type(None): "null",
     bool: "boolean",
@@ -22,20 +22,10 @@ _KINDS = {
     dict: "object",
     list: "list",
 }
-_SPACE = r"[ \t]*"
-_WHOLE = "-?(?:0|[1-9][0-9]*)"
-_SCALARS = {
-    "null": "null|NaN",
-    "boolean": "true|false",
-    "integer": "-?(?:0|[1-9][0-9]{0,17}|[1-8][0-9]{18})",
-    "long": _WHOLE,
-    # A key that has had a fraction is of floats, whatever integers follow.
-    "number": rf"{_WHOLE}(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|-?Infinity",
-    "text": STRING,
-}
-# Past these, the pattern would be slower than Python's parser.
-_MOST_KEYS = 2000
-_MOST_LEVELS = 6
+_WORDS = {"text": "text", "boolean": "a boolean", "object": "an object", "list": "a list"}
+_DEEPEST = 16
+# An inner object with more keys is a mapping, such as one of tokens, and not a set of columns.
+_MOST_INNER_KEYS = 100
 _SURELY_SHORT = 18
 
 
@@ -46,96 +36,66 @@ def kind_of_value(value: Any) -> str:
     return kind
 
 
-def learn(kinds: dict[str, Kinds], records: Iterable[Record]) -> None:
-    for record in records:
-        for key, value in record.items():
-            if key not in kinds:
-                kinds[key] = {"null"}
-            if type(value) is list:
-                kinds[key].update(f"[{kind}" for kind in {"null", *map(kind_of_value, value)})
-            else:
-                kinds[key].add(kind_of_value(value))
-
-
-def matches(block: bytes, pattern: str) -> bool:
-    return bool(pc.match_substring_regex(pa.scalar(block, pa.large_binary()), pattern).as_py())
-
-
-def holds_nothing_new(block: bytes, kinds: dict[str, Kinds]) -> bool:
-    """Whether each line is an object of known keys and kinds. It is a native search."""
-    if not 0 < len(kinds) <= _MOST_KEYS:
-        return False
-    keys: dict[str, list[str]] = {}
-    for key, known in kinds.items():
-        spellings = {json.dumps(key, ensure_ascii=escaped).encode() for escaped in (True, False)}
-        for pattern in _patterns(known):
-            keys.setdefault(pattern, []).extend(map(_literal, spellings))
-    members = "|".join(_member("|".join(names), pattern) for pattern, names in keys.items())
-    try:
-        return matches(block, rf"^(?:(?:{_SPACE}{_series('{', members, '}')})?\n)*$")
-    except pa.ArrowInvalid:
-        # The keys are too long for one pattern.
-        return False
-
-
-def _literal(text: bytes) -> str:
-    return "".join(f"\\x{byte:02x}" for byte in text)
-
-
-def _member(key: str, value: str) -> str:
-    return f"(?:{key}){_SPACE}:{_SPACE}(?:{value})"
-
-
-def _series(opening: str, item: str, closing: str) -> str:
-    return rf"\{opening}{_SPACE}(?:(?:{item}){_SPACE}(?:,{_SPACE}(?:{item}){_SPACE})*)?\{closing}"
-
-
-def _contents() -> str:
-    """Of a container that is passed over: its brackets must pair up, and its strings end."""
-    pattern = flat = rf'{STRING}|[^"\[\]{{}}\n]'
-    for _ in range(_MOST_LEVELS):
-        pattern = rf"{flat}|[\[{{](?:{pattern})*[\]}}]"
-    return f"(?:{pattern})*"
-
-
-def _patterns(kinds: Kinds) -> list[str]:
-    patterns = [_SCALARS[kind] for kind in sorted(kinds & _SCALARS.keys())]
-    items = sorted(items_of(kinds))
-    if is_nested(kinds):
-        patterns.append(rf"\[{_contents()}\]")
-    elif items:
-        patterns.append(_series("[", "|".join(_SCALARS[kind] for kind in items), "]"))
-    return [*patterns, rf"\{{{_contents()}\}}"] if "object" in kinds else patterns
-
-
-def items_of(kinds: Kinds) -> Kinds:
-    return {kind[1:] for kind in kinds if kind.startswith("[")}
-
-
-def is_nested(kinds: Kinds) -> bool:
-    return bool(kinds & {"[list", "[object"})
-
-
 def in_words(kind: str) -> str:
     """Kinds that make one column have the same words."""
-    words = {"text": "text", "boolean": "a boolean", "object": "an object", "list": "a list"}
-    return "a list" if kind.startswith("[") else words.get(kind, "a number")
+    return _WORDS.get(kind, "a number")
 
 
-def is_mixed(kinds: Kinds) -> bool:
-    return len(set(map(in_words, kinds - {"null"}))) > 1
+@dataclass
+class Shape:
+    """What the values at one place are, with the `items` of lists and the `fields` of objects."""
 
+    kinds: set[str] = field(default_factory=set)
+    items: Shape | None = None
+    fields: dict[str, Shape] = field(default_factory=dict)
+    is_irregular: bool = False
 
-def arrow_type(kinds: Kinds) -> Any:
-    """None if they are mixed, or nested."""
-    items = items_of(kinds)
-    if is_mixed(kinds) or is_mixed(items) or is_nested(kinds):
-        return None
-    if items:
-        return pa.list_(pa.null() if items == {"null"} else arrow_type(items))
-    if "number" in kinds or kinds == {"null"}:
-        return pa.float64()
-    # Integers too long to keep exactly are identifiers, as in a text file.
-    if kinds & {"text", "long"}:
-        return pa.string()
-    return pa.int64() if "integer" in kinds else pa.bool_()
+    def learn(self, values: list[Any], depth: int = 0) -> None:
+        self.kinds |= set(map(kind_of_value, values)) - {"null"}
+        self.is_irregular |= depth > _DEEPEST
+        if "list" in self.kinds and not self.is_irregular:
+            self.items = self.items or Shape()
+            lists = (value for value in values if type(value) is list)
+            self.items.learn([item for each in lists for item in each], depth + 1)
+        if "object" in self.kinds and not self.is_irregular:
+            by_key = defaultdict(list)
+            for key, item in (p for value in values if type(value) is dict for p in value.items()):
+                by_key[key].append(item)
+            self.is_irregular = depth > 0 and len(self.fields | by_key) > _MOST_INNER_KEYS
+            for key, items in () if self.is_irregular else by_key.items():
+                self.fields.setdefault(key, Shape()).learn(items, depth + 1)
+
+    @property
+    def is_mixed(self) -> bool:
+        return len(set(map(in_words, self.kinds))) > 1
+
+    def within(self) -> Iterator[Shape]:
+        """Itself and all that it holds."""
+        yield self
+        for inner in filter(None, (self.items, *self.fields.values())):
+            yield from inner.within()
+
+    def arrow_type(self) -> Any:
+        """None if no type holds them all."""
+        if self.is_mixed or self.is_irregular:
+            return None
+        if self.items is not None:
+            item = self.items.arrow_type()
+            return None if item is None else pa.list_(item)
+        if "object" in self.kinds:
+            types = {key: shape.arrow_type() for key, shape in self.fields.items()}
+            return None if None in types.values() else pa.struct(types)
+        if "number" in self.kinds:
+            return pa.float64()
+        # Integers too long to keep exactly are identifiers, as in a text file.
+        if self.kinds & {"text", "long"}:
+            return pa.string()
+        return pa.int64() if "integer" in self.kinds else pa.bool_() if self.kinds else pa.null()
+
+    def leaves(self, keys: Keys = ()) -> Iterator[tuple[Keys, Shape]]:
+        """The fields of objects within objects, down to what is no regular object."""
+        for key, shape in self.fields.items():
+            if shape.fields and not (shape.is_mixed or shape.is_irregular):
+                yield from shape.leaves((*keys, key))
+            else:
+                yield (*keys, key), shape

@@ -1,32 +1,33 @@
-"""JSON Lines, and a JSON array of objects.
+"""JSON Lines, and a JSON array of objects. A nested field is a column, named with dots.
 
-A first pass finds every key and its kinds of value. Arrow then reads the keys that are used, as
-the types that were found. Python's parser takes the blocks that either cannot, and names faults.
+Arrow reads each block of lines by the types that are known so far. Python's parser takes a block
+that does not fit them: it finds the new keys and types, and names any fault.
 """
 
 from __future__ import annotations
 
 import json
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from service.deferred import pa
+from service.deferred import pa, pc
 from service.errors import InvalidInputError
 from service.settings import Settings
 from service.tables.files.cells import Array, Cells, UnsupportedCells
-from service.tables.files.formats import json_kinds, json_text
-from service.tables.files.formats.json_kinds import Kinds
-from service.tables.files.formats.json_text import Fraction, Whole, blocks, parse
+from service.tables.files.formats import json_text
+from service.tables.files.formats.json_kinds import Keys, Shape, in_words, kind_of_value
+from service.tables.files.formats.json_text import Fraction, blocks, parse
 from service.tables.files.formats.text import PlainText
 from service.tables.files.sizes import check_cells, check_columns
 from service.tables.files.source import Source, unreadable
 from service.wording import show
 
-_NAN_IN_A_STRING = rf'^(?:[^"]|{json_kinds.STRING})*"(?:[^"\\]|\\.)*NaN'
-_MOST_INNER_KEYS = 100
+_AN_OBJECT_A_LINE = r"^(?:[ \t]*(?:\{.*\})?\n)*$"
+_MOST_BYTES_KEPT = 2**28
+_NAN_IN_A_STRING = r'^(?:[^"]|"(?:[^"\\]|\\.)*")*"(?:[^"\\]|\\.)*NaN'
 
 
 def read_json(text: PlainText, settings: Settings) -> tuple[Source, str]:
@@ -44,36 +45,44 @@ class _Table:
 
     def __init__(self, path: Path, unit: str, settings: Settings) -> None:
         self._path, self._unit, self._settings = path, unit, settings
-        self._kinds: dict[str, Kinds] = {}
+        self._keys: dict[str, Keys] = {}
+        self._shapes: dict[str, Shape] = {}
+        # What Arrow has read already, by the first line of its block.
+        self._parsed: dict[int, Any] = {}
         self._n_rows = self._n_read = 0
 
     def source(self) -> Source:
+        record, known = Shape(), None
         for line, block in self._blocks():
-            if json_kinds.holds_nothing_new(block, self._kinds):
-                self._n_rows += block.count(b"}\n")
-            else:
-                records = parse(block, self._unit, line)
-                json_kinds.learn(self._kinds, records)
-                check_columns(len(self._kinds), self._settings)
-                _strings(list(self._kinds), "A key")
-                self._n_rows += len(records)
-        if all("object" in kinds for kinds in self._kinds.values()):
+            if known is None or (rows := _natively(block, pa.schema(known), "error")) is None:
+                record.learn(rows := parse(block, self._unit, line))
+                check_columns(len(record.fields), self._settings)
+                _array([key for shape in record.within() for key in shape.fields], "A key")
+                if (found := record.arrow_type() if record.fields else None) != known:
+                    known, self._parsed = found, {}
+            elif self._path.stat().st_size <= _MOST_BYTES_KEPT:
+                self._parsed[line] = rows
+            self._n_rows += len(rows)
+        leaves = list(record.leaves())
+        if len(leaves) > self._settings.max_features:
+            leaves = [((key,), shape) for key, shape in record.fields.items()]
+        for keys, shape in leaves:
+            # A key that itself has a dot keeps its name.
+            if (name := ".".join(keys)) not in self._keys or len(keys) == 1:
+                self._keys[name], self._shapes[name] = keys, shape
+        if all("object" in shape.kinds for shape in self._shapes.values()):
             cause = "The file holds no rows of plain values."
             raise unreadable(cause, json_text.AS_ROWS, "empty_input")
         line_of = self._line_of if self._unit == "Line" else None
-        return Source(list(self._kinds), self._n_rows, self._read, line_of)
+        return Source(list(self._keys), self._n_rows, self._read, line_of)
 
-    def _blocks(self, width: int = 0) -> Iterator[tuple[int, bytes]]:
+    def _blocks(self) -> Iterator[tuple[int, bytes]]:
         """Each with its first line. An array's opening bracket leaves an empty one."""
         line = 1 if self._unit == "Line" else 0
-        for block in blocks(self._path, width):
+        for block in blocks(self._path):
             if not block.isspace():
                 yield line, block
             line += block.count(b"\n")
-
-    def _records(self) -> Iterator[json_text.Record]:
-        for line, block in self._blocks():
-            yield from parse(block, self._unit, line)
 
     @cached_property
     def _lines(self) -> Sequence[int]:
@@ -83,62 +92,67 @@ class _Table:
     def _line_of(self, row: int) -> int:
         return self._lines[row]
 
+    def _why_unsupported(self, name: str) -> str | None:
+        shape, *inner = self._shapes[name].within()
+        if "object" in shape.kinds:
+            return "it holds objects"
+        if any(each.is_irregular or ("object" in each.kinds and not each.fields) for each in inner):
+            return "its lists are irregular, or nested too deeply"
+        # A stray value deep in a record must not keep the table from being stored.
+        is_deep = len(self._keys[name]) > 1 or any(each.fields for each in inner)
+        return "it mixes types" if is_deep and shape.arrow_type() is None else None
+
     def _read(self, names: Sequence[str]) -> list[Cells]:
         self._n_read += len(names)
         check_cells(self._n_rows * self._n_read, self._settings)
-        kinds = {name: self._kinds[name] for name in names if "object" not in self._kinds[name]}
-        types = {name: json_kinds.arrow_type(each) for name, each in kinds.items()}
-        typed = self._typed({name: each for name, each in types.items() if each is not None})
-        nested = self._parsed([name for name in kinds if json_kinds.is_nested(kinds[name])])
+        reasons = {name: self._why_unsupported(name) for name in names}
+        types = {name: self._shapes[name].arrow_type() for name in names if not reasons[name]}
+        typed = self._columns({name: each for name, each in types.items() if each is not None})
         # Only the text of fractions and of mixed columns does not follow from their values.
         spelled = {
-            name: pa.string()
-            for name, each in kinds.items()
-            if "number" in each or (name not in typed and name not in nested)
+            name: pa.string() for name, each in types.items() if each in (None, pa.float64())
         }
-        written = cache(partial(self._typed, spelled, as_written=True))
+        written = cache(partial(self._columns, spelled, as_written=True))
 
         def column(name: str) -> Cells:
-            if name not in kinds:
-                return UnsupportedCells("it holds objects")
-            if name in nested:
-                return _nested(nested[name], kinds[name], partial(self._mixture, name))
+            if reason := reasons[name]:
+                return UnsupportedCells(reason)
             as_written = (lambda: written()[name]) if name in spelled else None
-            if name in typed:
-                return Cells(typed[name], as_written)
-            return _Mixed(partial(self._mixture, name), as_written)
+            if name not in typed:
+                return _Mixed(partial(self._mixture, name), as_written)
+            is_empty = types[name] == pa.null()
+            return Cells(typed[name].cast(pa.float64()) if is_empty else typed[name], as_written)
 
         return list(map(column, names))
 
-    def _typed(self, types: dict[str, Any], *, as_written: bool = False) -> dict[str, Array]:
-        if not types:
-            return {}
-        schema, parts = pa.schema(types), []
-        for line, block in self._blocks(len(types)):
-            part = _natively(json_text.with_quoted_numbers(block) if as_written else block, schema)
-            if part is None:
-                records = parse(block, self._unit, line)
-                cells = {name: [record.get(name) for record in records] for name in types}
-                part = pa.table([_as_type(cells[n], t, n) for n, t in types.items()], schema=schema)
-            parts.append(part)
-        return dict(zip(types, pa.concat_tables(parts).columns, strict=True))
-
-    def _parsed(self, names: Sequence[str]) -> dict[str, list[Any]]:
-        columns: dict[str, list[Any]] = {name: [] for name in names}
-        for record in self._records() if names else ():
-            for name, cells in columns.items():
-                cells.append(record.get(name))
-        return columns
+    def _columns(self, types: dict[str, Any], *, as_written: bool = False) -> dict[str, Array]:
+        schema = pa.schema(_nested({self._keys[name]: kind for name, kind in types.items()}))
+        parts: dict[str, list[Array]] = {name: [] for name in types}
+        for line, block in self._blocks() if types else ():
+            if as_written or (table := self._parsed.get(line)) is None:
+                text = json_text.with_quoted_numbers(block) if as_written else block
+                table = _natively(text, schema, "ignore")
+            records = parse(block, self._unit, line) if table is None else []
+            for name, kind in types.items():
+                first, *inner = keys = self._keys[name]
+                if table is None:
+                    cells = [_as_type(_field(record, keys), kind) for record in records]
+                    parts[name].append(_array(cells, f"Column {show(name)}", kind))
+                else:
+                    found = pc.struct_field(table[first], inner) if inner else table[first]
+                    parts[name] += found.chunks
+        return {name: pa.chunked_array(parts[name], kind) for name, kind in types.items()}
 
     def _mixture(self, name: str) -> InvalidInputError:
         code = "mixed_feature_types"
         remedy = "Give a column one type, with null for a missing value."
-        if not json_kinds.is_mixed(self._kinds[name]):
+        if not self._shapes[name].is_mixed:
             return unreadable(f"Column {show(name)} mixes types in its lists.", remedy, code)
+        records = (r for line, block in self._blocks() for r in parse(block, self._unit, line))
         found: dict[str, int] = {}
-        for row, cell in enumerate(record.get(name) for record in self._records()):
+        for row, cell in enumerate(record.get(name) for record in records):
             if cell is not None:
-                found.setdefault(json_kinds.in_words(json_kinds.kind_of_value(cell)), row)
+                found.setdefault(in_words(kind_of_value(cell)), row)
             if len(found) > 1:
                 break
         first, second = found
@@ -163,73 +177,70 @@ class _Mixed(Cells):
         raise self._fault()
 
 
-def _natively(block: bytes, schema: Any) -> Any:
-    """None for what Arrow does not take, such as Infinity, a long integer or a repeated key."""
+def _matches(block: bytes, pattern: str) -> bool:
+    return bool(pc.match_substring_regex(pa.scalar(block, pa.large_binary()), pattern).as_py())
+
+
+def _natively(block: bytes, schema: Any, other_keys: str) -> Any:
+    """None for what Arrow does not take, such as another type, Infinity or a repeated key."""
     from pyarrow import json as arrow
 
-    if b"NaN" in block and not json_kinds.matches(block, _NAN_IN_A_STRING):
+    # Arrow would take objects that share a line or span several, and so lose count of lines.
+    if other_keys == "error" and not _matches(block, _AN_OBJECT_A_LINE):
+        return None
+    if b"NaN" in block and not _matches(block, _NAN_IN_A_STRING):
         block = block.replace(b"NaN", b"null")
     try:
-        return arrow.read_json(
+        table = arrow.read_json(
             pa.BufferReader(block),
             arrow.ReadOptions(use_threads=False, block_size=len(block)),
-            arrow.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore"),
+            arrow.ParseOptions(explicit_schema=schema, unexpected_field_behavior=other_keys),
         )
     except pa.ArrowException:
         return None
+    return table if other_keys == "ignore" or len(table) == block.count(b"}\n") else None
 
 
-def _strings(cells: list[Any], subject: str, kind: Any = None) -> Array:
+def _nested(types: Mapping[Keys, Any]) -> dict[str, Any]:
+    """The fields of a record that has just these types at these keys."""
+    inner: dict[str, dict[Keys, Any]] = {}
+    for keys, kind in types.items():
+        inner.setdefault(keys[0], {})[keys[1:]] = kind
+    return {key: own[()] if () in own else pa.struct(_nested(own)) for key, own in inner.items()}
+
+
+def _field(value: Any, keys: Keys) -> Any:
+    for key in keys:
+        value = None if value is None else value.get(key)
+    return value
+
+
+def _array(cells: list[Any], subject: str, kind: Any = None) -> Array:
     try:
-        return pa.array(cells, kind or pa.string())
+        return pa.array(cells, kind)
     except UnicodeError:
         cause = f"{subject} holds an escape for half a character (a lone surrogate)."
         raise unreadable(cause, "Remove it, or add its other half.") from None
 
 
-def _as_type(cells: list[Any], kind: Any, name: str) -> Array:
+def _as_type(cell: Any, kind: Any) -> Any:
     """Numbers come as their text."""
-    is_list = pa.types.is_list(kind)
-    item = kind.value_type if is_list else kind
-    if item in (pa.bool_(), pa.null()):
-        return pa.array(cells, kind)
-    cells = list(map(_as_text, cells)) if kind == pa.string() else cells
-    text = pa.list_(pa.string()) if is_list else pa.string()
-    return _strings(cells, f"Column {show(name)}", text).cast(kind)
+    if cell is None:
+        return None
+    if pa.types.is_string(kind):
+        return cell if isinstance(cell, str) else json.dumps(_with_numbers(cell))
+    if isinstance(cell, list):
+        return [_as_type(item, kind.value_type) for item in cell]
+    if isinstance(cell, dict):
+        return {key: _as_type(item, kind.field(key).type) for key, item in cell.items()}
+    return float(cell) if pa.types.is_floating(kind) else _with_numbers(cell)
 
 
-def _as_text(cell: Any) -> str | None:
-    return cell if cell is None or isinstance(cell, str) else json.dumps(_native(cell))
-
-
-def _native(value: Any) -> Any:
+def _with_numbers(value: Any) -> Any:
     if isinstance(value, list):
-        return list(map(_native, value))
+        return list(map(_with_numbers, value))
     if isinstance(value, dict):
-        return {key: _native(item) for key, item in value.items()}
-    if isinstance(value, Whole) and json_kinds.kind_of_value(value) == "integer":
+        return {key: _with_numbers(item) for key, item in value.items()}
+    if kind_of_value(value) == "integer":
         return int(value)
     return float(value) if isinstance(value, Fraction) else value
-
-
-def _nested(cells: list[Any], kinds: Kinds, fault: Callable[[], InvalidInputError]) -> Cells:
-    """Lists of lists or of objects can be stored, if they are shallow and regular."""
-    level, keys, has_empty = cells, set[str](), False
-    for _ in range(json_text.DEEPEST):
-        objects = [each for each in level if isinstance(each, dict)]
-        keys.update(*objects)
-        has_empty = has_empty or not all(objects)
-        level = [item for each in level if isinstance(each, list) for item in each]
-        level += [item for each in objects for item in each.values()]
-    if level:
-        return UnsupportedCells("its lists are nested too deeply")
-    items = {json_kinds.kind_of_value(i) for cell in cells if isinstance(cell, list) for i in cell}
-    if json_kinds.is_mixed(kinds) or json_kinds.is_mixed(items):
-        return _Mixed(fault, lambda: _strings(list(map(_as_text, cells)), "A column"))
-    irregular = UnsupportedCells("it holds lists of irregular objects")
-    if has_empty or len(keys) > _MOST_INNER_KEYS:
-        return irregular
-    try:
-        return Cells(pa.array(_native(cells)))
-    except (pa.ArrowException, UnicodeError):
-        return irregular if keys else _Mixed(fault, None)

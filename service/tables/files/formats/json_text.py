@@ -18,8 +18,6 @@ from service.wording import show, show_some
 
 Record = dict[str, Any]
 
-# A value nested deeper than this is never a column's.
-DEEPEST = 16
 AS_ROWS = (
     "Send an object for each row, one a line or all in an array, as pandas' "
     'to_json(orient="records") does.'
@@ -57,16 +55,13 @@ def is_json(head: str) -> bool:
     return end == len(head) or (head[end] == "\n" and len(first) > 1)
 
 
-def blocks(path: Path, width: int = 0) -> Iterator[bytes]:
-    """Of whole lines. The first is small: it shows what the others are like.
-
-    Each block has a cost for every column that is read, so a greater `width` takes larger ones.
-    """
+def blocks(path: Path) -> Iterator[bytes]:
+    """Of whole lines. The first is small: it shows what the others are like."""
     with path.open("rb") as file:
         size = _FIRST_BLOCK
         while block := file.read(size) + file.readline():
             yield block if block.endswith(b"\n") else block + b"\n"
-            size = _BLOCK * (1 + width // 1000)
+            size = _BLOCK
 
 
 def _without_escapes(text: bytes) -> bytes:
@@ -131,28 +126,6 @@ def array_to_lines(path: Path, lines: Path) -> None:
     raise unreadable(cause, "Send the whole file, and check its brackets and quotation marks.")
 
 
-def _pruned(text: str) -> str:
-    """With null for the containers that lie deepest, which Python's parser cannot descend to."""
-    nesting, whole, kept = _Nesting(), text.encode(), []
-    start: int | None = 0
-    for at in range(0, len(whole), _BLOCK):
-        places, marks, depths = nesting.marks(whole[at : at + _BLOCK])
-        opens = np.isin(marks, list(b"[{")) & (depths == 2 * DEEPEST + 1)
-        closes = np.isin(marks, list(b"]}")) & (depths == 2 * DEEPEST)
-        for place in (at + places[opens | closes]).tolist():
-            if start is not None:
-                kept.append(whole[start:place])
-            start = place + 1 if start is None else None
-    return b"null".join([*kept, b"" if start is None else whole[start:]]).decode()
-
-
-def _decode(text: str) -> Any:
-    try:
-        return _DECODER.decode(text)
-    except RecursionError:
-        return _DECODER.decode(_pruned(text))
-
-
 def parse(block: bytes, unit: str = "Line", first: int = 1) -> list[Record]:
     """A fault is named by `unit`, and the block's lines are counted from `first`."""
     records = []
@@ -160,7 +133,9 @@ def parse(block: bytes, unit: str = "Line", first: int = 1) -> list[Record]:
         if not text or text.isspace():
             continue
         try:
-            record = _decode(text)
+            record = _DECODER.decode(text)
+        except RecursionError:
+            raise unreadable(f"{unit} {number} is nested too deeply.", AS_ROWS) from None
         except json.JSONDecodeError as error:
             place = f"Line {number}, column {error.colno}" if unit == "Line" else f"Row {number}"
             cause = f"{place} is not valid JSON ({error.msg.removesuffix(' at')})."
@@ -192,8 +167,8 @@ def refuse_one_object(path: Path) -> None:
         if second and not is_spread:
             return
         text += second + file.read(_LARGEST_LOOKED_AT)
-    with suppress(json.JSONDecodeError):
-        if shape := _table_shape(_decode(text)):
+    with suppress(json.JSONDecodeError, RecursionError):
+        if shape := _table_shape(_DECODER.decode(text)):
             remedy = f"{AS_ROWS} If it is a single row, put it between [ and ]."
             raise unreadable(f"The file is one JSON object {shape}.", remedy)
     if is_spread and not text.partition("\n")[0].rstrip().endswith("}"):
