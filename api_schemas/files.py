@@ -49,7 +49,7 @@ class ReadOptions(Request):
     delimiter: str | None = optional("One character, `tab` or `space`. Default: detected.")
     decimal: Literal[".", ","] | None = optional("The decimal mark. Default: detected.")
     encoding: str | None = optional(
-        "Such as `gb18030`. Default: UTF-8, UTF-16 or UTF-32 if it is one, otherwise `cp1252`."
+        "Such as `gb18030`. Default: Unicode if it is that, otherwise the likeliest code page."
     )
     null_values: Annotated[Names, Field(max_length=100)] | None = optional(
         "Text that means a missing value in every column. Among numbers, `NA` and `?` always do."

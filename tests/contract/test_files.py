@@ -186,6 +186,6 @@ def test_a_missing_marker_is_not_blamed_for_a_stray_word(client):
 
 
 def test_garbled_names_point_to_the_encoding(client):
-    content = "真实,预测\n1,1\n0,1\n".encode("gb18030")
-    response = client.post("/metrics/file?y_true=真实&y_pred=预测", content=content)
+    content = "réel,prédit\n1,1\n0,1\n".encode("cp850")
+    response = client.post("/metrics/file?y_true=réel&y_pred=prédit", content=content)
     assert "`encoding`" in problem(response)["detail"]

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import errno
-import gzip
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -14,19 +12,20 @@ from tempfile import TemporaryDirectory
 from api_schemas.files import ReadOptions
 from service.errors import UnavailableError
 from service.settings import Settings
+from service.tables.files.formats.archives import ZIP, first_bytes, unpacked
 from service.tables.files.formats.arff import is_arff, read_arff
 from service.tables.files.formats.columnar import columnar_format, read_columnar
 from service.tables.files.formats.delimited import read_delimited
+from service.tables.files.formats.foreign import refuse_text_format
 from service.tables.files.formats.json_rows import read_json
 from service.tables.files.formats.json_text import is_json
-from service.tables.files.formats.text import to_plain_text
+from service.tables.files.formats.text import naming_encoding, to_plain_text
 from service.tables.files.formats.workbook import read_workbook
 from service.tables.files.readings import Reading, as_numbers, as_written
 from service.tables.files.sizes import check_bytes
 from service.tables.files.source import Source, unreadable
 from service.wording import Mention, Words
 
-_CHUNK = 2**22
 _OF_TEXT_CELLS = ("header", "decimal", "null_values", "skip_rows")
 # The reading options that each format has a use for.
 _OPTIONS = {
@@ -59,9 +58,8 @@ def open_either(
     with ExitStack() as stack:
         try:
             folder = Path(stack.enter_context(TemporaryDirectory(prefix="scorefold-")))
-            if _first_bytes(path).startswith(b"\x1f\x8b"):
-                path = _inflate(path, folder / "inflated", settings)
-            source, kind = _read(path, options, settings, wanted, folder)
+            path = unpacked(path, folder, settings)
+            source, kind = _read(path, options, settings, wanted, folder, stack)
         except OSError as error:
             if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise
@@ -92,37 +90,29 @@ def refuse_idle_options(
             raise replace(error, loc=())
 
 
-def _first_bytes(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(6)
-
-
-def _inflate(packed: Path, unpacked: Path, settings: Settings) -> Path:
-    try:
-        with gzip.open(packed) as source, unpacked.open("wb") as target:
-            while chunk := source.read(_CHUNK):
-                check_bytes(target.tell() + len(chunk), settings, "The inflated file")
-                target.write(chunk)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise unreadable("The gzip file is damaged or cut short.", Words("{send_again}")) from None
-    return unpacked
-
-
 def _read(
-    path: Path, options: ReadOptions, settings: Settings, wanted: Sequence[str], folder: Path
+    path: Path,
+    options: ReadOptions,
+    settings: Settings,
+    wanted: Sequence[str],
+    folder: Path,
+    while_open: ExitStack,
 ) -> tuple[Source, str]:
-    start = _first_bytes(path)
+    start = first_bytes(path)
     if not start:
         raise unreadable("The file is empty.", Words("{send_bytes}"), "empty_input")
     if (kind := columnar_format(path)) is not None:
         return read_columnar(path, kind, settings), kind
-    if start.startswith(b"PK\x03\x04"):
+    if start.startswith(ZIP):
         return read_workbook(path, options, settings, wanted), "xlsx"
     text = to_plain_text(path, options.encoding, folder / "text")
+    while_open.enter_context(naming_encoding(text))
     if options.delimiter is None and options.skip_rows is None and is_arff(text.path):
         source, kind = read_arff(text.path, options, settings, wanted), "ARFF"
     elif options.delimiter is None and is_json(text.head):
         source, kind = read_json(text, settings)
     else:
+        if options.delimiter is None:
+            refuse_text_format(text.head)
         source, kind = read_delimited(text, options, settings, wanted), "CSV"
     return replace(source, warnings=(*text.warnings, *source.warnings)), kind

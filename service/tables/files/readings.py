@@ -42,6 +42,21 @@ def as_typed(cells: Cells) -> Array:
     return cells.values
 
 
+def _unwrapped(cells: Cells) -> Cells:
+    """Evaluation harnesses, and Keras, put a row's one value in a list. An empty one is a gap."""
+    values = cells.values
+    while pa.types.is_list(values.type) or pa.types.is_large_list(values.type):
+        lengths = pc.list_value_length(values)
+        if not every(pc.less_equal(lengths, 1)):
+            return cells
+        values = pc.list_element(pc.if_else(pc.equal(lengths, 1), values, None), 0)
+    return cells if values is cells.values or kind_of(values) == "list" else Cells(values)
+
+
+def as_label(cells: Cells) -> Array:
+    return _unwrapped(cells).values
+
+
 def as_written(cells: Cells) -> Array:
     return cells.written
 
@@ -75,13 +90,13 @@ def _matches(cells: Array, pattern: str) -> bool:
 
 def may_be_words(cells: Cells) -> bool:
     """Whether `as_words` loses nothing."""
-    kind = kind_of(cells.values)
-    return kind in ("text", "boolean") or (kind != "list" and _are_whole(cells.values))
+    kind = kind_of(values := as_label(cells))
+    return kind in ("text", "boolean") or (kind != "list" and _are_whole(values))
 
 
 def as_words(cells: Cells) -> Array:
     """Labels as text, for when another column has words among them: 1, +1 and 1.0 are alike."""
-    values = cells.values
+    values = as_label(cells)
     if kind_of(values) != "text":
         whole = values if kind_of(values) == "boolean" else values.cast(pa.int64())
         return whole.cast(pa.large_string())
@@ -92,6 +107,7 @@ def as_words(cells: Cells) -> Array:
 
 def as_numbers(cells: Cells) -> Array:
     """Text too, with a currency or percent sign: $857.65 is 857.65, and 85,3% is 0.853."""
+    cells = _unwrapped(cells)
     if kind_of(cells.values) != "text":
         return cells.values
     text = present(pc.utf8_trim_whitespace(cells.values))

@@ -107,8 +107,6 @@ class Source:
         remedy: Text = ""
         if "c0" in self.names:
             remedy = Words("If the first row names the columns, {with_header}.")
-        elif any(warning.code == "assumed_encoding" for warning in self.warnings):
-            remedy = Words("If they look garbled, set {encoding}, for example to gb18030.")
         elif self.line_of is not None:
             remedy = Words("If the header was misjudged, set {header}, {skip_rows} or {delimiter}.")
         return invalid("unknown_column", loc, cause, remedy)

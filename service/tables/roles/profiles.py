@@ -126,11 +126,11 @@ def profile_columns(source: Source) -> list[Profile]:
 
 
 def _profile(source: Source, name: str, rows: Ints) -> Profile:
-    profile, values = Profile(name, source.n_rows), source.values(name)
+    profile, values = Profile(name, source.n_rows), source.values(name, readings.as_label)
     if name in source.index:
         return profile
     kind = kind_of(values)
-    if source.values(name, readings.holds_lists):
+    if kind in ("list", "text") and source.values(name, readings.holds_lists):
         with suppress(InvalidInputError):
             profile.numbers = _matrix(source.values(name, readings.as_number_lists).take(rows))
         if profile.numbers is not None or kind == "list":

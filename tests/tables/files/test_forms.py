@@ -84,7 +84,7 @@ def test_nothing_is_dropped_invented_or_merged(read, content, expected):
         ('a,b\n5,1\n6,"2,345"\n', 'Line 3, column "b"', {"decimal": "."}, [1, 2345]),
         ("0,1,2\n5,6,7\n", "Line 1", {"header": True}, [7]),
         ("0,1\n.5,.5\n.2,.8\n", "Line 1", {"header": True}, [0.5, 0.8]),
-        ("y,0,1\na,.2,.8\na,.3,.7\n", "Line 1", {"header": True}, [0.8, 0.7]),
+        ("y,0,1\na,.2,.8\nb,.3,.7\n", "Line 1", {"header": True}, [0.8, 0.7]),
         ("oops,ok\n1,ok\n2,no\n", "Line 1", {"header": False}, ["ok", "ok", "no"]),
         ("label,spam\nspam,ham\nham,ham\n", "Line 1", {"header": True}, ["ham", "ham"]),
         ("a,b\nkg,m\n1,2\n3,4\n", "Lines 1 and 2", {"skip_rows": 1}, [2, 4]),

@@ -20,13 +20,15 @@ from service.tables.files.formats.dialect import SPACES, find_delimiter, grammar
 from service.tables.files.formats.layout import Record
 from service.tables.files.formats.records import read_records
 from service.tables.files.formats.text import PlainText
-from service.tables.files.source import Source, unreadable
+from service.tables.files.source import Source, ambiguous, unreadable
 from service.wording import Words
 
 # The file's size bounds a cell's.
 csv.field_size_limit(2**31 - 1)
 
 _MOST_THREADS = 4
+# A pattern cannot count much further.
+_MOST_COUNTED = 200
 _BLOCK_BYTES = 2**22
 _ESCAPE = re.compile(rb'\\(["\\])')
 
@@ -35,13 +37,15 @@ def read_delimited(
     text: PlainText, options: ReadOptions, settings: Settings, wanted: Sequence[str]
 ) -> Source:
     path, delimiter = text.path, find_delimiter(text.head, options, wanted)
-    regular = delimiter.isascii()
-    if text.has_quotes or delimiter == SPACES:
+    regular, has_quotes = delimiter.isascii(), text.has_quotes
+    if has_quotes and _has_stray_quotes(text, delimiter):
+        has_quotes = False
+    elif has_quotes or delimiter == SPACES:
         if not (agreed := _matches(path, grammar(delimiter))) and _is_escaped(path, delimiter):
             path, agreed = _with_doubled_quotes(path), True
         regular = regular and agreed and not (delimiter == SPACES and _matches(path, r"\t"))
-    records = partial(_records, path, delimiter)
-    native = partial(_split_natively, path, delimiter, text.has_quotes) if regular else None
+    records = partial(_records, path, delimiter, has_quotes)
+    native = partial(_split_natively, path, delimiter, has_quotes) if regular else None
     likely = delimiter != ";"
     return read_records(records, options, settings, wanted, point_is_likely=likely, native=native)
 
@@ -53,6 +57,38 @@ def _matches(path: Path, pattern: str) -> bool:
         edges = pa.py_buffer(np.array([0, content.size], dtype=np.int64))
         whole = pa.Array.from_buffers(pa.large_string(), 1, [None, edges, content])
         return every(pc.match_substring_regex(whole, pattern))
+
+
+def _has_stray_quotes(text: PlainText, delimiter: str) -> bool:
+    """Whether quotation marks are plain characters, as in a file of tokens or of raw sentences.
+
+    Each line is then a whole row, and a mark that opens a value in one would swallow the next.
+    """
+    first, mark = text.head.lstrip("\n").partition("\n")[0], f"\\x{{{ord(delimiter):x}}}"
+    if not 0 < (count := first.count(delimiter)) <= _MOST_COUNTED or re.search('"[^"]{2,}"', first):
+        return False
+    cell, quoted = rf"[^{mark}\n]*", rf'"[^{mark}\n]*"'
+    word = r"\S+" if delimiter == SPACES else cell
+    if not _matches(text.path, rf"^(?:(?:{word}(?:{mark}{word}){{{count}}})?\n)*$"):
+        return False
+    if delimiter not in ("\t", SPACES):
+        if _matches(text.path, grammar(delimiter)):
+            _refuse_swallowed_rows(text.path, delimiter)
+        return False
+    closed = rf'(?:{quoted}|[^"{mark}\n]{cell})?'
+    return not _matches(text.path, rf"^{closed}(?:[{mark}\n]{closed})*$")
+
+
+def _refuse_swallowed_rows(path: Path, delimiter: str) -> None:
+    """In a file whose every line has all the columns."""
+    if not _matches(path, r'(?m)^[^"\n]*(?:"[^"\n]*"[^"\n]*)*"[^"\n]*$'):
+        return
+    for line, cells in _records(path, delimiter, True):
+        if any("\n" in cell for cell in cells):
+            cause = (
+                f"A quotation mark in line {line} takes in the next lines, which look like rows."
+            )
+            raise ambiguous(cause, "Close it, and double any quotation mark inside a value.")
 
 
 def _is_escaped(path: Path, delimiter: str) -> bool:
@@ -67,10 +103,13 @@ def _with_doubled_quotes(path: Path) -> Path:
     return doubled
 
 
-def _records(path: Path, delimiter: str) -> Iterator[Record]:
+def _records(path: Path, delimiter: str, has_quotes: bool) -> Iterator[Record]:
     with path.open(encoding="utf-8") as file:
         lines = map(_tidied, file) if delimiter == SPACES else file
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+        quote = '"' if has_quotes else None
+        reader = csv.reader(
+            lines, delimiter=delimiter, quotechar=quote, skipinitialspace=True, strict=True
+        )
         line = 1
         try:
             for cells in reader:
@@ -109,7 +148,11 @@ def _split_natively(
             table = arrow.read_csv(
                 file,
                 arrow.ReadOptions(column_names=names),
-                arrow.ParseOptions(delimiter=delimiter, newlines_in_values=has_quotes),
+                arrow.ParseOptions(
+                    delimiter=delimiter,
+                    quote_char=has_quotes and '"',
+                    newlines_in_values=has_quotes,
+                ),
                 arrow.ConvertOptions(
                     include_columns=chosen,
                     column_types=dict.fromkeys(chosen, pa.string()),

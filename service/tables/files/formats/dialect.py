@@ -14,7 +14,8 @@ _DELIMITERS = ",;\t|"
 _NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES}
 _MOST_LINES, _MOST_CHARACTERS = 200, 65_536
 _QUOTED = r'"(?:[^"\\]|""|\\.)*"'
-_TOKEN = re.compile(rf'(?:{_QUOTED}|[^\s"]+)(?=\s|$)')
+_STRAY_QUOTE = r'"[^\s",;|]*|[^\s",;|]+"'
+_TOKEN = re.compile(rf'(?>(?:(?!" "){_QUOTED}|[^\s"]+|{_STRAY_QUOTE})(?=\s|$))')
 _SPACED_LINE = re.compile(rf"(?:\s*{_TOKEN.pattern})+\s*")
 _LONG = 1000
 
@@ -56,9 +57,9 @@ def _is_split_by_spaces(lines: list[str]) -> bool:
     if _has_commas_as_delimiters([lines[0], *later] if lines else []):
         return False
     rows = [_TOKEN.findall(line) for line in later]
-    for word in (word for row in rows for word in row if word[0] != '"'):
-        if set(word) & set(_DELIMITERS) and not (is_value(word) and word[-1].isdigit()):
-            return False
+    # A comma in only a few lines belongs to a word, as among CoNLL's tokens.
+    if 2 * sum(any(map(_holds_delimiter, row)) for row in rows) >= len(rows):
+        return False
     tabs = {line.count("\t") for line in later}
     if 0 not in tabs and (len(tabs) == 1 or not any("\t\t" in line for line in later)):
         return False
@@ -72,6 +73,11 @@ def _is_split_by_spaces(lines: list[str]) -> bool:
         # No header follows, so the word is no title: it heads cells such as `18 - 25`.
         shows_cells = False
     return first == width or (shows_cells and first + width > 3) or lines[0][0] == '"'
+
+
+def _holds_delimiter(word: str) -> bool:
+    is_number = is_value(word) and word[-1].isdigit()
+    return word[0] != '"' and not is_number and not set(word).isdisjoint(_DELIMITERS)
 
 
 def _has_commas_as_delimiters(lines: list[str]) -> bool:

@@ -15,6 +15,8 @@ Record = tuple[int, list[str]]
 
 _VALUE = re.compile("|".join([*NUMBER.values(), r"^([0-9]+|(?i:true|false))$"]))
 _RULE = re.compile(r"-{3,}|={3,}|:-+:?|-+:")
+_WHOLE = re.compile(r"-?[0-9]+")
+_ROUNDING_ERROR = 0.05
 _MOST_NOTES = 20
 
 
@@ -56,6 +58,8 @@ class _Sheet:
         self.lengths = [len(cells) for _, cells in head]
         half = len(head) // 2
         self.width = max(Counter(self.lengths[half:]).items(), key=lambda pair: pair[::-1])[0]
+        if len(head) > 2 and self.lengths.count(self.lengths[0]) == len(head) - 1:
+            self.width = self.lengths[0]
         self.rows = [cells + [""] * (self.width - len(cells)) for _, cells in head]
         columns = list(zip(*self.rows[half:], strict=False))[: self.width]
         self.used = sum(map(any, columns))
@@ -111,7 +115,8 @@ class _Sheet:
         if count[_Sign.NUMBER] or count[_Sign.RECURRING]:
             return False
         odd = {cell for sign, cell in self.signs(index) if sign is _Sign.ODD_ONE_OUT}
-        return count[_Sign.WORD_AMONG_NUMBERS] > 0 or len(odd) > 1
+        recurs = self.rows[index] in self.rows[index + 1 :]
+        return count[_Sign.WORD_AMONG_NUMBERS] > 0 or (len(odd) > 1 and not recurs)
 
     def above_numbers(self, index: int) -> set[str]:
         """The row's words that have nothing but numbers below them."""
@@ -123,6 +128,21 @@ class _Sheet:
             and not is_value(cell)
             and all(is_value(row[column]) or _is_blank(row[column]) for row in below)
         }
+
+    def names_probabilities(self, index: int) -> bool:
+        """Whole numbers above shares that sum to 1: pandas' `predict_proba` beside the truth."""
+        row = self.rows[index][: self.width]
+        columns = [column for column, cell in enumerate(row) if _WHOLE.fullmatch(cell)]
+        below = [[other[column] for column in columns] for other in self.rows[index + 1 :]]
+        if len({row[column] for column in columns}) < max(len(columns), 2) or not below:
+            return False
+        try:
+            sums = [sum(float(cell.replace(",", ".")) for cell in cells) for cells in below]
+        except ValueError:
+            return False
+        # Rows of data are written so too, if a later one is.
+        is_alone = not any(all(map(_WHOLE.fullmatch, cells)) for cells in below)
+        return is_alone and all(abs(total - 1) <= _ROUNDING_ERROR for total in sums)
 
     def counts_up(self, index: int) -> bool:
         """0, 1, 2 ... is how pandas names columns; but 0, 1 is also a common row of labels."""
@@ -208,7 +228,11 @@ def _find_start(sheet: _Sheet) -> int:
 
 
 def _is_header(sheet: _Sheet, index: int) -> bool:
-    if sheet.is_data(index) and not sheet.counts_up(index):
+    count = sheet.count(index)
+    names_classes = not count[_Sign.RECURRING] and sheet.names_probabilities(index)
+    if names_classes and (count[_Sign.WORD_AMONG_NUMBERS] or count[_Sign.ODD_ONE_OUT]):
+        return True
+    if sheet.is_data(index) and not (sheet.counts_up(index) or names_classes):
         return False
     # Columns of probabilities are often called like the classes, which recur in another column.
     names = sheet.above_numbers(index)
@@ -217,7 +241,7 @@ def _is_header(sheet: _Sheet, index: int) -> bool:
         for sign, cell in sheet.signs(index)
         if sign in (_Sign.NUMBER, _Sign.RECURRING) and cell not in names
     ]
-    if not like_data or len(like_data) < sheet.count(index)[_Sign.WORD_AMONG_NUMBERS]:
+    if not like_data or len(like_data) < count[_Sign.WORD_AMONG_NUMBERS]:
         return True
     raise ambiguous(
         f"Line {sheet.lines[index]} could be a header or data: {show(like_data[0])} is like the "
