@@ -1,9 +1,8 @@
 """A folder of files that are not ours, on disk or in S3. It is only ever read."""
 
 import os
-import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,13 +10,13 @@ from typing import Any
 from service.deferred import pa
 from service.errors import InvalidInputError
 from service.storage.bucket import reaching_s3
+from service.storage.table_formats import paths_around, stale_part, table_fault
 from service.wording import show
 
 # A file's path within the folder, its size, and when it was written.
 Listed = tuple[str, int, int]
 
-_TABLE_LOGS = ("_delta_log", ".hoodie")
-_LAST_PARTITIONS = re.compile(r"(/[^/]+=[^/]*)+$")
+_LARGEST_MARKER = 2**24
 
 
 def unusable(url: str, cause: str, remedy: str = "") -> InvalidInputError:
@@ -29,23 +28,21 @@ def _is_hidden(name: str) -> bool:
     return name.startswith(".") or (name.startswith("_") and "=" not in name)
 
 
-def _refuse_table_formats(url: str, names: set[str]) -> None:
-    if names.intersection(_TABLE_LOGS):
-        cause = "Is a Delta or Hudi table, whose files also hold rows that were deleted."
-        raise unusable(url, cause, "Write its rows out as plain Parquet.")
-    if "_spark_metadata" in names:
-        cause = "Is the output of a Spark stream, whose files hold a retried batch's rows twice."
-        raise unusable(url, cause, "Write its rows out as plain Parquet.")
-    if "_temporary" in names:
-        cause = "Holds `_temporary`, so its writer has not finished."
-        raise unusable(url, cause, "Wait for it, or write the folder again.")
+def _refuse_table_formats(
+    place: "Disk | Prefix", root: str, paths: list[str], names_in: Callable[[str], list[str]]
+) -> None:
+    """`paths` are all that lie below `root`, hidden ones too."""
 
+    def read(name: str) -> bytes:
+        with place.opened(name) as (file, _):
+            return bytes(file.read(_LARGEST_MARKER))
 
-def _refuse_partition_of_table(url: str, path: str, exists: Callable[[str], bool]) -> None:
-    """A table's log lies above its partitions, where the reader may have no right to look."""
-    if (table := _LAST_PARTITIONS.sub("", path)) != path:
-        with suppress(OSError):
-            _refuse_table_formats(url, {log for log in _TABLE_LOGS if exists(f"{table}/{log}")})
+    if fault := (
+        table_fault(paths, "Is")
+        or table_fault(list(paths_around(root, names_in)), "Is part of")
+        or stale_part(paths, read)
+    ):
+        raise unusable(place.url, *fault)
 
 
 @dataclass(frozen=True)
@@ -72,8 +69,9 @@ class Disk:
         return path
 
     def files(self) -> list[Listed]:
-        _refuse_partition_of_table(self.url, str(self._path("")), os.path.exists)
-        files = sorted(self._walk("", ()))
+        paths: list[str] = []
+        files = sorted(self._walk("", (), paths))
+        _refuse_table_formats(self, self._path("").as_posix(), paths, os.listdir)
         names: dict[Path, str] = {}
         for name, *_ in files:
             if (first := names.setdefault(self._path(name), name)) != name:
@@ -83,7 +81,8 @@ class Disk:
                 raise unusable(self.url, cause, "Remove the link.")
         return files
 
-    def _walk(self, name: str, parents: tuple[Path, ...]) -> Iterator[Listed]:
+    def _walk(self, name: str, parents: tuple[Path, ...], seen: list[str]) -> Iterator[Listed]:
+        """The parts. `seen` gains every path, hidden or not."""
         if (shown := name.encode(errors="replace").decode()) != name:
             raise unusable(
                 self.url, f"Holds a name that is not UTF-8: {show(shown)}.", "Rename it."
@@ -96,9 +95,10 @@ class Disk:
             if path in parents:
                 raise unusable(self.url, f"Holds a link that leads in a circle: {show(name)}.")
             names = {each.name for each in path.iterdir()}
-        _refuse_table_formats(self.url, names)
-        for each in (each for each in names if not _is_hidden(each)):
-            yield from self._walk(f"{name}/{each}" if name else each, (*parents, path))
+        for each in names:
+            seen.append(inner := f"{name}/{each}" if name else each)
+            if not _is_hidden(each):
+                yield from self._walk(inner, (*parents, path), seen)
 
     @contextmanager
     def opened(self, name: str) -> Iterator[tuple[Any, Listed]]:
@@ -122,15 +122,17 @@ class Prefix:
         return info.path.removeprefix(f"{self._root}/"), info.size, (info.mtime_ns or 0) // 10**9
 
     def files(self) -> list[Listed]:
-        from pyarrow.fs import FileSelector, FileType
+        from pyarrow.fs import FileSelector
 
         with reaching_s3(self.url) as s3:
-            _refuse_partition_of_table(
-                self.url, self._root, lambda path: s3.get_file_info(path).type != FileType.NotFound
-            )
             found = s3.get_file_info(FileSelector(self._root, allow_not_found=True, recursive=True))
-        listed = [self._listed(info) for info in found if info.is_file]
-        _refuse_table_formats(self.url, {step for name, *_ in listed for step in name.split("/")})
+            listed = [self._listed(info) for info in found if info.is_file]
+            _refuse_table_formats(
+                self,
+                self._root,
+                [name for name, *_ in listed],
+                lambda path: [info.base_name for info in s3.get_file_info(FileSelector(path))],
+            )
         return sorted(
             each
             for each in listed

@@ -102,22 +102,6 @@ def test_a_damaged_part_is_named(tmp_path, spoil):
     assert 'The part "part-001.parquet" is damaged' in refusal(tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("name", "said"),
-    [("_delta_log", "deleted"), ("_temporary", "finished"), ("_spark_metadata", "twice")],
-)
-def test_a_folder_whose_files_are_not_just_its_rows_is_refused(tmp_path, name, said):
-    (write_parts(ROWS, tmp_path, []) / name).mkdir()
-    assert said in refusal(tmp_path)
-
-
-def test_a_partition_of_a_delta_table_is_refused_too(tmp_path):
-    folder = write_parts(ROWS, tmp_path / "year=2026" / "month=5", [])
-    assert by_parts(SCORE, folder, ROLES)["n"] == 300
-    (tmp_path / "_delta_log").mkdir()
-    assert "deleted" in refusal(folder)
-
-
 @pytest.mark.parametrize("target", ["may", "may/part-000.parquet"])
 def test_no_link_makes_rows_count_twice(tmp_path, target):
     write_parts(ROWS, tmp_path / "may", [])

@@ -11,6 +11,8 @@ _MISSING = "__HIVE_DEFAULT_PARTITION__"
 # As a number is written: 007 stays text.
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
+# Spark writes them in lower case, and Dask as Python does.
+_BOOLEANS = {"true", "false", "True", "False"}
 
 
 def partition_of(path: str) -> dict[str, str | None]:
@@ -27,4 +29,4 @@ def typed(texts: Sequence[str | None]) -> Any:
     # Spark's labels are 0.0 and 1.0. A version such as 1.10 stays text.
     if all(_DECIMAL.fullmatch(text) and repr(float(text)) == text for text in present):
         return values.cast(pa.float64())
-    return values.cast(pa.bool_()) if present <= {"true", "false"} else values
+    return values.cast(pa.bool_()) if present <= _BOOLEANS else values
