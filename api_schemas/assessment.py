@@ -17,6 +17,7 @@ from api_schemas.base import (
     Scores,
     Seed,
     Warnings,
+    Weighted,
     missing_option,
     optional,
 )
@@ -132,7 +133,7 @@ class GateResult(BaseModel):
     )
 
 
-class Assessment(BaseModel):
+class Assessment(Weighted):
     """What a request's `confidence`, `slices` and `gates` add to its answer."""
 
     confidence: ConfidenceOptions | None = optional("The options used, defaults filled in.")

@@ -1,6 +1,7 @@
 """Base classes and named types that every resource shares."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Collection
 from difflib import get_close_matches
 from functools import cache, partial
 from operator import is_
@@ -66,6 +67,30 @@ def field_names(model: type[BaseModel]) -> frozenset[str]:
     return frozenset(field.alias or name for name, field in model.model_fields.items())
 
 
+def intended(name: str, known: Collection[str]) -> str | None:
+    """The known name of which `name` is a slip of spelling.
+
+    Short names that differ in a letter, and names that differ in a digit, mean different things.
+    """
+
+    def letters(text: str) -> str:
+        return "".join(filter(str.isalnum, text.lower()))
+
+    def outline(text: str) -> list[str]:
+        return [text[:1], *filter(str.isdigit, text)]
+
+    given = letters(name[:60])
+    alike = {form: each for each in known if outline(form := letters(each)) == outline(given)}
+    if given in alike or len(given) < 4:
+        return alike.get(given)
+    swapped = [form for form in alike if sorted(form) == sorted(given)]
+    # Each word cut short, as in pos_label.
+    stems = re.compile("[a-z]*_".join(map(re.escape, name[:60].split("_"))) + "[a-z]*")
+    longer = [form for form, each in alike.items() if stems.fullmatch(each)]
+    found = swapped or get_close_matches(given, alike, n=1, cutoff=0.8) or sorted(longer)
+    return alike[found[0]] if found else None
+
+
 class Request(BaseModel):
     """What a caller sends: strictly typed, with no unknown fields."""
 
@@ -79,12 +104,29 @@ class Request(BaseModel):
         if not isinstance(given, dict) or known.issuperset(given):
             return given
         unknown = next(str(key)[:60] for key in given if key not in known)
-        nearest = get_close_matches(unknown.lower(), known, n=1, cutoff=0)[0]
+        nearest = intended(unknown, known)
         raise PydanticCustomError(
             "unknown_field",
-            "Unknown field. The nearest known one is `{nearest}`",
+            "Unknown field" + (". The nearest known one is `{nearest}`" if nearest else ""),
             {"nearest": nearest, "field": unknown},
         )
+
+
+class Weighted(BaseModel):
+    """An answer whose rows may have had weights."""
+
+    weighted: bool | None = optional(
+        "True if the rows have unequal weights. Each mean and share is then by weight, not by row."
+    )
+
+    def mark_weighted(self) -> None:
+        """This answer, and those within it."""
+        self.weighted = True
+        for value in vars(self).values():
+            for part in value if isinstance(value, list) else [value]:
+                if not isinstance(part, Weighted):
+                    break
+                part.mark_weighted()
 
 
 class Notice(BaseModel):

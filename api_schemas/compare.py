@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from api_schemas.assessment import ConfidenceOptions, SlicedRows
-from api_schemas.base import Double, Label, Names, Request, Warnings, optional
+from api_schemas.base import Double, Label, Names, Request, Warnings, Weighted, optional
 from api_schemas.dataset_columns import CompareColumns, in_place_of, stored_model
 from api_schemas.metrics import (
     AnswerOptions,
@@ -88,7 +88,7 @@ class PairedGateResult(BaseModel):
     )
 
 
-class CompareResponse(BaseModel):
+class CompareResponse(Weighted):
     candidates: list[CandidateScores] = Field(description="A `/metrics` answer each, in order.")
     metrics: list[str] = Field(description="The scores compared.")
     confidence: ConfidenceOptions = Field(description="The options used, defaults filled in.")

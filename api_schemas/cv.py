@@ -15,6 +15,7 @@ from api_schemas.base import (
     Scores,
     Seed,
     Warnings,
+    Weighted,
     WholeNumber,
     missing_option,
     optional,
@@ -153,7 +154,7 @@ class FoldPrediction(FoldPosition):
     )
 
 
-class CvResponse(BaseModel):
+class CvResponse(Weighted):
     labels: list[Label] = Field(description="The classes, in order.")
     positive_label: Label = Field(description="The positive class, or null.")
     mean: Scores = Field(
@@ -184,7 +185,7 @@ class CvResponse(BaseModel):
     warnings: Warnings
 
 
-class CvCompareResponse(BaseModel):
+class CvCompareResponse(Weighted):
     results: list[CvResponse] = Field(description="One for each estimator, in request order.")
     metrics: list[str] = Field(description="The scores compared.")
     comparisons: list[Comparison] = Field(

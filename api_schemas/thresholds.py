@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 from api_schemas.assessment import ConfidenceOptions, Constraint, SampledRows
-from api_schemas.base import Count, Double, Label, Number, Scores, Warnings, optional
+from api_schemas.base import Count, Double, Label, Number, Scores, Warnings, Weighted, optional
 from api_schemas.dataset_columns import ThresholdColumns, in_place_of
 from api_schemas.estimators import Costs
 from api_schemas.metrics import Beta, NamedClasses
@@ -39,7 +39,7 @@ class ThresholdRequest(SampledRows, NamedClasses):
     beta: Beta | None = optional("Adds the `fbeta` scores.")
 
 
-class ThresholdResponse(BaseModel):
+class ThresholdResponse(Weighted):
     n: Count = Field(description="The number of rows scored.")
     labels: list[Label] = Field(description="The classes, in the order of the matrix.")
     positive_label: Label = Field(description="The positive class.")
@@ -58,6 +58,8 @@ class ThresholdResponse(BaseModel):
     cross_fitted_scores: Scores | None = Field(
         description="What to expect on fresh rows: each fold is cut where the other folds chose."
     )
-    cost: Double | None = optional("With `costs`, the mean cost a row.")
+    cost: Double | None = optional(
+        "With `costs`, the mean cost a row; if `weighted`, the cost per unit of weight."
+    )
     cross_fitted_cost: Double | None = optional("The same, cross-fitted.")
     warnings: Warnings

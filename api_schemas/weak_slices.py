@@ -17,6 +17,7 @@ from api_schemas.base import (
     Request,
     Seed,
     Warnings,
+    Weighted,
     missing_option,
     optional,
 )
@@ -136,7 +137,7 @@ class WeakSlice(BaseModel):
     p_adjusted: Double = Field(description="Two-sided, by Holm's method over the slices tested.")
 
 
-class WeakSlicesResponse(BaseModel):
+class WeakSlicesResponse(Weighted):
     n: Count = Field(description="The number of rows that `metric` covers.")
     n_confirming: Count = Field(description="Those that took no part in finding the slices.")
     labels: list[Label] = Field(description="The classes.")

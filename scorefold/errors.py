@@ -31,7 +31,6 @@ class ScorefoldWarning(UserWarning):
 
 class PythonTerms(Terms):
     phrases = Terms.phrases | {
-        "as_gap": "make it None or NaN",
         "leave_out": "Leave it out, or name it in `ignore`.",
         "of_predicted": 'pass y_score_of="predicted"',
         "as_abstentions": 'pass abstain={"undeclared": True}',

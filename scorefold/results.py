@@ -21,6 +21,7 @@ from api_schemas.thresholds import ThresholdResponse
 from api_schemas.weak_slices import WeakSlicesResponse
 from scorefold.errors import TERMS, RefusedError, warn
 from service import reports
+from service.compute.inference.requirements import PASSED
 from service.notices import in_terms
 from service.reports.text import number
 
@@ -28,7 +29,7 @@ Row = dict[str, Any]
 Answer = TypeVar("Answer", bound=BaseModel)
 _MOST_WARNINGS = 5
 _FACTS: tuple[str, ...] = ("name", "version", "n", "positive_label", "threshold", "metric", "score")
-_FACTS += ("feasible", "winner", "passed")
+_FACTS += ("weighted", "feasible", "winner", "passed")
 _NO_CELLS: tuple[str, ...] = ("warnings", "confusion_matrix", "per_class", "baseline", "conditions")
 _NO_CELLS += ("slices", "slice_gaps")
 
@@ -81,13 +82,19 @@ class Result(BaseModel):
         style = "width: 100%; height: 40em; border: 0; resize: vertical"
         return f'<iframe sandbox style="{style}" srcdoc="{escape(self._report())}"></iframe>'
 
+    def __bool__(self) -> bool:
+        """False if a gate did not pass, so that `assert result` holds a model to its gates."""
+        return getattr(self, "passed", None) is not False
+
     def __repr__(self) -> str:
         rows = self._rows()
         table = [list(rows[0]), *([_text(v) for v in row.values()] for row in rows)] if rows else []
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
         facts = ", ".join(f"{name}={value!r}" for name, value in self._facts().items())
-        return "\n".join([f"{type(self).__name__}({facts})", *lines])
+        # First, as pytest shows only the two ends of what an assertion found.
+        unmet = [_verdict(g) for g in getattr(self, "gates", None) or () if g.status != PASSED]
+        return "\n".join([*unmet, f"{type(self).__name__}({facts})", *lines])
 
     __str__ = __repr__
 
@@ -128,6 +135,13 @@ class Result(BaseModel):
 
 def _text(value: Any) -> str:
     return number(value) if value is None or isinstance(value, float) else str(value)
+
+
+def _verdict(gate: BaseModel) -> str:
+    said = gate.model_dump(exclude_none=True)
+    status, metric = said.pop("status"), said.pop("metric")
+    details = ", ".join(f"{name}={_text(value)}" for name, value in said.items())
+    return f"Gate {status}: {metric} ({details})"
 
 
 def _flat(row: Row) -> Row:

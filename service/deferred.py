@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["linalg", "pa", "pc", "pl", "sparse", "special"]
+__all__ = ["linalg", "optimize", "pa", "pc", "pl", "sparse", "special"]
 
 
 class _Deferred:
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     import polars as pl
     import pyarrow as pa
     import pyarrow.compute as pc
-    from scipy import linalg, sparse, special
+    from scipy import linalg, optimize, sparse, special
 else:
     pa, pc = map(_Deferred, ["pyarrow", "pyarrow.compute"])
-    pl = _Deferred("polars")
+    pl, optimize = _Deferred("polars"), _Deferred("scipy.optimize")
     linalg, sparse, special = map(_Deferred, ["scipy.linalg", "scipy.sparse", "scipy.special"])

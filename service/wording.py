@@ -15,7 +15,6 @@ class Terms:
         "choose_header": "Set `header` to true or false",
         "with_header": "set `header` to true",
         "without_header": "set `header` to false",
-        "as_gap": "send null or, for a file, list it in `null_values`",
         "leave_out": "Leave it out, or name it in `dataset.ignore`.",
         "of_predicted": 'set `y_score_of` to "predicted"',
         "see_zero_division": " (see `zero_division`)",

@@ -45,7 +45,19 @@ def to_arrow(values: Any, place: str, *, may_mix: bool = False) -> Array:
         held = f"mixes {' and '.join(kinds)}" if len(kinds) > 1 else f"cannot be read ({error})"
         message = f"{place}: {held}. Give all its values one type."
         raise RefusedError(message, "mixed_label_types") from None
+    if pa.types.is_timestamp(found.type) and not is_from("pyarrow", values):
+        _check_zones(values, place)
     return found if isinstance(found, pa.ChunkedArray) else pa.chunked_array([found])
+
+
+def _check_zones(values: Any, place: str) -> None:
+    """Arrow gives Python's times the zone of the first, and takes one that has none as UTC."""
+    if str(getattr(values, "dtype", "object")) != "object":
+        return
+    times = (cell for cell in values if isinstance(cell, datetime) and not _is_gap(cell))
+    if len({time.tzinfo is None for time in times}) > 1:
+        message = f"{place}: mixes times with and without a zone. Give each one its zone."
+        raise RefusedError(message, "invalid_time")
 
 
 def _is_gap(cell: Any) -> bool:

@@ -25,6 +25,7 @@ from scorefold.inputs.frames import (
     declared_order,
     has_names,
     is_table,
+    ordered_labels,
     select,
 )
 from scorefold.inputs.keywords import (
@@ -189,7 +190,9 @@ class Call:
                 for role, v in outputs.items()
             }
             self.add_repeats(estimator, repeats)
-        self._check_class_order(rows.get("y_true", rows.get("target")))
+        self._check_class_order(truth := rows.get("y_true", rows.get("target")))
+        if self.options.get("ordinal") is True:
+            self._take_order(truth, rows.get("y_pred"))
         self._settle_features(chosen)
         if "target" in self.roles:
             leaks.check(self.features, rows["target"])
@@ -210,6 +213,13 @@ class Call:
             if is_shared:
                 self._taken[name] = name
             self._origins[name] = origins[name]
+
+    def _take_order(self, *columns: Any) -> None:
+        """The first ordered category among the `columns` gives `labels`, if the caller did not."""
+        for column in columns:
+            values = self._data.get(column) if isinstance(column, str) else column
+            if labels := ordered_labels(values, self.options):
+                self.options.setdefault("labels", labels)
 
     def _check_class_order(self, truth: Any) -> None:
         """scikit-learn's columns are in sorted order, but a model of the codes has theirs."""

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from numbers import Real
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from scorefold.errors import RefusedError
-from scorefold.inputs.arrays import is_from, to_arrow
+from scorefold.inputs.arrays import is_from, plain, to_arrow
 from service.deferred import pa, pl
 
 
@@ -118,6 +119,22 @@ def is_categorical(column: Any) -> bool:
     """Of numbers too, which would otherwise be taken as amounts."""
     kind = getattr(column, "dtype", None) if not is_from("pyarrow", column) else column.type
     return str(kind).lower().startswith(("categor", "dictionary", "enum"))
+
+
+def ordered_labels(column: Any, options: Mapping[str, Any]) -> list[Any]:
+    """The classes of an ordered category, from the lowest. Empty for any other column."""
+    dtype: Any = getattr(column, "dtype", None)
+    if is_from("pyarrow", column) and getattr(column.type, "ordered", False):
+        levels = pa.chunked_array(column if hasattr(column, "chunks") else [column])
+        order = levels.combine_chunks().dictionary.to_pylist()
+    else:
+        order = declared_order(column) if getattr(dtype, "ordered", True) else []
+    abstain = options.get("abstain")
+    no_answers = abstain.get("values") if isinstance(abstain, Mapping) else None
+    no_classes = [*(options.get("ignore_labels") or ()), *(no_answers or ())]
+    # The bins of `pd.cut` are read as text.
+    labels = [plain(each) if isinstance(each, Real) else str(each) for each in order]
+    return [label for label in labels if label not in no_classes]
 
 
 def declared_order(column: Any) -> list[Any]:

@@ -14,6 +14,7 @@ DOUBTS = frozenset(
         *("threshold_not_a_probability", "stray_predictions", "different_rows"),
         *("scored_on_training_data", "predictions_off_folds", "doubtful_feature"),
         *("truth_as_output", "target_among_features"),
+        *("logits_look_like_probabilities", "indicator_rows"),
     }
 )
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,13 @@ from api_schemas.base import Notice
 from api_schemas.metrics import Abstention
 from service.compute.arrays import Bools, Floats
 from service.errors import InvalidInputError, invalid, moved, no_effect
-from service.notices import Worded
+from service.notices import Doubt, Worded
 from service.tables.columns import Column, Numbers, Outputs
-from service.tables.doubts import plain_form
+from service.tables.doubts import is_mark
 from service.tables.files.columns import FileColumn
 from service.tables.labels import Label, as_text
 from service.tables.lists import ListColumn
+from service.tables.spelling import DIFFER_IN_FORM, find_spellings, plain_form, respelled
 from service.wording import Location, Words, show, show_some
 
 _MOST_LISTED, _LONGEST_LISTED = 20, 200
@@ -32,6 +33,8 @@ class Answers:
     answered: Bools
     distinct: list[Any]
     codes: Any
+    # The class that each other spelling of one was read as.
+    spellings: dict[Label, Label] = field(default_factory=dict)
 
     def commonest(self, counted: Bools | None) -> list[tuple[Any, int]]:
         unanswered = ~self.answered if counted is None else ~self.answered & counted
@@ -66,7 +69,12 @@ def _named(abstain: Abstention, classes: Collection[Label]) -> set[str]:
 
 
 def find_answers(
-    given: Outputs, abstain: Abstention, classes: Collection[Label], stand_ins: Any
+    given: Outputs,
+    abstain: Abstention,
+    classes: Collection[Label],
+    stand_ins: Any,
+    *,
+    may_respell: bool = True,
 ) -> tuple[Column | None, Answers]:
     """Any `y_pred`, with `stand_ins`, one label or one a row, in place of its non-answers.
 
@@ -80,6 +88,9 @@ def find_answers(
             raise no_effect(("abstain", "values" if named else "undeclared"), reason)
         return None, Answers(~scores.lacking(), [None], np.zeros(len(scores), np.intp))
     distinct, codes = _distinct(given.y_pred, classes)
+    unnamed = [value for value in distinct if may_respell and as_text(value) not in named]
+    spellings = {v: to for v, to in find_spellings(unnamed, classes).items() if to in classes}
+    distinct = [spellings.get(value, value) for value in distinct]
 
     def is_answer(value: Any) -> bool:
         if value is None:
@@ -92,7 +103,7 @@ def find_answers(
             given.y_pred, np.array([isinstance(v, str) for v in distinct])[codes] & answered
         )
     labels = np.where(answered, np.array(distinct, object)[codes], stand_ins).tolist()
-    return ListColumn(labels), Answers(answered, distinct, codes)
+    return ListColumn(labels), Answers(answered, distinct, codes, spellings)
 
 
 def _refuse_words(column: Column, is_word: Bools) -> None:
@@ -147,12 +158,12 @@ def answer_doubts(answers: Answers, classes: Collection[Label]) -> list[Notice]:
     used = np.unique(answers.codes[~answers.answered]).tolist()
     values = (answers.distinct[code] for code in used)
     if not (alike := [v for v in values if v is not None and plain_form(as_text(v)) in forms]):
-        return []
+        return respelled(answers.spellings)
     message = (
         f"These count as no answer, but differ from a class only in type, case, spaces or a final "
         f"full stop: {show_some(alike)}. If they mean that class, write them alike."
     )
-    return [Notice(code="labels_differ_in_form", message=message)]
+    return [*respelled(answers.spellings), Notice(code=DIFFER_IN_FORM, message=message)]
 
 
 def stray_predictions(
@@ -197,4 +208,6 @@ def off_the_scale(true: Collection[Label], predicted: Collection[Label]) -> list
         high=high,
         some=show_some(far, 4),
     )
-    return [Worded("stray_predictions", words)]
+    # A few rows may show only one end of a scale, but a short scale does not run on to 99.
+    is_marked = any(is_mark(label) and abs(int(label)) > 5 * max(high, -low) for label in far)
+    return [(Doubt if is_marked and len(true) > 1 else Worded)("stray_predictions", words)]

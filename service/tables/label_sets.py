@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from api_schemas.base import Notice
+from api_schemas.multilabel import MultilabelRequest
 from service.compute.arrays import Ints
 from service.deferred import sparse
 from service.errors import InvalidInputError, invalid, moved
@@ -17,6 +19,7 @@ from service.tables.labels import Classes, LabelColumn, find_classes, read_label
 from service.tables.lists import ListColumn
 from service.tables.numbers import check_rows_are_lists
 from service.tables.sampling import Sampling
+from service.tables.spelling import in_spelling_of
 from service.wording import Words
 
 
@@ -34,10 +37,10 @@ def _located_by_row(starts: dict[str, Ints]) -> Iterator[None]:
 
 
 def read_label_sets(
-    fields: dict[str, Any], labels: list[Any] | None, sampling: Sampling, limits: Limits
-) -> tuple[Classes, list[sparse.csr_array]]:
-    """The labels, and a matrix (counted rows, labels) for each field."""
-    starts = {}
+    fields: dict[str, Any], request: MultilabelRequest, sampling: Sampling, limits: Limits
+) -> tuple[Classes, list[sparse.csr_array], list[Notice]]:
+    """The labels, a matrix (counted rows, labels) for each field, and any warnings."""
+    starts, labels, warnings = {}, request.labels, list[Notice]()
     for field, rows in fields.items():
         check_rows_are_lists(field, rows)
         starts[field] = np.append(0, np.fromiter(map(len, rows), np.intp, len(rows)).cumsum())
@@ -50,18 +53,23 @@ def read_label_sets(
         if not columns and labels is None:
             remedy = Words("List them in {labels}.")
             raise invalid("empty_input", ("y_true",), "holds no label.", remedy)
-        found = find_classes(list(columns.values()), labels, None, limits)
+        known = labels
+        for field, column in columns.items():
+            columns[field], said = in_spelling_of(known, column, request)
+            known, warnings = known or column.distinct, warnings + said
+        found = find_classes(list(columns.values()), labels, None, limits, are_sets=True)
     everything = Classes(found.labels, None)
     matrices = [
         sampling.keep(_matrix(field, columns.get(field), starts[field], everything))
         for field in fields
     ]
     if labels is not None:
-        return everything, matrices
+        return everything, matrices, warnings
     used = np.flatnonzero(sum(matrix.sum(0) for matrix in matrices))
     if len(used) == 0:
         raise invalid("empty_input", ("y_true",), "holds no label in a row of weight above 0.")
-    return Classes([found.labels[i] for i in used], None), [matrix[:, used] for matrix in matrices]
+    classes = Classes([found.labels[i] for i in used], None)
+    return classes, [matrix[:, used] for matrix in matrices], warnings
 
 
 def _matrix(

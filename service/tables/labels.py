@@ -121,6 +121,8 @@ def find_classes(
     positive_label: Any,
     limits: Limits,
     rows: Bools | None = None,
+    *,
+    are_sets: bool = False,
 ) -> Classes:
     """The classes of `columns`, counting only `rows` if given."""
     declared = None if labels is None else read_labels("labels", ListColumn(labels))
@@ -137,7 +139,7 @@ def find_classes(
         found = complete(seen, None if named is None else named.distinct[0])
         limits.check("max_classes", len(found), "classes", (columns[-1].field,))
     else:
-        _check_declared(declared, columns, rows)
+        _check_declared(declared, columns, rows, may_ignore=not are_sets)
         found = declared.distinct
     types = {kind for column in given for kind in column.types}
     if str not in types:
@@ -191,7 +193,9 @@ def complete(seen: set[Label], positive: Label | None) -> list[Label]:
     return sorted(seen)
 
 
-def _check_declared(declared: LabelColumn, columns: list[LabelColumn], rows: Bools | None) -> None:
+def _check_declared(
+    declared: LabelColumn, columns: list[LabelColumn], rows: Bools | None, *, may_ignore: bool
+) -> None:
     if len(declared.distinct) < len(declared.codes):
         index = int((declared.codes != np.arange(len(declared.codes))).argmax())
         repeated = show(declared.distinct[declared.codes[index]])
@@ -201,7 +205,13 @@ def _check_declared(declared: LabelColumn, columns: list[LabelColumn], rows: Boo
         for label in column.occurring(rows):
             if label not in known:
                 cause = Words("is {label}, which {labels} does not list.", label=show(label))
-                raise invalid("unknown_label", column.locate(label), cause, "Add it there.")
+                remedy: Text = "Add it there."
+                if may_ignore and column.field in ("y_true", "y"):
+                    remedy = Words(
+                        "If such rows are not to be scored, name it in {ignore_labels}. If it is "
+                        "a class, list it."
+                    )
+                raise invalid("unknown_label", column.locate(label), cause, remedy)
 
 
 def _find_positive(labels: list[Label], named: LabelColumn | None) -> int | None:

@@ -9,7 +9,7 @@ from service.compute.arrays import Bools, Floats, Ints, softmax
 from service.compute.metrics.rows import focus_class
 from service.compute.naive_bayes.posterior import IMPOSSIBLE
 from service.errors import invalid, no_effect
-from service.notices import Worded
+from service.notices import Doubt, Worded
 from service.tables.abstentions import (
     numbers_of,
 )
@@ -30,6 +30,8 @@ DEFAULT_THRESHOLD = 0.5
 # How far a row of probabilities may be from summing to 1: silently, and at all.
 _FLOAT_ERROR = 1e-4
 _ROUNDING_ERROR = 0.05
+# How near to 1 logits do not sum by chance: in one row or two, and in each of several.
+_ALL_BUT_ONE, _ROUNDED_ONE = 1e-6, 0.021
 
 
 class Encoded(NamedTuple):
@@ -66,8 +68,11 @@ def read_outputs(
     elif given.y_proba is not None:
         sent = numbers_of(given.y_proba, ("y_proba",), answered, len(classes))
         if given.y_proba_are == "logits":
-            sent = softmax(sent)
-        warnings = _check_probabilities(sent, classes)
+            warnings, sent = (
+                _doubt_logits(sent if answered is None else sent[answered]),
+                softmax(sent),
+            )
+        warnings += _check_probabilities(sent, classes)
         order, misnamed = _pair_by_name(given.y_proba.names, classes, declared=declared)
         probabilities = keep(sent if order is None else sent[:, order])
         focus = focus_class(len(classes), classes.positive)
@@ -135,6 +140,20 @@ def as_probabilities(scores: Floats, positive: int) -> Floats | None:
     probabilities[:, positive] = scores
     np.subtract(1, scores, out=probabilities[:, 1 - positive])
     return probabilities
+
+
+def _doubt_logits(logits: Floats) -> tuple[Notice, ...]:
+    if not logits.size or logits.min() < 0:
+        return ()
+    are_several = len(logits) > 2 and np.ptp(logits, axis=0).any()
+    if np.abs(logits.sum(1) - 1).max() > (_ROUNDED_ONE if are_several else _ALL_BUT_ONE):
+        return ()
+    words = Words(
+        "Every row of {y_proba} lies within [0, 1] and sums to 1, as probabilities do, but "
+        "{y_proba_are} says that they are logits. A second softmax would flatten them: leave "
+        "{y_proba_are} out."
+    )
+    return (Doubt("logits_look_like_probabilities", words),)
 
 
 def _check_probabilities(probabilities: Floats, classes: Classes) -> tuple[Notice, ...]:

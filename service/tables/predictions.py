@@ -1,19 +1,22 @@
 """A scoring request's columns to encoded predictions."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
-from math import nan
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import partial
+from math import inf, nan
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from api_schemas.base import Notice
 from api_schemas.metrics import Abstention, ClassOptions, MetricsRequest, ModelOutputs
-from service.compute.arrays import Bools
+from service.compute.arrays import Bools, Floats
 from service.compute.metrics.rows import Predictions
-from service.errors import invalid, no_effect, required, within
+from service.errors import InvalidInputError, invalid, no_effect, required, within
 from service.limits import Limits
+from service.notices import Doubt, settle
 from service.tables.abstentions import (
     Answers,
     answer_doubts,
@@ -22,7 +25,7 @@ from service.tables.abstentions import (
     stray_predictions,
 )
 from service.tables.columns import Columns, Outputs
-from service.tables.doubts import disjoint_labels, label_doubts
+from service.tables.doubts import label_doubts
 from service.tables.externals import OUTPUTS
 from service.tables.labels import (
     Classes,
@@ -43,6 +46,14 @@ from service.tables.numbers import (
 )
 from service.tables.outputs import check_fields_fit_together, read_outputs
 from service.tables.sampling import Sampling, read_sampling
+from service.tables.spelling import (
+    by_form,
+    find_spellings,
+    in_spelling_of,
+    may_respell,
+    respell,
+    respelled,
+)
 from service.wording import Location, Words
 
 ZERO_DIVISION = {"zero": 0.0, "one": 1.0, "skip": nan}
@@ -50,10 +61,10 @@ ZERO_DIVISION = {"zero": 0.0, "one": 1.0, "skip": nan}
 _CELLS_A_ROW, _CELLS_A_SCORED_ROW = 3, 5
 _OUTPUT_FIELDS = tuple(ModelOutputs.model_fields)
 _NEED_ROWS = ("y_true", *_OUTPUT_FIELDS, "sample_weight", "groups", "slices", "top_k", "missing")
-_NEED_ROWS += ("abstain", "worst_rows", "ids")
+_NEED_ROWS += ("abstain", "worst_rows", "ids", "ignore_labels")
 _NO_SAMPLING = Sampling(0)
 # How often a label is predicted, in a table of which the columns hold only some rows.
-RowsOf = Callable[[Label], int]
+RowsOf = Counter[Label]
 
 
 @dataclass(frozen=True)
@@ -68,6 +79,13 @@ class PredictionTable:
     given: Outputs | None = None
     misnamed: tuple[str, Label] | None = None
     non_answers: list[tuple[Any, int]] | None = None
+    # Whether the caller listed the classes, and whether a predicted one is never true.
+    are_listed: bool = False
+    has_strays: bool = False
+    # The class that each other spelling among the predictions was read as.
+    spellings: Mapping[Label, Label] = field(default_factory=dict)
+    # Those of the `warnings` that are about the classes, which all candidates share.
+    about_classes: tuple[Notice, ...] = ()
 
 
 def read_request(
@@ -81,9 +99,9 @@ def read_request(
 
 
 def _read_confusion_matrix(request: MetricsRequest, limits: Limits) -> PredictionTable:
-    for field in _NEED_ROWS:
-        if getattr(request, field) is not None:
-            raise no_effect((field,), "beside `confusion_matrix`, which stands in for the rows")
+    for name in _NEED_ROWS:
+        if getattr(request, name) is not None:
+            raise no_effect((name,), "beside `confusion_matrix`, which stands in for the rows")
     if request.labels is None:
         raise invalid("missing_field", ("labels",), "is needed to name the matrix's classes.")
     classes = find_classes([], request.labels, request.positive_label, limits)
@@ -102,8 +120,29 @@ def _read_confusion_matrix(request: MetricsRequest, limits: Limits) -> Predictio
         refuse_where(uncounted, matrix, ("confusion_matrix",), "out_of_range", mend)
     true, predicted = matrix.nonzero()
     rows = _to_rows(classes, request, true=true, predicted=predicted, repeats=matrix[matrix > 0])
-    convention, doubts = request.zero_division or "zero", tuple(label_doubts(classes.labels))
-    return PredictionTable(classes, rows, zero_division=convention, warnings=doubts)
+    doubts = (*label_doubts(classes.labels, classes.labels), *_doubt_rates(matrix))
+    return PredictionTable(
+        classes, rows, zero_division=request.zero_division or "zero", warnings=doubts
+    )
+
+
+def _doubt_rates(matrix: Floats) -> list[Notice]:
+    """A matrix that was normalised by row or by column has lost the sizes of its classes."""
+    if (matrix == matrix.round()).all():
+        return []
+    for side, sums in (("row", matrix.sum(1)), ("column", matrix.sum(0))):
+        for whole in (1, 100):
+            # As if each cell had been rounded to two decimals, or a percentage to one.
+            rounding = min(len(matrix), 10) * (0.0051 if whole == 1 else 0.051)
+            if np.count_nonzero(sums) > 1 and np.abs(sums[sums > 0] - whole).max() <= rounding:
+                words = Words(
+                    "Each {side} of `confusion_matrix` sums to {whole}, so it seems to hold rates. "
+                    "Most scores need the sizes of the classes: send the counts.",
+                    side=side,
+                    whole=whole,
+                )
+                return [Doubt("fractional_counts", words, ("confusion_matrix",))]
+    return []
 
 
 def _to_rows(classes: Classes, options: ClassOptions, **columns: Any) -> Predictions:
@@ -132,47 +171,44 @@ def read_predictions(
         outputs = {("candidates", index): each for index, each in enumerate(columns.candidates)}
     scored = any(given.y_score is not None for given in outputs.values())
     limits.check_rows(len(y_true), _CELLS_A_SCORED_ROW if scored else _CELLS_A_ROW)
-    truth, predicted = read_labels("y_true", y_true), {}
+    truth, about_truth = in_spelling_of(options.labels, read_labels("y_true", y_true), options)
     sampling = read_sampling(columns, len(y_true))
     # Columns of y_proba belong to classes by position, so there every row names a class.
-    stored = [given.forecasts for given in outputs.values() if given.forecasts is not None]
-    has_columns = bool(stored) or any(given.y_proba is not None for given in outputs.values())
+    has_stored = any(given.forecasts is not None for given in outputs.values())
+    has_columns = has_stored or any(given.y_proba is not None for given in outputs.values())
     naming = None if has_columns else sampling.counted
-    abstain, answers = getattr(options, "abstain", None), dict[Location, Answers]()
-    for place, given in outputs.items():
-        with within(place) if place else nullcontext():
-            check_fields_fit_together(given)
-            for field in OUTPUTS:
-                if (values := getattr(given, field)) is not None:
-                    check_length((field,), values, len(y_true), "y_true")
-        y_pred = given.y_pred
-        with within(place, _OUTPUT_FIELDS) if place else nullcontext():
-            if abstain is not None:
-                # Each row's own truth stands in, which adds no class.
-                own = np.array(truth.distinct, object)[truth.codes]
-                known = _known(truth, options, naming)
-                y_pred, answers[place] = find_answers(given, abstain, known, own)
-            if y_pred is not None:
-                predicted[place] = read_labels("y_pred", y_pred, parent=place)
-
-    labelled = [truth, *predicted.values()]
-    labelled += [read_labels("model", ListColumn(each.labels)) for each in stored]
-    classes = find_classes(labelled, options.labels, options.positive_label, limits, naming)
+    abstain = getattr(options, "abstain", None)
+    known = _known(truth, options, naming) if abstain or str in truth.types else set()
+    said = {
+        place: _read_labels(place, given, truth, known, options) for place, given in outputs.items()
+    }
+    modelled = [column for each in said.values() for column in each.columns()]
+    classes = find_classes(
+        [truth, *modelled], options.labels, options.positive_label, limits, naming
+    )
     if top_k is not None and not has_columns:
         raise no_effect(("top_k",), Words("without {y_proba}"))
     if top_k is not None and top_k > len(classes):
         cause = f"is {top_k:,}, but there are {len(classes)} classes."
         raise invalid("out_of_range", ("top_k",), cause, "Send a smaller number.")
 
-    true, tables = sampling.keep(classes.encode(truth)), []
-    doubts = label_doubts(classes.labels)
-    for place, given in outputs.items():
-        labels, found = predicted.get(place), answers.get(place)
+    n_rows = len(y_true) if rows_of is None else rows_of.total()
+    predicted = {label for column in modelled for label in column.distinct}
+    doubt = partial(label_doubts, classes.labels, options.labels, rows=n_rows or inf)
+    true, are_listed = sampling.keep(classes.encode(truth)), options.labels is not None
+    has_proba = any(given.y_proba is not None for given in outputs.values())
+    shared = (*about_truth, *doubt(predicted=classes.labels if has_proba else predicted))
+    tables = []
+    for place, (given, labels, found, spellings) in said.items():
         answered = None if found is None else found.answered
-        with within(place, _OUTPUT_FIELDS) if place else nullcontext():
-            read = read_outputs(
-                given, labels, classes, sampling, answered, declared=options.labels is not None
-            )
+        try:
+            with within(place, _OUTPUT_FIELDS) if place else nullcontext():
+                read = read_outputs(given, labels, classes, sampling, answered, declared=are_listed)
+        except InvalidInputError as error:
+            # A class that is none explains why the scores do not fit the classes.
+            if error.code in ("not_binary", "shape_mismatch"):
+                settle(doubt(predicted=predicted), options.as_is)
+            raise
         rows = _to_rows(
             classes,
             options,
@@ -184,19 +220,77 @@ def read_predictions(
             groups=sampling.groups,
             top_k=top_k,
         )
-        convention, warnings = options.zero_division or "zero", (*doubts, *read.warnings)
-        if found is None and labels is not None:
-            warnings += tuple(disjoint_labels(truth.distinct, labels.distinct))
-        if labels is not None and options.labels is None:
-            strays = stray_predictions(truth.distinct, labels.distinct, rows_of or labels.count)
-            if rows.positions is not None and not strays:
-                strays = off_the_scale(truth.occurring(naming), labels.occurring(naming))
-            warnings += tuple(strays)
+        warnings = [*shared, *respelled(spellings), *read.warnings]
+        if labels is not None and not are_listed:
+            count = labels.count if rows_of is None else partial(rows_as, rows_of, spellings)
+            strays = stray_predictions(truth.distinct, labels.distinct, count)
+            if rows.positions is not None:
+                far = off_the_scale(truth.occurring(naming), labels.occurring(naming))
+                strays = far if not strays or any(isinstance(w, Doubt) for w in far) else strays
+            warnings += strays
         table = PredictionTable(
-            classes, rows, sampling, convention, read.threshold, warnings, given, read.misnamed
+            classes,
+            rows,
+            sampling,
+            options.zero_division or "zero",
+            read.threshold,
+            tuple(warnings),
+            given,
+            read.misnamed,
+            are_listed=are_listed,
+            has_strays=labels is not None and not set(labels.distinct) <= set(truth.distinct),
+            spellings=spellings,
+            about_classes=shared,
         )
         tables.append(with_answers(table, abstain, found, has_gaps=read.has_gaps))
     return tables
+
+
+def rows_as(rows_of: RowsOf, spellings: Mapping[Label, Label], label: Label) -> int:
+    """How often `label` is predicted, in any of its `spellings`."""
+    return rows_of[label] + sum(rows_of[sent] for sent, to in spellings.items() if to == label)
+
+
+class _Said(NamedTuple):
+    """A model's outputs, with its labels in the spelling of the classes."""
+
+    given: Outputs
+    labels: LabelColumn | None
+    answers: Answers | None
+    spellings: dict[Label, Label]
+
+    def columns(self) -> Iterator[LabelColumn]:
+        if self.labels is not None:
+            yield self.labels
+        if self.given.forecasts is not None:
+            yield read_labels("model", ListColumn(self.given.forecasts.labels))
+
+
+def _read_labels(
+    place: Location, given: Outputs, truth: LabelColumn, known: set[Label], options: ClassOptions
+) -> _Said:
+    with within(place) if place else nullcontext():
+        check_fields_fit_together(given)
+        for name in OUTPUTS:
+            if (values := getattr(given, name)) is not None:
+                check_length((name,), values, len(truth.codes), "y_true")
+    y_pred, answers, stored, respells = given.y_pred, None, given.forecasts, may_respell(options)
+    # A stored model may well have two classes that differ only in case.
+    respells &= stored is None or all(len(each) == 1 for each in by_form(stored.labels).values())
+    with within(place, _OUTPUT_FIELDS) if place else nullcontext():
+        if (abstain := getattr(options, "abstain", None)) is not None:
+            # Each row's own truth stands in, which adds no class.
+            own = np.array(truth.distinct, object)[truth.codes]
+            y_pred, answers = find_answers(given, abstain, known, own, may_respell=respells)
+        labels = None if y_pred is None else read_labels("y_pred", y_pred, parent=place)
+    if not respells or str not in truth.types:
+        return _Said(given, labels, answers, {})
+    sent = {*(labels.distinct if labels else ()), *(stored.labels if stored else ())}
+    spellings = find_spellings(sent, known)
+    if stored is not None:
+        own_labels = [spellings.get(label, label) for label in stored.labels]
+        given = replace(given, forecasts=replace(stored, labels=own_labels))
+    return _Said(given, labels and respell(labels, spellings), answers, spellings)
 
 
 def _known(truth: LabelColumn, options: ClassOptions, rows: Bools | None) -> set[Label]:

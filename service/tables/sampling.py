@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from service.compute.arrays import Bools, Floats, Ints
 from service.tables.columns import Column, Columns
 from service.tables.labels import read_labels
@@ -29,6 +31,18 @@ def read_weights(values: Column | None, rows: int, reference: str) -> Floats | N
     weights = values.numbers(("sample_weight",))
     check_amounts("sample_weight", weights)
     return weights
+
+
+def are_unequal(values: Column | None) -> bool:
+    """Whether some of the rows that count weigh more than others."""
+    if values is None:
+        return False
+    # The first rows usually tell, which saves reading a million again.
+    for rows in (values.take(np.arange(min(len(values), 100))), values):
+        weights = rows.numbers(("sample_weight",))
+        if weights.min(where=weights > 0, initial=np.inf) < weights.max():
+            return True
+    return False
 
 
 def read_sampling(columns: Columns, n: int) -> Sampling:

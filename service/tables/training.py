@@ -31,6 +31,7 @@ from service.tables.numbers import check_length
 from service.tables.positive_class import default_positive
 from service.tables.quoted_numbers import quoted_amounts
 from service.tables.sampling import read_weights
+from service.tables.spelling import in_spelling_of
 from service.wording import show
 
 
@@ -60,7 +61,7 @@ def read_training_table(
         table = Table("y", len(labels), {}, is_named=True)
         columns = replace(columns, categorical=[])
     check_length(("y",), labels, table.n_rows, table.field)
-    y = read_labels("y", labels)
+    y, respelled = in_spelling_of(request.labels, read_labels("y", labels), request)
     weights = read_weights(columns.sample_weight, table.n_rows, table.field)
     counted = None if weights is None else weights > 0
     rows = np.arange(table.n_rows) if counted is None else counted.nonzero()[0]
@@ -85,7 +86,8 @@ def read_training_table(
         data = replace(data, positions=positions_of(classes, declared=request.labels is not None))
     numbers_as_text = find_numbers_as_text(schema, columns.categorical)
     warnings = [
-        *label_doubts(classes.labels),
+        *respelled,
+        *label_doubts(classes.labels, request.labels),
         *target_copies(schema, features, codes),
         *quoted_amounts(schema, features, codes, numbers_as_text),
         *of_ids,

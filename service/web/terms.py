@@ -50,7 +50,6 @@ class PageTerms(Terms):
         "with_header": "set “Column names” to “In the file”",
         "without_header": "set “Column names” to “None in the file”",
         "drop_missing": "set “Rows with gaps” to “Leave out”",
-        "as_gap": "put it in “Text for a missing value”, under the reading options",
         "of_predicted": "set “Score is of” to “The predicted one”",
         "send_again": "Choose it again.",
         **dict.fromkeys(("send_binary", "send_bytes", "see_zero_division", "fewer_resamples"), ""),

@@ -58,7 +58,10 @@ def test_candidates_are_compared_on_coverage(scorefold, reviews):
         ("metrics r.csv --abstain wrong", 'Line 3, column "y_pred": is "no idea"'),
         ("metrics r.csv --abstain wrong", "add --abstain-undeclared"),
         ("metrics r.csv --abstain-value 3", "--abstain-value: is"),
-        ("metrics r.csv --y-true name --y-pred name --ordinal", "--label: is needed"),
+        (
+            "metrics r.csv --y-true name --y-pred name --as-is truth_as_output --ordinal",
+            "--label: is needed",
+        ),
         ("metrics r.csv --y-pred old --ids name", "without --worst-rows"),
         ("metrics r.csv --y-pred old --gate 'f1 of 9>=0'", "the classes are 1, 2"),
         ("metrics r.csv --y-pred old --gate 'accuracy>=0 skipping small'", "'in each COLUMN'"),

@@ -44,7 +44,7 @@ def test_kept_columns_are_as_written(scorefold, training, tmp_path):
 
 def test_types_and_logits(scorefold, tmp_path):
     (tmp_path / "f.csv").write_text('y_true,z\n01,"[2,-1]"\n1,"[0,3]"\n1,"[1,0]"\n')
-    line = "metrics f.csv --y-proba z --y-proba-are logits --json"
+    line = "metrics f.csv --y-proba z --y-proba-are logits --as-is labels_differ_in_form --json"
     assert scorefold(line).json["labels"] == ["01", "1"]
     assert scorefold(line).json["confusion_matrix"] == [[1, 0], [1, 1]]
     assert scorefold(f"{line} --types y_true:number").json["labels"] == [0, 1]

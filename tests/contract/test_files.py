@@ -106,7 +106,8 @@ def test_names_match_in_any_case_and_labels_take_their_columns_type(client):
 
 
 def test_codes_stay_apart_from_numbers(client):
-    answer = score(client, "t,p\n01,1\n1,1\nNA,1\n", y_true="t", y_pred="p").json()
+    meant = ["labels_differ_in_form", "label_looks_missing"]
+    answer = score(client, "t,p\n01,1\n1,1\nNA,1\n", y_true="t", y_pred="p", as_is=meant).json()
     assert answer["labels"] == ["01", "1", "NA"]
     assert answer["confusion_matrix"] == [[0, 1, 0]] * 3
 

@@ -92,7 +92,8 @@ def test_whole_floats_and_booleans_match_integers(score, y_pred):
     ],
 )
 def test_labels_come_back_sorted_and_in_their_type(score, values, labels, positive):
-    answer = score(y_true=values, y_pred=values)
+    meant = ["labels_differ_in_form", "label_looks_missing"]
+    answer = score(y_true=values, y_pred=values, as_is=meant)
     # repr tells 1 from 1.0 and from True, which == does not.
     assert repr(answer["labels"]) == repr(labels)
     assert repr([entry["label"] for entry in answer["per_class"]]) == repr(labels)
@@ -192,8 +193,8 @@ def test_matthews_correlation_at_any_scale(score, scale):
     assert answer["n"] == 20 * scale
 
 
-def test_a_matrix_of_rates_gets_a_warning(score):
-    answer = score(confusion_matrix=[[0.9, 0.1], [0.2, 0.8]], labels=[0, 1])
+def test_a_matrix_of_fractions_gets_a_warning(score):
+    answer = score(confusion_matrix=[[1.9, 0.1], [0.2, 0.8]], labels=[0, 1])
     assert warned(answer, code="fractional_counts")
 
 

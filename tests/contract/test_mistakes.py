@@ -21,6 +21,7 @@ MISTAKES = {
     *(INVERTED, CONTRADICTED, "labels_differ_in_form", "no_shared_labels"),
     *("label_looks_missing", "feature_looks_like_id", "positive_label_changed"),
 }
+OF_SCORING = {INVERTED, CONTRADICTED, "labels_differ_in_form", "label_looks_missing"}
 DRAW = np.random.default_rng(0)
 Y = (DRAW.random(300) < 0.25).astype(int)
 P = expit(3 * Y - 2 + DRAW.normal(size=300))
@@ -35,7 +36,9 @@ def plain(**columns):
 
 
 def mistakes(client, path, body, status=200):
-    return warning_codes(post(client, path, body, status)) & MISTAKES
+    # An import has no doubt to settle.
+    meant = {} if path.endswith("import") else {"as_is": sorted(OF_SCORING)}
+    return warning_codes(post(client, path, meant | body, status)) & MISTAKES
 
 
 @pytest.mark.parametrize(
@@ -78,7 +81,7 @@ def test_a_doubt_changes_no_number_and_reaches_every_route(client):
 def test_a_columns_name_is_evidence_too(client, name, scores, warned):
     content = pd.DataFrame({"y": [1, 0, 1], name: scores}).to_csv(index=False)
     answer = client.post("/metrics/file", content=content, params={"y_true": "y", "y_score": name})
-    assert (INVERTED in warning_codes(answer.json())) == warned
+    assert (answer.json().get("code") == INVERTED) == warned
 
 
 @pytest.mark.slow
@@ -229,4 +232,4 @@ def test_the_reference_sets_raise_no_alarm(client, reference_data):
 
 def test_the_manuals_example(server, tmp_path):
     finished = run_commands(blocks("mistakes.md", "sh"), server, tmp_path)
-    assert 'Column "p0" is named after class 0' in finished.stdout
+    assert 'Column "p0" is named after class 0' in finished.stderr

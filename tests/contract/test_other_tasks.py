@@ -42,7 +42,7 @@ def test_a_constant_target_and_a_true_zero_are_warned_of(client):
 
 @pytest.mark.parametrize("labels", [[False, True], [-1, 7], ["", "猫"], [1]])
 def test_labels_are_those_seen_sorted_and_in_their_own_type(client, labels):
-    answer = label(client, [labels[::-1], []], [labels[:1], []])
+    answer = label(client, [labels[::-1], []], [labels[:1], []], as_is=["label_looks_missing"])
     assert repr(answer["labels"]) == repr(labels)
 
 
@@ -58,7 +58,8 @@ def test_empty_predictions_are_scored_with_a_warning(client):
 
 
 def test_two_columns_of_indicators_are_warned_of(client):
-    assert "indicator_rows" in warning_codes(label(client, [[0, 1], [1, 0]], [[1, 0], [0, 1]]))
+    meant = label(client, [[0, 1], [1, 0]], [[1, 0], [0, 1]], as_is=["indicator_rows"])
+    assert "indicator_rows" in warning_codes(meant)
     assert "indicator_rows" not in warning_codes(label(client, [[0, 1], [1]], [[1], [0]]))
 
 

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from service.tables.class_names import classes_in
@@ -24,7 +26,9 @@ def test_columns_are_paired_with_the_classes_by_name(client):
 
 
 def test_explicit_labels_rule_but_are_doubted(client):
-    answer = score(client, ["p_dog", "p_cat"], labels=["cat", "dog"]).json()
+    asked = partial(score, client, ["p_dog", "p_cat"], labels=["cat", "dog"])
+    assert asked().json()["code"] == "scores_look_inverted"
+    answer = asked(as_is=["scores_look_inverted"]).json()
     assert answer["scores"]["accuracy"] == 0
     assert "scores_look_inverted" in warning_codes(answer)
 

@@ -311,7 +311,7 @@ def test_where_both_have_a_name_the_truth_is_the_joined_tables(client):
 @pytest.mark.parametrize("role", ["y_pred", "y_score"])
 def test_the_truth_named_as_an_output_is_doubted(client, role):
     answer = client.post(f"/metrics/file?y_true=y&{role}=y", content="y,p\n1,1\n0,1\n").json()
-    assert '"y" is both the truth' in message(answer, "truth_as_output")
+    assert answer["code"] == "truth_as_output" and '"y" is both the truth' in answer["detail"]
 
 
 def test_a_joined_key_is_no_feature(client):
@@ -351,9 +351,10 @@ def test_the_target_is_no_feature_under_its_other_spelling(client):
     assert [each["name"] for each in post(client, "/models", body, 201)["features"]] == ["size"]
 
 
-def test_codes_that_lost_their_zeros_are_warned_of(client):
+def test_codes_that_lost_their_zeros_get_them_back(client):
     answer = scored(client, "t,p\n01,1\n02,2\n10,10\n11,11\n", y_true="t", y_pred="p")
-    assert '"01", "1"' in message(answer, "labels_differ_in_form")
+    assert '"1" as "01"' in message(answer, "labels_differ_in_form")
+    assert answer["scores"]["accuracy"] == 1
 
 
 def test_a_list_of_nans_is_a_gap(client):
@@ -374,6 +375,6 @@ def test_a_list_of_nans_is_a_gap(client):
 def test_names_that_hold_part_of_the_classes(client, classes, names, accuracy, warned):
     frame = pd.DataFrame(0.125 + 0.625 * np.eye(3)[THREE], columns=names)
     content = as_csv(frame.assign(y=np.array(classes)[THREE]))
-    answer = scored(client, content, y_true="y", y_proba=names)
+    answer = scored(client, content, y_true="y", y_proba=names, as_is=["scores_look_inverted"])
     assert answer["scores"]["accuracy"] == pytest.approx(accuracy)
     assert ("scores_look_inverted" in warning_codes(answer)) == warned

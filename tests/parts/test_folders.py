@@ -188,9 +188,9 @@ def test_no_range_holds_many_more_rows_than_a_task_reads(tmp_path, kind, most):
 )
 def test_doubts_that_rest_on_many_rows_are_raised_alike(tmp_path, guess, roles, code):
     table, roles = ROWS.append_column("guess", pa.array(guess)), roles | {"y_pred": "guess"}
-    found = by_parts(SCORE, write_parts(table, tmp_path / "parts", [70]), roles)
+    found = by_parts(SCORE, write_parts(table, tmp_path / "parts", [70]), roles, as_is=[code])
     assert code in [each["code"] for each in found["warnings"]]
-    assert_same(found, in_memory(SCORE, table, tmp_path / "one", roles))
+    assert_same(found, in_memory(SCORE, table, tmp_path / "one", roles, as_is=[code]))
 
 
 def test_a_report_gets_its_additions(tmp_path):

@@ -169,7 +169,7 @@ def test_arrays_do_not_become_python_objects():
     scorefold.metrics("t", y_score="p", data=table[:9], positive_label="fraud")
     tracemalloc.start()
     try:
-        scorefold.metrics("t", "t", data=table)
+        scorefold.metrics("t", "t", data=table, as_is=["truth_as_output"])
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

@@ -71,6 +71,7 @@ def _comparison(
     scored: Sequence[MetricsResponse],
 ) -> None:
     warnings = caveats.of_comparison(answer.warnings, ((e[0], e[3]) for e in entrants))
+    page.weighting(answer)
     page.doubts(warnings)
     names = list(dict.fromkeys(answer.metrics + headline_scores(entrants[0][1])))
     rows = [

@@ -50,7 +50,6 @@ _GATE_WORDS = {
 class CommandTerms(Terms):
     phrases = Terms.phrases | {
         "choose_header": "Add --header or --no-header",
-        "as_gap": "name it in --null-value",
         "leave_out": "Leave it out with --ignore.",
         "of_predicted": "add --y-score-of predicted",
         "see_zero_division": " (see --zero-division)",

@@ -11,6 +11,7 @@ from service.wording import show
 
 def threshold(page: Page, answer: ThresholdResponse) -> None:
     page.line(f"{answer.n:,} rows, {scores.describe_classes(answer.labels, answer.positive_label)}")
+    page.weighting(answer)
     page.doubts(answer.warnings)
     if answer.scores is not None:
         # In full, as a rounded copy would cut elsewhere.
@@ -33,6 +34,7 @@ def threshold(page: Page, answer: ThresholdResponse) -> None:
 
 def regression(page: Page, answer: RegressionResponse) -> None:
     page.line(f"{answer.n:,} rows")
+    page.weighting(answer)
     worst = [
         [
             str(each.row),
@@ -48,6 +50,7 @@ def regression(page: Page, answer: RegressionResponse) -> None:
 
 def multilabel(page: Page, answer: MultilabelResponse) -> None:
     page.line(f"{answer.n:,} rows, {len(answer.labels):,} labels")
+    page.weighting(answer)
     page.doubts(answer.warnings)
     scores.per_class(page, answer.per_class, "Per label")
     _assessment(page, answer, ["f1_micro", "f1_macro", "accuracy"])

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from api_schemas.base import Notice
+from api_schemas.base import Notice, Weighted
 from api_schemas.compare import PairedGateResult
 from api_schemas.uncertainty import Comparison, Interval
 from service.cli.views.failures import CommandTerms
@@ -96,6 +96,10 @@ class Page:
         self.line(title, "bold")
         self._console.print(table)
         self._left_out(len(rows) - len(shown))
+
+    def weighting(self, answer: Weighted) -> None:
+        if answer.weighted:
+            self.line("The figures are weighted: each mean and share is by weight, not by row.")
 
     def doubts(self, notices: Sequence[Notice]) -> None:
         """For above the figures."""

@@ -57,6 +57,7 @@ def metrics(page: Page, answer: MetricsResponse, origin: Origin) -> None:
     classes = describe_classes(answer.labels, answer.positive_label)
     page.line(f"{answer.n:,} {rows_scored(answer).lower()}, {classes}{cut}")
     page.line("; ".join(f"{key}: {fact}" for key, fact in origin.facts(answer.labels).items()))
+    page.weighting(answer)
     page.doubts(answer.warnings)
     _matrix(page, answer, "Confusion matrix")
     per_class(page, answer.per_class, "Per class")
@@ -83,6 +84,7 @@ def cross_validation(page: Page, answer: CvResponse) -> None:
     classes = describe_classes(answer.labels, answer.positive_label)
     page.line(f"{answer.estimator.name or answer.estimator.algorithm}: {classes}")
     page.line(describe_splits(answer.cv))
+    page.weighting(answer)
     page.doubts(answer.warnings + answer.pooled.warnings)
     pooled = f"{answer.pooled.n:,} held-out rows"
     pooled += " of the first repeat" if (answer.cv.repeats or 1) > 1 else ""

@@ -8,6 +8,7 @@ from service.cli.views.scores import describe_classes
 
 def weak_slices(page: Page, answer: WeakSlicesResponse) -> None:
     page.line(f"{answer.n:,} rows, {describe_classes(answer.labels, answer.positive_label)}")
+    page.weighting(answer)
     page.line(
         f"{answer.metric} {number(answer.score)}; features searched: {len(answer.features):,}"
     )

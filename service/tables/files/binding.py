@@ -12,6 +12,7 @@ import numpy as np
 
 from api_schemas.base import Notice
 from service.errors import invalid, no_effect
+from service.notices import Doubt
 from service.tables.columns import PLAIN_COLUMNS, Columns, Outputs
 from service.tables.externals import OUTPUTS
 from service.tables.files import readings
@@ -95,14 +96,17 @@ class Binding:
             return
         outputs = (found for key, found in self._bound.items() if key[-1] in OUTPUTS)
         if any(c.source is true.source and c.name == true.name for c in chain(*outputs)):
-            message = (
-                f"Column {show(true.name)} is both the truth and a model's output, "
-                "so that model's scores say nothing."
+            words = Words(
+                "Column {name} is both the truth and a model's output, so that model's scores "
+                "would say nothing. Name the column that holds the model's own output.",
+                name=show(true.name),
             )
-            self._warnings.append(Notice(code="truth_as_output", message=message))
+            self._warnings.append(Doubt("truth_as_output", words))
 
     def _find(self, wanted: str, role: str, loc: Location) -> FileColumn:
         reading = _READINGS.get(role, readings.as_typed)
+        if self._truth in (Truth.LABELS, Truth.ANSWERS) and role in (*_TRUTH, "y_pred"):
+            reading = readings.as_label
         if self._truth is Truth.NUMBERS and role in ("y_true", "y_pred"):
             reading = readings.as_numbers
         if self._truth is Truth.SETS and role in ("y_true", "y_pred"):
@@ -159,7 +163,7 @@ class Binding:
         """A label from a query or a command line, in the type that the truth has."""
         truth = self._true
         if truth is None or (
-            kind_of(truth.values) == "text" and truth.reading is readings.as_typed
+            kind_of(truth.values) == "text" and truth.reading in (readings.as_typed, readings.as_label)
         ):
             return text
         if self._truth is Truth.SETS and "string" in str(truth.values.type):

@@ -8,14 +8,13 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
+from api_schemas.base import Weighted
 from api_schemas.files import ReadOptions
-from api_schemas.metrics import Abstention
 from api_schemas.multilabel import MultilabelRequest
 from api_schemas.regression import RegressionRequest
 from service.context import Context
 from service.errors import InvalidInputError, invalid
 from service.notices import settle
-from service.tables.abstentions import null_is_no_answer
 from service.tables.columns import Columns
 from service.tables.externals import find_externals
 from service.tables.files.binding import Binding, Roles, Truth, column_names
@@ -23,8 +22,9 @@ from service.tables.files.join import Join
 from service.tables.files.reader import open_either, refuse_idle_options
 from service.tables.files.source import Source
 from service.tables.files.stored import open_table
-from service.tables.incomplete import drop_incomplete, locate
+from service.tables.incomplete import leave_out_rows, locate
 from service.tables.lists import columns_of
+from service.tables.sampling import are_unequal
 from service.workflows.datasets.links import linked_folder, whole_of
 
 Request = TypeVar("Request", bound=BaseModel)
@@ -167,10 +167,7 @@ def _run(
 def work_on(work: Callable[[Columns], Found], request: BaseModel, columns: Columns) -> Found:
     """Errors get their place as sent, and the warnings of the columns join the answer's."""
     missing, abstain = getattr(request, "missing", "never"), getattr(request, "abstain", "never")
-    if missing == "drop":
-        # To drop the rows that a model would not answer would flatter it.
-        is_kept = isinstance(abstain, Abstention) and null_is_no_answer(abstain)
-        columns = drop_incomplete(columns, truth_alone=is_kept)
+    columns = leave_out_rows(columns, request)
     as_is = getattr(request, "as_is", None)
     try:
         settle(columns.warnings, as_is)
@@ -178,6 +175,8 @@ def work_on(work: Callable[[Columns], Found], request: BaseModel, columns: Colum
         warnings = getattr(answer, "warnings", [])
         warnings += [warning for warning in columns.warnings if warning not in warnings]
         settle(warnings, as_is)
+        if isinstance(answer, Weighted) and are_unequal(columns.sample_weight):
+            answer.mark_weighted()
     except InvalidInputError as error:
         may_drop = missing in (None, "refuse")
         raise locate(error, columns, may_drop=may_drop, may_abstain=abstain is None) from None

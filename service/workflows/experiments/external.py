@@ -21,6 +21,7 @@ from service.tables.numbers import check_length
 from service.tables.outputs import check_fields_fit_together, read_outputs
 from service.tables.predictions import PredictionTable, with_answers
 from service.tables.sampling import Sampling
+from service.tables.spelling import in_spelling_of, may_respell
 from service.tables.training import TrainingTable
 from service.wording import Location, Text, Words, show, show_some
 from service.workflows.experiments.fold_doubts import copied_repeats, sent_fold_by_fold
@@ -133,8 +134,11 @@ def _read(
         if request.abstain is not None:
             truth = np.array(classes.labels, object)[table.data.y[tested]]
             typed = replace(own, y_pred=y_pred)
-            y_pred, found = find_answers(typed, request.abstain, set(classes.labels), truth)
-        labels, answered = _labels(y_pred, table), None if found is None else found.answered
+            y_pred, found = find_answers(
+                typed, request.abstain, set(classes.labels), truth, may_respell=may_respell(request)
+            )
+        labels, respelled = _labels(y_pred, table, request)
+        answered = None if found is None else found.answered
         declared, sampling = request.labels is not None, Sampling(len(rows))
         read = read_outputs(own, labels, classes, sampling, answered, declared=declared)
         if has_all:
@@ -161,20 +165,23 @@ def _read(
         classes,
         predictions,
         threshold=read.threshold,
-        warnings=read.warnings,
+        warnings=(*respelled, *read.warnings),
         given=own,
         misnamed=read.misnamed,
     )
     return with_answers(scored, request.abstain, found, has_gaps=read.has_gaps)
 
 
-def _labels(y_pred: Column | None, table: TrainingTable) -> LabelColumn | None:
+def _labels(
+    y_pred: Column | None, table: TrainingTable, request: FoldedRows
+) -> tuple[LabelColumn | None, list[Notice]]:
     if y_pred is None:
-        return None
-    known, labels = table.classes.labels, read_labels("y_pred", y_pred)
+        return None, []
+    known = table.classes.labels
+    labels, respelled = in_spelling_of(known, read_labels("y_pred", y_pred), request)
     for label in labels.distinct:
         if label not in known:
             cause = f"is {show(label)}, but the classes are {show_some(known)}."
             remedy = Words("Send one of those. If it is no answer, {as_abstentions}.")
             raise invalid("unknown_label", labels.locate(label), cause, remedy)
-    return labels
+    return labels, respelled

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from itertools import chain, combinations
+from itertools import combinations
 
 from api_schemas.assessment import AssessedRows
 from api_schemas.base import Notice
@@ -18,7 +18,6 @@ from service.context import Context
 from service.errors import required
 from service.limits import Limits
 from service.tables.columns import Columns
-from service.tables.doubts import label_doubts
 from service.tables.predictions import PredictionTable, read_predictions
 from service.workflows.answer_size import check_results
 from service.workflows.scoring.assessment import Assessor
@@ -96,7 +95,8 @@ def compare_predictions(
         gates=gates or None,
         passed=all(gate.status == PASSED for gate in gates) if gates else None,
         warnings=[
-            *_doubts(candidates),
+            *tables[0].about_classes,
+            *(each for c in candidates for each in named_doubts(c.name, c.warnings)),
             *(sample_caveats(rows[0]) or _class_caveats(rows, evidence, tested)),
             *_test_warnings(rows, tested, differences, confidence),
             *tie_warnings(gates),
@@ -125,11 +125,6 @@ def _assessor(
         partial(score_parts, rows, classes, matrices=matrices),
         results,
     )
-
-
-def _doubts(candidates: list[CandidateScores]) -> list[Notice]:
-    named = (named_doubts(each.name, each.warnings) for each in candidates)
-    return [*label_doubts(candidates[0].labels), *chain.from_iterable(named)]
 
 
 def _test_warnings(

@@ -1,8 +1,8 @@
 """From a name in a request to its score."""
 
 from collections.abc import Collection
-from difflib import get_close_matches
 
+from api_schemas.base import intended
 from service.compute.metrics.metric import Metric
 from service.compute.metrics.table import METRICS
 from service.errors import invalid
@@ -12,8 +12,13 @@ from service.wording import Location, Text, Words, show
 def find_metric(name: str, available: Collection[str], loc: Location) -> Metric:
     if name in available:
         return METRICS[name]
-    nearest = get_close_matches(name[:60].lower(), available, n=1, cutoff=0)
-    mend = f"The nearest available one is `{nearest[0]}`." if nearest else "Send that input."
+    # A score that exists is no slip for another, though its average may do.
+    nearest = intended(name, available) if name not in METRICS else None
+    nearest = f"{name}_macro" if f"{name}_macro" in available else nearest
+    mend = f"The nearest available one is `{nearest}`." if nearest else ""
+    if not nearest:
+        listed = ", ".join(f"`{each}`" for each in sorted(available))
+        mend = f"Those available are {listed}." if available else "Send that input."
     why: Text = "no score"
     if name in METRICS:
         needed = METRICS[name].input_needed

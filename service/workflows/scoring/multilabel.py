@@ -11,15 +11,18 @@ from service.compute.metrics.rows import PredictedSets
 from service.compute.metrics.table import score
 from service.context import Context
 from service.errors import no_effect
+from service.notices import Doubt, Worded
 from service.tables.columns import Columns
-from service.tables.doubts import disjoint_labels, label_doubts
+from service.tables.doubts import label_doubts
 from service.tables.label_sets import read_label_sets
 from service.tables.labels import Classes
 from service.tables.predictions import ZERO_DIVISION
 from service.tables.sampling import read_sampling
+from service.wording import Words
 from service.workflows.answer_size import check_results
 from service.workflows.answers import with_nulls
 from service.workflows.scoring.assessment import Assessor, read_pair
+from service.workflows.scoring.coding_doubts import disjoint_labels
 from service.workflows.scoring.confidence import wants_intervals
 from service.workflows.scoring.metric_warnings import explain_label_sets
 from service.workflows.scoring.metrics import per_class
@@ -39,7 +42,7 @@ def score_label_sets(
         raise no_effect(("dataset", "ids"), "on sets of labels")
     sampling = read_sampling(columns, len(y_true))
     fields = {"y_true": y_true.cells(), "y_pred": y_pred.cells()}
-    classes, (true, predicted) = read_label_sets(fields, request.labels, sampling, context.limits)
+    classes, (true, predicted), said = read_label_sets(fields, request, sampling, context.limits)
     a_row = _CELLS_A_RESAMPLED_ROW if wants_intervals(request) else _CELLS_A_ROW
     cells = a_row * sampling.n_sent + _CELLS_A_LABEL * (true.nnz + predicted.nnz)
     what = f"cells ({a_row} a row, and {_CELLS_A_LABEL} for each label in it)"
@@ -64,15 +67,24 @@ def score_label_sets(
         per_class=per_class(assessor.whole.evidence, classes),
         warnings=assessor.whole.warnings,
     )
-    seen = (np.array(classes.labels, object)[np.flatnonzero(s.sum(0))] for s in (true, predicted))
-    answer.warnings += label_doubts(classes.labels) + disjoint_labels(*map(list, seen))
+    seen = [classes.decode(np.flatnonzero(sets.sum(0))) for sets in (true, predicted)]
+    n_labelled = 0 if request.labels is not None else min(true.nnz, predicted.nnz, len(rows))
+    answer.warnings += [
+        *said,
+        *label_doubts(classes.labels, request.labels, predicted=seen[1], are_sets=True),
+        *disjoint_labels(seen[0], seen[1], n_labelled),
+    ]
     # Wider indicator rows repeat a label, and are refused for that.
     if set(classes.labels) == {0, 1} and true.nnz == 2 * len(rows):
-        message = (
-            "Every row of y_true holds both 0 and 1, which were read as two labels. If they are "
-            "0/1 indicators, the scores are wrong: list each row's labels by name."
+        words = Words(
+            "Every row of {y_true} holds both 0 and 1, as 0/1 indicators of two labels would. "
+            "List each row's labels by name. If 0 and 1 are the names, list them in {labels}."
         )
-        answer.warnings.append(Notice(code="indicator_rows", message=message))
+        # Labels are listed in one order as a rule, while indicators come in both.
+        is_mixed = len({row[0] for sets in fields.values() for row in sets if row}) > 1
+        is_doubt = request.labels is None and predicted.nnz == true.nnz and is_mixed
+        kind = Doubt if is_doubt and len(rows) > 1 else Worded
+        answer.warnings.append(kind("indicator_rows", words))
     assessor.fill(answer, answer.per_class)
     return answer
 

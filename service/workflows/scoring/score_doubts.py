@@ -1,20 +1,26 @@
-"""Signs that scores do not mean what the request says they mean."""
+"""Signs that a model's outputs do not mean what the request says they mean.
+
+Low or backwards scores alone may be a poor model's, and get a warning. A doubt needs other
+evidence: a column's name, the predicted labels, or another order of the columns that fits.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from math import sqrt
+from math import comb, sqrt
 
 import numpy as np
 
 from api_schemas.base import Notice
-from service.compute.arrays import Bools, Ints
+from service.compute.arrays import Bools, Floats, Ints
 from service.compute.inference.bootstrap import effective_size
 from service.compute.metrics.ranking import Sweep
 from service.compute.metrics.rows import Predictions
-from service.notices import Worded, said_of
-from service.tables.class_names import class_in
+from service.notices import Doubt, Worded, said_of
+from service.tables.class_names import class_in, classes_in, words_of
 from service.tables.predictions import PredictionTable
-from service.wording import Words, show
+from service.wording import Words, show, show_some
+from service.workflows.scoring.coding_doubts import coding_doubts
+from service.workflows.scoring.column_order import better_order
 
 # Standard errors below an AUC of one half. Scores of pure noise get there 1.5% of the time.
 _BEYOND_CHANCE = 2.17
@@ -24,7 +30,15 @@ _CORRELATED = 1.25
 _NEAR, _ALL_BUT_EXACT = 0.7, 0.95
 # Of each predicted class: enough to tell, and little beside a million.
 SAMPLE_ROWS = 2_000
+_ROWS_A_CLASS = 10
+# Rows from which a pattern in the scores is no chance: beside other evidence, and by itself.
+_FEW_ROWS, _SOME_ROWS, _MANY_ROWS = 6, 8, 20
+# Beside these words, a number in a column's name is a class, and not a model's or a fold's.
+_PROBABILITY = {"p", "pr", "prob", "probs", "proba", "probability", "probabilities", "class"}
+_PROBABILITY |= {"score", "scores", "logit", "pred", "predict", "prediction", "label", "概"}
+_CONFIDENCE = {"conf", "confidence", "max", "top", "prediction", "置"}
 _MISREAD = (
+    "logits_look_like_probabilities",
     "scores_look_inverted",
     "scores_contradict_predictions",
     "no_shared_labels",
@@ -37,33 +51,85 @@ def score_doubts(
 ) -> list[Notice]:
     """`scores` has the `roc_auc` or `roc_auc_ovr` of the rows, or of the `whole` they sample."""
     rows, given = table.predictions, table.given
+    found: list[Notice] = []
+    if table.has_strays:
+        counts = _cell_counts(rows if whole is None else whole)
+        found = coding_doubts(table.classes.labels, counts, are_listed=table.are_listed)
     if given is None or rows.ranking is None:
-        return []
+        return found
     if rows.answered is not None:
         if not len(rows := rows.take(np.flatnonzero(rows.answered))):
-            return []
+            return found
         table = replace(table, predictions=rows)
-    warnings = []
-    if given.y_pred is not None and rows.predicted is not None:
-        compare = _against_likeliest if rows.focus is None else _against_cuts
-        warnings = compare(table, rows.predicted)
     auc = scores.get("roc_auc", scores.get("roc_auc_ovr", np.nan))
+    warnings = _against_names(table, auc) or _in_another_order(table)
+    if not warnings and given.y_pred is not None and rows.predicted is not None:
+        if rows.focus is None:
+            warnings = _against_likeliest(table, rows.predicted)
+        else:
+            warnings = _against_cuts(table, rows.predicted, auc)
+    # Whatever was found so far explains a low AUC already.
+    if warnings or auc > 0.5:
+        return found + warnings
+    if auc < 0.5 - _BEYOND_CHANCE * _spread_by_chance(rows if whole is None else whole):
+        evidence = f"The scores rank the truth backwards beyond chance: their ROC AUC is {auc:.3f}."
+        found.append(_inverted(table, evidence, Worded))
+    return found
+
+
+def _cell_counts(rows: Predictions) -> Floats:
+    """The confusion matrix of the answered rows, without their weights."""
+    size, counts = rows.n_classes, None if rows.merged is None else rows.merged.counts
+    cells = np.bincount(rows.true * (size + 1) + rows.answers(), counts, size * (size + 1))
+    return cells.reshape(size, size + 1)[:, :size].astype(np.float64)
+
+
+def _against_names(table: PredictionTable, auc: float) -> list[Notice]:
+    given, labels = table.given, table.classes.labels
+    assert given is not None
     if table.misnamed is not None:
         name, label = map(show, table.misnamed)
         evidence = f"Column {name} is named after one class, but was taken for class {label}."
-        return [*warnings, _inverted(table, evidence)]
-    # Scores that contradict their predictions explain a low AUC already.
-    if warnings or auc > 0.5:
-        return warnings
-    if given.y_score is not None and given.y_score_of != "predicted":
-        named = class_in(given.y_score.name, table.classes.labels)
-        if named is not None and named != rows.focus:
-            name, label = show(given.y_score.name), show(table.classes.labels[named])
-            return [_inverted(table, f"Column {name} is named after class {label}.")]
-    if auc < 0.5 - _BEYOND_CHANCE * _spread_by_chance(rows if whole is None else whole):
-        evidence = f"The scores rank the truth backwards beyond chance: their ROC AUC is {auc:.3f}."
-        return [_inverted(table, evidence)]
-    return []
+        return [_inverted(table, evidence, Doubt)]
+    if given.y_score is None or given.y_score_of == "predicted" or auc > 0.5:
+        return []
+    named = class_in(given.y_score.name, labels)
+    if named is None or named == table.predictions.focus:
+        return []
+    words = [word for word in words_of(given.y_score.name) if word.isalpha()]
+    is_clear = not words or str(labels[named]).lower() != str(labels[named]).upper()
+    kind = Doubt if is_clear or not _PROBABILITY.isdisjoint(words) else Worded
+    name, label = show(given.y_score.name), show(labels[named])
+    return [_inverted(table, f"Column {name} is named after class {label}.", kind)]
+
+
+def _in_another_order(table: PredictionTable) -> list[Notice]:
+    """Two columns in the other order are only scores that run backwards."""
+    rows, given, labels = table.predictions, table.given, table.classes.labels
+    assert given is not None and rows.ranking is not None
+    if given.y_proba is None or len(labels) < 3:
+        return []
+    if isinstance(labels[0], str) and classes_in(given.y_proba.names, labels) is not None:
+        return []
+    # The model's own labels, where they were sent, tell its columns better than the truth does.
+    classes = rows.true if given.y_pred is None or rows.predicted is None else rows.predicted
+    some = _some_of(len(rows), max(SAMPLE_ROWS, _ROWS_A_CLASS * len(labels)))
+    classes, shares = classes[some], rows.ranking[some]
+    if (order := better_order(labels, classes, shares)) is None:
+        return []
+    likeliest = shares.argmax(1)
+    words = Words(
+        "The columns of {y_proba} were taken for {taken}, but fit far better as {fitting}: the "
+        "likeliest class is then the {side} one in {then:.0%} of the rows, against {now:.0%}. List "
+        "the classes in {labels} in the order of the columns.",
+        taken=show_some(labels, 30),
+        fitting=show_some(table.classes.decode(order), 30),
+        side="true" if given.y_pred is None else "predicted",
+        then=np.mean(order[likeliest] == classes),
+        now=np.mean(likeliest == classes),
+    )
+    code = "scores_look_inverted" if given.y_pred is None else "scores_contradict_predictions"
+    return [Doubt(code, words)]
 
 
 def doubts(warnings: Iterable[Notice]) -> list[Notice]:
@@ -89,7 +155,7 @@ def _spread_by_chance(rows: Predictions) -> float:
     return _CORRELATED * sqrt(sum(map(variance, present))) / len(present)
 
 
-def _inverted(table: PredictionTable, evidence: str) -> Notice:
+def _inverted(table: PredictionTable, evidence: str, kind: type[Worded]) -> Notice:
     if table.given is not None and table.given.y_score is not None:
         remedy = Words(
             "A high score is taken to mean {positive}. If it means the other class, change "
@@ -101,54 +167,70 @@ def _inverted(table: PredictionTable, evidence: str) -> Notice:
     else:
         remedy = Words("Check that the probabilities are in the order of {labels}.")
     words = Words("{evidence} {remedy}", evidence=evidence, remedy=remedy)
-    return Worded("scores_look_inverted", words)
+    return kind("scores_look_inverted", words)
+
+
+def _some_of(rows: int, most: int = SAMPLE_ROWS) -> Ints:
+    return np.arange(rows) if rows <= most else np.random.default_rng(0).integers(rows, size=most)
 
 
 def _sample(among: Bools) -> Ints:
     rows = np.flatnonzero(among)
-    if len(rows) <= SAMPLE_ROWS:
-        return rows
-    return rows[np.random.default_rng(0).integers(len(rows), size=SAMPLE_ROWS)]
+    return rows[_some_of(len(rows))]
 
 
-def _against_cuts(table: PredictionTable, predicted: Ints) -> list[Notice]:
-    rows = table.predictions
-    assert rows.ranking is not None and table.given is not None
+def _against_cuts(table: PredictionTable, predicted: Ints, auc: float) -> list[Notice]:
+    rows, given = table.predictions, table.given
+    assert rows.ranking is not None and given is not None
     flagged, cleared = (rows.ranking[_sample((predicted == rows.focus) == side)] for side in (1, 0))
+    scores = np.concatenate([flagged, cleared])
+    # The predicted class of two is never the less likely one.
+    like_confidence = given.y_score is not None and 0.5 <= scores.min() <= scores.max() <= 1
+    is_unexplained = like_confidence and given.y_score_of is None and given.y_proba is None
+    of_predicted = Words("If they are the predicted class's confidence, {of_predicted}.")
+    if not len(flagged) and is_unexplained and len(scores) >= _MANY_ROWS and auc < 0.5:
+        evidence = "No score is below 0.5, yet no row is predicted as the positive class."
+        words = Words("{evidence} {remedy}", evidence=evidence, remedy=of_predicted)
+        return [Doubt("scores_contradict_predictions", words)]
     if not len(flagged) or not len(cleared) or flagged.min() >= cleared.max():
         return []
-    scores = np.concatenate([flagged, cleared])
     sweep = Sweep.of_scores(np.arange(len(scores)) < len(flagged), scores, None)
     gaps = sweep.gaps()
-    chance = sqrt((len(scores) + 1) / (12 * len(flagged) * len(cleared)))
-    if gaps.min() <= -_ALL_BUT_EXACT and sweep.roc_auc() < 0.5 - _BEYOND_CHANCE * chance:
+    if gaps.min() <= -_ALL_BUT_EXACT and (kind := _if_mirrored(flagged, cleared, auc)):
         positive = show(table.classes.labels[rows.focus or 0])
-        return [_inverted(table, f"The rows predicted as {positive} have the lowest scores.")]
-    # The predicted class of two is never the less likely one.
-    like_confidence = table.given.y_score is not None and 0.5 <= scores.min() <= scores.max() <= 1
+        return [_inverted(table, f"The rows predicted as {positive} have the lowest scores.", kind)]
     fewest_wrong = len(flagged) - max((sweep.positives - sweep.negatives).cumsum().max(), 0)
     if gaps.max() >= (_ALL_BUT_EXACT if like_confidence else _NEAR):
         return []
     if fewest_wrong < 2 and not like_confidence:
         return []
     remedy = Words("Check that both come from one model, for the same rows.")
-    if like_confidence and table.given.y_score_of is None:
-        remedy = Words("If they are the predicted class's confidence, {of_predicted}.")
     words = Words(
         "No cut of the scores comes near the predicted classes: the best one has a balanced "
         "accuracy of {agreement:.2f} against them. {remedy}",
         agreement=(1 + max(gaps.max(), 0)) / 2,
-        remedy=remedy,
+        remedy=of_predicted if like_confidence and given.y_score_of is None else remedy,
     )
-    return [Worded("scores_contradict_predictions", words)]
+    is_named = given.y_score is not None and bool(_CONFIDENCE & {*words_of(given.y_score.name)})
+    kind = Doubt if is_unexplained and (is_named or len(scores) >= _SOME_ROWS) else Worded
+    return [kind("scores_contradict_predictions", words)]
+
+
+def _if_mirrored(flagged: Floats, cleared: Floats, auc: float) -> type[Worded] | None:
+    """How much it means that the `flagged` rows have the lowest scores. None if it is chance."""
+    rows = len(flagged) + len(cleared)
+    at_one_half = 0 <= flagged.min() <= flagged.max() <= 0.5 <= cleared.min() <= cleared.max() <= 1
+    if at_one_half and (rows >= _MANY_ROWS or (rows >= _FEW_ROWS and auc <= 0.1)):
+        return Doubt
+    # Of so many ways to flag these rows, one takes the lowest.
+    ways = comb(rows, len(flagged))
+    return Doubt if ways > 10**6 else Worded if ways > 50 else None
 
 
 def _against_likeliest(table: PredictionTable, predicted: Ints) -> list[Notice]:
     """Costs or priors may well move a prediction off the likeliest class, but not most of them."""
     assert table.predictions.ranking is not None
-    rows = np.arange(len(predicted))
-    if len(rows) > SAMPLE_ROWS:
-        rows = np.random.default_rng(0).integers(len(rows), size=SAMPLE_ROWS)
+    rows = _some_of(len(predicted))
     shares = table.predictions.ranking[rows]
     agrees = shares[np.arange(len(rows)), predicted[rows]] == shares.max(1)
     if agrees.mean() >= 0.5 or np.count_nonzero(~agrees) < 3:

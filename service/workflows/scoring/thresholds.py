@@ -97,7 +97,10 @@ def _read(
     required(columns.outputs.y_score, "y_score")
     check_sortable(len(y_true), limits)
     options = ClassOptions(
-        labels=request.labels, positive_label=request.positive_label, beta=request.beta
+        labels=request.labels,
+        positive_label=request.positive_label,
+        beta=request.beta,
+        as_is=request.as_is,
     )
     (table,) = read_predictions(columns, options, limits)
     if not table.predictions.support().all():

@@ -123,11 +123,11 @@ def _check_size(table: Table, scored: PredictionTable, metric: Metric, limits: L
 def _score_doubts(scored: PredictionTable) -> list[Notice]:
     rows = scored.predictions
     if rows.ranking is None:
-        return []
+        return score_doubts(scored, {})
     # An odd step, or rows that alternate between two classes would show only one.
     some = rows.take(slice(None, None, len(rows) // _DOUBTED_ROWS | 1))
     aucs = score(gather(some), ["roc_auc", "roc_auc_ovr"])
-    return score_doubts(replace(scored, predictions=some), aucs)
+    return score_doubts(replace(scored, predictions=some), aucs, rows)
 
 
 def _slices(found: Findings, features: list[SearchFeature]) -> list[WeakSlice]:

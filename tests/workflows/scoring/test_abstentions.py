@@ -12,7 +12,7 @@ from service.operations import COMPARE, CROSS_VALIDATE, SCORE
 from service.workflows.scoring.file_query import score_file
 
 TRUTH = ["pos", "neg"] * 10
-JUNK = ["I cannot say", "Pos.", *TRUTH[2:]]
+JUNK = ["I cannot say", "Maybe", *TRUTH[2:]]
 
 
 @pytest.fixture
@@ -52,7 +52,6 @@ def test_junk_no_longer_counts_as_classes(ask):
     assert (answer["scores"]["f1_macro"], answer["scores"]["coverage"]) == (expected, 0.9)
     assert (answer["labels"], answer["confusion_matrix"]) == (["neg", "pos"], [[9, 0], [0, 9]])
     assert answer["non_answers"] == [{"value": each, "count": 1} for each in JUNK[:2]]
-    assert '"Pos."' in answer["warnings"][0]["message"]
 
 
 @pytest.mark.parametrize(
@@ -215,5 +214,7 @@ def test_a_non_answer_may_be_named_as_the_file_writes_it(context, tmp_path, cell
 @pytest.mark.parametrize(("stray", "is_warned"), [(99, True), (-1, True), (6, False), (3, False)])
 def test_one_prediction_far_off_an_ordered_scale_is_doubted(ask, stray, is_warned):
     truth = [1, 2, 4, 5] * 10
-    answer = ask(y_true=truth, y_pred=[stray, *truth[1:]], ordinal=True)
+    answer = ask(
+        y_true=truth, y_pred=[stray, *truth[1:]], ordinal=True, as_is=["stray_predictions"]
+    )
     assert ("stray_predictions" in codes(answer)) == is_warned

@@ -11,7 +11,7 @@ from service.compute.arrays import Floats
 from service.compute.metrics.rows import Predictions
 from service.context import Context
 from service.tables.columns import Columns
-from service.tables.predictions import PredictionTable, read_request
+from service.tables.predictions import PredictionTable, read_request, rows_as
 from service.workflows.answer_size import check_results
 from service.workflows.scoring import curves, metrics, regression
 from service.workflows.scoring.assessment import Assessor
@@ -36,7 +36,7 @@ def score_predictions(
     passes: Passes, request: MetricsRequest, columns: Columns, context: Context
 ) -> MetricsResponse:
     limits = context.limits
-    table = read_request(request, columns, limits, passes.survey.predicted.__getitem__)
+    table = read_request(request, columns, limits, passes.survey.predicted)
     like, classes = table.predictions, table.classes
     check_ids(columns, request.worst_rows)
     points, drawn = curves.points_wanted(request, like, limits), []
@@ -95,12 +95,13 @@ def _orders(request: MetricsRequest, table: PredictionTable) -> list[Order]:
 
 
 def _shares_to_sample(passes: Passes, table: PredictionTable) -> Floats | None:
-    """By predicted class, for the check that scores and predictions agree."""
+    """By predicted class, for the checks that scores agree with the predictions or the truth."""
     rows, predicted = table.predictions, passes.survey.predicted
-    if rows.ranking is None or not predicted:
+    if rows.ranking is None or not (predicted or rows.focus is None):
         return None
     sizes = [
-        predicted.total() if rows.focus is None else predicted[c] for c in table.classes.labels
+        len(passes.whole) if rows.focus is None else rows_as(predicted, table.spellings, label)
+        for label in table.classes.labels
     ]
     return np.minimum(SAMPLE_ROWS / np.maximum(sizes, 1), 1)
 

@@ -25,7 +25,7 @@ from service.tables.columns import Columns
 from service.tables.files.binding import Roles, column_names
 from service.tables.files.folder import Stretch
 from service.tables.files.source import Source
-from service.tables.incomplete import incomplete_rows
+from service.tables.incomplete import rows_left_out
 from service.tables.labels import Label, read_labels
 from service.tables.sampling import Sampling
 from service.tables.slices import read_slicings
@@ -112,9 +112,9 @@ def _witnesses(
 ) -> tuple[Excerpt, int, Counter[Label]]:
     source = rows.source(stretch)
     columns, chosen = question.columns(source), [np.zeros(1, np.intp)]
-    dropped = int(incomplete_rows(columns).sum()) if question.request.missing == "drop" else 0
-    predicted = Counter[Label]()
-    if dropped < source.n_rows:
+    gaps, ignored, _ = rows_left_out(columns, question.request)
+    dropped, predicted = int(gaps.sum()), Counter[Label]()
+    if not (gaps | ignored).all():
         telling = partial(_telling_rows, question, predicted)
         chosen.append(work_on(telling, question.request, columns))
     for name in column_names({role: question.roles.get(role) for role in _NAMING_ROLES}):
@@ -144,7 +144,8 @@ def _telling_rows(question: Question, predicted: Counter[Label], columns: Column
     request, given, n = question.request, columns.outputs, len(columns.truth)
     sampling = Sampling(n)
     if columns.sample_weight is not None:
-        sampling = Sampling(n, columns.sample_weight.numbers(("sample_weight",)) > 0)
+        weights = columns.sample_weight.numbers(("sample_weight",))
+        sampling = Sampling(n, weights > 0)
     # Among all rows, and among those of a weight above 0.
     counted = sampling.keep(np.arange(n))
     of_all, of_counted = [np.zeros(1, np.intp)], [np.arange(min(len(counted), 1))]
@@ -163,6 +164,8 @@ def _telling_rows(question: Question, predicted: Counter[Label], columns: Column
     if given.y_proba is not None:
         sums = given.y_proba.numbers(("y_proba",)).sum(1)
         of_all.append(np.abs(sums - 1).argmax(keepdims=True))
+    if columns.sample_weight is not None and len(counted):
+        of_counted.append(np.array([weights[counted].argmin(), weights[counted].argmax()]))
     if given.y_score is not None and len(counted):
         scores = sampling.keep(given.y_score.numbers(("y_score",)))
         of_counted.append(np.array([scores.argmin(), scores.argmax()]))
