@@ -1,16 +1,11 @@
 """Signs that a label is no class of its own: a missing value, a mark, or another's spelling."""
 
-import re
 from collections.abc import Collection, Sequence
 from math import inf
 from typing import Any
 
-import numpy as np
-
 from api_schemas.base import Notice
-from service.compute.arrays import Floats
-from service.notices import Doubt, Worded
-from service.tables.class_names import words_of
+from service.notices import Doubt
 from service.tables.labels import Label
 from service.tables.spelling import DIFFER_IN_FORM, by_form
 from service.wording import Words, show, show_some

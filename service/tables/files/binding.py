@@ -163,7 +163,8 @@ class Binding:
         """A label from a query or a command line, in the type that the truth has."""
         truth = self._true
         if truth is None or (
-            kind_of(truth.values) == "text" and truth.reading in (readings.as_typed, readings.as_label)
+            kind_of(truth.values) == "text"
+            and truth.reading in (readings.as_typed, readings.as_label)
         ):
             return text
         if self._truth is Truth.SETS and "string" in str(truth.values.type):
