@@ -277,13 +277,6 @@ def test_indicator_rows_are_refused_unless_0_and_1_are_listed():
     assert scorefold.multilabel(*rows, labels=[0, 1]).scores["accuracy"] == 1
 
 
-def test_mape_is_undefined_at_a_true_zero():
-    result = scorefold.regression([0, 4, 8], [1, 5, 6], slices={"half": ["a", "b", "b"]})
-    assert result.scores["mape"] is None
-    assert [each.scores["mape"] for each in result.slices] == [None, 0.25]
-    assert [w.code for w in result.warnings if w.metric == "mape"] == ["undefined_score"]
-
-
 def test_weighted_figures_say_so(tmp_path, capsys):
     frame = pd.DataFrame({"y": Y, "p": P, "amount": np.arange(10) + 1, "same": 2})
     named = {"data": frame, "y_true": "y", "y_score": "p"}

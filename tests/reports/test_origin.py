@@ -16,7 +16,7 @@ def test_a_files_report_names_it_as_text(client):
 
 
 def test_the_pairing_shown_is_the_one_that_was_used(client):
-    query = COLUMNS | {"labels": ["cat", "dog"]}
+    query = COLUMNS | {"labels": ["cat", "dog"], "as_is": "scores_look_inverted"}
     report = client.post("/metrics/file/report", content=FILE, params=query)
     assert origin(report).endswith("p_dog → cat, p_cat → dog")
     assert Page(report.text).scores()["accuracy"][0] == "0.000"
