@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from api_schemas.files import GuessedRoles
-from service.tables.class_names import class_in, classes_in, words_of
+from service.tables.class_names import class_in, classes_in
 from service.tables.files.source import plain_name
 from service.tables.labels import Label
+from service.tables.positive_class import named_positive
 from service.tables.roles import evidence
 from service.tables.roles.names import Sense
 from service.tables.roles.probabilities import are_logits, find_probabilities, pair_with_classes
@@ -18,11 +19,11 @@ Rivals = dict[str, list[str]]
 _LEAD = 2
 _MOST_CANDIDATES = 50
 _ENOUGH_ROWS = 30
+# These are positive beside any other class, and alone.
 _POSITIVE = {
     *("1", "yes", "y", "t", "pos", "positive", "spam", "fraud", "ja", "oui", "si", "sí", "sim"),
     *("да", "是", "阳性", "陽性", "はい"),
 }
-_NEGATIONS = {"no", "not", "non", "非", "不", "未", "无"}
 
 
 def guess_roles(
@@ -106,7 +107,7 @@ def _prefer(columns: list[Profile], *tests: Callable[[Profile], bool]) -> list[P
     return columns
 
 
-def _truths(columns: list[Profile]) -> list[Profile]:
+def _truths(columns: Sequence[Profile]) -> list[Profile]:
     """The column with a clear lead, or else those that come close."""
     numeric = [c for c in columns if c.is_numeric and c.has_fractions]
     columns = [column for column in columns if not column.said.is_aside]
@@ -303,11 +304,8 @@ def _usual_positive(truth: Profile) -> Label | None:
     if all(key.lstrip("-").isdigit() for key in keys) and not keys <= {"-1", "0", "1"}:
         return None
     found = [label for label in classes if key_of(label) in _POSITIVE]
-    if len(classes) == 2 and not found:
-        # "churn" beside "no churn".
-        first, second = (set(words_of(str(label))) for label in classes)
-        if first ^ second <= _NEGATIONS and (first < second or second < first):
-            return classes[second < first]
+    if len(classes) == 2 and (named := named_positive(classes)) is not None:
+        return classes[named]
     return found[0] if len(found) == 1 else None
 
 
