@@ -10,6 +10,7 @@ from api_schemas.base import Notice
 from service.compute.arrays import Ints
 from service.deferred import pa, pc
 from service.errors import InvalidInputError
+from service.notices import Doubt
 from service.tables.files.cells import Array, first_row, kind_of
 from service.tables.files.columns import to_numpy
 from service.tables.files.readings import as_key
@@ -58,7 +59,33 @@ def pair_rows(source: Source, join: Join) -> Pairs:
             f"The answer covers the {len(rows):,} pairs."
         )
         warnings.append(Notice(code="unmatched_rows", message=message))
+    if ours and theirs:
+        warnings += _near_misses(keys, other_keys, join.loc)
     return Pairs((name, other_name), (rows, to_numpy(partners.drop_null())), warnings)
+
+
+def _near_misses(keys: Array, other_keys: Array, loc: Location) -> list[Notice]:
+    """Keys that lack a partner only by their spelling, as 007 and 7 do."""
+    ours, theirs = (
+        own.filter(pc.invert(pc.is_in(own, other))).drop_null().cast(pa.large_string())
+        for own, other in ((keys, other_keys), (other_keys, keys))
+    )
+    partners = pc.index_in(_plain_keys(ours), _plain_keys(theirs))
+    if (row := first_row(partners.is_valid())) is None:
+        return []
+    words = Words(
+        "The tables write some keys differently, such as {one} and {other}, so that {count:,} "
+        "rows find no partner. Write the keys alike in both.",
+        one=show(ours[row].as_py()),
+        other=show(theirs[partners[row].as_py()].as_py()),
+        count=len(partners) - partners.null_count,
+    )
+    return [Doubt("unmatched_rows", words, loc)]
+
+
+def _plain_keys(keys: Array) -> Array:
+    folded = pc.utf8_lower(pc.utf8_trim_whitespace(keys))
+    return pc.replace_substring_regex(folded, r"^0*([0-9]+?)(\.0+)?$", r"\1")
 
 
 def _keys(table: Source, join: Join) -> tuple[str, Array]:

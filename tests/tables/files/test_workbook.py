@@ -67,6 +67,14 @@ def test_a_sheet_of_nothing_but_formulas_is_not_called_empty(read):
         read(as_workbook(rows=[["y", "p"], ["=1", "=0"]]))
 
 
+def test_notes_on_another_sheet_are_passed_over(read, tmp_path):
+    table = [["y", "p"], [1, 0], [0, 0]]
+    assert read(as_workbook(notes=[["Read me"], ["Made in May"]], rows=table))["y"] == [1, 0]
+    (tmp_path / "file").write_bytes(as_workbook(costs=[["a", "b"], [1, 2]], rows=table))
+    with open_file(tmp_path / "file", ReadOptions(), Settings(), ["Y", "p"]) as source:
+        assert source.names == ["y", "p"]
+
+
 def test_a_formula_in_a_title_stops_nothing(read):
     rows = [["Report"], ["=TODAY()"], [], ["a", "b", "c"], *[[1, 2, 3]] * 5]
     assert read(as_workbook(rows=rows))["a"] == [1] * 5

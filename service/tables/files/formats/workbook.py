@@ -14,7 +14,7 @@ from service.settings import Settings
 from service.tables.files.formats.records import read_records
 from service.tables.files.formats.sheet import Sheet, SheetCells
 from service.tables.files.sizes import check_bytes
-from service.tables.files.source import Source, ambiguous, matching_names, unreadable
+from service.tables.files.source import Source, ambiguous, matching_names, plain_name, unreadable
 from service.wording import Words, show, show_some
 
 # A sheet with nothing in this many rows counts as empty.
@@ -39,7 +39,7 @@ def read_workbook(
             warnings.simplefilter("ignore", UserWarning)
             with closing(load_workbook(file, read_only=True, data_only=True)) as book:
                 sheet = Sheet(
-                    _choose_sheet(book, options.sheet),
+                    _choose_sheet(book, options.sheet, wanted),
                     options.decimal or ".",
                     awaits_recalculation=awaits,
                 )
@@ -78,7 +78,8 @@ def _read_sheet(
         raise
 
 
-def _choose_sheet(book: Any, wanted: str | None) -> Any:
+def _choose_sheet(book: Any, wanted: str | None, columns: Sequence[str]) -> Any:
+    """The `wanted` one; or else the only one with data, with those `columns`, or with a table."""
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     if wanted is not None:
         if not (found := matching_names(wanted, sheets)):
@@ -94,7 +95,17 @@ def _choose_sheet(book: Any, wanted: str | None) -> Any:
         if sheet.sheet_state == "visible" and any(Sheet(sheet, ".").records(_ROWS_TO_LOOK_AT))
     ]
     if len(used) > 1:
+        used = [name for name in used if _may_be_table(sheets[name], columns)] or used
+    if len(used) > 1:
         raise ambiguous(
             f"Several sheets hold data: {show_some(used)}.", Words("Set {sheet} to one.")
         )
     return sheets[used[0]] if used else book.worksheets[0]
+
+
+def _may_be_table(sheet: Any, columns: Sequence[str]) -> bool:
+    """Notes have one value a row."""
+    rows = (cells for _, cells in Sheet(sheet, ".").records(_ROWS_TO_LOOK_AT))
+    if not columns:
+        return any(sum(map(bool, cells)) > 1 for cells in rows)
+    return any({*map(plain_name, columns)} <= {*map(plain_name, cells)} for cells in rows)
