@@ -84,7 +84,7 @@ class ModelSummary(BaseModel):
     dataset_id: str | None = optional("The dataset that it was trained on, if it was on one.")
     features: list[Feature] = Field(description="The features, in the order of `X`.")
     shapes: list[Shape] | None = optional(
-        "`ga2m` and the binned `da_wnb`: what each feature in use adds."
+        "`ga2m`: what each feature that it uses adds. The binned `da_wnb`: its 24 heaviest."
     )
     pairs: list[PairShape] | None = optional("`ga2m`: its pair terms, the heaviest first.")
     y_score_threshold: Double | None = optional(

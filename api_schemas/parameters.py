@@ -94,10 +94,16 @@ class Parameters(Request):
     )
     offsets: Items[LogOdds] | None = optional(
         "For more than two classes, one a class: the label is the class that leads once these are "
-        "added to the uncalibrated log-probabilities. They need `format_version` 3."
+        "added to its log-probability. They need `format_version` 3."
+    )
+    uncalibrated_labels: bool | None = optional(
+        "For more than two classes: labels are chosen before `calibrations` apply. It needs "
+        "`format_version` 3."
     )
 
     @property
     def format_version(self) -> int:
         """The earliest that can hold these."""
-        return 3 if self.offsets is not None else 2 if self.pairs is not None else 1
+        if self.offsets is not None or self.uncalibrated_labels:
+            return 3
+        return 2 if self.pairs is not None else 1

@@ -19,6 +19,7 @@ from service.estimators import Ga2mClassifier, NaiveBayesClassifier
 from service.estimators.classifier import FAMILY
 from tests.contract.calls import post
 from tests.contract.samples import (
+    POOR_MODELS,
     estimator_id,
     mixed_table,
     numeric_table,
@@ -28,6 +29,8 @@ from tests.contract.samples import (
 )
 from tests.server import ROOT
 
+# Most of these tables are too small for any model to beat the constant.
+pytestmark = pytest.mark.filterwarnings(*POOR_MODELS)
 PLAIN = [{"algorithm": algorithm} for algorithm in FAMILY]
 TUNED = [
     {"form": "da2", "sharpening": "density", "feature_auc": "out_of_fold", "seed": 3},
@@ -214,7 +217,7 @@ def test_numbers_are_categories_by_index_name_or_dtype(client):
         (frame.astype({"code": "category"}), None),
     ]:
         model = NaiveBayesClassifier(categorical=categorical).fit(X, table["y"])
-        np.testing.assert_allclose(model.decision_function(X), expected)
+        np.testing.assert_allclose(model.decision_function(X) + model.threshold_, expected)
 
 
 @pytest.mark.parametrize(

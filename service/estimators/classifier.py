@@ -27,9 +27,11 @@ from service.compute.naive_bayes.posterior import log_odds
 from service.errors import InvalidInputError, field_error
 from service.estimators.inputs import find_categorical, split_columns, to_plain, to_table
 from service.tables.features import find_numbers_as_text, learn_features, match_features
+from service.tables.id_features import blank_features, find_ids, is_named_as_id
 from service.tables.labels import Classes, read_labels
 from service.tables.lists import ListColumn
 from service.tables.numbers import check_length
+from service.tables.positive_class import default_positive
 from service.tables.sampling import read_weights
 from service.wording import Location, Terms, show_some
 from service.workflows.experiments.estimators import candidates_of, resolve_estimator, to_recipe
@@ -123,10 +125,9 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         recipe = to_recipe(estimator, classes, self._schema)
         trained = recipe.fit(data)
         assert isinstance(trained.classifier, Storable)
-        # The binned model has been held to the constant by its own calibration.
         doubts = signal_warnings(trained.classifier)
-        if not recipe.algorithm.binned:
-            doubts += constant_warnings(estimator, *log_losses(recipe, trained, data))
+        if not doubts and (losses := log_losses(recipe, trained, data)):
+            doubts = constant_warnings(estimator, *losses)
         for notice in doubts:
             warnings.warn(notice.message, stacklevel=3)
         self.positive_label_ = classes.positive_label
@@ -148,7 +149,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         features = self._match_features(X)
         joint = self._model.joint(features)
-        if self._decision.offsets is not None:
+        if self._decision.focus is None:
             return log_odds(self._decision.votes(joint)).T
         margins = self._decision.forecast(joint).ranking - (self.threshold_ or 0)
         return -margins if self._decision.focus == 0 else margins
@@ -185,8 +186,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return Classes(labels, labels.index(self.positive_label))
         if len(labels) > 2:
             return Classes(labels, None)
-        first, second = np.bincount(codes)
-        return Classes(labels, int(labels in ([0, 1], [-1, 1]) or second <= first))
+        return Classes(labels, default_positive(labels, np.bincount(codes)))
 
     def _learn_features(self, columns: list[Any], rows: Ints) -> Features:
         unnamed = (f"x{index}" for index in range(len(columns)))
@@ -194,6 +194,12 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         categorical = find_categorical(self.categorical, columns, names)
         table = to_table(columns, names, categorical)
         self._schema, features = learn_features(table, categorical, rows)
+        # A training fold has gaps in its row numbers, so here only the name can tell an id.
+        ids = list(filter(is_named_as_id, find_ids(self._schema, features, categorical)))
+        if 0 < len(ids) < len(names):
+            self._schema, features = blank_features(self._schema, features, ids)
+            message = f"Ids were not used as features: {show_some(ids)}. Rename one to use it."
+            warnings.warn(message, stacklevel=4)
         if quoted := find_numbers_as_text(self._schema, categorical):
             warnings.warn(
                 f"Numbers held as strings were treated as categories in {show_some(quoted)}. "
@@ -240,8 +246,8 @@ class NaiveBayesClassifier(_Classifier):
     categorical : list of names or indices
         Columns to treat as categories. Strings, booleans and pandas categories always are.
     positive_label
-        The class that thresholds, costs and `metric` are about. By default 1 or True for
-        0/1, -1/1 and boolean labels, otherwise the rarer of two classes.
+        The class that thresholds, costs and `metric` are about. By default the one that affirms,
+        such as 1, True or "yes", or else the rarer of two.
 
     Attributes
     ----------

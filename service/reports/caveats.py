@@ -13,6 +13,7 @@ DOUBTS = frozenset(
         *("feature_looks_like_id", "numbers_as_text", "no_features", "training_lacks_class"),
         *("threshold_not_a_probability", "stray_predictions", "different_rows"),
         *("scored_on_training_data", "predictions_off_folds", "doubtful_feature"),
+        *("loses_to_constant", "no_signal"),
         *("truth_as_output", "target_among_features"),
         *("logits_look_like_probabilities", "indicator_rows"),
     }

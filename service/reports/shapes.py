@@ -21,7 +21,7 @@ _TICKS = 5
 
 def heaviest_first(model: Model) -> list[Shape]:
     weights = {feature.name: feature.weight for feature in model.features}
-    return sorted(model.shapes or (), key=lambda shape: -weights[shape.axis.feature])
+    return sorted(model.shapes or (), key=lambda shape: -weights.get(shape.axis.feature, 0))
 
 
 def scale_of(terms: Sequence[Shape | PairShape]) -> Scale:

@@ -88,7 +88,7 @@ def test_verdicts_follow_the_results():
 def made_up_results():
     names = list(fresh.TWO_CLASSES)[:6]
     ahead = [made_up(name, 10, ga2m={"roc_auc": 0.6 + n / 50}) for n, name in enumerate(names)]
-    return Results(ahead, [made_up("BEPS", 10)], as_in_the_paper())
+    return Results(ahead, ahead, [made_up("BEPS", 10)], as_in_the_paper())
 
 
 def test_publishing_replaces_the_figures_and_keeps_the_prose(tmp_path):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from service.compute.estimators.algorithms import ALGORITHMS
+from service.compute.estimators.algorithms import find_algorithm
 
 _CHOICES = {
     "form": ["da1", "da2"],
@@ -75,7 +75,11 @@ def odd_table(random):
 
 def odd_estimator(random, algorithm, table):
     estimator = {"algorithm": algorithm}
-    for option in ALGORITHMS[algorithm].options:
+    if algorithm == "da_wnb" and random.random() < 0.5:
+        estimator["variant"] = "paper"
+    for option in find_algorithm(algorithm, estimator.get("variant")).options:
+        if (algorithm, option) == ("auto", "priors"):
+            continue
         if option in ("n_estimators", "max_iter"):
             estimator[option] = 2
         elif option in _CHOICES and random.random() < 0.5:

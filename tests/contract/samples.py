@@ -11,6 +11,9 @@ FAMILY = [
     {"algorithm": "da_wnb", "form": "da2"},
 ]
 ESTIMATORS = [*FAMILY, {"algorithm": "gaussian_nb"}]
+PAPER = {"variant": "paper"}
+# Filters for the Python classifiers' warnings of a model that is no better than the constant.
+POOR_MODELS = ("ignore:This model's probabilities are worse", "ignore:The features said nothing")
 TINY = {"X": [[0.0], [0.1], [0.3], [1.0], [1.1], [1.4]], "y": [0, 0, 0, 1, 1, 1]}
 
 

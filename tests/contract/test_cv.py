@@ -8,6 +8,7 @@ from sklearn.naive_bayes import GaussianNB
 from tests.contract.calls import post
 from tests.contract.samples import (
     ESTIMATORS,
+    PAPER,
     estimator_id,
     mixed_table,
     numeric_table,
@@ -126,7 +127,7 @@ def test_ranking_survives_probabilities_that_round_to_one(client, classes, teste
     rows = trained | tested
     table = {"X": [[x] for x in rows], "y": list(rows.values())}
     plan = {"strategy": "predefined", "assignments": [-1] * len(trained) + [0] * len(tested)}
-    answer = cv(client, table, cv=plan, return_predictions=True)
+    answer = cv(client, table, estimator=PAPER, cv=plan, return_predictions=True)
     assert [p["probabilities"][-1] for p in answer["predictions"][:2]] == [1, 1]
     assert answer["mean"][score] == pytest.approx(expected)
 
@@ -167,7 +168,7 @@ def test_leave_one_out_reports_pooled_scores(client):
 
 def test_defaults_are_echoed(client):
     answer = cv(client, numeric_table())
-    assert {"algorithm": "da_wnb", "form": "da1"}.items() <= answer["estimator"].items()
+    assert answer["estimator"] == {"algorithm": "da_wnb", "variant": "binned"}
     assert {"strategy": "stratified", "folds": 5, "shuffle": False}.items() <= answer["cv"].items()
     assert answer.get("predictions") is None
     assert cv(client, numeric_table(), cv={"shuffle": True})["cv"]["seed"] == 0

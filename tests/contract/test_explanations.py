@@ -34,8 +34,13 @@ def test_an_explanation_sums_to_the_log_odds(client, estimator, classes, positiv
     model = train(client, table, estimator=estimator, validate=False)
     X = [*mixed_table(30, classes, seed=1)["X"], [None, None, None, "unseen", None]]
     answer = predict(client, model, X, explain=True)
+    by_share = "offsets" in client.get(f"/models/{model['id']}/export").json()["parameters"]
+    shares = np.bincount(table["y"], table["sample_weight"]) if by_share else 1
+    if classes > 2:
+        assert [found["label"] for found in answer["explanations"]] == answer["predictions"]
     for row, chances, found in zip(X, answer["probabilities"], answer["explanations"], strict=True):
-        pair = [positive, 1 - positive] if classes == 2 else np.argsort(chances)[:-3:-1].tolist()
+        ranked = np.argsort(np.divide(chances, shares))[:-3:-1].tolist()
+        pair = [positive, 1 - positive] if classes == 2 else ranked
         assert [found["label"], found["against"]] == pair
         total = found["base"] + sum(found["contributions"].values())
         assert total == pytest.approx(np.log(chances[pair[0]] / chances[pair[1]]), abs=1e-9)
@@ -45,7 +50,7 @@ def test_an_explanation_sums_to_the_log_odds(client, estimator, classes, positiv
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_a_contribution_is_what_the_feature_alone_adds_in_a_plain_reference(client, classes):
-    table, estimator = mixed_table(48, classes), {"algorithm": "da_wnb"}
+    table, estimator = mixed_table(48, classes), {"algorithm": "da_wnb", "variant": "paper"}
     table["X"] = reversed_columns(table["X"])
     plain, X = PlainModel(**table, estimator=estimator), table["X"][:6]
     answer = predict(client, train(client, table, estimator=estimator), X, explain=True)

@@ -83,7 +83,7 @@ def test_labels_keep_their_type(client, pair):
 def test_a_document_becomes_the_next_version_of_its_name(client):
     train(client, TINY, name="moved")
     document = export(client, "moved")
-    assert document["format_version"] == 1
+    assert document["format_version"] == 3
     response = client.post("/models/import", json=document)
     assert client.get(response.headers["location"]).json() == client.get("/models/moved:2").json()
     renamed = post(client, "/models/import", {**document, "name": "renamed"}, 201)

@@ -174,8 +174,8 @@ def test_parts_that_contradict_each_other_are_refused(client, change, blamed):
 
 
 def test_a_newer_format_is_named_before_its_unknown_fields(client):
-    answer = refused(client, "/models/import", {**DOCUMENT, "format_version": 3, "trees": []})
-    assert "reads up to 2" in answer["detail"]
+    answer = refused(client, "/models/import", {**DOCUMENT, "format_version": 4, "trees": []})
+    assert "reads up to 3" in answer["detail"]
 
 
 @pytest.mark.parametrize(

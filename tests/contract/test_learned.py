@@ -32,14 +32,14 @@ def test_learned_weights_equal_a_plain_reference(client, classes, weights):
     table = {**mixed_table(90, classes), "sample_weight": weights}
     fresh = [*mixed_table(12, classes, seed=1)["X"], [1e9, None, -1e9, "unseen", True]]
     expected, expected_weights = learned_probabilities(**table, fresh=fresh)
-    model = train(client, table, estimator=LEARNED, validate=False)
+    model = train(client, table, estimator=LEARNED | {"priors": "uniform"}, validate=False)
     assert_allclose(predict(client, model, fresh)["probabilities"], expected, atol=0.005)
     assert_allclose([f["weight"] for f in model["features"]], expected_weights, atol=0.01)
 
 
 def test_priors_reweigh_the_learned_probabilities_by_bayes_rule(client):
     table, priors = mixed_table(60, 3), [0.1, 0.2, 0.7]
-    uniform = probabilities(client, table, table["X"], estimator=LEARNED)
+    uniform = probabilities(client, table, table["X"], estimator=LEARNED | {"priors": "uniform"})
     found = probabilities(client, table, table["X"], estimator={**LEARNED, "priors": priors})
     assert_allclose(found, uniform * priors / (uniform @ priors)[:, None])
 
@@ -91,13 +91,21 @@ def test_auto_takes_the_greatest_lead_less_its_standard_error(
     best = np.argmax(leads.mean(1) - leads.std(1, ddof=1) * np.sqrt(1 / 5 + 1 / 4))
     assert (best == 0) == keeps_incumbent
 
-    model = train(client, table, estimator={"algorithm": "auto", "metric": metric}, validate=False)
+    auto = {"algorithm": "auto", "metric": metric}
+    model = train(client, table, estimator=auto | {"priors": "uniform"}, validate=False)
     assert model["chosen"] == {k: v for k, v in results[best]["estimator"].items() if k != "name"}
     expected = probabilities(client, table, table["X"], estimator=model["chosen"])
     assert_allclose(predict(client, model, table["X"])["probabilities"], expected)
+
+    before = predict(client, model, table["X"])
+    after = predict(client, train(client, table, estimator=auto, validate=False), table["X"])
+    assert after["predictions"] == before["predictions"]
+    assert_allclose(
+        np.mean(after["probabilities"], 0), np.bincount(table["y"]) / len(table["y"]), atol=0.03
+    )
 
 
 def test_auto_keeps_the_incumbent_when_its_inner_folds_are_too_small_to_calibrate(client):
     table = {"X": [[row] for row in range(12)], "y": [0] * 10 + [1] * 2}
     model = train(client, table, estimator={"algorithm": "auto", "calibrate": True})
-    assert model["chosen"] == CANDIDATES[0]
+    assert model["chosen"] == LEARNED

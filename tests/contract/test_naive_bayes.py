@@ -13,6 +13,7 @@ from tests.contract.plain_naive_bayes import PlainModel, log_odds
 from tests.contract.samples import (
     ESTIMATORS,
     FAMILY,
+    PAPER,
     TINY,
     blames,
     estimator_id,
@@ -119,7 +120,7 @@ def test_gaussian_nb_equals_scikit_learn(client, weighted, options):
 
 def test_gaussian_nb_warns_of_what_scikit_learn_would_refuse(client):
     estimator = {"algorithm": "gaussian_nb"}
-    assert train(client, numeric_table(), estimator=estimator)["warnings"] == []
+    assert train(client, numeric_table(), estimator=estimator, validate=False)["warnings"] == []
     table = mixed_table()
     model = train(client, table, estimator=estimator)
     assert model["warnings"]
@@ -189,7 +190,7 @@ def test_auc_is_of_the_model_and_not_of_the_raw_value(client):
 
 def test_a_perfect_feature_keeps_a_thousandth_of_its_spread(client):
     table = {"X": [[-1], [1], [9], [11]], "y": [0, 0, 1, 1]}
-    answer = predict(client, train(client, table), [[6]])
+    answer = predict(client, train(client, table, estimator=PAPER), [[6]])
     assert answer["y_score"] == pytest.approx([2 * (6**2 - 4**2) / (2 * 0.001**2)])
 
 

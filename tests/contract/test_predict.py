@@ -38,7 +38,7 @@ def test_y_score_is_the_log_odds_of_the_positive_class(client, positive):
     answer = predict(client, train(client, table, positive_label=positive), table["X"])
     probabilities = np.array(answer["probabilities"])
     assert_allclose(expit(answer["y_score"]), probabilities[:, positive], atol=1e-12)
-    assert answer["predictions"] == probabilities.argmax(axis=1).tolist()
+    assert answer["predictions"] == (probabilities / np.bincount(table["y"])).argmax(1).tolist()
 
 
 def test_more_classes_have_no_y_score_and_take_no_threshold(client):

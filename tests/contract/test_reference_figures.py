@@ -9,7 +9,7 @@ from scipy.stats import entropy
 from sklearn.model_selection import train_test_split
 
 from tests.contract.calls import post
-from tests.contract.samples import train, warnings_about
+from tests.contract.samples import PAPER, train, warnings_about
 
 GAUSSIAN = {"algorithm": "gaussian_nb"}
 IMBALANCED_SETS = [
@@ -83,14 +83,15 @@ def test_the_papers_models_match_an_independent_implementation(client, reference
     table = read_table(folder, name)
     expected = json.loads((folder / "expected.json").read_text())[name]
 
-    model = train(client, table)
+    model = train(client, table, estimator=PAPER)
     assert model["positive_label"] == expected["positive_label"]
     aucs = [feature["auc"] for feature in model["features"]]
     assert aucs == pytest.approx(expected["feature_auc"], abs=NEAR_TIES)
 
     assert len(expected["cv"]) == 6
     for run in expected["cv"]:
-        body = {**table, "estimator": run["estimator"], "cv": TWICE_FIVE}
+        variant = PAPER if run["estimator"]["algorithm"] == "da_wnb" else {}
+        body = {**table, "estimator": run["estimator"] | variant, "cv": TWICE_FIVE}
         assert_means(post(client, "/cv", body), NEAR_TIES, **run["mean"])
 
 
@@ -120,13 +121,18 @@ def test_calibration_beats_the_class_priors_log_loss(client, reference_data):
 
 
 @pytest.mark.parametrize(("name", "metric"), [("segment0", "recall"), ("page-blocks0", "accuracy")])
-def test_the_default_warns_where_it_fails_and_its_remedy_works(
+def test_the_papers_form_warns_where_it_fails_and_its_remedy_works(
     client, reference_data, name, metric
 ):
     table = read_table(reference_data / "imbalanced", name)
-    (warning,) = warnings_about(train(client, table), code="loses_to_nb")
+    (warning,) = warnings_about(train(client, table, estimator=PAPER), code="loses_to_nb")
     assert warning["metric"] == metric
     assert 'sharpening: "density"' in warning["message"]
     assert "`ga2m` or `learned_wnb`" in warning["message"]
-    for remedy in ({"sharpening": "density"}, {"algorithm": "ga2m"}, {"algorithm": "learned_wnb"}):
+    for remedy in (
+        {},
+        {"sharpening": "density"},
+        {"algorithm": "ga2m"},
+        {"algorithm": "learned_wnb"},
+    ):
         assert not warnings_about(train(client, table, estimator=remedy), code="loses_to_nb")

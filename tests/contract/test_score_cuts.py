@@ -7,6 +7,7 @@ from api_schemas.models import TrainRequest
 from api_schemas.predict import PredictRequest
 from service.operations import PREDICT, TRAIN
 from tests.contract.calls import post, refused, warning_codes
+from tests.contract.samples import PAPER
 
 
 def table(width=20):
@@ -65,7 +66,7 @@ def test_the_round_trip_flags_the_same_rows(client, positive):
 
 
 def test_the_answer_names_the_cut_that_applied(client):
-    tuned, plain = train(client, threshold_objective="f1"), train(client)
+    tuned, plain = train(client, threshold_objective="f1"), train(client, **PAPER)
 
     def cut(model, **given):
         answer = post(client, "/predict", {"model": model["id"], "X": table()[0], **given})
@@ -74,6 +75,8 @@ def test_the_answer_names_the_cut_that_applied(client):
     assert cut(tuned) == tuned["y_score_threshold"]
     assert cut(tuned, y_score_threshold=0) == 0
     assert cut(tuned, threshold=0.5) is cut(plain) is None
+    share = np.mean(table()[1])
+    assert cut(train(client)) == pytest.approx(np.log(share / (1 - share)))
 
 
 def test_refusals(client):

@@ -16,6 +16,7 @@ from sklearn.naive_bayes import GaussianNB
 from tests.contract.calls import post, refused
 from tests.contract.inner_folds import inner_folds
 from tests.contract.samples import (
+    PAPER,
     estimator_id,
     mixed_table,
     numeric_table,
@@ -85,7 +86,7 @@ def test_calibration_recovers_true_probabilities_and_keeps_the_ranking(client):
     grid = np.linspace(-1, 2, 40)
     raw, calibrated = (
         predict(client, train(client, table, estimator=e), np.c_[grid, grid, grid].tolist())
-        for e in ({}, {"calibrate": True})
+        for e in (PAPER, PAPER | {"calibrate": True})
     )
     assert np.abs(expit(raw["y_score"]) - expit(grid - 0.5)).max() > 0.3
     assert_allclose(expit(calibrated["y_score"]), expit(grid - 0.5), atol=0.05)
@@ -163,8 +164,13 @@ def test_smote_takes_categories(client, columns, sampler):
     X[:, 1] = np.r_[0, 1, 2, np.digitize(X[3:, 1], [-0.5, 0.5])]
     X, kinds = X[:, columns], {"categorical": [f"x{len(columns) - 1}"], "validate": False}
     more_X, more_y = sampler.fit_resample(X, np.array(table["y"]))
-    by_hand = {"X": more_X.tolist(), "y": more_y.tolist(), **kinds}
-    asked = {"X": X.tolist(), "y": table["y"], **kinds, "estimator": {"resampling": "smote"}}
+    by_hand = {"X": more_X.tolist(), "y": more_y.tolist(), **kinds, "estimator": PAPER}
+    asked = {
+        "X": X.tolist(),
+        "y": table["y"],
+        **kinds,
+        "estimator": PAPER | {"resampling": "smote"},
+    }
     assert_allclose(*(probabilities(client, body, X.tolist()) for body in (asked, by_hand)))
 
 
@@ -172,7 +178,7 @@ def test_smote_takes_categories(client, columns, sampler):
 def test_resampled_rows_keep_their_weights(client, method):
     table = mixed_table()
     table["sample_weight"] = [1 + 2 * label for label in table["y"]]
-    priors = probabilities(client, table, [[None] * 5], estimator={"resampling": method})
+    priors = probabilities(client, table, [[None] * 5], estimator=PAPER | {"resampling": method})
     assert_allclose(priors, [[1 / 4, 3 / 4]])
 
 

@@ -5,7 +5,7 @@ A case is tried on every operation that has its field, as lists, on a dataset an
 
 from dataclasses import dataclass, field, replace
 
-from service.compute.estimators.algorithms import ALGORITHMS
+from service.compute.estimators.algorithms import ALGORITHMS, PAPER_DA_WNB
 from tests.fields.rows import Column, Columns, N, Stored, records_of
 
 
@@ -158,6 +158,7 @@ _SCORING = [
 
 _OPTION_VALUES = {
     "form": "da2",
+    "variant": "paper",
     "sharpening": "none",
     "feature_auc": "out_of_fold",
     "weights": [0, 1, 3],
@@ -192,6 +193,12 @@ def estimator(*, storable):
             for option in algorithm.options
             if (name, option) not in _NEEDS_MORE_ROWS
         ),
+        *(
+            Case(option, _OPTION_VALUES[option], {"variant": "paper"})
+            for option in PAPER_DA_WNB.options
+            if option != "variant"
+        ),
+        Case("priors", "uniform", {"algorithm": "auto"}),
         # `auto` seldom leaves its first candidate. On these rows, these make it.
         Case("metric", "fpr", {"algorithm": "auto", "seed": 2}),
         Case("seed", 1, {"algorithm": "auto", "metric": "precision" if storable else "fpr"}),

@@ -39,16 +39,19 @@ def _log_loss(data: TrainingSet, folds: list[Fold]) -> float:
     return -float(best_score(METRICS["log_loss"])(gather(pool(data, folds, data.weights))))
 
 
-def log_losses(recipe: Recipe, trained: Trained, data: TrainingSet) -> tuple[float, float]:
+def log_losses(recipe: Recipe, trained: Trained, data: TrainingSet) -> tuple[float, float] | None:
     """A model's log loss and the constant's, measured as cheaply as settles which is less.
 
     Its own rows flatter a model. So they settle it if it loses there, or wins by more than twice
     its number of coefficients, as in Akaike's criterion. Otherwise it is cross-validated.
+    None for a binned model with rows to spare, which its own calibration has held to the constant.
     """
     rows, features = np.arange(len(data.y)), data.features
+    size = (data.n_classes - 1) * (_A_NUMBER * len(features.numeric) + sum(features.levels))
+    if recipe.algorithm.binned and np.bincount(data.y).min() > size:
+        return None
     own = evaluate_fold(data, trained, Split(0, 0, rows, rows))
     loss, constant = (_log_loss(data, [f]) for f in (own, _answered(data, own, data.support())))
-    size = (data.n_classes - 1) * (_A_NUMBER * len(features.numeric) + sum(features.levels))
     if loss > constant or loss + 2 * size / len(rows) < (1 - _MARGIN) * constant:
         return loss, constant
     try:

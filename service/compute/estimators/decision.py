@@ -22,34 +22,44 @@ class Decision:
     """With two classes, all is about class `focus`: one calibration, and a `cut` on its log-odds.
 
     With more, there is a calibration a class; None for a class with no training rows. The
-    label is then the class that leads once `offsets` are added to the uncalibrated scores.
+    label is then the class that leads once `offsets` are added to its log-probability, or with
+    `uncalibrated_labels` the one that led before calibration.
     """
 
     focus: int | None
     calibrations: tuple[Calibration | None, ...] = ()
     cut: float | None = None
     offsets: Floats | None = None
+    uncalibrated_labels: bool = False
 
     def at_shares(self, support: Floats) -> "Decision":
         """Labelling a row with the class whose probability is the most times its share."""
         return self.offset_by(-np.log(np.where(support > 0, support / support.sum(), 1)), support)
 
     def offset_by(self, offsets: Floats, support: Floats) -> "Decision":
-        """Labelling as if `offsets` were added to the uncalibrated scores.
-
-        A `cut` must be on those scores too.
-        """
+        """Labelling as if `offsets` were added to the log-probabilities."""
         offsets = offsets + _TIE * (np.arange(len(offsets)) == support.argmax())
         if self.focus is None:
             return replace(self, offsets=offsets)
-        cut = np.array([(self.cut or 0) + offsets[1 - self.focus] - offsets[self.focus]])
-        for calibration in filter(None, self.calibrations):
-            cut = calibration(cut)
-        return replace(self, cut=float(cut[0]))
+        cut = (self.cut or 0) + offsets[1 - self.focus] - offsets[self.focus]
+        return replace(self, cut=float(cut))
+
+    def with_labels_of(self, uncalibrated: "Decision", support: Floats) -> "Decision":
+        """These calibrations, changing no label."""
+        if self.focus is None:
+            return replace(self, uncalibrated_labels=True)
+        (calibration,), cut = self.calibrations, uncalibrated.offset_by(np.zeros(2), support).cut
+        assert calibration is not None
+        return replace(self, cut=float(calibration(np.array([cut]))[0]))
+
+    @property
+    def picks_likeliest(self) -> bool:
+        return self.cut is None and self.offsets is None and not self.uncalibrated_labels
 
     def votes(self, joint: Floats) -> Floats:
         """With more than two classes, what they are ranked by for a label."""
-        return self.calibrate(joint) if self.offsets is None else joint + self.offsets[:, None]
+        votes = joint if self.uncalibrated_labels else self.calibrate(joint)
+        return votes if self.offsets is None else votes + self.offsets[:, None]
 
     def calibrate(self, joint: Floats) -> Floats:
         if not self.calibrations:
@@ -65,10 +75,10 @@ class Decision:
 
     def forecast(self, joint: Floats) -> Forecast:
         forecast = to_forecast(self.calibrate(joint), self.focus)
-        if self.offsets is not None:
-            return replace(forecast, predicted=self.votes(joint).argmax(0))
-        if self.cut is None or self.focus is None:
+        if self.picks_likeliest:
             return forecast
+        if self.cut is None or self.focus is None:
+            return replace(forecast, predicted=self.votes(joint).argmax(0))
         predicted = np.where(forecast.ranking >= self.cut, self.focus, 1 - self.focus)
         return replace(forecast, predicted=predicted)
 

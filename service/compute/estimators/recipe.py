@@ -126,7 +126,4 @@ class Recipe:
         except InvalidInputError:
             # A class of one row or group cannot be calibrated.
             return trained
-        decision = replace(found, cut=trained.decision.cut)
-        return replace(
-            trained, decision=decision.offset_by(np.zeros(data.n_classes), data.support())
-        )
+        return replace(trained, decision=found.with_labels_of(trained.decision, data.support()))

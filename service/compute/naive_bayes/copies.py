@@ -11,6 +11,8 @@ LEAST_COPIED_SHARE = 0.2
 _BY_CHANCE = 0.05
 # Copies agree in their class. Rows that are merely alike often do not.
 _MOST_MIXED_SHARE = 0.02
+# Fewer distinct rows than this, or a row with more than that share, make a table of kinds.
+_LEAST_KINDS, _MOST_SHARE = 25, 0.1
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -44,8 +46,8 @@ def find_copies(data: TrainingSet) -> Ints | None:
         _hashes(data.features), return_index=True, return_inverse=True, return_counts=True
     )
     unlikely = _log_chances(data.features)[first] < np.log(_BY_CHANCE * sizes / n_rows)
-    # A row that fills much of the table is a kind of row, whatever its features' dependence.
-    is_copy = (unlikely & (sizes > 1) & (sizes**2 <= n_rows))[kinds]
+    most = max(np.sqrt(n_rows), _MOST_SHARE * n_rows * (len(sizes) >= _LEAST_KINDS))
+    is_copy = (unlikely & (sizes > 1) & (sizes <= most))[kinds]
     mixed = (np.bincount(kinds, data.y != data.y[first][kinds]) > 0)[kinds]
     if (is_copy & mixed).sum() > _MOST_MIXED_SHARE * is_copy.sum():
         return None

@@ -164,8 +164,6 @@ def fit_steps(estimator: Estimator, sizes: Ints, width: int, levels: tuple[int, 
         fits *= INNER_FOLDS
     if estimator.calibrate or estimator.threshold_objective or estimator.threshold_costs:
         fits *= INNER_FOLDS
-    if algorithm.binned and estimator.resampling is not None:
-        fits *= INNER_FOLDS
     sampling = 0.0 if estimator.resampling is None else _LEAST_STEPS
     if estimator.resampling == "smote":
         sampling += sum(neighbour_steps(size, width) for size in sizes[:-1].tolist())

@@ -108,6 +108,7 @@ def _of_features(model: NaiveBayes, decision: Decision, schema: Schema) -> Param
         features=list(terms.values()),
         calibrations=calibrations or None,
         offsets=None if decision.offsets is None else decision.offsets.tolist(),
+        uncalibrated_labels=decision.uncalibrated_labels or None,
     )
 
 
@@ -184,7 +185,11 @@ def to_predictor(summary: ModelSummary, parameters: Parameters) -> Predictor:
         Classes(labels, positive),
         _with_pairs(shapes, parameters, schema),
         Decision(
-            focus_class(len(labels), positive), calibrations, summary.y_score_threshold, offsets
+            focus_class(len(labels), positive),
+            calibrations,
+            summary.y_score_threshold,
+            offsets,
+            bool(parameters.uncalibrated_labels),
         ),
         summary.dataset_id,
         summary.n,

@@ -38,6 +38,8 @@ def check_parameters(
     _check_pairs(parameters.pairs or [], terms_of, n_classes, loc)
     if parameters.calibrations is not None:
         _check_calibrations(parameters.calibrations, n_classes, (*loc, "calibrations"))
+    if parameters.uncalibrated_labels and (n_classes == 2 or parameters.calibrations is None):
+        raise no_effect((*loc, "uncalibrated_labels"), "on 2 classes, or without `calibrations`")
     if parameters.offsets is not None:
         if n_classes == 2:
             raise no_effect((*loc, "offsets"), "on a model of 2 classes")

@@ -18,6 +18,7 @@ from service.workflows.models.documents import Predictor, pair_names, to_predict
 
 # Every listing of models repeats these figures, so they are few and short.
 _MOST_SHAPES = 100
+_MOST_BINNED_SHAPES = 24
 _MOST_CLASSES = 10
 _MOST_CATEGORIES = 20
 _MOST_CELLS_A_SIDE = 12
@@ -30,7 +31,8 @@ def add_shapes(summary: ModelSummary, parameters: Parameters, limits: Limits) ->
     if parameters.pairs is None and (summary.chosen or summary.estimator).variant != "binned":
         return
     predictor = to_predictor(summary, parameters)
-    heaviest = sorted(summary.features, key=lambda f: (not f.selected, -f.weight))[:_MOST_SHAPES]
+    most = _MOST_BINNED_SHAPES if parameters.pairs is None else _MOST_SHAPES
+    heaviest = sorted(summary.features, key=lambda f: (not f.selected, -f.weight))[:most]
     shown = {feature.name for feature in heaviest}
     check_shapes(limits, summary.labels, [*shown, *pair_names(predictor.model, predictor.schema)])
     summary.shapes = describe_shapes(predictor, shown)
@@ -38,12 +40,12 @@ def add_shapes(summary: ModelSummary, parameters: Parameters, limits: Limits) ->
         summary.pairs = describe_pairs(predictor)
 
 
-def describe_shapes(predictor: Predictor, shown: Container[str] | None = None) -> list[Shape]:
+def describe_shapes(predictor: Predictor, shown: Container[str]) -> list[Shape]:
     model, schema = predictor.model, predictor.schema
     terms = model.shapes if isinstance(model, Ga2m) else model
     shapes = []
     for name, position in zip(schema.names, schema.positions, strict=True):
-        if shown is not None and name not in shown:
+        if name not in shown:
             continue
         if (curve := terms.curves.get(position)) is not None:
             points = _points(curve)

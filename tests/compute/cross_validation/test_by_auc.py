@@ -60,6 +60,7 @@ def test_each_fold_gets_what_a_refit_gives(seed, monkeypatch):
     data = table(random)
     options = Options(
         pick(random, ["a_wnb", "da_wnb"]),
+        "paper",
         form=pick(random, ["da1", "da2"]),
         sharpening=pick(random, ["std", "density"]),
         priors=pick(random, ["empirical", "uniform"]),
@@ -94,7 +95,11 @@ def test_a_value_and_its_mirror_image_tie(means, stds):
 
 @pytest.mark.parametrize(
     "change",
-    [{"calibrate": True}, {"resampling": "under"}, {"options": Options(feature_auc="out_of_fold")}],
+    [
+        {"calibrate": True},
+        {"resampling": "under"},
+        {"options": Options(variant="paper", feature_auc="out_of_fold")},
+    ],
 )
 def test_further_steps_need_a_refit(change):
     plan, y = Plan("kfold", 3), np.arange(6_000) % 2

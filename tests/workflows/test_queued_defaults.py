@@ -1,0 +1,31 @@
+"""A queued job keeps the estimator defaults of the release that accepted it."""
+
+import pytest
+
+from api_schemas.cv import CvCompareRequest, CvRequest
+from api_schemas.models import TrainRequest
+from service.workflows.jobs import read_request
+from tests.contract.samples import TINY
+
+MEANT = [
+    ({}, {"variant": "paper"}),
+    ({"algorithm": "da_wnb", "calibrate": True}, {"variant": "paper"}),
+    ({"algorithm": "ga2m"}, {"priors": "uniform"}),
+    ({"algorithm": "auto"}, {"priors": "uniform"}),
+    ({"algorithm": "learned_wnb", "priors": "empirical"}, {}),
+    ({"algorithm": "learned_wnb", "search": {"priors": ["uniform"]}}, {}),
+    ({"algorithm": "nb"}, {}),
+]
+
+
+@pytest.mark.parametrize("schema", [CvRequest, TrainRequest])
+@pytest.mark.parametrize(("given", "named"), MEANT)
+def test_a_job_of_the_first_release_names_its_defaults(schema, given, named):
+    stored = {**TINY, "estimator": given or None}
+    assert read_request(schema, stored).estimator.model_dump() == given | named
+    assert read_request(schema, stored | {"estimator_defaults": 2}) == schema(**stored)
+
+
+def test_so_does_each_estimator_of_a_comparison():
+    request = read_request(CvCompareRequest, {**TINY, "estimators": [given for given, _ in MEANT]})
+    assert [each.model_dump() for each in request.estimators] == [a | b for a, b in MEANT]
