@@ -65,6 +65,15 @@ _OF_MONITORS = {
 }
 
 
+class _Store(Collector):
+    def __init__(self, *, is_up: bool) -> None:
+        self._is_up = is_up
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        about = "1 if this scrape could read the database. If not, jobs and monitors are left out."
+        yield GaugeMetricFamily("scorefold_store_up", about, float(self._is_up))
+
+
 class _StoredJobs(Collector):
     def __init__(self, counts: Mapping[str, int]) -> None:
         self._counts = counts
@@ -112,8 +121,11 @@ def _forget_dead_processes(folder: Path) -> None:
                 mark_process_dead(pid)  # type: ignore[no-untyped-call]
 
 
-def exposition(job_counts: Mapping[str, int], monitors: Mapping[str, Mapping[str, Any]]) -> bytes:
+def exposition(
+    job_counts: Mapping[str, int], monitors: Mapping[str, Mapping[str, Any]], *, store_up: bool
+) -> bytes:
     scraped = CollectorRegistry()
+    scraped.register(_Store(is_up=store_up))
     scraped.register(_StoredJobs(job_counts))
     scraped.register(_StoredMonitors(monitors))
     # Set by `scorefold serve --workers`, whose processes then count into files there.

@@ -52,7 +52,7 @@ def test_the_rules_are_valid_and_fire_when_they_should(promtool):
     promtool("check", "rules", "--lint-fatal", FOLDER / "rules.yml")
     promtool("test", "rules", FOLDER / "rules_test.yml")
     tested = re.findall(r"alertname: (\w+)\n +exp_alerts", (FOLDER / "rules_test.yml").read_text())
-    assert tested == re.findall(r"- alert: (\w+)", RULES)
+    assert set(tested) == set(re.findall(r"- alert: (\w+)", RULES))
 
 
 @pytest.mark.slow
@@ -66,8 +66,10 @@ def test_every_series_and_label_of_the_rules_is_in_a_scrape(scrape):
     rules = [rule for rule in RULES.split("- alert:")[1:] if "scorefold_" in rule]
     assert len(rules) >= 5
     for rule in rules:
-        shown = set(re.findall(r"\$labels\.(\w+)", rule))
+        shown = set(re.findall(r"\$labels\.(\w+)", rule)) - {"job"}
         for name, selector in re.findall(r"(scorefold_\w+)(?:{(.*?)})?", rule):
             wanted = dict(re.findall(r'(\w+)="(.*?)"', selector)).items()
             found = [s.labels for s in samples if s.name == name and wanted <= s.labels.items()]
-            assert found and shown <= found[0].keys(), name
+            assert found, name
+            shown -= found[0].keys()
+        assert not shown

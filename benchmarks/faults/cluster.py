@@ -151,6 +151,8 @@ def restart_postgres(trial: Trial) -> Row:
             unready = refusal(replica.client.get("/ready")) == "storage_unavailable"
             trial.claim(unready, "`/ready` is a 503 in the outage")
             trial.claim(replica.client.get("/health").is_success, "`/health` is 200 in the outage")
+            is_told = "\nscorefold_store_up 0.0\n" in replica.client.get("/telemetry").text
+            trial.claim(is_told, "`scorefold_store_up` is 0 in the outage")
         sleep(_OUTAGE_SECONDS)
         postgres.start()
         back_at = monotonic()

@@ -89,7 +89,7 @@ tests:
           - exp_labels: {severity: warning, monitor: fraud}
             exp_annotations:
               summary: fraud has 2.5k truths without a prediction.
-              description: Check that both sides write ids alike, or raise open_days.
+              description: Check that both sides write ids alike.
 
   - name: one replica that answers is enough
     interval: 1m
@@ -106,3 +106,58 @@ tests:
           - exp_labels: {severity: critical, job: scorefold}
             exp_annotations:
               summary: No replica of scorefold can be scraped, so nothing watches its monitors.
+
+  - name: pods page once, and an outage of the database pages and resolves nothing
+    interval: 1m
+    input_series:
+      - series: scorefold_monitor_alert_status{job="scorefold", namespace="ml", instance="a", pod="p1", node="n1", monitor="fraud", alert="0", metric="f1", status="failed"}
+        values: 1x4 stale _x23 1x4 0x9
+      - series: scorefold_monitor_alert_status{job="scorefold", namespace="ml", instance="b", pod="p2", node="n2", monitor="fraud", alert="0", metric="f1", status="failed"}
+        values: 1x4 stale _x23 1x4 0x9
+      - series: scorefold_store_up{job="scorefold", namespace="ml", instance="a", pod="p1", node="n1"}
+        values: 1x4 0x23 1x14
+      - series: scorefold_store_up{job="scorefold", namespace="ml", instance="b", pod="p2", node="n2"}
+        values: 1x4 0x23 1x14
+    alert_rule_test:
+      - &open
+        eval_time: 4m
+        alertname: ScorefoldAlertOpen
+        exp_alerts:
+          - exp_labels: {severity: critical, job: scorefold, namespace: ml, monitor: fraud, alert: "0", metric: f1}
+            exp_annotations:
+              summary: "fraud: f1 is past its bound."
+              description: See /monitors/fraud/report.
+      - {<<: *open, eval_time: 25m}
+      - {<<: *open, eval_time: 31m}
+      - {eval_time: 35m, alertname: ScorefoldAlertOpen}
+      - {eval_time: 6m, alertname: ScorefoldStoreDown}
+      - eval_time: 8m
+        alertname: ScorefoldStoreDown
+        exp_alerts:
+          - exp_labels: {severity: critical, job: scorefold, namespace: ml}
+            exp_annotations:
+              summary: No replica of scorefold can read its database, so nothing watches its monitors.
+      - {eval_time: 30m, alertname: ScorefoldStoreDown}
+
+  - name: a pod that is replaced is no outage, but the last one's going is
+    interval: 1m
+    input_series:
+      - series: up{job="scorefold", namespace="ml", instance="a", pod="p1"}
+        values: 1x4 0x4 stale
+      - series: up{job="scorefold", namespace="ml", instance="b", pod="p2"}
+        values: _x4 1x15 stale
+    alert_rule_test:
+      - {eval_time: 9m, alertname: ScorefoldNotScraped}
+      - {eval_time: 19m, alertname: ScorefoldNoTargets}
+      - eval_time: 23m
+        alertname: ScorefoldNoTargets
+        exp_alerts:
+          - exp_labels: {severity: critical, job: scorefold, namespace: ml}
+            exp_annotations:
+              summary: Prometheus finds no replica of scorefold, so nothing watches its monitors.
+      - eval_time: 25h
+        alertname: ScorefoldNoTargets
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: Prometheus finds no replica of Scorefold, so nothing watches its monitors.

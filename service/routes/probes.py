@@ -1,5 +1,4 @@
-from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
@@ -45,8 +44,9 @@ def list_audit_entries(query: Annotated[AuditQuery, Query()], context: AppContex
 @router.get("/telemetry", response_class=PlainTextResponse)
 def telemetry(context: AppContext) -> Response:
     """Requests, workers and the key's project's jobs and monitors, in Prometheus' text format."""
-    job_counts, monitors = dict[str, int](), dict[str, Any]()
-    # The other figures matter most when the store is down.
-    with suppress(UnavailableError):
-        job_counts, monitors = context.jobs.counts(), stored_states(context)
-    return Response(exposition(job_counts, monitors), media_type="text/plain; version=0.0.4")
+    try:
+        figures = exposition(context.jobs.counts(), stored_states(context), store_up=True)
+    except UnavailableError:
+        # The other figures matter most when the store is down.
+        figures = exposition({}, {}, store_up=False)
+    return Response(figures, media_type="text/plain; version=0.0.4")

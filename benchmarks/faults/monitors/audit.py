@@ -11,7 +11,7 @@ from pyarrow import parquet
 from sklearn import metrics
 
 from benchmarks.faults.monitors.stores import Store
-from benchmarks.faults.monitors.writers import DAY, PATH, Prediction, Record
+from benchmarks.faults.monitors.writers import DAY, PATH, Record, Row
 from benchmarks.faults.trial import Json, listed
 from tests.server import Server
 
@@ -55,36 +55,27 @@ def erased_but_stored(store: Store, record: Record) -> set[str]:
 
 
 def compare_blobs(store: Store, record: Record) -> Differences:
-    """Replays the batches that are pending over the days. Rows and truths are counted by id."""
-    predictions: dict[str, Prediction] = {}
-    truths: dict[str, int] = {}
-    copies: Counter[str] = Counter()
-    in_use = [blob for blob in _blobs(store) if blob.place is not None]
-    for kind, place, rows in sorted(in_use, key=lambda blob: (blob.kind != "part", blob.place)):
-        for row in rows.to_pylist():
-            name = row["id"]
-            copies[name] += kind == "part"
-            if kind == "predictions" or (kind == "part" and place != _WAITING):
-                predictions[name] = Prediction(row["time"] // 1_000_000, row["y_score"])
-            elif kind == "erasure":
-                predictions.pop(name, None)
-            if row.get("truth") is not None:
-                truths[name] = row["truth"]
-            elif kind in ("truth", "erasure"):
-                truths.pop(name, None)
-    lost = (record.predictions.keys() - predictions.keys()) | (record.truths.keys() - truths.keys())
-    unlike = {name for name, _ in predictions.items() - record.predictions.items()}
-    unlike |= {name for name, _ in truths.items() - record.truths.items()}
-    return Differences(len(lost), sum(n > 1 for n in copies.values()), len(unlike))
+    """Once every batch is compacted. A row is known by its id, time and score."""
+    days = [blob for blob in _blobs(store) if blob.kind == "part" and blob.place is not None]
+    stored = [
+        Row(row["id"], row["time"] // 1_000_000, row["y_score"], row["truth"])
+        for blob in days
+        if blob.place != _WAITING
+        for row in blob.rows.to_pylist()
+    ]
+    truths = {row[:3]: -1 if row.truth is None else row.truth for row in stored}
+    waiting = Counter(n for b in days if b.place == _WAITING for n in b.rows["id"].to_pylist())
+    expected = {row[:3]: row.truth for row in record.rows()}
+    lost = len(expected.keys() - truths.keys()) + (Counter(record.waiting()) - waiting).total()
+    return Differences(lost, len(stored) - len(truths), len(truths.items() - expected.items()))
 
 
-def _expected(record: Record, ids: list[str]) -> dict[str, float]:
-    labelled = [name for name in ids if name in record.truths]
-    truth = [record.truths[name] for name in labelled]
-    score = [record.predictions[name].score for name in labelled]
+def _expected(rows: list[Row]) -> dict[str, float]:
+    labelled = [row for row in rows if row.truth >= 0]
+    truth, score = [row.truth for row in labelled], [row.score for row in labelled]
     flagged = [int(each >= 0.5) for each in score]
     return {
-        "n": len(ids),
+        "n": len(rows),
         "n_labelled": len(labelled),
         "accuracy": metrics.accuracy_score(truth, flagged),
         "f1": metrics.f1_score(truth, flagged),
@@ -96,15 +87,15 @@ def _expected(record: Record, ids: list[str]) -> dict[str, float]:
 def compare_windows(server: Server, record: Record) -> tuple[int, int]:
     """How many windows there are, and how many of them are unlike scikit-learn's on the record."""
     by_day = defaultdict(list)
-    for name, prediction in record.predictions.items():
-        by_day[prediction.second // DAY].append(name)
+    for row in record.rows():
+        by_day[row.second // DAY].append(row)
     found: dict[int, Json] = {
         int(datetime.fromisoformat(window["start"]).timestamp()) // DAY: window | window["scores"]
         for window in listed(server, f"{PATH}/windows")
     }
     right = sum(
-        all(isclose(found[day][k], v, rel_tol=1e-9) for k, v in _expected(record, ids).items())
-        for day, ids in by_day.items()
+        all(isclose(found[day][k], v, rel_tol=1e-9) for k, v in _expected(rows).items())
+        for day, rows in by_day.items()
         if day in found
     )
     days = len(found.keys() | by_day.keys())

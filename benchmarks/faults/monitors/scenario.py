@@ -80,15 +80,16 @@ def _audit(trial: Trial, store: Store, server: Server, record: Record) -> str:
     # A batch stored twice in a row leaves the same rows, and shows in this count alone.
     ((stored, compactions),) = store.rows("SELECT changes, generation FROM monitors")
     trial.claim(stored == len(record.batches), "each acknowledged batch was stored once")
-    found = audit.compare_blobs(store, record)
-    trial.claim(not any(found), "the blobs hold the acknowledged rows, once each")
     windows, wrong = audit.compare_windows(server, record)
     trial.claim(not wrong, "each window has the acknowledged rows' counts and scores")
-    waiting = len(record.truths.keys() - record.predictions.keys())
     unmatched = ask(server, f"{PATH}/alerts")["unmatched_truth"]
-    trial.claim(unmatched == waiting, "truth without a prediction still waits")
+    trial.claim(unmatched == len(record.waiting()), "truth without a prediction still waits")
+    # An erasure compacts whatever is pending.
+    job_once(server, ask(server, f"{PATH}/erase", {"ids": ["nobody"]})["id"])
+    found = audit.compare_blobs(store, record)
+    trial.claim(not any(found), "the blobs hold the acknowledged rows, once each")
     return (
         f"{len(record.batches):,} batches acknowledged and {stored:,} stored, through "
-        f"{compactions:,} compactions; of {len(record.predictions):,} rows, {found.lost} lost, "
+        f"{compactions:,} compactions; of {len(record.rows()):,} rows, {found.lost} lost, "
         f"{found.doubled} doubled, {found.altered} altered; {wrong} of {windows} windows wrong"
     )

@@ -1,6 +1,6 @@
 """Clients that feed one monitor through faults, and their own record of what it must hold."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -9,11 +9,13 @@ from itertools import count
 from random import Random
 from threading import Event
 from time import sleep, time
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import httpx
 
 from benchmarks.faults.trial import PATIENCE_SECONDS, Json, Trial, refusal
+from tests.monitors.by_hand import ByHand
 from tests.server import Server
 
 PATH = "/monitors/faults"
@@ -22,14 +24,19 @@ _DAYS = 6
 _PAUSE_SECONDS = 0.1
 # The large batch is past what a server handles itself, and goes to its pool worker.
 _SMALL, _LARGE = 20, 1_000
-_MIX = {"new": 40, "large": 0.5, "truth": 30, "early": 4, "moved": 10, "repeat": 8}
+_MIX = {"new": 30, "large": 0.5, "truth": 20, "timed truth": 10, "early": 4, "repeat": 8}
+_MIX |= {"corrected": 5, "reused": 8, "shadowed": 8, "retried": 5}
 # The first writer alone erases, and awaits each job: compactions are frequent, but do not queue up.
 _MIXES = [_MIX | {"erase": 30}, _MIX, _MIX, _MIX]
 
 
-class Prediction(NamedTuple):
+class Row(NamedTuple):
+    """`truth` is -1 if there is none."""
+
+    id: str
     second: int
     score: float
+    truth: int
 
 
 class Sent(NamedTuple):
@@ -42,8 +49,8 @@ class Record:
     """What the acknowledged batches add up to. A truth may be here before its prediction."""
 
     def __init__(self) -> None:
-        self.predictions: dict[str, Prediction] = {}
-        self.truths: dict[str, int] = {}
+        clock = SimpleNamespace(now=datetime.now(UTC))
+        self._by_id: dict[str, ByHand] = defaultdict(lambda: ByHand(clock, open_days=90))
         # The ids of each erasure, by its job's.
         self.erasures: dict[str, list[str]] = {}
         self.batches: list[Sent] = []
@@ -53,17 +60,27 @@ class Record:
         body = sent.body
         for row, name in enumerate(body["ids"]):
             truth = body["y_true"][row] if "y_true" in body else None
+            moment = datetime.fromisoformat(body["times"][row]) if "times" in body else None
             if sent.route == "predictions":
-                second = int(datetime.fromisoformat(body["times"][row]).timestamp())
-                self.predictions[name] = Prediction(second, body["y_score"][row])
-            elif sent.route == "erase":
-                self.predictions.pop(name, None)
-            if truth is not None:
-                self.truths[name] = truth
-            elif sent.route != "predictions":
-                self.truths.pop(name, None)
+                made = (name, moment, body["y_score"][row], truth, None)
+                self._by_id[name].predict([made], body["model_version"])
+            elif sent.route == "truth":
+                self._by_id[name].label([(name, moment, truth)])
+            else:
+                self._by_id[name].erase(name)
         if sent.route == "erase":
             self.erasures[answer["id"]] = body["ids"]
+
+    def rows(self) -> list[Row]:
+        return [
+            Row(name, int(row["time"].timestamp()), row["value"], held.truth_of(row))
+            for name, held in self._by_id.items()
+            for row in held.rows
+        ]
+
+    def waiting(self) -> list[str]:
+        """The id of each truth that has no prediction."""
+        return [name for held in self._by_id.values() for name, _ in held.waiting]
 
 
 def _script(number: int, random: Random) -> Iterator[Sent]:
@@ -72,6 +89,8 @@ def _script(number: int, random: Random) -> Iterator[Sent]:
     mix = _MIXES[number]
     live: list[str] = []
     past: list[Sent] = []
+    # The time and score that each id last got from the first version.
+    last: dict[str, tuple[str, float]] = {}
 
     def fresh(n: int) -> list[str]:
         live.extend(f"{random.getrandbits(128):032x}" for _ in range(n))
@@ -80,27 +99,41 @@ def _script(number: int, random: Random) -> Iterator[Sent]:
     def truths(ids: list[str], nulls: int) -> Json:
         return {"ids": ids, "y_true": random.choices([0, 1, None], [6, 3, nulls], k=len(ids))}
 
-    def predictions(ids: list[str]) -> Json:
-        times = [midnight - timedelta(seconds=random.randint(1, _DAYS * DAY)) for _ in ids]
+    def any_time() -> str:
+        return (midnight - timedelta(seconds=random.randint(1, _DAYS * DAY))).isoformat()
+
+    def predictions(ids: list[str], times: list[str], version: str = "1") -> Json:
         scores = [random.random() for _ in ids]
-        return truths(ids, 18) | {"times": [t.isoformat() for t in times], "y_score": scores}
+        if version == "1":
+            last.update(zip(ids, zip(times, scores, strict=True), strict=True))
+        return truths(ids, 18) | {"times": times, "y_score": scores, "model_version": version}
 
     for turn in count():
         (move,) = random.choices(list(mix), list(mix.values())) if len(live) > _SMALL else ["new"]
         # Recent ids may still be in a batch, and older ones are in a day.
         among = live[-200:] if random.random() < 0.5 else live
         known = random.sample(among, min(len(among), _SMALL))
+        if not (scored := [name for name in known if name in last]) and move != "erase":
+            move = "new"
+        times = [last[name][0] for name in scored]
+        route = "truth" if move in ("truth", "timed truth", "early") else "predictions"
         match move:
             case "repeat":
                 # A retry that comes late: stored again, it would undo what has followed it.
                 yield random.choice(past)
                 continue
-            case "new" | "large":
-                route, body = "predictions", predictions(fresh(_SMALL if move == "new" else _LARGE))
-            case "moved":
-                route, body = "predictions", predictions(known)
+            case "new" | "large" | "reused":
+                ids = known if move == "reused" else fresh(_SMALL if move == "new" else _LARGE)
+                body = predictions(ids, [any_time() for _ in ids])
+            case "corrected" | "shadowed":
+                body = predictions(scored, times, "1" if move == "corrected" else "2")
+            case "retried":
+                scores = [last[name][1] for name in scored]
+                body = {"ids": scored, "y_score": scores, "model_version": "1"}
+            case "timed truth":
+                body = truths(scored, 1) | {"times": times}
             case "truth" | "early":
-                route, body = "truth", truths(known if move == "truth" else fresh(_SMALL), 1)
+                body = truths(known if move == "truth" else fresh(_SMALL), 1)
             case _:
                 route, body = "erase", {"ids": known}
                 live[:] = [name for name in live if name not in known]

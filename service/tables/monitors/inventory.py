@@ -49,6 +49,7 @@ class Inventory:
     compaction. The others are in a document for each day: see `within`.
 
     `backfilled_on` is the last day on which rows came that were past retention already.
+    `reuses_ids` tells whether the newest predictions, when last compacted, had ids of earlier ones.
     `days` counts predictions. Until a compaction, it counts one that was sent again twice.
     `id_bytes` is their longest id, and `lone_id_bytes` that of truths and erasures.
     """
@@ -59,6 +60,7 @@ class Inventory:
     id_bytes: int = 0
     lone_id_bytes: int = 0
     backfilled_on: int = 0
+    reuses_ids: bool = False
     slices: Slices = field(default_factory=dict)
     features: dict[str, str] = field(default_factory=dict)
     days: dict[int, int] = field(default_factory=dict)

@@ -49,6 +49,17 @@ if TYPE_CHECKING:
 # A local time that was sent as UTC is off by up to 14 hours, and clocks by minutes.
 _MOST_AHEAD, _USUALLY_AHEAD = DAY, HOUR // 4
 
+_WITHOUT_TIMES = {
+    PREDICTIONS: Words(
+        "This monitor's ids are scored more than once. Without {times}, a row with the outputs of "
+        "an earlier one is taken for a retry, and is not counted."
+    ),
+    TRUTH: Words(
+        "This monitor's ids are scored more than once, and each truth goes to its id's latest "
+        "prediction. For an earlier one, give that one's time in {times}."
+    ),
+}
+
 Fed = TypeVar("Fed", PredictionBatch, TruthBatch)
 Read = Callable[[MonitorRecord, int, Columns], Batch]
 
@@ -107,7 +118,10 @@ def _append(name: str, kind: str, read: Read, columns: Columns, context: Context
     def attempt() -> Appended:
         seen, now = context.monitors.get(name)
         batch = naming_first_fault(partial(read, seen, micros(now)), columns)
-        answer = Appended(n=len(batch.rows), warnings=[*batch.warnings, *columns.warnings])
+        warnings = [*batch.warnings, *columns.warnings]
+        if columns.times is None and Inventory.parse(seen.inventory).reuses_ids:
+            warnings.append(Worded("reused_ids", _WITHOUT_TIMES[kind]))
+        answer = Appended(n=len(batch.rows), warnings=warnings)
         content = write_batch(batch.rows)
 
         def write(connection: Connection) -> str:

@@ -14,7 +14,7 @@ from service.deferred import pl
 from service.tables.monitors import rows as frames
 from service.tables.monitors.arrivals import Arrival, read_runs
 from service.tables.monitors.inventory import Inventory
-from service.tables.monitors.joining import join_run
+from service.tables.monitors.joining import join_run, version_of
 from service.tables.monitors.lookup import Lookup, finder
 from service.tables.monitors.rows import DAY, MODEL_VERSION, QUARTER, WAITING, micros, no_rows
 from service.workflows.monitors.definition import parse
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from service.storage.monitors.snapshot import Snapshot
 
 FOREVER = 2**62
+# A few ids that come again may be late corrections. Two months cover a monthly run.
+_REUSED_SHARE, _REUSE_DAYS = 0.05, 62
 
 
 class Span(NamedTuple):
@@ -118,6 +120,20 @@ class History:
     def unmatched_truth(self) -> int:
         waiting = self.changes.waiting
         return self.monitor.waiting_rows if waiting is None else len(waiting)
+
+    def reuses_ids(self, day: int) -> bool:
+        """Whether many of that day's ids were scored before, on it or in the weeks up to it."""
+        rows = self.day(day)
+        again = ~rows.select(pl.struct("id", version_of(rows)).is_first_distinct()).to_series()
+        n, among = int(again.sum()), finder(rows["hash"].to_numpy())
+        for earlier in range(day - 1, day - _REUSE_DAYS - 1, -1):
+            if n > _REUSED_SHARE * len(rows):
+                break
+            if earlier in self.stored_days:
+                n += int(among(frames.unpack(self.snapshot.hashes(earlier))).sum())
+            elif earlier in self.changes.added:
+                n += int(among(self.changes.added[earlier]["hash"].to_numpy()).sum())
+        return n > _REUSED_SHARE * len(rows)
 
     def _load_day(self, day: int) -> pl.DataFrame:
         """By time and then id, so that resampling does not depend on the order of arrival."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from itertools import chain
@@ -131,9 +132,12 @@ def _compact(history: History, context: Context) -> None:
         {day: each for day, each in stored.items() if day not in replaced} | slices
     ).values()
     slicings = {name for document in documents for name in orjson.loads(document)}
+    reuses_ids = history.inventory.reuses_ids
+    if changes.sent and changes.added:
+        reuses_ids = history.reuses_ids(max(changes.added))
 
     def restock(inventory: str) -> str:
-        known = Inventory.parse(inventory)
+        known = replace(Inventory.parse(inventory), reuses_ids=reuses_ids)
         return known.recounted(recount, first_day, history.monitor.changes, slicings).dump()
 
     compaction.swap(
