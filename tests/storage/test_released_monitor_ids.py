@@ -1,4 +1,4 @@
-"""Batches keep the rule for ids that they were acknowledged under. Never regenerate the fixtures."""
+"""Batches keep the rule for ids that they came under. Never regenerate the fixtures."""
 
 import json
 from contextlib import closing
