@@ -24,6 +24,8 @@ from service.wording import Location, Words, show, show_some
 _MOST_LISTED, _LONGEST_LISTED = 20, 200
 # From so many rows, one stray label is no rare class that the truth happens to lack.
 _OFTEN = 20
+# With so many, the truth has shown what its labels are like.
+_ROWS_A_CLASS = 10
 
 
 @dataclass(frozen=True)
@@ -167,7 +169,10 @@ def answer_doubts(answers: Answers, classes: Collection[Label]) -> list[Notice]:
 
 
 def stray_predictions(
-    true: Collection[Label], predicted: Collection[Label], rows_of: Callable[[Label], int]
+    true: Collection[Label],
+    predicted: Collection[Label],
+    rows_of: Callable[[Label], int],
+    n_rows: int,
 ) -> list[Notice]:
     """Among many classes, a few may well be predicted and yet be missing from the truth."""
     known = set(true)
@@ -182,7 +187,11 @@ def stray_predictions(
             n=len(strays),
             some=show_some(strays, 4),
         )
-        return [Worded("stray_predictions", words)]
+        # Sentences among short labels are a model's own words, and no classes that the rows lack.
+        longest = max(map(_count_words, known))
+        sentences = sum(_count_words(label) > longest + 1 for label in strays)
+        is_clear = sentences > 1 and len(known) > 1 and n_rows >= _ROWS_A_CLASS * len(known)
+        return [(Doubt if is_clear else Worded)("stray_predictions", words)]
     rows = rows_of(strays[0])
     if rows < _OFTEN or len(known) < 2:
         return []
@@ -194,6 +203,10 @@ def stray_predictions(
         n=rows,
     )
     return [Worded("stray_predictions", words)]
+
+
+def _count_words(label: Label) -> int:
+    return len(str(label).split())
 
 
 def off_the_scale(true: Collection[Label], predicted: Collection[Label]) -> list[Notice]:

@@ -51,17 +51,17 @@ def label_doubts(
         message = f"A class is called {show(label)}, and is treated like any other."
         notice = Notice(code=LOOKS_MISSING, message=message, label=label)
         warnings.append(notice if label in listed else Doubt(LOOKS_MISSING, words, label=label))
-    for label in _marks(labels, predicted, rows):
+    for mark in _marks(labels, predicted, rows):
         mend = Words("name it in {ignore_labels} to leave out the rows with that truth")
-        if label in predicted:
+        if mark in predicted:
             mend = Words("{mend}, and in {abstain} where it is predicted", mend=mend)
         words = Words(
             "A class is called {label}, which often marks what is not to be scored. If it does, "
             "{mend}. If it is a class, list the classes in {labels}.",
-            label=show(label),
+            label=show(mark),
             mend="take it out of the sets" if are_sets else mend,
         )
-        warnings += [] if label in listed else [Doubt(LOOKS_MISSING, words, label=label)]
+        warnings += [] if mark in listed else [Doubt(LOOKS_MISSING, words, label=mark)]
     return warnings[:_MOST_WARNED]
 
 

@@ -223,7 +223,7 @@ def read_predictions(
         warnings = [*shared, *respelled(spellings), *read.warnings]
         if labels is not None and not are_listed:
             count = labels.count if rows_of is None else partial(rows_as, rows_of, spellings)
-            strays = stray_predictions(truth.distinct, labels.distinct, count)
+            strays = stray_predictions(truth.distinct, labels.distinct, count, n_rows)
             if rows.positions is not None:
                 far = off_the_scale(truth.occurring(naming), labels.occurring(naming))
                 strays = far if not strays or any(isinstance(w, Doubt) for w in far) else strays

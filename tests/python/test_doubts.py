@@ -57,6 +57,7 @@ GAPS = "up down NA up down N/A up", "up NA up down down up up"
 MIXED = "Spam ham spam Ham ham", "spam ham spam ham Spam"
 TOKENS = [-100, 2, 0, -100, 1, 1, 0, 2, -100], [1, 2, 0, 0, 1, 0, 0, 2, 2]
 UNLABELLED = [max(each, -1) for each in TOKENS[0]], TOKENS[1]
+CHATTY = [*["hot", "cold"] * 11, "I would not know", "It is rather warm"]
 Y = np.array([1, 0, 0, 1, 0, 1, 0, 0, 1, 0])
 P = np.array([0.8, 0.1, 0.6, 0.7, 0.3, 0.95, 0.25, 0.15, 0.65, 0.45])
 SAID = (P > 0.5).astype(int)
@@ -99,6 +100,11 @@ CASES = {
     "255": labelled([0, 1, 255, 2], [0, 1, 1, 2], "label_looks_missing"),
     "a scale with -1": labelled([-1, 0, 1] * 9, [0, 0, 1] * 9, {"accuracy": 2 / 3}),
     "99 on a scale": labelled([1, 2, 3], [1, 99, 3], "stray_predictions", ordinal=True),
+    "sentences": labelled(["hot", "cold"] * 12, CHATTY, "stray_predictions", "I would not know"),
+    "percentages": scored(
+        {"y": Y, "s": 100 * P}, "threshold_not_a_probability", "50", threshold=0.5
+    ),
+    "margins": scored({"y": Y, "s": 6 * P - 2.5}, {"accuracy": 0.9}, threshold=0.5),
     "the other class's score": scored(
         {"y": Y, "prob_0": 1 - P}, "scores_look_inverted", "prob_0", needs_names=True
     ),

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from api_schemas.base import Weighted
+from api_schemas.base import Notice, Weighted
+from api_schemas.doubts import Doubted
 from api_schemas.files import ReadOptions
 from api_schemas.multilabel import MultilabelRequest
 from api_schemas.regression import RegressionRequest
@@ -164,17 +165,22 @@ def _run(
     return work_on(lambda kept: workflow(request, kept, context), request, columns)
 
 
+def _settle(warnings: Sequence[Notice], request: BaseModel) -> None:
+    # A monitor takes no `as_is`, and never loses a batch to a doubt: there it stays a warning.
+    if isinstance(request, Doubted):
+        settle(warnings, request.as_is)
+
+
 def work_on(work: Callable[[Columns], Found], request: BaseModel, columns: Columns) -> Found:
     """Errors get their place as sent, and the warnings of the columns join the answer's."""
     missing, abstain = getattr(request, "missing", "never"), getattr(request, "abstain", "never")
     columns = leave_out_rows(columns, request)
-    as_is = getattr(request, "as_is", None)
     try:
-        settle(columns.warnings, as_is)
+        _settle(columns.warnings, request)
         answer = work(columns)
         warnings = getattr(answer, "warnings", [])
         warnings += [warning for warning in columns.warnings if warning not in warnings]
-        settle(warnings, as_is)
+        _settle(warnings, request)
         if isinstance(answer, Weighted) and are_unequal(columns.sample_weight):
             answer.mark_weighted()
     except InvalidInputError as error:

@@ -5,6 +5,7 @@ needs either a difference in how the labels are written, or enough rows to rule 
 """
 
 from collections.abc import Sequence
+from itertools import compress
 from math import sqrt
 
 import numpy as np
@@ -21,7 +22,7 @@ _CODE = "no_shared_labels"
 _ROWS_A_CLASS, _ROWS_IF_FEWER = 5, 100
 # Among this many predicted labels, some would meet the truth by chance.
 _MANY_LABELS = 20
-_FEWEST_ROWS, _SOME, _MANY, _PLENTY = 4, 3, 10, 30
+_FEWEST_ROWS, _SOME, _MANY, _PLENTY, _LARGE = 4, 3, 10, 30, 200
 # Standard errors by which a recoding must gain. Ten rows reach it, if all are then right.
 _BEYOND_CHANCE = 3.1
 # And by which it must beat predictions that know nothing.
@@ -34,7 +35,7 @@ _REMEDY = Words(
 
 def coding_doubts(labels: Sequence[Label], counts: Floats, *, are_listed: bool) -> list[Notice]:
     """`counts` is the confusion matrix in rows. Classes that `are_listed` raise no doubt."""
-    true, predicted = ([labels[i] for i in np.flatnonzero(counts.sum(axis))] for axis in (1, 0))
+    true, predicted = (list(compress(labels, counts.sum(axis))) for axis in (1, 0))
     if set(true).isdisjoint(predicted):
         return disjoint_labels(true, predicted, 0 if are_listed else int(counts.sum()))
     if are_listed or min(len(true), len(predicted)) < 2:
@@ -102,7 +103,7 @@ def _abbreviates(short: list[str], long: list[str]) -> bool:
 def _recoded(codes: list[int], counts: Floats) -> str | None:
     """Evidence of -1/1 against 0/1, or of classes counted from 0 against from 1."""
     support, flagged = counts.sum(1), counts.sum(0)
-    true, predicted = ([codes[i] for i in np.flatnonzero(side)] for side in (support, flagged))
+    true, predicted = (list(compress(codes, side)) for side in (support, flagged))
     rows, strays = counts.sum(), flagged[support == 0].sum()
     if rows < min(_ROWS_A_CLASS * len(true), max(100, 2 * len(true))):
         return None
@@ -128,10 +129,12 @@ def _recoded(codes: list[int], counts: Floats) -> str | None:
     # One large class is not enough: a model that is always wrong has few other answers.
     is_broad = np.count_nonzero(cells >= _SOME) > 1 or (rows >= _PLENTY and hits >= 0.75 * rows)
     gains = hits - as_sent >= _BEYOND_CHANCE * sqrt(hits + as_sent)
-    fits = is_broad and gains and _skill(hits, support[ours], flagged[theirs], rows) > _SKILLED
-    # Without skill, several well filled classes that all moved by one still tell.
-    all_moved = len(true) > 2 and predicted == [code + step for code in true] and hits > as_sent
-    if not fits and not (all_moved and min(support[support > 0].min(), strays) >= _MANY):
+    skill = _skill(hits, support[ours], flagged[theirs], rows)
+    # Without skill, well filled classes that all moved by one still tell: two only in many rows.
+    all_moved = predicted == [code + step for code in true] and skill > -_SKILLED
+    is_filled = min(support[support > 0].min(), strays) >= _MANY
+    is_plain = all_moved and is_filled and hits > as_sent and (len(true) > 2 or rows >= _LARGE)
+    if not (is_plain or (is_broad and gains and skill > _SKILLED)):
         return None
     return (
         f"One side seems to count the classes from another start: with each prediction "
@@ -155,7 +158,7 @@ def _renamed(labels: Sequence[Label], counts: Floats) -> str | None:
     if np.trace(counts) < max(_SOME, support[shared].sum() / 2):
         return None
     unmatched = np.where(np.outer(~shared, support == 0), counts, 0)
-    true, stray = np.unravel_index(unmatched.argmax(), counts.shape)
+    true, stray = divmod(int(unmatched.argmax()), len(counts))
     rows = unmatched[true, stray]
     # A model that is blind to a class spreads its rows over all the others.
     elsewhere = support[true] - rows

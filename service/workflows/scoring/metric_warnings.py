@@ -13,7 +13,7 @@ from service.compute.metrics.metric import Needs
 from service.compute.metrics.rates import RATES, ROW
 from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import METRICS
-from service.notices import Worded
+from service.notices import Doubt, Worded
 from service.tables.labels import Classes
 from service.wording import Words
 from service.workflows.answers import warn_of_classes
@@ -116,6 +116,15 @@ def explain_cut(threshold: float | None, rows: Predictions) -> list[Notice]:
         f"run from {rows.ranking.min():.3g} to {rows.ranking.max():.3g}. If a probability was "
         "meant, score the probabilities instead."
     )
+    # Margins may well be cut at 0.5, but percentages are not.
+    are_percentages = rows.ranking.min() >= 0 and 50 < rows.ranking.max() <= 100
+    if are_percentages and threshold < 1 and threshold == round(threshold, 2):
+        words = Words(
+            "{said} They look like percentages, for which {threshold} would be {cut:g}.",
+            said=message,
+            cut=100 * threshold,
+        )
+        return [Doubt("threshold_not_a_probability", words, ("threshold",))]
     return [Notice(code="threshold_not_a_probability", message=message)]
 
 

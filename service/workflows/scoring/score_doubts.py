@@ -200,7 +200,8 @@ def _against_cuts(table: PredictionTable, predicted: Ints, auc: float) -> list[N
         positive = show(table.classes.labels[rows.focus or 0])
         return [_inverted(table, f"The rows predicted as {positive} have the lowest scores.", kind)]
     fewest_wrong = len(flagged) - max((sweep.positives - sweep.negatives).cumsum().max(), 0)
-    if gaps.max() >= (_ALL_BUT_EXACT if like_confidence else _NEAR):
+    # Where most rows are positive, a confidence is all but a cut of the scores.
+    if gaps.max() >= (_ALL_BUT_EXACT if like_confidence else _NEAR) and not is_unexplained:
         return []
     if fewest_wrong < 2 and not like_confidence:
         return []
