@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -20,6 +21,8 @@ from service.tables.files.text_cells import NO_VALUE
 from service.tables.labels import Label
 from service.tables.roles.names import Name, Sense
 
+# Fewer rows show little beyond chance.
+ENOUGH_ROWS = 30
 _MOST_ROWS, _MOST_CELLS, _LEAST_ROWS = 2000, 1_000_000, 200
 _MOST_CLASSES, _MOST_NAMED_CLASSES = 5000, 200
 _MOST_SLICES, _MOST_SLICES_OF_AN_ID = 1000, 20
@@ -109,6 +112,13 @@ class Profile:
         if self.said.says(Sense.ID):
             most = min(_MOST_SLICES_OF_AN_ID, self.n_rows // 10)
         return 0 < len(self.classes) <= most
+
+
+def prefer(columns: list[Profile], *tests: Callable[[Profile], bool]) -> list[Profile]:
+    """Each test narrows them down, unless none passes it."""
+    for test in tests:
+        columns = list(filter(test, columns)) or columns
+    return columns
 
 
 def profile_columns(source: Source) -> list[Profile]:
