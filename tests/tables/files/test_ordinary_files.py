@@ -98,6 +98,7 @@ def test_what_is_not_read_is_refused_by_name(read, said):
         ("y,p\nniño,niña\nniña,niña\nniño,niño\n", "cp1252"),
         ("réel,prédit\n" + "0,1\n" * 50, "cp1252"),
         ("y,p\n°C,°F\n€€€,°C\n", "cp1252"),
+        ("y,p\n“é”…,x\nx,“é”…\n", "cp1252"),
         ("BMI,é\n1,2\n", "cp1252"),
     ],
 )

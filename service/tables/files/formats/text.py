@@ -18,7 +18,11 @@ _WESTERN = ("cp1252",)
 # Among short labels, "niño" passes for Big5. So these are candidates only for a file with bytes
 # that Western text lacks: three in a row beyond ASCII, or one that cp1252 leaves undefined.
 _OTHERS = ("gb18030", "big5hkscs", "cp932", "cp949", "cp1251")
-_NOT_WESTERN = re.compile(rb"([\x80-\xff])(?!\1)[\x80-\xff]{2}|[\x81\x8d\x8f\x90\x9d]")
+_NO_PUNCTUATION = rb"[^\x00-\x7f\x85\x91-\x97\xa0\xab\xbb]"
+_NOT_WESTERN = re.compile(
+    rb"(%b)(?!\1)%b(?:[\x80-\xff]|(?<=[\x80-\xff]{3}))|[\x81\x8d\x8f\x90\x9d]"
+    % (_NO_PUNCTUATION, _NO_PUNCTUATION)
+)
 # Hive's delimiter and a terminal's colours would make a file pass for binary.
 _CONTROLS = bytes({*range(1, 32)} - {*b"\t\n\r"})
 _HEAD_CHARACTERS = 16_384
@@ -103,12 +107,13 @@ def _detect(path: Path) -> str:
             pass
         # To the end of a character: in UTF-16 and UTF-32, a line's end has zeros after it.
         sample += file.readline(_BLOCK) if b"\0" not in sample else b""
+    is_western = sample.isascii() or not _NOT_WESTERN.search(sample)
     found = detect(
         # A header such as `BMI` or `ID3` is no format's signature.
         re.sub(rb"\A(?=[!-~])", b" ", sample.translate(None, _CONTROLS)),
         max_bytes=len(sample) + 1,
         compat_names=False,
-        include_encodings=_UNICODE + _WESTERN + (_OTHERS if _NOT_WESTERN.search(sample) else ()),
+        include_encodings=_UNICODE + _WESTERN + (() if is_western else _OTHERS),
     )
     if found["encoding"] is None:
         raise _not_text(path)
