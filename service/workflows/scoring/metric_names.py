@@ -15,10 +15,8 @@ def find_metric(name: str, available: Collection[str], loc: Location) -> Metric:
     # A score that exists is no slip for another, though its average may do.
     nearest = intended(name, available) if name not in METRICS else None
     nearest = f"{name}_macro" if f"{name}_macro" in available else nearest
-    mend = f"The nearest available one is `{nearest}`." if nearest else ""
-    if not nearest:
-        listed = ", ".join(f"`{each}`" for each in sorted(available))
-        mend = f"Those available are {listed}." if available else "Send that input."
+    mend = "Name a score that applies here." if available else "Send that input."
+    mend = f"The nearest available one is `{nearest}`." if nearest else mend
     why: Text = "no score"
     if name in METRICS:
         needed = METRICS[name].input_needed
