@@ -128,10 +128,12 @@ class Context:
 
     def count_steps(self, total: int) -> Callable[[], None]:
         """Announces `total` steps of work. Call what it returns after each of them."""
-        done = count()
+        # A report may cross a pipe, which costs more than a fold of leave-one-out does.
+        steps, stride = count(), max(total // 100, 1)
 
         def step() -> None:
-            self.report(next(done), total)
+            if (done := next(steps)) % stride == 0 or done == total:
+                self.report(done, total)
 
         step()
         return step

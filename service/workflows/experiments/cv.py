@@ -225,28 +225,26 @@ def _has_no_width(bounds: Interval | Comparison) -> bool:
     return bounds.low is not None and bounds.high is not None and bounds.high - bounds.low < 1e-12
 
 
-def _probabilities(fold: Fold) -> list[list[float]]:
-    forecast = fold.forecast
-    if forecast.probabilities is None:
-        return [[] for _ in fold.test]
-    listed: list[list[float]] = forecast.probabilities.tolist()
-    if isinstance(forecast, Predictions) and (known := forecast.counted_in("losses")) is not None:
+def _probabilities(rows: Predictions) -> list[list[float]]:
+    if rows.probabilities is None:
+        return [[] for _ in rows.true]
+    listed: list[list[float]] = rows.probabilities.tolist()
+    if (known := rows.counted_in("losses")) is not None:
         return [each if is_known else [] for each, is_known in zip(listed, known, strict=True)]
     return listed
 
 
 def _predictions(table: TrainingTable, folds: list[Fold]) -> list[FoldPrediction]:
-    labels = np.array([*table.classes.labels, None], object)
-    predictions = [
-        FoldPrediction(
-            repeat=fold.repeat, fold=fold.fold, row=row, y_pred=label, probabilities=probabilities
-        )
-        for fold in folds
-        for row, label, probabilities in zip(
-            table.rows[fold.test].tolist(),
-            labels[fold.answers].tolist(),
-            _probabilities(fold),
-            strict=True,
+    labels, rows = np.array([*table.classes.labels, None], object), pool(table.data, folds, None)
+    sizes = [len(fold.test) for fold in folds]
+    repeats = np.repeat([fold.repeat for fold in folds], sizes)
+    numbers = np.repeat([fold.fold for fold in folds], sizes)
+    sent = table.rows[np.concatenate([fold.test for fold in folds])]
+    order = np.lexsort((sent, repeats))
+    columns = (each[order].tolist() for each in (repeats, numbers, sent, labels[rows.answers()]))
+    return [
+        FoldPrediction(repeat=repeat, fold=fold, row=row, y_pred=label, probabilities=shares)
+        for repeat, fold, row, label, shares in zip(
+            *columns, _probabilities(rows.take(order)), strict=True
         )
     ]
-    return sorted(predictions, key=lambda prediction: (prediction.repeat, prediction.row))
