@@ -13,6 +13,7 @@ from service.compute.arrays import Floats, Ints
 from service.compute.features import MISSING, Features
 from service.errors import invalid
 from service.tables.distinct import factorise_list
+from service.tables.doubts import plain_form
 from service.tables.feature_schema import Schema
 from service.tables.feature_table import (
     CATEGORY_TYPES,
@@ -22,6 +23,7 @@ from service.tables.feature_table import (
     match_columns,
     places_of,
 )
+from service.tables.labels import as_text
 from service.tables.numbers import LARGEST_MAGNITUDE, NUMBER_TYPES, first_outside
 from service.wording import Text, Words, show
 
@@ -131,28 +133,54 @@ def _are_quoted_numbers(categories: Iterable[Any]) -> bool:
     return count > 1
 
 
+# By a warning's code and a feature, how many rows hold a category that the model does not have
+# as it is written, and one such category.
+Strays = dict[tuple[str, str], tuple[int, Any]]
+UNSEEN, RESPELLED = "unseen_category", "category_respelled"
+
+
 @dataclass(frozen=True)
 class Matched:
-    """Features for a trained model. `unseen` has a count and an example for each feature."""
+    """Features for a trained model. `extra` are the columns that it does not take."""
 
     features: Features
     extra: list[str]
-    unseen: dict[str, tuple[int, Any]]
+    strays: Strays
+
+
+def _match_categories(column: Feature, known: dict[Any, int]) -> tuple[Ints, Strays]:
+    """A category that differs from just one known one only in form is taken for that one."""
+    cells = column.cells
+    codes = np.fromiter(map(known.get, cells, repeat(MISSING)), np.intp, len(cells))
+    if np.count_nonzero(codes == MISSING) == cells.count(None):
+        return codes, {}
+    forms: dict[str, int] = {}
+    for category, code in known.items():
+        form = plain_form(as_text(category))
+        forms[form] = MISSING if form in forms else code
+    distinct, places, _ = factorise_list(cells)
+    is_stray = np.array([each is not None and each not in known for each in distinct])[places]
+    by_form = np.array([forms.get(plain_form(as_text(each)), MISSING) for each in distinct])
+    codes = np.where(is_stray, by_form[places], codes)
+    kinds = {UNSEEN: is_stray & (codes == MISSING), RESPELLED: is_stray & (codes != MISSING)}
+    return codes, {
+        (code, column.name): (int(rows.sum()), cells[int(rows.argmax())])
+        for code, rows in kinds.items()
+        if rows.any()
+    }
 
 
 def match_features(table: Table, schema: Schema) -> Matched:
     table = match_columns(table, schema.names)
     fault, mend = ", but the model learned {} as numeric", "Send a number, or null if missing."
     numeric = _read_numeric(table, schema.numeric, fault, mend)
-    codes, unseen = [], {}
+    codes, strays = [], Strays()
     for name, known in schema.categories.items():
-        cells = table.columns[name].cells
-        codes.append(np.fromiter(map(known.get, cells, repeat(MISSING)), np.intp, len(cells)))
-        if strays := int(np.count_nonzero(codes[-1] == MISSING)) - cells.count(None):
-            example = next(cell for cell in cells if cell is not None and cell not in known)
-            unseen[name] = (strays, example)
+        matched, found = _match_categories(table.columns[name]._replace(name=name), known)
+        codes.append(matched)
+        strays |= found
     extra = []
     if len(table.columns) > len(schema.names):
         expected = set(schema.names)
         extra = [name for name in table.columns if name not in expected]
-    return Matched(_assemble(numeric, codes, schema), extra, unseen)
+    return Matched(_assemble(numeric, codes, schema), extra, strays)

@@ -8,9 +8,9 @@ from service.tables.labels import Label
 
 # These say it beside any other class. Without spaces, as `_spelled` gives them.
 _YES = {"yes", "true", "positive", "positiv", "positif", "positivo", "阳性", "陽性", "양성"}
-# These only as a pair: "t" and "y" may also be letters, and "1" a grade.
+# These only as a pair: "t" and "y" may also be letters. Digits in quotes are mere names.
 _PAIRS = {
-    *(("1", "0"), ("1", "-1"), ("+", "-"), ("y", "n"), ("t", "f"), ("p", "n"), ("pos", "neg")),
+    *(("+", "-"), ("y", "n"), ("t", "f"), ("p", "n"), ("pos", "neg")),
     *(("present", "absent"), ("ja", "nein"), ("ja", "nee"), ("oui", "non"), ("si", "no")),
     *(("sí", "no"), ("sì", "no"), ("sim", "não"), ("sim", "nao"), ("да", "нет"), ("是", "否")),
     *(
@@ -34,6 +34,8 @@ def default_positive(labels: Sequence[Label], sizes: Ints) -> int:
 
 def named_positive(labels: Sequence[Label]) -> int | None:
     """The index of the class that affirms what the other denies: 1, `yes`, `churn`."""
+    if set(labels) in ({0, 1}, {-1, 1}):
+        return labels.index(1)
     first, second = (words_of(str(label)) or [str(label).strip()] for label in labels)
     # As in `tested_positive` and `tested_negative`.
     own = [w for w in first if w not in second], [w for w in second if w not in first]

@@ -140,14 +140,14 @@ def test_many_numbers_in_quotes_are_refused_unless_they_are_codes(scoring):
     ("common", "rare", "positive"),
     [
         *((yes, no, yes) for yes, no in [("positive", "negative"), ("Yes", "No"), ("T", "F")]),
-        *((yes, no, yes) for yes, no in [("TRUE", "FALSE"), ("1", "0"), ("+", "-"), ("是", "否")]),
+        *((yes, no, yes) for yes, no in [("TRUE", "FALSE"), (1, 0), ("+", "-"), ("是", "否")]),
         ("tested_positive", "tested_negative", "tested_positive"),
         ("churn", "no churn", "churn"),
         ("toxic", "nontoxic", "toxic"),
         ("no", "yes", "yes"),
         ("ok", "not ok", "not ok"),
         ("y", "x", "x"),
-        ("1", "2", "2"),
+        ("1", "0", "0"),
     ],
 )
 def test_a_class_that_affirms_is_positive_and_otherwise_the_rarer(common, rare, positive):
@@ -179,6 +179,15 @@ def test_a_name_and_its_aliases_keep_their_positive_class(remote):
     assert models.aliases(name)[0].version == 3
     moved = models.set_alias(name, "live", 4, as_is=["positive_label_changed"])
     assert codes(moved) == ["positive_label_changed"]
+
+
+def test_a_category_takes_the_spelling_that_training_had(remote):
+    kinds = np.where(Y == "elm", RANDOM.choice(["Web", "a"], N), RANDOM.choice(["7", "a", "A"], N))
+    model = remote.models.train("nb", {"kind": kinds}, Y, validate=False)
+    said = remote.models.predict(model, {"kind": [" web", "07", "a.", "A", None]})
+    expected = remote.models.predict(model, {"kind": ["Web", "7", None, "A", None]})
+    assert said.y_score == expected.y_score
+    assert codes(said) == ["unseen_category", "category_respelled"]
 
 
 @pytest.mark.slow

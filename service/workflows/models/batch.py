@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any
 from uuid import uuid4
 
 from api_schemas.files import ColumnSummary
@@ -15,7 +14,7 @@ from service.context import Context
 from service.errors import InvalidInputError
 from service.limits import Limits
 from service.storage.spool import spool
-from service.tables.features import match_features
+from service.tables.features import Strays, match_features
 from service.tables.files.batch_readings import reading_for_model
 from service.tables.files.cells import kind_of
 from service.tables.files.columns import FileColumn
@@ -42,7 +41,7 @@ from service.workflows.models.registry import get_model
 from service.workflows.models.training_rows import training_data_warnings
 
 # A batch of the new dataset, and the categories in it that the model has not seen.
-_Predicted = tuple[Batch, dict[str, tuple[int, Any]]]
+_Predicted = tuple[Batch, Strays]
 
 
 def accept(request: BatchPredictRequest, context: Context) -> BatchPredictRequest:
@@ -71,16 +70,16 @@ class _Tally:
     size: int = 0
     kinds: dict[str, str] = field(default_factory=dict)
     missing: Counter[str] = field(default_factory=Counter)
-    unseen: dict[str, tuple[int, Any]] = field(default_factory=dict)
+    strays: Strays = field(default_factory=dict)
 
-    def add(self, batch: Batch, names: Iterable[str], unseen: dict[str, tuple[int, Any]]) -> None:
+    def add(self, batch: Batch, names: Iterable[str], strays: Strays) -> None:
         self.size += batch.nbytes
         for name in names:
             self.kinds[name] = kind_of(batch[name])
             self.missing[name] += batch[name].null_count
-        for name, (count, example) in unseen.items():
-            before, first = self.unseen.get(name, (0, example))
-            self.unseen[name] = (before + count, first)
+        for key, (count, example) in strays.items():
+            before, first = self.strays.get(key, (0, example))
+            self.strays[key] = (before + count, first)
 
 
 def predict_dataset(request: BatchPredictRequest, context: Context) -> PredictedDataset:
@@ -108,7 +107,7 @@ def predict_dataset(request: BatchPredictRequest, context: Context) -> Predicted
         ],
         warnings=[
             *training_data_warnings(predictor, request.dataset),
-            *column_warnings(unused, tally.unseen, whole.n_rows),
+            *column_warnings(unused, tally.strays, whole.n_rows),
         ],
         model_id=model_id,
         labels=classes.labels,
@@ -142,8 +141,8 @@ def _predicted(
             predicted = context.mapper(stack).map(tasks)
         else:
             predicted = map(predict, rows.batches(names, len(outputs)))
-        for batch, unseen in predicted:
-            tally.add(batch, [*kept, *outputs], unseen)
+        for batch, strays in predicted:
+            tally.add(batch, [*kept, *outputs], strays)
             check_bytes(tally.size, context.settings, "The new dataset")
             yield batch
             context.report(done := done + len(batch), rows.whole.n_rows)
@@ -176,4 +175,4 @@ def _predict(
     scores = [said.ranking] if len(labels) == 2 else []
     outputs = [label_array(labels).take(said.predicted), *scores, *said.probabilities.T]
     added = dict(zip(output_names(labels), outputs, strict=True))
-    return to_store(stored, kept, added), matched.unseen
+    return to_store(stored, kept, added), matched.strays

@@ -89,7 +89,7 @@ def compare_candidates(
             or overlap_warnings(model, load_sketch(ids[index], context), matched.features, labels)
             or training_rows_warnings(model, matched.features, labels)
         )
-        warnings[index] += column_warnings((), matched.unseen, len(truth))
+        warnings[index] += column_warnings((), matched.strays, len(truth))
     request = request.model_copy(update={"positive_label": positive})
     answer = compare_predictions(request, replace(columns, candidates=candidates), context)
     for index, found in warnings.items():

@@ -1,9 +1,8 @@
 """Predicting with a stored model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from service.context import Context
 from service.errors import invalid, no_effect
 from service.limits import Limits
 from service.tables.columns import Columns
-from service.tables.features import match_features
+from service.tables.features import RESPELLED, UNSEEN, Strays, match_features
 from service.wording import Location, Words, show, show_some
 from service.workflows.answer_size import check_predictions
 from service.workflows.answers import warn_of_each
@@ -75,7 +74,7 @@ def predict(request: PredictRequest, columns: Columns, context: Context) -> Pred
         explanations=_explain(predictor, matched.features) if request.explain else None,
         warnings=[
             *training_data_warnings(predictor, request.dataset),
-            *column_warnings(unused, matched.unseen, table.n_rows),
+            *column_warnings(unused, matched.strays, table.n_rows),
         ],
     )
 
@@ -145,18 +144,21 @@ def _explain(predictor: Predictor, features: Features) -> list[Explanation]:
     ]
 
 
-def column_warnings(
-    unused: Sequence[str], unseen: Mapping[str, tuple[int, Any]], n_rows: int
-) -> list[Notice]:
-    def skipped(name: str) -> Notice:
-        count, example = unseen[name]
+def column_warnings(unused: Sequence[str], strays: Strays, n_rows: int) -> list[Notice]:
+    def warn(key: tuple[str, str]) -> Notice:
+        (code, name), (count, example) = key, strays[key]
+        rows = f"{count:,} of {n_rows:,} rows"
         message = (
-            f"Feature {show(name)} was skipped in {count:,} of {n_rows:,} rows, "
+            f"Feature {show(name)} was skipped in {rows}, "
             f"for a category that training never saw, such as {show(example)}."
+            if code == UNSEEN
+            else f"In {rows}, feature {show(name)} has a category that training wrote otherwise, "
+            f"such as {show(example)}. It was taken for that category."
         )
-        return Notice(code="unseen_category", message=message, feature=name)
+        return Notice(code=code, message=message, feature=name)
 
-    return [*_ignored(unused), *warn_of_each(list(unseen), skipped)]
+    unseen, respelled = ([key for key in strays if key[0] == code] for code in (UNSEEN, RESPELLED))
+    return [*_ignored(unused), *warn_of_each(unseen, warn), *warn_of_each(respelled, warn)]
 
 
 def _ignored(names: Sequence[str]) -> list[Notice]:
