@@ -13,7 +13,6 @@ from service.compute.arrays import Floats, Ints
 from service.compute.features import MISSING, Features
 from service.errors import invalid
 from service.tables.distinct import factorise_list
-from service.tables.doubts import plain_form
 from service.tables.feature_schema import Schema
 from service.tables.feature_table import (
     CATEGORY_TYPES,
@@ -25,6 +24,7 @@ from service.tables.feature_table import (
 )
 from service.tables.labels import as_text
 from service.tables.numbers import LARGEST_MAGNITUDE, NUMBER_TYPES, first_outside
+from service.tables.spelling import plain_form
 from service.wording import Text, Words, show
 
 # The parser reads integers past 64 bits as floats, which would merge neighbouring codes.
