@@ -21,14 +21,17 @@ from service.tables.columns import Columns
 from service.tables.id_features import LOOKS_LIKE_ID
 from service.tables.training import TrainingTable, read_training_table
 from service.workflows.datasets.rows import run_on_source
-from service.workflows.experiments.fold_doubts import OFF_FOLDS
 from service.workflows.experiments.gates import FoldGates
 from service.workflows.experiments.splitting import Splitting, plan_splits
 from service.workflows.experiments.trial import scores_of
 from service.workflows.scoring.comparisons import find_metrics
 
 # Slips in handing predictions over, which cannot happen to those that are made here.
-_OF_SENT_PREDICTIONS = (OFF_FOLDS, "scores_look_inverted", "scores_contradict_predictions")
+_OF_SENT_PREDICTIONS = (
+    "predictions_off_folds",
+    "scores_look_inverted",
+    "scores_contradict_predictions",
+)
 
 
 @dataclass(frozen=True)

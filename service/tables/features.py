@@ -133,10 +133,10 @@ def _are_quoted_numbers(categories: Iterable[Any]) -> bool:
     return count > 1
 
 
-# By a warning's code and a feature, how many rows hold a category that the model does not have
+# By UNSEEN or RESPELLED and a feature, how many rows hold a category that the model does not have
 # as it is written, and one such category.
 Strays = dict[tuple[str, str], tuple[int, Any]]
-UNSEEN, RESPELLED = "unseen_category", "category_respelled"
+UNSEEN, RESPELLED = "unseen", "respelled"
 
 
 @dataclass(frozen=True)
@@ -164,8 +164,8 @@ def _match_categories(column: Feature, known: dict[Any, int]) -> tuple[Ints, Str
     codes = np.where(is_stray, by_form[places], codes)
     kinds = {UNSEEN: is_stray & (codes == MISSING), RESPELLED: is_stray & (codes != MISSING)}
     return codes, {
-        (code, column.name): (int(rows.sum()), cells[int(rows.argmax())])
-        for code, rows in kinds.items()
+        (kind, column.name): (int(rows.sum()), cells[int(rows.argmax())])
+        for kind, rows in kinds.items()
         if rows.any()
     }
 

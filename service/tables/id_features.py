@@ -92,7 +92,7 @@ def judge_ids(
             evidence=ids[name],
             outcome=outcome,
         )
-        warnings.append(kind(LOOKS_LIKE_ID, words, feature=name))
+        warnings.append(kind("feature_looks_like_id", words, feature=name))
     return left_out, warnings
 
 

@@ -12,7 +12,6 @@ from service.compute.metrics.rows import Predictions
 from service.notices import Doubt
 from service.wording import Location, Words
 
-OFF_FOLDS = "predictions_off_folds"
 # In standard errors of one AUC. Pure noise is so far above 0.5 less than once in a million times.
 _BEYOND_CHANCE = 5
 # Enough to tell, and little beside a million.
@@ -50,7 +49,7 @@ def sent_fold_by_fold(rows: Predictions, tests: Sequence[Ints], loc: Location) -
         by_fold=by_fold,
         as_sent=as_sent,
     )
-    return [Doubt(OFF_FOLDS, words, loc)]
+    return [Doubt("predictions_off_folds", words, loc)]
 
 
 def copied_repeats(repeats: Sequence[Predictions], loc: Location) -> list[Notice]:
@@ -64,4 +63,4 @@ def copied_repeats(repeats: Sequence[Predictions], loc: Location) -> list[Notice
         "Two repeats have the very same scores, which models fitted on other folds would not "
         "give. The intervals and tests then overstate the evidence. Predict each repeat anew."
     )
-    return [Doubt(OFF_FOLDS, words, loc)]
+    return [Doubt("predictions_off_folds", words, loc)]

@@ -1,6 +1,6 @@
 """Stored models as the candidates of a comparison."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +18,7 @@ from service.tables.files.features import in_type_of
 from service.tables.labels import Label, as_text, read_labels
 from service.tables.lists import ListColumn
 from service.tables.numbers import check_length
+from service.tables.spelling import plain_form
 from service.wording import Location, Words, show, show_some
 from service.workflows.models.documents import Predictor
 from service.workflows.models.predict import (
@@ -28,7 +29,6 @@ from service.workflows.models.predict import (
 )
 from service.workflows.models.registry import load_sketch
 from service.workflows.models.training_rows import (
-    FLATTERED,
     overlap_warnings,
     training_data_warnings,
     training_rows_warnings,
@@ -97,13 +97,17 @@ def compare_candidates(
         scored.model_id, scored.threshold = ids[index], given[index].threshold
         scored.warnings[:0] = found
         answer.warnings += [said_of(scored.name, each) for each in found]
-    flattered = (i for i, found in warnings.items() if any(w.code == FLATTERED for w in found))
-    _withhold_verdicts(answer, {given[index].name for index in flattered})
+    _withhold_verdicts(answer)
     return answer
 
 
-def _withhold_verdicts(answer: CompareResponse, flattered: Collection[str]) -> None:
+def _withhold_verdicts(answer: CompareResponse) -> None:
     """On a model's own training rows, the only sound verdict is that it loses all the same."""
+    flattered = {
+        each.name
+        for each in answer.candidates
+        if any(warning.code == "scored_on_training_data" for warning in each.warnings)
+    }
     if answer.winner in flattered:
         answer.winner = None
     for gate in answer.gates or ():
@@ -155,6 +159,9 @@ def _check_classes(
         if label not in (request.labels or ()):
             words = Words("has the class {a}, which {labels} does not list.", a=show(label))
             raise invalid("unknown_label", loc, words, "Add it there.")
+    # Its predictions will take the truth's spelling.
+    forms = {plain_form(label) for label in known if isinstance(label, str)}
+    unknown = [label for label in unknown if plain_form(str(label)) not in forms]
     message = (
         f"The truth has {show_some(unknown)}, which the model was not trained on. It gets every "
         "such row wrong, with a probability of 0."

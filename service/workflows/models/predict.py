@@ -145,20 +145,27 @@ def _explain(predictor: Predictor, features: Features) -> list[Explanation]:
 
 
 def column_warnings(unused: Sequence[str], strays: Strays, n_rows: int) -> list[Notice]:
-    def warn(key: tuple[str, str]) -> Notice:
-        (code, name), (count, example) = key, strays[key]
-        rows = f"{count:,} of {n_rows:,} rows"
+    def skipped(name: str) -> Notice:
+        count, example = strays[UNSEEN, name]
         message = (
-            f"Feature {show(name)} was skipped in {rows}, "
+            f"Feature {show(name)} was skipped in {count:,} of {n_rows:,} rows, "
             f"for a category that training never saw, such as {show(example)}."
-            if code == UNSEEN
-            else f"In {rows}, feature {show(name)} has a category that training wrote otherwise, "
-            f"such as {show(example)}. It was taken for that category."
         )
-        return Notice(code=code, message=message, feature=name)
+        return Notice(code="unseen_category", message=message, feature=name)
 
-    unseen, respelled = ([key for key in strays if key[0] == code] for code in (UNSEEN, RESPELLED))
-    return [*_ignored(unused), *warn_of_each(unseen, warn), *warn_of_each(respelled, warn)]
+    def taken(name: str) -> Notice:
+        count, example = strays[RESPELLED, name]
+        message = (
+            f"In {count:,} of {n_rows:,} rows, feature {show(name)} has a category that training "
+            f"wrote otherwise, such as {show(example)}. It was taken for that category."
+        )
+        return Notice(code="category_respelled", message=message, feature=name)
+
+    return [
+        *_ignored(unused),
+        *warn_of_each([name for kind, name in strays if kind == UNSEEN], skipped),
+        *warn_of_each([name for kind, name in strays if kind == RESPELLED], taken),
+    ]
 
 
 def _ignored(names: Sequence[str]) -> list[Notice]:

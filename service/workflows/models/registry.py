@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 # Characters of parameters that load within a few milliseconds.
 _QUICK_TO_LOAD = 200_000
-_CHANGED, _SKETCH = "positive_label_changed", "row_sketch"
+_SKETCH = "row_sketch"
 
 
 def describe(record: "ModelRecord") -> Model:
@@ -76,10 +76,12 @@ def register(
     sketch: RowSketch | None = None,
 ) -> Model:
     # An imported document's warning is about the versions where it was trained.
-    summary.warnings = [w for w in summary.warnings if w.code != _CHANGED]
+    summary.warnings = [w for w in summary.warnings if w.code != "positive_label_changed"]
     old = None if request.name is None else find_model(request.name, context)
     if change := _positive_label_change(old, summary):
-        summary.warnings.insert(0, Worded(_CHANGED, change, label=summary.positive_label))
+        summary.warnings.insert(
+            0, Worded("positive_label_changed", change, label=summary.positive_label)
+        )
     add_shapes(summary, parameters, context.limits)
     # No answer or export has the sketch, by which a reader could test for a row.
     stored = orjson.loads(summary.model_dump_json()) | {_SKETCH: sketch}
@@ -132,7 +134,9 @@ def set_alias(name: str, alias: str, request: AliasRequest, context: Context) ->
     # A missing version, or an alias that has moved, is for the store to refuse.
     is_current = old is not None and request.expected_version in (None, old.version)
     if is_current and new is not None and (change := _positive_label_change(old, new)):
-        doubts.append(Doubt(_CHANGED, change, ("version",), label=new.positive_label))
+        doubts.append(
+            Doubt("positive_label_changed", change, ("version",), label=new.positive_label)
+        )
     settle(doubts, request.as_is)
     moved = context.models.aliases.point(name, alias, request.version, request.expected_version)
     moved.warnings = doubts or None

@@ -15,7 +15,6 @@ from service.tables.labels import LabelColumn
 from service.tables.leaks import Hashes, hash_rows
 from service.workflows.models.documents import Predictor
 
-FLATTERED = "scored_on_training_data"
 # With fewer, other rows may give the same AUCs by chance.
 _LEAST_ROWS, _LEAST_FEATURES = 50, 2
 _SKETCH_SIZE = 512
@@ -98,4 +97,4 @@ def _flattered(evidence: str) -> Notice:
         f"{evidence}, so it does better here than it will on new rows. "
         "Judge it on rows that it has not seen: no gate on it can pass here."
     )
-    return Notice(code=FLATTERED, message=message)
+    return Notice(code="scored_on_training_data", message=message)

@@ -159,6 +159,12 @@ def test_the_training_dataset_warns_wherever_the_model_meets_it(context, tmp_pat
             assert codes(answer).count("scored_on_training_data") == (dataset == seen)
 
 
+def test_a_class_that_the_truth_spells_otherwise_is_known_to_the_model(context, models):
+    answer = compare(context, models, y_true=[c.replace("fr", "Fr") for c in NEW["class"]])
+    assert answer.candidates[0].scores == compare(context, models).candidates[0].scores
+    assert "training_lacks_class" not in codes(answer)
+
+
 def test_rows_without_truth_are_dropped_with_their_features(context, models):
     gappy = NEW | {"class": [None, *NEW["class"][1:]]}
     rest = {name: values[1:] for name, values in NEW.items()}
