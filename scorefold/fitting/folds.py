@@ -110,7 +110,7 @@ def _fit_each(
 
     X, request = call.own_features(), call.request.model_validate(call.body(""))
     layout: Layout = run_on_source(_lay_out, request, call.sheet.source(), Unstored())
-    as_is = request.as_is or []
+    as_is = call.options.get("as_is", [])
     table = OwnTable(X, call.features, layout, call.features_are_chosen or LOOKS_LIKE_ID in as_is)
     # Where the features are sent too, the answer will say the same of them.
     warnings = [] if call.sends_features else list(table.warnings)

@@ -148,4 +148,4 @@ def _hands_on(model: Any) -> bool:
         return False
     if model.fit.__module__.startswith("sklearn."):
         return isinstance(model, BaseSearchCV | RFE) and not isinstance(model, RFECV)
-    return has_fit_parameter(model, "params") or has_fit_parameter(model, "fit_params")
+    return any(has_fit_parameter(model, name) for name in ("params", "fit_params"))

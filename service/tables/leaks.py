@@ -114,7 +114,7 @@ def repeated_rows(
 
 def _are_fine(numeric: Floats) -> bool:
     """Whether two features each tell most of these rows apart."""
-    return np.count_nonzero((np.diff(np.sort(numeric)) > 0).mean(1) > _FINE_SHARE) >= 2
+    return int(((np.diff(np.sort(numeric)) > 0).mean(1) > _FINE_SHARE).sum()) >= 2
 
 
 def _has_few_ties(features: Features) -> bool:

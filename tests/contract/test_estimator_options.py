@@ -18,7 +18,7 @@ THREE_CLASSES = {"y": [0, 0, 1, 1, 2, 2]}
     [
         ({"algorithm": "nb", "sharpening": "none"}, {}, "no_effect", ["sharpening"]),
         ({"algorithm": "knn", "C": 2}, {}, "no_effect", ["C"]),
-        ({**AUTO, "priors": "uniform"}, {}, "no_effect", ["priors"]),
+        ({**AUTO, "priors": "empirical"}, {}, "no_effect", ["priors"]),
         ({"seed": 1, "calibrate": False}, {}, "no_effect", ["seed"]),
         ({**WNB, "weights": [1, 2]}, {}, "length_mismatch", ["weights"]),
         ({**WNB, "weights": {}}, {}, "length_mismatch", ["weights"]),

@@ -8,7 +8,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from tests.contract.inner_folds import inner_folds
 from tests.contract.plain_information import selected_by_cfs
-from tests.contract.samples import numeric_table, probabilities, train, warnings_about
+from tests.contract.samples import PAPER, numeric_table, probabilities, train, warnings_about
 
 
 def column(model, key):
@@ -52,7 +52,7 @@ def test_an_out_of_fold_auc_is_that_of_cross_validating_the_feature_alone(client
 def test_noise_with_many_categories_is_warned_of_and_earns_nothing_out_of_fold(client):
     X = np.random.default_rng(0).integers(50, size=(200, 15)).astype(str)
     table = {"X": np.char.add("c", X).tolist(), "y": [0, 0, 0, 1] * 50}
-    in_sample = train(client, table)
+    in_sample = train(client, table, estimator=PAPER)
     assert np.mean(column(in_sample, "auc")) > 0.75
     (warning,) = warnings_about(in_sample, code="small_sample", feature="x0")
     assert "out_of_fold" in warning["message"]
@@ -71,7 +71,9 @@ def test_a_small_rare_class_is_warned_of_with_what_noise_would_score(
 ):
     X = np.random.default_rng(0).normal(size=(200, 60)).tolist()
     table = {"X": X, "y": [1] * rare + [0] * (200 - rare), "validate": False}
-    model = train(client, table, estimator={"algorithm": algorithm})
+    variant = PAPER if algorithm == "da_wnb" else {}
+    model = train(client, table, estimator={"algorithm": algorithm, **variant})
+    assert len(warnings_about(train(client, table), code="small_sample")) == (rare < 25)
     warnings = warnings_about(model, code="small_sample")
     assert len(warnings) == warned
     for warning in warnings:

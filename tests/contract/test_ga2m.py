@@ -127,7 +127,7 @@ def test_a_pair_finds_what_no_shape_can(client):
     alone = train(client, crossed(), estimator=GA2M | {"max_pairs": 0})
     assert alone["validation"]["scores"]["accuracy"] < 0.6
     assert alone["pairs"] == []
-    assert client.get(f"/models/{alone['id']}/export").json()["format_version"] == 2
+    assert client.get(f"/models/{alone['id']}/export").json()["format_version"] == 3
 
 
 def test_a_search_chooses_the_number_of_pairs(client):

@@ -12,7 +12,10 @@ from service.estimators import NaiveBayesClassifier
 from service.limits import Limits
 from service.operations import TRAIN
 from tests.contract.calls import post, refused, warning_codes
+from tests.contract.samples import PAPER, POOR_MODELS
 
+# Most of these tables are too small for any model to beat the constant.
+pytestmark = pytest.mark.filterwarnings(*POOR_MODELS)
 INNER = [
     {"algorithm": "nb", "calibrate": True},
     {"algorithm": "nb", "threshold_objective": "f1"},
@@ -112,7 +115,7 @@ def test_a_gap_among_groups(client):
 
 
 def test_groups_with_nothing_to_bear_on(client):
-    model = post(client, "/models", patients() | {"validate": False}, 201)
+    model = post(client, "/models", patients() | {"validate": False, "estimator": PAPER}, 201)
     assert "no inner folds" in message(model, "groups_not_used")
 
 

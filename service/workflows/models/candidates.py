@@ -18,7 +18,7 @@ from service.tables.files.features import in_type_of
 from service.tables.labels import Label, as_text, read_labels
 from service.tables.lists import ListColumn
 from service.tables.numbers import check_length
-from service.tables.spelling import plain_form
+from service.tables.spelling import by_form, in_spelling_of, plain_form
 from service.wording import Location, Words, show, show_some
 from service.workflows.models.documents import Predictor
 from service.workflows.models.predict import (
@@ -71,15 +71,16 @@ def compare_candidates(
     models = {index: predictor_of(model_id, context) for index, model_id in ids.items()}
     request, columns = _in_type_of(next(iter(models.values())).classes.labels, request, columns)
     truth, candidates = required(columns.truth, "y_true"), list(columns.candidates or ())
-    labels = read_labels("y_true", truth)
-    true = labels.distinct
+    labels, _ = in_spelling_of(request.labels, read_labels("y_true", truth), request)
+    true, warnings = labels.distinct, dict[int, list[Notice]]()
+    for index, model in models.items():
+        models[index], warnings[index] = _spelled_as(true, model)
     widest = max(len({*true, *model.classes.labels}) for model in models.values())
     context.limits.check_rows(len(truth), _CELLS_A_CLASS * widest * len(models))
-    warnings = {}
     for index, model in models.items():
         _check_candidate(given[index], model, ("candidates", index))
         place = ("candidates", index, "model")
-        warnings[index] = _check_classes(model.classes.labels, true, request, place)
+        warnings[index] += _check_classes(model.classes.labels, true, request, place)
     positive = _positive_label(request, models, given, true)
     for index, model in models.items():
         matched = _features(given[index].name, model, columns, context)
@@ -135,6 +136,18 @@ def _in_type_of(
     return request.model_copy(update=named), replace(columns, truth=truth, candidates=candidates)
 
 
+def _spelled_as(true: list[Label], model: Predictor) -> tuple[Predictor, list[Notice]]:
+    """The model with its classes in the truth's spelling, as any predictions take it."""
+    known, forms = model.classes.labels, by_form(true)
+    spellings = (forms.get(plain_form(str(label)), []) for label in known)
+    labels = [s[0] if len(s) == 1 else label for label, s in zip(known, spellings, strict=True)]
+    if labels == known or len(set(labels)) < len(labels) or not isinstance(known[0], str):
+        return model, []
+    message = f"The model's classes {show_some(known)} were read as {show_some(labels)}."
+    respelled = replace(model, classes=replace(model.classes, labels=labels))
+    return respelled, [Notice(code="labels_differ_in_form", message=message)]
+
+
 def _check_candidate(given: Outputs, model: Predictor, place: Location) -> None:
     for field in _BESIDE_A_MODEL:
         if getattr(given, field) is not None:
@@ -159,9 +172,6 @@ def _check_classes(
         if label not in (request.labels or ()):
             words = Words("has the class {a}, which {labels} does not list.", a=show(label))
             raise invalid("unknown_label", loc, words, "Add it there.")
-    # Its predictions will take the truth's spelling.
-    forms = {plain_form(label) for label in known if isinstance(label, str)}
-    unknown = [label for label in unknown if plain_form(str(label)) not in forms]
     message = (
         f"The truth has {show_some(unknown)}, which the model was not trained on. It gets every "
         "such row wrong, with a probability of 0."

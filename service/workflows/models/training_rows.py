@@ -54,7 +54,7 @@ def overlap_warnings(
     if sketch is None or not sketch.hashes:
         return []
     here = _hashes(features, predictor.classes.encode(truth))
-    found = np.count_nonzero(np.isin(np.array(sketch.hashes, np.uint64), here))
+    found = int(np.isin(np.array(sketch.hashes, np.uint64), here).sum())
     sampled = len(sketch.hashes) / sketch.n_once
     # Good and Turing's estimate, with one more pair than was seen.
     by_chance = sampled * len(here) * 2 * (sketch.n_twice + 1) / predictor.n

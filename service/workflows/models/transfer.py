@@ -87,9 +87,7 @@ def _check_kind(document: ModelDocument, estimator: Estimator, chosen: Estimator
     if is_ga2m and parameters.pairs is None:
         raise invalid("missing_field", loc, "is needed for `ga2m`.", "Send a list, even if empty.")
     if document.format_version < parameters.format_version:
-        cause = (
-            f"is {document.format_version}, but its terms need {parameters.format_version}."
-        )
+        cause = f"is {document.format_version}, but its terms need {parameters.format_version}."
         raise invalid("conflicting_fields", ("format_version",), cause)
     for index, terms in enumerate(parameters.features if is_ga2m else ()):
         if terms.gaussian is not None:

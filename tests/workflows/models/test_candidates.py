@@ -161,6 +161,7 @@ def test_the_training_dataset_warns_wherever_the_model_meets_it(context, tmp_pat
 
 def test_a_class_that_the_truth_spells_otherwise_is_known_to_the_model(context, models):
     answer = compare(context, models, y_true=[c.replace("fr", "Fr") for c in NEW["class"]])
+    assert answer.candidates[0].positive_label == "Fraud"
     assert answer.candidates[0].scores == compare(context, models).candidates[0].scores
     assert "training_lacks_class" not in codes(answer)
 
