@@ -18,7 +18,7 @@ from service.tables.files.features import in_type_of
 from service.tables.labels import Label, as_text, read_labels
 from service.tables.lists import ListColumn
 from service.tables.numbers import check_length
-from service.tables.spelling import by_form, in_spelling_of, plain_form
+from service.tables.spelling import find_spellings, in_spelling_of, may_respell, respelled
 from service.wording import Location, Words, show, show_some
 from service.workflows.models.documents import Predictor
 from service.workflows.models.predict import (
@@ -74,7 +74,7 @@ def compare_candidates(
     labels, _ = in_spelling_of(request.labels, read_labels("y_true", truth), request)
     true, warnings = labels.distinct, dict[int, list[Notice]]()
     for index, model in models.items():
-        models[index], warnings[index] = _spelled_as(true, model)
+        models[index], warnings[index] = _spelled_as(true if may_respell(request) else [], model)
     widest = max(len({*true, *model.classes.labels}) for model in models.values())
     context.limits.check_rows(len(truth), _CELLS_A_CLASS * widest * len(models))
     for index, model in models.items():
@@ -138,14 +138,11 @@ def _in_type_of(
 
 def _spelled_as(true: list[Label], model: Predictor) -> tuple[Predictor, list[Notice]]:
     """The model with its classes in the truth's spelling, as any predictions take it."""
-    known, forms = model.classes.labels, by_form(true)
-    spellings = (forms.get(plain_form(str(label)), []) for label in known)
-    labels = [s[0] if len(s) == 1 else label for label, s in zip(known, spellings, strict=True)]
-    if labels == known or len(set(labels)) < len(labels) or not isinstance(known[0], str):
+    spellings = find_spellings(model.classes.labels, true)
+    labels = [spellings.get(label, label) for label in model.classes.labels]
+    if len(set(labels)) < len(labels):
         return model, []
-    message = f"The model's classes {show_some(known)} were read as {show_some(labels)}."
-    respelled = replace(model, classes=replace(model.classes, labels=labels))
-    return respelled, [Notice(code="labels_differ_in_form", message=message)]
+    return replace(model, classes=replace(model.classes, labels=labels)), respelled(spellings)
 
 
 def _check_candidate(given: Outputs, model: Predictor, place: Location) -> None:
