@@ -77,6 +77,9 @@ def trials():
             for case in cases:
                 if form != "lists" and case.path in ONLY_IN_LISTS:
                     continue
+                # Only a column's name raises a doubt in regression.
+                if (name, form, case.path) == ("score_regression", "lists", "as_is"):
+                    continue
                 # Fitting is slow, and the estimator is read alike wherever the rows come from.
                 names_a_column = isinstance(case.value, Column | Columns)
                 if form == "dataset" and case.path.startswith("estimator") and not names_a_column:
@@ -118,7 +121,9 @@ def evidence(sender, name, form, fields, shown_in):
     if name in ("predict", "compare_predictions") and form == "dataset":
         fields = fields | {"X": None}
     if form == "file":
-        texts = dict.fromkeys(("labels", "abstain.values"), lambda values: list(map(str, values)))
+        texts = dict.fromkeys(
+            ("labels", "ignore_labels", "abstain.values"), lambda values: list(map(str, values))
+        )
         texts["positive_label"] = str
         fields = {path: texts.get(path, lambda v: v)(value) for path, value in fields.items()}
     answer = sender.send(name, form, fields)
@@ -144,7 +149,7 @@ def test_a_field_changes_the_answer(sender, name, form, case):
     after = evidence(sender, name, form, before | {case.path: case.value}, case.shown_in)
     if case.rescues:
         with pytest.raises(InvalidInputError):
-            sender.send(name, form, before)
+            evidence(sender, name, form, before, case.shown_in)
     else:
         assert after != evidence(sender, name, form, before, case.shown_in)
 
