@@ -41,7 +41,8 @@ def sent_fold_by_fold(rows: Predictions, tests: Sequence[Ints], loc: Location) -
     )
     inside, total = int(truths[1].sum()), len(truths[1])
     error = sqrt((total + 1) / (12 * max(inside * (total - inside), 1)))
-    if not by_fold - max(as_sent, 0.5) > _BEYOND_CHANCE * error:
+    # Scores that run backwards fit the rows as sent too.
+    if not by_fold - max(as_sent, 1 - as_sent) > _BEYOND_CHANCE * error:
         return []
     words = Words(
         "The predictions seem to be listed fold after fold: so read, their ROC AUC is about "
