@@ -38,7 +38,7 @@ class WindowQuery(PageQuery, PeriodQuery):
 
 class ScoreEstimate(BaseModel):
     value: Double | None = Field(description="The median of what the score may turn out to be.")
-    low: Double | None = Field(description="The lower end of its 95% interval.")
+    low: Double | None = Field(description="The lower end of its 95% interval, if one holds.")
     high: Double | None = Field(description="The upper end.")
 
 
@@ -47,7 +47,10 @@ class ColumnDrift(BaseModel):
     kind: str = Field(description="What is compared: `numbers`, `categories` or `missing`.")
     distance: Double = Field(description="The largest gap in share of rows from the reference.")
     margin: Double = Field(description="How much of a distance chance explains.")
-    drifted: bool = Field(description="The distance, less the margin, is over 0.1.")
+    usual: Double | None = Field(
+        default=None, description="The largest distance of the reference's own windows, if known."
+    )
+    drifted: bool = Field(description="The distance is over `usual`, and over the margin plus 0.1.")
 
 
 class WindowSlice(BaseModel):
@@ -68,15 +71,18 @@ class Window(BaseModel):
     n_labelled: Count = Field(description="Those of them that have a truth.")
     judged: bool = Field(
         description="It counts towards alerts: it has ended, has all its truth or has waited for "
-        "it, and that truth is not uneven."
+        "it, and its labelled rows are a fair sample."
     )
-    scores: Scores = Field(description="As `/metrics` on its labelled rows. Empty if it has none.")
+    scores: Scores = Field(
+        description="As `/metrics` on its labelled rows. Empty if it has none, and null where "
+        "uneven truth would bias a score."
+    )
     intervals: dict[str, Interval] = Field(description="At 95%, one for each score.")
     estimate: dict[str, ScoreEstimate] | None = Field(
         description="By score, what it will be once all rows are labelled. Null if they are, or "
         "without a reference."
     )
-    drift: list[ColumnDrift] = Field(description="Largest first. Empty without a reference.")
+    drift: list[ColumnDrift] = Field(description="Drifted first. Empty without a reference.")
     slices: list[WindowSlice] = Field(description="By slicing, then by value.")
     warnings: Warnings
 
@@ -89,6 +95,10 @@ class WindowPage(BaseModel):
 class Episode(BaseModel):
     start: datetime = Field(description="The start of the window that opened the alert.")
     end: datetime | None = Field(description="The end of the one that closed it; null if open.")
+    ended: str | None = Field(
+        description="How: `recovered`, `no_rows` if its slice stopped sending while it failed, or "
+        "`replaced` if another model version took over. Null if open."
+    )
     value: Label = optional("With `slice`, the value at fault.")
 
 
@@ -100,12 +110,16 @@ class AlertState(BaseModel):
     bound: Double | None = Field(description="`min` or `max`: of two, the one more in doubt.")
     status: str = Field(
         description="`passed`; `failed` while it is open; or `inconclusive` if the last window "
-        "due could not be judged."
+        "due could not be judged or is wholly past a stated bound, or if a failed slice stopped."
     )
     reason: str | None = Field(description="Why it is inconclusive.")
     evidence: Double = Field(description="From 0 to 1. The alert opens at 1, and closes at 0.")
     episodes: list[Episode] = Field(description="When it was open, oldest first, for all values.")
-    not_passed: list[Label] | None = optional("With `slice`, the values at fault, worst first.")
+    not_passed: list[Label] | None = optional("With `slice`, `failed` and then `inconclusive`.")
+    failed: list[Label] | None = optional("With `slice`, the values in alert, worst first.")
+    inconclusive: list[Label] | None = optional(
+        "With `slice`, the values that cannot be judged yet, as when they wait for truth."
+    )
 
 
 class Alerts(BaseModel):

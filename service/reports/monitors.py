@@ -16,6 +16,11 @@ from service.reports.selection import Some
 _WORST_FIRST = (FAILED, INCONCLUSIVE, PASSED)
 _MOST_VALUES = 50
 _OUTPUTS = ("y_pred", "y_score")
+_ENDINGS = {
+    "recovered": ", then recovered",
+    "replaced": ", then replaced by another version",
+    "no_rows": ", then sent no more rows, without recovering",
+}
 
 
 def worst_first(alerts: Sequence[AlertState]) -> list[AlertState]:
@@ -25,6 +30,11 @@ def worst_first(alerts: Sequence[AlertState]) -> list[AlertState]:
 def latest_first(episodes: Sequence[Episode]) -> list[Episode]:
     """Open ones lead, however long ago they began."""
     return sorted(episodes, key=lambda each: (each.end is not None, -each.start.timestamp()))
+
+
+def ending(episode: Episode) -> str:
+    """Words to follow its dates."""
+    return _ENDINGS.get(episode.ended or "", "")
 
 
 def score_names(windows: Sequence[Window]) -> list[str]:

@@ -121,7 +121,7 @@ class Timeline:
             ticks.interval_multiples = last - first < 4
             axes.xaxis.set_major_locator(ticks)
             words = dates.ConciseDateFormatter(ticks, zone, show_offset=False)  # type: ignore[no-untyped-call]
-            words.formats[2], words.zero_formats[2:4] = "%-d %b", ["%-d %b"] * 2
+            words.formats[2], words.zero_formats[2:4] = "%d %b", ["%d %b"] * 2
             axes.xaxis.set_major_formatter(words)
 
         return image(with_dates, *size)

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.monitors.driver import ago, codes
 
 RECALL = {"metric": "recall", "min": 0.8}
@@ -17,7 +19,7 @@ def test_a_drop_opens_an_alert_that_takes_good_windows_to_close(lone):
     after = lone.alert()
     assert (after["status"], after["bound"]) == ("passed", 0.8)
     ((opened, closed),) = days(after["episodes"])
-    assert opened == "06-11" and closed > "06-14"
+    assert opened == "06-11" and closed > "06-14" and after["episodes"][0]["ended"] == "recovered"
     assert lone.alert(start=ago(0))["episodes"] == []
 
 
@@ -103,12 +105,41 @@ def test_a_model_version_that_was_replaced_is_let_go(lone):
     assert lone.alert(end=ago(8))["not_passed"] == ["2"]
     alert = lone.alert()
     assert (alert["status"], days(alert["episodes"])) == ("passed", [("06-08", "06-09")])
+    assert alert["episodes"][0]["ended"] == "replaced"
 
 
-def test_waiting_truth_is_counted_and_matched_when_its_day_opens(lone):
-    lone.put(open_days=5)
-    lone.truth(**lone.day(20, n=4, labelled=False))
-    lone.compact()
-    assert (lone.alerts()["unmatched_truth"], codes(lone.alerts())) == (4, {"unmatched_truth"})
-    lone.put(open_days=30)
-    assert (lone.alerts()["unmatched_truth"], lone.windows()[0]["n_labelled"]) == (0, 4)
+@pytest.mark.parametrize("n", [60, 400])
+def test_three_windows_wholly_past_a_stated_bound_open_a_new_monitors_alert(lone, n):
+    lone.put(alerts=[RECALL])
+    for day, recall in ((3, 0.53), (2, 0.36), (1, 0.42)):
+        lone.day(day, recall, n=n)
+    assert "passed" not in [lone.alert(end=ago(day))["status"] for day in (3, 2)]
+    assert lone.alert()["status"] == "failed"
+
+
+def test_a_noisy_history_excuses_no_window_that_is_wholly_past_a_stated_bound(lone):
+    lone.put(alerts=[RECALL])
+    for day in range(15, 0, -1):
+        lone.day(day, 0.7 if day <= 3 else 0.78 + 0.2 * (day % 2 == 0))
+    statuses = [lone.alert(end=ago(day))["status"] for day in (4, 3, 2, 1)]
+    assert statuses == ["passed", "inconclusive", "inconclusive", "failed"]
+    assert "whole interval past 0.8" in lone.alert(end=ago(3))["reason"]
+
+
+def test_a_failed_slice_that_stops_has_not_recovered(lone):
+    def send(day, region, **more):
+        lone.day(day, tag=region, n=100, slices={"region": [region] * 100}, **more)
+
+    lone.put(alerts=[RECALL | {"slice": "region"}], open_days=30)
+    send(12, "south", recall=0)
+    send(12, "east", labelled=False)
+    for day in range(12, 0, -1):
+        send(day, "north", recall=0.95)
+    during, after = lone.alert(end=ago(12)), lone.alert()
+    assert (during["failed"], during["inconclusive"]) == (["south"], ["east"])
+    assert (after["status"], after["failed"]) == ("inconclusive", [])
+    assert after["inconclusive"] == ["south"] and "rows stopped" in after["reason"]
+    assert [each["ended"] for each in after["episodes"]] == ["no_rows"]
+    lone.wait(days=30)
+    send(-29, "north", recall=0.95)
+    assert lone.alert()["status"] == "passed"

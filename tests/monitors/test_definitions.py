@@ -138,11 +138,11 @@ def test_a_period_is_copied_again_under_another_default_truth(lone):
     lone.put()
     ids = list(range(400))
     lone.predictions(ids=ids, times=[ago(5)] * 400, y_pred=[0, 1] * 200)
-    lone.truth(ids=ids[:200], y_true=[1] * 200)
+    lone.truth(ids=ids[:200], y_true=[1, 1, 0, 0] * 50)
     fields = {"reference": {"start": ago(6), "end": ago(4)}, "alerts": [{"metric": "precision"}]}
     assert "partial_truth" in codes(lone.put(**fields))
     assert "partial_truth" not in codes(lone.put(**fields, default_y_true=0))
-    low = binomtest(100, 200).proportion_ci(method="wilson").low
+    low = binomtest(50, 200).proportion_ci(method="wilson").low
     assert lone.alert()["bound"] == pytest.approx(low)
 
 

@@ -8,7 +8,7 @@ from scipy.stats import ks_2samp
 from api_schemas.monitor_results import PeriodQuery, WindowQuery
 from service.errors import ConflictError, UnavailableError
 from service.tables.monitors.rows import HOUR, QUARTER, micros
-from service.workflows.monitors import ledger, reading
+from service.workflows.monitors import describing, reading
 from service.workflows.monitors.calendar import Calendar
 from tests.monitors.driver import ago, codes
 
@@ -43,8 +43,8 @@ def test_pages_periods_and_slicings(lone):
 
 
 def test_only_a_window_whose_rows_changed_is_scored_again(lone, monkeypatch):
-    scored, describe = [], ledger.describe
-    monkeypatch.setattr(ledger, "describe", lambda *a: scored.append(a[0].n) or describe(*a))
+    scored, describe = [], describing.describe
+    monkeypatch.setattr(describing, "describe", lambda *a: scored.append(a[0].n) or describe(*a))
     lone.put(window="hour")
     lone.predictions(ids=[1, 2, 3], y_pred=[0, 1, 1], times=[ago(hours=2), *[ago(hours=3)] * 2])
     lone.windows()
@@ -149,8 +149,11 @@ def test_an_estimate_foretells_the_scores_and_drift_names_what_moved(lone):
     (after,) = lone.windows(start=ago(1))
     assert after["estimate"] is None
     for name in ("accuracy", "recall", "precision", "roc_auc"):
-        low, high = (before["estimate"][name][end] for end in ("low", "high"))
-        assert low <= after["scores"][name] <= high < low + 0.12
+        estimate = before["estimate"][name]
+        assert estimate["value"] == pytest.approx(after["scores"][name], abs=0.05)
+        # One window cannot tell how windows vary.
+        assert (estimate["low"], estimate["high"]) == (None, None)
+    assert "no_interval" in codes(before)
 
 
 @pytest.mark.parametrize("count_as", ["wrong", "skip"])

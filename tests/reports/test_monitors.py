@@ -64,7 +64,8 @@ def test_the_open_alert_leads_with_its_episode_and_what_drifted(dropped):
     assert failed[:4] == ["failed", "recall", "at least 0.800", "1.00"]
     assert failed[4] == f"open since {episode['start'][:10]} Drifted meanwhile: amount."
     assert passed == ["passed", "fpr", "at most 0.900", "0.00", "No episodes."]
-    assert page.rows("timelines drift") == [["amount", "1.000", "6", "2026-06-12", "2026-06-17"]]
+    (drifted,) = page.rows("timelines drift")
+    assert drifted == ["amount", "1.000", "0.000", "6", "2026-06-12", "2026-06-17"]
     assert list(page.images())[:3] == ["recall", "fpr", "accuracy"]
     assert "355 of 400 rows have no truth" in text_of(page.section("warnings of-windows"))
 

@@ -29,7 +29,12 @@ def test_each_monitor_answers_as_it_did_and_goes_on(release, way, tmp_path, requ
         for name, labels in LABELS.items():
             monitor = Driver(context, name)
             monitor.wait(days=DAYS_LATER)
-            assert_holds({"windows": monitor.windows(), "alerts": monitor.alerts()}, recorded[name])
+            assert_holds(monitor.windows(), recorded[name]["windows"])
+            # The second alert's evidence was weighed by another rule.
+            alerts, before = monitor.alerts(), recorded[name]["alerts"]
+            assert_holds(alerts["alerts"][0], before["alerts"][0])
+            assert alerts["unmatched_truth"] == before["unmatched_truth"]
+            assert set(alerts["alerts"][1]["not_passed"]) == set(before["alerts"][1]["not_passed"])
             monitor.truth(ids=["3-29"], y_true=labels[:1])
             monitor.compact()
             counts = [(window["n"], window["n_labelled"]) for window in monitor.windows()]

@@ -1,1 +1,1 @@
-"""Whether alerts keep quiet and catch drops, and whether estimates cover."""
+"""Monitors on real streams: `python -m benchmarks.simulation.monitors`."""

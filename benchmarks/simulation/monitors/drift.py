@@ -1,31 +1,29 @@
-"""How often a column is said to have drifted."""
+"""The share of windows in which some column is said to have drifted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import ndtri
 
-from benchmarks.simulation.monitors.alerts import WINDOWS
-from service.compute.monitoring.drift import of_categories, of_numbers
+from benchmarks.simulation.monitors.streams import Stream
+from service.workflows.monitors.drifting import DriftMeter
 
-SHIFTS = (0, 0.05, 0.25, 0.5, 1)
-_REFERENCE_ROWS = 50_000
-_DECILES = ndtri(np.arange(1, 10) / 10)
+_SHUFFLES = 5
 
 
-def drift_table(seed: int, runs: int = 200) -> Iterator[list[str]]:
-    random = np.random.default_rng([seed, 4])
-    flagged = np.zeros((len(SHIFTS), len(WINDOWS), 3))
-    for _ in range(runs):
-        reference = np.sort(random.normal(size=_REFERENCE_ROWS))
-        codes = _DECILES.searchsorted(reference)
-        for shift, window in np.ndindex(flagged.shape[:2]):
-            values = random.normal(SHIFTS[shift], size=WINDOWS[window])
-            numbers = of_numbers(reference, values)
-            categories = of_categories(codes, _DECILES.searchsorted(values))
-            is_significant = numbers.distance > numbers.margin
-            flagged[shift, window] += numbers.drifted, categories.drifted, is_significant
-    tests = ("numbers", "10 categories", "KS test at 5%")
-    yield ["shift in deviations", *(f"{test}: {rows:,} rows" for test in tests for rows in WINDOWS)]
-    for size, counts in zip(SHIFTS, flagged, strict=True):
-        yield [f"{size:g}", *(f"{count / runs:.0%}" for count in counts.T.ravel())]
+def _flagged(stream: Stream, order: Sequence[int], *, has_times: bool) -> float:
+    meter = DriftMeter(stream.reference(order, has_times=has_times))
+    samples = (stream.sample(stream.windows[index]) for index in order[stream.n_reference :])
+    found = (meter.measure(each.rows, each.everything, each.inventory) for each in samples)
+    return 100 * float(np.mean([any(column.drifted for column in each) for each in found]))
+
+
+def drift_table(streams: Sequence[Stream], seed: int) -> Iterator[list[str]]:
+    yield ["reference", "% of windows, shuffled", "% of windows, in real order"]
+    for title, has_times in (("with `times`", True), ("without `times`, in order of time", False)):
+        shuffled, in_order = [], []
+        for stream in streams:
+            random = np.random.default_rng(seed)
+            orders = [stream.shuffled(random) for _ in range(_SHUFFLES)]
+            shuffled.append(np.mean([_flagged(stream, o, has_times=has_times) for o in orders]))
+            in_order.append(_flagged(stream, range(len(stream.windows)), has_times=has_times))
+        yield [title, *(" / ".join(f"{e:.0f}" for e in each) for each in (shuffled, in_order))]

@@ -1,63 +1,90 @@
-"""How often windows are skipped for uneven truth, and the false alerts that this spares."""
+"""What a monitor with default settings shows of shuffled flights, when their truth comes unevenly."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import polars as pl
 
-from benchmarks.simulation.monitors.alerts import PREVALENCES, WINDOWS, rate
-from benchmarks.simulation.monitors.days import YEAR, TwoClasses, draw_counts, draw_moves
-from benchmarks.simulation.worlds import Random
+from api_schemas.monitor_batches import PredictionBatch
+from api_schemas.monitor_results import PeriodQuery, WindowQuery
+from api_schemas.monitors import MonitorRequest
+from benchmarks.simulation.monitors.streams import SCORES, Stream
 from service.compute.arrays import Floats
-from service.compute.inference.proportions import Proportions
-from service.compute.metrics.confusion import Confusion
-from service.compute.metrics.evidence import Evidence
+from service.compute.metrics.evidence import gather
 from service.compute.metrics.table import METRICS
-from service.compute.monitoring.alerts import watch
-from service.compute.monitoring.truth import is_uneven
+from service.context import Context
+from service.settings import Settings
+from service.workflows.datasets.rows import run
+from service.workflows.monitors import defining, feeding, reading
 
-# The labelled shares of flagged rows, and of the rest.
-SHARES = [(0.5, 0.5), (0.98, 0.99), (0.95, 0.99), (0.9, 0.99), (0.8, 1.0), (0.5, 1.0), (0.9, 0.05)]
-_NAMES = ("accuracy", "recall", "f1")
-_YEARS, _REFERENCE_DAYS, _REFERENCE_ROWS = 100, 10, 5000
-_WINDOWS = (*WINDOWS, 10**6)
-
-
-def _matrices(stream: TwoClasses, random: Random, shape: tuple[int, int], rows: int) -> Floats:
-    counts = draw_counts(stream, random, draw_moves(stream, random, shape, "varying"), rows)
-    return np.asarray(counts.reshape(*shape, 2, 2, -1).sum(-1)[..., ::-1])
-
-
-def _scored(matrices: Floats) -> Floats:
-    """(score, low and high; names; ...)."""
-    evidence = Evidence(1, Confusion.of_matrix(matrices))
-    wilson = Proportions(evidence, 0.95)
-    found = [[METRICS[name].measure(evidence), *wilson.of_score(name)] for name in _NAMES]
-    return np.array(found).swapaxes(0, 1)
+SHUFFLES, _DAYS, _LAG = 5, 30, 14
+_SHOWN = (*SCORES, "recall", "precision")
+# From each row's truth, prediction and a random lag of up to 14 days, the days until its truth.
+Wait = Callable[[Floats, Floats, Floats], Floats]
+WAITS: dict[str, Wait] = {
+    "a random lag of up to 14 days": lambda true, flagged, lag: lag,
+    "positives within 14 days, negatives after": lambda true, flagged, lag: np.where(true, lag, _LAG),
+    "negatives at once, positives within 14 days": lambda true, flagged, lag: true * lag,
+    "only for flagged rows": lambda true, flagged, lag: np.where(flagged, 0, np.inf),
+}
 
 
-def _trials(random: Random, prevalence: float, rows: int, pool_size: int) -> Iterator[list[float]]:
-    """For each pair of shares: the share skipped, and days in alert without skipping and with."""
-    stream = TwoClasses(prevalence)
-    references = _matrices(stream, random, (_YEARS, _REFERENCE_DAYS), _REFERENCE_ROWS)
-    bounds = _scored(references.sum(1, keepdims=True))[1]
-    pool = _matrices(stream, random, (pool_size, 1), rows)[:, 0].astype(np.intp)
-    for flagged, rest in SHARES:
-        labelled = random.binomial(pool, [rest, flagged])
-        skipped = np.array(list(map(is_uneven, pool.sum(1), labelled.sum(1))))
-        every = _scored(labelled.astype(np.float64))
-        dealt = random.integers(pool_size, size=(_YEARS, YEAR))
-        found = [float(skipped.mean())]
-        for days in (every[..., dealt], np.where(skipped, np.nan, every)[..., dealt]):
-            found.append(YEAR * float(watch(days[0], days[1], days[2], bounds).is_open.mean()))
-        yield found
+def _send(name: str, rows: pl.DataFrame, time: datetime, context: Context) -> None:
+    batch = PredictionBatch(
+        ids=[f"{time:%F}-{row}" for row in range(len(rows))],
+        times=[time.isoformat()] * len(rows),
+        y_pred=rows["y_pred"].to_list(),
+        y_score=rows["y_score"].to_list(),
+        y_true=rows["truth"].to_list(),
+    )
+    run(partial(feeding.append_predictions, name), batch, context)
 
 
-def uneven_table(seed: int, pool_size: int = 2000) -> Iterator[list[str]]:
-    random = np.random.default_rng([seed, 3])
-    found = np.array(
-        [[list(_trials(random, p, rows, pool_size)) for rows in _WINDOWS] for p in PREVALENCES]
-    ).mean(0)
-    yield ["labelled: flagged, others", *(f"{rows:,} rows" for rows in _WINDOWS)]
-    for (flagged, rest), row in zip(SHARES, found.swapaxes(0, 1), strict=True):
-        cells = [f"{skipped:.1%}; {rate(every)} to {rate(kept)}" for skipped, every, kept in row]
-        yield [f"{flagged:.0%}, {rest:.0%}", *cells]
+def _trial(stream: Stream, wait: Wait, seed: list[int], context: Context) -> dict[str, float]:
+    random, name = np.random.default_rng(seed), "-".join(map(str, ["trial", *seed]))
+    days = [stream.windows[i] for i in stream.shuffled(random)[: stream.n_reference + _DAYS]]
+    today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    start, end = (today - timedelta(ago) for ago in (len(days), _DAYS))
+    defining.put_monitor(name, MonitorRequest(labels=[0, 1]), context)
+    for age, rows in zip(range(len(days), 0, -1), days, strict=True):
+        lags = random.uniform(0, _LAG, len(rows))
+        is_known = (wait(*rows["truth", "y_pred"].to_numpy().T, lags) < age) | (age > _DAYS)
+        known = rows.with_columns(pl.when(pl.Series(is_known)).then("truth"))
+        _send(name, known, today - timedelta(age), context)
+    period = {"start": start.isoformat(), "end": end.isoformat()}
+    fields = {"labels": [0, 1], "reference": period, "alerts": [{"metric": n} for n in _SHOWN]}
+    defining.put_monitor(name, MonitorRequest.model_validate(fields), context)
+    windows = reading.list_windows(name, WindowQuery(start=end), context).items
+    found = dict.fromkeys(("windows", "judged", "shown", "wrong", "error"), 0.0)
+    for window, rows in zip(windows, days[-_DAYS:], strict=True):
+        if window.estimate is None:
+            continue
+        evidence = gather(stream.sample(rows).everything)
+        finals = {each: float(METRICS[each].measure(evidence)) for each in _SHOWN}
+        found["windows"] += 1
+        found["judged"] += window.judged
+        found["error"] += abs((window.estimate["accuracy"].value or 0) - finals["accuracy"])
+        for score, ends in window.intervals.items():
+            if score in finals and ends.low is not None and ends.high is not None:
+                found["shown"] += 1
+                found["wrong"] += not ends.low - 1e-12 <= finals[score] <= ends.high + 1e-12
+    alerts = reading.list_alerts(name, PeriodQuery(), context).alerts
+    return found | {"opened": sum(len(each.episodes) for each in alerts)}
+
+
+def uneven_table(streams: Sequence[Stream], seed: int) -> Iterator[list[str]]:
+    counts = ["windows short of truth", "judged", "scores shown", "missed by their interval"]
+    yield ["truth", *counts, "alerts opened", "error of the estimate"]
+    with TemporaryDirectory() as folder:
+        settings = Settings(data_dir=Path(folder), database_url=None)
+        with closing(Context(settings)) as context:
+            for index, (title, wait) in enumerate(WAITS.items()):
+                seeds = ([seed, index, shuffle] for shuffle in range(SHUFFLES))
+                total = pl.DataFrame([_trial(streams[-1], wait, s, context) for s in seeds]).sum()
+                cells = [f"{each:.0f}" for each in total.drop("error").row(0)]
+                yield [title, *cells, f"{100 * total['error'][0] / total['windows'][0]:.1f}"]

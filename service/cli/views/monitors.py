@@ -97,12 +97,13 @@ def _columns(moved: Sequence[monitors.Drifted]) -> str:
 def _alert(page: Page, alert: AlertState, windows: Sequence[Window], clock: Clock) -> None:
     line = f"{alert.status:<14}{describe_alert(alert)}, evidence {alert.evidence:.2f}"
     page.line(line, _STYLES[alert.status])
-    details = [alert.reason, alert.not_passed and f"Not passed: {show_some(alert.not_passed)}."]
+    listed = {"Failed": alert.failed, "Inconclusive": alert.inconclusive}
+    details = [alert.reason, *(f"{word}: {show_some(v)}." for word, v in listed.items() if v)]
     for episode in monitors.latest_first(alert.episodes)[:_MOST_EPISODES]:
         where = "" if alert.slice is None else f" for {show(episode.value)}"
         moved = monitors.drifted_in(episode, windows)
         drift = f" Drifted meanwhile: {_columns(moved)}." if moved else ""
-        details.append(f"Episode{where}: {clock.episode(episode)}.{drift}")
+        details.append(f"Episode{where}: {clock.episode(episode)}{monitors.ending(episode)}.{drift}")
     if (more := len(alert.episodes) - _MOST_EPISODES) > 0:
         details.append(f"... and {more:,} more; --json has them all.")
     for detail in filter(None, details):

@@ -10,43 +10,99 @@ from service.compute.inference.results import ROUNDING
 
 # All in standard errors. The rates in docs/monitor-statistics.md hold for these values only.
 _Z = 1.96
-_ALLOWANCE = 0.4
-_LIMIT = 6.0
+_ALLOWANCE = 0.5
+_LIMIT = 8.0
 # A flat interval tells the side of the bound but not how far, so six such windows open an alert.
-_FLAT_SHORTFALL = 1.5
+_FLAT_SHORTFALL = 2.0
 
 # In windows. A long memory keeps a drop from soon passing for ordinary variation.
 _MEMORY = 120
-_WARM_UP, _WARM_UP_DISPERSION = 8, 3.0
+_WARM_UP, _WARM_UP_FACTOR = 8, 2.0
+# Windows whose whole interval is on one side of a stated bound settle the alert, if this many.
+_IN_A_ROW = 3
+
+# Each is a mean over rows, so that pooling windows does not lift it.
+_MEANS = frozenset(
+    {"accuracy", "error_rate", "precision_micro", "recall_micro", "f1_micro", "recall_weighted"}
+    | {"log_loss", "brier_score", "coverage", "mean_step_error", "within_one_accuracy"}
+)
+_SLACK_OF_MEANS, _SLACK = 0.2, 0.6
+
+
+class Series(NamedTuple):
+    """Scores, their 95% intervals and their labelled rows, each (..., windows)."""
+
+    scores: Floats
+    lows: Floats
+    highs: Floats
+    sizes: Floats
+
+
+class Bound(NamedTuple):
+    """A minimum, or else a `ceiling`. One that `is_stated` is the user's, and not a reference's.
+
+    `slack` widens it by that many deviations of the variation between windows. `usual` has the
+    scores and sizes of the reference's windows, (2, ..., windows), which tell that variation early.
+    """
+
+    value: float | Floats
+    ceiling: bool = False
+    is_stated: bool = False
+    slack: float = 0.0
+    usual: Floats | None = None
 
 
 class Trail(NamedTuple):
-    """After each window. `evidence` opens the alert at 1, and closes it at 0."""
+    """After each window. `evidence` opens the alert at 1, and closes it at 0.
+
+    `is_breached` marks the windows whose whole interval is past a stated bound.
+    """
 
     evidence: Floats
     is_open: Bools
+    is_breached: Bools
 
 
-def watch(
-    scores: Floats, lows: Floats, highs: Floats, bound: float | Floats, *, ceiling: bool = False
-) -> Trail:
-    """A CUSUM over scores and their 95% intervals, each (..., calendar windows).
+def bound_of_windows(usual: Floats, arm: float, *, ceiling: bool) -> Bound:
+    """The windows' mean score, moved out by its standard error or by the pooled interval's `arm`."""
+    scores = usual[0]
+    margin = max(arm, float(scores.std(ddof=1)) / sqrt(len(scores)))
+    return Bound(float(scores.mean()) + (margin if ceiling else -margin), ceiling, usual=usual)
 
-    A window with NaN in any of them changes nothing. `bound` broadcasts against `scores`, and is
-    a minimum unless `ceiling`.
+
+def bound_of_pool(end: float, metric: str, *, ceiling: bool) -> Bound:
+    """The worse `end` of the pooled interval, for a reference that has no windows.
+
+    Pooled rows outscore their windows by up to about half of the variation between those.
     """
-    if ceiling:
-        return watch(-scores, -highs, -lows, -bound)
-    scored = np.isfinite(scores) & np.isfinite(lows) & np.isfinite(highs)
-    scores, lows, highs = (np.where(scored, each, 0.0) for each in (scores, lows, highs))
+    return Bound(end, ceiling, slack=_SLACK_OF_MEANS if metric in _MEANS else _SLACK)
+
+
+def watch(series: Series, bound: Bound) -> Trail:
+    """A CUSUM of how far each score is past the bound. A window with a NaN changes nothing."""
+    scored = np.isfinite(series[:3]).all(0)
+    scores, lows, highs, sizes = (np.where(scored, each, 0.0) for each in series)
+    spread, seen = _spread(scores, sizes, bound.usual)
+    least = bound.value
+    if bound.ceiling:
+        scores, lows, highs, least = -scores, -highs, -lows, -least
+    counted = scored & np.isfinite(least)
     rounding = ROUNDING * np.maximum(np.abs(scores), 1)
     below, above = (np.where(arm > rounding, arm, 0.0) for arm in (scores - lows, highs - scores))
-    gaps = np.where(np.isfinite(bound), bound - scores, 0.0)
-    errors = _errors(gaps, below, above) * _dispersion(scores, below, above)
-    shortfalls = divide(gaps, errors, _FLAT_SHORTFALL * np.sign(gaps) * (np.abs(gaps) > rounding))
-    steps = np.where(scored & np.isfinite(bound), shortfalls - _ALLOWANCE, 0.0)
+    gaps = np.where(counted, least - scores, 0.0)
+    sampling = _errors(gaps, below, above)
+    errors = np.maximum(sampling * np.where(seen < _WARM_UP, _WARM_UP_FACTOR, 1), spread)
+    slack = bound.slack * np.sqrt(np.maximum(spread**2 - sampling**2, 0))
+    flat = _FLAT_SHORTFALL * np.sign(gaps) * (np.abs(gaps) > rounding)
+    shortfalls = divide(gaps - slack, errors * (sampling > 0), flat)
+    steps = np.where(counted, shortfalls - _ALLOWANCE, 0.0)
+    is_breached = counted & bound.is_stated & (gaps > above + rounding)
+    is_cleared = counted & bound.is_stated & (gaps < -below - rounding)
+    steps = np.where(is_breached, np.maximum(steps, 0), steps)
+    steps[_run_lengths(is_breached, counted) * is_breached >= _IN_A_ROW] = _LIMIT
+    steps[_run_lengths(is_cleared, counted) * is_cleared >= _IN_A_ROW] = -_LIMIT
     evidence = _running_total(steps) / _LIMIT
-    return Trail(evidence, _latest(evidence == 1) > _latest(evidence == 0))
+    return Trail(evidence, _latest(evidence == 1) > _latest(evidence == 0), is_breached)
 
 
 def _errors(gaps: Floats, below: Floats, above: Floats) -> Floats:
@@ -59,16 +115,26 @@ def _errors(gaps: Floats, below: Floats, above: Floats) -> Floats:
     return np.where(arms > 0, arms, below + above) / _Z
 
 
-def _dispersion(scores: Floats, below: Floats, above: Floats) -> Floats:
-    """By how many standard errors the score has lately varied. Flat intervals are left out."""
-    counted = below + above > 0
-    seen = _recent_sum(counted.astype(np.float64))
-    gaps = divide(_recent_sum(scores * counted), seen, 0.0) - scores
-    compared = counted & (seen > 0)
-    deviations = divide(np.abs(gaps), _errors(gaps, below, above), 0.0) * compared
-    mean = divide(_recent_sum(deviations), _recent_sum(compared.astype(np.float64)), 0.0)
-    # A mean of sizes, not of squares, so that a drop does less to hide itself.
-    return np.maximum(sqrt(pi / 2) * mean, np.where(seen < _WARM_UP, _WARM_UP_DISPERSION, 1.0))
+def _spread(scores: Floats, sizes: Floats, usual: Floats | None) -> tuple[Floats, Floats]:
+    """The deviation of the scores before each window, and how many those are.
+
+    Windows weigh by their rows, so that the noise of small ones hides nothing in large ones.
+    """
+    first = 0 if usual is None else usual.shape[-1]
+    if usual is not None:
+        scores, sizes = np.concatenate([usual, [scores, sizes]], -1)
+    seen = _recent_sum((sizes > 0).astype(np.float64))
+    means = divide(_recent_sum(scores * sizes), _recent_sum(sizes), 0.0)
+    compared = sizes * (seen > 0)
+    # A mean of distances, not of squares, so that a drop does less to hide itself.
+    distance = divide(_recent_sum(np.abs(scores - means) * compared), _recent_sum(compared), 0.0)
+    return sqrt(pi / 2) * distance[..., first:], seen[..., first:]
+
+
+def _run_lengths(happened: Bools, counted: Bools) -> Floats:
+    """In how many `counted` windows in a row it has, up to each."""
+    totals = happened.cumsum(-1, np.float64)
+    return np.asarray(totals - np.maximum.accumulate(totals * (counted & ~happened), axis=-1))
 
 
 def _recent_sum(values: Floats) -> Floats:

@@ -1,8 +1,9 @@
-"""What the reference says of a prediction's chance to be right, with that chance's own error.
+"""What labelled rows say of a prediction's chance to be right, with that chance's own error.
 
 Rows count in cells. A cell is a side, which is one predicted class, at one level of score.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,39 +22,52 @@ _TINY = 1e-9
 
 
 @dataclass(frozen=True)
-class Calibration:
-    """Draws of the chance to be right: (DRAWS, sides, levels), and (DRAWS, sides, 1) overall.
+class Period:
+    """The labelled rows of a window, as (wrong and right; sides; levels).
 
-    `edges` runs from the lowest score to the highest. It is None if there are no levels.
+    `place` is the window's ordinal. It is None for rows whose windows are not known.
     """
 
-    edges: Floats | None
-    by_level: Floats
-    overall: Floats
+    counts: Floats
+    mistakes: Mistakes
+    place: int | None
+
+    @classmethod
+    def of(cls, rows: Predictions, edges: Floats | None, place: int | None = None) -> "Period":
+        return cls(count_cells(rows, edges)[1:], Mistakes.of(rows), place)
+
+    @property
+    def size(self) -> float:
+        return float(self.counts.sum())
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Draws of the chance to be right, (DRAWS, sides, levels), and how many rows each side has."""
+
+    chances: Floats
+    sizes: Floats
     mistakes: Mistakes
 
     @classmethod
-    def of(cls, reference: Predictions) -> "Calibration":
-        """From fully labelled rows, with predicted classes and no weights."""
-        scores = scores_of(reference)
-        edges = None if scores is None else _edges(scores, reference.n_classes)
-        _, wrong, right = count_cells(reference, scores, edges)
-        n_levels = right.shape[1]
+    def of(cls, periods: Sequence[Period], focus: int | None) -> "Calibration":
+        wrong, right = np.sum([each.counts for each in periods], 0)
+        n_levels, sizes = right.shape[1], (right + wrong).sum(1)
         random, shape = seeded_by(right, wrong), (DRAWS, *right.shape)
         # Sides without a row share one guess a draw. Separate guesses would average to certainty.
-        is_seen, guesses = (right + wrong).any(1, keepdims=True), random.random((DRAWS, 1, 1))
-        prior = np.where(is_seen, prior_right(right.sum(1), wrong.sum(1)), guesses)
-        # A Bayesian bootstrap. Its prior leaves room for mistakes that the reference never made.
+        guesses = random.random((DRAWS, 1, 1))
+        prior = np.where(sizes[:, None] > 0, _prior_right(right.sum(1), wrong.sum(1)), guesses)
+        # A Bayesian bootstrap. Its prior leaves room for mistakes that were never made.
         hits = random.standard_gamma(right + prior / n_levels, shape) + _TINY**2
         weights = hits + random.standard_gamma(wrong + (1 - prior) / n_levels, shape) + _TINY**2
-        by_level = overall = hits.sum(-1, keepdims=True) / weights.sum(-1, keepdims=True)
-        if edges is not None:
-            fitted = _monotone(hits / weights, weights, reference.focus)
+        chances = overall = hits.sum(-1, keepdims=True) / weights.sum(-1, keepdims=True)
+        if n_levels > 1:
+            fitted = _monotone(hits / weights, weights, focus)
             # An isotonic fit is too sure at its ends: let one row of the rarer kind be anywhere.
             doubt = 1 / (np.minimum(right.sum(1), wrong.sum(1))[:, None] + 1)
-            by_level = fitted + doubt * (overall - fitted)
-        by_level, overall = (np.clip(each, _TINY, 1 - _TINY) for each in (by_level, overall))
-        return cls(edges, by_level, overall, Mistakes.of(reference))
+            chances = fitted + doubt * (overall - fitted)
+        mistakes = Mistakes.together([each.mistakes for each in periods])
+        return cls(np.clip(chances, _TINY, 1 - _TINY), sizes, mistakes)
 
 
 def scores_of(rows: Predictions) -> Floats | None:
@@ -66,13 +80,15 @@ def scores_of(rows: Predictions) -> Floats | None:
     return None if np.isnan(scores).any() else scores
 
 
-def count_cells(rows: Predictions, scores: Floats | None, edges: Floats | None) -> Floats:
-    """(unlabelled, wrong and right; sides; levels). Without scores or edges, there is one level."""
+def count_cells(rows: Predictions, edges: Floats | None) -> Floats:
+    """(unlabelled, wrong and right; sides; levels). Without edges, there is one level."""
     assert rows.predicted is not None
     outcomes = (rows.true >= 0).astype(np.intp) + (rows.true == rows.predicted)
     cells: Ints = outcomes * rows.n_classes + rows.predicted
     n_levels = 1
-    if scores is not None and edges is not None:
+    if edges is not None:
+        scores = scores_of(rows)
+        assert scores is not None
         n_levels = len(edges) + 1
         cells = cells * n_levels + edges[:-1].searchsorted(scores, "right") + (scores > edges[-1])
     return weighted_counts(cells, None, 3 * rows.n_classes * n_levels).reshape(3, -1, n_levels)
@@ -83,7 +99,7 @@ def seeded_by(*counts: Floats) -> np.random.Generator:
     return np.random.default_rng([len(counts), *(int(each.sum()) for each in counts)])
 
 
-def prior_right(right: Floats, wrong: Floats) -> float:
+def _prior_right(right: Floats, wrong: Floats) -> float:
     """How much of each side's one imaginary row is right: a half for two classes (Jeffreys).
 
     Half a mistake in each of many sides would add up to a bias, so more sides lean more towards
@@ -93,9 +109,11 @@ def prior_right(right: Floats, wrong: Floats) -> float:
     return float(pooled + (0.5 - pooled) * min(2 / len(right), 1))
 
 
-def _edges(scores: Floats, n_classes: int) -> Floats | None:
-    inner = min(_MOST_LEVELS, _MOST_CELLS // n_classes) - _OUTER_LEVELS
-    if inner < 2 or not len(scores):
+def edges_of(rows: Predictions) -> Floats | None:
+    """The edges of levels, from their lowest score to their highest. None if there are no levels."""
+    scores = scores_of(rows)
+    inner = min(_MOST_LEVELS, _MOST_CELLS // rows.n_classes) - _OUTER_LEVELS
+    if scores is None or inner < 2 or not len(scores):
         return None
     rising = np.sort(scores)
     # Levels are finest at the ends, where a rare class's rows are.

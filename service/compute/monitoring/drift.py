@@ -13,14 +13,18 @@ _KOLMOGOROV = 1.358
 
 
 class Drift(NamedTuple):
-    """Sampling alone adds less than `margin` to `distance` at least 95% of the time."""
+    """Sampling alone adds less than `margin` to `distance` at least 95% of the time.
+
+    `usual` is the largest distance of the reference's own windows, if it has any.
+    """
 
     distance: float
     margin: float
+    usual: float | None = None
 
     @property
     def drifted(self) -> bool:
-        return self.distance - self.margin > _MATTERS
+        return self.distance > max(self.margin + _MATTERS, self.usual or 0)
 
 
 def of_numbers(reference_sorted: Floats, values: Floats) -> Drift:
@@ -35,16 +39,15 @@ def of_numbers(reference_sorted: Floats, values: Floats) -> Drift:
     return Drift(distance, _KOLMOGOROV * sqrt(1 / len(rising) + 1 / size))
 
 
-def of_categories(reference: Ints, values: Ints) -> Drift:
-    """The total variation distance between two columns of any codes. Neither may be empty."""
-    (old, old_counts), (new, new_counts) = (
-        np.unique(codes, return_counts=True) for codes in (reference, values)
-    )
+def of_categories(reference_counted: tuple[Ints, Ints], values: Ints) -> Drift:
+    """The total variation distance from distinct codes and their counts. Neither may be empty."""
+    (old, old_counts), (new, new_counts) = reference_counted, np.unique(values, return_counts=True)
+    size = int(old_counts.sum())
     _, in_old, in_new = np.intersect1d(old, new, assume_unique=True, return_indices=True)
     # In whole numbers, so that equal shares give exactly 0.
-    common = np.minimum(old_counts[in_old] * len(values), new_counts[in_new] * len(reference))
-    distance = 1 - int(common.sum()) / (len(reference) * len(values))
+    common = np.minimum(old_counts[in_old] * len(values), new_counts[in_new] * size)
+    distance = 1 - int(common.sum()) / (size * len(values))
     # Hoeffding's bound, over all 2 ** categories sets of categories.
     categories = len(old) + len(new) - len(common)
-    noise = 1 / len(values) + 1 / len(reference)
+    noise = 1 / len(values) + 1 / size
     return Drift(distance, sqrt(noise * (categories * log(2) + log(20)) / 2))

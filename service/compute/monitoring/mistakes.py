@@ -1,5 +1,6 @@
 """Which classes the wrong predictions really belong to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,14 +28,18 @@ class Mistakes:
         pairs, counts = np.unique(pairs, return_counts=True)
         return cls(pairs // rows.n_classes, pairs % rows.n_classes, counts.astype(np.float64))
 
-    def joined(self, other: "Mistakes", sides: Bools) -> "Mistakes":
-        """These, and those of `other` whose predicted class is among `sides`."""
-        kept = sides[other.predicted]
-        return Mistakes(
-            np.append(self.predicted, other.predicted[kept]),
-            np.append(self.true, other.true[kept]),
-            np.append(self.counts, other.counts[kept]),
+    @classmethod
+    def together(cls, parts: Sequence["Mistakes"]) -> "Mistakes":
+        return cls(
+            np.concatenate([each.predicted for each in parts]),
+            np.concatenate([each.true for each in parts]),
+            np.concatenate([each.counts for each in parts]),
         )
+
+    def among(self, sides: Bools) -> "Mistakes":
+        """Those whose predicted class is among `sides`."""
+        kept = sides[self.predicted]
+        return Mistakes(self.predicted[kept], self.true[kept], self.counts[kept])
 
     def share_out(self, wrong: Ints, random: np.random.Generator) -> Ints:
         """From wrong rows by predicted class to the same by true class, (draws, classes).

@@ -2,14 +2,21 @@
 
 import numpy as np
 
-from service.compute.arrays import Bools, Floats, divide
+from service.compute.arrays import Floats, divide
 from service.deferred import special
 
 
-def differ(first: Floats, second: Floats, alpha: float) -> Bools:
-    """A G-test of each pair of counts, (yes and no, pairs). All pairs together err at `alpha`."""
+def z_scores(first: Floats, second: Floats) -> Floats:
+    """The signed root of a G-test of each pair of counts, (yes and no, pairs).
+
+    It is above 0 where the first has the larger share, and standard normal if the shares are equal.
+    """
     table = np.array([first, second])
     expected = divide(table.sum(0) * table.sum(1, keepdims=True), table.sum((0, 1)), 0.0)
     statistic = 2 * special.rel_entr(table, expected).sum((0, 1))
-    found: Bools = statistic > special.chdtri(1, alpha / max(len(statistic), 1))
-    return found
+    return np.asarray(np.sign(first[0] - expected[0, 0]) * np.sqrt(np.maximum(statistic, 0)))
+
+
+def critical_z(alpha: float, tests: int = 1) -> float:
+    """What any of that many two-sided tests exceeds with the chance `alpha`."""
+    return -float(special.ndtri(alpha / 2 / max(tests, 1)))

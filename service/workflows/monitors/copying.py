@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from api_schemas.base import Notice
 from api_schemas.monitors import Reference
+from service.compute.monitoring.truth import Signs, is_partial, is_unfair
 from service.context import Context
 from service.deferred import pl
 from service.errors import InvalidInputError, invalid
@@ -20,11 +21,11 @@ from service.tables.monitors.batches import read_reference
 from service.tables.monitors.inventory import Inventory
 from service.wording import show, show_some
 from service.workflows.datasets.rows import run_on_dataset
-from service.workflows.monitors.alerts import limits_of
+from service.workflows.monitors.bounds import bounds_of, score_windows
 from service.workflows.monitors.definition import Definition
 from service.workflows.monitors.history import History
 from service.workflows.monitors.reference import Summary
-from service.workflows.monitors.scores import Scorer, truth_doubts
+from service.workflows.monitors.scores import Scorer
 from service.workflows.monitors.window import Sample
 
 # With fewer rows of a class, its recall is known only to within about a tenth.
@@ -40,19 +41,23 @@ def copy_reference(
     if not sample.n_labelled:
         remedy = "Name labelled rows. For a period, append them first and then set the reference."
         raise invalid("empty_input", _LOC, "has no row with a truth.", remedy)
-    if uneven := truth_doubts(sample.everything):
-        remedy = "Name rows that are all labelled, or at random."
-        raise invalid("uneven_truth", _LOC, f"would give false bounds. {uneven[0].message}", remedy)
+    if is_partial(sample.everything) and is_unfair(Signs.of(sample.everything)):
+        cause = "would give false bounds, as its labelled rows are no fair sample of its rows."
+        raise invalid("uneven_truth", _LOC, cause, "Name rows that are all labelled, or at random.")
     scorer = Scorer(definition.classes, context.settings)
     whole = sample.whole(scorer)
+    watched = {rule.slice for rule in definition.alerts if rule.slice is not None}
+    summary = Summary(
+        inventory=sample.inventory.dump(),
+        intervals=whole.intervals,
+        slices=[each for name in sorted(watched) for each in sample.slices(name, scorer)],
+        windows=list(score_windows(sample)),
+    )
     for index, rule in enumerate(definition.alerts):
-        if limits_of(rule, whole.intervals.get(rule.metric)) is None:
+        if not bounds_of(rule, summary):
             cause = f"has no bound, as the reference gives no interval for {rule.metric}."
             remedy = "Give it `min` or `max`, or name a reference with the rows and scores for it."
             raise invalid("missing_field", ("alerts", index), cause, remedy)
-    watched = {rule.slice for rule in definition.alerts if rule.slice is not None}
-    slices = [each for name in sorted(watched) for each in sample.slices(name, scorer)]
-    summary = Summary(inventory=sample.inventory.dump(), intervals=whole.intervals, slices=slices)
     warnings += [each for each in whole.warnings if each.code.startswith("scores_")]
     stored = StoredReference(summary.model_dump_json(), frames.write_rows(sample.rows))
     return stored, warnings + _size_doubts(sample) + _gap_doubts(sample)
@@ -121,7 +126,8 @@ def _period(
         waited = pl.col("time") < definition.calendar.around(history.now - definition.delay)[0]
         rows = rows.filter(waited).with_columns(pl.col("truth").fill_null(definition.default_truth))
     # Without what identifies them, so that an erasure need not rewrite the copy.
-    unnamed = rows.drop("id", "hash", "time", "number", "truth_number", "truth_of", "untimed")
+    unnamed = rows.drop("id", "hash", "number", "truth_number", "truth_of", "untimed")
+    unnamed = unnamed.with_columns(pl.col("time") // frames.QUARTER * frames.QUARTER)
     return Sample(unnamed, definition, history.inventory_of(start, end))
 
 

@@ -8,7 +8,7 @@ import orjson
 from api_schemas.base import Scores
 from api_schemas.monitor_results import Window, WindowSlice
 from api_schemas.monitors import AlertRule
-from service.compute.monitoring.truth import SURVIVE_UNEVEN
+from service.compute.monitoring.truth import OF_ONE_SIDE
 
 
 class Reading(NamedTuple):
@@ -19,6 +19,7 @@ class Reading(NamedTuple):
     low: float | None = None
     high: float | None = None
     skipped: str | None = None
+    size: int = 1
 
 
 class Readings(NamedTuple):
@@ -51,11 +52,13 @@ class Readings(NamedTuple):
 def _read(part: Window | WindowSlice, value: Any, metric: str) -> Reading:
     if not part.n_labelled:
         return Reading(value, skipped="has no truth")
-    if metric not in SURVIVE_UNEVEN and any(each.code == "uneven_truth" for each in part.warnings):
+    # Windows that expired under an earlier release keep their biased scores.
+    is_sound = metric in OF_ONE_SIDE and part.scores.get(metric) is not None
+    if not is_sound and any(each.code == "uneven_truth" for each in part.warnings):
         return Reading(value, skipped="has uneven truth")
     if metric not in part.scores:
         return Reading(value, skipped=f"lacks the scores or probabilities that {metric} needs")
     interval = part.intervals.get(metric)
     if interval is None or interval.low is None or interval.high is None:
         return Reading(value, skipped=f"leaves {metric}, or its interval, undefined")
-    return Reading(value, part.scores[metric], interval.low, interval.high)
+    return Reading(value, part.scores[metric], interval.low, interval.high, size=part.n_labelled)

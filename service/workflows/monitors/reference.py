@@ -1,28 +1,41 @@
-"""The rows that tell what is normal, and how far a window's rows have moved from them."""
+"""The rows that tell what is normal, and the windows that they fall in."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from pydantic import BaseModel
 
 from api_schemas.base import Notice
-from api_schemas.monitor_results import ColumnDrift, ScoreEstimate, WindowSlice
+from api_schemas.monitor_results import WindowSlice
 from api_schemas.uncertainty import Interval
+from service.compute.arrays import Ints
 from service.compute.metrics.rows import Predictions
-from service.compute.monitoring import drift
-from service.compute.monitoring.estimate import ENOUGH_LABELS, Calibration, estimate
+from service.compute.monitoring.shifts import ENOUGH_WINDOWS
 from service.deferred import pl
-from service.tables.monitors.cells import UNKNOWN
 from service.tables.monitors.inventory import Inventory
-from service.tables.monitors.rows import CATEGORY, MODEL_VERSION, NUMBER, SLICE, read_rows
+from service.tables.monitors.rows import DAY, read_rows
 from service.tables.monitors.scoring import to_table
-from service.wording import show_some
-from service.workflows.answers import or_null
+from service.workflows.monitors.calendar import Calendar
 from service.workflows.monitors.definition import Definition
+
+# The score of fewer rows says more of their number than of the model.
+_FEWEST_ROWS = 20
+_MOST_WINDOWS = 400
+# Within the years that a calendar can count in.
+_EARLIEST, _LATEST = -700_000 * DAY, 2_900_000 * DAY
+
+
+class WindowScores(BaseModel):
+    """One score of each of the reference's windows, or of a `slice`: a slicing and its value."""
+
+    metric: str
+    slice: tuple[str, str | None] | None
+    pooled: float
+    scores: list[float]
+    sizes: list[int]
 
 
 class Summary(BaseModel):
@@ -31,6 +44,7 @@ class Summary(BaseModel):
     inventory: str
     intervals: dict[str, Interval]
     slices: list[WindowSlice]
+    windows: list[WindowScores] = []
 
     def doubts(self, held: Inventory, definition: Definition) -> list[Notice]:
         """Whether its predictions are made like those of the rows that are `held`."""
@@ -60,93 +74,38 @@ class Reference:
 
     def __init__(self, definition: Definition, content: Callable[[], bytes]) -> None:
         self._definition, self._content = definition, content
-        self._sorted: dict[str, pl.Series] = {}
 
     @cached_property
-    def _rows(self) -> pl.DataFrame:
+    def rows(self) -> pl.DataFrame:
         return read_rows(self._content())
 
     @cached_property
-    def _predictions(self) -> Predictions:
-        definition = self._definition
-        return to_table(self._rows, definition.form, Inventory()).predictions
+    def predictions(self) -> Predictions:
+        return to_table(self.rows, self._definition.form, Inventory()).predictions
 
     @cached_property
-    def _calibration(self) -> Calibration:
-        rows = self._predictions
-        return Calibration.of(rows.take((rows.true != UNKNOWN).nonzero()[0]))
-
-    def estimate(self, rows: Predictions) -> tuple[dict[str, ScoreEstimate] | None, list[Notice]]:
-        if rows.predicted is None or self._predictions.predicted is None:
-            return None, []
-        # Calibration knows nothing of rows without an answer.
-        if any(r.answered is not None and not r.answered.all() for r in (rows, self._predictions)):
-            return None, []
-        if self._definition.default_truth is not None:
-            # Truth that is sent only for exceptions is no sample, and would mislead the correction.
-            rows = replace(rows, true=np.full(len(rows), UNKNOWN))
-        found, labels = estimate(self._calibration, rows), self._definition.classes.labels
-        warnings = []
-        if found.assumed:
-            message = (
-                f"Rows predicted as {show_some([labels[c] for c in found.assumed])} have under "
-                f"{ENOUGH_LABELS} labels to check the estimate by. It assumes that predictions "
-                "mean what they meant in the reference, and is blind to a change in that."
-            )
-            warnings.append(Notice(code="assumes_calibration", message=message))
-        if found.changed:
-            message = (
-                f"Labelled rows predicted as {show_some([labels[c] for c in found.changed])} are "
-                "right at another rate than the reference foretells. The estimate follows them, "
-                "and is wrong if one class's truth merely comes first."
-            )
-            warnings.append(Notice(code="calibration_changed", message=message))
-        if "roc_auc" in found.scores:
-            message = "The estimate of roc_auc is rough: a few labels cannot mend a ranking."
-            warnings.append(Notice(code="rough_interval", message=message, metric="roc_auc"))
-        scores = {
-            name: ScoreEstimate(value=or_null(value), low=or_null(low), high=or_null(high))
-            for name, (value, low, high) in found.scores.items()
-        }
-        return scores, warnings
-
-    def drift(self, rows: pl.DataFrame, read: Predictions, held: Inventory) -> list[ColumnDrift]:
-        """Of the columns that both the monitor and the reference have."""
-        theirs, found = self._predictions, []
-        if read.predicted is not None and theirs.predicted is not None:
-            moved = drift.of_categories(theirs.answers(), read.answers())
-            found.append(_described("y_pred", "categories", moved))
-        read, theirs = read.among("sweep"), theirs.among("sweep")
-        if read.ranking is not None and theirs.ranking is not None and read.focus is not None:
-            found += self._compare(
-                "y_score", NUMBER, pl.Series(theirs.ranking), pl.Series(read.ranking)
-            )
-        slicings = ((name, SLICE) for name in held.slices if name != MODEL_VERSION)
-        for name, prefix in (*held.features.items(), *slicings):
-            is_twice = prefix == SLICE and held.features.get(name) == CATEGORY
-            if prefix + name in self._rows.columns and not is_twice:
-                values = rows.get_column(
-                    prefix + name, default=pl.repeat(None, len(rows), eager=True)
-                )
-                found += self._compare(name, prefix, self._rows[prefix + name], values)
-        return sorted(found, key=lambda each: each.margin - each.distance)
-
-    def _compare(
-        self, name: str, prefix: str, usual: pl.Series, values: pl.Series
-    ) -> list[ColumnDrift]:
-        found = []
-        if usual.has_nulls() or values.has_nulls():
-            gaps = (each.is_null().to_numpy().astype(np.intp) for each in (usual, values))
-            found.append(_described(name, "missing", drift.of_categories(*gaps)))
-        if (key := usual.name) not in self._sorted:
-            self._sorted[key] = usual.drop_nulls().sort()
-        theirs, ours = self._sorted[key].to_numpy(), values.drop_nulls().to_numpy()
-        if len(theirs) and len(ours) and prefix == NUMBER:
-            found.append(_described(name, "numbers", drift.of_numbers(theirs, ours)))
-        elif len(theirs) and len(ours):
-            found.append(_described(name, "categories", drift.of_categories(theirs, ours)))
-        return found
+    def windows(self) -> dict[int, Ints]:
+        return windows_of(self.rows, self._definition.calendar, np.arange(len(self.rows)))
 
 
-def _described(column: str, kind: str, moved: drift.Drift) -> ColumnDrift:
-    return ColumnDrift(column=column, kind=kind, drifted=moved.drifted, **moved._asdict())
+def windows_of(rows: pl.DataFrame, calendar: Calendar, among: Ints) -> dict[int, Ints]:
+    """Those of a reference's rows by their window's ordinal, oldest first.
+
+    Empty if they have no times, or if their windows are too few or too small to stand for them.
+    """
+    if "time" not in rows.columns:
+        return {}
+    times = rows["time"].to_numpy()[among].clip(_EARLIEST, _LATEST)
+    order = times.argsort(kind="stable")
+    times, among, found, at = times[order], among[order], [], 0
+    while at < len(times):
+        start, end = calendar.around(int(times[at]))
+        past = max(int(times.searchsorted(end)), at + 1)
+        if past - at >= _FEWEST_ROWS:
+            found.append((calendar.ordinal(start), among[at:past]))
+        at = past
+    if len(found) < ENOUGH_WINDOWS or 2 * sum(len(each) for _, each in found) < len(among):
+        return {}
+    # At random, as every so many would follow the hours of the day.
+    kept = np.sort(np.random.default_rng(0).permutation(len(found))[:_MOST_WINDOWS])
+    return dict(found[index] for index in kept)

@@ -3,8 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from api_schemas.base import Notice, Scores
 from api_schemas.uncertainty import Interval
 from service.compute.arrays import Ints
@@ -15,12 +13,11 @@ from service.compute.metrics.evidence import gather
 from service.compute.metrics.metric import Metric
 from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import applicable, score
-from service.compute.monitoring.truth import is_uneven
+from service.compute.monitoring.truth import Bias
 from service.errors import InvalidInputError
 from service.limits import Limits
 from service.settings import Settings
 from service.tables.labels import Classes
-from service.tables.monitors.cells import UNKNOWN
 from service.workflows.answers import to_interval, with_nulls
 from service.workflows.scoring.confidence import check_resampling
 from service.workflows.scoring.parts import score_parts
@@ -94,21 +91,31 @@ def _is_cheap(metric: Metric, rows: Predictions) -> bool:
     return of_few_counts or metric.name == "roc_auc" or is_proportion(metric.name, rows)
 
 
-def truth_doubts(rows: Predictions, among: Ints | slice = slice(None)) -> list[Notice]:
-    """Whether the labelled ones of those rows can stand for them all."""
-    labelled = rows.true[among] != UNKNOWN
-    if rows.predicted is None or labelled.all() or not labelled.any():
-        return []
-    predicted = rows.answers()[among]
-    sent, known = (
-        np.bincount(c, minlength=rows.n_classes + 1) for c in (predicted, predicted[labelled])
+def without_biased(scored: Scored, bias: Bias | None) -> Scored:
+    """Scores that unfair labels would bias are null, and so are their intervals."""
+    if bias is None:
+        return scored
+    no_ends = {"low": None, "high": None}
+    return Scored(
+        {name: value if name in bias.sound else None for name, value in scored.scores.items()},
+        {
+            name: each if name in bias.sound else each.model_copy(update=no_ends)
+            for name, each in scored.intervals.items()
+        },
+        [explain_bias(bias), *(each for each in scored.warnings if each.metric in bias.sound)],
+        scored.too_small,
     )
-    if not is_uneven(sent, known):
-        return []
-    shares = known[sent > 0] / sent[sent > 0]
+
+
+def explain_bias(bias: Bias) -> Notice:
+    cause = (
+        "Some predictions get their truth more often than others"
+        if bias.by_prediction
+        else "The truth seems to come sooner for some classes or rows than for others"
+    )
+    but = f" but {' and '.join(sorted(bias.sound))}" if bias.sound else ""
     message = (
-        f"The truth is known for {shares.max():.1%} of the rows of one predicted class, but "
-        f"{shares.min():.1%} of another's. That biases all scores but precision and npv, so only "
-        "those are judged."
+        f"{cause}, so the labelled rows are no fair sample. That would bias all scores{but}. They "
+        "are null, and not judged, until more truth comes."
     )
-    return [Notice(code="uneven_truth", message=message)]
+    return Notice(code="uneven_truth", message=message)

@@ -12,6 +12,7 @@ from api_schemas.base import Notice
 from api_schemas.monitor_results import Window, WindowSlice
 from service.compute.arrays import Ints
 from service.compute.metrics.rows import Predictions
+from service.compute.monitoring.truth import Bias, Signs, bias_of, is_partial, is_unfair
 from service.deferred import pl
 from service.tables.monitors.cells import UNKNOWN
 from service.tables.monitors.inventory import Inventory
@@ -20,8 +21,7 @@ from service.tables.predictions import PredictionTable
 from service.wording import show
 from service.workflows.monitors.definition import Definition
 from service.workflows.monitors.history import Span
-from service.workflows.monitors.reference import Reference
-from service.workflows.monitors.scores import Scored, Scorer, truth_doubts
+from service.workflows.monitors.scores import Scored, Scorer, without_biased
 from service.workflows.scoring.metric_warnings import explain_cut
 from service.workflows.scoring.score_doubts import score_doubts
 
@@ -63,7 +63,8 @@ class Sample:
             scored.warnings[:0] = doubts
         return scored
 
-    def slices(self, name: str, scorer: Scorer) -> list[WindowSlice]:
+    def slices(self, name: str, scorer: Scorer, bias: Bias | None = None) -> list[WindowSlice]:
+        """`bias` is that of the whole, which a slice may have too few rows to show."""
         if (slicing := to_slicing(self.rows, name, self.inventory)) is None:
             return []
         is_labelled = self.everything.true != UNKNOWN
@@ -78,7 +79,9 @@ class Sample:
         found = []
         for value, rows, labelled in zip(slicing.values, members, known, strict=True):
             part = next(scored) if len(labelled) else Scored({}, {}, [], too_small=True)
-            part = replace(part, warnings=truth_doubts(self.everything, rows) + part.warnings)
+            if len(labelled) < len(rows) and is_partial(own := self.everything.take(rows)):
+                is_biased = bias is not None or is_unfair(Signs.of(own))
+                part = without_biased(part, bias_of(own) if is_biased else None)
             counts = {"n": len(rows), "n_labelled": len(labelled)}
             found.append(WindowSlice(name=name, value=value, **counts, **vars(part)))
         return found
@@ -92,31 +95,22 @@ def has_default_truth(span: Span, definition: Definition, now: int) -> bool:
     return definition.default_truth is not None and span.end + definition.delay <= now
 
 
-def describe(
-    span: Span, sample: Sample, scorer: Scorer, reference: Reference | None, now: int
-) -> Window:
-    """Without its slices."""
-    definition, scored = sample.definition, sample.whole(scorer)
-    uneven, due = truth_doubts(sample.everything), is_due(span, definition, now)
-    window = Window(
+def describe(span: Span, sample: Sample, scorer: Scorer, bias: Bias | None, now: int) -> Window:
+    """Without its slices, estimate and drift."""
+    definition, scored = sample.definition, without_biased(sample.whole(scorer), bias)
+    return Window(
         start=definition.calendar.local(span.start),
         end=definition.calendar.local(span.end),
         n=span.n,
         n_labelled=sample.n_labelled,
-        judged=due and sample.n_labelled > 0 and not uneven,
+        judged=is_due(span, definition, now) and sample.n_labelled > 0 and bias is None,
         scores=scored.scores,
         intervals=scored.intervals,
         estimate=None,
         drift=[],
         slices=[],
-        warnings=[*uneven, *_truth_so_far(span, sample), *scored.warnings],
+        warnings=[*_truth_so_far(span, sample), *scored.warnings],
     )
-    if reference is not None:
-        window.drift = reference.drift(sample.rows, sample.everything, sample.inventory)
-        if sample.n_labelled < span.n:
-            window.estimate, doubts = reference.estimate(sample.everything)
-            window.warnings += doubts
-    return window
 
 
 def _truth_so_far(span: Span, sample: Sample) -> list[Notice]:

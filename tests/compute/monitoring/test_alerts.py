@@ -7,35 +7,46 @@ import numpy as np
 import pytest
 
 from service.compute.inference.proportions import wilson
-from service.compute.monitoring.alerts import watch
+from service.compute.monitoring import alerts
+from service.compute.monitoring.alerts import Bound, Series
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-def plain_watch(scores, lows, highs, bound):
-    total, is_open, history, trail = 0.0, False, [], []
-    for now, (x, low, high) in enumerate(zip(scores, lows, highs, strict=True)):
+def watch(scores, lows, highs, bound, **more):
+    return alerts.watch(Series(scores, lows, highs, sizes_of(scores)), Bound(bound, **more))
+
+
+def sizes_of(scores):
+    return np.broadcast_to(1.0 + np.arange(scores.shape[-1]) % 3, scores.shape)
+
+
+def plain_watch(scores, lows, highs, bound, slack=0.0, is_stated=False):
+    total, is_open, history, sides, trail = 0.0, False, [], [], []
+    rows = zip(scores, lows, highs, sizes_of(scores), strict=True)
+    for now, (x, low, high, size) in enumerate(rows):
         if not isnan(x + low + high):
             recent = [each for each in history if each[0] >= now - 120]
-            deviations = [d for _, _, d in recent if d is not None]
-            phi = sqrt(pi / 2) * fmean(deviations or [0])
-            phi = max(phi, 3 if len(recent) < 8 else 1)
+            known = [(d, n) for _, _, n, d in recent if d is not None] or [(0, 1)]
+            spread = sqrt(pi / 2) * fmean(*zip(*known, strict=True))
             error = (high - x if x < bound else x - low) / 1.96
-            total = min(max(total + (bound - x) / (phi * error) - 0.4, 0), 6)
-            is_open = total == 6 or (is_open and total > 0)
-            deviation = None
-            if recent:
-                mean = fmean(score for _, score, _ in recent)
-                deviation = abs(x - mean) / ((high - x if x < mean else x - low) / 1.96)
-            history.append((now, x, deviation))
-        trail.append((total / 6, is_open))
+            gap = bound - x - slack * sqrt(max(spread**2 - error**2, 0))
+            step = gap / max(error * (2 if len(recent) < 8 else 1), spread) - 0.5
+            sides.append(is_stated * (int(high < bound) - int(low > bound)))
+            if abs(sum(sides[-3:])) == 3:
+                step = 8 * sides[-1]
+            total = min(max(total + (max(step, 0) if sides[-1] == 1 else step), 0), 8)
+            is_open = total == 8 or (is_open and total > 0)
+            mean = fmean([e[1] for e in recent], [e[2] for e in recent]) if recent else None
+            history.append((now, x, size, None if mean is None else abs(x - mean)))
+        trail.append((total / 8, is_open))
     return np.array(trail).T
 
 
 def wavy(seed, shape):
     """Scores that cross 0 slowly, with lopsided intervals and gaps, one longer than the memory."""
     random = np.random.default_rng(seed)
-    scores = 2 * np.sin(np.arange(shape[-1]) / 15) + random.normal(size=shape)
+    scores = 3 * np.sin(np.arange(shape[-1]) / 15) + random.normal(size=shape)
     lows, highs = scores - random.uniform(1, 3, shape), scores + random.uniform(1, 3, shape)
     for values in (scores, lows, highs):
         values[random.random(shape) < 0.05] = np.nan
@@ -43,11 +54,12 @@ def wavy(seed, shape):
     return scores, lows, highs
 
 
-def test_every_series_of_a_batch_follows_the_plain_loop():
+@pytest.mark.parametrize("rule", [{}, {"slack": 0.2}, {"is_stated": True}])
+def test_every_series_of_a_batch_follows_the_plain_loop(rule):
     series, bounds = wavy(0, (2, 2, 600)), np.array([[0.0, 0.5], [-0.3, 1.0]])
-    trail = watch(*series, bounds[..., None])
+    trail = watch(*series, bounds[..., None], **rule)
     for place in np.ndindex(2, 2):
-        evidence, is_open = plain_watch(*(each[place] for each in series), bounds[place])
+        evidence, is_open = plain_watch(*(each[place] for each in series), bounds[place], **rule)
         assert np.abs(np.diff(is_open)).sum() >= 4
         np.testing.assert_allclose(trail.evidence[place], evidence, atol=1e-9)
         np.testing.assert_array_equal(trail.is_open[place], is_open)

@@ -4,7 +4,12 @@ import numpy as np
 import pytest
 from scipy.stats import ks_2samp, kstwobign
 
-from service.compute.monitoring.drift import Drift, of_categories, of_numbers
+from service.compute.monitoring import drift
+from service.compute.monitoring.drift import Drift, of_numbers
+
+
+def of_categories(reference, values):
+    return drift.of_categories(np.unique(reference, return_counts=True), values)
 
 
 @pytest.mark.parametrize("digits", [0, 1, 9])
@@ -27,7 +32,7 @@ def test_categories_are_half_the_summed_gaps_apart():
     old, new = Counter(reference.tolist()), Counter(values.tolist())
     gaps = [abs(old[code] / 500 - new[code] / 200) for code in old | new]
     margin = ((1 / 500 + 1 / 200) * np.log(2**12 / 0.05) / 2) ** 0.5
-    assert of_categories(reference, values) == pytest.approx((sum(gaps) / 2, margin))
+    assert of_categories(reference, values)[:2] == pytest.approx((sum(gaps) / 2, margin))
 
 
 def test_a_copy_has_not_moved():
@@ -43,3 +48,4 @@ def test_ids_that_never_repeat_are_not_drift():
 def test_drift_is_what_remains_after_the_margin():
     assert Drift(0.16, 0.05).drifted
     assert not Drift(0.14, 0.05).drifted
+    assert not Drift(0.16, 0.05, usual=0.17).drifted

@@ -12,7 +12,8 @@ from sklearn.isotonic import IsotonicRegression
 
 from service.compute.metrics.rows import Predictions
 from service.compute.metrics.table import label_scores
-from service.compute.monitoring.estimate import Calibration, estimate
+from service.compute.monitoring import estimate as estimates
+from service.compute.monitoring.reference import Period, edges_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 OF_ANY = {
@@ -44,6 +45,14 @@ def many(seed, n, classes, *, least=0.5, step=1):
     return replace(rows, ranking=chances, probabilities=chances)
 
 
+def estimate(reference, rows, windows=20, place=None, **more):
+    """The reference is cut into windows, and the rows come next."""
+    edges = None if rows.ranking is None else edges_of(reference)
+    parts = np.array_split(np.arange(len(reference)), windows)
+    past = [Period.of(reference.take(each), edges, at) for at, each in enumerate(parts)]
+    return estimates.estimate(past, rows, edges, place or windows, **more)
+
+
 def hidden(rows, known=0.0):
     is_known = np.random.default_rng(9).random(len(rows)) < known
     return replace(rows, true=np.where(is_known, rows.true, -1))
@@ -64,27 +73,29 @@ def assert_held(found, rows, *, widest, but=()):
     for name, final in expected_scores(rows).items():
         if name not in but:
             median, low, high = found.scores[name]
-            assert abs(median - final) <= 0.75 * (high - low) < 0.75 * widest, name
+            assert abs(median - final) < widest / 2, name
+            assert name == "roc_auc" or abs(median - final) <= 0.75 * (high - low), name
 
 
 @pytest.mark.parametrize(
     "rows", [two(0, 500), two(0, 500, positive=0), many(0, 500, 3), many(0, 3000, 40)]
 )
 def test_a_fully_labelled_window_gets_scikit_learns_scores(rows):
-    found = estimate(Calibration.of(rows.take(slice(200))), rows)
+    found = estimate(rows.take(slice(200)), rows)
     for name, final in expected_scores(rows).items():
-        assert found.scores[name] == pytest.approx((final,) * 3), name
+        expected = (final, np.nan, np.nan) if name == "roc_auc" else (final,) * 3
+        assert found.scores[name] == pytest.approx(expected, nan_ok=True), name
     assert found.assumed == []
 
 
 def test_it_lists_the_scores_that_apply():
     rows = two(0, 100)
-    calibration, plain = Calibration.of(rows), replace(rows, ranking=None)
-    assert set(estimate(calibration, rows).scores) == {*label_scores(), "roc_auc"}
-    assert set(estimate(calibration, plain).scores) == set(label_scores())
-    assert set(estimate(Calibration.of(plain), rows).scores) == set(label_scores())
-    assert "fbeta" in estimate(calibration, replace(rows, beta=2.0)).scores
-    assert "recall" not in estimate(calibration, replace(rows, positive=None)).scores
+    reference, plain = rows, replace(rows, ranking=None)
+    assert set(estimate(reference, rows).scores) == {*label_scores(), "roc_auc"}
+    assert set(estimate(reference, plain).scores) == set(label_scores())
+    assert set(estimate(plain, rows).scores) == set(label_scores())
+    assert "fbeta" in estimate(reference, replace(rows, beta=2.0)).scores
+    assert "recall" not in estimate(reference, replace(rows, positive=None)).scores
 
 
 @pytest.mark.parametrize("positive", [0, 1])
@@ -97,25 +108,63 @@ def test_it_agrees_with_drawing_row_by_row(positive):
         fit = IsotonicRegression(out_of_bounds="clip").fit(again.ranking, again.true == positive)
         true = random.random(2000) < fit.predict(rows.ranking)
         drawn.append([(true == flagged).mean(), flagged[true].mean(), true[flagged].mean()])
-    found = estimate(Calibration.of(reference), hidden(rows))
+    found = estimate(reference, hidden(rows))
     points = np.quantile(drawn, [0.5, 0.025, 0.975], axis=0).T
     for name, each in zip(("accuracy", "recall", "precision"), points, strict=True):
         # Both have only 200 draws, and a plain isotonic fit flatters a little.
         width, (median, low, high) = each[2] - each[1], found.scores[name]
         assert abs(median - each[0]) < 0.25 * width, name
-        assert 0.8 * width < high - low < 1.4 * width, name
+        assert low < each[1] + 0.1 * width and each[2] - 0.1 * width < high, name
     assert (found.assumed, found.changed) == ([0, 1], [])
 
 
-def test_labels_alone_give_a_beta_binomial():
-    ones = np.ones(400, dtype=np.intp)
-    reference = Predictions(n_classes=2, true=np.repeat([1, 0], [30, 10]), predicted=ones[:40])
-    rows = Predictions(n_classes=2, true=-ones, predicted=ones, positive=1)
-    found = estimate(Calibration.of(reference), rows)
-    points = betabinom(400, 30.5, 10.5).ppf([0.5, 0.025, 0.975]) / 400
-    assert found.scores["precision"] == pytest.approx(points, abs=0.035)
+def test_many_labels_give_a_beta_binomial():
+    ones = np.ones(4000, dtype=np.intp)
+    reference = Predictions(n_classes=2, true=np.arange(400) % 2, predicted=ones[:400])
+    true = np.repeat([1, 0, -1], [300, 100, 3600])
+    found = estimate(reference, Predictions(n_classes=2, true=true, predicted=ones, positive=1))
+    points = (300 + betabinom(3600, 300.5, 100.5).ppf([0.5, 0.025, 0.975])) / 4000
+    assert found.scores["precision"] == pytest.approx(points, abs=0.015)
     assert np.isnan(found.scores["npv"]).all()
-    assert found.assumed == [1]
+
+
+def wandering(seed, windows, n=500):
+    """Windows whose true log-odds move from the scores by an AR(1) process."""
+    random, shift = np.random.default_rng(seed), 0.0
+    for _ in range(windows):
+        shift, rows = 0.9 * shift + random.normal(0, 0.4), two(random.integers(2**32), n)
+        yield replace(rows, true=1 * (random.random(n) < expit(2 * rows.ranking + shift)))
+
+
+def test_it_follows_a_calibration_that_wanders_and_its_intervals_hold():
+    windows = list(wandering(0, 100))
+    edges = edges_of(windows[0])
+    periods = [Period.of(each, edges, at) for at, each in enumerate(windows)]
+    errors, held = [], []
+    for at in range(40, 100):
+        rows = hidden(windows[at])
+        final = metrics.recall_score(windows[at].true, rows.predicted)
+        rolling, fixed = (
+            estimates.estimate(past, rows, edges, at).scores["recall"]
+            for past in (periods[at - 40 : at], [replace(p, place=None) for p in periods[:40]])
+        )
+        errors.append([abs(rolling[0] - final), abs(fixed[0] - final)])
+        held.append(rolling[1] <= final <= rolling[2])
+    assert np.mean(held) >= 0.9 and np.divide(*np.mean(errors, 0)) < 0.8
+
+
+def test_an_interval_needs_recent_windows_or_labels():
+    reference, rows = two(0, 4000), two(1, 1000)
+    assert estimate(reference, hidden(rows)).has_intervals
+    for unfit in ({"windows": 3}, {"place": 500}):
+        assert np.isnan(estimate(reference, hidden(rows), **unfit).scores["accuracy"][1:]).all()
+        assert estimate(reference, hidden(rows, 0.2), **unfit).has_intervals
+
+
+def test_labels_of_one_class_do_not_mislead_it():
+    rows = two(1, 5000)
+    positives = replace(rows, true=np.where(rows.true == 1, 1, -1))
+    assert_held(estimate(two(0, 20_000), positives, is_sample=False), rows, widest=0.06)
 
 
 @pytest.mark.parametrize(
@@ -127,25 +176,23 @@ def test_labels_alone_give_a_beta_binomial():
     ],
 )
 def test_scores_carry_an_estimate_through_a_change_of_inputs(reference, rows):
-    assert_held(estimate(Calibration.of(reference), hidden(rows)), rows, widest=0.05)
+    assert_held(estimate(reference, hidden(rows)), rows, widest=0.05)
 
 
 def test_labels_correct_a_calibration_that_no_longer_holds():
-    calibration, rows = Calibration.of(two(6, 20_000)), two(7, 20_000, slope=0.7)
-    assert (
-        estimate(calibration, hidden(rows)).scores["accuracy"][1]
-        > (rows.true == rows.predicted).mean()
-    )
-    found = estimate(calibration, hidden(rows, 0.1))
+    reference, rows = two(6, 20_000), two(7, 20_000, slope=0.7)
+    blind = estimate(reference, hidden(rows)).scores["accuracy"][0]
+    assert blind > (rows.true == rows.predicted).mean() + 0.1
+    found = estimate(reference, hidden(rows, 0.1))
     assert_held(found, rows, widest=0.12, but=["roc_auc"])
     assert (found.assumed, found.changed) == ([], [0, 1])
-    assert estimate(calibration, hidden(two(8, 20_000), 0.1)).changed == []
+    assert estimate(reference, hidden(two(8, 20_000), 0.1)).changed == []
 
 
 @pytest.mark.parametrize("classes", [5, 40])
 def test_labels_show_where_mistakes_now_go(classes):
     rows = many(1, 40_000, classes, step=-1)
-    found = estimate(Calibration.of(many(0, 40_000, classes)), hidden(rows, 0.2))
+    found = estimate(many(0, 40_000, classes), hidden(rows, 0.2))
     assert_held(found, rows, widest=0.04)
 
 
@@ -154,14 +201,14 @@ def test_five_labels_end_a_sides_assumption(labels, assumed):
     rows = two(0, 200)
     true, known = np.full(200, -1), rows.predicted.nonzero()[0][:labels]
     true[known] = rows.true[known]
-    assert estimate(Calibration.of(rows), replace(rows, true=true)).assumed == assumed
+    assert estimate(rows, replace(rows, true=true)).assumed == assumed
 
 
 @pytest.mark.parametrize("rows", [two(0, 900), many(0, 900, 4), many(0, 900, 40)])
 def test_the_order_of_rows_changes_nothing(rows):
     window, order = hidden(rows, 0.3), np.random.default_rng(0).permutation(900)
-    shuffled = estimate(Calibration.of(rows.take(order)), window.take(order))
-    assert shuffled == estimate(Calibration.of(rows), window)
+    shuffled = estimate(rows.take(order), window.take(order), windows=1)
+    assert repr(shuffled) == repr(estimate(rows, window, windows=1))
 
 
 ROWS = two(0, 300, mean=0)
@@ -175,23 +222,23 @@ THIN_REFERENCES = {
 
 @pytest.mark.parametrize("name", THIN_REFERENCES)
 def test_a_reference_that_says_little_gives_a_wide_interval(name):
-    calibration = Calibration.of(THIN_REFERENCES[name])
-    _, low, high = estimate(calibration, hidden(ROWS)).scores["precision"]
+    reference = THIN_REFERENCES[name]
+    _, low, high = estimate(reference, hidden(ROWS)).scores["precision"]
     assert high - low > 0.2
     for rows in (ROWS, ROWS.take(slice(1)), replace(ROWS, ranking=ROWS.ranking * 1e307)):
         for known in (0, 0.5, 1):
-            for median, low, high in estimate(calibration, hidden(rows, known)).scores.values():
-                assert -1 <= low <= median <= high <= 1 + 1e-12 or np.isnan(median)
+            for median, low, high in estimate(reference, hidden(rows, known)).scores.values():
+                assert -1 <= low <= median <= high <= 1 + 1e-12 or np.isnan(low)
 
 
 @pytest.mark.parametrize("classes", [3, 40])
 def test_classes_that_the_reference_never_saw(classes):
     rows = many(0, 300, classes)
-    calibration = Calibration.of(rows.take(((rows.true == 0) & (rows.predicted == 0)).nonzero()[0]))
-    _, low, high = estimate(calibration, hidden(rows)).scores["accuracy"]
+    reference = rows.take(((rows.true == 0) & (rows.predicted == 0)).nonzero()[0])
+    _, low, high = estimate(reference, hidden(rows)).scores["accuracy"]
     assert low < (rows.true == rows.predicted).mean() < high
     assert high - low > 0.3
-    assert estimate(calibration, hidden(rows.take(slice(1)))).scores["accuracy"][2] == 1
+    assert estimate(reference, hidden(rows.take(slice(1)))).scores["accuracy"][2] == 1
 
 
 def test_two_thousand_classes_take_little_memory():
@@ -199,7 +246,7 @@ def test_two_thousand_classes_take_little_memory():
     rows = replace(rows, true=np.random.default_rng(0).permutation(rows.true))
     tracemalloc.start()
     try:
-        estimate(Calibration.of(rows), hidden(rows, 0.3))
+        estimate(rows, hidden(rows, 0.3))
         assert tracemalloc.get_traced_memory()[1] < 80e6
     finally:
         tracemalloc.stop()

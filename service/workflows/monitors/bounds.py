@@ -1,0 +1,83 @@
+"""The bounds that alerts hold scores to: as stated, or what the reference's windows score."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from api_schemas.monitor_results import WindowSlice
+from api_schemas.monitors import AlertRule
+from service.compute.arrays import Ints
+from service.compute.metrics.evidence import gather
+from service.compute.metrics.table import METRICS, applicable
+from service.compute.monitoring.alerts import Bound, bound_of_pool, bound_of_windows
+from service.compute.monitoring.shifts import ENOUGH_WINDOWS
+from service.tables.labels import as_text
+from service.tables.monitors.cells import UNKNOWN
+from service.tables.monitors.scoring import to_slicing
+from service.workflows.monitors.reference import Summary, WindowScores, windows_of
+from service.workflows.monitors.window import Sample
+
+
+def key_of(value: Any) -> str | None:
+    """A slicing's value, in whatever type it was sent."""
+    return None if value is None else as_text(value)
+
+
+def bounds_of(
+    rule: AlertRule, summary: Summary | None, part: WindowSlice | None = None
+) -> list[Bound]:
+    """For the whole, or for a slice of the reference. Empty if that has no interval to go by."""
+    stated = zip((rule.min, rule.max), (False, True), strict=True)
+    if bounds := [Bound(v, ceiling, is_stated=True) for v, ceiling in stated if v is not None]:
+        return bounds
+    interval = None if summary is None else (part or summary).intervals.get(rule.metric)
+    if summary is None or interval is None or interval.low is None or interval.high is None:
+        return []
+    ceiling = not METRICS[rule.metric].higher_is_better
+    end, where = interval.high if ceiling else interval.low, part and (part.name, key_of(part.value))
+    bound = bound_of_pool(end, rule.metric, ceiling=ceiling)
+    for each in summary.windows:
+        if (each.metric, each.slice) == (rule.metric, where):
+            usual = np.array([each.scores, each.sizes])
+            bound = bound_of_windows(usual, abs(each.pooled - end), ceiling=ceiling)
+    tolerance = (rule.tolerance or 0) * (1 if ceiling else -1)
+    return [bound._replace(value=bound.value + tolerance)]
+
+
+def score_windows(sample: Sample) -> Iterator[WindowScores]:
+    """Of a reference, for each alert that takes its bound from it."""
+    rules = [r for r in sample.definition.alerts if r.min is None and r.max is None]
+    if rules:
+        yield from _scored(sample, np.arange(len(sample.rows)), None, {r.metric for r in rules})
+    for name in sorted({rule.slice for rule in rules if rule.slice is not None}):
+        if (slicing := to_slicing(sample.rows, name, sample.inventory)) is not None:
+            metrics = {rule.metric for rule in rules if rule.slice == name}
+            for value, members in zip(slicing.values, slicing.rows_by_value(), strict=True):
+                yield from _scored(sample, members, (name, key_of(value)), metrics)
+
+
+def _scored(
+    sample: Sample, members: Ints, where: tuple[str, str | None] | None, metrics: set[str]
+) -> Iterator[WindowScores]:
+    rows = sample.everything
+    members = members[rows.true[members] != UNKNOWN]
+    windows = windows_of(sample.rows, sample.definition.calendar, members).values()
+    if not windows:
+        return
+    pooled = gather(rows.take(members))
+    watched = applicable(pooled, sorted(metrics))
+    evidence = (gather(rows.take(each)) for each in windows)
+    table = np.array([[metric.measure(each) for metric in watched] for each in evidence])
+    sizes = np.array([len(each) for each in windows])
+    for metric, scores in zip(watched, table.T, strict=True):
+        if (known := np.isfinite(scores)).sum() >= ENOUGH_WINDOWS:
+            yield WindowScores(
+                metric=metric.name,
+                slice=where,
+                pooled=float(metric.measure(pooled)),
+                scores=scores[known].tolist(),
+                sizes=sizes[known].tolist(),
+            )
