@@ -25,7 +25,7 @@ from service.compute.monitoring.mistakes import Mistakes
 from service.compute.monitoring.shifts import ENOUGH_LABELS, ENOUGH_WINDOWS, draw_chances
 
 # In windows. Past this, earlier truth says too little of a window for an interval to hold.
-LONGEST_LAG = 30
+LONGEST_LAG = 8
 # Draws times classes that are scored at once.
 _CHUNK_VALUES = 2**14
 

@@ -19,7 +19,7 @@ ENOUGH_LABELS, ENOUGH_WINDOWS = 5, 4
 _SPREADS = np.geomspace(0.05, 2.5, 24)
 _MOST_CORRELATION = 0.95
 # The prior's share of a unit Cauchy, which lets labels overrule it.
-_SURPRISE = 0.1
+_SURPRISE = 0.08
 _CHANGED_ALPHA = 0.01
 # Keeps the shift of rows that are all right, or all wrong, finite.
 _RIDGE, _NEWTON_STEPS = 0.25, 10
@@ -116,7 +116,8 @@ def _forecast(seen: Normal, lags: Floats) -> Normal:
         gain = variance / (variance + noises[index])
         mean = kept * (mean + gain * (shifts[index] - mean))
         variance = kept**2 * (1 - gain) * variance + (1 - kept**2) * spread
-    return Normal(mean, variance)
+    # The level that shifts return to is itself less sure, the older the truth is.
+    return Normal(mean, variance + spread * min(before.min(initial=count) / count, 1))
 
 
 def _draw(
