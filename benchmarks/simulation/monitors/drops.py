@@ -30,7 +30,14 @@ def _in_alert(random: np.random.Generator, size: int, drop: float) -> Bools:
 
 
 def drop_table(_streams: Sequence[Stream], seed: int) -> Iterator[list[str]]:
-    yield ["rows a window", "drop", "false alerts a year", "caught", "windows until then", "still open"]
+    yield [
+        "rows a window",
+        "drop",
+        "false alerts a year",
+        "caught",
+        "windows until then",
+        "still open",
+    ]
     random = np.random.default_rng(seed)
     for size, drop in product((200, 5000), (0.02, 0.05, 0.2)):
         runs = np.array([_in_alert(random, size, drop) for _ in range(_RUNS)])

@@ -30,7 +30,9 @@ FIRST_DAY = 20_000
 def _definition() -> Definition:
     alerts = [{"metric": name} for name in SCORES]
     fields = {"labels": [0, 1], "reference": {"id": "", "y_true": ""}, "alerts": alerts}
-    return define(Stored(request=fill_in(MonitorRequest.model_validate(fields), Limits(Settings()))))
+    return define(
+        Stored(request=fill_in(MonitorRequest.model_validate(fields), Limits(Settings())))
+    )
 
 
 DEFINITION = _definition()
@@ -47,7 +49,9 @@ class Stream:
 
     @classmethod
     def of(cls, name: str, table: pl.DataFrame) -> "Stream":
-        features = {NUMBER + c: pl.col(c).cast(float) for c in table.columns if c not in _NO_FEATURES}
+        features = {
+            NUMBER + c: pl.col(c).cast(float) for c in table.columns if c not in _NO_FEATURES
+        }
         rows = table.select("window", "y_pred", "y_score", truth="y_true", **features)
         windows = rows.sort("window", maintain_order=True).partition_by("window", include_key=False)
         n_reference = table.filter(period="reference")["window"].n_unique()
@@ -84,7 +88,11 @@ def flights() -> Stream:
     rows = pd.read_csv(folder / "flights.csv.zip").dropna(subset="arr_delay")
     rows = rows.merge(weather, "left", hour).sort_values(["month", "day", "sched_dep_time"])
     days = pd.to_datetime(rows[["year", "month", "day"]]).dt.dayofyear
-    shown, late, is_early = rows[["hour", "distance", *_WEATHER]], rows.arr_delay > 15, rows.month < 3
+    shown, late, is_early = (
+        rows[["hour", "distance", *_WEATHER]],
+        rows.arr_delay > 15,
+        rows.month < 3,
+    )
     codes = {name: rows[name].astype("category").cat.codes for name in ("carrier", "origin")}
     model: Any = HistGradientBoostingClassifier(categorical_features=list(codes), random_state=0)
     features = shown.assign(**codes)

@@ -1,4 +1,4 @@
-"""What a monitor with default settings shows of shuffled flights, when their truth comes unevenly."""
+"""What a monitor with default settings shows of shuffled flights whose truth comes unevenly."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -28,7 +28,9 @@ _SHOWN = (*SCORES, "recall", "precision")
 Wait = Callable[[Floats, Floats, Floats], Floats]
 WAITS: dict[str, Wait] = {
     "a random lag of up to 14 days": lambda true, flagged, lag: lag,
-    "positives within 14 days, negatives after": lambda true, flagged, lag: np.where(true, lag, _LAG),
+    "positives within 14 days, negatives after": lambda true, flagged, lag: np.where(
+        true, lag, _LAG
+    ),
     "negatives at once, positives within 14 days": lambda true, flagged, lag: true * lag,
     "only for flagged rows": lambda true, flagged, lag: np.where(flagged, 0, np.inf),
 }

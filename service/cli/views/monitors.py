@@ -103,7 +103,9 @@ def _alert(page: Page, alert: AlertState, windows: Sequence[Window], clock: Cloc
         where = "" if alert.slice is None else f" for {show(episode.value)}"
         moved = monitors.drifted_in(episode, windows)
         drift = f" Drifted meanwhile: {_columns(moved)}." if moved else ""
-        details.append(f"Episode{where}: {clock.episode(episode)}{monitors.ending(episode)}.{drift}")
+        details.append(
+            f"Episode{where}: {clock.episode(episode)}{monitors.ending(episode)}.{drift}"
+        )
     if (more := len(alert.episodes) - _MOST_EPISODES) > 0:
         details.append(f"... and {more:,} more; --json has them all.")
     for detail in filter(None, details):

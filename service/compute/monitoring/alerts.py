@@ -64,7 +64,7 @@ class Trail(NamedTuple):
 
 
 def bound_of_windows(usual: Floats, arm: float, *, ceiling: bool) -> Bound:
-    """The windows' mean score, moved out by its standard error or by the pooled interval's `arm`."""
+    """The windows' mean score, moved out by its standard error or the pooled interval's `arm`."""
     scores = usual[0]
     margin = max(arm, float(scores.std(ddof=1)) / sqrt(len(scores)))
     return Bound(float(scores.mean()) + (margin if ceiling else -margin), ceiling, usual=usual)

@@ -110,7 +110,7 @@ def _prior_right(right: Floats, wrong: Floats) -> float:
 
 
 def edges_of(rows: Predictions) -> Floats | None:
-    """The edges of levels, from their lowest score to their highest. None if there are no levels."""
+    """The edges of levels, from their lowest score to their highest. None if there are none."""
     scores = scores_of(rows)
     inner = min(_MOST_LEVELS, _MOST_CELLS // rows.n_classes) - _OUTER_LEVELS
     if scores is None or inner < 2 or not len(scores):

@@ -124,7 +124,11 @@ def _draw(
     prior: Normal, surprise: float, logits: Floats, labels: Floats, random: np.random.Generator
 ) -> Floats:
     """Each side's shift given its `labels`, (DRAWS, sides)."""
-    seen, mean, deviation = _fit(logits, labels), prior.mean[:, None], prior.variance[:, None] ** 0.5
+    seen, mean, deviation = (
+        _fit(logits, labels),
+        prior.mean[:, None],
+        prior.variance[:, None] ** 0.5,
+    )
     # The grid is fine where the prior is narrow, and where the likelihood is.
     likely = seen.mean[:, None] + np.minimum(seen.variance[:, None] ** 0.5, 1) * _NEAR
     grid = np.sort(np.hstack([mean + deviation * _NEAR, likely, mean + _FAR]))

@@ -66,7 +66,9 @@ class _Replay:
                 is_watched = not is_replaced and self._is_missed(last, verdict)
             verdicts += [verdict] * is_watched
             episodes += opened
-        self._warn_of_borrowed_bounds(rule, [v.value for v in verdicts if key_of(v.value) not in own])
+        self._warn_of_borrowed_bounds(
+            rule, [v.value for v in verdicts if key_of(v.value) not in own]
+        )
         verdicts.sort(key=lambda each: (WORST_FIRST.index(each.status), -each.evidence))
         worst = verdicts[0] if verdicts else _Verdict(None, bounds, bounds[0])
         if not verdicts:
@@ -74,7 +76,9 @@ class _Replay:
             worst.reason = self._reason(f"has no {lacks}")
 
         def values(*statuses: str) -> list[Any] | None:
-            return None if rule.slice is None else [v.value for v in verdicts if v.status in statuses]
+            return (
+                None if rule.slice is None else [v.value for v in verdicts if v.status in statuses]
+            )
 
         limits = {each.ceiling: float(each.value) for each in worst.bounds}
         return AlertState(

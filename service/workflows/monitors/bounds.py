@@ -37,7 +37,10 @@ def bounds_of(
     if summary is None or interval is None or interval.low is None or interval.high is None:
         return []
     ceiling = not METRICS[rule.metric].higher_is_better
-    end, where = interval.high if ceiling else interval.low, part and (part.name, key_of(part.value))
+    end, where = (
+        interval.high if ceiling else interval.low,
+        part and (part.name, key_of(part.value)),
+    )
     bound = bound_of_pool(end, rule.metric, ceiling=ceiling)
     for each in summary.windows:
         if (each.metric, each.slice) == (rule.metric, where):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -77,12 +78,13 @@ class Estimator:
         """As many labelled rows as the reference has. It makes up what the monitor lacks."""
         wanted = float((self._reference.predictions.true != UNKNOWN).sum())
         past: dict[int | None, Period] = {}
-        for period in (p for ps in (map(self._period, earlier[::-1]), self._usual[::-1]) for p in ps):
+        for period in chain(map(self._period, reversed(earlier)), reversed(self._usual)):
             if period is None or period.place in past:
                 continue
-            if period.place is None:
-                period = replace(period, counts=period.counts * np.clip(wanted / period.size, 0, 1))
-            past[period.place], wanted = period, wanted - period.size
+            # Rows whose windows are not known cannot be taken latest first, and so fade as one.
+            share = np.clip(wanted / period.size, 0, 1) if period.place is None else 1
+            past[period.place] = replace(period, counts=period.counts * share)
+            wanted -= period.size
             if wanted <= 0 and len(past) >= _FEWEST_WINDOWS:
                 break
         return list(past.values())
@@ -92,7 +94,7 @@ class Estimator:
         if found.assumed:
             message = (
                 f"Rows predicted as {show_some([labels[c] for c in found.assumed])} have under "
-                f"{ENOUGH_LABELS} fair labels to check the estimate by. It assumes that predictions "
+                f"{ENOUGH_LABELS} fair labels to check the estimate by. It assumes that they "
                 "mean what they did when the truth was last known, and is blind to a change since."
             )
             warnings.append(Notice(code="assumes_calibration", message=message))
@@ -105,8 +107,8 @@ class Estimator:
         if not found.has_intervals:
             message = (
                 "The estimate has no intervals, as none would hold. They need some labels of this "
-                f"window, or the truth of {ENOUGH_WINDOWS} others, one within {LONGEST_LAG} windows "
-                "of it. A reference with `times` counts."
+                f"window, or the truth of {ENOUGH_WINDOWS} others, one within {LONGEST_LAG} "
+                "windows of it. A reference with `times` counts."
             )
             warnings.append(Notice(code="no_interval", message=message))
         return warnings
