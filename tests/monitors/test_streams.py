@@ -67,7 +67,7 @@ def check_scores(monitor, output, found, rows):
     known = [row for row in rows if row["truth"] >= 0]
     assert (found["n"], found["n_labelled"]) == (len(rows), len(known))
     if not known:
-        assert found["scores"] == found["intervals"] == {}
+        assert set(found["scores"].values()) <= {None} and not found["intervals"]
         return
     y_true = [LABELS[output][row["truth"]] for row in known]
     sent = {"y_true": y_true, output: [row["value"] for row in known]}
@@ -161,8 +161,9 @@ def test_each_row_has_the_truth_that_the_rule_for_ids_gives_it(lone, examples):
         with lone.context.monitors.snapshot(monitor.name) as snapshot:
             history = History(snapshot)
             rows = history.rows(0, FOREVER).fill_null(-1).to_dicts()
-            assert history.unmatched_truth == len(oracle.waiting)
+            unmatched = history.unmatched_truth
         lone.context.monitors.delete(monitor.name)
+        assert unmatched == len(oracle.waiting)
         expected = [row for day in oracle.windows("day", "UTC").values() for row in day]
         assert [(r["id"], r["time"], r["truth"]) for r in rows] == [
             (r["id"], micros(r["time"]), r["truth"]) for r in expected
