@@ -7,16 +7,15 @@ from statistics import median
 
 from benchmarks.simulation import gates, weak_slices
 from benchmarks.simulation.crowds import CROWDS
-from benchmarks.simulation.monitors import page as monitors
 from benchmarks.simulation.trials import coverage, crowd_coverage, false_alarms, kept_promises
 from benchmarks.simulation.worlds import BINARY, WORLDS
 
 PAGE = Path(__file__).parents[2] / "docs" / "uncertainty.md"
-# Runs for each number of positives.
-RUNS = {20: 1000, 100: 600, 1000: 600}
+# Runs for each number of positives. A sample of 100 has 1,000 rows, and one of 120 is bundled.
+RUNS = {20: 1000, 100: 1000, 120: 1000, 1000: 1000}
 THRESHOLD_RUNS = 200
 _SIZES = " | ".join(f"{size:,} positives, {runs:,} runs" for size, runs in RUNS.items())
-_HEADER = f"| population | {_SIZES} |\n|---|---|---|---|"
+_HEADER = f"| population | {_SIZES} |\n|---|{'---|' * len(RUNS)}"
 _CROWD_HEADER = (
     "| classes x rows | runs | held or warned: lowest | held: median | `f1_macro` held "
     "| `f1_macro` warned | `g_mean` held or warned |\n|---|---|---|---|---|---|---|"
@@ -28,7 +27,8 @@ _THRESHOLD_HEADER = (
 
 
 def _coverage_cell(world: str, size: int) -> str:
-    held, rough = coverage(world, size, RUNS[size])
+    rows = 10 * size if world.startswith("regression") and size > 20 else size
+    held, rough = coverage(world, rows, RUNS[size])
     ranked = sorted(held, key=held.__getitem__)
     median = held[ranked[len(ranked) // 2]]
     warned = f"; {rough:.0%} warned" if rough >= 0.005 else ""
@@ -96,10 +96,9 @@ def _rewrite(table: str, population: str, rows: list[str]) -> None:
 
 
 def main() -> None:
-    names = [*WORLDS, *CROWDS, "thresholds", "gates", "weak-slices", "monitors", *monitors.PARTS]
+    names = [*WORLDS, *CROWDS, "thresholds", "gates", "weak-slices"]
     parser = ArgumentParser(description=__doc__)
-    what = "populations; or monitors, which stands for the parts listed after it"
-    parser.add_argument("--only", nargs="+", choices=names, default=names, help=what)
+    parser.add_argument("--only", nargs="+", choices=names, default=names, help="populations")
     chosen = parser.parse_args().only
     for table, (_, populations, measure) in TABLES.items():
         for population in (name for name in populations if name in chosen):
@@ -110,9 +109,6 @@ def main() -> None:
         gates.rewrite()
     if "weak-slices" in chosen:
         weak_slices.rewrite()
-    for part in monitors.PARTS:
-        if part in chosen or "monitors" in chosen:
-            monitors.rewrite(part)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from service.compute.metrics.evidence import Evidence, gather, gather_sets
+from service.compute.metrics.evidence import Evidence, gather
 from service.compute.metrics.rows import PredictedSets, Predictions
 from service.compute.metrics.table import score
 
@@ -17,7 +17,7 @@ _POPULATION = {"labels": 2_000_000, "probabilities": 200_000, "sets": 500_000}
 
 
 def evidence_of(rows: Predictions | PredictedSets) -> Evidence:
-    return gather(rows) if isinstance(rows, Predictions) else gather_sets(rows)
+    return gather(rows)
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,8 @@ def _ask(world: str, body: dict[str, Any]) -> Any:
 @cache
 def _population(world: str) -> Any:
     """The true scores are those of a million rows or more."""
-    body = WORLDS[world].draw(np.random.default_rng(0), WORLDS[world].population_size)
+    draw = WORLDS[world].population or WORLDS[world].draw
+    body = draw(np.random.default_rng(0), WORLDS[world].population_size)
     return _ask(world, body | {"groups": None})
 
 

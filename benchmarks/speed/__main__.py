@@ -12,6 +12,7 @@ from types import ModuleType
 import psutil
 
 from benchmarks.speed import (
+    cross_validation,
     files,
     fitting,
     labels,
@@ -131,7 +132,7 @@ def _start() -> Iterator[Row]:
 
 _TABLES: dict[str, Callable[[], Iterator[Row]]] = {
     "races": partial(_races, routes, *_COMPUTE),
-    "python": partial(_races, package),
+    "python": partial(_races, package, cross_validation),
     "files": partial(_races, files),
     "slices": partial(_races, slices),
     "parts": parts.results,

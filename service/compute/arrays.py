@@ -1,7 +1,7 @@
 """Array types and the few operations that every part of the compute layer needs."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 
 Value = TypeVar("Value")
+Array = TypeVar("Array", bound=NDArray[Any])
 
 
 class lazy(Generic[Value]):
@@ -63,8 +64,8 @@ def softmax(logits: Floats) -> Floats:
     return shares
 
 
-def take(values: Floats | None, rows: Ints | Bools | slice) -> Floats | None:
-    return None if values is None else values[rows]
+def take(values: Array | None, rows: Ints | Bools | slice) -> Array | None:
+    return None if values is None else cast(Array, values[rows])
 
 
 def masked(weights: Floats | None, counted: Bools | None) -> Floats | None:
@@ -84,3 +85,12 @@ def renumber(codes: Ints) -> tuple[Ints, Ints]:
         return np.unique(codes, return_inverse=True)
     occurs = np.bincount(codes) > 0
     return occurs.nonzero()[0], (occurs.cumsum() - 1)[codes]
+
+
+def count_distinct(codes: Ints, weights: Floats | None) -> tuple[Ints, Floats]:
+    """The distinct codes in ascending order, and the weight of each. Weights are above 0."""
+    if codes.max() > 4 * len(codes):
+        distinct, places = renumber(codes)
+        return distinct, weighted_counts(places, weights, 0)
+    counts = weighted_counts(codes, weights, 0)
+    return counts.nonzero()[0], counts[counts > 0]

@@ -10,7 +10,7 @@ import numpy as np
 
 from api_schemas.base import Notice
 from api_schemas.metrics import Abstention
-from service.compute.arrays import Bools, Floats
+from service.compute.arrays import Bools, Floats, Ints
 from service.errors import InvalidInputError, invalid, moved, no_effect
 from service.notices import Doubt, Worded
 from service.tables.columns import Column, Numbers, Outputs
@@ -21,7 +21,7 @@ from service.tables.lists import ListColumn
 from service.tables.spelling import DIFFER_IN_FORM, find_spellings, plain_form, respelled
 from service.wording import Location, Words, show, show_some
 
-_MOST_LISTED, _LONGEST_LISTED = 20, 200
+MOST_LISTED, _LONGEST_LISTED = 20, 200
 # From so many rows, one stray label is no rare class that the truth happens to lack.
 _OFTEN = 20
 # With so many, the truth has shown what its labels are like.
@@ -40,11 +40,21 @@ class Answers:
 
     def commonest(self, counted: Bools | None) -> list[tuple[Any, int]]:
         unanswered = ~self.answered if counted is None else ~self.answered & counted
-        found: Counter[Any] = Counter()
-        for code, count in enumerate(np.bincount(self.codes[unanswered]).tolist()):
-            value = self.distinct[code]
-            found[value[:_LONGEST_LISTED] if isinstance(value, str) else value] += count
-        return (+found).most_common(_MOST_LISTED)
+        return _count(self.distinct, self.codes[unanswered]).most_common(MOST_LISTED)
+
+
+def _count(distinct: list[Any], codes: Any) -> Counter[Any]:
+    found: Counter[Any] = Counter()
+    for value, count in zip(distinct, np.bincount(codes).tolist(), strict=False):
+        found[value[:_LONGEST_LISTED] if isinstance(value, str) else value] += count
+    return +found
+
+
+def count_non_answers(given: Outputs, rows: Ints, classes: Collection[Label]) -> Counter[Any]:
+    """How often each value stands in those `rows`, which have no answer."""
+    if given.y_pred is None or not len(rows):
+        return +Counter({None: len(rows)})
+    return _count(*distinct_predictions(given.y_pred.take(rows), classes))
 
 
 def null_is_no_answer(abstain: Abstention) -> bool:
@@ -89,7 +99,7 @@ def find_answers(
             reason = Words("without {y_pred}, where only a missing score is no answer")
             raise no_effect(("abstain", "values" if named else "undeclared"), reason)
         return None, Answers(~scores.lacking(), [None], np.zeros(len(scores), np.intp))
-    distinct, codes = _distinct(given.y_pred, classes)
+    distinct, codes = distinct_predictions(given.y_pred, classes)
     unnamed = [value for value in distinct if may_respell and as_text(value) not in named]
     spellings = {v: to for v, to in find_spellings(unnamed, classes).items() if to in classes}
     distinct = [spellings.get(value, value) for value in distinct]
@@ -116,7 +126,8 @@ def _refuse_words(column: Column, is_word: Bools) -> None:
         raise invalid("mixed_label_types", ("y_pred", row), cause, remedy)
 
 
-def _distinct(column: Column, classes: Collection[Label]) -> tuple[list[Any], Any]:
+def distinct_predictions(column: Column, classes: Collection[Label]) -> tuple[list[Any], Any]:
+    """Answers or not, in the type of the classes where they can be; and each row's code."""
     try:
         distinct, codes, _ = column.factorise()
     except TypeError:

@@ -133,12 +133,6 @@ def test_each_limit_names_its_setting_and_field(start_server):
         ("/metrics", rows(4, confidence={}), "RESAMPLES", ["confidence", "resamples"]),
         ("/metrics", SLICED | {"confidence": {"resamples": 200}}, "WORK", ["confidence"]),
         (REGRESSION, {"y_true": [1] * 167, "y_pred": [1] * 167}, "CELLS", ["y_true"]),
-        (
-            REGRESSION,
-            {"y_true": [1] * 41, "y_pred": [1] * 41, "confidence": {}},
-            "CELLS",
-            ["y_true"],
-        ),
         (MULTILABEL, {"y_true": [[1]] * 126, "y_pred": [[1]] * 126}, "CELLS", ["y_true"]),
     ]:
         found = refused(client, path, body)

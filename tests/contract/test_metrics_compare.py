@@ -145,6 +145,7 @@ def test_undefined_resamples_are_reported(client):
 def test_only_tests_that_resample_count_as_work(client):
     y, score, _ = oracles.draw_rows(2, 20_000, share=0.5)
     body = request(y, ["accuracy"], **{str(i): np.roll(score, i) for i in range(10)})
+    body |= {"confidence": {"resamples": 10_000}}
     assert post(client, PATH, body)["winner"] == "0"
     refusal = refused(client, PATH, body | {"metrics": ["average_precision"]})
     assert refusal["errors"][0]["loc"] == ["body", "confidence"]

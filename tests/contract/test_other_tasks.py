@@ -37,7 +37,7 @@ def test_r2_is_null_where_squares_underflow(client):
 def test_a_constant_target_and_a_true_zero_are_warned_of(client):
     assert warning_codes(estimate(client, [1, 2], [1, 3])) == set()
     assert warning_codes(estimate(client, [0.1] * 3, [1, 3, 2])) == {"constant_target"}
-    assert warnings_about(estimate(client, [0, 2], [1, 3]), code="zero_division", metric="mape")
+    assert warnings_about(estimate(client, [0, 2], [1, 3]), code="undefined_score", metric="mape")
 
 
 @pytest.mark.parametrize("labels", [[False, True], [-1, 7], ["", "猫"], [1]])

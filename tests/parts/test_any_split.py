@@ -52,7 +52,29 @@ def _classes(random, n, maybe):
     metric = "average_precision" if ranks else "recall"
     fields["gates"] = [{"metric": metric, "min": 0.4, "label": str(random.choice(names))}]
     fields |= {"top_confusions": 3} if "y_pred" in columns else {}
+    if maybe(0.3):
+        fields["abstain"] = _abstaining(random, columns, maybe)
     return SCORE, columns, fields | {"beta": 2 if maybe() else None}
+
+
+def _abstaining(random, columns, maybe):
+    """Takes the answer from some rows of the `columns`."""
+    silent = random.random(len(columns["y_true"])) < random.choice(
+        [0.02, 0.4, 1], p=[0.3, 0.6, 0.1]
+    )
+    abstain = {"count_as": "skip"} if maybe() else {}
+    for name in ("y_score", "y_proba"):
+        if name in columns and ("y_pred" not in columns or maybe()):
+            columns[name] = pa.array(columns[name], mask=silent)
+    if "y_pred" in columns and maybe():
+        words = random.choice(["unsure", "pass", "n/a"], len(silent))
+        columns["y_pred"] = np.where(silent, words, columns["y_pred"].astype(str))
+        return abstain | (
+            {"undeclared": True} if maybe() else {"values": sorted(set(words.tolist()))}
+        )
+    if "y_pred" in columns:
+        columns["y_pred"] = pa.array(columns["y_pred"], mask=silent)
+    return abstain
 
 
 def _estimates(random, n, maybe):

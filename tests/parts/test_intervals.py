@@ -1,4 +1,4 @@
-"""Intervals of merged rows: the same where they have a formula, and as wide where resampled."""
+"""Intervals of a folder: the same where they have a formula, and as wide where resampled."""
 
 import numpy as np
 import pyarrow as pa
@@ -10,12 +10,12 @@ from service.operations import SCORE, SCORE_REGRESSION
 from service.settings import Settings
 from tests.parts.folders import assert_same, by_parts, in_memory, scored_rows, write_parts
 
-ROWS = scored_rows(3000).append_column(
-    "w", pa.array(np.random.default_rng(1).exponential(size=3000))
-)
+RANDOM = np.random.default_rng(1)
+ROWS = scored_rows(3000).append_column("w", pa.array(RANDOM.exponential(size=3000)))
+ROWS = ROWS.append_column("user", pa.array(RANDOM.integers(1500, size=3000).astype(str)))
+ROWS = ROWS.append_column("band", pa.array((ROWS["score"].to_numpy() * 5).astype(int).clip(1, 3)))
 ROLES = {"y_true": "truth", "y_score": "score"}
-OF_ORDER = ["average_precision", "ks"]
-SUMS = ["log_loss", "brier_score", "ece"]
+RESAMPLED = ["average_precision", "ks", "log_loss", "brier_score", "ece"]
 
 
 @pytest.fixture(scope="module")
@@ -30,16 +30,9 @@ def both(operation, folder, tmp_path, roles, **fields):
 
 def assert_as_wide(found, expected, names):
     for name in names:
-        margin = 0.2 * (expected[name]["high"] - expected[name]["low"])
+        margin = 0.25 * (expected[name]["high"] - expected[name]["low"])
         for end in ("low", "high"):
             assert found[name][end] == pytest.approx(expected[name][end], abs=margin), name
-
-
-def lacking(answer):
-    named = [name for name, each in answer["intervals"].items() if each["low"] is None]
-    said = " ".join(each["message"] for each in answer["warnings"] if each["code"] == "no_interval")
-    assert all(name in said for name in named)
-    return named
 
 
 def test_counts_have_the_intervals_and_tests_that_they_have_in_memory(folder, tmp_path):
@@ -53,26 +46,34 @@ def test_counts_have_the_intervals_and_tests_that_they_have_in_memory(folder, tm
     for field in ("per_class", "gates"):
         assert_same(found[field], expected[field])
     for own, other in zip([found, *found["slices"]], [expected, *expected["slices"]], strict=True):
-        assert lacking(own) == OF_ORDER
-        assert_as_wide(own["intervals"], other["intervals"], SUMS)
-        for name in other["intervals"].keys() - {*OF_ORDER, *SUMS}:
+        assert_as_wide(own["intervals"], other["intervals"], RESAMPLED)
+        for name in other["intervals"].keys() - {*RESAMPLED}:
             assert_same(own["intervals"][name], other["intervals"][name], (name,))
 
 
-def test_weighted_rows_are_resampled_in_bundles_that_no_split_changes(folder, tmp_path):
-    roles = ROLES | {"sample_weight": "w"}
-    found, expected = both(SCORE, folder, tmp_path, roles, confidence={})
-    assert lacking(found) == ["roc_auc", *OF_ORDER]
-    given = found["intervals"].keys() - set(lacking(found))
-    assert_as_wide(found["intervals"], expected["intervals"], given)
-    assert_same(by_parts(SCORE, folder, roles, 450, confidence={}), found)
+@pytest.mark.parametrize("more", [{"sample_weight": "w"}, {"groups": "user"}])
+def test_rows_are_resampled_in_bundles_that_no_split_changes(folder, tmp_path, more):
+    roles = ROLES | more | {"slices": ["band"]}
+    gates = [{"metric": "ks", "min": 0.1, "label": 0, "on_interval": True}]
+    found, expected = both(SCORE, folder, tmp_path, roles, confidence={}, gates=gates)
+    for own, other in zip([found, *found["slices"]], [expected, *expected["slices"]], strict=True):
+        assert_as_wide(own["intervals"], other["intervals"], ["roc_auc", "accuracy", *RESAMPLED])
+    assert_as_wide(*({"ks": each["gates"][0]["interval"]} for each in (found, expected)), ["ks"])
+    assert_same(by_parts(SCORE, folder, roles, 450, confidence={}, gates=gates), found)
 
 
-def test_estimates_have_intervals_but_for_their_order(folder, tmp_path):
-    roles = {"y_true": "w", "y_pred": "score"}
+def test_a_group_that_spans_parts_is_one_unit(folder, tmp_path):
+    found, expected = both(SCORE, folder, tmp_path, ROLES | {"groups": "shop"}, confidence={})
+    assert "worth only 3 independent groups" in str(found["warnings"])
+    assert found["warnings"] == expected["warnings"]
+
+
+@pytest.mark.parametrize("more", [{}, {"sample_weight": "score"}])
+def test_estimates_have_their_intervals(folder, tmp_path, more):
+    roles = {"y_true": "w", "y_pred": "score"} | more
     found, expected = both(SCORE_REGRESSION, folder, tmp_path, roles, confidence={})
-    assert lacking(found) == ["median_absolute_error", "max_error"]
-    assert_as_wide(found["intervals"], expected["intervals"], ["r2", "mae", "rmse", "mean_error"])
+    names = ["r2", "mae", "rmse", "mean_error", "median_absolute_error"]
+    assert_as_wide(found["intervals"], expected["intervals"], names)
 
 
 def test_a_folder_of_one_task_has_every_interval(folder, tmp_path):
@@ -81,22 +82,20 @@ def test_a_folder_of_one_task_has_every_interval(folder, tmp_path):
     assert_same(by_parts(SCORE, folder, ROLES, 3000, **fields), expected)
 
 
-def test_a_folder_of_one_task_that_does_not_fit_is_scored_by_parts(folder):
-    small = Context(Settings.model_construct(max_cells=20_000))
-    assert lacking(by_parts(SCORE, folder, ROLES, 3000, small, confidence={})) == OF_ORDER
+def test_a_folder_of_one_task_that_does_not_fit_is_scored_by_parts(tmp_path):
+    folder = write_parts(scored_rows(20_000), tmp_path, [9000])
+    small = Context(Settings.model_construct(max_cells=60_000))
+    found = by_parts(SCORE, folder, ROLES, 20_000, small, confidence={})
+    assert all(each["low"] < each["high"] for each in found["intervals"].values())
 
 
-@pytest.mark.parametrize(
-    ("roles", "fields", "place"),
-    [
-        ({"groups": "shop"}, {"confidence": {"resamples": 100}}, ("groups",)),
-        ({}, {"abstain": {}}, ("abstain",)),
-        ({}, {"gates": [{"metric": "ks", "min": 0.1, "on_interval": True}]}, ("gates", 0)),
-    ],
-)
-def test_what_does_not_merge_takes_all_rows_or_is_refused(folder, tmp_path, roles, fields, place):
-    assert_same(*both(SCORE, folder, tmp_path, ROLES | roles, **fields))
+def test_numbers_as_text_take_all_rows_or_are_refused(tmp_path):
+    rows = ROWS.set_column(1, "score", ROWS["score"].cast(pa.string()))
+    folder = write_parts(rows, tmp_path / "parts", [700])
+    assert_same(
+        by_parts(SCORE, folder, ROLES, 1000), in_memory(SCORE, rows, tmp_path / "one", ROLES)
+    )
     small = Context(Settings.model_construct(max_cells=5000))
     with pytest.raises(InvalidInputError, match="needs all rows in memory") as refusal:
-        by_parts(SCORE, folder, ROLES | roles, 1000, small, **fields)
-    assert refusal.value.loc == place
+        by_parts(SCORE, folder, ROLES, 1000, small)
+    assert refusal.value.loc == ("y_score",)

@@ -11,7 +11,7 @@ from math import sqrt
 import numpy as np
 
 from service.compute.arrays import Floats
-from service.compute.inference.tallies import Tally
+from service.compute.inference.samples import Table
 from service.compute.metrics.confusion import Confusion
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.metric import Metric
@@ -43,23 +43,23 @@ class Bias:
 
 
 class BiasGauge:
-    """Watches the resamples of one tally's scores, or of two tallies' differences.
+    """Watches the resamples of one table's scores, or of two tables' differences.
 
     The bias depends on whether chance or design set the classes' sizes, which rows do not tell.
     So it is gauged with everything resampled, and again with only false positives resampled, and
     is taken to lie anywhere between those two and none.
     """
 
-    def __init__(self, rows: Rows, tallies: Sequence[Tally], metrics: Sequence[Metric]) -> None:
+    def __init__(self, rows: Rows, tables: Sequence[Table], metrics: Sequence[Metric]) -> None:
         self._metrics = [metric for metric in metrics if is_biased(rows, metric)]
         self._samples: list[Evidence] = []
         self._rescored: list[Floats] = []
         if self._metrics:
-            self._samples = [tally.read(_probes(rows, tally)) for tally in tallies]
+            self._samples = [table.read(_probes(table)) for table in tables]
             self._own, *probed = self._measure(self._samples).T
             # Imaginary rows pull the scores by this much on average. That is meant, and is no bias.
-            kinds = 1 if tallies[0].imaginary is None else tallies[0].imaginary.shape[0]
-            each = tallies[0].imaginary_count / kinds / len(tallies) ** 2
+            kinds = 1 if tables[0].imaginary is None else tables[0].imaginary.shape[0]
+            each = tables[0].imaginary_count / kinds
             self._pulls = each * sum((p - self._own for p in probed), np.zeros(len(self._own)))
 
     def _measure(self, sides: Sequence[Evidence]) -> Floats:
@@ -94,17 +94,17 @@ class BiasGauge:
         return Bias(drift, stretch * min(found), stretch * max(found))
 
 
-def _probes(rows: Rows, tally: Tally) -> Floats:
+def _probes(table: Table) -> Floats:
     """The sample's sums; then with an imaginary row of every right kind, and of every wrong kind.
 
     Classes add up, so those two show what all the kinds do one by one.
     """
-    total = tally.total(rows)
-    if tally.imaginary is None:
+    total = table.total
+    if table.imaginary is None:
         return total[None]
-    kinds = tally.imaginary.shape[0]
+    kinds = table.imaginary.shape[0]
     is_right = np.arange(kinds) < kinds // 2
-    sums: Floats = total + np.array([np.zeros(kinds), is_right, ~is_right]) @ tally.imaginary
+    sums: Floats = total + np.array([np.zeros(kinds), is_right, ~is_right]) @ table.imaginary
     return sums
 
 

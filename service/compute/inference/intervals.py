@@ -8,21 +8,19 @@ from math import isnan, nan
 
 import numpy as np
 
-from service.compute.arrays import Floats
+from service.compute.arrays import Floats, divide
 from service.compute.inference import delong, proportions
 from service.compute.inference.bias import BiasGauge, is_biased
 from service.compute.inference.bootstrap import (
     Confidence,
-    can_resample,
-    effective_size,
-    merge_labels,
     quantiles,
     resample,
+    resampled_size,
     tail_share,
 )
 from service.compute.inference.results import Bounds
+from service.compute.inference.samples import Sample, as_sample
 from service.compute.inference.small_classes import ClassSizes
-from service.compute.inference.tallies import bundled, tally
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.metric import Metric
 from service.compute.metrics.rates import ROW
@@ -34,8 +32,8 @@ _CLASS_ROWS = [ROW[rate] for rate in CLASS_RATES]
 BOOTSTRAP = "bootstrap"
 # A resample's largest error is never above the sample's, though the population's is.
 _NO_INTERVAL = ("max_error",)
-# Of merged rows, each resample of these would take another pass over the parts.
-_OF_ORDER = ("sweep", "rankings", "error_sizes")
+# These parts of the evidence are resampled in bins.
+_BINNED = ("sweep", "rankings")
 _G_MEAN, _MEAN_RECALL = METRICS["g_mean"], METRICS["balanced_accuracy"]
 
 
@@ -50,7 +48,7 @@ class Intervals:
 
 
 def find_intervals(
-    rows: Rows,
+    rows: Rows | Sample,
     evidence: Evidence,
     metrics: Sequence[Metric],
     confidence: Confidence,
@@ -59,7 +57,8 @@ def find_intervals(
 ) -> Intervals:
     found = Intervals({metric.name: Bounds(nan, nan, "none") for metric in metrics})
     resampled: dict[str, list[Metric]] = defaultdict(list)
-    has_units, wilson = can_resample(rows), proportions.Proportions(evidence, confidence.level)
+    sample = as_sample(rows)
+    rows, wilson = sample.like, proportions.Proportions(evidence, confidence.level)
     for metric in metrics:
         if isnan(metric.measure(evidence)) or metric.name in _NO_INTERVAL:
             continue
@@ -68,7 +67,7 @@ def find_intervals(
             found.scores[metric.name] = Bounds(low, high, proportions.METHOD)
         elif rows.are_counts and metric.name == "roc_auc" and evidence.sweep is not None:
             found.scores[metric.name] = delong.auc_bounds(evidence.sweep, confidence.level)
-        elif has_units and (rows.merged is None or metric.part not in _OF_ORDER):
+        elif sample.can_resample:
             resampled[metric.part].append(metric)
 
     if per_class and rows.are_counts and evidence.confusion is not None:
@@ -76,14 +75,26 @@ def find_intervals(
         found.per_class, found.per_class_method = np.stack(bounds, axis=1), proportions.METHOD
     for part, of_part in resampled.items():
         with_classes = per_class and part == "confusion" and not rows.are_counts
-        _bootstrap(rows, evidence, of_part, confidence, found, per_class=with_classes)
+        if part == "error_sizes":
+            found.scores[of_part[0].name] = _median_bounds(sample, evidence, confidence)
+        else:
+            _bootstrap(sample, evidence, of_part, confidence, found, per_class=with_classes)
     return found
 
 
-def lacks_merged_interval(metric: Metric, *, are_counts: bool) -> bool:
-    """Whether it has an interval only while the rows are in memory."""
-    has_formula = are_counts and metric.name == "roc_auc"
-    return metric.part in _OF_ORDER and not has_formula and metric.name not in _NO_INTERVAL
+def _median_bounds(sample: Sample, evidence: Evidence, confidence: Confidence) -> Bounds:
+    """Woodruff's: the share of errors up to the median is resampled, and read as quantiles."""
+    table, median = sample.table("error_sizes", confidence.seed), evidence.error_sizes
+    assert median is not None
+    batches = [each.error_sizes for (each,) in resample([table], confidence)]
+    drawn = np.vstack([table.total, *(each.weights for each in batches if each is not None)])
+    shares = divide(drawn.cumsum(1)[:, :2], drawn.sum(1, keepdims=True))
+    tail = tail_share(confidence.level, resampled_size(sample.sizes, table))
+    least, most = quantiles(shares[1:] - shares[0], tail, 1 - tail)
+    # Errors that tie with the median may count on either side of it.
+    low, high = median.quantiles(0.5 - np.array([most.max(), least.min()])).tolist()
+    value = float(median.median_absolute_error())
+    return Bounds(min(low, value), max(high, value), BOOTSTRAP)
 
 
 def _class_rates(evidence: Evidence) -> Floats:
@@ -93,7 +104,7 @@ def _class_rates(evidence: Evidence) -> Floats:
 
 
 def _bootstrap(
-    rows: Rows,
+    sample: Sample,
     evidence: Evidence,
     metrics: list[Metric],
     confidence: Confidence,
@@ -103,21 +114,15 @@ def _bootstrap(
 ) -> None:
     """Adds to `found` the intervals of `metrics`, which all read one part of the evidence."""
     part, asked = metrics[0].part, len(metrics)
-    if part == "confusion":
-        assert evidence.confusion is not None
-        rows = merge_labels(rows, evidence.confusion)
-    if rows.merged is not None and part in rows.merged.sums:
-        units, counted = bundled(rows, part, effective_size(rows))
-    else:
-        units, counted = rows, tally(rows, part)
+    rows, table = sample.like, sample.table(part, confidence.seed)
     has_g_mean = _G_MEAN in metrics and is_biased(rows, _G_MEAN)
     if has_g_mean and _MEAN_RECALL not in metrics:
         metrics = [*metrics, _MEAN_RECALL]
-    gauge = BiasGauge(rows, [counted], metrics)
+    gauge = BiasGauge(rows, [table], metrics)
     distances: dict[str, list[Floats]] = defaultdict(list)
     values, by_class = [], []
-    own = cache(lambda: counted.read(counted.total(units)))
-    for (batch,) in resample(units, [counted], confidence):
+    own = cache(lambda: table.read(table.total))
+    for (batch,) in resample([table], confidence):
         values.append(np.array([metric.measure(batch) for metric in metrics]))
         gauge.watch([batch])
         for metric in metrics:
@@ -126,7 +131,7 @@ def _bootstrap(
         if per_class:
             by_class.append(_class_rates(batch).astype(np.float32))
 
-    tail = tail_share(confidence.level, rows)
+    tail = tail_share(confidence.level, resampled_size(sample.sizes, table))
     drawn = np.concatenate(values, axis=1).T
     lows, highs = quantiles(drawn, tail, 1 - tail)
     observed = np.array([metric.measure(evidence) for metric in metrics])
@@ -134,8 +139,10 @@ def _bootstrap(
     for place, metric in enumerate(metrics):
         # Less their drift, the percentiles lie around the score; less its bias, around the truth.
         bias = gauge.bias(metric, drawn[:, place])
-        lows[place] -= bias.drift + bias.most
-        highs[place] -= bias.drift + bias.least
+        # Bins move the sample's score as they move its resamples', so that error cancels.
+        shift = observed[place] - metric.measure(own()) if part in _BINNED else 0
+        lows[place] += shift - (bias.drift + bias.most)
+        highs[place] += shift - (bias.drift + bias.least)
         if metric.gaps is not None:
             # Noise only ever adds to a size, so the percentile would sit too high. A size can be
             # off by no more than the distance between the sample's gaps and the true ones.
@@ -145,7 +152,7 @@ def _bootstrap(
         # One class with no row found takes a resample to 0, which hides how high the score may
         # be. But a geometric mean is never above the arithmetic one.
         assert evidence.confusion is not None
-        highest = ClassSizes(rows).highest_g_mean(evidence.confusion, confidence.level)
+        highest = ClassSizes(sample).highest_g_mean(evidence.confusion, confidence.level)
         place = metrics.index(_G_MEAN)
         lows[place], highs[place] = 0, min(highest, highs[metrics.index(_MEAN_RECALL)])
     lows, highs = np.minimum(lows, observed), np.maximum(highs, observed)

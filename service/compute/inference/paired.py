@@ -12,32 +12,22 @@ from service.compute.arrays import Floats
 from service.compute.inference.bias import Bias, BiasGauge
 from service.compute.inference.bootstrap import (
     Confidence,
-    can_resample,
     degrees_of_freedom,
-    informative_size,
     resample,
+    resampled_size,
     student_margin,
 )
 from service.compute.inference.delong import compare_aucs
 from service.compute.inference.proportions import mcnemar
 from service.compute.inference.results import ROUNDING, Difference
-from service.compute.inference.tallies import tally
-from service.compute.metrics.evidence import Evidence, gather
+from service.compute.inference.samples import RowSample, paired_tables
+from service.compute.metrics.evidence import Evidence, gather, input_of
 from service.compute.metrics.metric import Metric
 from service.compute.metrics.rows import Predictions
 from service.deferred import special
 
 METHOD = "paired_bootstrap"
 _EXACT = ("accuracy", "error_rate", "roc_auc", "coverage")
-_INPUTS = {
-    "confusion": "predicted",
-    "steps": "predicted",
-    "coverage": "answered",
-    "sweep": "ranking",
-    "rankings": "ranking",
-    "losses": "probabilities",
-    "top_k": "probabilities",
-}
 
 
 def compare(
@@ -49,25 +39,26 @@ def compare(
 ) -> dict[str, Difference]:
     """Pass the `evidence` of `a` and `b` if it is already gathered."""
     of_a, of_b = evidence or (gather(a), gather(b))
-    found: dict[str, Difference] = {}
+    samples, found = (RowSample(a), RowSample(b)), dict[str, Difference]()
     resampled: dict[str, list[Metric]] = defaultdict(list)
     for metric in metrics:
         value = float(metric.measure(of_a) - metric.measure(of_b))
         found[metric.name] = Difference(value)
         if isnan(value):
             continue
-        columns = (_INPUTS[metric.part], "answered")
+        columns = (input_of(metric.part), "answered")
         if a.are_counts and (exact := _exact(a, b, metric, confidence.level)):
             found[metric.name] = exact
         elif all(np.array_equal(getattr(a, name), getattr(b, name)) for name in columns):
             found[metric.name] = Difference(0.0, 0.0, 0.0, METHOD, 1.0)
-        elif can_resample(a):
+        elif samples[0].can_resample:
             resampled[metric.part].append(metric)
 
     for part, of_part in resampled.items():
-        size, tallies = informative_size(a), [tally(a, part), tally(b, part)]
-        gauge, chunks = BiasGauge(a, tallies, of_part), []
-        for first, second in resample(a, tallies, confidence):
+        tables = paired_tables(*samples, part, confidence.seed)
+        size = resampled_size(samples[0].sizes, tables[0])
+        gauge, chunks = BiasGauge(a, tables, of_part), []
+        for first, second in resample(tables, confidence):
             chunks.append([metric.measure(first) - metric.measure(second) for metric in of_part])
             gauge.watch([first, second])
         for metric, drawn in zip(of_part, np.concatenate(chunks, axis=1), strict=True):
@@ -79,7 +70,7 @@ def compare(
 def resampled_part(rows: Predictions, metrics: Sequence[Metric]) -> Predictions | None:
     """`rows` with only the columns that `compare` expects to resample; None if there are none."""
     is_exact = rows.are_counts and not rows.unranked
-    columns = {_INPUTS[m.part] for m in metrics if not (is_exact and m.name in _EXACT)}
+    columns = {input_of(m.part) for m in metrics if not (is_exact and m.name in _EXACT)}
     unused: dict[str, Any] = dict.fromkeys({"ranking", "probabilities"} - columns)
     return replace(rows, **unused) if columns else None
 

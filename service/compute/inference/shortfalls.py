@@ -3,35 +3,36 @@
 from math import nan
 
 from service.compute.inference import proportions
-from service.compute.inference.bootstrap import Confidence, degrees_of_freedom, informative_size
+from service.compute.inference.bootstrap import Confidence, degrees_of_freedom
 from service.compute.inference.intervals import find_intervals
 from service.compute.inference.requirements import Requirement
 from service.compute.inference.results import ROUNDING
-from service.compute.metrics.evidence import Evidence
-from service.compute.metrics.rows import Rows
+from service.compute.inference.samples import Sample
 from service.deferred import special
 
 _LEVEL = 0.95
 
 
-def p_beyond(rows: Rows, evidence: Evidence, wanted: Requirement, confidence: Confidence) -> float:
+def p_beyond(sample: Sample, wanted: Requirement, confidence: Confidence) -> float:
     """One-sided, for a score that breaks a bound. NaN if its spread is unknown.
 
     Among many slices only the far tail counts. Wilson's interval is too short there, and resamples
     do not reach it. So a proportion gets the exact test, and any other score Student's, on the arm
     of its 95% interval that points to the bound.
     """
-    metric = wanted.metric
+    metric, rows, evidence = wanted.metric, sample.like, sample.evidence()
     value = float(metric.measure(evidence))
     is_below = value < wanted.least
     bound = wanted.least if is_below else wanted.most
     if rows.are_counts and proportions.is_proportion(metric.name, rows):
         return proportions.exact_p(metric.name, evidence, bound, is_below=is_below)
     at_level = Confidence(_LEVEL, confidence.resamples, confidence.seed)
-    bounds = find_intervals(rows, evidence, [metric], at_level, per_class=False).scores[metric.name]
+    bounds = find_intervals(sample, evidence, [metric], at_level, per_class=False).scores[
+        metric.name
+    ]
     arm = bounds.high - value if is_below else value - bounds.low
     if not arm > ROUNDING * abs(value):
         return nan
-    freedom = degrees_of_freedom(informative_size(rows))
+    freedom = degrees_of_freedom(sample.sizes.informative)
     error = arm / special.stdtrit(freedom, (1 + _LEVEL) / 2)
     return float(special.stdtr(freedom, -abs(bound - value) / error))

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from service.compute.arrays import Floats, divide, lazy, renumber, weighted_counts
+from service.compute.arrays import Floats, divide, lazy, mean_one, renumber
 from service.compute.inference.proportions import wilson
+from service.compute.inference.samples import Sample
 from service.compute.metrics.confusion import Confusion
 from service.compute.metrics.metric import Metric
-from service.compute.metrics.rows import PredictedSets, Predictions, Rows
-from service.deferred import sparse
+from service.compute.metrics.rows import PredictedSets
+from service.compute.metrics.tally import Tally, Term
 
 # One or two rows show little of a class's spread, and suggest other classes that have none.
 ENOUGH_ROWS = 3
@@ -21,40 +22,29 @@ _MOST_VARIANCE = {"occurring": 0.25, "true": 0.25, "weighted": 0.1}
 class ClassSizes:
     """How many equal, independent rows or groups each class is worth (Kish)."""
 
-    rows: Rows
+    sample: Sample
 
     @lazy
     def true(self) -> Floats:
-        return self._worth("true")
+        return self._effective(predicted=False)
 
     @lazy
     def occurring(self) -> Floats:
         """A class that is only ever predicted counts its predictions."""
-        if self.true.all() or getattr(self.rows, "predicted", None) is None:
+        if self.true.all():
             return self.true
-        return np.where(self.true > 0, self.true, self._worth("predicted"))
+        return np.where(self.true > 0, self.true, self._effective(predicted=True))
 
-    def _worth(self, column: str) -> Floats:
-        rows = self.rows
-        if isinstance(rows, Predictions) and len(answered := rows.among("confusion")):
-            rows = answered
-        labels = getattr(rows, column)
-        weights, squared = rows.weights_and_squares()
-        if isinstance(rows, Predictions) and rows.groups is None:
-            if weights is None:
-                return weighted_counts(labels, rows.repeats, rows.n_classes)
-            sums, squares = (weighted_counts(labels, w, rows.n_classes) for w in (weights, squared))
-            return divide(sums**2, squares, 0.0)
+    def _effective(self, *, predicted: bool) -> Floats:
+        rows = self.sample.like
+        if not isinstance(rows, PredictedSets):
+            return self.sample.sizes.effective_by_class(predicted=predicted)
+        labels = rows.predicted if predicted else rows.true
         if rows.are_counts:
             return np.asarray(labels.sum(0), dtype=np.float64)
-        places = np.arange(len(rows))
-        units = places if rows.groups is None else renumber(rows.groups)[1]
-        amounts = np.ones(len(rows)) if weights is None else weights
-        if isinstance(rows, Predictions):
-            held = sparse.csr_array((amounts, (units, labels)), (units.max() + 1, rows.n_classes))
-        else:
-            assert isinstance(rows, PredictedSets)
-            held = sparse.csr_array((amounts, (units, places))) @ labels
+        units = np.arange(len(rows)) if rows.groups is None else renumber(rows.groups)[1]
+        tally = Tally(len(rows), [Term(labels, None, labels.shape[1])])
+        held = tally.sparse_sums(mean_one(rows.weights), units, units.max() + 1)
         return divide(held.sum(0) ** 2, held.power(2).sum(0), 0.0)
 
     def too_small(self, metric: Metric) -> tuple[int, int]:

@@ -8,19 +8,20 @@ import numpy as np
 
 from service.compute.arrays import Bools, Floats, Ints
 from service.compute.folds.splits import deal_folds
+from service.compute.inference.bins import rank_tally
 from service.compute.inference.bootstrap import (
     Confidence,
-    can_resample,
     quantiles,
     resample,
+    resampled_size,
     tail_share,
 )
+from service.compute.inference.imaginary import LABELS_A_RESAMPLE, imaginary_rows
 from service.compute.inference.intervals import find_intervals
 from service.compute.inference.proportions import Proportions, is_proportion
 from service.compute.inference.requirements import Requirement
-from service.compute.inference.tallies import IMAGINARY_LABELS, ordered_tally
+from service.compute.inference.samples import RowSample
 from service.compute.metrics.evidence import Evidence, gather
-from service.compute.metrics.ranking import Sweep
 from service.compute.metrics.rows import Predictions
 from service.compute.metrics.thresholds import Cuts, Objective, best_cut
 
@@ -72,10 +73,14 @@ class Search:
             return []
         if not resampled:
             return [cuts.threshold(best)]
-        if not can_resample(rows):
+        # The imaginary rows' weights depend on the predicted labels.
+        sample = RowSample(cut_at(rows, cuts.threshold(best)))
+        if not sample.can_resample:
             return []
         tried = np.union1d(_spread_out(np.flatnonzero(~np.isnan(values))), [best])
-        left = np.where(self._bounds_hold(rows, cuts, tried, resampled), values[tried], np.nan)
+        left = np.where(
+            self._bounds_hold(sample, rows, cuts, tried, resampled), values[tried], np.nan
+        )
         ranked = []
         while (place := best_cut(left)) is not None:
             ranked.append(cuts.threshold(tried[place]))
@@ -93,25 +98,27 @@ class Search:
         return values
 
     def _bounds_hold(
-        self, rows: Predictions, cuts: Cuts, tried: Ints, constraints: list[Requirement]
+        self,
+        sample: RowSample,
+        rows: Predictions,
+        cuts: Cuts,
+        tried: Ints,
+        constraints: list[Requirement],
     ) -> Bools:
-        assert rows.ranking is not None
+        assert rows.positive is not None
         # Step 0 and the last are the imaginary rows'; cut j flags steps up to j + 1.
-        steps = 1 + tried.searchsorted((-cuts.scores).searchsorted(-rows.ranking), "right")
-
-        def read(sweep: Sweep) -> Evidence:
-            batch = replace(Cuts.of_steps(cuts.scores, sweep), beta=cuts.beta)
-            return batch.evidence(slice(2, 2 + len(tried)))
-
-        is_positive = rows.true == rows.positive
-        counted = ordered_tally(is_positive, steps, len(tried) + 3, rows.weights, read)
+        edges = np.append(np.inf, cuts.scores)[tried][::-1]
+        tallier, seed = partial(rank_tally, edges={rows.positive: edges}), self.confidence.seed
+        (table,) = sample.tables([rows], [tallier], "sweep", seed)
+        table = table.with_imaginary(tallier, imaginary_rows(sample.like, sample.sizes, "sweep"))
         # At any cut the imaginary rows are one of each cell, as for the label scores' intervals.
-        counted = replace(counted, imaginary_count=IMAGINARY_LABELS)
-        chunks = [
-            [constraint.metric.measure(batch).copy() for constraint in constraints]
-            for (batch,) in resample(rows, [counted], self.confidence)
-        ]
-        tail = tail_share(self.confidence.level, rows)
+        table, chunks = replace(table, imaginary_count=LABELS_A_RESAMPLE), []
+        for (batch,) in resample([table], self.confidence):
+            assert batch.sweep is not None
+            at_cuts = replace(Cuts.of_steps(cuts.scores, batch.sweep), beta=cuts.beta)
+            evidence = at_cuts.evidence(slice(2, 2 + len(tried)))
+            chunks.append([each.metric.measure(evidence).copy() for each in constraints])
+        tail = tail_share(self.confidence.level, resampled_size(sample.sizes, table))
         holds = np.ones(len(tried), dtype=bool)
         for place, constraint in enumerate(constraints):
             drawn = np.concatenate([chunk[place] for chunk in chunks])

@@ -1,1 +1,1 @@
-"""Rows of many parts, reduced to tallies that merge and then give the usual evidence."""
+"""Rows of many parts, reduced to sums that add up and then give the usual evidence."""

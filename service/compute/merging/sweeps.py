@@ -43,7 +43,8 @@ class Swept(Sweep):
 
     @classmethod
     def joined(cls, ranges: Sequence["Swept"]) -> "Swept":
-        by_field = zip(*(vars(each).values() for each in ranges), strict=True)
+        nothing = cls(np.zeros(1), np.zeros(1), np.full((1, 3), np.nan), np.zeros((1, 2, 2)))
+        by_field = zip(*(vars(each).values() for each in ranges or [nothing]), strict=True)
         return cls(*map(np.concatenate, by_field))
 
     def cached(self) -> "Swept":

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from itertools import chain, repeat
-from math import isnan, prod
+from math import isnan
 
 import numpy as np
 
 from service.compute.arrays import Bools, Floats, Ints, divide, has_no_zero, lazy, weighted_counts
 from service.compute.metrics.rates import RATES
+from service.compute.metrics.rows import Predictions
+from service.compute.metrics.tally import Tally, Term
 
 # Without the Python wrapper of `ndarray.sum`.
 _sum = np.add.reduce
@@ -42,7 +44,7 @@ def _inner(values: Floats, weights: Floats) -> Floats:
     return sums
 
 
-def _sum_of_others(values: Floats) -> Floats:
+def sum_of_others(values: Floats) -> Floats:
     """For each class, the sum over the others. `total - own` would lose small weights."""
     others = np.zeros(values.shape)
     others[..., 1:] = values[..., :-1].cumsum(-1)
@@ -71,7 +73,7 @@ class Confusion:
     def of_counts(
         cls, tp: Floats, fp: Floats, fn: Floats, zero_division: float, beta: float
     ) -> "Confusion":
-        not_true, not_predicted = _sum_of_others(tp + fn), _sum_of_others(tp + fp)
+        not_true, not_predicted = sum_of_others(tp + fn), sum_of_others(tp + fp)
         # Both differences are tn; the smaller one has the smaller rounding error.
         tn = np.where(not_true <= not_predicted, not_true - fp, not_predicted - fn)
         return cls(tp, fp, fn, np.maximum(tn, 0), zero_division, beta)
@@ -92,29 +94,6 @@ class Confusion:
         fp = _sum(matrix, 0) - tp
         return cls(tp, fp, support - tp, _sum(support) - support - fp, zero_division, beta)
 
-    @classmethod
-    def of_labels(
-        cls,
-        true: Ints,
-        predicted: Ints,
-        weights: Floats | None,
-        shape: tuple[int, ...],
-        zero_division: float,
-        beta: float,
-    ) -> "Confusion":
-        """Without the matrix, whose size grows with the square of the classes.
-
-        Labels are flat indices into `shape`, which is (..., classes).
-        """
-        right = true == predicted
-        hits = right * (1.0 if weights is None else weights)
-        misses = ~right * (1.0 if weights is None else weights)
-        tp, fp, fn = (
-            weighted_counts(labels, amounts, prod(shape)).reshape(shape)
-            for labels, amounts in ((true, hits), (predicted, misses), (true, misses))
-        )
-        return cls.of_counts(tp, fp, fn, zero_division, beta)
-
     def part(self, index: int) -> "Confusion":
         """One of a batch."""
         tp, fp, fn, tn = self._counts[:, index]
@@ -123,7 +102,7 @@ class Confusion:
 
     def with_unanswered(self, misses: Floats) -> "Confusion":
         """Adds rows of each true class that got no answer."""
-        fn, tn = self.fn + misses, self.tn + _sum_of_others(misses)
+        fn, tn = self.fn + misses, self.tn + sum_of_others(misses)
         return Confusion(self.tp, self.fp, fn, tn, self.zero_division, self.beta, _sum(misses, -1))
 
     @lazy
@@ -241,3 +220,27 @@ class Confusion:
         """Undefined when truth and predictions are all one and the same class."""
         covariance, _, _, by_chance = self._moments
         return divide(covariance, by_chance)
+
+
+def label_tally(rows: Predictions) -> Tally:
+    """Each class's tp, fp and fn, and its unanswered rows. It needs no square matrix."""
+    k, right = rows.n_classes, rows.is_right()
+    wrong = ~right if rows.answered is None else ~right & rows.answered
+    terms = [Term(right, rows.true, k), Term(wrong, rows.predicted, k), Term(wrong, rows.true, k)]
+    if rows.answered is not None and not rows.skip:
+        terms.append(Term(~rows.answered, rows.true, k))
+    conventions = rows.zero_division, rows.beta or 1.0
+
+    def read(sums: Floats) -> Confusion:
+        tp, fp, fn, *misses = (sums[..., at : at + k] for at in range(0, sums.shape[-1], k))
+        confusion = Confusion.of_counts(tp, fp, fn, *conventions)
+        return confusion.with_unanswered(*misses) if misses else confusion
+
+    return Tally(len(rows), terms, read)
+
+
+def pair_tally(rows: Predictions) -> Tally:
+    """The confusion matrix, with a last column for the rows that have no answer."""
+    k = rows.n_classes
+    term = Term(None, rows.true * (k + 1) + rows.answers(), k * (k + 1))
+    return Tally(len(rows), [term], lambda sums: sums.reshape(*sums.shape[:-1], k, k + 1))

@@ -1,21 +1,37 @@
 """From rows to the counts and sums that every score is a function of."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from math import nan
+from typing import Any
 
-import numpy as np
-
-from service.compute.arrays import Floats, Ints, lazy, masked, mean_one, weighted_counts
-from service.compute.metrics import multilabel, regression
-from service.compute.metrics.confusion import Confusion, count_matrix
-from service.compute.metrics.probability import Losses, Share, sum_losses, top_k_credits
+from service.compute.arrays import Floats, Ints, lazy, masked, mean_one
+from service.compute.metrics.confusion import Confusion, count_matrix, label_tally
+from service.compute.metrics.multilabel import label_set_tally
+from service.compute.metrics.probability import (
+    Losses,
+    Share,
+    coverage_tally,
+    loss_tally,
+    top_k_tally,
+)
 from service.compute.metrics.ranking import ClassRankings, Sweep
-from service.compute.metrics.regression import ErrorSizes, Residuals
+from service.compute.metrics.regression import ErrorSizes, Residuals, centres_of, residual_tally
 from service.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows, Task
-from service.compute.metrics.steps import Steps
+from service.compute.metrics.steps import Steps, step_tally
+from service.compute.metrics.tally import Tallier, sum_rows
 
-# A row of label sets takes about 1 KB while it is scored.
-_CHUNK_ROWS = 2**16
+# The parts of a classifier's evidence that are sums: each one's tally, and the inputs it needs.
+_SUMMED: dict[str, tuple[Tallier, tuple[str, ...]]] = {
+    "confusion": (label_tally, ("predicted",)),
+    "steps": (step_tally, ("predicted", "positions")),
+    "losses": (loss_tally, ("probabilities",)),
+    "top_k": (top_k_tally, ("probabilities", "top_k")),
+    "coverage": (coverage_tally, ("answered",)),
+}
+# Their sums are reported, and so keep the scale of the weights.
+_AS_WEIGHED = ("confusion",)
 
 
 @dataclass(frozen=True)
@@ -63,98 +79,94 @@ def matrix_of(rows: Predictions) -> Floats:
     return count_matrix(rows.true, rows.predicted, amounts, rows.n_classes)
 
 
-def with_misses(confusion: Confusion, rows: Predictions, true: Ints) -> Confusion:
-    """From the `confusion` of the answered rows. `true` are flat indices into its arrays."""
-    if rows.answered is None or rows.skip:
-        return confusion
-    misses = weighted_counts(true, masked(rows.amounts, ~rows.answered), confusion.tp.size)
-    return confusion.with_unanswered(misses.reshape(confusion.tp.shape))
+def talliers(rows: Rows) -> dict[str, Tallier]:
+    """For each part of the evidence that is a sum over such rows."""
+    if isinstance(rows, Estimates):
+        return {"residuals": partial(residual_tally, centres=centres_of(rows))}
+    if isinstance(rows, PredictedSets):
+        return {"confusion": label_set_tally}
+    given = vars(rows)
+    return {
+        part: tallier
+        for part, (tallier, inputs) in _SUMMED.items()
+        if given[inputs[0]] is not None and given[inputs[-1]] is not None
+    }
 
 
-def gather(predictions: Predictions, matrix: Floats | None = None) -> Evidence:
+def input_of(part: str) -> str:
+    """The column of a classifier's rows that the named part of the evidence is made from."""
+    return _SUMMED[part][1][0] if part in _SUMMED else "ranking"
+
+
+def sum_part(
+    part: str,
+    tallier: Tallier,
+    rows: Rows,
+    weights: Floats | None,
+    by: Ints | None = None,
+    size: int = 1,
+) -> tuple[Floats, Callable[[Floats], Any]]:
+    """As `sum_rows`, over the rows that the part covers."""
+    wide = vars(rows).get(input_of(part))
+    a_row = wide.shape[1] if wide is not None and wide.ndim == 2 and part in _SUMMED else 1
+    counted = masked(weights, rows.counted_in(part))
+    return sum_rows(tallier, rows, counted, by, size, values_a_row=a_row)
+
+
+def summed_parts(
+    rows: Rows,
+    scaled: Floats | None,
+    by: Ints | None = None,
+    size: int = 1,
+    *,
+    known: dict[str, Any],
+) -> dict[str, Any]:
+    """The `known` parts, and the others that are sums. `scaled` are the weights, at a mean of 1."""
+    found = dict(known)
+    for part, tallier in talliers(rows).items():
+        if part not in known:
+            weights = rows.amounts if scaled is None or part in _AS_WEIGHED else scaled
+            sums, read = sum_part(part, tallier, rows, weights, by, size)
+            found[part] = read(sums[0] if by is None else sums)
+    return found
+
+
+def evidence_of(like: Rows, parts: dict[str, Any]) -> Evidence:
+    """The `parts`, of rows with the options of those that they are `like`."""
+    return Evidence(vars(like).get("positive"), task=like.task, options=options_of(like), **parts)
+
+
+def gather(rows: Rows, matrix: Floats | None = None) -> Evidence:
     """Pass `matrix` if the predicted labels are already counted."""
-    true, ranking, focus = predictions.true, predictions.ranking, predictions.focus
-    ranked, answered = predictions.counted_in("sweep"), predictions.answered
-    weights = masked(mean_one(predictions.weights), ranked)
-    confusion = sweep = rankings = losses = top_k = coverage = steps = None
-    if predictions.predicted is not None:
-        confusion = with_misses(_count(predictions, matrix), predictions, true)
-    if ranking is not None and focus is not None:
-        sweep = Sweep.of_scores(true == focus, ranking, weights)
-    elif ranking is not None:
-        rankings = ClassRankings.of_sweeps(
-            [Sweep.of_scores(true == c, column, weights) for c, column in enumerate(ranking.T)]
-        )
-    if predictions.probabilities is not None:
-        losses = sum_losses(predictions, weights)
-        if predictions.top_k is not None:
-            top_k = Share.of_rows(top_k_credits(predictions), masked(predictions.weights, ranked))
-    if (merged := predictions.merged) is not None:
-        sums = {part: by_bundle.sum(0) for part, by_bundle in merged.sums.items()}
-        losses = Losses.of_sums(sums["losses"]) if "losses" in sums else None
-        top_k = Share.of_sums(sums["top_k"]) if "top_k" in sums else None
-        if focus is not None:
-            sweep = merged.sweeps.get(focus)
-        elif merged.sweeps:
-            rankings = ClassRankings.of_sweeps(merged.sweeps.values())
-    if answered is not None:
-        coverage = Share.of_rows(answered, predictions.amounts)
-    if predictions.positions is not None and confusion is not None:
-        amounts = masked(predictions.amounts, predictions.counted_in("steps"))
-        steps = Steps.of_parts(predictions, amounts, np.zeros_like(true))
-        steps = replace(steps, sums=steps.sums[0])
-    parts = confusion, sweep, rankings, losses, top_k, coverage, steps
-    return Evidence(predictions.positive, *parts, options=options_of(predictions))
+    weights, known = mean_one(rows.weights), dict[str, Any]()
+    if isinstance(rows, Estimates):
+        known["error_sizes"] = ErrorSizes.of_rows(rows.predicted - rows.true, weights)
+    if isinstance(rows, Predictions):
+        if has_nothing_to_score(rows):
+            # A 0/0 is then no convention's to fill in.
+            rows = replace(rows, zero_division=nan)
+        if matrix is not None and rows.answered is None:
+            count = Confusion.of_unweighted_matrix if rows.amounts is None else Confusion.of_matrix
+            known["confusion"] = count(matrix, rows.zero_division, rows.beta or 1.0)
+        known |= sorted_parts(rows, weights, Sweep.of_scores)
+    return evidence_of(rows, summed_parts(rows, weights, known=known))
 
 
-def _count(rows: Predictions, matrix: Floats | None) -> Confusion:
-    assert rows.predicted is not None
-    # With no row to score, a 0/0 is no convention's to fill in.
-    conventions = (nan if has_nothing_to_score(rows) else rows.zero_division, rows.beta or 1.0)
-    if matrix is None:
-        amounts, shape = masked(rows.amounts, rows.answered), (rows.n_classes,)
-        return Confusion.of_labels(rows.true, rows.predicted, amounts, shape, *conventions)
-    if rows.amounts is None:
-        return Confusion.of_unweighted_matrix(matrix, *conventions)
-    return Confusion.of_matrix(matrix, *conventions)
+def sorted_parts(
+    rows: Predictions, weights: Floats | None, sweep_of: Callable[..., Sweep]
+) -> dict[str, Any]:
+    """The part of the evidence that takes a sort, if the rows have scores."""
+    if rows.ranking is None:
+        return {}
+    weights = masked(weights, rows.counted_in("sweep"))
+    if rows.focus is not None:
+        return {"sweep": sweep_of(rows.true == rows.focus, rows.ranking, weights)}
+    sweeps = (sweep_of(rows.true == c, column, weights) for c, column in enumerate(rows.ranking.T))
+    return {"rankings": ClassRankings.of_sweeps(sweeps)}
 
 
 def has_nothing_to_score(rows: Predictions, among: Ints | slice = slice(None)) -> bool:
     return rows.skip and rows.answered is not None and not rows.answered[among].any()
-
-
-def gather_any(rows: Rows) -> Evidence:
-    if isinstance(rows, Predictions):
-        return gather(rows)
-    if isinstance(rows, PredictedSets):
-        return gather_sets(rows)
-    assert isinstance(rows, Estimates)
-    return gather_estimates(rows)
-
-
-def gather_sets(sets: PredictedSets) -> Evidence:
-    conventions = (sets.zero_division, sets.beta or 1.0)
-    weights = np.ones(len(sets)) if sets.weights is None else sets.weights
-    chunks = (slice(start, start + _CHUNK_ROWS) for start in range(0, len(sets), _CHUNK_ROWS))
-    sums = sum(
-        weights[rows] @ multilabel.row_terms(sets.true[rows], sets.predicted[rows], *conventions)
-        for rows in chunks
-    )
-    confusion = multilabel.LabelSets.of_sums(np.asarray(sums), *conventions)
-    return Evidence(confusion=confusion, task=sets.task, options=options_of(sets))
-
-
-def gather_estimates(estimates: Estimates) -> Evidence:
-    if (merged := estimates.merged) is not None:
-        residuals = Residuals.of_sums(merged.sums["residuals"].sum(0))
-        return Evidence(residuals=residuals, error_sizes=merged.error_sizes, task=estimates.task)
-    true, predicted, weights = estimates.true, estimates.predicted, mean_one(estimates.weights)
-    terms = regression.row_terms(true, predicted, regression.centres_of(true, predicted, weights))
-    return Evidence(
-        residuals=Residuals.of_sums((np.ones(len(terms)) if weights is None else weights) @ terms),
-        error_sizes=ErrorSizes.of_rows(predicted - true, weights),
-        task=estimates.task,
-    )
 
 
 def largest_class(support: Floats, positive: int | None) -> int:

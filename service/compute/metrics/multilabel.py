@@ -9,24 +9,24 @@ import numpy as np
 from service.compute.arrays import Floats, divide, lazy
 from service.compute.metrics.confusion import Confusion
 from service.compute.metrics.rates import RATES
-from service.deferred import sparse
+from service.compute.metrics.rows import PredictedSets
+from service.compute.metrics.tally import Tally, Term
 
 # Less than this share of all rows is rounding error.
 _ROUNDING = 1e-13
 
 
-def row_terms(
-    true: sparse.csr_array, predicted: sparse.csr_array, zero_division: float, beta: float
-) -> sparse.csr_array:
-    """From 0/1 matrices (rows, labels) to what each row adds to `LabelSets.of_sums`."""
+def label_set_tally(rows: PredictedSets) -> Tally:
+    true, predicted, conventions = rows.true, rows.predicted, (rows.zero_division, rows.beta or 1.0)
     tp = true.multiply(predicted)
     fp, fn = predicted - tp, true - tp
     hits, extra, missed = tp.sum(1), fp.sum(1), fn.sum(1)
     # Scoring a row's labels is scoring a class's rows, with the axes exchanged.
-    rates = Confusion(hits, extra, missed, 0 * hits, zero_division, beta).per_class.T
+    rates = Confusion(hits, extra, missed, 0 * hits, *conventions).per_class
     exact = extra + missed == 0
-    by_row = np.column_stack([exact, ~exact, np.nan_to_num(rates), ~np.isnan(rates)])
-    return sparse.hstack([tp, fp, fn, sparse.csr_array(by_row)], format="csr")
+    by_label = [Term(each, None, true.shape[1]) for each in (tp, fp, fn)]
+    by_row = map(Term, [exact, ~exact, *np.nan_to_num(rates), *~np.isnan(rates)])
+    return Tally(len(rows), [*by_label, *by_row], lambda s: LabelSets.of_sums(s, *conventions))
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from service.compute.arrays import Bools, Floats, Ints, divide, take, weighted_counts
+from service.compute.arrays import Bools, Floats, Ints, divide
 from service.compute.metrics.rows import Predictions
+from service.compute.metrics.tally import Tally, Term
 
 CALIBRATION_BINS = 10
 _INNER_EDGES = np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1]
-# Probabilities scored at once: few enough for the temporary arrays to stay in the cache.
-_BLOCK = 2**16
 _EPSILON = np.finfo(np.float64).eps
 
 
@@ -32,8 +31,8 @@ class Losses(NamedTuple):
     @classmethod
     def of_sums(cls, sums: Floats) -> "Losses":
         """From (..., the fields in order)."""
-        total, log, squared = np.moveaxis(sums[..., :3], -1, 0)
-        return cls(total, log, squared, sums[..., 3:])
+        fields = [sums[..., place] for place in range(len(cls._fields) - 1)]
+        return cls._make([*fields, sums[..., len(fields) :]])
 
     def log_loss(self) -> Floats:
         return divide(self.log, self.total)
@@ -83,35 +82,12 @@ class RowLosses:
             (true == claimed) - confidence,
         )
 
-    def summed(self, weights: Floats | None) -> Losses:
-        log, squared, gaps = (
-            each if weights is None else weights * each
-            for each in (self.log, self.squared, self.gaps)
-        )
-        return Losses(
-            np.asarray(float(len(log)) if weights is None else weights.sum()),
-            np.asarray(log.sum()),
-            np.asarray(squared.sum()),
-            weighted_counts(self.bins, gaps, CALIBRATION_BINS),
-        )
 
-    def summed_by(self, parts: Ints, weights: Floats | None) -> Losses:
-        """(parts,), from each row's part."""
-        weights = np.ones(len(parts)) if weights is None else weights
-        total, log, squared = (
-            weighted_counts(parts, weights * each, 0) for each in (1, self.log, self.squared)
-        )
-        bins = parts * CALIBRATION_BINS + self.bins
-        gaps = weighted_counts(bins, weights * self.gaps, len(total) * CALIBRATION_BINS)
-        return Losses(total, log, squared, gaps.reshape(-1, CALIBRATION_BINS))
-
-
-def sum_losses(predictions: Predictions, weights: Floats | None) -> Losses:
-    """Block by block, since the temporary arrays would take several times the input's memory."""
-    step = max(_BLOCK // predictions.n_classes, 1)
-    blocks = [slice(start, start + step) for start in range(0, len(predictions), step)]
-    parts = [RowLosses.of_predictions(predictions.take(b)).summed(take(weights, b)) for b in blocks]
-    return Losses(*(np.asarray(sum(sums)) for sums in zip(*parts, strict=True)))
+def loss_tally(rows: Predictions) -> Tally:
+    """A term for each field of `Losses`."""
+    each = RowLosses.of_predictions(rows)
+    gaps = Term(each.gaps, each.bins, CALIBRATION_BINS)
+    return Tally(len(rows), [Term(), Term(each.log), Term(each.squared), gaps], Losses.of_sums)
 
 
 @dataclass(frozen=True)
@@ -126,25 +102,22 @@ class Share:
         return cls(sums[..., 0], sums[..., 1])
 
     @classmethod
-    def of_rows(cls, credits: Floats | Bools, weights: Floats | None) -> "Share":
-        weights = np.ones(len(credits)) if weights is None else weights
-        return cls(np.asarray(weights @ credits), np.asarray(weights @ (1 - credits)))
-
-    @classmethod
-    def of_parts(cls, credits: Floats | Bools, weights: Floats | None, parts: Ints) -> "Share":
-        """(parts,), from each row's part."""
-        weights = np.ones(len(credits)) if weights is None else weights
-        return cls(*(weighted_counts(parts, weights * each, 0) for each in (credits, 1 - credits)))
+    def tally(cls, credits: Floats | Bools) -> Tally:
+        return Tally(len(credits), [Term(credits), Term(1 - credits)], cls.of_sums)
 
     def value(self) -> Floats:
         return divide(self.hits, self.hits + self.misses)
 
 
-def top_k_credits(predictions: Predictions) -> Floats:
+def coverage_tally(rows: Predictions) -> Tally:
+    assert rows.answered is not None
+    return Share.tally(rows.answered)
+
+
+def top_k_tally(predictions: Predictions) -> Tally:
     """Classes tied with the true one share the places that are left."""
     probabilities = predictions.probabilities
     assert probabilities is not None and predictions.top_k is not None
     own = probabilities[np.arange(len(predictions)), predictions.true][:, None]
     places = predictions.top_k - (probabilities > own).sum(1)
-    credits: Floats = (places / (probabilities == own).sum(1)).clip(0, 1)
-    return credits
+    return Share.tally((places / (probabilities == own).sum(1)).clip(0, 1))

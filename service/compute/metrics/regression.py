@@ -4,43 +4,43 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from service.compute.arrays import Floats, Ints, divide, weighted_counts
+from service.compute.arrays import Floats, Ints, divide, mean_one, weighted_counts
+from service.compute.metrics.rows import Estimates
+from service.compute.metrics.tally import Tally, Term
 
 _EPSILON = np.finfo(np.float64).eps
 # Sums of weights that differ by less than this share are equal but for rounding.
 _ROUNDING = 1e-12
 # Below this, squares have lost digits to underflow.
 _SMALLEST_SQUARE = 1e-290
+# The shares of weight at which a condensed order keeps its quantiles: ever closer to the middle.
+_STEPS = np.geomspace(1e-6, 0.5, 600)
+_KEPT_SHARES = np.concatenate([0.5 - _STEPS, 0.5 + _STEPS])
 
 
-def centres_of(true: Floats, predicted: Floats, weights: Floats | None) -> Floats:
+def weighted_median(values: Floats, weights: Floats | None) -> float:
+    """Always one of the values."""
+    return float(np.quantile(values, 0.5, method="inverted_cdf", weights=weights))
+
+
+def centres_of(rows: Estimates) -> tuple[float, float]:
     """Of the truth and of the errors.
 
     A median is within one deviation of the mean, and leaves constant values exactly 0.
     """
-    both = (true, predicted - true)
-    return np.array([np.quantile(v, 0.5, method="inverted_cdf", weights=weights) for v in both])
+    weights = mean_one(rows.weights)
+    return weighted_median(rows.true, weights), weighted_median(rows.predicted - rows.true, weights)
 
 
-def recentred(sums: Floats, centres: Floats, new: Floats) -> Floats:
-    """Sums of `row_terms`, (..., fields), as they would be about `new` centres."""
-    moved, total = sums.copy(), sums[..., 0]
-    for first, step in zip((5, 8), centres - new, strict=True):
-        moved[..., first] += step * total
-        moved[..., first + 1] += step * (2 * sums[..., first] + step * total)
-    # Both centres are true values, so if they differ the truth is not constant.
-    moved[..., 7] += total * (centres[0] != new[0])
-    return moved
-
-
-def row_terms(true: Floats, predicted: Floats, centres: Floats) -> Floats:
-    """(rows, the fields of `Residuals`). Centring keeps the variances exact far from zero."""
-    errors = predicted - true
-    sizes = np.abs(errors)
+def residual_tally(rows: Estimates, centres: tuple[float, float]) -> Tally:
+    """A term for each field of `Residuals`. Centring keeps the variances exact far from zero."""
+    true, errors = rows.true, rows.predicted - rows.true
+    sizes, is_zero = np.abs(errors), true == 0
     centred, shifted = true - centres[0], errors - centres[1]
     relative = sizes / np.maximum(np.abs(true), _EPSILON)
-    terms = [np.ones(len(true)), errors, sizes, errors**2, relative]
-    return np.column_stack([*terms, centred, centred**2, centred != 0, shifted, shifted**2])
+    terms = [None, errors, sizes, errors**2, relative, centred, centred**2, centred != 0]
+    terms += [shifted, shifted**2, is_zero]
+    return Tally(len(rows), list(map(Term, terms)), Residuals.of_sums)
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ class Residuals:
     off_centre: Floats
     shifted: Floats
     shifted_squared: Floats
+    zeros: Floats
     filled: bool = True
 
     @classmethod
@@ -76,7 +77,7 @@ class Residuals:
         return np.sqrt(self.mse())
 
     def mape(self) -> Floats:
-        return divide(self.relative, self.total)
+        return np.where(self.zeros > 0, np.nan, divide(self.relative, self.total))
 
     def _variance(self, sums: Floats, squares: Floats) -> Floats:
         mean_square = divide(squares, self.total)
@@ -116,9 +117,10 @@ class ErrorSizes:
         return cls(sizes, weighted_counts(steps, weights, len(sizes)))
 
     def condensed(self, smaller: float, total: float) -> "ErrorSizes":
-        """Only the sizes that a score can be, if errors of weight `smaller` come before these."""
-        lower, upper = _middle(smaller + self.weights.cumsum(), np.array(total / 2))
-        kept = np.unique([lower, upper, len(self.sizes) - 1])
+        """Only the sizes that a score or a bound can be, if weight `smaller` comes before these."""
+        below, last = smaller + self.weights.cumsum(), len(self.sizes) - 1
+        bounds = np.minimum(below.searchsorted(_KEPT_SHARES * total), last)
+        kept = np.union1d(bounds, [0, *_middle(below, np.array(total / 2)), last])
         return ErrorSizes(self.sizes[kept], np.add.reduceat(self.weights, [0, *kept[:-1] + 1]))
 
     def median_absolute_error(self) -> Floats:
@@ -126,6 +128,11 @@ class ErrorSizes:
         below = self.weights.cumsum(-1)
         lower, upper = _middle(below, below[..., -1:] / 2)
         return np.asarray((self.sizes[lower] + self.sizes[upper]) / 2)
+
+    def quantiles(self, shares: Floats) -> Floats:
+        """The least sizes that have those shares of the weight at or below them."""
+        below = self.weights.cumsum()
+        return np.asarray(self.sizes.take(below.searchsorted(shares * below[-1]), mode="clip"))
 
     def max_error(self) -> Floats:
         return np.asarray((self.sizes * (self.weights > 0)).max(-1))

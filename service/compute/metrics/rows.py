@@ -1,46 +1,18 @@
 """Rows to score, for each task. Weights are above 0; rows of one group are not independent."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from service.compute.arrays import Bools, Floats, Ints, mean_one, weighted_counts
-from service.compute.metrics.ranking import Sweep
-from service.compute.metrics.regression import ErrorSizes
+from service.compute.arrays import Bools, Floats, Ints, weighted_counts
 
 
 class Task(StrEnum):
     CLASSIFICATION = "classification"
     MULTILABEL = "multilabel"
     REGRESSION = "regression"
-
-
-@dataclass(frozen=True)
-class Merged:
-    """What goes with rows that only stand in for those of many parts.
-
-    Stand-in i is for `counts[i]` rows, worth `worth[i]` of equal weight, and all in `bundles[i]`.
-    `sums` are (bundles, ...), by the part of the evidence that they give. `sweeps` are by class.
-    """
-
-    counts: Floats
-    worth: Floats
-    bundles: Ints
-    sums: Mapping[str, Floats]
-    sweeps: Mapping[int, Sweep]
-    error_sizes: ErrorSizes | None
-    slices: Mapping[str, Sequence["Rows"]]
-
-    def take(self, rows: Ints | slice) -> "Merged":
-        own = self.counts[rows], self.worth[rows], self.bundles[rows]
-        return Merged(*own, self.sums, self.sweeps, self.error_sizes, self.slices)
-
-    def of_class(self, index: int) -> "Merged":
-        sweeps = {1: self.sweeps[index]} if index in self.sweeps else {}
-        return replace(self, sums={}, sweeps=sweeps, slices={})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +23,6 @@ class Rows:
     true: Any
     weights: Floats | None = None
     groups: Ints | None = None
-    merged: Merged | None = None
 
     def __len__(self) -> int:
         return int(self.true.shape[0])
@@ -61,20 +32,19 @@ class Rows:
         """Whether each row is one independent trial, which the exact methods assume."""
         return self.weights is None and self.groups is None
 
-    def count(self, among: Ints) -> int:
-        """The rows that those `among` stand for."""
-        return len(among) if self.merged is None else int(self.merged.counts[among].sum())
+    @property
+    def amounts(self) -> Floats | None:
+        """What each row adds to a count."""
+        return self.weights
 
-    def weights_and_squares(self) -> tuple[Floats | None, Floats | None]:
-        """At a mean weight of 1. A stand-in has the sum of its rows' squares."""
-        if (weights := mean_one(self.weights)) is None:
-            return None, None
-        return weights, weights**2 if self.merged is None else weights**2 / self.merged.worth
+    def counted_in(self, part: str) -> Bools | None:
+        """The rows that the named part of the evidence covers; None for all."""
+        return None
 
     def take(self, rows: Ints | slice) -> Self:
         columns = {name: getattr(self, name) for name in self._by_row}
         taken = {name: c[rows] for name, c in columns.items() if c is not None}
-        return replace(self, merged=self.merged and self.merged.take(rows), **taken)
+        return replace(self, **taken)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,7 +83,6 @@ class Predictions(Rows):
 
     @property
     def amounts(self) -> Floats | None:
-        """What each row adds to a count."""
         return self.weights if self.repeats is None else self.repeats
 
     def support(self) -> Floats:
@@ -143,13 +112,24 @@ class Predictions(Rows):
         return self.probabilities[np.arange(len(self)), self.predicted]
 
     def counted_in(self, part: str) -> Bools | None:
-        """The rows that the named part of the evidence covers; None for all."""
         left_out = self.skip if part in ("confusion", "steps") else self.unranked
         return self.answered if left_out and part != "coverage" else None
 
     def among(self, part: str) -> Self:
         counted = self.counted_in(part)
         return self if counted is None else self.take(np.flatnonzero(counted))
+
+    def as_cells(self, true: Ints, answers: Ints, repeats: Floats) -> Self:
+        """Cells of a confusion matrix, with these rows' options. `answers` are as in `answers`."""
+        answered = answers < self.n_classes
+        return replace(
+            self,
+            **dict.fromkeys(("weights", "groups", "ranking", "probabilities")),  # type: ignore[arg-type]
+            true=true,
+            predicted=np.where(answered, answers, true),
+            answered=None if self.answered is None else answered,
+            repeats=repeats,
+        )
 
     def against_the_rest(self, index: int) -> "Predictions":
         """Two classes, of which the one at `index` is the positive."""
@@ -163,7 +143,6 @@ class Predictions(Rows):
             probabilities=None,
             top_k=None,
             positions=None,
-            merged=self.merged and self.merged.of_class(index),
         )
 
 

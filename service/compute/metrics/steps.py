@@ -1,11 +1,13 @@
 """Scores of ordered classes: how many steps a prediction is from the truth."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from service.compute.arrays import Floats, Ints, divide, lazy, weighted_counts
+from service.compute.arrays import Floats, divide, lazy
 from service.compute.metrics.rows import Predictions
+from service.compute.metrics.tally import Tally, Term
 
 # Within one step or not, the steps, and their square.
 TERMS = 4
@@ -17,11 +19,14 @@ def distances(positions: Floats) -> Floats:
     return np.column_stack([between, between.max(1)])
 
 
-def row_terms(positions: Floats, true: Ints, answers: Ints) -> Floats:
-    """(TERMS, rows)."""
-    steps = distances(positions)[true, answers]
-    is_near = (steps <= 1) & (answers < len(positions))
-    return np.array([is_near, ~is_near, steps, steps**2])
+def step_tally(rows: Predictions) -> Tally:
+    assert rows.positions is not None
+    answers, k = rows.answers(), rows.n_classes
+    steps = distances(rows.positions)[rows.true, answers]
+    is_near = (steps <= 1) & (answers < k)
+    terms = [Term(each) for each in (is_near, ~is_near, steps, steps**2)]
+    margins = [Term(None, rows.true, k), Term(None, answers, k + 1)]
+    return Tally(len(rows), terms + margins, partial(Steps, rows.positions))
 
 
 @dataclass(frozen=True)
@@ -30,20 +35,6 @@ class Steps:
 
     positions: Floats
     sums: Floats
-
-    @classmethod
-    def of_parts(cls, rows: Predictions, amounts: Floats | None, parts: Ints) -> "Steps":
-        """(parts, ...), from each row's part."""
-        assert rows.positions is not None
-        answers, count, k = rows.answers(), int(parts.max()) + 1, rows.n_classes
-        amounts = np.ones(len(rows)) if amounts is None else amounts
-        terms = row_terms(rows.positions, rows.true, answers)
-        sums = [weighted_counts(parts, amounts * each, count) for each in terms]
-        margins = [
-            weighted_counts(parts * width + labels, amounts, count * width).reshape(count, width)
-            for labels, width in ((rows.true, k), (answers, k + 1))
-        ]
-        return cls(rows.positions, np.column_stack([*sums, *margins]))
 
     @property
     def hits(self) -> Floats:

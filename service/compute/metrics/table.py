@@ -238,7 +238,11 @@ def _regression_metrics() -> Iterator[Metric]:
     yield metric("mae", "The mean absolute error.")
     yield metric("mse", "The mean squared error.")
     yield metric("rmse", "The root of the mean squared error.")
-    yield metric("mape", "The mean absolute error relative to y_true, as a fraction.")
+    yield metric(
+        "mape",
+        "The mean absolute error relative to y_true, as a fraction.",
+        undefined="y_true holds a 0, which it would divide by. Use mae instead",
+    )
     yield metric("mean_error", "The mean of y_pred - y_true: the bias.", low=-inf, ideal=0.0)
     yield metric("median_absolute_error", "The median absolute error.", reads="error_sizes")
     yield metric("max_error", "The largest absolute error.", reads="error_sizes")

@@ -9,13 +9,13 @@ from typing import Self
 
 import numpy as np
 
-from service.compute.arrays import Floats, Ints, divide, lazy, masked, mean_one, weighted_counts
+from service.compute.arrays import Floats, Ints, divide, lazy, mean_one
 from service.compute.metrics.confusion import Confusion
-from service.compute.metrics.evidence import Evidence, with_misses
+from service.compute.metrics.evidence import Evidence, talliers
 from service.compute.metrics.metric import Metric
-from service.compute.metrics.probability import Losses, RowLosses
 from service.compute.metrics.rows import Predictions
-from service.compute.metrics.steps import TERMS, Steps, row_terms
+from service.compute.metrics.steps import TERMS
+from service.compute.metrics.tally import Tally, Term
 
 # A difference in a score that rounding alone could make.
 NEGLIGIBLE = 1e-9
@@ -32,16 +32,19 @@ class Scorer(ABC):
     metric: Metric
     rows: Predictions
     weights: Floats
+    tally: Tally
 
     def __len__(self) -> int:
         return len(self.weights)
 
     def take(self, rows: Ints) -> Self:
-        return replace(self, rows=self.rows.take(rows), weights=self.weights[rows])
+        return replace(
+            self, rows=self.rows.take(rows), weights=self.weights[rows], tally=self.tally.take(rows)
+        )
 
-    @abstractmethod
     def sums(self, parts: Ints, n_parts: int) -> Floats:
         """(parts, sums): all that the score needs, in a form that adds up over parts."""
+        return self.tally.sums(self.weights, parts, n_parts)
 
     @abstractmethod
     def score(self, sums: Floats) -> Floats:
@@ -70,34 +73,19 @@ class Scorer(ABC):
         return self.weights
 
 
-@dataclass(frozen=True)
 class _Mean(Scorer):
-    """A score that is the mean of the rows' own `values`."""
-
-    values: Floats
-
-    def take(self, rows: Ints) -> Self:
-        return replace(super().take(rows), values=self.values[rows])
-
-    def sums(self, parts: Ints, n_parts: int) -> Floats:
-        amounts = (self.weights * self.values, self.weights)
-        return np.column_stack([weighted_counts(parts, each, n_parts) for each in amounts])
+    """A score that is the mean of the values in the tally's first term."""
 
     def score(self, sums: Floats) -> Floats:
         return divide(sums[..., 0], sums[..., 1])
 
     def _slopes(self, whole: Floats) -> Floats:
-        return divide(self.values - self.score(whole), whole[1])
+        return divide(self.tally.dot(np.array([1, -self.score(whole)])), whole[1])
 
 
 class _OfConfusion(Scorer):
     def sums(self, parts: Ints, n_parts: int) -> Floats:
-        rows = self.rows
-        assert rows.predicted is not None
-        first, shape = parts * rows.n_classes, (n_parts, rows.n_classes)
-        true, weights = first + rows.true, masked(self.weights, rows.answered)
-        found = Confusion.of_labels(true, first + rows.predicted, weights, shape, 0, 1)
-        found = with_misses(found, replace(rows, weights=self.weights), true)
+        found = self.tally.read(super().sums(parts, n_parts))
         return np.hstack([found.tp, found.fp, found.fn, found.tn])
 
     def score(self, sums: Floats) -> Floats:
@@ -134,10 +122,6 @@ class _OfConfusion(Scorer):
 
 
 class _OfSteps(Scorer):
-    def sums(self, parts: Ints, n_parts: int) -> Floats:
-        sums = Steps.of_parts(self.rows, self.weights, parts).sums
-        return np.pad(sums, ((0, n_parts - len(sums)), (0, 0)))
-
     def score(self, sums: Floats) -> Floats:
         scores = self._as_tabled(sums)
         if self.metric.low >= 0:
@@ -147,17 +131,10 @@ class _OfSteps(Scorer):
         return np.where(varied[0] & varied[1], scores, nan)
 
     def _as_tabled(self, sums: Floats) -> Floats:
-        assert self.rows.positions is not None
-        return self.metric.compute(Evidence(steps=Steps(self.rows.positions, sums)))
+        return self.metric.compute(Evidence(steps=self.tally.read(sums)))
 
     def _slopes(self, whole: Floats) -> Floats:
-        rows, answers = self.rows, self.rows.answers()
-        assert rows.positions is not None
-        slopes = _gradient(self._as_tabled, whole)
-        of_terms, of_true, of_answer = np.split(slopes, [TERMS, TERMS + rows.n_classes])
-        own: Floats = of_terms @ row_terms(rows.positions, rows.true, answers)
-        own += of_true[rows.true] + of_answer[answers]
-        return own
+        return self.tally.dot(_gradient(self._as_tabled, whole))
 
 
 def _gradient(score: Callable[[Floats], Floats], sums: Floats) -> Floats:
@@ -186,11 +163,10 @@ def scorer_of(metric: Metric, rows: Predictions) -> Scorer:
     weights = mean_one(rows.weights)
     weights = np.ones(len(rows)) if weights is None else np.maximum(weights, _LEAST_WEIGHT)
     bare = replace(rows, ranking=None, probabilities=None)
-    if metric.part == "losses":
-        each = RowLosses.of_predictions(rows)
-        own = Losses(np.ones(len(rows)), each.log, each.squared, np.empty(0))
-        return _Mean(metric, bare, weights, metric.compute(Evidence(losses=own)))
-    if metric.part == "coverage":
-        assert rows.answered is not None
-        return _Mean(metric, bare, weights, rows.answered.astype(np.float64))
-    return (_OfSteps if metric.part == "steps" else _OfConfusion)(metric, bare, weights)
+    tally = talliers(rows)[metric.part](rows)
+    if metric.part in ("confusion", "steps"):
+        return (_OfSteps if metric.part == "steps" else _OfConfusion)(metric, bare, weights, tally)
+    # A mean over rows is the mean of each row's own score.
+    own = tally.read(tally.sums(None, np.arange(len(rows)), len(rows)))
+    values = metric.compute(replace(Evidence(), **{metric.part: own}))
+    return _Mean(metric, bare, weights, Tally(len(rows), [Term(values), Term()]))

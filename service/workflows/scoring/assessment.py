@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Generic, TypeVar, cast
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from api_schemas.assessment import AssessedRows, Assessment, SliceGap, SliceScores
 from api_schemas.base import Notice
 from api_schemas.metrics import ClassScores
-from service.compute.arrays import Ints
-from service.compute.inference.bootstrap import Confidence
+from service.compute.inference.bootstrap import Confidence, steps_a_resample
 from service.compute.inference.requirements import PASSED
 from service.compute.metrics.rows import PredictedSets, Predictions, Rows
 from service.compute.metrics.table import METRICS
@@ -33,7 +32,8 @@ from service.workflows.scoring.confidence import (
     wants_tests,
 )
 from service.workflows.scoring.gates import Gates
-from service.workflows.scoring.parts import Part, score_each, score_part
+from service.workflows.scoring.parts import Part, score_each
+from service.workflows.scoring.scopes import RowScopes, Scopes, ScoreParts
 from service.workflows.scoring.scored import Scored
 
 # What each resample of each slice costs whatever its size, and an answer's warnings about it.
@@ -43,7 +43,6 @@ _VALUES_A_SLICE = 500
 _STEPS_A_VALUE = 50
 
 R = TypeVar("R", bound=Rows)
-ScoreParts = Callable[[Sequence[Ints], Confidence | None], list[Part]]
 
 
 def read_pair(columns: Columns) -> tuple[Column, Column]:
@@ -64,7 +63,7 @@ class Assessor(Generic[R]):
     """Checks all that a request asks for when it is made, and does the work in `fill`.
 
     Without `score_parts`, slices go through `score` one by one. The limits are shared among as many
-    `results` as the answer has. Merged rows bring their slices, and `columns` only their values.
+    `results` as the answer has.
     """
 
     def __init__(
@@ -80,10 +79,10 @@ class Assessor(Generic[R]):
         results: int = 1,
     ) -> None:
         self._rows, self._gates = rows, request.gates or []
-        self._score = score
-        self._score_parts = score_parts or partial(score_each, rows, score)
         self.whole = score(rows)
         self.slicings = read_slicings(columns.slices, request.cross_slices or [], sampling, limits)
+        score_parts = score_parts or partial(score_each, rows, score)
+        self._scopes: Scopes = RowScopes(rows, self.slicings, score_parts)
         self._judge = Gates(self._gates, rows, labels, self.slicings, list(self.whole.scores))
         self._confidence, self._for_gates = None, Confidence()
         if wants_intervals(request):
@@ -105,17 +104,23 @@ class Assessor(Generic[R]):
         scorings = len(self.slicings) + self._judge.extra_scorings
         steps = _STEPS_A_VALUE * results * scorings * _values_read(self._rows)
         limits.check("max_work", steps, "steps of scoring every slicing", ("slices",))
-        with_intervals = 0 if self._confidence is None else 1 + len(self.slicings)
-        if times := with_intervals + self._judge.extra_resamplings:
+        if times := (self._confidence is not None) + self._judge.extra_resamplings:
             classes = 1 if confusion is None else confusion.tp.shape[-1]
-            more = slices * classes * _STEPS_A_CLASS + 5 * len(self._rows) * len(self.slicings)
+            sizes = [len(slicing.values) for slicing in self.slicings.values()]
+            more = results * times * sum(steps_a_resample(self._rows, size) for size in sizes)
+            more += slices * classes * _STEPS_A_CLASS
             check_resampling(self._rows, self._for_gates, limits, times=results * times, more=more)
+
+    def use(self, scopes: Scopes, whole: Scored) -> None:
+        """Assesses those in place of the rows, which only show the classes and slices."""
+        self._scopes, self.whole = scopes, whole
 
     def fill(self, answer: Assessment, per_class: Sequence[ClassScores] = ()) -> None:
         bounds = {}
         if self._confidence is not None:
             answer.confidence, evidence = echo(self._confidence), self.whole.evidence
-            bounds = add_intervals(answer, self._rows, evidence, self._confidence, per_class)
+            sample = self._scopes.sample(None, None, 0)
+            bounds = add_intervals(answer, sample, evidence, self._confidence, per_class)
         parts: dict[str | None, list[Part]] = {}
         for name, slicing in self.slicings.items():
             parts[name] = self._slice(answer, name, slicing)
@@ -123,16 +128,12 @@ class Assessor(Generic[R]):
         if self._gates:
             values = self.whole.measured()
             parts[None] = [Part(len(self._rows), False, None, {}, values, [], bounds=bounds)]
-            answer.gates = self._judge.judge(parts, self._for_gates)
+            answer.gates = self._judge.judge(self._scopes, parts, self._for_gates)
             answer.passed = all(gate.status == PASSED for gate in answer.gates)
 
     def _slice(self, answer: Assessment, name: str, slicing: Slicing) -> list[Part]:
         answer.slices = answer.slices or []
-        if (merged := self._rows.merged) is None:
-            parts = self._score_parts(slicing.rows_by_value(), self._confidence)
-        else:
-            slices = cast(Sequence[R], merged.slices[name])
-            parts = [score_part(own, self._score, self._confidence) for own in slices]
+        parts = self._scopes.parts(name, None, self._confidence)
         for value, part in zip(slicing.values, parts, strict=True):
             scores = SliceScores(
                 name=name,

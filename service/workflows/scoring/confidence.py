@@ -4,8 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from math import inf, isnan
 
-import numpy as np
-
 from api_schemas.assessment import (
     AssessedRows,
     Assessment,
@@ -19,9 +17,6 @@ from api_schemas.thresholds import ThresholdResponse
 from service.compute.inference.bias import is_biased
 from service.compute.inference.bootstrap import (
     Confidence,
-    can_resample,
-    effective_size,
-    informative_size,
     steps_a_resample,
 )
 from service.compute.inference.intervals import (
@@ -29,10 +24,10 @@ from service.compute.inference.intervals import (
     CLASS_RATES,
     Intervals,
     find_intervals,
-    lacks_merged_interval,
 )
 from service.compute.inference.requirements import Requirement
 from service.compute.inference.results import Bounds
+from service.compute.inference.samples import Sample, as_sample
 from service.compute.inference.small_classes import ENOUGH_ROWS, ClassSizes
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.metric import Metric
@@ -52,7 +47,6 @@ _ENOUGH_GROUPS = 30
 _ENOUGH_RESAMPLES_A_TAIL = 10
 # Sorting and tallying scores holds this many working values for each row at once.
 _CELLS_A_ROW = 16
-NOT_RESAMPLED = "the order of rows that are scored part by part cannot be resampled"
 
 
 def resolve_confidence(given: ConfidenceOptions | None, limits: Limits) -> Confidence:
@@ -93,13 +87,8 @@ def check_resampling(
     rows: Rows, confidence: Confidence, limits: Limits, *, times: float = 1, more: float = 0
 ) -> None:
     """For `times` bootstraps of `rows`, and `more` steps in each resample."""
-    if isinstance(rows, Predictions) and rows.ranking is not None:
-        # Each positive can add two steps to the sweep.
-        cells = _CELLS_A_ROW * len(rows) + 8 * int(np.count_nonzero(rows.true == rows.focus))
-        what: Text = f"cells ({_CELLS_A_ROW} a row, and 8 more a positive)"
-        limits.check("max_cells", cells, what, ("confidence",))
     steps = confidence.resamples * (times * steps_a_resample(rows) + more)
-    what = Words("steps of resampling{fewer_resamples}")
+    what: Text = Words("steps of resampling{fewer_resamples}")
     limits.check("max_work", steps, what, ("confidence",))
     if isinstance(rows, Predictions):
         cells = 3 * len(rows) + 10 * min(len(rows), rows.n_classes**2)
@@ -113,17 +102,19 @@ def check_resampling(
         limits.check("max_cells", cells, "cells (6 x rows x classes)", ("confidence",))
 
 
-def sample_caveats(rows: Rows) -> list[Notice]:
+def sample_caveats(given: Rows | Sample) -> list[Notice]:
     """Where the rows are too few for any method's stated level to be relied on."""
+    sample = as_sample(given)
+    rows = sample.like
     enough = _ENOUGH_ESTIMATES if rows.task is Task.REGRESSION else _ENOUGH_UNITS
-    if not can_resample(rows):
+    if not sample.can_resample:
         message = "All rows are in one group, which allows no interval and no test."
-    elif rows.groups is not None and (size := effective_size(rows)) < _ENOUGH_GROUPS:
+    elif rows.groups is not None and (size := sample.sizes.effective()) < _ENOUGH_GROUPS:
         message = (
             f"The rows are worth only {size:.0f} independent groups of equal weight. Under "
             f"{_ENOUGH_GROUPS}, intervals tend to be too narrow and p-values too small."
         )
-    elif (size := informative_size(rows)) < enough:
+    elif (size := sample.sizes.informative) < enough:
         which = "rows outside the largest class" if isinstance(rows, Predictions) else "rows"
         message = (
             f"The {which} are worth only {size:.0f} independent ones of equal weight. Under "
@@ -134,9 +125,12 @@ def sample_caveats(rows: Rows) -> list[Notice]:
     return [Notice(code="rough_interval", message=message)]
 
 
-def class_caveats(rows: Rows, evidence: Evidence, metrics: Sequence[Metric]) -> list[Notice]:
+def class_caveats(
+    given: Rows | Sample, evidence: Evidence, metrics: Sequence[Metric]
+) -> list[Notice]:
     """Where small classes leave an average over classes in doubt."""
-    sizes, warnings = ClassSizes(rows), []
+    sample = as_sample(given)
+    rows, sizes, warnings = sample.like, ClassSizes(sample), []
     units = "rows" if rows.groups is None else "groups"
     if rows.weights is not None:
         units += " of equal weight"
@@ -166,11 +160,11 @@ def _seldom_found(sizes: ClassSizes, evidence: Evidence) -> int:
 
 
 def _interval_caveats(
-    rows: Rows, evidence: Evidence, found: Intervals, confidence: Confidence
+    sample: Sample, evidence: Evidence, found: Intervals, confidence: Confidence
 ) -> list[Notice]:
     resampled = {name: b for name, b in found.scores.items() if b.method == BOOTSTRAP}
     metrics = [METRICS[name] for name in resampled]
-    warnings = sample_caveats(rows) or class_caveats(rows, evidence, metrics)
+    warnings = sample_caveats(sample) or class_caveats(sample, evidence, metrics)
     for name, count in found.undefined.items():
         message = (
             f"{name} is undefined in {count:,} of {confidence.resamples:,} resamples. Its interval "
@@ -190,10 +184,6 @@ def _interval_caveats(
     if "max_error" in found.scores:
         message = "max_error has no interval: a sample says nothing of larger errors."
         warnings.append(Notice(code="no_interval", message=message, metric="max_error"))
-    merged = [] if rows.merged is None else [METRICS[name] for name in found.scores]
-    if lacking := [m.name for m in merged if lacks_merged_interval(m, are_counts=rows.are_counts)]:
-        message = f"No interval is given for {', '.join(lacking)}: {NOT_RESAMPLED}."
-        warnings.append(Notice(code="no_interval", message=message))
     return warnings
 
 
@@ -207,15 +197,15 @@ def wants_tests(request: AssessedRows) -> bool:
 
 def add_intervals(
     answer: Assessment | SliceScores | ThresholdResponse,
-    rows: Rows,
+    rows: Rows | Sample,
     evidence: Evidence,
     confidence: Confidence,
     per_class: Sequence[ClassScores] = (),
 ) -> dict[str, Bounds]:
-    metrics = applicable(evidence)
-    found = find_intervals(rows, evidence, metrics, confidence, per_class=bool(per_class))
+    sample, metrics = as_sample(rows), applicable(evidence)
+    found = find_intervals(sample, evidence, metrics, confidence, per_class=bool(per_class))
     answer.intervals = {name: to_interval(bounds) for name, bounds in found.scores.items()}
-    answer.warnings += _interval_caveats(rows, evidence, found, confidence)
+    answer.warnings += _interval_caveats(sample, evidence, found, confidence)
     if found.per_class is not None:
         for scores, bounds in zip(per_class, found.per_class.T.tolist(), strict=True):
             scores.intervals = {

@@ -2,35 +2,34 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from math import isnan, nan
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from api_schemas.assessment import Constraint, Gate, GateResult
 from api_schemas.cv import FoldGate
-from service.compute.arrays import Ints
 from service.compute.inference.bootstrap import Confidence
 from service.compute.inference.intervals import find_intervals
 from service.compute.inference.proportions import is_proportion
 from service.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSED, Requirement
 from service.compute.inference.results import Bounds, holm
+from service.compute.inference.samples import Sample
 from service.compute.inference.shortfalls import p_beyond
-from service.compute.metrics.evidence import gather, gather_any
+from service.compute.metrics.evidence import gather
 from service.compute.metrics.rows import PredictedSets, Predictions, Rows
 from service.compute.metrics.table import applicable, is_of_one_class
 from service.errors import invalid, no_effect
-from service.tables.labels import Classes, Label
+from service.tables.labels import Label
 from service.tables.slices import Slicing
 from service.wording import Words, show, show_some
 from service.workflows.answers import or_null, to_interval
 from service.workflows.scoring.confidence import read_requirement
-from service.workflows.scoring.parts import ENOUGH_ROWS, Part, score_part, score_parts
-from service.workflows.scoring.scored import Scored
+from service.workflows.scoring.parts import ENOUGH_ROWS, Part
+from service.workflows.scoring.scopes import Scopes
 
 _WORST_FIRST = (FAILED, INCONCLUSIVE, PASSED)
-_AGAINST_THE_REST = Classes([0, 1], 1)
 
 
 @dataclass(frozen=True)
@@ -83,38 +82,15 @@ class Gates:
         )
 
     def judge(
-        self, parts: Mapping[str | None, Sequence[Part]], confidence: Confidence
+        self, scopes: Scopes, parts: Mapping[str | None, Sequence[Part]], confidence: Confidence
     ) -> list[GateResult]:
         """`parts` has each slicing's, and the whole under None."""
-
-        @cache
-        def members(name: str | None) -> list[Ints]:
-            if name is None:
-                return [np.arange(len(self._rows))]
-            return self._slicings[name].rows_by_value()
-
-        merged, view = self._rows.merged, lru_cache(maxsize=1)(self._view)
-
-        def own(place: int | None, name: str | None, index: int) -> Rows:
-            if merged is None:
-                return (self._rows if place is None else view(place)).take(members(name)[index])
-            rows = self._rows if name is None else merged.slices[name][index]
-            return rows if place is None else cast(Predictions, rows).against_the_rest(place)
-
-        @cache
-        def of_class(place: int, name: str | None) -> list[Part]:
-            if merged is not None:
-                slices = (own(place, name, index) for index in range(len(parts[name])))
-                alone = partial(Scored.of_predictions, classes=_AGAINST_THE_REST)
-                return [score_part(cast(Predictions, each), alone, None) for each in slices]
-            rows = view(place)
-            return score_parts(rows, _AGAINST_THE_REST, members(name), None, matrices=False)
-
+        of_class = cache(scopes.parts)
         results = []
         for gate, place, wanted in zip(self._gates, self._classes, self._requirements, strict=True):
-            scored = parts[gate.slice] if place is None else of_class(place, gate.slice)
+            scored = parts[gate.slice] if place is None else of_class(gate.slice, place, None)
             values = [None] if gate.slice is None else self._slicings[gate.slice].values
-            trial = _Trial(gate, wanted, partial(own, place, gate.slice), confidence)
+            trial = _Trial(gate, wanted, partial(scopes.sample, gate.slice, place), confidence)
             results.append(trial.result(values, scored))
         return results
 
@@ -123,7 +99,7 @@ class Gates:
 class _Trial:
     gate: Gate
     wanted: Requirement
-    rows_of: Callable[[int], Rows]
+    sample_of: Callable[[int], Sample]
     confidence: Confidence
 
     def _verdict(self, index: int, value: Any, part: Part) -> _Verdict:
@@ -132,15 +108,15 @@ class _Trial:
         if self.gate.skip_small and self._is_small(index, part):
             return _Verdict(value, score, None, None)
         if self.gate.on_interval and bounds is None:
-            own = self.rows_of(index)
-            found = find_intervals(own, gather_any(own), [metric], self.confidence, per_class=False)
+            own = self.sample_of(index)
+            found = find_intervals(own, own.evidence(), [metric], self.confidence, per_class=False)
             bounds = found.scores[metric.name]
         return _Verdict(value, score, bounds, self.wanted.judge(score, bounds))
 
     def _is_small(self, index: int, part: Part) -> bool:
         # Few answers make a slice small for other scores, and are just what coverage looks for.
         if self.gate.metric == "coverage":
-            return len(self.rows_of(index)) < ENOUGH_ROWS
+            return self.sample_of(index).sizes.count() < ENOUGH_ROWS
         return part.too_small
 
     def _tested(self, verdicts: list[_Verdict]) -> list[_Verdict]:
@@ -149,8 +125,7 @@ class _Trial:
         def p_value(index: int, verdict: _Verdict) -> float:
             if verdict.status != FAILED:
                 return 1.0 if verdict.status == PASSED else nan
-            own = self.rows_of(index)
-            return p_beyond(own, gather_any(own), self.wanted, self.confidence)
+            return p_beyond(self.sample_of(index), self.wanted, self.confidence)
 
         adjusted = holm(np.array([p_value(*each) for each in enumerate(verdicts)])).tolist()
         alpha = 1 - self.confidence.level

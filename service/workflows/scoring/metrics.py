@@ -17,6 +17,7 @@ from api_schemas.metrics import (
 )
 from api_schemas.mistakes import NonAnswer
 from service.compute.inference.intervals import CLASS_RATES
+from service.compute.inference.sizes import WEIGHT, Sizes
 from service.compute.metrics.baseline import score_baseline
 from service.compute.metrics.evidence import Evidence, largest_class
 from service.compute.metrics.rates import ROW
@@ -122,16 +123,22 @@ def score_rows(rows: Predictions, classes: Classes, *, matrices: bool = True) ->
 
 
 def report(
-    table: PredictionTable, scored: Scored, doubts: list[Notice] | None = None
+    table: PredictionTable,
+    scored: Scored,
+    doubts: list[Notice] | None = None,
+    sizes: Sizes | None = None,
 ) -> MetricsResponse:
-    """`doubts` about the scores come from the caller if the rows are merged, and so have none."""
+    """If the table holds only a few of a folder's rows, `doubts` and `sizes` are of them all."""
     rows, classes, evidence = table.predictions, table.classes, scored.evidence
     n, confusion = len(rows.among("confusion")), evidence.confusion
-    support = rows.support() if confusion is None or not n else confusion.support
     if rows.repeats is not None:
         n = min(round(rows.repeats.sum()), LARGEST_EXACT_INTEGER)
-    if rows.merged is not None:
-        n = int(rows.merged.counts.sum())
+    elif sizes is not None:
+        n = sizes.count(scored=True)
+    if confusion is not None and n:
+        support = confusion.support
+    else:
+        support = rows.support() if sizes is None else sizes.of_classes(WEIGHT)
     if doubts is None:
         doubts = [*score_doubts(table, scored.scores), *explain_cut(table.threshold, rows)]
     counted = rows.amounts is None

@@ -6,7 +6,7 @@ import numpy as np
 
 from api_schemas.base import Notice
 from api_schemas.multilabel import MultilabelRequest, MultilabelResponse
-from service.compute.metrics.evidence import gather_sets
+from service.compute.metrics.evidence import gather
 from service.compute.metrics.rows import PredictedSets
 from service.compute.metrics.table import score
 from service.context import Context
@@ -90,7 +90,7 @@ def score_label_sets(
 
 
 def _score(classes: Classes, rows: PredictedSets) -> Scored:
-    evidence = gather_sets(rows)
+    evidence = gather(rows)
     scores = score(evidence)
     warnings = explain_label_sets(scores, evidence, classes)
     for rate, field, sets in (

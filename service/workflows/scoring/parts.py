@@ -6,14 +6,14 @@ from functools import partial
 from math import floor
 from typing import TypeVar
 
-import numpy as np
-
 from api_schemas.assessment import Assessment
 from api_schemas.base import Notice, Scores
 from api_schemas.uncertainty import Interval
 from service.compute.arrays import Ints
 from service.compute.inference.bootstrap import Confidence, effective_size
 from service.compute.inference.results import Bounds
+from service.compute.inference.samples import RowSample, Sample
+from service.compute.inference.sizes import COUNT
 from service.compute.metrics.batches import gather_batch, plan_batches
 from service.compute.metrics.evidence import has_nothing_to_score
 from service.compute.metrics.rows import Predictions, Rows
@@ -72,17 +72,20 @@ def score_each(
     rows: R, score: Callable[[R], Scored], members: Sequence[Ints], confidence: Confidence | None
 ) -> list[Part]:
     """As `score_parts`, but one by one, and so for any task."""
-    return [score_part(rows.take(indices), score, confidence) for indices in members]
+    own = map(rows.take, members)
+    return [score_part(RowSample(each), score(each), confidence) for each in own]
 
 
-def score_part(rows: R, score: Callable[[R], Scored], confidence: Confidence | None) -> Part:
-    indices = np.arange(len(rows))
-    scored, small = score(rows), _size_warnings(rows, indices)
+def score_part(sample: Sample, scored: Scored, confidence: Confidence | None) -> Part:
+    sizes, positive = sample.sizes, scored.evidence.positive
+    n, counts = sizes.count(scored=True), sizes.of_classes(COUNT, scored=True)
+    size = n if sample.like.are_counts else sizes.effective(scored=True)
+    small = _size_warnings(n, size, None if positive is None else round(counts[positive]))
     found, bounds = Assessment(warnings=[]), {}
     if confidence is not None:
-        bounds = add_intervals(found, rows, scored.evidence, confidence)
+        bounds = add_intervals(found, sample, scored.evidence, confidence)
     return Part(
-        n=rows.count(_scored(rows, indices)),
+        n=n,
         too_small=bool(small),
         confusion_matrix=None if scored.matrix is None else amounts(scored.matrix),
         scores=with_nulls(scored.scores),
@@ -100,13 +103,16 @@ def _score_batch(
     scores = tabulate(evidence, len(members))
     values = tabulate(evidence, len(members), measured=True)
     warnings = explain_batch(scores, evidence, classes)
-    counted = rows.amounts is None
+    counted, covered = rows.amounts is None, rows.counted_in("confusion")
     parts = []
     for index, indices in enumerate(members):
-        small = _size_warnings(rows, indices)
+        own = indices if covered is None else indices[covered[indices]]
+        size = len(own) if rows.are_counts else effective_size(rows.take(own))
+        positives = None if rows.positive is None else int((rows.true[own] == rows.positive).sum())
+        small = _size_warnings(len(own), size, positives)
         parts.append(
             Part(
-                n=len(_scored(rows, indices)),
+                n=len(own),
                 too_small=bool(small),
                 confusion_matrix=None
                 if matrix is None
@@ -119,24 +125,14 @@ def _score_batch(
     return parts
 
 
-def _scored(rows: Rows, indices: Ints) -> Ints:
-    counted = rows.counted_in("confusion") if isinstance(rows, Predictions) else None
-    return indices if counted is None else indices[counted[indices]]
-
-
-def _size_warnings(rows: Rows, indices: Ints) -> list[Notice]:
-    size = n = rows.count(indices := _scored(rows, indices))
-    if not rows.are_counts:
-        size = floor(round(effective_size(rows.take(indices)), 6))
-    if size < ENOUGH_ROWS:
+def _size_warnings(n: int, effective: float, positives: int | None) -> list[Notice]:
+    if (size := floor(round(effective, 6))) < ENOUGH_ROWS:
         message = f"It is worth {size} independent rows, and judging takes {ENOUGH_ROWS}."
-        return [Notice(code="small_slice", message=message)]
-    if isinstance(rows, Predictions) and rows.positive is not None:
-        positives = rows.count(indices[rows.true[indices] == rows.positive])
-        if min(positives, n - positives) < _ENOUGH_OF_A_CLASS:
-            message = (
-                f"It has {positives:,} positives in {n:,} rows, and judging takes "
-                f"{_ENOUGH_OF_A_CLASS} rows on each side."
-            )
-            return [Notice(code="small_slice", message=message)]
-    return []
+    elif positives is not None and min(positives, n - positives) < _ENOUGH_OF_A_CLASS:
+        message = (
+            f"It has {positives:,} positives in {n:,} rows, and judging takes "
+            f"{_ENOUGH_OF_A_CLASS} rows on each side."
+        )
+    else:
+        return []
+    return [Notice(code="small_slice", message=message)]

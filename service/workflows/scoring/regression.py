@@ -6,7 +6,7 @@ from api_schemas.base import Notice
 from api_schemas.mistakes import WorstRow
 from api_schemas.regression import RegressionRequest, RegressionResponse
 from service.compute.arrays import Floats
-from service.compute.metrics.evidence import gather_estimates
+from service.compute.metrics.evidence import Evidence, gather
 from service.compute.metrics.mistakes import largest
 from service.compute.metrics.rows import Estimates
 from service.compute.metrics.table import score
@@ -16,14 +16,12 @@ from service.tables.numbers import LARGEST_MAGNITUDE, refuse_where
 from service.tables.sampling import Sampling, read_sampling
 from service.workflows.answers import with_nulls
 from service.workflows.scoring.assessment import Assessor, read_pair
-from service.workflows.scoring.confidence import wants_intervals, wants_tests
 from service.workflows.scoring.metric_warnings import explain_undefined
 from service.workflows.scoring.mistakes import check_ids, describe_rows
 from service.workflows.scoring.scored import Scored
 
 # By measured memory, so that the default `max_cells` stays under 1 GB.
 _CELLS_A_ROW = 12
-_CELLS_A_RESAMPLED_ROW = 50
 
 
 def score_estimates(
@@ -31,10 +29,7 @@ def score_estimates(
 ) -> RegressionResponse:
     y_true, _ = read_pair(columns)
     check_ids(columns, request.worst_rows)
-    a_row = (
-        _CELLS_A_RESAMPLED_ROW if wants_intervals(request) or wants_tests(request) else _CELLS_A_ROW
-    )
-    context.limits.check_rows(len(y_true), a_row)
+    context.limits.check_rows(len(y_true), _CELLS_A_ROW)
     rows, sampling = read_estimates(columns)
     answer = assess(
         Assessor(request, columns, rows, sampling, score_rows, context.limits), len(rows)
@@ -82,7 +77,10 @@ def _read_values(field: str, values: Column) -> Floats:
 
 
 def score_rows(rows: Estimates) -> Scored:
-    evidence = gather_estimates(rows)
+    return score_evidence(gather(rows))
+
+
+def score_evidence(evidence: Evidence) -> Scored:
     scores = score(evidence)
     warnings = explain_undefined(scores)
     if evidence.residuals is not None and not evidence.residuals.off_centre:
@@ -91,7 +89,4 @@ def score_rows(rows: Estimates) -> Scored:
             "nothing is left unexplained, and otherwise as 0."
         )
         warnings.append(Notice(code="constant_target", message=message, metric="r2"))
-    if not rows.true.all():
-        message = "y_true holds a 0, where mape divides by machine epsilon. Use mae instead."
-        warnings.append(Notice(code="zero_division", message=message, metric="mape"))
     return Scored(evidence, scores, warnings)

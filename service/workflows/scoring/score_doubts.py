@@ -12,7 +12,10 @@ import numpy as np
 
 from api_schemas.base import Notice
 from service.compute.arrays import Bools, Floats, Ints
-from service.compute.inference.bootstrap import effective_size
+from service.compute.inference.samples import as_sample
+from service.compute.inference.sizes import COUNT, Sizes
+from service.compute.merging.sums import SummedSample
+from service.compute.metrics.confusion import pair_tally
 from service.compute.metrics.ranking import Sweep
 from service.compute.metrics.rows import Predictions
 from service.notices import Doubt, Worded, said_of
@@ -47,13 +50,17 @@ _MISREAD = (
 
 
 def score_doubts(
-    table: PredictionTable, scores: Mapping[str, float], whole: Predictions | None = None
+    table: PredictionTable,
+    scores: Mapping[str, float],
+    whole: Predictions | SummedSample | None = None,
 ) -> list[Notice]:
     """`scores` has the `roc_auc` or `roc_auc_ovr` of the rows, or of the `whole` they sample."""
     rows, given = table.predictions, table.given
-    found: list[Notice] = []
+    whole, found = rows if whole is None else whole, list[Notice]()
     if table.has_strays:
-        counts = _cell_counts(rows if whole is None else whole)
+        counts = _cell_counts(
+            whole if isinstance(whole, Predictions) else whole.cells(weighed=False)
+        )
         found = coding_doubts(table.classes.labels, counts, are_listed=table.are_listed)
     if given is None or rows.ranking is None:
         return found
@@ -71,7 +78,7 @@ def score_doubts(
     # Whatever was found so far explains a low AUC already.
     if warnings or auc > 0.5:
         return found + warnings
-    if auc < 0.5 - _BEYOND_CHANCE * _spread_by_chance(rows if whole is None else whole):
+    if auc < 0.5 - _BEYOND_CHANCE * _spread_by_chance(as_sample(whole).sizes, rows.focus):
         evidence = f"The scores rank the truth backwards beyond chance: their ROC AUC is {auc:.3f}."
         found.append(_inverted(table, evidence, Worded))
     return found
@@ -79,9 +86,8 @@ def score_doubts(
 
 def _cell_counts(rows: Predictions) -> Floats:
     """The confusion matrix of the answered rows, without their weights."""
-    size, counts = rows.n_classes, None if rows.merged is None else rows.merged.counts
-    cells = np.bincount(rows.true * (size + 1) + rows.answers(), counts, size * (size + 1))
-    return cells.reshape(size, size + 1)[:, :size].astype(np.float64)
+    tally = pair_tally(rows)
+    return np.asarray(tally.read(tally.sums(rows.repeats)[0])[:, :-1])
 
 
 def _against_names(table: PredictionTable, auc: float) -> list[Notice]:
@@ -142,16 +148,18 @@ def named_doubts(name: str, warnings: Iterable[Notice]) -> list[Notice]:
     return [said_of(name, each) for each in doubts(warnings)]
 
 
-def _spread_by_chance(rows: Predictions) -> float:
+def _spread_by_chance(sizes: Sizes, focus: int | None) -> float:
     """The standard error of the AUC of scores that know nothing (Mann and Whitney)."""
+    counts = sizes.of_classes(COUNT)
 
     def variance(index: int) -> float:
-        inside, outside = (effective_size(rows, (rows.true == index) == side) for side in (1, 0))
+        is_own = np.arange(len(counts)) == index
+        inside, outside = sizes.effective(is_own), sizes.effective(~is_own)
         return (inside + outside + 1) / (12 * inside * outside) if inside and outside else np.inf
 
-    if rows.focus is not None:
-        return sqrt(variance(rows.focus))
-    present = np.unique(rows.true).tolist()
+    if focus is not None:
+        return sqrt(variance(focus))
+    present = counts.nonzero()[0].tolist()
     return _CORRELATED * sqrt(sum(map(variance, present))) / len(present)
 
 

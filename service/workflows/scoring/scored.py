@@ -25,7 +25,10 @@ class Scored:
         matrix = None
         if with_matrix and rows.predicted is not None:
             matrix = matrix_of(rows)
-        evidence = gather(rows, matrix)
+        return cls.of_evidence(gather(rows, matrix), classes, matrix)
+
+    @classmethod
+    def of_evidence(cls, evidence: Evidence, classes: Classes, matrix: Floats | None) -> "Scored":
         scores = score(evidence)
         return cls(evidence, scores, explain_scores(scores, evidence, classes), matrix)
 

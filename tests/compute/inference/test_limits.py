@@ -27,7 +27,7 @@ def is_admitted(n, n_classes, *, scored, resamples):
 
 def test_intervals_are_limited_by_rows_and_classes():
     assert is_admitted(1_000_000, 2, scored=True, resamples=1000)
-    assert not is_admitted(3_200_000, 2, scored=True, resamples=100)
+    assert is_admitted(9_000_000, 2, scored=True, resamples=10_000)
     assert is_admitted(4_000_000, 2, scored=False, resamples=10_000)
     assert not is_admitted(4_000_000, 2000, scored=False, resamples=100)
 

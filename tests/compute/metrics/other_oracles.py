@@ -94,6 +94,12 @@ OF_SETS = {
     for name in ("precision", "recall", "f1", "jaccard")
     for average in AVERAGES
 }
+
+
+def mape(rows):
+    return plain(metrics.mean_absolute_percentage_error)(rows) if rows.true.all() else np.nan
+
+
 OF_NUMBERS = {
     "r2": partial(explained, metrics.r2_score, lambda errors: not errors.any()),
     "explained_variance": partial(
@@ -102,7 +108,7 @@ OF_NUMBERS = {
     "mae": plain(metrics.mean_absolute_error),
     "mse": plain(metrics.mean_squared_error),
     "rmse": plain(metrics.root_mean_squared_error),
-    "mape": plain(metrics.mean_absolute_percentage_error),
+    "mape": mape,
     "mean_error": lambda rows: np.average(rows.pred - rows.true, weights=rows.weight),
     "median_absolute_error": median_absolute_error,
     "max_error": lambda rows: metrics.max_error(rows.true, rows.pred),

@@ -80,8 +80,10 @@ def test_scores_of_label_sets(context, body):
 
 @given(body=regression_requests())
 def test_scores_of_estimates(context, body):
-    expected = pytest.approx(expected_scores(body), rel=1e-9, abs=1e-9)
-    assert score(body, context)["scores"] == expected
+    expected, found = expected_scores(body), score(body, context)["scores"]
+    if expected["mape"] is None:
+        assert expected.pop("mape") is found.pop("mape")
+    assert found == pytest.approx(expected, rel=1e-9, abs=1e-9)
 
 
 @pytest.mark.parametrize("k", [1, 2, 3])

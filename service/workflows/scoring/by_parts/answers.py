@@ -1,4 +1,4 @@
-"""The usual answers from merged rows. `columns` are the witnesses'."""
+"""The usual answers from a folder's sums. `columns` are the witnesses'."""
 
 from dataclasses import replace
 from functools import partial
@@ -8,8 +8,11 @@ import numpy as np
 from api_schemas.metrics import MetricsRequest, MetricsResponse
 from api_schemas.regression import RegressionRequest, RegressionResponse
 from service.compute.arrays import Floats
+from service.compute.merging.sums import SummedSample
+from service.compute.metrics.evidence import matrix_of
 from service.compute.metrics.rows import Predictions
 from service.context import Context
+from service.tables.abstentions import MOST_LISTED
 from service.tables.columns import Columns
 from service.tables.predictions import PredictionTable, read_request, rows_as
 from service.workflows.answer_size import check_results
@@ -30,6 +33,7 @@ from service.workflows.scoring.mistakes import (
     list_confusions,
 )
 from service.workflows.scoring.score_doubts import SAMPLE_ROWS, score_doubts
+from service.workflows.scoring.scored import Scored
 
 
 def score_predictions(
@@ -46,21 +50,30 @@ def score_predictions(
     check_results(limits, classes.labels)
     check_lists(table, request, limits)
 
-    def assessor_of(rows: Predictions) -> Assessor[Predictions]:
-        score = partial(metrics.score_rows, classes=classes, matrices=request.matrices is not False)
-        return Assessor(request, columns, rows, table.sampling, score, limits, classes.labels)
+    matrices = request.matrices is not False and like.predicted is not None
 
-    # Of the witnesses first, so that a wrong gate is refused before the long work.
-    slicings, orders = assessor_of(like).slicings, _orders(request, table)
-    sampled = _shares_to_sample(passes, table)
-    rows, counted, ordered = passes.run(request, like, slicings, orders, drawn, points, sampled)
-    assessor = assessor_of(rows)
+    def score(sample: SummedSample) -> Scored:
+        matrix = matrix_of(sample.cells()) if matrices else None
+        return Scored.of_evidence(sample.evidence(), classes, matrix)
+
+    # Of the witnesses, so that a wrong gate is refused before the long work.
+    of_rows = partial(metrics.score_rows, classes=classes, matrices=matrices)
+    assessor = Assessor(request, columns, like, table.sampling, of_rows, limits, classes.labels)
+    gates = request.gates or ()
+    gated = sorted({classes.labels.index(gate.label) for gate in gates if gate.label is not None})
+    orders, sampled = _orders(request, like, gated), _shares_to_sample(passes, table)
+    scopes, counted, ordered = passes.run(
+        request, like, assessor.slicings, orders, score, gated, drawn, points, sampled
+    )
+    whole, scored = scopes.whole, score(scopes.whole)
+    assessor.use(scopes, scored)
     sample = (
         replace(table, predictions=joined_sample(counted.samples)) if counted.samples else table
     )
-    doubts = score_doubts(sample, assessor.whole.scores, rows) + explain_cut(table.threshold, like)
-    merged = replace(table, predictions=rows)
-    answer = metrics.report(merged, assessor.whole, doubts)
+    doubts = score_doubts(sample, scored.scores, whole) + explain_cut(table.threshold, like)
+    if table.non_answers is not None:
+        table = replace(table, non_answers=counted.non_answers.most_common(MOST_LISTED))
+    answer = metrics.report(table, scored, doubts, whole.sizes)
     assessor.fill(answer, answer.per_class)
     if points is not None:
         answer.curves = [
@@ -70,11 +83,13 @@ def score_predictions(
                 counted.calibration.get(index),
             )
             for index in drawn
+            if counted.totals[index].any()
         ]
-    if BY_SURENESS in orders:
+    if (BY_SURENESS, 0) in ordered.lines:
         answer.risk_coverage = curves.risk_curve(ordered.lines[BY_SURENESS, 0])
     if request.top_confusions is not None:
-        answer.top_confusions = list_confusions(merged, request.top_confusions, limits)
+        cells = replace(table, predictions=whole.cells())
+        answer.top_confusions = list_confusions(cells, request.top_confusions, limits)
     if request.worst_rows is not None:
         add_worst_rows(answer, like, counted.worst, request.worst_rows)
     return answer
@@ -84,11 +99,9 @@ def _ranked_classes(rows: Predictions) -> list[int]:
     return list(range(rows.n_classes)) if rows.focus is None else [rows.focus]
 
 
-def _orders(request: MetricsRequest, table: PredictionTable) -> list[Order]:
-    rows, labels = table.predictions, table.classes.labels
+def _orders(request: MetricsRequest, rows: Predictions, gated: list[int]) -> list[Order]:
     if rows.ranking is None:
         return []
-    gated = [labels.index(gate.label) for gate in request.gates or () if gate.label is not None]
     orders: list[Order] = [*sorted({*_ranked_classes(rows), *gated})]
     has_risk = request.curves and rows.probabilities is not None and rows.predicted is not None
     return [*orders, BY_SURENESS] if has_risk else orders
@@ -111,11 +124,14 @@ def score_estimates(
 ) -> RegressionResponse:
     check_ids(columns, request.worst_rows)
     like, sampling = regression.read_estimates(columns)
-    options = sampling, regression.score_rows, context.limits
-    slicings = Assessor(request, columns, like, *options).slicings
-    rows, counted, _ = passes.run(request, like, slicings, [BY_ERROR])
-    assessor = Assessor(request, columns, rows, *options)
-    answer = regression.assess(assessor, rows.count(np.arange(len(rows))))
+    assessor = Assessor(request, columns, like, sampling, regression.score_rows, context.limits)
+
+    def score(sample: SummedSample) -> Scored:
+        return regression.score_evidence(sample.evidence())
+
+    scopes, counted, _ = passes.run(request, like, assessor.slicings, [BY_ERROR], score)
+    assessor.use(scopes, score(scopes.whole))
+    answer = regression.assess(assessor, scopes.whole.sizes.count())
     if request.worst_rows is not None:
         answer.worst_rows = counted.worst
     return answer

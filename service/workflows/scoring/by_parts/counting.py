@@ -1,8 +1,9 @@
-"""The second pass over a folder: its rows to counts, and their scores to ranges."""
+"""The second pass over a folder: its rows to sums, and their scores to ranges."""
 
 from __future__ import annotations
 
 import pickle
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,12 +13,16 @@ import numpy as np
 
 from api_schemas.metrics import MetricsRequest
 from api_schemas.mistakes import WorstRow
-from service.compute.arrays import Floats, Ints
-from service.compute.merging.counts import Counts, deal, scrambled
+from service.compute.arrays import Floats, Ints, take
+from service.compute.inference.samples import scrambled
 from service.compute.merging.ranges import Ranked, members_of
+from service.compute.merging.sums import Sums, Talliers, slots_of
 from service.compute.metrics.rows import Estimates, Predictions
+from service.deferred import pl
 from service.limits import NoLimits
+from service.tables.abstentions import count_non_answers
 from service.tables.columns import Columns
+from service.tables.files.columns import FileColumn
 from service.tables.files.folder import Stretch
 from service.tables.predictions import read_request
 from service.tables.slices import read_slicings
@@ -29,6 +34,10 @@ from service.workflows.scoring.regression import largest_errors, read_estimates
 # An order of rows is by the scores of a class, at its index; or else it is one of these.
 BY_ERROR, BY_SURENESS = "error", "sureness"
 Order = int | str
+# A scope; and the class that stands against the rest there, or None for the rows as they are.
+Key = tuple[int, int | None]
+# Of free text, a task hands on only the commonest values.
+_MOST_NON_ANSWERS = 10_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +51,8 @@ class Plan:
     witnesses: Excerpt
     n_scopes: int
     seed: int | None
+    unit_weight: float
+    tallies: Mapping[Key, Talliers] = field(default_factory=dict)
     edges: Mapping[Order, Floats] = field(default_factory=dict)
     drawn: Sequence[int] = ()
     sampled: Floats | None = None
@@ -49,12 +60,17 @@ class Plan:
 
 @dataclass(frozen=True)
 class Own:
-    """Rows as they are scored, with their numbers in the folder and their scopes."""
+    """Rows as they are scored, with their numbers in the folder, and their scopes.
+
+    `units` is a number for each row or its group, which is the same in every part.
+    """
 
     rows: Predictions | Estimates
     numbers: Ints
+    units: Ints
     scopes: Ints
     worst: list[WorstRow]
+    non_answers: Counter[Any]
 
     def ranked(self, order: Order) -> Ranked:
         rows = self.rows
@@ -62,8 +78,21 @@ class Own:
             errors = np.abs(rows.predicted - rows.true)
             return Ranked(errors, np.zeros(len(rows), dtype=bool), rows.weights, self.scopes)
         if isinstance(order, str):
-            return Ranked(rows.sureness(), ~rows.is_right(), rows.weights, self.scopes[:0])
-        return Ranked(rows.scores_of(order), rows.true == order, rows.weights, self.scopes)
+            found = Ranked(rows.sureness(), ~rows.is_right(), rows.weights, self.scopes[:0])
+        else:
+            found = Ranked(rows.scores_of(order), rows.true == order, rows.weights, self.scopes)
+        counted = rows.answered if isinstance(order, str) else rows.counted_in("sweep")
+        return found if counted is None else found.take(np.flatnonzero(counted))
+
+    def by_scope(self) -> Iterator[tuple[int, Ints | slice]]:
+        if len(self.rows):
+            yield 0, slice(None)
+        for scopes in self.scopes:
+            yield from members_of(scopes)
+
+
+def view_of(rows: Predictions | Estimates, label: int | None) -> Predictions | Estimates:
+    return rows if label is None or isinstance(rows, Estimates) else rows.against_the_rest(label)
 
 
 def read_behind(plan: Plan, rows: Excerpt, stretch: Stretch) -> Own:
@@ -92,37 +121,50 @@ def _own(plan: Plan, numbers: Ints, columns: Columns) -> Own:
         codes[:] = slicing.codes + first
         first += len(slicing.values)
     assert first == plan.n_scopes
-    return Own(rows.take(own), numbers[places[own]], scopes[:, own], worst)
+    rows, sent = rows.take(own), sampling.keep(np.arange(sampling.n_sent))[own]
+    units, non_answers = numbers[places[own]], Counter[Any]()
+    if isinstance(columns.groups, FileColumn):
+        units = pl.Series(columns.groups.values).hash().to_numpy().view(np.intp)[sent]
+    if isinstance(rows, Predictions) and rows.answered is not None:
+        counts = count_non_answers(columns.outputs, sent[~rows.answered], table.classes.labels)
+        kept = {value for value, _ in counts.most_common(_MOST_NON_ANSWERS)}
+        non_answers.update({value: count for value, count in counts.items() if value in kept})
+    return Own(rows, numbers[places[own]], units, scopes[:, own], worst, non_answers)
 
 
 @dataclass
 class Counted:
-    """`counts` are by scope, `totals` by order, and `calibration` by class."""
+    """`totals` are by order, and `calibration` by class."""
 
-    counts: dict[int, Counts] = field(default_factory=dict)
+    sums: dict[Key, Sums] = field(default_factory=dict)
     totals: dict[Order, Floats] = field(default_factory=dict)
     calibration: dict[int, Floats] = field(default_factory=dict)
     worst: list[WorstRow] = field(default_factory=list)
     samples: list[Predictions] = field(default_factory=list)
+    non_answers: Counter[Any] = field(default_factory=Counter)
 
 
 def count(plan: Plan, stretch: Stretch) -> tuple[Counted, list[bytes]]:
     """And for each range, the rows that are in it by each order."""
     own = read_behind(plan, plan.question.read(stretch), stretch)
-    rows, found, pieces = own.rows, Counted(worst=own.worst), {}
-    bundles = None if plan.seed is None else deal(own.numbers, plan.seed)
-    if len(rows):
-        found.counts[0] = Counts.of_rows(rows, bundles)
-    for scope, members in (each for scopes in own.scopes for each in members_of(scopes)):
-        dealt = None if bundles is None else bundles[members]
-        found.counts[scope] = Counts.of_rows(rows.take(members), dealt)
+    rows, found, pieces = own.rows, Counted(worst=own.worst, non_answers=own.non_answers), {}
+    slots = None if plan.seed is None else slots_of(own.units, plan.seed)
+    labels = [label for scope, label in plan.tallies if scope == 0]
+    for scope, members in own.by_scope():
+        within, dealt = rows.take(members), take(slots, members)
+        for label in labels:
+            tallies = plan.tallies[scope, label]
+            found.sums[scope, label] = Sums.of_rows(
+                view_of(within, label), tallies, plan.unit_weight, dealt
+            )
     for order, edges in plan.edges.items():
         found.totals[order], pieces[order] = own.ranked(order).dealt(edges, plan.n_scopes)
     if isinstance(rows, Predictions):
-        sums = ((index, calibration(rows, index)) for index in plan.drawn)
+        sums = ((index, calibration(rows.among("sweep"), index)) for index in plan.drawn)
         found.calibration = {index: each for index, each in sums if each is not None}
         if plan.sampled is not None:
             is_drawn = scrambled(own.numbers, 0) < (plan.sampled * 2**53)[rows.predicted]
+            is_drawn &= True if rows.answered is None else rows.answered
             found.samples = [rows.take(np.flatnonzero(is_drawn))]
     by_range = zip(*pieces.values(), strict=True)
     return found, [pickle.dumps(dict(zip(pieces, each, strict=True))) for each in by_range]
@@ -131,11 +173,12 @@ def count(plan: Plan, stretch: Stretch) -> tuple[Counted, list[bytes]]:
 def merge_counts(stretches: Iterator[Counted], listed: int) -> Counted:
     merged = Counted()
     for each in stretches:
-        for name in ("counts", "totals", "calibration"):
+        for name in ("sums", "totals", "calibration"):
             sums = getattr(merged, name)
             for key, added in getattr(each, name).items():
                 sums[key] = sums[key] + added if key in sums else added
         merged.worst = sorted(merged.worst + each.worst, key=lambda row: -row.loss)[:listed]
+        merged.non_answers += each.non_answers
         merged.samples += filter(len, each.samples)
     return merged
 
@@ -145,4 +188,6 @@ def joined_sample(samples: Sequence[Predictions]) -> Predictions:
     columns: dict[str, Any] = {
         name: np.concatenate([getattr(each, name) for each in samples]) for name in names
     }
-    return replace(samples[0], weights=None, probabilities=None, **columns)
+    return replace(
+        samples[0], weights=None, groups=None, answered=None, probabilities=None, **columns
+    )

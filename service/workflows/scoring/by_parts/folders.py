@@ -6,8 +6,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from service.compute.inference.intervals import lacks_merged_interval
-from service.compute.metrics.table import METRICS
 from service.context import Context
 from service.deferred import pa, pc
 from service.errors import TooBigError, TooLargeError, TooSlowError, invalid
@@ -32,7 +30,7 @@ from service.workflows.datasets.rows import (
 from service.workflows.scoring.by_parts import answers
 from service.workflows.scoring.by_parts.passes import Passes
 from service.workflows.scoring.by_parts.survey import Question
-from service.workflows.scoring.confidence import NOT_RESAMPLED, wants_intervals, wants_tests
+from service.workflows.scoring.confidence import wants_intervals, wants_tests
 from service.workflows.scoring.detailed import detailed
 from service.workflows.scoring.metrics import score_predictions
 from service.workflows.scoring.regression import score_estimates
@@ -102,7 +100,7 @@ def run_on_folder(
     described = folder.whole.described()
     bind(request, described, roles)
     names = [*dict.fromkeys(filter(None, map(described.find, column_names(roles))))]
-    for loc, why in _obstacles(workflow, request, roles, folder):
+    for loc, why in _obstacles(workflow, roles, folder):
         try:
             return answer(workflow, whole_of(folder, context))
         except (TooBigError, TooLargeError) as error:
@@ -119,10 +117,11 @@ def run_on_folder(
     asks = question.request
     resamples = workflow is detailed or wants_intervals(asks) or wants_tests(asks)
     if resamples and len(folder.whole) <= rows_a_task:
-        # Every score then has its interval. Past a limit, it fares as a larger folder would.
+        # Its intervals are then those of one file. Past a limit, it fares as a larger folder would.
         with suppress(TooBigError, TooLargeError):
             return answer(workflow, whole_of(folder, context))
     with ExitStack() as stack:
+        question = replace(question, budget=rows_a_task // 8, resamples=resamples)
         passes = Passes(question, folder, rows_a_task, context.mapper(stack), context)
         source = passes.survey.witnesses.source(folder.whole)
         found = answer(partial(BY_PARTS[workflow], passes), source)
@@ -134,18 +133,9 @@ def run_on_folder(
 
 
 def _obstacles(
-    workflow: Workflow[Any, Any], request: Any, roles: Roles, folder: Folder
+    workflow: Workflow[Any, Any], roles: Roles, folder: Folder
 ) -> Iterator[tuple[Location, str]]:
     """What the request asks for that does not merge, and why."""
-    if roles.get("groups") is not None:
-        yield ("groups",), "a group's rows may lie in any part"
-    if getattr(request, "abstain", None) is not None:
-        yield ("abstain",), "predictions that are no answer are not counted part by part"
-    for index, gate in enumerate(request.gates or ()):
-        metric, are_counts = METRICS.get(gate.metric), roles.get("sample_weight") is None
-        is_tested = gate.on_interval or gate.only_if_significant
-        if is_tested and metric and lacks_merged_interval(metric, are_counts=are_counts):
-            yield ("gates", index), NOT_RESAMPLED
     numeric = ("y_score", "y_proba", "sample_weight")
     described = folder.whole.described()
     for role in (*numeric, "y_true", "y_pred") if workflow is score_estimates else numeric:

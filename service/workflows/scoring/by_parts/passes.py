@@ -1,16 +1,22 @@
-"""The passes over one folder, and the rows that stand in for it afterwards."""
+"""The passes over one folder, and the sums that they leave."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate, pairwise, starmap
 from itertools import count as count_up
-from math import ceil
+from math import ceil, frexp, ldexp
 from typing import Any, TypeVar
 
 from api_schemas.assessment import AssessedRows
 from service.compute.arrays import Floats
-from service.compute.inference.bootstrap import MOST_UNITS
+from service.compute.inference.samples import BUNDLES
+from service.compute.inference.sizes import WEIGHT
+from service.compute.merging.lines import Draw
 from service.compute.merging.ranges import edges_of
+from service.compute.merging.strata import samples_by_scope
+from service.compute.merging.sums import GROUP_SLOTS, SummedSample, plan_tallies
+from service.compute.metrics.curves import risk_by_coverage
 from service.compute.metrics.rows import Estimates, Predictions
 from service.context import Context
 from service.mapper import Mapper
@@ -24,17 +30,19 @@ from service.workflows.scoring.by_parts.counting import (
     count,
     merge_counts,
     read_behind,
+    view_of,
 )
+from service.workflows.scoring.by_parts.scopes import FolderScopes
 from service.workflows.scoring.by_parts.sorting import Sorted, sort_ranges
 from service.workflows.scoring.by_parts.survey import Question, merge_surveys, survey
 from service.workflows.scoring.confidence import resolve_confidence, wants_intervals, wants_tests
+from service.workflows.scoring.curves import LINES
+from service.workflows.scoring.scored import Scored
 
-R = TypeVar("R", Predictions, Estimates)
 Result = TypeVar("Result")
 
 # So many rows of each range are in the sample that places its edges, which fixes its size to 5%.
 _SAMPLED_A_RANGE = 400
-_SUMS_A_BUNDLE = 16
 
 
 class Passes:
@@ -65,56 +73,85 @@ class Passes:
     def run(
         self,
         request: Any,
-        like: R,
+        like: Predictions | Estimates,
         slicings: Mapping[str, Slicing],
         orders: Sequence[Order],
+        score: Callable[[SummedSample], Scored],
+        gated: Sequence[int] = (),
         drawn: Sequence[int] = (),
         points: int | None = None,
         sampled: Floats | None = None,
-    ) -> tuple[R, Counted, Sorted]:
-        """`like` and `slicings` are the witnesses'."""
-        n_scopes = 1 + sum(len(slicing.values) for slicing in slicings.values())
+    ) -> tuple[FolderScopes, Counted, Sorted]:
+        """`like` and `slicings` are the witnesses'. `gated` classes also stand against the rest."""
+        ends = list(accumulate((len(each.values) for each in slicings.values()), initial=1))
+        numbers: dict[str | None, range] = {None: range(1)}
+        numbers.update(zip(slicings, starmap(range, pairwise(ends)), strict=True))
         question, seed = replace(self._question, request=request), self._seed(request)
-        self._check_size(like, n_scopes, len(orders), is_bundled=seed is not None)
-        plan = Plan(question, self.survey.witnesses, n_scopes, seed, drawn=drawn, sampled=sampled)
-        sample = read_behind(plan, self.survey.sample, self.whole)
-        edges = {order: edges_of(sample.ranked(order).scores, self._n_ranges) for order in orders}
-        tasks = [partial(count, replace(plan, edges=edges), each) for each in self._stretches]
+        # A power of two, so that dividing by it and multiplying again changes no digit.
+        unit = 1.0 if like.weights is None else ldexp(1, frexp(like.weights.max())[1])
+        plan = Plan(
+            question, self.survey.witnesses, ends[-1], seed, unit, drawn=drawn, sampled=sampled
+        )
+        plan = self._with_samples(plan, orders, gated)
+        self._check_size(plan, like)
+        tasks = [partial(count, plan, each) for each in self._stretches]
         dealt = self._mapper.deal(tasks, self._n_ranges if orders else 0)
         counted, ordered = merge_counts(self._counting(dealt), request.worst_rows or 0), Sorted()
         if orders:
             ordered = sort_ranges(
-                edges,
+                plan.edges,
                 counted.totals,
                 lambda tasks: self._counting(self._mapper.collect(tasks)),
-                [order for order in orders if order in drawn or order == BY_SURENESS],
+                _draws(plan, counted),
                 points,
-                placed=seed is not None and like.weights is None,
+                placed=seed is not None and like.are_counts,
             )
-
-        def stand_ins(scope: int, slices: Mapping[str, Sequence[R]]) -> R:
-            sweeps, sizes = ordered.sweeps[scope], ordered.error_sizes.get(scope)
-            return counted.counts[scope].stand_ins(like, sweeps, sizes, slices)
-
-        scopes = count_up(1)
-        slices = {
-            name: [stand_ins(next(scopes), {}) for _ in slicing.values]
-            for name, slicing in slicings.items()
+        views = {label: view_of(like.take(slice(1)), label) for label in (None, *gated)}
+        samples = {
+            key: SummedSample(views[key[1]], sums, plan.tallies[key], ordered.parts(*key, like))
+            for key, sums in counted.sums.items()
         }
-        return stand_ins(0, slices), counted, ordered
+        return FolderScopes(samples, numbers, score), counted, ordered
+
+    def _with_samples(self, plan: Plan, orders: Sequence[Order], gated: Sequence[int]) -> Plan:
+        """With what the survey's samples settle: the ranges' edges, and every scope's tallies."""
+        sample = read_behind(plan, self.survey.sample, self.whole)
+        edges = {order: edges_of(sample.ranked(order).scores, self._n_ranges) for order in orders}
+        own = read_behind(plan, self.survey.strata, self.whole)
+        by_scope = samples_by_scope(own.rows, own.numbers, own.scopes, self._question.budget)
+        tallies = {
+            (scope, label): plan_tallies(view_of(rows, label), resampled=plan.seed is not None)
+            for scope, rows in by_scope.items()
+            for label in (None, *gated)
+        }
+        return replace(plan, edges=edges, tallies=tallies)
 
     def _seed(self, request: AssessedRows) -> int | None:
         if not (wants_intervals(request) or wants_tests(request)):
             return None
         return resolve_confidence(request.confidence, self._context.limits).seed
 
-    def _check_size(
-        self, like: Predictions | Estimates, scopes: int, orders: int, *, is_bundled: bool
-    ) -> None:
+    def _check_size(self, plan: Plan, like: Predictions | Estimates) -> None:
         """What is merged grows with the slices and the classes, and barely with the rows."""
-        pairs = like.n_classes**2 if isinstance(like, Predictions) else 2
-        bundles = MOST_UNITS if is_bundled else 1
-        cells = min(scopes * pairs * (1 if like.weights is None else bundles), len(self.whole))
-        cells += scopes * (bundles * _SUMS_A_BUNDLE + 4 * orders * self._n_ranges)
+        classes = like.n_classes if isinstance(like, Predictions) else 1
+        sparse = classes**2 + (0 if like.groups is None else GROUP_SLOTS * classes)
+        cells = min(len(plan.tallies) * sparse, len(self.whole))
+        cells += plan.n_scopes * 4 * len(plan.edges) * self._n_ranges
+        for (_, label), tallies in plan.tallies.items():
+            row = view_of(like.take(slice(1)), label)
+            width = sum(tallier(row).width for tallier in tallies.values())
+            cells += width * (1 if plan.seed is None else BUNDLES)
         what = "cells to merge (they grow with slices, classes and intervals)"
-        self._context.limits.check("max_cells", cells, what, ("slices",))
+        self._context.limits.check(
+            "max_cells", cells, what, ("slices" if plan.n_scopes > 1 else "confidence",)
+        )
+
+
+def _draws(plan: Plan, counted: Counted) -> dict[Order, Sequence[Draw]]:
+    """The curves of each order that has any."""
+    draws: dict[Order, Sequence[Draw]] = dict.fromkeys(plan.drawn, LINES)
+    if BY_SURENESS in plan.edges:
+        answered = counted.totals[BY_SURENESS][:, :, 0].sum() / plan.unit_weight
+        share = answered / counted.sums[0, None].sizes.of_classes(WEIGHT).sum()
+        draws[BY_SURENESS] = [partial(risk_by_coverage, answered=share)]
+    return draws

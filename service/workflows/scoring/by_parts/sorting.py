@@ -11,14 +11,16 @@ from service.compute.arrays import Floats
 from service.compute.merging.lines import Draw, Extent, Stops, joined, lines_of, plan_stops
 from service.compute.merging.ranges import Range, Ranked, ranges_of
 from service.compute.merging.sweeps import Swept, joined_sizes, size_range, sweep_range
-from service.compute.metrics.curves import Line, risk_by_coverage
+from service.compute.metrics.curves import Line
+from service.compute.metrics.ranking import ClassRankings
 from service.compute.metrics.regression import ErrorSizes
+from service.compute.metrics.rows import Predictions, Rows
 from service.workflows.scoring.by_parts.counting import BY_ERROR, BY_SURENESS, Order
-from service.workflows.scoring.curves import LINES
 
 Collect = Callable[[Sequence[Callable[[list[bytes]], Any]]], Iterator[Any]]
 # An order, and the place of a line among those that are drawn of it.
 Curve = tuple[Order, int]
+Draws = Mapping[Order, Sequence[Draw]]
 
 
 @dataclass
@@ -29,19 +31,30 @@ class Sorted:
     error_sizes: dict[int, ErrorSizes] = field(default_factory=dict)
     lines: dict[Curve, Line] = field(default_factory=dict)
 
+    def parts(self, scope: int, label: int | None, like: Rows) -> dict[str, Any]:
+        """Of the scope's evidence; with a `label`, for that class against the rest."""
+        if not isinstance(like, Predictions):
+            return {"error_sizes": self.error_sizes[scope]}
+        sweeps, focus = self.sweeps[scope], like.focus if label is None else label
+        if not sweeps:
+            return {}
+        if focus is None:
+            return {"rankings": ClassRankings.of_sweeps(sweeps.values())}
+        return {"sweep": sweeps[focus]}
+
 
 def _rows(pieces: list[bytes]) -> dict[Order, Ranked]:
     dealt = list(map(pickle.loads, pieces))
     return {order: Ranked.joined([each[order] for each in dealt]) for order in dealt[0]}
 
 
-def _lines(order: Order, rows: Ranked, within: Range) -> dict[Curve, Line]:
-    draws: Sequence[Draw] = [risk_by_coverage] if order == BY_SURENESS else LINES
+def _lines(order: Order, rows: Ranked, within: Range, drawn: Draws) -> dict[Curve, Line]:
+    draws = drawn[order]
     return {(order, n): line for n, line in enumerate(lines_of(rows, within, draws)) if line}
 
 
 def _sweep(
-    ranges: Mapping[Order, Range], drawn: Sequence[Order], placed: bool, pieces: list[bytes]
+    ranges: Mapping[Order, Range], drawn: Draws, placed: bool, pieces: list[bytes]
 ) -> tuple[dict[tuple[Order, int], Any], dict[Curve, Extent]]:
     found: dict[tuple[Order, int], Any] = {}
     extents: dict[Curve, Extent] = {}
@@ -50,18 +63,20 @@ def _sweep(
             reduce = size_range if order == BY_ERROR else partial(sweep_range, placed=placed)
             found |= {(order, scope): each for scope, each in reduce(rows, ranges[order]).items()}
         if order in drawn:
-            extents |= {c: Extent.of_line(v) for c, v in _lines(order, rows, ranges[order]).items()}
+            extents |= {
+                c: Extent.of_line(v) for c, v in _lines(order, rows, ranges[order], drawn).items()
+            }
     return found, extents
 
 
 def _visit(
-    ranges: Mapping[Order, Range], stops: Mapping[Curve, Stops], pieces: list[bytes]
+    drawn: Draws, ranges: Mapping[Order, Range], stops: Mapping[Curve, Stops], pieces: list[bytes]
 ) -> dict[Curve, Line]:
     rows = _rows(pieces)
     return {
         curve: stops[curve].on(line)
         for order in {order for order, _ in stops}
-        for curve, line in _lines(order, rows[order], ranges[order]).items()
+        for curve, line in _lines(order, rows[order], ranges[order], drawn).items()
     }
 
 
@@ -69,7 +84,7 @@ def sort_ranges(
     edges: Mapping[Order, Floats],
     totals: Mapping[Order, Floats],
     collect: Collect,
-    drawn: Sequence[Order],
+    drawn: Draws,
     points: int | None,
     *,
     placed: bool,
@@ -93,11 +108,12 @@ def sort_ranges(
             else:
                 found.error_sizes[scope] = joined_sizes(reduced[order, scope])
     if points is not None:
-        found.lines = _draw(ranges, extents, collect, points)
+        found.lines = _draw(drawn, ranges, extents, collect, points)
     return found
 
 
 def _draw(
+    drawn: Draws,
     ranges: Sequence[Mapping[Order, Range]],
     extents: Mapping[Curve, Mapping[int, Extent]],
     collect: Collect,
@@ -109,5 +125,7 @@ def _draw(
         planned = plan_stops([by_range[index] for index in falling], points)
         for index, own in zip(falling, planned, strict=True):
             stops[index][curve] = own
-    visited = list(collect([partial(_visit, *each) for each in zip(ranges, stops, strict=True)]))
+    visited = list(
+        collect([partial(_visit, drawn, *each) for each in zip(ranges, stops, strict=True)])
+    )
     return {c: joined([each[c] for each in visited[::-1] if c in each]) for c in extents}
