@@ -50,7 +50,9 @@ def test_more_classes_have_no_y_score_and_take_no_threshold(client):
 
 @pytest.mark.parametrize("labels", [[False, True], [-3, 2**53 + 1], ["0", "1"], ["", "猫"]])
 def test_labels_come_back_in_their_type(client, labels):
-    model = train(client, {**TINY, "y": [labels[c] for c in TINY["y"]]})
+    model = train(
+        client, {**TINY, "y": [labels[c] for c in TINY["y"]]}, as_is=["label_looks_missing"]
+    )
     answer = predict(client, model, [[0], [1.2]])
     assert repr(answer["labels"]) == repr(answer["predictions"]) == repr(labels)
 

@@ -81,13 +81,23 @@ _TRUTH = [
     Case("missing", "drop", {"y_true": Column("gappy")}, rescues=True),
 ]
 _CLASSES = [Case("labels", [1, 0]), Case("positive_label", 0)]
+
+
+def doubting(truth, **given):
+    return [
+        Case("ignore_labels", [-100], {truth: Column("marked")}, rescues=True),
+        Case("as_is", ["label_looks_missing"], {truth: Column("masked"), **given}, rescues=True),
+    ]
+
+
 _PROBA = {"y_score": None, "y_proba": Columns(["p", "score"])}
+_CONFIDENT = {"y_score": Column("sure"), "y_pred": Column("guess")}
 _OUTPUTS = [
     Case("y_pred", Column("guess2")),
     Case("y_score", Column("p")),
-    Case("y_score_of", "predicted", {"y_score": Column("sure"), "y_pred": Column("guess")}),
+    Case("y_score_of", "predicted", _CONFIDENT, rescues=True),
     Case("y_proba", Columns(["q", "score2"]), _PROBA),
-    Case("y_proba_are", "logits", _PROBA),
+    Case("y_proba_are", "logits", _PROBA | {"y_proba": Columns("ba")}, rescues=True),
     Case("threshold", 0.3),
 ]
 _BETA = Case("beta", 2.0, {"beta": 0.5})
@@ -223,6 +233,7 @@ _RECORDS = {"X": None, "records": records_of("abc")}
 _LABELS = [
     Case("y", Column("guess2")),
     Case("missing", "drop", {"y": Column("gappy")}, rescues=True),
+    *doubting("y"),
 ]
 _TRAINING = [
     *_LABELS, *_CLASSES,
@@ -372,7 +383,17 @@ _OWN = {
         Case("explain", True),
     ],
 }  # fmt: skip
-CASES = {name: [*cases, *_DATASET] for name, cases in _OWN.items()}
+_CLASSIFYING = ["score", "report_on_predictions", "compare_predictions"]
+_DOUBTS = {
+    **dict.fromkeys(
+        [*_CLASSIFYING, "find_threshold", "find_weak_slices"], doubting("y_true", positive_label=1)
+    ),
+    "score_regression": [Case("as_is", ["truth_as_output"], {"y_pred": Column("a")}, rescues=True)],
+    "score_multilabel": [
+        Case("as_is", ["label_looks_missing"], {"y_true": Column("unknown_set")}, rescues=True)
+    ],
+}
+CASES = {name: [*cases, *_DOUBTS.get(name, ()), *_DATASET] for name, cases in _OWN.items()}
 
 # Training refuses these, with the algorithms that take them.
 NOT_STORABLE = {option for each in ALGORITHMS.values() for option in each.options} - {
