@@ -137,3 +137,15 @@ def test_errors_are_in_the_commands_terms(monitors, tmp_path):
         "--project other delete m": "--project: has no effect before delete",
     }.items():
         assert said in monitors(line, 2).err
+
+
+def test_truth_names_its_prediction_by_a_time_in_any_plain_form(monitors, tmp_path):
+    runs = [YESTERDAY - timedelta(7), YESTERDAY]
+    times = [f"{run:%Y/%m/%d %H:%M:%S}" for run in runs]
+    write_csv(tmp_path / "p.csv", {"id": ["a", "a"], "time": times, "y_pred": [0, 1]})
+    truth = {"id": ["a"], "scored": [f"{runs[0]:%d %b %Y %H:%M:%S}"], "y_true": [0]}
+    write_csv(tmp_path / "t.csv", truth)
+    monitors("predictions m p.csv --time-zone UTC", window="day")
+    assert "--time-zone" in monitors("truth m t.csv --times scored", 2).err
+    monitors("truth m t.csv --times scored --time-zone UTC")
+    assert windows(monitors, "n", "n_labelled") == [(1, 1), (1, 0)]

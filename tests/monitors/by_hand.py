@@ -33,16 +33,18 @@ class ByHand:
 
     def predict(self, rows, version):
         self.number += 1
-        beside = {}
+        beside, repeats = {}, Counter()
         for key, sent, value, truth, region in rows:
             own = [row for row in self.of(key) if row["model_version"] == version]
             twins = [r["time"] for r in own if r["value"] == value and self.is_open(r["time"])]
+            now = self.clock.now + timedelta(microseconds=repeats[key])
+            repeats[key] += 1
             if sent is None and twins:
                 time = max(twins)
             else:
                 corrected = [id(row) for row in own if sent and row["sent"] == sent]
                 self.rows = [row for row in self.rows if id(row) not in corrected]
-                row = {"id": key, "sent": sent, "time": (time := sent or self.clock.now)}
+                row = {"id": key, "sent": sent, "time": (time := sent or now)}
                 self.rows.append(row | {"value": value, "region": region, "model_version": version})
             if truth is not None:
                 beside[key, time] = truth
@@ -85,7 +87,7 @@ class ByHand:
         found = defaultdict(list)
         for row in sorted(self.rows, key=lambda row: (row["time"], row["id"])):
             row["truth"] = self.truth_of(row)
-            start = row["time"].astimezone(ZoneInfo(zone)).replace(minute=0, second=0)
+            start = row["time"].astimezone(ZoneInfo(zone)).replace(minute=0, second=0, microsecond=0)
             if window != "hour":
                 back = {"day": 0, "week": start.weekday(), "month": start.day - 1}[window]
                 start = start.replace(hour=0) - timedelta(days=back)

@@ -65,6 +65,12 @@ def test_the_rule_for_ids(fed, batches, windows):
     assert fed(*batches) == windows
 
 
+def test_an_id_twice_in_a_batch_without_times_keeps_both_truths(lone):
+    lone.put()
+    assert codes(lone.predictions(ids=[7, 7], y_pred=[0, 1], y_true=[0, 1])) == {"repeated_ids"}
+    assert [(w["n"], w["scores"]["accuracy"]) for w in lone.windows()] == [(2, 1)]
+
+
 def test_a_truth_for_another_time_waits_and_is_counted(lone):
     lone.put()
     lone.predictions(ids=["a"], y_pred=[1], times=[ago(7)])

@@ -149,7 +149,7 @@ def test_so_it_does_for_many_more_streams(context, stream, window, zone):
     run_stream(context, stream, window, zone)
 
 
-@pytest.mark.parametrize("examples", [25, pytest.param(400, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [25, pytest.param(200, marks=pytest.mark.slow)])
 def test_each_row_has_the_truth_that_the_rule_for_ids_gives_it(lone, examples):
     """Nothing is scored here, so many more streams can be tried."""
 

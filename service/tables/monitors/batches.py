@@ -118,7 +118,17 @@ def read_predictions(
     if columns.times is None:
         rows["untimed"] = np.ones(len(times), bool)
     batch = _identified(columns, rows, held)
+    if columns.times is None and batch.warnings:
+        batch = replace(batch, rows=_one_after_another(batch.rows))
     return replace(batch, warnings=[*batch.warnings, *warnings])
+
+
+def _one_after_another(rows: pl.DataFrame) -> pl.DataFrame:
+    """An id's rows get times a microsecond apart, since rows of one time have one truth."""
+    keys = [name for name in ("id", SLICE + MODEL_VERSION) if name in rows]
+    later = pl.col("time") + pl.int_range(pl.len()).over(keys)
+    # The batch has been counted for the day on which it came.
+    return rows.with_columns(later.clip(upper_bound=(pl.col("time") // DAY + 1) * DAY - 1))
 
 
 def read_reference(columns: Columns, form: Form, known: Inventory, limits: Limits) -> Batch:

@@ -86,6 +86,8 @@ def _split_off_retries(rows: pl.DataFrame, open_from: int) -> tuple[pl.DataFrame
 
 def _corrected(rows: pl.DataFrame) -> pl.DataFrame:
     """Of those sent with one id, version and time, the last."""
+    if rows["hash"].n_unique() == len(rows):
+        return rows
     apart = pl.when(pl.col("untimed")).then(pl.int_range(pl.len())).alias("apart")
     rows, keys = rows.with_columns(apart), [*_ID_AND_TIME, "version", "apart"]
     last = rows.with_columns(pl.col("first").min().over(keys))
