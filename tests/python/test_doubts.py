@@ -226,6 +226,13 @@ def test_every_operation_ignores_labels_and_doubts_them(frame):
             operation(data=frame, **keywords)
 
 
+def test_labels_chosen_against_the_class_shares_do_not_contradict_the_probabilities():
+    skewed = P3 * [200, 1, 1] / (P3 @ [200, 1, 1])[:, None]
+    assert np.mean(skewed.argmax(1) == P3.argmax(1)) < 0.5
+    result = scorefold.metrics(Y3, (skewed / skewed.mean(0)).argmax(1), y_proba=skewed)
+    assert "scores_contradict_predictions" not in {warning.code for warning in result.warnings}
+
+
 def test_worst_rows_keep_their_places_among_ignored_rows():
     result = scorefold.metrics(*TOKENS, ignore_labels=[-100], worst_rows=3)
     assert (result.n, [each.row for each in result.worst_rows]) == (6, [5])
@@ -281,6 +288,13 @@ def test_indicator_rows_are_refused_unless_0_and_1_are_listed():
         scorefold.multilabel(*rows)
     assert refusal.value.code == "indicator_rows"
     assert scorefold.multilabel(*rows, labels=[0, 1]).scores["accuracy"] == 1
+
+
+def test_mape_is_undefined_at_a_true_zero():
+    result = scorefold.regression([0, 4, 8], [1, 5, 6], slices={"half": ["a", "b", "b"]})
+    assert result.scores["mape"] is None
+    assert [each.scores["mape"] for each in result.slices] == [None, 0.25]
+    assert [w.code for w in result.warnings if w.metric == "mape"] == ["undefined_score"]
 
 
 def test_weighted_figures_say_so(tmp_path, capsys):

@@ -28,7 +28,7 @@ def better_order(labels: Sequence[Label], classes: Ints, shares: Floats) -> Ints
     views = [shares]
     if support.min() >= _LEAST_ROWS:
         # A rare class may never be the likeliest, and still stand out against its column's mean.
-        views.append(shares / np.maximum(shares.mean(0), np.finfo(np.float64).tiny))
+        views.append(lifts(shares))
     as_text = np.argsort([str(label) for label in labels]).argsort()
     for view in views:
         counts = np.bincount(classes * size + view.argmax(1), minlength=size**2).reshape(size, size)
@@ -43,6 +43,12 @@ def better_order(labels: Sequence[Label], classes: Ints, shares: Floats) -> Ints
         if _fits(counts, columns, is_expected=False):
             return columns.argsort()
     return None
+
+
+def lifts(shares: Floats) -> Floats:
+    """Each probability over its column's mean."""
+    found: Floats = shares / np.maximum(shares.mean(0), np.finfo(np.float64).tiny)
+    return found
 
 
 def _fits(counts: Ints, columns: Ints, *, is_expected: bool) -> bool:

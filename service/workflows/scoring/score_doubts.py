@@ -23,7 +23,7 @@ from service.tables.class_names import class_in, classes_in, words_of
 from service.tables.predictions import PredictionTable
 from service.wording import Words, show, show_some
 from service.workflows.scoring.coding_doubts import coding_doubts
-from service.workflows.scoring.column_order import better_order
+from service.workflows.scoring.column_order import better_order, lifts
 
 # Standard errors below an AUC of one half. Scores of pure noise get there 1.5% of the time.
 _BEYOND_CHANCE = 2.17
@@ -243,6 +243,10 @@ def _against_likeliest(table: PredictionTable, predicted: Ints) -> list[Notice]:
     shares = table.predictions.ranking[rows]
     agrees = shares[np.arange(len(rows)), predicted[rows]] == shares.max(1)
     if agrees.mean() >= 0.5 or np.count_nonzero(~agrees) < 3:
+        return []
+    # A model for rare classes answers the one that stands out most against its share.
+    chances = table.predictions.probabilities
+    if chances is not None and np.mean(lifts(chances[rows]).argmax(1) == predicted[rows]) >= 0.5:
         return []
     words = Words(
         "The predicted class is the most probable one in only {share:.0%} of the rows. Check that "
