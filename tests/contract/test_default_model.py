@@ -209,3 +209,19 @@ def test_shapes_say_which_values_point_to_which_class(client):
     assert_allclose(shape["effects"][0], [e["contributions"]["x0"] for e in explained], atol=1e-3)
     assert shape["effects"][0][0] < 0 < shape["effects"][0][-1]
     assert "The shape of x0" in client.get(f"/models/{model['id']}/report").text
+
+
+@pytest.mark.parametrize("sizes", [(150, 60, 30), (80, 80, 80), (120, 120)])
+def test_auto_calibrates_a_gaussian_pick_and_keeps_its_labels(client, sizes):
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    X = np.random.default_rng(0).normal(size=(len(y), 4)) * 0.5 ** y[:, None]
+    table, auto = as_table(X, y) | {"validate": False}, {"algorithm": "auto", "metric": "log_loss"}
+    model = train(client, table, estimator=auto)
+    document = client.get(f"/models/{model['id']}/export").json()
+    assert document["parameters"]["calibrations"]
+    found = predict(client, post(client, "/models/import", document, 201), table["X"])
+    fitted = predict(client, train(client, table, estimator=model["chosen"]), table["X"])
+    assert found["predictions"] == fitted["predictions"]
+    assert_allclose(np.mean(found["probabilities"], 0), np.divide(sizes, len(y)), atol=0.03)
+    if len(set(sizes)) == 1:
+        assert found["predictions"] == np.argmax(found["probabilities"], 1).tolist()

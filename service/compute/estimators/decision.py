@@ -84,9 +84,18 @@ class Decision:
 
 
 def learn_decision(
-    data: TrainingSet, fit: Fit, seed: int, *, calibrate: bool, objective: Objective | None
+    data: TrainingSet,
+    fit: Fit,
+    seed: int,
+    *,
+    calibrate: bool,
+    objective: Objective | None,
+    alike: bool = False,
 ) -> Decision:
-    """Both steps learn from out-of-fold scores: a model flatters the rows it was fitted on."""
+    """Both steps learn from out-of-fold scores: a model flatters the rows it was fitted on.
+
+    With `alike`, all classes get one calibration, which keeps the likeliest class the likeliest.
+    """
     decision = Decision(focus_class(data.n_classes, data.positive))
     if not calibrate and objective is None:
         return decision
@@ -107,8 +116,11 @@ def learn_decision(
 
     if calibrate:
         odds = log_odds(joint)
+        shared = _fit_shared_calibration(data, odds) if alike else None
         calibrations = tuple(
-            fit_calibration(data.y == index, odds[index], data.weights) if sizes[index] else None
+            (shared or fit_calibration(data.y == index, odds[index], data.weights))
+            if sizes[index]
+            else None
             for index in (range(data.n_classes) if decision.focus is None else [decision.focus])
         )
         decision = replace(decision, calibrations=calibrations)
@@ -117,3 +129,15 @@ def learn_decision(
         cuts = Cuts.of_scores(data.y == decision.focus, ranking, data.weights)
         decision = replace(decision, cut=cuts.midpoint(best_cut(cuts.measure(objective)) or 0))
     return decision
+
+
+def _fit_shared_calibration(data: TrainingSet, odds: Floats) -> Calibration:
+    present = np.unique(data.y)
+    weights = None if data.weights is None else np.tile(data.weights, len(present))
+    found = fit_calibration((data.y == present[:, None]).ravel(), odds[present].ravel(), weights)
+    if data.n_classes > 2:
+        return found
+    # Of two classes only one is calibrated, so even odds must stay even.
+    knots = np.union1d(found.knots, -found.knots)
+    rising = np.interp(knots, found.knots, found.log_odds)
+    return Calibration(knots, (rising - rising[::-1]) / 2)

@@ -120,10 +120,14 @@ class Recipe:
 
     def _calibrated(self, trained: Trained, data: TrainingSet) -> Trained:
         """Gaussians are overconfident, which no shift of their priors would mend."""
-        seed = self.options.seed
+        seed, support = self.options.seed, data.support()
+        # Among equally common classes, the label should still be the likeliest.
+        alike = np.allclose(support[support > 0], support.max())
         try:
-            found = learn_decision(data, self._fit_classifier, seed, calibrate=True, objective=None)
+            found = learn_decision(
+                data, self._fit_classifier, seed, calibrate=True, objective=None, alike=alike
+            )
         except InvalidInputError:
             # A class of one row or group cannot be calibrated.
             return trained
-        return replace(trained, decision=found.with_labels_of(trained.decision, data.support()))
+        return replace(trained, decision=found.with_labels_of(trained.decision, support))
