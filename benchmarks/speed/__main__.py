@@ -15,6 +15,7 @@ from benchmarks.speed import (
     cross_validation,
     files,
     fitting,
+    intervals,
     labels,
     package,
     parts,
@@ -133,6 +134,7 @@ def _start() -> Iterator[Row]:
 _TABLES: dict[str, Callable[[], Iterator[Row]]] = {
     "races": partial(_races, routes, *_COMPUTE),
     "python": partial(_races, package, cross_validation),
+    "intervals": partial(_races, intervals),
     "files": partial(_races, files),
     "slices": partial(_races, slices),
     "parts": parts.results,

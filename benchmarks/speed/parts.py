@@ -71,8 +71,9 @@ def _in_memory(rows: int) -> Callable[[], Scores]:
     return lambda: dict(scorefold.metrics(truth, y_score=score).scores)
 
 
-def _by_parts(folder: Path) -> Callable[[], Scores]:
-    return lambda: dict(scorefold.metrics("truth", y_score="score", data=folder).scores)
+def _by_parts(folder: Path, confidence: float | None = None) -> Callable[[], Scores]:
+    score = partial(scorefold.metrics, "truth", y_score="score", confidence=confidence)
+    return lambda: dict(score(data=folder).scores)
 
 
 def _duckdb(folder: Path) -> Callable[[], Scores]:
@@ -133,6 +134,13 @@ def results(rows: int = 100_000_000) -> Iterator[tuple[str, ...]]:
         ours = _measure(_by_parts, folder)
         work, peak = f"all scores of {rows:,} rows in a folder", ours.peak_bytes
         yield _row(work, ours, f"a peak of {peak / 1e9:.2f} GB", "2 GB", peak < _MOST_BYTES)
+
+        sure = _measure(_by_parts, folder, 0.95)
+        _agree(ours, sure)
+        ratio, peak = sure.seconds / ours.seconds, sure.peak_bytes
+        found = f"{ratio:.2f}x as long, and a peak of {peak / 1e9:.2f} GB"
+        is_met = ratio <= 2 and peak < _MOST_BYTES
+        yield _row("the same with every interval", sure, found, "2x and 2 GB", is_met)
 
         held = _measure(_in_memory, rows // 10)
         ratio = ours.seconds / (10 * held.seconds)

@@ -100,7 +100,7 @@ def _reads(monitor: _Monitor, days: Sequence[pl.DataFrame], size: str) -> Iterat
     (repeat,) = best_seconds(monitor.read)
     work, sliced = f"first read of {_DAYS} days, {size}", "`/metrics` sliced by day"
     yield Result(work, f"{sliced}, with intervals", 1 / 3, first, theirs)
-    yield Result(work, f"{sliced}, without", None, first, bare)
+    yield Result(work, f"{sliced}, without", 1 / 3, first, bare)
     yield Result("the same read again", f"{sliced}, with intervals", 20, repeat, theirs)
     yield Result("the same read again", "the first read", 20, repeat, first)
 

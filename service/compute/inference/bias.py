@@ -21,9 +21,6 @@ from service.compute.metrics.rows import Predictions, Rows
 _NOISE = 3.5
 # Resamples that are scored a second time. Their middle is all that is read, and that takes few.
 _RESCORED = 100
-# Resamples of 5 rows a class show about two thirds of the bias, so it is multiplied. They show less
-# of average precision's, which comes from high scores of other classes that the sample lacks.
-_STRETCH, _STRETCH_AVERAGE_PRECISION = 1.5, 3.0
 
 
 def is_biased(rows: Rows, metric: Metric) -> bool:
@@ -89,9 +86,7 @@ class BiasGauge:
             lift = _beyond_noise(rescored.mean() - self._own[place], drawn, len(rescored))
             # Scores are convex in false positives, so a fall in one is the imaginary rows' doing.
             found.append(max(lift, 0) if len(self._samples) == 1 else lift)
-        is_area = metric.name == "average_precision_macro"
-        stretch = _STRETCH_AVERAGE_PRECISION if is_area else _STRETCH
-        return Bias(drift, stretch * min(found), stretch * max(found))
+        return Bias(drift, metric.bias_factor * min(found), metric.bias_factor * max(found))
 
 
 def _probes(table: Table) -> Floats:

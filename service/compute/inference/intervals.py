@@ -30,8 +30,6 @@ from service.compute.metrics.table import METRICS
 CLASS_RATES = ("precision", "recall", "f1")
 _CLASS_ROWS = [ROW[rate] for rate in CLASS_RATES]
 BOOTSTRAP = "bootstrap"
-# A resample's largest error is never above the sample's, though the population's is.
-_NO_INTERVAL = ("max_error",)
 # These parts of the evidence are resampled in bins.
 _BINNED = ("sweep", "rankings")
 _G_MEAN, _MEAN_RECALL = METRICS["g_mean"], METRICS["balanced_accuracy"]
@@ -60,12 +58,12 @@ def find_intervals(
     sample = as_sample(rows)
     rows, wilson = sample.like, proportions.Proportions(evidence, confidence.level)
     for metric in metrics:
-        if isnan(metric.measure(evidence)) or metric.name in _NO_INTERVAL:
+        if isnan(metric.measure(evidence)) or not metric.has_interval:
             continue
         if rows.are_counts and proportions.is_proportion(metric.name, rows):
             low, high = wilson.of_score(metric.name).tolist()
             found.scores[metric.name] = Bounds(low, high, proportions.METHOD)
-        elif rows.are_counts and metric.name == "roc_auc" and evidence.sweep is not None:
+        elif rows.are_counts and metric.delong and evidence.sweep is not None:
             found.scores[metric.name] = delong.auc_bounds(evidence.sweep, confidence.level)
         elif sample.can_resample:
             resampled[metric.part].append(metric)

@@ -27,7 +27,6 @@ from service.compute.metrics.rows import Predictions
 from service.deferred import special
 
 METHOD = "paired_bootstrap"
-_EXACT = ("accuracy", "error_rate", "roc_auc", "coverage")
 
 
 def compare(
@@ -70,7 +69,7 @@ def compare(
 def resampled_part(rows: Predictions, metrics: Sequence[Metric]) -> Predictions | None:
     """`rows` with only the columns that `compare` expects to resample; None if there are none."""
     is_exact = rows.are_counts and not rows.unranked
-    columns = {input_of(m.part) for m in metrics if not (is_exact and m.name in _EXACT)}
+    columns = {input_of(m.part) for m in metrics if not (is_exact and (m.mcnemar or m.delong))}
     unused: dict[str, Any] = dict.fromkeys({"ranking", "probabilities"} - columns)
     return replace(rows, **unused) if columns else None
 
@@ -79,13 +78,10 @@ def _exact(a: Predictions, b: Predictions, metric: Metric, level: float) -> Diff
     # Where each leaves out its own rows, the two scores are no longer of the same ones.
     if a.counted_in(metric.part) is not None or b.counted_in(metric.part) is not None:
         return None
-    if metric.name == "accuracy":
-        return mcnemar(a.is_right(), b.is_right(), level)
-    if metric.name == "error_rate":
-        return mcnemar(~a.is_right(), ~b.is_right(), level)
-    if metric.name == "coverage" and a.answered is not None and b.answered is not None:
-        return mcnemar(a.answered, b.answered, level)
-    if metric.name == "roc_auc" and a.ranking is not None and b.ranking is not None:
+    if metric.mcnemar is not None:
+        first, second = metric.mcnemar(a), metric.mcnemar(b)
+        return None if first is None or second is None else mcnemar(first, second, level)
+    if metric.delong and a.ranking is not None and b.ranking is not None:
         return compare_aucs(a.true == a.focus, a.ranking, b.ranking, level)
     return None
 

@@ -7,16 +7,9 @@ import numpy as np
 from service.compute.arrays import Floats
 from service.compute.metrics.evidence import Evidence, gather, largest_class
 from service.compute.metrics.rows import Predictions
-from service.compute.metrics.table import score
+from service.compute.metrics.table import METRICS, score
 
-_OF_PROBABILITIES = (
-    "roc_auc",
-    "average_precision",
-    "roc_auc_ovr",
-    "average_precision_macro",
-    "log_loss",
-    "brier_score",
-)
+_OF_PROBABILITIES = tuple(name for name, metric in METRICS.items() if metric.in_baseline)
 
 
 def score_baseline(support: Floats, like: Evidence) -> dict[str, float]:

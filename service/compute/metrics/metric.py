@@ -8,10 +8,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from service.compute.arrays import Floats, lazy
+from service.compute.arrays import Bools, Floats, lazy
 from service.compute.metrics.evidence import Evidence
+from service.compute.metrics.proportion import Proportion
 from service.compute.metrics.rates import Side
-from service.compute.metrics.rows import Task
+from service.compute.metrics.rows import Predictions, Task
 from service.wording import Mention, Text, Words
 
 # Evenly over the classes that occur anywhere, or in y_true; or by their support.
@@ -67,6 +68,20 @@ class Metric:
     norm: float = 1
     tested_on: Side | None = None
     over_classes: OverClasses | None = None
+    # Resamples of 5 rows a class show only part of such an average's bias, so it is multiplied.
+    bias_factor: float = 1.5
+    # For plain counts, these give an interval or a test that needs no resampling.
+    proportion: Proportion | None = None
+    mcnemar: Callable[[Predictions], Bools | None] | None = None
+    delong: bool = False
+    has_interval: bool = True
+    # It is the mean of each row's own score.
+    is_mean: bool = False
+    # It is also given for answering with the classes' shares as probabilities.
+    in_baseline: bool = False
+    # Its place among the few scores that are shown first. A `minor` one is shown last, if at all.
+    headline: int | None = None
+    minor: bool = False
 
     @lazy
     def part(self) -> str:

@@ -1,34 +1,29 @@
 """Which scores the terminal and the reports show first."""
 
-import re
 from collections.abc import Collection, Mapping
 
 from service.compute.metrics.rates import RATES
+from service.compute.metrics.table import METRICS
 
-# Of each group, the first that an answer has.
-_HEADLINES = (
-    ("accuracy",),
-    ("balanced_accuracy",),
-    ("coverage",),
-    ("cohen_kappa_quadratic",),
-    ("precision",),
-    ("recall",),
-    ("f1", "f1_macro"),
-    ("roc_auc", "roc_auc_ovr"),
-    ("average_precision", "average_precision_macro"),
+# Of those with one place, the first that an answer has: a class's own score before an average.
+_HEADLINES = sorted(
+    (metric for metric in METRICS.values() if metric.headline is not None),
+    key=lambda metric: (metric.headline, metric.over_classes is not None),
 )
-# Each repeats another score, or is seldom read.
-_MINOR = re.compile(r"error_rate|fnr|jaccard.*|specificity_.*|.*_micro")
+_MINOR = {name for name, metric in METRICS.items() if metric.minor}
 
 
 def headline_scores(scores: Mapping[str, float | None], *, brief: bool = False) -> list[str]:
     """The few that fit side by side. If `brief`, f1 speaks for precision and recall."""
-    defined = ([name for name in group if scores.get(name) is not None] for group in _HEADLINES)
+    by_place: dict[int | None, str] = {}
+    for metric in _HEADLINES:
+        if scores.get(metric.name) is not None:
+            by_place.setdefault(metric.headline, metric.name)
     left_out = ("precision", "recall") if brief else ()
-    return [names[0] for names in defined if names and names[0] not in left_out]
+    return [name for name in by_place.values() if name not in left_out]
 
 
 def main_scores(names: Collection[str]) -> list[str]:
     """With a positive class, its own rates stand in for their averages."""
     averages = tuple(f"{rate}_" for rate in RATES if rate in names)
-    return [name for name in names if not _MINOR.fullmatch(name) and not name.startswith(averages)]
+    return [name for name in names if name not in _MINOR and not name.startswith(averages)]

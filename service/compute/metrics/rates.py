@@ -1,10 +1,11 @@
 """Every rate of one class against the rest. Each gives a score, and that score's averages."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from service.compute.arrays import Floats
+from service.compute.metrics.proportion import F1_OF_JACCARD, JACCARD_OF_F1, Proportion
 from service.compute.metrics.rows import Task
 
 Side = Literal["positives", "negatives"]
@@ -21,36 +22,52 @@ class Rate:
     averaged_in: tuple[Task, ...] = (Task.CLASSIFICATION, Task.MULTILABEL)
     higher_is_better: bool = True
     option: str | None = None
-    wilson: bool = False  # It is a share of rows, or rises with one. If not, it is resampled.
+    # If it follows from no proportion of rows, it is resampled. `micro` is for that average.
+    proportion: Proportion | None = None
+    micro: Proportion | None = None
+    # As in `Metric`, for the positive class and for the macro average.
+    headline: tuple[int | None, int | None] = (None, None)
+    minor: bool = False
+    minor_averages: bool = False
 
 
+_ACCURACY = Proportion("accuracy", one_label=True, every_answer=True)
 RATES = {
     "precision": Rate(
         lambda tp, fp, fn, tn, beta: (tp, tp + fp),
         "The share of a class's predictions that are right",
         empty="is never predicted",
-        wilson=True,
+        proportion=Proportion("precision"),
+        headline=(5, None),
+        micro=_ACCURACY,
     ),
     "recall": Rate(
         lambda tp, fp, fn, tn, beta: (tp, tp + fn),
         "The share of a class's rows that are found",
         empty="is not in the truth",
-        wilson=True,
+        proportion=Proportion("recall"),
+        headline=(6, None),
+        micro=Proportion("accuracy", one_label=True),
     ),
     "f1": Rate(
         lambda tp, fp, fn, tn, beta: (2 * tp, 2 * tp + fp + fn),
         "The harmonic mean of a class's precision and recall",
-        wilson=True,
+        proportion=Proportion("jaccard", F1_OF_JACCARD),
+        headline=(7, 7),
+        micro=_ACCURACY,
     ),
     "fbeta": Rate(
         lambda tp, fp, fn, tn, beta: (tp, tp + fn * (beta**2 / (1 + beta**2)) + fp / (1 + beta**2)),
         "Like f1, with recall counting `beta` times as much as precision",
         option="beta",
+        micro=_ACCURACY,
     ),
     "jaccard": Rate(
         lambda tp, fp, fn, tn, beta: (tp, tp + fp + fn),
         "The overlap of a class's rows and its predictions, over their union",
-        wilson=True,
+        proportion=Proportion("jaccard"),
+        micro=replace(_ACCURACY, link=JACCARD_OF_F1),
+        minor=True,
     ),
     "specificity": Rate(
         lambda tp, fp, fn, tn, beta: (tn, tn + fp),
@@ -58,7 +75,8 @@ RATES = {
         empty="is the only one in the truth",
         tested_on="negatives",
         averaged_in=(Task.CLASSIFICATION,),
-        wilson=True,
+        proportion=Proportion("specificity"),
+        minor_averages=True,
     ),
     "npv": Rate(
         lambda tp, fp, fn, tn, beta: (tn, tn + fn),
@@ -66,7 +84,7 @@ RATES = {
         empty="is the only one predicted",
         tested_on="negatives",
         averaged_in=(),
-        wilson=True,
+        proportion=Proportion("npv"),
     ),
 }
 # Where a rate is in the arrays that hold them all.

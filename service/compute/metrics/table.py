@@ -1,7 +1,6 @@
 """Every score, declared once. The catalogue, the answers and the tests all read this table."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import lru_cache
 from math import inf
 from operator import methodcaller
@@ -11,97 +10,12 @@ from typing import Any
 import numpy as np
 
 from service.compute.metrics.evidence import Evidence
-from service.compute.metrics.metric import Metric, Needs, OverClasses
+from service.compute.metrics.label_table import ONE_TRUE_CLASS, label_metrics, multilabel_metrics
+from service.compute.metrics.metric import Metric, Needs
 from service.compute.metrics.probability import Losses, Share
+from service.compute.metrics.proportion import Proportion
 from service.compute.metrics.ranking import Sweep
-from service.compute.metrics.rates import RATES, ROW
 from service.compute.metrics.rows import Task
-
-_SINGLE, _MULTIPLE = (Task.CLASSIFICATION,), (Task.MULTILABEL,)
-_AVERAGE_MEANINGS = {
-    "macro": "averaged over classes",
-    "micro": "from counts summed over classes",
-    "weighted": "averaged over classes by their support",
-}
-_OVER_CLASSES: dict[str, OverClasses] = {"macro": "occurring", "weighted": "weighted"}
-_ONE_TRUE_CLASS = "the truth holds one class only"
-
-
-def _averaged(name: str, average: str) -> Metric:
-    rate, row, by_row = RATES[name], ROW[name], average == "samples"
-    how = "with a row's labels in place of a class's rows, averaged over rows"
-    return Metric(
-        f"{name}_{average}",
-        f"{rate.meaning}, {how if by_row else _AVERAGE_MEANINGS[average]}.",
-        Needs.SETS if by_row else Needs.LABELS,
-        lambda confusion: getattr(confusion, average)[row],
-        higher_is_better=rate.higher_is_better,
-        tasks=_MULTIPLE if by_row else rate.averaged_in,
-        option=rate.option,
-        # Weighted by support, the recalls add up to a share of all true labels.
-        over_classes=None
-        if (name, average) == ("recall", "weighted")
-        else _OVER_CLASSES.get(average),
-    )
-
-
-def _of_positive(name: str) -> Metric:
-    rate, row = RATES[name], ROW[name]
-    return Metric(
-        name,
-        f"{rate.meaning}, for the positive class.",
-        Needs.POSITIVE,
-        lambda confusion, positive: confusion.per_class[row, ..., positive],
-        higher_is_better=rate.higher_is_better,
-        of_positive=True,
-        option=rate.option,
-        tested_on=rate.tested_on,
-    )
-
-
-def _complement(name: str, meaning: str, rate: str) -> Metric:
-    other = _of_positive(rate)
-    return replace(
-        other,
-        name=name,
-        meaning=f"{meaning}: 1 - {rate}.",
-        formula=lambda confusion, positive: 1 - other.formula(confusion, positive),
-        higher_is_better=not other.higher_is_better,
-    )
-
-
-def _label_metrics() -> Iterator[Metric]:
-    def metric(name: str, meaning: str, **traits: Any) -> Metric:
-        return Metric(name, meaning, Needs.LABELS, methodcaller(name), **traits)
-
-    both = _SINGLE + _MULTIPLE
-    yield metric("accuracy", "The share of rows predicted right, in every label.", tasks=both)
-    yield metric(
-        "error_rate", "The share of rows predicted wrong.", higher_is_better=False, tasks=both
-    )
-    yield metric(
-        "balanced_accuracy", "The mean recall of the classes in y_true.", over_classes="true"
-    )
-    yield metric(
-        "matthews_corrcoef",
-        "The correlation between true and predicted classes.",
-        low=-1.0,
-        undefined=_ONE_TRUE_CLASS,
-    )
-    yield metric(
-        "cohen_kappa",
-        "Agreement beyond what chance would give.",
-        low=-1.0,
-        undefined="truth and predictions are all one class",
-    )
-    yield metric(
-        "g_mean", "The geometric mean of the recalls of the classes in y_true.", over_classes="true"
-    )
-    for name, rate in RATES.items():
-        yield from (_averaged(name, average) for average in _AVERAGE_MEANINGS if rate.averaged_in)
-    yield from map(_of_positive, RATES)
-    yield _complement("fpr", "The share of negatives called positive", "specificity")
-    yield _complement("fnr", "The share of positives missed", "recall")
 
 
 def _ranking_metrics() -> Iterator[Metric]:
@@ -110,7 +24,10 @@ def _ranking_metrics() -> Iterator[Metric]:
         "The chance that a positive outranks a negative, ties counting half.",
         Needs.BINARY_SCORES,
         Sweep.roc_auc,
-        undefined=_ONE_TRUE_CLASS,
+        delong=True,
+        in_baseline=True,
+        headline=8,
+        undefined=ONE_TRUE_CLASS,
     )
     yield Metric(
         "average_precision",
@@ -119,6 +36,8 @@ def _ranking_metrics() -> Iterator[Metric]:
         lambda sweep, _positive: sweep.average_precision(),
         of_positive=True,
         undefined="the truth holds no positive",
+        in_baseline=True,
+        headline=9,
     )
     yield Metric(
         "ks",
@@ -127,15 +46,17 @@ def _ranking_metrics() -> Iterator[Metric]:
         Sweep.ks,
         gaps=Sweep.gaps,
         norm=inf,
-        undefined=_ONE_TRUE_CLASS,
+        undefined=ONE_TRUE_CLASS,
     )
     yield Metric(
         "roc_auc_ovr",
         "Each class's ROC AUC against the rest, averaged over the classes in y_true.",
         Needs.CLASS_SCORES,
         lambda rankings: rankings.average(rankings.roc_auc),
+        in_baseline=True,
+        headline=8,
         over_classes="true",
-        undefined=_ONE_TRUE_CLASS,
+        undefined=ONE_TRUE_CLASS,
     )
     yield Metric(
         "roc_auc_ovr_weighted",
@@ -143,13 +64,17 @@ def _ranking_metrics() -> Iterator[Metric]:
         Needs.CLASS_SCORES,
         lambda rankings: rankings.average(rankings.roc_auc, weighted=True),
         over_classes="weighted",
-        undefined=_ONE_TRUE_CLASS,
+        undefined=ONE_TRUE_CLASS,
     )
     yield Metric(
         "average_precision_macro",
         "Each class's average precision against the rest, averaged over the classes in y_true.",
         Needs.CLASS_SCORES,
         lambda rankings: rankings.average(rankings.average_precision),
+        # Its bias comes from high scores of other classes, which the sample lacks.
+        bias_factor=3.0,
+        in_baseline=True,
+        headline=9,
         over_classes="true",
     )
 
@@ -161,9 +86,13 @@ def _probability_metrics() -> Iterator[Metric]:
             name, meaning, Needs.PROBABILITIES, formula, 0, high, higher_is_better=False, **traits
         )
 
-    yield loss("log_loss", "The mean negative log of the true class's probability.", inf)
+    mean = {"is_mean": True, "in_baseline": True}
+    yield loss("log_loss", "The mean negative log of the true class's probability.", inf, **mean)
     yield loss(
-        "brier_score", "The mean squared error of probabilities; at most 1 for two classes.", 2.0
+        "brier_score",
+        "The mean squared error of probabilities; at most 1 for two classes.",
+        2.0,
+        **mean,
     )
     yield loss(
         "ece",
@@ -179,6 +108,7 @@ def _probability_metrics() -> Iterator[Metric]:
         Share.value,
         reads="top_k",
         option="top_k",
+        proportion=Proportion("top_k"),
     )
 
 
@@ -195,6 +125,10 @@ def _answer_metrics() -> Iterator[Metric]:
         Needs.ANY,
         Share.value,
         option="abstain",
+        proportion=Proportion("coverage"),
+        mcnemar=lambda rows: rows.answered,
+        is_mean=True,
+        headline=3,
     )
     for name, cost in (("linear", "its steps"), ("quadratic", "the square of its steps")):
         yield ordinal(
@@ -202,6 +136,7 @@ def _answer_metrics() -> Iterator[Metric]:
             f"Agreement beyond chance, where a mistake costs {cost}.",
             low=-1.0,
             undefined="truth and predictions are all one class",
+            headline=4 if name == "quadratic" else None,
         )
     yield ordinal(
         "mean_step_error",
@@ -209,20 +144,10 @@ def _answer_metrics() -> Iterator[Metric]:
         high=inf,
         higher_is_better=False,
     )
-    yield ordinal("within_one_accuracy", "The share of rows that are at most one step off.")
-
-
-def _multilabel_metrics() -> Iterator[Metric]:
-    for name, rate in RATES.items():
-        if Task.MULTILABEL in rate.averaged_in:
-            yield _averaged(name, "samples")
-    yield Metric(
-        "hamming_loss",
-        "The share of all pairs of a row and a label that are wrong.",
-        Needs.SETS,
-        methodcaller("hamming_loss"),
-        higher_is_better=False,
-        tasks=_MULTIPLE,
+    yield ordinal(
+        "within_one_accuracy",
+        "The share of rows that are at most one step off.",
+        proportion=Proportion("steps"),
     )
 
 
@@ -245,11 +170,14 @@ def _regression_metrics() -> Iterator[Metric]:
     )
     yield metric("mean_error", "The mean of y_pred - y_true: the bias.", low=-inf, ideal=0.0)
     yield metric("median_absolute_error", "The median absolute error.", reads="error_sizes")
-    yield metric("max_error", "The largest absolute error.", reads="error_sizes")
+    # A resample's largest error is never above the sample's, though the population's is.
+    yield metric(
+        "max_error", "The largest absolute error.", reads="error_sizes", has_interval=False
+    )
 
 
-_OF_CLASSES = (*_label_metrics(), *_ranking_metrics(), *_probability_metrics(), *_answer_metrics())
-_ALL = (*_OF_CLASSES, *_multilabel_metrics(), *_regression_metrics())
+_OF_CLASSES = (*label_metrics(), *_ranking_metrics(), *_probability_metrics(), *_answer_metrics())
+_ALL = (*_OF_CLASSES, *multilabel_metrics(), *_regression_metrics())
 METRICS = MappingProxyType({metric.name: metric for metric in _ALL})
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from service.compute.arrays import Bools, Floats, Ints, divide, renumber, weighted_counts
 from service.compute.inference.proportions import wilson
 from service.compute.inference.results import Bounds
+from service.compute.metrics.rates import RATES
 from service.compute.weak_slices.bins import LEAST_ROWS
 from service.compute.weak_slices.scorer import NEGLIGIBLE, Scorer
 from service.deferred import special
 
 BLOCKS = 200
-_SHARES_OF_ROWS = ("accuracy", "error_rate", "coverage", "within_one_accuracy")
 
 
 @dataclass(frozen=True)
@@ -116,12 +116,14 @@ def _bounds(scorer: Scorer, score: float, variance: float, units: float, level: 
         return Bounds(score / factor, score * factor, "jackknife").within(metric.low, metric.high)
     width = metric.high - metric.low
     share = (score - metric.low) / width
-    trials = units
-    if scorer.rows.are_counts and metric.name in _SHARES_OF_ROWS:
+    trials, proportion = units, metric.proportion
+    # As accuracy is, whatever the classes and answers.
+    is_share = proportion is not None and proportion.of not in RATES and not proportion.one_label
+    if scorer.rows.are_counts and is_share:
         student = float(special.ndtri(tail))
     elif variance > NEGLIGIBLE**2 and 0 < share < 1:
         trials = share * (1 - share) * width**2 / variance
-    elif metric.name not in _SHARES_OF_ROWS:
+    elif not is_share:
         # There is no spread to go by, and one hit can move a score such as F1 by two rows' worth.
         trials = units / 2
     trials *= (special.ndtri(tail) / student) ** 2

@@ -150,12 +150,12 @@ def _gradient(score: Callable[[Floats], Floats], sums: Floats) -> Floats:
     return divide(np.nan_to_num(changes), sums * _NUDGE, 0.0)
 
 
+_OF_LABELS: dict[str, type[Scorer]] = {"confusion": _OfConfusion, "steps": _OfSteps}
+
+
 def is_searchable(metric: Metric) -> bool:
     """Scores of ranking and calibration are not: a row's part in them depends on its slice."""
-    of_rows = metric.part in ("confusion", "steps", "coverage")
-    return Predictions.task in metric.tasks and (
-        of_rows or metric.name in ("log_loss", "brier_score")
-    )
+    return Predictions.task in metric.tasks and (metric.is_mean or metric.part in _OF_LABELS)
 
 
 def scorer_of(metric: Metric, rows: Predictions) -> Scorer:
@@ -164,8 +164,8 @@ def scorer_of(metric: Metric, rows: Predictions) -> Scorer:
     weights = np.ones(len(rows)) if weights is None else np.maximum(weights, _LEAST_WEIGHT)
     bare = replace(rows, ranking=None, probabilities=None)
     tally = talliers(rows)[metric.part](rows)
-    if metric.part in ("confusion", "steps"):
-        return (_OfSteps if metric.part == "steps" else _OfConfusion)(metric, bare, weights, tally)
+    if not metric.is_mean:
+        return _OF_LABELS[metric.part](metric, bare, weights, tally)
     # A mean over rows is the mean of each row's own score.
     own = tally.read(tally.sums(None, np.arange(len(rows)), len(rows)))
     values = metric.compute(replace(Evidence(), **{metric.part: own}))
