@@ -77,7 +77,11 @@ def test_a_copy_is_the_same_model(client, estimator, case):
 
 @pytest.mark.parametrize("pair", [(True, False), ("猫", ""), (-(2**63), 2**64 - 1), (1.0, -1.0)])
 def test_labels_keep_their_type(client, pair):
-    assert_survives(client, train(client, {**TINY, "y": list(pair) * 3}), TINY["X"])
+    assert_survives(
+        client,
+        train(client, {**TINY, "as_is": ["label_looks_missing"], "y": list(pair) * 3}),
+        TINY["X"],
+    )
 
 
 def test_a_document_becomes_the_next_version_of_its_name(client):
