@@ -56,6 +56,7 @@ _OF_MONITORS = {
     "alert_status": ("1 for the status that the alert has, else 0.", *_ALERT, "status"),
     "alert_evidence": ("From 0 to 1. The alert opens at 1, and closes at 0.", *_ALERT),
     "alert_bound": ("The bound that the score is held to.", *_ALERT),
+    "alert_slices": ("Values of the alert's slicing that have that status.", *_ALERT, "status"),
     "score": ("Of the latest window that was judged.", "metric"),
     "labelled_ratio": ("The share of that window's rows that have a truth.",),
     "window_end_timestamp_seconds": ("When that window ended.",),
@@ -111,6 +112,8 @@ def _samples(state: Mapping[str, Any]) -> Iterator[tuple[str, list[str], float |
         yield from ((f"alert_{name}", labels, alert[name]) for name in ("evidence", "bound"))
         for status in ("passed", "inconclusive", "failed"):
             yield "alert_status", [*labels, status], float(status == alert["status"])
+        for status, count in alert.get("slices", {}).items():
+            yield "alert_slices", [*labels, status], count
 
 
 def _forget_dead_processes(folder: Path) -> None:

@@ -1,9 +1,10 @@
-"""What a scrape says of the database."""
+"""What a scrape says of the database, and of slices."""
 
 import socket
 
 from service.app import create_app
 from service.settings import Settings
+from service.telemetry import exposition
 from tests.web.test_keys import answer_of
 
 
@@ -16,3 +17,12 @@ def test_a_scrape_tells_whether_the_store_answers(tmp_path):
             app = create_app(Settings(data_dir=tmp_path, database_url=url, api_keys="k"))
             scrape = answer_of(app, "GET", "http://localhost/telemetry", headers=headers).text
             assert f"\nscorefold_store_up {is_up}\n" in scrape
+
+
+def test_a_scrape_counts_the_slices_that_have_failed(lone):
+    lone.put(alerts=[{"metric": "recall", "min": 0.8, "slice": "shop"}])
+    for day in (3, 2, 1):
+        lone.day(day, recall=0, slices={"shop": [1, 1, 2, 2] * 100})
+    scrape = exposition({}, {"m": lone.keep_up()}, store_up=True).decode()
+    labels = 'alert="0",metric="recall",monitor="m",slice="shop",status="failed"'
+    assert f"scorefold_monitor_alert_slices{{{labels}}} 2.0" in scrape

@@ -64,10 +64,7 @@ class History:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot, self.monitor, self.now = snapshot, snapshot.monitor, micros(snapshot.now)
         self.definition = parse(self.monitor.definition)
-        days = 0, self.now // DAY + 2
-        self.inventory = Inventory.parse(self.monitor.inventory).within(
-            *days, snapshot.slices(*days)
-        )
+        self.inventory = Inventory.parse(self.monitor.inventory)
         self.open_from = self.definition.open_from(self.now)
         # Consecutive windows share their days.
         self.day = lru_cache(maxsize=2)(self._load_day)

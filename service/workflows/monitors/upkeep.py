@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import orjson
 
 from api_schemas.monitor_batches import Appended
+from api_schemas.monitor_results import AlertState
 from service.context import Context
 from service.errors import NotFoundError, UnavailableError
 from service.storage.monitors.records import MonitorRecord, OvertakenError
@@ -232,6 +233,12 @@ def _next_change(history: History) -> int:
     return min(around(now)[1], around(now - delay)[1] + delay, (now // DAY + 1) * DAY, compaction)
 
 
+def _slice_counts(alert: AlertState) -> dict[str, int]:
+    """Not their values, which an erasure would have to find here."""
+    listed = {"failed": alert.failed, "inconclusive": alert.inconclusive}
+    return {status: len(values) for status, values in listed.items() if values is not None}
+
+
 def _state(ledger: Ledger) -> dict[str, Any]:
     """In the terms of `service.telemetry`."""
     readings = ledger.readings(FOREVER)
@@ -239,7 +246,10 @@ def _state(ledger: Ledger) -> dict[str, Any]:
     shown = {"metric", "slice", "status", "evidence", "bound"}
     state: dict[str, Any] = {
         "status": min((each.status for each in found.alerts), key=WORST_FIRST.index, default=None),
-        "alerts": [each.model_dump(include=shown) for each in found.alerts],
+        "alerts": [
+            each.model_dump(include=shown) | {"slices": _slice_counts(each)}
+            for each in found.alerts
+        ],
         "unmatched_truth": found.unmatched_truth,
     }
     if judged := [(span, each) for span, each in readings if each.judged]:
