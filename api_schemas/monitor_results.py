@@ -59,7 +59,7 @@ class WindowSlice(BaseModel):
     n: Count = Field(description="Its predictions.")
     n_labelled: Count = Field(description="Those of them that have a truth.")
     too_small: bool = Field(description="Too few labelled rows to judge it by alone.")
-    scores: Scores = Field(description="Of its labelled rows. Empty if it has none.")
+    scores: Scores = Field(description="Of its labelled rows, and null as a window's are.")
     intervals: dict[str, Interval] = Field(description="At 95%, one for each score.")
     warnings: Warnings
 
@@ -74,8 +74,8 @@ class Window(BaseModel):
         "it, and its labelled rows are a fair sample."
     )
     scores: Scores = Field(
-        description="As `/metrics` on its labelled rows. Empty if it has none, and null where "
-        "uneven truth would bias a score."
+        description="As `/metrics` on its labelled rows. A score is null if it has none, or if "
+        "uneven truth would bias it."
     )
     intervals: dict[str, Interval] = Field(description="At 95%, one for each score.")
     estimate: dict[str, ScoreEstimate] | None = Field(

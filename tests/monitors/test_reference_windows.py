@@ -114,3 +114,20 @@ def test_scores_of_labels_that_come_sooner_for_one_class_are_null(lone, is_known
             assert (part["intervals"]["accuracy"]["low"] is not None) is is_fair
     alert = lone.alert()
     assert (alert["status"], alert["episodes"]) == ("passed" if is_fair else "inconclusive", [])
+
+
+@pytest.mark.parametrize("order", ["time", "random", "class", "mistakes last"])
+def test_runs_of_a_reference_without_times_stand_for_windows_only_if_they_are_alike(lone, order):
+    random = np.random.default_rng(3)
+    days = [day(random, (-2, 1)[index % 2], 150) for index in range(24)]
+    scores, true = (np.hstack([each[name] for each in days[:16]]) for name in ("y_score", "y_true"))
+    keys = {"time": 0 * true, "random": random.random(len(true)), "class": true}
+    places = np.argsort(keys.get(order, scores.round() != true), kind="stable")
+    lone.put()
+    rows = {"y_score": scores[places].tolist(), "y_true": true[places].tolist()}
+    lone.predictions(ids=[f"{i:04}" for i in range(len(true))], times=[ago(20)] * len(true), **rows)
+    for age, rows in enumerate(days[16:], 1):
+        send(lone, age, rows)
+    lone.put(reference=period(20, 20), alerts=F1)
+    below_pooled = f1_score(true, scores.round()) - lone.alert()["bound"]
+    assert below_pooled > 0.15 if order == "time" else 0 < below_pooled < 0.04

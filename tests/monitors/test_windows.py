@@ -134,7 +134,7 @@ def test_an_estimate_foretells_the_scores_and_drift_names_what_moved(lone):
     lone.put(reference={"start": ago(10), "end": ago(8)})
     rows, moved = send(1, 1)
     (before,) = lone.windows(start=ago(1))
-    assert before["scores"] == {} and "assumes_calibration" in codes(before)
+    assert before["scores"]["accuracy"] is None and "assumes_calibration" in codes(before)
     drift = {(each["column"], each["kind"]): each for each in before["drift"]}
     assert {key for key, each in drift.items() if each["drifted"]} == {
         *[

@@ -13,7 +13,12 @@ from service.workflows.monitors.reference import Summary
 from service.workflows.monitors.scores import Scorer
 
 SHUFFLES = 40
-RULES = ("**Scorefold**", "Scorefold, reference without `times`", "NannyML's rule")
+RULES = (
+    "**Scorefold**, reference with `times`",
+    "without `times`, rows in order",
+    "without `times`, rows shuffled",
+    "NannyML's rule",
+)
 # A window is down if the mean of the five around it is this far under the reference's windows.
 _DROP = 0.05
 _SCORER = Scorer(DEFINITION.classes, Settings(), only=SCORES)
@@ -32,12 +37,16 @@ def _readings(stream: Stream) -> Floats:
 def _in_alert(stream: Stream, readings: Floats, order: Sequence[int]) -> Bools:
     """(rules, scores, windows after the reference)."""
     usual, later = np.split(readings[..., order], [stream.n_reference], -1)
-    sample = stream.sample(stream.reference_rows(order, has_times=True))
-    intervals, found = sample.whole(_SCORER).intervals, []
-    for windows in (list(score_windows(sample)), []):
+    timed, untimed = (stream.reference_rows(order, has_times=each) for each in (True, False))
+    intervals, found = stream.sample(timed).whole(_SCORER).intervals, []
+    every = [Series(*each[:, np.isfinite(each).all(0)]) for each in later.swapaxes(0, 1)]
+    for rows in (timed, untimed, untimed.sample(fraction=1, shuffle=True, seed=0)):
+        windows = list(score_windows(stream.sample(rows)))
         summary = Summary(inventory="", intervals=intervals, slices=[], windows=windows)
-        bounds = (bounds_of(rule, summary)[0] for rule in DEFINITION.alerts)
-        found.append([watch(Series(*later[:, i]), b).is_open for i, b in enumerate(bounds)])
+        bounds = (
+            bounds_of(r, summary, None, s) for r, s in zip(DEFINITION.alerts, every, strict=True)
+        )
+        found.append([watch(Series(*later[:, i]), b).is_open for i, (b,) in enumerate(bounds)])
     three_deviations = np.nanmean(usual[0], 1) - 3 * np.nanstd(usual[0], 1)
     return np.array([*found, later[0] < three_deviations[:, None]])
 

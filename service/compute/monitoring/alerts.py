@@ -27,6 +27,9 @@ _MEANS = frozenset(
     | {"log_loss", "brier_score", "coverage", "mean_step_error", "within_one_accuracy"}
 )
 _SLACK_OF_MEANS, _SLACK = 0.2, 0.6
+# Runs of rows are compared with the first windows only, so that the choice does not keep changing.
+_COMPARED, _SAME_SIZE, _SAME_STEP = 30, 1.5, 3.0
+_BEYOND_SAMPLING, _WIDEST_RUNS = 1.5, 5.0
 
 
 class Series(NamedTuple):
@@ -41,8 +44,8 @@ class Series(NamedTuple):
 class Bound(NamedTuple):
     """A minimum, or else a `ceiling`. One that `is_stated` is the user's, and not a reference's.
 
-    `slack` widens it by that many deviations of the variation between windows. `usual` has the
-    scores and sizes of the reference's windows, (2, ..., windows), which tell that variation early.
+    `usual` has the scores and sizes of the reference's windows, (2, windows), which tell early how
+    windows vary. `slack` widens it by that many deviations of any variation beyond theirs.
     """
 
     value: float | Floats
@@ -78,6 +81,25 @@ def bound_of_pool(end: float, metric: str, *, ceiling: bool) -> Bound:
     return Bound(end, ceiling, slack=_SLACK_OF_MEANS if metric in _MEANS else _SLACK)
 
 
+def resemble(runs: Floats, series: Series) -> bool:
+    """Whether runs of a reference's rows, as `Bound.usual`, can stand for a series' windows.
+
+    They can if they are as large, and move about as much from one to the next. Runs of shuffled rows
+    move only by sampling, and those of sorted rows seldom but far.
+    """
+    scores, lows, highs, sizes = (each[:_COMPARED] for each in series)
+    if (
+        len(scores) < _WARM_UP
+        or not 1 / _SAME_SIZE < runs[1].mean() / np.median(sizes) < _SAME_SIZE
+    ):
+        return False
+    # A median of steps, which a lasting drop does not alter.
+    theirs, own = (np.median(np.abs(np.diff(each))) for each in (runs[0], scores))
+    sampling, deviation = np.median(highs - lows) / 2 / _Z, runs[0].std()
+    is_alike = own / _SAME_STEP < theirs < own * _SAME_STEP
+    return bool(is_alike and _BEYOND_SAMPLING * sampling < deviation < _WIDEST_RUNS * own)
+
+
 def watch(series: Series, bound: Bound) -> Trail:
     """A CUSUM of how far each score is past the bound. A window with a NaN changes nothing."""
     scored = np.isfinite(series[:3]).all(0)
@@ -92,7 +114,8 @@ def watch(series: Series, bound: Bound) -> Trail:
     gaps = np.where(counted, least - scores, 0.0)
     sampling = _errors(gaps, below, above)
     errors = np.maximum(sampling * np.where(seen < _WARM_UP, _WARM_UP_FACTOR, 1), spread)
-    slack = bound.slack * np.sqrt(np.maximum(spread**2 - sampling**2, 0))
+    explained = np.maximum(sampling, 0 if bound.usual is None else bound.usual[0].std())
+    slack = bound.slack * np.sqrt(np.maximum(spread**2 - explained**2, 0))
     flat = _FLAT_SHORTFALL * np.sign(gaps) * (np.abs(gaps) > rounding)
     shortfalls = divide(gaps - slack, errors * (sampling > 0), flat)
     steps = np.where(counted, shortfalls - _ALLOWANCE, 0.0)

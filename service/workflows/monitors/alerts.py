@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from api_schemas.base import Notice
-from api_schemas.monitor_results import Alerts, AlertState, Episode
+from api_schemas.monitor_results import Alerts, AlertState, Episode, WindowSlice
 from api_schemas.monitors import AlertRule
 from service.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSED
 from service.compute.monitoring.alerts import Bound, Series, watch
@@ -53,11 +53,11 @@ class _Replay:
         for span, of_window in readings:
             for reading in of_window:
                 series[key_of(reading.value)].append((span, reading))
-        bounds, own = bounds_of(rule, self.summary), self._bounds_by_value(rule)
+        bounds, own = bounds_of(rule, self.summary), self._own_references(rule)
         newest = max((each[-1][0].start for each in series.values()), default=0)
         verdicts, episodes = [], []
         for key, each in series.items():
-            verdict, opened = self._replay(each, own.get(key, bounds))
+            verdict, opened = self._replay(rule, each, own.get(key))
             last, is_watched = each[-1][0], self._is_watched(rule, each[-1][0], verdict)
             if not is_watched and verdict.status == FAILED:
                 is_replaced = rule.slice == MODEL_VERSION and last.start < newest
@@ -96,13 +96,12 @@ class _Replay:
             inconclusive=values(INCONCLUSIVE),
         )
 
-    def _bounds_by_value(self, rule: AlertRule) -> dict[str | None, list[Bound]]:
+    def _own_references(self, rule: AlertRule) -> dict[str | None, WindowSlice]:
         """A model version is held to the whole reference, as its successor will be."""
         if self.summary is None or rule.slice == MODEL_VERSION:
             return {}
         slices = (each for each in self.summary.slices if each.name == rule.slice)
-        found = {key_of(each.value): bounds_of(rule, self.summary, each) for each in slices}
-        return {key: bounds for key, bounds in found.items() if bounds}
+        return {key_of(each.value): each for each in slices if bounds_of(rule, self.summary, each)}
 
     def _warn_of_borrowed_bounds(self, rule: AlertRule, values: list[Any]) -> None:
         if values and rule.slice not in (None, MODEL_VERSION) and not bounds_of(rule, None):
@@ -135,14 +134,18 @@ class _Replay:
         verdict.reason = f"{show(verdict.value)} had failed when its rows stopped, at {end}."
         return self.last_due - last.end < _RETIRED_AFTER + self.definition.open_days * DAY
 
-    def _replay(self, read: Read, bounds: list[Bound]) -> tuple[_Verdict, list[Episode]]:
+    def _replay(
+        self, rule: AlertRule, read: Read, part: WindowSlice | None
+    ) -> tuple[_Verdict, list[Episode]]:
         last, reading = read[-1]
         skipped = reading.skipped if last.start == self.last_due else "has no rows"
         if not (read := [each for each in read if each[1].skipped is None]):
+            bounds = bounds_of(rule, self.summary, part)
             reason = self._reason(str(skipped), reading.value)
             return _Verdict(reading.value, bounds, bounds[0], reason=reason), []
-        columns = np.array([(r.score, r.low, r.high, r.size) for _, r in read], np.float64).T
-        trails = [watch(Series(*columns), bound) for bound in bounds]
+        series = Series(*np.array([(r.score, r.low, r.high, r.size) for _, r in read], float).T)
+        bounds = bounds_of(rule, self.summary, part, series)
+        trails = [watch(series, bound) for bound in bounds]
         is_open = np.any([trail.is_open for trail in trails], axis=0)
         standing = [(t.is_open[-1], t.is_breached[-1], float(t.evidence[-1])) for t in trails]
         side = standing.index(max(standing))

@@ -12,12 +12,25 @@ from api_schemas.monitors import AlertRule
 from service.compute.arrays import Ints
 from service.compute.metrics.evidence import gather
 from service.compute.metrics.table import METRICS, applicable
-from service.compute.monitoring.alerts import Bound, bound_of_pool, bound_of_windows
+from service.compute.monitoring.alerts import (
+    Bound,
+    Series,
+    bound_of_pool,
+    bound_of_windows,
+    resemble,
+)
 from service.compute.monitoring.shifts import ENOUGH_WINDOWS
 from service.tables.labels import as_text
 from service.tables.monitors.cells import UNKNOWN
 from service.tables.monitors.scoring import to_slicing
-from service.workflows.monitors.reference import Summary, WindowScores, windows_of
+from service.workflows.monitors.reference import (
+    FEWEST_ROWS,
+    RUN_COUNTS,
+    Summary,
+    WindowScores,
+    may_be_in_time_order,
+    windows_of,
+)
 from service.workflows.monitors.window import Sample
 
 
@@ -27,7 +40,10 @@ def key_of(value: Any) -> str | None:
 
 
 def bounds_of(
-    rule: AlertRule, summary: Summary | None, part: WindowSlice | None = None
+    rule: AlertRule,
+    summary: Summary | None,
+    part: WindowSlice | None = None,
+    series: Series | None = None,
 ) -> list[Bound]:
     """For the whole, or for a slice of the reference. Empty if that has no interval to go by."""
     stated = zip((rule.min, rule.max), (False, True), strict=True)
@@ -41,11 +57,13 @@ def bounds_of(
         interval.high if ceiling else interval.low,
         part and (part.name, key_of(part.value)),
     )
-    bound = bound_of_pool(end, rule.metric, ceiling=ceiling)
-    for each in summary.windows:
-        if (each.metric, each.slice) == (rule.metric, where):
-            usual = np.array([each.scores, each.sizes])
+    bound = pooled = bound_of_pool(end, rule.metric, ceiling=ceiling)
+    for each in (w for w in summary.windows if (w.metric, w.slice) == (rule.metric, where)):
+        usual = np.array([each.scores, each.sizes])
+        if not each.are_runs or (series is not None and resemble(usual, series)):
             bound = bound_of_windows(usual, abs(each.pooled - end), ceiling=ceiling)
+            # Runs straddle windows, and so are still somewhat pooled.
+            bound = bound._replace(slack=each.are_runs * pooled.slack / 2)
     tolerance = (rule.tolerance or 0) * (1 if ceiling else -1)
     return [bound._replace(value=bound.value + tolerance)]
 
@@ -65,22 +83,25 @@ def score_windows(sample: Sample) -> Iterator[WindowScores]:
 def _scored(
     sample: Sample, members: Ints, where: tuple[str, str | None] | None, metrics: set[str]
 ) -> Iterator[WindowScores]:
-    rows = sample.everything
-    members = members[rows.true[members] != UNKNOWN]
-    windows = windows_of(sample.rows, sample.definition.calendar, members).values()
-    if not windows:
-        return
-    pooled = gather(rows.take(members))
+    members = members[sample.everything.true[members] != UNKNOWN]
+    cuts = [list(windows_of(sample.rows, sample.definition.calendar, members).values())]
+    if are_runs := not cuts[0]:
+        if where is not None or not may_be_in_time_order(sample.rows):
+            return
+        cuts = [np.array_split(members, n) for n in RUN_COUNTS if n * FEWEST_ROWS <= len(members)]
+    pooled = gather(sample.everything.take(members))
     watched = applicable(pooled, sorted(metrics))
-    evidence = (gather(rows.take(each)) for each in windows)
-    table = np.array([[metric.measure(each) for metric in watched] for each in evidence])
-    sizes = np.array([len(each) for each in windows])
-    for metric, scores in zip(watched, table.T, strict=True):
-        if (known := np.isfinite(scores)).sum() >= ENOUGH_WINDOWS:
-            yield WindowScores(
-                metric=metric.name,
-                slice=where,
-                pooled=float(metric.measure(pooled)),
-                scores=scores[known].tolist(),
-                sizes=sizes[known].tolist(),
-            )
+    for parts in cuts:
+        evidence = (gather(sample.everything.take(each)) for each in parts)
+        table = np.array([[metric.measure(each) for metric in watched] for each in evidence])
+        sizes = np.array([len(each) for each in parts])
+        for metric, scores in zip(watched, table.T, strict=True):
+            if (known := np.isfinite(scores)).sum() >= ENOUGH_WINDOWS:
+                yield WindowScores(
+                    metric=metric.name,
+                    slice=where,
+                    pooled=float(metric.measure(pooled)),
+                    scores=scores[known].tolist(),
+                    sizes=sizes[known].tolist(),
+                    are_runs=are_runs,
+                )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,11 +16,10 @@ from service.deferred import pl
 from service.tables.labels import as_text
 from service.tables.monitors.inventory import Inventory
 from service.tables.monitors.rows import CATEGORY, MODEL_VERSION, NUMBER, SLICE, hash_texts
-from service.workflows.monitors.reference import Reference
+from service.workflows.monitors.reference import RUN_COUNTS, Reference, is_sorted
 
 _NUMBERS, _CATEGORIES, _MISSING = "numbers", "categories", "missing"
 _BOOLEANS = {"true": "1", "True": "1", "TRUE": "1", "false": "0", "False": "0", "FALSE": "0"}
-_FEWEST_RUNS, _MOST_RUNS = 4, 128
 
 
 class DriftMeter:
@@ -68,7 +67,7 @@ class DriftMeter:
         if measure is None or not len(ours):
             return None
         # A power of two, so that windows of about one size share the work.
-        runs = min(2 ** round(np.log2(max(len(usual) / len(values), 1))), _MOST_RUNS)
+        runs = min(2 ** round(np.log2(max(len(usual) / len(values), 1))), RUN_COUNTS[-1])
         runs = 0 if self._reference.windows else runs
         if (*key, runs) not in self._usual:
             column = _comparable(usual, kind)
@@ -83,21 +82,9 @@ class DriftMeter:
             return []
         if windows := self._reference.windows:
             return list(windows.values())
-        if runs < _FEWEST_RUNS or self._is_sorted_by_outcome or _is_sorted(column):
+        if runs not in RUN_COUNTS or not self._reference.may_be_in_time_order or is_sorted(column):
             return []
         return np.array_split(np.arange(len(column)), runs)
-
-    @cached_property
-    def _is_sorted_by_outcome(self) -> bool:
-        rows = self._reference.rows
-        return any(_is_sorted(rows[n]) for n in ("truth", "y_pred", "y_score") if n in rows)
-
-
-def _is_sorted(column: pl.Series) -> bool:
-    column = column.drop_nulls()
-    if column.dtype.is_float():
-        return column.is_sorted() or column.is_sorted(descending=True)
-    return column.rle_id().n_unique() == column.n_unique()
 
 
 def _measure_against(usual: pl.Series, kind: str) -> Callable[[Any], Drift] | None:

@@ -22,20 +22,25 @@ from service.workflows.monitors.calendar import Calendar
 from service.workflows.monitors.definition import Definition
 
 # The score of fewer rows says more of their number than of the model.
-_FEWEST_ROWS = 20
+FEWEST_ROWS = 20
 _MOST_WINDOWS = 400
+RUN_COUNTS = (4, 8, 16, 32, 64, 128)
 # Within the years that a calendar can count in.
 _EARLIEST, _LATEST = -700_000 * DAY, 2_900_000 * DAY
 
 
 class WindowScores(BaseModel):
-    """One score of each of the reference's windows, or of a `slice`: a slicing and its value."""
+    """One score of each of the reference's windows, or of a `slice`: a slicing and its value.
+
+    Without windows, they `are_runs` of its rows, which may stand in for them.
+    """
 
     metric: str
     slice: tuple[str, str | None] | None
     pooled: float
     scores: list[float]
     sizes: list[int]
+    are_runs: bool = False
 
 
 class Summary(BaseModel):
@@ -84,8 +89,25 @@ class Reference:
         return to_table(self.rows, self._definition.form, Inventory()).predictions
 
     @cached_property
+    def may_be_in_time_order(self) -> bool:
+        return may_be_in_time_order(self.rows)
+
+    @cached_property
     def windows(self) -> dict[int, Ints]:
         return windows_of(self.rows, self._definition.calendar, np.arange(len(self.rows)))
+
+
+def is_sorted(column: pl.Series) -> bool:
+    """Or, of categories, grouped."""
+    column = column.drop_nulls()
+    if column.dtype.is_float():
+        return column.is_sorted() or column.is_sorted(descending=True)
+    return column.rle_id().n_unique() == column.n_unique()
+
+
+def may_be_in_time_order(rows: pl.DataFrame) -> bool:
+    outcomes = (rows[name] for name in ("truth", "y_pred", "y_score") if name in rows)
+    return not any(map(is_sorted, outcomes))
 
 
 def windows_of(rows: pl.DataFrame, calendar: Calendar, among: Ints) -> dict[int, Ints]:
@@ -101,7 +123,7 @@ def windows_of(rows: pl.DataFrame, calendar: Calendar, among: Ints) -> dict[int,
     while at < len(times):
         start, end = calendar.around(int(times[at]))
         past = max(int(times.searchsorted(end)), at + 1)
-        if past - at >= _FEWEST_ROWS:
+        if past - at >= FEWEST_ROWS:
             found.append((calendar.ordinal(start), among[at:past]))
         at = past
     if len(found) < ENOUGH_WINDOWS or 2 * sum(len(each) for _, each in found) < len(among):

@@ -62,7 +62,7 @@ class Scorer:
 
     def _affordable(self, rows: Predictions, parts: int, sharing: int) -> Confidence | None:
         """A large window gets fewer resamples, or none, rather than become unreadable."""
-        steps = steps_a_resample(rows) + parts * rows.n_classes * _STEPS_A_CLASS
+        steps = steps_a_resample(rows, parts) + parts * rows.n_classes * _STEPS_A_CLASS
         resamples = int(_SHARE_OF_WORK * self.settings.max_work / sharing / steps)
         try:
             check_resampling(rows, _LEAST, Limits(self.settings))

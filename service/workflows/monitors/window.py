@@ -8,10 +8,12 @@ from math import nan
 
 import numpy as np
 
-from api_schemas.base import Notice
+from api_schemas.base import Notice, Scores
 from api_schemas.monitor_results import Window, WindowSlice
 from service.compute.arrays import Ints
+from service.compute.metrics.evidence import gather
 from service.compute.metrics.rows import Predictions
+from service.compute.metrics.table import applicable
 from service.compute.monitoring.truth import Bias, Signs, bias_of, is_partial, is_unfair
 from service.deferred import pl
 from service.tables.monitors.cells import UNKNOWN
@@ -46,6 +48,12 @@ class Sample:
         is_complete = self.n_labelled == len(self.rows)
         return (self.labelled if is_complete else self._table(self.rows)).predictions
 
+    @cached_property
+    def _no_scores(self) -> Scores:
+        """Null for each score that the rows will have."""
+        one = replace(self.everything.take(slice(1)), true=np.zeros(1, np.intp))
+        return dict.fromkeys(metric.name for metric in applicable(gather(one)))
+
     def _all_labelled(self, scorer: Scorer) -> Scored:
         """Kept, as a slicing with one value, such as one model version, has the same rows."""
         if self._whole is None or self._whole[0] != scorer:
@@ -54,7 +62,7 @@ class Sample:
 
     def whole(self, scorer: Scorer) -> Scored:
         if not self.n_labelled:
-            return Scored({}, {}, [])
+            return Scored(dict(self._no_scores), {}, [])
         table, scored = self.labelled, self._all_labelled(scorer)
         scored.warnings = [each for each in scored.warnings if each.code != "small_slice"]
         if scorer.only is None:
@@ -78,7 +86,11 @@ class Sample:
             scored = (self._all_labelled(scorer) for _ in scorable)
         found = []
         for value, rows, labelled in zip(slicing.values, members, known, strict=True):
-            part = next(scored) if len(labelled) else Scored({}, {}, [], too_small=True)
+            part = (
+                next(scored)
+                if len(labelled)
+                else Scored(dict(self._no_scores), {}, [], too_small=True)
+            )
             if len(labelled) < len(rows) and is_partial(own := self.everything.take(rows)):
                 is_biased = bias is not None or is_unfair(Signs.of(own))
                 part = without_biased(part, bias_of(own) if is_biased else None)
