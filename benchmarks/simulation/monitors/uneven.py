@@ -55,7 +55,8 @@ def _trial(stream: Stream, wait: Wait, seed: list[int], context: Context) -> dic
     defining.put_monitor(name, MonitorRequest(labels=[0, 1]), context)
     for age, rows in zip(range(len(days), 0, -1), days, strict=True):
         lags = random.uniform(0, _LAG, len(rows))
-        is_known = (wait(*rows["truth", "y_pred"].to_numpy().T, lags) < age) | (age > _DAYS)
+        true, flagged = rows["truth", "y_pred"].to_numpy().T
+        is_known = (wait(true, flagged, lags) < age) | (age > _DAYS)
         known = rows.with_columns(pl.when(pl.Series(is_known)).then("truth"))
         _send(name, known, today - timedelta(age), context)
     period = {"start": start.isoformat(), "end": end.isoformat()}
