@@ -18,6 +18,18 @@ FIXTURES = ROOT / "tests" / "fixtures"
 RELEASES = sorted({"r0005-monitors", *(folder.name for folder in FIXTURES.glob("*-monitors"))})
 
 
+def assert_same_windows(found, recorded):
+    """Exactly, but for the ends of resampled intervals, which other draws move a little."""
+    moves = []
+    for window, before in zip(found, recorded, strict=True):
+        for part, old in zip([window, *window["slices"]], [before, *before["slices"]], strict=True):
+            for name, interval in old["intervals"].items():
+                if "bootstrap" in interval["method"] and interval["low"] is not None:
+                    moves += [part["intervals"][name][e] - interval.pop(e) for e in ("low", "high")]
+    assert_holds(found, recorded)
+    assert sum(map(abs, moves)) / len(moves) < 0.02
+
+
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("release", RELEASES)
 def test_each_monitor_answers_as_it_did_and_goes_on(release, way, tmp_path, request, monkeypatch):
@@ -29,7 +41,7 @@ def test_each_monitor_answers_as_it_did_and_goes_on(release, way, tmp_path, requ
         for name, labels in LABELS.items():
             monitor = Driver(context, name)
             monitor.wait(days=DAYS_LATER)
-            assert_holds(monitor.windows(), recorded[name]["windows"])
+            assert_same_windows(monitor.windows(), recorded[name]["windows"])
             # The second alert's evidence was weighed by another rule.
             alerts, before = monitor.alerts(), recorded[name]["alerts"]
             assert_holds(alerts["alerts"][0], before["alerts"][0])
