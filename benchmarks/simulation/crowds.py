@@ -111,6 +111,7 @@ CROWDS = {
     "100 x 30, long tail": Crowd(100, 30, tail=True),
     "300 x 10, long tail": Crowd(300, 10, tail=True, runs=100),
     "50 x 10, probabilities": Crowd(50, 10, output="probabilities", runs=100),
+    "20 x 100, probabilities": Crowd(20, 100, output="probabilities"),
     "300 x 10, multilabel": Crowd(300, 10, output="sets"),
     "100 x 30, multilabel, long tail": Crowd(100, 30, tail=True, output="sets"),
     "300 x 10, paired": Crowd(300, 10, paired=True, runs=100),

@@ -18,7 +18,7 @@ SAMPLED_ROWS = 8000
 # Up to this many rows, or that many positives, every step of the sweep is a bin.
 _FEW_ROWS, _FEW_POSITIVES = 1024, 62
 # A strong model's mistakes lie in the tails of each class, which even shares would lump together.
-_SHARES = 1 / (1 + np.exp(-np.linspace(-8, 8, 62)))
+_SHARES = 1 / (1 + np.exp(-np.linspace(-8, 8, 41)))
 
 
 def tallier_for(part: str, rows: Rows) -> Tallier:

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from math import sqrt
+from typing import Any
 
 import numpy as np
 
 from service.compute.arrays import Bools, Floats, weighted_counts
-from service.compute.inference.samples import BUNDLES, Table
+from service.compute.inference.samples import MOST_CELLS, Table
 from service.compute.inference.samples import MOST_UNITS as MOST_UNITS
 from service.compute.inference.sizes import Sizes
 from service.compute.metrics.evidence import Evidence
@@ -20,7 +21,7 @@ _CHUNK_VALUES = 2**16
 # A product costs far less a resample when it has several.
 _LEAST_CHUNK, _MOST_VALUES = 64, 2**21
 # Bins of a sweep, for positives and negatives together.
-_BINS = 256
+_BINS = 170
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,17 @@ def _draw(n_units: int, size: int, random: np.random.Generator) -> Floats:
     return weighted_counts(picks.ravel(), None, picks.size).reshape(size, n_units)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2)
 def _shared_draws(n_units: int, resamples: int, seed: int) -> Floats:
-    """All slices, windows and parts of the evidence with as many bundles take the same draws."""
+    """All slices, windows and parts of the evidence with as many units take the same draws."""
     return _draw(n_units, resamples, np.random.default_rng([seed, 1]))
+
+
+def _totals(drawn: Floats, sums: Any) -> Floats:
+    """(resamples, width), with the longer axis contiguous, as numpy's loops are slow if short."""
+    if len(drawn) > sums.shape[1]:
+        return np.asarray(sums.T @ drawn.T).T
+    return np.ascontiguousarray(drawn @ sums)
 
 
 def resample(tables: Sequence[Table], confidence: Confidence) -> Iterator[list[Evidence]]:
@@ -54,16 +62,16 @@ def resample(tables: Sequence[Table], confidence: Confidence) -> Iterator[list[E
             drawn = (
                 random.multinomial(round(first.n_units), occurrences / first.n_units, size) * 1.0
             )
-        elif n_units == BUNDLES and confidence.resamples * n_units <= _MOST_VALUES:
+        elif confidence.resamples * n_units <= _MOST_VALUES:
             drawn = _shared_draws(n_units, confidence.resamples, confidence.seed)[start:][:size]
         else:
             drawn = _draw(n_units, size, random)
-        totals = [drawn @ table.sums for table in tables]
+        totals = [_totals(drawn, table.sums) for table in tables]
         if first.imaginary is not None:
             kinds = first.imaginary.shape[0]
             gained = random.poisson(first.imaginary_count / kinds, (size, kinds)) * 1.0
             for total, table in zip(totals, tables, strict=True):
-                np.add(total, gained @ table.imaginary, out=total)
+                np.add(total, _totals(gained, table.imaginary), out=total)
         yield [table.read(total) for table, total in zip(tables, totals, strict=True)]
 
 
@@ -117,7 +125,7 @@ def steps_a_resample(rows: Rows, parts: int = 1) -> float:
     assert isinstance(rows, Predictions)
     k = rows.n_classes
     steps = 50.0 * k
-    if rows.are_counts and (k**2 <= MOST_UNITS or rows.repeats is not None):
+    if rows.are_counts and (k**2 <= MOST_CELLS or rows.repeats is not None):
         steps += 8 * min(len(rows), parts * k**2)
     else:
         steps += units + min(len(rows), units * k) / 5

@@ -29,6 +29,8 @@ from service.compute.metrics.tally import Tallier, Tally
 MOST_UNITS, BUNDLES = 1024, 128
 # Until the rarer classes are worth this many units, there are MOST_UNITS bundles instead.
 ENOUGH_TO_BUNDLE = 40
+# Drawing more cells of a confusion matrix than this takes longer than drawing bundles.
+MOST_CELLS = 256
 # A dense product is about this many times quicker a value than a sparse one.
 _DENSE_GAIN = 20
 
@@ -178,14 +180,14 @@ def is_drawn_by_cell(like: Rows, part: str) -> bool:
 
 
 def distinct_answers(sides: Sequence[Predictions]) -> list[Predictions] | None:
-    """The cells of their joint confusion matrix, for each side. None if bundles are fewer."""
+    """The cells of their joint confusion matrix, for each side. None if they are too many."""
     first = sides[0]
     shape = (first.n_classes, *[first.n_classes + 1] * len(sides))
     cells = first.true
     for side in sides:
         cells = cells * shape[1] + side.answers()
     distinct, counts = count_distinct(cells, first.repeats)
-    if len(distinct) > MOST_UNITS and first.repeats is None:
+    if len(distinct) > MOST_CELLS and first.repeats is None:
         return None
     true, *answers = np.unravel_index(distinct, shape)
     return [side.as_cells(true, own, counts) for side, own in zip(sides, answers, strict=True)]

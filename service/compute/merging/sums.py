@@ -14,7 +14,7 @@ from service.compute.inference.bins import tallier_for
 from service.compute.inference.imaginary import imaginary_rows
 from service.compute.inference.samples import (
     BUNDLES,
-    MOST_UNITS,
+    MOST_CELLS,
     Sample,
     Table,
     cell_table,
@@ -44,7 +44,7 @@ def plan_tallies(sample: Rows, *, resampled: bool) -> Talliers:
 
 
 def _needs_no_bundles(like: Rows, part: str) -> bool:
-    has_few_cells = isinstance(like, Predictions) and like.n_classes**2 <= MOST_UNITS
+    has_few_cells = isinstance(like, Predictions) and like.n_classes**2 <= MOST_CELLS
     return has_few_cells and is_drawn_by_cell(like, part)
 
 

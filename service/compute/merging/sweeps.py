@@ -1,7 +1,7 @@
 """What one range of scores adds to the ranking scores, or to those of the sorted errors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -44,8 +44,8 @@ class Swept(Sweep):
     @classmethod
     def joined(cls, ranges: Sequence["Swept"]) -> "Swept":
         nothing = cls(np.zeros(1), np.zeros(1), np.full((1, 3), np.nan), np.zeros((1, 2, 2)))
-        by_field = zip(*(vars(each).values() for each in ranges or [nothing]), strict=True)
-        return cls(*map(np.concatenate, by_field))
+        own = ranges or [nothing]
+        return cls(*(np.concatenate([getattr(each, f.name) for each in own]) for f in fields(cls)))
 
     def cached(self) -> "Swept":
         return self

@@ -108,18 +108,31 @@ class Sweep:
         sides = zip((self.positives, self.negatives), self.placements(), strict=True)
         return np.array([counts @ (placed - around) ** 2 for counts, placed in sides])
 
+    # Intervals and gates ask for a score again, and each of these is a pass over all steps.
+    @lazy
+    def _ordered_pairs(self) -> Floats:
+        return self.ordered_pairs()
+
+    @lazy
+    def _summed_precision(self) -> Floats:
+        return self.summed_precision()
+
+    @lazy
+    def _widest_gap(self) -> Floats:
+        return self.widest_gap()
+
     def roc_auc(self) -> Floats:
         """P(a positive outranks a negative), ties counting half. Undefined with one class."""
         pairs = self.positives.sum(-1) * self.negatives.sum(-1)
-        return np.minimum(divide(self.ordered_pairs(), pairs), 1)
+        return np.minimum(divide(self._ordered_pairs, pairs), 1)
 
     def average_precision(self) -> Floats:
         """Precision at each step times the recall gained there. Undefined with no positives."""
-        return divide(self.summed_precision(), self.positives.sum(-1))
+        return divide(self._summed_precision, self.positives.sum(-1))
 
     def ks(self) -> Floats:
         """The widest gap between true and false positive rates. Undefined with one class."""
-        return np.asarray(np.minimum(self.widest_gap(), 1))
+        return np.asarray(np.minimum(self._widest_gap, 1))
 
     def gaps(self) -> Floats:
         """True minus false positive rate, after each step."""
