@@ -94,13 +94,7 @@ def _probes(table: Table) -> Floats:
 
     Classes add up, so those two show what all the kinds do one by one.
     """
-    total = table.total
-    if table.imaginary is None:
-        return total[None]
-    kinds = table.imaginary.shape[0]
-    is_right = np.arange(kinds) < kinds // 2
-    sums: Floats = total + np.array([np.zeros(kinds), is_right, ~is_right]) @ table.imaginary
-    return sums
+    return np.array([table.with_each(*gained) for gained in ((0, 0), (1, 0), (0, 1))])
 
 
 def _with_own_truth(batch: Evidence, sample: Evidence, count: int) -> Evidence:

@@ -5,7 +5,7 @@ from math import ceil
 
 import numpy as np
 
-from service.compute.arrays import Floats, divide
+from service.compute.arrays import Floats, divide, mean_one
 from service.compute.inference.sizes import (
     COUNT,
     FALSE_POSITIVE,
@@ -17,7 +17,8 @@ from service.compute.inference.sizes import (
 )
 from service.compute.metrics.confusion import sum_of_others
 from service.compute.metrics.evidence import input_of
-from service.compute.metrics.rows import Predictions, Rows
+from service.compute.metrics.rows import PredictedSets, Predictions, Rows
+from service.deferred import sparse
 
 # The rows that a resample gains on average, half of them right and half wrong.
 _A_RESAMPLE = {"sweep": 1.2, "rankings": 1.2, "losses": 0.6}
@@ -29,15 +30,17 @@ _EVEN = 1 + 1e-9
 
 @dataclass(frozen=True)
 class Imaginary:
-    """A right row of each class, then a wrong one of each. A resample gains `count` in all."""
+    """Right rows, and then as many wrong ones. A resample gains `count` in all."""
 
-    rows: Predictions
+    rows: Predictions | PredictedSets
     weights: Floats
     count: float
 
 
 def imaginary_rows(like: Rows, sizes: Sizes, part: str) -> Imaginary | None:
-    """For the named part of the evidence. Only a classifier's rows have them."""
+    """For the named part of the evidence. Estimates and unweighted label sets have none."""
+    if isinstance(like, PredictedSets):
+        return _of_label_sets(like)
     if not isinstance(like, Predictions):
         return None
     k, column = like.n_classes, input_of(part)
@@ -73,6 +76,21 @@ def imaginary_rows(like: Rows, sizes: Sizes, part: str) -> Imaginary | None:
         n, total, squares = (sizes.of_classes(power).sum() for power in (COUNT, WEIGHT, SQUARE))
         count += (LABELS_A_RESAMPLE - count) * (1 - total / squares * total / n)
     return Imaginary(rows, weights, count)
+
+
+def _of_label_sets(rows: PredictedSets) -> Imaginary | None:
+    """For each label a hit, an empty row, a miss and a false alarm. A miss may be any heavy row."""
+    if (weights := mean_one(rows.weights)) is None:
+        return None
+    own, flagged = (divide(weights**2 @ s, weights @ s, 0.0) for s in (rows.true, rows.predicted))
+    if not len(present := own.nonzero()[0]):
+        return None
+    one = sparse.eye_array(len(own), format="csr")[present]
+    none, heavy = sparse.csr_array(one.shape), np.maximum(own, np.mean(weights**2))
+    true, predicted = (sparse.vstack(s, "csr") for s in ([one, none] * 2, [one, none, none, one]))
+    kinds = replace(rows, true=true, predicted=predicted, weights=None, groups=None)
+    by_kind = np.array([own, heavy, heavy, np.maximum(own, flagged)])
+    return Imaginary(kinds, by_kind[:, present].ravel(), LABELS_A_RESAMPLE)
 
 
 def _weights(sizes: Sizes, *, scored: bool, has_labels: bool) -> tuple[Floats, Floats]:

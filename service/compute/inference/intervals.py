@@ -32,6 +32,7 @@ _CLASS_ROWS = [ROW[rate] for rate in CLASS_RATES]
 BOOTSTRAP = "bootstrap"
 # These parts of the evidence are resampled in bins.
 _BINNED = ("sweep", "rankings")
+_HIDDEN_MISTAKES = 2
 _G_MEAN, _MEAN_RECALL = METRICS["g_mean"], METRICS["balanced_accuracy"]
 
 
@@ -162,4 +163,6 @@ def _bootstrap(
     if per_class:
         low, high = quantiles(np.concatenate(by_class), tail, 1 - tail)
         rates = _class_rates(evidence)
+        # Among many classes, each seldom gains an imaginary mistake. Yet any may lack two.
+        low = np.fmin(low, _class_rates(table.read(table.with_each(0, _HIDDEN_MISTAKES))))
         found.per_class = np.array([np.minimum(low, rates), np.maximum(high, rates)])

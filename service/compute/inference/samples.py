@@ -59,6 +59,13 @@ class Table:
     def n_units(self) -> float:
         return float(self.sums.shape[0] if self.occurrences is None else self.occurrences.sum())
 
+    def with_each(self, right: float, wrong: float) -> Floats:
+        """The sample's sums, with so many imaginary rows of each right kind, and each wrong one."""
+        if self.imaginary is None:
+            return self.total
+        gained = np.repeat([right, wrong], self.imaginary.shape[0] // 2)
+        return np.asarray(self.total + gained @ self.imaginary)
+
     def with_imaginary(self, tallier: Tallier, imaginary: Imaginary | None) -> "Table":
         if imaginary is None:
             return self

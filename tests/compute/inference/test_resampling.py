@@ -4,17 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.special import expit
 from sklearn import metrics
 
 from service.compute.inference import paired, samples
 from service.compute.inference.bootstrap import Confidence, resample
 from service.compute.inference.imaginary import imaginary_rows
-from service.compute.inference.intervals import find_intervals
+from service.compute.inference.intervals import CLASS_RATES, find_intervals
 from service.compute.inference.samples import BUNDLES, RowSample, paired_tables
 from service.compute.inference.sizes import Sizes
 from service.compute.metrics.evidence import gather
-from service.compute.metrics.rows import Estimates, Predictions
+from service.compute.metrics.rows import Estimates, PredictedSets, Predictions
 from service.compute.metrics.table import METRICS
 from service.compute.metrics.tally import Tally, Term
 
@@ -96,6 +97,16 @@ def test_positives_may_hide_among_the_heavy_rows_that_were_seldom_sampled():
     rows = cells((1, 1, 1, 60), (0, 1, 1, 40), (0, 0, 50, 100))
     # Were 2% of the unflagged rows positive, 13% of samples would hold none of them.
     assert interval(rows, "recall").low < 60 / (60 + 0.02 * 5000)
+
+
+def test_a_label_may_hide_among_heavy_rows_however_many_labels_there_are():
+    labels = sparse.csr_array(np.vstack([np.tile(np.eye(80), (5, 1)), np.zeros((100, 80))]))
+    rows = PredictedSets(true=labels, predicted=labels, weights=np.repeat([1.0, 50], [400, 100]))
+    found = find_intervals(
+        rows, gather(rows), [METRICS["recall_micro"]], Confidence(), per_class=True
+    )
+    assert found.scores["recall_micro"].low < 400 / 450
+    assert (found.per_class[0, CLASS_RATES.index("recall")] < 5 / 55).all()
 
 
 @pytest.mark.parametrize("kinds", [[(0, 1, 50, 5), (1, 0, 1, 6)], [(1, 0, 1, 6)]])
