@@ -99,12 +99,16 @@ def bias_of(rows: Predictions) -> Bias:
     if rows.predicted is None:
         return Bias(False, frozenset())
     labelled, by_prediction = rows.true >= 0, _is_by_prediction(rows)
+    if rows.positive is None:
+        return Bias(by_prediction, frozenset())
 
     def is_sound(side: Bools) -> bool:
         if labelled[side].sum() >= _WHOLE_SIDE * side.sum():
             return bool(side.any())
-        trend = _trend(rows.take(side.nonzero()[0]), labelled[side])
-        return by_prediction and bool(labelled[side].any()) and abs(trend) < critical_z(_ALPHA)
+        if not by_prediction or not labelled[side].any():
+            return False
+        within = Signs.of(rows.take(side.nonzero()[0]))
+        return bool(np.abs(within.z).max() < critical_z(_ALPHA))
 
     flagged = rows.answers() == rows.positive
     sides = zip(OF_ONE_SIDE, (flagged, ~flagged), strict=True)

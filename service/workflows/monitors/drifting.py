@@ -72,7 +72,13 @@ class DriftMeter:
         if (*key, runs) not in self._usual:
             column = _comparable(usual, kind)
             parts = (column.gather(each).drop_nulls() for each in self._parts(column, runs))
-            distances = (measure(each.to_numpy()).distance for each in parts if len(each))
+            size = column.count()
+            # From the rest of the reference, as a later window has no share in it.
+            distances = (
+                min(measure(each.to_numpy()).distance * size / (size - len(each)), 1)
+                for each in parts
+                if 0 < len(each) < size
+            )
             self._usual[*key, runs] = max(distances, default=None)
         return measure(ours.to_numpy())._replace(usual=self._usual[*key, runs])
 
