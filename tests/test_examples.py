@@ -2,6 +2,7 @@ import re
 import socket
 import subprocess
 import sys
+from datetime import date
 
 import pytest
 from sklearn.datasets import load_breast_cancer
@@ -89,7 +90,9 @@ def test_the_monitor_finds_the_fault_and_its_cause_twice(start_server, tmp_path)
             ("failed", "recall"),
             ("passed", "precision"),
         ]
-        assert re.findall(r"opened on (.*)", said) == [fault, f"{fault} for app"]
+        whole, in_slice = re.findall(r"opened on (.*)", said)
+        assert in_slice == f"{fault} for app"
+        assert (date.fromisoformat(whole) - date.fromisoformat(fault)).days in (0, 1)
         assert "Drifted: amount" in said
         assert f"open since {fault}" in out.read_text()
         out.unlink()

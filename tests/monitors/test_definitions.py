@@ -177,3 +177,14 @@ def test_leaving_retention_out_drops_no_rows(lone):
     lone.day(500, n=2)
     assert refusal(lone.put).loc == ("retention_days",)
     assert lone.put(retention_days=400)["retention_days"] == 400
+
+
+def test_a_dataset_with_times_is_scored_by_its_windows(lone):
+    """Recall is 0.5 on three days with 20 positives, and 1 on a day with 200."""
+    rows = [f"2013-03-0{day}T12:00:00Z,1,{i % 2}" for day in (1, 2, 3) for i in range(20)]
+    text = "\n".join(["at,y,p", *rows, *["2013-03-04T12:00:00Z,1,1"] * 200])
+    reference = {"id": store(lone, text), "y_true": "y", "y_pred": "p"}
+    lone.put(reference=reference, alerts=RECALL)
+    assert lone.alert()["bound"] > 0.8
+    lone.put(reference=reference | {"times": "at"}, alerts=RECALL)
+    assert lone.alert()["bound"] == pytest.approx(0.625 - 0.25 / 2)

@@ -159,3 +159,16 @@ def test_over_http(client):
     assert "Monitor reported" in Page(answer.text).text
     assert "No prediction falls in this period" in answer.text
     assert client.get("/monitors/reported/report").status_code == 404
+
+
+def test_failed_slices_stand_apart_and_an_episode_says_how_it_ended(lone):
+    def send(day, region, **more):
+        lone.day(day, tag=region, n=100, slices={"region": [region] * 100}, **more)
+
+    lone.put(alerts=[{"metric": "recall", "min": 0.8, "slice": "region"}])
+    send(12, "south", recall=0)
+    send(1, "north", recall=0)
+    send(1, "east", labelled=False)
+    (row,) = report(lone).rows("alerts")
+    assert "Failed: north." in row[-1] and "Inconclusive: south, east." in row[-1]
+    assert "then sent no more rows, without recovering" in row[-1]

@@ -84,8 +84,8 @@ def bound_of_pool(end: float, metric: str, *, ceiling: bool) -> Bound:
 def resemble(runs: Floats, series: Series) -> bool:
     """Whether runs of a reference's rows, as `Bound.usual`, can stand for a series' windows.
 
-    They can if they are as large, and move about as much from one to the next. Runs of shuffled rows
-    move only by sampling, and those of sorted rows seldom but far.
+    They can if they are as large, and move about as much from one to the next. Runs of shuffled
+    rows move only by sampling, and those of sorted rows seldom but far.
     """
     scores, lows, highs, sizes = (each[:_COMPARED] for each in series)
     if (
