@@ -90,7 +90,8 @@ def _of_label_sets(rows: PredictedSets) -> Imaginary | None:
     true, predicted = (sparse.vstack(s, "csr") for s in ([one, none] * 2, [one, none, none, one]))
     kinds = replace(rows, true=true, predicted=predicted, weights=None, groups=None)
     by_kind = np.array([own, heavy, heavy, np.maximum(own, flagged)])
-    return Imaginary(kinds, by_kind[:, present].ravel(), LABELS_A_RESAMPLE)
+    # A classifier's wrong row is both a miss and a false alarm, which here takes two.
+    return Imaginary(kinds, by_kind[:, present].ravel(), 2 * LABELS_A_RESAMPLE)
 
 
 def _weights(sizes: Sizes, *, scored: bool, has_labels: bool) -> tuple[Floats, Floats]:

@@ -47,6 +47,8 @@ _ENOUGH_GROUPS = 30
 _ENOUGH_RESAMPLES_A_TAIL = 10
 # Sorting and tallying scores holds this many working values for each row at once.
 _CELLS_A_ROW = 16
+# Summing each group's weights holds this many.
+_CELLS_A_GROUPED_ROW = 11
 
 
 def resolve_confidence(given: ConfidenceOptions | None, limits: Limits) -> Confidence:
@@ -90,6 +92,9 @@ def check_resampling(
     steps = confidence.resamples * (times * steps_a_resample(rows) + more)
     what: Text = Words("steps of resampling{fewer_resamples}")
     limits.check("max_work", steps, what, ("confidence",))
+    if rows.groups is not None:
+        what = f"cells ({_CELLS_A_GROUPED_ROW} a row, with groups)"
+        limits.check("max_cells", _CELLS_A_GROUPED_ROW * len(rows), what, ("confidence",))
     if isinstance(rows, Predictions):
         cells = 3 * len(rows) + 10 * min(len(rows), rows.n_classes**2)
         what = "cells (3 a row, and 10 for each pair of classes that may occur)"
