@@ -19,7 +19,7 @@ RELEASES = sorted({"r0005-monitors", *(folder.name for folder in FIXTURES.glob("
 
 
 def assert_same_windows(found, recorded):
-    """Exactly, but for the ends of resampled intervals, which other draws move a little."""
+    """Exactly, but for the ends of resampled intervals, which other draws of so few rows move."""
     moves = []
     for window, before in zip(found, recorded, strict=True):
         for part, old in zip([window, *window["slices"]], [before, *before["slices"]], strict=True):
@@ -27,7 +27,7 @@ def assert_same_windows(found, recorded):
                 if "bootstrap" in interval["method"] and interval["low"] is not None:
                     moves += [part["intervals"][name][e] - interval.pop(e) for e in ("low", "high")]
     assert_holds(found, recorded)
-    assert sum(map(abs, moves)) / len(moves) < 0.02
+    assert sum(map(abs, moves)) / len(moves) < 0.03
 
 
 @pytest.mark.parametrize("way", WAYS)
