@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from math import isnan, nan
 
@@ -19,7 +19,7 @@ from service.compute.inference.bootstrap import (
     tail_share,
 )
 from service.compute.inference.results import Bounds
-from service.compute.inference.samples import Sample, as_sample
+from service.compute.inference.samples import Sample, Table, as_sample
 from service.compute.inference.small_classes import ClassSizes
 from service.compute.metrics.evidence import Evidence
 from service.compute.metrics.metric import Metric
@@ -76,8 +76,14 @@ def find_intervals(
         with_classes = per_class and part == "confusion" and not rows.are_counts
         if part == "error_sizes":
             found.scores[of_part[0].name] = _median_bounds(sample, evidence, confidence)
-        else:
-            _bootstrap(sample, evidence, of_part, confidence, found, per_class=with_classes)
+            continue
+        table = sample.table(part, confidence.seed)
+        tables = [table]
+        if rows.weights is not None and table.imaginary is not None and part not in _BINNED:
+            # Heavy imaginary rows can push both bounds one way, past a truth that has no such rows.
+            tables.insert(0, replace(table, imaginary=None, imaginary_count=0.0))
+        for each in tables:
+            _bootstrap(sample, each, evidence, of_part, confidence, found, per_class=with_classes)
     return found
 
 
@@ -104,6 +110,7 @@ def _class_rates(evidence: Evidence) -> Floats:
 
 def _bootstrap(
     sample: Sample,
+    table: Table,
     evidence: Evidence,
     metrics: list[Metric],
     confidence: Confidence,
@@ -111,9 +118,8 @@ def _bootstrap(
     *,
     per_class: bool,
 ) -> None:
-    """Adds to `found` the intervals of `metrics`, which all read one part of the evidence."""
-    part, asked = metrics[0].part, len(metrics)
-    rows, table = sample.like, sample.table(part, confidence.seed)
+    """Widens `found` to the intervals of `metrics`, which all read the part that `table` is of."""
+    rows, part, asked = sample.like, metrics[0].part, len(metrics)
     has_g_mean = _G_MEAN in metrics and is_biased(rows, _G_MEAN)
     if has_g_mean and _MEAN_RECALL not in metrics:
         metrics = [*metrics, _MEAN_RECALL]
@@ -157,7 +163,9 @@ def _bootstrap(
     lows, highs = np.minimum(lows, observed), np.maximum(highs, observed)
     left_out = np.isnan(drawn).sum(0).tolist()
     for metric, low, high, undefined in zip(metrics[:asked], lows, highs, left_out, strict=False):
-        found.scores[metric.name] = Bounds(low, high, BOOTSTRAP).within(metric.low, metric.high)
+        before = found.scores[metric.name]
+        bounds = Bounds(np.fmin(low, before.low), np.fmax(high, before.high), BOOTSTRAP)
+        found.scores[metric.name] = bounds.within(metric.low, metric.high)
         if undefined:
             found.undefined[metric.name] = undefined
     if per_class:
@@ -165,4 +173,6 @@ def _bootstrap(
         rates = _class_rates(evidence)
         # Among many classes, each seldom gains an imaginary mistake. Yet any may lack two.
         low = np.fmin(low, _class_rates(table.read(table.with_each(0, _HIDDEN_MISTAKES))))
+        if found.per_class is not None:
+            low, high = np.fmin(low, found.per_class[0]), np.fmax(high, found.per_class[1])
         found.per_class = np.array([np.minimum(low, rates), np.maximum(high, rates)])
