@@ -12,7 +12,6 @@ RUN python -m venv /opt/scorefold \
 
 COPY pyproject.toml ./
 COPY api_schemas api_schemas
-COPY scorefold scorefold
 COPY service service
 RUN /opt/scorefold/bin/pip install --no-cache-dir --no-deps .
 

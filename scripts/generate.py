@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from scorefold.app import create_app
 from scripts import code_table, find_codes, score_table
-from service.app import create_app
 
 _ROOT = Path(__file__).parent.parent
 DOCUMENT = _ROOT / "openapi.json"

@@ -2,8 +2,8 @@
 
 from itertools import groupby
 
-from api_schemas.metrics import MetricDescription
-from service.workflows.scoring.metrics import list_metrics
+from scorefold.workflows.scoring.metrics import list_metrics
+from scorefold_schemas.metrics import MetricDescription
 
 _INTRODUCTION = """\
 # Every score

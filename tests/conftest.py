@@ -4,8 +4,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from service.context import Context
-from service.settings import Settings
+from scorefold.context import Context
+from scorefold.settings import Settings
 from tests.postgres import Postgres, find_programs
 from tests.seaweed import NOT_INSTALLED, Seaweed, find_weed
 from tests.server import ROOT, Server

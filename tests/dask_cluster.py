@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.server import ROOT
+from tests.server import SOURCE
 
 # Without a dashboard, Dask still serves HTTP at that address, by default on every interface.
 _ON_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -51,7 +51,7 @@ class DaskCluster:
 
     def _start(self, role, *arguments, **environment):
         defaults = {
-            "PYTHONPATH": str(ROOT),
+            "PYTHONPATH": SOURCE,
             "OMP_NUM_THREADS": "1",
             "DASK_TEMPORARY_DIRECTORY": str(self.folder),
             "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",

@@ -13,8 +13,8 @@ from io import BytesIO
 from pathlib import Path
 from unittest.mock import patch
 
-from service.errors import UnavailableError
-from service.storage.bucket import Bucket
+from scorefold.errors import UnavailableError
+from scorefold.storage.bucket import Bucket
 from tests.server import ROOT
 
 NOT_INSTALLED = (

@@ -11,6 +11,7 @@ from pathlib import Path
 import httpx
 
 ROOT = Path(__file__).parent.parent
+SOURCE = os.pathsep.join(str(ROOT / root) for root in ("service", "api_schemas", "."))
 
 
 def free_port():
@@ -37,10 +38,10 @@ def becomes_ready(process, client):
 class Server:
     """Keyword arguments are settings: `max_classes=3` sets SCOREFOLD_MAX_CLASSES.
 
-    `module` is run in place of `service`. `client` sends the first of any `api_keys`.
+    `module` is run in place of `scorefold`. `client` sends the first of any `api_keys`.
     """
 
-    def __init__(self, folder, *arguments, module="service", **settings):
+    def __init__(self, folder, *arguments, module="scorefold", **settings):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.data_dir = folder / "data"

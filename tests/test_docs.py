@@ -5,9 +5,9 @@ import sys
 import pytest
 from sklearn.metrics import precision_recall_curve
 
+from scorefold.compute.metrics.table import METRICS
 from scripts import score_table
 from scripts.generate import SCORE_TABLE
-from service.compute.metrics.table import METRICS
 from tests.docs import assert_page_prints_what_it_shows, blocks, run_commands
 from tests.server import ROOT
 

@@ -13,10 +13,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
 
-from api_schemas.estimators import Estimator
-from service.compute.estimators.algorithms import ALGORITHMS
-from service.estimators import Ga2mClassifier, NaiveBayesClassifier
-from service.estimators.classifier import FAMILY
+from scorefold.compute.estimators.algorithms import ALGORITHMS
+from scorefold.estimators import Ga2mClassifier, NaiveBayesClassifier
+from scorefold.estimators.classifier import FAMILY
+from scorefold_schemas.estimators import Estimator
 from tests.contract.calls import post
 from tests.contract.samples import (
     POOR_MODELS,

@@ -1,4 +1,4 @@
-from service.release import digest_source
+from scorefold.release import digest_source
 
 
 def package(folder, **files):

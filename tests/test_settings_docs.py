@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from service.settings import Settings
+from scorefold.settings import Settings
 from tests.server import ROOT
 
 # These are described in words.

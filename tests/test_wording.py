@@ -6,13 +6,13 @@ from string import Formatter
 
 import pytest
 
-import api_schemas
-from api_schemas.base import Request, field_names
-from api_schemas.files import FileScoring
-from service.cli.views.failures import CommandTerms
-from service.errors import invalid
-from service.web.terms import LABELS, PageTerms
-from service.wording import API, Mention, Words
+import scorefold_schemas
+from scorefold.cli.views.failures import CommandTerms
+from scorefold.errors import invalid
+from scorefold.web.terms import LABELS, PageTerms
+from scorefold.wording import API, Mention, Words
+from scorefold_schemas.base import Request, field_names
+from scorefold_schemas.files import FileScoring
 from tests.server import ROOT
 
 PAGE = {"Scorefold-Terms": "page"}
@@ -20,7 +20,10 @@ ODD = "{header} `header` {0} }{ GET /models"
 
 
 def request_fields():
-    modules = [import_module(f"api_schemas.{m.name}") for m in iter_modules(api_schemas.__path__)]
+    modules = [
+        import_module(f"scorefold_schemas.{m.name}")
+        for m in iter_modules(scorefold_schemas.__path__)
+    ]
     types = [each for m in modules for each in vars(m).values() if isinstance(each, type)]
     requests = [each for each in types if issubclass(each, Request)]
     return {name for model in [*requests, FileScoring] for name in field_names(model)}
@@ -65,7 +68,7 @@ def test_each_edge_has_its_own_terms(terms, said):
 
 
 def test_the_labels_are_the_pages():
-    page = (ROOT / "service/reports/page/index.html").read_text("utf-8")
+    page = (ROOT / "service/scorefold/reports/page/index.html").read_text("utf-8")
     found = re.findall(r'<label>([^<]+?)\s*<\w+ name="(\w+)"', page)
     found += re.findall(r'<legend>([^<]+?) <.*\s*<div id="(\w+)"', page)
     assert {name: label for label, name in found} == LABELS

@@ -16,10 +16,10 @@ import psycopg
 from benchmarks.faults import bodies
 from benchmarks.faults.cluster import start_postgres
 from benchmarks.faults.trial import Json, Row, Trial, ask, job_once, listed, refusal, wait_for
-from service.context import Context
-from service.settings import Settings
-from service.storage.bucket import Bucket
-from service.storage.schema import loose_files
+from scorefold.context import Context
+from scorefold.settings import Settings
+from scorefold.storage.bucket import Bucket
+from scorefold.storage.schema import loose_files
 from tests.seaweed import NOT_INSTALLED, Seaweed, find_weed
 from tests.server import ROOT, Server, environment_with
 
@@ -165,7 +165,7 @@ def kill_a_migration(trial: Trial) -> Row:
     environment = environment_with(
         {"data_dir": old.data_dir, "database_url": url, "datasets_url": prefix}
     ) | {"TMPDIR": str(old.temporary)}
-    command = [sys.executable, "-m", "service", "migrate", "--json"]
+    command = [sys.executable, "-m", "scorefold", "migrate", "--json"]
 
     def kill_once(has_come: Callable[[], object], what: str) -> None:
         with subprocess.Popen(command, cwd=ROOT, env=environment) as process:

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from service.compute.metrics.evidence import Evidence, gather
-from service.compute.metrics.rows import PredictedSets, Predictions
-from service.compute.metrics.table import score
+from scorefold.compute.metrics.evidence import Evidence, gather
+from scorefold.compute.metrics.rows import PredictedSets, Predictions
+from scorefold.compute.metrics.table import score
 
 Random = np.random.Generator
 # Rows that stand for the population; fewer where each holds a value for every class.

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from api_schemas.assessment import Gate
-from api_schemas.metrics import MetricsRequest
-from service.context import Context
-from service.operations import SCORE
-from service.settings import Settings
+from scorefold.context import Context
+from scorefold.operations import SCORE
+from scorefold.settings import Settings
+from scorefold_schemas.assessment import Gate
+from scorefold_schemas.metrics import MetricsRequest
 
 PAGE = Path(__file__).parents[2] / "docs" / "slices-and-gates.md"
 SLICES, BOUND, DEGRADED_RECALL, POSITIVES = 240, 0.8, 0.6, 0.3

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from api_schemas.compare import CompareRequest
-from api_schemas.thresholds import ThresholdRequest
 from benchmarks.simulation.crowds import Crowd, evidence_of
 from benchmarks.simulation.worlds import BINARY, WORLDS
-from service.compute.inference.bootstrap import Confidence
-from service.compute.inference.intervals import find_intervals
-from service.compute.inference.paired import compare
-from service.compute.metrics.table import METRICS
-from service.context import Context
-from service.operations import COMPARE, FIND_THRESHOLD
-from service.settings import Settings
-from service.workflows.scoring.confidence import class_caveats
+from scorefold.compute.inference.bootstrap import Confidence
+from scorefold.compute.inference.intervals import find_intervals
+from scorefold.compute.inference.paired import compare
+from scorefold.compute.metrics.table import METRICS
+from scorefold.context import Context
+from scorefold.operations import COMPARE, FIND_THRESHOLD
+from scorefold.settings import Settings
+from scorefold.workflows.scoring.confidence import class_caveats
+from scorefold_schemas.compare import CompareRequest
+from scorefold_schemas.thresholds import ThresholdRequest
 
 _CONTEXT = Context(Settings())
 # Fewer than the default, since a resample costs more with every class.

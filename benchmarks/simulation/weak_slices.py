@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtr
 
-from api_schemas.weak_slices import WeakSlice, WeakSlicesRequest
-from service.compute.arrays import Bools, Floats
-from service.context import Context
-from service.operations import FIND_WEAK_SLICES
-from service.settings import Settings
+from scorefold.compute.arrays import Bools, Floats
+from scorefold.context import Context
+from scorefold.operations import FIND_WEAK_SLICES
+from scorefold.settings import Settings
+from scorefold_schemas.weak_slices import WeakSlice, WeakSlicesRequest
 
 PAGE = Path(__file__).parents[2] / "docs" / "weak-slices.md"
 ROWS, GROUP_SIZE = 10_000, 20

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from api_schemas.metrics import MetricsRequest
-from api_schemas.multilabel import MultilabelRequest
-from api_schemas.regression import RegressionRequest
-from service.operations import SCORE, SCORE_MULTILABEL, SCORE_REGRESSION
+from scorefold.operations import SCORE, SCORE_MULTILABEL, SCORE_REGRESSION
+from scorefold_schemas.metrics import MetricsRequest
+from scorefold_schemas.multilabel import MultilabelRequest
+from scorefold_schemas.regression import RegressionRequest
 
 Body = dict[str, Any]
 Random = np.random.Generator

@@ -120,7 +120,7 @@ def _start() -> Iterator[Row]:
         with servers.scorefold() as server:
             return server.seconds_to_ready
 
-    command = [sys.executable, "-m", "service", "--help"]
+    command = [sys.executable, "-m", "scorefold", "--help"]
     show_help = partial(subprocess.run, command, capture_output=True, check=True)
     yield "work", "time", "target"
     yield (

@@ -15,7 +15,7 @@ from sklearn.naive_bayes import GaussianNB
 import scorefold
 from benchmarks.speed import servers
 from benchmarks.speed.race import Race
-from service.compute.arrays import Floats, Ints
+from scorefold.compute.arrays import Floats, Ints
 
 _ROWS, _WIDTH = 2_000, 20
 

@@ -9,21 +9,21 @@ from numpy.testing import assert_allclose
 from sklearn.model_selection import LeaveOneOut, StratifiedKFold, cross_val_predict, cross_validate
 from sklearn.naive_bayes import GaussianNB
 
-from api_schemas.cv import CvOptions, CvRequest
 from benchmarks.speed.race import Load, Race
-from service.compute.arrays import Floats, Ints
-from service.compute.estimators.recipe import Recipe
-from service.compute.features import Features, TrainingSet
-from service.compute.folds.outcomes import Fold, pool, run_fold, score_fold
-from service.compute.folds.splits import Plan, Split
-from service.compute.metrics.evidence import gather
-from service.compute.metrics.table import score
-from service.compute.naive_bayes.fit import Options
-from service.context import Context
-from service.operations import CROSS_VALIDATE
-from service.settings import Settings
-from service.workflows.experiments.fitting import run_folds
-from service.workflows.experiments.splitting import Splitting
+from scorefold.compute.arrays import Floats, Ints
+from scorefold.compute.estimators.recipe import Recipe
+from scorefold.compute.features import Features, TrainingSet
+from scorefold.compute.folds.outcomes import Fold, pool, run_fold, score_fold
+from scorefold.compute.folds.splits import Plan, Split
+from scorefold.compute.metrics.evidence import gather
+from scorefold.compute.metrics.table import score
+from scorefold.compute.naive_bayes.fit import Options
+from scorefold.context import Context
+from scorefold.operations import CROSS_VALIDATE
+from scorefold.settings import Settings
+from scorefold.workflows.experiments.fitting import run_folds
+from scorefold.workflows.experiments.splitting import Splitting
+from scorefold_schemas.cv import CvOptions, CvRequest
 
 FOLDS, WIDTH, ROWS, FEW_ROWS = 10, 20, 100_000, 2_000
 SCORERS = ("accuracy", "balanced_accuracy", "f1", "roc_auc", "neg_log_loss")

@@ -8,18 +8,18 @@ import numpy as np
 from numpy.testing import assert_allclose
 from pycm import ConfusionMatrix
 
-from api_schemas.metrics import MetricsRequest
 from benchmarks.speed.race import Load, Race
-from service.compute.arrays import Ints
-from service.compute.metrics.confusion import count_matrix
-from service.compute.metrics.evidence import gather
-from service.compute.metrics.rows import Predictions
-from service.compute.metrics.table import score
-from service.context import Context
-from service.operations import SCORE
-from service.settings import Settings
-from service.tables.distinct import factorise_integers
-from service.tables.labels import Classes, LabelColumn
+from scorefold.compute.arrays import Ints
+from scorefold.compute.metrics.confusion import count_matrix
+from scorefold.compute.metrics.evidence import gather
+from scorefold.compute.metrics.rows import Predictions
+from scorefold.compute.metrics.table import score
+from scorefold.context import Context
+from scorefold.operations import SCORE
+from scorefold.settings import Settings
+from scorefold.tables.distinct import factorise_integers
+from scorefold.tables.labels import Classes, LabelColumn
+from scorefold_schemas.metrics import MetricsRequest
 
 ROWS, CLASSES = 1_000_000, 10
 _SHAPE_ROWS = 100_000

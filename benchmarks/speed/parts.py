@@ -24,14 +24,14 @@ import pyarrow as pa
 from pyarrow import parquet
 
 import scorefold
-from api_schemas.metrics import MetricsRequest
-from service.context import Context
-from service.jobs.cluster_parts import Cluster
-from service.operations import SCORE
-from service.settings import Settings
-from service.storage.places import Disk
-from service.tables.files.folder import open_folder
-from service.workflows.scoring.by_parts.folders import run_on_folder
+from scorefold.context import Context
+from scorefold.jobs.cluster_parts import Cluster
+from scorefold.operations import SCORE
+from scorefold.settings import Settings
+from scorefold.storage.places import Disk
+from scorefold.tables.files.folder import open_folder
+from scorefold.workflows.scoring.by_parts.folders import run_on_folder
+from scorefold_schemas.metrics import MetricsRequest
 from tests.dask_cluster import DaskCluster
 
 ROLES = {"y_true": "truth", "y_score": "score"}

@@ -16,13 +16,13 @@ from scipy.special import expit, softmax
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.speed.race import Load, Race, best_seconds
-from service.compute.inference.bootstrap import Confidence
-from service.compute.inference.intervals import BOOTSTRAP, Intervals, find_intervals
-from service.compute.metrics.confusion import count_matrix
-from service.compute.metrics.evidence import Evidence, gather
-from service.compute.metrics.rows import Predictions
-from service.compute.metrics.table import METRICS, applicable, score
-from service.compute.metrics.thresholds import Cuts
+from scorefold.compute.inference.bootstrap import Confidence
+from scorefold.compute.inference.intervals import BOOTSTRAP, Intervals, find_intervals
+from scorefold.compute.metrics.confusion import count_matrix
+from scorefold.compute.metrics.evidence import Evidence, gather
+from scorefold.compute.metrics.rows import Predictions
+from scorefold.compute.metrics.table import METRICS, applicable, score
+from scorefold.compute.metrics.thresholds import Cuts
 
 _POSITIVE_SHARE = 0.05
 _CONFIDENCE = Confidence(resamples=1000)

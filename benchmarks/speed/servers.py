@@ -14,7 +14,7 @@ from typing import Any, BinaryIO
 import orjson
 import psutil
 
-from service.cli.commands.serve import HTTP_PARSER
+from scorefold.cli.commands.serve import HTTP_PARSER
 from tests.server import environment_with, free_port
 
 _HOST = "127.0.0.1"
@@ -106,14 +106,14 @@ def _wait_until_ready(server: Server, process: "subprocess.Popen[bytes]") -> Non
 
 def scorefold(**settings: object) -> AbstractContextManager[Server]:
     """As a user starts it: one server process, logging each request."""
-    return _serving(["service", "serve"], settings)
+    return _serving(["scorefold", "serve"], settings)
 
 
 @contextmanager
 def scorefold_with_a_key() -> Iterator[tuple[Server, str]]:
     """A server that requires a stored key, and that key."""
     with TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "service", "keys", "create", "race"]
+        command = [sys.executable, "-m", "scorefold", "keys", "create", "race"]
         command += ["--project", "races", "--role", "read"]
         environment = environment_with({"data_dir": folder})
         key = subprocess.check_output(command, env=environment, stderr=subprocess.DEVNULL)

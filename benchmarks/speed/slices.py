@@ -14,8 +14,8 @@ from sliceline.slicefinder import Slicefinder
 
 from benchmarks.speed import labels, servers
 from benchmarks.speed.race import GROWTH, Growth, Race, best_seconds
-from service.compute.arrays import Bools, Floats
-from service.workflows.scoring import parts
+from scorefold.compute.arrays import Bools, Floats
+from scorefold.workflows.scoring import parts
 
 _ROWS, _FEATURES, _BINS = 100_000, 20, 5
 _PLANTED = (3, 11)

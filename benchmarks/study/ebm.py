@@ -8,8 +8,8 @@ from sklearn.metrics import average_precision_score, balanced_accuracy_score, ro
 from sklearn.model_selection import RepeatedStratifiedKFold
 from threadpoolctl import threadpool_limits
 
-from api_schemas.cv import CvOptions
 from benchmarks.study.datasets import DataSet
+from scorefold_schemas.cv import CvOptions
 
 # Its defaults, of 14 bags and several pairs for each feature, take many times as long.
 LOWERED = {"outer_bags": 2, "interactions": 30}

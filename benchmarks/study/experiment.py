@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from api_schemas.cv import CvOptions, CvRequest
-from api_schemas.estimators import Estimator
 from benchmarks.study.datasets import DataSet
 from benchmarks.study.ebm import run_ebm
-from service.compute.arrays import Floats
-from service.context import Context
-from service.limits import Limits
-from service.operations import CROSS_VALIDATE
-from service.settings import Settings
-from service.tables.lists import columns_of
-from service.tables.training import read_training_table
-from service.workflows.experiments.fitting import prepare
-from service.workflows.experiments.splitting import plan_splits
+from scorefold.compute.arrays import Floats
+from scorefold.context import Context
+from scorefold.limits import Limits
+from scorefold.operations import CROSS_VALIDATE
+from scorefold.settings import Settings
+from scorefold.tables.lists import columns_of
+from scorefold.tables.training import read_training_table
+from scorefold.workflows.experiments.fitting import prepare
+from scorefold.workflows.experiments.splitting import plan_splits
+from scorefold_schemas.cv import CvOptions, CvRequest
+from scorefold_schemas.estimators import Estimator
 
 MODELS: dict[str, dict[str, Any]] = {
     "ga2m": {"algorithm": "ga2m"},

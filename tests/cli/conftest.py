@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from service.cli import run
+from scorefold.cli import run
 
 
 @dataclass

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics as sk
 
-from service.cli.commands.gates import parse_gate
+from scorefold.cli.commands.gates import parse_gate
 from tests.cli.conftest import write_csv
 from tests.reports.samples import Page
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from service.cli.commands import scoring
+from scorefold.cli.commands import scoring
 from tests.server import ROOT
 
 METRICS, CV = "metrics predictions.csv", "cv train.csv --target class"
@@ -99,7 +99,7 @@ def test_a_closed_pipe_keeps_the_verdict(scorefold, predictions, monkeypatch, op
 
 
 def test_help_loads_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "service", "--help"]
+    command = [sys.executable, "-X", "importtime", "-m", "scorefold", "--help"]
     finished = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
     loaded = {line.split("|")[-1].strip() for line in finished.stderr.splitlines()}
     assert "typer" in loaded

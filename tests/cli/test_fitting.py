@@ -5,11 +5,11 @@ from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 
-from api_schemas.cv import CvCompareRequest, CvRequest
-from api_schemas.models import TrainRequest
-from service.context import Context
-from service.operations import COMPARE_ESTIMATORS, CROSS_VALIDATE, TRAIN
-from service.settings import Settings
+from scorefold.context import Context
+from scorefold.operations import COMPARE_ESTIMATORS, CROSS_VALIDATE, TRAIN
+from scorefold.settings import Settings
+from scorefold_schemas.cv import CvCompareRequest, CvRequest
+from scorefold_schemas.models import TrainRequest
 
 TABLE = "train.csv --target class --ignore id"
 

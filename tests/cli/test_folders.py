@@ -1,6 +1,6 @@
 from pyarrow import parquet
 
-from service.tables.files import folder
+from scorefold.tables.files import folder
 from tests.parts.folders import assert_same, scored_rows, write_parts
 
 

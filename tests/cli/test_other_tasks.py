@@ -2,7 +2,7 @@ import pytest
 from sklearn import metrics
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from service import __version__
+from scorefold import __version__
 from tests.cli.conftest import write_csv
 
 TRUE, SAID = [["a", "b"], [], ["b"], ["c"]], [["a"], ["c"], ["b"], []]

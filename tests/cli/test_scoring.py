@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
-from api_schemas.compare import CompareRequest
-from api_schemas.metrics import MetricsRequest
-from service.operations import COMPARE, SCORE
-from service.web.endpoint import reply
+from scorefold.operations import COMPARE, SCORE
+from scorefold.web.endpoint import reply
+from scorefold_schemas.compare import CompareRequest
+from scorefold_schemas.metrics import MetricsRequest
 from tests.cli.conftest import write_csv
 
 

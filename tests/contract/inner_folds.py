@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from service.compute.folds.splits import inner_splits
+from scorefold.compute.folds.splits import inner_splits
 from tests.compute.folds.test_inner import labelled
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from service.compute.estimators.algorithms import find_algorithm
+from scorefold.compute.estimators.algorithms import find_algorithm
 
 _CHOICES = {
     "form": ["da1", "da2"],

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, logsumexp
 from sklearn.metrics import roc_auc_score
 
-from service.compute.naive_bayes.bins import quantile_edges
+from scorefold.compute.naive_bayes.bins import quantile_edges
 
 
 class PlainFeature:

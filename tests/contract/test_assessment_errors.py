@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from service.compute.metrics.table import METRICS
+from scorefold.compute.metrics.table import METRICS
 from tests.contract.calls import post, problem, refused
 from tests.contract.samples import locations
 

@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose
 from scipy.special import logit
 from sklearn.metrics import log_loss
 
-from service.compute.folds.splits import deal_folds
-from service.estimators import Ga2mClassifier, NaiveBayesClassifier
+from scorefold.compute.folds.splits import deal_folds
+from scorefold.estimators import Ga2mClassifier, NaiveBayesClassifier
 from tests.contract.calls import post, refused, warning_codes
 from tests.contract.plain_binned import PlainBinned
 from tests.contract.samples import PAPER, locations, mixed_table, predict, row_weights, train

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from service.compute.estimators.algorithms import ALGORITHMS
+from scorefold.compute.estimators.algorithms import ALGORITHMS
 from tests.contract.calls import post, problem, refused
 from tests.contract.odd_tables import odd_estimator, odd_plan, odd_table
 from tests.contract.samples import TINY, locations, numeric_table, predict

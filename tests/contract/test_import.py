@@ -11,11 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from api_schemas.documents import ModelDocument
-from service.errors import InvalidInputError
-from service.limits import Limits
-from service.settings import Settings
-from service.workflows.models.transfer import import_model
+from scorefold.errors import InvalidInputError
+from scorefold.limits import Limits
+from scorefold.settings import Settings
+from scorefold.workflows.models.transfer import import_model
+from scorefold_schemas.documents import ModelDocument
 from tests.contract.calls import post, problem, refused
 from tests.contract.samples import locations, predict
 

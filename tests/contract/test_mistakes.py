@@ -9,8 +9,8 @@ import pytest
 from scipy.special import expit, softmax
 from sklearn.metrics import roc_auc_score
 
-from api_schemas.metrics import MetricsRequest
-from service.operations import SCORE
+from scorefold.operations import SCORE
+from scorefold_schemas.metrics import MetricsRequest
 from tests.contract.calls import post, refused, warning_codes
 from tests.contract.file_samples import upload
 from tests.docs import blocks, run_commands

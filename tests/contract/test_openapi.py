@@ -5,7 +5,7 @@ import re
 import jsonschema_rs
 import pytest
 
-from api_schemas.job_results import JobOutcome
+from scorefold_schemas.job_results import JobOutcome
 from tests.jobs.calls import ENDLESS, reaches, submit
 from tests.parts.folders import scored_rows, write_parts
 

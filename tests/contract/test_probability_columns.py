@@ -2,7 +2,7 @@ from functools import partial
 
 import pytest
 
-from service.tables.class_names import classes_in
+from scorefold.tables.class_names import classes_in
 from tests.contract.calls import warning_codes
 
 FILE = b"truth,p_cat,p_dog\ncat,0.9,0.1\ndog,0.2,0.8\ncat,0.7,0.3\n"

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from api_schemas.models import TrainRequest
-from api_schemas.predict import PredictRequest
-from service.operations import PREDICT, TRAIN
+from scorefold.operations import PREDICT, TRAIN
+from scorefold_schemas.models import TrainRequest
+from scorefold_schemas.predict import PredictRequest
 from tests.contract.calls import post, refused, warning_codes
 from tests.contract.samples import PAPER
 

@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from service.compute.arrays import mean_one
+from scorefold.compute.arrays import mean_one
 from tests.contract.calls import post, warning_codes
 from tests.contract.samples import mixed_table, numeric_table, row_weights, warnings_about
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
-from service.compute.folds.splits import deal_folds
+from scorefold.compute.folds.splits import deal_folds
 from tests.compute.inference import oracles
 from tests.contract.calls import post, refused, warning_codes
 

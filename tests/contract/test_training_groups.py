@@ -7,10 +7,10 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, cross_validate
 from sklearn.naive_bayes import GaussianNB
 
-from api_schemas.models import TrainRequest
-from service.estimators import NaiveBayesClassifier
-from service.limits import Limits
-from service.operations import TRAIN
+from scorefold.estimators import NaiveBayesClassifier
+from scorefold.limits import Limits
+from scorefold.operations import TRAIN
+from scorefold_schemas.models import TrainRequest
 from tests.contract.calls import post, refused, warning_codes
 from tests.contract.samples import PAPER, POOR_MODELS
 

@@ -1,6 +1,6 @@
 import pytest
 
-from api_schemas.weak_slices import FileSliceSearch, WeakSliceColumns, WeakSlicesRequest
+from scorefold_schemas.weak_slices import FileSliceSearch, WeakSliceColumns, WeakSlicesRequest
 from tests.cli.conftest import write_csv
 from tests.jobs.calls import reaches, submit
 

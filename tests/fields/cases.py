@@ -5,7 +5,7 @@ A case is tried on every operation that has its field, as lists, on a dataset an
 
 from dataclasses import dataclass, field, replace
 
-from service.compute.estimators.algorithms import ALGORITHMS, PAPER_DA_WNB
+from scorefold.compute.estimators.algorithms import ALGORITHMS, PAPER_DA_WNB
 from tests.fields.rows import Column, Columns, N, Stored, records_of
 
 

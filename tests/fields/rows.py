@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import BaseModel
 
-from api_schemas.files import FileScoring, ReadOptions
-from service.operations import OPERATIONS
-from service.workflows.datasets.catalogue import create_dataset
-from service.workflows.scoring.file_query import score_file
+from scorefold.operations import OPERATIONS
+from scorefold.workflows.datasets.catalogue import create_dataset
+from scorefold.workflows.scoring.file_query import score_file
+from scorefold_schemas.files import FileScoring, ReadOptions
 
 N = 60
 

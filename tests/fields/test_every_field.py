@@ -8,14 +8,14 @@ import pytest
 from openpyxl import Workbook
 from pydantic import BaseModel
 
-from api_schemas.files import FileScoring, PreviewQuery, ReadOptions
-from api_schemas.predict import PredictRequest
-from service.errors import InvalidInputError
-from service.operations import OPERATIONS, PREDICT, OnRows
-from service.tables.files.stored import open_table
-from service.workflows.datasets.catalogue import create_dataset
-from service.workflows.datasets.preview import preview_file
-from service.workflows.scoring.file_query import score_file
+from scorefold.errors import InvalidInputError
+from scorefold.operations import OPERATIONS, PREDICT, OnRows
+from scorefold.tables.files.stored import open_table
+from scorefold.workflows.datasets.catalogue import create_dataset
+from scorefold.workflows.datasets.preview import preview_file
+from scorefold.workflows.scoring.file_query import score_file
+from scorefold_schemas.files import FileScoring, PreviewQuery, ReadOptions
+from scorefold_schemas.predict import PredictRequest
 from tests.fields.cases import BASES, CASES, NOT_STORABLE, READING, REFUSED
 from tests.fields.rows import (
     COLUMNS,

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from service.compute.estimators.algorithms import ALGORITHMS
+from scorefold.compute.estimators.algorithms import ALGORITHMS
 from tests.fixtures.record_links import FOLDER
 from tests.fuzz import columns, uploads
 

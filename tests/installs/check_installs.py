@@ -92,19 +92,28 @@ def client(home):
 
 
 def test_every_source_file_and_template_is_installed(home):
-    packages = "scorefold", "service", "api_schemas"
-    tracked = run("git", "ls-tree", "-r", "--name-only", "HEAD", *packages, cwd=ROOT)
+    tracked = run("git", "ls-tree", "-r", "--name-only", "HEAD", "service", "api_schemas", cwd=ROOT)
     (installed,) = home.glob("env/lib/python*/site-packages")
-    assert [name for name in tracked.split() if not (installed / name).is_file()] == []
+    names = [name.partition("/")[2] for name in tracked.split()]
+    assert [name for name in names if not (installed / name).is_file()] == []
+    assert not (installed / "service").exists() and not (installed / "api_schemas").exists()
+
+
+def test_it_runs_beside_modules_named_like_its_source_roots(home):
+    (own := home / "own").mkdir()
+    for name in ("service", "api_schemas"):
+        (own / f"{name}.py").write_text("raise SystemExit('not for Scorefold to import')")
+    (own / "main.py").write_text(
+        "import scorefold
+print(scorefold.metrics([0, 0, 1, 1], [0, 1, 1, 1]).scores['accuracy'])"
+    )
+    assert run(str(home / "env/bin/python"), "main.py", cwd=own).strip() == "0.75"
 
 
 def test_every_module_imports_with_the_declared_dependencies(home):
     program = """
-import importlib, pkgutil, scorefold, service
-for found in (
-    *pkgutil.walk_packages(service.__path__, "service."),
-    *pkgutil.walk_packages(scorefold.__path__, "scorefold."),
-):
+import importlib, pkgutil, scorefold
+for found in pkgutil.walk_packages(scorefold.__path__, "scorefold."):
     if not found.name.endswith(("__main__", "migrations.env")):
         print(importlib.import_module(found.name).__file__)
 """
@@ -151,7 +160,7 @@ def test_scikit_learn_searches_over_the_classifier(home):
     program = """
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
-from service.estimators import NaiveBayesClassifier
+from scorefold.estimators import NaiveBayesClassifier
 grid = {"algorithm": ["nb", "da_wnb"]}
 search = GridSearchCV(NaiveBayesClassifier(), grid, error_score="raise")
 print(search.fit(*load_iris(return_X_y=True)).best_score_)

@@ -2,9 +2,9 @@
 
 import psutil
 
-from service.context import Context
-from service.jobs.runner import Runner
-from service.settings import Settings
+from scorefold.context import Context
+from scorefold.jobs.runner import Runner
+from scorefold.settings import Settings
 from tests.jobs.calls import QUICK, has_ended, reaches, submit, wait_for
 from tests.server import Server
 

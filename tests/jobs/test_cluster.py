@@ -25,7 +25,7 @@ from tests.jobs.calls import (
     wait_for,
 )
 from tests.jobs.relay import Relay
-from tests.server import ROOT, Server
+from tests.server import SOURCE, Server
 
 pytestmark = pytest.mark.slow
 
@@ -167,19 +167,19 @@ def test_a_worker_with_other_versions_is_refused(service, cluster, keep_workers,
     (tmp_path / "scipy-0.1.dist-info").mkdir()
     (tmp_path / "scipy-0.1.dist-info" / "METADATA").write_text("Name: scipy\nVersion: 0.1\n")
     keep_workers(0)
-    cluster.add_worker(PYTHONPATH=f"{tmp_path}{os.pathsep}{ROOT}")
+    cluster.add_worker(PYTHONPATH=f"{tmp_path}{os.pathsep}{SOURCE}")
     detail = cluster_failure(service)
     keep_workers(0)
     assert "scipy 0.1," in detail.partition("but the service has")[0]
 
 
 def test_a_worker_without_scorefold_is_named_and_lives_on(service, cluster, keep_workers, tmp_path):
-    (tmp_path / "service.py").write_text("raise ModuleNotFoundError(name='service')")
+    (tmp_path / "scorefold.py").write_text("raise ModuleNotFoundError(name='scorefold')")
     keep_workers(0)
     worker = cluster.add_worker(PYTHONPATH=str(tmp_path))
     detail, status = cluster_failure(service), worker.poll()
     keep_workers(0)
-    assert "without the module service" in detail
+    assert "without the module scorefold" in detail
     assert status is None
 
 

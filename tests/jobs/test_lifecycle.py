@@ -7,7 +7,7 @@ import psutil
 import pytest
 from sqlalchemy import select
 
-from service.storage.schema import job_documents
+from scorefold.storage.schema import job_documents
 from tests.contract.calls import post, problem
 from tests.contract.file_samples import as_csv, sample_table, upload
 from tests.contract.samples import TINY, numeric_table

@@ -4,11 +4,11 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
-from api_schemas.cv import CvRequest
-from service.context import Context
-from service.jobs import runner
-from service.settings import Settings
-from service.workflows import jobs
+from scorefold.context import Context
+from scorefold.jobs import runner
+from scorefold.settings import Settings
+from scorefold.workflows import jobs
+from scorefold_schemas.cv import CvRequest
 from tests.jobs.calls import ENDLESS
 from tests.server import ROOT
 from tests.web.harness import until

@@ -87,7 +87,9 @@ class ByHand:
         found = defaultdict(list)
         for row in sorted(self.rows, key=lambda row: (row["time"], row["id"])):
             row["truth"] = self.truth_of(row)
-            start = row["time"].astimezone(ZoneInfo(zone)).replace(minute=0, second=0, microsecond=0)
+            start = (
+                row["time"].astimezone(ZoneInfo(zone)).replace(minute=0, second=0, microsecond=0)
+            )
             if window != "hour":
                 back = {"day": 0, "week": start.weekday(), "month": start.day - 1}[window]
                 start = start.replace(hour=0) - timedelta(days=back)

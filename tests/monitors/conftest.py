@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from service.context import Context
-from service.settings import Settings
+from scorefold.context import Context
+from scorefold.settings import Settings
 from tests.monitors.driver import Driver
 from tests.storage.conftest import context, database_url, new_database_url, new_schema
 

@@ -10,16 +10,16 @@ import pyarrow as pa
 import sqlalchemy as sa
 from pyarrow import parquet
 
-from api_schemas.metrics import MetricsRequest
-from api_schemas.monitor_batches import Erasure, PredictionBatch, TruthBatch
-from api_schemas.monitor_results import PeriodQuery, WindowQuery
-from api_schemas.monitors import MonitorRequest
-from service.context import Context
-from service.limits import Limits
-from service.operations import SCORE
-from service.storage import schema
-from service.workflows.datasets.rows import run
-from service.workflows.monitors import defining, feeding, reading, registry, upkeep
+from scorefold.context import Context
+from scorefold.limits import Limits
+from scorefold.operations import SCORE
+from scorefold.storage import schema
+from scorefold.workflows.datasets.rows import run
+from scorefold.workflows.monitors import defining, feeding, reading, registry, upkeep
+from scorefold_schemas.metrics import MetricsRequest
+from scorefold_schemas.monitor_batches import Erasure, PredictionBatch, TruthBatch
+from scorefold_schemas.monitor_results import PeriodQuery, WindowQuery
+from scorefold_schemas.monitors import MonitorRequest
 
 # A Wednesday.
 NOON = datetime(2026, 6, 17, 12, tzinfo=UTC)

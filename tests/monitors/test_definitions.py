@@ -2,9 +2,9 @@ import pytest
 from pydantic import ValidationError
 from scipy.stats import binomtest
 
-from api_schemas.monitors import MonitorQuery
-from service.errors import ConflictError
-from service.workflows.monitors import registry
+from scorefold.errors import ConflictError
+from scorefold.workflows.monitors import registry
+from scorefold_schemas.monitors import MonitorQuery
 from tests.monitors.driver import ago, codes
 from tests.monitors.test_feeding import refusal, store
 

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from api_schemas.files import ReadOptions
-from service.errors import ScorefoldError, UnavailableError
-from service.workflows.datasets.catalogue import create_dataset
+from scorefold.errors import ScorefoldError, UnavailableError
+from scorefold.workflows.datasets.catalogue import create_dataset
+from scorefold_schemas.files import ReadOptions
 from tests.monitors.driver import NOON, ago, codes
 
 GOOD = {"ids": ["a", "b", "c"], "y_score": [0.1, 0.6, 0.9], "times": [ago(1)] * 3}

@@ -4,10 +4,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from service.storage import schema
-from service.storage.monitors import rewriting
-from service.tables.monitors.times import parse_time
-from service.workflows.monitors import upkeep
+from scorefold.storage import schema
+from scorefold.storage.monitors import rewriting
+from scorefold.tables.monitors.times import parse_time
+from scorefold.workflows.monitors import upkeep
 from tests.monitors.driver import ago, codes
 from tests.monitors.test_feeding import refusal
 

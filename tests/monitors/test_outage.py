@@ -2,9 +2,9 @@
 
 import socket
 
-from service.app import create_app
-from service.settings import Settings
-from service.telemetry import exposition
+from scorefold.app import create_app
+from scorefold.settings import Settings
+from scorefold.telemetry import exposition
 from tests.web.test_keys import answer_of
 
 

@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from service.callers import COMMAND
-from service.context import Context
-from service.settings import Settings
-from service.storage.keys import KeyStore
+from scorefold.callers import COMMAND
+from scorefold.context import Context
+from scorefold.settings import Settings
+from scorefold.storage.keys import KeyStore
 from tests.contract.calls import problem
 from tests.jobs.calls import ENDLESS, reaches, read, result, submit, wait_for
 from tests.server import Server

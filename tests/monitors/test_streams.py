@@ -6,8 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from service.tables.monitors.rows import micros
-from service.workflows.monitors.history import FOREVER, History
+from scorefold.tables.monitors.rows import micros
+from scorefold.workflows.monitors.history import FOREVER, History
 from tests.monitors.by_hand import ByHand
 from tests.monitors.driver import NOON, Driver
 

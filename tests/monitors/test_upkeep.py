@@ -2,16 +2,16 @@
 
 import pytest
 
-from service.errors import ConflictError, NotFoundError
-from service.storage import schema
-from service.storage.leases import Leases
-from service.storage.monitors import store
-from service.storage.monitors.rewriting import Compaction
-from service.storage.monitors.schedule import queue_refreshes
-from service.storage.monitors.snapshot import Snapshot
-from service.storage.monitors.sweeping import purge_deleted
-from service.workflows.monitors import upkeep
-from service.workflows.monitors.history import History
+from scorefold.errors import ConflictError, NotFoundError
+from scorefold.storage import schema
+from scorefold.storage.leases import Leases
+from scorefold.storage.monitors import store
+from scorefold.storage.monitors.rewriting import Compaction
+from scorefold.storage.monitors.schedule import queue_refreshes
+from scorefold.storage.monitors.snapshot import Snapshot
+from scorefold.storage.monitors.sweeping import purge_deleted
+from scorefold.workflows.monitors import upkeep
+from scorefold.workflows.monitors.history import History
 from tests.monitors.driver import ago
 from tests.monitors.test_feeding import refusal
 

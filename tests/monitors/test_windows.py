@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from scipy.stats import ks_2samp
 
-from api_schemas.monitor_results import PeriodQuery, WindowQuery
-from service.errors import ConflictError, UnavailableError
-from service.tables.monitors.rows import HOUR, QUARTER, micros
-from service.workflows.monitors import describing, reading
-from service.workflows.monitors.calendar import Calendar
+from scorefold.errors import ConflictError, UnavailableError
+from scorefold.tables.monitors.rows import HOUR, QUARTER, micros
+from scorefold.workflows.monitors import describing, reading
+from scorefold.workflows.monitors.calendar import Calendar
+from scorefold_schemas.monitor_results import PeriodQuery, WindowQuery
 from tests.monitors.driver import ago, codes
 
 

@@ -8,13 +8,13 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from api_schemas.files import ReadOptions
-from service.context import Context
-from service.settings import Settings
-from service.storage.places import Disk
-from service.tables.files.folder import open_folder
-from service.workflows.datasets.rows import Files, run_on_files
-from service.workflows.scoring.by_parts import folders
+from scorefold.context import Context
+from scorefold.settings import Settings
+from scorefold.storage.places import Disk
+from scorefold.tables.files.folder import open_folder
+from scorefold.workflows.datasets.rows import Files, run_on_files
+from scorefold.workflows.scoring.by_parts import folders
+from scorefold_schemas.files import ReadOptions
 
 CONTEXT = Context(Settings.model_construct())
 

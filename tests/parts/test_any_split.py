@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from service.errors import InvalidInputError
-from service.operations import SCORE, SCORE_REGRESSION
+from scorefold.errors import InvalidInputError
+from scorefold.operations import SCORE, SCORE_REGRESSION
 from tests.parts.folders import assert_same, by_parts, in_memory, write_parts
 
 

@@ -13,11 +13,11 @@ from pyarrow import parquet
 from sklearn.metrics import roc_auc_score
 
 import scorefold
-from service.errors import InvalidInputError, UnavailableError
-from service.mapper import Threads
-from service.operations import SCORE, SCORE_IN_DETAIL
-from service.storage.places import Disk
-from service.tables.files.folder import open_folder
+from scorefold.errors import InvalidInputError, UnavailableError
+from scorefold.mapper import Threads
+from scorefold.operations import SCORE, SCORE_IN_DETAIL
+from scorefold.storage.places import Disk
+from scorefold.tables.files.folder import open_folder
 from tests.parts.folders import CONTEXT, assert_same, by_parts, in_memory, scored_rows, write_parts
 from tests.storage.test_datasets import files_limited_to
 

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from service.context import Context
-from service.errors import InvalidInputError
-from service.operations import SCORE, SCORE_REGRESSION
-from service.settings import Settings
+from scorefold.context import Context
+from scorefold.errors import InvalidInputError
+from scorefold.operations import SCORE, SCORE_REGRESSION
+from scorefold.settings import Settings
 from tests.parts.folders import assert_same, by_parts, in_memory, scored_rows, write_parts
 
 RANDOM = np.random.default_rng(1)

@@ -10,17 +10,17 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from api_schemas.files import Dataset, LinkRequest
-from service.callers import Caller
-from service.context import Context
-from service.errors import ConflictError, InvalidInputError, ScorefoldError, TooSlowError
-from service.limits import Limits
-from service.operations import PREDICT, PREDICT_DATASET, SCORE, TRAIN
-from service.settings import Settings
-from service.tables.files import folder_rows
-from service.workflows.datasets.catalogue import delete_dataset
-from service.workflows.datasets.content import download
-from service.workflows.datasets.links import link_dataset
+from scorefold.callers import Caller
+from scorefold.context import Context
+from scorefold.errors import ConflictError, InvalidInputError, ScorefoldError, TooSlowError
+from scorefold.limits import Limits
+from scorefold.operations import PREDICT, PREDICT_DATASET, SCORE, TRAIN
+from scorefold.settings import Settings
+from scorefold.tables.files import folder_rows
+from scorefold.workflows.datasets.catalogue import delete_dataset
+from scorefold.workflows.datasets.content import download
+from scorefold.workflows.datasets.links import link_dataset
+from scorefold_schemas.files import Dataset, LinkRequest
 from tests.fixtures import record_links
 from tests.parts.folders import assert_same, scored_rows, write_parts
 

@@ -7,11 +7,11 @@ import pytest
 from pyarrow import parquet
 
 import scorefold
-from service.errors import InvalidInputError
-from service.jobs.cluster_parts import Cluster
-from service.operations import SCORE
-from service.storage.bucket import reaching_s3
-from service.storage.places import Prefix
+from scorefold.errors import InvalidInputError
+from scorefold.jobs.cluster_parts import Cluster
+from scorefold.operations import SCORE
+from scorefold.storage.bucket import reaching_s3
+from scorefold.storage.places import Prefix
 from tests.contract.calls import post
 from tests.dask_cluster import DaskCluster
 from tests.jobs.calls import reaches, result, submit

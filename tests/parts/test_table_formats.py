@@ -6,10 +6,10 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from service.errors import InvalidInputError
-from service.storage.bucket import reaching_s3
-from service.storage.places import Disk, Prefix
-from service.tables.files.folder import open_folder
+from scorefold.errors import InvalidInputError
+from scorefold.storage.bucket import reaching_s3
+from scorefold.storage.places import Disk, Prefix
+from scorefold.tables.files.folder import open_folder
 
 ICEBERG = ["metadata/00001-3f2a.metadata.json", "data/day=1/a.parquet", "data/day=1/b.parquet"]
 OLD, NEW = "part-00000-tid-11-ab.parquet", "part-00000-tid-22-cd.parquet"

@@ -8,8 +8,8 @@ from sklearn.metrics import recall_score, roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 
 import scorefold
-from scorefold.remote import connection, sending
-from service.errors import JOB_ADVICE
+from scorefold.client import connection, sending
+from scorefold.errors import JOB_ADVICE
 
 SCORED = {"y_true": "truth", "y_score": "p", "positive_label": "fraud"}
 

@@ -11,7 +11,7 @@ import pytest
 from sklearn import metrics as oracle
 
 import scorefold
-from service.cli import run
+from scorefold.cli import run
 
 RANDOM = np.random.default_rng(5)
 FLAGS = {"labels": "label", "ignore_labels": "ignore-label"}
@@ -189,7 +189,7 @@ def test_every_surface_is_right_or_refuses(name, client, tmp_path, capsys):
     "name", [name for name, case in CASES.items() if not case.options.get("as_is")]
 )
 def test_a_folder_fares_as_its_rows_do(name, tmp_path, monkeypatch):
-    monkeypatch.setattr("service.workflows.scoring.by_parts.folders.ROWS_A_TASK", 64)
+    monkeypatch.setattr("scorefold.workflows.scoring.by_parts.folders.ROWS_A_TASK", 64)
     case, frame = CASES[name], pd.DataFrame(CASES[name].columns)
     for part, rows in enumerate((frame[:1], frame[1:])):
         rows.to_parquet(tmp_path / f"{part}.parquet", index=False) if len(rows) else None

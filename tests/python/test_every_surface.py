@@ -6,8 +6,8 @@ import shlex
 import pytest
 
 import scorefold
-from scorefold.remote import sending
-from service.cli import run
+from scorefold.cli import run
+from scorefold.client import sending
 
 FRAUD = {"positive_label": "fraud"}
 SCORED = "--y-true truth --y-score p --positive-label fraud"

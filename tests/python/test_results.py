@@ -6,8 +6,8 @@ import re
 import pytest
 
 import scorefold
-from api_schemas.metrics import MetricsResponse
-from service import reports
+from scorefold import reports
+from scorefold_schemas.metrics import MetricsResponse
 
 MARKUP = '"><script>alert(1)</script>'
 

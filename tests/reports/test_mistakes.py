@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
-from api_schemas.compare import CompareRequest
-from api_schemas.metrics import MetricsRequest
-from service import reports
-from service.operations import COMPARE, SCORE
+from scorefold import reports
+from scorefold.operations import COMPARE, SCORE
+from scorefold_schemas.compare import CompareRequest
+from scorefold_schemas.metrics import MetricsRequest
 from tests.reports.samples import ODD_TEXT, Page, lines, two_classes
 from tests.reports.test_reports import BLUE, DIAGONAL, ORANGE
 

@@ -7,12 +7,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from api_schemas.monitor_results import PeriodQuery
-from service import reports
-from service.context import Context
-from service.reports import timelines
-from service.settings import Settings
-from service.workflows.monitors import reading
+from scorefold import reports
+from scorefold.context import Context
+from scorefold.reports import timelines
+from scorefold.settings import Settings
+from scorefold.workflows.monitors import reading
+from scorefold_schemas.monitor_results import PeriodQuery
 from tests.monitors.conftest import lone
 from tests.monitors.driver import Driver, ago
 from tests.reports.samples import ODD_TEXT, Page, lines, text_of

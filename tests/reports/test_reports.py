@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
-from api_schemas.compare import CompareRequest
-from api_schemas.cv import CvCompareRequest, CvRequest
-from api_schemas.metrics import MetricsRequest
-from api_schemas.models import Feature, TrainRequest
-from service import reports
-from service.operations import COMPARE, COMPARE_ESTIMATORS, CROSS_VALIDATE, SCORE, TRAIN
-from service.reports import text
+from scorefold import reports
+from scorefold.operations import COMPARE, COMPARE_ESTIMATORS, CROSS_VALIDATE, SCORE, TRAIN
+from scorefold.reports import text
+from scorefold_schemas.compare import CompareRequest
+from scorefold_schemas.cv import CvCompareRequest, CvRequest
+from scorefold_schemas.metrics import MetricsRequest
+from scorefold_schemas.models import Feature, TrainRequest
 from tests.contract.samples import TINY, numeric_table
 from tests.reports.samples import ODD_TEXT, Page, lines, many_classes, text_of, two_classes
 from tests.server import ROOT
@@ -212,5 +212,5 @@ def test_labels_are_visible_and_bounded(value, shown):
 
 
 def test_starting_the_service_imports_neither_library():
-    code = "import sys, service.app; print({'matplotlib', 'jinja2'} & set(sys.modules))"
+    code = "import sys, scorefold.app; print({'matplotlib', 'jinja2'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT).strip() == b"set()"

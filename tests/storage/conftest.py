@@ -7,8 +7,8 @@ from uuid import uuid4
 import psycopg
 import pytest
 
-from service.context import Context
-from service.settings import Settings
+from scorefold.context import Context
+from scorefold.settings import Settings
 
 
 @pytest.fixture(scope="session")

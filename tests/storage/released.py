@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 
-from service.storage.files import Folder
-from service.storage.moving import move
+from scorefold.storage.files import Folder
+from scorefold.storage.moving import move
 
 WAYS = ["sqlite", "upgraded-postgresql", "migrated-to-postgresql"]
 
@@ -37,7 +37,7 @@ def fill_as_released(file, url):
     ]
     with closing(engines[0].connect()) as source, engines[1].begin() as target:
         config = Config(attributes={"connection": target})
-        config.set_main_option("script_location", "service.storage:migrations")
+        config.set_main_option("script_location", "scorefold.storage:migrations")
         command.upgrade(config, source.scalar(sa.text("SELECT version_num FROM alembic_version")))
         tables = sa.MetaData()
         tables.reflect(target, only=lambda name, _: name != "alembic_version")

@@ -6,9 +6,9 @@ from threading import Barrier
 
 from sqlalchemy import func, select
 
-from service.callers import ANONYMOUS
-from service.storage.idempotency import Attempt, write_once
-from service.storage.project import Project
+from scorefold.callers import ANONYMOUS
+from scorefold.storage.idempotency import Attempt, write_once
+from scorefold.storage.project import Project
 
 
 def project_of(database):

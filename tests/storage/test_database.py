@@ -10,16 +10,16 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import Engine, event, insert, select
 
-from service.errors import UnavailableError
-from service.storage.database import Database
-from service.storage.schema import metadata, model_names
+from scorefold.errors import UnavailableError
+from scorefold.storage.database import Database
+from scorefold.storage.schema import metadata, model_names
 from tests.server import ROOT
 
 # Opens each database that it is told to, at once: its imports are behind it by then.
 OPENER = """
 import json, pathlib, sys
 import psycopg
-from service.storage.database import Database
+from scorefold.storage.database import Database
 print("ready", flush=True)
 for line in sys.stdin:
     folder, url = json.loads(line)

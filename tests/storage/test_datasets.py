@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from service.errors import UnavailableError
-from service.storage.idempotency import Attempt, write_once
+from scorefold.errors import UnavailableError
+from scorefold.storage.idempotency import Attempt, write_once
 from tests.storage.stores import at_once, refuse_inserts
 
 # 1.6 MB that do not compress.

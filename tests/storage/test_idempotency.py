@@ -4,15 +4,15 @@ from functools import partial
 import pytest
 from sqlalchemy import select, update
 
-from api_schemas.models import Model, ModelQuery, TrainRequest
-from service.errors import ConflictError, InvalidInputError, UnavailableError
-from service.limits import Limits
-from service.operations import TRAIN
-from service.settings import Settings
-from service.storage.idempotency import Attempt, write_once
-from service.storage.schema import idempotency_keys as keys
-from service.workflows.models.registry import list_models
-from service.workflows.repeats import fingerprint, store_once
+from scorefold.errors import ConflictError, InvalidInputError, UnavailableError
+from scorefold.limits import Limits
+from scorefold.operations import TRAIN
+from scorefold.settings import Settings
+from scorefold.storage.idempotency import Attempt, write_once
+from scorefold.storage.schema import idempotency_keys as keys
+from scorefold.workflows.models.registry import list_models
+from scorefold.workflows.repeats import fingerprint, store_once
+from scorefold_schemas.models import Model, ModelQuery, TrainRequest
 from tests.storage.stores import refuse_inserts
 
 REQUEST = TrainRequest(X=[[0], [1]], y=[0, 1], name="a")

@@ -3,11 +3,11 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select
 
-from service.errors import ConflictError, NotFoundError, UnavailableError
-from service.settings import Settings
-from service.storage import schema
-from service.storage.jobs import JobStore
-from service.storage.leases import Leases
+from scorefold.errors import ConflictError, NotFoundError, UnavailableError
+from scorefold.settings import Settings
+from scorefold.storage import schema
+from scorefold.storage.jobs import JobStore
+from scorefold.storage.leases import Leases
 from tests.storage.stores import add_job, at_once, count_rows, project_of, refuse_inserts
 
 SETTINGS = Settings(job_lifetime_seconds=100)
@@ -72,7 +72,7 @@ def test_cancelling_drops_the_request_and_can_be_repeated(jobs, database, clock)
 
 
 def test_only_finished_jobs_expire_and_the_sweep_removes_them(jobs, database, clock, monkeypatch):
-    monkeypatch.setattr("service.storage.leases._EXPIRED_AT_ONCE", 2)
+    monkeypatch.setattr("scorefold.storage.leases._EXPIRED_AT_ONCE", 2)
     running, queued, late, *early = (add_job(jobs) for _ in range(8))
     Leases(database, SETTINGS).claim()
     for job_id in early:

@@ -2,12 +2,12 @@ from functools import partial
 
 import pytest
 
-from service.errors import UnavailableError
-from service.settings import Settings
-from service.storage import schema
-from service.storage.jobs import JobStore
-from service.storage.leases import Leases
-from service.storage.models import ModelStore
+from scorefold.errors import UnavailableError
+from scorefold.settings import Settings
+from scorefold.storage import schema
+from scorefold.storage.jobs import JobStore
+from scorefold.storage.leases import Leases
+from scorefold.storage.models import ModelStore
 from tests.storage.stores import (
     add_job,
     at_once,

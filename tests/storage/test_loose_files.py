@@ -7,11 +7,11 @@ from unittest.mock import patch
 
 import pytest
 
-from service.context import Context
-from service.errors import UnavailableError
-from service.settings import Settings
-from service.storage.loose_files import GRACE_SECONDS, LooseFiles
-from service.storage.schema import loose_files
+from scorefold.context import Context
+from scorefold.errors import UnavailableError
+from scorefold.settings import Settings
+from scorefold.storage.loose_files import GRACE_SECONDS, LooseFiles
+from scorefold.storage.schema import loose_files
 from tests.storage.stores import count_rows
 
 LONG_ENOUGH = GRACE_SECONDS + 121

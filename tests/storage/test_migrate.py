@@ -11,13 +11,13 @@ from unittest.mock import patch
 
 import pytest
 
-from service.cli import run
-from service.context import Context
-from service.settings import load_settings
-from service.storage import moving
-from service.storage.copying import holds_rows
-from service.storage.files import Folder
-from service.storage.schema import metadata
+from scorefold.cli import run
+from scorefold.context import Context
+from scorefold.settings import load_settings
+from scorefold.storage import moving
+from scorefold.storage.copying import holds_rows
+from scorefold.storage.files import Folder
+from scorefold.storage.schema import metadata
 from tests.server import ROOT
 from tests.storage.released import fill_as_released
 from tests.storage.stores import add_model

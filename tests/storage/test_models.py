@@ -3,12 +3,12 @@ from functools import partial
 
 import pytest
 
-from api_schemas.models import TrainRequest
-from api_schemas.parameters import FORMAT_VERSION
-from api_schemas.predict import PredictRequest
-from service.errors import NotFoundError, UnavailableError
-from service.operations import PREDICT, TRAIN
-from service.workflows.models.transfer import export_model
+from scorefold.errors import NotFoundError, UnavailableError
+from scorefold.operations import PREDICT, TRAIN
+from scorefold.workflows.models.transfer import export_model
+from scorefold_schemas.models import TrainRequest
+from scorefold_schemas.parameters import FORMAT_VERSION
+from scorefold_schemas.predict import PredictRequest
 from tests.storage.stores import add_model, at_once
 
 

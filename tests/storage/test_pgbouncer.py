@@ -8,8 +8,8 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from service.storage.database import Database
-from service.storage.models import ModelStore
+from scorefold.storage.database import Database
+from scorefold.storage.models import ModelStore
 from tests.postgres import find_pgbouncer
 from tests.storage.stores import add_model, project_of
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from service.errors import InvalidInputError
-from service.settings import load_settings
+from scorefold.errors import InvalidInputError
+from scorefold.settings import load_settings
 from tests.storage.teams import ask, rows_of, training_on
 
 

@@ -9,11 +9,11 @@ from urllib.parse import quote
 import psycopg
 import pytest
 
-from service.cli import run
-from service.errors import InvalidInputError, UnavailableError
-from service.storage import engines
-from service.storage.database import Database
-from service.storage.models import ModelStore
+from scorefold.cli import run
+from scorefold.errors import InvalidInputError, UnavailableError
+from scorefold.storage import engines
+from scorefold.storage.database import Database
+from scorefold.storage.models import ModelStore
 from tests.storage.stores import add_model, model_fields, project_of
 
 MALFORMED = [

@@ -8,15 +8,15 @@ import numpy as np
 import polars as pl
 import pytest
 
-from api_schemas.cv import CvRequest
-from api_schemas.files import ReadOptions
-from api_schemas.multilabel import MultilabelRequest
-from service.context import Context
-from service.errors import NotFoundError
-from service.settings import Settings
-from service.tables.files.stored import open_table
-from service.workflows.datasets import catalogue, rows
-from service.workflows.scoring.multilabel import score_label_sets
+from scorefold.context import Context
+from scorefold.errors import NotFoundError
+from scorefold.settings import Settings
+from scorefold.tables.files.stored import open_table
+from scorefold.workflows.datasets import catalogue, rows
+from scorefold.workflows.scoring.multilabel import score_label_sets
+from scorefold_schemas.cv import CvRequest
+from scorefold_schemas.files import ReadOptions
+from scorefold_schemas.multilabel import MultilabelRequest
 from tests.server import ROOT
 from tests.storage.released import WAYS, settings_for
 from tests.storage.test_releases import assert_holds

@@ -6,14 +6,14 @@ from datetime import datetime
 
 import pytest
 
-from service.context import Context
-from service.errors import ConflictError
-from service.jobs.work import run_job
-from service.settings import Settings
-from service.storage.leases import Leases
-from service.workflows import jobs
-from service.workflows.datasets import catalogue as datasets
-from service.workflows.models import registry
+from scorefold.context import Context
+from scorefold.errors import ConflictError
+from scorefold.jobs.work import run_job
+from scorefold.settings import Settings
+from scorefold.storage.leases import Leases
+from scorefold.workflows import jobs
+from scorefold.workflows.datasets import catalogue as datasets
+from scorefold.workflows.models import registry
 from tests.server import ROOT
 from tests.storage.released import WAYS, settings_for
 from tests.storage.test_releases import assert_holds

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from service.context import Context
-from service.settings import Settings
+from scorefold.context import Context
+from scorefold.settings import Settings
 from tests.fixtures.record_monitor_ids import NAME, facts
 from tests.monitors.driver import Driver
 from tests.server import ROOT

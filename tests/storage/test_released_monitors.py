@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from service.context import Context
-from service.settings import Settings
-from service.workflows.monitors import ledger
+from scorefold.context import Context
+from scorefold.settings import Settings
+from scorefold.workflows.monitors import ledger
 from tests.fixtures.record_monitors import DAYS_LATER, LABELS
 from tests.monitors.driver import Driver
 from tests.server import ROOT

@@ -6,12 +6,12 @@ from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
-from service.callers import COMMAND
-from service.context import Context
-from service.errors import NotFoundError, UnavailableError
-from service.settings import Settings
-from service.storage import spool
-from service.storage.keys import KeyStore
+from scorefold.callers import COMMAND
+from scorefold.context import Context
+from scorefold.errors import NotFoundError, UnavailableError
+from scorefold.settings import Settings
+from scorefold.storage import spool
+from scorefold.storage.keys import KeyStore
 from tests.server import Server
 from tests.storage.teams import PROJECTS, ask, call, fill, rows_of, training_on, view
 from tests.storage.test_datasets import files_limited_to
@@ -86,7 +86,7 @@ def test_a_server_that_falls_silent_in_mid_read_is_unavailable(context, seaweed,
 
 def test_a_job_waits_out_a_crash_in_mid_read(context, seaweed, monkeypatch):
     in_mid_read(monkeypatch, seaweed.stop)
-    monkeypatch.setattr("service.storage.datasets.sleep", lambda _: restarts.pop()())
+    monkeypatch.setattr("scorefold.storage.datasets.sleep", lambda _: restarts.pop()())
     restarts = [*[lambda: time.sleep(0.5)] * 100, seaweed.start]
     with context.but(patience_seconds=120).datasets.open("a") as file:
         assert file.read() == LARGE

@@ -4,13 +4,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from service.errors import InvalidInputError
-from service.tables.distinct import factorise_integers, factorise_list
-from service.tables.files.cells import Cells
-from service.tables.files.columns import FileColumn
-from service.tables.files.source import Source
-from service.tables.labels import read_labels
-from service.tables.lists import ListColumn
+from scorefold.errors import InvalidInputError
+from scorefold.tables.distinct import factorise_integers, factorise_list
+from scorefold.tables.files.cells import Cells
+from scorefold.tables.files.columns import FileColumn
+from scorefold.tables.files.source import Source
+from scorefold.tables.labels import read_labels
+from scorefold.tables.lists import ListColumn
 
 ROWS = 70_000
 POOLS = {

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from api_schemas.files import PreviewQuery
-from service.errors import InvalidInputError
-from service.workflows.datasets.preview import preview_file
+from scorefold.errors import InvalidInputError
+from scorefold.workflows.datasets.preview import preview_file
+from scorefold_schemas.files import PreviewQuery
 from tests.tables.role_samples import ROWS, S, as_csv, named
 
 YES, SAID = named(S.y, "No", "Yes"), named(S.pred, "No", "Yes")

@@ -6,11 +6,11 @@ import pytest
 from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel
 
-from service.app import _ROUTES, create_app
-from service.operations import OPERATIONS
-from service.settings import Settings
-from service.web.endpoint import AppContext
-from service.web.route import Route
+from scorefold.app import _ROUTES, create_app
+from scorefold.operations import OPERATIONS
+from scorefold.settings import Settings
+from scorefold.web.endpoint import AppContext
+from scorefold.web.route import Route
 from tests.web.test_without_keys import answer_of
 
 

@@ -3,8 +3,8 @@ import socket
 
 import pytest
 
-from service.app import create_app
-from service.settings import Settings
+from scorefold.app import create_app
+from scorefold.settings import Settings
 from tests.contract.calls import problem
 from tests.web.harness import FULL_KEY, READ_KEY, SECOND_KEY, SMALL, raw_post, status_from
 from tests.web.test_without_keys import answer_of

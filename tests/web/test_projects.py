@@ -6,11 +6,11 @@ import time
 import httpx
 import pytest
 
-from service.callers import COMMAND
-from service.context import Context
-from service.operations import OPERATIONS, Access, OnRows
-from service.settings import Settings
-from service.storage.keys import KeyStore
+from scorefold.callers import COMMAND
+from scorefold.context import Context
+from scorefold.operations import OPERATIONS, Access, OnRows
+from scorefold.settings import Settings
+from scorefold.storage.keys import KeyStore
 from tests.contract.calls import post, problem
 from tests.contract.file_samples import upload
 from tests.contract.samples import TINY

@@ -9,7 +9,7 @@ from urllib.parse import urljoin
 import httpx
 import pytest
 
-from service.settings import Settings
+from scorefold.settings import Settings
 from tests.contract.calls import problem
 from tests.contract.samples import TINY
 from tests.server import ROOT, Server, environment_with
@@ -88,7 +88,7 @@ def test_a_root_is_a_plain_path(root):
 
 def test_a_root_that_could_be_a_route_is_refused(tmp_path):
     environment = environment_with({"data_dir": tmp_path, "root_path": "/models/v1"})
-    command = [sys.executable, "-m", "service", "serve", "--port", "0"]
+    command = [sys.executable, "-m", "scorefold", "serve", "--port", "0"]
     done = subprocess.run(
         command, cwd=ROOT, env=environment, capture_output=True, text=True, timeout=60, check=False
     )

@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from service.errors import StalledError
-from service.web import body
+from scorefold.errors import StalledError
+from scorefold.web import body
 
 
 def test_a_body_that_trickles_in_is_cut_off(monkeypatch):

@@ -5,8 +5,8 @@ from unittest.mock import Mock
 
 import pytest
 
-from service.cli import run
-from service.workers.scratch import scratch_folder
+from scorefold.cli import run
+from scorefold.workers.scratch import scratch_folder
 
 
 @pytest.fixture

@@ -1,11 +1,11 @@
 import pytest
 
-from service.app import create_app
-from service.callers import COMMAND
-from service.errors import UnavailableError
-from service.settings import Settings
-from service.storage.keys import KeyStore
-from service.web import keys
+from scorefold.app import create_app
+from scorefold.callers import COMMAND
+from scorefold.errors import UnavailableError
+from scorefold.settings import Settings
+from scorefold.storage.keys import KeyStore
+from scorefold.web import keys
 from tests.cli.conftest import scorefold, training  # noqa: F401
 from tests.contract.calls import problem
 from tests.web.test_projects import becomes

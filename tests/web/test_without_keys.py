@@ -7,9 +7,9 @@ import httpx
 import pytest
 from fastapi import Response
 
-from service.settings import Settings
-from service.web.access import AccessControl
-from service.web.keys import KeyRing
+from scorefold.settings import Settings
+from scorefold.web.access import AccessControl
+from scorefold.web.keys import KeyRing
 from tests.contract.calls import problem
 
 

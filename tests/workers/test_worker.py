@@ -9,8 +9,8 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from service.settings import Settings
-from service.workers.worker import Worker
+from scorefold.settings import Settings
+from scorefold.workers.worker import Worker
 from tests.server import ROOT
 from tests.web.harness import has_ended, until
 

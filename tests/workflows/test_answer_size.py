@@ -5,11 +5,11 @@ from contextlib import closing
 import pytest
 from sqlalchemy import Engine, event
 
-from service import operations
-from service.context import Context
-from service.errors import InvalidInputError
-from service.limits import Limits, NotQuickError, QuickLimits
-from service.settings import Settings
+from scorefold import operations
+from scorefold.context import Context
+from scorefold.errors import InvalidInputError
+from scorefold.limits import Limits, NotQuickError, QuickLimits
+from scorefold.settings import Settings
 
 # Each takes more bytes in JSON than it has characters.
 LONG = "é\x01" * 250

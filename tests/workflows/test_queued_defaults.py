@@ -5,13 +5,13 @@ from contextlib import closing
 
 import pytest
 
-from api_schemas.cv import CvCompareRequest, CvRequest
-from api_schemas.models import TrainRequest
-from service.context import Context
-from service.jobs.work import run_job
-from service.settings import Settings
-from service.storage.leases import Leases
-from service.workflows.jobs import get_result, queueing, read_request, submit
+from scorefold.context import Context
+from scorefold.jobs.work import run_job
+from scorefold.settings import Settings
+from scorefold.storage.leases import Leases
+from scorefold.workflows.jobs import get_result, queueing, read_request, submit
+from scorefold_schemas.cv import CvCompareRequest, CvRequest
+from scorefold_schemas.models import TrainRequest
 from tests.contract.samples import TINY
 
 MEANT = [

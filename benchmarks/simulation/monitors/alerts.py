@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from benchmarks.simulation.monitors.streams import DEFINITION, SCORES, Stream
-from service.compute.arrays import Bools, Floats
-from service.compute.monitoring.alerts import Series, watch
-from service.settings import Settings
-from service.workflows.monitors.bounds import bounds_of, score_windows
-from service.workflows.monitors.reference import Summary
-from service.workflows.monitors.scores import Scorer
+from scorefold.compute.arrays import Bools, Floats
+from scorefold.compute.monitoring.alerts import Series, watch
+from scorefold.settings import Settings
+from scorefold.workflows.monitors.bounds import bounds_of, score_windows
+from scorefold.workflows.monitors.reference import Summary
+from scorefold.workflows.monitors.scores import Scorer
 
 SHUFFLES = 40
 RULES = (

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from benchmarks.simulation.monitors.streams import Stream
-from service.workflows.monitors.drifting import DriftMeter
+from scorefold.workflows.monitors.drifting import DriftMeter
 
 _SHUFFLES = 5
 

@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 
 from benchmarks.simulation.monitors.streams import Stream
-from service.compute.arrays import Bools
-from service.compute.inference.proportions import wilson
-from service.compute.monitoring.alerts import Series, bound_of_windows, watch
+from scorefold.compute.arrays import Bools
+from scorefold.compute.inference.proportions import wilson
+from scorefold.compute.monitoring.alerts import Series, bound_of_windows, watch
 
 _RUNS, _REFERENCE, _HEALTHY, _AFTER = 400, 30, 120, 30
 # How much the accuracy varies between windows, besides sampling.

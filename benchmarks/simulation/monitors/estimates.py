@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.simulation.monitors.streams import DEFINITION, FIRST_DAY, SCORES, Stream
-from service.compute.metrics.evidence import gather
-from service.compute.metrics.table import METRICS
-from service.compute.monitoring.truth import Signs, bias_of, is_partial, is_unfair
-from service.tables.monitors.rows import DAY
-from service.workflows.monitors.estimating import MOST_WINDOWS, Estimator
-from service.workflows.monitors.history import Span
+from scorefold.compute.metrics.evidence import gather
+from scorefold.compute.metrics.table import METRICS
+from scorefold.compute.monitoring.truth import Signs, bias_of, is_partial, is_unfair
+from scorefold.tables.monitors.rows import DAY
+from scorefold.workflows.monitors.estimating import MOST_WINDOWS, Estimator
+from scorefold.workflows.monitors.history import Span
 
 
 class Case(NamedTuple):

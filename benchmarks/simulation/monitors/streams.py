@@ -11,14 +11,14 @@ import pandas as pd
 import polars as pl
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from api_schemas.monitors import MonitorRequest
-from service.limits import Limits
-from service.settings import Settings
-from service.tables.monitors.inventory import Inventory
-from service.tables.monitors.rows import DAY, NUMBER, write_rows
-from service.workflows.monitors.definition import Definition, Stored, define, fill_in
-from service.workflows.monitors.reference import Reference
-from service.workflows.monitors.window import Sample
+from scorefold.limits import Limits
+from scorefold.settings import Settings
+from scorefold.tables.monitors.inventory import Inventory
+from scorefold.tables.monitors.rows import DAY, NUMBER, write_rows
+from scorefold.workflows.monitors.definition import Definition, Stored, define, fill_in
+from scorefold.workflows.monitors.reference import Reference
+from scorefold.workflows.monitors.window import Sample
+from scorefold_schemas.monitors import MonitorRequest
 
 SCORES = ("accuracy", "f1", "roc_auc")
 _NO_FEATURES = ("time", "id", "y_true", "y_score", "y_pred", "period", "window")

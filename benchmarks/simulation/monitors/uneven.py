@@ -10,17 +10,17 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 
-from api_schemas.monitor_batches import PredictionBatch
-from api_schemas.monitor_results import PeriodQuery, WindowQuery
-from api_schemas.monitors import MonitorRequest
 from benchmarks.simulation.monitors.streams import SCORES, Stream
-from service.compute.arrays import Floats
-from service.compute.metrics.evidence import gather
-from service.compute.metrics.table import METRICS
-from service.context import Context
-from service.settings import Settings
-from service.workflows.datasets.rows import run
-from service.workflows.monitors import defining, feeding, reading
+from scorefold.compute.arrays import Floats
+from scorefold.compute.metrics.evidence import gather
+from scorefold.compute.metrics.table import METRICS
+from scorefold.context import Context
+from scorefold.settings import Settings
+from scorefold.workflows.datasets.rows import run
+from scorefold.workflows.monitors import defining, feeding, reading
+from scorefold_schemas.monitor_batches import PredictionBatch
+from scorefold_schemas.monitor_results import PeriodQuery, WindowQuery
+from scorefold_schemas.monitors import MonitorRequest
 
 SHUFFLES, _DAYS, _LAG = 5, 30, 14
 _SHOWN = (*SCORES, "recall", "precision")

@@ -14,16 +14,16 @@ from time import perf_counter
 
 import polars as pl
 
-from api_schemas.monitor_batches import PredictionBatch
-from api_schemas.monitor_results import WindowQuery
-from api_schemas.monitors import MonitorRequest
 from benchmarks.speed.monitors import stream
 from benchmarks.speed.race import GROWTH, Growth
 from benchmarks.speed.servers import peak_bytes
-from service.context import Context
-from service.settings import Settings
-from service.workflows.datasets.rows import run
-from service.workflows.monitors import defining, feeding, reading, upkeep
+from scorefold.context import Context
+from scorefold.settings import Settings
+from scorefold.workflows.datasets.rows import run
+from scorefold.workflows.monitors import defining, feeding, reading, upkeep
+from scorefold_schemas.monitor_batches import PredictionBatch
+from scorefold_schemas.monitor_results import WindowQuery
+from scorefold_schemas.monitors import MonitorRequest
 
 _OPEN_DAYS, _CLOSED_DAYS, _ROWS_A_DAY = 30, 30, 5_000
 # Enough rows for a compaction to be due.

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from service.compute.cross_validation import binned, tasks
-from service.compute.estimators.recipe import Recipe
-from service.compute.features import Features, TrainingSet
-from service.compute.folds.outcomes import run_fold
-from service.compute.folds.splits import Plan
-from service.compute.naive_bayes.bins import quantile_edges
-from service.compute.naive_bayes.fit import Options
-from service.compute.naive_bayes.pooled_bins import pooled_edges
+from scorefold.compute.cross_validation import binned, tasks
+from scorefold.compute.estimators.recipe import Recipe
+from scorefold.compute.features import Features, TrainingSet
+from scorefold.compute.folds.outcomes import run_fold
+from scorefold.compute.folds.splits import Plan
+from scorefold.compute.naive_bayes.bins import quantile_edges
+from scorefold.compute.naive_bayes.fit import Options
+from scorefold.compute.naive_bayes.pooled_bins import pooled_edges
 
 
 def awkward_table(random, n):

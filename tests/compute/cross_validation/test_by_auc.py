@@ -8,14 +8,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
-from service.compute.arrays import mean_one
-from service.compute.cross_validation import tasks
-from service.compute.estimators.recipe import Recipe
-from service.compute.features import Features, TrainingSet
-from service.compute.folds.outcomes import run_fold
-from service.compute.folds.splits import Plan
-from service.compute.naive_bayes.fit import Options
-from service.compute.naive_bayes.sorted_auc import ClassRows, fold_aucs
+from scorefold.compute.arrays import mean_one
+from scorefold.compute.cross_validation import tasks
+from scorefold.compute.estimators.recipe import Recipe
+from scorefold.compute.features import Features, TrainingSet
+from scorefold.compute.folds.outcomes import run_fold
+from scorefold.compute.folds.splits import Plan
+from scorefold.compute.naive_bayes.fit import Options
+from scorefold.compute.naive_bayes.sorted_auc import ClassRows, fold_aucs
 from tests.compute.cross_validation.test_plain import (
     awkward_codes,
     awkward_numbers,

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from service.compute.arrays import mean_one
-from service.compute.cross_validation import partition, plain
-from service.compute.cross_validation.tasks import fold_tasks
-from service.compute.estimators.recipe import Recipe
-from service.compute.features import MISSING, Features, TrainingSet
-from service.compute.folds.outcomes import run_fold
-from service.compute.folds.splits import Plan
-from service.compute.naive_bayes.fit import Options
+from scorefold.compute.arrays import mean_one
+from scorefold.compute.cross_validation import partition, plain
+from scorefold.compute.cross_validation.tasks import fold_tasks
+from scorefold.compute.estimators.recipe import Recipe
+from scorefold.compute.features import MISSING, Features, TrainingSet
+from scorefold.compute.folds.outcomes import run_fold
+from scorefold.compute.folds.splits import Plan
+from scorefold.compute.naive_bayes.fit import Options
 
 NB = Recipe(Options("nb"))
 

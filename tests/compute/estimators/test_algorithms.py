@@ -4,10 +4,10 @@ from typing import get_args
 
 import pytest
 
-from api_schemas.estimators import Algorithm, Estimator
-from service.compute.estimators.algorithms import ALGORITHMS
-from service.compute.estimators.recipe import Recipe
-from service.compute.naive_bayes.fit import Options
+from scorefold.compute.estimators.algorithms import ALGORITHMS
+from scorefold.compute.estimators.recipe import Recipe
+from scorefold.compute.naive_bayes.fit import Options
+from scorefold_schemas.estimators import Algorithm, Estimator
 from tests.compute.naive_bayes.test_model import rounded_data
 
 

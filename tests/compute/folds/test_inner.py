@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from service.compute.features import Features, TrainingSet
-from service.compute.folds.splits import inner_splits
+from scorefold.compute.features import Features, TrainingSet
+from scorefold.compute.folds.splits import inner_splits
 
 
 def labelled(y, groups=None):

@@ -7,16 +7,16 @@ import pytest
 from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
-from service.compute.arrays import mean_one
-from service.compute.features import MISSING, Features, TrainingSet
-from service.compute.ga2m import budget, design, logistic
-from service.compute.ga2m.assembly import assemble
-from service.compute.ga2m.design import Design
-from service.compute.ga2m.encoding import encode
-from service.compute.ga2m.fit import fit_ga2m
-from service.compute.ga2m.logistic import Target, solve
-from service.compute.ga2m.pairs import basis_of
-from service.compute.naive_bayes.fit import Options
+from scorefold.compute.arrays import mean_one
+from scorefold.compute.features import MISSING, Features, TrainingSet
+from scorefold.compute.ga2m import budget, design, logistic
+from scorefold.compute.ga2m.assembly import assemble
+from scorefold.compute.ga2m.design import Design
+from scorefold.compute.ga2m.encoding import encode
+from scorefold.compute.ga2m.fit import fit_ga2m
+from scorefold.compute.ga2m.logistic import Target, solve
+from scorefold.compute.ga2m.pairs import basis_of
+from scorefold.compute.naive_bayes.fit import Options
 
 
 def world(rows, classes=2, seed=0, missing=0.0):

@@ -3,15 +3,15 @@
 import numpy as np
 import pytest
 
-from api_schemas.compare import CompareRequest
-from api_schemas.thresholds import ThresholdRequest
-from service.compute.inference.bootstrap import Confidence
-from service.compute.metrics.rows import Predictions
-from service.errors import InvalidInputError
-from service.limits import Limits
-from service.operations import COMPARE, FIND_THRESHOLD
-from service.settings import Settings
-from service.workflows.scoring.confidence import check_resampling
+from scorefold.compute.inference.bootstrap import Confidence
+from scorefold.compute.metrics.rows import Predictions
+from scorefold.errors import InvalidInputError
+from scorefold.limits import Limits
+from scorefold.operations import COMPARE, FIND_THRESHOLD
+from scorefold.settings import Settings
+from scorefold.workflows.scoring.confidence import check_resampling
+from scorefold_schemas.compare import CompareRequest
+from scorefold_schemas.thresholds import ThresholdRequest
 
 
 def is_admitted(n, n_classes, *, scored, resamples):

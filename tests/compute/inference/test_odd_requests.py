@@ -5,12 +5,12 @@ from contextlib import suppress
 
 import pytest
 
-from api_schemas.compare import CompareRequest
-from api_schemas.metrics import MetricsRequest
-from api_schemas.thresholds import ThresholdRequest
-from service.compute.metrics.table import label_scores
-from service.errors import InvalidInputError
-from service.operations import COMPARE, FIND_THRESHOLD, SCORE
+from scorefold.compute.metrics.table import label_scores
+from scorefold.errors import InvalidInputError
+from scorefold.operations import COMPARE, FIND_THRESHOLD, SCORE
+from scorefold_schemas.compare import CompareRequest
+from scorefold_schemas.metrics import MetricsRequest
+from scorefold_schemas.thresholds import ThresholdRequest
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 SCORES = [[0.5], [0, 1], [0, 5e-324, 0.2, 0.7, 1], [-1e308, 0, 1e308], [i / 29 for i in range(30)]]

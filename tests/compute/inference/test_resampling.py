@@ -8,16 +8,16 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn import metrics
 
-from service.compute.inference import paired, samples
-from service.compute.inference.bootstrap import Confidence, resample
-from service.compute.inference.imaginary import imaginary_rows
-from service.compute.inference.intervals import CLASS_RATES, find_intervals
-from service.compute.inference.samples import BUNDLES, RowSample, paired_tables
-from service.compute.inference.sizes import Sizes
-from service.compute.metrics.evidence import gather
-from service.compute.metrics.rows import Estimates, PredictedSets, Predictions
-from service.compute.metrics.table import METRICS
-from service.compute.metrics.tally import Tally, Term
+from scorefold.compute.inference import paired, samples
+from scorefold.compute.inference.bootstrap import Confidence, resample
+from scorefold.compute.inference.imaginary import imaginary_rows
+from scorefold.compute.inference.intervals import CLASS_RATES, find_intervals
+from scorefold.compute.inference.samples import BUNDLES, RowSample, paired_tables
+from scorefold.compute.inference.sizes import Sizes
+from scorefold.compute.metrics.evidence import gather
+from scorefold.compute.metrics.rows import Estimates, PredictedSets, Predictions
+from scorefold.compute.metrics.table import METRICS
+from scorefold.compute.metrics.tally import Tally, Term
 
 CONFIDENCE = Confidence(resamples=45, seed=3)
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from statsmodels.stats.multitest import multipletests
 
-from service.compute.inference.results import holm
+from scorefold.compute.inference.results import holm
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -4,10 +4,10 @@ import math
 
 from hypothesis import strategies as st
 
-from api_schemas.metrics import MetricsRequest
-from api_schemas.multilabel import MultilabelRequest
-from api_schemas.regression import RegressionRequest
-from service.operations import SCORE, SCORE_MULTILABEL, SCORE_REGRESSION
+from scorefold.operations import SCORE, SCORE_MULTILABEL, SCORE_REGRESSION
+from scorefold_schemas.metrics import MetricsRequest
+from scorefold_schemas.multilabel import MultilabelRequest
+from scorefold_schemas.regression import RegressionRequest
 
 ROW_FIELDS = ("y_true", "y_pred", "y_score", "y_proba", "sample_weight")
 FILL = {"zero": 0.0, "one": 1.0, "skip": math.nan}

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import example, given, settings
 from sklearn import metrics
 
-from service.compute.metrics.table import METRICS
+from scorefold.compute.metrics.table import METRICS
 from tests.compute.metrics.bodies import (
     abstaining_requests,
     class_requests,

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from service.compute.metrics.confusion import Confusion
-from service.compute.metrics.evidence import Evidence
-from service.compute.metrics.ranking import Sweep
-from service.compute.metrics.table import applicable
+from scorefold.compute.metrics.confusion import Confusion
+from scorefold.compute.metrics.evidence import Evidence
+from scorefold.compute.metrics.ranking import Sweep
+from scorefold.compute.metrics.table import applicable
 
 
 @pytest.mark.parametrize("zero_division", [0.0, 1.0, np.nan])

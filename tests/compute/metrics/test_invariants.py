@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service.compute.metrics.table import METRICS
+from scorefold.compute.metrics.table import METRICS
 from tests.compute.metrics.bodies import (
     any_requests,
     class_requests,

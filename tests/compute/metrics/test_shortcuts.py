@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from service.compute.metrics.baseline import score_baseline
-from service.compute.metrics.confusion import Confusion
-from service.compute.metrics.evidence import Evidence, largest_class
-from service.compute.metrics.table import score
+from scorefold.compute.metrics.baseline import score_baseline
+from scorefold.compute.metrics.confusion import Confusion
+from scorefold.compute.metrics.evidence import Evidence, largest_class
+from scorefold.compute.metrics.table import score
 
 
 @pytest.mark.parametrize("classes", [1, 2, 7])

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from service.compute.metrics.probability import calibration_bins
-from service.compute.metrics.ranking import CachedSweep, Sweep, sort_with_order, steps_of_rows
-from service.compute.metrics.thresholds import Cuts
+from scorefold.compute.metrics.probability import calibration_bins
+from scorefold.compute.metrics.ranking import CachedSweep, Sweep, sort_with_order, steps_of_rows
+from scorefold.compute.metrics.thresholds import Cuts
 
 _random = np.random.default_rng(0)
 _LARGEST = np.finfo(float).max

@@ -6,9 +6,9 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from service.compute.inference.proportions import wilson
-from service.compute.monitoring import alerts
-from service.compute.monitoring.alerts import Bound, Series
+from scorefold.compute.inference.proportions import wilson
+from scorefold.compute.monitoring import alerts
+from scorefold.compute.monitoring.alerts import Bound, Series
 
 pytestmark = pytest.mark.filterwarnings("error")
 

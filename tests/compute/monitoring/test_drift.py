@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import ks_2samp, kstwobign
 
-from service.compute.monitoring import drift
-from service.compute.monitoring.drift import Drift, of_numbers
+from scorefold.compute.monitoring import drift
+from scorefold.compute.monitoring.drift import Drift, of_numbers
 
 
 def of_categories(reference, values):

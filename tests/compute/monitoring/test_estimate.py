@@ -10,10 +10,10 @@ from scipy.stats import betabinom
 from sklearn import metrics
 from sklearn.isotonic import IsotonicRegression
 
-from service.compute.metrics.rows import Predictions
-from service.compute.metrics.table import label_scores
-from service.compute.monitoring import estimate as estimates
-from service.compute.monitoring.calibration import Period, edges_of
+from scorefold.compute.metrics.rows import Predictions
+from scorefold.compute.metrics.table import label_scores
+from scorefold.compute.monitoring import estimate as estimates
+from scorefold.compute.monitoring.calibration import Period, edges_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 OF_ANY = {

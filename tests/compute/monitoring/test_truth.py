@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy.stats import chi2_contingency
 
-from service.compute.metrics.confusion import Confusion
-from service.compute.metrics.evidence import Evidence
-from service.compute.metrics.rows import Predictions
-from service.compute.metrics.table import label_scores, score
-from service.compute.monitoring.shares import z_scores
-from service.compute.monitoring.truth import OF_ONE_SIDE, Signs, bias_of, is_partial, is_unfair
+from scorefold.compute.metrics.confusion import Confusion
+from scorefold.compute.metrics.evidence import Evidence
+from scorefold.compute.metrics.rows import Predictions
+from scorefold.compute.metrics.table import label_scores, score
+from scorefold.compute.monitoring.shares import z_scores
+from scorefold.compute.monitoring.truth import OF_ONE_SIDE, Signs, bias_of, is_partial, is_unfair
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose
 from scipy.stats import norm
 from sklearn.metrics import roc_auc_score
 
-from service.compute.arrays import mean_one
-from service.compute.estimators.recipe import Recipe
-from service.compute.features import Features, TrainingSet
-from service.compute.naive_bayes.fit import Options
+from scorefold.compute.arrays import mean_one
+from scorefold.compute.estimators.recipe import Recipe
+from scorefold.compute.features import Features, TrainingSet
+from scorefold.compute.naive_bayes.fit import Options
 
 
 def fit_naive_bayes(data, options):

@@ -6,7 +6,7 @@ from math import sqrt
 import numpy as np
 import pytest
 
-from service.compute.naive_bayes.moments import Moments
+from scorefold.compute.naive_bayes.moments import Moments
 
 
 @pytest.mark.parametrize("n_groups", [2, 3, 7, 16])

@@ -6,9 +6,9 @@ from functools import partial
 import pyarrow as pa
 from pyarrow import parquet
 
-from api_schemas.files import ReadOptions
-from service.settings import Settings
-from service.tables.files.reader import open_file
+from scorefold.settings import Settings
+from scorefold.tables.files.reader import open_file
+from scorefold_schemas.files import ReadOptions
 
 
 def as_parquet(table, **options):

@@ -1,8 +1,8 @@
 import pytest
 
-from api_schemas.files import ReadOptions
-from service.settings import Settings
-from service.tables.files.reader import open_file
+from scorefold.settings import Settings
+from scorefold.tables.files.reader import open_file
+from scorefold_schemas.files import ReadOptions
 
 
 @pytest.fixture

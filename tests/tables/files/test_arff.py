@@ -5,10 +5,10 @@ import io
 import pytest
 from scipy.io import arff
 
-from api_schemas.files import ReadOptions
-from service.errors import InvalidInputError
-from service.settings import Settings
-from service.tables.files.reader import open_file
+from scorefold.errors import InvalidInputError
+from scorefold.settings import Settings
+from scorefold.tables.files.reader import open_file
+from scorefold_schemas.files import ReadOptions
 
 HEAD = "@relation r\n@attribute x numeric\n@attribute y {no, yes}\n@data\n"
 

@@ -14,9 +14,9 @@ import pytest
 from pyarrow import parquet
 from pyarrow.parquet import encryption
 
-from service.errors import InvalidInputError
-from service.storage.places import Disk
-from service.tables.files.folder import open_folder
+from scorefold.errors import InvalidInputError
+from scorefold.storage.places import Disk
+from scorefold.tables.files.folder import open_folder
 from tests.contract.file_samples import by_polars
 from tests.tables.files.arrow_samples import WRITERS, as_parquet, opened, sparse_vector
 

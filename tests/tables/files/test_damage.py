@@ -9,7 +9,7 @@ from functools import partial
 import pyarrow as pa
 import pytest
 
-from service.errors import InvalidInputError, TooLargeError
+from scorefold.errors import InvalidInputError, TooLargeError
 from tests.contract.file_samples import FORMATS, as_workbook, by_polars, sample_table
 from tests.tables.files.arrow_samples import WRITERS, as_ipc, as_parquet, opened, sparse_vector
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from service.errors import InvalidInputError
+from scorefold.errors import InvalidInputError
 from tests.contract.file_samples import as_csv, as_workbook, rows_of, sample_table
 
 TABLE = sample_table()

@@ -2,12 +2,12 @@
 
 import pytest
 
-from api_schemas.files import ReadOptions
-from service.errors import InvalidInputError
-from service.notices import settle
-from service.settings import Settings
-from service.tables.files.join import Join, pair_rows
-from service.tables.files.reader import open_file
+from scorefold.errors import InvalidInputError
+from scorefold.notices import settle
+from scorefold.settings import Settings
+from scorefold.tables.files.join import Join, pair_rows
+from scorefold.tables.files.reader import open_file
+from scorefold_schemas.files import ReadOptions
 
 
 @pytest.fixture

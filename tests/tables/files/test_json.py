@@ -9,12 +9,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from api_schemas.files import ReadOptions
-from service.errors import InvalidInputError
-from service.settings import Settings
-from service.tables.files.formats import json_rows, json_text
-from service.tables.files.reader import open_file
-from service.tables.files.readings import as_key, as_number_lists
+from scorefold.errors import InvalidInputError
+from scorefold.settings import Settings
+from scorefold.tables.files.formats import json_rows, json_text
+from scorefold.tables.files.reader import open_file
+from scorefold.tables.files.readings import as_key, as_number_lists
+from scorefold_schemas.files import ReadOptions
 
 # Enough to fill the first block, after which the native pass takes over.
 MANY = 2000

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from api_schemas.files import ReadOptions
-from service.errors import InvalidInputError
-from service.settings import Settings
-from service.tables.files.formats import delimited
-from service.tables.files.formats.grid import Grid
-from service.tables.files.reader import open_file
+from scorefold.errors import InvalidInputError
+from scorefold.settings import Settings
+from scorefold.tables.files.formats import delimited
+from scorefold.tables.files.formats.grid import Grid
+from scorefold.tables.files.reader import open_file
+from scorefold_schemas.files import ReadOptions
 
 FRAME = pd.DataFrame(
     {

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from api_schemas.files import ReadOptions
-from service.errors import InvalidInputError, TooLargeError
-from service.settings import Settings
-from service.tables.files.reader import open_file
-from service.tables.files.readings import as_label, as_numbers
+from scorefold.errors import InvalidInputError, TooLargeError
+from scorefold.settings import Settings
+from scorefold.tables.files.reader import open_file
+from scorefold.tables.files.readings import as_label, as_numbers
+from scorefold_schemas.files import ReadOptions
 from tests.contract.file_samples import as_workbook
 
 CSV, TABLE = "y,p\n1,1\n0,1\n", {"y": [1, 0], "p": [1, 1]}

@@ -8,11 +8,11 @@ import pytest
 import xlsxwriter
 from openpyxl.worksheet._reader import WorkSheetParser
 
-from api_schemas.files import ReadOptions
-from service.errors import InvalidInputError
-from service.settings import Settings
-from service.tables.files.reader import open_file
-from service.tables.files.readings import as_key, as_written
+from scorefold.errors import InvalidInputError
+from scorefold.settings import Settings
+from scorefold.tables.files.reader import open_file
+from scorefold.tables.files.readings import as_key, as_written
+from scorefold_schemas.files import ReadOptions
 from tests.contract.file_samples import as_workbook
 
 SHEET = "xl/worksheets/sheet1.xml"

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from service.operations import Access, Operation, declare
-from service.routes.metrics import router
-from service.web.endpoint import AppContext
-from service.web.route import quick
+from scorefold.operations import Access, Operation, declare
+from scorefold.routes.metrics import router
+from scorefold.web.endpoint import AppContext
+from scorefold.web.route import quick
 
 
 class Text(BaseModel):

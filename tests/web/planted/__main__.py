@@ -1,3 +1,3 @@
-from service.cli import main
+from scorefold.cli import main
 
 main()

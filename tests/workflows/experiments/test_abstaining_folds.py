@@ -6,8 +6,8 @@ from sklearn import metrics
 from sklearn.model_selection import StratifiedKFold, cross_validate
 from sklearn.naive_bayes import GaussianNB
 
-from service.errors import InvalidInputError
-from service.operations import COMPARE_ESTIMATORS, CROSS_VALIDATE
+from scorefold.errors import InvalidInputError
+from scorefold.operations import COMPARE_ESTIMATORS, CROSS_VALIDATE
 from tests.workflows.experiments.test_own_models import ask
 
 RNG = np.random.default_rng(0)

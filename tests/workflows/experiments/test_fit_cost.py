@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from api_schemas.estimators import Estimator
-from service.compute.estimators.algorithms import ALGORITHMS
-from service.settings import Settings
-from service.workflows.experiments.fitting import fit_steps
+from scorefold.compute.estimators.algorithms import ALGORITHMS
+from scorefold.settings import Settings
+from scorefold.workflows.experiments.fitting import fit_steps
+from scorefold_schemas.estimators import Estimator
 
 LIMIT = Settings.model_fields["max_work"].default
 

@@ -7,13 +7,13 @@ from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
-from api_schemas.cv import SplitsRequest
-from api_schemas.files import ReadOptions
-from service.compute.folds.splits import deal_folds
-from service.errors import InvalidInputError
-from service.operations import COMPARE_ESTIMATORS, CROSS_VALIDATE, LIST_SPLITS, PREDICT, TRAIN
-from service.workflows.datasets.catalogue import create_dataset
-from service.workflows.models.transfer import export_model, import_model
+from scorefold.compute.folds.splits import deal_folds
+from scorefold.errors import InvalidInputError
+from scorefold.operations import COMPARE_ESTIMATORS, CROSS_VALIDATE, LIST_SPLITS, PREDICT, TRAIN
+from scorefold.workflows.datasets.catalogue import create_dataset
+from scorefold.workflows.models.transfer import export_model, import_model
+from scorefold_schemas.cv import SplitsRequest
+from scorefold_schemas.files import ReadOptions
 
 RNG = np.random.default_rng(0)
 Y = (np.arange(120) % 3 == 0).astype(int)

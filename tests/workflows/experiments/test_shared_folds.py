@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from api_schemas.cv import CvRequest
-from service.context import Context
-from service.errors import InvalidInputError
-from service.operations import CROSS_VALIDATE
-from service.settings import Settings
+from scorefold.context import Context
+from scorefold.errors import InvalidInputError
+from scorefold.operations import CROSS_VALIDATE
+from scorefold.settings import Settings
+from scorefold_schemas.cv import CvRequest
 
 
 def leave_one_out(**estimator):

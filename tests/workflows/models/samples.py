@@ -5,12 +5,12 @@ from io import BytesIO
 import numpy as np
 from pyarrow import parquet
 
-from api_schemas.files import ReadOptions
-from api_schemas.models import TrainRequest
-from api_schemas.predict import BatchPredictRequest
-from service.operations import PREDICT_DATASET, TRAIN
-from service.workflows.datasets.catalogue import create_dataset
-from service.workflows.datasets.content import download
+from scorefold.operations import PREDICT_DATASET, TRAIN
+from scorefold.workflows.datasets.catalogue import create_dataset
+from scorefold.workflows.datasets.content import download
+from scorefold_schemas.files import ReadOptions
+from scorefold_schemas.models import TrainRequest
+from scorefold_schemas.predict import BatchPredictRequest
 from tests.cli.conftest import write_csv
 
 FEATURES = ["amount", "age", "channel"]

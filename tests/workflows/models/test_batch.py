@@ -11,15 +11,15 @@ from pyarrow import parquet
 from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 
-from api_schemas.files import ReadOptions
-from api_schemas.metrics import MetricsRequest
-from api_schemas.predict import PredictRequest
-from service.errors import InvalidInputError
-from service.jobs.work import LeaseLostError
-from service.operations import PREDICT, SCORE
-from service.tables.files import stored
-from service.workflows.datasets.catalogue import create_dataset
-from service.workflows.datasets.content import download
+from scorefold.errors import InvalidInputError
+from scorefold.jobs.work import LeaseLostError
+from scorefold.operations import PREDICT, SCORE
+from scorefold.tables.files import stored
+from scorefold.workflows.datasets.catalogue import create_dataset
+from scorefold.workflows.datasets.content import download
+from scorefold_schemas.files import ReadOptions
+from scorefold_schemas.metrics import MetricsRequest
+from scorefold_schemas.predict import PredictRequest
 from tests.workflows.models.samples import (
     content,
     orders,

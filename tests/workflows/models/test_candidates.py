@@ -6,13 +6,13 @@ from scipy.stats import norm
 from sklearn.metrics import accuracy_score, log_loss, recall_score, roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 
-from api_schemas.compare import CompareRequest
-from api_schemas.models import TrainRequest
-from api_schemas.predict import PredictRequest
-from service.errors import InvalidInputError
-from service.operations import COMPARE, PREDICT, TRAIN
-from service.reports import comparison_report
-from service.workflows.models.transfer import export_model, import_model
+from scorefold.errors import InvalidInputError
+from scorefold.operations import COMPARE, PREDICT, TRAIN
+from scorefold.reports import comparison_report
+from scorefold.workflows.models.transfer import export_model, import_model
+from scorefold_schemas.compare import CompareRequest
+from scorefold_schemas.models import TrainRequest
+from scorefold_schemas.predict import PredictRequest
 from tests.workflows.models.samples import orders, predicted, store, table_of, train
 
 GAUSSIAN = {"estimator": {"algorithm": "gaussian_nb"}}

@@ -3,13 +3,13 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from api_schemas.compare import CompareRequest
-from api_schemas.cv import CvRequest
-from api_schemas.files import FileScoring
-from api_schemas.metrics import MetricsRequest
-from service.errors import InvalidInputError
-from service.operations import COMPARE, CROSS_VALIDATE, SCORE
-from service.workflows.scoring.file_query import score_file
+from scorefold.errors import InvalidInputError
+from scorefold.operations import COMPARE, CROSS_VALIDATE, SCORE
+from scorefold.workflows.scoring.file_query import score_file
+from scorefold_schemas.compare import CompareRequest
+from scorefold_schemas.cv import CvRequest
+from scorefold_schemas.files import FileScoring
+from scorefold_schemas.metrics import MetricsRequest
 
 TRUTH = ["pos", "neg"] * 10
 JUNK = ["I cannot say", "Maybe", *TRUTH[2:]]

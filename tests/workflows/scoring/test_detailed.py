@@ -1,10 +1,10 @@
 import pytest
 
-from api_schemas.metrics import MetricsRequest
-from service.context import Context
-from service.errors import InvalidInputError
-from service.operations import SCORE, SCORE_IN_DETAIL
-from service.settings import Settings
+from scorefold.context import Context
+from scorefold.errors import InvalidInputError
+from scorefold.operations import SCORE, SCORE_IN_DETAIL
+from scorefold.settings import Settings
+from scorefold_schemas.metrics import MetricsRequest
 from tests.reports.samples import two_classes
 
 SCORED = two_classes(60)

@@ -4,10 +4,10 @@ from scipy.stats import binomtest
 from sklearn import metrics
 from statsmodels.stats.multitest import multipletests
 
-from api_schemas.multilabel import MultilabelRequest
-from api_schemas.regression import RegressionRequest
-from service.errors import InvalidInputError
-from service.operations import SCORE_MULTILABEL, SCORE_REGRESSION
+from scorefold.errors import InvalidInputError
+from scorefold.operations import SCORE_MULTILABEL, SCORE_REGRESSION
+from scorefold_schemas.multilabel import MultilabelRequest
+from scorefold_schemas.regression import RegressionRequest
 from tests.workflows.scoring.test_abstentions import ask, noisy
 
 __all__ = ["ask"]

@@ -3,9 +3,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from api_schemas.regression import RegressionRequest
-from service.errors import InvalidInputError
-from service.operations import SCORE_REGRESSION
+from scorefold.errors import InvalidInputError
+from scorefold.operations import SCORE_REGRESSION
+from scorefold_schemas.regression import RegressionRequest
 from tests.workflows.scoring.test_abstentions import ask, codes, noisy
 
 __all__ = ["ask"]

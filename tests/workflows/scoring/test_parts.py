@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from service.compute.metrics.batches import plan_batches
-from service.compute.metrics.rows import Predictions
-from service.tables.labels import Classes
-from service.workflows.scoring.metrics import score_rows
-from service.workflows.scoring.parts import score_each, score_parts
+from scorefold.compute.metrics.batches import plan_batches
+from scorefold.compute.metrics.rows import Predictions
+from scorefold.tables.labels import Classes
+from scorefold.workflows.scoring.metrics import score_rows
+from scorefold.workflows.scoring.parts import score_each, score_parts
 
 
 def _labels(random, n, n_classes):

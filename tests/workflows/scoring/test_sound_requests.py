@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from api_schemas.metrics import MetricsRequest
-from service.errors import InvalidInputError
-from service.operations import SCORE
+from scorefold.errors import InvalidInputError
+from scorefold.operations import SCORE
+from scorefold_schemas.metrics import MetricsRequest
 
 WORDS = ["cat", "dog", "bird", "fish", "horse", "ant", "bee", "cow", "fox", "hen", "owl", "pig"]
 MODELS = ["perfect", "good", "weak", "noise", "backwards", "constant", "biased", "blind"]

@@ -5,15 +5,15 @@ import pytest
 from scipy.stats import binomtest, norm
 from sklearn import metrics
 
-from api_schemas.files import ReadOptions
-from api_schemas.metrics import MetricsRequest
-from api_schemas.weak_slices import WeakSlicesRequest
-from service.compute.metrics.table import METRICS
-from service.compute.weak_slices.scorer import is_searchable
-from service.compute.weak_slices.search import halve
-from service.errors import InvalidInputError
-from service.operations import FIND_WEAK_SLICES, SCORE
-from service.workflows.datasets.catalogue import create_dataset
+from scorefold.compute.metrics.table import METRICS
+from scorefold.compute.weak_slices.scorer import is_searchable
+from scorefold.compute.weak_slices.search import halve
+from scorefold.errors import InvalidInputError
+from scorefold.operations import FIND_WEAK_SLICES, SCORE
+from scorefold.workflows.datasets.catalogue import create_dataset
+from scorefold_schemas.files import ReadOptions
+from scorefold_schemas.metrics import MetricsRequest
+from scorefold_schemas.weak_slices import WeakSlicesRequest
 from tests.cli.conftest import write_csv
 
 N = 3000

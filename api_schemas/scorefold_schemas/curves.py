@@ -1,0 +1,58 @@
+"""Curves. Each is a set of lists of one length, by falling threshold."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from scorefold_schemas.base import Count, Double, Label, Request, optional
+
+
+class CurveOptions(Request):
+    curves: bool | None = optional(
+        "Add ROC, precision-recall, lift and calibration curves, and risk against coverage."
+    )
+    curve_points: Annotated[Count, Field(ge=2)] | None = optional(
+        "The most points to send of a curve; areas use them all. Default: 500."
+    )
+
+
+class RocCurve(BaseModel):
+    fpr: list[Double] = Field(description="False positive rates.")
+    tpr: list[Double] = Field(description="True positive rates.")
+    thresholds: list[Double | None] = Field(description="The first is null: above every score.")
+
+
+class PrecisionRecallCurve(BaseModel):
+    recall: list[Double] = Field(description="Recalls.")
+    precision: list[Double] = Field(description="Precisions.")
+    thresholds: list[Double] = Field(description="Rows from this score up are positive.")
+
+
+class LiftCurve(BaseModel):
+    share: list[Double] = Field(description="The share of rows called positive.")
+    lift: list[Double] = Field(description="Their precision, over the share of positives.")
+    thresholds: list[Double] = Field(description="Rows from this score up are positive.")
+
+
+class CalibrationCurve(BaseModel):
+    """The occupied ones of 10 equal bins, ascending."""
+
+    mean_probability: list[Double] = Field(description="What the model claimed.")
+    observed_rate: list[Double] = Field(description="The share of rows in the class.")
+    support: list[Double] = Field(description="The rows, or their weight.")
+
+
+class RiskCurve(BaseModel):
+    """What is gained by answering only where the model is sure."""
+
+    coverage: list[Double] = Field(description="The share of all rows that is answered.")
+    risk: list[Double] = Field(description="The share of those answers that is wrong.")
+    thresholds: list[Double] = Field(description="The least probability of the predicted class.")
+
+
+class ClassCurves(BaseModel):
+    label: Label = Field(description="The class, against the rest.")
+    roc: RocCurve | None = Field(description="Null unless the class and another both occur.")
+    precision_recall: PrecisionRecallCurve | None = Field(description="Null if it does not occur.")
+    lift: LiftCurve | None = Field(description="Null if it does not occur.")
+    calibration: CalibrationCurve | None = Field(description="Null without probabilities.")

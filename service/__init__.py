@@ -1,3 +1,0 @@
-"""Scorefold: a service that evaluates classifiers."""
-
-__version__ = "0.2.0"

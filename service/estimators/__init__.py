@@ -1,5 +1,0 @@
-"""The models that can be stored, for scikit-learn, with no server."""
-
-from service.estimators.classifier import Ga2mClassifier, NaiveBayesClassifier
-
-__all__ = ["Ga2mClassifier", "NaiveBayesClassifier"]

@@ -1,0 +1,61 @@
+"""Scorefold in Python: its scoring in this process, and a `Client` for a server."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from scorefold.version import __version__
+
+if TYPE_CHECKING:
+    from scorefold.api.errors import RefusedError, ScorefoldWarning, ServiceError
+    from scorefold.api.local import (
+        compare,
+        compare_cv,
+        cv,
+        metrics,
+        multilabel,
+        regression,
+        thresholds,
+        weak_slices,
+    )
+    from scorefold.client.client import Client
+    from scorefold.estimators import Ga2mClassifier, NaiveBayesClassifier
+    from scorefold.pickles import old_pickles
+
+__all__ = [
+    "Client",
+    "Ga2mClassifier",
+    "NaiveBayesClassifier",
+    "RefusedError",
+    "ScorefoldWarning",
+    "ServiceError",
+    "__version__",
+    "compare",
+    "compare_cv",
+    "cv",
+    "metrics",
+    "multilabel",
+    "old_pickles",
+    "regression",
+    "thresholds",
+    "weak_slices",
+]
+
+_HOMES = {
+    "old_pickles": "scorefold.pickles",
+    "Client": "scorefold.client.client",
+    **dict.fromkeys(("Ga2mClassifier", "NaiveBayesClassifier"), "scorefold.estimators"),
+    **dict.fromkeys(("RefusedError", "ScorefoldWarning", "ServiceError"), "scorefold.api.errors"),
+}
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """Names load on first use: numpy, pydantic and scikit-learn take a second together."""
+        if name not in __all__:
+            raise AttributeError(f"module 'scorefold' has no attribute {name!r}")
+        return getattr(import_module(_HOMES.get(name, "scorefold.api.local")), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,327 @@
+"""A call's keywords, as a request's options and the roles of its columns.
+
+A keyword holds rows if the request's `dataset` has a field of its name. All others pass through,
+and the request's own type judges them.
+"""
+
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel
+
+from scorefold.api.errors import RefusedError
+from scorefold.api.inputs import label_sets, leaks
+from scorefold.api.inputs.arrays import flattened, plain, to_arrow
+from scorefold.api.inputs.frames import (
+    collected,
+    columns_of,
+    declared_order,
+    has_names,
+    is_table,
+    ordered_labels,
+    select,
+)
+from scorefold.api.inputs.keywords import (
+    AMONG_FEATURES,
+    are_names,
+    as_names,
+    by_repeat,
+    candidates_of,
+    estimators_in,
+    names_in,
+    options_of,
+    outputs_of,
+    stored_roles,
+    take_externals,
+)
+from scorefold.api.inputs.sheet import Sheet
+from scorefold.tables.class_names import classes_in
+from scorefold.tables.externals import OUTPUTS
+from scorefold.tables.files.cells import Array
+from scorefold.wording import show_some
+from scorefold_schemas.base import Notice
+from scorefold_schemas.files import Dataset
+from scorefold_schemas.multilabel import MultilabelRequest
+
+
+def _roles_of(request: type[BaseModel]) -> set[str]:
+    return set(get_args(request.model_fields["dataset"].annotation)[0].model_fields)
+
+
+def _sorting_key(label: Any) -> tuple[bool, Any]:
+    return isinstance(label, str), label
+
+
+def _look_up(columns: Mapping[str, Any], name: str, place: str) -> Any:
+    if name in columns:
+        return columns[name]
+    if not columns:
+        message = f"{place}: names the column {name!r}, but there is no table. Pass `data`."
+        raise RefusedError(message, "missing_field")
+    nearest = get_close_matches(str(name), columns, n=1, cutoff=0)[0]
+    listed = show_some(list(columns))
+    message = f"{place}: is {name!r}, but the columns are {listed}. The nearest is {nearest!r}."
+    raise RefusedError(message, "unknown_column")
+
+
+def _check_only_names(rows: Mapping[str, Any]) -> None:
+    for role, given in rows.items():
+        if role != "candidates" and not are_names(given):
+            raise RefusedError(f"{role}: must name columns, as `data` is a path.")
+
+
+class Call:
+    """`data` is the table that names refer to, and `X` a table of features.
+
+    Unless it `sends_features`, they are only for models that are fitted in this process.
+    """
+
+    def __init__(
+        self, request: type[BaseModel], keywords: Mapping[str, Any], *, sends_features: bool = True
+    ) -> None:
+        given = {name: value for name, value in keywords.items() if value is not None}
+        self.request, self.sheet, self.sends_features = request, Sheet(), sends_features
+        self.roles: dict[str, Any] = {}
+        self.features: list[str] = []
+        self.warnings: list[Notice] = []
+        self.features_are_chosen = self._has_bare_probabilities = False
+        known = _roles_of(request)
+        if "target" in known and "y" in given:
+            given["target"] = given.pop("y")
+        # One version for all rows is an option, though a dataset may have a column of them.
+        known -= {"id", "join", "model_version"}
+        data, X = collected(given.pop("data", None)), None
+        if "X" in request.model_fields:
+            X = collected(given.pop("X") if "X" in given else given.pop("records", None))
+            known |= {*AMONG_FEATURES}
+        names = None if X is None else given.pop("feature_names", None)
+        rows = {name: given.pop(name) for name in list(given) if name in known}
+        externals = take_externals(given)
+        self.options = options_of(given)
+        self.path = Path(data).expanduser() if isinstance(data, str | PathLike) else None
+        self._table = data if X is None and self.path is None else X
+        self.features_have_names = X is None or names is not None or has_names(X)
+        stored = next((each for each in (data, X) if isinstance(each, Dataset)), None)
+        if self.path is not None:
+            _check_only_names(rows if X is None else {"X": X})
+        if stored or self.path is not None:
+            self.options["dataset"] = {"id": stored.id if stored else "", **stored_roles(rows)}
+            for estimator, outputs in zip(self.estimators, externals, strict=True):
+                estimator.update(plain(outputs))
+            return
+        self._title, self._taken = "X" if data is None else "data", dict[str, str]()
+        # A stored model takes c0, c1, ... by position, whatever its own features are called.
+        self._unnamed = "x" if "categorical" in request.model_fields else "c"
+        is_opaque = X is not None and not sends_features and not is_table(X)
+        if is_opaque:
+            self.sheet.line_up(X, "X")
+        table = X if data is None and not is_opaque else data
+        self._data = {} if table is None else columns_of(table, self._title, self._unnamed)
+        self._gather(rows, externals, None if is_opaque else X, names, has_features=not is_opaque)
+        if not sends_features:
+            self.sheet.drop(self.features)
+            self.roles.pop("features", None)
+
+    @property
+    def has_rows(self) -> bool:
+        return bool(self.sheet.names or self.roles)
+
+    @property
+    def estimators(self) -> list[dict[str, Any]]:
+        return estimators_in(self.options)
+
+    def body(self, dataset_id: str) -> dict[str, Any]:
+        """The request, were the sheet stored under that id."""
+        if not self.has_rows:
+            return self.options
+        for name in sorted(self.options.keys() & {"dataset", "confusion_matrix"}):
+            message = f"{name}: stands in for the rows, and so cannot go with them."
+            raise RefusedError(message, "conflicting_fields")
+        return self.options | {"dataset": {"id": dataset_id, **self.roles}}
+
+    def own_features(self) -> Any:
+        """The caller's own table, less the columns that have another role."""
+        if self._table is None or isinstance(self._table, Dataset):
+            message = "X: is needed in this process, as a table, to fit a classifier of your own."
+            raise RefusedError(message, "missing_field")
+        if not is_table(self._table):
+            return self._table
+        return select(self._table, [self._origins[name] for name in self.features])
+
+    def _gather(
+        self,
+        rows: dict[str, Any],
+        externals: list[dict[str, Any]],
+        X: Any,
+        names: Any,
+        *,
+        has_features: bool,
+    ) -> None:
+        chosen, ignored = (as_names(rows.pop(role, ())) for role in AMONG_FEATURES)
+        # These names reach the answer, so they get theirs before any other column.
+        for role in ("slices", "records"):
+            if role in rows:
+                self.roles[role] = self._several(rows.pop(role), role)
+        candidates = candidates_of(rows.pop("candidates")) if "candidates" in rows else None
+        runs_models = candidates is None or any("model" in each for each in candidates)
+        takes_features = "X" in self.request.model_fields and has_features and runs_models
+        self._origins: dict[str, str] = {}
+        if X is not None and not runs_models:
+            raise RefusedError("X: has no effect unless a candidate is a `model`.", "no_effect")
+        if takes_features:
+            self._add_features(X, names, chosen, ignored)
+        elif chosen or ignored:
+            message = "features: and `ignore` have no effect, as no table of features is read."
+            raise RefusedError(message, "no_effect")
+        self.roles |= self.add_columns(rows)
+        if candidates is not None:
+            self.roles["candidates"] = [
+                plain({key: value for key, value in each.items() if key not in OUTPUTS})
+                | self.add_columns(outputs_of(each), f" of {each.get('name')!r}")
+                for each in candidates
+            ]
+        for estimator, outputs in zip(self.estimators, externals, strict=True):
+            repeats = {
+                role: by_repeat(v, role, self.sheet.n_rows, self._data)
+                for role, v in outputs.items()
+            }
+            self.add_repeats(estimator, repeats)
+        self._check_class_order(truth := rows.get("y_true", rows.get("target")))
+        if self.options.get("ordinal") is True:
+            self._take_order(truth, rows.get("y_pred"))
+        self._settle_features(chosen)
+        if "target" in self.roles:
+            leaks.check(self.features, rows["target"])
+
+    def _add_features(self, X: Any, names: Any, chosen: list[str], ignored: list[str]) -> None:
+        is_shared = X is None or (self._title == "X" and names is None)
+        columns = self._data if is_shared else columns_of(X, "X", self._unnamed)
+        if names is not None and len(names) != len(columns):
+            message = f"feature_names: has {len(names)} names for {len(columns)} columns."
+            raise RefusedError(message, "length_mismatch")
+        origins = dict(zip(map(str, columns if names is None else names), columns, strict=True))
+        for role, listed in zip(AMONG_FEATURES, (chosen, ignored), strict=True):
+            for name in listed:
+                _look_up(origins, name, role)
+        for name in (name for name in chosen or origins if name not in ignored):
+            title = self._title if is_shared else "X"
+            self.sheet.add_as(name, columns[origins[name]], f"{title}[{name!r}]")
+            if is_shared:
+                self._taken[name] = name
+            self._origins[name] = origins[name]
+
+    def _take_order(self, *columns: Any) -> None:
+        """The first ordered category among the `columns` gives `labels`, if the caller did not."""
+        for column in columns:
+            values = self._data.get(column) if isinstance(column, str) else column
+            if labels := ordered_labels(values, self.options):
+                self.options.setdefault("labels", labels)
+
+    def _check_class_order(self, truth: Any) -> None:
+        """scikit-learn's columns are in sorted order, but a model of the codes has theirs."""
+        order = declared_order(self._data.get(truth) if isinstance(truth, str) else truth)
+        may_name = "labels" in self.request.model_fields and "labels" not in self.options
+        if self._has_bare_probabilities and may_name and order != sorted(order, key=_sorting_key):
+            raise RefusedError(
+                f"labels: is needed, as the truth's categories ({show_some(order)}) are not in "
+                "sorted order, and the columns of `y_proba` could follow either. Pass the "
+                "classes in the order of those columns, such as `labels=model.classes_`.",
+                "missing_field",
+            )
+
+    def _settle_features(self, chosen: list[str]) -> None:
+        """A column with another role is no feature, as in a dataset."""
+        # To break the scores down by a feature does not take it from a model.
+        roles = {role: v for role, v in self.roles.items() if role != "slices"}
+        if "candidates" in roles:
+            # A stored model takes the columns that it was trained on, whatever else they are.
+            roles = {"y_true": roles.get("y_true")}
+        used = {*names_in([roles, *map(outputs_of, self.estimators)])}
+        for name in used & self._origins.keys() if chosen else ():
+            message = f"features: includes {name!r}, which has another role. Leave it out."
+            raise RefusedError(message, "conflicting_fields")
+        self.features = [name for name in self._origins if name not in used]
+        self.features_are_chosen = bool(chosen)
+        if chosen and "features" in _roles_of(self.request):
+            self.roles["features"] = self.features
+
+    def add_repeats(self, estimator: dict[str, Any], outputs: Mapping[str, Sequence[Any]]) -> None:
+        """Makes an external `estimator` name the columns of its outputs, one for each repeat."""
+        owner = f" of {name!r}" if (name := estimator.get("name")) else ""
+        for role, repeats in outputs.items():
+            estimator[role] = [self.add_columns({role: each}, owner)[role] for each in repeats]
+
+    def add_columns(self, rows: Mapping[str, Any], owner: str = "") -> dict[str, Any]:
+        """Returns the column, or the columns, for each role."""
+        return {
+            role: self._probabilities(rows[role], role + owner)
+            if role == "y_proba"
+            else self._one(rows[role], role, role + owner)
+            for role in sorted(rows, key="y_proba".__ne__)
+        }
+
+    def _one(self, values: Any, role: str, place: str) -> str:
+        if isinstance(values, str):
+            return self._from_data(values, role, place)
+        if self.request is MultilabelRequest and label_sets.is_matrix(values):
+            labels = label_sets.labels_of(values, self.options.get("labels"))
+            self.options.setdefault("labels", labels)
+            return self.sheet.add(place, values, place, partial(label_sets.to_lists, labels))
+        place = "y" if role == "target" else place
+        if has_names(values) and len(columns := columns_of(values, place)) == 1:
+            (values,) = columns.values()
+        return self._add(place, values, place, role)
+
+    def _probabilities(self, values: Any, place: str) -> list[str]:
+        if are_names(values):
+            return [self._from_data(name, "y_proba", place) for name in as_names(values)]
+        if has_names(values):
+            columns = self._several(values, place)
+            # Beside `labels` the service would go by order. A frame says which column is which.
+            labels = self.options.get("labels")
+            named = classes_in(columns, labels) if isinstance(labels, list) else None
+            if named is None or len(named) != len(labels or ()):
+                return columns
+            return [columns[named.index(label)] for label in labels or ()]
+        self._has_bare_probabilities = True
+        return [self._add(place, values, place, "y_proba")]
+
+    def _several(self, values: Any, place: str) -> list[str]:
+        if are_names(values):
+            names = as_names(values)
+            self._taken |= {name: self._add_by_name(name, place) for name in names}
+            return names
+        if isinstance(getattr(values, "name", None), str) and not has_names(values):
+            values = {values.name: values}
+        if not has_names(values):
+            message = f"{place}: needs names. Pass names of columns, a dict or a data frame."
+            raise RefusedError(message)
+        add = self._add if place.startswith("y_proba") else self.sheet.add_as
+        return [
+            add(name, _look_up(self._data, each, place) if isinstance(each, str) else each, spot)
+            for name, each in columns_of(values, place).items()
+            for spot in [f"{place}[{name!r}]"]
+        ]
+
+    def _add_by_name(self, name: str, place: str) -> str:
+        column = _look_up(self._data, name, place)
+        return self.sheet.add_as(name, column, f"{self._title}[{name!r}]")
+
+    def _from_data(self, name: str, role: str, place: str) -> str:
+        if name not in self._taken:
+            column = _look_up(self._data, name, "y" if role == "target" else place)
+            self._taken[name] = self._add(name, column, f"{self._title}[{name!r}]", role)
+        return self._taken[name]
+
+    def _add(self, name: str, values: Any, place: str, role: str = "") -> str:
+        return self.sheet.add(name, values, place, partial(self._read, role))
+
+    def _read(self, role: str, values: Any, place: str) -> Array:
+        # A model that may abstain answers 0, 1 or "unsure".
+        found = to_arrow(values, place, may_mix=role == "y_pred" and "abstain" in self.options)
+        holds_sets = self.request is MultilabelRequest and role in ("y_true", "y_pred")
+        return found if role in ("", "y_proba") or holds_sets else flattened(found, place)

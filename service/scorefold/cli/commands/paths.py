@@ -1,0 +1,37 @@
+"""Checks on the files that a command names, made before any long work."""
+
+import os
+from pathlib import Path
+from stat import S_ISDIR, S_ISREG
+
+from scorefold.errors import InvalidInputError
+
+
+def refuse(path: Path, cause: str, remedy: str = "") -> InvalidInputError:
+    return InvalidInputError("unusable_path", cause, remedy, subject=str(path))
+
+
+def check_input(path: Path) -> None:
+    mode = path.stat().st_mode
+    if S_ISDIR(mode):
+        raise refuse(path, "Is a directory.", "Name a file.")
+    if not S_ISREG(mode):
+        # The reader opens a file several times, and a pipe would lose its first rows.
+        raise refuse(path, "Is a pipe or a device.", "Save the data to a file first.")
+
+
+def check_output(out: Path | None, source: Path | None = None) -> None:
+    """`samefile` also sees through links, and file systems that ignore letter case."""
+    if out is None:
+        return
+    if out.is_dir():
+        raise refuse(out, "Is a directory.", "Name a file to write.")
+    if source is not None and out.exists() and out.samefile(source):
+        raise refuse(out, "Is the input, which would be lost.", "Name another file to write.")
+    if source is not None and Path(os.path.realpath(out)).is_relative_to(source.resolve()):
+        cause = "Lies in the folder that is read, where every file counts as a part."
+        raise refuse(out, cause, "Name a file outside it.")
+    if not out.parent.is_dir():
+        raise refuse(out, "Cannot be written, as its folder does not exist.")
+    if not os.access(out if out.exists() else out.parent, os.W_OK):
+        raise refuse(out, "Cannot be written.", "Check its permissions.")

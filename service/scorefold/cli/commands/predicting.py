@@ -1,0 +1,123 @@
+"""`predict`."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from scorefold.cli.commands.options import InputFile
+from scorefold.cli.commands.paths import refuse
+from scorefold.cli.commands.reading import Reader
+from scorefold.cli.views.page import Page, label, number
+from scorefold.cli.views.streams import print_json
+from scorefold.context import Context
+from scorefold.deferred import pa, pc
+from scorefold.errors import InvalidInputError
+from scorefold.operations import PREDICT
+from scorefold.tables.columns import Columns
+from scorefold.tables.files.cells import Array, Cells
+from scorefold.tables.files.columns import FileColumn
+from scorefold.tables.files.readings import as_key
+from scorefold.tables.files.writing import PIECES
+from scorefold.wording import show
+from scorefold.workflows.models.prediction_columns import label_array, output_names, refuse_clashes
+from scorefold_schemas.predict import PredictRequest, PredictResponse
+
+Arrays = dict[str, Array]
+
+# Under such a name, CSV would pass for a damaged file of another format.
+_NOT_CSV = {".arrow", ".feather", ".gz", ".json", ".jsonl", ".tsv", ".xls", ".xlsx"}
+_ROWS_SHOWN = 20
+_COLUMNS_SHOWN = 10
+
+
+def classify(
+    file: InputFile,
+    fields: dict[str, Any],
+    keep: list[str],
+    out: Path | None,
+    as_json: bool,
+    project: str | None,
+) -> None:
+    if out is not None and out.suffix.lower() in _NOT_CSV:
+        raise refuse(
+            out, "Predictions are written as CSV or Parquet.", "End the name in .csv or .parquet."
+        )
+    form = "parquet" if out is not None and out.suffix.lower() == ".parquet" else "csv"
+    kept: Arrays = {}
+
+    def predict_and_keep(
+        request: PredictRequest, rows: Columns, context: Context
+    ) -> PredictResponse:
+        for name, column in rows.kept.items():
+            assert isinstance(column, FileColumn)
+            kept[name] = (
+                replace(column, reading=_as_distinct) if form == "parquet" else column
+            ).values
+        return PREDICT.workflow(request, rows, context)
+
+    request = PredictRequest.model_validate(fields)
+    answer, _ = Reader(file, out, project).run(predict_and_keep, request, {"keep": keep})
+    columns = _tabulate(answer, kept)
+    if out is not None:
+        with out.open("wb") as written:
+            written.writelines(PIECES[form]([pa.table(columns)]))
+    if as_json:
+        print_json(answer.model_dump_json())
+        return
+    with Page() as page:
+        page.line(f"{len(answer.predictions):,} rows classified by model {answer.model_id}.")
+        if answer.y_score_threshold is not None:
+            positive = show(answer.positive_label)
+            page.line(f"A row is {positive} when y_score >= {answer.y_score_threshold}.")
+        if out is None:
+            _preview(page, columns, len(answer.predictions))
+        else:
+            page.line(f"Wrote {out}.")
+        page.warnings(answer.warnings)
+
+
+def _as_distinct(cells: Cells) -> Array:
+    """Typed, unless that would make one value of two ids, such as 1.1 and 1.10."""
+    keys = as_key(cells)
+    with suppress(InvalidInputError):
+        if keys is cells.values or pc.count_distinct(keys) == pc.count_distinct(cells.values):
+            return cells.values
+    return keys
+
+
+def _tabulate(answer: PredictResponse, kept: Arrays) -> Arrays:
+    codes = {label: code for code, label in enumerate(answer.labels)}
+
+    def labels(found: Iterable[Any]) -> Array:
+        return label_array(answer.labels).take([codes[each] for each in found])
+
+    scores = [] if answer.y_score is None else [answer.y_score]
+    numbers = map(pa.array, [*scores, *zip(*answer.probabilities, strict=True)])
+    outputs = [labels(answer.predictions), *numbers]
+    columns = dict(zip(output_names(answer.labels), outputs, strict=True))
+    if explained := answer.explanations:
+        columns["explained"] = labels(each.label for each in explained)
+        columns["against"] = labels(each.against for each in explained)
+        columns["base"] = pa.array(each.base for each in explained)
+        for feature in explained[0].contributions:
+            columns[f"from_{feature}"] = pa.array(e.contributions[feature] for e in explained)
+    refuse_clashes(kept, columns)
+    return kept | columns
+
+
+def _preview(page: Page, columns: Arrays, n_rows: int) -> None:
+    # However many columns are kept, the prediction shows.
+    names = list(columns)[: max(_COLUMNS_SHOWN, list(columns).index("y_pred") + 1)]
+    rows = zip(*(columns[name][:_ROWS_SHOWN].to_pylist() for name in names), strict=True)
+    cells = [
+        [str(place), *(number(cell) if isinstance(cell, float) else label(cell) for cell in row)]
+        for place, row in enumerate(rows, start=1)
+    ]
+    page.table("Predictions", ["row", *names], cells)
+    if n_rows > _ROWS_SHOWN or len(names) < len(columns):
+        page.line(
+            f"{len(cells)} of {n_rows:,} rows and {len(names)} of {len(columns):,} columns are "
+            "shown. --out writes them all."
+        )

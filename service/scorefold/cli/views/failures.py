@@ -1,0 +1,111 @@
+"""A failure as one line, which names options where the service names a request's fields."""
+
+from typer import TyperException
+
+from scorefold.errors import ScorefoldError, field_error
+from scorefold.wording import Location, Terms
+
+_SAME_NAME = """
+    abstain abstain_undeclared ordinal top_confusions worst_rows
+    algorithm beta categorical confidence cursor curves decimal delimiter encoding
+    expected_version explain folds groups header ignore json keep limit missing name on
+    metric objective separator as_is
+    end ids model_version start strict time_zone times
+    positive_label project repeats types y_proba_are y_score_of
+    resamples sample_weight seed sheet shuffle skip_rows strategy tag target test_size threshold
+    top_k validate y_pred y_proba y_score y_score_threshold y_true zero_division
+"""
+_FLAGS = {field: f"--{field.replace('_', '-')}" for field in _SAME_NAME.split()} | {
+    "abstain_values": "--abstain-value",
+    "count_as": "--abstain",
+    "alias": "ALIAS",
+    "assignments": "--strategy",
+    "candidates": "--model, --y-pred or --y-score",
+    "constraints": "--constraint",
+    "costs": "--cost-fp and --cost-fn",
+    "features": "--feature",
+    "gates": "--gate",
+    "ignore_labels": "--ignore-label",
+    "key_name": "NAME",
+    "labels": "--label",
+    "level": "--confidence",
+    "metrics": "--metric",
+    "monitor": "NAME",
+    "null_values": "--null-value",
+    "records": "--record",
+    "slices": "--slice",
+    "tags": "--tag",
+    "y": "--target",
+}
+_GATE_WORDS = {
+    "against": "second name",
+    "candidate": "first name",
+    "margin": "margin",
+    "label": "class",
+    "skip_small": "'skipping small'",
+    "only_if_significant": "'if significant'",
+}
+
+
+class CommandTerms(Terms):
+    phrases = Terms.phrases | {
+        "choose_header": "Add --header or --no-header",
+        "leave_out": "Leave it out with --ignore.",
+        "of_predicted": "add --y-score-of predicted",
+        "see_zero_division": " (see --zero-division)",
+        "as_abstentions": "add --abstain-undeclared",
+        "or_separate": ", or add --separator",
+        "allow_abstentions": "add --abstain wrong, or --abstain skip",
+        "without_matrices": "--no-matrices leaves those out",
+        "gate_label": "'of CLASS'",
+        "gate_slice": "'in each COLUMN'",
+        "gate_on_interval": "'on interval'",
+        "drop_missing": "add --missing drop",
+        "with_header": "add --header",
+        "without_header": "add --no-header",
+        **dict.fromkeys(("send_again", "send_binary", "send_bytes"), ""),
+        "send_features": "Give every feature a column, empty where it is missing.",
+        **dict.fromkeys(("list_aliases", "list_models"), "`scorefold models`"),
+        "list_monitors": "`scorefold monitors`",
+        "cross_validation": "`cv` and `compare`",
+        "needs_assignments": "`predefined` is for HTTP only. Choose another.",
+    }
+
+    def field(self, name: str) -> str:
+        return _FLAGS.get(name) or super().field(name)
+
+    def location(self, loc: Location) -> str:
+        fields = [step for step in loc if isinstance(step, str)] or [""]
+        if fields[0] in ("estimator", "estimators"):
+            place = [f"#{step + 1}" for step in loc[1:2] if isinstance(step, int)]
+            return " ".join(["--algorithm", *place, *(f for f in fields[1:] if f != "algorithm")])
+        if fields[0] == "abstain" and fields[1:]:
+            return self.field(fields[1] if fields[1] == "count_as" else f"abstain_{fields[1]}")
+        if fields[0] == "gates" and fields[-1] in _GATE_WORDS:
+            return f"--gate's {_GATE_WORDS[fields[-1]]}"
+        if fields == ["candidates", "model"]:
+            return f"--model #{int(loc[1]) + 1}"
+        nested = fields[0] in ("cv", "confidence", "candidates")
+        return _FLAGS.get(fields[-1] if nested else fields[0]) or super().location(loc)
+
+
+def describe_failure(error: Exception) -> str | None:
+    """None for an error that the user did not cause."""
+    # Imported here so that --help answers at once.
+    from pydantic import ValidationError
+
+    match error:
+        case ScorefoldError():
+            return error.worded(CommandTerms())
+        case ValidationError():
+            return field_error(error.errors()[0]).worded(CommandTerms())
+        case TyperException():
+            return f"{error.format_message().removesuffix('.')}. See --help."
+        case OSError():
+            reason = error.strerror or error
+            return f"{error.filename}: {reason}." if error.filename else f"{reason}."
+        case UnicodeEncodeError():
+            return "An argument holds bytes that are not text."
+        case MemoryError():
+            return "Out of memory."
+    return None

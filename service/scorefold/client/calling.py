@@ -1,0 +1,58 @@
+"""Running an operation on a server, at its route or as a job."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from scorefold import operations
+from scorefold.api.errors import RefusedError, as_value_errors
+from scorefold.api.inputs.calls import Call
+from scorefold.client.connection import Answer, Connection
+from scorefold.client.jobs import Jobs
+from scorefold.client.sending import body_of
+from scorefold.errors import JOB_ADVICE
+from scorefold.operations import OnRows
+from scorefold.results import warn_of
+
+# An operation with a job form has that job's kind as its path.
+_PATHS = {
+    operations.FIND_THRESHOLD.name: "/metrics/thresholds",
+    operations.SCORE_MULTILABEL.name: "/metrics/multilabel",
+}
+
+
+def run(
+    connection: Connection,
+    operation: OnRows[Any, Any],
+    kind: type[Answer],
+    call: Call,
+    progress: bool | None,
+) -> Answer:
+    """As a job if the call's `job` says so, or by default if the route finds it too slow."""
+    form = operation.job
+    as_job = call.options.pop("job", None) if form else False
+    with body_of(connection, call) as body:
+        if form is None:
+            return connection.ask(kind, "POST", _PATHS[operation.name], body=body)
+        if not as_job:
+            try:
+                return connection.ask(kind, "POST", f"/{form.kind}", body=body)
+            except RefusedError as error:
+                if as_job is False or JOB_ADVICE not in str(error):
+                    raise
+        jobs = Jobs(connection)
+        return jobs.finish(jobs.submit(form.kind, **body), kind, progress)
+
+
+def post_rows(
+    connection: Connection,
+    path: str,
+    request: type[BaseModel],
+    kind: type[Answer],
+    keywords: dict[str, Any],
+) -> Answer:
+    with as_value_errors():
+        call = Call(request, keywords)
+        with body_of(connection, call) as body:
+            answer = connection.ask(kind, "POST", path, body=body)
+    return warn_of(answer, call.warnings)

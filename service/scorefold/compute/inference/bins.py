@@ -1,0 +1,95 @@
+"""Scores of order as sums over bins of rank, so that a resample costs the same for any rows."""
+
+from collections.abc import Mapping
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from scorefold.compute.arrays import Bools, Floats, Ints, mean_one
+from scorefold.compute.metrics.evidence import talliers
+from scorefold.compute.metrics.ranking import CachedSweep, ClassRankings, Sweep
+from scorefold.compute.metrics.regression import ErrorSizes, weighted_median
+from scorefold.compute.metrics.rows import Estimates, Predictions, Rows
+from scorefold.compute.metrics.tally import Tallier, Tally, Term
+
+# Of each class, to place the edges.
+SAMPLED_ROWS = 8000
+# Up to this many rows, or that many positives, every step of the sweep is a bin.
+_FEW_ROWS, _FEW_POSITIVES = 1024, 62
+# A strong model's mistakes lie in the tails of each class, which even shares would lump together.
+_SHARES = 1 / (1 + np.exp(-np.linspace(-8, 8, 41)))
+
+
+def tallier_for(part: str, rows: Rows) -> Tallier:
+    """For any part of the evidence. `rows` may be a sample of those that it will tally."""
+    if isinstance(rows, Estimates):
+        rows = rows.take(_every_nth(len(rows)))
+        if part == "error_sizes":
+            sizes = np.abs(rows.predicted - rows.true)
+            return partial(_median_tally, median=weighted_median(sizes, mean_one(rows.weights)))
+    if isinstance(rows, Predictions) and part in ("sweep", "rankings"):
+        ranked = rows.among(part)
+        classes = (
+            [rows.focus] if rows.focus is not None else np.bincount(rows.true).nonzero()[0].tolist()
+        )
+        edges = {c: _edges(ranked.true == c, ranked.scores_of(c)) for c in classes}
+        return partial(rank_tally, edges=edges)
+    return talliers(rows)[part]
+
+
+def _every_nth(n_rows: int) -> slice:
+    return slice(None, None, max(n_rows // SAMPLED_ROWS, 1))
+
+
+def _edges(is_positive: Bools, scores: Floats) -> Floats:
+    """Ascending. A bin runs from one edge up to the next, which it leaves out."""
+    members = np.flatnonzero(is_positive)
+    if len(scores) <= _FEW_ROWS or len(members) <= _FEW_POSITIVES:
+        with np.errstate(over="ignore"):
+            return np.union1d(scores[members], np.nextafter(scores[members], np.inf))
+    cuts = []
+    for side in filter(len, (members, np.flatnonzero(~is_positive))):
+        sample = np.sort(scores[side[_every_nth(len(side))]])
+        cuts.append(sample[(_SHARES * len(sample)).astype(np.intp)])
+    edges, times = np.unique(np.concatenate(cuts), return_counts=True)
+    # A score that many rows share gets a bin to itself.
+    with np.errstate(over="ignore"):
+        return np.union1d(edges, np.nextafter(edges[times > 1], np.inf))
+
+
+def _count_at_or_below(edges: Floats, scores: Floats) -> Ints:
+    """A binary search without branches, which takes half the time of `searchsorted`."""
+    bits = len(edges).bit_length()
+    padded = np.append(edges, np.full(2**bits - len(edges), np.nan))
+    scores, places = np.ascontiguousarray(scores), np.zeros(len(scores), np.int16)
+    for step in (2**bit for bit in reversed(range(bits))):
+        places += (padded[step - 1 :].take(places) <= scores) * np.int16(step)
+    return places  # type: ignore[return-value]
+
+
+def rank_tally(rows: Predictions, edges: Mapping[int, Floats]) -> Tally:
+    """For each class that has `edges`, its sweep against the rest, with a step a bin.
+
+    The first and last steps are left to the imaginary rows, whose scores are infinite.
+    """
+    terms, is_binary = [], rows.focus is not None
+    for index, inner in edges.items():
+        own = np.concatenate([[np.finfo(np.float64).min], inner, [np.inf]])
+        steps = len(own) + 1
+        cells = (rows.true != index) * np.int16(steps) + np.int16(steps - 1)
+        terms.append(Term(None, cells - _count_at_or_below(own, rows.scores_of(index)), 2 * steps))
+    spans = list(pairwise(np.cumsum([0, *(term.width for term in terms)])))
+
+    def read(sums: Floats) -> Sweep | ClassRankings:
+        sweeps = (CachedSweep(*np.split(sums[..., a:b], 2, axis=-1)) for a, b in spans)
+        return next(sweeps) if is_binary else ClassRankings.of_sweeps(sweeps)
+
+    return Tally(len(rows), terms, read)
+
+
+def _median_tally(rows: Estimates, median: float) -> Tally:
+    """The weight of the errors below the `median` size, at it, and above it."""
+    sizes = np.abs(rows.predicted - rows.true)
+    sides = Term(None, np.add(sizes >= median, sizes > median, dtype=np.intp), 3)
+    return Tally(len(rows), [sides], partial(ErrorSizes, np.array([0, median, np.inf])))

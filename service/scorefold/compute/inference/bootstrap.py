@@ -1,0 +1,138 @@
+"""Resampling the units of a table, and reading bounds off the results."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from math import sqrt
+from typing import Any
+
+import numpy as np
+
+from scorefold.compute.arrays import Bools, Floats, weighted_counts
+from scorefold.compute.inference.samples import MOST_CELLS, Table
+from scorefold.compute.inference.samples import MOST_UNITS as MOST_UNITS
+from scorefold.compute.inference.sizes import Sizes
+from scorefold.compute.metrics.evidence import Evidence
+from scorefold.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows
+from scorefold.deferred import special
+
+# Sums drawn and scored at once. The order of the random draws depends on it.
+_CHUNK_VALUES = 2**16
+# A product costs far less a resample when it has several.
+_LEAST_CHUNK, _MOST_VALUES = 64, 2**21
+# Bins of a sweep, for positives and negatives together.
+_BINS = 170
+
+
+@dataclass(frozen=True)
+class Confidence:
+    level: float = 0.95
+    resamples: int = 1000
+    seed: int = 0
+
+
+def _draw(n_units: int, size: int, random: np.random.Generator) -> Floats:
+    """(size, units): how often each unit is in each resample."""
+    picks = random.integers(n_units, size=(size, n_units))
+    picks += np.arange(0, picks.size, n_units)[:, None]
+    return weighted_counts(picks.ravel(), None, picks.size).reshape(size, n_units)
+
+
+@lru_cache(maxsize=2)
+def _shared_draws(n_units: int, resamples: int, seed: int) -> Floats:
+    """All slices, windows and parts of the evidence with as many units take the same draws."""
+    return _draw(n_units, resamples, np.random.default_rng([seed, 1]))
+
+
+def _totals(drawn: Floats, sums: Any) -> Floats:
+    """(resamples, width), with the longer axis contiguous, as numpy's loops are slow if short."""
+    if len(drawn) > sums.shape[1]:
+        return np.asarray(sums.T @ drawn.T).T
+    return np.ascontiguousarray(drawn @ sums)
+
+
+def resample(tables: Sequence[Table], confidence: Confidence) -> Iterator[list[Evidence]]:
+    """Chunks of resamples: batched evidence for each of one or two tables, on the same draws."""
+    random, first = np.random.default_rng(confidence.seed), tables[0]
+    n_units, widest = first.sums.shape[0], max(max(table.sums.shape) for table in tables)
+    chunk = max(_CHUNK_VALUES // widest, min(_LEAST_CHUNK, _MOST_VALUES // widest), 1)
+    for start in range(0, confidence.resamples, chunk):
+        size = min(chunk, confidence.resamples - start)
+        if (occurrences := first.occurrences) is not None:
+            drawn = (
+                random.multinomial(round(first.n_units), occurrences / first.n_units, size) * 1.0
+            )
+        elif confidence.resamples * n_units <= _MOST_VALUES:
+            drawn = _shared_draws(n_units, confidence.resamples, confidence.seed)[start:][:size]
+        else:
+            drawn = _draw(n_units, size, random)
+        totals = [_totals(drawn, table.sums) for table in tables]
+        if first.imaginary is not None:
+            kinds = first.imaginary.shape[0]
+            gained = random.poisson(first.imaginary_count / kinds, (size, kinds)) * 1.0
+            for total, table in zip(totals, tables, strict=True):
+                np.add(total, _totals(gained, table.imaginary), out=total)
+        yield [table.read(total) for table, total in zip(tables, totals, strict=True)]
+
+
+def effective_size(rows: Rows, among: Bools | None = None) -> float:
+    """How many equal, independent units the rows, or those `among`, are worth (Kish)."""
+    own = rows if among is None else rows.take(np.flatnonzero(among))
+    return Sizes.of_rows(own).effective() if len(own) else 0.0
+
+
+def degrees_of_freedom(size: float) -> float:
+    return max(size - 1, 1)
+
+
+def student_margin(level: float, size: float) -> float:
+    """In bootstrap standard deviations, which run low by sqrt((n - 1) / n) and are uncertain."""
+    freedom = degrees_of_freedom(size)
+    return sqrt((freedom + 1) / freedom) * float(special.stdtrit(freedom, (1 + level) / 2))
+
+
+def resampled_size(sizes: Sizes, table: Table) -> float:
+    """The independent units that the resamples' spread rests on."""
+    return min(sizes.informative, table.n_units)
+
+
+def tail_share(level: float, size: float) -> float:
+    """Hesterberg's expanded percentile: the tail that gives Student's width, not the normal's."""
+    return float(special.ndtr(-student_margin(level, size)))
+
+
+def quantiles(values: Floats, *shares: float) -> list[Floats]:
+    """Along the first axis, over the values that are not NaN. Sorts `values` in place."""
+    values.sort(axis=0)
+    last = np.maximum((~np.isnan(values)).sum(0, keepdims=True) - 1, 0)
+    # Rounding outwards keeps a bound on the safe side of a discrete distribution's step.
+    places = [(np.floor if share < 0.5 else np.ceil)(last * share) for share in shares]
+    return [np.take_along_axis(values, place.astype(np.intp), 0)[0] for place in places]
+
+
+def steps_a_resample(rows: Rows, parts: int = 1) -> float:
+    """Roughly what one resample of every score costs, in the steps of `max_work`.
+
+    That is for the rows as a whole, or for all of so many `parts` of them.
+    """
+    units = min(len(rows), parts * MOST_UNITS)
+    if isinstance(rows, Estimates):
+        return 5.0 * units
+    if isinstance(rows, PredictedSets):
+        labels = rows.true.shape[1]
+        held = min(rows.true.nnz + rows.predicted.nnz, units * labels)
+        return float(3 * units + 50 * labels + held / 5)
+    assert isinstance(rows, Predictions)
+    k = rows.n_classes
+    steps = 50.0 * k
+    if rows.are_counts and (k**2 <= MOST_CELLS or rows.repeats is not None):
+        steps += 8 * min(len(rows), parts * k**2)
+    else:
+        steps += units + min(len(rows), units * k) / 5
+    if rows.positions is not None:
+        steps += steps + k**2 / 10
+    if rows.ranking is not None:
+        sweeps = 1 if rows.focus is not None else k
+        bins = min(len(rows), parts * sweeps * _BINS) + units
+        steps += 3 * units + 6 * bins + units * sweeps
+    return float(steps)

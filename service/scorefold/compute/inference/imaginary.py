@@ -1,0 +1,118 @@
+"""Imaginary rows, which resamples gain: a bootstrap cannot draw a mistake that a sample lacks."""
+
+from dataclasses import dataclass, replace
+from math import ceil
+
+import numpy as np
+
+from scorefold.compute.arrays import Floats, divide, mean_one
+from scorefold.compute.inference.sizes import (
+    COUNT,
+    FALSE_POSITIVE,
+    INVERSE,
+    SQUARE,
+    WEIGHT,
+    WRONG,
+    Sizes,
+)
+from scorefold.compute.metrics.confusion import sum_of_others
+from scorefold.compute.metrics.evidence import input_of
+from scorefold.compute.metrics.rows import PredictedSets, Predictions, Rows
+from scorefold.deferred import sparse
+
+# The rows that a resample gains on average, half of them right and half wrong.
+_A_RESAMPLE = {"sweep": 1.2, "rankings": 1.2, "losses": 0.6}
+LABELS_A_RESAMPLE = 3.0
+# Probability scores tell no classes apart, so a few classes stand for all.
+_MOST_CLASSES = 16
+_EVEN = 1 + 1e-9
+
+
+@dataclass(frozen=True)
+class Imaginary:
+    """Right rows, and then as many wrong ones. A resample gains `count` in all."""
+
+    rows: Predictions | PredictedSets
+    weights: Floats
+    count: float
+
+
+def imaginary_rows(like: Rows, sizes: Sizes, part: str) -> Imaginary | None:
+    """For the named part of the evidence. Estimates and unweighted label sets have none."""
+    if isinstance(like, PredictedSets):
+        return _of_label_sets(like)
+    if not isinstance(like, Predictions):
+        return None
+    k, column = like.n_classes, input_of(part)
+    typical, hidden = _weights(
+        sizes, scored=like.counted_in(part) is not None, has_labels=like.predicted is not None
+    )
+    present = typical.nonzero()[0]
+    if not len(present):
+        return None
+    if column == "probabilities":
+        present = present[:: ceil(len(present) / _MOST_CLASSES)]
+    # Among ordered classes, a mistake that the sample lacks is most likely a neighbour.
+    rivals = np.append(present[1:2] if part == "steps" else present[-1], present[:-1])
+    rivals = rivals if len(present) > 1 else (present + 1) % k
+    true, predicted = np.tile(present, 2), np.append(present, rivals)
+    is_right = np.arange(len(true)) < len(present)
+    rows = replace(like.take(slice(0)), true=true, predicted=predicted)
+    if like.answered is not None:
+        rows = replace(rows, answered=is_right | (part != "coverage"))
+    if column == "ranking":
+        ranking = np.where(predicted[:, None] == np.arange(k), np.inf, -np.inf)
+        rows = replace(rows, ranking=ranking if like.focus is None else ranking[:, like.focus])
+    if column == "probabilities":
+        # As sure as can be, if a calibrated model is to be wrong once in so many rows.
+        doubt = 1 / (sizes.count() + k)
+        own = np.where(is_right, 1 - doubt, doubt)[:, None]
+        shares = np.where(true[:, None] == np.arange(k), own, (1 - own) / (k - 1))
+        rows = replace(rows, probabilities=shares)
+    weights = np.append(typical[present], hidden[present])
+    count = _A_RESAMPLE.get(part, LABELS_A_RESAMPLE)
+    if part == "losses":
+        # The more uneven the weights, the more a loss rests on a few mistakes, as a count does.
+        n, total, squares = (sizes.of_classes(power).sum() for power in (COUNT, WEIGHT, SQUARE))
+        count += (LABELS_A_RESAMPLE - count) * (1 - total / squares * total / n)
+    return Imaginary(rows, weights, count)
+
+
+def _of_label_sets(rows: PredictedSets) -> Imaginary | None:
+    """For each label a hit, an empty row, a miss and a false alarm. A miss may be any heavy row."""
+    if (weights := mean_one(rows.weights)) is None:
+        return None
+    own, flagged = (divide(weights**2 @ s, weights @ s, 0.0) for s in (rows.true, rows.predicted))
+    if not len(present := own.nonzero()[0]):
+        return None
+    one = sparse.eye_array(len(own), format="csr")[present]
+    none, heavy = sparse.csr_array(one.shape), np.maximum(own, np.mean(weights**2))
+    true, predicted = (sparse.vstack(s, "csr") for s in ([one, none] * 2, [one, none, none, one]))
+    kinds = replace(rows, true=true, predicted=predicted, weights=None, groups=None)
+    by_kind = np.array([own, heavy, heavy, np.maximum(own, flagged)])
+    # A classifier's wrong row is both a miss and a false alarm, which here takes two.
+    return Imaginary(kinds, by_kind[:, present].ravel(), 2 * LABELS_A_RESAMPLE)
+
+
+def _weights(sizes: Sizes, *, scored: bool, has_labels: bool) -> tuple[Floats, Floats]:
+    """By class: the weight of its typical row, counting heavy rows more; and of one that is hidden.
+
+    A sample that took few of the low scores gives them heavy weights, and may hold no positive
+    among them. A missed positive then weighs as much as those negatives. But where weights go by
+    class, it does not. That shows in negatives that are heavy even where they pass for positives.
+    """
+    own = np.array([sizes.of_classes(power, scored=scored) for power in range(4)])
+    typical = divide(own[SQUARE], own[WEIGHT], 0.0)
+    wrong, flagged = sizes.powers[:, WRONG], sizes.powers[:, FALSE_POSITIVE]
+    is_even = (typical <= _EVEN * divide(own[WEIGHT], own[COUNT], 0.0)).all()
+    if is_even and (wrong[COUNT].any() or not has_labels):
+        return typical, typical
+    rest = sum_of_others(own)
+    heavy = divide(rest[SQUARE], rest[WEIGHT], 0.0)
+    # Harmonic means, which follow the lightest rows.
+    light = np.fmin(*(divide(each[COUNT], each[INVERSE]) for each in (rest, flagged)))
+    if has_labels:
+        light = np.where(wrong[COUNT] + flagged[COUNT] > 0, light, np.fmin(light, typical))
+    with np.errstate(over="ignore", invalid="ignore"):
+        hidden = np.fmin(typical * divide(heavy, light, 1.0) ** 2, heavy)
+    return typical, np.maximum(typical, hidden)

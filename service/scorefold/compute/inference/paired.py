@@ -1,0 +1,113 @@
+"""Testing two sets of predictions for the same rows against each other."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from math import isnan
+from typing import Any
+
+import numpy as np
+
+from scorefold.compute.arrays import Floats
+from scorefold.compute.inference.bias import Bias, BiasGauge
+from scorefold.compute.inference.bootstrap import (
+    Confidence,
+    degrees_of_freedom,
+    resample,
+    resampled_size,
+    student_margin,
+)
+from scorefold.compute.inference.delong import compare_aucs
+from scorefold.compute.inference.proportions import mcnemar
+from scorefold.compute.inference.results import ROUNDING, Difference
+from scorefold.compute.inference.samples import RowSample, paired_tables
+from scorefold.compute.metrics.evidence import Evidence, gather, input_of
+from scorefold.compute.metrics.metric import Metric
+from scorefold.compute.metrics.rows import Predictions
+from scorefold.deferred import special
+
+METHOD = "paired_bootstrap"
+
+
+def compare(
+    a: Predictions,
+    b: Predictions,
+    metrics: Sequence[Metric],
+    confidence: Confidence,
+    evidence: tuple[Evidence, Evidence] | None = None,
+) -> dict[str, Difference]:
+    """Pass the `evidence` of `a` and `b` if it is already gathered."""
+    of_a, of_b = evidence or (gather(a), gather(b))
+    samples, found = (RowSample(a), RowSample(b)), dict[str, Difference]()
+    resampled: dict[str, list[Metric]] = defaultdict(list)
+    for metric in metrics:
+        value = float(metric.measure(of_a) - metric.measure(of_b))
+        found[metric.name] = Difference(value)
+        if isnan(value):
+            continue
+        columns = (input_of(metric.part), "answered")
+        if a.are_counts and (exact := _exact(a, b, metric, confidence.level)):
+            found[metric.name] = exact
+        elif all(np.array_equal(getattr(a, name), getattr(b, name)) for name in columns):
+            found[metric.name] = Difference(0.0, 0.0, 0.0, METHOD, 1.0)
+        elif samples[0].can_resample:
+            resampled[metric.part].append(metric)
+
+    for part, of_part in resampled.items():
+        tables = paired_tables(*samples, part, confidence.seed)
+        size = resampled_size(samples[0].sizes, tables[0])
+        gauge, chunks = BiasGauge(a, tables, of_part), []
+        for first, second in resample(tables, confidence):
+            chunks.append([metric.measure(first) - metric.measure(second) for metric in of_part])
+            gauge.watch([first, second])
+        for metric, drawn in zip(of_part, np.concatenate(chunks, axis=1), strict=True):
+            value, bias = found[metric.name].value, gauge.bias(metric, drawn)
+            found[metric.name] = _test(value, bias, drawn, metric, size, confidence.level)
+    return found
+
+
+def resampled_part(rows: Predictions, metrics: Sequence[Metric]) -> Predictions | None:
+    """`rows` with only the columns that `compare` expects to resample; None if there are none."""
+    is_exact = rows.are_counts and not rows.unranked
+    columns = {input_of(m.part) for m in metrics if not (is_exact and (m.mcnemar or m.delong))}
+    unused: dict[str, Any] = dict.fromkeys({"ranking", "probabilities"} - columns)
+    return replace(rows, **unused) if columns else None
+
+
+def _exact(a: Predictions, b: Predictions, metric: Metric, level: float) -> Difference | None:
+    # Where each leaves out its own rows, the two scores are no longer of the same ones.
+    if a.counted_in(metric.part) is not None or b.counted_in(metric.part) is not None:
+        return None
+    if metric.mcnemar is not None:
+        first, second = metric.mcnemar(a), metric.mcnemar(b)
+        return None if first is None or second is None else mcnemar(first, second, level)
+    if metric.delong and a.ranking is not None and b.ranking is not None:
+        return compare_aucs(a.true == a.focus, a.ranking, b.ranking, level)
+    return None
+
+
+def _test(
+    value: float, bias: Bias, drawn: Floats, metric: Metric, size: float, level: float
+) -> Difference:
+    """Student's t on the resamples' spread, around all that `value` may be without its `bias`.
+
+    Counting resamples beyond 0 could give no p below 2 / resamples, which Holm's adjustment
+    would soon push past any level.
+    """
+    undefined, drawn = int(np.isnan(drawn).sum()), drawn[~np.isnan(drawn)]
+    if len(drawn) < 2:
+        return Difference(value)
+    # A spread of rounding error alone would make any difference look certain. Scores are of
+    # order 1, and so is the size that their rounding is a share of.
+    if np.ptp(drawn) < ROUNDING:
+        is_tie = abs(value) < ROUNDING
+        return Difference(value, value, value, METHOD, 1.0) if is_tie else Difference(value)
+    freedom = degrees_of_freedom(size)
+    margin = student_margin(level, size) * float(drawn.std(ddof=1))
+    error = margin / special.stdtrit(freedom, (1 + level) / 2)
+    reach = metric.high - metric.low
+    least, most = value - bias.most, value - bias.least
+    low, high = max(least - margin, -reach), min(most + margin, reach)
+    # From the end nearer to 0, so that p is below the level just when the interval leaves 0 out.
+    p_value = float(2 * special.stdtr(freedom, -max(least, -most, 0) / error))
+    return Difference(value, low, high, METHOD, p_value, undefined)

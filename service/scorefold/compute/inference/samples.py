@@ -1,0 +1,233 @@
+"""A sample as intervals need it: its sizes, and a table of sums for each part of its evidence."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from scorefold.compute.arrays import (
+    Floats,
+    Ints,
+    count_distinct,
+    lazy,
+    masked,
+    mean_one,
+    renumber,
+)
+from scorefold.compute.inference.bins import tallier_for
+from scorefold.compute.inference.imaginary import Imaginary, imaginary_rows
+from scorefold.compute.inference.sizes import Sizes
+from scorefold.compute.metrics.evidence import Evidence, gather, input_of, sum_part
+from scorefold.compute.metrics.rows import Predictions, Rows
+from scorefold.compute.metrics.tally import Tallier, Tally
+
+# More units than MOST_UNITS are dealt at random into bundles, which are as independent as the units
+# were. Drawing bundles is an equally valid bootstrap, and costs the same for any number of rows.
+MOST_UNITS, BUNDLES = 1024, 128
+# Until the rarer classes are worth this many units, there are MOST_UNITS bundles instead.
+ENOUGH_TO_BUNDLE = 40
+# Drawing more cells of a confusion matrix than this takes longer than drawing bundles.
+MOST_CELLS = 256
+# A dense product is about this many times quicker a value than a sparse one.
+_DENSE_GAIN = 20
+
+
+@dataclass(frozen=True)
+class Table:
+    """What each unit adds to the sums that `read` makes evidence of: (units, width), maybe sparse.
+
+    A unit occurs once, or as often as `occurrences` says. `imaginary` is what each imaginary row
+    adds, and a resample gains `imaginary_count` of those.
+    """
+
+    sums: Any
+    read: Callable[[Floats], Evidence]
+    occurrences: Floats | None = None
+    imaginary: Any = None
+    imaginary_count: float = 0.0
+
+    @lazy
+    def total(self) -> Floats:
+        """The sums of the sample itself."""
+        times = np.ones(self.sums.shape[0]) if self.occurrences is None else self.occurrences
+        return np.asarray(times @ self.sums)
+
+    @property
+    def n_units(self) -> float:
+        return float(self.sums.shape[0] if self.occurrences is None else self.occurrences.sum())
+
+    def with_each(self, right: float, wrong: float) -> Floats:
+        """The sample's sums, with so many imaginary rows of each right kind, and each wrong one."""
+        if self.imaginary is None:
+            return self.total
+        gained = np.repeat([right, wrong], self.imaginary.shape[0] // 2)
+        return np.asarray(self.total + gained @ self.imaginary)
+
+    def with_imaginary(self, tallier: Tallier, imaginary: Imaginary | None) -> "Table":
+        if imaginary is None:
+            return self
+        sums = _each_row(tallier(imaginary.rows), imaginary.weights)
+        return replace(self, imaginary=sums, imaginary_count=imaginary.count)
+
+
+def _is_dense(tally: Tally, n_rows: int, n_units: int) -> bool:
+    return n_units * tally.width <= max(_DENSE_GAIN * n_rows * len(tally.terms), 2**12)
+
+
+def _each_row(tally: Tally, weights: Floats | None) -> Any:
+    n = tally.n_rows
+    return (tally.sums if _is_dense(tally, n, n) else tally.sparse_sums)(weights, np.arange(n), n)
+
+
+def reader(like: Rows, part: str, tally: Tally) -> Callable[[Floats], Evidence]:
+    bare, read = Evidence(vars(like).get("positive"), task=like.task), tally.read
+    return lambda sums: replace(bare, **{part: read(sums)})
+
+
+def scrambled(numbers: Ints, seed: int) -> Ints:
+    """53 random bits for each number, and so the same in whichever part it is (SplitMix64)."""
+    bits = numbers.astype(np.uint64)
+    bits *= np.uint64(0x9E3779B97F4A7C15)
+    bits += np.random.SeedSequence(seed).generate_state(1, np.uint64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits ^= bits >> np.uint64(shift)
+        bits *= np.uint64(factor)
+    bits >>= np.uint64(11)
+    return bits.view(np.intp)
+
+
+def deal(numbers: Ints, seed: int, bundles: int = BUNDLES) -> Ints:
+    """The bundle of each row's or group's number. `bundles` is a power of two."""
+    return scrambled(numbers, seed) >> (54 - bundles.bit_length())
+
+
+class Sample(ABC):
+    """Rows in memory, or the sums of a folder's. `like` are rows with the same options."""
+
+    like: Rows
+
+    @property
+    @abstractmethod
+    def sizes(self) -> Sizes: ...
+
+    @abstractmethod
+    def evidence(self) -> Evidence: ...
+
+    @abstractmethod
+    def table(self, part: str, seed: int) -> Table:
+        """For the named part of the evidence, with its imaginary rows."""
+
+    @property
+    def can_resample(self) -> bool:
+        """One group resamples to itself, which would pass for certainty."""
+        return self.like.groups is None or self.sizes.n_units > 1
+
+
+class RowSample(Sample):
+    """Rows in memory. It keeps their sizes and bundles, which several intervals share."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.like, self._units = rows, dict[int, tuple[Ints, int]]()
+
+    @lazy
+    def sizes(self) -> Sizes:
+        return Sizes.of_rows(self.like)
+
+    @lazy
+    def _weights(self) -> Floats | None:
+        return mean_one(self.like.weights)
+
+    def evidence(self) -> Evidence:
+        return gather(self.like)
+
+    def table(self, part: str, seed: int) -> Table:
+        rows, tallier = self.like, tallier_for(part, self.like)
+        (table,) = self.tables([rows], [tallier], part, seed)
+        return table.with_imaginary(tallier, imaginary_rows(rows, self.sizes, part))
+
+    def tables(
+        self, sides: Sequence[Any], talliers: Sequence[Tallier], part: str, seed: int
+    ) -> list[Table]:
+        """Of one or two sets of predictions for these rows, with the same units."""
+        if is_drawn_by_cell(self.like, part) and (cells := distinct_answers(sides)) is not None:
+            return list(map(partial(cell_table, part), talliers, cells))
+        return list(map(partial(self._table_by_unit, part, seed), talliers, sides))
+
+    def _table_by_unit(self, part: str, seed: int, tallier: Tallier, rows: Rows) -> Table:
+        (units, size), first = self.units(seed), tallier(rows.take(slice(1)))
+        if _is_dense(first, len(rows), size):
+            sums, _ = sum_part(part, tallier, rows, self._weights, units, size)
+        else:
+            weights = masked(self._weights, rows.counted_in(part))
+            sums = tallier(rows).sparse_sums(weights, units, size)
+        return Table(sums, reader(rows, part, first))
+
+    def units(self, seed: int) -> tuple[Ints, int]:
+        """Each row's unit of resampling, which is itself, its group or its bundle; and how many."""
+        if seed not in self._units:
+            rows, size = self.like, self.sizes.n_units
+            units = np.arange(len(rows)) if rows.groups is None else renumber(rows.groups)[1]
+            if size > MOST_UNITS:
+                size = BUNDLES if self.sizes.informative >= ENOUGH_TO_BUNDLE else MOST_UNITS
+                units = deal(units, seed, size)
+            self._units[seed] = units, size
+        return self._units[seed]
+
+
+def as_sample(rows: Rows | Sample) -> Sample:
+    return rows if isinstance(rows, Sample) else RowSample(rows)
+
+
+def is_drawn_by_cell(like: Rows, part: str) -> bool:
+    """Rows that count alike are one cell, and a multinomial draw of cells is a draw of rows."""
+    return isinstance(like, Predictions) and like.are_counts and input_of(part) == "predicted"
+
+
+def distinct_answers(sides: Sequence[Predictions]) -> list[Predictions] | None:
+    """The cells of their joint confusion matrix, for each side. None if they are too many."""
+    first = sides[0]
+    shape = (first.n_classes, *[first.n_classes + 1] * len(sides))
+    cells = first.true
+    for side in sides:
+        cells = cells * shape[1] + side.answers()
+    distinct, counts = count_distinct(cells, first.repeats)
+    if len(distinct) > MOST_CELLS and first.repeats is None:
+        return None
+    true, *answers = np.unravel_index(distinct, shape)
+    return [side.as_cells(true, own, counts) for side, own in zip(sides, answers, strict=True)]
+
+
+def cell_table(part: str, tallier: Tallier, cells: Predictions) -> Table:
+    tally = tallier(cells)
+    sums = _each_row(tally, masked(None, cells.counted_in(part)))
+    return Table(sums, reader(cells, part, tally), cells.repeats)
+
+
+def paired_tables(a: RowSample, b: RowSample, part: str, seed: int) -> list[Table]:
+    """The second gets wrong the imaginary rows that the first gets right.
+
+    Each then moves their difference twice as far as it moves one score, so a quarter as many are
+    drawn.
+    """
+    sides = [a.like, b.like]
+    talliers = [tallier_for(part, rows) for rows in sides]
+    first, second = a.tables(sides, talliers, part, seed)
+    if part == "losses":
+        # A sure mistake on one side alone would drown the differences between like models.
+        return [first, second]
+    of_a, of_b = (imaginary_rows(each.like, each.sizes, part) for each in (a, b))
+    if of_a is None or of_b is None or not np.array_equal(of_a.rows.true, of_b.rows.true):
+        return [first, second]
+    half = len(of_a.weights) // 2
+    weights = np.tile(np.maximum(of_a.weights, of_b.weights)[half:], 2)
+    columns = {name: getattr(of_b.rows, name) for name in ("predicted", input_of(part))}
+    swapped = replace(of_b.rows, **{n: np.roll(c, half, axis=0) for n, c in columns.items()})
+    return [
+        table.with_imaginary(tallier, Imaginary(rows, weights, of_a.count / 4))
+        for table, tallier, rows in zip(
+            (first, second), talliers, (of_a.rows, swapped), strict=True
+        )
+    ]

@@ -1,0 +1,178 @@
+"""From rows to the counts and sums that every score is a function of."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from math import nan
+from typing import Any
+
+from scorefold.compute.arrays import Floats, Ints, lazy, masked, mean_one
+from scorefold.compute.metrics.confusion import Confusion, count_matrix, label_tally
+from scorefold.compute.metrics.multilabel import label_set_tally
+from scorefold.compute.metrics.probability import (
+    Losses,
+    Share,
+    coverage_tally,
+    loss_tally,
+    top_k_tally,
+)
+from scorefold.compute.metrics.ranking import ClassRankings, Sweep
+from scorefold.compute.metrics.regression import ErrorSizes, Residuals, centres_of, residual_tally
+from scorefold.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows, Task
+from scorefold.compute.metrics.steps import Steps, step_tally
+from scorefold.compute.metrics.tally import Tallier, sum_rows
+
+# The parts of a classifier's evidence that are sums: each one's tally, and the inputs it needs.
+_SUMMED: dict[str, tuple[Tallier, tuple[str, ...]]] = {
+    "confusion": (label_tally, ("predicted",)),
+    "steps": (step_tally, ("predicted", "positions")),
+    "losses": (loss_tally, ("probabilities",)),
+    "top_k": (top_k_tally, ("probabilities", "top_k")),
+    "coverage": (coverage_tally, ("answered",)),
+}
+# Their sums are reported, and so keep the scale of the weights.
+_AS_WEIGHED = ("confusion",)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that scores need to know of the rows. A part is None if its input was not given.
+
+    `options` names the request options, such as `beta`, that add scores.
+    """
+
+    positive: int | None = None
+    confusion: Confusion | None = None
+    sweep: Sweep | None = None
+    rankings: ClassRankings | None = None
+    losses: Losses | None = None
+    top_k: Share | None = None
+    coverage: Share | None = None
+    steps: Steps | None = None
+    residuals: Residuals | None = None
+    error_sizes: ErrorSizes | None = None
+    task: Task = Task.CLASSIFICATION
+    options: tuple[str, ...] = ()
+
+    @lazy
+    def unfilled(self) -> "Evidence":
+        """The same, with a class's 0/0, or r2 of a constant, left undefined and not filled in."""
+        if self.residuals is not None:
+            return replace(self, residuals=replace(self.residuals, filled=False))
+        if self.confusion is None:
+            return self
+        return replace(self, confusion=replace(self.confusion, zero_division=nan))
+
+
+# A request's options that add scores, and what each sets in the rows.
+_OPTIONS = {"beta": "beta", "top_k": "top_k", "abstain": "answered", "ordinal": "positions"}
+
+
+def options_of(rows: Rows) -> tuple[str, ...]:
+    return tuple([name for name, set_in in _OPTIONS.items() if vars(rows).get(set_in) is not None])
+
+
+def matrix_of(rows: Predictions) -> Floats:
+    """Of the rows that have an answer."""
+    assert rows.predicted is not None
+    amounts = masked(rows.amounts, rows.answered)
+    return count_matrix(rows.true, rows.predicted, amounts, rows.n_classes)
+
+
+def talliers(rows: Rows) -> dict[str, Tallier]:
+    """For each part of the evidence that is a sum over such rows."""
+    if isinstance(rows, Estimates):
+        return {"residuals": partial(residual_tally, centres=centres_of(rows))}
+    if isinstance(rows, PredictedSets):
+        return {"confusion": label_set_tally}
+    given = vars(rows)
+    return {
+        part: tallier
+        for part, (tallier, inputs) in _SUMMED.items()
+        if given[inputs[0]] is not None and given[inputs[-1]] is not None
+    }
+
+
+def input_of(part: str) -> str:
+    """The column of a classifier's rows that the named part of the evidence is made from."""
+    return _SUMMED[part][1][0] if part in _SUMMED else "ranking"
+
+
+def sum_part(
+    part: str,
+    tallier: Tallier,
+    rows: Rows,
+    weights: Floats | None,
+    by: Ints | None = None,
+    size: int = 1,
+) -> tuple[Floats, Callable[[Floats], Any]]:
+    """As `sum_rows`, over the rows that the part covers."""
+    wide = vars(rows).get(input_of(part))
+    a_row = wide.shape[1] if wide is not None and wide.ndim == 2 and part in _SUMMED else 1
+    counted = masked(weights, rows.counted_in(part))
+    return sum_rows(tallier, rows, counted, by, size, values_a_row=a_row)
+
+
+def summed_parts(
+    rows: Rows,
+    scaled: Floats | None,
+    by: Ints | None = None,
+    size: int = 1,
+    *,
+    known: dict[str, Any],
+) -> dict[str, Any]:
+    """The `known` parts, and the others that are sums. `scaled` are the weights, at a mean of 1."""
+    found = dict(known)
+    for part, tallier in talliers(rows).items():
+        if part not in known:
+            weights = rows.amounts if scaled is None or part in _AS_WEIGHED else scaled
+            sums, read = sum_part(part, tallier, rows, weights, by, size)
+            found[part] = read(sums[0] if by is None else sums)
+    return found
+
+
+def evidence_of(like: Rows, parts: dict[str, Any]) -> Evidence:
+    """The `parts`, of rows with the options of those that they are `like`."""
+    return Evidence(vars(like).get("positive"), task=like.task, options=options_of(like), **parts)
+
+
+def gather(rows: Rows, matrix: Floats | None = None) -> Evidence:
+    """Pass `matrix` if the predicted labels are already counted."""
+    weights, known = mean_one(rows.weights), dict[str, Any]()
+    if isinstance(rows, Estimates):
+        known["error_sizes"] = ErrorSizes.of_rows(rows.predicted - rows.true, weights)
+    if isinstance(rows, Predictions):
+        if has_nothing_to_score(rows):
+            # A 0/0 is then no convention's to fill in.
+            rows = replace(rows, zero_division=nan)
+        if matrix is not None and rows.answered is None:
+            count = Confusion.of_unweighted_matrix if rows.amounts is None else Confusion.of_matrix
+            known["confusion"] = count(matrix, rows.zero_division, rows.beta or 1.0)
+        known |= sorted_parts(rows, weights, Sweep.of_scores)
+    return evidence_of(rows, summed_parts(rows, weights, known=known))
+
+
+def sorted_parts(
+    rows: Predictions, weights: Floats | None, sweep_of: Callable[..., Sweep]
+) -> dict[str, Any]:
+    """The part of the evidence that takes a sort, if the rows have scores."""
+    if rows.ranking is None:
+        return {}
+    weights = masked(weights, rows.counted_in("sweep"))
+    if rows.focus is not None:
+        return {"sweep": sweep_of(rows.true == rows.focus, rows.ranking, weights)}
+    sweeps = (sweep_of(rows.true == c, column, weights) for c, column in enumerate(rows.ranking.T))
+    return {"rankings": ClassRankings.of_sweeps(sweeps)}
+
+
+def has_nothing_to_score(rows: Predictions, among: Ints | slice = slice(None)) -> bool:
+    return rows.skip and rows.answered is not None and not rows.answered[among].any()
+
+
+def largest_class(support: Floats, positive: int | None) -> int:
+    """On a tie, the first class that is not the positive one."""
+    first = int(support.argmax())
+    if first != positive:
+        return first
+    tied = (support == support[first]).nonzero()[0]
+    return int(tied[1]) if len(tied) > 1 else first

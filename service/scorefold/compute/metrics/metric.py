@@ -1,0 +1,127 @@
+"""What there is to know about a score."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from math import nan
+from typing import Any, Literal
+
+import numpy as np
+
+from scorefold.compute.arrays import Bools, Floats, lazy
+from scorefold.compute.metrics.evidence import Evidence
+from scorefold.compute.metrics.proportion import Proportion
+from scorefold.compute.metrics.rates import Side
+from scorefold.compute.metrics.rows import Predictions, Task
+from scorefold.wording import Mention, Text, Words
+
+# Evenly over the classes that occur anywhere, or in y_true; or by their support.
+OverClasses = Literal["occurring", "true", "weighted"]
+
+
+class Needs(StrEnum):
+    LABELS = "predicted labels"
+    ANY = "any prediction"
+    POSITIVE = "predicted labels and a positive label"
+    BINARY_SCORES = "y_score or y_proba, for two classes"
+    CLASS_SCORES = "y_proba, for more than two classes"
+    PROBABILITIES = "y_proba, or y_score within [0, 1]"
+    SETS = "a list of labels a row"
+    ERRORS = "true and estimated numbers"
+
+
+_EVIDENCE_PART = {
+    Needs.LABELS: "confusion",
+    Needs.ANY: "coverage",
+    Needs.POSITIVE: "confusion",
+    Needs.BINARY_SCORES: "sweep",
+    Needs.CLASS_SCORES: "rankings",
+    Needs.PROBABILITIES: "losses",
+    Needs.SETS: "confusion",
+    Needs.ERRORS: "residuals",
+}
+
+
+@dataclass(frozen=True)
+class Metric:
+    """`formula` takes the part of the evidence that `needs` names.
+
+    It also takes the positive class's index if the score is `of_positive` class. A score with an
+    `option` is listed only on that request. One that is the size of a vector of `gaps` says so,
+    with the `norm`, because its interval needs that. So does an average `over_classes`.
+    """
+
+    name: str
+    meaning: str
+    needs: Needs
+    formula: Callable[..., Floats]
+    low: float = 0.0
+    high: float = 1.0
+    higher_is_better: bool = True
+    of_positive: bool = False
+    undefined: str = "it is 0/0 for these rows"
+    tasks: tuple[Task, ...] = (Task.CLASSIFICATION,)
+    option: str | None = None
+    ideal: float | None = None
+    reads: str | None = None
+    gaps: Callable[..., Floats] | None = None
+    norm: float = 1
+    tested_on: Side | None = None
+    over_classes: OverClasses | None = None
+    # Resamples of 5 rows a class show only part of such an average's bias, so it is multiplied.
+    bias_factor: float = 1.5
+    # For plain counts, these give an interval or a test that needs no resampling.
+    proportion: Proportion | None = None
+    mcnemar: Callable[[Predictions], Bools | None] | None = None
+    delong: bool = False
+    has_interval: bool = True
+    # It is the mean of each row's own score.
+    is_mean: bool = False
+    # It is also given for answering with the classes' shares as probabilities.
+    in_baseline: bool = False
+    # Its place among the few scores that are shown first. A `minor` one is shown last, if at all.
+    headline: int | None = None
+    minor: bool = False
+
+    @lazy
+    def part(self) -> str:
+        return self.reads or _EVIDENCE_PART[self.needs]
+
+    @property
+    def direction(self) -> str:
+        """Which way is better."""
+        if self.ideal == 0:
+            return "zero"
+        return "higher" if self.higher_is_better else "lower"
+
+    @property
+    def input_needed(self) -> Text:
+        if self.option is None:
+            return self.needs.value
+        return Words("{needs}, with {option}", needs=self.needs, option=Mention(self.option))
+
+    def has_input(self, evidence: Evidence) -> bool:
+        unnamed = self.of_positive and evidence.positive is None
+        return getattr(evidence, self.part) is not None and not unnamed
+
+    def compute(self, evidence: Evidence) -> Floats:
+        part = getattr(evidence, self.part)
+        if part is None or (self.of_positive and evidence.positive is None):
+            return np.array(nan)
+        return self.formula(part, evidence.positive) if self.of_positive else self.formula(part)
+
+    def measure(self, evidence: Evidence) -> Floats:
+        """As `compute`, but NaN where the positive class's 0/0, or r2's, would be filled in."""
+        by_convention = self.needs in (Needs.POSITIVE, Needs.ERRORS)
+        return self.compute(evidence.unfilled if by_convention else evidence)
+
+    def distance(self, first: Evidence, second: Evidence) -> Floats:
+        assert self.gaps is not None
+        apart = self.gaps(getattr(first, self.part)) - self.gaps(getattr(second, self.part))
+        return np.asarray(np.linalg.norm(apart, self.norm, axis=-1))
+
+    def goodness(self, value: Any) -> Any:
+        """Higher is better."""
+        if self.ideal is not None:
+            return -abs(value - self.ideal)
+        return value if self.higher_is_better else -value

@@ -1,0 +1,241 @@
+"""Every score, declared once. The catalogue, the answers and the tests all read this table."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from math import inf
+from operator import methodcaller
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from scorefold.compute.metrics.evidence import Evidence
+from scorefold.compute.metrics.label_table import ONE_TRUE_CLASS, label_metrics, multilabel_metrics
+from scorefold.compute.metrics.metric import Metric, Needs
+from scorefold.compute.metrics.probability import Losses, Share
+from scorefold.compute.metrics.proportion import Proportion
+from scorefold.compute.metrics.ranking import Sweep
+from scorefold.compute.metrics.rows import Task
+
+
+def _ranking_metrics() -> Iterator[Metric]:
+    yield Metric(
+        "roc_auc",
+        "The chance that a positive outranks a negative, ties counting half.",
+        Needs.BINARY_SCORES,
+        Sweep.roc_auc,
+        delong=True,
+        in_baseline=True,
+        headline=8,
+        undefined=ONE_TRUE_CLASS,
+    )
+    yield Metric(
+        "average_precision",
+        "The area under the precision-recall curve, summed step-wise.",
+        Needs.BINARY_SCORES,
+        lambda sweep, _positive: sweep.average_precision(),
+        of_positive=True,
+        undefined="the truth holds no positive",
+        in_baseline=True,
+        headline=9,
+    )
+    yield Metric(
+        "ks",
+        "The widest gap between the two classes' score distributions (Kolmogorov-Smirnov).",
+        Needs.BINARY_SCORES,
+        Sweep.ks,
+        gaps=Sweep.gaps,
+        norm=inf,
+        undefined=ONE_TRUE_CLASS,
+    )
+    yield Metric(
+        "roc_auc_ovr",
+        "Each class's ROC AUC against the rest, averaged over the classes in y_true.",
+        Needs.CLASS_SCORES,
+        lambda rankings: rankings.average(rankings.roc_auc),
+        in_baseline=True,
+        headline=8,
+        over_classes="true",
+        undefined=ONE_TRUE_CLASS,
+    )
+    yield Metric(
+        "roc_auc_ovr_weighted",
+        "Each class's ROC AUC against the rest, averaged by support.",
+        Needs.CLASS_SCORES,
+        lambda rankings: rankings.average(rankings.roc_auc, weighted=True),
+        over_classes="weighted",
+        undefined=ONE_TRUE_CLASS,
+    )
+    yield Metric(
+        "average_precision_macro",
+        "Each class's average precision against the rest, averaged over the classes in y_true.",
+        Needs.CLASS_SCORES,
+        lambda rankings: rankings.average(rankings.average_precision),
+        # Its bias comes from high scores of other classes, which the sample lacks.
+        bias_factor=3.0,
+        in_baseline=True,
+        headline=9,
+        over_classes="true",
+    )
+
+
+def _probability_metrics() -> Iterator[Metric]:
+    def loss(name: str, meaning: str, high: float, **traits: Any) -> Metric:
+        formula = getattr(Losses, name)
+        return Metric(
+            name, meaning, Needs.PROBABILITIES, formula, 0, high, higher_is_better=False, **traits
+        )
+
+    mean = {"is_mean": True, "in_baseline": True}
+    yield loss("log_loss", "The mean negative log of the true class's probability.", inf, **mean)
+    yield loss(
+        "brier_score",
+        "The mean squared error of probabilities; at most 1 for two classes.",
+        2.0,
+        **mean,
+    )
+    yield loss(
+        "ece",
+        "Expected calibration error over 10 equal bins: of the positive class's probability for "
+        "two classes, of the highest probability for more.",
+        1.0,
+        gaps=Losses.gaps,
+    )
+    yield Metric(
+        "top_k_accuracy",
+        "The share of rows whose class is among the `top_k` most probable; ties share the credit.",
+        Needs.PROBABILITIES,
+        Share.value,
+        reads="top_k",
+        option="top_k",
+        proportion=Proportion("top_k"),
+    )
+
+
+def _answer_metrics() -> Iterator[Metric]:
+    def ordinal(name: str, meaning: str, **traits: Any) -> Metric:
+        formula = methodcaller(name)
+        return Metric(
+            name, meaning, Needs.LABELS, formula, reads="steps", option="ordinal", **traits
+        )
+
+    yield Metric(
+        "coverage",
+        "The share of rows that got an answer.",
+        Needs.ANY,
+        Share.value,
+        option="abstain",
+        proportion=Proportion("coverage"),
+        mcnemar=lambda rows: rows.answered,
+        is_mean=True,
+        headline=3,
+    )
+    for name, cost in (("linear", "its steps"), ("quadratic", "the square of its steps")):
+        yield ordinal(
+            f"cohen_kappa_{name}",
+            f"Agreement beyond chance, where a mistake costs {cost}.",
+            low=-1.0,
+            undefined="truth and predictions are all one class",
+            headline=4 if name == "quadratic" else None,
+        )
+    yield ordinal(
+        "mean_step_error",
+        "The mean number of steps between the true and the predicted class.",
+        high=inf,
+        higher_is_better=False,
+    )
+    yield ordinal(
+        "within_one_accuracy",
+        "The share of rows that are at most one step off.",
+        proportion=Proportion("steps"),
+    )
+
+
+def _regression_metrics() -> Iterator[Metric]:
+    def metric(name: str, meaning: str, **traits: Any) -> Metric:
+        traits = {"high": inf, "higher_is_better": False, "tasks": (Task.REGRESSION,), **traits}
+        return Metric(name, meaning, Needs.ERRORS, methodcaller(name), **traits)
+
+    share: dict[str, Any] = {"low": -inf, "high": 1.0, "higher_is_better": True}
+    share["undefined"] = "y_true varies too little to divide by"
+    yield metric("r2", "1 - mse / the variance of y_true.", **share)
+    yield metric("explained_variance", "As r2, but forgiving a constant offset.", **share)
+    yield metric("mae", "The mean absolute error.")
+    yield metric("mse", "The mean squared error.")
+    yield metric("rmse", "The root of the mean squared error.")
+    yield metric(
+        "mape",
+        "The mean absolute error relative to y_true, as a fraction.",
+        undefined="y_true holds a 0, which it would divide by. Use mae instead",
+    )
+    yield metric("mean_error", "The mean of y_pred - y_true: the bias.", low=-inf, ideal=0.0)
+    yield metric("median_absolute_error", "The median absolute error.", reads="error_sizes")
+    # A resample's largest error is never above the sample's, though the population's is.
+    yield metric(
+        "max_error", "The largest absolute error.", reads="error_sizes", has_interval=False
+    )
+
+
+_OF_CLASSES = (*label_metrics(), *_ranking_metrics(), *_probability_metrics(), *_answer_metrics())
+_ALL = (*_OF_CLASSES, *multilabel_metrics(), *_regression_metrics())
+METRICS = MappingProxyType({metric.name: metric for metric in _ALL})
+
+
+def applicable(evidence: Evidence, among: Iterable[str] = METRICS) -> list[Metric]:
+    """The scores that an answer lists. Label scores always are, if only as undefined."""
+    optional = (evidence.positive, evidence.sweep, evidence.rankings, evidence.losses)
+    given = tuple([part is not None for part in optional])
+    names = None if among is METRICS else tuple(among)
+    return list(_listed(evidence.task, evidence.options, given, names))
+
+
+@lru_cache(maxsize=256)
+def _listed(
+    task: Task, options: tuple[str, ...], given: tuple[bool, ...], among: tuple[str, ...] | None
+) -> tuple[Metric, ...]:
+    optional = (Needs.POSITIVE, Needs.BINARY_SCORES, Needs.CLASS_SCORES, Needs.PROBABILITIES)
+    met = dict(zip(optional, given, strict=True))
+    return tuple(
+        metric
+        for metric in map(METRICS.__getitem__, METRICS if among is None else among)
+        if met.get(metric.needs, True)
+        and task in metric.tasks
+        and (metric.option is None or metric.option in options)
+    )
+
+
+def score(evidence: Evidence, among: Iterable[str] = METRICS) -> dict[str, float]:
+    """Every applicable score of unbatched evidence; NaN where undefined."""
+    return {m.name: float(m.compute(evidence)) for m in applicable(evidence, among)}
+
+
+def tabulate(evidence: Evidence, parts: int, *, measured: bool = False) -> list[dict[str, float]]:
+    """As `score`, for each part of a batch. If `measured`, no convention fills in a score."""
+    metrics = applicable(evidence)
+    table = np.empty((len(metrics), parts))
+    for row, metric in zip(table, metrics, strict=True):
+        row[:] = metric.measure(evidence) if measured else metric.compute(evidence)
+    names = [metric.name for metric in metrics]
+    return [dict(zip(names, values, strict=True)) for values in table.T.tolist()]
+
+
+def label_scores(*, with_beta: bool = False) -> list[str]:
+    """The scores that a decision threshold moves."""
+    moved = (m for m in _OF_CLASSES if m.part == "confusion")
+    return [m.name for m in moved if with_beta or m.option is None]
+
+
+def is_of_one_class(metric: Metric) -> bool:
+    """Whether it can be asked of any class against the rest."""
+    return metric.needs in (Needs.POSITIVE, Needs.BINARY_SCORES)
+
+
+def available_from_model(
+    n_classes: int, positive: int | None, options: Iterable[str] = ()
+) -> list[str]:
+    """The scores of a model's predictions, which have labels and probabilities."""
+    unmet = [Needs.CLASS_SCORES if n_classes == 2 else Needs.BINARY_SCORES]
+    if positive is None:
+        unmet.append(Needs.POSITIVE)
+    given = {None, *options}
+    return [m.name for m in _OF_CLASSES if m.needs not in unmet and m.option in given]

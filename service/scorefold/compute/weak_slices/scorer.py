@@ -1,0 +1,172 @@
+"""One score of the table, on any parts of the rows, and what each row does to it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from math import inf, nan
+from typing import Self
+
+import numpy as np
+
+from scorefold.compute.arrays import Floats, Ints, divide, lazy, mean_one
+from scorefold.compute.metrics.confusion import Confusion
+from scorefold.compute.metrics.evidence import Evidence, talliers
+from scorefold.compute.metrics.metric import Metric
+from scorefold.compute.metrics.rows import Predictions
+from scorefold.compute.metrics.steps import TERMS
+from scorefold.compute.metrics.tally import Tally, Term
+
+# A difference in a score that rounding alone could make.
+NEGLIGIBLE = 1e-9
+_NUDGE = 1e-6
+_NUDGED_CELLS = 2**16
+# Beside a mean of 1, so that squares and quotients of weights stay finite.
+_LEAST_WEIGHT = 1e-60
+
+
+@dataclass(frozen=True)
+class Scorer(ABC):
+    """`rows` are those that the score covers, without their probabilities."""
+
+    metric: Metric
+    rows: Predictions
+    weights: Floats
+    tally: Tally
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def take(self, rows: Ints) -> Self:
+        return replace(
+            self, rows=self.rows.take(rows), weights=self.weights[rows], tally=self.tally.take(rows)
+        )
+
+    def sums(self, parts: Ints, n_parts: int) -> Floats:
+        """(parts, sums): all that the score needs, in a form that adds up over parts."""
+        return self.tally.sums(self.weights, parts, n_parts)
+
+    @abstractmethod
+    def score(self, sums: Floats) -> Floats:
+        """NaN where only a convention would give a value, since that says nothing of the model."""
+
+    @abstractmethod
+    def _slopes(self, whole: Floats) -> Floats:
+        """The change in the score for each row's unit of weight."""
+
+    @lazy
+    def harm(self) -> Floats:
+        """How much worse each row makes the score, to first order. These add up to 0.
+
+        That turns any score into a sum over rows, which histograms can search.
+        """
+        if not len(self):
+            return self.weights
+        slopes = self._slopes(self.sums(np.zeros(len(self), dtype=np.intp), 1)[0])
+        slopes[np.abs(slopes) * self.weights.sum() < NEGLIGIBLE] = 0
+        harm: Floats = -self.metric.goodness(slopes) * self.weights
+        return harm
+
+    @lazy
+    def mass(self) -> Floats:
+        """The weights of the rows that bear on the score: for recall, of the positives."""
+        return self.weights
+
+
+class _Mean(Scorer):
+    """A score that is the mean of the values in the tally's first term."""
+
+    def score(self, sums: Floats) -> Floats:
+        return divide(sums[..., 0], sums[..., 1])
+
+    def _slopes(self, whole: Floats) -> Floats:
+        return divide(self.tally.dot(np.array([1, -self.score(whole)])), whole[1])
+
+
+class _OfConfusion(Scorer):
+    def sums(self, parts: Ints, n_parts: int) -> Floats:
+        found = self.tally.read(super().sums(parts, n_parts))
+        return np.hstack([found.tp, found.fp, found.fn, found.tn])
+
+    def score(self, sums: Floats) -> Floats:
+        scores = self._as_tabled(sums)
+        if self.metric.low >= 0:
+            return scores
+        # Agreement beyond chance is 0 if either side is constant, however few rows are wrong.
+        tp, fp, fn, _ = np.split(sums, 4, axis=-1)
+        varied = np.count_nonzero([tp + fn, tp + fp], axis=-1) > 1
+        return np.where(varied.all(0), scores, nan)
+
+    @lazy
+    def mass(self) -> Floats:
+        return np.where(self.harm == 0, 0.0, self.weights)
+
+    def _as_tabled(self, sums: Floats, least_unanswered: float = 0) -> Floats:
+        tp, fp, fn, tn = np.split(sums, 4, axis=-1)
+        unanswered = None
+        if self.rows.answered is not None:
+            unanswered = np.maximum((fn - fp).sum(-1), least_unanswered)
+        confusion = Confusion(tp, fp, fn, tn, nan, self.rows.beta or 1.0, unanswered)
+        return self.metric.compute(Evidence(self.rows.positive, confusion))
+
+    def _slopes(self, whole: Floats) -> Floats:
+        # Where every row has an answer, a floor would swallow the nudge of fp, but not that of fn.
+        smooth = partial(self._as_tabled, least_unanswered=-inf)
+        tp, fp, fn, tn = np.split(_gradient(smooth, whole), 4)
+        true, answers = self.rows.true, self.rows.answers()
+        # A row is a true negative of every class but its true and its predicted one.
+        others = tn.sum() - tn
+        wrong = (fn + others)[true] + np.append(fp - tn, 0)[answers]
+        slopes: Floats = np.where(true == answers, (tp + others)[true], wrong)
+        return slopes
+
+
+class _OfSteps(Scorer):
+    def score(self, sums: Floats) -> Floats:
+        scores = self._as_tabled(sums)
+        if self.metric.low >= 0:
+            return scores
+        sides = np.split(sums[..., TERMS:], [self.rows.n_classes], axis=-1)
+        varied = [np.count_nonzero(side, axis=-1) > 1 for side in sides]
+        return np.where(varied[0] & varied[1], scores, nan)
+
+    def _as_tabled(self, sums: Floats) -> Floats:
+        return self.metric.compute(Evidence(steps=self.tally.read(sums)))
+
+    def _slopes(self, whole: Floats) -> Floats:
+        return self.tally.dot(_gradient(self._as_tabled, whole))
+
+
+def _gradient(score: Callable[[Floats], Floats], sums: Floats) -> Floats:
+    """Each sum is nudged by a share of itself, so that no absent class springs into being."""
+    changes, step = np.zeros(len(sums)), max(_NUDGED_CELLS // len(sums), 1)
+    for first in range(0, len(sums), step):
+        cells = np.arange(first, min(first + step, len(sums)))
+        # The last of the batch is left as it is.
+        nudged = np.tile(sums, (len(cells) + 1, 1))
+        nudged[np.arange(len(cells)), cells] *= 1 + _NUDGE
+        scores = score(nudged)
+        changes[cells] = scores[:-1] - scores[-1]
+    return divide(np.nan_to_num(changes), sums * _NUDGE, 0.0)
+
+
+_OF_LABELS: dict[str, type[Scorer]] = {"confusion": _OfConfusion, "steps": _OfSteps}
+
+
+def is_searchable(metric: Metric) -> bool:
+    """Scores of ranking and calibration are not: a row's part in them depends on its slice."""
+    return Predictions.task in metric.tasks and (metric.is_mean or metric.part in _OF_LABELS)
+
+
+def scorer_of(metric: Metric, rows: Predictions) -> Scorer:
+    """`rows` are `among` those that the metric's part covers."""
+    weights = mean_one(rows.weights)
+    weights = np.ones(len(rows)) if weights is None else np.maximum(weights, _LEAST_WEIGHT)
+    bare = replace(rows, ranking=None, probabilities=None)
+    tally = talliers(rows)[metric.part](rows)
+    if not metric.is_mean:
+        return _OF_LABELS[metric.part](metric, bare, weights, tally)
+    # A mean over rows is the mean of each row's own score.
+    own = tally.read(tally.sums(None, np.arange(len(rows)), len(rows)))
+    values = metric.compute(replace(Evidence(), **{metric.part: own}))
+    return _Mean(metric, bare, weights, Tally(len(rows), [Term(values), Term()]))

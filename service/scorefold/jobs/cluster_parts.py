@@ -1,0 +1,52 @@
+"""Tasks over the parts of a table, on a Dask cluster. Its workers share no disk."""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, TypeVar
+from uuid import uuid4
+
+from scorefold.jobs.cluster import connect, explaining, in_order, submit
+
+Result = TypeVar("Result")
+
+
+def _flat(task: Callable[[], tuple[Any, list[bytes]]]) -> list[Any]:
+    result, pieces = task()
+    return [result, *pieces]
+
+
+class Cluster:
+    """Each piece is a result of its own. Dask moves it, spills it, and makes it again if lost."""
+
+    def __init__(self, scheduler: str, stack: ExitStack) -> None:
+        self._client = connect(scheduler, stack)
+        self._pieces: list[list[Any]] = []
+
+    def _results(self, futures: Iterable[Any]) -> Iterator[Any]:
+        with explaining("the parts"):
+            yield from in_order(self._client, iter(futures))
+
+    def map(self, tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
+        return self._results(submit(self._client, "part", task) for task in tasks)
+
+    def deal(
+        self, tasks: Sequence[Callable[[], tuple[Result, list[bytes]]]], hands: int
+    ) -> Iterator[Result]:
+        self._pieces = []
+
+        def dealt(task: Callable[[], tuple[Result, list[bytes]]]) -> Any:
+            whole, places = submit(self._client, "count", partial(_flat, task)), range(1 + hands)
+            keys = [f"scorefold-piece-{uuid4().hex}" for _ in places]
+            result, *pieces = self._client.map(
+                operator.getitem, [whole] * len(places), places, key=keys
+            )
+            self._pieces.append(pieces)
+            return result
+
+        return self._results(map(dealt, tasks))
+
+    def collect(self, tasks: Sequence[Callable[[list[bytes]], Result]]) -> Iterator[Result]:
+        hands = zip(tasks, zip(*self._pieces, strict=True), strict=True)
+        return self._results(submit(self._client, "range", task, list(own)) for task, own in hands)

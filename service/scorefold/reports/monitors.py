@@ -1,0 +1,118 @@
+"""What is told of a monitor first, in its report and in the terminal."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+from statistics import fmean
+
+from scorefold.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSED
+from scorefold.compute.metrics import prominence
+from scorefold.compute.metrics.table import METRICS
+from scorefold.reports.selection import Some
+from scorefold_schemas.base import Label, Notice
+from scorefold_schemas.monitor_results import AlertState, ColumnDrift, Episode, Window, WindowSlice
+
+_WORST_FIRST = (FAILED, INCONCLUSIVE, PASSED)
+_MOST_VALUES = 50
+_OUTPUTS = ("y_pred", "y_score")
+_ENDINGS = {
+    "recovered": ", then recovered",
+    "replaced": ", then replaced by another version",
+    "no_rows": ", then sent no more rows, without recovering",
+}
+
+
+def worst_first(alerts: Sequence[AlertState]) -> list[AlertState]:
+    return sorted(alerts, key=lambda each: _WORST_FIRST.index(each.status))
+
+
+def latest_first(episodes: Sequence[Episode]) -> list[Episode]:
+    """Open ones lead, however long ago they began."""
+    return sorted(episodes, key=lambda each: (each.end is not None, -each.start.timestamp()))
+
+
+def ending(episode: Episode) -> str:
+    """Words to follow its dates."""
+    return _ENDINGS.get(episode.ended or "", "")
+
+
+def score_names(windows: Sequence[Window]) -> list[str]:
+    """Those that some window has a value or an estimate of."""
+    found = {name for each in windows for name, value in each.scores.items() if value is not None}
+    for each in windows:
+        found.update(name for name, e in (each.estimate or {}).items() if e.value is not None)
+    return [name for name in METRICS if name in found]
+
+
+def unwatched_headlines(windows: Sequence[Window], alerts: Sequence[AlertState]) -> list[str]:
+    watched = {each.metric for each in alerts if each.slice is None}
+    headlines = prominence.headline_scores(dict.fromkeys(score_names(windows), 0.0))
+    return [name for name in headlines if name not in watched]
+
+
+@dataclass(frozen=True)
+class ValueSeries:
+    """One value of a slicing. `parts` has its slice of each window, if it has rows there."""
+
+    value: Label
+    parts: list[WindowSlice | None]
+
+
+def slice_series(alert: AlertState, windows: Sequence[Window]) -> Some[ValueSeries]:
+    """The values at fault, then those that have been, and then those that score worst."""
+    by_value: dict[str, ValueSeries] = {}
+    for place, window in enumerate(windows):
+        for part in (each for each in window.slices if each.name == alert.slice):
+            # By `repr`, as Python takes 1 and True for one key.
+            if (key := repr(part.value)) not in by_value:
+                by_value[key] = ValueSeries(part.value, [None] * len(windows))
+            by_value[key].parts[place] = part
+    suspects = [*(alert.not_passed or ()), *(each.value for each in latest_first(alert.episodes))]
+    places = {key: place for place, key in enumerate(dict.fromkeys(map(repr, suspects)))}
+    sign = 1 if METRICS[alert.metric].higher_is_better else -1
+
+    def rank(series: ValueSeries) -> tuple[float, float]:
+        scores = (part.scores.get(alert.metric) for part in series.parts if part)
+        known = [score for score in scores if score is not None]
+        return places.get(repr(series.value), inf), sign * fmean(known) if known else inf
+
+    return Some(sorted(by_value.values(), key=rank)[:_MOST_VALUES], len(by_value))
+
+
+@dataclass(frozen=True)
+class Drifted:
+    """A column that has drifted in `count` windows, from `first` to `last`."""
+
+    largest: ColumnDrift
+    count: int
+    first: Window
+    last: Window
+
+
+def drifted(windows: Sequence[Window]) -> list[Drifted]:
+    """Inputs come before the model's outputs, whose drift follows from theirs."""
+    found = defaultdict(list)
+    for window in windows:
+        for each in window.drift:
+            if each.drifted:
+                found[each.column, each.kind].append((each, window))
+    columns = [
+        Drifted(max((d for d, _ in s), key=lambda d: d.distance), len(s), s[0][1], s[-1][1])
+        for s in found.values()
+    ]
+    return sorted(columns, key=lambda c: (c.largest.column in _OUTPUTS, -c.largest.distance))
+
+
+def drifted_in(episode: Episode, windows: Sequence[Window]) -> list[Drifted] | None:
+    """None if no window of the episode has drift measured, which is not the same as no drift."""
+    start, end = episode.start.timestamp(), episode.end.timestamp() if episode.end else inf
+    within = [each for each in windows if each.drift and start <= each.start.timestamp() < end]
+    return drifted(within) if within else None
+
+
+def window_warnings(windows: Sequence[Window]) -> list[tuple[Notice, Window, int]]:
+    """The latest of each kind, its window, and how many windows have that kind."""
+    latest = {each.code: (each, window) for window in windows for each in window.warnings}
+    counts = Counter(code for window in windows for code in {each.code for each in window.warnings})
+    return [(notice, window, counts[code]) for code, (notice, window) in latest.items()]

@@ -1,0 +1,216 @@
+"""The HTTP API's answers, which can also be a data frame, a page, or a notebook's output."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
+from html import escape
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar, cast
+
+from pydantic import BaseModel
+
+from scorefold import reports
+from scorefold.api.errors import TERMS, RefusedError, warn
+from scorefold.compute.inference.requirements import PASSED
+from scorefold.notices import in_terms
+from scorefold.reports.text import number
+from scorefold_schemas.base import Notice
+from scorefold_schemas.compare import CompareResponse
+from scorefold_schemas.cv import CvCompareResponse, CvResponse
+from scorefold_schemas.metrics import MetricsResponse
+from scorefold_schemas.models import Model
+from scorefold_schemas.multilabel import MultilabelResponse
+from scorefold_schemas.regression import RegressionResponse
+from scorefold_schemas.thresholds import ThresholdResponse
+from scorefold_schemas.weak_slices import WeakSlicesResponse
+
+Row = dict[str, Any]
+Answer = TypeVar("Answer", bound=BaseModel)
+_MOST_WARNINGS = 5
+_FACTS: tuple[str, ...] = ("name", "version", "n", "positive_label", "threshold", "metric", "score")
+_FACTS += ("weighted", "feasible", "winner", "passed")
+_NO_CELLS: tuple[str, ...] = ("warnings", "confusion_matrix", "per_class", "baseline", "conditions")
+_NO_CELLS += ("slices", "slice_gaps")
+
+
+def warn_of(answer: Answer, found_here: Sequence[Notice] = ()) -> Answer:
+    """One Python warning for all of an answer's: few callers would look at `.warnings`."""
+    if found_here:
+        vars(answer)["warnings"][:0] = [in_terms(each, TERMS) for each in found_here]
+    said = {each.message: each.code for each in getattr(answer, "warnings", None) or ()}
+    for part in (*getattr(answer, "candidates", ()), *getattr(answer, "results", ())):
+        name = getattr(part, "estimator", part).name
+        said |= {f"{name}: {w.message}": w.code for w in part.warnings if w.message not in said}
+    lines = [f"{message} [{code}]" for message, code in said.items()]
+    if len(lines) > _MOST_WARNINGS:
+        lines[_MOST_WARNINGS:] = [f"The result's `warnings` has all {len(lines)}."]
+    if lines:
+        warn("\n".join(lines))
+    return answer
+
+
+class Result(BaseModel):
+    @classmethod
+    def of(cls, answer: BaseModel) -> Self:
+        fields = dict(answer)
+        notices: list[Notice] = fields["warnings"]
+        fields["warnings"] = [in_terms(each, TERMS) for each in notices]
+        return cast(Self, cls.model_construct(**fields))
+
+    def to_frame(
+        self, part: str | None = None, *, library: Literal["pandas", "polars"] | None = None
+    ) -> Any:
+        """The main table, or a `part` such as "slices". In pandas if installed, or else polars."""
+        rows = self._rows() if part is None else self._part(part)
+        if library not in (None, "pandas", "polars"):
+            raise RefusedError(f"library: is {library!r}. Pass 'pandas' or 'polars'.")
+        if library != "polars":
+            with nullcontext() if library else suppress(ModuleNotFoundError):
+                return import_module("pandas").DataFrame(rows)
+        return import_module("polars").DataFrame(rows, infer_schema_length=None, strict=False)
+
+    def to_html(self, path: str | PathLike[str] | None = None) -> str:
+        """The report as a self-contained page, which is also written to any `path`."""
+        page = self._report()
+        if path is not None:
+            Path(path).write_text(page, encoding="utf-8")
+        return page
+
+    def _repr_html_(self) -> str:
+        # In a frame, or the report's styles would restyle the whole notebook.
+        style = "width: 100%; height: 40em; border: 0; resize: vertical"
+        return f'<iframe sandbox style="{style}" srcdoc="{escape(self._report())}"></iframe>'
+
+    def __bool__(self) -> bool:
+        """False if a gate did not pass, so that `assert result` holds a model to its gates."""
+        return getattr(self, "passed", None) is not False
+
+    def __repr__(self) -> str:
+        rows = self._rows()
+        table = [list(rows[0]), *([_text(v) for v in row.values()] for row in rows)] if rows else []
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+        facts = ", ".join(f"{name}={value!r}" for name, value in self._facts().items())
+        # First, as pytest shows only the two ends of what an assertion found.
+        unmet = [_verdict(g) for g in getattr(self, "gates", None) or () if g.status != PASSED]
+        return "\n".join([*unmet, f"{type(self).__name__}({facts})", *lines])
+
+    __str__ = __repr__
+
+    def _facts(self) -> Row:
+        return {name: value for name in _FACTS if (value := getattr(self, name, None)) is not None}
+
+    def _part(self, name: str) -> list[Row]:
+        parts = [
+            key for key, v in self if isinstance(v, list) and v and isinstance(v[0], BaseModel)
+        ]
+        if name not in parts and getattr(self, name, None) != []:
+            raise RefusedError(f"part: is {name!r}, but this result has {parts}.")
+        return [_flat(each.model_dump()) for each in getattr(self, name)]
+
+    def _rows(self) -> list[Row]:
+        return self._by_metric(value="scores")
+
+    def _by_metric(self, **fields: str) -> list[Row]:
+        columns = {name: getattr(self, field) or {} for name, field in fields.items()}
+        intervals = getattr(self, "intervals", None)
+        rows = []
+        for metric in next(iter(columns.values())):
+            row = {"metric": metric} | {name: each.get(metric) for name, each in columns.items()}
+            if intervals is not None:
+                row |= {end: getattr(intervals.get(metric), end, None) for end in ("low", "high")}
+            rows.append(row)
+        return rows
+
+    def _report(self) -> str:
+        """For the answers that have no report of their own."""
+        tables = {"Scores": self._rows()}
+        for name in ("gates", "per_class", "slices", "worst_rows"):
+            if getattr(self, name, None):
+                tables[name.replace("_", " ").capitalize()] = self._part(name)
+        title = type(self).__name__.removesuffix("Result")
+        return reports.tables_report(self, title, self._facts(), tables)
+
+
+def _text(value: Any) -> str:
+    return number(value) if value is None or isinstance(value, float) else str(value)
+
+
+def _verdict(gate: BaseModel) -> str:
+    said = gate.model_dump(exclude_none=True)
+    status, metric = said.pop("status"), said.pop("metric")
+    details = ", ".join(f"{name}={_text(value)}" for name, value in said.items())
+    return f"Gate {status}: {metric} ({details})"
+
+
+def _flat(row: Row) -> Row:
+    """A column for each score, and for each end of its interval."""
+    flat = {name: value for name, value in row.items() if name not in _NO_CELLS}
+    if "estimator" in flat and "mean" in flat:
+        flat = {"name": flat["estimator"]["name"], "scores": flat["mean"]}
+        flat["intervals"] = row["intervals"]
+    if "name" in flat:
+        flat = {"name": flat["name"]} | flat
+    intervals = flat.pop("intervals", None) or {}
+    flat |= flat.pop("scores", None) or {}
+    ends = ("low", "high")
+    return flat | {f"{name}_{end}": each[end] for name, each in intervals.items() for end in ends}
+
+
+class MetricsResult(Result, MetricsResponse):
+    def _report(self) -> str:
+        return reports.metrics_report(self)
+
+
+class CompareResult(Result, CompareResponse):
+    def _rows(self) -> list[Row]:
+        return self._part("comparisons")
+
+    def _report(self) -> str:
+        return reports.comparison_report(self)
+
+
+class ThresholdResult(Result, ThresholdResponse):
+    def _rows(self) -> list[Row]:
+        return self._by_metric(value="scores", cross_fitted="cross_fitted_scores")
+
+
+class WeakSlicesResult(Result, WeakSlicesResponse):
+    def _rows(self) -> list[Row]:
+        return self._part("slices")
+
+    def _report(self) -> str:
+        return reports.weak_slices_report(self)
+
+
+class RegressionResult(Result, RegressionResponse):
+    pass
+
+
+class MultilabelResult(Result, MultilabelResponse):
+    pass
+
+
+class CvResult(Result, CvResponse):
+    def _rows(self) -> list[Row]:
+        return self._by_metric(mean="mean", std="std")
+
+    def _report(self) -> str:
+        return reports.cv_report(self)
+
+
+class CvCompareResult(Result, CvCompareResponse):
+    def _rows(self) -> list[Row]:
+        return self._part("comparisons")
+
+    def _report(self) -> str:
+        return reports.cv_comparison_report(self)
+
+
+class ModelResult(Result, Model):
+    def _rows(self) -> list[Row]:
+        return self._part("features")
+
+    def _report(self) -> str:
+        return reports.model_report(self)

@@ -1,0 +1,104 @@
+"""The database: opened, migrated, and written one transaction at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import BigInteger, Connection, Table, literal
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
+
+from scorefold.errors import UnavailableError
+from scorefold.storage.columns import AnyRow, AnySelect
+from scorefold.storage.engines import Postgres, Sqlite
+
+# Stores something in the given transaction, and returns the answer as JSON.
+Write = Callable[[Connection], str]
+# Runs a write and commits it, with whatever must be stored beside it.
+Commit = Callable[[Write], str]
+
+
+class Database:
+    def __init__(self, data_dir: Path, url: str | None = None, *, migrate: bool = True) -> None:
+        """PostgreSQL at `url`, or else SQLite in `data_dir`."""
+        self._backend: Sqlite | Postgres = Sqlite(data_dir) if url is None else Postgres(url)
+        self.now = self._backend.now
+        try:
+            data_dir.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise _unavailable(error, Sqlite.setting) from error
+        try:
+            with self.reading() as connection:
+                self._backend.prepare(connection)
+            if migrate:
+                self._migrate()
+        except BaseException:
+            self.close()
+            raise
+
+    def _migrate(self) -> None:
+        """Under the write lock, so that of replicas that start together one migrates."""
+        # Imported here: worker processes leave migrating to their server.
+        from alembic import command
+        from alembic.config import Config
+        from alembic.util import CommandError
+
+        config = Config()
+        config.set_main_option("script_location", "scorefold.storage:migrations")
+        try:
+            with self.writing() as connection:
+                config.attributes["connection"] = connection
+                command.upgrade(config, "head")
+        except CommandError as error:
+            cause = f"a newer release, or another program, wrote it ({error})"
+            raise _unavailable(cause, self._backend.setting) from error
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        try:
+            with self._backend.engine.connect() as connection:
+                yield connection
+        except DBAPIError as error:
+            # PostgreSQL's further lines can quote a row.
+            cause = str(error.orig).partition("\n")[0]
+            raise _unavailable(cause, self._backend.setting) from error
+        except PoolTimeoutError as error:
+            raise _unavailable("no connection came free", self._backend.setting) from error
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """Every query sees what the first one saw. It holds up no writer."""
+        with self.reading() as connection:
+            connection.exec_driver_sql(self._backend.begin_snapshot)
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """One writer at a time, across processes. Commits unless the block raises."""
+        with self.reading() as connection:
+            self._backend.lock(connection)
+            yield connection
+            connection.commit()
+
+    def drop_deleted_bytes(self) -> None:
+        """From the database's own files, as far as a client can ask for that."""
+        with self.reading() as connection:
+            self._backend.drop_deleted_bytes(connection)
+
+    def close(self) -> None:
+        self._backend.engine.dispose()
+
+
+def _unavailable(cause: object, setting: str) -> UnavailableError:
+    remedy = f"Check {setting}."
+    return UnavailableError("storage_unavailable", f"The store failed: {cause}.", remedy)
+
+
+def newest_first(
+    connection: Connection, query: AnySelect, table: Table, before: int | None, limit: int
+) -> tuple[Sequence[AnyRow], int | None]:
+    """One page of rows, and the `before` of the next page if there is one."""
+    if before is not None:
+        query = query.where(table.c.sequence < literal(before, BigInteger))
+    rows = connection.execute(query.order_by(table.c.sequence.desc()).limit(limit + 1)).all()
+    return rows[:limit], rows[limit - 1].sequence if len(rows) > limit else None

@@ -1,0 +1,82 @@
+"""Where the files of datasets are kept. A failure of the place is an `UnavailableError`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from shutil import copyfileobj
+from typing import BinaryIO, Protocol
+
+from scorefold.errors import UnavailableError
+
+
+class Files(Protocol):
+    # The setting to check when it fails.
+    setting: str
+
+    def write(self, name: str, content: BinaryIO) -> None:
+        """Durable once it returns."""
+
+    def open(self, name: str) -> BinaryIO | None:
+        """None if there is no such file. Once open, it stays readable whatever happens."""
+
+    def exists(self, name: str) -> bool: ...
+
+    def names(self) -> list[str]: ...
+
+    def remove(self, name: str) -> None:
+        """Also what an unfinished `write` left. It need not exist."""
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+class Folder:
+    setting = "SCOREFOLD_DATA_DIR"
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @contextmanager
+    def _failing_as(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            cause = f"The dataset could not be {verb}: {error.strerror}."
+            raise UnavailableError("storage_unavailable", cause, f"Check {self.setting}.") from None
+
+    def _partial(self, name: str) -> Path:
+        return self.path / f"{name}.partial"
+
+    def write(self, name: str, content: BinaryIO) -> None:
+        partial = self._partial(name)
+        with self._failing_as("written"):
+            self.path.mkdir(parents=True, exist_ok=True)
+            with partial.open("wb") as file:
+                copyfileobj(content, file)
+            _sync(partial)
+            partial.replace(self.path / name)
+            _sync(self.path)
+
+    def open(self, name: str) -> BinaryIO | None:
+        with self._failing_as("read"), suppress(FileNotFoundError):
+            return (self.path / name).open("rb")
+        return None
+
+    def exists(self, name: str) -> bool:
+        with self._failing_as("read"):
+            return (self.path / name).exists()
+
+    def names(self) -> list[str]:
+        with self._failing_as("read"):
+            return [file.name for file in self.path.glob("*")]
+
+    def remove(self, name: str) -> None:
+        with self._failing_as("removed"):
+            self._partial(name).unlink(missing_ok=True)
+            (self.path / name).unlink(missing_ok=True)

@@ -1,0 +1,55 @@
+"""Answers kept under the caller's key, so that a repeated request creates nothing."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, delete
+
+from scorefold.errors import ConflictError
+from scorefold.storage.database import Write
+from scorefold.storage.project import Project
+from scorefold.storage.schema import idempotency_keys as keys
+from scorefold.wording import show
+
+KEY_LIFETIME = timedelta(hours=24)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """The caller's key, and a digest of the request that came with it."""
+
+    key: str
+    fingerprint: str
+
+
+def _first_answer(
+    project: Project, connection: Connection, attempt: Attempt, now: datetime
+) -> str | None:
+    query = project.select(keys).where(keys.c.key == attempt.key, keys.c.expires_at > now)
+    row = connection.execute(query).first()
+    if row is None:
+        return None
+    if row.fingerprint != attempt.fingerprint:
+        cause = f"Idempotency-Key {show(attempt.key)} came with a different request before."
+        raise ConflictError("idempotency_key_reused", cause, "Send a new key for a new request.")
+    return str(row.answer)
+
+
+def recall(project: Project, attempt: Attempt) -> str | None:
+    with project.reading() as connection:
+        return _first_answer(project, connection, attempt, project.now(connection))
+
+
+def write_once(project: Project, attempt: Attempt | None, write: Write) -> str:
+    """The answer of `write`, committed with the key; or that of a repeat that came in first."""
+    with project.writing() as connection:
+        now = project.now(connection)
+        connection.execute(delete(keys).where(keys.c.expires_at <= now))
+        if attempt is None:
+            return write(connection)
+        answer = _first_answer(project, connection, attempt, now)
+        if answer is None:
+            answer = write(connection)
+            kept = {**vars(attempt), "expires_at": now + KEY_LIFETIME, "answer": answer}
+            connection.execute(project.insert(keys, **kept))
+        return answer

@@ -1,0 +1,51 @@
+"""One project's part of the database. The stores build every query here, and so see no other's."""
+
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from scorefold.callers import Caller
+from scorefold.storage.columns import AnySelect
+from scorefold.storage.database import Database, newest_first
+from scorefold.storage.schema import audit
+from scorefold_schemas.audit import AuditEntry
+
+
+class Project:
+    def __init__(self, database: Database, caller: Caller) -> None:
+        self.name, self.key = caller.project, caller.key
+        self.reading, self.writing = database.reading, database.writing
+        self.snapshot, self.database = database.snapshot, database
+
+    def now(self, connection: sa.Connection) -> datetime:
+        return self.database.now(connection)
+
+    def select(self, table: sa.Table, *columns: Any) -> AnySelect:
+        return select_in(self.name, table, *columns)
+
+    def insert(self, table: sa.Table, /, **values: Any) -> sa.Insert:
+        return sa.insert(table).values(project=self.name, **values)
+
+    def update(self, table: sa.Table) -> sa.Update:
+        return sa.update(table).where(table.c.project == self.name)
+
+    def delete(self, table: sa.Table) -> sa.Delete:
+        return sa.delete(table).where(table.c.project == self.name)
+
+    def record(
+        self, connection: sa.Connection, action: str, target: str, **versions: int | None
+    ) -> None:
+        """Call it in the transaction of the write, so that both are kept or neither."""
+        entry = {"at": self.now(connection), "key": self.key, "action": action, "target": target}
+        connection.execute(self.insert(audit, **entry, **versions))
+
+    def records(self, before: int | None, limit: int) -> tuple[list[AuditEntry], int | None]:
+        """Newest first, and the `before` of the next page if there is one."""
+        with self.reading() as connection:
+            rows, last = newest_first(connection, self.select(audit), audit, before, limit)
+        return [AuditEntry(**row._asdict()) for row in rows], last
+
+
+def select_in(project: str, table: sa.Table, *columns: Any) -> AnySelect:
+    return sa.select(*columns or [table]).select_from(table).where(table.c.project == project)

@@ -1,0 +1,38 @@
+"""A dataset's file on its way, in TMPDIR. It has no name there, so a kill leaves nothing."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from tempfile import TemporaryFile
+from typing import BinaryIO
+
+from scorefold.errors import UnavailableError
+
+
+def spool(pieces: Iterable[bytes], verb: str) -> BinaryIO:
+    """Open at its start. `verb` says what could not be done, if the disk fails."""
+    with ExitStack() as unless_whole:
+        with _in_tmpdir(verb):
+            file = TemporaryFile()  # noqa: SIM115
+        unless_whole.callback(_discard, file)
+        for piece in pieces:
+            with _in_tmpdir(verb):
+                file.write(piece)
+                file.flush()
+        file.seek(0)
+        unless_whole.pop_all()
+        return file
+
+
+def _discard(file: BinaryIO) -> None:
+    # Closing writes what is buffered, and so fails again on a full disk.
+    with suppress(OSError):
+        file.close()
+
+
+@contextmanager
+def _in_tmpdir(verb: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = f"The dataset could not be {verb}: {error.strerror}."
+        raise UnavailableError("storage_unavailable", cause, "Check TMPDIR.") from None

@@ -1,0 +1,263 @@
+"""A file's columns, in the roles that a request gives them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from enum import Enum, auto
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from scorefold.errors import invalid, no_effect
+from scorefold.notices import Doubt
+from scorefold.tables.columns import PLAIN_COLUMNS, Columns, Outputs
+from scorefold.tables.externals import OUTPUTS
+from scorefold.tables.files import readings
+from scorefold.tables.files.cells import kind_of
+from scorefold.tables.files.columns import FileColumn, FileMatrix, ListsColumn
+from scorefold.tables.files.features import FileFeatures
+from scorefold.tables.files.join import Join, pair_rows
+from scorefold.tables.files.source import Source, all_or_refuse
+from scorefold.wording import Location, Words, show
+from scorefold_schemas.base import Notice
+
+# The fields of a request's `dataset`, less its id and join: the column or columns for each role.
+Roles = Mapping[str, Any]
+
+_TRUTH = ("y_true", "target")
+_ONE_COLUMN = (*_TRUTH, "y_pred", "y_score", *PLAIN_COLUMNS)
+_SEVERAL = ("y_proba", "slices", "features", "records", "ignore", "keep")
+_READINGS = {
+    **dict.fromkeys(("y_score", "y_proba", "sample_weight"), readings.as_numbers),
+    **dict.fromkeys(("groups", "slices", "ids", "model_version"), readings.as_key),
+    "keep": readings.as_written,
+}
+
+
+class Truth(Enum):
+    """What a request's true and predicted values are."""
+
+    LABELS = auto()
+    # Labels, where a prediction may be any text, which says nothing of the classes' type.
+    ANSWERS = auto()
+    NUMBERS = auto()
+    SETS = auto()
+    OTHER = auto()
+
+
+def _named(roles: Roles) -> Iterator[tuple[Location, str, Any]]:
+    """Each role that names columns, with its place among the roles."""
+    candidates = enumerate(roles.get("candidates") or ())
+    nested: list[tuple[Location, Roles]] = [(("candidates", i), each) for i, each in candidates]
+    for _, loc, repeats in roles.get("externals") or ():
+        nested += [((*loc, repeat), each) for repeat, each in enumerate(repeats)]
+    for place, named in [((), roles), *nested]:
+        for role, wanted in named.items():
+            if role in (*_ONE_COLUMN, *_SEVERAL) and wanted is not None:
+                yield place, role, wanted
+
+
+def column_names(roles: Roles) -> list[str]:
+    lists = ([wanted] if role in _ONE_COLUMN else wanted for _, role, wanted in _named(roles))
+    return [name for names in lists for name in names]
+
+
+class Binding:
+    """Finds the columns that `roles` name. With a join, the truth is first looked for there."""
+
+    def __init__(self, source: Source, roles: Roles, truth: Truth, join: Join | None) -> None:
+        self._source, self._roles, self._truth = source, roles, truth
+        self._tables: list[tuple[Source, Any]] = [(source, None)]
+        self._warnings, self._keys = list(source.warnings), set[str]()
+        if join is not None:
+            pairs = pair_rows(source, join)
+            self._tables = list(zip((source, join.other), pairs.rows, strict=True))
+            self._warnings += [*join.other.warnings, *pairs.warnings]
+            self._keys = set(pairs.keys)
+        self._bound = {
+            (*place, role): self._bind(place, role, w) for place, role, w in _named(roles)
+        }
+        used = [
+            c
+            for key, found in self._bound.items()
+            if key[-1] not in ("features", "ignore")
+            for c in found
+        ]
+        for table, _ in self._tables:
+            table.load(column.name for column in used if column.source is table)
+        if truth in (Truth.LABELS, Truth.ANSWERS):
+            self._align_labels()
+        self._doubt_truth_as_output()
+
+    def _doubt_truth_as_output(self) -> None:
+        if (true := self._true) is None:
+            return
+        outputs = (found for key, found in self._bound.items() if key[-1] in OUTPUTS)
+        if any(c.source is true.source and c.name == true.name for c in chain(*outputs)):
+            words = Words(
+                "Column {name} is both the truth and a model's output, so that model's scores "
+                "would say nothing. Name the column that holds the model's own output.",
+                name=show(true.name),
+            )
+            self._warnings.append(Doubt("truth_as_output", words))
+
+    def _find(self, wanted: str, role: str, loc: Location) -> FileColumn:
+        reading = _READINGS.get(role, readings.as_typed)
+        if self._truth in (Truth.LABELS, Truth.ANSWERS) and role in (*_TRUTH, "y_pred"):
+            reading = readings.as_label
+        if self._truth is Truth.NUMBERS and role in ("y_true", "y_pred"):
+            reading = readings.as_numbers
+        if self._truth is Truth.SETS and role in ("y_true", "y_pred"):
+            reading = partial(readings.as_label_lists, self._roles.get("separator"))
+        found = [
+            FileColumn(table, name, reading, rows)
+            for table, rows in self._tables[:: -1 if role in _TRUTH else 1]
+            if (name := table.find(wanted)) is not None
+        ]
+        if not found:
+            raise self._source.unknown(wanted, loc, self._tables[-1][0].names)
+        if len(found) > 1 and role in _TRUTH:
+            message = (
+                f"Both tables have a column {show(wanted)}. The truth was read from the joined "
+                "table, and anything else of that name from the first."
+            )
+            self._warnings.append(Notice(code="column_in_both", message=message))
+        return found[0]
+
+    def _bind(self, place: Location, role: str, wanted: Any) -> list[FileColumn]:
+        loc = (*self._source.loc, *place, role)
+        if place[:1] in (("estimator",), ("estimators",)):
+            loc = (*place[:-1], role)
+        if role in _ONE_COLUMN:
+            return [self._find(wanted, role, loc)]
+        found = [self._find(name, role, (*loc, index)) for index, name in enumerate(wanted)]
+        if role not in ("ignore", "keep"):
+            if not found:
+                raise invalid("empty_input", loc, "is empty.", "Name a column at least.")
+            if len({column.name for column in found}) < len(found):
+                raise invalid("duplicate_feature", loc, "names a column twice.")
+        return found
+
+    def _one(self, *key: str | int) -> FileColumn | None:
+        return self._bound[key][0] if key in self._bound else None
+
+    @property
+    def _true(self) -> FileColumn | None:
+        return self._one("y_true" if "y_true" in self._roles else "target")
+
+    def _align_labels(self) -> None:
+        """Where one column has 1, 2 and "other", the 1 and 2 of another are text too."""
+        labels = {k: found[0] for k, found in self._bound.items() if k[-1] in ("y_true", "y_pred")}
+        values = all_or_refuse(partial(getattr, column, "values") for column in labels.values())
+        kinds, true = set(map(kind_of, values)), self._true
+        cells = (column.source.cells(column.name) for column in labels.values())
+        if self._truth is Truth.ANSWERS and true and kind_of(true.values) != "text":
+            labels = {key: c for key, c in labels.items() if kind_of(c.values) == "text"}
+        elif not ("text" in kinds and len(kinds) > 1 and all(map(readings.may_be_words, cells))):
+            return
+        self._bound |= {key: [replace(c, reading=readings.as_words)] for key, c in labels.items()}
+
+    def read_label(self, text: str) -> Any:
+        """A label from a query or a command line, in the type that the truth has."""
+        truth = self._true
+        if truth is None or (
+            kind_of(truth.values) == "text"
+            and truth.reading in (readings.as_typed, readings.as_label)
+        ):
+            return text
+        if self._truth is Truth.SETS and "string" in str(truth.values.type):
+            return text
+        label: Any = text
+        if text.lower() in ("true", "false"):
+            label = text.lower() == "true"
+        elif re.fullmatch(r"[-+]?[0-9]{1,19}(\.0*)?", text):
+            label = int(text.partition(".")[0])
+        is_word = kind_of(truth.values) == "text" and label is not text
+        return str(label).lower() if is_word else label
+
+    def _outputs(self, place: Location, given: Mapping[str, Any]) -> Outputs:
+        columns = self._bound.get((*place, "y_proba"))
+        y_proba: FileMatrix | ListsColumn | None = None
+        if columns is not None:
+            y_proba, only = FileMatrix(columns), columns[0]
+            if len(columns) == 1 and only.source.values(only.name, readings.holds_lists):
+                y_proba = ListsColumn(only.source, only.name, readings.as_number_lists, only.rows)
+        return Outputs.of(given, self._one(*place, "y_pred"), self._one(*place, "y_score"), y_proba)
+
+    def _features(self, categorical: set[str], n_rows: int) -> FileFeatures:
+        role = "records" if ("records",) in self._bound else "features"
+        loc, chosen, target = self._source.loc, self._bound.get((role,)), self._true
+        if chosen is None:
+            # In both tables: one's `Label` is the other's `label`, and would give the truth away.
+            named = column_names({**self._roles, "keep": None})
+            if is_comparison := "candidates" in self._roles:
+                # A stored model takes its features by name, and a slice may be one of them.
+                named = [self._roles["y_true"]]
+            taken = {table.find(name) for table, _ in self._tables for name in named}
+            rest = {
+                name: FileColumn(table, name, rows=rows)
+                for table, rows in self._tables[::-1]
+                for name in table.names
+            }
+            order = dict.fromkeys(name for table, _ in self._tables for name in table.names)
+            # A model may well have been trained on a column that is now the key.
+            taken |= set() if target is None or is_comparison else self._keys
+            columns = [rest[name] for name in order if name not in taken]
+            return FileFeatures(columns, n_rows, categorical, False, loc)
+        if ("ignore",) in self._bound:
+            raise no_effect((*loc, "ignore"), Words("with {features}"))
+        if target is not None and target.name in {column.name for column in chosen}:
+            cause = f"includes the target, {show(target.name)}."
+            raise invalid("conflicting_fields", (*loc, role), cause, "Leave it out.")
+        outputs = (self._bound.get((each,), ()) for each in OUTPUTS)
+        shared = {c.name for c in chain(*outputs)} & {column.name for column in chosen}
+        if role == "features" and shared:
+            cause = f"includes the model's output, {show(min(shared))}."
+            raise invalid("conflicting_fields", (*loc, role), cause, "Leave it out.")
+        return FileFeatures(chosen, n_rows, categorical, True, loc)
+
+    def columns(self, request: Mapping[str, Any]) -> Columns:
+        """`request` has the options that go with the columns."""
+        given = enumerate(request.get("categorical") or ())
+        categorical = [self._find(name, "features", ("categorical", i)).name for i, name in given]
+        declared = [name for table, _ in self._tables for name in table.categorical]
+        rows, sent = self._tables[0][1], None
+        if rows is not None:
+            sent = np.bincount(rows, minlength=self._source.n_rows) > 0
+        n_rows = self._source.n_rows if rows is None else len(rows)
+        features = self._features({*categorical, *declared}, n_rows)
+        names = {column.name for column in features.columns}
+        candidates = enumerate(self._roles.get("candidates") or ())
+        slices = zip(self._roles.get("slices") or (), self._bound.get(("slices",), ()), strict=True)
+        columns = Columns(
+            truth=self._true,
+            outputs=self._outputs((), request),
+            candidates=[self._outputs(("candidates", i), each) for i, each in candidates] or None,
+            externals={
+                index: [self._outputs((*loc, r), each) for r, each in enumerate(repeats)]
+                for index, loc, repeats in self._roles.get("externals") or ()
+            },
+            features=features,
+            categorical=[*categorical, *(name for name in declared if name in names)],
+            sample_weight=self._one("sample_weight"),
+            groups=self._one("groups"),
+            ids=self._one("ids"),
+            times=self._one("times"),
+            model_version=self._one("model_version"),
+            slices=dict(slices),
+            kept={column.name: column for column in self._bound.get(("keep",), ())},
+            sent=sent,
+            warnings=self._warnings,
+        )
+        all_or_refuse(partial(getattr, each, "values") for each in _file_columns(columns))
+        return columns
+
+
+def _file_columns(columns: Columns) -> Iterator[FileColumn]:
+    for each in columns.by_location().values():
+        if isinstance(each, FileMatrix):
+            yield from each.columns
+        elif isinstance(each, FileColumn):
+            yield each

@@ -1,0 +1,208 @@
+"""The ways to read a column. Which one applies depends on what the column is used for."""
+
+from __future__ import annotations
+
+from ast import literal_eval
+from collections.abc import Callable
+from contextlib import suppress
+
+import orjson
+
+from scorefold.deferred import pa, pc, pl
+from scorefold.errors import InvalidInputError
+from scorefold.tables.files.cells import Array, Cells, cell_error, every, first_row, kind_of
+from scorefold.tables.files.text_cells import (
+    NUMBER,
+    bare_digits,
+    decimal_marks,
+    present,
+    settle_mark,
+    to_numbers,
+    without,
+)
+from scorefold.wording import Words
+
+Reading = Callable[[Cells], Array]
+
+_UNIT = r"[A-Z]{0,2}\p{Sc}|%"
+_SPACE = r"[\s\p{Z}]*"
+_ITEM = r"(-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|nan|NaN)"
+# What Python and R print around an item, or around the list.
+_WRAPPERS = (
+    r"np\.float[0-9]+\(([^()]*)\)",
+    r"(?s)^(?:array|tensor|DenseVector)\((\[[^\[\]]*\])(?:,.*)?\)$",
+    r"^c(\()",
+)
+_LIST = rf"^\s*[\[({{]\s*{_ITEM}((\s*,\s*|\s+){_ITEM})*\s*,?\s*[\])}}]\s*$"
+_SAMPLE = 1000
+_WHOLE = r"^(?:\+|(-))?([0-9]+)(?:\.0*(?:[eE][-+]?0+)?)?$"
+
+
+def as_typed(cells: Cells) -> Array:
+    return cells.values
+
+
+def _unwrapped(cells: Cells) -> Cells:
+    """Evaluation harnesses, and Keras, put a row's one value in a list. An empty one is a gap."""
+    values = cells.values
+    while pa.types.is_list(values.type) or pa.types.is_large_list(values.type):
+        lengths = pc.list_value_length(values)
+        if not every(pc.less_equal(lengths, 1)):
+            return cells
+        values = pc.list_element(pc.if_else(pc.equal(lengths, 1), values, None), 0)
+    return cells if values is cells.values or kind_of(values) == "list" else Cells(values)
+
+
+def as_label(cells: Cells) -> Array:
+    return _unwrapped(cells).values
+
+
+def as_written(cells: Cells) -> Array:
+    return cells.written
+
+
+def as_key(cells: Cells) -> Array:
+    """For slices, groups and ids: as written, so that 1.1 and 1.10 stay apart.
+
+    Booleans and whole numbers keep their type, and so their order, where that merges nothing.
+    """
+    try:
+        values = cells.values
+    except InvalidInputError:
+        return cells.written
+    if kind_of(values) not in ("integer", "number"):
+        return values
+    written = without(cells.written, values.is_null())
+    if _are_whole(values) and pc.count_distinct(values) == pc.count_distinct(written):
+        return values.cast(pa.int64()) if not _matches(written, "[eE]") else written
+    return written
+
+
+def _are_whole(values: Array) -> bool:
+    if kind_of(values) == "integer":
+        return True
+    return every(pc.and_(pc.equal(values, pc.floor(values)), pc.less(pc.abs(values), 2.0**53)))
+
+
+def _matches(cells: Array, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(cells, pattern)).as_py())
+
+
+def may_be_words(cells: Cells) -> bool:
+    """Whether `as_words` loses nothing."""
+    kind = kind_of(values := as_label(cells))
+    return kind in ("text", "boolean") or (kind != "list" and _are_whole(values))
+
+
+def as_words(cells: Cells) -> Array:
+    """Labels as text, for when another column has words among them: 1, +1 and 1.0 are alike."""
+    values = as_label(cells)
+    if kind_of(values) != "text":
+        whole = values if kind_of(values) == "boolean" else values.cast(pa.int64())
+        return whole.cast(pa.large_string())
+    values = pc.replace_substring_regex(values, _WHOLE, r"\1\2")
+    is_boolean = pc.match_substring_regex(values, "(?i)^(true|false)$")
+    return pc.if_else(is_boolean, pc.ascii_lower(values), values)
+
+
+def as_numbers(cells: Cells) -> Array:
+    """Text too, with a currency or percent sign: $857.65 is 857.65, and 85,3% is 0.853."""
+    cells = _unwrapped(cells)
+    if kind_of(cells.values) != "text":
+        return cells.values
+    text = present(pc.utf8_trim_whitespace(cells.values))
+    bare = text
+    for pattern, left in (
+        (rf"^([-+(\x{{2212}}]?){_SPACE}(?:{_UNIT}){_SPACE}", r"\1"),
+        (rf"{_SPACE}(?:{_UNIT})(\)?)$", r"\1"),
+        (r"^\((.*)\)$", r"-\1"),
+        (r"^([-+]?)0+([0-9])", r"\1\2"),
+    ):
+        bare = pc.replace_substring_regex(bare, pattern, left)
+    if not (marks := decimal_marks(bare, cells.decimal)):
+        # Under the mark that gets further, which is the one that the column is written with.
+        row = max(
+            first_row(pc.invert(pc.match_substring_regex(bare, NUMBER[mark]))) or 0
+            for mark in cells.decimal or NUMBER
+        )
+        raise cell_error(
+            "not_a_number", row, f"is {cells.quote(row)}.", "Put a plain number there."
+        )
+    likely = cells.point_is_likely or not _matches(text, _UNIT)
+    digits = bare_digits(bare, settle_mark(bare, marks, point_is_likely=likely))
+    if _shared_unit(cells, text, digits) == "%":
+        # Moving the exponent is exact, where 85.3 / 100 is not.
+        moved = pc.replace_substring_regex(digits, r"^([-0-9.]+)$", r"\1e-2").cast(pa.float64())
+        return pc.if_else(pc.match_substring_regex(digits, "[eE]"), pc.divide(moved, 100), moved)
+    numbers = to_numbers(digits)
+    return digits.cast(pa.float64()) if numbers is None else numbers
+
+
+def _shared_unit(cells: Cells, text: Array, digits: Array) -> str | None:
+    """A sum of money may lack its sign. Beside 5%, a bare 5 could mean 0.05 or 5."""
+    units = pc.struct_field(pc.extract_regex(text, f"(?P<unit>{_UNIT})"), "unit")
+    if (first := first_row(units.is_valid())) is None:
+        return None
+    unit: str = units[first].as_py()
+    if unit == "%":
+        units = pc.if_else(pc.not_equal(digits.cast(pa.float64()), 0), units.fill_null(""), None)
+    if (row := first_row(pc.not_equal(units, unit))) is not None:
+        cause = f"is {cells.quote(row)}, but the column also holds {cells.quote(first)}."
+        raise cell_error("not_a_number", row, cause, "Write all its numbers in one unit.")
+    return unit
+
+
+def holds_lists(cells: Cells) -> bool:
+    """Lists, or text such as [0.2,0.8], (0.2, 0.8) or numpy's [0.2 0.8]."""
+    kind = kind_of(cells.values)
+    return kind == "list" or (
+        kind == "text" and _matches(cells.values[:_SAMPLE], r"^\s*\pL*[\[({]")
+    )
+
+
+def as_number_lists(cells: Cells) -> Array:
+    values = cells.values
+    if kind_of(values) == "list":
+        item = values.type.value_type
+        is_numeric = pa.types.is_integer(item) or pa.types.is_floating(item) or item == pa.null()
+        row = None if is_numeric or pa.types.is_decimal(item) else first_row(values.is_valid())
+        if row is None:
+            return values.cast(pa.large_list(item if item == pa.float32() else pa.float64()), False)
+    else:
+        values = present(values)
+        for wrapper in _WRAPPERS:
+            values = pc.replace_substring_regex(values, wrapper, r"\1")
+        row = first_row(pc.invert(pc.match_substring_regex(values, _LIST)))
+        if row is None:
+            items = pc.split_pattern_regex(pc.utf8_trim(values, "[](){}, \t\n"), r"[,\s]+")
+            return items.cast(pa.large_list(pa.float64()))
+    remedy = "Put a list of numbers there, such as [0.2,0.8]."
+    raise cell_error("not_a_number", row, f"is {cells.quote(row)}.", remedy)
+
+
+def as_label_lists(separator: str | None, cells: Cells) -> Array:
+    """Lists; text as JSON or Python write those; or labels with a `separator` between them."""
+    if kind_of(cells.values) == "list":
+        return cells.values
+    if separator:
+        text = pl.Series(without(cells.written, cells.values.is_null())).fill_null("")
+        label = pl.element().str.strip_chars()
+        return text.str.split(separator).list.eval(label.filter(label != "")).to_arrow()
+    text = cells.values if kind_of(cells.values) == "text" else cells.written
+    encoded, lists = pa.chunked_array(text).combine_chunks().dictionary_encode(), []
+    for code, cell in enumerate(encoded.dictionary.to_pylist()):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            labels = literal_eval(cell.strip()) if "'" in cell[:4] else orjson.loads(cell)
+            if isinstance(labels, list | tuple | set) and all(map(_is_label, labels)):
+                lists.append(list(labels))
+                continue
+        row = first_row(pc.equal(encoded.indices, code)) or 0
+        remedy = Words('Write a list there, such as ["a", "b"]{or_separate}.')
+        raise cell_error("not_a_row", row, f"is {cells.quote(row)}.", remedy)
+    if len({type(label) for labels in lists for label in labels}) > 1:
+        lists = [list(map(str, labels)) for labels in lists]
+    return pa.array(lists, None if any(lists) else pa.list_(pa.string())).take(encoded.indices)
+
+
+def _is_label(value: object) -> bool:
+    return isinstance(value, str) or (isinstance(value, int) and abs(value) < 2**63)

@@ -1,0 +1,86 @@
+"""Lists of labels to sparse 0/1 matrices."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from scorefold.compute.arrays import Ints
+from scorefold.deferred import sparse
+from scorefold.errors import InvalidInputError, invalid, moved
+from scorefold.limits import Limits
+from scorefold.tables.labels import Classes, LabelColumn, find_classes, read_labels
+from scorefold.tables.lists import ListColumn
+from scorefold.tables.numbers import check_rows_are_lists
+from scorefold.tables.sampling import Sampling
+from scorefold.tables.spelling import in_spelling_of
+from scorefold.wording import Words
+from scorefold_schemas.base import Notice
+from scorefold_schemas.multilabel import MultilabelRequest
+
+
+@contextmanager
+def _located_by_row(starts: dict[str, Ints]) -> Iterator[None]:
+    """Labels are read as one flat column; an error should still name the row and the place."""
+    try:
+        yield
+    except InvalidInputError as error:
+        if len(error.loc) != 2 or error.loc[0] not in starts:
+            raise
+        field, flat = str(error.loc[0]), int(error.loc[1])
+        row = int(starts[field].searchsorted(flat, "right")) - 1
+        raise moved(error, (field, row, flat - int(starts[field][row]))) from None
+
+
+def read_label_sets(
+    fields: dict[str, Any], request: MultilabelRequest, sampling: Sampling, limits: Limits
+) -> tuple[Classes, list[sparse.csr_array], list[Notice]]:
+    """The labels, a matrix (counted rows, labels) for each field, and any warnings."""
+    starts, labels, warnings = {}, request.labels, list[Notice]()
+    for field, rows in fields.items():
+        check_rows_are_lists(field, rows)
+        starts[field] = np.append(0, np.fromiter(map(len, rows), np.intp, len(rows)).cumsum())
+    with _located_by_row(starts):
+        columns = {
+            field: read_labels(field, ListColumn(list(chain.from_iterable(rows))))
+            for field, rows in fields.items()
+            if starts[field][-1]
+        }
+        if not columns and labels is None:
+            remedy = Words("List them in {labels}.")
+            raise invalid("empty_input", ("y_true",), "holds no label.", remedy)
+        known = labels
+        for field, column in columns.items():
+            columns[field], said = in_spelling_of(known, column, request)
+            known, warnings = known or column.distinct, warnings + said
+        found = find_classes(list(columns.values()), labels, None, limits, are_sets=True)
+    everything = Classes(found.labels, None)
+    matrices = [
+        sampling.keep(_matrix(field, columns.get(field), starts[field], everything))
+        for field in fields
+    ]
+    if labels is not None:
+        return everything, matrices, warnings
+    used = np.flatnonzero(sum(matrix.sum(0) for matrix in matrices))
+    if len(used) == 0:
+        raise invalid("empty_input", ("y_true",), "holds no label in a row of weight above 0.")
+    classes = Classes([found.labels[i] for i in used], None)
+    return classes, [matrix[:, used] for matrix in matrices], warnings
+
+
+def _matrix(
+    field: str, column: LabelColumn | None, starts: Ints, classes: Classes
+) -> sparse.csr_array:
+    codes = np.empty(0, dtype=np.intp) if column is None else classes.encode(column)
+    shape = (len(starts) - 1, len(classes))
+    matrix = sparse.csr_array((np.ones(len(codes)), codes, starts.copy()), shape)
+    matrix.sum_duplicates()
+    if matrix.nnz < len(codes):
+        row = int((np.diff(matrix.indptr) < np.diff(starts)).argmax())
+        remedy = "List each of a row's labels once, by name; not as 0/1 indicators."
+        raise invalid("duplicate_label", (field, row), "repeats a label.", remedy)
+    return matrix

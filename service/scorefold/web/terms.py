@@ -1,0 +1,68 @@
+"""The front page's words, which it asks for by a header that is no part of the API."""
+
+from fastapi import Request
+
+from scorefold.wording import API, Location, Terms
+
+LABELS = {
+    "header": "Column names",
+    "delimiter": "Delimiter",
+    "decimal": "Decimal mark",
+    "encoding": "Encoding",
+    "skip_rows": "Lines above the table",
+    "null_values": "Text for a missing value",
+    "sheet": "Excel sheet",
+    "y_true": "True class",
+    "y_pred": "Predicted class",
+    "y_score": "Score",
+    "y_proba": "Probabilities",
+    "positive_label": "Positive class",
+    "threshold": "Threshold",
+    "y_score_of": "Score is of",
+    "y_proba_are": "Given as",
+    "missing": "Rows with gaps",
+    "abstain": "No answer",
+    "labels": "Classes",
+    "slices": "Slices",
+}
+
+
+class QueryTerms(Terms):
+    """A file's query spells `abstain` out as three parameters."""
+
+    phrases = Terms.phrases | {
+        "as_abstentions": "set `abstain_undeclared` to true",
+        "allow_abstentions": 'set `abstain` to "wrong" or "skip"',
+    }
+
+    def location(self, loc: Location) -> str:
+        is_nested = len(loc) > 1 and loc[0] == "abstain"
+        return f"abstain_{loc[1]}" if is_nested else super().location(loc)
+
+
+class PageTerms(Terms):
+    phrases = Terms.phrases | {
+        **dict.fromkeys(
+            ("as_abstentions", "allow_abstentions"), "set “No answer” to “Count as wrong”"
+        ),
+        "without_matrices": "choose fewer slices",
+        "choose_header": "Set “Column names” to “In the file” or “None in the file”",
+        "with_header": "set “Column names” to “In the file”",
+        "without_header": "set “Column names” to “None in the file”",
+        "drop_missing": "set “Rows with gaps” to “Leave out”",
+        "of_predicted": "set “Score is of” to “The predicted one”",
+        "send_again": "Choose it again.",
+        **dict.fromkeys(("send_binary", "send_bytes", "see_zero_division", "fewer_resamples"), ""),
+    }
+
+    def field(self, name: str) -> str:
+        return f"“{LABELS[name]}”" if name in LABELS else name.replace("_", " ")
+
+    def location(self, loc: Location) -> str:
+        return self.field(str(loc[0])) if loc and loc[0] in LABELS else super().location(loc)
+
+
+def terms_of(request: Request) -> Terms:
+    if request.headers.get("scorefold-terms") == "page":
+        return PageTerms()
+    return QueryTerms() if "/metrics/file" in request.url.path else API

@@ -1,0 +1,99 @@
+"""The workers that serve requests, and the bounded queue in front of them."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import copy_context
+from threading import Event
+
+from scorefold.context import Context
+from scorefold.errors import StalledError, UnavailableError
+from scorefold.settings import Settings
+from scorefold.telemetry import POOL_REQUESTS
+from scorefold.workers.worker import Result, Worker
+
+_HANG_UP_SECONDS = 0.25
+
+
+def _overloaded(why: str) -> UnavailableError:
+    remedy = "Try again after Retry-After, or send a job."
+    return UnavailableError("overloaded", f"The service is busy: {why}.", remedy)
+
+
+class Pool:
+    """For the event loop's thread. Processes start as they are first needed."""
+
+    def __init__(self, settings: Settings, preloaded: Sequence[str]) -> None:
+        size = settings.pool_workers
+        self._settings = settings
+        self._workers = [Worker(settings, "max_request_seconds", preloaded) for _ in range(size)]
+        # A stack, so that a light load keeps to one warm process.
+        self._idle = list(self._workers)
+        self._turns = asyncio.Semaphore(size)
+        self._places = size + settings.max_queued_requests
+        self._threads = ThreadPoolExecutor(size, "pool")
+
+    def warm(self) -> None:
+        self._idle[-1].start()
+
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        """Hold one from before a large body is read until `run` returns."""
+        if not self._places:
+            raise _overloaded("its queue is full")
+        self._places -= 1
+        try:
+            with POOL_REQUESTS.track_inprogress():
+                yield
+        finally:
+            self._places += 1
+
+    async def run(
+        self,
+        work: Callable[[Context], Result],
+        has_hung_up: Callable[[], Awaitable[bool]],
+        *,
+        stores: bool,
+    ) -> Result:
+        """Work whose caller has hung up by its turn is dropped, or retries would pile up.
+
+        Work that has begun is stopped too, unless it `stores` what the caller can find later.
+        """
+        seconds = self._settings.max_request_seconds
+        try:
+            async with asyncio.timeout(seconds):
+                await self._turns.acquire()
+        except TimeoutError:
+            raise _overloaded(f"no worker came free in {seconds:g} seconds") from None
+        try:
+            if await has_hung_up():
+                raise StalledError("caller_gone", "The caller hung up while in the queue.")
+        except BaseException:
+            self._turns.release()
+            raise
+        worker, variables, unwanted = self._idle.pop(), copy_context(), Event()
+
+        def release(finished: "asyncio.Future[Result]") -> None:
+            # Marks an error as seen, in case the request was cancelled.
+            finished.exception()
+            self._idle.append(worker)
+            self._turns.release()
+
+        call = asyncio.wrap_future(
+            self._threads.submit(lambda: variables.run(worker.call, work, unwanted=unwanted))
+        )
+        call.add_done_callback(release)
+        # Cancelling `wait` leaves the call alone: the worker is busy until that ends.
+        while not call.done():
+            await asyncio.wait([call], timeout=_HANG_UP_SECONDS)
+            if not (stores or call.done()) and await has_hung_up():
+                unwanted.set()
+        return call.result()
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.interrupt()
+        self._threads.shutdown()
+        for worker in self._workers:
+            worker.stop()

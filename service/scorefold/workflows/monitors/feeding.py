@@ -1,0 +1,227 @@
+"""Appending a batch: predictions, truth, or ids to erase. It is stored whole, or not at all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+import orjson
+
+from scorefold.compute.arrays import Ints
+from scorefold.context import Context
+from scorefold.errors import InvalidInputError, invalid, required
+from scorefold.notices import Worded
+from scorefold.storage.jobs import ERASE
+from scorefold.storage.monitors.records import BatchRecord, MonitorRecord, OvertakenError
+from scorefold.tables.columns import Column, Columns
+from scorefold.tables.lists import ListColumn, columns_of
+from scorefold.tables.monitors import batches
+from scorefold.tables.monitors.batches import Batch, naming_first_fault
+from scorefold.tables.monitors.inventory import Inventory
+from scorefold.tables.monitors.rows import (
+    DAY,
+    ERASURE,
+    FORMAT,
+    HOUR,
+    PREDICTIONS,
+    TRUTH,
+    micros,
+    write_batch,
+)
+from scorefold.tables.monitors.times import EARLIEST, read_times
+from scorefold.tables.numbers import refuse_where
+from scorefold.wording import Words
+from scorefold.workflows.datasets.rows import Workflow, run
+from scorefold.workflows.jobs import queueing
+from scorefold.workflows.monitors.capacity import check_backlog, check_room, check_slices
+from scorefold.workflows.monitors.definition import parse
+from scorefold_schemas.base import Notice
+from scorefold_schemas.jobs import Job
+from scorefold_schemas.monitor_batches import Appended, Erasure, PredictionBatch, TruthBatch
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+# A local time that was sent as UTC is off by up to 14 hours, and clocks by minutes.
+_MOST_AHEAD, _USUALLY_AHEAD = DAY, HOUR // 4
+
+_WITHOUT_TIMES = {
+    PREDICTIONS: Words(
+        "This monitor's ids are scored more than once. Without {times}, a row with the outputs of "
+        "an earlier one is taken for a retry, and is not counted."
+    ),
+    TRUTH: Words(
+        "This monitor's ids are scored more than once, and each truth goes to its id's latest "
+        "prediction. For an earlier one, give that one's time in {times}."
+    ),
+}
+
+Fed = TypeVar("Fed", PredictionBatch, TruthBatch)
+Read = Callable[[MonitorRecord, int, Columns], Batch]
+
+
+def append_predictions(
+    name: str, request: PredictionBatch, columns: Columns, context: Context
+) -> Appended:
+    n = batches.check_lengths(columns)
+    if request.records is not None and all(each == {} for each in request.records):
+        columns = replace(columns, features=None)
+    if request.model_version is not None:
+        columns = replace(columns, model_version=ListColumn([request.model_version] * n))
+    return _append(name, PREDICTIONS, partial(_read_predictions, context), columns, context)
+
+
+def append_truth(name: str, _request: TruthBatch, columns: Columns, context: Context) -> Appended:
+    def read(monitor: MonitorRecord, now: int, columns: Columns) -> Batch:
+        times = None if columns.times is None else _read_times(columns.times, monitor, now)
+        return batches.read_truth(columns, times, parse(monitor.definition).classes)
+
+    batches.check_lengths(columns)
+    return _append(name, TRUTH, read, columns, context)
+
+
+def feed(append: Workflow[Fed, Appended], request: Fed, context: Context) -> Appended:
+    """A key that may not read a dataset learns where its fault is, but not what stands there."""
+    try:
+        return run(append, request, context)
+    except InvalidInputError as error:
+        if context.caller.may_read or error.loc[:1] != ("dataset",):
+            raise
+        cause = f"is refused as {error.code}. This key may not see what the dataset holds."
+        remedy = "For the whole message, send it with a key that has the role `write`."
+        raise replace(
+            error, cause=cause, remedy=remedy, subject=error.subject or error.loc
+        ) from None
+
+
+def erase(name: str, request: Erasure, context: Context) -> Job:
+    """The ids are hidden at once. The job's compaction removes them."""
+    columns, store = columns_of(request), context.monitors
+    batches.check_lengths(columns)
+    batch = batches.read_erasure(columns)
+    content = write_batch(batch.rows)
+    about = {"project": context.caller.project, "name": name, "n": len(batch.rows)}
+
+    def write(connection: Connection) -> str:
+        _store(connection, store.named(connection, name), ERASURE, batch, content, context)
+        context.project.record(connection, "erase_from_monitor", name)
+        return queueing(ERASE, orjson.dumps(about).decode(), context)(connection)
+
+    return Job.model_validate_json(context.commit(write))
+
+
+def _append(name: str, kind: str, read: Read, columns: Columns, context: Context) -> Appended:
+    def attempt() -> Appended:
+        seen, now = context.monitors.get(name)
+        batch = naming_first_fault(partial(read, seen, micros(now)), columns)
+        warnings = [*batch.warnings, *columns.warnings]
+        if columns.times is None and Inventory.parse(seen.inventory).reuses_ids:
+            warnings.append(Worded("reused_ids", _WITHOUT_TIMES[kind]))
+        answer = Appended(n=len(batch.rows), warnings=warnings)
+        content = write_batch(batch.rows)
+
+        def write(connection: Connection) -> str:
+            monitor = context.monitors.again(connection, seen)
+            _store(connection, monitor, kind, batch, content, context)
+            return answer.model_dump_json()
+
+        stored = Appended.model_validate_json(context.commit(write))
+        # Only a repeat's differs. This one's warnings can still be worded for the command.
+        return answer if stored.model_dump() == answer.model_dump() else stored
+
+    while True:
+        with suppress(OvertakenError):
+            return attempt()
+
+
+def _store(
+    connection: Connection,
+    monitor: MonitorRecord,
+    kind: str,
+    batch: Batch,
+    content: bytes,
+    context: Context,
+) -> None:
+    """Under the write lock, so that what replicas send at once is checked together."""
+    definition, now, n = parse(monitor.definition), context.project.now(connection), len(batch.rows)
+    changed: dict[str, Any] = {}
+    known, number = Inventory.parse(monitor.inventory), monitor.changes + 1
+    inventory = known.adding(batch.inventory, number)
+    if kind == PREDICTIONS:
+        oldest, today = batch.rows["time"].to_numpy().min(), micros(now) // DAY
+        if oldest < monitor.expired_before:
+            raise OvertakenError
+        if oldest < definition.expires_before(micros(now)) and known.backfilled_on != today:
+            inventory = replace(inventory, backfilled_on=today)
+            # An expiry that is under way has not seen these rows, and has to start again.
+            changed["revision"] = monitor.revision + 1
+        if not known.covers(batch.inventory):
+            check_slices(connection, monitor, inventory, batch.inventory, context)
+        check_room(known, inventory, batch.inventory, definition, context)
+        changed["last_append_at"] = now
+    if kind != ERASURE:
+        check_backlog(monitor, inventory, n, definition, context, is_truth=kind == TRUTH)
+    open_from = definition.open_from(micros(now))
+    record = BatchRecord(number, kind, n, now, open_from, FORMAT, content)
+    context.monitors.append(connection, monitor, record, inventory=inventory.dump(), **changed)
+
+
+def _read_predictions(
+    context: Context, monitor: MonitorRecord, now: int, columns: Columns
+) -> Batch:
+    definition, known = parse(monitor.definition), Inventory.parse(monitor.inventory)
+    times = np.full(len(required(columns.ids, "ids")), now)
+    if columns.times is not None:
+        times = _read_times(columns.times, monitor, now)
+    warnings = _time_doubts(times, now)
+    batch = batches.read_predictions(columns, times, definition.form, known, context.limits)
+    has_labels = "y_pred" in batch.inventory.outputs
+    if has_labels and definition.form.threshold is not None:
+        words = Words("The monitor's `threshold` has no effect on rows with {y_pred}.")
+        warnings.append(Worded("threshold_unused", words))
+    if not batch.inventory.are_probabilities:
+        if not has_labels and definition.form.threshold is None:
+            warnings.append(_without_threshold(batch, known))
+        elif known.outputs and known.are_probabilities:
+            words = Words("{y_score} is not within [0, 1], as all earlier scores were.")
+            warnings.append(Worded("scale_changed", words))
+    return replace(batch, warnings=[*batch.warnings, *warnings])
+
+
+def _without_threshold(batch: Batch, known: Inventory) -> Notice:
+    """Scores that are no probabilities have no default cut, and so no label scores."""
+    if known.outputs == ["y_score"] and known.are_probabilities:
+        scores = batch.rows["y_score"].to_numpy()
+        remedy = "Earlier scores were in [0, 1]. For others, give the monitor a `threshold`."
+        refuse_where((scores < 0) | (scores > 1), scores, ("y_score",), "out_of_range", remedy)
+    words = Words(
+        "{y_score} is not within [0, 1], so windows have no label scores until the monitor has a "
+        "`threshold`."
+    )
+    return Worded("no_threshold", words)
+
+
+def _read_times(column: Column, monitor: MonitorRecord, now: int) -> Ints:
+    times, check = read_times(column), "Check the clock and the date's form."
+    elsewhere = "Leave it out, or replay the history in a new monitor."
+    for faulty, fault, remedy in (
+        (times > now + _MOST_AHEAD, "over a day ahead", check),
+        (times < EARLIEST, "before 1971", check),
+        (times < monitor.expired_before, "among the windows that have expired", elsewhere),
+    ):
+        if faulty.any():
+            row = int(faulty.argmax())
+            cause = f"is {column.quote(row)}, which is {fault}."
+            raise invalid("out_of_range", ("times", row), cause, remedy)
+    return times
+
+
+def _time_doubts(times: Ints, now: int) -> list[Notice]:
+    if not (ahead := np.count_nonzero(times > now + _USUALLY_AHEAD)):
+        return []
+    message = f"{ahead:,} of {len(times):,} times are in the future. Check their zone."
+    return [Notice(code="future_times", message=message)]

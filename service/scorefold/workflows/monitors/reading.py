@@ -1,0 +1,98 @@
+"""Reading a monitor's windows and alerts. Without `patience`, a read takes as long as it needs."""
+
+from math import inf
+from typing import NamedTuple
+
+from scorefold.context import Context
+from scorefold.errors import InvalidInputError
+from scorefold.tables.monitors.rows import DAY, SECOND, micros
+from scorefold.wording import show, show_some
+from scorefold.workflows.monitors.alerts import judge
+from scorefold.workflows.monitors.history import FOREVER
+from scorefold.workflows.monitors.ledger import Ledger, open_ledger, to_window
+from scorefold.workflows.monitors.registry import describe
+from scorefold_schemas.monitor_results import Alerts, PeriodQuery, Window, WindowPage, WindowQuery
+from scorefold_schemas.monitors import Monitor
+
+_PAGE_BYTES = 16 * 2**20
+_WINDOWS_A_REPORT = 200
+
+
+class Overview(NamedTuple):
+    """`windows` have only the slices that alerts watch. `earlier` counts those left out."""
+
+    monitor: Monitor
+    windows: list[Window]
+    alerts: Alerts
+    earlier: int
+
+
+def patience_of(context: Context) -> float:
+    """For a request. One window, and drawing a report, may take the rest of its time."""
+    return context.settings.max_request_seconds / 4
+
+
+def _edges(query: PeriodQuery, ledger: Ledger) -> tuple[int, int]:
+    around = ledger.history.definition.calendar.around
+    start = 0 if query.start is None else around(micros(query.start))[0]
+    return start, FOREVER if query.end is None else around(micros(query.end) - 1)[1]
+
+
+def list_windows(
+    name: str, query: WindowQuery, context: Context, patience: float = inf
+) -> WindowPage:
+    with open_ledger(name, context, patience) as ledger:
+        known = list(ledger.history.inventory.slices)
+        if query.slice not in (None, *known):
+            cause = (
+                f"is {show(query.slice)}, but the slicings sent are: {show_some(known) or 'none'}."
+            )
+            raise InvalidInputError("unknown_slice", cause, subject=("slice",))
+        start, end = _edges(query, ledger)
+        if query.before:
+            # It may be from before the windows were changed, and so lie inside one.
+            place = min(query.before * SECOND, ledger.history.now + 2 * DAY)
+            start = max(start, ledger.history.definition.calendar.around(place)[0])
+        spans = ledger.spans(start, end) if start < end else []
+        items, size = [], 0
+        for answers in ledger.answers(
+            spans[: query.size], None if query.slice is None else [query.slice]
+        ):
+            items.append(to_window(answers))
+            size += sum(len(each.document) for each in answers)
+            if ledger.is_late or size > _PAGE_BYTES:
+                break
+    cursor = str(spans[len(items)].start // SECOND) if len(items) < len(spans) else None
+    return WindowPage(items=items, next_cursor=cursor)
+
+
+def _alerts(query: PeriodQuery, ledger: Ledger) -> Alerts:
+    start, end = _edges(query, ledger)
+    answer = judge(ledger.history, ledger.readings(end), end)
+    for alert in answer.alerts:
+        alert.episodes = [e for e in alert.episodes if e.end is None or micros(e.end) > start]
+    return answer
+
+
+def list_alerts(name: str, query: PeriodQuery, context: Context, patience: float = inf) -> Alerts:
+    with open_ledger(name, context, patience) as ledger:
+        return _alerts(query, ledger)
+
+
+def overview(
+    name: str,
+    query: PeriodQuery,
+    context: Context,
+    patience: float = inf,
+    most: int = _WINDOWS_A_REPORT,
+) -> Overview:
+    """With the `most` recent windows of the period."""
+    with open_ledger(name, context, patience) as ledger:
+        alerts, spans, windows = _alerts(query, ledger), ledger.spans(*_edges(query, ledger)), []
+        watched = {alert.slice for alert in alerts.alerts if alert.slice is not None}
+        for answers in ledger.answers(spans[-most:], watched):
+            windows.append(to_window(answers))
+            ledger.check_time()
+        return Overview(
+            describe(ledger.history.monitor), windows, alerts, len(spans) - len(windows)
+        )

@@ -1,0 +1,96 @@
+"""Curves for each class that has them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from scorefold.compute.arrays import Floats
+from scorefold.compute.metrics import curves
+from scorefold.compute.metrics.rows import Predictions
+from scorefold.compute.metrics.thresholds import Cuts
+from scorefold.errors import no_effect
+from scorefold.limits import Limits
+from scorefold.tables.labels import Classes, Label
+from scorefold.wording import Words
+from scorefold.workflows.answers import or_null
+from scorefold.workflows.scoring.confidence import check_sortable
+from scorefold_schemas.curves import CalibrationCurve, ClassCurves, CurveOptions, RiskCurve
+from scorefold_schemas.metrics import MetricsResponse
+
+DEFAULT_POINTS = 500
+_LISTS_A_CLASS = 12
+LINES = (curves.roc, curves.precision_recall, curves.lift)
+
+
+def points_wanted(
+    request: CurveOptions, rows: Predictions, limits: Limits, models: int = 1
+) -> int | None:
+    if not request.curves:
+        if request.curve_points is not None:
+            raise no_effect(("curve_points",), Words("without {curves}"))
+        return None
+    if rows.ranking is None:
+        raise no_effect(("curves",), Words("without {y_score} or {y_proba}"))
+    check_sortable(len(rows), limits)
+    points = request.curve_points or DEFAULT_POINTS
+    check_points(min(points, len(rows) + 1), models * (rows.ranking.size // len(rows)), limits)
+    return points
+
+
+def check_points(points: int, rankings: int, limits: Limits) -> None:
+    values = points * _LISTS_A_CLASS * rankings
+    limits.check("max_answer_values", values, "values in the curves", ("curve_points",))
+
+
+def add_curves(answer: MetricsResponse, rows: Predictions, classes: Classes, points: int) -> None:
+    ranked, answer.curves = rows.among("sweep"), []
+    assert ranked.ranking is not None
+    rankings = enumerate(ranked.ranking.T) if rows.focus is None else [(rows.focus, ranked.ranking)]
+    for index, ranking in rankings if len(ranked) else ():
+        cuts = Cuts.of_scores(ranked.true == index, ranking, ranked.weights)
+        lines = [(line := draw(cuts)) and line.thinned(points) for draw in LINES]
+        answer.curves.append(class_curves(classes.labels[index], lines, calibration(ranked, index)))
+    own = rows if rows.answered is None else rows.take(np.flatnonzero(rows.answered))
+    if own.probabilities is not None and own.predicted is not None and len(own):
+        cuts = Cuts.of_scores(~own.is_right(), own.sureness(), own.weights)
+        line = curves.risk_by_coverage(cuts, own.support().sum() / rows.support().sum())
+        answer.risk_coverage = risk_curve(line.thinned(points))
+
+
+def calibration(rows: Predictions, index: int) -> Floats | None:
+    if rows.probabilities is None:
+        return None
+    return curves.calibration_sums(rows.true == index, rows.probabilities[:, index], rows.weights)
+
+
+def risk_curve(line: curves.Line) -> RiskCurve:
+    return RiskCurve(
+        coverage=line.x.tolist(), risk=line.y.tolist(), thresholds=line.thresholds.tolist()
+    )
+
+
+def class_curves(
+    label: Label, lines: Sequence[curves.Line | None], calibration_sums: Floats | None
+) -> ClassCurves:
+    """`lines` are as `LINES` draw them."""
+
+    def lists(line: curves.Line | None, x: str, y: str) -> dict[str, object] | None:
+        if line is None:
+            return None
+        thresholds = list(map(or_null, line.thresholds.tolist()))
+        return {x: line.x.tolist(), y: line.y.tolist(), "thresholds": thresholds}
+
+    roc, precision_recall, lift = lines
+    drawn = ClassCurves(
+        label=label,
+        roc=lists(roc, "fpr", "tpr"),
+        precision_recall=lists(precision_recall, "recall", "precision"),
+        lift=lists(lift, "share", "lift"),
+        calibration=None,
+    )
+    if calibration_sums is not None:
+        claimed, seen, support = curves.calibration(calibration_sums)
+        drawn.calibration = CalibrationCurve(
+            mean_probability=claimed.tolist(), observed_rate=seen.tolist(), support=support.tolist()
+        )
+    return drawn
