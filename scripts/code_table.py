@@ -1,36 +1,27 @@
-"""docs/codes.md, from the codes in the source and their meanings."""
+"""docs/codes.md, from the enum of codes."""
 
-from scripts.code_meanings import ERRORS, WARNINGS
-from scripts.find_codes import Codes
+from scorefold_schemas.codes import WARNING, Code
 
-_ERRORS = """\
+_HEAD = """\
 # Error and warning codes
 
 Look up the `code` of an error or a warning here. Codes are stable, so match on them and not on the
 text; a later release may add more. [Requests](requests.md#warnings-and-errors) shows the shape of
-both. `make generated` writes this page from the source and `scripts/code_meanings.py`.
+both. In Python they are the members of `scorefold_schemas.codes.Code`, from which `make generated`
+writes this page.
 
-## Errors
-
-The request was not answered, and `detail` gives the cause and the remedy. After a 503,
-[try again](operations.md#overload). A failed [job](jobs.md) holds its error in `error`.
+After an error, `detail` gives the cause and the remedy. After a 503,
+[try again](operations.md#overload). A failed [job](jobs.md) holds its error in `error`. A warning
+comes with an answer: read its `message` before you trust the figures. A [doubt](mistakes.md) is an
+error, and a warning once `as_is` lists it.
 
 | code | HTTP status | meaning |
-|---|---|---|"""
-
-_WARNINGS = """
-## Warnings
-
-The request was answered, but read `message` before you trust the answer.
-
-| code | meaning |
-|---|---|"""
+|---|---|---|
+"""
 
 
-def render(codes: Codes) -> str:
-    lines = [_ERRORS]
-    for code, statuses in sorted(codes.errors.items()):
-        status = ", ".join(map(str, sorted(statuses))) or "varies"
-        lines.append(f"| `{code}` | {status} | {ERRORS[code]} |")
-    lines += [_WARNINGS, *(f"| `{code}` | {WARNINGS[code]} |" for code in sorted(codes.warnings))]
-    return "\n".join(lines) + "\n"
+def render() -> str:
+    def statuses(code: Code) -> str:
+        return ", ".join("warning" if each == WARNING else str(each) for each in code.statuses)
+
+    return _HEAD + "".join(f"| `{code}` | {statuses(code)} | {code.meaning} |\n" for code in Code)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from scorefold.app import create_app
-from scripts import code_table, find_codes, score_table
+from scripts import code_table, score_table
 
 _ROOT = Path(__file__).parent.parent
 DOCUMENT = _ROOT / "openapi.json"
@@ -21,4 +21,4 @@ def as_text(document: dict[str, Any]) -> str:
 if __name__ == "__main__":
     DOCUMENT.write_text(as_text(create_app().openapi()), encoding="utf-8")
     SCORE_TABLE.write_text(score_table.render(), encoding="utf-8")
-    CODE_TABLE.write_text(code_table.render(find_codes.in_service()), encoding="utf-8")
+    CODE_TABLE.write_text(code_table.render(), encoding="utf-8")

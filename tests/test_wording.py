@@ -9,10 +9,11 @@ import pytest
 import scorefold_schemas
 from scorefold.cli.views.failures import CommandTerms
 from scorefold.errors import invalid
+from scorefold.flat.options import flat_options
+from scorefold.operations import ON_ROWS
 from scorefold.web.terms import LABELS, PageTerms
 from scorefold.wording import API, Mention, Words
 from scorefold_schemas.base import Request, field_names
-from scorefold_schemas.files import FileScoring
 from tests.server import ROOT
 
 PAGE = {"Scorefold-Terms": "page"}
@@ -26,7 +27,8 @@ def request_fields():
     ]
     types = [each for m in modules for each in vars(m).values() if isinstance(each, type)]
     requests = [each for each in types if issubclass(each, Request)]
-    return {name for model in [*requests, FileScoring] for name in field_names(model)}
+    flat = {name for each in ON_ROWS.values() for name in flat_options(each.request)}
+    return flat | {name for model in requests for name in field_names(model)}
 
 
 def calls_of_words():

@@ -8,29 +8,11 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from scorefold_schemas.base import (
     Cell,
     Count,
-    Double,
     Label,
-    Missing,
     Names,
     Request,
-    Seed,
     Warnings,
-    missing_option,
     optional,
-)
-from scorefold_schemas.dataset_columns import (
-    ProbabilityForm,
-    ScoredClass,
-    probability_form,
-    scored_class,
-)
-from scorefold_schemas.doubts import Codes, as_is_option, ignore_labels_option
-from scorefold_schemas.mistakes import (
-    Listed,
-    matrices_option,
-    ordinal_option,
-    top_confusions_option,
-    worst_rows_option,
 )
 from scorefold_schemas.paging import PageQuery
 
@@ -67,52 +49,6 @@ class ReadOptions(Request):
         "`COLUMN:text` keeps a column as written. `COLUMN:number` reads it as numbers, which may "
         "carry a currency or percent sign. Default: detected."
     )
-
-
-class FileScoring(ReadOptions):
-    """Column names, and the options of `/metrics` that fit in a query."""
-
-    y_true: str = Field(description="The column of true labels.", examples=["truth"])
-    y_pred: str | None = optional("The column of predicted labels.", examples=["guess"])
-    y_score: str | None = optional("The column of scores, for two classes.")
-    y_proba: Names | None = optional(
-        "One column of probabilities a class: as `labels` are ordered if given, or else paired by "
-        "name where each names one class. Or one column of lists."
-    )
-    sample_weight: str | None = optional("The column of weights.")
-    groups: str | None = optional("The column that marks rows that are not independent.")
-    slice: Names | None = optional("Columns to break the scores down by.")
-    labels: Names | None = optional("The classes, in order. Default: those seen, sorted.")
-    positive_label: str | None = optional("Default: 1 or true for 0/1, -1/1 and boolean labels.")
-    threshold: Double | None = optional("Default: 0.5 when every score is within [0, 1].")
-    zero_division: Literal["zero", "one", "skip"] | None = optional("Default: `zero`.")
-    beta: Annotated[Double, Field(ge=1e-6, le=1e6)] | None = optional("Adds the `fbeta` scores.")
-    top_k: Annotated[Count, Field(ge=1)] | None = optional("Adds `top_k_accuracy`.")
-    curves: bool | None = optional("Add curves. Default: false.")
-    confidence: Annotated[Double, Field(ge=0.5, le=0.9999)] | None = optional(
-        "Add intervals at this level, such as 0.95."
-    )
-    resamples: Annotated[Count, Field(ge=100)] | None = optional("For intervals. Default: 1000.")
-    seed: Seed | None = optional("For intervals. Default: 0.")
-    y_score_of: ScoredClass | None = scored_class()
-    y_proba_are: ProbabilityForm | None = probability_form()
-    missing: Missing | None = missing_option()
-    as_is: Codes | None = as_is_option()
-    ignore_labels: Names | None = ignore_labels_option()
-    worst_rows: Listed | None = worst_rows_option()
-    ids: str | None = optional("The column that names the rows in `worst_rows`.")
-    top_confusions: Listed | None = top_confusions_option()
-    matrices: bool | None = matrices_option()
-    ordinal: bool | None = ordinal_option()
-    abstain: Literal["wrong", "skip"] | None = optional(
-        "An empty prediction is no answer, and counts so. Default: `wrong` with either of the next."
-    )
-    abstain_values: Names | None = optional("More predictions that are no answer.")
-    abstain_undeclared: bool | None = optional("So is whatever is no class.")
-
-
-class FileReporting(FileScoring):
-    file_name: str | None = optional("What the report calls the file.", max_length=1000)
 
 
 class PreviewQuery(ReadOptions):

@@ -8,8 +8,10 @@ from scorefold_schemas.cv import CvCompareResponse, CvResponse
 from scorefold_schemas.metrics import MetricsResponse
 from scorefold_schemas.models import Model
 from scorefold_schemas.monitor_batches import Appended
+from scorefold_schemas.multilabel import MultilabelResponse
 from scorefold_schemas.predict import PredictedDataset
 from scorefold_schemas.regression import RegressionResponse
+from scorefold_schemas.thresholds import ThresholdResponse
 from scorefold_schemas.weak_slices import WeakSlicesResponse
 
 
@@ -30,6 +32,12 @@ class JobOutcome(BaseModel):
     )
     metrics_regression: RegressionResponse | None = optional(
         "The result of `POST /jobs/metrics/regression`."
+    )
+    metrics_thresholds: ThresholdResponse | None = optional(
+        "The result of `POST /jobs/metrics/thresholds`."
+    )
+    metrics_multilabel: MultilabelResponse | None = optional(
+        "The result of `POST /jobs/metrics/multilabel`."
     )
     predict: PredictedDataset | None = optional("The result of `POST /jobs/predict`.")
     monitors_erase: Appended | None = optional("The result of a monitor's erasure.")

@@ -25,6 +25,9 @@ class MultilabelRequest(Doubted, AssessedRows, RateOptions):
     y_true: list[Row] | None = optional("Each row's labels, as a list; not 0/1 indicators.")
     y_pred: list[Row] | None = optional("Each row's predicted labels.")
     dataset: PairColumns | None = in_place_of("the rows")
+    separator: str | None = optional(
+        "For a table's cells of text such as `a|b`. An empty cell then has no label.", min_length=1
+    )
     labels: list[Label] | None = optional("The labels, in order. Default: those seen, sorted.")
 
 

@@ -1,7 +1,6 @@
 """Finding the slices where a model is weak."""
 
-from copy import copy
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -23,13 +22,10 @@ from scorefold_schemas.base import (
 )
 from scorefold_schemas.dataset_columns import (
     OutputColumns,
-    ProbabilityForm,
-    ScoredClass,
     TruthColumns,
     in_place_of,
 )
-from scorefold_schemas.files import FileScoring, ReadOptions
-from scorefold_schemas.metrics import AnswerOptions, Beta, ClassOptions, ModelOutputs
+from scorefold_schemas.metrics import AnswerOptions, ClassOptions, ModelOutputs
 from scorefold_schemas.tables import GROUPS, FeatureRows
 
 _Level = Annotated[Double, Field(ge=0.5, le=0.9999)]
@@ -74,41 +70,6 @@ class WeakSlicesRequest(FeatureRows, AnswerOptions, ClassOptions, ModelOutputs):
     groups: LabelList | None = optional(GROUPS)
     confidence: SearchConfidence | None = optional("The level of the tests, and the seed.")
     missing: Missing | None = missing_option()
-
-
-def _as_in(model: type[BaseModel], field: str) -> Any:
-    return copy(model.model_fields[field])
-
-
-class FileSliceSearch(ReadOptions):
-    """Column names, and the options of `/metrics/weak-slices`, in a query."""
-
-    y_true: str = _as_in(FileScoring, "y_true")
-    y_pred: str | None = _as_in(FileScoring, "y_pred")
-    y_score: str | None = _as_in(FileScoring, "y_score")
-    y_proba: Names | None = _as_in(FileScoring, "y_proba")
-    features: Names | None = _as_in(WeakSliceColumns, "features")
-    ignore: Names | None = _as_in(WeakSliceColumns, "ignore")
-    categorical: Names | None = _as_in(WeakSlicesRequest, "categorical")
-    metric: str | None = _as_in(WeakSlicesRequest, "metric")
-    sample_weight: str | None = _as_in(FileScoring, "sample_weight")
-    groups: str | None = _as_in(FileScoring, "groups")
-    labels: Names | None = _as_in(FileScoring, "labels")
-    positive_label: str | None = _as_in(FileScoring, "positive_label")
-    threshold: Double | None = _as_in(FileScoring, "threshold")
-    zero_division: Literal["zero", "one", "skip"] | None = _as_in(FileScoring, "zero_division")
-    beta: Beta | None = _as_in(FileScoring, "beta")
-    confidence: _Level | None = _as_in(SearchConfidence, "level")
-    seed: Seed | None = _as_in(SearchConfidence, "seed")
-    y_score_of: ScoredClass | None = _as_in(FileScoring, "y_score_of")
-    y_proba_are: ProbabilityForm | None = _as_in(FileScoring, "y_proba_are")
-    missing: Missing | None = missing_option()
-    as_is: Names | None = _as_in(FileScoring, "as_is")
-    ignore_labels: Names | None = _as_in(FileScoring, "ignore_labels")
-    ordinal: bool | None = _as_in(FileScoring, "ordinal")
-    abstain: Literal["wrong", "skip"] | None = _as_in(FileScoring, "abstain")
-    abstain_values: Names | None = _as_in(FileScoring, "abstain_values")
-    abstain_undeclared: bool | None = _as_in(FileScoring, "abstain_undeclared")
 
 
 class SliceCondition(BaseModel):

@@ -28,10 +28,11 @@ from scorefold.context import Context
 from scorefold.jobs.cluster_parts import Cluster
 from scorefold.operations import SCORE
 from scorefold.settings import Settings
+from scorefold.sources import Parts
 from scorefold.storage.places import Disk
 from scorefold.tables.files.folder import open_folder
-from scorefold.workflows.scoring.by_parts.folders import run_on_folder
 from scorefold_schemas.metrics import MetricsRequest
+from scorefold_schemas.roles import Roles
 from tests.dask_cluster import DaskCluster
 
 ROLES = {"y_true": "truth", "y_score": "score"}
@@ -90,7 +91,11 @@ def _on_dask(folder: Path, address: str) -> Callable[[], Scores]:
 
     def score() -> Scores:
         opened = open_folder(Disk(str(folder)))
-        return dict(run_on_folder(SCORE.workflow, MetricsRequest(), opened, ROLES, context).scores)
+        return dict(
+            SCORE(
+                MetricsRequest(), context, Parts(opened, roles=Roles.model_validate(ROLES))
+            ).scores
+        )
 
     return score
 

@@ -9,7 +9,17 @@ from fastapi import FastAPI
 from scorefold.context import Context
 from scorefold.jobs.runner import Runner
 from scorefold.limits import QuickLimits
-from scorefold.routes import cv, files, jobs, metrics, models, monitors, pages, probes, reports
+from scorefold.routes import (
+    files,
+    jobs,
+    metrics,
+    models,
+    monitors,
+    operations,
+    pages,
+    probes,
+    reports,
+)
 from scorefold.settings import Settings
 from scorefold.version import __version__
 from scorefold.web.access import AccessControl
@@ -21,7 +31,7 @@ from scorefold.web.proxy import HeadAsGet, RootPath, check_unambiguous
 from scorefold.web.route import Route
 from scorefold.workers.pool import Pool
 
-_ROUTES = (metrics, cv, models, monitors, files, jobs, reports, probes, pages)
+_ROUTES = (operations, metrics, models, monitors, files, jobs, reports, probes, pages)
 
 
 class _Api(FastAPI):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from scorefold.wording import API, Location, Terms, Text, Words, word
+from scorefold_schemas.codes import Code
 
 Value = TypeVar("Value")
 
@@ -17,7 +18,7 @@ class ScorefoldError(Exception):
     `cause` follows the `subject`, if there is one: a location, or a place such as a file's line.
     """
 
-    code: str
+    code: Code
     cause: Text
     remedy: Text = ""
     loc: Location = ()
@@ -95,7 +96,7 @@ class UnavailableError(ScorefoldError):
     status = 503
 
 
-def invalid(code: str, loc: Location, cause: Text, remedy: Text = "") -> InvalidInputError:
+def invalid(code: Code, loc: Location, cause: Text, remedy: Text = "") -> InvalidInputError:
     return InvalidInputError(code, cause, remedy, loc, subject=loc)
 
 
@@ -106,17 +107,17 @@ def moved(error: ScorefoldError, loc: Location) -> ScorefoldError:
 
 def no_effect(loc: Location, reason: Text) -> InvalidInputError:
     cause = Words("has no effect {reason}.", reason=reason)
-    return invalid("no_effect", loc, cause, "Leave it out.")
+    return invalid(Code.NO_EFFECT, loc, cause, "Leave it out.")
 
 
 def field_error(found: Mapping[str, Any]) -> InvalidInputError:
     """From one of the `errors()` of pydantic."""
-    loc, cause, code = tuple(found["loc"]), found["msg"], "invalid_field"
+    loc, cause, code = tuple(found["loc"]), found["msg"], Code.INVALID_FIELD
     match found["type"]:
         case "unknown_field":
-            loc, code = (*loc, found["ctx"]["field"]), "unknown_field"
+            loc, code = (*loc, found["ctx"]["field"]), Code.UNKNOWN_FIELD
         case "missing":
-            code = "missing_field"
+            code = Code.MISSING_FIELD
         case "value_error":
             cause = found["ctx"]["error"]
         case "model_type":
@@ -137,5 +138,5 @@ def within(prefix: Location, fields: Collection[str] | None = None) -> Iterator[
 
 def required(value: Value | None, field: str) -> Value:
     if value is None:
-        raise invalid("missing_field", (field,), "is needed, or else a `dataset`.")
+        raise invalid(Code.MISSING_FIELD, (field,), "is needed, or else a `dataset`.")
     return value

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from scorefold.errors import InvalidInputError, TooBigError, TooSlowError
 from scorefold.wording import Location, Text, Words
+from scorefold_schemas.codes import Code
 
 _ERRORS: dict[str, type[InvalidInputError]] = {"max_work": TooSlowError, "max_cells": TooBigError}
 
@@ -22,7 +23,7 @@ class Limits:
                 "{n:,.0f} {what} exceed the limit of {most:,}.", n=count, what=what, most=limit
             )
             remedy = f"Send fewer, or raise SCOREFOLD_{setting.upper()}."
-            raise kind("limit_exceeded", cause, remedy, loc, subject=loc)
+            raise kind(Code.LIMIT_EXCEEDED, cause, remedy, loc, subject=loc)
 
     def only(self, *names: str) -> Self:
         """To send to another machine, as the settings also hold secrets."""

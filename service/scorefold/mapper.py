@@ -13,6 +13,7 @@ from threading import Lock
 from typing import BinaryIO, Protocol, TypeVar
 
 from scorefold.errors import UnavailableError
+from scorefold_schemas.codes import Code
 
 Result = TypeVar("Result")
 
@@ -41,7 +42,7 @@ def _in_tmpdir() -> Iterator[None]:
     except OSError as error:
         cause = f"Scores could not be sorted in the folder {gettempdir()}: {error.strerror}."
         raise UnavailableError(
-            "storage_unavailable", cause, "Make room there, or set TMPDIR to another."
+            Code.STORAGE_UNAVAILABLE, cause, "Make room there, or set TMPDIR to another."
         ) from None
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from scorefold.errors import InvalidInputError
 from scorefold.wording import Location, Mention, Terms, Words, word
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 
 class Worded(Notice):
@@ -26,7 +27,7 @@ class Doubt(Worded):
 
     _loc: Location
 
-    def __init__(self, code: str, words: Words, loc: Location = (), **subjects: Any) -> None:
+    def __init__(self, code: Code, words: Words, loc: Location = (), **subjects: Any) -> None:
         super().__init__(code, words, **subjects)
         self._loc = loc
 
@@ -40,7 +41,7 @@ def settle(warnings: Iterable[Notice], as_is: Collection[str] | None) -> None:
                 code=each.code,
                 field=Mention("as_is"),
             )
-            raise InvalidInputError(each.code, each._words, remedy, each._loc)
+            raise InvalidInputError(Code(each.code), each._words, remedy, each._loc)
 
 
 def in_terms(warning: Notice, terms: Terms) -> Notice:
@@ -54,5 +55,5 @@ def said_of(name: str, warning: Notice) -> Notice:
     said = warning._words if isinstance(warning, Worded) else warning.message
     words = Words("{name}: {said}", name=name, said=said)
     if isinstance(warning, Doubt):
-        return Doubt(warning.code, words, warning._loc)
+        return Doubt(Code(warning.code), words, warning._loc)
     return Worded(warning.code, words)

@@ -1,27 +1,37 @@
-"""Every operation, declared once. Routes, access, jobs and the command all read this table."""
+"""Every operation, declared once. Routes, access, jobs, the command and Python read this table."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass, replace
 from enum import Flag, auto
-from typing import Any, Generic, NamedTuple, TypeVar
+from functools import partial
+from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar, get_type_hints
+
+from pydantic import BaseModel
 
 from scorefold import reports
 from scorefold.context import Context
 from scorefold.errors import ForbiddenError
-from scorefold.workflows.datasets.rows import Answer, Request, Workflow
+from scorefold.run import Answer, Request, Work, run
+from scorefold.sources import RowSource, Stored, TableSource, source_of
+from scorefold.tables.columns import Columns
+from scorefold.tables.files.features import FileFeatures
+from scorefold.tables.id_features import LOOKS_LIKE_ID
 from scorefold.workflows.experiments.cv import compare_estimators, cross_validate
 from scorefold.workflows.experiments.splitting import list_splits
 from scorefold.workflows.models import batch
 from scorefold.workflows.models.candidates import compare_candidates, pin_models
 from scorefold.workflows.models.predict import predict
 from scorefold.workflows.models.training import train_model
-from scorefold.workflows.scoring.by_parts.folders import run_on_any
-from scorefold.workflows.scoring.detailed import detailed
+from scorefold.workflows.scoring.by_parts import answers as merged
+from scorefold.workflows.scoring.by_parts.folders import score_folder
+from scorefold.workflows.scoring.detailed import with_details
 from scorefold.workflows.scoring.metrics import score_predictions
 from scorefold.workflows.scoring.multilabel import score_label_sets
 from scorefold.workflows.scoring.regression import score_estimates
 from scorefold.workflows.scoring.thresholds import find_threshold
 from scorefold.workflows.scoring.weak_slices import find_weak_slices
+from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.compare import CompareRequest
 from scorefold_schemas.cv import CvCompareRequest, CvRequest, SplitsRequest
 from scorefold_schemas.metrics import MetricsRequest
@@ -54,18 +64,6 @@ ROLES = {
 }
 
 
-class JobForm(NamedTuple):
-    """`POST /jobs/{kind}`, with `name` as its operationId. The `note` ends its description.
-
-    `accept` checks a request when it is sent, and gives the one to run.
-    """
-
-    kind: str
-    name: str
-    note: str = ""
-    accept: Callable[[Any, Context], Any] = lambda request, _context: request
-
-
 @dataclass(frozen=True)
 class Operation:
     """`name` is the endpoint's, and the operationId. No endpoint is served without one."""
@@ -74,26 +72,100 @@ class Operation:
     access: Access
 
 
+def _as_sent(request: Any, _context: Context) -> Any:
+    return request
+
+
+class JobForm(NamedTuple):
+    """`note` ends the job's description. `accept` checks a request, and gives the one to run."""
+
+    note: str = ""
+    accept: Callable[[Any, Context], Any] = _as_sent
+
+
 @dataclass(frozen=True)
-class OnRows(Operation, Generic[Request, Answer]):
-    """Takes rows: as lists or a dataset when called, or from a file through its `workflow`."""
+class OnRows(Operation, Work[Request, Answer]):
+    """An operation that takes rows, as JSON at its `path` or as a file at `path`/file.
 
+    The operationIds of its other routes are made from `noun`. `quick` is its use of the database,
+    if small requests may run in the server's own process.
+    """
+
+    path: str
+    noun: str
     request: type[Request]
-    workflow: Workflow[Request, Answer]
+    _: KW_ONLY
+    summary: str
+    tag: str = "metrics"
+    quick: Literal["never", "to read"] | None = None
     report: Callable[..., str] | None = None
-    job: JobForm | None = None
+    job: JobForm | None = JobForm()  # noqa: RUF009
 
-    def __call__(self, request: Request, context: Context) -> Answer:
-        if not context.caller.may_read and getattr(request, "dataset", None) is not None:
+    def __call__(
+        self, request: Request, context: Context, source: RowSource | None = None
+    ) -> Answer:
+        """By default, on the request's own lists or its `dataset`."""
+        source = source or source_of(request)
+        if isinstance(source, Stored) and not context.caller.may_read:
             remedy = "Send the rows themselves, or use a key with the role `read`."
-            raise ForbiddenError("append_only_key", "This key may not read a dataset.", remedy)
-        return run_on_any(self.workflow, request, context)
+            raise ForbiddenError(Code.APPEND_ONLY_KEY, "This key may not read a dataset.", remedy)
+        return run(self, request, source, context)
+
+    @property
+    def answer(self) -> Any:
+        """The type of its answer."""
+        return get_type_hints(self.workflow)["return"]
+
+    @property
+    def routes(self) -> dict[str, str]:
+        """The operationId at each ending of `path`. What is stored has its report where it lies."""
+        names = {"": self.name, "/file": f"{self.noun}_from_file"}
+        if self.report is not None and not self.access.stores:
+            names["/report"] = f"report_on_{self.noun}"
+            names["/file/report"] = f"{self.noun}_file_report"
+        return {ending: _RELEASED.get(name, name) for ending, name in names.items()}
+
+    @property
+    def job_name(self) -> str:
+        return _RELEASED.get(name := f"submit_{self.noun}", name)
+
+    @property
+    def in_detail(self) -> Self:
+        """The same, with all that its report can show."""
+        return replace(self, wrapper=with_details)
+
+    def traced(
+        self, request: Request, source: RowSource, context: Context
+    ) -> tuple[Answer, reports.Origin]:
+        """The answer, and the table and columns that it came from."""
+        roles = source.roles.given() if isinstance(source, TableSource) else {}
+
+        def noting_features(request: Request, columns: Columns, context: Context) -> Answer:
+            answer = self.workflow(request, columns, context)
+            if "target" in roles and isinstance(columns.features, FileFeatures):
+                left_out = _left_out(request, getattr(answer, "warnings", ()), "features" in roles)
+                roles["features"] = [
+                    c.name for c in columns.features.columns if c.name not in left_out
+                ]
+            return answer
+
+        answer = replace(self, workflow=noting_features)(request, context, source)
+        return answer, reports.Origin(source.describe(request), roles, vars(request))
+
+
+def _left_out(request: BaseModel, warnings: Iterable[Notice], are_named: bool) -> set[str | None]:
+    """The columns that the warnings say were not taken as features."""
+    codes = {Code.INDEX_LEFT_OUT, Code.UNSUPPORTED_COLUMN}
+    if not are_named and LOOKS_LIKE_ID not in (getattr(request, "as_is", None) or ()):
+        codes.add(LOOKS_LIKE_ID)
+    return {each.feature for each in warnings if each.code in codes}
 
 
 @dataclass(frozen=True)
 class JobOnly(Operation, Generic[Request, Answer]):
-    """Has no plain route."""
+    """An operation that has no plain route, and is served under /jobs alone."""
 
+    path: str
     request: type[Request]
     workflow: Callable[[Request, Context], Answer]
     job: JobForm
@@ -101,76 +173,113 @@ class JobOnly(Operation, Generic[Request, Answer]):
     def __call__(self, request: Request, context: Context) -> Answer:
         return self.workflow(request, context)
 
+    @property
+    def job_name(self) -> str:
+        return self.name
+
 
 Declared = TypeVar("Declared", bound=Operation)
 OPERATIONS: dict[str, Operation] = {}
+ON_ROWS: dict[str, OnRows[Any, Any]] = {}
+# By the job's kind, which is the operation's path.
 JOBS: dict[str, OnRows[Any, Any] | JobOnly[Any, Any]] = {}
 OPEN, (SCORING, READ, APPEND, WRITE) = Access.OPEN, Access
+# Generated clients name their methods after these.
+_RELEASED = {
+    "scoring_from_file": "score_file",
+    "report_on_scoring": "report_on_predictions",
+    "scoring_file_report": "report_on_file",
+    "slices_from_file": "search_file",
+    "submit_slices": "submit_slice_search",
+}
 
 
 def declare(operation: Declared) -> Declared:
     if OPERATIONS.setdefault(operation.name, operation) is not operation:
         raise ValueError(f"The operation {operation.name} is declared twice.")
-    if isinstance(operation, OnRows) and operation.job is not None:
-        JOBS[operation.job.kind] = operation
-        declare(Operation(operation.job.name, WRITE))
-    elif isinstance(operation, JobOnly):
-        JOBS[operation.job.kind] = operation
+    if isinstance(operation, OnRows):
+        ON_ROWS[operation.name] = operation
+        for name in set(operation.routes.values()) - {operation.name}:
+            declare(Operation(name, operation.access))
+        if operation.job is not None:
+            declare(Operation(operation.job_name, WRITE))
+    if isinstance(operation, OnRows | JobOnly) and operation.job is not None:
+        JOBS[operation.path.removeprefix("/")] = operation
     return operation
 
 
-_PINNED = "Each `model` is the version that it means when the job is accepted."
-_PREDICTS = "Predict every row of a dataset. A new one is stored once, together with the result."
 # fmt: off
-CROSS_VALIDATE = declare(OnRows(
-    "cross_validate", READ, CvRequest, cross_validate, reports.cv_report,
-    JobForm("cv", "submit_cv", "Once accepted, a job survives a crash."),
-))
-COMPARE_ESTIMATORS = declare(OnRows(
-    "compare_estimators", READ, CvCompareRequest, compare_estimators, reports.cv_comparison_report,
-    JobForm("cv/compare", "submit_comparison"),
-))
-TRAIN = declare(OnRows(
-    "train_model", WRITE, TrainRequest, train_model, reports.model_report,
-    JobForm("models", "submit_training", "The model is stored once, together with the result."),
-))
 SCORE = declare(OnRows(
-    "score", SCORING, MetricsRequest, score_predictions, reports.metrics_report,
-    JobForm("metrics", "submit_scoring"),
+    "score", SCORING, "/metrics", "scoring", MetricsRequest,
+    summary="Score predictions against the truth.",
+    workflow=score_predictions, by_parts=partial(score_folder, merged.score_predictions),
+    report=reports.metrics_report, quick="never",
 ))
 COMPARE = declare(OnRows(
-    "compare_predictions", SCORING, CompareRequest, compare_candidates, reports.comparison_report,
-    JobForm("metrics/compare", "submit_candidates", _PINNED, pin_models),
+    "compare_predictions", SCORING, "/metrics/compare", "candidates", CompareRequest,
+    summary="Test whether one model's predictions beat another's on the same rows.",
+    workflow=compare_candidates, report=reports.comparison_report,
+    job=JobForm("Each `model` is the version that it means when the job is accepted.", pin_models),
+))
+FIND_THRESHOLD = declare(OnRows(
+    "find_threshold", SCORING, "/metrics/thresholds", "thresholds", ThresholdRequest,
+    summary="The best threshold for a score or for costs, under constraints.",
+    workflow=find_threshold,
 ))
 FIND_WEAK_SLICES = declare(OnRows(
-    "find_weak_slices", SCORING, WeakSlicesRequest, find_weak_slices, reports.weak_slices_report,
-    JobForm("metrics/weak-slices", "submit_slice_search"),
-))
-PREDICT_DATASET = declare(JobOnly(
-    "submit_prediction", WRITE, BatchPredictRequest, batch.predict_dataset,
-    JobForm("predict", "submit_prediction", _PREDICTS, batch.accept),
+    "find_weak_slices", SCORING, "/metrics/weak-slices", "slices", WeakSlicesRequest,
+    summary="Find where a model is weak on half of the rows, and confirm it on the other half.",
+    workflow=find_weak_slices, report=reports.weak_slices_report,
 ))
 SCORE_REGRESSION = declare(OnRows(
-    "score_regression", SCORING, RegressionRequest, score_estimates, None,
-    JobForm("metrics/regression", "submit_regression"),
+    "score_regression", SCORING, "/metrics/regression", "regression", RegressionRequest,
+    summary="Score numeric estimates.",
+    workflow=score_estimates, by_parts=partial(score_folder, merged.score_estimates), quick="never",
+))
+SCORE_MULTILABEL = declare(OnRows(
+    "score_multilabel", SCORING, "/metrics/multilabel", "multilabel", MultilabelRequest,
+    summary="Score predictions that are sets of labels.",
+    workflow=score_label_sets,
+))
+CROSS_VALIDATE = declare(OnRows(
+    "cross_validate", READ, "/cv", "cv", CvRequest, tag="cross-validation",
+    summary="Fit an estimator on each fold's training rows, and score it on the rest.",
+    workflow=cross_validate, report=reports.cv_report,
+    job=JobForm("Once accepted, a job survives a crash."),
+))
+COMPARE_ESTIMATORS = declare(OnRows(
+    "compare_estimators", READ, "/cv/compare", "comparison", CvCompareRequest,
+    summary="Cross-validate estimators on the same folds, and test their differences.",
+    workflow=compare_estimators, report=reports.cv_comparison_report, tag="cross-validation",
+))
+LIST_SPLITS = declare(OnRows(
+    "list_splits", READ, "/cv/splits", "splits", SplitsRequest, tag="cross-validation",
+    summary="The rows of each fold, for cross-validating a model of your own.",
+    workflow=list_splits, job=None,
+))
+TRAIN = declare(OnRows(
+    "train_model", WRITE, "/models", "training", TrainRequest, tag="models",
+    summary="Train a model and store it. Once answered, it survives a crash.",
+    workflow=train_model, report=reports.model_report,
+    job=JobForm("The model is stored once, together with the result."),
+))
+PREDICT = declare(OnRows(
+    "predict", SCORING, "/predict", "predict", PredictRequest, tag="models",
+    summary="Classify rows with a stored model.",
+    workflow=predict, quick="to read", job=None,
+))
+PREDICT_DATASET = declare(JobOnly(
+    "submit_prediction", WRITE, "/predict", BatchPredictRequest, batch.predict_dataset,
+    JobForm(
+        "Predict every row of a dataset. A new one is stored once, together with the result.",
+        batch.accept,
+    ),
 ))
 # fmt: on
-SCORE_IN_DETAIL = declare(OnRows("report_on_predictions", SCORING, MetricsRequest, detailed))
-FIND_THRESHOLD = declare(OnRows("find_threshold", SCORING, ThresholdRequest, find_threshold))
-SCORE_MULTILABEL = declare(OnRows("score_multilabel", SCORING, MultilabelRequest, score_label_sets))
-LIST_SPLITS = declare(OnRows("list_splits", READ, SplitsRequest, list_splits))
-PREDICT = declare(OnRows("predict", SCORING, PredictRequest, predict))
 
 _OTHERS = {
     OPEN: ("health", "ready", "front_page", "api_description", "api_reference", "asset"),
-    SCORING: (
-        "list_metrics",
-        "score_file",
-        "report_on_file",
-        "preview_file",
-        "search_file",
-        "report_on_slices",
-    ),
+    SCORING: ("list_metrics", "preview_file"),
     READ: (
         *("telemetry", "list_monitors", "get_monitor", "list_windows", "list_alerts"),
         *("list_models", "get_model", "export_model", "report_on_model", "report_on_monitor"),

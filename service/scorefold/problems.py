@@ -5,10 +5,11 @@ from http import HTTPStatus
 
 from scorefold.errors import ScorefoldError
 from scorefold.wording import API, Location, Terms
+from scorefold_schemas.codes import Code
 from scorefold_schemas.problems import FieldError, Problem
 
 
-def problem(status: int, code: str, detail: str, errors: Sequence[FieldError] = ()) -> Problem:
+def problem(status: int, code: Code, detail: str, errors: Sequence[FieldError] = ()) -> Problem:
     return Problem(
         type=f"urn:scorefold:problem:{code}",
         title=HTTPStatus(status).phrase,
@@ -31,6 +32,6 @@ def to_problem(error: ScorefoldError, terms: Terms = API) -> Problem:
 
 FAULT = problem(
     500,
-    "internal_error",
+    Code.INTERNAL_ERROR,
     "The service failed on this request. The fault is ours, and is in the server's log.",
 )

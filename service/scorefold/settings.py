@@ -11,6 +11,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from scorefold.errors import InvalidInputError, field_error
 from scorefold.limits import Limits
 from scorefold.wording import Location, Text
+from scorefold_schemas.codes import Code
 
 # Up to ten years: more would overflow a date or a timer.
 Seconds = Annotated[float, Field(gt=0, le=10 * 365 * 86_400)]
@@ -152,4 +153,4 @@ def load_settings() -> Settings:
     except ValidationError as error:
         fault = field_error(error.errors()[0])
         variable = f"SCOREFOLD_{str(fault.loc[0]).upper()}"
-        raise InvalidInputError("invalid_setting", fault.cause, subject=variable) from None
+        raise InvalidInputError(Code.INVALID_SETTING, fault.cause, subject=variable) from None

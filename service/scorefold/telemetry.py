@@ -20,6 +20,8 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 from prometheus_client.registry import Collector
 
+from scorefold_schemas.codes import Code
+
 disable_created_metrics()  # type: ignore[no-untyped-call]
 _REGISTRY = CollectorRegistry()
 ProcessCollector(registry=_REGISTRY)
@@ -47,7 +49,7 @@ WORKERS_LOST = Counter(
     registry=_REGISTRY,
 )
 # Prometheus sees no increase in a series that first appears at 1.
-for _reason in ("died", "time", "memory", "caller_gone"):
+for _reason in ("died", "time", "memory", Code.CALLER_GONE):
     WORKERS_LOST.labels(_reason)
 
 _ALERT = ("alert", "metric", "slice")

@@ -21,6 +21,7 @@ class Terms:
         "fewer_resamples": " (fewer `resamples` take fewer)",
         "as_abstentions": 'set `abstain` to {"undeclared": true}',
         "or_separate": "",
+        "or_estimators": "",
         "allow_abstentions": "set `abstain`",
         "without_matrices": "`matrices` can be turned off",
         "gate_label": "`label`",

@@ -5,7 +5,8 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics as sk
 
-from scorefold.cli.commands.gates import parse_gate
+from scorefold.flat.rules import parse_bound
+from scorefold_schemas.assessment import Gate
 from tests.cli.conftest import write_csv
 from tests.reports.samples import Page
 
@@ -65,7 +66,7 @@ def test_candidates_are_compared_on_coverage(scorefold, reviews):
         ("metrics r.csv --y-pred old --ids name", "without --worst-rows"),
         ("metrics r.csv --y-pred old --gate 'f1 of 9>=0'", "the classes are 1, 2"),
         ("metrics r.csv --y-pred old --gate 'accuracy>=0 skipping small'", "'in each COLUMN'"),
-        ("cv r.csv --target old --gate 'accuracy>=0 if significant'", "do not apply here"),
+        ("cv r.csv --target old --gate 'accuracy>=0 if significant'", "does not apply here"),
         ("cv r.csv --target old --curves", "without --json"),
     ],
 )
@@ -86,7 +87,7 @@ def test_a_refusal_speaks_of_flags(scorefold, reviews, line, said):
     ],
 )
 def test_the_words_of_a_gate(rule, fields):
-    gate = parse_gate(rule, of_rows=True)
+    gate = Gate(**parse_bound(Gate, "gates", rule))
     assert gate.model_dump(exclude_none=True) == {"metric": "f1", "min": 0.5, **fields}
 
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from scorefold.cli.commands import scoring
+from scorefold.cli.commands import reading
 from tests.server import ROOT
 
 METRICS, CV = "metrics predictions.csv", "cv train.csv --target class"
@@ -35,7 +35,7 @@ METRICS, CV = "metrics predictions.csv", "cv train.csv --target class"
         (f"{CV} --algorithm 'nb calibrate'", "key=value"),
         (f"{CV} --ignore nothing", "--ignore: "),
         (f"{CV} --ignore id --feature a", "--ignore: has no effect"),
-        (f"{CV} --gate 'f1>=0 in each id'", "no slices"),
+        (f"{CV} --gate 'f1>=0 in each id'", "'in each COLUMN' does not apply"),
         (f"{CV} --gate 'mae<=1'", "not available"),
         ("compare predictions.csv --y-pred y_pred", "two candidates"),
         ("compare predictions.csv --folds 3", "--folds: has no effect"),
@@ -82,7 +82,7 @@ def test_no_accident_looks_like_a_gate(scorefold, predictions, monkeypatch, erro
     def fail(*_):
         raise error
 
-    monkeypatch.setattr(scoring.Reader, "run", fail)
+    monkeypatch.setattr(reading.Reader, "source", fail)
     shown = scorefold(METRICS, status=status)
     assert words in shown.err.splitlines()[-1]
     assert ("Traceback" in shown.err) == (error is KeyError)

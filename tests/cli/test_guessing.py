@@ -72,7 +72,7 @@ def test_in_doubt_it_asks(scorefold, write, header, columns, flag):
         ("compare --y-true y --y-score p --y-score x", "True class y Compared p, x"),
         ("cv --target y --ignore x", "True class y Features p Ignored x"),
         ("compare --target y --folds 2", "True class y Features p, x"),
-        ("train --target y --feature x", "True class y Features x"),
+        ("train --target y --feature p", "True class y Features p"),
     ],
 )
 def test_reports_name_their_source_and_put_doubts_first(scorefold, tmp_path, line, facts):

@@ -1,5 +1,7 @@
 """Requests that check their own outcome."""
 
+from scorefold_schemas.codes import WARNING, Code
+
 PROBLEM_FIELDS = {"type", "title", "status", "detail", "code", "errors"}
 
 
@@ -15,6 +17,7 @@ def problem(response, status=422):
     body = response.json()
     assert set(body) == PROBLEM_FIELDS
     assert body["status"] == status
+    assert status in Code(body["code"]).statuses
     assert len(body["errors"]) <= 20
     return body
 
@@ -24,4 +27,6 @@ def refused(client, path, body, status=422):
 
 
 def warning_codes(answer):
-    return {warning["code"] for warning in answer["warnings"]}
+    codes = {warning["code"] for warning in answer["warnings"]}
+    assert all(WARNING in Code(code).statuses for code in codes)
+    return codes

@@ -1,6 +1,5 @@
 import pytest
 
-from scorefold_schemas.weak_slices import FileSliceSearch, WeakSliceColumns, WeakSlicesRequest
 from tests.cli.conftest import write_csv
 from tests.jobs.calls import reaches, submit
 
@@ -44,9 +43,3 @@ def test_a_file_gives_the_same_answer(client, tmp_path):
     options |= {"y_pred": [None, *GUESS[1:]], "abstain": {"count_as": "skip"}}
     assert from_file == client.post("/metrics/weak-slices", json=BODY | options).json()
     assert from_file["slices"]
-
-
-def test_the_query_has_every_option():
-    options = WeakSlicesRequest.model_fields | WeakSliceColumns.model_fields
-    left = options.keys() - FileSliceSearch.model_fields.keys()
-    assert left == {"X", "records", "feature_names", "dataset", "id", "join"}

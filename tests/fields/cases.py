@@ -29,7 +29,6 @@ _TABLE = {"X": _ABC, "y": _Y}
 _FOLDED = _TABLE | {"cv.folds": 2}
 BASES = {
     "score": _SCORED,
-    "report_on_predictions": _SCORED | {"confidence.resamples": 100},
     "find_threshold": _SCORED,
     "find_weak_slices": {"y_true": _Y, "y_score": Column("patchy"), "X": Columns(["region"])},
     "compare_predictions": {
@@ -293,7 +292,6 @@ _CHAMPION = {"candidates.1.y_score": None, "candidates.1.model": Stored("model")
 _DUEL = {"metric": "roc_auc", "candidate": "new", "against": "old"}
 _OWN = {
     "score": _SCORING,
-    "report_on_predictions": _SCORING,
     "compare_predictions": [
         *_BOOTSTRAPPED, *_TRUTH, *_CLASSES, _BETA, *_DETAILS,
         *abstaining("candidates.0.", "candidates.1."),
@@ -383,7 +381,7 @@ _OWN = {
         Case("explain", True),
     ],
 }  # fmt: skip
-_CLASSIFYING = ["score", "report_on_predictions", "compare_predictions"]
+_CLASSIFYING = ["score", "compare_predictions"]
 _DOUBTS = {
     **dict.fromkeys(
         [*_CLASSIFYING, "find_threshold", "find_weak_slices"], doubting("y_true", positive_label=1)

@@ -10,8 +10,8 @@ from pydantic import BaseModel
 
 from scorefold.operations import OPERATIONS
 from scorefold.workflows.datasets.catalogue import create_dataset
-from scorefold.workflows.scoring.file_query import score_file
-from scorefold_schemas.files import FileScoring, ReadOptions
+from scorefold_schemas.files import ReadOptions
+from tests.queries import ask_file
 
 N = 60
 
@@ -90,7 +90,6 @@ def write_csv(path):
 
 _IN_DATASET = {"y": "dataset.target", "X": "dataset.features"}
 _IN_QUERY = {
-    "slices": "slice",
     "confidence.level": "confidence",
     "abstain.count_as": "abstain",
     "abstain.values": "abstain_values",
@@ -156,6 +155,5 @@ class Sender:
         fields = {k: self.stored[v.name] if isinstance(v, Stored) else v for k, v in fields.items()}
         body = build(form, fields)
         if form == "file":
-            query = FileScoring(**body)
-            return score_file(operation.workflow, self.stored["file"], query, self.context)
+            return ask_file(operation, self.stored["file"], self.context, **body)
         return operation(operation.request.model_validate(body), self.context)

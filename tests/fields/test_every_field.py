@@ -9,12 +9,12 @@ from openpyxl import Workbook
 from pydantic import BaseModel
 
 from scorefold.errors import InvalidInputError
-from scorefold.operations import OPERATIONS, PREDICT, OnRows
+from scorefold.flat.options import flat_options
+from scorefold.operations import ON_ROWS, PREDICT, SCORE
 from scorefold.tables.files.stored import open_table
 from scorefold.workflows.datasets.catalogue import create_dataset
 from scorefold.workflows.datasets.preview import preview_file
-from scorefold.workflows.scoring.file_query import score_file
-from scorefold_schemas.files import FileScoring, PreviewQuery, ReadOptions
+from scorefold_schemas.files import PreviewQuery, ReadOptions
 from scorefold_schemas.predict import PredictRequest
 from tests.fields.cases import BASES, CASES, NOT_STORABLE, READING, REFUSED
 from tests.fields.rows import (
@@ -28,11 +28,13 @@ from tests.fields.rows import (
     store,
     write_csv,
 )
+from tests.queries import ask_file
 
 pytestmark = pytest.mark.slow
 
-ON_ROWS = {name: each for name, each in OPERATIONS.items() if isinstance(each, OnRows)}
-ON_FILES = ("score", "report_on_predictions")
+ON_FILES = ("score",)
+# A query spells these as text, which tests/test_surfaces.py holds to their JSON.
+AS_RULES = {"gates", "cross_slices"}
 # What an answer repeats from its request, or has anew each time. Neither shows an effect.
 NO_EVIDENCE = {
     *("estimator", "cv", "confidence", "threshold", "y_score_threshold", "zero_division"),
@@ -61,7 +63,7 @@ def fields_of(model):
 
 def accepted(name, form):
     if form == "file":
-        return fields_of(FileScoring) - fields_of(ReadOptions)
+        return flat_options(ON_ROWS[name].request).keys() - AS_RULES
     fields = fields_of(ON_ROWS[name].request)
     return {path for path in fields if form == "dataset" or not path.startswith("dataset.")}
 
@@ -161,6 +163,8 @@ def test_every_field_has_a_case(name):
     }
     refused = {f"estimator.{option}" for option in NOT_STORABLE if name == "train_model"}
     refused |= {field_of("dataset", case.path, case.value) for case in REFUSED.get(name, ())}
+    # Only a table has text to split, and tests/test_surfaces.py sends it one.
+    refused.add("separator")
     assert accepted(name, "dataset") - refused - tried == set(), "add to tests/fields/cases.py"
 
 
@@ -199,11 +203,11 @@ def write_sheets(path):
     book.save(path)
 
 
-def scored(name):
+def scored(operation):
     def read(path, options, context):
         y_true, y_pred = ("c0", "c1") if options.header is False else ("y", "guess")
-        query = FileScoring(y_true=y_true, y_pred=y_pred, missing="drop", **options.model_dump())
-        return score_file(ON_ROWS[name].workflow, path, query, context).model_dump()
+        query = {"y_true": y_true, "y_pred": y_pred, "missing": "drop", **options.model_dump()}
+        return ask_file(operation, path, context, **query).model_dump()
 
     return read
 
@@ -221,7 +225,7 @@ def stored(path, options, context):
 @pytest.mark.parametrize("option", ReadOptions.model_fields)
 @pytest.mark.parametrize(
     "read",
-    [previewed, stored, *map(scored, ON_FILES)],
+    [previewed, stored, scored(SCORE), scored(SCORE.in_detail)],
     ids=["preview_file", "create_dataset", "score_file", "report_on_file"],
 )
 def test_a_reading_option_changes_the_answer(read, option, context, tmp_path):

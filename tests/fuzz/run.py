@@ -108,8 +108,10 @@ class Run:
             schema_name = content["schema"]["$ref"].rpartition("/")[2]
             parts["body"] = Filler(rng, self.store).fill(schema_name, parts["body"])
         elif media_type:
-            media_type, scoring = "application/octet-stream", operation.path.startswith("/metrics")
-            parts["body"], parts["query"] = uploads.file_and_query(rng, parts["query"], scoring)
+            media_type = "application/octet-stream"
+            parts["body"], parts["query"] = uploads.file_and_query(
+                rng, parts["query"], operation.path
+            )
         path = self.store.path_parameters(rng, operation)
         for _ in range(_MOST_RETRIES):
             response = self.send(

@@ -24,6 +24,9 @@ class Store:
         self.set_alias()
         content = uploads.as_csv(Random(0), uploads.PLAIN_TABLE)
         self.datasets = [client.post("/datasets", content=content).raise_for_status().json()]
+        rows = "y,amount\n" + "".join(f"{n % 2},{n * 0.7}\n" for n in range(20))
+        query = {"target": "y", "name": "from-file"}
+        client.post("/models/file", params=query, content=rows).raise_for_status()
         finished = reaches(client, submit(client, "/metrics", QUICK), "succeeded")
         cancelled = client.delete(f"/jobs/{submit(client, '/cv', SLOW)['id']}")
         self.jobs = [finished, cancelled.raise_for_status().json()]

@@ -8,8 +8,27 @@ import json
 import polars as pl
 import xlsxwriter
 
+from scorefold_schemas.roles import Roles
 from tests.fuzz import columns
 
+_TARGET = {"target": "y_true", "features": ["amount", "y_score"]}
+_COLUMNS = {
+    "/metrics/compare": {
+        "y_true": "y_true",
+        "y_pred": ["y_pred"],
+        "candidates": ["same y_pred=y_pred"],
+    },
+    "/metrics/thresholds": {"y_true": "flag", "y_score": "y_score"},
+    "/metrics/regression": {"y_true": "y_score", "y_pred": "p0"},
+    "/metrics/multilabel": {"y_true": "y_true", "y_pred": "y_pred", "separator": "|"},
+    "/cv": _TARGET | {"folds": 2},
+    "/cv/compare": _TARGET | {"folds": 2, "estimators": ["nb", "da_wnb"]},
+    "/cv/splits": {"target": "y_true", "folds": 2},
+    "/models": _TARGET,
+    "/predict": {"model": "from-file"},
+}
+# Generated text never names a column.
+_NAMING = {*Roles.model_fields, "slice", "labels", "model", "categorical", "types"}
 PLAIN_TABLE = {"y_true": [0, 1, 1, 0], "y_pred": [0, 1, 0, 0]}
 
 
@@ -20,6 +39,7 @@ def table(rng):
         "y_true": columns.labels(rng, classes, n),
         "y_pred": columns.labels(rng, classes, n),
         "y_score": columns.numbers(rng, n),
+        "flag": [row % 2 for row in range(n)],
         "sample_weight": columns.weights(rng, n),
         "groups": columns.groups(rng, n),
         "region": columns.feature(rng, n, numeric=False),
@@ -69,7 +89,7 @@ def _as_xlsx(_rng, table):
     return file.getvalue()
 
 
-def file_and_query(rng, query, scoring):
+def file_and_query(rng, query, path):
     """Of the generated options, those for reading are mostly dropped: few suit a given file."""
     made = table(rng)
     write = rng.choice((as_csv, as_csv, _as_gzip, _as_json_lines, as_parquet, _as_arrow, _as_xlsx))
@@ -79,7 +99,11 @@ def file_and_query(rng, query, scoring):
         content = content[:at] + rng.choice((b"", rng.randbytes(1) + content[at + 1 :]))
     reading = ("header", "delimiter", "decimal", "encoding", "null_values", "skip_rows", "sheet")
     query = {k: v for k, v in query.items() if k not in reading or rng.random() < 0.2}
-    if scoring:
+    task = path.partition("/file")[0]
+    if task in _COLUMNS:
+        query = {k: v for k, v in query.items() if k not in _NAMING and rng.random() < 0.3}
+        query |= _COLUMNS[task]
+    elif task.startswith("/metrics"):
         named = {name: name for name in ("y_pred", "y_score", "sample_weight", "groups")}
         named |= {"y_proba": probability_columns(made), "slice": ["region"]}
         query = {k: v for k, v in query.items() if k not in (*named, "labels")}

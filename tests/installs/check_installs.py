@@ -104,8 +104,7 @@ def test_it_runs_beside_modules_named_like_its_source_roots(home):
     for name in ("service", "api_schemas"):
         (own / f"{name}.py").write_text("raise SystemExit('not for Scorefold to import')")
     (own / "main.py").write_text(
-        "import scorefold
-print(scorefold.metrics([0, 0, 1, 1], [0, 1, 1, 1]).scores['accuracy'])"
+        "import scorefold; print(scorefold.metrics([0, 0, 1, 1], [0, 1, 1, 1]).scores['accuracy'])"
     )
     assert run(str(home / "env/bin/python"), "main.py", cwd=own).strip() == "0.75"
 

@@ -14,8 +14,8 @@ from scorefold.context import Context
 from scorefold.limits import Limits
 from scorefold.operations import SCORE
 from scorefold.storage import schema
-from scorefold.workflows.datasets.rows import run
 from scorefold.workflows.monitors import defining, feeding, reading, registry, upkeep
+from scorefold.workflows.monitors.feeding import feed
 from scorefold_schemas.metrics import MetricsRequest
 from scorefold_schemas.monitor_batches import Erasure, PredictionBatch, TruthBatch
 from scorefold_schemas.monitor_results import PeriodQuery, WindowQuery
@@ -47,11 +47,11 @@ class Driver:
 
     def predictions(self, **body):
         workflow = partial(feeding.append_predictions, self.name)
-        return _plain(run(workflow, PredictionBatch.model_validate(body), self.context))
+        return _plain(feed(workflow, PredictionBatch.model_validate(body), self.context))
 
     def truth(self, **body):
         workflow = partial(feeding.append_truth, self.name)
-        return _plain(run(workflow, TruthBatch.model_validate(body), self.context))
+        return _plain(feed(workflow, TruthBatch.model_validate(body), self.context))
 
     def erase(self, *ids):
         return feeding.erase(self.name, Erasure(ids=list(ids)), self.context)

@@ -10,11 +10,12 @@ from pyarrow import parquet
 
 from scorefold.context import Context
 from scorefold.settings import Settings
+from scorefold.sources import Files, Parts
 from scorefold.storage.places import Disk
 from scorefold.tables.files.folder import open_folder
-from scorefold.workflows.datasets.rows import Files, run_on_files
 from scorefold.workflows.scoring.by_parts import folders
 from scorefold_schemas.files import ReadOptions
+from scorefold_schemas.roles import Roles
 
 CONTEXT = Context(Settings.model_construct())
 
@@ -35,15 +36,15 @@ def write_parts(table, folder, cuts, **options):
 
 def in_memory(operation, table, path, roles, **fields):
     parquet.write_table(table, path)
-    request, files = operation.request(**fields), Files(path, ReadOptions())
-    return run_on_files(operation.workflow, request, files, roles, CONTEXT).model_dump()
+    file = Files(path, ReadOptions(), roles=Roles(**roles), labels_are_text=True)
+    return operation(operation.request(**fields), CONTEXT, file).model_dump()
 
 
 def by_parts(operation, folder, roles, rows_a_task=50, context=CONTEXT, **fields):
     request, opened = operation.request(**fields), open_folder(Disk(str(folder)))
     with patch.object(folders, "ROWS_A_TASK", rows_a_task):
-        answer = folders.run_on_folder(
-            operation.workflow, request, opened, roles, context, labels_are_text=True
+        answer = operation(
+            request, context, Parts(opened, roles=Roles(**roles), labels_are_text=True)
         )
     return answer.model_dump()
 

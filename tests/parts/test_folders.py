@@ -15,7 +15,7 @@ from sklearn.metrics import roc_auc_score
 import scorefold
 from scorefold.errors import InvalidInputError, UnavailableError
 from scorefold.mapper import Threads
-from scorefold.operations import SCORE, SCORE_IN_DETAIL
+from scorefold.operations import SCORE
 from scorefold.storage.places import Disk
 from scorefold.tables.files.folder import open_folder
 from tests.parts.folders import CONTEXT, assert_same, by_parts, in_memory, scored_rows, write_parts
@@ -194,8 +194,8 @@ def test_doubts_that_rest_on_many_rows_are_raised_alike(tmp_path, guess, roles, 
 
 
 def test_a_report_gets_its_additions(tmp_path):
-    found = by_parts(SCORE_IN_DETAIL, write_parts(ROWS, tmp_path / "parts", [70]), ROLES)
-    expected = in_memory(SCORE_IN_DETAIL, ROWS, tmp_path / "one", ROLES)
+    found = by_parts(SCORE.in_detail, write_parts(ROWS, tmp_path / "parts", [70]), ROLES)
+    expected = in_memory(SCORE.in_detail, ROWS, tmp_path / "one", ROLES)
     for field in ("curves", "risk_coverage", "worst_rows", "top_confusions", "per_class"):
         assert_same(found[field], expected[field])
 

@@ -10,9 +10,11 @@ import pytest
 
 from scorefold.context import Context
 from scorefold.errors import NotFoundError
+from scorefold.run import Work, run
 from scorefold.settings import Settings
+from scorefold.sources import source_of
 from scorefold.tables.files.stored import open_table
-from scorefold.workflows.datasets import catalogue, rows
+from scorefold.workflows.datasets import catalogue
 from scorefold.workflows.scoring.multilabel import score_label_sets
 from scorefold_schemas.cv import CvRequest
 from scorefold_schemas.files import ReadOptions
@@ -69,7 +71,10 @@ def test_a_dataset_that_polars_wrote_has_its_index_and_its_dates_as_labels(conte
     table = pl.DataFrame({"true": days, "guess": days[:1] * 2, "__index_level_0__": [1, 0]})
     context.datasets.add("by-polars", "{}", table.write_parquet, context.commit)
     request = MultilabelRequest(dataset={"id": "by-polars", "y_true": "true", "y_pred": "guess"})
-    assert rows.run(score_label_sets, request, context).labels == ["2020-01-02", "2021-03-04"]
+    assert run(Work(workflow=score_label_sets), request, source_of(request), context).labels == [
+        "2020-01-02",
+        "2021-03-04",
+    ]
     with context.datasets.open("by-polars") as file:
         assert open_table(file).index == ("__index_level_0__",)
     context.datasets.delete("by-polars")
@@ -85,6 +90,9 @@ def test_a_dataset_that_is_deleted_in_use_is_read_to_the_end(context, tmp_path):
         return [column.cells() for column in columns.features.columns]
 
     request = CvRequest(dataset={"id": dataset.id, "target": "y"})
-    assert rows.run(delete_then_read, request, context) == [[0.5, 1.5], [7, 8]]
+    assert run(Work(workflow=delete_then_read), request, source_of(request), context) == [
+        [0.5, 1.5],
+        [7, 8],
+    ]
     with pytest.raises(NotFoundError):
-        rows.run(delete_then_read, request, context)
+        run(Work(workflow=delete_then_read), request, source_of(request), context)

@@ -10,28 +10,25 @@ from tests.web.harness import FULL_KEY, READ_KEY, SECOND_KEY, SMALL, raw_post, s
 from tests.web.test_without_keys import answer_of
 
 OPEN = ["GET /health", "GET /ready"]
+PLAIN = ["", "/file"]
+WITH_REPORTS = [*PLAIN, "/report", "/file/report"]
+REPORTED = ["/metrics", "/metrics/compare", "/metrics/weak-slices"]
 SCORING = [
     "GET /metrics",
-    "POST /metrics",
-    "POST /metrics/compare",
-    "POST /metrics/thresholds",
-    "POST /metrics/weak-slices",
-    "POST /metrics/weak-slices/file",
-    "POST /metrics/weak-slices/report",
-    "POST /metrics/regression",
-    "POST /metrics/multilabel",
-    "POST /metrics/report",
-    "POST /metrics/file",
-    "POST /metrics/file/report",
-    "POST /predict",
+    *(f"POST {path}{form}" for path in REPORTED for form in WITH_REPORTS),
+    *(
+        f"POST /metrics/{path}{form}"
+        for path in ("thresholds", "regression", "multilabel")
+        for form in PLAIN
+    ),
+    *(f"POST /predict{form}" for form in PLAIN),
     "POST /datasets/preview",
 ]
 READING = [
     "GET /telemetry",
     "GET /audit",
-    "POST /cv",
-    "POST /cv/compare",
-    "POST /cv/splits",
+    *(f"POST {path}{form}" for path in ("/cv", "/cv/compare") for form in WITH_REPORTS),
+    *(f"POST /cv/splits{form}" for form in PLAIN),
     "GET /models",
     "GET /models/{ref}",
     "GET /models/{ref}/export",
@@ -58,6 +55,7 @@ CHANGING = [
     "DELETE /monitors/{name}",
     "POST /monitors/{name}/erase",
     "POST /models",
+    "POST /models/file",
     "POST /models/import",
     "DELETE /models/{ref}",
     "PUT /models/{name}/aliases/{alias}",
@@ -72,6 +70,8 @@ CHANGING = [
     "POST /jobs/metrics/weak-slices",
     "POST /jobs/metrics/compare",
     "POST /jobs/metrics/regression",
+    "POST /jobs/metrics/thresholds",
+    "POST /jobs/metrics/multilabel",
     "POST /jobs/predict",
     "DELETE /jobs/{id}",
 ]

@@ -24,11 +24,9 @@ PAIR, TRAINED = {"y_true": "y", "y_pred": "p"}, {"target": "y"}
 # What each operation on rows needs in `dataset`, and beside it.
 ON_ROWS = {
     "score": (PAIR, {}),
-    "report_on_predictions": (PAIR, {}),
     "score_regression": (PAIR, {}),
     "score_multilabel": (PAIR, {}),
     "find_weak_slices": (PAIR, {}),
-    "report_on_slices": (PAIR, {}),
     "find_threshold": ({"y_true": "y", "y_score": "s"}, {}),
     "compare_predictions": ({"y_true": "y", "candidates": CANDIDATES}, {}),
     "cross_validate": (TRAINED, {}),
@@ -37,12 +35,14 @@ ON_ROWS = {
     "train_model": (TRAINED, {}),
     "predict": ({}, {"model": "secret"}),
 }
-ON_ROWS |= {
-    op.job.name: ON_ROWS[op.name] for op in OPERATIONS.values() if isinstance(op, OnRows) and op.job
-}
 # These take no stored thing: a file, or a whole document.
-SELF_CONTAINED = {"score_file", "report_on_file", "preview_file", "create_dataset", "import_model"}
-SELF_CONTAINED |= {"search_file", "link_dataset"}
+SELF_CONTAINED = {"preview_file", "create_dataset", "import_model", "link_dataset"}
+for _op in filter(lambda each: isinstance(each, OnRows), OPERATIONS.values()):
+    for _form, _name in [*_op.routes.items(), *[("", _op.job_name)] * bool(_op.job)]:
+        if "/file" in _form:
+            SELF_CONTAINED.add(_name)
+        else:
+            ON_ROWS[_name] = ON_ROWS[_op.name]
 BODIES = {
     "set_alias": {"version": 1},
     "append_predictions": {"ids": [1], "y_pred": [1]},
@@ -99,7 +99,7 @@ def requests_for(name, path, reds, own_dataset):
     if name == "predict":
         for ref in ("secret", "secret:1", "secret@live", reds["model"]):
             yield path, {"model": ref, "records": [{"p": 1, "s": 0.5, "x": 1}]}
-    if name in ("compare_predictions", "submit_candidates"):
+    if name in ("compare_predictions", "submit_candidates", "report_on_candidates"):
         candidates = [CANDIDATES[0], {"name": "theirs", "model": reds["model"]}]
         yield path, {"dataset": {"id": own_dataset, "y_true": "y", "candidates": candidates}}
     if name == "submit_prediction":
@@ -138,6 +138,16 @@ def test_no_operation_reaches_another_projects_things(service, reds):
             assert not any(word in listed for word in (*reds.values(), "secret", "red-ci")), name
     assert service.red.get("/audit").json() == before
     assert service.red.get("/models/secret@live").json()["id"] == reds["model"]
+
+
+@pytest.mark.parametrize(
+    "path", ["/predict/file", "/metrics/compare/file", "/metrics/compare/file/report"]
+)
+def test_no_query_reaches_another_projects_model(service, reds, path):
+    query = {"model": reds["model"]} | ({} if "predict" in path else PAIR)
+    refusal = problem(service.blue.post(path, params=query, content=FILE), 404)
+    assert refusal["code"] == "model_not_found"
+    assert service.red.post(path, params=query, content=FILE).is_success
 
 
 def test_jobs_are_counted_by_project(service, reds):

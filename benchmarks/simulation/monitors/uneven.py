@@ -16,8 +16,8 @@ from scorefold.compute.metrics.evidence import gather
 from scorefold.compute.metrics.table import METRICS
 from scorefold.context import Context
 from scorefold.settings import Settings
-from scorefold.workflows.datasets.rows import run
 from scorefold.workflows.monitors import defining, feeding, reading
+from scorefold.workflows.monitors.feeding import feed
 from scorefold_schemas.monitor_batches import PredictionBatch
 from scorefold_schemas.monitor_results import PeriodQuery, WindowQuery
 from scorefold_schemas.monitors import MonitorRequest
@@ -44,7 +44,7 @@ def _send(name: str, rows: pl.DataFrame, time: datetime, context: Context) -> No
         y_score=rows["y_score"].to_list(),
         y_true=rows["truth"].to_list(),
     )
-    run(partial(feeding.append_predictions, name), batch, context)
+    feed(partial(feeding.append_predictions, name), batch, context)
 
 
 def _trial(stream: Stream, wait: Wait, seed: list[int], context: Context) -> dict[str, float]:

@@ -19,8 +19,8 @@ from benchmarks.speed.race import GROWTH, Growth
 from benchmarks.speed.servers import peak_bytes
 from scorefold.context import Context
 from scorefold.settings import Settings
-from scorefold.workflows.datasets.rows import run
 from scorefold.workflows.monitors import defining, feeding, reading, upkeep
+from scorefold.workflows.monitors.feeding import feed
 from scorefold_schemas.monitor_batches import PredictionBatch
 from scorefold_schemas.monitor_results import WindowQuery
 from scorefold_schemas.monitors import MonitorRequest
@@ -39,7 +39,7 @@ def _open(folder: Path) -> closing[Context]:
 
 
 def _append(name: str, batch: PredictionBatch, context: Context) -> None:
-    run(partial(feeding.append_predictions, name), batch, context)
+    feed(partial(feeding.append_predictions, name), batch, context)
 
 
 def _as_request(rows: pl.DataFrame) -> PredictionBatch:

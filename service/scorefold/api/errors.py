@@ -11,14 +11,15 @@ from pydantic import ValidationError
 
 from scorefold.errors import ScorefoldError, field_error
 from scorefold.wording import Location, Terms, word
+from scorefold_schemas.codes import Code
 
 
 class RefusedError(ValueError):
     """The call cannot be answered as it is. `code` is the HTTP API's, as is a server's `status`."""
 
-    def __init__(self, message: str, code: str = "invalid_field", status: int = 422) -> None:
+    def __init__(self, message: str, code: str = Code.INVALID_FIELD, status: int = 422) -> None:
         super().__init__(message)
-        self.code, self.status = code, status
+        self.code, self.status = str(code), status
 
 
 class ServiceError(RuntimeError):
@@ -47,7 +48,9 @@ class PythonTerms(Terms):
 
 TERMS = PythonTerms()
 # The service's advice for these names options that only files have.
-_REMEDIES = {"mixed_feature_types": "Convert the column to numbers, or name it in `categorical`."}
+_REMEDIES = {
+    Code.MIXED_FEATURE_TYPES: "Convert the column to numbers, or name it in `categorical`."
+}
 
 
 @contextmanager
@@ -66,7 +69,7 @@ def _reworded(error: ScorefoldError) -> RefusedError:
     cause = re.sub(r"^is (empty|null)\.$", "is missing.", word(error.cause, TERMS))
     # Only a cell is missing. A whole column may well be empty.
     said = replace(
-        error, remedy=remedy, cause=error.cause if error.code == "empty_input" else cause
+        error, remedy=remedy, cause=error.cause if error.code == Code.EMPTY_INPUT else cause
     )
     return RefusedError(said.worded(TERMS).replace("a JSON object", "a dict"), error.code)
 

@@ -6,6 +6,7 @@ from scorefold.api.errors import RefusedError
 from scorefold.context import Context, Progress
 from scorefold.limits import NoLimits
 from scorefold.settings import Settings
+from scorefold_schemas.codes import Code
 
 # Built without reading SCOREFOLD_*, which describe a server.
 _SETTINGS = Settings.model_construct()
@@ -19,4 +20,4 @@ class Unstored(Context):
     @property
     def database(self) -> NoReturn:
         message = "Stored models and datasets are a server's. Call this on a `scorefold.Client`."
-        raise RefusedError(message, "needs_a_server")
+        raise RefusedError(message, Code.NEEDS_A_SERVER)

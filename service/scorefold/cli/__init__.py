@@ -3,17 +3,12 @@
 import sys
 import traceback
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from scorefold.cli.commands import keys, tasks
-from scorefold.cli.commands import models as model_commands
-from scorefold.cli.commands import monitors as monitor_commands
-from scorefold.cli.commands import tables as commands
-from scorefold.cli.commands.migrate import migrate
 from scorefold.cli.commands.options import with_option_groups
-from scorefold.cli.commands.serve import serve
 from scorefold.cli.views.failures import describe_failure
 from scorefold.cli.views.streams import complain, print_text
 from scorefold.version import __version__
@@ -21,25 +16,30 @@ from scorefold.version import __version__
 # 1 is kept for gates and alerts, so that CI can tell a bad model from a bad command.
 _ERROR, _INTERRUPTED = 2, 130
 
-app = typer.Typer(
-    help="Score classifiers, cross-validate them, and serve weighted naive Bayes models.",
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for command in (
-    *(commands.metrics, commands.weak_slices, commands.cv),
-    *(commands.compare, commands.train, commands.predict),
-):
-    app.command()(with_option_groups(command))
-for task in (tasks.thresholds, tasks.regression, tasks.multilabel):
-    app.command()(with_option_groups(task))
-app.add_typer(model_commands.app, name="models")
-app.add_typer(monitor_commands.app, name="monitors")
-app.add_typer(keys.app, name="keys")
-app.command()(keys.audit)
-app.command()(migrate)
-app.command()(serve)
+# Where each command is, within `commands`. Only the one that runs is imported.
+COMMANDS = {
+    "metrics": ("scoring.metrics", "Score the predictions in a file."),
+    "weak-slices": ("scoring.weak_slices", "Find the slices of a file where a model is weak."),
+    "thresholds": (
+        "scoring.thresholds",
+        "Find where to cut scores; exit with 1 if nowhere will do.",
+    ),
+    "regression": ("scoring.regression", "Score the numeric estimates in a file."),
+    "multilabel": ("scoring.multilabel", "Score predictions that are sets of labels."),
+    "compare": (
+        "comparing.compare",
+        "Compare estimators (--target), or stored models and columns of predictions (--y-true).",
+    ),
+    "cv": ("fitting.cv", "Cross-validate an estimator on a training file."),
+    "train": ("fitting.train", "Train a model, and store it in SCOREFOLD_DATA_DIR."),
+    "predict": ("predicting.predict", "Classify a file's rows with a stored model."),
+    "models": ("models.app", "List the models in SCOREFOLD_DATA_DIR, or manage one."),
+    "monitors": ("monitors.app", "List the monitors in SCOREFOLD_DATA_DIR, or show or feed one."),
+    "keys": ("keys.app", "Make, list and revoke keys, which every server heeds within 5 seconds."),
+    "audit": ("keys.audit", "List a project's writes, newest first: who, what and when."),
+    "migrate": ("migrate.migrate", "Copy SQLite and its datasets to PostgreSQL and S3."),
+    "serve": ("serve.serve", "Start the HTTP service."),
+}
 
 
 def _print_version(asked: bool) -> None:
@@ -48,7 +48,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _before_any_command(
     _version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
@@ -57,13 +56,36 @@ def _before_any_command(
     pass
 
 
-_command = typer.main.get_command(app)
+def build(wanted: str | None) -> typer.Typer:
+    """The command, in which all but the `wanted` one are only a name and a summary."""
+    app = typer.Typer(
+        help="Score classifiers, cross-validate them, and serve weighted naive Bayes models.",
+        callback=_before_any_command,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    for name, (place, summary) in COMMANDS.items():
+        if name != wanted:
+            app.command(name, help=summary)(lambda: None)
+            continue
+        module, _, attribute = place.partition(".")
+        found = getattr(import_module(f"scorefold.cli.commands.{module}"), attribute)
+        if isinstance(found, typer.Typer):
+            app.add_typer(found, name=name, help=summary)
+        else:
+            app.command(name, help=found.__doc__ or summary)(with_option_groups(found))
+    return app
 
 
 def run(arguments: Sequence[str]) -> int:
     """Runs one command, and returns its exit status."""
     try:
-        status = _command.main(arguments or ["--help"], "scorefold", standalone_mode=False)
+        wanted = next((each for each in arguments if not each.startswith("-")), None)
+        command = typer.main.get_command(build(wanted))
+        status = command.main(arguments or ["--help"], "scorefold", standalone_mode=False)
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
     except Exception as error:
         if (reason := describe_failure(error)) is None:
             for line in traceback.format_exc().splitlines():

@@ -4,7 +4,6 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from scorefold import operations
 from scorefold.api.errors import RefusedError, as_value_errors
 from scorefold.api.inputs.calls import Call
 from scorefold.client.connection import Answer, Connection
@@ -13,12 +12,6 @@ from scorefold.client.sending import body_of
 from scorefold.errors import JOB_ADVICE
 from scorefold.operations import OnRows
 from scorefold.results import warn_of
-
-# An operation with a job form has that job's kind as its path.
-_PATHS = {
-    operations.FIND_THRESHOLD.name: "/metrics/thresholds",
-    operations.SCORE_MULTILABEL.name: "/metrics/multilabel",
-}
 
 
 def run(
@@ -29,19 +22,16 @@ def run(
     progress: bool | None,
 ) -> Answer:
     """As a job if the call's `job` says so, or by default if the route finds it too slow."""
-    form = operation.job
-    as_job = call.options.pop("job", None) if form else False
+    as_job = call.options.pop("job", None) if operation.job else False
     with body_of(connection, call) as body:
-        if form is None:
-            return connection.ask(kind, "POST", _PATHS[operation.name], body=body)
         if not as_job:
             try:
-                return connection.ask(kind, "POST", f"/{form.kind}", body=body)
+                return connection.ask(kind, "POST", operation.path, body=body)
             except RefusedError as error:
                 if as_job is False or JOB_ADVICE not in str(error):
                     raise
         jobs = Jobs(connection)
-        return jobs.finish(jobs.submit(form.kind, **body), kind, progress)
+        return jobs.finish(jobs.submit(operation.path.removeprefix("/"), **body), kind, progress)
 
 
 def post_rows(

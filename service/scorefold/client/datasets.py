@@ -11,6 +11,7 @@ from scorefold.api.inputs.sheet import Sheet
 from scorefold.client.connection import Connection, id_of, path_of
 from scorefold.client.sending import lost_categories, upload
 from scorefold.results import warn_of
+from scorefold_schemas.codes import Code
 from scorefold_schemas.files import Dataset, DatasetPage
 
 
@@ -25,7 +26,7 @@ class Datasets:
                 request = {"file": file, "query": read_options}
                 return warn_of(self._connection.ask(Dataset, "POST", "/datasets", **request))
         for name in read_options:
-            raise RefusedError(f"{name}: has no effect on a table, only on a file.", "no_effect")
+            raise RefusedError(f"{name}: has no effect on a table, only on a file.", Code.NO_EFFECT)
         with as_value_errors():
             source = Sheet.of(columns_of(table, "table"), "table").source()
             names, left_out = source.usable(source.names)

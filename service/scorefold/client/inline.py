@@ -10,6 +10,7 @@ from scorefold.tables.externals import OUTPUTS
 from scorefold.tables.files import readings
 from scorefold.tables.files.cells import Array, first_row, kind_of
 from scorefold.tables.id_features import LOOKS_LIKE_ID
+from scorefold_schemas.codes import Code
 from scorefold_schemas.weak_slices import WeakSlicesRequest
 
 _KEYS = ("groups", "ids", "slices")
@@ -31,10 +32,8 @@ class Inline:
         self._call, self._source = call, call.sheet.source()
 
     def body(self) -> dict[str, Any]:
-        call, body = self._call, self._call.body("")
-        roles = {
-            role: v for role, v in body.pop("dataset").items() if role not in ("id", "features")
-        }
+        call, body = self._call, dict(self._call.options)
+        roles = {role: named for role, named in call.roles.items() if role != "features"}
         if "candidates" in roles:
             body["candidates"] = [
                 each | {role: self._role(role, each[role]) for role in OUTPUTS if role in each}
@@ -86,7 +85,7 @@ class Inline:
         items = pc.list_flatten(values) if kind_of(values) == "list" else values
         if kind_of(items) == "number" and (row := first_row(pc.is_inf(items))) is not None:
             place = self._source.place(row if items is values else None, name)
-            raise RefusedError(f"{place}: is infinite. Pass a finite number.", "not_a_number")
+            raise RefusedError(f"{place}: is infinite. Pass a finite number.", Code.NOT_A_NUMBER)
         return values
 
     def _rows(self, names: list[str], role: str = "") -> list[tuple[Any, ...]]:

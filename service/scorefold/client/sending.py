@@ -13,6 +13,7 @@ from scorefold.deferred import pa
 from scorefold.tables.files.cells import kind_of
 from scorefold.tables.files.source import Source
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.files import Dataset
 
 # Below this, the two further requests of an upload cost more than JSON does.
@@ -35,7 +36,7 @@ def lost_categories(source: Source, names: list[str]) -> list[Notice]:
         "Name it in `categorical` where a call has that, or convert it to text."
     )
     return [
-        Notice(code="categories_as_numbers", message=message.format(name), feature=name)
+        Notice(code=Code.CATEGORIES_AS_NUMBERS, message=message.format(name), feature=name)
         for name in source.categorical
         if name in names and kind_of(source.values(name)) in ("integer", "number")
     ]
@@ -56,14 +57,14 @@ def body_of(connection: Connection, call: Call) -> Iterator[dict[str, Any]]:
     elif "records" in call.roles:
         call.warnings += lost_categories(call.sheet.source(), call.roles["records"])
     # A misspelt option should not cost an upload.
-    call.request.model_validate(call.body(""))
+    call.validated()
     if not call.has_rows:
         yield call.options
     elif (dataset := _upload_if_better(connection, call)) is None:
         yield Inline(call).body()
     else:
         try:
-            yield call.body(dataset.id)
+            yield call.options | {"dataset": {"id": dataset.id, **call.roles}}
         finally:
             _delete(connection, dataset)
 

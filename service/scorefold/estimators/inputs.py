@@ -9,6 +9,7 @@ from sklearn.utils import check_array
 
 from scorefold.errors import invalid
 from scorefold.tables.feature_table import Feature, Table
+from scorefold_schemas.codes import Code
 
 _CELL_TYPES = frozenset({int, float, str, bool, type(None)})
 _NEVER_MISSING = frozenset({int, str, bool})
@@ -26,7 +27,7 @@ def split_columns(X: Any) -> list[Any]:
 def find_categorical(given: Any, columns: list[Any], names: list[str]) -> list[str]:
     """The features that `given` names or numbers, and those of pandas' category dtype."""
     if given is not None and (isinstance(given, str) or not isinstance(given, Iterable)):
-        raise invalid("wrong_type", ("categorical",), "must be a list of names or indices.")
+        raise invalid(Code.WRONG_TYPE, ("categorical",), "must be a list of names or indices.")
     found = []
     for index, key in enumerate(() if given is None else given):
         if isinstance(key, str):
@@ -35,7 +36,7 @@ def find_categorical(given: Any, columns: list[Any], names: list[str]) -> list[s
             found.append(names[int(key)])
         else:
             remedy = f"Give a feature's name, or its index below {len(names)}."
-            raise invalid("unknown_feature", ("categorical", index), f"is {key!r}.", remedy)
+            raise invalid(Code.UNKNOWN_FEATURE, ("categorical", index), f"is {key!r}.", remedy)
     typed = zip(names, columns, strict=True)
     return found + [name for name, column in typed if column.dtype.name == "category"]
 

@@ -14,6 +14,7 @@ from uuid import uuid4
 
 from scorefold.errors import InvalidInputError, UnavailableError
 from scorefold.release import fingerprint
+from scorefold_schemas.codes import Code
 
 _CHECK_SECONDS = 2
 # Tasks hold row indices, so only enough are sent ahead to keep every thread busy.
@@ -23,11 +24,11 @@ _AHEAD_A_THREAD = 4
 def check_installed() -> None:
     if find_spec("distributed") is None:
         remedy, setting = "Install Scorefold with its `cluster` extra.", "SCOREFOLD_DASK_SCHEDULER"
-        raise InvalidInputError("invalid_setting", "needs Dask.", remedy, subject=setting)
+        raise InvalidInputError(Code.INVALID_SETTING, "needs Dask.", remedy, subject=setting)
 
 
 def _unavailable(cause: str, remedy: str = "Check SCOREFOLD_DASK_SCHEDULER.") -> UnavailableError:
-    return UnavailableError("cluster_unavailable", f"The Dask cluster {cause}.", remedy)
+    return UnavailableError(Code.CLUSTER_UNAVAILABLE, f"The Dask cluster {cause}.", remedy)
 
 
 def _patience() -> float:

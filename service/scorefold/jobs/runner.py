@@ -18,6 +18,7 @@ from scorefold.storage.leases import Lease, Leases
 from scorefold.storage.monitors.schedule import queue_refreshes
 from scorefold.storage.monitors.sweeping import purge_deleted
 from scorefold.workers.worker import Worker
+from scorefold_schemas.codes import Code
 from scorefold_schemas.problems import Problem
 
 _POLL_SECONDS = 0.2
@@ -37,7 +38,7 @@ def _abandoned(lease: Lease) -> Problem:
         f"The job was started {lease.attempt} times, and its server died or lost the database "
         "before it could finish. Send it again, or raise SCOREFOLD_MAX_JOB_ATTEMPTS."
     )
-    return problem(503, "job_abandoned", detail)
+    return problem(503, Code.JOB_ABANDONED, detail)
 
 
 class Runner:

@@ -4,18 +4,28 @@ from collections.abc import Iterable
 
 from scorefold.notices import said_of
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 DOUBTS = frozenset(
     {
-        *("scores_look_inverted", "scores_contradict_predictions", "positive_label_changed"),
-        *("labels_differ_in_form", "no_shared_labels", "label_looks_missing"),
-        *("rows_dropped", "unmatched_rows", "column_in_both", "fractional_counts"),
-        *("feature_looks_like_id", "numbers_as_text", "no_features", "training_lacks_class"),
-        *("threshold_not_a_probability", "stray_predictions", "different_rows"),
-        *("scored_on_training_data", "predictions_off_folds", "doubtful_feature"),
-        *("loses_to_constant", "no_signal"),
-        *("truth_as_output", "target_among_features"),
-        *("logits_look_like_probabilities", "indicator_rows"),
+        *(
+            Code.SCORES_LOOK_INVERTED,
+            Code.SCORES_CONTRADICT_PREDICTIONS,
+            Code.POSITIVE_LABEL_CHANGED,
+        ),
+        *(Code.LABELS_DIFFER_IN_FORM, Code.NO_SHARED_LABELS, Code.LABEL_LOOKS_MISSING),
+        *(Code.ROWS_DROPPED, Code.UNMATCHED_ROWS, Code.COLUMN_IN_BOTH, Code.FRACTIONAL_COUNTS),
+        *(
+            Code.FEATURE_LOOKS_LIKE_ID,
+            Code.NUMBERS_AS_TEXT,
+            Code.NO_FEATURES,
+            Code.TRAINING_LACKS_CLASS,
+        ),
+        *(Code.THRESHOLD_NOT_A_PROBABILITY, Code.STRAY_PREDICTIONS, Code.DIFFERENT_ROWS),
+        *(Code.SCORED_ON_TRAINING_DATA, Code.PREDICTIONS_OFF_FOLDS, Code.DOUBTFUL_FEATURE),
+        *(Code.LOSES_TO_CONSTANT, Code.NO_SIGNAL),
+        *(Code.TRUTH_AS_OUTPUT, Code.TARGET_AMONG_FEATURES),
+        *(Code.LOGITS_LOOK_LIKE_PROBABILITIES, Code.INDICATOR_ROWS),
     }
 )
 

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from scorefold import operations
 from scorefold.context import Context
 from scorefold.web.endpoint import AppContext, IdempotencyKey, creates, reply
 from scorefold.web.route import Route
@@ -14,42 +13,21 @@ from scorefold.web.upload import TAKES_A_FILE, Upload
 from scorefold.workflows.datasets import catalogue as datasets
 from scorefold.workflows.datasets import content, links, preview
 from scorefold.workflows.repeats import file_fingerprint, fingerprint, store_once
-from scorefold.workflows.scoring import file_query
 from scorefold_schemas.files import (
     ContentQuery,
     Dataset,
     DatasetPage,
     DatasetQuery,
     FilePreview,
-    FileScoring,
     LinkRequest,
     PreviewQuery,
     ReadOptions,
 )
-from scorefold_schemas.metrics import MetricsResponse
-from scorefold_schemas.weak_slices import FileSliceSearch, WeakSlicesResponse
 
 router = APIRouter(tags=["files"], route_class=Route)
 
 DatasetId = Annotated[str, Path(description="From `POST /datasets`.")]
 Reading = Annotated[ReadOptions, Query()]
-
-
-@router.post("/metrics/file", response_model=MetricsResponse, openapi_extra=TAKES_A_FILE)
-async def score_file(
-    query: Annotated[FileScoring, Query()], file: Upload, request: Request
-) -> Response:
-    """Score the predictions in a file. Nothing is stored."""
-    work = partial(file_query.score_file, operations.SCORE.workflow, terms=terms_of(request))
-    return await file.read_with(work, query)
-
-
-@router.post(
-    "/metrics/weak-slices/file", response_model=WeakSlicesResponse, openapi_extra=TAKES_A_FILE
-)
-async def search_file(query: Annotated[FileSliceSearch, Query()], file: Upload) -> Response:
-    """Find weak slices among a file's columns. Nothing is stored."""
-    return await file.read_with(file_query.search_file, query)
 
 
 def _store(path: pathlib.Path, options: ReadOptions, context: Context, key: str | None) -> Response:

@@ -42,9 +42,10 @@ class _Submit:
         return Signature([body.replace(annotation=JOBS[self.kind].request), *others])
 
 
-for _kind, _name, _note, _ in (operation.job for operation in JOBS.values() if operation.job):
-    _plain = f"`POST /{_kind}` as a job. " if isinstance(JOBS[_kind], OnRows) else ""
-    _about = f"{_plain}{_note}".rstrip()
+for _kind, _operation in JOBS.items():
+    _plain = f"`POST /{_kind}` as a job. " if isinstance(_operation, OnRows) else ""
+    _about = f"{_plain}{_operation.job and _operation.job.note}".rstrip()
+    _name = _operation.job_name
     _serve = router.post(f"/jobs/{_kind}", name=_name, description=_about, **creates(Job, 202))
     _serve(quick("to write")(_Submit(_kind)))
 

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Path, Query, Response
 from pydantic import BaseModel
 
-from scorefold import operations
 from scorefold.context import Context
 from scorefold.web.endpoint import (
     REF_ALONE,
@@ -22,8 +21,7 @@ from scorefold.workflows.models import registry, transfer
 from scorefold.workflows.repeats import fingerprint, store_once
 from scorefold_schemas.aliases import Alias, AliasDeletion, AliasList, AliasRequest
 from scorefold_schemas.documents import ModelDocument
-from scorefold_schemas.models import Model, ModelPage, ModelQuery, Name, TrainRequest
-from scorefold_schemas.predict import PredictRequest, PredictResponse
+from scorefold_schemas.models import Model, ModelPage, ModelQuery, Name
 
 router = APIRouter(tags=["models"], route_class=Route)
 
@@ -38,19 +36,6 @@ def _store(
 ) -> Response:
     model = store_once(partial(work, body), Model, key, partial(fingerprint, body), context)
     return reply(model, 201, {"Location": f"/models/{model.id}"})
-
-
-@router.post("/models", **creates(Model))
-def train_model(body: TrainRequest, context: AppContext, key: IdempotencyKey = None) -> Response:
-    """Train a model and store it. Once answered, it survives a crash."""
-    return _store(operations.TRAIN, body, key, context)
-
-
-@router.post("/predict")
-@quick("to read")
-def predict(body: PredictRequest, context: AppContext) -> PredictResponse:
-    """Classify rows with a stored model."""
-    return operations.PREDICT(body, context)
 
 
 @router.get("/models")

@@ -8,6 +8,7 @@ from scorefold.storage.project import Project
 from scorefold.storage.schema import aliases, models
 from scorefold.wording import Words, show
 from scorefold_schemas.aliases import Alias
+from scorefold_schemas.codes import Code
 
 # The `expected_version` of an alias that does not exist.
 _UNSET = 0
@@ -19,7 +20,7 @@ def is_alias(name: str, alias: str) -> ColumnElement[bool]:
 
 def _not_found(name: str, alias: str) -> NotFoundError:
     cause = f"Model {show(name)} has no alias {show(alias)}."
-    return NotFoundError("alias_not_found", cause, Words("{list_aliases} lists them."))
+    return NotFoundError(Code.ALIAS_NOT_FOUND, cause, Words("{list_aliases} lists them."))
 
 
 class AliasStore:
@@ -40,7 +41,7 @@ class AliasStore:
             found = f"Alias {show(alias)} {state}"
             cause = Words("{found}, but {expected_version} is {n}.", found=found, n=expected)
             remedy = f"To change it all the same, send {current or _UNSET}."
-            raise ConflictError("alias_moved", cause, remedy)
+            raise ConflictError(Code.ALIAS_MOVED, cause, remedy)
         return current
 
     def point(self, name: str, alias: str, version: int, expected: int | None) -> Alias:
@@ -50,7 +51,7 @@ class AliasStore:
             model_id = connection.scalar(target)
             if model_id is None:
                 cause = f"There is no version {version} of a model named {show(name)}."
-                raise NotFoundError("model_not_found", cause, Words("{list_models} lists them."))
+                raise NotFoundError(Code.MODEL_NOT_FOUND, cause, Words("{list_models} lists them."))
             old = self._remove(connection, name, alias, expected)
             connection.execute(project.insert(aliases, name=name, alias=alias, version=version))
             moved = {"old_version": old, "new_version": version}

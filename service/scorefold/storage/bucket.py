@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 from scorefold.errors import UnavailableError
 from scorefold.storage.spool import spool
+from scorefold_schemas.codes import Code
 
 # Each read is a request, so few and large.
 _CHUNK_BYTES = 16 * 2**20
@@ -51,7 +52,7 @@ def reaching_s3(to_check: str) -> Iterator[Any]:
         named = _ERROR_NAME.search(str(error))
         cause = f"The object store failed: {named[1] if named else 'no usable answer'}."
         remedy = f"Check that it is up, and {to_check} and the AWS_* variables."
-        raise UnavailableError("storage_unavailable", cause, remedy) from None
+        raise UnavailableError(Code.STORAGE_UNAVAILABLE, cause, remedy) from None
 
 
 class Bucket:

@@ -11,6 +11,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from scorefold.errors import UnavailableError
 from scorefold.storage.columns import AnyRow, AnySelect
 from scorefold.storage.engines import Postgres, Sqlite
+from scorefold_schemas.codes import Code
 
 # Stores something in the given transaction, and returns the answer as JSON.
 Write = Callable[[Connection], str]
@@ -91,7 +92,7 @@ class Database:
 
 def _unavailable(cause: object, setting: str) -> UnavailableError:
     remedy = f"Check {setting}."
-    return UnavailableError("storage_unavailable", f"The store failed: {cause}.", remedy)
+    return UnavailableError(Code.STORAGE_UNAVAILABLE, f"The store failed: {cause}.", remedy)
 
 
 def newest_first(

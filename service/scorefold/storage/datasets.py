@@ -15,6 +15,7 @@ from scorefold.storage.loose_files import LooseFiles, file_of
 from scorefold.storage.project import Project
 from scorefold.storage.schema import datasets
 from scorefold.wording import show
+from scorefold_schemas.codes import Code
 
 _RETRY_SECONDS = 0.5
 
@@ -28,7 +29,7 @@ class DatasetStore:
         query = self._project.select(datasets, datasets.c.description).filter_by(id=dataset_id)
         if (found := connection.scalar(query)) is None:
             cause = f"There is no dataset {show(dataset_id)}."
-            raise NotFoundError("dataset_not_found", cause, "GET /datasets lists them.")
+            raise NotFoundError(Code.DATASET_NOT_FOUND, cause, "GET /datasets lists them.")
         return str(found)
 
     def add(
@@ -84,7 +85,7 @@ class DatasetStore:
         if file is None:
             self.get(dataset_id)
             cause = f"The file of dataset {dataset_id} is gone from {self._files.setting}."
-            raise UnavailableError("storage_unavailable", cause, "Upload it again.")
+            raise UnavailableError(Code.STORAGE_UNAVAILABLE, cause, "Upload it again.")
         return file
 
     def get(self, dataset_id: str) -> str:

@@ -14,6 +14,7 @@ from sqlalchemy import URL, Connection, create_engine, event, func, select
 from sqlalchemy.exc import OperationalError
 
 from scorefold.errors import InvalidInputError, UnavailableError
+from scorefold_schemas.codes import Code
 
 _LOCK_WAIT_SECONDS = 30
 # "Scorefol" in ASCII. Any number would do that other programs in the database do not use.
@@ -43,7 +44,7 @@ class Sqlite:
             needed = ".".join(map(str, _OLDEST_SQLITE))
             cause = f"This Python has SQLite {sqlite3.sqlite_version}, and {needed} is needed."
             remedy = "Use a Python with a newer one, or set SCOREFOLD_DATABASE_URL to PostgreSQL."
-            raise UnavailableError("storage_unavailable", cause, remedy)
+            raise UnavailableError(Code.STORAGE_UNAVAILABLE, cause, remedy)
         self.engine = create_engine(
             URL.create("sqlite", database=str(data_dir / "scorefold.db")),
             connect_args={"timeout": _LOCK_WAIT_SECONDS},
@@ -124,7 +125,7 @@ class Postgres:
         if encoding != "UTF8":
             cause = f"the database's encoding is {encoding}, and must be UTF8."
             remedy = "Make one with `createdb --encoding=UTF8 --template=template0`."
-            raise InvalidInputError("invalid_setting", cause, remedy, subject=self.setting)
+            raise InvalidInputError(Code.INVALID_SETTING, cause, remedy, subject=self.setting)
 
     def lock(self, connection: Connection) -> None:
         """Writes are few and short, so one lock serves them all, as in SQLite."""
@@ -193,4 +194,4 @@ def _malformed_url() -> InvalidInputError:
     url = "postgresql://user:password@host:5432/database?option=value"
     cause = f"should read {url}, with only libpq's options, and each part percent-encoded."
     remedy = "For SQLite, leave it unset."
-    return InvalidInputError("invalid_setting", cause, remedy, subject="SCOREFOLD_DATABASE_URL")
+    return InvalidInputError(Code.INVALID_SETTING, cause, remedy, subject="SCOREFOLD_DATABASE_URL")

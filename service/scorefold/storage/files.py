@@ -8,6 +8,7 @@ from shutil import copyfileobj
 from typing import BinaryIO, Protocol
 
 from scorefold.errors import UnavailableError
+from scorefold_schemas.codes import Code
 
 
 class Files(Protocol):
@@ -48,7 +49,9 @@ class Folder:
             yield
         except OSError as error:
             cause = f"The dataset could not be {verb}: {error.strerror}."
-            raise UnavailableError("storage_unavailable", cause, f"Check {self.setting}.") from None
+            raise UnavailableError(
+                Code.STORAGE_UNAVAILABLE, cause, f"Check {self.setting}."
+            ) from None
 
     def _partial(self, name: str) -> Path:
         return self.path / f"{name}.partial"

@@ -10,6 +10,7 @@ from scorefold.storage.database import Write
 from scorefold.storage.project import Project
 from scorefold.storage.schema import idempotency_keys as keys
 from scorefold.wording import show
+from scorefold_schemas.codes import Code
 
 KEY_LIFETIME = timedelta(hours=24)
 
@@ -31,7 +32,7 @@ def _first_answer(
         return None
     if row.fingerprint != attempt.fingerprint:
         cause = f"Idempotency-Key {show(attempt.key)} came with a different request before."
-        raise ConflictError("idempotency_key_reused", cause, "Send a new key for a new request.")
+        raise ConflictError(Code.IDEMPOTENCY_KEY_REUSED, cause, "Send a new key for a new request.")
     return str(row.answer)
 
 

@@ -15,6 +15,7 @@ from scorefold.storage.database import newest_first
 from scorefold.storage.project import Project
 from scorefold.storage.schema import job_documents, jobs
 from scorefold.wording import show
+from scorefold_schemas.codes import Code
 
 STATUSES = ("queued", "running", "succeeded", "failed", "cancelled")
 # Monitors' jobs have a queue of their own, so that they never wait behind one of hours.
@@ -57,7 +58,7 @@ class JobStore:
         query = query.join(job_documents)
         if (row := connection.execute(query).first()) is None:
             cause = f"There is no job {show(job_id)}, or it has expired."
-            raise NotFoundError("job_not_found", cause, "GET /jobs lists them.")
+            raise NotFoundError(Code.JOB_NOT_FOUND, cause, "GET /jobs lists them.")
         return row
 
     def insert(
@@ -70,7 +71,9 @@ class JobStore:
         most = self._settings.max_queued_jobs
         if connection.execute(select(func.count()).where(waiting)).scalar_one() >= most:
             remedy = "Try again after Retry-After, or raise SCOREFOLD_MAX_QUEUED_JOBS."
-            raise UnavailableError("overloaded", f"The queue of jobs is full, at {most:,}.", remedy)
+            raise UnavailableError(
+                Code.OVERLOADED, f"The queue of jobs is full, at {most:,}.", remedy
+            )
         project = self._project
         owned = project.insert(jobs, key=project.key)
         record = queue(connection, owned, uuid4().hex, kind, request, project.now(connection))

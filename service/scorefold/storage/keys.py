@@ -13,6 +13,7 @@ from scorefold.storage.database import Database
 from scorefold.storage.project import Project
 from scorefold.storage.schema import api_keys
 from scorefold.wording import show
+from scorefold_schemas.codes import Code
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,9 @@ class KeyStore:
         with project.writing() as connection:
             if connection.scalar(select(api_keys.c.name).where(*_in_use(name))):
                 cause = f"A key named {show(name)} is in use."
-                raise ConflictError("key_exists", cause, "Choose another name, or revoke it first.")
+                raise ConflictError(
+                    Code.KEY_EXISTS, cause, "Choose another name, or revoke it first."
+                )
             made = {"digest": digest_of(key.encode()), "created_at": project.now(connection)}
             connection.execute(project.insert(api_keys, name=name, role=role, **made))
             project.record(connection, "create_key", name)
@@ -56,7 +59,7 @@ class KeyStore:
             owner = connection.scalar(select(api_keys.c.project).where(*_in_use(name)))
             if owner is None:
                 cause = f"No key named {show(name)} is in use."
-                raise NotFoundError("key_not_found", cause, "`scorefold keys list` lists them.")
+                raise NotFoundError(Code.KEY_NOT_FOUND, cause, "`scorefold keys list` lists them.")
             project = self._project(owner)
             revoked = project.update(api_keys).values(revoked_at=project.now(connection))
             connection.execute(revoked.where(*_in_use(name)))

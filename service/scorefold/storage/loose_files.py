@@ -14,6 +14,7 @@ from scorefold.errors import UnavailableError
 from scorefold.storage.database import Database
 from scorefold.storage.files import Files
 from scorefold.storage.schema import datasets, loose_files
+from scorefold_schemas.codes import Code
 
 # Beyond the time that an upload is allowed. One that is slower still fails, and loses nothing.
 GRACE_SECONDS = 3_600
@@ -61,7 +62,7 @@ class LooseFiles:
         wanted = select(loose_files.c.id).filter_by(id=dataset_id, unwanted=False)
         if connection.scalar(wanted) is None:
             cause = "The upload took so long that it was taken for abandoned."
-            raise UnavailableError("storage_unavailable", cause, "Send it again.")
+            raise UnavailableError(Code.STORAGE_UNAVAILABLE, cause, "Send it again.")
 
     def give_up(self, connection: Connection, dataset_id: str) -> None:
         self._note(connection, dataset_id, unwanted=True)

@@ -18,6 +18,7 @@ from scorefold.storage.database import newest_first
 from scorefold.storage.project import Project, select_in
 from scorefold.storage.schema import aliases, model_names, models
 from scorefold.wording import Words, show, show_some
+from scorefold_schemas.codes import Code
 
 _VERSIONED = re.compile(r"(?P<name>[^:]+):(?P<version>[0-9]{1,9})")
 _ID = re.compile(r"[0-9a-f]{32}")
@@ -64,7 +65,7 @@ class ModelStore:
         if row is None:
             remedy = "Refer to one by id, `name`, `name:3` or `name@alias`"
             listing = Words("{remedy}; {list_models} lists them.", remedy=remedy)
-            raise NotFoundError("model_not_found", f"There is no model {show(ref)}.", listing)
+            raise NotFoundError(Code.MODEL_NOT_FOUND, f"There is no model {show(ref)}.", listing)
         return row
 
     def _read(self, ref: str, *columns: ColumnElement[Any]) -> AnyRow:
@@ -147,7 +148,7 @@ class ModelStore:
             if held := sorted(connection.scalars(pointing)):
                 aliased = f"an alias points to it: {show_some(held)}"
                 cause = f"Model {show(ref)} cannot be deleted while {aliased}."
-                raise ConflictError("model_in_use", cause, "Move or delete the alias first.")
+                raise ConflictError(Code.MODEL_IN_USE, cause, "Move or delete the alias first.")
             connection.execute(self._project.delete(models).where(models.c.id == model_id))
             self._project.record(connection, "delete_model", _ref(name, version, model_id))
 

@@ -22,6 +22,7 @@ from scorefold.storage.database import Database
 from scorefold.storage.files import Files, Folder
 from scorefold.storage.loose_files import file_of
 from scorefold.storage.schema import datasets, loose_files
+from scorefold_schemas.codes import Code
 
 _DATABASE = "scorefold.db"
 
@@ -66,7 +67,7 @@ def _snapshot(folder: Path, scratch: Path) -> Iterator[Database]:
     path = folder / _DATABASE
     if not path.is_file():
         remedy = "Name the data folder in SCOREFOLD_DATA_DIR or --from."
-        raise InvalidInputError("unusable_path", "Does not exist.", remedy, subject=str(path))
+        raise InvalidInputError(Code.UNUSABLE_PATH, "Does not exist.", remedy, subject=str(path))
     writable = os.access(path, os.W_OK)
     with path.open("r+b" if writable else "rb") as file:
         try:
@@ -75,7 +76,7 @@ def _snapshot(folder: Path, scratch: Path) -> Iterator[Database]:
                 fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except (BlockingIOError, PermissionError):
             cause, remedy = "Is in use, so a copy would miss later writes.", "Stop the service."
-            raise InvalidInputError("unusable_path", cause, remedy, subject=str(path)) from None
+            raise InvalidInputError(Code.UNUSABLE_PATH, cause, remedy, subject=str(path)) from None
         # From the open file, as closing any other descriptor of it would drop the lock.
         with (scratch / _DATABASE).open("wb") as copy:
             shutil.copyfileobj(file, copy)
@@ -108,7 +109,9 @@ def _copy_file(dataset_id: str, source: Folder, target: Files) -> bool:
         if target.exists(name):
             return False
         cause = f"The file of dataset {dataset_id} is gone from {source.path}."
-        raise UnavailableError("storage_unavailable", cause, "Restore it, or delete the dataset.")
+        raise UnavailableError(
+            Code.STORAGE_UNAVAILABLE, cause, "Restore it, or delete the dataset."
+        )
     with file:
         digest = _digest(source, name)
         if _digest(target, name) == digest:
@@ -135,9 +138,11 @@ def _copy_tables(source: Database, target: Database, expected: dict[str, Content
 
 def _occupied(setting: str, what: str) -> ConflictError:
     cause = "holds other data than the source's, and is left as it is."
-    return ConflictError("target_not_empty", cause, f"Name an empty {what}.", subject=setting)
+    return ConflictError(Code.TARGET_NOT_EMPTY, cause, f"Name an empty {what}.", subject=setting)
 
 
 def _differs(what: str, setting: str) -> UnavailableError:
     cause = f"The copy of {what} differs from the source."
-    return UnavailableError("storage_unavailable", cause, f"Check {setting}, and run this again.")
+    return UnavailableError(
+        Code.STORAGE_UNAVAILABLE, cause, f"Check {setting}, and run this again."
+    )

@@ -12,6 +12,7 @@ from scorefold.errors import InvalidInputError
 from scorefold.storage.bucket import reaching_s3
 from scorefold.storage.table_formats import paths_around, stale_part, table_fault
 from scorefold.wording import show
+from scorefold_schemas.codes import Code
 
 # A file's path within the folder, its size, and when it was written.
 Listed = tuple[str, int, int]
@@ -20,7 +21,7 @@ _LARGEST_MARKER = 2**24
 
 
 def unusable(url: str, cause: str, remedy: str = "") -> InvalidInputError:
-    return InvalidInputError("unusable_path", cause, remedy, subject=url)
+    return InvalidInputError(Code.UNUSABLE_PATH, cause, remedy, subject=url)
 
 
 def _is_hidden(name: str) -> bool:

@@ -6,6 +6,7 @@ from tempfile import TemporaryFile
 from typing import BinaryIO
 
 from scorefold.errors import UnavailableError
+from scorefold_schemas.codes import Code
 
 
 def spool(pieces: Iterable[bytes], verb: str) -> BinaryIO:
@@ -35,4 +36,4 @@ def _in_tmpdir(verb: str) -> Iterator[None]:
         yield
     except OSError as error:
         cause = f"The dataset could not be {verb}: {error.strerror}."
-        raise UnavailableError("storage_unavailable", cause, "Check TMPDIR.") from None
+        raise UnavailableError(Code.STORAGE_UNAVAILABLE, cause, "Check TMPDIR.") from None

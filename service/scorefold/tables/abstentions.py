@@ -19,6 +19,7 @@ from scorefold.tables.lists import ListColumn
 from scorefold.tables.spelling import DIFFER_IN_FORM, find_spellings, plain_form, respelled
 from scorefold.wording import Location, Words, show, show_some
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.metrics import Abstention
 
 MOST_LISTED, _LONGEST_LISTED = 20, 200
@@ -67,7 +68,7 @@ def _named(abstain: Abstention, classes: Collection[Label]) -> set[str]:
     for index, value in enumerate(abstain.values or ()):
         loc = ("abstain", "values", index)
         if isinstance(value, list | dict):
-            raise invalid("invalid_label", loc, f"is {show(value)}.", "Send a plain value.")
+            raise invalid(Code.INVALID_LABEL, loc, f"is {show(value)}.", "Send a plain value.")
         forms = set() if value is None else {as_text(value)}
         if isinstance(value, str) and not isinstance(next(iter(classes)), str):
             # A query can only name a number as text, and a file's -1.0 is read as -1.
@@ -75,7 +76,7 @@ def _named(abstain: Abstention, classes: Collection[Label]) -> set[str]:
                 forms.add(as_text(float(value)))
         if forms & known:
             cause = f"is {show(value)}, which is a class."
-            raise invalid("conflicting_fields", loc, cause, "Name only what is no class.")
+            raise invalid(Code.CONFLICTING_FIELDS, loc, cause, "Name only what is no class.")
         named |= forms
     return named
 
@@ -123,7 +124,7 @@ def _refuse_words(column: Column, is_word: Bools) -> None:
         row = int(is_word.argmax())
         cause = f"is {column.quote(row)}, a string, but the classes are not."
         remedy = Words("Send all labels in one type. If it is no answer, {as_abstentions}.")
-        raise invalid("mixed_label_types", ("y_pred", row), cause, remedy)
+        raise invalid(Code.MIXED_LABEL_TYPES, ("y_pred", row), cause, remedy)
 
 
 def distinct_predictions(column: Column, classes: Collection[Label]) -> tuple[list[Any], Any]:
@@ -134,7 +135,7 @@ def distinct_predictions(column: Column, classes: Collection[Label]) -> tuple[li
         row = next(i for i, cell in enumerate(column.cells()) if isinstance(cell, list | dict))
         remedy = "Send a label, or text or null for no answer."
         raise invalid(
-            "invalid_label", ("y_pred", row), f"is {column.quote(row)}.", remedy
+            Code.INVALID_LABEL, ("y_pred", row), f"is {column.quote(row)}.", remedy
         ) from None
     if isinstance(column, FileColumn) and not isinstance(next(iter(classes)), str):
         # One word makes a file's whole column text, and its numbers and booleans with it.
@@ -202,7 +203,7 @@ def stray_predictions(
         longest = max(map(_count_words, known))
         sentences = sum(_count_words(label) > longest + 1 for label in strays)
         is_clear = sentences > 1 and len(known) > 1 and n_rows >= _ROWS_A_CLASS * len(known)
-        return [(Doubt if is_clear else Worded)("stray_predictions", words)]
+        return [(Doubt if is_clear else Worded)(Code.STRAY_PREDICTIONS, words)]
     rows = rows_of(strays[0])
     if rows < _OFTEN or len(known) < 2:
         return []
@@ -213,7 +214,7 @@ def stray_predictions(
         label=show(strays[0]),
         n=rows,
     )
-    return [Worded("stray_predictions", words)]
+    return [Worded(Code.STRAY_PREDICTIONS, words)]
 
 
 def _count_words(label: Label) -> int:
@@ -234,4 +235,4 @@ def off_the_scale(true: Collection[Label], predicted: Collection[Label]) -> list
     )
     # A few rows may show only one end of a scale, but a short scale does not run on to 99.
     is_marked = any(is_mark(label) and abs(int(label)) > 5 * max(high, -low) for label in far)
-    return [(Doubt if is_marked and len(true) > 1 else Worded)("stray_predictions", words)]
+    return [(Doubt if is_marked and len(true) > 1 else Worded)(Code.STRAY_PREDICTIONS, words)]

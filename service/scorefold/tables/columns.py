@@ -16,6 +16,7 @@ from scorefold.tables.feature_schema import Schema
 from scorefold.tables.feature_table import Table
 from scorefold.wording import Location
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 # Fields of `Columns` that are one column each, under the name that a request has for it.
 PLAIN_COLUMNS = ("sample_weight", "groups", "ids", "times", "model_version")
@@ -147,7 +148,7 @@ class Columns:
 
     def read_features(self, limits: Limits, model: Schema | None = None) -> Table:
         if self.features is None:
-            raise invalid("missing_field", ("X",), "is needed, or else `records`.")
+            raise invalid(Code.MISSING_FIELD, ("X",), "is needed, or else `records`.")
         return self.features.read(limits, model)
 
     def as_sent(self, rows: Ints) -> Ints:

@@ -9,11 +9,12 @@ from scorefold.tables.labels import Label
 from scorefold.tables.spelling import DIFFER_IN_FORM, by_form
 from scorefold.wording import Words, show, show_some
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 # A lower-case "none", and "-" beside "+", are common names of real classes.
 _NO_VALUE = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "nil", "\\n", "undefined"}
 _NO_VALUE |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!"}
-LOOKS_MISSING = "label_looks_missing"
+LOOKS_MISSING = Code.LABEL_LOOKS_MISSING
 # What marks a row that is not to be scored, as PyTorch's `ignore_index` does.
 _LOW_MARKS, _HIGH_MARKS = {-100, -99, -999, -9999}, {99, 255, 999, 9999, 65535}
 # Fewer rows of a scale such as -2..2 can show only -1, 0, 1 and 2 by chance.

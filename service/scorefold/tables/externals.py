@@ -5,6 +5,7 @@ from typing import Any
 
 from scorefold.errors import invalid
 from scorefold.wording import Location, show
+from scorefold_schemas.codes import Code
 from scorefold_schemas.estimators import EXTERNAL
 
 OUTPUTS = ("y_pred", "y_score", "y_proba")
@@ -29,7 +30,7 @@ def find_externals(
         repeats = {name: split(value, (*place, name)) for name, value in sent.items()}
         if len(set(map(len, repeats.values()))) > 1:
             cause = "has its outputs for different numbers of repeats."
-            raise invalid("length_mismatch", place, cause, "Send each for every repeat.")
+            raise invalid(Code.LENGTH_MISMATCH, place, cause, "Send each for every repeat.")
         by_repeat = (
             dict(zip(repeats, each, strict=True)) for each in zip(*repeats.values(), strict=True)
         )
@@ -43,13 +44,15 @@ def _first(values: Any) -> Any:
 def _lists_by_repeat(sent: Any, loc: Location) -> list[Any]:
     if not isinstance(sent, list):
         remedy = "Send a list with one value a row. A column's name goes with a `dataset`."
-        raise invalid("invalid_field", loc, f"is {show(sent)}.", remedy)
+        raise invalid(Code.INVALID_FIELD, loc, f"is {show(sent)}.", remedy)
     cell = _first(_first(sent)) if loc[-1] == "y_proba" else _first(sent)
     if not isinstance(cell, list):
         return [sent]
     for repeat, each in enumerate(sent):
         if not isinstance(each, list):
-            raise invalid("not_a_row", (*loc, repeat), f"is {show(each)}.", "Send a list a repeat.")
+            raise invalid(
+                Code.NOT_A_ROW, (*loc, repeat), f"is {show(each)}.", "Send a list a repeat."
+            )
     return sent
 
 
@@ -64,5 +67,5 @@ def _names_by_repeat(sent: Any, loc: Location) -> list[Any]:
         return sent
     remedy = "Name its column, or list one for each repeat."
     raise invalid(
-        "invalid_field", loc, "holds no names of columns, as it must beside a table.", remedy
+        Code.INVALID_FIELD, loc, "holds no names of columns, as it must beside a table.", remedy
     )

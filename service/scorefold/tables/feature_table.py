@@ -20,6 +20,7 @@ from scorefold.tables.numbers import (
 )
 from scorefold.wording import Location, Text, Words, show, show_some
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 _NULL = frozenset({type(None)})
 CATEGORY_TYPES = frozenset({str, bool})
@@ -36,7 +37,7 @@ class Feature(NamedTuple):
     cells: Sequence[Any]
     types: frozenset[type]
 
-    def refuse(self, code: str, row: int, fault: str, remedy: Text) -> InvalidInputError:
+    def refuse(self, code: Code, row: int, fault: str, remedy: Text) -> InvalidInputError:
         loc: Location = (self.field, row, self.key)
         return invalid(code, loc, f"is {show(self.cells[row])}{fault}.", remedy)
 
@@ -82,7 +83,7 @@ class _RowCells(Mapping[str, Feature]):
 
 def check_size(field: str, rows: int, width: int, limits: Limits) -> None:
     if width == 0:
-        raise invalid("empty_input", (field,), "has no columns.", "Send at least one feature.")
+        raise invalid(Code.EMPTY_INPUT, (field,), "has no columns.", "Send at least one feature.")
     limits.check("max_features", width, "features", (field,))
     limits.check("max_cells", rows * width, "cells (rows x features)", (field,))
 
@@ -91,7 +92,7 @@ def to_feature(field: str, key: str | int, name: str, cells: Sequence[Any]) -> F
     column = Feature(field, key, name, cells, frozenset(map(type, cells)))
     if not column.types <= _CELL_TYPES:
         mend = "Send a number, a string, a boolean or null."
-        raise column.refuse("invalid_cell", first_outside(cells, _CELL_TYPES), "", mend)
+        raise column.refuse(Code.INVALID_CELL, first_outside(cells, _CELL_TYPES), "", mend)
     return column
 
 
@@ -100,9 +101,9 @@ def read_rows(rows: list[Any], names: list[str] | None, limits: Limits) -> Table
     check_size("X", len(rows), width, limits)
     if names is not None and len(names) != width:
         cause = f"has {len(names):,} names, but `X` has {width:,} columns."
-        raise invalid("length_mismatch", ("feature_names",), cause, "Send one name a column.")
+        raise invalid(Code.LENGTH_MISMATCH, ("feature_names",), cause, "Send one name a column.")
     if names is not None:
-        refuse_repeats(names, ("feature_names",), "duplicate_feature", "Rename one.")
+        refuse_repeats(names, ("feature_names",), Code.DUPLICATE_FEATURE, "Rename one.")
     places = _default_places(width) if names is None else places_of(names)
     return _to_table(_RowCells("X", places, list(chain.from_iterable(rows))), names is not None)
 
@@ -136,7 +137,7 @@ def read_records(records: list[Any], limits: Limits) -> Table:
     if set(map(type, records)) != {dict}:
         row = first_outside(records, {dict})
         mend = "Send each record as an object; lists go in `X`."
-        raise invalid("not_a_row", ("records", row), f"is {show(records[row])}.", mend)
+        raise invalid(Code.NOT_A_ROW, ("records", row), f"is {show(records[row])}.", mend)
     names = dict.fromkeys(chain.from_iterable(records))
     check_size("records", len(records), len(names), limits)
     cells = list(chain.from_iterable(map(record.get, names) for record in records))
@@ -152,11 +153,11 @@ def match_columns(table: Table, names: list[str]) -> Table:
             taken = f"{len(names):,}: {show_some(names)}"
             cause = f"has {len(table.columns):,} columns, but the model takes {taken}."
             remedy = "Send those in order, or name yours in `feature_names`."
-            raise invalid("shape_mismatch", (table.field,), cause, remedy)
+            raise invalid(Code.SHAPE_MISMATCH, (table.field,), cause, remedy)
         if isinstance(table.columns, _RowCells):
             return replace(table, columns=replace(table.columns, places=places_of(names)))
         return replace(table, columns=dict(zip(names, table.columns.values(), strict=True)))
     if absent := [name for name in names if name not in table.columns]:
         cause = f"lacks {show_some(absent)}, which the model was trained on."
-        raise invalid("missing_feature", (table.field,), cause, Words("{send_features}"))
+        raise invalid(Code.MISSING_FEATURE, (table.field,), cause, Words("{send_features}"))
     return table

@@ -26,6 +26,7 @@ from scorefold.tables.labels import as_text
 from scorefold.tables.numbers import LARGEST_MAGNITUDE, NUMBER_TYPES, first_outside
 from scorefold.tables.spelling import plain_form
 from scorefold.wording import Text, Words, show
+from scorefold_schemas.codes import Code
 
 # The parser reads integers past 64 bits as floats, which would merge neighbouring codes.
 _INEXACT_FROM = 2.0**63
@@ -41,7 +42,7 @@ def _read_numeric(table: Table, names: list[str], fault: str, remedy: Text) -> F
             column = table.columns[name]
             if not column.types <= NUMERIC_TYPES:
                 row = first_outside(column.cells, NUMERIC_TYPES)
-                raise column.refuse("mixed_feature_types", row, fault.format(show(name)), remedy)
+                raise column.refuse(Code.MIXED_FEATURE_TYPES, row, fault.format(show(name)), remedy)
             values[place] = column.cells
     elif names == list(table.columns):
         values = np.ascontiguousarray(table.numbers)
@@ -55,7 +56,7 @@ def _read_numeric(table: Table, names: list[str], fault: str, remedy: Text) -> F
     if max(highest, -lowest) > LARGEST_MAGNITUDE:
         place, row = np.argwhere(np.abs(values) > LARGEST_MAGNITUDE)[0].tolist()
         mend = "Rescale the feature, or send null if the value is missing."
-        raise table.columns[names[place]].refuse("out_of_range", row, ", beyond 1e100", mend)
+        raise table.columns[names[place]].refuse(Code.OUT_OF_RANGE, row, ", beyond 1e100", mend)
     return values
 
 
@@ -63,7 +64,7 @@ def _check_exact(column: Feature) -> None:
     for value in dict.fromkeys(column.cells) if float in column.types else ():
         if isinstance(value, float) and abs(value) >= _INEXACT_FROM:
             fault, mend = ", too large to be exact", "Send such categories as strings."
-            raise column.refuse("out_of_range", column.cells.index(value), fault, mend)
+            raise column.refuse(Code.OUT_OF_RANGE, column.cells.index(value), fault, mend)
 
 
 def _assemble(numeric: Floats, codes: list[Ints], schema: Schema) -> Features:
@@ -97,7 +98,7 @@ def learn_features(table: Table, categorical: list[str], rows: Ints) -> tuple[Sc
         if name not in table.columns:
             nearest = show(get_close_matches(name[:100], table.columns, n=1, cutoff=0)[0])
             cause, remedy = f"is {show(name)}, which is no feature.", f"The nearest is {nearest}."
-            raise invalid("unknown_feature", ("categorical", index), cause, remedy)
+            raise invalid(Code.UNKNOWN_FEATURE, ("categorical", index), cause, remedy)
     declared = set(categorical)
     codes, categories = [], {}
     for name in table.columns:

@@ -12,8 +12,9 @@ from scorefold.tables.class_names import words_of
 from scorefold.tables.feature_schema import Schema
 from scorefold.wording import Words, show
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
-LOOKS_LIKE_ID = "feature_looks_like_id"
+LOOKS_LIKE_ID = Code.FEATURE_LOOKS_LIKE_ID
 _LAST_WORDS = {
     *("id", "ids", "idx", "uid", "uuid", "guid", "key", "serial"),
     *("no", "nr", "number", "row", "号"),
@@ -92,7 +93,7 @@ def judge_ids(
             evidence=ids[name],
             outcome=outcome,
         )
-        warnings.append(kind("feature_looks_like_id", words, feature=name))
+        warnings.append(kind(Code.FEATURE_LOOKS_LIKE_ID, words, feature=name))
     return left_out, warnings
 
 

@@ -14,6 +14,7 @@ from scorefold.tables.doubts import LOOKS_MISSING, missing_words
 from scorefold.tables.labels import Label, as_text
 from scorefold.wording import Words, show, show_some
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.metrics import Abstention
 
 
@@ -64,7 +65,9 @@ def _among(named: list[Any]) -> Callable[[list[Any]], list[Any]]:
     for index, label in enumerate(named):
         if not isinstance(label, Label | float):
             remedy = "Send a string, an integer or a boolean."
-            raise invalid("invalid_label", ("ignore_labels", index), f"is {show(label)}.", remedy)
+            raise invalid(
+                Code.INVALID_LABEL, ("ignore_labels", index), f"is {show(label)}.", remedy
+            )
     # As text too: one word makes text of a file's whole column, and of its -100 with it.
     wanted = {*named, *map(as_text, named)}
     return lambda values: [
@@ -89,7 +92,7 @@ def rows_dropped(count: int, rows: int, words: Collection[str] = ()) -> Notice:
         f"{count:,} of {rows:,} rows lack their truth or a prediction, and were "
         f"left out.{taken} If they differ from the rest, the answer is biased."
     )
-    return Notice(code="rows_dropped", message=message)
+    return Notice(code=Code.ROWS_DROPPED, message=message)
 
 
 def leave_out_rows(columns: Columns, request: object) -> Columns:
@@ -101,10 +104,12 @@ def leave_out_rows(columns: Columns, request: object) -> Columns:
     gaps, ignored, words = rows_left_out(columns, request)
     if ignored.all():
         cause = "leaves no row: each has such a truth."
-        raise invalid("empty_input", ("ignore_labels",), cause, "Send rows that are to be scored.")
+        raise invalid(
+            Code.EMPTY_INPUT, ("ignore_labels",), cause, "Send rows that are to be scored."
+        )
     if (left_out := gaps | ignored).all():
         cause = "leaves no row: each lacks its truth or a prediction."
-        raise invalid("empty_input", ("missing",), cause, "Send rows that have both.")
+        raise invalid(Code.EMPTY_INPUT, ("missing",), cause, "Send rows that have both.")
     if not left_out.any():
         return columns
     dropped = [rows_dropped(int(gaps.sum()), len(gaps), words)] if gaps.any() else []

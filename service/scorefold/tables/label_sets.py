@@ -20,6 +20,7 @@ from scorefold.tables.sampling import Sampling
 from scorefold.tables.spelling import in_spelling_of
 from scorefold.wording import Words
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.multilabel import MultilabelRequest
 
 
@@ -52,7 +53,7 @@ def read_label_sets(
         }
         if not columns and labels is None:
             remedy = Words("List them in {labels}.")
-            raise invalid("empty_input", ("y_true",), "holds no label.", remedy)
+            raise invalid(Code.EMPTY_INPUT, ("y_true",), "holds no label.", remedy)
         known = labels
         for field, column in columns.items():
             columns[field], said = in_spelling_of(known, column, request)
@@ -67,7 +68,7 @@ def read_label_sets(
         return everything, matrices, warnings
     used = np.flatnonzero(sum(matrix.sum(0) for matrix in matrices))
     if len(used) == 0:
-        raise invalid("empty_input", ("y_true",), "holds no label in a row of weight above 0.")
+        raise invalid(Code.EMPTY_INPUT, ("y_true",), "holds no label in a row of weight above 0.")
     classes = Classes([found.labels[i] for i in used], None)
     return classes, [matrix[:, used] for matrix in matrices], warnings
 
@@ -82,5 +83,5 @@ def _matrix(
     if matrix.nnz < len(codes):
         row = int((np.diff(matrix.indptr) < np.diff(starts)).argmax())
         remedy = "List each of a row's labels once, by name; not as 0/1 indicators."
-        raise invalid("duplicate_label", (field, row), "repeats a label.", remedy)
+        raise invalid(Code.DUPLICATE_LABEL, (field, row), "repeats a label.", remedy)
     return matrix

@@ -13,6 +13,7 @@ from scorefold.tables.distinct import Integers
 from scorefold.tables.lists import ListColumn
 from scorefold.tables.numbers import LARGEST_EXACT_INTEGER, check_not_empty, first_outside
 from scorefold.wording import Location, Mention, Text, Words, show, show_some
+from scorefold_schemas.codes import Code
 
 Label = str | int | bool
 
@@ -67,25 +68,25 @@ def read_labels(
     except TypeError:
         types = frozenset(map(type, given.cells()))
 
-    def refuse(code: str, row: int, fault: str, remedy: Text) -> InvalidInputError:
+    def refuse(code: Code, row: int, fault: str, remedy: Text) -> InvalidInputError:
         loc: Location = (field,) if is_scalar else (field, row)
         return invalid(code, loc, f"is {given.quote(row)}{fault}.", remedy)
 
     if not types <= _KINDS.keys():
         row = first_outside(given.cells(), _KINDS)
-        raise refuse("invalid_label", row, "", "Send a string, an integer or a boolean.")
+        raise refuse(Code.INVALID_LABEL, row, "", "Send a string, an integer or a boolean.")
     if str in types and len(types) > 1:
         values = given.cells()
         row = first_outside(values, {str} if isinstance(values[0], str) else types - {str})
         kinds = f", {_KINDS[type(values[row])]}, but {field}[0] is {_KINDS[type(values[0])]}"
-        raise refuse("mixed_label_types", row, kinds, "Send all labels in one type.")
+        raise refuse(Code.MIXED_LABEL_TYPES, row, kinds, "Send all labels in one type.")
     for value in distinct if float in types else ():
         if isinstance(value, float) and not value.is_integer():
             remedy: Text = Words("Send a string, an integer or a boolean; scores go in {y_score}.")
-            raise refuse("invalid_label", given.cells().index(value), ", a fraction", remedy)
+            raise refuse(Code.INVALID_LABEL, given.cells().index(value), ", a fraction", remedy)
         if isinstance(value, float) and abs(value) > LARGEST_EXACT_INTEGER:
             fault, remedy = ", too large to be exact", "Send such labels as strings."
-            raise refuse("invalid_label", given.cells().index(value), fault, remedy)
+            raise refuse(Code.INVALID_LABEL, given.cells().index(value), fault, remedy)
     if float in types or len(types) > 1:
         distinct = [int(label) for label in distinct]
     return LabelColumn(field, distinct, codes, types, is_scalar, parent)
@@ -154,7 +155,7 @@ def positions_of(classes: Classes, *, declared: bool) -> Floats:
     if isinstance(classes.labels[0], str):
         cause = Words("is needed with {ordinal}, as text has no order of its own.")
         remedy = f"List {show_some(classes.labels)} from the lowest to the highest."
-        raise invalid("missing_field", ("labels",), cause, remedy)
+        raise invalid(Code.MISSING_FIELD, ("labels",), cause, remedy)
     return np.array([int(label) - int(classes.labels[0]) for label in classes.labels], np.float64)
 
 
@@ -168,7 +169,7 @@ def _check_one_type(columns: list[LabelColumn]) -> None:
                 f"{_KINDS[type(other)]}."
             )
             remedy = "Send all labels in one type."
-            raise invalid("mixed_label_types", column.locate(label), cause, remedy)
+            raise invalid(Code.MIXED_LABEL_TYPES, column.locate(label), cause, remedy)
     if boolean := next((Mention(c.field) for c in columns if bool in c.types), None):
         for column in columns:
             for label in column.distinct:
@@ -179,7 +180,7 @@ def _check_one_type(columns: list[LabelColumn]) -> None:
                         other=boolean,
                     )
                     remedy = "Booleans mix with 0 and 1 only; send all labels in one type."
-                    raise invalid("mixed_label_types", column.locate(label), words, remedy)
+                    raise invalid(Code.MIXED_LABEL_TYPES, column.locate(label), words, remedy)
 
 
 def complete(seen: set[Label], positive: Label | None) -> list[Label]:
@@ -199,7 +200,9 @@ def _check_declared(
     if len(declared.distinct) < len(declared.codes):
         index = int((declared.codes != np.arange(len(declared.codes))).argmax())
         repeated = show(declared.distinct[declared.codes[index]])
-        raise invalid("duplicate_label", ("labels", index), f"repeats {repeated}.", "List it once.")
+        raise invalid(
+            Code.DUPLICATE_LABEL, ("labels", index), f"repeats {repeated}.", "List it once."
+        )
     known = set(declared.distinct)
     for column in columns:
         for label in column.occurring(rows):
@@ -211,7 +214,7 @@ def _check_declared(
                         "If such rows are not to be scored, name it in {ignore_labels}. If it is "
                         "a class, list it."
                     )
-                raise invalid("unknown_label", column.locate(label), cause, remedy)
+                raise invalid(Code.UNKNOWN_LABEL, column.locate(label), cause, remedy)
 
 
 def _find_positive(labels: list[Label], named: LabelColumn | None) -> int | None:
@@ -220,5 +223,5 @@ def _find_positive(labels: list[Label], named: LabelColumn | None) -> int | None
     if named.distinct[0] not in labels:
         cause = f"is {show(named.distinct[0])}, but the classes are {show_some(labels)}."
         remedy = Words("Name one of them, or declare it in {labels}.")
-        raise invalid("unknown_label", ("positive_label",), cause, remedy)
+        raise invalid(Code.UNKNOWN_LABEL, ("positive_label",), cause, remedy)
     return labels.index(named.distinct[0])

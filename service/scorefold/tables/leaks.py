@@ -13,6 +13,7 @@ from scorefold.tables.labels import Classes
 from scorefold.tables.numbers import LARGEST_EXACT_INTEGER
 from scorefold.wording import Words, show
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 Hashes = NDArray[np.uint64]
 
@@ -46,7 +47,7 @@ def target_copies(schema: Schema, features: Features, y: Ints) -> list[Notice]:
                 "has, and so gives the answer away. {leave_out}",
                 name=show(names[place]),
             )
-            doubts.append(Doubt("target_among_features", words, feature=names[place]))
+            doubts.append(Doubt(Code.TARGET_AMONG_FEATURES, words, feature=names[place]))
     return doubts[:_MOST_WARNED]
 
 
@@ -109,7 +110,7 @@ def repeated_rows(
         rows=int(np.count_nonzero(y == worst)),
         distinct=int(distinct[worst]),
     )
-    return [Doubt("repeated_rows", words, label=classes.labels[worst])]
+    return [Doubt(Code.REPEATED_ROWS, words, label=classes.labels[worst])]
 
 
 def _are_fine(numeric: Floats) -> bool:

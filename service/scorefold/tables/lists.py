@@ -18,6 +18,7 @@ from scorefold.tables.feature_schema import Schema
 from scorefold.tables.feature_table import Table, read_records, read_rows
 from scorefold.tables.numbers import NUMBER_TYPES, read_matrix, read_numbers
 from scorefold.wording import Location, Words, show
+from scorefold_schemas.codes import Code
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class ListColumn(_List):
     def numbers(self, loc: Location) -> Floats:
         if loc == ("y_score",) and list in map(type, self.values[:1]):
             remedy = Words("Send a number, or send rows of probabilities as {y_proba}.")
-            raise invalid("not_a_number", (*loc, 0), "is a list.", remedy)
+            raise invalid(Code.NOT_A_NUMBER, (*loc, 0), "is a list.", remedy)
         return read_numbers(loc, self.values)
 
 
@@ -96,7 +97,7 @@ class _ListMatrix(ListColumn):
     def numbers(self, loc: Location) -> Floats:
         if NUMBER_TYPES & set(map(type, self.values[:1])):
             remedy = Words("Send each row as a list, or send one number a row as {y_score}.")
-            raise invalid("not_a_row", (*loc, 0), "is a number.", remedy)
+            raise invalid(Code.NOT_A_ROW, (*loc, 0), "is a number.", remedy)
         return read_matrix(str(loc[0]), self.values)
 
 
@@ -113,7 +114,7 @@ def _outputs(given: dict[str, Any]) -> Outputs:
 def _slice(name: str, values: Any) -> ListColumn:
     if not isinstance(values, list):
         cause, remedy = f"is {show(values)}.", "Send a list, one value a row."
-        raise invalid("invalid_field", ("slices", name), cause, remedy)
+        raise invalid(Code.INVALID_FIELD, ("slices", name), cause, remedy)
     return ListColumn(values)
 
 
@@ -121,7 +122,7 @@ def _features(given: dict[str, Any]) -> _ListFeatures | None:
     X, records, names = given.get("X"), given.get("records"), given.get("feature_names")
     if X is not None and records is not None:
         raise invalid(
-            "conflicting_fields", ("records",), "cannot go with `X`.", "Send one of them."
+            Code.CONFLICTING_FIELDS, ("records",), "cannot go with `X`.", "Send one of them."
         )
     rows = records if X is None else X
     return None if rows is None else _ListFeatures(rows, names=names, are_records=X is None)

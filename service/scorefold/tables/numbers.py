@@ -10,6 +10,7 @@ import numpy as np
 from scorefold.compute.arrays import Bools, Floats, Ints
 from scorefold.errors import invalid
 from scorefold.wording import Location, Mention, Text, Words, show
+from scorefold_schemas.codes import Code
 
 NUMBER_TYPES = frozenset({int, float})
 # Far from overflow even when squared and summed.
@@ -23,23 +24,23 @@ def first_outside(values: Sequence[Any], types: Collection[type]) -> int:
 
 def check_not_empty(field: str, values: Sized) -> None:
     if len(values) == 0:
-        raise invalid("empty_input", (field,), "is empty.", "Send at least one row.")
+        raise invalid(Code.EMPTY_INPUT, (field,), "is empty.", "Send at least one row.")
 
 
 def check_length(loc: Location, values: Sized, rows: int, reference: str) -> None:
     if len(values) != rows:
         other = Mention(reference)
         cause = Words("has {n:,} rows, but {other} has {m:,}.", n=len(values), other=other, m=rows)
-        raise invalid("length_mismatch", loc, cause, "Send one value a row.")
+        raise invalid(Code.LENGTH_MISMATCH, loc, cause, "Send one value a row.")
 
 
-def refuse_repeats(values: Sequence[Any], loc: Location, code: str, mend: str) -> None:
+def refuse_repeats(values: Sequence[Any], loc: Location, code: Code, mend: str) -> None:
     if len(set(values)) < len(values):
         commonest = show(Counter(values).most_common(1)[0][0])
         raise invalid(code, loc, f"repeats {commonest}.", mend)
 
 
-def refuse_where(faulty: Bools, values: Floats, loc: Location, code: str, mend: Text) -> None:
+def refuse_where(faulty: Bools, values: Floats, loc: Location, code: Code, mend: Text) -> None:
     """Name the first faulty value, if there is one."""
     if faulty.any():
         position = np.unravel_index(faulty.argmax(), faulty.shape)
@@ -53,13 +54,13 @@ def _to_floats(values: list[Any], shape: tuple[int, ...], loc: Location) -> Floa
         index = first_outside(values, NUMBER_TYPES)
         position = map(int, np.unravel_index(index, shape))
         raise invalid(
-            "not_a_number", (*loc, *position), f"is {show(values[index])}.", "Send a number."
+            Code.NOT_A_NUMBER, (*loc, *position), f"is {show(values[index])}.", "Send a number."
         )
     return finite(np.array(values, dtype=np.float64).reshape(shape), loc)
 
 
 def finite(numbers: Floats, loc: Location) -> Floats:
-    refuse_where(~np.isfinite(numbers), numbers, loc, "not_a_number", "Send a finite number.")
+    refuse_where(~np.isfinite(numbers), numbers, loc, Code.NOT_A_NUMBER, "Send a finite number.")
     return numbers
 
 
@@ -70,7 +71,7 @@ def read_numbers(loc: Location, values: list[Any]) -> Floats:
 def read_whole_numbers(loc: Location, values: list[Any], least: int) -> Ints:
     numbers = read_numbers(loc, values)
     faulty = (numbers != numbers.round()) | (numbers < least) | (numbers > LARGEST_EXACT_INTEGER)
-    refuse_where(faulty, numbers, loc, "out_of_range", f"Send a whole number from {least} up.")
+    refuse_where(faulty, numbers, loc, Code.OUT_OF_RANGE, f"Send a whole number from {least} up.")
     return numbers.astype(np.intp)
 
 
@@ -79,7 +80,7 @@ def check_rows_are_lists(field: str, rows: list[Any]) -> None:
     if set(map(type, rows)) != {list}:
         index = first_outside(rows, {list})
         cause = f"is {show(rows[index])}."
-        raise invalid("not_a_row", (field, index), cause, "Send each row as a list.")
+        raise invalid(Code.NOT_A_ROW, (field, index), cause, "Send each row as a list.")
 
 
 def row_width(field: str, rows: list[Any]) -> int:
@@ -89,7 +90,7 @@ def row_width(field: str, rows: list[Any]) -> int:
     if set(map(len, rows)) != {width}:
         index = next(index for index, row in enumerate(rows) if len(row) != width)
         cause = f"has {len(rows[index]):,} values, but row 0 has {width:,}."
-        raise invalid("ragged_rows", (field, index), cause, "Give all rows one length.")
+        raise invalid(Code.RAGGED_ROWS, (field, index), cause, "Give all rows one length.")
     return width
 
 
@@ -100,8 +101,8 @@ def read_matrix(field: str, rows: list[Any]) -> Floats:
 
 def check_amounts(field: str, amounts: Floats) -> None:
     """Weights and counts: none negative, not all zero, and safe to multiply."""
-    refuse_where(amounts < 0, amounts, (field,), "negative_value", "Send 0 or more.")
+    refuse_where(amounts < 0, amounts, (field,), Code.NEGATIVE_VALUE, "Send 0 or more.")
     extreme = (amounts > LARGEST_MAGNITUDE) | ((amounts > 0) & (amounts < 1 / LARGEST_MAGNITUDE))
-    refuse_where(extreme, amounts, (field,), "out_of_range", "Rescale to within 1e-100..1e100.")
+    refuse_where(extreme, amounts, (field,), Code.OUT_OF_RANGE, "Rescale to within 1e-100..1e100.")
     if not amounts.any():
-        raise invalid("empty_input", (field,), "is all zero, which leaves no row to work on.")
+        raise invalid(Code.EMPTY_INPUT, (field,), "is all zero, which leaves no row to work on.")

@@ -25,6 +25,7 @@ from scorefold.tables.numbers import (
 from scorefold.tables.sampling import Sampling
 from scorefold.wording import Words, show_some
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 DEFAULT_THRESHOLD = 0.5
 # How far a row of probabilities may be from summing to 1: silently, and at all.
@@ -62,7 +63,7 @@ def read_outputs(
         ranking, positive = keep(sent), _positive_of_two(classes)
         if given.y_score_of == "predicted":
             remedy = "The predicted class's probability lies in [0, 1]."
-            refuse_where((sent < 0) | (sent > 1), sent, ("y_score",), "out_of_range", remedy)
+            refuse_where((sent < 0) | (sent > 1), sent, ("y_score",), Code.OUT_OF_RANGE, remedy)
             ranking = np.where(predicted == positive, ranking, 1 - ranking)
         probabilities = as_probabilities(ranking, positive)
     elif given.y_proba is not None:
@@ -104,15 +105,15 @@ def _over_classes(given: ClassForecasts, classes: Classes) -> tuple[Floats, Floa
 def check_fields_fit_together(request: Outputs) -> None:
     if request.y_pred is None and request.y_score is None and request.y_proba is None:
         cause = Words("is needed, or else {y_score} or {y_proba}.")
-        raise invalid("missing_field", ("y_pred",), cause)
+        raise invalid(Code.MISSING_FIELD, ("y_pred",), cause)
     if request.y_score is not None and request.y_proba is not None:
         cause = Words("cannot go with {y_proba}.")
-        raise invalid("conflicting_fields", ("y_score",), cause, "Send one.")
+        raise invalid(Code.CONFLICTING_FIELDS, ("y_score",), cause, "Send one.")
     if request.y_score_of is not None and request.y_score is None:
         raise no_effect(("y_score_of",), Words("without {y_score}"))
     if request.y_score_of == "predicted" and request.y_pred is None:
         cause = Words("is needed to tell which class each {y_score} is of.")
-        raise invalid("missing_field", ("y_pred",), cause)
+        raise invalid(Code.MISSING_FIELD, ("y_pred",), cause)
     if request.y_proba_are is not None and request.y_proba is None:
         raise no_effect(("y_proba_are",), Words("without {y_proba}"))
     if request.threshold is not None and request.y_pred is not None:
@@ -123,13 +124,13 @@ def _positive_of_two(classes: Classes) -> int:
     listed = show_some(classes.labels)
     if len(classes) > 2:
         cause = f"ranks two classes, but there are {len(classes)}: {listed}."
-        raise invalid("not_binary", ("y_score",), cause, Words("Send {y_proba} instead."))
+        raise invalid(Code.NOT_BINARY, ("y_score",), cause, Words("Send {y_proba} instead."))
     if classes.positive is None:
         needed = Words("is needed to tell which class a high {y_score} means.")
-        raise invalid("missing_field", ("positive_label",), needed, f"The classes are {listed}.")
+        raise invalid(Code.MISSING_FIELD, ("positive_label",), needed, f"The classes are {listed}.")
     if len(classes) < 2:
         cause = f"must name both classes, as the rows hold only {listed}."
-        raise invalid("missing_field", ("labels",), cause)
+        raise invalid(Code.MISSING_FIELD, ("labels",), cause)
     return classes.positive
 
 
@@ -153,7 +154,7 @@ def _doubt_logits(logits: Floats) -> tuple[Notice, ...]:
         "{y_proba_are} says that they are logits. A second softmax would flatten them: leave "
         "{y_proba_are} out."
     )
-    return (Doubt("logits_look_like_probabilities", words),)
+    return (Doubt(Code.LOGITS_LOOK_LIKE_PROBABILITIES, words),)
 
 
 def _check_probabilities(probabilities: Floats, classes: Classes) -> tuple[Notice, ...]:
@@ -161,22 +162,22 @@ def _check_probabilities(probabilities: Floats, classes: Classes) -> tuple[Notic
         listed = show_some(classes.labels)
         cause = f"has {probabilities.shape[1]} columns, but the classes are {listed}."
         remedy = Words("Send one column a class, two at least, and name the columns in {labels}.")
-        raise invalid("shape_mismatch", ("y_proba",), cause, remedy)
+        raise invalid(Code.SHAPE_MISMATCH, ("y_proba",), cause, remedy)
     outside = (probabilities < 0) | (probabilities > 1)
     remedy = Words('Send a value in [0, 1], or set {y_proba_are} to "logits".')
-    refuse_where(outside, probabilities, ("y_proba",), "out_of_range", remedy)
+    refuse_where(outside, probabilities, ("y_proba",), Code.OUT_OF_RANGE, remedy)
     sums = probabilities.sum(1)
     gaps = np.abs(sums - 1)
     if gaps.max() > _ROUNDING_ERROR:
         row = int((gaps > _ROUNDING_ERROR).argmax())
         cause = f"sums to {sums[row]:g}."
-        raise invalid("out_of_range", ("y_proba", row), cause, "Each row must sum to 1.")
+        raise invalid(Code.OUT_OF_RANGE, ("y_proba", row), cause, "Each row must sum to 1.")
     if gaps.max() <= _FLOAT_ERROR:
         return ()
     row = int(gaps.argmax())
     total = f"{sums[row]:g}"
     words = Words("A row of {y_proba} sums to {n}, not 1. Rows were scored as sent.", n=total)
-    return (Worded("unnormalised_probabilities", words),)
+    return (Worded(Code.UNNORMALISED_PROBABILITIES, words),)
 
 
 def _pair_by_name(
@@ -220,7 +221,7 @@ def decide(
     if threshold is not None and len(classes) == 2:
         cause = Words("is needed to tell which class's probability {threshold} cuts.")
         remedy = f"The classes are {show_some(classes.labels)}."
-        raise invalid("missing_field", ("positive_label",), cause, remedy)
+        raise invalid(Code.MISSING_FIELD, ("positive_label",), cause, remedy)
     if threshold is not None:
         raise no_effect(("threshold",), "with more than two classes")
     return (None if probabilities is None else probabilities.argmax(1)), None

@@ -54,6 +54,7 @@ from scorefold.tables.spelling import (
 )
 from scorefold.wording import Location, Words
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.metrics import Abstention, ClassOptions, MetricsRequest, ModelOutputs
 
 ZERO_DIVISION = {"zero": 0.0, "one": 1.0, "skip": nan}
@@ -94,7 +95,7 @@ def read_request(
     if request.confusion_matrix is not None:
         return _read_confusion_matrix(request, limits)
     if columns.truth is None:
-        raise invalid("missing_field", ("y_true",), "is needed, or else a `confusion_matrix`.")
+        raise invalid(Code.MISSING_FIELD, ("y_true",), "is needed, or else a `confusion_matrix`.")
     return read_predictions(columns, request, limits, request.top_k, rows_of)[0]
 
 
@@ -103,21 +104,21 @@ def _read_confusion_matrix(request: MetricsRequest, limits: Limits) -> Predictio
         if getattr(request, name) is not None:
             raise no_effect((name,), "beside `confusion_matrix`, which stands in for the rows")
     if request.labels is None:
-        raise invalid("missing_field", ("labels",), "is needed to name the matrix's classes.")
+        raise invalid(Code.MISSING_FIELD, ("labels",), "is needed to name the matrix's classes.")
     classes = find_classes([], request.labels, request.positive_label, limits)
     matrix = read_matrix("confusion_matrix", request.confusion_matrix or [])
     if matrix.shape != (len(classes), len(classes)):
         size = f"{matrix.shape[0]} x {matrix.shape[1]}"
         cause = Words("is {size}, but {labels} lists {n} classes.", size=size, n=len(classes))
         remedy = "Send one row and one column a class."
-        raise invalid("shape_mismatch", ("confusion_matrix",), cause, remedy)
+        raise invalid(Code.SHAPE_MISMATCH, ("confusion_matrix",), cause, remedy)
     check_amounts("confusion_matrix", matrix)
     if request.confidence is not None or any(
         gate.on_interval or gate.only_if_significant for gate in request.gates or ()
     ):
         uncounted = (matrix != matrix.round()) | (matrix > LARGEST_EXACT_INTEGER / matrix.size)
         mend = "Intervals need counts of rows: whole numbers, small enough to be exact."
-        refuse_where(uncounted, matrix, ("confusion_matrix",), "out_of_range", mend)
+        refuse_where(uncounted, matrix, ("confusion_matrix",), Code.OUT_OF_RANGE, mend)
     true, predicted = matrix.nonzero()
     rows = _to_rows(classes, request, true=true, predicted=predicted, repeats=matrix[matrix > 0])
     doubts = (*label_doubts(classes.labels, classes.labels), *_doubt_rates(matrix))
@@ -141,7 +142,7 @@ def _doubt_rates(matrix: Floats) -> list[Notice]:
                     side=side,
                     whole=whole,
                 )
-                return [Doubt("fractional_counts", words, ("confusion_matrix",))]
+                return [Doubt(Code.FRACTIONAL_COUNTS, words, ("confusion_matrix",))]
     return []
 
 
@@ -190,7 +191,7 @@ def read_predictions(
         raise no_effect(("top_k",), Words("without {y_proba}"))
     if top_k is not None and top_k > len(classes):
         cause = f"is {top_k:,}, but there are {len(classes)} classes."
-        raise invalid("out_of_range", ("top_k",), cause, "Send a smaller number.")
+        raise invalid(Code.OUT_OF_RANGE, ("top_k",), cause, "Send a smaller number.")
 
     n_rows = len(y_true) if rows_of is None else rows_of.total()
     predicted = {label for column in modelled for label in column.distinct}
@@ -206,7 +207,7 @@ def read_predictions(
                 read = read_outputs(given, labels, classes, sampling, answered, declared=are_listed)
         except InvalidInputError as error:
             # A class that is none explains why the scores do not fit the classes.
-            if error.code in ("not_binary", "shape_mismatch"):
+            if error.code in (Code.NOT_BINARY, Code.SHAPE_MISMATCH):
                 settle(doubt(predicted=predicted), options.as_is)
             raise
         rows = _to_rows(
@@ -316,7 +317,7 @@ def with_answers(
             "Some rows without an answer have no scores either, so the scores of ranking and "
             "probability cover only the answered rows."
         )
-        warnings.append(Notice(code="unranked_rows", message=message))
+        warnings.append(Notice(code=Code.UNRANKED_ROWS, message=message))
     return replace(
         table,
         predictions=replace(

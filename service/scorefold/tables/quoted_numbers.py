@@ -11,6 +11,7 @@ from scorefold.tables.feature_schema import Schema
 from scorefold.tables.features import NUMBER_AS_TEXT
 from scorefold.wording import Words, show
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 # Up to this many numbers, categories lose little.
 _FEW_NUMBERS = 10
@@ -37,7 +38,7 @@ def quoted_amounts(schema: Schema, features: Features, y: Ints, quoted: list[str
                 count=len(texts),
                 example=show(texts[0]),
             )
-            return [Doubt("numbers_as_text", words, feature=name)]
+            return [Doubt(Code.NUMBERS_AS_TEXT, words, feature=name)]
     return []
 
 

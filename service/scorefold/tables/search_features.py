@@ -26,6 +26,7 @@ from scorefold.tables.predictions import PredictionTable
 from scorefold.tables.roles.names import Name, Sense
 from scorefold.wording import Words, show
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 _COPIES_ERRORS = "looks like a copy of the errors"
 _VERDICTS = {"correct", "incorrect", "wrong", "error", "loss", "misclassified", "label", "target"}
@@ -67,10 +68,10 @@ def read_search_features(
                 "numbers, or name it in {categorical} if that is meant.",
                 name=show(name),
             )
-            warnings.append(Worded("numbers_as_text", words, feature=name))
+            warnings.append(Worded(Code.NUMBERS_AS_TEXT, words, feature=name))
         if (fault := _unusable(feature, codes_of.get(name))) is not None:
             message = f"Feature {show(name)} {fault}, and was not searched."
-            warnings.append(Notice(code="feature_not_searched", message=message, feature=name))
+            warnings.append(Notice(code=Code.FEATURE_NOT_SEARCHED, message=message, feature=name))
             continue
         doubt = next(_doubts(feature, scored), None)
         # A word that tells right from wrong, such as a language, may be the very weak spot.
@@ -81,11 +82,11 @@ def read_search_features(
                 name=show(name),
                 doubt=doubt,
             )
-            warnings.append(Worded("feature_not_searched", words, feature=name))
+            warnings.append(Worded(Code.FEATURE_NOT_SEARCHED, words, feature=name))
             continue
         if doubt is not None:
             message = f"Feature {show(name)} {doubt}. If so, its slices may say little."
-            warnings.append(Notice(code="doubtful_feature", message=message, feature=name))
+            warnings.append(Notice(code=Code.DOUBTFUL_FEATURE, message=message, feature=name))
         features.append(feature)
         warnings += _rare_categories(feature)
     return features, warnings
@@ -111,7 +112,7 @@ def _rare_categories(feature: SearchFeature) -> list[Notice]:
         f"{feature.bins.n_values} were searched: the commonest, up to {MOST_CATEGORIES}, that have "
         f"{2 * LEAST_ROWS} rows. The others hold {share:.1%} of the rows."
     )
-    return [Notice(code="rare_categories", message=message, feature=feature.name)]
+    return [Notice(code=Code.RARE_CATEGORIES, message=message, feature=feature.name)]
 
 
 def _doubts(feature: SearchFeature, scored: PredictionTable) -> Iterator[str]:

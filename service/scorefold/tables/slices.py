@@ -15,6 +15,7 @@ from scorefold.tables.labels import LabelColumn, read_labels
 from scorefold.tables.numbers import check_length
 from scorefold.tables.sampling import Sampling
 from scorefold.wording import Words, show, show_some
+from scorefold_schemas.codes import Code
 
 # An answer repeats names and values for every slice and score.
 _LONGEST_TEXT = 500
@@ -50,7 +51,7 @@ def read_slicings(
     for name, values in columns.items():
         if not 0 < len(name) <= _LONGEST_TEXT:
             remedy = f"Use 1 to {_LONGEST_TEXT} characters."
-            raise invalid("invalid_field", ("slices",), f"has the name {show(name)}.", remedy)
+            raise invalid(Code.INVALID_FIELD, ("slices",), f"has the name {show(name)}.", remedy)
         with within(("slices",)):
             slicing = _read_column(name, values, sampling)
         add(name, slicing, "slices")
@@ -58,12 +59,12 @@ def read_slicings(
         loc, name = ("cross_slices", index), " x ".join(names)
         if not 2 <= len(set(names)) == len(names) <= _MOST_CROSSED or name in slicings:
             cause = f"must name 2 to {_MOST_CROSSED} different slicings, and be new."
-            raise invalid("invalid_field", loc, cause)
+            raise invalid(Code.INVALID_FIELD, loc, cause)
         for part in names:
             if part not in columns:
                 known = show_some(list(columns)) or "nothing"
                 words = Words("names {a}, but {slices} has {known}.", a=show(part), known=known)
-                raise invalid("unknown_slice", loc, words)
+                raise invalid(Code.UNKNOWN_SLICE, loc, words)
         add(name, _cross([slicings[part] for part in names]), "cross_slices")
     return slicings
 
@@ -93,10 +94,10 @@ def _read_values(name: str, given: Column) -> LabelColumn:
     for value in column.distinct:
         if isinstance(value, str) and len(value) > _LONGEST_TEXT:
             cause, remedy = f"is over {_LONGEST_TEXT} characters long.", "Send a shorter value."
-            raise invalid("invalid_label", (name, given.cells().index(value)), cause, remedy)
+            raise invalid(Code.INVALID_LABEL, (name, given.cells().index(value)), cause, remedy)
         if bool in column.types and value not in (0, 1):
             cause, remedy = f"is {show(value)}, among booleans.", "Send all values in one type."
-            raise invalid("mixed_label_types", (name, given.cells().index(value)), cause, remedy)
+            raise invalid(Code.MIXED_LABEL_TYPES, (name, given.cells().index(value)), cause, remedy)
     return column
 
 

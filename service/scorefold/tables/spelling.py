@@ -10,8 +10,9 @@ import numpy as np
 from scorefold.tables.labels import Label, LabelColumn
 from scorefold.wording import show
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
-DIFFER_IN_FORM = "labels_differ_in_form"
+DIFFER_IN_FORM = Code.LABELS_DIFFER_IN_FORM
 _MOST_SHOWN = 5
 
 

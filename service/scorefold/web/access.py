@@ -18,6 +18,7 @@ from scorefold.web.problems import respond
 from scorefold.web.proxy import route_path
 from scorefold.web.route import Route
 from scorefold.wording import show
+from scorefold_schemas.codes import Code
 from scorefold_schemas.problems import Problem
 
 _PORT = re.compile(r":\d*$")
@@ -56,14 +57,14 @@ class AccessControl:
             except UnavailableError:
                 # Not the cause, which can name the database's host and user.
                 detail = "Keys cannot be checked while the store does not answer. Try again."
-                return problem(503, "storage_unavailable", detail)
+                return problem(503, Code.STORAGE_UNAVAILABLE, detail)
         if not self._keys.are_required:
             scope["caller"] = ANONYMOUS
             return self._check_site(headers)
         if key is None:
-            return problem(401, "missing_key", "Send a key, as `Authorization: Bearer <key>`.")
+            return problem(401, Code.MISSING_KEY, "Send a key, as `Authorization: Bearer <key>`.")
         if (grant := self._keys.find(key)) is None:
-            return problem(401, "invalid_key", "The key is not one of this service's.")
+            return problem(401, Code.INVALID_KEY, "The key is not one of this service's.")
         scope["caller"] = grant.caller
         if needed in grant.access:
             return None
@@ -71,9 +72,9 @@ class AccessControl:
         remedy = f"Use a key with the role {roles}, or one of SCOREFOLD_API_KEYS."
         if Access.APPEND in grant.access:
             detail = "This key may only feed monitors, score and predict."
-            return problem(403, "append_only_key", f"{detail} {remedy}")
+            return problem(403, Code.APPEND_ONLY_KEY, f"{detail} {remedy}")
         detail = "This key is read-only, and the request would change what is stored."
-        return problem(403, "read_only_key", f"{detail} {remedy}")
+        return problem(403, Code.READ_ONLY_KEY, f"{detail} {remedy}")
 
     def _check_site(self, headers: dict[bytes, bytes]) -> Problem | None:
         """Without keys, any page that the user has open could make their browser call us."""
@@ -85,7 +86,7 @@ class AccessControl:
                 "another site could point here. Set SCOREFOLD_API_KEYS, or add the name to "
                 "SCOREFOLD_ALLOWED_HOSTS."
             )
-            return problem(403, "unknown_host", detail)
+            return problem(403, Code.UNKNOWN_HOST, detail)
         site, origin = headers.get(b"sec-fetch-site"), headers.get(b"origin")
         # Browsers send the first only to HTTPS and loopback. Unlike Host, no proxy rewrites it.
         if site is not None:
@@ -94,7 +95,7 @@ class AccessControl:
             foreign = origin is not None and origin.decode("latin-1").partition("://")[2] != host
         if foreign:
             detail = "The request came from another site's page. Call the service directly."
-            return problem(403, "cross_site_request", detail)
+            return problem(403, Code.CROSS_SITE_REQUEST, detail)
         return None
 
 

@@ -19,6 +19,7 @@ from scorefold.errors import StalledError, TooLargeError, UnavailableError
 from scorefold.web.problems import MalformedBodyError, UnsupportedBodyError
 from scorefold.wording import show
 from scorefold.workers.scratch import scratch_folder
+from scorefold_schemas.codes import Code
 
 # A body that is being spooled holds a place in the pool, so it must keep coming.
 _STALLED_SECONDS = 30
@@ -31,14 +32,14 @@ def _check_size(size: int, limit: int, what: str = "The body") -> None:
     if size > limit:
         remedy = "Send fewer rows, or raise SCOREFOLD_MAX_BODY_BYTES."
         cause = f"{what} is over the limit of {limit:,} bytes."
-        raise TooLargeError("body_too_large", cause, remedy)
+        raise TooLargeError(Code.BODY_TOO_LARGE, cause, remedy)
 
 
 def is_gzipped(request: Request) -> bool:
     encoding = request.headers.get("content-encoding", "identity").lower()
     if encoding not in ("identity", "gzip"):
         cause, remedy = f"Content-Encoding is {show(encoding)}.", "Send the body plain, or as gzip."
-        raise UnsupportedBodyError("unsupported_encoding", cause, remedy)
+        raise UnsupportedBodyError(Code.UNSUPPORTED_ENCODING, cause, remedy)
     return encoding == "gzip"
 
 
@@ -47,7 +48,7 @@ def json_chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
     if media_type != "application/json" and not media_type.endswith("+json"):
         cause = f"Content-Type is {show(media_type) if media_type else 'missing'}."
         remedy = "Send JSON with the header `Content-Type: application/json`."
-        raise UnsupportedBodyError("unsupported_media_type", cause, remedy)
+        raise UnsupportedBodyError(Code.UNSUPPORTED_MEDIA_TYPE, cause, remedy)
     return counted_chunks(request, lambda size: _check_size(size, limit))
 
 
@@ -62,7 +63,7 @@ async def counted_chunks(request: Request, check: Callable[[int], None]) -> Asyn
             if chunk:
                 yield chunk
     except ClientDisconnect:
-        raise MalformedBodyError("incomplete_body", "The body was cut short.") from None
+        raise MalformedBodyError(Code.INCOMPLETE_BODY, "The body was cut short.") from None
 
 
 async def _copy_steadily(chunks: AsyncIterator[bytes], file: BinaryIO) -> None:
@@ -93,10 +94,10 @@ async def spooled(chunks: AsyncIterator[bytes], start: bytes = b"") -> AsyncIter
                 await _copy_steadily(chunks, file)
         except TimeoutError:
             cause = f"The body stalled, or came at under {_LEAST_BYTES_A_SECOND:,} bytes a second."
-            raise StalledError("incomplete_body", cause, "Send it again.") from None
+            raise StalledError(Code.INCOMPLETE_BODY, cause, "Send it again.") from None
         except OSError as error:
             cause = f"The body could not be written to TMPDIR: {error.strerror}."
-            raise UnavailableError("storage_unavailable", cause) from error
+            raise UnavailableError(Code.STORAGE_UNAVAILABLE, cause) from error
         yield path
     finally:
         # Removing a large file takes too long for the event loop.
@@ -109,7 +110,7 @@ def inflate(body: bytes, limit: int) -> bytes:
     except (OSError, EOFError, zlib.error):
         remedy = "Compress it, or leave out Content-Encoding."
         raise MalformedBodyError(
-            "invalid_gzip", "The body is not whole, valid gzip.", remedy
+            Code.INVALID_GZIP, "The body is not whole, valid gzip.", remedy
         ) from None
     _check_size(len(inflated), limit, "The inflated body")
     return inflated
@@ -125,4 +126,4 @@ def parse_json(body: bytes) -> Any:
             mend = "JSON has no NaN or Infinity: send null for a missing value."
         place = f"line {error.lineno}, column {error.colno}"
         cause = f"The body is not valid JSON at {place}: {error.msg}."
-        raise MalformedBodyError("invalid_json", cause, mend) from None
+        raise MalformedBodyError(Code.INVALID_JSON, cause, mend) from None

@@ -18,13 +18,14 @@ from scorefold.logs import log, request_id, trace
 from scorefold.problems import FAULT, problem
 from scorefold.telemetry import DURATIONS, REQUESTS
 from scorefold.web.problems import respond
+from scorefold_schemas.codes import Code
 
 _HEADER = b"x-request-id"
 _USABLE_ID = re.compile(rb"[\w.:-]{1,100}")
 _METHODS = frozenset(HTTPMethod)
 _CUT_OFF = problem(
     503,
-    "shutting_down",
+    Code.SHUTTING_DOWN,
     "The server is stopping, and the request outlasted SCOREFOLD_DRAIN_SECONDS. Send it again.",
 )
 

@@ -12,11 +12,12 @@ from starlette.routing import compile_path
 from starlette.types import Receive, Scope, Send
 
 from scorefold.errors import JOB_ADVICE, ScorefoldError, TooSlowError, field_error
-from scorefold.operations import OPERATIONS
+from scorefold.operations import ON_ROWS
 from scorefold.problems import brief, problem, to_problem
 from scorefold.web.proxy import root_of, route_path
 from scorefold.web.terms import terms_of
 from scorefold.wording import API, Location, Terms, show, word
+from scorefold_schemas.codes import Code
 from scorefold_schemas.problems import FieldError, Problem
 
 MEDIA_TYPE = "application/problem+json"
@@ -53,12 +54,15 @@ def respond(error: Problem, headers: Mapping[str, str] | None = None) -> Respons
 
 
 def _as_a_job(name: str) -> str | None:
-    if name == "score_file":
-        return "POST /datasets, and then POST /jobs/metrics"
-    if name == "report_on_predictions":
-        return "send the same request to POST /jobs/metrics, which answers in JSON"
-    job = getattr(OPERATIONS.get(name), "job", None)
-    return job and f"send the same request to POST /jobs/{job.kind}"
+    """How the work of the route with this operationId can be had as a job."""
+    for operation in ON_ROWS.values():
+        ending = next((end for end, each in operation.routes.items() if each == name), None)
+        if ending is None or operation.job is None:
+            continue
+        first = "POST /datasets, and then" if "/file" in ending else "send the same request to"
+        form = ", which answers in JSON" if "/report" in ending else ""
+        return f"{first} POST /jobs{operation.path}{form}"
+    return None
 
 
 async def refuse(request: Request, error: ScorefoldError | RequestValidationError) -> Response:
@@ -94,11 +98,11 @@ async def _routing_failure(request: Request, error: HTTPException) -> Response:
         methods = methods or set((error.headers or {}).get("Allow", "").split(", "))
         allowed = ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))
         detail = f"{show(path)} does not take {request.method}. Use {allowed}."
-        return respond(problem(405, "method_not_allowed", detail), {"Allow": allowed})
+        return respond(problem(405, Code.METHOD_NOT_ALLOWED, detail), {"Allow": allowed})
     if error.status_code == HTTPStatus.NOT_FOUND:
         detail = f"There is no route {show(path)}. See {root_of(request.scope)}/docs."
-        return respond(problem(404, "route_not_found", detail))
-    return respond(problem(error.status_code, "bad_request", error.detail), error.headers)
+        return respond(problem(404, Code.ROUTE_NOT_FOUND, detail))
+    return respond(problem(error.status_code, Code.BAD_REQUEST, error.detail), error.headers)
 
 
 def answer_errors_as_problems(app: FastAPI) -> None:

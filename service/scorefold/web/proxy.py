@@ -7,6 +7,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from scorefold.errors import InvalidInputError
 from scorefold.wording import show
+from scorefold_schemas.codes import Code
 
 
 def _is_under(path: str, root: str) -> bool:
@@ -29,7 +30,7 @@ def check_unambiguous(root: str, paths: Iterable[str]) -> None:
     first = "/".join(root.split("/")[:2])
     if root and any(_is_under(path, first) for path in paths):
         cause, remedy = f"starts with {show(first)}, as a route does.", "Choose another prefix."
-        raise InvalidInputError("invalid_setting", cause, remedy, subject="SCOREFOLD_ROOT_PATH")
+        raise InvalidInputError(Code.INVALID_SETTING, cause, remedy, subject="SCOREFOLD_ROOT_PATH")
 
 
 class RootPath:

@@ -2,6 +2,7 @@
 
 from fastapi import Request
 
+from scorefold.flat.names import FLATTENED, flat_name
 from scorefold.wording import API, Location, Terms
 
 LABELS = {
@@ -28,7 +29,7 @@ LABELS = {
 
 
 class QueryTerms(Terms):
-    """A file's query spells `abstain` out as three parameters."""
+    """A file's query spells objects such as `abstain` out as several parameters."""
 
     phrases = Terms.phrases | {
         "as_abstentions": "set `abstain_undeclared` to true",
@@ -36,8 +37,7 @@ class QueryTerms(Terms):
     }
 
     def location(self, loc: Location) -> str:
-        is_nested = len(loc) > 1 and loc[0] == "abstain"
-        return f"abstain_{loc[1]}" if is_nested else super().location(loc)
+        return flat_name(loc) if loc and loc[0] in FLATTENED else super().location(loc)
 
 
 class PageTerms(Terms):
@@ -65,4 +65,4 @@ class PageTerms(Terms):
 def terms_of(request: Request) -> Terms:
     if request.headers.get("scorefold-terms") == "page":
         return PageTerms()
-    return QueryTerms() if "/metrics/file" in request.url.path else API
+    return QueryTerms() if "/file" in request.scope["route"].path else API

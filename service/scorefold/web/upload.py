@@ -1,7 +1,7 @@
 """A request's body as a file on disk, which a worker process reads."""
 
 import tempfile
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,11 +15,40 @@ from scorefold.tables.files.sizes import check_bytes
 from scorefold.web.body import counted_chunks, is_gzipped, spooled
 from scorefold.web.endpoint import AppContext, InWorker, PlaceInPool
 from scorefold.web.problems import UnsupportedBodyError
+from scorefold_schemas.codes import Code
 
-Options = TypeVar("Options", bound=BaseModel)
+Options = TypeVar("Options")
 FileWork = Callable[[Path, Options, Context], Response | BaseModel]
 
-EXAMPLE_FILE = "truth,guess,amount\nok,ok,12.5\nfraud,fraud,310\nok,fraud,95\nok,ok,8\n"
+EXAMPLE_FILE = """\
+truth,guess,amount,estimate
+ok,ok,12.5,10
+fraud,fraud,310,280
+ok,fraud,95,120
+ok,ok,8,11
+fraud,fraud,480,400
+ok,ok,30,35
+fraud,ok,64,50
+ok,ok,22,20
+fraud,fraud,220,260
+fraud,fraud,150,140
+"""
+_PAIR, _TARGET = {"y_true": "truth", "y_pred": "guess"}, {"target": "truth", "features": ["amount"]}
+_CUT = {"y_true": "truth", "positive_label": "fraud"}
+# By an operation's path, the query that goes with that file on /docs.
+EXAMPLE_QUERIES: dict[str, Mapping[str, object]] = {
+    "/metrics": _PAIR,
+    "/metrics/compare": {**_CUT, "y_score": ["amount", "estimate"]},
+    "/metrics/thresholds": {**_CUT, "y_score": "amount"},
+    "/metrics/weak-slices": _PAIR,
+    "/metrics/regression": {"y_true": "amount", "y_pred": "estimate"},
+    "/metrics/multilabel": {**_PAIR, "separator": "|"},
+    "/cv": _TARGET,
+    "/cv/compare": {**_TARGET, "estimators": ["nb", "da_wnb"]},
+    "/cv/splits": {"target": "truth"},
+    "/models": {**_TARGET, "name": "from-file"},
+    "/predict": {"model": "from-file"},
+}
 TAKES_A_FILE: dict[str, Any] = {
     "requestBody": {
         "required": True,
@@ -59,7 +88,7 @@ async def _spool(
     if request.headers.get("content-type", "").lower().startswith("multipart/"):
         remedy = "Send the file itself, as with `curl --data-binary @file`."
         cause = "Content-Type is a multipart form."
-        raise UnsupportedBodyError("unsupported_media_type", cause, remedy)
+        raise UnsupportedBodyError(Code.UNSUPPORTED_MEDIA_TYPE, cause, remedy)
     # Refuses other encodings; the reader knows gzip by its first bytes.
     is_gzipped(request)
     chunks = counted_chunks(request, lambda size: check_bytes(size, context.settings))

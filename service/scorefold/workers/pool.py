@@ -12,13 +12,14 @@ from scorefold.errors import StalledError, UnavailableError
 from scorefold.settings import Settings
 from scorefold.telemetry import POOL_REQUESTS
 from scorefold.workers.worker import Result, Worker
+from scorefold_schemas.codes import Code
 
 _HANG_UP_SECONDS = 0.25
 
 
 def _overloaded(why: str) -> UnavailableError:
     remedy = "Try again after Retry-After, or send a job."
-    return UnavailableError("overloaded", f"The service is busy: {why}.", remedy)
+    return UnavailableError(Code.OVERLOADED, f"The service is busy: {why}.", remedy)
 
 
 class Pool:
@@ -68,7 +69,7 @@ class Pool:
             raise _overloaded(f"no worker came free in {seconds:g} seconds") from None
         try:
             if await has_hung_up():
-                raise StalledError("caller_gone", "The caller hung up while in the queue.")
+                raise StalledError(Code.CALLER_GONE, "The caller hung up while in the queue.")
         except BaseException:
             self._turns.release()
             raise

@@ -28,6 +28,7 @@ from scorefold.logs import log
 from scorefold.settings import Settings
 from scorefold.telemetry import WORKERS_LOST
 from scorefold.workers.child import Message
+from scorefold_schemas.codes import Code
 
 Result = TypeVar("Result")
 # Is called as the work goes on, with the share that is done. What it raises ends the work.
@@ -109,7 +110,7 @@ class Worker:
                 self._process = _Process(self._settings, self._preloaded)
             except OSError as error:
                 cause = f"A worker process could not be started: {error.strerror}."
-                raise UnavailableError("worker_died", cause) from error
+                raise UnavailableError(Code.WORKER_DIED, cause) from error
         return self._process
 
     def stop(self) -> None:
@@ -166,8 +167,8 @@ class Worker:
             if worked > seconds:
                 raise self._too_slow(seconds)
             if unwanted is not None and unwanted.is_set() and worked > _WORTH_STOPPING_SECONDS:
-                _count_loss("caller_gone")
-                raise StalledError("caller_gone", "The caller hung up, so the work was stopped.")
+                _count_loss(Code.CALLER_GONE)
+                raise StalledError(Code.CALLER_GONE, "The caller hung up, so the work was stopped.")
             if process.memory() > self._settings.max_worker_bytes:
                 raise self._too_large()
             if watch is not None:
@@ -177,20 +178,20 @@ class Worker:
         _count_loss("time")
         cause = f"The work was stopped at the limit of {seconds:g} seconds."
         remedy = f"Ask for less, or raise SCOREFOLD_{self._time_limit.upper()}."
-        return TooSlowError("time_limit_exceeded", cause, remedy)
+        return TooSlowError(Code.TIME_LIMIT_EXCEEDED, cause, remedy)
 
     def _too_large(self) -> ScorefoldError:
         _count_loss("memory")
         limit = self._settings.max_worker_bytes
         cause = f"The work was stopped at the limit of {limit:,} bytes of memory."
         remedy = "Send less, or raise SCOREFOLD_MAX_WORKER_BYTES."
-        return InvalidInputError("memory_limit_exceeded", cause, remedy)
+        return InvalidInputError(Code.MEMORY_LIMIT_EXCEEDED, cause, remedy)
 
     def _died(self, status: int) -> ScorefoldError:
         _count_loss("died", exit_status=status)
         cause = f"The worker process died, with exit status {status}."
         remedy = "Try again; if it dies again, the machine may be short of memory."
-        return UnavailableError("worker_died", cause, remedy)
+        return UnavailableError(Code.WORKER_DIED, cause, remedy)
 
 
 def _count_loss(reason: str, **fields: int) -> None:

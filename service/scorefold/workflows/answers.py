@@ -13,6 +13,7 @@ from scorefold.tables.labels import Classes
 from scorefold.tables.numbers import LARGEST_EXACT_INTEGER
 from scorefold.wording import Text, Words, show
 from scorefold_schemas.base import Notice, Scores
+from scorefold_schemas.codes import Code
 from scorefold_schemas.uncertainty import Interval
 
 MOST_WARNINGS_OF_A_KIND = 20
@@ -48,7 +49,7 @@ def warn_of_each(subjects: Sequence[Subject], warn: Callable[[Subject], Notice])
     return warnings
 
 
-def warn_of_features(code: str, names: Sequence[str], message: str) -> list[Notice]:
+def warn_of_features(code: Code, names: Sequence[str], message: str) -> list[Notice]:
     """`message` has {} for the feature."""
     return warn_of_each(
         names, lambda name: Notice(code=code, message=message.format(show(name)), feature=name)
@@ -56,7 +57,7 @@ def warn_of_features(code: str, names: Sequence[str], message: str) -> list[Noti
 
 
 def warn_of_classes(
-    code: str, classes: Classes, marked: Bools, fact: Text, metric: str | None = None
+    code: Code, classes: Classes, marked: Bools, fact: Text, metric: str | None = None
 ) -> list[Notice]:
     return warn_of_each(
         [classes.labels[index] for index in marked.nonzero()[0]],

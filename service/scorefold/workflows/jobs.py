@@ -9,6 +9,7 @@ from scorefold.context import Context
 from scorefold.errors import ConflictError
 from scorefold.workflows.experiments.first_defaults import with_first_defaults
 from scorefold.workflows.repeats import as_sent
+from scorefold_schemas.codes import Code
 from scorefold_schemas.cv import CvCompareRequest, CvRequest
 from scorefold_schemas.jobs import Job, JobPage, JobQuery
 from scorefold_schemas.models import TrainRequest
@@ -82,15 +83,17 @@ def _finished(job_id: str, context: Context) -> tuple[str, str]:
         return record.kind, result
     job = _describe(record)
     if job.error is not None:
-        raise ConflictError("job_failed", "The job failed, and has no result.", job.error.detail)
+        raise ConflictError(Code.JOB_FAILED, "The job failed, and has no result.", job.error.detail)
     if job.status == "cancelled":
-        raise ConflictError("job_cancelled", "The job was cancelled, and has no result.")
+        raise ConflictError(Code.JOB_CANCELLED, "The job was cancelled, and has no result.")
     remedy = f"Poll GET /jobs/{job.id} until it has succeeded."
-    raise ConflictError("job_not_finished", f"The job is {job.status}.", remedy)
+    raise ConflictError(Code.JOB_NOT_FINISHED, f"The job is {job.status}.", remedy)
 
 
 def cancel_job(job_id: str, context: Context) -> Job:
     job = _describe(context.jobs.cancel(job_id))
     if job.status != "cancelled":
-        raise ConflictError("job_finished", f"The job has {job.status}, and cannot be cancelled.")
+        raise ConflictError(
+            Code.JOB_FINISHED, f"The job has {job.status}, and cannot be cancelled."
+        )
     return job

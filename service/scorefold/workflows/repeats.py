@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from scorefold.context import Context
 from scorefold.errors import invalid
+from scorefold_schemas.codes import Code
 
 Answer = TypeVar("Answer", bound=BaseModel)
 
@@ -29,7 +30,7 @@ def _dump(request: BaseModel, *options: Any) -> bytes:
         return orjson.dumps(request, *options)
     except orjson.JSONEncodeError:
         remedy = "Send labels and cells as plain values."
-        raise invalid("invalid_field", (), "is nested too deeply.", remedy) from None
+        raise invalid(Code.INVALID_FIELD, (), "is nested too deeply.", remedy) from None
 
 
 def fingerprint(request: BaseModel, route: str = "") -> str:
@@ -42,10 +43,11 @@ def as_sent(request: BaseModel) -> str:
     return _dump(request, _fields_as_sent).decode()
 
 
-def file_fingerprint(path: Path, options: BaseModel) -> str:
+def file_fingerprint(path: Path, options: BaseModel, *request: BaseModel) -> str:
     with path.open("rb") as file:
         digest = file_digest(file, "sha256")
     digest.update(b"dataset" + options.model_dump_json().encode())
+    digest.update("".join(map(fingerprint, request)).encode())
     return digest.hexdigest()
 
 

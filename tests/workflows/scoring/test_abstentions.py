@@ -5,11 +5,10 @@ from sklearn import metrics
 
 from scorefold.errors import InvalidInputError
 from scorefold.operations import COMPARE, CROSS_VALIDATE, SCORE
-from scorefold.workflows.scoring.file_query import score_file
 from scorefold_schemas.compare import CompareRequest
 from scorefold_schemas.cv import CvRequest
-from scorefold_schemas.files import FileScoring
 from scorefold_schemas.metrics import MetricsRequest
+from tests.queries import ask_file
 
 TRUTH = ["pos", "neg"] * 10
 JUNK = ["I cannot say", "Maybe", *TRUTH[2:]]
@@ -132,10 +131,14 @@ def test_candidates_are_compared_on_coverage_and_on_what_they_answered(context):
 def test_words_in_a_file_leave_its_integer_classes_alone(context, tmp_path):
     path = tmp_path / "answers.csv"
     path.write_text("y,said\n1,1\n2,5.0\n5,five-ish\n5,\n2,2\n1,n/a\n")
-    query = FileScoring(
-        y_true="y", y_pred="said", abstain_undeclared=True, ordinal=True, abstain="skip"
-    )
-    answer = score_file(SCORE.workflow, path, query, context)
+    query = {
+        "y_true": "y",
+        "y_pred": "said",
+        "abstain_undeclared": True,
+        "ordinal": True,
+        "abstain": "skip",
+    }
+    answer = ask_file(SCORE, path, context, **query)
     assert (answer.labels, answer.scores["coverage"]) == ([1, 2, 5], 0.5)
     assert answer.scores["mean_step_error"] == 1
 
@@ -205,8 +208,8 @@ def test_a_row_of_no_weight_declares_no_class(ask):
 def test_a_non_answer_may_be_named_as_the_file_writes_it(context, tmp_path, cell, other):
     path = tmp_path / "rows.csv"
     path.write_text(f"y_true,y_pred\n1,1.0\n2,{cell}\n3,{other}\n")
-    query = FileScoring(y_true="y_true", y_pred="y_pred", abstain_values=[cell, "oops"])
-    answer = score_file(SCORE.workflow, path, query, context)
+    query = {"y_true": "y_true", "y_pred": "y_pred", "abstain_values": [cell, "oops"]}
+    answer = ask_file(SCORE, path, context, **query)
     assert answer.labels == [1, 2, 3]
     assert answer.scores["coverage"] == pytest.approx(1 / 3 if other == "oops" else 2 / 3)
 

@@ -2,7 +2,7 @@ import pytest
 
 from scorefold.context import Context
 from scorefold.errors import InvalidInputError
-from scorefold.operations import SCORE, SCORE_IN_DETAIL
+from scorefold.operations import SCORE
 from scorefold.settings import Settings
 from scorefold_schemas.metrics import MetricsRequest
 from tests.reports.samples import two_classes
@@ -11,7 +11,7 @@ SCORED = two_classes(60)
 
 
 def run(body, **limits):
-    return SCORE_IN_DETAIL(MetricsRequest(**body), Context(Settings(**limits)))
+    return SCORE.in_detail(MetricsRequest(**body), Context(Settings(**limits)))
 
 
 def left_out(answer):

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from scorefold.api.errors import RefusedError
 from scorefold.api.inputs.arrays import plain
 from scorefold.api.inputs.frames import columns_of
+from scorefold_schemas.codes import Code
 from scorefold_schemas.estimators import EXTERNAL
 
 # Our classifiers have these as parameters, where a request has them for its whole table.
@@ -43,7 +44,7 @@ def describe(given: Any, place: str, keywords: dict[str, Any]) -> dict[str, Any]
             message = (
                 f"{place}: has {name}={value!r}, but all in this call share {keywords[name]!r}."
             )
-            raise RefusedError(message, "conflicting_fields")
+            raise RefusedError(message, Code.CONFLICTING_FIELDS)
         keywords[name] = value
     return options
 
@@ -87,8 +88,8 @@ def _check_classifier(given: Any, place: str) -> None:
                 if is_regressor(given)
                 else "which is no classifier. Pass one, or a pipeline that ends in one."
             ),
-            "not_a_classifier",
+            Code.NOT_A_CLASSIFIER,
         )
     if name == "FrozenEstimator":
         message = f"{place}: is frozen, so no fold would refit it. Use `metrics` on fresh rows."
-        raise RefusedError(message, "not_a_classifier")
+        raise RefusedError(message, Code.NOT_A_CLASSIFIER)

@@ -15,22 +15,24 @@ from scorefold.api.unstored import Unstored
 from scorefold.compute.arrays import Ints
 from scorefold.context import Context
 from scorefold.notices import settle
+from scorefold.run import Work, run
+from scorefold.sources import Lists
 from scorefold.tables.columns import Columns
 from scorefold.tables.id_features import LOOKS_LIKE_ID
 from scorefold.tables.training import TrainingTable, read_training_table
-from scorefold.workflows.datasets.rows import run_on_source
 from scorefold.workflows.experiments.gates import FoldGates
 from scorefold.workflows.experiments.splitting import Splitting, plan_splits
 from scorefold.workflows.experiments.trial import scores_of
 from scorefold.workflows.scoring.comparisons import find_metrics
+from scorefold_schemas.codes import Code
 from scorefold_schemas.cv import FoldedRows
 from scorefold_schemas.estimators import EXTERNAL
 
 # Slips in handing predictions over, which cannot happen to those that are made here.
 _OF_SENT_PREDICTIONS = (
-    "predictions_off_folds",
-    "scores_look_inverted",
-    "scores_contradict_predictions",
+    Code.PREDICTIONS_OFF_FOLDS,
+    Code.SCORES_LOOK_INVERTED,
+    Code.SCORES_CONTRADICT_PREDICTIONS,
 )
 
 
@@ -51,7 +53,9 @@ def fit_folds(request: type[FoldedRows], keywords: dict[str, Any], progress: boo
         pairs = [(keywords["estimator"], describe(keywords["estimator"], "estimator", keywords))]
         keywords["estimator"] = pairs[0][1]
     if all(keywords.get(name) is None for name in ("y", "target", "dataset")):
-        raise RefusedError("y: is needed: each row's class, or its column's name.", "missing_field")
+        raise RefusedError(
+            "y: is needed: each row's class, or its column's name.", Code.MISSING_FIELD
+        )
     n_jobs = keywords.pop("n_jobs", None)
     _check_n_jobs(n_jobs, has_own=not all(is_described(given) for given, _ in pairs))
     folds = keywords.get("cv")
@@ -62,7 +66,7 @@ def fit_folds(request: type[FoldedRows], keywords: dict[str, Any], progress: boo
     sends_features = any(described.get("algorithm") != EXTERNAL for _, described in pairs)
     if not sends_features and keywords.get("categorical") is not None:
         message = "categorical: has no effect on a classifier of your own. Leave it out."
-        raise RefusedError(message, "no_effect")
+        raise RefusedError(message, Code.NO_EFFECT)
     call = Call(request, keywords, sends_features=sends_features)
     if isinstance(folds, Mapping) and hasattr(folds.get("assignments"), "iloc"):
         call.sheet.line_up(folds["assignments"], "cv['assignments']")
@@ -74,14 +78,14 @@ def fit_folds(request: type[FoldedRows], keywords: dict[str, Any], progress: boo
     return call
 
 
-def _lay_out(request: Any, columns: Columns, context: Context) -> Any:
+def _lay_out(request: Any, columns: Columns, context: Context) -> Layout:
     """As the workflow will. It also refuses what would otherwise fail after hours of fitting."""
     limits = context.limits
     table = read_training_table(request, columns, limits, is_fitted=False)
     splitting = plan_splits(request.cv, table.y, columns.groups, table.rows, limits, columns.sent)
     if len(table.rows) < len(table.y.codes) and splitting.plan.strategy != "predefined":
         message = "sample_weight: has zeros. Leave those rows out, or use `predefined` folds."
-        raise RefusedError(message, "conflicting_fields")
+        raise RefusedError(message, Code.CONFLICTING_FIELDS)
     available = scores_of(request, table)
     find_metrics(getattr(request, "metrics", None) or [], available)
     FoldGates(getattr(request, "gates", None) or [], table, available)
@@ -97,7 +101,7 @@ def _check_n_jobs(n_jobs: Any, *, has_own: bool) -> None:
         )
     if not has_own:
         message = "n_jobs: has no effect without a classifier of your own. Leave it out."
-        raise RefusedError(message, "no_effect")
+        raise RefusedError(message, Code.NO_EFFECT)
 
 
 def _fit_each(
@@ -108,8 +112,8 @@ def _fit_each(
     from scorefold.api.fitting.predicting import OutOfFold
     from scorefold.api.fitting.wrappers import frozen_doubts, weight_doubts
 
-    X, request = call.own_features(), call.request.model_validate(call.body(""))
-    layout: Layout = run_on_source(_lay_out, request, call.sheet.source(), Unstored())
+    X, request = call.own_features(), call.validated()
+    layout = run(Work(workflow=_lay_out), request, call.source() or Lists(), Unstored())
     as_is = call.options.get("as_is", [])
     table = OwnTable(X, call.features, layout, call.features_are_chosen or LOOKS_LIKE_ID in as_is)
     # Where the features are sent too, the answer will say the same of them.

@@ -12,6 +12,7 @@ from scorefold.api.errors import RefusedError
 from scorefold.api.fitting.wrappers import groups_keyword, weights_keyword
 from scorefold.compute.arrays import Floats, Ints
 from scorefold.wording import show_some
+from scorefold_schemas.codes import Code
 
 if TYPE_CHECKING:
     from scorefold.api.fitting.folds import Layout
@@ -137,5 +138,5 @@ class OutOfFold:
             if label not in known:
                 listed = show_some(self._classes.labels)
                 message = f"The classifier gave {label!r}, but the classes are {listed}."
-                raise RefusedError(message, "unknown_label")
+                raise RefusedError(message, Code.UNKNOWN_LABEL)
         return np.array([known[label] for label in distinct.tolist()], np.intp)[codes]

@@ -8,6 +8,7 @@ import numpy as np
 from scorefold.api.errors import RefusedError
 from scorefold.api.inputs.calls import Call
 from scorefold.compute.folds.splits import ALWAYS_TRAIN, HOLDOUTS
+from scorefold_schemas.codes import Code
 
 _STRATEGIES = {
     "StratifiedKFold": "stratified",
@@ -59,7 +60,7 @@ def _assign(splitter: Any, call: Call) -> list[int]:
         "cv: has folds that no strategy gives. Such a splitter, or list of splits, is "
         "taken only without `groups`, and if it tests no row twice and trains on all others. Name "
         'a strategy instead, such as {"strategy": "group", "folds": 5, "repeats": 3, "seed": 0}.',
-        "impossible_split",
+        Code.IMPOSSIBLE_SPLIT,
     )
     if "groups" in call.roles or "target" not in call.roles:
         raise refusal

@@ -18,6 +18,7 @@ from sklearn.utils.validation import has_fit_parameter
 from scorefold.notices import Doubt
 from scorefold.wording import Words
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 # `importance` is what a `NaiveBayesClassifier` at the end of a pipeline calls weights.
 _WEIGHTS = ("sample_weight", "importance")
@@ -59,7 +60,7 @@ def frozen_doubts(model: Any, name: str) -> list[Notice]:
                 name=name,
                 part=type(part).__name__,
             )
-            return [Doubt("not_a_classifier", words)]
+            return [Doubt(Code.NOT_A_CLASSIFIER, words)]
     return []
 
 
@@ -81,7 +82,7 @@ def weight_doubts(model: Any, name: str) -> list[Notice]:
         cause=cause,
         remedy=remedy,
     )
-    return [Doubt("fitted_without_weights", words, ("sample_weight",))]
+    return [Doubt(Code.FITTED_WITHOUT_WEIGHTS, words, ("sample_weight",))]
 
 
 def weights_keyword(model: Any) -> str | None:

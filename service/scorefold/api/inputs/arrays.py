@@ -13,6 +13,7 @@ from scorefold.deferred import pa, pc
 from scorefold.tables.files.cells import Array
 from scorefold.tables.files.formats.plain import is_list
 from scorefold.tables.labels import as_text
+from scorefold_schemas.codes import Code
 
 
 def is_from(library: str, value: object) -> bool:
@@ -44,7 +45,7 @@ def to_arrow(values: Any, place: str, *, may_mix: bool = False) -> Array:
         kinds = sorted({type(cell).__name__ for cell in values if not _is_gap(cell)})
         held = f"mixes {' and '.join(kinds)}" if len(kinds) > 1 else f"cannot be read ({error})"
         message = f"{place}: {held}. Give all its values one type."
-        raise RefusedError(message, "mixed_label_types") from None
+        raise RefusedError(message, Code.MIXED_LABEL_TYPES) from None
     if pa.types.is_timestamp(found.type) and not is_from("pyarrow", values):
         _check_zones(values, place)
     return found if isinstance(found, pa.ChunkedArray) else pa.chunked_array([found])
@@ -57,7 +58,7 @@ def _check_zones(values: Any, place: str) -> None:
     times = (cell for cell in values if isinstance(cell, datetime) and not _is_gap(cell))
     if len({time.tzinfo is None for time in times}) > 1:
         message = f"{place}: mixes times with and without a zone. Give each one its zone."
-        raise RefusedError(message, "invalid_time")
+        raise RefusedError(message, Code.INVALID_TIME)
 
 
 def _is_gap(cell: Any) -> bool:
@@ -112,7 +113,7 @@ def flattened(values: Array, place: str) -> Array:
         f"{place}: has {widths['max']} values a row, but takes one. "
         "Rows of probabilities go in `y_proba`, and sets of labels to `multilabel`."
     )
-    raise RefusedError(message, "shape_mismatch")
+    raise RefusedError(message, Code.SHAPE_MISMATCH)
 
 
 def plain(value: Any) -> Any:

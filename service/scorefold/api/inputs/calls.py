@@ -5,11 +5,12 @@ and the request's own type judges them.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -39,17 +40,29 @@ from scorefold.api.inputs.keywords import (
     take_externals,
 )
 from scorefold.api.inputs.sheet import Sheet
+from scorefold.errors import invalid, no_effect
+from scorefold.sources import InMemory, RowSource, open_path
 from scorefold.tables.class_names import classes_in
 from scorefold.tables.externals import OUTPUTS
 from scorefold.tables.files.cells import Array
 from scorefold.wording import show_some
 from scorefold_schemas.base import Notice
-from scorefold_schemas.files import Dataset
+from scorefold_schemas.codes import Code
+from scorefold_schemas.files import Dataset, ReadOptions
 from scorefold_schemas.multilabel import MultilabelRequest
+from scorefold_schemas.roles import Roles, roles_taken
+
+_OF_A_FILE = (*ReadOptions.model_fields, "join", "on")
 
 
-def _roles_of(request: type[BaseModel]) -> set[str]:
-    return set(get_args(request.model_fields["dataset"].annotation)[0].model_fields)
+def check_roles(request: type[BaseModel], given: dict[str, Any]) -> None:
+    taken = roles_taken(request)
+    for role, is_needed in taken.items():
+        if is_needed and role not in given:
+            raise invalid(Code.MISSING_FIELD, (role,), "is needed.")
+    for role in given.keys() - taken.keys():
+        raise no_effect((role,), "in this call")
+    Roles.model_validate(given)
 
 
 def _sorting_key(label: Any) -> tuple[bool, Any]:
@@ -61,11 +74,11 @@ def _look_up(columns: Mapping[str, Any], name: str, place: str) -> Any:
         return columns[name]
     if not columns:
         message = f"{place}: names the column {name!r}, but there is no table. Pass `data`."
-        raise RefusedError(message, "missing_field")
+        raise RefusedError(message, Code.MISSING_FIELD)
     nearest = get_close_matches(str(name), columns, n=1, cutoff=0)[0]
     listed = show_some(list(columns))
     message = f"{place}: is {name!r}, but the columns are {listed}. The nearest is {nearest!r}."
-    raise RefusedError(message, "unknown_column")
+    raise RefusedError(message, Code.UNKNOWN_COLUMN)
 
 
 def _check_only_names(rows: Mapping[str, Any]) -> None:
@@ -89,11 +102,11 @@ class Call:
         self.features: list[str] = []
         self.warnings: list[Notice] = []
         self.features_are_chosen = self._has_bare_probabilities = False
-        known = _roles_of(request)
+        known = set(roles_taken(request))
         if "target" in known and "y" in given:
             given["target"] = given.pop("y")
         # One version for all rows is an option, though a dataset may have a column of them.
-        known -= {"id", "join", "model_version"}
+        known -= {"model_version"}
         data, X = collected(given.pop("data", None)), None
         if "X" in request.model_fields:
             X = collected(given.pop("X") if "X" in given else given.pop("records", None))
@@ -101,6 +114,7 @@ class Call:
         names = None if X is None else given.pop("feature_names", None)
         rows = {name: given.pop(name) for name in list(given) if name in known}
         externals = take_externals(given)
+        self._reading = {name: plain(given.pop(name)) for name in _OF_A_FILE if name in given}
         self.options = options_of(given)
         self.path = Path(data).expanduser() if isinstance(data, str | PathLike) else None
         self._table = data if X is None and self.path is None else X
@@ -108,8 +122,13 @@ class Call:
         stored = next((each for each in (data, X) if isinstance(each, Dataset)), None)
         if self.path is not None:
             _check_only_names(rows if X is None else {"X": X})
+        for name in self._reading if self.path is None else ():
+            raise RefusedError(f"{name}: has no effect unless `data` is a file.", Code.NO_EFFECT)
         if stored or self.path is not None:
-            self.options["dataset"] = {"id": stored.id if stored else "", **stored_roles(rows)}
+            if stored:
+                self.options["dataset"] = {"id": stored.id, **stored_roles(rows)}
+            else:
+                self.roles = stored_roles(rows)
             for estimator, outputs in zip(self.estimators, externals, strict=True):
                 estimator.update(plain(outputs))
             return
@@ -128,26 +147,40 @@ class Call:
 
     @property
     def has_rows(self) -> bool:
-        return bool(self.sheet.names or self.roles)
+        return bool(self.sheet.names or self.roles or self.path)
 
     @property
     def estimators(self) -> list[dict[str, Any]]:
         return estimators_in(self.options)
 
-    def body(self, dataset_id: str) -> dict[str, Any]:
-        """The request, were the sheet stored under that id."""
-        if not self.has_rows:
-            return self.options
+    def validated(self) -> Any:
+        """The request, which has the options alone unless its rows are a server's."""
         for name in sorted(self.options.keys() & {"dataset", "confusion_matrix"}):
-            message = f"{name}: stands in for the rows, and so cannot go with them."
-            raise RefusedError(message, "conflicting_fields")
-        return self.options | {"dataset": {"id": dataset_id, **self.roles}}
+            if self.has_rows:
+                message = f"{name}: stands in for the rows, and so cannot go with them."
+                raise RefusedError(message, Code.CONFLICTING_FIELDS)
+        request = self.request.model_validate(self.options)
+        if self.has_rows:
+            check_roles(self.request, self.roles)
+        return request
+
+    def source(self) -> RowSource | None:
+        """Where the rows are, if not in the request."""
+        if not self.has_rows:
+            return None
+        roles = Roles.model_validate(self.roles)
+        if self.path is None:
+            return InMemory(self.sheet.source(), roles=roles)
+        options = dict(self._reading)
+        join, on = options.pop("join", None), options.pop("on", None)
+        other = None if join is None else Path(join).expanduser()
+        return replace(open_path(self.path, ReadOptions(**options), other, on), roles=roles)
 
     def own_features(self) -> Any:
         """The caller's own table, less the columns that have another role."""
         if self._table is None or isinstance(self._table, Dataset):
             message = "X: is needed in this process, as a table, to fit a classifier of your own."
-            raise RefusedError(message, "missing_field")
+            raise RefusedError(message, Code.MISSING_FIELD)
         if not is_table(self._table):
             return self._table
         return select(self._table, [self._origins[name] for name in self.features])
@@ -171,12 +204,12 @@ class Call:
         takes_features = "X" in self.request.model_fields and has_features and runs_models
         self._origins: dict[str, str] = {}
         if X is not None and not runs_models:
-            raise RefusedError("X: has no effect unless a candidate is a `model`.", "no_effect")
+            raise RefusedError("X: has no effect unless a candidate is a `model`.", Code.NO_EFFECT)
         if takes_features:
             self._add_features(X, names, chosen, ignored)
         elif chosen or ignored:
             message = "features: and `ignore` have no effect, as no table of features is read."
-            raise RefusedError(message, "no_effect")
+            raise RefusedError(message, Code.NO_EFFECT)
         self.roles |= self.add_columns(rows)
         if candidates is not None:
             self.roles["candidates"] = [
@@ -202,7 +235,7 @@ class Call:
         columns = self._data if is_shared else columns_of(X, "X", self._unnamed)
         if names is not None and len(names) != len(columns):
             message = f"feature_names: has {len(names)} names for {len(columns)} columns."
-            raise RefusedError(message, "length_mismatch")
+            raise RefusedError(message, Code.LENGTH_MISMATCH)
         origins = dict(zip(map(str, columns if names is None else names), columns, strict=True))
         for role, listed in zip(AMONG_FEATURES, (chosen, ignored), strict=True):
             for name in listed:
@@ -230,7 +263,7 @@ class Call:
                 f"labels: is needed, as the truth's categories ({show_some(order)}) are not in "
                 "sorted order, and the columns of `y_proba` could follow either. Pass the "
                 "classes in the order of those columns, such as `labels=model.classes_`.",
-                "missing_field",
+                Code.MISSING_FIELD,
             )
 
     def _settle_features(self, chosen: list[str]) -> None:
@@ -243,10 +276,10 @@ class Call:
         used = {*names_in([roles, *map(outputs_of, self.estimators)])}
         for name in used & self._origins.keys() if chosen else ():
             message = f"features: includes {name!r}, which has another role. Leave it out."
-            raise RefusedError(message, "conflicting_fields")
+            raise RefusedError(message, Code.CONFLICTING_FIELDS)
         self.features = [name for name in self._origins if name not in used]
         self.features_are_chosen = bool(chosen)
-        if chosen and "features" in _roles_of(self.request):
+        if chosen and "features" in roles_taken(self.request):
             self.roles["features"] = self.features
 
     def add_repeats(self, estimator: dict[str, Any], outputs: Mapping[str, Sequence[Any]]) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from scorefold.api.errors import RefusedError
 from scorefold.api.inputs.arrays import is_from, plain, to_arrow
 from scorefold.deferred import pa, pl
+from scorefold_schemas.codes import Code
 
 
 def has_names(table: Any) -> bool:
@@ -86,7 +87,7 @@ def columns_of(table: Any, place: str, unnamed: str = "x") -> dict[str, Any]:
     counts = Counter(str(name) for name, _ in pairs)
     if repeated := [name for name, count in counts.items() if count > 1]:
         message = f"{place}: has several columns named {repeated[0]!r}. Rename or drop one."
-        raise RefusedError(message, "duplicate_feature")
+        raise RefusedError(message, Code.DUPLICATE_FEATURE)
     return {str(name): column for name, column in pairs}
 
 
@@ -112,7 +113,7 @@ def _matrix(table: Any, place: str) -> Any:
 
 def _no_table(place: str) -> RefusedError:
     message = f"{place}: is no table. Pass a data frame, a 2-D array, or rows of one length."
-    return RefusedError(message, "shape_mismatch")
+    return RefusedError(message, Code.SHAPE_MISMATCH)
 
 
 def is_categorical(column: Any) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from scorefold.api.errors import RefusedError
 from scorefold.api.inputs.arrays import plain
 from scorefold.tables.externals import OUTPUTS
+from scorefold_schemas.codes import Code
 
 AMONG_FEATURES = ("features", "ignore")
 _SEVERAL = ("slices", "records", "y_proba", *AMONG_FEATURES)
@@ -70,7 +71,7 @@ def by_repeat(values: Any, role: str, n_rows: int, columns: Container[str]) -> l
 def options_of(given: dict[str, Any]) -> dict[str, Any]:
     for name in sorted(given.keys() & _OF_SCIKIT_LEARN.keys()):
         message = f"{name}: is scikit-learn's, and not taken here. {_OF_SCIKIT_LEARN[name]}"
-        raise RefusedError(message, "unknown_field")
+        raise RefusedError(message, Code.UNKNOWN_FIELD)
     options: dict[str, Any] = plain(given)
     confidence = options.get("confidence")
     if confidence is False:

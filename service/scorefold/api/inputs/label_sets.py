@@ -9,6 +9,7 @@ from scorefold.api.inputs.arrays import plain
 from scorefold.api.inputs.frames import columns_of, has_names
 from scorefold.deferred import pa
 from scorefold.tables.files.cells import Array
+from scorefold_schemas.codes import Code
 
 
 def is_matrix(values: Any) -> bool:
@@ -26,10 +27,10 @@ def to_lists(labels: list[Any], matrix: Any, place: str) -> Array:
     marks = np.column_stack([np.asarray(each) for each in columns_of(matrix, place).values()])
     if marks.shape[1] != len(labels):
         message = f"{place}: has {marks.shape[1]} columns, but there are {len(labels)} labels."
-        raise RefusedError(message, "shape_mismatch")
+        raise RefusedError(message, Code.SHAPE_MISMATCH)
     if not np.isin(marks, (0, 1)).all():
         message = f"{place}: is a matrix, but not of 0 and 1. Pass that, or lists of labels."
-        raise RefusedError(message, "invalid_label")
+        raise RefusedError(message, Code.INVALID_LABEL)
     offsets = np.append(0, np.count_nonzero(marks, axis=1).cumsum())
     items = pa.array(labels).take(marks.nonzero()[1])
     return pa.chunked_array([pa.LargeListArray.from_arrays(offsets, items)])

@@ -5,6 +5,7 @@ from typing import Any
 
 from scorefold.api.errors import RefusedError
 from scorefold.api.inputs.frames import columns_of, has_names
+from scorefold_schemas.codes import Code
 
 
 def check(features: Sequence[str], y: Any) -> None:
@@ -13,5 +14,5 @@ def check(features: Sequence[str], y: Any) -> None:
         raise RefusedError(
             f"X: still has the column {name!r}, which `y` is named after, so a model would be "
             "told the answer. Drop it from `X`, or rename `y` if it is something else.",
-            "conflicting_fields",
+            Code.CONFLICTING_FIELDS,
         )

@@ -13,6 +13,7 @@ from scorefold.tables.files.cells import Array, Cells, UnsupportedCells
 from scorefold.tables.files.formats.plain import UnsupportedError, to_plain, why_unsupported
 from scorefold.tables.files.sizes import Budget
 from scorefold.tables.files.source import Source
+from scorefold_schemas.codes import Code
 
 
 @dataclass(frozen=True)
@@ -71,19 +72,19 @@ class Sheet:
             message = (
                 f"{place}: has the name of {self._places[name]}, but other values. Rename one."
             )
-            raise RefusedError(message, "duplicate_feature")
+            raise RefusedError(message, Code.DUPLICATE_FEATURE)
         return name
 
     def line_up(self, values: Any, place: str) -> None:
         """Refuses what cannot be paired by position with all that came before."""
         n_rows = length_of(values, place)
         if not n_rows:
-            raise RefusedError(f"{place}: is empty. Pass a row at least.", "empty_input")
+            raise RefusedError(f"{place}: is empty. Pass a row at least.", Code.EMPTY_INPUT)
         if not self._first:
             self._first, self.n_rows = place, n_rows
         if n_rows != self.n_rows:
             message = f"{place}: has {n_rows:,} rows, but {self._first} has {self.n_rows:,}."
-            raise RefusedError(message, "length_mismatch")
+            raise RefusedError(message, Code.LENGTH_MISMATCH)
         if not (is_from("pandas", values) and hasattr(values, "iloc")):
             return
         self._index = self._index or (place, values.index)
@@ -92,7 +93,7 @@ class Sheet:
                 f"{place}: has another index than {self._index[0]}, or the same in another "
                 "order, so their rows may not belong together. Align them with `.loc` or "
                 "`.reindex`, or pass `.to_numpy()` to pair them by position.",
-                "misaligned_index",
+                Code.MISALIGNED_INDEX,
             )
 
     def drop(self, names: Iterable[str]) -> None:

@@ -13,6 +13,7 @@ from scorefold.cli.views import monitors as views
 from scorefold.cli.views.streams import complain
 from scorefold.context import Context
 from scorefold.errors import InvalidInputError, UnavailableError, no_effect
+from scorefold.run import Request, Workflow
 from scorefold.tables.columns import Columns
 from scorefold.tables.externals import OUTPUTS
 from scorefold.tables.files.binding import column_names
@@ -20,10 +21,11 @@ from scorefold.tables.files.source import Source
 from scorefold.tables.lists import ListColumn
 from scorefold.tables.monitors.rows import MODEL_VERSION
 from scorefold.tables.monitors.times import parse_time
-from scorefold.workflows.datasets.rows import Request, Workflow
 from scorefold.workflows.monitors import feeding, registry, upkeep
+from scorefold_schemas.codes import Code
 from scorefold_schemas.monitor_batches import Appended, Erasure, PredictionBatch, TruthBatch
 from scorefold_schemas.monitors import Monitor, MonitorRequest
+from scorefold_schemas.roles import Roles
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ def _compacting(
     try:
         answer = append(request, columns, context)
     except UnavailableError as error:
-        if error.code != "overloaded":
+        if error.code != Code.OVERLOADED:
             raise
         # The batch has no room beside those that wait, and no job may come to make some.
         upkeep.compact(name, context, now=True)
@@ -77,7 +79,7 @@ def _with_defaults(
 ) -> dict[str, Any]:
     """Outputs have defaults only if none is named: the file's may be another model's."""
     others = [role for role in ("times", "y_true", "model_version") if role not in unwanted]
-    taken = set(map(source.find, column_names(named)))
+    taken = set(map(source.find, column_names(Roles.model_validate(named))))
     found = {
         role: name for role, name in plainly_named(source, others).items() if name not in taken
     }
@@ -122,7 +124,7 @@ def _zoned(
     try:
         return append(request, columns, context)
     except InvalidInputError as error:
-        if error.code != "invalid_time" or "has no zone" not in error.detail:
+        if error.code != Code.INVALID_TIME or "has no zone" not in error.detail:
             raise
         raise replace(error, remedy="Add --time-zone, such as UTC or Europe/Berlin.") from None
 
@@ -150,7 +152,7 @@ def append_predictions(
     reader, monitor = Reader(file, None, project), _find(project, name)
     unwanted = {"times"} if timing.now else set()
     unwanted |= set() if version is None else {"model_version"}
-    with reader.opened(column_names(named)) as source:
+    with reader.opened(column_names(Roles.model_validate(named))) as source:
         roles = _with_ids(source, file, _with_defaults(source, named, monitor, unwanted))
         if "times" not in roles and not timing.now:
             refuse_unused_times(source, roles)
@@ -162,7 +164,7 @@ def append_predictions(
     append = partial(_zoned, timing.zone, partial(feeding.append_predictions, name))
     workflow = partial(_compacting, name, append)
     try:
-        answer, _ = reader.run(workflow, request, {"records": None, **roles})
+        answer = reader.run(workflow, request, Roles(**roles))
     except InvalidInputError as error:
         raise InvalidInputError(error.code, error.worded(views.BatchTerms())) from None
     present(answer, Output(as_json), partial(views.appended, what="prediction", roles=roles))
@@ -191,10 +193,10 @@ def append_truth(
     if "times" not in named and zone is not None:
         raise no_effect(("time_zone",), "without --times")
     _find(project, name)
-    with reader.opened(column_names(named)) as source:
+    with reader.opened(column_names(Roles.model_validate(named))) as source:
         roles = _with_ids(source, file, named)
     append = partial(_zoned, zone, partial(_append_truth, name))
-    answer, _ = reader.run(partial(_compacting, name, append), TruthBatch(), roles)
+    answer = reader.run(partial(_compacting, name, append), TruthBatch(), Roles(**roles))
     present(answer, Output(as_json), partial(views.appended, what="truth", roles=roles))
 
 

@@ -9,6 +9,8 @@ from scorefold.tables.externals import OUTPUTS
 from scorefold.tables.files.binding import column_names
 from scorefold.tables.files.source import Source
 from scorefold.wording import show, show_some
+from scorefold_schemas.codes import Code
+from scorefold_schemas.roles import Roles
 
 PLAIN_NAMES = {
     "ids": ("ids", "id"),
@@ -33,7 +35,7 @@ def plainly_named(source: Source, roles: Sequence[str]) -> dict[str, Any]:
 def lacking(source: Source, flags: str, what: str) -> InvalidInputError:
     cause = f"is needed, as no column is plainly {what}. The columns are {show_some(source.names)}."
     remedy = "If the first row names them, add --header." if "c0" in source.names else ""
-    return InvalidInputError("missing_field", cause, remedy, subject=flags)
+    return InvalidInputError(Code.MISSING_FIELD, cause, remedy, subject=flags)
 
 
 def _is_time(name: str, cell: Any) -> bool:
@@ -48,7 +50,7 @@ def _is_time(name: str, cell: Any) -> bool:
 
 def refuse_unused_times(source: Source, roles: dict[str, Any]) -> None:
     """Rows without times count as made now, which would put all of a history into one window."""
-    used = set(map(source.find, column_names({**roles, "slices": None, "records": None})))
+    used = set(map(source.find, column_names(Roles(**roles | {"slices": None, "records": None}))))
     for name in source.usable([name for name in source.names if name not in used])[0]:
         cells = source.cells(name)
         try:
@@ -58,4 +60,4 @@ def refuse_unused_times(source: Source, roles: dict[str, Any]) -> None:
         if any(_is_time(name, cell) for cell in values.drop_null()[:5].to_pylist()):
             cause = f"is not given, but the column {show(name)} seems to hold times."
             remedy = "Name it, or add --now if the predictions were all made just now."
-            raise invalid("missing_field", ("times",), cause, remedy)
+            raise invalid(Code.MISSING_FIELD, ("times",), cause, remedy)

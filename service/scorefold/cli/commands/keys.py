@@ -11,7 +11,6 @@ from scorefold.cli.commands.options import Json, Output, Project
 from scorefold.cli.views.streams import print_json, print_text
 
 app = typer.Typer(
-    help="Make, list and revoke keys. A change holds on every server within 5 seconds.",
     rich_markup_mode=None,
 )
 KeyName = Annotated[str, Argument(metavar="NAME", help="What logs and the audit call the key.")]

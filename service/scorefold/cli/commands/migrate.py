@@ -8,6 +8,7 @@ from typer import Option
 from scorefold.cli.commands.options import Json
 from scorefold.cli.views.streams import print_json, print_text
 from scorefold.errors import InvalidInputError
+from scorefold_schemas.codes import Code
 
 
 def migrate(
@@ -31,7 +32,9 @@ def migrate(
     settings = load_settings()
     if settings.database_url is None:
         cause, remedy = "is not set.", "Name the PostgreSQL database to copy to."
-        raise InvalidInputError("invalid_setting", cause, remedy, subject="SCOREFOLD_DATABASE_URL")
+        raise InvalidInputError(
+            Code.INVALID_SETTING, cause, remedy, subject="SCOREFOLD_DATABASE_URL"
+        )
     source = folder.expanduser() if folder else settings.data_dir
     # A killed run leaves a copy of the whole database there.
     remove_abandoned_folders()

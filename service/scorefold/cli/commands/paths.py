@@ -5,10 +5,11 @@ from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 
 from scorefold.errors import InvalidInputError
+from scorefold_schemas.codes import Code
 
 
 def refuse(path: Path, cause: str, remedy: str = "") -> InvalidInputError:
-    return InvalidInputError("unusable_path", cause, remedy, subject=str(path))
+    return InvalidInputError(Code.UNUSABLE_PATH, cause, remedy, subject=str(path))
 
 
 def check_input(path: Path) -> None:

@@ -4,16 +4,20 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from scorefold.cli.commands.options import InputFile
+from typer import Option
+
+from scorefold.cli.commands.flags import flags_of
+from scorefold.cli.commands.options import InputFile, Json, Project, Ref, column, given
 from scorefold.cli.commands.paths import refuse
 from scorefold.cli.commands.reading import Reader
 from scorefold.cli.views.page import Page, label, number
 from scorefold.cli.views.streams import print_json
 from scorefold.context import Context
 from scorefold.deferred import pa, pc
-from scorefold.errors import InvalidInputError
+from scorefold.errors import InvalidInputError, no_effect
+from scorefold.flat.options import unflatten
 from scorefold.operations import PREDICT
 from scorefold.tables.columns import Columns
 from scorefold.tables.files.cells import Array, Cells
@@ -23,6 +27,7 @@ from scorefold.tables.files.writing import PIECES
 from scorefold.wording import show
 from scorefold.workflows.models.prediction_columns import label_array, output_names, refuse_clashes
 from scorefold_schemas.predict import PredictRequest, PredictResponse
+from scorefold_schemas.roles import Roles
 
 Arrays = dict[str, Array]
 
@@ -32,14 +37,23 @@ _ROWS_SHOWN = 20
 _COLUMNS_SHOWN = 10
 
 
-def classify(
+def predict(
+    *,
+    model: Ref,
     file: InputFile,
-    fields: dict[str, Any],
-    keep: list[str],
-    out: Path | None,
-    as_json: bool,
-    project: str | None,
+    flags: Annotated[Any, flags_of(PREDICT, without="model")],
+    out: Annotated[
+        Path | None,
+        Option("--out", metavar="OUT", help="Write every row, as CSV or to a .parquet."),
+    ] = None,
+    keep: Annotated[
+        list[str] | None, column("Copy it beside the predictions, such as an id. Repeatable.")
+    ] = None,
+    json: Json = False,
+    project: Project = None,
 ) -> None:
+    if keep and json and out is None:
+        raise no_effect(("keep",), "on --json")
     if out is not None and out.suffix.lower() in _NOT_CSV:
         raise refuse(
             out, "Predictions are written as CSV or Parquet.", "End the name in .csv or .parquet."
@@ -50,20 +64,18 @@ def classify(
     def predict_and_keep(
         request: PredictRequest, rows: Columns, context: Context
     ) -> PredictResponse:
-        for name, column in rows.kept.items():
-            assert isinstance(column, FileColumn)
-            kept[name] = (
-                replace(column, reading=_as_distinct) if form == "parquet" else column
-            ).values
+        for name, each in rows.kept.items():
+            assert isinstance(each, FileColumn)
+            kept[name] = (replace(each, reading=_as_distinct) if form == "parquet" else each).values
         return PREDICT.workflow(request, rows, context)
 
-    request = PredictRequest.model_validate(fields)
-    answer, _ = Reader(file, out, project).run(predict_and_keep, request, {"keep": keep})
+    request, _ = unflatten(PredictRequest, given(flags) | {"model": model})
+    answer = Reader(file, out, project).run(predict_and_keep, request, Roles(keep=keep))
     columns = _tabulate(answer, kept)
     if out is not None:
         with out.open("wb") as written:
             written.writelines(PIECES[form]([pa.table(columns)]))
-    if as_json:
+    if json:
         print_json(answer.model_dump_json())
         return
     with Page() as page:

@@ -1,95 +1,122 @@
-"""Running a workflow on the file that a command names."""
+"""Running an operation on the file that a command names."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
 
-from scorefold.cli.commands.options import InputFile, given
+from pydantic import BaseModel
+
+from scorefold.cli.commands.gates import exit_unless_passed
+from scorefold.cli.commands.options import InputFile, Output, given
 from scorefold.cli.commands.paths import check_input, check_output
-from scorefold.cli.commands.running import opened_context
+from scorefold.cli.commands.running import opened_context, parts_of, present, write_report
 from scorefold.context import Context
 from scorefold.errors import invalid, no_effect
-from scorefold.reports import Origin
+from scorefold.flat.options import flat_options, unflatten
+from scorefold.operations import SCORE, OnRows
+from scorefold.run import Answer, Request, Work, Workflow, run
 from scorefold.settings import load_settings
-from scorefold.storage.places import Disk
-from scorefold.tables.columns import Columns
-from scorefold.tables.files.binding import Roles
-from scorefold.tables.files.features import FileFeatures
-from scorefold.tables.files.folder import Folder, open_folder
+from scorefold.sources import Files, Parts, RowSource, TableSource, open_path
 from scorefold.tables.files.reader import open_either
 from scorefold.tables.files.source import Source
-from scorefold.workflows.datasets.rows import Answer, Files, Request, Workflow, run_on_files
-from scorefold.workflows.scoring.by_parts.folders import BY_PARTS, run_on_folder
+from scorefold_schemas.assessment import AssessedRows
+from scorefold_schemas.codes import Code
 from scorefold_schemas.files import ReadOptions
+from scorefold_schemas.metrics import MetricsResponse
+from scorefold_schemas.roles import Roles
 
-_LEFT_OUT = ("index_left_out", "unsupported_column")
+Shown = TypeVar("Shown", bound=BaseModel)
+Flags = Mapping[str, Any]
+# Chooses the columns that the flags leave open.
+Chooser = Callable[[Flags, "Reader"], Flags]
+# What these ask for is in no table of the terminal's.
+_JSON_ONLY = ("curves", "return_predictions")
 
 
 class Reader:
     """Checks the files, their options and the file to write, `out`, as soon as it is made."""
 
     def __init__(self, file: InputFile, out: Path | None, project: str | None = None) -> None:
-        self._project = project
-        if file.join is None and file.on is not None:
-            raise no_effect(("on",), "without --join")
-        if file.join is not None and file.on is None:
-            raise invalid("missing_field", ("on",), "is needed with --join, to pair the rows.")
-        options = {k: v for k, v in given(file).items() if k in ReadOptions.model_fields}
-        self._files = Files(file.path, ReadOptions(**options), file.join, file.on or "")
-        self._folder: Folder | None = None
-        if file.path.is_dir():
-            for name in given(file).keys() - {"path"}:
-                raise no_effect((name,), "on a folder of Parquet files")
-            check_output(out, file.path)
-            self._folder = open_folder(Disk(str(file.path)))
-            return
+        self.project, self.is_joined = project, file.join is not None
         for path in filter(None, (file.path, file.join)):
-            check_input(path)
+            if path != file.path or not path.is_dir():
+                check_input(path)
             check_output(out, path)
-
-    @property
-    def is_joined(self) -> bool:
-        return self._files.join is not None
+        options = {k: v for k, v in given(file).items() if k in ReadOptions.model_fields}
+        self._source = open_path(file.path, ReadOptions(**options), file.join, file.on)
 
     @contextmanager
     def opened(self, wanted: list[str]) -> Iterator[Source]:
         """The first file; or of a folder, enough rows to tell what its columns are for."""
-        files = self._files
-        if self._folder is not None:
-            yield self._folder.glimpse()
+        if isinstance(source := self._source, Parts):
+            yield source.folder.glimpse()
             return
-        with open_either(files.path, files.options, load_settings(), wanted) as (source, _):
-            yield source
+        with open_either(source.path, source.options, load_settings(), wanted) as (table, _):
+            yield table
 
-    def run(
-        self, workflow: Workflow[Request, Answer], request: Request, roles: Roles
-    ) -> tuple[Answer, Origin]:
-        files, used = self._files, dict(roles)
+    def source(self, roles: Roles) -> Files | Parts:
+        return replace(self._source, roles=roles, labels_are_text=True)
 
-        def noting_features(request: Request, columns: Columns, context: Context) -> Answer:
-            if "target" in roles and isinstance(columns.features, FileFeatures):
-                used["features"] = [column.name for column in columns.features.columns]
-            return workflow(request, columns, context)
-
-        work = noting_features if "target" in roles else workflow
-        with opened_context(self._project, "steps" if work in BY_PARTS else "folds") as context:
-            if self._folder is None:
-                answer = run_on_files(work, request, files, roles, context)
-            else:
-                answer = run_on_folder(
-                    work, request, self._folder, roles, context, labels_are_text=True
-                )
-        if "features" in used:
-            warnings = getattr(answer, "warnings", ())
-            left_out = {each.feature for each in warnings if each.code in _LEFT_OUT}
-            used["features"] = [name for name in used["features"] if name not in left_out]
-        # Without their folders, as reports are passed on.
-        tables = {"File" if self._folder is None else "Folder": _name(files.path)}
-        if files.join is not None:
-            tables |= {"Joined with": _name(files.join), "On": files.on}
-        return answer, Origin(tables, used, vars(request))
+    def run(self, workflow: Workflow[Request, Answer], request: Request, roles: Roles) -> Answer:
+        with opened_context(self.project) as context:
+            return run(Work(workflow=workflow), request, self.source(roles), context)
 
 
-def _name(path: Path) -> str:
-    return os.fsencode(path.name).decode(errors="replace")
+def default_columns(operation: OnRows[Any, Any], flags: Flags) -> Flags:
+    """A column that is needed, and that no flag names, is the one called after its role."""
+    options = flat_options(operation.request).items()
+    needed = [name for name, option in options if option.is_needed and name not in flags]
+    if "target" in needed:
+        raise invalid(Code.MISSING_FIELD, ("target",), "is needed.", "Name the class to predict.")
+    return {name: name for name in needed}
+
+
+def answer_command(
+    operation: OnRows[Any, Shown],
+    flags: Flags,
+    file: InputFile,
+    output: Output,
+    view: Callable[..., None],
+    project: str | None = None,
+    choose: Chooser | None = None,
+) -> Shown:
+    """Run the operation and show its answer. Exits with 1 if a gate did not pass."""
+    for name in _JSON_ONLY:
+        if flags.get(name) and not (output.json or output.html):
+            raise no_effect((name,), "without --json")
+    # A wrong option is refused before the file is read.
+    _, named = unflatten(operation.request, flags)
+    flags = {**flags, "slices": named.slices} if named.slices else flags
+    reader = Reader(file, output.html, project)
+    chosen = default_columns(operation, flags) if choose is None else choose(flags, reader)
+    request, roles = unflatten(operation.request, {**flags, **chosen})
+    source = reader.source(roles)
+    with opened_context(project, "steps" if operation.by_parts else "folds") as context:
+        shown = operation if output.html is None else operation.in_detail
+        answer, origin = shown.traced(request, source, context)
+        if output.html is not None and operation.report is not None:
+            write_report(output.html, operation.report, answer, origin)
+            if output.json:
+                answer = _as_asked(operation, answer, request, source, context)
+    present(
+        answer, Output(output.json), partial(view, origin=origin) if operation is SCORE else view
+    )
+    exit_unless_passed(getattr(answer, "gates", None) or ())
+    return answer
+
+
+def _as_asked(
+    operation: OnRows[Any, Shown], answer: Shown, request: Any, source: RowSource, context: Context
+) -> Shown:
+    """The answer without what the report added. Only scoring is cheap enough to do again."""
+    if isinstance(request, AssessedRows):
+        if getattr(request, "worst_rows", None) is None and isinstance(source, TableSource):
+            source = replace(source, roles=source.roles.model_copy(update={"ids": None}))
+        return operation(request, context, source)
+    for part in parts_of(answer):
+        if isinstance(part, MetricsResponse) and not request.curves:
+            part.curves = part.risk_coverage = None
+    return answer

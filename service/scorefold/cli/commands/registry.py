@@ -19,6 +19,7 @@ from scorefold.reports import model_report
 from scorefold.wording import API, show
 from scorefold.workflows.models import registry, transfer
 from scorefold_schemas.aliases import Alias, AliasDeletion, AliasRequest
+from scorefold_schemas.codes import Code
 from scorefold_schemas.documents import ModelDocument
 from scorefold_schemas.models import ModelQuery
 
@@ -60,7 +61,7 @@ def set_alias(
         model = registry.get_model(ref, context)
         if model.name is None:
             cause = f"Model {show(ref)} has no name, and aliases belong to one."
-            raise InvalidInputError("unnamed_model", cause, "Train with --name.")
+            raise InvalidInputError(Code.UNNAMED_MODEL, cause, "Train with --name.")
         request = AliasRequest(
             version=model.version, expected_version=expected_version, as_is=as_is
         )

@@ -19,7 +19,6 @@ from scorefold.context import Context
 from scorefold.notices import in_terms
 from scorefold.reports import Origin
 from scorefold.settings import load_settings
-from scorefold_schemas.metrics import MetricsResponse
 from scorefold_schemas.models import Name
 
 Answer = TypeVar("Answer", bound=BaseModel)
@@ -67,11 +66,11 @@ def say(message: str) -> None:
         page.line(message)
 
 
-def _parts(answer: Any) -> Iterator[Any]:
+def parts_of(answer: Any) -> Iterator[Any]:
     """The answer, and those within it."""
     yield answer
     for each in (*getattr(answer, "candidates", ()), *getattr(answer, "results", ())):
-        yield from _parts(each)
+        yield from parts_of(each)
     if hasattr(answer, "pooled"):
         yield answer.pooled
 
@@ -80,7 +79,7 @@ def write_report(
     path: Path, report: Callable[..., str], answer: BaseModel, origin: Origin | None
 ) -> None:
     """Its warnings name flags. Those of `answer` stay the API's, for --json."""
-    warned = [(part, part.warnings) for part in _parts(answer) if hasattr(part, "warnings")]
+    warned = [(part, part.warnings) for part in parts_of(answer) if hasattr(part, "warnings")]
     for part, warnings in warned:
         part.warnings = [in_terms(each, CommandTerms()) for each in warnings]
     path.write_text(report(answer, origin=origin), encoding="utf-8")
@@ -94,16 +93,9 @@ def present(
     view: Callable[[Page, Answer], None],
     report: Callable[..., str] | None = None,
     origin: Origin | None = None,
-    *,
-    curves: bool | None = None,
 ) -> None:
-    """`curves` is whether they were asked for, and so are not the report's alone."""
     if output.html is not None and report is not None:
         write_report(output.html, report, answer, origin)
-        # What the report adds stays out of --json.
-        for part in _parts(answer):
-            if isinstance(part, MetricsResponse) and not curves:
-                part.curves = part.risk_coverage = None
     if output.json:
         print_json(answer.model_dump_json())
     else:

@@ -17,6 +17,7 @@ import typer
 
 from scorefold.callers import COMMAND
 from scorefold.errors import InvalidInputError
+from scorefold_schemas.codes import Code
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -100,7 +101,7 @@ def serve(
     if not (_is_loopback(host) or has_keys or settings.allow_anonymous):
         cause = f"Anyone who can reach {host or 'this machine'} could read and delete models."
         remedy = "Set SCOREFOLD_API_KEYS, make a key, or set SCOREFOLD_ALLOW_ANONYMOUS=true."
-        raise InvalidInputError("invalid_setting", cause, remedy)
+        raise InvalidInputError(Code.INVALID_SETTING, cause, remedy)
     remove_abandoned_folders()
 
     # uvicorn raises the signal again once it has drained, which would skip the clean-up below.

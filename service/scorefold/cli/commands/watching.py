@@ -25,6 +25,7 @@ from scorefold.reports import monitor_report
 from scorefold.reports.monitors import worst_first
 from scorefold.wording import show
 from scorefold.workflows.monitors import defining, reading, registry
+from scorefold_schemas.codes import Code
 from scorefold_schemas.monitor_results import Alerts, PeriodQuery
 from scorefold_schemas.monitors import MonitorQuery, MonitorRequest
 
@@ -69,7 +70,7 @@ def _read_time(field: str, text: str, zone: ZoneInfo) -> str:
         if moment.tzinfo is not None:
             return moment.isoformat()
     remedy = "Write a date, such as 2026-03-01, or a time with a zone: 2026-03-01T09:30:00Z."
-    raise invalid("invalid_time", (field,), f"is {show(text)}.", remedy)
+    raise invalid(Code.INVALID_TIME, (field,), f"is {show(text)}.", remedy)
 
 
 def _read_period(edges: dict[str, str | None], zone: ZoneInfo) -> PeriodQuery:
@@ -80,7 +81,7 @@ def _read_period(edges: dict[str, str | None], zone: ZoneInfo) -> PeriodQuery:
         for field in ("start", "end")
     )
     if start and end and end <= start:
-        raise invalid("out_of_range", ("end",), "must be after --start.")
+        raise invalid(Code.OUT_OF_RANGE, ("end",), "must be after --start.")
     return PeriodQuery(start=start, end=end)
 
 

@@ -3,40 +3,20 @@
 from typer import TyperException
 
 from scorefold.errors import ScorefoldError, field_error
+from scorefold.flat.names import flag_of, flat_name
 from scorefold.wording import Location, Terms
 
-_SAME_NAME = """
-    abstain abstain_undeclared ordinal top_confusions worst_rows
-    algorithm beta categorical confidence cursor curves decimal delimiter encoding
-    expected_version explain folds groups header ignore json keep limit missing name on
-    metric objective separator as_is
-    end ids model_version start strict time_zone times
-    positive_label project repeats types y_proba_are y_score_of
-    resamples sample_weight seed sheet shuffle skip_rows strategy tag target test_size threshold
-    top_k validate y_pred y_proba y_score y_score_threshold y_true zero_division
-"""
-_FLAGS = {field: f"--{field.replace('_', '-')}" for field in _SAME_NAME.split()} | {
-    "abstain_values": "--abstain-value",
-    "count_as": "--abstain",
+# The fields whose place is not the flag of their own name.
+_PLACES = {
     "alias": "ALIAS",
     "assignments": "--strategy",
     "candidates": "--model, --y-pred or --y-score",
-    "constraints": "--constraint",
     "costs": "--cost-fp and --cost-fn",
-    "features": "--feature",
-    "gates": "--gate",
-    "ignore_labels": "--ignore-label",
     "key_name": "NAME",
-    "labels": "--label",
-    "level": "--confidence",
-    "metrics": "--metric",
     "monitor": "NAME",
-    "null_values": "--null-value",
-    "records": "--record",
-    "slices": "--slice",
-    "tags": "--tag",
-    "y": "--target",
 }
+# These have no flag, and keep the API's name.
+_NO_FLAGS = {"X", "confusion_matrix", "dataset", "feature_names", "cv"}
 _GATE_WORDS = {
     "against": "second name",
     "candidate": "first name",
@@ -54,6 +34,7 @@ class CommandTerms(Terms):
         "of_predicted": "add --y-score-of predicted",
         "see_zero_division": " (see --zero-division)",
         "as_abstentions": "add --abstain-undeclared",
+        "or_estimators": ", or give --target to compare estimators",
         "or_separate": ", or add --separator",
         "allow_abstentions": "add --abstain wrong, or --abstain skip",
         "without_matrices": "--no-matrices leaves those out",
@@ -72,21 +53,20 @@ class CommandTerms(Terms):
     }
 
     def field(self, name: str) -> str:
-        return _FLAGS.get(name) or super().field(name)
+        return super().field(name) if name in _NO_FLAGS else _PLACES.get(name) or flag_of(name)
 
     def location(self, loc: Location) -> str:
         fields = [step for step in loc if isinstance(step, str)] or [""]
         if fields[0] in ("estimator", "estimators"):
             place = [f"#{step + 1}" for step in loc[1:2] if isinstance(step, int)]
             return " ".join(["--algorithm", *place, *(f for f in fields[1:] if f != "algorithm")])
-        if fields[0] == "abstain" and fields[1:]:
-            return self.field(fields[1] if fields[1] == "count_as" else f"abstain_{fields[1]}")
         if fields[0] == "gates" and fields[-1] in _GATE_WORDS:
             return f"--gate's {_GATE_WORDS[fields[-1]]}"
         if fields == ["candidates", "model"]:
             return f"--model #{int(loc[1]) + 1}"
-        nested = fields[0] in ("cv", "confidence", "candidates")
-        return _FLAGS.get(fields[-1] if nested else fields[0]) or super().location(loc)
+        if not fields[0] or fields == ["cv"] or fields[0] in _NO_FLAGS - {"cv"}:
+            return super().location(loc)
+        return self.field(fields[-1] if fields[0] == "candidates" else flat_name(loc))
 
 
 def describe_failure(error: Exception) -> str | None:

@@ -110,6 +110,11 @@ def cross_validation(page: Page, answer: CvResponse) -> None:
     page.warnings(answer.warnings)
 
 
+def gated_folds(page: Page, answer: CvResponse) -> None:
+    cross_validation(page, answer)
+    gates(page, answer.gates or [])
+
+
 def gates(page: Page, results: Sequence[GateResult]) -> None:
     rows = [
         [

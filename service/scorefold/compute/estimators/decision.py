@@ -12,6 +12,7 @@ from scorefold.compute.metrics.rows import focus_class
 from scorefold.compute.metrics.thresholds import Cuts, Objective, best_cut
 from scorefold.compute.naive_bayes.posterior import IMPOSSIBLE, log_odds, to_forecast
 from scorefold.errors import invalid
+from scorefold_schemas.codes import Code
 
 # In log-odds: more than rounding error, so that a tie goes to the commonest class.
 _TIE = 1e-9
@@ -104,7 +105,7 @@ def learn_decision(
     # A model that never saw a class rules it out, which would turn the lesson upside down.
     if not splits or any(len(np.unique(data.y[s.train])) < np.count_nonzero(sizes) for s in splits):
         raise invalid(
-            "too_few_rows",
+            Code.TOO_FEW_ROWS,
             ("estimator",),
             "needs two classes or more in training, each in several rows (and groups, if any), to "
             "calibrate or to tune a threshold.",

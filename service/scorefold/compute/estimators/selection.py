@@ -13,6 +13,7 @@ from scorefold.compute.metrics.metric import Metric
 from scorefold.compute.metrics.thresholds import best_score
 from scorefold.compute.naive_bayes.fit import Options
 from scorefold.errors import InvalidInputError, invalid
+from scorefold_schemas.codes import Code
 
 # Those of `auto`. The first is the incumbent.
 CANDIDATES = (
@@ -46,7 +47,9 @@ def best_on_average(fits: Fits, data: TrainingSet, metric: Metric, seed: int) ->
     scores = _inner_scores(fits, data, inner_splits(data, seed), metric)
     if not scores.size:
         cause = f"searches by {metric.name}, which no inner fold of its training rows defines."
-        raise invalid("too_few_rows", ("estimator",), cause, "Send more rows of the rarest class.")
+        raise invalid(
+            Code.TOO_FEW_ROWS, ("estimator",), cause, "Send more rows of the rarest class."
+        )
     return int(scores.mean(1).round(_DIGITS).argmax())
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from scorefold.compute.arrays import Ints
 from scorefold.compute.features import TrainingSet
 from scorefold.errors import invalid
+from scorefold_schemas.codes import Code
 
 HOLDOUTS = ("holdout", "stratified_holdout")
 GROUPED = ("group", "stratified_group")
@@ -108,6 +109,6 @@ def inner_splits(data: TrainingSet, seed: int) -> list[Split]:
     if assignments is None:
         cause = "cross-validates within its training rows, but a fold leaves it one row or group."
         remedy = "Send more, or choose an estimator that does not tune itself."
-        raise invalid("too_few_rows", ("estimator",), cause, remedy)
+        raise invalid(Code.TOO_FEW_ROWS, ("estimator",), cause, remedy)
     plan = Plan("predefined", int(assignments.max()) + 1, assignments=assignments)
     return list(plan.split(data.y))

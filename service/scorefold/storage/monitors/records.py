@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from scorefold.errors import NotFoundError
 from scorefold.wording import Words, show
+from scorefold_schemas.codes import Code
 
 
 @dataclass(frozen=True)
@@ -63,4 +64,4 @@ class OvertakenError(Exception):
 
 def no_monitor(name: str) -> NotFoundError:
     remedy = Words("{list_monitors} lists them.")
-    return NotFoundError("monitor_not_found", f"There is no monitor {show(name)}.", remedy)
+    return NotFoundError(Code.MONITOR_NOT_FOUND, f"There is no monitor {show(name)}.", remedy)

@@ -1,7 +1,7 @@
 """A file's columns, in the roles that a request gives them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
@@ -9,11 +9,12 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from scorefold.errors import invalid, no_effect
 from scorefold.notices import Doubt
 from scorefold.tables.columns import PLAIN_COLUMNS, Columns, Outputs
-from scorefold.tables.externals import OUTPUTS
+from scorefold.tables.externals import OUTPUTS, find_externals
 from scorefold.tables.files import readings
 from scorefold.tables.files.cells import kind_of
 from scorefold.tables.files.columns import FileColumn, FileMatrix, ListsColumn
@@ -22,9 +23,10 @@ from scorefold.tables.files.join import Join, pair_rows
 from scorefold.tables.files.source import Source, all_or_refuse
 from scorefold.wording import Location, Words, show
 from scorefold_schemas.base import Notice
-
-# The fields of a request's `dataset`, less its id and join: the column or columns for each role.
-Roles = Mapping[str, Any]
+from scorefold_schemas.codes import Code
+from scorefold_schemas.multilabel import MultilabelRequest
+from scorefold_schemas.regression import RegressionRequest
+from scorefold_schemas.roles import Roles
 
 _TRUTH = ("y_true", "target")
 _ONE_COLUMN = (*_TRUTH, "y_pred", "y_score", *PLAIN_COLUMNS)
@@ -46,29 +48,49 @@ class Truth(Enum):
     SETS = auto()
     OTHER = auto()
 
+    @classmethod
+    def of(cls, request: BaseModel) -> "Truth":
+        if isinstance(request, RegressionRequest):
+            return cls.NUMBERS
+        if isinstance(request, MultilabelRequest):
+            return cls.SETS
+        if getattr(request, "abstain", None) is not None:
+            return cls.ANSWERS
+        return cls.LABELS if "positive_label" in type(request).model_fields else cls.OTHER
 
-def _named(roles: Roles) -> Iterator[tuple[Location, str, Any]]:
+
+# An `external` estimator's index and place, and the names of its outputs in each repeat.
+Externals = Sequence[tuple[int, Location, list[dict[str, Any]]]]
+
+
+def _named(roles: Roles, externals: Externals = ()) -> Iterator[tuple[Location, str, Any]]:
     """Each role that names columns, with its place among the roles."""
-    candidates = enumerate(roles.get("candidates") or ())
-    nested: list[tuple[Location, Roles]] = [(("candidates", i), each) for i, each in candidates]
-    for _, loc, repeats in roles.get("externals") or ():
-        nested += [((*loc, repeat), each) for repeat, each in enumerate(repeats)]
-    for place, named in [((), roles), *nested]:
+    places: list[tuple[Location, Mapping[str, Any]]] = [((), vars(roles))]
+    places += [(("candidates", i), vars(each)) for i, each in enumerate(roles.candidates or ())]
+    for _, loc, repeats in externals:
+        places += [((*loc, repeat), each) for repeat, each in enumerate(repeats)]
+    for place, named in places:
         for role, wanted in named.items():
             if role in (*_ONE_COLUMN, *_SEVERAL) and wanted is not None:
                 yield place, role, wanted
 
 
-def column_names(roles: Roles) -> list[str]:
-    lists = ([wanted] if role in _ONE_COLUMN else wanted for _, role, wanted in _named(roles))
+def column_names(roles: Roles, externals: Externals = ()) -> list[str]:
+    named = _named(roles, externals)
+    lists = ([wanted] if role in _ONE_COLUMN else wanted for _, role, wanted in named)
     return [name for names in lists for name in names]
 
 
 class Binding:
     """Finds the columns that `roles` name. With a join, the truth is first looked for there."""
 
-    def __init__(self, source: Source, roles: Roles, truth: Truth, join: Join | None) -> None:
-        self._source, self._roles, self._truth = source, roles, truth
+    def __init__(
+        self, request: BaseModel, roles: Roles, source: Source, join: Join | None = None
+    ) -> None:
+        self._source, self._roles, self._truth = source, roles, Truth.of(request)
+        self._separator = getattr(request, "separator", None)
+        # Bound like any role, so that no estimator gets another's predictions as a feature.
+        self._externals = list(find_externals(vars(request), are_names=True))
         self._tables: list[tuple[Source, Any]] = [(source, None)]
         self._warnings, self._keys = list(source.warnings), set[str]()
         if join is not None:
@@ -77,7 +99,8 @@ class Binding:
             self._warnings += [*join.other.warnings, *pairs.warnings]
             self._keys = set(pairs.keys)
         self._bound = {
-            (*place, role): self._bind(place, role, w) for place, role, w in _named(roles)
+            (*place, role): self._bind(place, role, w)
+            for place, role, w in _named(roles, self._externals)
         }
         used = [
             c
@@ -87,7 +110,7 @@ class Binding:
         ]
         for table, _ in self._tables:
             table.load(column.name for column in used if column.source is table)
-        if truth in (Truth.LABELS, Truth.ANSWERS):
+        if self._truth in (Truth.LABELS, Truth.ANSWERS):
             self._align_labels()
         self._doubt_truth_as_output()
 
@@ -101,7 +124,7 @@ class Binding:
                 "would say nothing. Name the column that holds the model's own output.",
                 name=show(true.name),
             )
-            self._warnings.append(Doubt("truth_as_output", words))
+            self._warnings.append(Doubt(Code.TRUTH_AS_OUTPUT, words))
 
     def _find(self, wanted: str, role: str, loc: Location) -> FileColumn:
         reading = _READINGS.get(role, readings.as_typed)
@@ -110,7 +133,7 @@ class Binding:
         if self._truth is Truth.NUMBERS and role in ("y_true", "y_pred"):
             reading = readings.as_numbers
         if self._truth is Truth.SETS and role in ("y_true", "y_pred"):
-            reading = partial(readings.as_label_lists, self._roles.get("separator"))
+            reading = partial(readings.as_label_lists, self._separator)
         found = [
             FileColumn(table, name, reading, rows)
             for table, rows in self._tables[:: -1 if role in _TRUTH else 1]
@@ -123,7 +146,7 @@ class Binding:
                 f"Both tables have a column {show(wanted)}. The truth was read from the joined "
                 "table, and anything else of that name from the first."
             )
-            self._warnings.append(Notice(code="column_in_both", message=message))
+            self._warnings.append(Notice(code=Code.COLUMN_IN_BOTH, message=message))
         return found[0]
 
     def _bind(self, place: Location, role: str, wanted: Any) -> list[FileColumn]:
@@ -135,9 +158,9 @@ class Binding:
         found = [self._find(name, role, (*loc, index)) for index, name in enumerate(wanted)]
         if role not in ("ignore", "keep"):
             if not found:
-                raise invalid("empty_input", loc, "is empty.", "Name a column at least.")
+                raise invalid(Code.EMPTY_INPUT, loc, "is empty.", "Name a column at least.")
             if len({column.name for column in found}) < len(found):
-                raise invalid("duplicate_feature", loc, "names a column twice.")
+                raise invalid(Code.DUPLICATE_FEATURE, loc, "names a column twice.")
         return found
 
     def _one(self, *key: str | int) -> FileColumn | None:
@@ -145,7 +168,7 @@ class Binding:
 
     @property
     def _true(self) -> FileColumn | None:
-        return self._one("y_true" if "y_true" in self._roles else "target")
+        return self._one("target" if self._roles.y_true is None else "y_true")
 
     def _align_labels(self) -> None:
         """Where one column has 1, 2 and "other", the 1 and 2 of another are text too."""
@@ -191,10 +214,10 @@ class Binding:
         loc, chosen, target = self._source.loc, self._bound.get((role,)), self._true
         if chosen is None:
             # In both tables: one's `Label` is the other's `label`, and would give the truth away.
-            named = column_names({**self._roles, "keep": None})
-            if is_comparison := "candidates" in self._roles:
+            named = column_names(self._roles.model_copy(update={"keep": None}), self._externals)
+            if is_comparison := self._roles.candidates is not None:
                 # A stored model takes its features by name, and a slice may be one of them.
-                named = [self._roles["y_true"]]
+                named = column_names(self._roles.only("y_true"))
             taken = {table.find(name) for table, _ in self._tables for name in named}
             rest = {
                 name: FileColumn(table, name, rows=rows)
@@ -210,12 +233,12 @@ class Binding:
             raise no_effect((*loc, "ignore"), Words("with {features}"))
         if target is not None and target.name in {column.name for column in chosen}:
             cause = f"includes the target, {show(target.name)}."
-            raise invalid("conflicting_fields", (*loc, role), cause, "Leave it out.")
+            raise invalid(Code.CONFLICTING_FIELDS, (*loc, role), cause, "Leave it out.")
         outputs = (self._bound.get((each,), ()) for each in OUTPUTS)
         shared = {c.name for c in chain(*outputs)} & {column.name for column in chosen}
         if role == "features" and shared:
             cause = f"includes the model's output, {show(min(shared))}."
-            raise invalid("conflicting_fields", (*loc, role), cause, "Leave it out.")
+            raise invalid(Code.CONFLICTING_FIELDS, (*loc, role), cause, "Leave it out.")
         return FileFeatures(chosen, n_rows, categorical, True, loc)
 
     def columns(self, request: Mapping[str, Any]) -> Columns:
@@ -229,15 +252,15 @@ class Binding:
         n_rows = self._source.n_rows if rows is None else len(rows)
         features = self._features({*categorical, *declared}, n_rows)
         names = {column.name for column in features.columns}
-        candidates = enumerate(self._roles.get("candidates") or ())
-        slices = zip(self._roles.get("slices") or (), self._bound.get(("slices",), ()), strict=True)
+        candidates = enumerate(map(vars, self._roles.candidates or ()))
+        slices = zip(self._roles.slices or (), self._bound.get(("slices",), ()), strict=True)
         columns = Columns(
             truth=self._true,
             outputs=self._outputs((), request),
             candidates=[self._outputs(("candidates", i), each) for i, each in candidates] or None,
             externals={
                 index: [self._outputs((*loc, r), each) for r, each in enumerate(repeats)]
-                for index, loc, repeats in self._roles.get("externals") or ()
+                for index, loc, repeats in self._externals
             },
             features=features,
             categorical=[*categorical, *(name for name in declared if name in names)],

@@ -9,6 +9,7 @@ from typing import Any
 from scorefold.deferred import pa, pc, pl
 from scorefold.errors import InvalidInputError
 from scorefold.wording import Text, show
+from scorefold_schemas.codes import Code
 
 # A pyarrow Array or ChunkedArray.
 Array = Any
@@ -18,7 +19,7 @@ class CellError(InvalidInputError):
     """Its `loc` is the row alone. The `Source` knows the line and the column."""
 
 
-def cell_error(code: str, row: int, cause: Text, remedy: Text) -> CellError:
+def cell_error(code: Code, row: int, cause: Text, remedy: Text) -> CellError:
     return CellError(code, cause, remedy, (row,))
 
 

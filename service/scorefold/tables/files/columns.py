@@ -18,6 +18,7 @@ from scorefold.tables.files.readings import Reading, as_typed
 from scorefold.tables.files.source import Source
 from scorefold.tables.numbers import finite
 from scorefold.wording import Location
+from scorefold_schemas.codes import Code
 
 
 def to_numpy(values: Array) -> Any:
@@ -85,7 +86,7 @@ class FileColumn:
         if values.null_count or kind_of(values) not in ("integer", "number"):
             row = first_row(values.is_null()) or 0
             cause, remedy = f"is {self.quote(row)}.", "Put a plain number there."
-            raise invalid("not_a_number", (*loc, row, *place), cause, remedy)
+            raise invalid(Code.NOT_A_NUMBER, (*loc, row, *place), cause, remedy)
         numbers = to_numpy(values).astype(np.float64, copy=False)
         return numbers if place else finite(numbers, loc)
 
@@ -111,12 +112,12 @@ class ListsColumn(FileColumn):
         if (lacking := self.lacking()).any():
             row = int(lacking.argmax())
             cause = "has a gap." if self.values[row].is_valid else f"is {self.quote(row)}."
-            raise invalid("not_a_number", (*loc, row), cause, "Put a list of numbers there.")
+            raise invalid(Code.NOT_A_NUMBER, (*loc, row), cause, "Put a list of numbers there.")
         widths = to_numpy(pc.list_value_length(self.values))
         if (ragged := widths != widths[0]).any():
             row = int(ragged.argmax())
             cause = f"has {widths[row]:,} values, but the first row has {widths[0]:,}."
-            raise invalid("ragged_rows", (*loc, row), cause, "Give all rows one length.")
+            raise invalid(Code.RAGGED_ROWS, (*loc, row), cause, "Give all rows one length.")
         items = to_numpy(pc.list_flatten(self.values)).astype(np.float64)
         return finite(items.reshape(len(self), widths[0]), loc)
 

@@ -25,6 +25,7 @@ from scorefold.tables.files.text_cells import present
 from scorefold.tables.numbers import NUMBER_TYPES
 from scorefold.wording import Location, Words, show
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 # Digits as people dress them up: 12%, $3, (4), 5-, 1 200 kg.
 _DRESSED_NUMBER = (
@@ -78,7 +79,7 @@ class FileFeatures:
                     f"Column {show(index)} is the table's index, and so was not used as a feature. "
                     "To use it, name it among the features."
                 )
-                warnings.append(Notice(code="index_left_out", message=message, feature=index))
+                warnings.append(Notice(code=Code.INDEX_LEFT_OUT, message=message, feature=index))
             columns = [each for each in columns if each.name not in each.source.index]
         check_size("X", self.n_rows, len(columns), limits)
         left_out = _load(columns)
@@ -168,7 +169,7 @@ def _refuse_stray_text(column: FileColumn) -> None:
             number=show(f"{column.name}:number"),
         )
         cause = f"is {column.quote(row)}, among numbers."
-        raise column.locate(invalid("mixed_feature_types", (), cause, remedy), (row,))
+        raise column.locate(invalid(Code.MIXED_FEATURE_TYPES, (), cause, remedy), (row,))
 
 
 def _first_stray_text(cells: Array) -> int | None:

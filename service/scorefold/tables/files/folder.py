@@ -22,6 +22,7 @@ from scorefold.tables.files.partitions import partition_of, typed
 from scorefold.tables.files.sizes import check_cells
 from scorefold.tables.files.source import Source, unreadable
 from scorefold.wording import Location, show, show_some
+from scorefold_schemas.codes import Code
 
 # A file's path within the folder, its size, and when it was written.
 Listed = tuple[str, int, int]
@@ -46,7 +47,7 @@ class Place(Protocol):
 
 def changed(name: str, how: str) -> ConflictError:
     cause = f"The part {show(name)} {how} since the folder was listed."
-    return ConflictError("dataset_changed", cause, "Link it, or score it, again.")
+    return ConflictError(Code.DATASET_CHANGED, cause, "Link it, or score it, again.")
 
 
 @contextmanager
@@ -230,7 +231,7 @@ def _common(kind: Any) -> Any:
 
 def _differs(name: str, first: str, how: str) -> InvalidInputError:
     cause = f"The part {show(name)} {how}, unlike {show(first)}."
-    return unreadable(cause, "Give all parts the same columns and types.", "parts_differ")
+    return unreadable(cause, "Give all parts the same columns and types.", Code.PARTS_DIFFER)
 
 
 def _without_stray_indexes(schemas: Sequence[Any]) -> list[Any]:
@@ -297,7 +298,7 @@ def open_folder(
     ]
     if not parts:
         cause = f"The folder {place.url} holds no Parquet file with rows."
-        raise unreadable(cause, code="empty_input")
+        raise unreadable(cause, code=Code.EMPTY_INPUT)
     names = [listed[0] for listed, _, _ in parts]
     schema = _shared_schema(names, _without_stray_indexes([schema for _, schema, _ in parts]))
     # Some writers keep these columns in the files as well.

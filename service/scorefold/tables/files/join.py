@@ -16,6 +16,7 @@ from scorefold.tables.files.readings import as_key
 from scorefold.tables.files.source import Source
 from scorefold.wording import Location, Words, show, show_some
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def pair_rows(source: Source, join: Join) -> Pairs:
             f"No row has a partner: {show(name)} begins {here}, but {there} in the joined table."
         )
         remedy = Words("Set {on} to a column that both tables write alike.")
-        raise InvalidInputError("unmatched_rows", cause, remedy, source.loc)
+        raise InvalidInputError(Code.UNMATCHED_ROWS, cause, remedy, source.loc)
     warnings = []
     ours, theirs = (table.n_rows - len(rows) for table in tables)
     if ours or theirs:
@@ -58,7 +59,7 @@ def pair_rows(source: Source, join: Join) -> Pairs:
             f"in the first table, and {theirs:,} of {join.other.n_rows:,} in the joined one. "
             f"The answer covers the {len(rows):,} pairs."
         )
-        warnings.append(Notice(code="unmatched_rows", message=message))
+        warnings.append(Notice(code=Code.UNMATCHED_ROWS, message=message))
     if ours and theirs:
         warnings += _near_misses(keys, other_keys, join.loc)
     return Pairs((name, other_name), (rows, to_numpy(partners.drop_null())), warnings)
@@ -80,7 +81,7 @@ def _near_misses(keys: Array, other_keys: Array, loc: Location) -> list[Notice]:
         other=show(theirs[partners[row].as_py()].as_py()),
         count=len(partners) - partners.null_count,
     )
-    return [Doubt("unmatched_rows", words, loc)]
+    return [Doubt(Code.UNMATCHED_ROWS, words, loc)]
 
 
 def _plain_keys(keys: Array) -> Array:
@@ -94,11 +95,13 @@ def _keys(table: Source, join: Join) -> tuple[str, Array]:
     keys = table.values(name, as_key)
     if kind_of(keys) == "list":
         place, remedy = table.place(None, name), "Join on numbers or text."
-        raise InvalidInputError("unsupported_column", "holds lists.", remedy, table.loc, place)
+        raise InvalidInputError(Code.UNSUPPORTED_COLUMN, "holds lists.", remedy, table.loc, place)
     firsts = pc.index_in(keys, keys, skip_nulls=True)
     if (row := first_row(pc.not_equal(firsts, np.arange(len(keys))))) is not None:
         before = replace(table, title="").place(firsts[row].as_py(), None).lower()
         cause = f"repeats the key {show(keys[row].as_py())} of {before}."
         remedy = "Give each key one row, as it is unclear which to pair."
-        raise InvalidInputError("duplicate_key", cause, remedy, table.loc, table.place(row, name))
+        raise InvalidInputError(
+            Code.DUPLICATE_KEY, cause, remedy, table.loc, table.place(row, name)
+        )
     return name, keys

@@ -24,6 +24,7 @@ from scorefold.tables.files.readings import Reading, as_numbers, as_written
 from scorefold.tables.files.sizes import check_bytes
 from scorefold.tables.files.source import Source, unreadable
 from scorefold.wording import Mention, Words
+from scorefold_schemas.codes import Code
 from scorefold_schemas.files import ReadOptions
 
 _OF_TEXT_CELLS = ("header", "decimal", "null_values", "skip_rows")
@@ -64,7 +65,7 @@ def open_either(
             if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise
             cause = f"The file could not be unpacked in TMPDIR: {error.strerror}."
-            raise UnavailableError("storage_unavailable", cause) from error
+            raise UnavailableError(Code.STORAGE_UNAVAILABLE, cause) from error
         types = {n: r for column, r in _types(options) if (n := source.find(column)) is not None}
         text = (name for name, reading in types.items() if reading is as_written)
         categorical = (*(name for name in source.categorical if name not in types), *text)
@@ -83,7 +84,7 @@ def refuse_idle_options(
     for name in ReadOptions.model_fields:
         if getattr(options, name) is not None and name not in used:
             cause = Words("{name} has no effect on {kind}.", name=Mention(name), kind=kinds[0])
-            raise unreadable(cause, "Leave it out.", "no_effect")
+            raise unreadable(cause, "Leave it out.", Code.NO_EFFECT)
     for column, _ in _types(options):
         if all(source.find(column) is None for source in sources):
             error = sources[0].unknown(column, ("types",), sources[-1].names)
@@ -100,7 +101,7 @@ def _read(
 ) -> tuple[Source, str]:
     start = first_bytes(path)
     if not start:
-        raise unreadable("The file is empty.", Words("{send_bytes}"), "empty_input")
+        raise unreadable("The file is empty.", Words("{send_bytes}"), Code.EMPTY_INPUT)
     if (kind := columnar_format(path)) is not None:
         return read_columnar(path, kind, settings), kind
     if start.startswith(ZIP):

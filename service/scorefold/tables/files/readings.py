@@ -21,6 +21,7 @@ from scorefold.tables.files.text_cells import (
     without,
 )
 from scorefold.wording import Words
+from scorefold_schemas.codes import Code
 
 Reading = Callable[[Cells], Array]
 
@@ -126,7 +127,7 @@ def as_numbers(cells: Cells) -> Array:
             for mark in cells.decimal or NUMBER
         )
         raise cell_error(
-            "not_a_number", row, f"is {cells.quote(row)}.", "Put a plain number there."
+            Code.NOT_A_NUMBER, row, f"is {cells.quote(row)}.", "Put a plain number there."
         )
     likely = cells.point_is_likely or not _matches(text, _UNIT)
     digits = bare_digits(bare, settle_mark(bare, marks, point_is_likely=likely))
@@ -148,7 +149,7 @@ def _shared_unit(cells: Cells, text: Array, digits: Array) -> str | None:
         units = pc.if_else(pc.not_equal(digits.cast(pa.float64()), 0), units.fill_null(""), None)
     if (row := first_row(pc.not_equal(units, unit))) is not None:
         cause = f"is {cells.quote(row)}, but the column also holds {cells.quote(first)}."
-        raise cell_error("not_a_number", row, cause, "Write all its numbers in one unit.")
+        raise cell_error(Code.NOT_A_NUMBER, row, cause, "Write all its numbers in one unit.")
     return unit
 
 
@@ -177,7 +178,7 @@ def as_number_lists(cells: Cells) -> Array:
             items = pc.split_pattern_regex(pc.utf8_trim(values, "[](){}, \t\n"), r"[,\s]+")
             return items.cast(pa.large_list(pa.float64()))
     remedy = "Put a list of numbers there, such as [0.2,0.8]."
-    raise cell_error("not_a_number", row, f"is {cells.quote(row)}.", remedy)
+    raise cell_error(Code.NOT_A_NUMBER, row, f"is {cells.quote(row)}.", remedy)
 
 
 def as_label_lists(separator: str | None, cells: Cells) -> Array:
@@ -198,7 +199,7 @@ def as_label_lists(separator: str | None, cells: Cells) -> Array:
                 continue
         row = first_row(pc.equal(encoded.indices, code)) or 0
         remedy = Words('Write a list there, such as ["a", "b"]{or_separate}.')
-        raise cell_error("not_a_row", row, f"is {cells.quote(row)}.", remedy)
+        raise cell_error(Code.NOT_A_ROW, row, f"is {cells.quote(row)}.", remedy)
     if len({type(label) for labels in lists for label in labels}) > 1:
         lists = [list(map(str, labels)) for labels in lists]
     return pa.array(lists, None if any(lists) else pa.list_(pa.string())).take(encoded.indices)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from scorefold.errors import TooLargeError
 from scorefold.settings import Settings
+from scorefold_schemas.codes import Code
 
 # What a cell takes in memory, at least, however well it was packed.
 BYTES_A_CELL = 8
@@ -17,7 +18,7 @@ def check_bytes(size: int, settings: Settings, what: str = "The file") -> None:
     if size > settings.max_file_bytes:
         cause = f"{what} is over the limit of {settings.max_file_bytes:,} bytes."
         remedy = "Send less, or raise SCOREFOLD_MAX_FILE_BYTES."
-        raise TooLargeError("file_too_large", cause, remedy)
+        raise TooLargeError(Code.FILE_TOO_LARGE, cause, remedy)
 
 
 def check_cells(cells: int, settings: Settings, what: str = "The table") -> None:

@@ -14,16 +14,19 @@ from scorefold.tables.files.cells import Array, CellError, Cells
 from scorefold.tables.files.readings import Reading, as_typed
 from scorefold.wording import Location, Text, Words, show, show_some
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 _MOST_FAULTS = 20
 
 
-def unreadable(cause: Text, remedy: Text = "", code: str = "unreadable_file") -> InvalidInputError:
+def unreadable(
+    cause: Text, remedy: Text = "", code: Code = Code.UNREADABLE_FILE
+) -> InvalidInputError:
     return InvalidInputError(code, cause, remedy)
 
 
 def ambiguous(cause: Text, remedy: Text) -> InvalidInputError:
-    return unreadable(cause, remedy, "ambiguous_file")
+    return unreadable(cause, remedy, Code.AMBIGUOUS_FILE)
 
 
 def plain_name(name: str) -> str:
@@ -109,7 +112,7 @@ class Source:
             remedy = Words("If the first row names the columns, {with_header}.")
         elif self.line_of is not None:
             remedy = Words("If the header was misjudged, set {header}, {skip_rows} or {delimiter}.")
-        return invalid("unknown_column", loc, cause, remedy)
+        return invalid(Code.UNKNOWN_COLUMN, loc, cause, remedy)
 
     def load(self, names: Iterable[str]) -> None:
         if new := [name for name in dict.fromkeys(names) if name not in self._loaded]:
@@ -124,7 +127,7 @@ class Source:
         reasons = {name: self._loaded[name].unsupported for name in names}
         return [name for name in names if reasons[name] is None], [
             Notice(
-                code="unsupported_column",
+                code=Code.UNSUPPORTED_COLUMN,
                 message=f"Column {show(name)} was left out: {reason}.",
                 feature=name,
             )
@@ -139,7 +142,7 @@ class Source:
         if cells.unsupported is not None:
             cause = f"Column {show(name)} cannot be used: {cells.unsupported}."
             remedy = "Convert it to numbers or text, or use another."
-            raise InvalidInputError("unsupported_column", cause, remedy, self.loc)
+            raise InvalidInputError(Code.UNSUPPORTED_COLUMN, cause, remedy, self.loc)
         if name in self.types and not isinstance(cells, _Settled):
             cells = self._loaded[name] = _Settled(cells, self.types[name])
         return cells

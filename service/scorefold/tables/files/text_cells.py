@@ -8,6 +8,7 @@ from functools import cached_property
 from scorefold.deferred import pa, pc, pl
 from scorefold.tables.files.cells import Array, CellError, Cells, cell_error, every, first_row
 from scorefold.wording import Words, show
+from scorefold_schemas.codes import Code
 
 # Missing values, but only among numbers or booleans: "NA" is also Namibia.
 NO_VALUE = ("?", "na", "n/a", "#n/a", "nan", "null", "none", "-", "\\n", "<na>")
@@ -62,7 +63,7 @@ def settle_mark(
     row = first_row(pc.match_substring_regex(cells, "," if point_is_likely else "[.,]"))
     if row is not None:
         cause = f"{show(cells[row].as_py())} may hold decimals or thousands."
-        raise cell_error("ambiguous_file", row, cause, Words('Set {decimal} to "." or ",".'))
+        raise cell_error(Code.AMBIGUOUS_FILE, row, cause, Words('Set {decimal} to "." or ",".'))
     return "."
 
 

@@ -37,6 +37,7 @@ from scorefold.tables.sampling import Sampling
 from scorefold.tables.slices import read_slicings
 from scorefold.wording import Words, show
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 Read = TypeVar("Read")
 
@@ -87,7 +88,7 @@ def _repeats(rows: pl.DataFrame) -> list[Notice]:
     else:
         outcome = f"{'' if keys == ['id'] else ', with its time'}. The last counts."
     message = f"{repeats:,} of {len(rows):,} rows repeat an id of this batch{outcome}"
-    return [Notice(code="repeated_ids", message=message)]
+    return [Notice(code=Code.REPEATED_IDS, message=message)]
 
 
 def _with_nulls(values: Any, lacking: Any) -> pl.Series:
@@ -197,7 +198,7 @@ def _check_names(field: str, names: Iterable[str]) -> None:
     """They become the names of Arrow's columns, which end at a NUL."""
     for name in names:
         if "\0" in name:
-            raise invalid("invalid_field", (field,), f"has a NUL in {show(name)}.", "Rename it.")
+            raise invalid(Code.INVALID_FIELD, (field,), f"has a NUL in {show(name)}.", "Rename it.")
 
 
 def _read_slices(
@@ -209,7 +210,7 @@ def _read_slices(
     if columns.model_version is not None:
         if MODEL_VERSION in given:
             cause = Words("is the name of the slicing that {model_version} makes.")
-            raise invalid("conflicting_fields", ("slices", MODEL_VERSION), cause, "Send one.")
+            raise invalid(Code.CONFLICTING_FIELDS, ("slices", MODEL_VERSION), cause, "Send one.")
         given = {**given, MODEL_VERSION: as_versions(columns.model_version)}
     found = {}
     for name, slicing in read_slicings(given, [], Sampling(len(days)), limits).items():

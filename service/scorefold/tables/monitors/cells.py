@@ -20,13 +20,14 @@ from scorefold.tables.files.text_cells import without
 from scorefold.tables.labels import Classes, as_text
 from scorefold.tables.numbers import LARGEST_EXACT_INTEGER
 from scorefold.wording import show_some
+from scorefold_schemas.codes import Code
 
 UNKNOWN = -1
 _LONGEST_ID = 200
 
 
 def convert_distinct(
-    field: str, column: Column, convert: Callable[[Any], int], code: str, remedy: str
+    field: str, column: Column, convert: Callable[[Any], int], code: Code, remedy: str
 ) -> Ints:
     """Once for each distinct value. `convert` raises a ValueError with the fault, if it has one."""
     try:
@@ -54,7 +55,7 @@ def read_classes(field: str, column: Column, classes: Classes, *, may_lack: bool
             raise ValueError(f", but the monitor's labels are {show_some(classes.labels)}")
         return index[cell]
 
-    return convert_distinct(field, column, place, "unknown_label", "Send one of those.")
+    return convert_distinct(field, column, place, Code.UNKNOWN_LABEL, "Send one of those.")
 
 
 def _is_id(cell: Any) -> bool:
@@ -79,7 +80,9 @@ def _ids_of_file(column: FileColumn) -> pl.Series:
         if rounded.any():
             row = rounded.arg_true()[0]
             cause = f"is {column.quote(row)}, too large to be exact, so ids may have merged."
-            raise invalid("invalid_id", ("ids", row), cause, "Store the ids as text or as int64.")
+            raise invalid(
+                Code.INVALID_ID, ("ids", row), cause, "Store the ids as text or as int64."
+            )
     # A phone number keeps its plus, as it does in JSON.
     return written.zip_with(written.str.starts_with("+").fill_null(False), ids)
 
@@ -105,5 +108,5 @@ def read_ids(column: Column) -> pl.Series:
     lengths = ids.str.len_bytes().to_numpy()
     if (faulty := ~((lengths > 0) & (lengths <= _LONGEST_ID))).any():
         row, remedy = int(faulty.argmax()), f"Send an integer, or text of 1 to {_LONGEST_ID} bytes."
-        raise invalid("invalid_id", ("ids", row), f"is {column.quote(row)}.", remedy)
+        raise invalid(Code.INVALID_ID, ("ids", row), f"is {column.quote(row)}.", remedy)
     return ids

@@ -12,6 +12,7 @@ from scorefold.deferred import pl
 from scorefold.errors import invalid
 from scorefold.tables.monitors.rows import MODEL_VERSION, NUMBER, SLICE, hash_texts
 from scorefold.wording import show
+from scorefold_schemas.codes import Code
 
 # A row's time, numbers, truth and hash, and the view of its id.
 _BYTES_A_ROW = 56
@@ -138,7 +139,7 @@ class Inventory:
             cause = f"is {'sent' if odd in batch.outputs else 'missing'}, but the monitor's rows"
             remedy = "Send the same outputs in every batch, or feed another monitor."
             held = f"{cause} have {' and '.join(self.outputs)}."
-            raise invalid("conflicting_outputs", (odd,), held, remedy)
+            raise invalid(Code.CONFLICTING_OUTPUTS, (odd,), held, remedy)
         for name, kind in batch.features.items():
             if self.features.get(name, kind) != kind:
                 was = "numbers" if self.features[name] == NUMBER else "categories"
@@ -146,7 +147,7 @@ class Inventory:
                     f"has another kind of {show(name)} than the monitor's rows, which are {was}."
                 )
                 remedy = f"Send {was}, or null if missing; or give the feature a new name."
-                raise invalid("mixed_feature_types", ("records",), cause, remedy)
+                raise invalid(Code.MIXED_FEATURE_TYPES, ("records",), cause, remedy)
         numbered = {
             name: {text: each._replace(number=number) for text, each in values.items()}
             for name, values in batch.slices.items()

@@ -12,6 +12,7 @@ from scorefold.deferred import pa
 from scorefold.tables.columns import Column
 from scorefold.tables.monitors.cells import convert_distinct
 from scorefold.tables.monitors.rows import micros
+from scorefold_schemas.codes import Code
 from scorefold_schemas.monitors import TIME_FORM
 
 # Days are counted from 1970, and a clock that was never set shows that year.
@@ -70,4 +71,4 @@ def read_times(column: Column) -> Ints:
         times = pa.array(column.cells(), pa.string()).cast(pa.timestamp("us", "UTC"))
         if not times.null_count:
             return np.asarray(times.cast(pa.int64()))
-    return convert_distinct("times", column, _time, "invalid_time", f"Write it in {TIME_FORM}.")
+    return convert_distinct("times", column, _time, Code.INVALID_TIME, f"Write it in {TIME_FORM}.")

@@ -13,6 +13,7 @@ from scorefold.tables.files.reader import open_file
 from scorefold.tables.files.source import Source, all_or_refuse, unreadable
 from scorefold.tables.files.stored import write_table
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.files import (
     ColumnSummary,
     Dataset,
@@ -26,7 +27,7 @@ def summarise(source: Source) -> tuple[list[ColumnSummary], list[Notice]]:
     """Every column that can be used, and the warnings of the whole."""
     names, left_out = source.usable(source.names)
     if not names:
-        raise unreadable("The file holds no rows of plain values.", code="empty_input")
+        raise unreadable("The file holds no rows of plain values.", code=Code.EMPTY_INPUT)
     columns = all_or_refuse(partial(source.values, name) for name in names)
     return [
         ColumnSummary(name=name, type=kind_of(values), missing=values.null_count)

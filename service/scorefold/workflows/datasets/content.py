@@ -6,10 +6,10 @@ from itertools import chain
 
 from scorefold.context import Context
 from scorefold.deferred import pa
+from scorefold.sources.links import linked_folder
 from scorefold.tables.files.folder_rows import FolderRows
 from scorefold.tables.files.stored import StoredRows
 from scorefold.tables.files.writing import PIECES, spelled
-from scorefold.workflows.datasets.links import linked_folder
 
 
 @contextmanager

@@ -1,64 +1,21 @@
 """Datasets that are a folder of someone else's files, linked and not copied."""
 
-import os
 from datetime import UTC, datetime
 from io import BytesIO
-from pathlib import Path
-from urllib.parse import unquote
 from uuid import uuid4
 
 import orjson
 
 from scorefold.context import Context
-from scorefold.errors import ForbiddenError, invalid
-from scorefold.limits import NoLimits
-from scorefold.settings import S3_URL, link_prefixes
-from scorefold.storage.places import Disk, Prefix
+from scorefold.sources.links import allowed_place
 from scorefold.tables.files.cells import kind_of
-from scorefold.tables.files.folder import Folder, Stretch, open_folder, opened_part
+from scorefold.tables.files.folder import Stretch, open_folder, opened_part
 from scorefold.tables.files.formats.parquet_table import ParquetTable
-from scorefold.tables.files.source import Source, unreadable
-from scorefold.wording import show, show_some
+from scorefold.tables.files.source import unreadable
+from scorefold.wording import show_some
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.files import ColumnSummary, Dataset, LinkRequest
-
-# The least that any workflow holds for a row.
-_CELLS_A_ROW = 3
-
-
-def whole_of(folder: Folder, context: Context) -> Source:
-    """For work that needs all rows in memory, which is refused before any is read."""
-    cells, what = _CELLS_A_ROW * len(folder.whole), f"cells ({_CELLS_A_ROW} x rows)"
-    context.limits.check("max_cells", cells, what, folder.whole.loc)
-    return folder.whole.source(None if isinstance(context.limits, NoLimits) else context.settings)
-
-
-def _place(url: str, context: Context) -> Disk | Prefix:
-    """Compared step by step, and a path as the links in it lead."""
-    allowed = link_prefixes(context.settings.link_prefixes).get(context.caller.project, [])
-    if not allowed:
-        cause = "This project may not link folders."
-        raise ForbiddenError(
-            "link_not_allowed",
-            cause,
-            "The operator lists those that it may in SCOREFOLD_LINK_PREFIXES.",
-        )
-    path = unquote(url.removeprefix("file://")) if url.startswith("file://") else url
-    if url.startswith("s3://") and S3_URL.fullmatch(url):
-        if any(f"{url}/".startswith(f"{prefix}/") for prefix in allowed):
-            return Prefix(url.rstrip("/"))
-    elif path.startswith("/") and path.isprintable() and ".." not in Path(path).parts:
-        real = Path(os.path.realpath(path))
-        roots = (os.path.realpath(prefix) for prefix in allowed if prefix.startswith("/"))
-        if any(map(real.is_relative_to, roots)):
-            return Disk(str(real), confined=True)
-    else:
-        remedy = "Send s3://bucket/prefix or an absolute path, without `..`."
-        raise invalid("invalid_field", ("url",), f"is {show(url)}.", remedy)
-    cause = f"{show(url)} is not under a prefix that this project may link: {show_some(allowed)}."
-    raise ForbiddenError(
-        "link_not_allowed", cause, "The operator lists them in SCOREFOLD_LINK_PREFIXES."
-    )
 
 
 def _gaps(whole: Stretch) -> dict[str, int | None]:
@@ -75,17 +32,17 @@ def _gaps(whole: Stretch) -> dict[str, int | None]:
 
 
 def link_dataset(request: LinkRequest, context: Context) -> Dataset:
-    place = _place(request.url, context)
+    place = allowed_place(request.url, context)
     folder = open_folder(place)
     described, gaps = folder.whole.described(), _gaps(folder.whole)
     names, warnings = described.usable(described.names)
     if not names:
-        raise unreadable("The folder holds no rows of plain values.", code="empty_input")
+        raise unreadable("The folder holds no rows of plain values.", code=Code.EMPTY_INPUT)
     if uncounted := [name for name in names if gaps[name] is None]:
         message = (
             f"The parts do not say how many values {show_some(uncounted)} lack, so 0 is given."
         )
-        warnings.append(Notice(code="missing_not_counted", message=message))
+        warnings.append(Notice(code=Code.MISSING_NOT_COUNTED, message=message))
     dataset = Dataset(
         id=uuid4().hex,
         created_at=datetime.now(UTC),
@@ -104,18 +61,3 @@ def link_dataset(request: LinkRequest, context: Context) -> Dataset:
         dataset.id, dataset.model_dump_json(), listing, context.commit
     )
     return Dataset.model_validate_json(answer)
-
-
-def url_of(dataset_id: str, context: Context) -> str | None:
-    url: str | None = orjson.loads(context.datasets.get(dataset_id)).get("url")
-    return url
-
-
-def linked_folder(dataset_id: str, context: Context) -> Folder | None:
-    """None if the dataset is stored. A prefix that is no longer listed is no longer read."""
-    if (url := url_of(dataset_id, context)) is None:
-        return None
-    place = _place(url, context)
-    with context.datasets.open(dataset_id) as file:
-        recorded = [(name, size, time) for name, size, time in orjson.loads(file.read())]
-    return open_folder(place, recorded, ("dataset",))

@@ -17,6 +17,7 @@ from scorefold.wording import API, Terms, Words, word
 from scorefold.workflows.answers import warn_of_each
 from scorefold.workflows.datasets.catalogue import summarise
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.files import ColumnChoices, ColumnPreview, FilePreview, PreviewQuery
 
 _EXAMPLES = 10
@@ -41,7 +42,7 @@ def _stray_text(column: Profile) -> Notice:
         place=column.fault.subject,
         cause=column.fault.cause,
     )
-    return Notice(code="stray_text", message=word(words), feature=column.name)
+    return Notice(code=Code.STRAY_TEXT, message=word(words), feature=column.name)
 
 
 def _choices(profiles: list[Profile], y_true: str | None, rivals: Rivals) -> ColumnChoices:

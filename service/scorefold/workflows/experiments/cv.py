@@ -37,6 +37,7 @@ from scorefold.workflows.scoring.curves import points_wanted
 from scorefold.workflows.scoring.metrics import add_details, score_table
 from scorefold.workflows.scoring.score_doubts import doubts, named_doubts
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.curves import CurveOptions
 from scorefold_schemas.cv import (
     Choice,
@@ -98,13 +99,15 @@ def compare_estimators(
             "Where `test` is null, no test is valid: it takes two splits or more in which the "
             "score is defined, and a strategy other than `leave_one_out` and `time_series`."
         )
-        warnings.append(Notice(code="no_test", message=message))
+        warnings.append(Notice(code=Code.NO_TEST, message=message))
     if flat := [c for c in comparisons if _has_no_width(c) and c.p_value != 1]:
         message = (
             f"{show(flat[0].a)} and {show(flat[0].b)} differ by the same {flat[0].metric} in every "
             "fold. Such an interval has no width, and its p-value overstates the evidence."
         )
-        warnings.append(Notice(code="zero_width_interval", message=message, metric=flat[0].metric))
+        warnings.append(
+            Notice(code=Code.ZERO_WIDTH_INTERVAL, message=message, metric=flat[0].metric)
+        )
     return CvCompareResponse(
         results=results,
         metrics=[metric.name for metric in metrics],
@@ -179,7 +182,7 @@ def _describe(
         by_fold, intervals = [], None
         mean, std = pooled.scores, dict.fromkeys(pooled.scores)
         message = "One-row folds have no scores: `mean` holds the pooled ones, and `std` is null."
-        warnings += [Notice(code="pooled_scores", message=message), *pooled.warnings]
+        warnings += [Notice(code=Code.POOLED_SCORES, message=message), *pooled.warnings]
     else:
         means = means_of(data, plan.strategy, folds)
         by_fold, mean, std = means.by_fold, with_nulls(means.mean), with_nulls(means.std)
@@ -200,7 +203,7 @@ def _describe(
             f"Every fold gave the same value for {len(flat)} scores, such as {flat[0]}. Their "
             "intervals have no width, which understates the uncertainty."
         )
-        warnings.append(Notice(code="zero_width_interval", message=message))
+        warnings.append(Notice(code=Code.ZERO_WIDTH_INTERVAL, message=message))
     return CvResponse(
         labels=table.classes.labels,
         positive_label=table.classes.positive_label,

@@ -23,6 +23,7 @@ from scorefold.tables.feature_schema import Schema
 from scorefold.tables.labels import Classes
 from scorefold.wording import Location, Words, show, show_some
 from scorefold.workflows.scoring.metric_names import find_metric
+from scorefold_schemas.codes import Code
 from scorefold_schemas.estimators import EXTERNAL, Estimator
 
 _STEPS = ("resampling", "calibrate", "threshold_objective", "threshold_costs")
@@ -48,7 +49,7 @@ def _variant_of(estimator: Estimator) -> str:
 def check_storable(given: Estimator | None, field: str, remedy: str) -> None:
     if given is not None and not algorithm_of(given).storable:
         cause = Words("`{given}` is for {cross_validation} only.", given=given.algorithm)
-        raise invalid("unsuitable_estimator", (field, "algorithm"), cause, remedy)
+        raise invalid(Code.UNSUITABLE_ESTIMATOR, (field, "algorithm"), cause, remedy)
 
 
 def resolve_estimator(
@@ -76,7 +77,7 @@ def resolve_estimator(
     if isinstance(estimator.priors, list) and len(estimator.priors) != len(classes):
         cause = f"has {len(estimator.priors)} values for {len(classes)} classes."
         remedy = Words("Send one a class, in the order of {labels}.")
-        raise invalid("length_mismatch", (*loc, "priors"), cause, remedy)
+        raise invalid(Code.LENGTH_MISMATCH, (*loc, "priors"), cause, remedy)
     if estimator.weights is not None:
         _check_feature_weights(estimator.weights, features, (*loc, "weights"))
     if estimator.metric is not None:
@@ -106,15 +107,15 @@ def _resolve_search(
         if option in _NEVER_SEARCHED or option not in (*algorithm.options, *_STEPS):
             usable = ", ".join(o for o in (*algorithm.options, *_STEPS) if o not in _NEVER_SEARCHED)
             raise invalid(
-                "unknown_field", place, "cannot be searched here.", f"These can: {usable}."
+                Code.UNKNOWN_FIELD, place, "cannot be searched here.", f"These can: {usable}."
             )
         if getattr(given, option) is not None:
-            raise invalid("conflicting_fields", place, "is set too.", "Set it, or search it.")
+            raise invalid(Code.CONFLICTING_FIELDS, place, "is set too.", "Set it, or search it.")
         if not values:
-            raise invalid("empty_input", place, "is empty.", "List the values to try.")
+            raise invalid(Code.EMPTY_INPUT, place, "is empty.", "List the values to try.")
     if (count := prod(map(len, grid.values()))) > _MOST_SEARCHED:
         cause = f"has {count:,} combinations, and {_MOST_SEARCHED:,} is the most."
-        raise invalid("out_of_range", (*loc, "search"), cause, "List fewer values.")
+        raise invalid(Code.OUT_OF_RANGE, (*loc, "search"), cause, "List fewer values.")
     metric = given.metric or Options.metric
     find_metric(metric, available_from_model(len(classes), classes.positive), (*loc, "metric"))
     first, *rest = (
@@ -154,10 +155,10 @@ def _check_feature_weights(weights: Any, features: list[str], loc: Location) -> 
     for name in weights if isinstance(weights, dict) else ():
         if name not in known:
             cause = f"names {show(name)}, but the features are {show_some(features)}."
-            raise invalid("unknown_feature", loc, cause)
+            raise invalid(Code.UNKNOWN_FEATURE, loc, cause)
     if len(weights) != len(features):
         cause = f"has {len(weights):,} values for {len(features):,} features."
-        raise invalid("length_mismatch", loc, cause, "Send one each.")
+        raise invalid(Code.LENGTH_MISMATCH, loc, cause, "Send one each.")
 
 
 def _check_threshold(estimator: Estimator, classes: Classes, loc: Location) -> None:
@@ -166,10 +167,12 @@ def _check_threshold(estimator: Estimator, classes: Classes, loc: Location) -> N
     ]
     if len(given) == 2:
         cause = "cannot go with `threshold_objective`."
-        raise invalid("conflicting_fields", (*loc, "threshold_costs"), cause, "Send one of them.")
+        raise invalid(
+            Code.CONFLICTING_FIELDS, (*loc, "threshold_costs"), cause, "Send one of them."
+        )
     if given and len(classes) != 2:
         cause = f"needs two classes, but there are {len(classes)}."
-        raise invalid("not_binary", (*loc, given[0]), cause, "Use `priors` instead.")
+        raise invalid(Code.NOT_BINARY, (*loc, given[0]), cause, "Use `priors` instead.")
     if estimator.threshold_objective is not None:
         find_metric(estimator.threshold_objective, label_scores(), (*loc, "threshold_objective"))
 

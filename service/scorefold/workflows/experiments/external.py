@@ -25,6 +25,7 @@ from scorefold.wording import Location, Text, Words, show, show_some
 from scorefold.workflows.experiments.fold_doubts import copied_repeats, sent_fold_by_fold
 from scorefold.workflows.experiments.splitting import Splitting
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.cv import FoldedRows
 
 
@@ -93,26 +94,26 @@ def _check_plan(
 ) -> None:
     if not repeats:
         cause: Text = Words("is needed by an `external` estimator, or else {y_score} or {y_proba}.")
-        raise invalid("missing_field", (*loc, "y_pred"), cause)
+        raise invalid(Code.MISSING_FIELD, (*loc, "y_pred"), cause)
     if len(repeats) != splitting.plan.repeats:
         if len(repeats) == len(table.y.codes):
             advice = Words("Send one value a row. Rows of probabilities go in {y_proba}.")
-            raise invalid("shape_mismatch", loc, "has a list for each row's prediction.", advice)
+            raise invalid(Code.SHAPE_MISMATCH, loc, "has a list for each row's prediction.", advice)
         cause = f"has predictions for {len(repeats):,} of {splitting.plan.repeats:,} repeats."
-        raise invalid("length_mismatch", loc, cause, "Send one list, or column, for each.")
+        raise invalid(Code.LENGTH_MISMATCH, loc, cause, "Send one list, or column, for each.")
     if len(table.rows) < len(table.y.codes) and splitting.plan.strategy != "predefined":
         cause = (
             "has zeros, whose rows are left out first, so the folds are not those of /cv/splits."
         )
         remedy = "Leave those rows out everywhere, or use `predefined` folds."
-        raise invalid("conflicting_fields", ("sample_weight",), cause, remedy)
+        raise invalid(Code.CONFLICTING_FIELDS, ("sample_weight",), cause, remedy)
     labels = table.classes.labels
     is_evident = request.positive_label is not None or set(labels) in ({0, 1}, {-1, 1})
     takes_a_side = repeats[0].y_score is not None or repeats[0].threshold is not None
     if takes_a_side and len(labels) == 2 and not is_evident:
         needed = Words("is needed to tell which class a high score of the estimator means.")
         raise invalid(
-            "missing_field", ("positive_label",), needed, f"The classes are {show_some(labels)}."
+            Code.MISSING_FIELD, ("positive_label",), needed, f"The classes are {show_some(labels)}."
         )
 
 
@@ -152,7 +153,7 @@ def _read(
         raise moved(error, (output, int(rows[int(row)]), *steps)) from None
     if read.predicted is None:
         cause = Words("is needed to cut a {y_score} that is not within [0, 1], or else {y_pred}.")
-        raise invalid("missing_field", ("threshold",), cause, "For log-odds or margins, send 0.")
+        raise invalid(Code.MISSING_FIELD, ("threshold",), cause, "For log-odds or margins, send 0.")
     predictions = Predictions(
         n_classes=len(classes),
         positive=classes.positive,
@@ -183,5 +184,5 @@ def _labels(
         if label not in known:
             cause = f"is {show(label)}, but the classes are {show_some(known)}."
             remedy = Words("Send one of those. If it is no answer, {as_abstentions}.")
-            raise invalid("unknown_label", labels.locate(label), cause, remedy)
+            raise invalid(Code.UNKNOWN_LABEL, labels.locate(label), cause, remedy)
     return labels, respelled

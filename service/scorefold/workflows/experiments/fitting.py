@@ -32,6 +32,7 @@ from scorefold.workflows.experiments.estimators import (
     to_recipe,
 )
 from scorefold.workflows.experiments.splitting import Splitting
+from scorefold_schemas.codes import Code
 from scorefold_schemas.estimators import Estimator
 
 # scikit-learn's trees work in single precision.
@@ -119,7 +120,7 @@ def check_work(work: float, limits: Limits) -> None:
 def _check_standard(estimator: Estimator, table: TrainingTable, rows: int, loc: Location) -> None:
     def refuse(fault: Text, remedy: str) -> None:
         cause = Words("`{given}` {fault}", given=estimator.algorithm, fault=fault)
-        raise invalid("unsuitable_estimator", loc, cause, remedy)
+        raise invalid(Code.UNSUITABLE_ESTIMATOR, loc, cause, remedy)
 
     algorithm, numeric = algorithm_of(estimator), table.data.features.numeric
     if not algorithm.takes_weights and table.weights is not None:

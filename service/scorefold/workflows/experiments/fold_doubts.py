@@ -11,6 +11,7 @@ from scorefold.compute.metrics.rows import Predictions
 from scorefold.notices import Doubt
 from scorefold.wording import Location, Words
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 # In standard errors of one AUC. Pure noise is so far above 0.5 less than once in a million times.
 _BEYOND_CHANCE = 5
@@ -50,7 +51,7 @@ def sent_fold_by_fold(rows: Predictions, tests: Sequence[Ints], loc: Location) -
         by_fold=by_fold,
         as_sent=as_sent,
     )
-    return [Doubt("predictions_off_folds", words, loc)]
+    return [Doubt(Code.PREDICTIONS_OFF_FOLDS, words, loc)]
 
 
 def copied_repeats(repeats: Sequence[Predictions], loc: Location) -> list[Notice]:
@@ -64,4 +65,4 @@ def copied_repeats(repeats: Sequence[Predictions], loc: Location) -> list[Notice
         "Two repeats have the very same scores, which models fitted on other folds would not "
         "give. The intervals and tests then overstate the evidence. Predict each repeat anew."
     )
-    return [Doubt("predictions_off_folds", words, loc)]
+    return [Doubt(Code.PREDICTIONS_OFF_FOLDS, words, loc)]

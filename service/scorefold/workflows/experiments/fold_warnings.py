@@ -12,6 +12,7 @@ from scorefold.tables.training import TrainingTable
 from scorefold.wording import show
 from scorefold.workflows.answers import warn_of_each
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 
 def fold_warnings(table: TrainingTable, plan: Plan, folds: list[Fold]) -> list[Notice]:
@@ -27,12 +28,12 @@ def fold_warnings(table: TrainingTable, plan: Plan, folds: list[Fold]) -> list[N
             f"{unseen[name]:,} test rows have a category of {show(name)} that their training fold "
             "lacks. The feature was skipped for them."
         )
-        return Notice(code="unseen_category", message=message, feature=name)
+        return Notice(code=Code.UNSEEN_CATEGORY, message=message, feature=name)
 
     warnings += warn_of_each(list(unseen), warn_unseen)
     if stopped := sum(not fold.converged for fold in folds):
         message = f"The fit did not converge in {stopped:,} folds. Raise `max_iter`, or lower `C`."
-        warnings.append(Notice(code="not_converged", message=message))
+        warnings.append(Notice(code=Code.NOT_CONVERGED, message=message))
     if plan.strategy == "leave_one_out":
         return warnings
 
@@ -45,7 +46,7 @@ def fold_warnings(table: TrainingTable, plan: Plan, folds: list[Fold]) -> list[N
             f"{len(folds):,} folds. Its precision there is 0/0, and counts as 0."
         )
         return Notice(
-            code="zero_division", message=message, metric="precision", label=labels[index]
+            code=Code.ZERO_DIVISION, message=message, metric="precision", label=labels[index]
         )
 
     return warnings + warn_of_each(np.flatnonzero(unpredicted).tolist(), warn_unpredicted)
@@ -61,7 +62,7 @@ def undefined_warnings(by_fold: list[dict[str, float]]) -> list[Notice]:
                 f"{name} is null in {count:,} of {len(by_fold):,} folds, whose test rows lack "
                 f"{lacking}; {outcome}."
             )
-            warnings.append(Notice(code="undefined_score", message=message, metric=name))
+            warnings.append(Notice(code=Code.UNDEFINED_SCORE, message=message, metric=name))
     return warnings
 
 
@@ -91,14 +92,14 @@ def lacking_class_warnings(
             f"{show(labels[index])}. Means cover the folds where a score is defined. "
             + _mend_for_untested(plan, len(np.unique(units)))
         )
-        return Notice(code="fold_lacks_class", message=message, label=labels[index])
+        return Notice(code=Code.FOLD_LACKS_CLASS, message=message, label=labels[index])
 
     def untrained(index: int) -> Notice:
         message = (
             f"{(~trained[:, index]).sum():,} of {len(trained):,} training folds hold no row of "
             f"class {show(labels[index])}, so their models cannot predict it."
         )
-        return Notice(code="training_lacks_class", message=message, label=labels[index])
+        return Notice(code=Code.TRAINING_LACKS_CLASS, message=message, label=labels[index])
 
     warnings = warn_of_each(np.flatnonzero(present & ~trained.all(0)).tolist(), untrained)
     if plan.strategy == "leave_one_out":

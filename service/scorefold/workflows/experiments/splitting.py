@@ -18,6 +18,7 @@ from scorefold.tables.labels import Label, LabelColumn, find_classes, read_label
 from scorefold.tables.numbers import check_length, read_whole_numbers
 from scorefold.wording import Text, Words, show
 from scorefold.workflows.experiments.fold_warnings import lacking_class_warnings
+from scorefold_schemas.codes import Code
 from scorefold_schemas.cv import CvOptions, FoldRows, SplitsRequest, SplitsResponse
 
 _FOLDED = {"folds": 5, "repeats": 1, "shuffle": False, "seed": 0}
@@ -61,7 +62,7 @@ class Splitting:
 
 
 def _impossible(option: str, cause: str, remedy: Text) -> InvalidInputError:
-    return invalid("impossible_split", ("cv", option), cause, remedy)
+    return invalid(Code.IMPOSSIBLE_SPLIT, ("cv", option), cause, remedy)
 
 
 def _resolve_options(given: CvOptions | None, *, has_groups: bool) -> CvOptions:
@@ -71,7 +72,7 @@ def _resolve_options(given: CvOptions | None, *, has_groups: bool) -> CvOptions:
         reason = f"under `{strategy}`; only `group` and `stratified_group` keep groups together"
         raise no_effect(("groups",), reason)
     if strategy in GROUPED and not has_groups:
-        raise invalid("missing_field", ("groups",), f"is needed by `{strategy}`.")
+        raise invalid(Code.MISSING_FIELD, ("groups",), f"is needed by `{strategy}`.")
     for option in sorted(chosen.keys() - _OPTIONS[strategy].keys()):
         if option != "shuffle" or chosen["shuffle"]:
             raise no_effect(("cv", option), f"under `{strategy}`")
@@ -140,7 +141,7 @@ def plan_splits(
 def _read_assignments(values: list[Any] | None, n: int, rows: Ints) -> Ints:
     loc = ("cv", "assignments")
     if values is None:
-        raise invalid("missing_field", loc, Words("{needs_assignments}"))
+        raise invalid(Code.MISSING_FIELD, loc, Words("{needs_assignments}"))
     check_length(loc, values, n, "y")
     assignments = read_whole_numbers(loc, values, least=ALWAYS_TRAIN)[rows]
     if (assignments == ALWAYS_TRAIN).all():

@@ -13,6 +13,7 @@ from scorefold.wording import show
 from scorefold.workflows.answers import warn_of_classes, warn_of_each, warn_of_features
 from scorefold.workflows.experiments.estimators import algorithm_of
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.estimators import Estimator
 
 # An in-sample AUC is doubtful once noise alone would earn about this much.
@@ -26,19 +27,19 @@ _ROUNDING = 1e-9
 def training_warnings(estimator: Estimator, table: TrainingTable) -> list[Notice]:
     absent, fact = table.data.support() == 0, "has no rows, so it is never predicted"
     warnings = list(table.warnings)
-    warnings += warn_of_classes("absent_class", table.classes, absent, fact)
+    warnings += warn_of_classes(Code.ABSENT_CLASS, table.classes, absent, fact)
     message = (
         "Feature {} holds numbers as strings, so it was treated as categories. "
         "Send numbers, or name it in `categorical` if that is meant."
     )
-    warnings += warn_of_features("numbers_as_text", table.numbers_as_text, message)
+    warnings += warn_of_features(Code.NUMBERS_AS_TEXT, table.numbers_as_text, message)
     algorithm, features = algorithm_of(estimator), table.data.features
     if algorithm.shares_floor and (features.levels or np.isnan(features.numeric).any()):
         message = (
             "scikit-learn's GaussianNB takes neither categories (booleans included) nor missing "
             "values. They were treated as `nb` treats them."
         )
-        warnings.append(Notice(code="beyond_gaussian_nb", message=message))
+        warnings.append(Notice(code=Code.BEYOND_GAUSSIAN_NB, message=message))
     if algorithm.one_hot:
         warnings += _category_warnings(estimator, table.schema, MOST_CATEGORIES)
     if algorithm.capped:
@@ -58,7 +59,7 @@ def signal_warnings(fitted: Storable) -> list[Notice]:
         "class shares, and its labels may be no better than guesses. Send more rows or other "
         "features, or try `ga2m`, which also sees pairs of them."
     )
-    return [Notice(code="no_signal", message=message)]
+    return [Notice(code=Code.NO_SIGNAL, message=message)]
 
 
 def constant_warnings(estimator: Estimator, log_loss: float, constant: float) -> list[Notice]:
@@ -73,7 +74,7 @@ def constant_warnings(estimator: Estimator, log_loss: float, constant: float) ->
         "This model's probabilities are worse than always answering with the class shares: its "
         f"log loss is {log_loss:.3f} against {constant:.3f}. {remedy}"
     )
-    return [Notice(code="loses_to_constant", message=message, metric="log_loss")]
+    return [Notice(code=Code.LOSES_TO_CONSTANT, message=message, metric="log_loss")]
 
 
 def _small_class_warnings(table: TrainingTable) -> list[Notice]:
@@ -84,7 +85,7 @@ def _small_class_warnings(table: TrainingTable) -> list[Notice]:
         f"The rarest class has only {rarest} of the rows. Under {_FEW_ROWS}, features' AUCs "
         "flatter them, and many rows of other classes may get its label. Send more of it."
     )
-    return [Notice(code="small_sample", message=message)]
+    return [Notice(code=Code.SMALL_SAMPLE, message=message)]
 
 
 def cap_warnings(estimator: Estimator, schema: Schema, features: Features) -> list[Notice]:
@@ -94,7 +95,7 @@ def cap_warnings(estimator: Estimator, schema: Schema, features: Features) -> li
             f"`{estimator.algorithm}` used only the {budget.MOST_FEATURES} features that tell most "
             f"by themselves, of {varying:,}. `learned_wnb` uses them all."
         )
-        warnings.append(Notice(code="many_features", message=message))
+        warnings.append(Notice(code=Code.MANY_FEATURES, message=message))
     return warnings
 
 
@@ -104,7 +105,7 @@ def _category_warnings(estimator: Estimator, schema: Schema, most: int) -> list[
         f"`{estimator.algorithm}` saw only the {most} commonest categories of "
         "feature {}, and took the rest as missing."
     )
-    return warn_of_features("many_categories", wide, message)
+    return warn_of_features(Code.MANY_CATEGORIES, wide, message)
 
 
 def _small_sample_warnings(table: TrainingTable) -> list[Notice]:
@@ -117,7 +118,7 @@ def _small_sample_warnings(table: TrainingTable) -> list[Notice]:
             f"Feature {show(names[position])} has so many categories for so few rows that noise "
             f"would score an AUC of about {noise[position]:.2f}. {mend}"
         )
-        return Notice(code="small_sample", message=message, feature=names[position])
+        return Notice(code=Code.SMALL_SAMPLE, message=message, feature=names[position])
 
     doubtful = np.flatnonzero(noise > _NOISE_TOO_HIGH)
     warnings = warn_of_each(doubtful[doubtful >= n_numeric].tolist(), many_categories)
@@ -126,5 +127,5 @@ def _small_sample_warnings(table: TrainingTable) -> list[Notice]:
             "The rarest class is so small that a numeric feature of pure noise would score an "
             f"AUC of about {noise[0]:.2f}. {mend}"
         )
-        warnings.append(Notice(code="small_sample", message=message))
+        warnings.append(Notice(code=Code.SMALL_SAMPLE, message=message))
     return warnings

@@ -33,6 +33,7 @@ from scorefold.workflows.models.training_rows import (
 )
 from scorefold.workflows.scoring.compare import compare_predictions
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.compare import CompareRequest, CompareResponse
 
 _BESIDE_A_MODEL = ("y_pred", "y_score", "y_proba", "y_score_of", "y_proba_are")
@@ -107,7 +108,7 @@ def _withhold_verdicts(answer: CompareResponse) -> None:
     flattered = {
         each.name
         for each in answer.candidates
-        if any(warning.code == "scored_on_training_data" for warning in each.warnings)
+        if any(warning.code == Code.SCORED_ON_TRAINING_DATA for warning in each.warnings)
     }
     if answer.winner in flattered:
         answer.winner = None
@@ -149,12 +150,12 @@ def _check_candidate(given: Outputs, model: Predictor, place: Location) -> None:
     for field in _BESIDE_A_MODEL:
         if getattr(given, field) is not None:
             cause = Words("cannot go with {model}, which makes its own predictions.")
-            raise invalid("conflicting_fields", (*place, field), cause, "Send one of them.")
+            raise invalid(Code.CONFLICTING_FIELDS, (*place, field), cause, "Send one of them.")
     if given.threshold is not None and len(model.classes) != 2:
         raise no_effect((*place, "threshold"), f"on a model of {len(model.classes)} classes")
     if given.threshold is not None and not 0 <= given.threshold <= 1:
         fault = f"is {given.threshold:g}, but for a stored model it is a probability."
-        raise invalid("out_of_range", (*place, "threshold"), fault, "Send a value in [0, 1].")
+        raise invalid(Code.OUT_OF_RANGE, (*place, "threshold"), fault, "Send a value in [0, 1].")
 
 
 def _check_classes(
@@ -164,16 +165,16 @@ def _check_classes(
     unknown = [label for label in true if label not in classes]
     if len(unknown) == len(true):
         cause = f"has the classes {show_some(known)}, but the truth has {show_some(true)}."
-        raise invalid("unknown_label", loc, cause, "Write the truth as it was in training.")
+        raise invalid(Code.UNKNOWN_LABEL, loc, cause, "Write the truth as it was in training.")
     for label in known if request.labels is not None else ():
         if label not in (request.labels or ()):
             words = Words("has the class {a}, which {labels} does not list.", a=show(label))
-            raise invalid("unknown_label", loc, words, "Add it there.")
+            raise invalid(Code.UNKNOWN_LABEL, loc, words, "Add it there.")
     message = (
         f"The truth has {show_some(unknown)}, which the model was not trained on. It gets every "
         "such row wrong, with a probability of 0."
     )
-    return [Notice(code="training_lacks_class", message=message)] if unknown else []
+    return [Notice(code=Code.TRAINING_LACKS_CLASS, message=message)] if unknown else []
 
 
 def _positive_label(
@@ -192,7 +193,7 @@ def _positive_label(
         meant.add(1)
     if len(meant) > 1:
         cause = f"is needed, as the candidates differ in it: {show_some(sorted(meant, key=str))}."
-        raise invalid("missing_field", ("positive_label",), cause, "Name the class of interest.")
+        raise invalid(Code.MISSING_FIELD, ("positive_label",), cause, "Name the class of interest.")
     return meant.pop()
 
 

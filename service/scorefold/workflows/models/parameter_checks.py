@@ -9,6 +9,7 @@ from scorefold.errors import invalid, no_effect
 from scorefold.limits import Limits
 from scorefold.tables.numbers import first_outside, refuse_repeats
 from scorefold.wording import Location, show
+from scorefold_schemas.codes import Code
 from scorefold_schemas.documents import DocumentFeature
 from scorefold_schemas.parameters import (
     CalibrationMap,
@@ -32,7 +33,7 @@ def check_parameters(
     loc = ("parameters",)
     _check_length(parameters.priors, n_classes, "class", (*loc, "priors"))
     if abs(sum(parameters.priors) - 1) > _ROUNDING:
-        raise invalid("out_of_range", (*loc, "priors"), "must sum to 1.")
+        raise invalid(Code.OUT_OF_RANGE, (*loc, "priors"), "must sum to 1.")
     _check_length(parameters.features, len(features), "feature", (*loc, "features"))
     # Counted as in training, so that the limit that let a model be trained lets it in.
     size = sum(2 if t.categories is None else len(t.categories) for t in parameters.features)
@@ -55,7 +56,7 @@ def check_parameters(
 def _check_length(values: Sized, expected: int, each: str, loc: Location) -> None:
     if len(values) != expected:
         cause = f"has {len(values):,} entries, but needs {expected:,}: one for each {each}."
-        raise invalid("length_mismatch", loc, cause)
+        raise invalid(Code.LENGTH_MISMATCH, loc, cause)
 
 
 def _check_table(
@@ -69,7 +70,7 @@ def _check_table(
 def _check_ascending(values: list[float], least_gap: float, loc: Location) -> None:
     if (close := np.diff(values) <= least_gap).any():
         cause, place = "is not clearly above the value before it.", (*loc, int(close.argmax()) + 1)
-        raise invalid("not_ascending", place, cause, "Send them in ascending order.")
+        raise invalid(Code.NOT_ASCENDING, place, cause, "Send them in ascending order.")
 
 
 def _check_terms(
@@ -82,10 +83,10 @@ def _check_terms(
     given = [field for field in ("table", "gaussian", "curve") if getattr(terms, field) is not None]
     if given and not feature.selected:
         cause = f"is given, but feature {show(feature.name)} is not `selected`."
-        raise invalid("conflicting_fields", (*loc, given[0]), cause)
+        raise invalid(Code.CONFLICTING_FIELDS, (*loc, given[0]), cause)
     if len(given) > 1:
         cause = "cannot go with `gaussian`."
-        raise invalid("conflicting_fields", (*loc, "curve"), cause, "Send one.")
+        raise invalid(Code.CONFLICTING_FIELDS, (*loc, "curve"), cause, "Send one.")
 
     if terms.gaussian is not None:
         _check_length(terms.gaussian.means, n_classes, "class", (*loc, "gaussian", "means"))
@@ -95,7 +96,7 @@ def _check_terms(
     if not is_numeric:
         if terms.categories is None:
             cause = "is needed for a categorical feature."
-            raise invalid("missing_field", (*loc, "categories"), cause)
+            raise invalid(Code.MISSING_FIELD, (*loc, "categories"), cause)
         _check_categories(terms.categories, (*loc, "categories"))
         if terms.table is not None:
             _check_table(terms.table, n_classes, len(terms.categories), "category", (*loc, "table"))
@@ -105,8 +106,8 @@ def _check_categories(categories: list[Any], loc: Location) -> None:
     if not set(map(type, categories)) <= _CATEGORY_TYPES:
         index = first_outside(categories, _CATEGORY_TYPES)
         remedy = "Send a number, a string or a boolean."
-        raise invalid("invalid_cell", (*loc, index), f"is {show(categories[index])}.", remedy)
-    refuse_repeats(categories, loc, "duplicate_category", "List it once.")
+        raise invalid(Code.INVALID_CELL, (*loc, index), f"is {show(categories[index])}.", remedy)
+    refuse_repeats(categories, loc, Code.DUPLICATE_CATEGORY, "List it once.")
 
 
 def _check_curve(curve: CurveTerm, n_classes: int, loc: Location) -> None:
@@ -114,10 +115,10 @@ def _check_curve(curve: CurveTerm, n_classes: int, loc: Location) -> None:
     _check_table(curve.steps, n_classes, len(curve.edges) + 1, "bin", (*loc, "steps"))
     _check_length(curve.slopes, n_classes, "class", (*loc, "slopes"))
     if curve.low > curve.high:
-        raise invalid("out_of_range", (*loc, "low"), "must not be above `high`.")
+        raise invalid(Code.OUT_OF_RANGE, (*loc, "low"), "must not be above `high`.")
     if max(curve.high - curve.centre, curve.centre - curve.low) > _FARTHEST * curve.scale:
         cause = "is too small: `low` and `high` must be within 1e150 times it of `centre`."
-        raise invalid("out_of_range", (*loc, "scale"), cause)
+        raise invalid(Code.OUT_OF_RANGE, (*loc, "scale"), cause)
 
 
 def _check_pairs(
@@ -131,7 +132,7 @@ def _check_pairs(
         both = frozenset({pair.first, pair.second})
         if len(both) == 1 or both in seen:
             cause = "pairs a feature with itself." if len(both) == 1 else "repeats an earlier pair."
-            raise invalid("duplicate_feature", place, cause, "Leave it out.")
+            raise invalid(Code.DUPLICATE_FEATURE, place, cause, "Leave it out.")
         seen.add(both)
         _check_length(pair.coefficients, n_classes, "class", (*place, "coefficients"))
         for label, matrix in enumerate(pair.coefficients):
@@ -150,16 +151,20 @@ def _check_pairs(
 
 def _basis_size(name: str, terms_of: dict[str, FeatureTerms], loc: Location) -> int:
     if name not in terms_of:
-        raise invalid("unknown_feature", loc, f"is {show(name)}, which `features` does not list.")
+        raise invalid(
+            Code.UNKNOWN_FEATURE, loc, f"is {show(name)}, which `features` does not list."
+        )
     if (basis := terms_of[name].basis) is None:
-        raise invalid("missing_field", loc, f"is {show(name)}, which has no `basis`.")
+        raise invalid(Code.MISSING_FIELD, loc, f"is {show(name)}, which has no `basis`.")
     return len(basis)
 
 
 def _check_basis(terms: FeatureTerms, basis: list[list[float]], loc: Location) -> None:
     by_level = terms.table if terms.curve is None else terms.curve.steps
     if not by_level or not by_level[0]:
-        raise invalid("missing_field", loc, "needs a `curve`, or a `table` with some categories.")
+        raise invalid(
+            Code.MISSING_FIELD, loc, "needs a `curve`, or a `table` with some categories."
+        )
     for index, function in enumerate(basis):
         _check_length(function, len(by_level[0]), "bin or category", (*loc, index))
 
@@ -170,7 +175,7 @@ def _check_calibrations(maps: list[CalibrationMap], n_classes: int, loc: Locatio
     else:
         _check_length(maps, n_classes, "class", loc)
     if not any(calibration.knots for calibration in maps):
-        raise invalid("empty_input", loc, "has no knots.", "Send some, or leave it out.")
+        raise invalid(Code.EMPTY_INPUT, loc, "has no knots.", "Send some, or leave it out.")
     for index, calibration in enumerate(maps):
         odds = calibration.log_odds
         _check_length(odds, len(calibration.knots), "knot", (*loc, index, "log_odds"))

@@ -21,6 +21,7 @@ from scorefold.workflows.models.documents import Predictor, terms_of, to_predict
 from scorefold.workflows.models.registry import load
 from scorefold.workflows.models.training_rows import training_data_warnings
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.predict import Explanation, ModelAndCut, PredictRequest, PredictResponse
 
 
@@ -117,11 +118,11 @@ def _check_threshold(request: ModelAndCut) -> None:
         return
     if request.y_score_threshold is not None:
         cause = Words("cannot go with {threshold}.")
-        raise invalid("conflicting_fields", ("y_score_threshold",), cause, "Send one of them.")
+        raise invalid(Code.CONFLICTING_FIELDS, ("y_score_threshold",), cause, "Send one of them.")
     if not 0 <= request.threshold <= 1:
         cause = Words("is {cut}, but it is a probability, within 0..1.", cut=request.threshold)
         remedy = Words("To cut y_score, which is log-odds, use {y_score_threshold}.")
-        raise invalid("invalid_field", ("threshold",), cause, remedy)
+        raise invalid(Code.INVALID_FIELD, ("threshold",), cause, remedy)
 
 
 def _explain(predictor: Predictor, features: Features) -> list[Explanation]:
@@ -151,7 +152,7 @@ def column_warnings(unused: Sequence[str], strays: Strays, n_rows: int) -> list[
             f"Feature {show(name)} was skipped in {count:,} of {n_rows:,} rows, "
             f"for a category that training never saw, such as {show(example)}."
         )
-        return Notice(code="unseen_category", message=message, feature=name)
+        return Notice(code=Code.UNSEEN_CATEGORY, message=message, feature=name)
 
     def taken(name: str) -> Notice:
         count, example = strays[RESPELLED, name]
@@ -159,7 +160,7 @@ def column_warnings(unused: Sequence[str], strays: Strays, n_rows: int) -> list[
             f"In {count:,} of {n_rows:,} rows, feature {show(name)} has a category that training "
             f"wrote otherwise, such as {show(example)}. It was taken for that category."
         )
-        return Notice(code="category_respelled", message=message, feature=name)
+        return Notice(code=Code.CATEGORY_RESPELLED, message=message, feature=name)
 
     return [
         *_ignored(unused),
@@ -171,6 +172,8 @@ def column_warnings(unused: Sequence[str], strays: Strays, n_rows: int) -> list[
 def _ignored(names: Sequence[str]) -> list[Notice]:
     if len(names) == 1:
         message = f"The model has no feature {show(names[0])}, so that column was ignored."
-        return [Notice(code="extra_feature", message=message, feature=names[0])]
+        return [Notice(code=Code.EXTRA_FEATURE, message=message, feature=names[0])]
     message = f"{len(names):,} columns are no features of the model, and were ignored: "
-    return [Notice(code="extra_feature", message=f"{message}{show_some(names)}.")] if names else []
+    return (
+        [Notice(code=Code.EXTRA_FEATURE, message=f"{message}{show_some(names)}.")] if names else []
+    )

@@ -7,6 +7,7 @@ from scorefold.errors import invalid
 from scorefold.tables.files.cells import Array
 from scorefold.tables.labels import Label, as_text
 from scorefold.wording import Words, show
+from scorefold_schemas.codes import Code
 
 
 def output_names(labels: Sequence[Label]) -> list[str]:
@@ -25,4 +26,4 @@ def refuse_clashes(kept: Collection[str], outputs: Collection[str]) -> None:
     if taken := sorted(set(kept) & set(outputs)):
         cause = f"is {show(taken[0])}, which the output has too."
         remedy = Words("Leave it out of {keep}, or rename that column.")
-        raise invalid("duplicate_name", ("keep",), cause, remedy)
+        raise invalid(Code.DUPLICATE_NAME, ("keep",), cause, remedy)

@@ -15,6 +15,7 @@ from scorefold.workflows.models.shapes import add_shapes
 from scorefold.workflows.models.training_rows import RowSketch
 from scorefold_schemas.aliases import Alias, AliasDeletion, AliasList, AliasRequest
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.documents import ModelDocument
 from scorefold_schemas.models import Model, ModelPage, ModelQuery, ModelSummary, TrainRequest
 from scorefold_schemas.parameters import FORMAT_VERSION, Parameters
@@ -76,11 +77,11 @@ def register(
     sketch: RowSketch | None = None,
 ) -> Model:
     # An imported document's warning is about the versions where it was trained.
-    summary.warnings = [w for w in summary.warnings if w.code != "positive_label_changed"]
+    summary.warnings = [w for w in summary.warnings if w.code != Code.POSITIVE_LABEL_CHANGED]
     old = None if request.name is None else find_model(request.name, context)
     if change := _positive_label_change(old, summary):
         summary.warnings.insert(
-            0, Worded("positive_label_changed", change, label=summary.positive_label)
+            0, Worded(Code.POSITIVE_LABEL_CHANGED, change, label=summary.positive_label)
         )
     add_shapes(summary, parameters, context.limits)
     # No answer or export has the sketch, by which a reader could test for a row.
@@ -103,7 +104,7 @@ def load(ref: str, context: Context) -> tuple[Model, Parameters]:
     record = context.models.get(ref)
     if record.format_version > FORMAT_VERSION:
         cause = f"Model {record.id} was stored by a newer release."
-        raise UnavailableError("storage_unavailable", cause, "Upgrade, or train it again.")
+        raise UnavailableError(Code.STORAGE_UNAVAILABLE, cause, "Upgrade, or train it again.")
     return describe(record), Parameters.model_validate_json(context.models.parameters(record.id))
 
 
@@ -135,7 +136,7 @@ def set_alias(name: str, alias: str, request: AliasRequest, context: Context) ->
     is_current = old is not None and request.expected_version in (None, old.version)
     if is_current and new is not None and (change := _positive_label_change(old, new)):
         doubts.append(
-            Doubt("positive_label_changed", change, ("version",), label=new.positive_label)
+            Doubt(Code.POSITIVE_LABEL_CHANGED, change, ("version",), label=new.positive_label)
         )
     settle(doubts, request.as_is)
     moved = context.models.aliases.point(name, alias, request.version, request.expected_version)
@@ -151,7 +152,7 @@ def list_aliases(name: str, context: Context) -> AliasList:
     # An id or `name:3` finds a model too, and must not pass for a name without aliases.
     if context.models.get(name).name != name:
         remedy = "Aliases belong to a name, not to a version."
-        raise NotFoundError("model_not_found", f"No model is named {show(name)}.", remedy)
+        raise NotFoundError(Code.MODEL_NOT_FOUND, f"No model is named {show(name)}.", remedy)
     return AliasList(items=context.models.aliases.of_name(name))
 
 

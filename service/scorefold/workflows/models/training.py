@@ -28,6 +28,7 @@ from scorefold.workflows.models.registry import find_model, place_of_positive, r
 from scorefold.workflows.models.training_rows import sketch_of
 from scorefold.workflows.models.validation import VALIDATION_FOLDS, not_validated, validate
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.models import Feature, Model, ModelSummary, TrainRequest
 
 
@@ -98,7 +99,7 @@ def _with_positive_of_name(
         old=f"{old.name}:{old.version}",
     )
     classes, data = Classes(labels, positive), replace(table.data, positive=positive)
-    notice = Worded("positive_label_kept", words, label=labels[positive])
+    notice = Worded(Code.POSITIVE_LABEL_KEPT, words, label=labels[positive])
     return replace(table, classes=classes, data=data), [notice]
 
 
@@ -108,7 +109,7 @@ def _unreadable_groups(fault: str) -> Notice:
         "to be no feature, name it in {ignore} instead.",
         fault=fault,
     )
-    return Doubt("groups_not_used", words, ("groups",))
+    return Doubt(Code.GROUPS_NOT_USED, words, ("groups",))
 
 
 def _with_groups(
@@ -131,7 +132,7 @@ def _fit(recipe: Recipe, data: TrainingSet) -> tuple[Trained, list[Notice]]:
     try:
         return recipe.fit(data), []
     except InvalidInputError as error:
-        if data.groups is None or error.code != "too_few_rows":
+        if data.groups is None or error.code != Code.TOO_FEW_ROWS:
             raise
     reason = (
         "they are too few for the estimator's inner folds, which need each class in several. "
@@ -141,7 +142,7 @@ def _fit(recipe: Recipe, data: TrainingSet) -> tuple[Trained, list[Notice]]:
 
 
 def _groups_not_used(reason: str) -> Notice:
-    return Notice(code="groups_not_used", message=f"The groups were not used: {reason}")
+    return Notice(code=Code.GROUPS_NOT_USED, message=f"The groups were not used: {reason}")
 
 
 def _describe_features(fitted: Storable, schema: Schema) -> list[Feature]:
@@ -164,8 +165,8 @@ def _feature_warnings(fitted: Storable, table: TrainingTable) -> list[Notice]:
     unvarying = compress(table.schema.computed_order, ~fitted.statistics.varies())
     constant = [name for name in unvarying if name not in ids]
     message = "Feature {} has fewer than two distinct values, and was dropped."
-    warnings = warn_of_features("constant_feature", constant, message)
+    warnings = warn_of_features(Code.CONSTANT_FEATURE, constant, message)
     if not fitted.selected().any():
         message = "No feature was kept, so the model answers with its class priors."
-        warnings.append(Notice(code="no_features", message=message))
+        warnings.append(Notice(code=Code.NO_FEATURES, message=message))
     return warnings

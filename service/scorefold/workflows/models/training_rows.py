@@ -13,6 +13,7 @@ from scorefold.tables.labels import LabelColumn
 from scorefold.tables.leaks import Hashes, hash_rows
 from scorefold.workflows.models.documents import Predictor
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.dataset_columns import WholeDataset
 
 # With fewer, other rows may give the same AUCs by chance.
@@ -97,4 +98,4 @@ def _flattered(evidence: str) -> Notice:
         f"{evidence}, so it does better here than it will on new rows. "
         "Judge it on rows that it has not seen: no gate on it can pass here."
     )
-    return Notice(code="scored_on_training_data", message=message)
+    return Notice(code=Code.SCORED_ON_TRAINING_DATA, message=message)

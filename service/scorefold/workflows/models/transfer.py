@@ -15,6 +15,7 @@ from scorefold.workflows.experiments.estimators import (
 from scorefold.workflows.experiments.first_defaults import with_first_defaults
 from scorefold.workflows.models.parameter_checks import check_parameters
 from scorefold.workflows.models.registry import load, register
+from scorefold_schemas.codes import Code
 from scorefold_schemas.documents import ModelDocument
 from scorefold_schemas.estimators import Estimator
 from scorefold_schemas.models import Model, ModelSummary
@@ -63,14 +64,14 @@ def _read_classes(document: ModelDocument, limits: Limits) -> Classes:
     classes = find_classes([listed], document.labels, document.positive_label, limits)
     if len(classes) == 2 and document.positive_label is None:
         # A guess could flip the calibration and the threshold.
-        raise invalid("missing_field", ("positive_label",), "is needed for two classes.")
+        raise invalid(Code.MISSING_FIELD, ("positive_label",), "is needed for two classes.")
     return classes
 
 
 def _read_names(document: ModelDocument, limits: Limits) -> list[str]:
     names = [feature.name for feature in document.features]
     limits.check("max_features", len(names), "features", ("features",))
-    refuse_repeats(names, ("features",), "duplicate_feature", "Rename one.")
+    refuse_repeats(names, ("features",), Code.DUPLICATE_FEATURE, "Rename one.")
     return names
 
 
@@ -85,14 +86,16 @@ def _check_kind(document: ModelDocument, estimator: Estimator, chosen: Estimator
     loc = ("parameters", "pairs")
     if chosen is not None and (chosen.algorithm == "ga2m") != is_ga2m:
         cause = f"is `{chosen.algorithm}`, which `{estimator.algorithm}` cannot choose."
-        raise invalid("conflicting_fields", ("chosen", "algorithm"), cause)
+        raise invalid(Code.CONFLICTING_FIELDS, ("chosen", "algorithm"), cause)
     if not is_ga2m and parameters.pairs is not None:
         raise no_effect(loc, f"on `{estimator.algorithm}`")
     if is_ga2m and parameters.pairs is None:
-        raise invalid("missing_field", loc, "is needed for `ga2m`.", "Send a list, even if empty.")
+        raise invalid(
+            Code.MISSING_FIELD, loc, "is needed for `ga2m`.", "Send a list, even if empty."
+        )
     if document.format_version < parameters.format_version:
         cause = f"is {document.format_version}, but its terms need {parameters.format_version}."
-        raise invalid("conflicting_fields", ("format_version",), cause)
+        raise invalid(Code.CONFLICTING_FIELDS, ("format_version",), cause)
     for index, terms in enumerate(parameters.features if is_ga2m else ()):
         if terms.gaussian is not None:
             raise no_effect(("parameters", "features", index, "gaussian"), "on `ga2m`")
@@ -103,6 +106,6 @@ def _check_findings(document: ModelDocument, classes: Classes) -> None:
     for index, warning in enumerate(document.warnings or ()):
         if warning.label is not None and warning.label not in classes.labels:
             cause = f"is {show(warning.label)}, which `labels` does not list."
-            raise invalid("unknown_label", ("warnings", index, "label"), cause)
+            raise invalid(Code.UNKNOWN_LABEL, ("warnings", index, "label"), cause)
     if document.validation is not None and document.validation.cv.assignments is not None:
         raise no_effect(("validation", "cv", "assignments"), "on stratified folds")

@@ -20,6 +20,7 @@ from scorefold.workflows.experiments.fitting import Prepared, run_folds
 from scorefold.workflows.experiments.splitting import plan_splits
 from scorefold.workflows.experiments.training_warnings import constant_warnings
 from scorefold_schemas.base import Label, Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.cv import CvOptions
 from scorefold_schemas.estimators import Estimator
 from scorefold_schemas.models import Validation
@@ -39,7 +40,7 @@ def _evaluate(data: TrainingSet, folds: list[Fold], rare: int) -> tuple[dict[str
 
 def not_validated(reason: str, label: Label = None) -> Notice:
     message = f"The model was not validated: {reason}"
-    return Notice(code="not_validated", message=message, label=label)
+    return Notice(code=Code.NOT_VALIDATED, message=message, label=label)
 
 
 def _too_few(unit: str, label: Label, count: int) -> Notice:
@@ -106,12 +107,12 @@ def validate(
         f"is {recall:.2f} against {nb_recall:.2f}, and its accuracy {accuracy:.2f} against "
         f"{nb_accuracy:.2f}. {_remedy(estimator, metric, data.n_classes)}"
     )
-    behind = Notice(code="loses_to_nb", message=message, metric=metric, label=label)
+    behind = Notice(code=Code.LOSES_TO_NB, message=message, metric=metric, label=label)
     return validation, [behind, *warnings]
 
 
 def _cannot_keep_groups(error: InvalidInputError) -> Notice:
-    subject = {"impossible_split": "The number of folds ", "too_few_rows": "The estimator "}
+    subject = {Code.IMPOSSIBLE_SPLIT: "The number of folds ", Code.TOO_FEW_ROWS: "The estimator "}
     return not_validated(
         f"{VALIDATION_FOLDS} stratified folds of whole groups could not be run. "
         f"{subject.get(error.code, '')}{word(error.cause)} Cross-validate it with other folds."

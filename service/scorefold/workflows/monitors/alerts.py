@@ -17,6 +17,7 @@ from scorefold.workflows.monitors.history import History, Span
 from scorefold.workflows.monitors.readings import Reading, Readings
 from scorefold.workflows.monitors.reference import Summary
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.monitor_results import Alerts, AlertState, Episode, WindowSlice
 from scorefold_schemas.monitors import AlertRule
 
@@ -110,7 +111,7 @@ class _Replay:
                 f"they are held to the bound of the whole: {show_some(values)}."
             )
             self.warnings.append(
-                Notice(code="small_reference", message=message, metric=rule.metric)
+                Notice(code=Code.SMALL_REFERENCE, message=message, metric=rule.metric)
             )
 
     def _reason(self, fact: str, value: Any = None) -> str:
@@ -190,6 +191,6 @@ def judge(history: History, readings: Sequence[tuple[Span, Readings]], end: int)
             f"one. They wait for {definition.open_days:,} days, and are then dropped. Check that "
             "both sides write ids alike."
         )
-        replay.warnings.append(Notice(code="unmatched_truth", message=message))
+        replay.warnings.append(Notice(code=Code.UNMATCHED_TRUTH, message=message))
     passed = all(each.status == PASSED for each in alerts)
     return Alerts(passed=passed, unmatched_truth=unmatched, alerts=alerts, warnings=replay.warnings)

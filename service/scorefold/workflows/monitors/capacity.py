@@ -11,6 +11,7 @@ from scorefold.storage.monitors.snapshot import slices_by_day
 from scorefold.tables.monitors.inventory import DAYS_A_WEEK, Inventory
 from scorefold.tables.monitors.rows import DAY, MODEL_VERSION, moment_at
 from scorefold.workflows.monitors.definition import Definition
+from scorefold_schemas.codes import Code
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -55,7 +56,7 @@ def check_room(
             f"{moment_at(day * DAY).date()}, past the limit of {most:,} bytes a day."
         )
         raise InvalidInputError(
-            "limit_exceeded", cause, f"Send a sample or fewer columns, or {_RAISE}"
+            Code.LIMIT_EXCEEDED, cause, f"Send a sample or fewer columns, or {_RAISE}"
         )
 
 
@@ -78,8 +79,8 @@ def check_backlog(
     if is_truth and monitor.waiting_rows * width > most:
         cause = f"{monitor.waiting_rows:,} truths already wait for a prediction with their id."
         remedy = f"Send those predictions, erase those ids, or {_RAISE}"
-        raise InvalidInputError("limit_exceeded", cause, remedy)
+        raise InvalidInputError(Code.LIMIT_EXCEEDED, cause, remedy)
     if backlog_bytes(monitor, width) + rows * width > most:
         cause = f"{monitor.pending_rows:,} rows of this monitor wait to be compacted."
         remedy = "Try again after Retry-After. If it lasts, check that some server runs jobs."
-        raise UnavailableError("overloaded", cause, remedy)
+        raise UnavailableError(Code.OVERLOADED, cause, remedy)

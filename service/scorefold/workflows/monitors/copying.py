@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from pydantic import BaseModel
 
 from scorefold.compute.monitoring.truth import Signs, is_partial, is_unfair
 from scorefold.context import Context
 from scorefold.deferred import pl
 from scorefold.errors import InvalidInputError, invalid
+from scorefold.run import Work, run
+from scorefold.sources import Stored
 from scorefold.storage.monitors.records import StoredReference
 from scorefold.tables.columns import Columns
 from scorefold.tables.monitors import rows as frames
 from scorefold.tables.monitors.batches import read_reference
 from scorefold.tables.monitors.inventory import Inventory
 from scorefold.wording import show, show_some
-from scorefold.workflows.datasets.rows import run_on_dataset
 from scorefold.workflows.monitors.bounds import bounds_of, score_windows
 from scorefold.workflows.monitors.definition import Definition
 from scorefold.workflows.monitors.history import History
@@ -26,6 +26,7 @@ from scorefold.workflows.monitors.reference import Summary
 from scorefold.workflows.monitors.scores import Scorer
 from scorefold.workflows.monitors.window import Sample
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.monitors import Reference
 
 # With fewer rows of a class, its recall is known only to within about a tenth.
@@ -40,10 +41,12 @@ def copy_reference(
     sample, warnings = _rows(definition, history, context)
     if not sample.n_labelled:
         remedy = "Name labelled rows. For a period, append them first and then set the reference."
-        raise invalid("empty_input", _LOC, "has no row with a truth.", remedy)
+        raise invalid(Code.EMPTY_INPUT, _LOC, "has no row with a truth.", remedy)
     if is_partial(sample.everything) and is_unfair(Signs.of(sample.everything)):
         cause = "would give false bounds, as its labelled rows are no fair sample of its rows."
-        raise invalid("uneven_truth", _LOC, cause, "Name rows that are all labelled, or at random.")
+        raise invalid(
+            Code.UNEVEN_TRUTH, _LOC, cause, "Name rows that are all labelled, or at random."
+        )
     scorer = Scorer(definition.classes, context.settings)
     whole = sample.whole(scorer)
     watched = {rule.slice for rule in definition.alerts if rule.slice is not None}
@@ -57,7 +60,7 @@ def copy_reference(
         if not bounds_of(rule, summary):
             cause = f"has no bound, as the reference gives no interval for {rule.metric}."
             remedy = "Give it `min` or `max`, or name a reference with the rows and scores for it."
-            raise invalid("missing_field", ("alerts", index), cause, remedy)
+            raise invalid(Code.MISSING_FIELD, ("alerts", index), cause, remedy)
     warnings += [each for each in whole.warnings if each.code.startswith("scores_")]
     stored = StoredReference(summary.model_dump_json(), frames.write_rows(sample.rows))
     return stored, warnings + _size_doubts(sample) + _gap_doubts(sample)
@@ -87,7 +90,9 @@ def _rows(
         return _period(source, definition, history, context), []
     known = Inventory() if history is None else history.inventory
     try:
-        copied = run_on_dataset(partial(_read, definition, known), source, source, context)
+        copied = run(
+            Work(workflow=partial(_read, definition, known)), source, Stored.of(source), context
+        )
     except InvalidInputError as error:
         loc = (*_LOC, *(step for step in error.loc if step != "dataset"))
         # A place in the table, such as a row and a column, is kept.
@@ -96,7 +101,8 @@ def _rows(
     return copied.sample, copied.warnings
 
 
-class _Copied(BaseModel, arbitrary_types_allowed=True):
+@dataclass(frozen=True)
+class _Copied:
     sample: Sample
     warnings: list[Notice]
 
@@ -118,7 +124,7 @@ def _period(
     start, end = frames.micros(source.start), frames.micros(source.end)
     if end > history.now + frames.DAY:
         cause = "is over a day ahead, but the period's rows are copied now, and only once."
-        raise invalid("out_of_range", (*_LOC, "end"), cause, "Name a period that has ended.")
+        raise invalid(Code.OUT_OF_RANGE, (*_LOC, "end"), cause, "Name a period that has ended.")
     spans = history.spans(start - start % frames.QUARTER, end)
     _check_size(sum(span.n for span in spans), history.inventory, definition, context)
     rows = history.rows(max(start, history.monitor.expired_before), end)
@@ -145,7 +151,7 @@ def _size_doubts(sample: Sample) -> list[Notice]:
         f"{support.min():.0f} of {show(labels[support.argmin()])}. Bounds from it are loose, and "
         "hide small drops. Name a larger one, or give alerts a `min` or `max`."
     )
-    return [Notice(code="small_reference", message=message)]
+    return [Notice(code=Code.SMALL_REFERENCE, message=message)]
 
 
 def _gap_doubts(sample: Sample) -> list[Notice]:
@@ -156,4 +162,4 @@ def _gap_doubts(sample: Sample) -> list[Notice]:
         "copied. If they differ from the rest, its bounds are biased. Later truth does not reach "
         "the copy."
     )
-    return [Notice(code="partial_truth", message=message)]
+    return [Notice(code=Code.PARTIAL_TRUTH, message=message)]

@@ -17,6 +17,7 @@ from scorefold.workflows.monitors.copying import copy_reference, has_same_rows
 from scorefold.workflows.monitors.definition import Definition, Stored, define, fill_in, parse
 from scorefold.workflows.monitors.history import History
 from scorefold.workflows.monitors.registry import describe
+from scorefold_schemas.codes import Code
 from scorefold_schemas.monitors import Monitor, MonitorRequest
 
 if TYPE_CHECKING:
@@ -44,11 +45,11 @@ def _check_names(request: MonitorRequest) -> None:
     if zone is not None and (zone in _MACHINE_ZONES or zone.startswith(_ZONE_FOLDERS)):
         cause = f"is {show(zone)}, whose meaning depends on the machine."
         remedy = "Name a zone of the IANA database, such as Europe/Berlin."
-        raise invalid("invalid_field", ("time_zone",), cause, remedy)
+        raise invalid(Code.INVALID_FIELD, ("time_zone",), cause, remedy)
     for index, rule in enumerate(request.alerts or ()):
         if "\0" in (rule.slice or ""):
             loc = ("alerts", index, "slice")
-            raise invalid("invalid_field", loc, "has a NUL character.", "Leave it out.")
+            raise invalid(Code.INVALID_FIELD, loc, "has a NUL character.", "Leave it out.")
 
 
 def _check_nothing_is_dropped(name: str, definition: Definition, context: Context) -> None:
@@ -110,7 +111,9 @@ def _differs(new: Definition, old: Definition, fields: tuple[str, ...]) -> str |
 
 
 def _refuse(field: str, why: str, remedy: str = "Create another monitor.") -> NoReturn:
-    raise ConflictError("monitor_has_rows", f"cannot change, as {why}.", remedy, (field,), (field,))
+    raise ConflictError(
+        Code.MONITOR_HAS_ROWS, f"cannot change, as {why}.", remedy, (field,), (field,)
+    )
 
 
 def _check_change(new: Definition, monitor: MonitorRecord, context: Context) -> None:

@@ -20,6 +20,7 @@ from scorefold.workflows.monitors.calendar import Calendar
 from scorefold.workflows.scoring.confidence import check_bounds
 from scorefold.workflows.scoring.metric_names import find_metric
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.monitors import AlertRule, MonitorRequest
 
 _OPEN_DAYS, _RETENTION_DAYS = 90, 400
@@ -97,10 +98,10 @@ def fill_in(given: MonitorRequest, limits: Limits) -> MonitorRequest:
     open_days, delay = given.open_days or min(_OPEN_DAYS, retention), given.truth_delay_hours or 0.0
     if open_days > retention:
         cause = Words("is {n:,}, but rows are kept for {m:,} days.", n=open_days, m=retention)
-        raise invalid("out_of_range", ("open_days",), cause, Words("Raise {retention_days}."))
+        raise invalid(Code.OUT_OF_RANGE, ("open_days",), cause, Words("Raise {retention_days}."))
     if delay > 24 * open_days:
         cause = Words("is {n:g}, but truth is matched for {m:,} days.", n=delay, m=open_days)
-        raise invalid("out_of_range", ("truth_delay_hours",), cause, Words("Raise {open_days}."))
+        raise invalid(Code.OUT_OF_RANGE, ("truth_delay_hours",), cause, Words("Raise {open_days}."))
     filled: dict[str, Any] = {
         "labels": classes.labels,
         "positive_label": classes.positive_label,
@@ -118,16 +119,16 @@ def fill_in(given: MonitorRequest, limits: Limits) -> MonitorRequest:
 def _read_classes(given: MonitorRequest, limits: Limits) -> Classes:
     classes = find_classes([], given.labels, given.positive_label, limits)
     if len(classes) < 2:
-        raise invalid("out_of_range", ("labels",), "has one class.", "List two at least.")
+        raise invalid(Code.OUT_OF_RANGE, ("labels",), "has one class.", "List two at least.")
     for index, label in enumerate(classes.labels):
         if len(str(label)) > _LONGEST_LABEL:
             cause = f"is over {_LONGEST_LABEL} characters long."
-            raise invalid("invalid_label", ("labels", index), cause, "Send a shorter label.")
+            raise invalid(Code.INVALID_LABEL, ("labels", index), cause, "Send a shorter label.")
     if given.threshold is not None and len(classes) > 2:
         raise no_effect(("threshold",), "with more than two classes")
     if given.threshold is not None and classes.positive is None:
         needed = Words("is needed to tell which class's score {threshold} cuts.")
-        raise invalid("missing_field", ("positive_label",), needed)
+        raise invalid(Code.MISSING_FIELD, ("positive_label",), needed)
     return classes
 
 
@@ -155,7 +156,7 @@ def _read_alerts(given: MonitorRequest, classes: Classes) -> list[AlertRule]:
             raise no_effect((*loc, "tolerance"), "beside `min` or `max`")
         if not has_bound and given.reference is None:
             cause = Words("has no bound. Give it `min` or `max`, or the monitor a {reference}.")
-            raise invalid("missing_field", loc, cause)
+            raise invalid(Code.MISSING_FIELD, loc, cause)
         tolerance = None if has_bound else alert.tolerance or 0.0
         filled.append(alert.model_copy(update={"tolerance": tolerance}))
     return filled

@@ -20,6 +20,7 @@ from scorefold.workflows.monitors.definition import Definition
 from scorefold.workflows.monitors.history import Span
 from scorefold.workflows.monitors.reference import Reference
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.monitor_results import ScoreEstimate
 
 MOST_WINDOWS = 120
@@ -97,20 +98,20 @@ class Estimator:
                 f"{ENOUGH_LABELS} fair labels to check the estimate by. It assumes that they "
                 "mean what they did when the truth was last known, and is blind to a change since."
             )
-            warnings.append(Notice(code="assumes_calibration", message=message))
+            warnings.append(Notice(code=Code.ASSUMES_CALIBRATION, message=message))
         if found.changed:
             message = (
                 f"Labelled rows predicted as {show_some([labels[c] for c in found.changed])} are "
                 "right at another rate than earlier windows foretell. The estimate follows them."
             )
-            warnings.append(Notice(code="calibration_changed", message=message))
+            warnings.append(Notice(code=Code.CALIBRATION_CHANGED, message=message))
         if not found.has_intervals:
             message = (
                 "The estimate has no intervals, as none would hold. They need some labels of this "
                 f"window, or the truth of {ENOUGH_WINDOWS} others, one within {LONGEST_LAG} "
                 "windows of it. A reference with `times` counts."
             )
-            warnings.append(Notice(code="no_interval", message=message))
+            warnings.append(Notice(code=Code.NO_INTERVAL, message=message))
         return warnings
 
 

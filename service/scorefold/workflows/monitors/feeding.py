@@ -15,6 +15,8 @@ from scorefold.compute.arrays import Ints
 from scorefold.context import Context
 from scorefold.errors import InvalidInputError, invalid, required
 from scorefold.notices import Worded
+from scorefold.run import Work, Workflow, run
+from scorefold.sources import source_of
 from scorefold.storage.jobs import ERASE
 from scorefold.storage.monitors.records import BatchRecord, MonitorRecord, OvertakenError
 from scorefold.tables.columns import Column, Columns
@@ -35,11 +37,11 @@ from scorefold.tables.monitors.rows import (
 from scorefold.tables.monitors.times import EARLIEST, read_times
 from scorefold.tables.numbers import refuse_where
 from scorefold.wording import Words
-from scorefold.workflows.datasets.rows import Workflow, run
 from scorefold.workflows.jobs import queueing
 from scorefold.workflows.monitors.capacity import check_backlog, check_room, check_slices
 from scorefold.workflows.monitors.definition import parse
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.jobs import Job
 from scorefold_schemas.monitor_batches import Appended, Erasure, PredictionBatch, TruthBatch
 
@@ -87,7 +89,7 @@ def append_truth(name: str, _request: TruthBatch, columns: Columns, context: Con
 def feed(append: Workflow[Fed, Appended], request: Fed, context: Context) -> Appended:
     """A key that may not read a dataset learns where its fault is, but not what stands there."""
     try:
-        return run(append, request, context)
+        return run(Work(workflow=append), request, source_of(request), context)
     except InvalidInputError as error:
         if context.caller.may_read or error.loc[:1] != ("dataset",):
             raise
@@ -120,7 +122,7 @@ def _append(name: str, kind: str, read: Read, columns: Columns, context: Context
         batch = naming_first_fault(partial(read, seen, micros(now)), columns)
         warnings = [*batch.warnings, *columns.warnings]
         if columns.times is None and Inventory.parse(seen.inventory).reuses_ids:
-            warnings.append(Worded("reused_ids", _WITHOUT_TIMES[kind]))
+            warnings.append(Worded(Code.REUSED_IDS, _WITHOUT_TIMES[kind]))
         answer = Appended(n=len(batch.rows), warnings=warnings)
         content = write_batch(batch.rows)
 
@@ -182,13 +184,13 @@ def _read_predictions(
     has_labels = "y_pred" in batch.inventory.outputs
     if has_labels and definition.form.threshold is not None:
         words = Words("The monitor's `threshold` has no effect on rows with {y_pred}.")
-        warnings.append(Worded("threshold_unused", words))
+        warnings.append(Worded(Code.THRESHOLD_UNUSED, words))
     if not batch.inventory.are_probabilities:
         if not has_labels and definition.form.threshold is None:
             warnings.append(_without_threshold(batch, known))
         elif known.outputs and known.are_probabilities:
             words = Words("{y_score} is not within [0, 1], as all earlier scores were.")
-            warnings.append(Worded("scale_changed", words))
+            warnings.append(Worded(Code.SCALE_CHANGED, words))
     return replace(batch, warnings=[*batch.warnings, *warnings])
 
 
@@ -197,12 +199,12 @@ def _without_threshold(batch: Batch, known: Inventory) -> Notice:
     if known.outputs == ["y_score"] and known.are_probabilities:
         scores = batch.rows["y_score"].to_numpy()
         remedy = "Earlier scores were in [0, 1]. For others, give the monitor a `threshold`."
-        refuse_where((scores < 0) | (scores > 1), scores, ("y_score",), "out_of_range", remedy)
+        refuse_where((scores < 0) | (scores > 1), scores, ("y_score",), Code.OUT_OF_RANGE, remedy)
     words = Words(
         "{y_score} is not within [0, 1], so windows have no label scores until the monitor has a "
         "`threshold`."
     )
-    return Worded("no_threshold", words)
+    return Worded(Code.NO_THRESHOLD, words)
 
 
 def _read_times(column: Column, monitor: MonitorRecord, now: int) -> Ints:
@@ -216,7 +218,7 @@ def _read_times(column: Column, monitor: MonitorRecord, now: int) -> Ints:
         if faulty.any():
             row = int(faulty.argmax())
             cause = f"is {column.quote(row)}, which is {fault}."
-            raise invalid("out_of_range", ("times", row), cause, remedy)
+            raise invalid(Code.OUT_OF_RANGE, ("times", row), cause, remedy)
     return times
 
 
@@ -224,4 +226,4 @@ def _time_doubts(times: Ints, now: int) -> list[Notice]:
     if not (ahead := np.count_nonzero(times > now + _USUALLY_AHEAD)):
         return []
     message = f"{ahead:,} of {len(times):,} times are in the future. Check their zone."
-    return [Notice(code="future_times", message=message)]
+    return [Notice(code=Code.FUTURE_TIMES, message=message)]

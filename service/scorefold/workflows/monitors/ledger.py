@@ -21,11 +21,12 @@ from scorefold.workflows.monitors.describing import Describer
 from scorefold.workflows.monitors.history import History, Span
 from scorefold.workflows.monitors.readings import Readings
 from scorefold.workflows.monitors.window import has_default_truth, is_due
+from scorefold_schemas.codes import Code
 from scorefold_schemas.monitor_results import Window, WindowSlice
 
 # Kinds of answer. Each slicing's is a digest of its name.
 WHOLE, READINGS = "whole", "readings"
-CATCHING_UP = "catching_up"
+CATCHING_UP = Code.CATCHING_UP
 _SLICES = TypeAdapter(list[WindowSlice])
 _KEEP_SECONDS = 2
 _WINDOWS_A_QUERY = 24

@@ -11,6 +11,7 @@ from scorefold.workflows.monitors.alerts import judge
 from scorefold.workflows.monitors.history import FOREVER
 from scorefold.workflows.monitors.ledger import Ledger, open_ledger, to_window
 from scorefold.workflows.monitors.registry import describe
+from scorefold_schemas.codes import Code
 from scorefold_schemas.monitor_results import Alerts, PeriodQuery, Window, WindowPage, WindowQuery
 from scorefold_schemas.monitors import Monitor
 
@@ -47,7 +48,7 @@ def list_windows(
             cause = (
                 f"is {show(query.slice)}, but the slicings sent are: {show_some(known) or 'none'}."
             )
-            raise InvalidInputError("unknown_slice", cause, subject=("slice",))
+            raise InvalidInputError(Code.UNKNOWN_SLICE, cause, subject=("slice",))
         start, end = _edges(query, ledger)
         if query.before:
             # It may be from before the windows were changed, and so lie inside one.

@@ -7,6 +7,7 @@ import orjson
 
 from scorefold.compute.monitoring.truth import OF_ONE_SIDE
 from scorefold_schemas.base import Scores
+from scorefold_schemas.codes import Code
 from scorefold_schemas.monitor_results import Window, WindowSlice
 from scorefold_schemas.monitors import AlertRule
 
@@ -54,7 +55,7 @@ def _read(part: Window | WindowSlice, value: Any, metric: str) -> Reading:
         return Reading(value, skipped="has no truth")
     # Windows that expired under an earlier release keep their biased scores.
     is_sound = metric in OF_ONE_SIDE and part.scores.get(metric) is not None
-    if not is_sound and any(each.code == "uneven_truth" for each in part.warnings):
+    if not is_sound and any(each.code == Code.UNEVEN_TRUTH for each in part.warnings):
         return Reading(value, skipped="has uneven truth")
     if metric not in part.scores:
         return Reading(value, skipped=f"lacks the scores or probabilities that {metric} needs")

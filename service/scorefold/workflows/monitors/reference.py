@@ -18,6 +18,7 @@ from scorefold.tables.monitors.scoring import to_table
 from scorefold.workflows.monitors.calendar import Calendar
 from scorefold.workflows.monitors.definition import Definition
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.monitor_results import WindowSlice
 from scorefold_schemas.uncertainty import Interval
 
@@ -71,7 +72,7 @@ class Summary(BaseModel):
         else:
             return []
         message = f"{fault} Bounds, estimates and drift may be false. {remedy}"
-        return [Notice(code="reference_differs", message=message)]
+        return [Notice(code=Code.REFERENCE_DIFFERS, message=message)]
 
 
 class Reference:

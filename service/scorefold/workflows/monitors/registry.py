@@ -10,6 +10,7 @@ from scorefold.context import Context
 from scorefold.storage.monitors.records import MonitorRecord
 from scorefold.workflows.monitors.definition import parse
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.monitors import Monitor, MonitorPage, MonitorQuery
 
 # A refresh that works is late by seconds.
@@ -35,7 +36,7 @@ def _as_of(record: MonitorRecord, now: datetime) -> Monitor:
             f"`status` has waited for a refresh since {record.stale_at:%Y-%m-%d %H:%M} UTC. Read "
             "the alerts for the present one, and check that some server runs jobs, and its log."
         )
-        monitor.warnings = [Notice(code="stale_status", message=message), *monitor.warnings]
+        monitor.warnings = [Notice(code=Code.STALE_STATUS, message=message), *monitor.warnings]
         if monitor.status == PASSED:
             monitor.status = INCONCLUSIVE
     return monitor

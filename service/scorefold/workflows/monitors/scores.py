@@ -20,6 +20,7 @@ from scorefold.workflows.answers import to_interval, with_nulls
 from scorefold.workflows.scoring.confidence import check_resampling
 from scorefold.workflows.scoring.parts import score_parts
 from scorefold_schemas.base import Notice, Scores
+from scorefold_schemas.codes import Code
 from scorefold_schemas.uncertainty import Interval
 
 _USUAL, _LEAST = Confidence(), Confidence(resamples=100)
@@ -57,7 +58,7 @@ class Scorer:
             message = "Scores that need resampling have no interval, as the window is too large."
             for scored, each in zip(found, members, strict=True):
                 scored.intervals = self._briefly(rows.take(each), None).intervals
-                scored.warnings.append(Notice(code="no_interval", message=message))
+                scored.warnings.append(Notice(code=Code.NO_INTERVAL, message=message))
         return found
 
     def _affordable(self, rows: Predictions, parts: int, sharing: int) -> Confidence | None:
@@ -118,4 +119,4 @@ def explain_bias(bias: Bias) -> Notice:
         f"{cause}, so the labelled rows are no fair sample. That would bias all scores{but}. They "
         "are null, and not judged, until more truth comes."
     )
-    return Notice(code="uneven_truth", message=message)
+    return Notice(code=Code.UNEVEN_TRUTH, message=message)

@@ -25,6 +25,7 @@ from scorefold.workflows.monitors.scores import Scored, Scorer, without_biased
 from scorefold.workflows.scoring.metric_warnings import explain_cut
 from scorefold.workflows.scoring.score_doubts import score_doubts
 from scorefold_schemas.base import Notice, Scores
+from scorefold_schemas.codes import Code
 from scorefold_schemas.monitor_results import Window, WindowSlice
 
 
@@ -64,7 +65,7 @@ class Sample:
         if not self.n_labelled:
             return Scored(dict(self._no_scores), {}, [])
         table, scored = self.labelled, self._all_labelled(scorer)
-        scored.warnings = [each for each in scored.warnings if each.code != "small_slice"]
+        scored.warnings = [each for each in scored.warnings if each.code != Code.SMALL_SLICE]
         if scorer.only is None:
             values = {name: nan if v is None else v for name, v in scored.scores.items()}
             doubts = score_doubts(table, values) + explain_cut(table.threshold, table.predictions)
@@ -131,11 +132,11 @@ def _truth_so_far(span: Span, sample: Sample) -> list[Notice]:
         message = (
             f"{span.n - span.n_labelled:,} of {span.n:,} rows got no truth, and count as {label}."
         )
-        return [Notice(code="default_truth", message=message)]
+        return [Notice(code=Code.DEFAULT_TRUTH, message=message)]
     if sample.n_labelled == span.n:
         return []
     message = (
         f"{span.n - span.n_labelled:,} of {span.n:,} rows have no truth, and are not scored. If "
         "they differ from the rest, the scores are biased."
     )
-    return [Notice(code="partial_truth", message=message)]
+    return [Notice(code=Code.PARTIAL_TRUTH, message=message)]

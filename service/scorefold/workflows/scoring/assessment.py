@@ -34,6 +34,7 @@ from scorefold.workflows.scoring.scopes import RowScopes, Scopes, ScoreParts
 from scorefold.workflows.scoring.scored import Scored
 from scorefold_schemas.assessment import AssessedRows, Assessment, SliceGap, SliceScores
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.metrics import ClassScores
 
 # What each resample of each slice costs whatever its size, and an answer's warnings about it.
@@ -155,7 +156,7 @@ class Assessor(Generic[R]):
                 [" x ".join(map(str, v)) if isinstance(v, list) else v for v in small]
             )
             message = f"Slices of {show(name)} that are too small to judge: {shown}."
-            answer.warnings.append(Notice(code="small_slice", message=message))
+            answer.warnings.append(Notice(code=Code.SMALL_SLICE, message=message))
         return parts
 
 

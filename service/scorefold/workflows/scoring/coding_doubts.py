@@ -16,8 +16,9 @@ from scorefold.tables.labels import Label
 from scorefold.tables.spelling import plain_form
 from scorefold.wording import Words, show, show_some
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
-_CODE = "no_shared_labels"
+_CODE = Code.NO_SHARED_LABELS
 # With this many rows a class, the truth has most likely shown all of its classes.
 _ROWS_A_CLASS, _ROWS_IF_FEWER = 5, 100
 # Among this many predicted labels, some would meet the truth by chance.

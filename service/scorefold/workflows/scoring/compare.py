@@ -38,6 +38,7 @@ from scorefold.workflows.scoring.parts import score_parts
 from scorefold.workflows.scoring.score_doubts import named_doubts
 from scorefold_schemas.assessment import AssessedRows
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.compare import CandidateScores, CompareRequest, CompareResponse
 
 _DEFAULTS = ("roc_auc", "roc_auc_ovr", "accuracy")
@@ -134,20 +135,20 @@ def _test_warnings(
     found = {m.name: [p[m.name] for p in differences.values() if m.name in p] for m in metrics}
     for name in (name for name, pairs in found.items() if any(p.test is None for p in pairs)):
         message = f"A pair was not tested on {name}: it is undefined, or its spread is unknown."
-        warnings.append(Notice(code="no_test", message=message, metric=name))
+        warnings.append(Notice(code=Code.NO_TEST, message=message, metric=name))
     for name, pairs in found.items():
         if undefined := max(pair.undefined for pair in pairs):
             message = (
                 f"A difference in {name} is undefined in up to {undefined:,} of "
                 f"{confidence.resamples:,} resamples. Its test covers the rest."
             )
-            warnings.append(Notice(code="undefined_resamples", message=message, metric=name))
+            warnings.append(Notice(code=Code.UNDEFINED_RESAMPLES, message=message, metric=name))
     for metric in (metric for metric in metrics if metric.gaps is not None):
         message = (
             f"{metric.name} is the size of a gap, whose spread a bootstrap gauges poorly. Its test "
             "can raise false alarms somewhat more often than its level says."
         )
-        warnings.append(Notice(code="rough_test", message=message, metric=metric.name))
+        warnings.append(Notice(code=Code.ROUGH_TEST, message=message, metric=metric.name))
     return warnings
 
 

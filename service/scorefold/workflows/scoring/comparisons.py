@@ -12,6 +12,7 @@ from scorefold.wording import show
 from scorefold.workflows.answers import or_null
 from scorefold.workflows.scoring.metric_names import find_metric
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.uncertainty import Comparison
 
 
@@ -19,7 +20,7 @@ def check_distinct(names: Sequence[str], field: str) -> None:
     for index, name in enumerate(names):
         if name in names[:index]:
             cause = f"repeats {show(name)}."
-            raise invalid("duplicate_name", (field, index), cause, "Use it once.")
+            raise invalid(Code.DUPLICATE_NAME, (field, index), cause, "Use it once.")
 
 
 def find_metrics(names: Sequence[str], available: Collection[str]) -> list[Metric]:
@@ -64,4 +65,4 @@ def different_rows(rows: Sequence[Predictions], metrics: Sequence[Metric]) -> li
         "Each candidate is scored on the rows that it answered, so one that skips the hard "
         "rows looks better. Compare `coverage` too, or count no answer as wrong."
     )
-    return [Notice(code="different_rows", message=message)]
+    return [Notice(code=Code.DIFFERENT_ROWS, message=message)]

@@ -36,6 +36,7 @@ from scorefold_schemas.assessment import (
     SliceScores,
 )
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.metrics import ClassScores
 from scorefold_schemas.thresholds import ThresholdResponse
 
@@ -78,7 +79,7 @@ def check_bounds(metric: Metric, least: float | None, most: float | None, loc: L
     for side, bound in (("min", least), ("max", most)):
         if bound is not None and not metric.low <= bound <= metric.high:
             cause = f"is {bound:g}, but {metric.name} lies in {metric.low:g}..{metric.high:g}."
-            raise invalid("out_of_range", (*loc, side), cause, "Stay within that.")
+            raise invalid(Code.OUT_OF_RANGE, (*loc, side), cause, "Stay within that.")
 
 
 def check_sortable(rows: int, limits: Limits) -> None:
@@ -127,7 +128,7 @@ def sample_caveats(given: Rows | Sample) -> list[Notice]:
         )
     else:
         return []
-    return [Notice(code="rough_interval", message=message)]
+    return [Notice(code=Code.ROUGH_INTERVAL, message=message)]
 
 
 def class_caveats(
@@ -155,7 +156,7 @@ def class_caveats(
             )
         else:
             continue
-        warnings.append(Notice(code="rough_interval", message=message, metric=metric.name))
+        warnings.append(Notice(code=Code.ROUGH_INTERVAL, message=message, metric=metric.name))
     return warnings
 
 
@@ -175,20 +176,20 @@ def _interval_caveats(
             f"{name} is undefined in {count:,} of {confidence.resamples:,} resamples. Its interval "
             "covers the rest."
         )
-        warnings.append(Notice(code="undefined_resamples", message=message, metric=name))
+        warnings.append(Notice(code=Code.UNDEFINED_RESAMPLES, message=message, metric=name))
     if flat := [name for name, bounds in resampled.items() if bounds.is_flat]:
         message = (
             f"No resample changed {', '.join(flat)}. An interval of no width understates the "
             "uncertainty."
         )
-        warnings.append(Notice(code="zero_width_interval", message=message))
+        warnings.append(Notice(code=Code.ZERO_WIDTH_INTERVAL, message=message))
     needed = round(2 * _ENOUGH_RESAMPLES_A_TAIL / (1 - confidence.level))
     if resampled and confidence.resamples < needed:
         message = f"At this level, bootstrap bounds are unsteady under {needed:,} resamples."
-        warnings.append(Notice(code="few_resamples", message=message))
+        warnings.append(Notice(code=Code.FEW_RESAMPLES, message=message))
     if "max_error" in found.scores:
         message = "max_error has no interval: a sample says nothing of larger errors."
-        warnings.append(Notice(code="no_interval", message=message, metric="max_error"))
+        warnings.append(Notice(code=Code.NO_INTERVAL, message=message, metric="max_error"))
     return warnings
 
 

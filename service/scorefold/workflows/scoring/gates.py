@@ -27,6 +27,7 @@ from scorefold.workflows.scoring.confidence import read_requirement
 from scorefold.workflows.scoring.parts import ENOUGH_ROWS, Part
 from scorefold.workflows.scoring.scopes import Scopes
 from scorefold_schemas.assessment import Constraint, Gate, GateResult
+from scorefold_schemas.codes import Code
 from scorefold_schemas.cv import FoldGate
 
 _WORST_FIRST = (FAILED, INCONCLUSIVE, PASSED)
@@ -171,7 +172,7 @@ def of_one_class(gate: Constraint, view: Predictions, index: int) -> list[str]:
             given=show(gate.metric),
             names=", ".join(names),
         )
-        raise invalid("unknown_metric", ("gates", index, "metric"), cause)
+        raise invalid(Code.UNKNOWN_METRIC, ("gates", index, "metric"), cause)
     return names
 
 
@@ -182,7 +183,7 @@ def class_of(gate: Gate | FoldGate, labels: Sequence[Label], index: int) -> int 
         raise no_effect(("gates", index, "label"), "where there are no classes")
     if gate.label not in labels:
         cause = f"is {show(gate.label)}, but the classes are {show_some(labels)}."
-        raise invalid("unknown_label", ("gates", index, "label"), cause, "Name one of them.")
+        raise invalid(Code.UNKNOWN_LABEL, ("gates", index, "label"), cause, "Name one of them.")
     return labels.index(gate.label)
 
 
@@ -191,7 +192,7 @@ def _check_options(gate: Gate, slicings: list[str], index: int) -> None:
         cause = (
             f"is {show(gate.slice)}, but the slicings sent are: {show_some(slicings) or 'none'}."
         )
-        raise invalid("unknown_slice", ("gates", index, "slice"), cause)
+        raise invalid(Code.UNKNOWN_SLICE, ("gates", index, "slice"), cause)
     if gate.skip_small and gate.slice is None:
         raise no_effect(("gates", index, "skip_small"), Words("without {gate_slice}"))
     if gate.only_if_significant and gate.on_interval:
@@ -199,4 +200,4 @@ def _check_options(gate: Gate, slicings: list[str], index: int) -> None:
             "cannot go with {gate_on_interval}: one fails only on proof, the other passes only "
             "on it."
         )
-        raise invalid("conflicting_fields", ("gates", index, "only_if_significant"), clash)
+        raise invalid(Code.CONFLICTING_FIELDS, ("gates", index, "only_if_significant"), clash)

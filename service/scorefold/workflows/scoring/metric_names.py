@@ -7,6 +7,7 @@ from scorefold.compute.metrics.table import METRICS
 from scorefold.errors import invalid
 from scorefold.wording import Location, Text, Words, show
 from scorefold_schemas.base import intended
+from scorefold_schemas.codes import Code
 
 
 def find_metric(name: str, available: Collection[str], loc: Location) -> Metric:
@@ -22,4 +23,4 @@ def find_metric(name: str, available: Collection[str], loc: Location) -> Metric:
         needed = METRICS[name].input_needed
         why = Words("not available here (it is computed from {needed})", needed=needed)
     cause = Words("is {given}, which is {why}.", given=show(name), why=why)
-    raise invalid("unknown_metric", loc, cause, mend)
+    raise invalid(Code.UNKNOWN_METRIC, loc, cause, mend)

@@ -17,12 +17,13 @@ from scorefold.tables.labels import Classes
 from scorefold.wording import Words
 from scorefold.workflows.answers import warn_of_classes
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 
 def explain_scores(scores: dict[str, float], evidence: Evidence, classes: Classes) -> list[Notice]:
     warnings: list[Notice] = []
     if evidence.confusion is not None and not evidence.confusion.total:
-        return [Notice(code="undefined_score", message="No row has an answer to score.")]
+        return [Notice(code=Code.UNDEFINED_SCORE, message="No row has an answer to score.")]
     if evidence.confusion is None:
         of_labels = (Needs.LABELS, Needs.POSITIVE)
         scores = {name: v for name, v in scores.items() if METRICS[name].needs not in of_labels}
@@ -30,7 +31,7 @@ def explain_scores(scores: dict[str, float], evidence: Evidence, classes: Classe
             "Label scores are undefined: {y_score} is not within [0, 1], so there is no default "
             "threshold. Give {threshold} or {y_pred}."
         )
-        warnings.append(Worded("no_threshold", words))
+        warnings.append(Worded(Code.NO_THRESHOLD, words))
     elif evidence.confusion.has_zero_division:
         # An absent class and constant predictions each leave some rate at 0/0.
         warnings += _absent_classes(evidence.confusion, classes)
@@ -39,7 +40,7 @@ def explain_scores(scores: dict[str, float], evidence: Evidence, classes: Classe
     if evidence.rankings is not None:
         fact = "is not in the truth, and is left out of the one-against-rest averages"
         absent = evidence.rankings.support == 0
-        warnings += warn_of_classes("absent_class", classes, absent, fact, "roc_auc_ovr")
+        warnings += warn_of_classes(Code.ABSENT_CLASS, classes, absent, fact, "roc_auc_ovr")
     return warnings + explain_undefined(scores, has_positive=classes.positive is not None)
 
 
@@ -90,7 +91,7 @@ def explain_undefined(scores: dict[str, float], *, has_positive: bool = False) -
         unnamed = metric.of_positive and not has_positive
         reason = Words("it needs a {positive_label}") if unnamed else metric.undefined
         words = Words("{score} is undefined: {reason}.", score=metric.name, reason=reason)
-        warnings.append(Worded("undefined_score", words, metric=metric.name))
+        warnings.append(Worded(Code.UNDEFINED_SCORE, words, metric=metric.name))
     return warnings
 
 
@@ -102,7 +103,7 @@ def explain_matrix(matrix: Floats) -> list[Notice]:
         "`confusion_matrix` holds fractions, so `n` is only its rounded sum. If it was normalised "
         "by row or by column, most scores are wrong: send the counts."
     )
-    return [Notice(code="fractional_counts", message=message)]
+    return [Notice(code=Code.FRACTIONAL_COUNTS, message=message)]
 
 
 def explain_cut(threshold: float | None, rows: Predictions) -> list[Notice]:
@@ -124,13 +125,13 @@ def explain_cut(threshold: float | None, rows: Predictions) -> list[Notice]:
             said=message,
             cut=100 * threshold,
         )
-        return [Doubt("threshold_not_a_probability", words, ("threshold",))]
-    return [Notice(code="threshold_not_a_probability", message=message)]
+        return [Doubt(Code.THRESHOLD_NOT_A_PROBABILITY, words, ("threshold",))]
+    return [Notice(code=Code.THRESHOLD_NOT_A_PROBABILITY, message=message)]
 
 
 def _absent_classes(confusion: Confusion, classes: Classes) -> list[Notice]:
     fact = "is neither in the truth nor predicted. It stays listed, but is left out of averages"
-    return warn_of_classes("absent_class", classes, ~confusion.occurs, fact)
+    return warn_of_classes(Code.ABSENT_CLASS, classes, ~confusion.occurs, fact)
 
 
 def _zero_divisions(
@@ -151,7 +152,7 @@ def _zero_divisions(
         said = f"{rate.empty}, so its {name} is 0/0 and {outcome}"
         fact = Words("{said}{see_zero_division}", said=said)
         marked = undefined[ROW[name]] & reported
-        warnings += warn_of_classes("zero_division", classes, marked, fact, name)
+        warnings += warn_of_classes(Code.ZERO_DIVISION, classes, marked, fact, name)
     return warnings
 
 
@@ -160,4 +161,4 @@ def _constant_predictions(confusion: Confusion, scores: dict[str, float]) -> lis
     if kinds > 1 or isnan(scores["matthews_corrcoef"]):
         return []
     message = "Only one class is predicted, so matthews_corrcoef is 0/0 and counts as 0."
-    return [Notice(code="constant_predictions", message=message, metric="matthews_corrcoef")]
+    return [Notice(code=Code.CONSTANT_PREDICTIONS, message=message, metric="matthews_corrcoef")]

@@ -17,6 +17,7 @@ from scorefold.tables.sampling import Sampling
 from scorefold.wording import Words
 from scorefold.workflows.answer_size import check_listed
 from scorefold.workflows.answers import amounts
+from scorefold_schemas.codes import Code
 from scorefold_schemas.metrics import MetricsRequest, MetricsResponse
 from scorefold_schemas.mistakes import Confused, WorstRow
 
@@ -39,7 +40,7 @@ def describe_rows(
     for row, each in zip(rows.tolist(), ids, strict=True):
         if isinstance(each, list | dict):
             raise invalid(
-                "invalid_id", ("ids", row), "is no plain value.", "Send text or a number."
+                Code.INVALID_ID, ("ids", row), "is no plain value.", "Send text or a number."
             )
     listed = zip(columns.as_sent(rows).tolist(), ids, *values[:2], values[2].tolist(), strict=True)
     return [WorstRow(**dict(zip(WorstRow.model_fields, each, strict=True))) for each in listed]
@@ -72,7 +73,7 @@ def add_worst_rows(
     answer.worst_rows = worst
     if rows.ranking is None and rows.positions is None and len(worst) == count:
         words = Words("Without scores no mistake is worse than another, so the first are listed.")
-        answer.warnings.append(Worded("unranked_rows", words))
+        answer.warnings.append(Worded(Code.UNRANKED_ROWS, words))
 
 
 def list_confusions(table: PredictionTable, count: int, limits: Limits) -> list[Confused]:

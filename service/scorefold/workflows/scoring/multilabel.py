@@ -14,6 +14,7 @@ from scorefold.tables.columns import Columns
 from scorefold.tables.doubts import label_doubts
 from scorefold.tables.label_sets import read_label_sets
 from scorefold.tables.labels import Classes
+from scorefold.tables.lists import ListColumn
 from scorefold.tables.predictions import ZERO_DIVISION
 from scorefold.tables.sampling import read_sampling
 from scorefold.wording import Words
@@ -26,6 +27,7 @@ from scorefold.workflows.scoring.metric_warnings import explain_label_sets
 from scorefold.workflows.scoring.metrics import per_class
 from scorefold.workflows.scoring.scored import Scored
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.multilabel import MultilabelRequest, MultilabelResponse
 
 # By measured memory, so that the default `max_cells` stays under 1 GB.
@@ -40,6 +42,8 @@ def score_label_sets(
     y_true, y_pred = read_pair(columns)
     if columns.ids is not None:
         raise no_effect(("dataset", "ids"), "on sets of labels")
+    if request.separator is not None and isinstance(y_true, ListColumn):
+        raise no_effect(("separator",), "on lists, only on a table's text")
     sampling = read_sampling(columns, len(y_true))
     fields = {"y_true": y_true.cells(), "y_pred": y_pred.cells()}
     classes, (true, predicted), said = read_label_sets(fields, request, sampling, context.limits)
@@ -84,7 +88,7 @@ def score_label_sets(
         is_mixed = len({row[0] for sets in fields.values() for row in sets if row}) > 1
         is_doubt = request.labels is None and predicted.nnz == true.nnz and is_mixed
         kind = Doubt if is_doubt and len(rows) > 1 else Worded
-        answer.warnings.append(kind("indicator_rows", words))
+        answer.warnings.append(kind(Code.INDICATOR_ROWS, words))
     assessor.fill(answer, answer.per_class)
     return answer
 
@@ -102,5 +106,7 @@ def _score(classes: Classes, rows: PredictedSets) -> Scored:
                 f"{empty:,} rows of {field} hold no label, so their {rate} is 0/0 "
                 "(see `zero_division`)."
             )
-            warnings.append(Notice(code="zero_division", message=message, metric=f"{rate}_samples"))
+            warnings.append(
+                Notice(code=Code.ZERO_DIVISION, message=message, metric=f"{rate}_samples")
+            )
     return Scored(evidence, scores, warnings)

@@ -11,6 +11,7 @@ from scorefold.wording import Location, show, show_some
 from scorefold.workflows.answers import or_null
 from scorefold.workflows.scoring.metric_names import find_metric
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.compare import PairedGate, PairedGateResult
 
 # By two candidates' places, the lower first, and then by score.
@@ -58,14 +59,14 @@ def _read(
     for field, name in (("candidate", gate.candidate), ("against", gate.against)):
         if name not in names:
             cause = f"is {show(name)}, but the candidates are {show_some(names, 10)}."
-            raise invalid("unknown_candidate", (*loc, field), cause, "Name one of them.")
+            raise invalid(Code.UNKNOWN_CANDIDATE, (*loc, field), cause, "Name one of them.")
     if gate.candidate == gate.against:
         cause = f"holds {show(gate.candidate)} against itself."
-        raise invalid("conflicting_fields", (*loc, "against"), cause, "Name another candidate.")
+        raise invalid(Code.CONFLICTING_FIELDS, (*loc, "against"), cause, "Name another candidate.")
     if gate.margin is not None and gate.margin >= metric.high - metric.low:
         cause = f"is {gate.margin:g}, but {metric.name} lies in {metric.low:g}..{metric.high:g}."
         remedy = "Give it in the score's own units: 0.01 is one point in a hundred."
-        raise invalid("out_of_range", (*loc, "margin"), cause, remedy)
+        raise invalid(Code.OUT_OF_RANGE, (*loc, "margin"), cause, remedy)
     return Duel(gate, metric, names.index(gate.candidate), names.index(gate.against))
 
 
@@ -77,6 +78,6 @@ def tie_warnings(results: Sequence[PairedGateResult]) -> list[Notice]:
         "width understates the uncertainty."
     )
     return [
-        Notice(code="zero_width_interval", message=message.format(name), metric=name)
+        Notice(code=Code.ZERO_WIDTH_INTERVAL, message=message.format(name), metric=name)
         for name in dict.fromkeys(tied)
     ]

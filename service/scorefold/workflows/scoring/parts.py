@@ -22,6 +22,7 @@ from scorefold.workflows.scoring.metric_warnings import explain_batch
 from scorefold.workflows.scoring.scored import Scored
 from scorefold_schemas.assessment import Assessment
 from scorefold_schemas.base import Notice, Scores
+from scorefold_schemas.codes import Code
 from scorefold_schemas.uncertainty import Interval
 
 ENOUGH_ROWS = 30
@@ -135,4 +136,4 @@ def _size_warnings(n: int, effective: float, positives: int | None) -> list[Noti
         )
     else:
         return []
-    return [Notice(code="small_slice", message=message)]
+    return [Notice(code=Code.SMALL_SLICE, message=message)]

@@ -17,6 +17,7 @@ from scorefold.workflows.scoring.metric_warnings import explain_undefined
 from scorefold.workflows.scoring.mistakes import check_ids, describe_rows
 from scorefold.workflows.scoring.scored import Scored
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.mistakes import WorstRow
 from scorefold_schemas.regression import RegressionRequest, RegressionResponse
 
@@ -72,7 +73,7 @@ def _read_values(field: str, values: Column) -> Floats:
     numbers = values.numbers((field,))
     # The root of the usual bound, since intervals take the spread of squared errors.
     extreme = np.abs(numbers) > LARGEST_MAGNITUDE**0.5
-    refuse_where(extreme, numbers, (field,), "out_of_range", "Rescale to within ±1e50.")
+    refuse_where(extreme, numbers, (field,), Code.OUT_OF_RANGE, "Rescale to within ±1e50.")
     return numbers
 
 
@@ -88,5 +89,5 @@ def score_evidence(evidence: Evidence) -> Scored:
             "y_true is constant, so r2 and explained_variance divide by 0. They count as 1 if "
             "nothing is left unexplained, and otherwise as 0."
         )
-        warnings.append(Notice(code="constant_target", message=message, metric="r2"))
+        warnings.append(Notice(code=Code.CONSTANT_TARGET, message=message, metric="r2"))
     return Scored(evidence, scores, warnings)

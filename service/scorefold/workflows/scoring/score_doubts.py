@@ -24,6 +24,7 @@ from scorefold.wording import Words, show, show_some
 from scorefold.workflows.scoring.coding_doubts import coding_doubts
 from scorefold.workflows.scoring.column_order import better_order, lifts
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 # Standard errors below an AUC of one half. Scores of pure noise get there 1.5% of the time.
 _BEYOND_CHANCE = 2.17
@@ -41,11 +42,11 @@ _PROBABILITY = {"p", "pr", "prob", "probs", "proba", "probability", "probabiliti
 _PROBABILITY |= {"score", "scores", "logit", "pred", "predict", "prediction", "label", "概"}
 _CONFIDENCE = {"conf", "confidence", "max", "top", "prediction", "置"}
 _MISREAD = (
-    "logits_look_like_probabilities",
-    "scores_look_inverted",
-    "scores_contradict_predictions",
-    "no_shared_labels",
-    "stray_predictions",
+    Code.LOGITS_LOOK_LIKE_PROBABILITIES,
+    Code.SCORES_LOOK_INVERTED,
+    Code.SCORES_CONTRADICT_PREDICTIONS,
+    Code.NO_SHARED_LABELS,
+    Code.STRAY_PREDICTIONS,
 )
 
 
@@ -134,7 +135,7 @@ def _in_another_order(table: PredictionTable) -> list[Notice]:
         then=np.mean(order[likeliest] == classes),
         now=np.mean(likeliest == classes),
     )
-    code = "scores_look_inverted" if given.y_pred is None else "scores_contradict_predictions"
+    code = Code.SCORES_LOOK_INVERTED if given.y_pred is None else Code.SCORES_CONTRADICT_PREDICTIONS
     return [Doubt(code, words)]
 
 
@@ -175,7 +176,7 @@ def _inverted(table: PredictionTable, evidence: str, kind: type[Worded]) -> Noti
     else:
         remedy = Words("Check that the probabilities are in the order of {labels}.")
     words = Words("{evidence} {remedy}", evidence=evidence, remedy=remedy)
-    return kind("scores_look_inverted", words)
+    return kind(Code.SCORES_LOOK_INVERTED, words)
 
 
 def _some_of(rows: int, most: int = SAMPLE_ROWS) -> Ints:
@@ -199,7 +200,7 @@ def _against_cuts(table: PredictionTable, predicted: Ints, auc: float) -> list[N
     if not len(flagged) and is_unexplained and len(scores) >= _MANY_ROWS and auc < 0.5:
         evidence = "No score is below 0.5, yet no row is predicted as the positive class."
         words = Words("{evidence} {remedy}", evidence=evidence, remedy=of_predicted)
-        return [Doubt("scores_contradict_predictions", words)]
+        return [Doubt(Code.SCORES_CONTRADICT_PREDICTIONS, words)]
     if not len(flagged) or not len(cleared) or flagged.min() >= cleared.max():
         return []
     sweep = Sweep.of_scores(np.arange(len(scores)) < len(flagged), scores, None)
@@ -222,7 +223,7 @@ def _against_cuts(table: PredictionTable, predicted: Ints, auc: float) -> list[N
     )
     is_named = given.y_score is not None and bool(_CONFIDENCE & {*words_of(given.y_score.name)})
     kind = Doubt if is_unexplained and (is_named or len(scores) >= _SOME_ROWS) else Worded
-    return [kind("scores_contradict_predictions", words)]
+    return [kind(Code.SCORES_CONTRADICT_PREDICTIONS, words)]
 
 
 def _if_mirrored(flagged: Floats, cleared: Floats, auc: float) -> type[Worded] | None:
@@ -253,4 +254,4 @@ def _against_likeliest(table: PredictionTable, predicted: Ints) -> list[Notice]:
         "the probabilities are in the order of {labels}, and from the same model.",
         share=agrees.mean(),
     )
-    return [Worded("scores_contradict_predictions", words)]
+    return [Worded(Code.SCORES_CONTRADICT_PREDICTIONS, words)]

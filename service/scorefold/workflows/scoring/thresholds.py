@@ -38,6 +38,7 @@ from scorefold.workflows.scoring.metric_names import find_metric
 from scorefold.workflows.scoring.metrics import score_rows
 from scorefold.workflows.scoring.score_doubts import score_doubts
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.metrics import ClassOptions
 from scorefold_schemas.thresholds import ThresholdRequest, ThresholdResponse
 
@@ -72,7 +73,7 @@ def find_threshold(
     )
     if threshold is None:
         message = "No threshold keeps the constraints. Loosen one, or send more rows."
-        answer.warnings.append(Notice(code="infeasible", message=message))
+        answer.warnings.append(Notice(code=Code.INFEASIBLE, message=message))
         if with_intervals:
             answer.warnings += sample_caveats(rows)
         return answer
@@ -105,12 +106,12 @@ def _read(
     (table,) = read_predictions(columns, options, limits)
     if not table.predictions.support().all():
         remedy = "A threshold is chosen between rows of both."
-        raise invalid("one_class", ("y_true",), "holds one class only.", remedy)
+        raise invalid(Code.ONE_CLASS, ("y_true",), "holds one class only.", remedy)
     scores = table.predictions.ranking
     if scores is not None and scores.max() == float_info.max:
         loc = ("y_score", int(table.sampling.keep(np.arange(len(y_true)))[scores.argmax()]))
         cause = "is the largest number there is, so no threshold can lie above it."
-        raise invalid("out_of_range", loc, cause, "Rescale.")
+        raise invalid(Code.OUT_OF_RANGE, loc, cause, "Rescale.")
     # Cuts are made by rank alone, and every fold would copy the other columns.
     ranked = replace(table.predictions, predicted=None, probabilities=None)
     doubts = [*score_doubts(table, score(gather(ranked), ["roc_auc"])), *table.warnings]
@@ -126,7 +127,9 @@ def _plan(
     elif request.objective is None:
         aim = least_cost(request.costs.fp, request.costs.fn)
     else:
-        raise invalid("conflicting_fields", ("costs",), "cannot go with `objective`.", "Send one.")
+        raise invalid(
+            Code.CONFLICTING_FIELDS, ("costs",), "cannot go with `objective`.", "Send one."
+        )
     constraints = read_requirements(request.constraints or [], available, "constraints")
     search = Search(aim, constraints, resolve_confidence(request.confidence, limits))
     if search.resampled(rows):
@@ -146,7 +149,7 @@ def _add_cross_fitted(answer: ThresholdResponse, search: Search, rows: Predictio
                 f"With a fold held out, no threshold was feasible {infeasible} times in {folds}, "
                 "so the constraints barely hold. `cross_fitted_scores` covers any other folds."
             )
-        answer.warnings.append(Notice(code="partly_cross_fitted", message=message))
+        answer.warnings.append(Notice(code=Code.PARTLY_CROSS_FITTED, message=message))
     if pooled is None:
         return
     evidence = gather(pooled)
@@ -160,5 +163,5 @@ def _add_cross_fitted(answer: ThresholdResponse, search: Search, rows: Predictio
             outcome = "undefined" if isnan(value) else f"{value:.3f}"
             message = f"Cross-fitted, {name} is {outcome}, which breaks its constraint.{mend}"
             answer.warnings.append(
-                Notice(code="optimistic_threshold", message=message, metric=name)
+                Notice(code=Code.OPTIMISTIC_THRESHOLD, message=message, metric=name)
             )

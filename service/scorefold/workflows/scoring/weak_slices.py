@@ -36,6 +36,7 @@ from scorefold.workflows.scoring.metric_names import find_metric
 from scorefold.workflows.scoring.score_doubts import score_doubts
 from scorefold.workflows.scoring.slice_conditions import describe, to_condition
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.weak_slices import (
     SearchConfidence,
     WeakSlice,
@@ -70,7 +71,7 @@ def find_weak_slices(
         rows, places = rows.among(metric.part), places[covered]
     if not len(rows):
         cause = f"leaves no row that {metric.name} covers, as none has an answer."
-        raise invalid("out_of_range", ("abstain",), cause, "Check which values are no answer.")
+        raise invalid(Code.OUT_OF_RANGE, ("abstain",), cause, "Check which values are no answer.")
     searched = replace(scored, predictions=rows)
     features, about_features = read_search_features(table, columns, searched, places)
     confidence = Confidence(**(request.confidence.model_dump() if request.confidence else {}))
@@ -101,12 +102,12 @@ def _find_metric(name: str, rows: Predictions, evidence: Evidence) -> Metric:
     if name in METRICS and not is_searchable(METRICS[name]):
         cause = f"is {show(name)}, which slices cannot be searched by."
         remedy = "Use a score of predicted labels, `log_loss` or `brier_score`."
-        raise invalid("unknown_metric", ("metric",), cause, remedy)
+        raise invalid(Code.UNKNOWN_METRIC, ("metric",), cause, remedy)
     available = [each.name for each in applicable(evidence) if is_searchable(each)]
     metric = find_metric(name, available, ("metric",))
     if metric.part in _OF_LABELS and rows.predicted is None:
         needed = Words("is needed for {name}, as {y_score} is not within [0, 1].", name=name)
-        raise invalid("missing_field", ("threshold",), needed)
+        raise invalid(Code.MISSING_FIELD, ("threshold",), needed)
     return metric
 
 
@@ -156,23 +157,23 @@ def _verdict(found: Findings, rows: Predictions, n_features: int, whole: float) 
     smaller = min(len(found.confirming), len(rows) - len(found.confirming))
     if isnan(whole):
         message = f"{metric.name} is undefined for these rows, so no slice can be weak in it."
-        return [Notice(code="undefined_score", message=message, metric=metric.name)]
+        return [Notice(code=Code.UNDEFINED_SCORE, message=message, metric=metric.name)]
     if smaller < 2 * LEAST_ROWS:
         message = (
             f"Nothing was searched: that takes {2 * LEAST_ROWS} rows in each of two halves, and "
             f"one has {smaller}. Send more {'rows' if rows.groups is None else 'rows or groups'}."
         )
-        return [Notice(code="too_little_to_search", message=message)]
+        return [Notice(code=Code.TOO_LITTLE_TO_SEARCH, message=message)]
     if not n_features:
         message = "Nothing was searched, as no feature is left."
-        return [Notice(code="too_little_to_search", message=message)]
+        return [Notice(code=Code.TOO_LITTLE_TO_SEARCH, message=message)]
     if (units := effective_size(rows)) < _ENOUGH_UNITS:
         kind = "rows" if rows.groups is None else "groups"
         message = (
             f"The rows are worth only {units:.0f} equal, independent {kind}, and half of them "
             "confirm. Even a very weak slice can be missed, and intervals are rough."
         )
-        warnings.append(Notice(code="too_little_to_search", message=message))
+        warnings.append(Notice(code=Code.TOO_LITTLE_TO_SEARCH, message=message))
     if not found.slices:
         gap = findable_gap(found.confirming, _EXAMPLE_SHARE)
         missed = f"unless its {metric.name} is worse than the rest's by about {gap:.2g} or more"
@@ -183,5 +184,5 @@ def _verdict(found: Findings, rows: Predictions, n_features: int, whole: float) 
             f"No weak slice was confirmed. One that holds {_EXAMPLE_SHARE:.0%} of these rows can "
             f"be missed {missed}."
         )
-        warnings.append(Notice(code="no_weak_slice", message=message, metric=metric.name))
+        warnings.append(Notice(code=Code.NO_WEAK_SLICE, message=message, metric=metric.name))
     return warnings

@@ -13,6 +13,7 @@ from scorefold.tables.files.formats.foreign import refusal_of
 from scorefold.tables.files.sizes import check_bytes
 from scorefold.tables.files.source import ambiguous, unreadable
 from scorefold.wording import Words, show_some
+from scorefold_schemas.codes import Code
 
 ZIP = b"PK\x03\x04"
 _GZIP = b"\x1f\x8b"
@@ -76,7 +77,7 @@ def _only_table(members: list[ZipInfo]) -> ZipInfo | None:
     shown = [path for path in files if not path.name.startswith(".")]
     tables = [path for path in shown if path.stem.lower() not in _NOTES]
     if not tables:
-        raise unreadable("The zip archive holds no table.", code="empty_input")
+        raise unreadable("The zip archive holds no table.", code=Code.EMPTY_INPUT)
     if all(path.suffix == ".npy" for path in tables):
         raise refusal_of("an archive of NumPy arrays", "pandas.DataFrame(dict(numpy.load(path)))")
     if len(tables) > 1:

@@ -24,6 +24,7 @@ from scorefold.tables.files.sizes import check_columns
 from scorefold.tables.files.source import Source, ambiguous, plain_name, unreadable
 from scorefold.tables.files.text_cells import TextCells
 from scorefold.wording import show
+from scorefold_schemas.codes import Code
 from scorefold_schemas.files import ReadOptions
 
 _QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
@@ -69,7 +70,7 @@ def read_arff(
     grid = Grid(rows, len(attributes), settings, None, pads_rows=False)
     with closing(rows()) as first:
         if next(first, None) is None:
-            raise unreadable("The file has no rows after @data.", code="empty_input")
+            raise unreadable("The file has no rows after @data.", code=Code.EMPTY_INPUT)
     plain = set(map(plain_name, wanted))
     used = [place for name, place in places.items() if plain_name(name) in plain]
     n_rows = len(grid.columns(used or range(len(attributes)))[0])
@@ -162,7 +163,7 @@ def _rows(path: Path, data_line: int, attributes: Sequence[_Attribute]) -> Gener
             cells = _WORD.findall(text)
         if len(cells) < width or "".join(cells[width:]).strip():
             cause = f"Line {line} has {len(cells)} values, but {width} attributes are declared."
-            raise unreadable(cause, "Mend the line, with ? for a missing value.", "ragged_rows")
+            raise unreadable(cause, "Mend the line, with ? for a missing value.", Code.RAGGED_ROWS)
         yield line, cells
 
 

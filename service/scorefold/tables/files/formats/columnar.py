@@ -21,6 +21,7 @@ from scorefold.tables.files.formats.plain import UnsupportedError, to_plain, why
 from scorefold.tables.files.sizes import Budget, check_cells
 from scorefold.tables.files.source import Source, unreadable
 from scorefold.wording import Words
+from scorefold_schemas.codes import Code
 
 _FORMATS = {b"PAR1": "Parquet", b"ARROW1": "Arrow IPC", b"\xff\xff\xff\xff": "Arrow IPC"}
 # Known by both ends, since text too may begin with these letters.
@@ -50,7 +51,7 @@ def read_columnar(path: Path, kind: str, settings: Settings) -> Source:
         table = ParquetTable(pa.OSFile(str(path))) if kind == "Parquet" else ArrowTable(path)
         source = to_source(table, what, settings)
     if not source.n_rows or not source.names:
-        raise unreadable("The file holds no rows of plain values.", code="empty_input")
+        raise unreadable("The file holds no rows of plain values.", code=Code.EMPTY_INPUT)
     check_cells(source.n_rows, settings)
     return source
 

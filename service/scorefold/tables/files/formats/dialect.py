@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from scorefold.tables.files.formats.layout import is_value
 from scorefold.tables.files.source import unreadable
 from scorefold.wording import Words, show
+from scorefold_schemas.codes import Code
 from scorefold_schemas.files import ReadOptions
 
 SPACES = " "
@@ -26,7 +27,7 @@ def find_delimiter(head: str, options: ReadOptions, wanted: Sequence[str]) -> st
         delimiter = _NAMES.get(options.delimiter, options.delimiter)
         if len(delimiter) != 1 or delimiter in '"\r\n':
             cause = Words("{delimiter} is {given}.", given=show(delimiter))
-            raise unreadable(cause, "Send one character, `tab` or `space`.", "invalid_field")
+            raise unreadable(cause, "Send one character, `tab` or `space`.", Code.INVALID_FIELD)
         return delimiter
     head = head.split("\n", options.skip_rows or 0)[-1]
     # One long cell would fill the sample.

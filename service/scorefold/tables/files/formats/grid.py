@@ -13,6 +13,7 @@ from scorefold.tables.files.formats.layout import Record
 from scorefold.tables.files.sizes import check_bytes, check_cells
 from scorefold.tables.files.source import unreadable
 from scorefold.wording import Words
+from scorefold_schemas.codes import Code
 
 # Gives the columns at some places, or None if the file is too irregular for it.
 Native = Callable[[Sequence[int]], list[Array] | None]
@@ -82,6 +83,6 @@ class Grid:
                 Words(
                     "Mend the line, or set {delimiter} or {skip_rows} if the table was misjudged."
                 ),
-                "ragged_rows",
+                Code.RAGGED_ROWS,
             )
         return cells[:width]

@@ -24,6 +24,7 @@ from scorefold.tables.files.formats.text import PlainText
 from scorefold.tables.files.sizes import check_cells, check_columns
 from scorefold.tables.files.source import Source, unreadable
 from scorefold.wording import show
+from scorefold_schemas.codes import Code
 
 _AN_OBJECT_A_LINE = r"^(?:[ \t]*(?:\{.*\})?\n)*$"
 _MOST_BYTES_KEPT = 2**28
@@ -72,7 +73,7 @@ class _Table:
                 self._keys[name], self._shapes[name] = keys, shape
         if all("object" in shape.kinds for shape in self._shapes.values()):
             cause = "The file holds no rows of plain values."
-            raise unreadable(cause, json_text.AS_ROWS, "empty_input")
+            raise unreadable(cause, json_text.AS_ROWS, Code.EMPTY_INPUT)
         line_of = self._line_of if self._unit == "Line" else None
         return Source(list(self._keys), self._n_rows, self._read, line_of)
 
@@ -144,7 +145,7 @@ class _Table:
         return {name: pa.chunked_array(parts[name], kind) for name, kind in types.items()}
 
     def _mixture(self, name: str) -> InvalidInputError:
-        code = "mixed_feature_types"
+        code = Code.MIXED_FEATURE_TYPES
         remedy = "Give a column one type, with null for a missing value."
         if not self._shapes[name].is_mixed:
             return unreadable(f"Column {show(name)} mixes types in its lists.", remedy, code)

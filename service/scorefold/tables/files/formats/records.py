@@ -21,6 +21,7 @@ from scorefold.tables.files.source import Source, ambiguous, plain_name, unreada
 from scorefold.tables.files.text_cells import TextCells
 from scorefold.wording import Words, show, show_some
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 from scorefold_schemas.files import ReadOptions
 
 # Takes the first row of data, the table's width, and places. See `grid.Native`.
@@ -72,7 +73,7 @@ def read_records(
 
     head = [(line, [cell.strip() for cell in cells]) for line, cells in islice(filled(), _HEAD)]
     if not head:
-        raise unreadable("The file holds no rows.", code="empty_input")
+        raise unreadable("The file holds no rows.", code=Code.EMPTY_INPUT)
     widest = max(len(cells) for _, cells in head)
     check_columns(widest, settings)
     if pads_rows:
@@ -80,7 +81,7 @@ def read_records(
     layout = find_layout(head, options, wanted)
     if not (body := head[layout.first :]):
         remedy = Words("If its one line is data, {without_header}.")
-        raise unreadable("The file has a header but no rows.", remedy, "empty_input")
+        raise unreadable("The file has a header but no rows.", remedy, Code.EMPTY_INPUT)
     quick = native and partial(native, body[0], layout.width)
     grid = Grid(partial(filled, layout.first), layout.width, settings, quick, pads_rows=pads_rows)
     first_line = head[len(layout.titles)][0]
@@ -125,7 +126,7 @@ class _Table:
         empty = {p for p, raw in zip(doubtful, columns, strict=False) if self._is_empty(raw)}
         kept = [place for place in range(len(given)) if place not in empty]
         if not kept:
-            raise unreadable("The file holds no values.", code="empty_input")
+            raise unreadable("The file holds no values.", code=Code.EMPTY_INPUT)
         names = [given[place] or f"c{order}" for order, place in enumerate(kept)]
         self._places = dict(zip(names, kept, strict=True))
         self._repeated = {name for name, count in Counter(names).items() if count > 1}
@@ -176,7 +177,7 @@ class _Table:
                 "is wrong.",
                 listed=show_some([line for line, _ in titles]),
             )
-            warnings.append(Worded("skipped_lines", words))
+            warnings.append(Worded(Code.SKIPPED_LINES, words))
         line_of = self._grid.line_of
         return Source(names, len(leading), self._read, line_of, tuple(warnings), tuple(index))
 
@@ -258,4 +259,4 @@ def _unnamed(name: str, place: int) -> Notice:
     if place == 0:
         use = "It is taken for the rows' names, and so is no feature unless it is named as one."
     message = f"Column {place + 1} has no name, and is called {show(name)}. {use}"
-    return Notice(code="unnamed_column", message=message, feature=name)
+    return Notice(code=Code.UNNAMED_COLUMN, message=message, feature=name)

@@ -12,6 +12,7 @@ from scorefold.tables.files.cells import Array, kind_of
 from scorefold.tables.files.formats.layout import Record
 from scorefold.tables.files.source import unreadable
 from scorefold.tables.files.text_cells import TextCells, decimal_marks, present
+from scorefold_schemas.codes import Code
 
 _MOST_ROWS = 1_048_576
 _MOST_COLUMNS = 16_384
@@ -120,7 +121,7 @@ def _never_computed(place: int, line: int) -> InvalidInputError:
         "Open the workbook in a spreadsheet program, recalculate it and save it; or write values "
         "in place of formulas."
     )
-    return unreadable(cause, remedy, "uncomputed_formula")
+    return unreadable(cause, remedy, Code.UNCOMPUTED_FORMULA)
 
 
 def _parse(sheet: Any) -> Iterator[tuple[int, list[dict[str, Any]]]]:

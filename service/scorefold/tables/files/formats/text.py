@@ -12,6 +12,7 @@ from scorefold.tables.files.formats.foreign import refuse_binary_format
 from scorefold.tables.files.source import unreadable
 from scorefold.wording import Words, show
 from scorefold_schemas.base import Notice
+from scorefold_schemas.codes import Code
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
 _WESTERN = ("cp1252",)
@@ -44,7 +45,7 @@ class PlainText:
 
     @property
     def warnings(self) -> tuple[Notice, ...]:
-        return (Worded("assumed_encoding", _was_read_as(self.assumed)),) if self.assumed else ()
+        return (Worded(Code.ASSUMED_ENCODING, _was_read_as(self.assumed)),) if self.assumed else ()
 
 
 def _was_read_as(encoding: str) -> Words:
@@ -78,7 +79,7 @@ def to_plain_text(path: Path, encoding: str | None, plain: Path) -> PlainText:
         source = path.open(encoding=encoding)
     except (LookupError, ValueError):
         cause = Words("{encoding} is {given}, which is none.", given=show(encoding))
-        raise unreadable(cause, "Try utf-8, cp1252 or gb18030.", "invalid_field") from None
+        raise unreadable(cause, "Try utf-8, cp1252 or gb18030.", Code.INVALID_FIELD) from None
     try:
         with source, plain.open("w", encoding="utf-8", newline="") as target:
             block, has_quotes = source.read(_BLOCK).removeprefix("\ufeff"), False

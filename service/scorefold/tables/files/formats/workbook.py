@@ -15,6 +15,7 @@ from scorefold.tables.files.formats.sheet import Sheet, SheetCells
 from scorefold.tables.files.sizes import check_bytes
 from scorefold.tables.files.source import Source, ambiguous, matching_names, plain_name, unreadable
 from scorefold.wording import Words, show, show_some
+from scorefold_schemas.codes import Code
 from scorefold_schemas.files import ReadOptions
 
 # A sheet with nothing in this many rows counts as empty.
@@ -73,7 +74,7 @@ def _read_sheet(
             check=sheet.refuse_formulas,
         )
     except InvalidInputError as error:
-        if error.code == "empty_input":
+        if error.code == Code.EMPTY_INPUT:
             sheet.refuse_empty_formulas()
         raise
 
@@ -87,7 +88,7 @@ def _choose_sheet(book: Any, wanted: str | None, columns: Sequence[str]) -> Any:
             cause = Words(
                 "{sheet} is {given}, but the sheets are {known}.", given=given, known=known
             )
-            raise unreadable(cause, code="invalid_field")
+            raise unreadable(cause, code=Code.INVALID_FIELD)
         return sheets[wanted if wanted in sheets else found[0]]
     used = [
         name

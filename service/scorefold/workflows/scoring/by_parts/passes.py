@@ -38,6 +38,7 @@ from scorefold.workflows.scoring.confidence import resolve_confidence, wants_int
 from scorefold.workflows.scoring.curves import LINES
 from scorefold.workflows.scoring.scored import Scored
 from scorefold_schemas.assessment import AssessedRows
+from scorefold_schemas.regression import RegressionRequest
 
 Result = TypeVar("Result")
 
@@ -55,8 +56,9 @@ class Passes:
         self.whole, self._stretches = folder.whole, folder.stretches(rows_a_task)
         self._n_ranges = ceil(len(self.whole) / rows_a_task)
         self._done = count_up(1)
-        sorts = not hasattr(question.request, "y_score") or any(
-            map(question.roles.get, ("y_score", "y_proba"))
+        roles = question.roles
+        sorts = isinstance(question.request, RegressionRequest) or bool(
+            roles.y_score or roles.y_proba
         )
         sorted_times = sorts + bool(getattr(question.request, "curves", False))
         self._steps = 2 * len(self._stretches) + sorted_times * self._n_ranges

@@ -20,18 +20,19 @@ from scorefold.compute.arrays import Ints
 from scorefold.compute.merging.strata import priorities_of, sample_strata
 from scorefold.deferred import pa
 from scorefold.limits import Limits
+from scorefold.run import work_on
 from scorefold.tables.abstentions import distinct_predictions, numbers_of
 from scorefold.tables.columns import Columns, Outputs
-from scorefold.tables.files.binding import Roles, column_names
+from scorefold.tables.files.binding import Binding, column_names
 from scorefold.tables.files.folder import Stretch
 from scorefold.tables.files.source import Source
 from scorefold.tables.incomplete import rows_left_out
 from scorefold.tables.labels import Label, read_labels
 from scorefold.tables.sampling import Sampling
 from scorefold.tables.slices import read_slicings
-from scorefold.workflows.datasets.rows import bind, work_on
 from scorefold_schemas.metrics import MetricsRequest
 from scorefold_schemas.regression import RegressionRequest
+from scorefold_schemas.roles import Roles
 
 Found = TypeVar("Found")
 
@@ -84,7 +85,7 @@ class Question:
         return Excerpt(stretch.read(self.names), numbers)
 
     def columns(self, source: Source) -> Columns:
-        return bind(self.request, source, self.roles).columns(vars(self.request))
+        return Binding(self.request, self.roles, source).columns(vars(self.request))
 
     def ask(self, work: Callable[[Columns], Found], source: Source) -> Found:
         return work_on(work, self.request, self.columns(source))
@@ -131,7 +132,7 @@ def _survey_rows(question: Question, rows: Excerpt, stretch: Stretch, sample: Ex
         telling = partial(_telling_rows, question, predicted, rows.numbers)
         own, strata = work_on(telling, question.request, columns)
         chosen.append(own)
-    for name in column_names({role: question.roles.get(role) for role in _NAMING_ROLES}):
+    for name in column_names(question.roles.only(*_NAMING_ROLES)):
         chosen += _typing_rows(rows.rows[source.find(name)])
     witnesses = rows.take(np.unique(np.concatenate(chosen)))
     sampled = witnesses if strata is None else rows.take(strata)

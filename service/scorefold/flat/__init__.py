@@ -1,0 +1,1 @@
+"""A request's options as flat names with text values, which a query and the command share."""

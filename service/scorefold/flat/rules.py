@@ -1,0 +1,100 @@
+"""The text forms of options that are objects in JSON: gates, estimators, candidates and tags."""
+
+import json
+import re
+from typing import Any
+
+from pydantic import BaseModel
+
+from scorefold.errors import invalid
+from scorefold.wording import show
+from scorefold_schemas.codes import Code
+
+Fields = dict[str, Any]
+
+_NUMBER = r"(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?"
+_OPTIONS = {
+    "on_interval": "on interval",
+    "skip_small": "skipping small(?: slices)?",
+    "only_if_significant": "(?:only )?if significant",
+}
+_ANY_OPTIONS = rf"(?:,?\s+(?:{'|'.join(_OPTIONS.values())}))*"
+_RULE = re.compile(
+    rf"\s*(?P<metric>\w+)(\s+of\s+(?P<label>.+?))?\s*(?P<sign>[<>])=\s*(?P<bound>[-+]?{_NUMBER})"
+    rf"(?P<before>{_ANY_OPTIONS})(,?\s+in each\s+(?P<slice>.+?))?(?P<after>{_ANY_OPTIONS})\s*"
+)
+_PAIRED_RULE = re.compile(
+    r"\s*(?P<metric>\w+)\s+of\s+(?P<candidate>.+?)\s+no worse than\s+(?P<against>.+?)"
+    rf"(\s+by\s+(more than\s+)?(?P<margin>{_NUMBER}))?\s*"
+)
+# The patterns backtrack, and a query is anyone's to send.
+_LONGEST_RULE = 300
+# How a rule spells each field that only some gates have.
+CLAUSES = {
+    "label": "'of CLASS'",
+    "slice": "'in each COLUMN'",
+    "on_interval": "'on interval'",
+    "skip_small": "'skipping small'",
+    "only_if_significant": "'if significant'",
+}
+
+
+def _match(pattern: re.Pattern[str], rule: str, field: str, remedy: str) -> re.Match[str]:
+    if len(rule) > _LONGEST_RULE or (found := pattern.fullmatch(rule)) is None:
+        raise invalid(Code.INVALID_FIELD, (field,), f"cannot read {show(rule)}.", remedy)
+    return found
+
+
+def parse_paired_gate(rule: str) -> Fields:
+    remedy = (
+        "Write a score and two candidates, all in quotes: 'roc_auc of NEW no worse than OLD'. "
+        "A margin may follow, as 'by 0.01'."
+    )
+    found = _match(_PAIRED_RULE, rule, "gates", remedy)
+    return found.groupdict() | {"margin": found["margin"] and float(found["margin"])}
+
+
+def parse_bound(kind: type[BaseModel], field: str, rule: str) -> Fields:
+    """A gate or a constraint. Its `kind` has a field for each clause that it may take."""
+    clauses = [words for name, words in CLAUSES.items() if name in kind.model_fields]
+    remedy = (
+        "Write a score, >= or <=, and a number, all in quotes: 'recall>=0.8'. It may take "
+        f"{', '.join(clauses)}."
+    )
+    if "label" in kind.model_fields:
+        remedy += " A class goes after the score: 'recall of spam>=0.8'."
+    found = _match(_RULE, rule, field, remedy)
+    said = found["before"] + found["after"]
+    bound: Fields = {name: found[name] for name in ("metric", "slice", "label") if found[name]}
+    bound["min" if found["sign"] == ">" else "max"] = float(found["bound"])
+    bound |= {option: True for option, words in _OPTIONS.items() if re.search(words, said)}
+    for name in bound:
+        if name not in kind.model_fields:
+            raise invalid(Code.INVALID_FIELD, (field,), f"{CLAUSES[name]} does not apply here.")
+    return bound
+
+
+def parse_spec(first: str, field: str, spec: str) -> Fields:
+    """`da_wnb calibrate=true priors=[0.5,0.5]`: the `first` field, then values as JSON or text."""
+    head, *settings = spec.split() or [""]
+    fields: Fields = {first: head}
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        if not equals or key in fields:
+            remedy = "Follow the name with each option once, as key=value."
+            raise invalid(Code.INVALID_FIELD, (field,), f"cannot use {show(setting)}.", remedy)
+        try:
+            fields[key] = value if key == "name" else json.loads(value)
+        except (ValueError, RecursionError):
+            fields[key] = value
+    return fields
+
+
+def parse_tags(tags: list[str]) -> dict[str, str]:
+    parsed: dict[str, str] = {}
+    for key, _, value in (tag.partition(":") for tag in tags):
+        if key in parsed:
+            cause = f"repeats the key {show(key)}."
+            raise invalid(Code.DUPLICATE_NAME, ("tags",), cause, "Use it once.")
+        parsed[key] = value
+    return parsed
