@@ -1,7 +1,7 @@
 """Warnings that each edge words in its own terms, and doubts, which refuse a request."""
 
 from collections.abc import Collection, Iterable
-from typing import Any
+from typing import Any, cast
 
 from scorefold.errors import InvalidInputError
 from scorefold.wording import Location, Mention, Terms, Words, word
@@ -14,7 +14,7 @@ class Worded(Notice):
 
     _words: Words
 
-    def __init__(self, code: str, words: Words, **subjects: Any) -> None:
+    def __init__(self, code: Code, words: Words, **subjects: Any) -> None:
         super().__init__(code=code, message=word(words), **subjects)
         self._words = words
 
@@ -54,6 +54,8 @@ def said_of(name: str, warning: Notice) -> Notice:
     """The warning under the name of the candidate that it is about."""
     said = warning._words if isinstance(warning, Worded) else warning.message
     words = Words("{name}: {said}", name=name, said=said)
+    # An answer that a later release saved may have a code that this one lacks.
+    code = cast(Code, warning.code)
     if isinstance(warning, Doubt):
-        return Doubt(Code(warning.code), words, warning._loc)
-    return Worded(warning.code, words)
+        return Doubt(code, words, warning._loc)
+    return Worded(code, words)

@@ -82,6 +82,10 @@ class _Comparison:
             # A pattern, a default, a union: no telling whether the new one is wider.
             # But a condition where there was none can only narrow, as an answer may.
             narrowing = set() if sent or "if" in old else {"if", "then"}
+            # A new kind of job has a new type of result, which only its own callers get.
+            kinds = [each.get("then", {}).get("anyOf") for each in (old, new)]
+            if not sent and all(kinds) and all(kind in kinds[1] for kind in kinds[0]):
+                narrowing |= {"then"}
             for key in new.keys() - _UNDERSTOOD - narrowing:
                 if new[key] != old.get(key):
                     yield f"{where}: {key} changed"

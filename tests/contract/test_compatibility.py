@@ -1,6 +1,8 @@
-"""A client generated from a released document keeps working."""
+"""A client generated from the last release's document keeps working."""
 
 import json
+import os
+import subprocess
 
 import pytest
 
@@ -8,23 +10,30 @@ from scripts.generate import DOCUMENT
 from tests.contract.compatibility import breaking_changes
 from tests.server import ROOT
 
-FIXTURES = ROOT / "tests" / "fixtures"
-FIRST = (FIXTURES / "0.1.0" / "openapi.json").read_text()
-RELEASES = sorted(FIXTURES.glob("[0-9]*[0-9]"))
+# The commit of the last release. Move it with each one.
+RELEASE = "44e2577"
+RELEASED = subprocess.run(
+    ["git", "show", f"{RELEASE}:openapi.json"],
+    cwd=ROOT,
+    capture_output=True,
+    encoding="utf-8",
+    check=False,
+).stdout
+pytestmark = pytest.mark.skipif(
+    not RELEASED and "CI" not in os.environ, reason="this checkout lacks the last release's commit"
+)
 GONE = object()
 TEXT, NULL = {"type": "string"}, {"type": "null"}
 DOUBLE = {"type": "number", "format": "double"}
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-def test_nothing_that_was_released_is_removed_or_narrowed(release):
-    released = json.loads((release / "openapi.json").read_text())
-    assert breaking_changes(released, json.loads(DOCUMENT.read_text())) == []
+def test_nothing_that_was_released_is_removed_or_narrowed():
+    assert breaking_changes(json.loads(RELEASED), json.loads(DOCUMENT.read_text())) == []
 
 
 def mutated(place, value):
-    """The first release, with one value set. A place starts at a path or at a schema's name."""
-    document = json.loads(FIRST)
+    """The last release, with one value set. A place starts at a path or at a schema's name."""
+    document = json.loads(RELEASED)
     node = document["paths"] if place.startswith("/") else document["components"]["schemas"]
     *parents, last = (int(key) if len(key) == 1 and key.isdigit() else key for key in place.split())
     for key in parents:
@@ -50,12 +59,18 @@ ALGORITHMS = "Estimator properties algorithm anyOf 0 x-extensible-enum"
 ZERO_DIVISION = "MetricsRequest properties zero_division anyOf 0 enum"
 Y_TRUE = "MetricsRequest properties y_true anyOf 0"
 TOP_K = "MetricsRequest properties top_k"
+RESULTS = "/jobs/{id}/result get responses 200 content application/json schema"
 QUERY = {"in": "query", "name": "added", "schema": TEXT}
 
 BREAKING = [
     ("/predict", GONE, "POST /predict: removed"),
     ("/jobs/{id} delete", GONE, "DELETE /jobs/{id}: removed"),
     ("/predict post operationId", "classify", "POST /predict: operationId changed"),
+    (
+        f"{RESULTS} then anyOf",
+        lambda kinds: kinds[1:],
+        "GET /jobs/{id}/result 200 application/json: then changed",
+    ),
     ("/predict post tags", ["other"], "POST /predict: tags changed"),
     ("/health get security", [{"key": []}], "GET /health: needs another key"),
     ("/models post responses 201", GONE, "POST /models 201: removed"),
@@ -136,12 +151,12 @@ HARMLESS = [
 
 @pytest.mark.parametrize(("place", "value", "finding"), BREAKING, ids=[row[2] for row in BREAKING])
 def test_a_breaking_change_is_named(place, value, finding):
-    assert breaking_changes(json.loads(FIRST), mutated(place, value)) == [finding]
+    assert breaking_changes(json.loads(RELEASED), mutated(place, value)) == [finding]
 
 
 @pytest.mark.parametrize(("place", "value"), HARMLESS, ids=[row[0] for row in HARMLESS])
 def test_a_harmless_change_passes(place, value):
-    released, current = json.loads(FIRST), mutated(place, value)
+    released, current = json.loads(RELEASED), mutated(place, value)
     assert current != released
     assert breaking_changes(released, current) == []
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel
@@ -123,8 +123,7 @@ def _columns(request: type[BaseModel]) -> Iterator[Option]:
         yield Option(("threshold",), cut, is_column=True)
 
 
-@cache
-def flat_options(request: Any) -> dict[str, Option]:
+def flat_options(request: type[BaseModel]) -> dict[str, Option]:
     """By name: first the columns, then the other options."""
     found = {flat_name(each.path): each for each in (*_columns(request), *_options(request))}
     if "abstain" in found:

@@ -42,10 +42,9 @@ def query_of(operation: OnRows[Any, Any], for_report: bool) -> type[ReadOptions]
         changed["default"] = ... if option.is_needed else None
         if name in (examples := EXAMPLE_QUERIES[operation.path]):
             changed["examples"] = [examples[name]]
-        constrained = Annotated[
-            field["annotation"], *field["metadata"], Field(**field["attributes"] | changed)
-        ]  # type: ignore[valid-type]
-        fields[f"{name}_" if alias else name] = constrained
+        described = Field(**field["attributes"] | changed)
+        described.metadata = field["metadata"]
+        fields[f"{name}_" if alias else name] = option.field.annotation, described
     if for_report:
         fields["file_name"] = str | None, _FILE_NAME
     return create_model("FileQuery", __base__=ReadOptions, **fields)
