@@ -6,13 +6,13 @@ _HEAD = """\
 # Error and warning codes
 
 Look up the `code` of an error or a warning here. Codes are stable, so match on them and not on the
-text; a later release may add more. [Requests](requests.md#warnings-and-errors) shows the shape of
+text; a later release may add more. [Requests](../requests.md#warnings-and-errors) shows the shape of
 both. In Python they are the members of `scorefold_schemas.codes.Code`, from which `make generated`
 writes this page.
 
 After an error, `detail` gives the cause and the remedy. After a 503,
-[try again](operations.md#overload). A failed [job](jobs.md) holds its error in `error`. A warning
-comes with an answer: read its `message` before you trust the figures. A [doubt](mistakes.md) is an
+[try again](../operations.md#overload). A failed [job](../jobs.md) holds its error in `error`. A warning
+comes with an answer: read its `message` before you trust the figures. A [doubt](../mistakes.md) is an
 error, and a warning once `as_is` lists it.
 
 | code | HTTP status | meaning |
@@ -24,4 +24,6 @@ def render() -> str:
     def statuses(code: Code) -> str:
         return ", ".join("warning" if each == WARNING else str(each) for each in code.statuses)
 
-    return _HEAD + "".join(f"| `{code}` | {statuses(code)} | {code.meaning} |\n" for code in Code)
+    rows = "".join(f"| `{code}` | {statuses(code)} | {code.meaning} |\n" for code in Code)
+    # A meaning links to pages by their paths from docs/.
+    return _HEAD + rows.replace("](", "](../")

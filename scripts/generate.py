@@ -9,8 +9,8 @@ from scripts import code_table, score_table
 
 _ROOT = Path(__file__).parent.parent
 DOCUMENT = _ROOT / "openapi.json"
-SCORE_TABLE = _ROOT / "docs" / "score-table.md"
-CODE_TABLE = _ROOT / "docs" / "codes.md"
+SCORE_TABLE = _ROOT / "docs" / "reference" / "scores.md"
+CODE_TABLE = _ROOT / "docs" / "reference" / "codes.md"
 
 
 def as_text(document: dict[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""Runs the scenarios, prints the table of docs/faults.md, and fails if a claim does."""
+"""Runs the scenarios, prints the table of docs/methods/faults.md, and fails if a claim does."""
 
 import os
 import shutil

@@ -11,7 +11,7 @@ from scorefold.settings import Settings
 from scorefold_schemas.assessment import Gate
 from scorefold_schemas.metrics import MetricsRequest
 
-PAGE = Path(__file__).parents[2] / "docs" / "slices-and-gates.md"
+PAGE = Path(__file__).parents[2] / "docs" / "methods" / "slices.md"
 SLICES, BOUND, DEGRADED_RECALL, POSITIVES = 240, 0.8, 0.6, 0.3
 _SIZES = np.geomspace(100, 400, SLICES).round().astype(int)
 

@@ -14,7 +14,7 @@ from scorefold.operations import FIND_WEAK_SLICES
 from scorefold.settings import Settings
 from scorefold_schemas.weak_slices import WeakSlice, WeakSlicesRequest
 
-PAGE = Path(__file__).parents[2] / "docs" / "weak-slices.md"
+PAGE = Path(__file__).parents[2] / "docs" / "methods" / "slices.md"
 ROWS, GROUP_SIZE = 10_000, 20
 USUAL_ERRORS, PLANTED_ERRORS, POSITIVES = 0.1, 0.35, 0.2
 _NUMBERS, _LEVELS = 12, (2, 3, 4, 4, 5, 8, 12, 20)

@@ -1,4 +1,4 @@
-"""Rewrite the figures of docs/study.md, or print the scores on the sets named."""
+"""Rewrite the figures of docs/methods/study.md, or print the scores on the sets named."""
 
 import sys
 from argparse import ArgumentParser
@@ -9,7 +9,7 @@ from benchmarks.study.experiment import CHOICE, MANY_CLASSES, PAPER, VARIANTS, R
 from benchmarks.study.plot import draw
 from benchmarks.study.report import fill, means, render
 
-PAGE = Path(__file__).parents[2] / "docs" / "study.md"
+PAGE = Path(__file__).parents[2] / "docs" / "methods" / "study.md"
 # In the order of `Results`.
 PARTS = (
     (CHOICE, list(fresh.TWO_CLASSES), fresh.load),

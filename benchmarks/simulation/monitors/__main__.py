@@ -1,4 +1,4 @@
-"""Replays real streams through monitors, and prints the tables of docs/monitor-statistics.md."""
+"""Replays real streams through monitors, and prints the tables of docs/methods/monitors.md."""
 
 from argparse import ArgumentParser
 from pathlib import Path
@@ -10,7 +10,7 @@ from benchmarks.simulation.monitors.drops import drop_table
 from benchmarks.simulation.monitors.estimates import estimate_table
 from benchmarks.simulation.monitors.uneven import uneven_table
 
-PAGE = Path(__file__).parents[3] / "docs" / "monitor-statistics.md"
+PAGE = Path(__file__).parents[3] / "docs" / "methods" / "monitors.md"
 # Tune on other seeds, so that these figures stay a test.
 SEED = 7
 TABLES = {
