@@ -25,6 +25,8 @@ CHECKS = [
     checks.response_schema_conformance,
 ]
 _MOST_RETRIES = 8
+# uvicorn refuses a longer one in plain text, before the service sees it.
+_LONGEST_HEAD = 2**16
 # Without one of these, a request is only refused again.
 _NEEDED = {"y_true", "y", "X", "records", "dataset", "parameters", "estimators", "candidates"}
 
@@ -135,6 +137,8 @@ class Run:
             session=self.session, headers=headers, allow_redirects=False, timeout=150
         )
         self.statuses[label][response.status_code] += 1
+        if response.status_code == 400 and len(response.request.path_url) > _LONGEST_HEAD:
+            return response
         sent = f"{case.method} {response.request.path_url}\n{response.request.body!r}"
         try:
             case.validate_response(response, checks=CHECKS)
