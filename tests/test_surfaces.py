@@ -51,9 +51,6 @@ LACKING = {
     ("/cv/splits", "report"): "it has no figures",
     ("/predict", "report"): "it has no figures",
     ("/models", "report"): "a stored model has its own, at GET /models/{ref}/report",
-    ("/metrics/thresholds", "report"): "pending",
-    ("/metrics/regression", "report"): "pending",
-    ("/metrics/multilabel", "report"): "pending",
 }
 
 

@@ -224,7 +224,7 @@ COMPARE = declare(OnRows(
 FIND_THRESHOLD = declare(OnRows(
     "find_threshold", SCORING, "/metrics/thresholds", "thresholds", ThresholdRequest,
     summary="The best threshold for a score or for costs, under constraints.",
-    workflow=find_threshold,
+    workflow=find_threshold, report=reports.threshold_report,
 ))
 FIND_WEAK_SLICES = declare(OnRows(
     "find_weak_slices", SCORING, "/metrics/weak-slices", "slices", WeakSlicesRequest,
@@ -234,12 +234,13 @@ FIND_WEAK_SLICES = declare(OnRows(
 SCORE_REGRESSION = declare(OnRows(
     "score_regression", SCORING, "/metrics/regression", "regression", RegressionRequest,
     summary="Score numeric estimates.",
-    workflow=score_estimates, by_parts=partial(score_folder, merged.score_estimates), quick="never",
+    workflow=score_estimates, by_parts=partial(score_folder, merged.score_estimates),
+    report=reports.regression_report, quick="never",
 ))
 SCORE_MULTILABEL = declare(OnRows(
     "score_multilabel", SCORING, "/metrics/multilabel", "multilabel", MultilabelRequest,
     summary="Score predictions that are sets of labels.",
-    workflow=score_label_sets,
+    workflow=score_label_sets, report=reports.multilabel_report,
 ))
 CROSS_VALIDATE = declare(OnRows(
     "cross_validate", READ, "/cv", "cv", CvRequest, tag="cross-validation",

@@ -13,14 +13,10 @@ OPEN = ["GET /health", "GET /ready"]
 PLAIN = ["", "/file"]
 WITH_REPORTS = [*PLAIN, "/report", "/file/report"]
 REPORTED = ["/metrics", "/metrics/compare", "/metrics/weak-slices"]
+REPORTED += ["/metrics/thresholds", "/metrics/regression", "/metrics/multilabel"]
 SCORING = [
     "GET /metrics",
     *(f"POST {path}{form}" for path in REPORTED for form in WITH_REPORTS),
-    *(
-        f"POST /metrics/{path}{form}"
-        for path in ("thresholds", "regression", "multilabel")
-        for form in PLAIN
-    ),
     *(f"POST /predict{form}" for form in PLAIN),
     "POST /datasets/preview",
 ]

@@ -29,6 +29,9 @@ from scorefold_schemas.metrics import MetricsResponse
 from scorefold_schemas.models import Model
 from scorefold_schemas.monitor_results import Alerts, PeriodQuery, Window
 from scorefold_schemas.monitors import Monitor
+from scorefold_schemas.multilabel import MultilabelResponse
+from scorefold_schemas.regression import RegressionResponse
+from scorefold_schemas.thresholds import ThresholdResponse
 from scorefold_schemas.weak_slices import WeakSlicesResponse
 
 if TYPE_CHECKING:
@@ -116,6 +119,21 @@ def weak_slices_report(answer: WeakSlicesResponse | Json, origin: Origin | None 
 
 def model_report(answer: Model | Json, origin: Origin | None = None) -> str:
     return _render("model.html", Model.model_validate(answer), origin=origin)
+
+
+def threshold_report(answer: ThresholdResponse | Json, origin: Origin | None = None) -> str:
+    answer = ThresholdResponse.model_validate(answer)
+    return _render("scores.html", answer, origin=origin, title="Threshold")
+
+
+def regression_report(answer: RegressionResponse | Json, origin: Origin | None = None) -> str:
+    answer = RegressionResponse.model_validate(answer)
+    return _render("scores.html", answer, origin=origin, title="Regression report")
+
+
+def multilabel_report(answer: MultilabelResponse | Json, origin: Origin | None = None) -> str:
+    answer = MultilabelResponse.model_validate(answer)
+    return _render("scores.html", answer, origin=origin, title="Multilabel report")
 
 
 def tables_report(

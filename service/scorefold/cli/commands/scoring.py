@@ -7,7 +7,7 @@ import typer
 from scorefold import operations
 from scorefold.cli.commands.flags import flags_of
 from scorefold.cli.commands.guessing import choose_columns
-from scorefold.cli.commands.options import InputFile, Json, Output, given
+from scorefold.cli.commands.options import InputFile, Output, given
 from scorefold.cli.commands.reading import answer_command
 from scorefold.cli.views import other_tasks, scores
 from scorefold.cli.views import weak_slices as slice_views
@@ -28,26 +28,26 @@ def weak_slices(
 
 
 def thresholds(
-    file: InputFile, flags: Annotated[Any, flags_of(operations.FIND_THRESHOLD)], json: Json = False
+    file: InputFile, flags: Annotated[Any, flags_of(operations.FIND_THRESHOLD)], output: Output
 ) -> None:
     operation, view = operations.FIND_THRESHOLD, other_tasks.threshold
-    if not answer_command(operation, given(flags), file, Output(json), view).feasible:
+    if not answer_command(operation, given(flags), file, output, view).feasible:
         raise typer.Exit(1)
 
 
 def regression(
     file: InputFile,
     flags: Annotated[Any, flags_of(operations.SCORE_REGRESSION)],
-    json: Json = False,
+    output: Output,
 ) -> None:
     operation, view = operations.SCORE_REGRESSION, other_tasks.regression
-    answer_command(operation, given(flags), file, Output(json), view)
+    answer_command(operation, given(flags), file, output, view)
 
 
 def multilabel(
     file: InputFile,
     flags: Annotated[Any, flags_of(operations.SCORE_MULTILABEL)],
-    json: Json = False,
+    output: Output,
 ) -> None:
     operation, view = operations.SCORE_MULTILABEL, other_tasks.multilabel
-    answer_command(operation, given(flags), file, Output(json), view)
+    answer_command(operation, given(flags), file, output, view)
