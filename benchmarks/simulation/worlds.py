@@ -134,7 +134,7 @@ class Errors:
                 "sample_weight": random.lognormal(0, 0.5, size).tolist(),
             }
         errors = errors + 0.2 if self.decimals is None else (errors + 0.2).round(self.decimals)
-        true = true if self.decimals is None else (8 * true).round() / 8
+        true = true if self.decimals is None else (8 * true).round() / 8 + 10
         return body | {"y_true": true.tolist(), "y_pred": (true + errors).tolist()}
 
 

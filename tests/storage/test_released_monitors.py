@@ -19,15 +19,12 @@ RELEASES = sorted({"r0005-monitors", *(folder.name for folder in FIXTURES.glob("
 
 
 def assert_same_windows(found, recorded):
-    """Exactly, but for the ends of resampled intervals, which other draws of so few rows move."""
-    moves = []
-    for window, before in zip(found, recorded, strict=True):
-        for part, old in zip([window, *window["slices"]], [before, *before["slices"]], strict=True):
-            for name, interval in old["intervals"].items():
-                if "bootstrap" in interval["method"] and interval["low"] is not None:
-                    moves += [part["intervals"][name][e] - interval.pop(e) for e in ("low", "high")]
+    """Exactly, but for the intervals of probability scores, which now gain imaginary rows."""
+    for window in recorded:
+        for part in (window, *window["slices"]):
+            for name in part["intervals"].keys() & {"log_loss", "brier_score", "ece"}:
+                del part["intervals"][name]["low"], part["intervals"][name]["high"]
     assert_holds(found, recorded)
-    assert sum(map(abs, moves)) / len(moves) < 0.03
 
 
 @pytest.mark.parametrize("way", WAYS)

@@ -62,7 +62,7 @@ def _count_at_or_below(edges: Floats, scores: Floats) -> Ints:
     """A binary search without branches, which takes half the time of `searchsorted`."""
     bits = len(edges).bit_length()
     padded = np.append(edges, np.full(2**bits - len(edges), np.nan))
-    scores, places = np.ascontiguousarray(scores), np.zeros(len(scores), np.int16)
+    places = np.zeros(len(scores), np.int16)
     for step in (2**bit for bit in reversed(range(bits))):
         places += (padded[step - 1 :].take(places) <= scores) * np.int16(step)
     return places  # type: ignore[return-value]
@@ -71,14 +71,16 @@ def _count_at_or_below(edges: Floats, scores: Floats) -> Ints:
 def rank_tally(rows: Predictions, edges: Mapping[int, Floats]) -> Tally:
     """For each class that has `edges`, its sweep against the rest, with a step a bin.
 
-    The first and last steps are left to the imaginary rows, whose scores are infinite.
+    The first and last steps are left to the imaginary rows, whose scores are infinite or NaN.
     """
     terms, is_binary = [], rows.focus is not None
     for index, inner in edges.items():
         own = np.concatenate([[np.finfo(np.float64).min], inner, [np.inf]])
         steps = len(own) + 1
         cells = (rows.true != index) * np.int16(steps) + np.int16(steps - 1)
-        terms.append(Term(None, cells - _count_at_or_below(own, rows.scores_of(index)), 2 * steps))
+        scores = np.ascontiguousarray(rows.scores_of(index))
+        is_ranked = None if is_binary or not np.isnan(scores).any() else ~np.isnan(scores)
+        terms.append(Term(is_ranked, cells - _count_at_or_below(own, scores), 2 * steps))
     spans = list(pairwise(np.cumsum([0, *(term.width for term in terms)])))
 
     def read(sums: Floats) -> Sweep | ClassRankings:
@@ -86,6 +88,12 @@ def rank_tally(rows: Predictions, edges: Mapping[int, Floats]) -> Tally:
         return next(sweeps) if is_binary else ClassRankings.of_sweeps(sweeps)
 
     return Tally(len(rows), terms, read)
+
+
+def error_size_tally(rows: Estimates, sizes: Floats) -> Tally:
+    """The weight of the errors at each of the `sizes`, which are all that occur."""
+    cells = sizes.searchsorted(np.abs(rows.predicted - rows.true))
+    return Tally(len(rows), [Term(None, cells, len(sizes))], partial(ErrorSizes, sizes))
 
 
 def _median_tally(rows: Estimates, median: float) -> Tally:

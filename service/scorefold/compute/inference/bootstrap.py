@@ -16,10 +16,10 @@ from scorefold.compute.metrics.evidence import Evidence
 from scorefold.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows
 from scorefold.deferred import special
 
-# Sums drawn and scored at once. The order of the random draws depends on it.
-_CHUNK_VALUES = 2**16
-# A product costs far less a resample when it has several.
-_LEAST_CHUNK, _MOST_VALUES = 64, 2**21
+# Sums drawn and scored at once. The draws that a seed gives depend on it, so it must not change.
+_CHUNK_VALUES = 2**18
+# For bundles: few enough sums to stay in the cache, but enough resamples for a quick product.
+_BUNDLED_VALUES, _LEAST_CHUNK, _MOST_VALUES = 2**16, 64, 2**21
 # Bins of a sweep, for positives and negatives together.
 _BINS = 170
 
@@ -31,17 +31,23 @@ class Confidence:
     seed: int = 0
 
 
-def _draw(n_units: int, size: int, random: np.random.Generator) -> Floats:
+def _draw(occurrences: Floats, size: int, random: np.random.Generator) -> Floats:
     """(size, units): how often each unit is in each resample."""
-    picks = random.integers(n_units, size=(size, n_units))
-    picks += np.arange(0, picks.size, n_units)[:, None]
-    return weighted_counts(picks.ravel(), None, picks.size).reshape(size, n_units)
+    count, total = len(occurrences), int(occurrences.sum())
+    if total > 4 * count:
+        return random.multinomial(total, occurrences / total, size).astype(np.float64)
+    picks = random.integers(total, size=(total, size))
+    if total > count:
+        picks = np.repeat(np.arange(count), occurrences.astype(np.intp))[picks]
+    picks *= size
+    picks += np.arange(size)
+    return weighted_counts(picks.ravel(), None, count * size).reshape(count, size).T
 
 
 @lru_cache(maxsize=2)
-def _shared_draws(n_units: int, resamples: int, seed: int) -> Floats:
-    """All slices, windows and parts of the evidence with as many units take the same draws."""
-    return _draw(n_units, resamples, np.random.default_rng([seed, 1]))
+def _bundle_draws(bundles: int, resamples: int, seed: int) -> Floats:
+    """The draws that all slices, windows and parts of the evidence with as many bundles share."""
+    return _draw(np.ones(bundles), resamples, np.random.default_rng([seed, 1]))
 
 
 def _totals(drawn: Floats, sums: Any) -> Floats:
@@ -55,28 +61,27 @@ def resample(tables: Sequence[Table], confidence: Confidence) -> Iterator[list[E
     """Chunks of resamples: batched evidence for each of one or two tables, on the same draws."""
     random, first = np.random.default_rng(confidence.seed), tables[0]
     n_units, widest = first.sums.shape[0], max(max(table.sums.shape) for table in tables)
-    chunk = max(_CHUNK_VALUES // widest, min(_LEAST_CHUNK, _MOST_VALUES // widest), 1)
-    for start in range(0, confidence.resamples, chunk):
+    occurrences = np.ones(n_units) if first.occurrences is None else first.occurrences
+    shared, chunk = None, _CHUNK_VALUES // widest
+    if first.is_bundled and confidence.resamples * n_units <= _MOST_VALUES:
+        shared = _bundle_draws(n_units, confidence.resamples, confidence.seed)
+        chunk = max(_BUNDLED_VALUES // widest, min(_LEAST_CHUNK, _MOST_VALUES // widest))
+    for start in range(0, confidence.resamples, chunk := max(chunk, 1)):
         size = min(chunk, confidence.resamples - start)
-        if (occurrences := first.occurrences) is not None:
-            drawn = (
-                random.multinomial(round(first.n_units), occurrences / first.n_units, size) * 1.0
-            )
-        elif confidence.resamples * n_units <= _MOST_VALUES:
-            drawn = _shared_draws(n_units, confidence.resamples, confidence.seed)[start:][:size]
-        else:
-            drawn = _draw(n_units, size, random)
+        drawn = _draw(occurrences, size, random) if shared is None else shared[start : start + size]
         totals = [_totals(drawn, table.sums) for table in tables]
         if first.imaginary is not None:
             kinds = first.imaginary.shape[0]
-            gained = random.poisson(first.imaginary_count / kinds, (size, kinds)) * 1.0
+            gained = random.poisson(first.imaginary_count / kinds, (kinds, size)).T.astype(
+                np.float64
+            )
             for total, table in zip(totals, tables, strict=True):
                 np.add(total, _totals(gained, table.imaginary), out=total)
         yield [table.read(total) for table, total in zip(tables, totals, strict=True)]
 
 
 def effective_size(rows: Rows, among: Bools | None = None) -> float:
-    """How many equal, independent units the rows, or those `among`, are worth (Kish)."""
+    """Kish's effective sample size of the rows, or of those `among`."""
     own = rows if among is None else rows.take(np.flatnonzero(among))
     return Sizes.of_rows(own).effective() if len(own) else 0.0
 

@@ -5,7 +5,7 @@ from math import ceil
 
 import numpy as np
 
-from scorefold.compute.arrays import Floats, divide, mean_one
+from scorefold.compute.arrays import Floats, Ints, divide, mean_one
 from scorefold.compute.inference.sizes import (
     COUNT,
     FALSE_POSITIVE,
@@ -21,8 +21,7 @@ from scorefold.compute.metrics.rows import PredictedSets, Predictions, Rows
 from scorefold.deferred import sparse
 
 # The rows that a resample gains on average, half of them right and half wrong.
-_A_RESAMPLE = {"sweep": 1.2, "rankings": 1.2, "losses": 0.6}
-LABELS_A_RESAMPLE = 3.0
+LABELS_A_RESAMPLE, _RANKS_A_RESAMPLE, _LOSSES_A_RESAMPLE = 3.0, 1.2, 0.6
 # Probability scores tell no classes apart, so a few classes stand for all.
 _MOST_CLASSES = 16
 _EVEN = 1 + 1e-9
@@ -50,6 +49,10 @@ def imaginary_rows(like: Rows, sizes: Sizes, part: str) -> Imaginary | None:
     present = typical.nonzero()[0]
     if not len(present):
         return None
+    if column == "ranking":
+        return _of_ranks(like, present, typical, hidden)
+    if part in ("top_k", "coverage"):
+        present = present[hidden[present].argmax(keepdims=True)]
     if column == "probabilities":
         present = present[:: ceil(len(present) / _MOST_CLASSES)]
     # Among ordered classes, a mistake that the sample lacks is most likely a neighbour.
@@ -60,9 +63,6 @@ def imaginary_rows(like: Rows, sizes: Sizes, part: str) -> Imaginary | None:
     rows = replace(like.take(slice(0)), true=true, predicted=predicted)
     if like.answered is not None:
         rows = replace(rows, answered=is_right | (part != "coverage"))
-    if column == "ranking":
-        ranking = np.where(predicted[:, None] == np.arange(k), np.inf, -np.inf)
-        rows = replace(rows, ranking=ranking if like.focus is None else ranking[:, like.focus])
     if column == "probabilities":
         # As sure as can be, if a calibrated model is to be wrong once in so many rows.
         doubt = 1 / (sizes.count() + k)
@@ -70,12 +70,30 @@ def imaginary_rows(like: Rows, sizes: Sizes, part: str) -> Imaginary | None:
         shares = np.where(true[:, None] == np.arange(k), own, (1 - own) / (k - 1))
         rows = replace(rows, probabilities=shares)
     weights = np.append(typical[present], hidden[present])
-    count = _A_RESAMPLE.get(part, LABELS_A_RESAMPLE)
+    count = LABELS_A_RESAMPLE
     if part == "losses":
         # The more uneven the weights, the more a loss rests on a few mistakes, as a count does.
         n, total, squares = (sizes.of_classes(power).sum() for power in (COUNT, WEIGHT, SQUARE))
-        count += (LABELS_A_RESAMPLE - count) * (1 - total / squares * total / n)
+        count -= (count - _LOSSES_A_RESAMPLE) * (total / squares * total / n)
     return Imaginary(rows, weights, count)
+
+
+def _of_ranks(like: Predictions, present: Ints, typical: Floats, hidden: Floats) -> Imaginary:
+    """For each ranked class, a positive first and a negative last; and then the other way round.
+
+    A row's scores for the other classes are NaN, which leaves it out of their sweeps.
+    """
+    k = like.n_classes
+    own = present if like.focus is None else np.array([like.focus])
+    others = np.roll(own, 1) if len(own) > 1 else (own + 1) % k
+    ranking = np.repeat([np.inf, -np.inf, -np.inf, np.inf], len(own))
+    if like.focus is None:
+        ranking = np.where(np.tile(own, 4)[:, None] == np.arange(k), ranking[:, None], np.nan)
+    rows = Predictions(
+        n_classes=k, positive=like.positive, true=np.tile([*own, *others], 2), ranking=ranking
+    )
+    weights = np.concatenate([typical[own], typical[others], hidden[own], hidden[others]])
+    return Imaginary(rows, weights, _RANKS_A_RESAMPLE)
 
 
 def _of_label_sets(rows: PredictedSets) -> Imaginary | None:

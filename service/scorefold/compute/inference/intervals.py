@@ -74,7 +74,7 @@ def find_intervals(
         found.per_class, found.per_class_method = np.stack(bounds, axis=1), proportions.METHOD
     for part, of_part in resampled.items():
         with_classes = per_class and part == "confusion" and not rows.are_counts
-        if part == "error_sizes":
+        if part == "error_sizes" and not sample.has_few_rows:
             found.scores[of_part[0].name] = _median_bounds(sample, evidence, confidence)
             continue
         table = sample.table(part, confidence.seed)
@@ -171,8 +171,9 @@ def _bootstrap(
     if per_class:
         low, high = quantiles(np.concatenate(by_class), tail, 1 - tail)
         rates = _class_rates(evidence)
-        # Among many classes, each seldom gains an imaginary mistake. Yet any may lack two.
-        low = np.fmin(low, _class_rates(table.read(table.with_each(0, _HIDDEN_MISTAKES))))
+        if rows.weights is not None:
+            # Among many classes, each seldom gains an imaginary mistake. Yet any may lack two.
+            low = np.fmin(low, _class_rates(table.read(table.with_each(0, _HIDDEN_MISTAKES))))
         if found.per_class is not None:
             low, high = np.fmin(low, found.per_class[0]), np.fmax(high, found.per_class[1])
         found.per_class = np.array([np.minimum(low, rates), np.maximum(high, rates)])

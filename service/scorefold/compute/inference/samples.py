@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -16,18 +17,20 @@ from scorefold.compute.arrays import (
     masked,
     mean_one,
     renumber,
+    take,
+    weighted_counts,
 )
-from scorefold.compute.inference.bins import tallier_for
+from scorefold.compute.inference.bins import error_size_tally, tallier_for
 from scorefold.compute.inference.imaginary import Imaginary, imaginary_rows
 from scorefold.compute.inference.sizes import Sizes
 from scorefold.compute.metrics.evidence import Evidence, gather, input_of, sum_part
-from scorefold.compute.metrics.rows import Predictions, Rows
+from scorefold.compute.metrics.rows import Estimates, Predictions, Rows
 from scorefold.compute.metrics.tally import Tallier, Tally
 
-# More units than MOST_UNITS are dealt at random into bundles, which are as independent as the units
-# were. Drawing bundles is an equally valid bootstrap, and costs the same for any number of rows.
+# More units than MOST_UNITS are shuffled into bundles, which are as independent as the units were.
+# Drawing bundles is an equally valid bootstrap, and costs the same for any number of rows.
 MOST_UNITS, BUNDLES = 1024, 128
-# Until the rarer classes are worth this many units, there are MOST_UNITS bundles instead.
+# Until the rarer classes have this effective size, there are MOST_UNITS bundles instead.
 ENOUGH_TO_BUNDLE = 40
 # Drawing more cells of a confusion matrix than this takes longer than drawing bundles.
 MOST_CELLS = 256
@@ -48,6 +51,7 @@ class Table:
     occurrences: Floats | None = None
     imaginary: Any = None
     imaginary_count: float = 0.0
+    is_bundled: bool = False
 
     @lazy
     def total(self) -> Floats:
@@ -99,7 +103,7 @@ def scrambled(numbers: Ints, seed: int) -> Ints:
     return bits.view(np.intp)
 
 
-def deal(numbers: Ints, seed: int, bundles: int = BUNDLES) -> Ints:
+def bundle_of(numbers: Ints, seed: int, bundles: int = BUNDLES) -> Ints:
     """The bundle of each row's or group's number. `bundles` is a power of two."""
     return scrambled(numbers, seed) >> (54 - bundles.bit_length())
 
@@ -121,6 +125,11 @@ class Sample(ABC):
         """For the named part of the evidence, with its imaginary rows."""
 
     @property
+    def has_few_rows(self) -> bool:
+        """Whether a table can keep the order of every row."""
+        return False
+
+    @property
     def can_resample(self) -> bool:
         """One group resamples to itself, which would pass for certainty."""
         return self.like.groups is None or self.sizes.n_units > 1
@@ -140,11 +149,22 @@ class RowSample(Sample):
     def _weights(self) -> Floats | None:
         return mean_one(self.like.weights)
 
+    @property
+    def has_few_rows(self) -> bool:
+        return len(self.like) <= MOST_UNITS
+
+    @property
+    def _is_large(self) -> bool:
+        """Whether BUNDLES are enough."""
+        return self.sizes.n_units > MOST_UNITS and self.sizes.informative >= ENOUGH_TO_BUNDLE
+
     def evidence(self) -> Evidence:
         return gather(self.like)
 
     def table(self, part: str, seed: int) -> Table:
         rows, tallier = self.like, tallier_for(part, self.like)
+        if part == "error_sizes" and isinstance(rows, Estimates) and self.has_few_rows:
+            tallier = partial(error_size_tally, sizes=np.unique(np.abs(rows.predicted - rows.true)))
         (table,) = self.tables([rows], [tallier], part, seed)
         return table.with_imaginary(tallier, imaginary_rows(rows, self.sizes, part))
 
@@ -152,8 +172,14 @@ class RowSample(Sample):
         self, sides: Sequence[Any], talliers: Sequence[Tallier], part: str, seed: int
     ) -> list[Table]:
         """Of one or two sets of predictions for these rows, with the same units."""
-        if is_drawn_by_cell(self.like, part) and (cells := distinct_answers(sides)) is not None:
-            return list(map(partial(cell_table, part), talliers, cells))
+        if is_drawn_by_cell(self.like, part):
+            cells = distinct_answers(sides, MOST_CELLS if self._is_large else MOST_UNITS)
+            if cells is not None:
+                return list(map(partial(cell_table, part), talliers, cells))
+        elif self.like.are_counts and part in ("sweep", "error_sizes") and not self._is_large:
+            tables = _tables_by_step(part, sides, talliers)
+            if tables is not None:
+                return tables
         return list(map(partial(self._table_by_unit, part, seed), talliers, sides))
 
     def _table_by_unit(self, part: str, seed: int, tallier: Tallier, rows: Rows) -> Table:
@@ -163,7 +189,7 @@ class RowSample(Sample):
         else:
             weights = masked(self._weights, rows.counted_in(part))
             sums = tallier(rows).sparse_sums(weights, units, size)
-        return Table(sums, reader(rows, part, first))
+        return Table(sums, reader(rows, part, first), is_bundled=size < self.sizes.n_units)
 
     def units(self, seed: int) -> tuple[Ints, int]:
         """Each row's unit of resampling, which is itself, its group or its bundle; and how many."""
@@ -171,8 +197,8 @@ class RowSample(Sample):
             rows, size = self.like, self.sizes.n_units
             units = np.arange(len(rows)) if rows.groups is None else renumber(rows.groups)[1]
             if size > MOST_UNITS:
-                size = BUNDLES if self.sizes.informative >= ENOUGH_TO_BUNDLE else MOST_UNITS
-                units = deal(units, seed, size)
+                size = BUNDLES if self._is_large else MOST_UNITS
+                units = bundle_of(units, seed, size)
             self._units[seed] = units, size
         return self._units[seed]
 
@@ -186,15 +212,18 @@ def is_drawn_by_cell(like: Rows, part: str) -> bool:
     return isinstance(like, Predictions) and like.are_counts and input_of(part) == "predicted"
 
 
-def distinct_answers(sides: Sequence[Predictions]) -> list[Predictions] | None:
-    """The cells of their joint confusion matrix, for each side. None if they are too many."""
+def distinct_answers(sides: Sequence[Predictions], most: int) -> list[Predictions] | None:
+    """The cells of their joint confusion matrix, for each side. None if there are over `most`."""
     first = sides[0]
     shape = (first.n_classes, *[first.n_classes + 1] * len(sides))
     cells = first.true
     for side in sides:
         cells = cells * shape[1] + side.answers()
+    if len(sides) == 1 and (counted := first.counted_in("confusion")) is not None:
+        # Rows that are left out add nothing, and so are all alike.
+        cells = np.where(counted, cells, prod(shape) - 1)
     distinct, counts = count_distinct(cells, first.repeats)
-    if len(distinct) > MOST_CELLS and first.repeats is None:
+    if len(distinct) > most and first.repeats is None:
         return None
     true, *answers = np.unravel_index(distinct, shape)
     return [side.as_cells(true, own, counts) for side, own in zip(sides, answers, strict=True)]
@@ -204,6 +233,32 @@ def cell_table(part: str, tallier: Tallier, cells: Predictions) -> Table:
     tally = tallier(cells)
     sums = _each_row(tally, masked(None, cells.counted_in(part)))
     return Table(sums, reader(cells, part, tally), cells.repeats)
+
+
+def _tables_by_step(
+    part: str, sides: Sequence[Rows], talliers: Sequence[Tallier]
+) -> list[Table] | None:
+    """Tables whose units are the rows that share a step on every side. None if those are many."""
+    tallies, kinds = [], np.zeros(len(sides[0]), np.intp)
+    for rows, tallier in zip(sides, talliers, strict=True):
+        tallies.append(tally := tallier(rows))
+        ((_, cells, width),), counted = tally.terms, rows.counted_in(part)
+        kinds = kinds * (width + 1) + (
+            cells if counted is None else np.where(counted, cells, width)
+        )
+    distinct, kinds = renumber(kinds)
+    if len(distinct) > MOST_UNITS:
+        return None
+    examples = np.empty(len(distinct), np.intp)
+    examples[kinds] = np.arange(len(kinds))
+    return [
+        Table(
+            _each_row(tally.take(examples), masked(None, take(rows.counted_in(part), examples))),
+            reader(rows, part, tally),
+            weighted_counts(kinds, None, 0),
+        )
+        for rows, tally in zip(sides, tallies, strict=True)
+    ]
 
 
 def paired_tables(a: RowSample, b: RowSample, part: str, seed: int) -> list[Table]:
@@ -223,8 +278,8 @@ def paired_tables(a: RowSample, b: RowSample, part: str, seed: int) -> list[Tabl
         return [first, second]
     half = len(of_a.weights) // 2
     weights = np.tile(np.maximum(of_a.weights, of_b.weights)[half:], 2)
-    columns = {name: getattr(of_b.rows, name) for name in ("predicted", input_of(part))}
-    swapped = replace(of_b.rows, **{n: np.roll(c, half, axis=0) for n, c in columns.items()})
+    column = input_of(part)
+    swapped = replace(of_b.rows, **{column: np.roll(getattr(of_b.rows, column), half, axis=0)})
     return [
         table.with_imaginary(tallier, Imaginary(rows, weights, of_a.count / 4))
         for table, tallier, rows in zip(

@@ -1,4 +1,4 @@
-"""How many rows a sample has of each class, and how many independent ones those are worth."""
+"""The sizes of a sample's classes, as counts of rows and as effective sample sizes."""
 
 from __future__ import annotations
 

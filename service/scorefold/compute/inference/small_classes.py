@@ -20,7 +20,7 @@ _MOST_VARIANCE = {"occurring": 0.25, "true": 0.25, "weighted": 0.1}
 
 @dataclass(frozen=True)
 class ClassSizes:
-    """How many equal, independent rows or groups each class is worth (Kish)."""
+    """Each class's effective sample size (Kish), in rows or groups."""
 
     sample: Sample
 
@@ -59,7 +59,7 @@ class ClassSizes:
         return int(is_small.sum()) if matter else 0, len(sizes)
 
     def found(self, confusion: Confusion) -> tuple[Floats, Floats]:
-        """For each class in y_true, the worth of the rows that were found, and of all its rows."""
+        """For each class in y_true, the effective size of the rows that were found, and of all."""
         present = (self.true > 0) & (confusion.support > 0)
         sizes = self.true[present]
         return confusion.tp[present] / confusion.support[present] * sizes, sizes

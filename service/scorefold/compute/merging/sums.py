@@ -17,8 +17,9 @@ from scorefold.compute.inference.samples import (
     MOST_CELLS,
     Sample,
     Table,
+    bundle_of,
     cell_table,
-    deal,
+    distinct_answers,
     is_drawn_by_cell,
     reader,
 )
@@ -83,7 +84,7 @@ class Sums:
 
 def slots_of(numbers: Ints, seed: int) -> Ints:
     """From a number for each row, or for its group, that is the same in whichever part it is."""
-    return deal(numbers, seed, GROUP_SLOTS)
+    return bundle_of(numbers, seed, GROUP_SLOTS)
 
 
 def _cells(rows: Rows) -> sparse.csr_array | None:
@@ -130,9 +131,12 @@ class SummedSample(Sample):
     def table(self, part: str, seed: int) -> Table:
         tallier, sums = self.plan[part], self.sums.tables[part]
         if len(sums) == 1:
-            table = cell_table(part, tallier, self.cells())
+            (cells,) = distinct_answers([self.cells()], MOST_CELLS) or ()
+            table = cell_table(part, tallier, cells)
         else:
-            table = Table(sums[self._occupied()], reader(self.like, part, tallier(self.like)))
+            table = Table(
+                sums[self._occupied()], reader(self.like, part, tallier(self.like)), is_bundled=True
+            )
         return table.with_imaginary(tallier, imaginary_rows(self.like, self.sizes, part))
 
     def _occupied(self) -> Ints:
