@@ -10,7 +10,7 @@ from benchmarks.simulation.crowds import CROWDS
 from benchmarks.simulation.trials import coverage, crowd_coverage, false_alarms, kept_promises
 from benchmarks.simulation.worlds import BINARY, WORLDS
 
-PAGE = Path(__file__).parents[2] / "docs" / "uncertainty.md"
+PAGE = Path(__file__).parents[2] / "docs" / "methods" / "intervals.md"
 # Runs for each number of positives. A sample of 100 has 1,000 rows, and one of 120 is bundled.
 RUNS = {20: 1000, 100: 1000, 120: 1000, 1000: 1000}
 THRESHOLD_RUNS = 200

@@ -32,7 +32,7 @@ class Crowd:
     tail: bool = False
     output: Literal["labels", "probabilities", "sets"] = "labels"
     paired: bool = False
-    runs: int = 200
+    runs: int = 1000
 
     @property
     def _shares(self) -> np.ndarray:
@@ -106,14 +106,14 @@ CROWDS = {
     "77 x 40, fixed": Crowd(77, 40, fixed=True),
     "300 x 10": Crowd(300, 10),
     "300 x 10, fixed": Crowd(300, 10, fixed=True),
-    "1,000 x 5": Crowd(1000, 5, runs=100),
-    "1,000 x 5, fixed": Crowd(1000, 5, fixed=True, runs=100),
+    "1,000 x 5": Crowd(1000, 5),
+    "1,000 x 5, fixed": Crowd(1000, 5, fixed=True),
     "100 x 30, long tail": Crowd(100, 30, tail=True),
-    "300 x 10, long tail": Crowd(300, 10, tail=True, runs=100),
-    "50 x 10, probabilities": Crowd(50, 10, output="probabilities", runs=100),
+    "300 x 10, long tail": Crowd(300, 10, tail=True),
+    "50 x 10, probabilities": Crowd(50, 10, output="probabilities"),
     "20 x 100, probabilities": Crowd(20, 100, output="probabilities"),
     "300 x 10, multilabel": Crowd(300, 10, output="sets"),
     "100 x 30, multilabel, long tail": Crowd(100, 30, tail=True, output="sets"),
-    "300 x 10, paired": Crowd(300, 10, paired=True, runs=100),
-    "100 x 30, paired, long tail": Crowd(100, 30, tail=True, paired=True, runs=100),
+    "300 x 10, paired": Crowd(300, 10, paired=True),
+    "100 x 30, paired, long tail": Crowd(100, 30, tail=True, paired=True),
 }

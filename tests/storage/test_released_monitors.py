@@ -19,7 +19,7 @@ RELEASES = sorted({"r0005-monitors", *(folder.name for folder in FIXTURES.glob("
 
 
 def assert_same_windows(found, recorded):
-    """Exactly, but for the intervals of probability scores, which now gain imaginary rows."""
+    """Exactly, but for the intervals of probability scores, which now gain pseudo-rows."""
     for window in recorded:
         for part in (window, *window["slices"]):
             for name in part["intervals"].keys() & {"log_loss", "brier_score", "ece"}:

@@ -10,8 +10,8 @@ from sklearn import metrics
 
 from scorefold.compute.inference import paired, samples
 from scorefold.compute.inference.bootstrap import Confidence, resample
-from scorefold.compute.inference.imaginary import imaginary_rows
 from scorefold.compute.inference.intervals import CLASS_RATES, find_intervals
+from scorefold.compute.inference.pseudo_rows import pseudo_rows_for
 from scorefold.compute.inference.samples import BUNDLES, RowSample, paired_tables
 from scorefold.compute.inference.sizes import Sizes
 from scorefold.compute.metrics.evidence import gather
@@ -57,7 +57,7 @@ def test_a_table_does_not_grow_with_the_rows():
 
 @pytest.mark.parametrize(("separation", "decimals"), [(1, 9), (3.5, 9), (1, 0)])
 def test_bins_give_the_interval_of_a_bootstrap_of_the_rows(monkeypatch, separation, decimals):
-    monkeypatch.setattr(samples, "imaginary_rows", lambda *_: None)
+    monkeypatch.setattr(samples, "pseudo_rows_for", lambda *_: None)
     rows, random = ranked(3000, separation=separation), np.random.default_rng(1)
     rows = replace(rows, ranking=rows.ranking.round(decimals))
     picks = random.integers(3000, size=(200, 3000))
@@ -112,7 +112,7 @@ def test_a_label_may_hide_among_heavy_rows_however_many_labels_there_are():
 @pytest.mark.parametrize("kinds", [[(0, 1, 50, 5), (1, 0, 1, 6)], [(1, 0, 1, 6)]])
 def test_weights_by_class_hide_no_positive(kinds):
     rows = cells((1, 1, 1, 60), (0, 0, 50, 100), *kinds)
-    weights = imaginary_rows(rows, Sizes.of_rows(rows), "confusion").weights
+    weights = pseudo_rows_for(rows, Sizes.of_rows(rows), "confusion").weights
     np.testing.assert_allclose(weights / weights[1], [50, 1, 50, 1])
     assert interval(rows, "recall").low > 0.75
 
@@ -125,7 +125,7 @@ def test_log_loss_allows_for_a_confident_mistake_that_the_sample_lacks():
     assert interval(rows, "log_loss").high > 8 / 1100
 
 
-def test_the_second_table_gets_wrong_the_imaginary_rows_that_the_first_gets_right():
+def test_the_second_table_gets_wrong_the_pseudo_rows_for_that_the_first_gets_right():
     true = np.arange(40) % 2
     rows = RowSample(Predictions(n_classes=2, true=true, predicted=true))
     ((first, second),) = resample(paired_tables(rows, rows, "confusion", 0), CONFIDENCE)

@@ -54,9 +54,9 @@ class BiasGauge:
         if self._metrics:
             self._samples = [table.read(_probes(table)) for table in tables]
             self._own, *probed = self._measure(self._samples).T
-            # Imaginary rows pull the scores by this much on average. That is meant, and is no bias.
-            kinds = 1 if tables[0].imaginary is None else tables[0].imaginary.shape[0]
-            each = tables[0].imaginary_count / kinds
+            # Pseudo-rows pull the scores by this much on average. That is meant, and is no bias.
+            kinds = 1 if tables[0].pseudo_rows is None else tables[0].pseudo_rows.shape[0]
+            each = tables[0].pseudo_count / kinds
             self._pulls = each * sum((p - self._own for p in probed), np.zeros(len(self._own)))
 
     def _measure(self, sides: Sequence[Evidence]) -> Floats:
@@ -84,13 +84,13 @@ class BiasGauge:
         if self._rescored:
             rescored = np.hstack(self._rescored)[place]
             lift = _beyond_noise(rescored.mean() - self._own[place], drawn, len(rescored))
-            # Scores are convex in false positives, so a fall in one is the imaginary rows' doing.
+            # Scores are convex in false positives, so a fall in one is the pseudo-rows' doing.
             found.append(max(lift, 0) if len(self._samples) == 1 else lift)
         return Bias(drift, metric.bias_factor * min(found), metric.bias_factor * max(found))
 
 
 def _probes(table: Table) -> Floats:
-    """The sample's sums; then with an imaginary row of every right kind, and of every wrong kind.
+    """The sample's sums; then with an pseudo-row of every right kind, and of every wrong kind.
 
     Classes add up, so those two show what all the kinds do one by one.
     """

@@ -71,7 +71,7 @@ def _count_at_or_below(edges: Floats, scores: Floats) -> Ints:
 def rank_tally(rows: Predictions, edges: Mapping[int, Floats]) -> Tally:
     """For each class that has `edges`, its sweep against the rest, with a step a bin.
 
-    The first and last steps are left to the imaginary rows, whose scores are infinite or NaN.
+    The first and last steps are left to the pseudo-rows, whose scores are infinite or NaN.
     """
     terms, is_binary = [], rows.focus is not None
     for index, inner in edges.items():

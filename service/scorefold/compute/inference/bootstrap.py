@@ -70,13 +70,11 @@ def resample(tables: Sequence[Table], confidence: Confidence) -> Iterator[list[E
         size = min(chunk, confidence.resamples - start)
         drawn = _draw(occurrences, size, random) if shared is None else shared[start : start + size]
         totals = [_totals(drawn, table.sums) for table in tables]
-        if first.imaginary is not None:
-            kinds = first.imaginary.shape[0]
-            gained = random.poisson(first.imaginary_count / kinds, (kinds, size)).T.astype(
-                np.float64
-            )
+        if first.pseudo_rows is not None:
+            kinds = first.pseudo_rows.shape[0]
+            gained = random.poisson(first.pseudo_count / kinds, (kinds, size)).T.astype(np.float64)
             for total, table in zip(totals, tables, strict=True):
-                np.add(total, _totals(gained, table.imaginary), out=total)
+                np.add(total, _totals(gained, table.pseudo_rows), out=total)
         yield [table.read(total) for table, total in zip(tables, totals, strict=True)]
 
 

@@ -79,9 +79,9 @@ def find_intervals(
             continue
         table = sample.table(part, confidence.seed)
         tables = [table]
-        if rows.weights is not None and table.imaginary is not None and part not in _BINNED:
-            # Heavy imaginary rows can push both bounds one way, past a truth that has no such rows.
-            tables.insert(0, replace(table, imaginary=None, imaginary_count=0.0))
+        if rows.weights is not None and table.pseudo_rows is not None and part not in _BINNED:
+            # Heavy pseudo-rows can push both bounds one way, past a truth that has no such rows.
+            tables.insert(0, replace(table, pseudo_rows=None, pseudo_count=0.0))
         for each in tables:
             _bootstrap(sample, each, evidence, of_part, confidence, found, per_class=with_classes)
     return found
@@ -172,7 +172,7 @@ def _bootstrap(
         low, high = quantiles(np.concatenate(by_class), tail, 1 - tail)
         rates = _class_rates(evidence)
         if rows.weights is not None:
-            # Among many classes, each seldom gains an imaginary mistake. Yet any may lack two.
+            # Among many classes, each seldom gains an pseudo-mistake. Yet any may lack two.
             low = np.fmin(low, _class_rates(table.read(table.with_each(0, _HIDDEN_MISTAKES))))
         if found.per_class is not None:
             low, high = np.fmin(low, found.per_class[0]), np.fmax(high, found.per_class[1])

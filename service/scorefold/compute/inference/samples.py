@@ -21,7 +21,7 @@ from scorefold.compute.arrays import (
     weighted_counts,
 )
 from scorefold.compute.inference.bins import error_size_tally, tallier_for
-from scorefold.compute.inference.imaginary import Imaginary, imaginary_rows
+from scorefold.compute.inference.pseudo_rows import PseudoRows, pseudo_rows_for
 from scorefold.compute.inference.sizes import Sizes
 from scorefold.compute.metrics.evidence import Evidence, gather, input_of, sum_part
 from scorefold.compute.metrics.rows import Estimates, Predictions, Rows
@@ -42,15 +42,15 @@ _DENSE_GAIN = 20
 class Table:
     """What each unit adds to the sums that `read` makes evidence of: (units, width), maybe sparse.
 
-    A unit occurs once, or as often as `occurrences` says. `imaginary` is what each imaginary row
-    adds, and a resample gains `imaginary_count` of those.
+    A unit occurs once, or as often as `occurrences` says. `pseudo_rows` is what each pseudo-row
+    adds, and a resample gains `pseudo_count` of those.
     """
 
     sums: Any
     read: Callable[[Floats], Evidence]
     occurrences: Floats | None = None
-    imaginary: Any = None
-    imaginary_count: float = 0.0
+    pseudo_rows: Any = None
+    pseudo_count: float = 0.0
     is_bundled: bool = False
 
     @lazy
@@ -64,17 +64,17 @@ class Table:
         return float(self.sums.shape[0] if self.occurrences is None else self.occurrences.sum())
 
     def with_each(self, right: float, wrong: float) -> Floats:
-        """The sample's sums, with so many imaginary rows of each right kind, and each wrong one."""
-        if self.imaginary is None:
+        """The sample's sums, with so many pseudo-rows of each right kind, and each wrong one."""
+        if self.pseudo_rows is None:
             return self.total
-        gained = np.repeat([right, wrong], self.imaginary.shape[0] // 2)
-        return np.asarray(self.total + gained @ self.imaginary)
+        gained = np.repeat([right, wrong], self.pseudo_rows.shape[0] // 2)
+        return np.asarray(self.total + gained @ self.pseudo_rows)
 
-    def with_imaginary(self, tallier: Tallier, imaginary: Imaginary | None) -> "Table":
-        if imaginary is None:
+    def with_pseudo_rows(self, tallier: Tallier, pseudo_rows: PseudoRows | None) -> "Table":
+        if pseudo_rows is None:
             return self
-        sums = _each_row(tallier(imaginary.rows), imaginary.weights)
-        return replace(self, imaginary=sums, imaginary_count=imaginary.count)
+        sums = _each_row(tallier(pseudo_rows.rows), pseudo_rows.weights)
+        return replace(self, pseudo_rows=sums, pseudo_count=pseudo_rows.count)
 
 
 def _is_dense(tally: Tally, n_rows: int, n_units: int) -> bool:
@@ -122,7 +122,7 @@ class Sample(ABC):
 
     @abstractmethod
     def table(self, part: str, seed: int) -> Table:
-        """For the named part of the evidence, with its imaginary rows."""
+        """For the named part of the evidence, with its pseudo-rows."""
 
     @property
     def has_few_rows(self) -> bool:
@@ -166,7 +166,7 @@ class RowSample(Sample):
         if part == "error_sizes" and isinstance(rows, Estimates) and self.has_few_rows:
             tallier = partial(error_size_tally, sizes=np.unique(np.abs(rows.predicted - rows.true)))
         (table,) = self.tables([rows], [tallier], part, seed)
-        return table.with_imaginary(tallier, imaginary_rows(rows, self.sizes, part))
+        return table.with_pseudo_rows(tallier, pseudo_rows_for(rows, self.sizes, part))
 
     def tables(
         self, sides: Sequence[Any], talliers: Sequence[Tallier], part: str, seed: int
@@ -262,7 +262,7 @@ def _tables_by_step(
 
 
 def paired_tables(a: RowSample, b: RowSample, part: str, seed: int) -> list[Table]:
-    """The second gets wrong the imaginary rows that the first gets right.
+    """The second gets wrong the pseudo-rows that the first gets right.
 
     Each then moves their difference twice as far as it moves one score, so a quarter as many are
     drawn.
@@ -273,7 +273,7 @@ def paired_tables(a: RowSample, b: RowSample, part: str, seed: int) -> list[Tabl
     if part == "losses":
         # A sure mistake on one side alone would drown the differences between like models.
         return [first, second]
-    of_a, of_b = (imaginary_rows(each.like, each.sizes, part) for each in (a, b))
+    of_a, of_b = (pseudo_rows_for(each.like, each.sizes, part) for each in (a, b))
     if of_a is None or of_b is None or not np.array_equal(of_a.rows.true, of_b.rows.true):
         return [first, second]
     half = len(of_a.weights) // 2
@@ -281,7 +281,7 @@ def paired_tables(a: RowSample, b: RowSample, part: str, seed: int) -> list[Tabl
     column = input_of(part)
     swapped = replace(of_b.rows, **{column: np.roll(getattr(of_b.rows, column), half, axis=0)})
     return [
-        table.with_imaginary(tallier, Imaginary(rows, weights, of_a.count / 4))
+        table.with_pseudo_rows(tallier, PseudoRows(rows, weights, of_a.count / 4))
         for table, tallier, rows in zip(
             (first, second), talliers, (of_a.rows, swapped), strict=True
         )

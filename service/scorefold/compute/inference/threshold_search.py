@@ -16,9 +16,9 @@ from scorefold.compute.inference.bootstrap import (
     resampled_size,
     tail_share,
 )
-from scorefold.compute.inference.imaginary import LABELS_A_RESAMPLE, imaginary_rows
 from scorefold.compute.inference.intervals import find_intervals
 from scorefold.compute.inference.proportions import Proportions, is_proportion
+from scorefold.compute.inference.pseudo_rows import LABELS_A_RESAMPLE, pseudo_rows_for
 from scorefold.compute.inference.requirements import Requirement
 from scorefold.compute.inference.samples import RowSample
 from scorefold.compute.metrics.evidence import Evidence, gather
@@ -73,7 +73,7 @@ class Search:
             return []
         if not resampled:
             return [cuts.threshold(best)]
-        # The imaginary rows' weights depend on the predicted labels.
+        # The pseudo-rows' weights depend on the predicted labels.
         sample = RowSample(cut_at(rows, cuts.threshold(best)))
         if not sample.can_resample:
             return []
@@ -106,13 +106,13 @@ class Search:
         constraints: list[Requirement],
     ) -> Bools:
         assert rows.positive is not None
-        # Step 0 and the last are the imaginary rows'; cut j flags steps up to j + 1.
+        # Step 0 and the last are the pseudo-rows'; cut j flags steps up to j + 1.
         edges = np.append(np.inf, cuts.scores)[tried][::-1]
         tallier, seed = partial(rank_tally, edges={rows.positive: edges}), self.confidence.seed
         (table,) = sample.tables([rows], [tallier], "sweep", seed)
-        table = table.with_imaginary(tallier, imaginary_rows(sample.like, sample.sizes, "sweep"))
-        # At any cut the imaginary rows are one of each cell, as for the label scores' intervals.
-        table, chunks = replace(table, imaginary_count=LABELS_A_RESAMPLE), []
+        table = table.with_pseudo_rows(tallier, pseudo_rows_for(sample.like, sample.sizes, "sweep"))
+        # At any cut the pseudo-rows are one of each cell, as for the label scores' intervals.
+        table, chunks = replace(table, pseudo_count=LABELS_A_RESAMPLE), []
         for (batch,) in resample([table], self.confidence):
             assert batch.sweep is not None
             at_cuts = replace(Cuts.of_steps(cuts.scores, batch.sweep), beta=cuts.beta)

@@ -1,4 +1,4 @@
-"""Rows dealt into ranges of their scores, each of which can be sorted alone.
+"""Rows partitioned into ranges of their scores, each of which can be sorted alone.
 
 A range has the scores between two edges, and those equal to the upper edge. The latter are only
 counted, so a score that many rows share, which a sample makes an edge, takes no memory.
@@ -58,7 +58,7 @@ class Ranked:
             found.update(members_of(scopes))
         return found
 
-    def dealt(self, edges: Floats, n_scopes: int) -> tuple[Floats, list["Ranked"]]:
+    def partitioned(self, edges: Floats, n_scopes: int) -> tuple[Floats, list["Ranked"]]:
         """The totals, and each range's rows below its edge.
 
         Totals are (ranges, below and at the edge, scopes, positives and negatives).

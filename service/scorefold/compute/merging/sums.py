@@ -11,7 +11,7 @@ import numpy as np
 
 from scorefold.compute.arrays import Floats, Ints, count_distinct
 from scorefold.compute.inference.bins import tallier_for
-from scorefold.compute.inference.imaginary import imaginary_rows
+from scorefold.compute.inference.pseudo_rows import pseudo_rows_for
 from scorefold.compute.inference.samples import (
     BUNDLES,
     MOST_CELLS,
@@ -131,13 +131,14 @@ class SummedSample(Sample):
     def table(self, part: str, seed: int) -> Table:
         tallier, sums = self.plan[part], self.sums.tables[part]
         if len(sums) == 1:
-            (cells,) = distinct_answers([self.cells()], MOST_CELLS) or ()
-            table = cell_table(part, tallier, cells)
+            cells = distinct_answers([self.cells()], MOST_CELLS)
+            assert cells is not None
+            table = cell_table(part, tallier, cells[0])
         else:
             table = Table(
                 sums[self._occupied()], reader(self.like, part, tallier(self.like)), is_bundled=True
             )
-        return table.with_imaginary(tallier, imaginary_rows(self.like, self.sizes, part))
+        return table.with_pseudo_rows(tallier, pseudo_rows_for(self.like, self.sizes, part))
 
     def _occupied(self) -> Ints:
         """An empty bundle would make a few rows or groups pass for more."""

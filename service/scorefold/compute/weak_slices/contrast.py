@@ -36,7 +36,7 @@ def by_unit(scorer: Scorer, values: Floats) -> Floats:
 
 
 def effective_count(amounts: Floats) -> float:
-    """How many equal amounts these are worth (Kish)."""
+    """The effective size of these amounts (Kish)."""
     return float(divide(amounts.sum() ** 2, np.square(amounts).sum(), 0.0))
 
 
@@ -68,7 +68,7 @@ def gap_of(scorer: Scorer, inside: Bools) -> float:
 
 
 def _blocks(scorer: Scorer) -> Ints:
-    """Rows, which come shuffled, or whole groups, dealt in turn."""
+    """Each row's block: rows, which come shuffled, or whole groups go to the blocks in turn."""
     groups = scorer.rows.groups
     return (np.arange(len(scorer)) if groups is None else renumber(groups)[1]) % BLOCKS
 

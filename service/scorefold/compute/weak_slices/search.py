@@ -24,7 +24,7 @@ from scorefold.compute.weak_slices.scorer import NEGLIGIBLE, Scorer
 
 MOST_SLICES = 10
 # In standard errors, on the half that chose the slice. Noise reaches about 4 there.
-_CONVINCING, _WORTH_A_TEST, _FINDABLE = 5.0, 2.0, 4.5
+_CONVINCING, _PROMISING, _FINDABLE = 5.0, 2.0, 4.5
 # Each slice that is tested makes the others harder to confirm.
 _MOST_DOUBTFUL = 4
 # Of two slices' union. Above it, they are one weak spot.
@@ -98,10 +98,10 @@ def _propose(features: Sequence[Binned], scorer: Scorer) -> list[Slice]:
         left, bins = scorer.take(free), [feature.take(free) for feature in features]
         # The scan knows neither of groups nor of the score's curvature.
         excess = {each: excess_harm(left, members(bins, each)) for each in shortlist(bins, left)}
-        worthy = [each for each in excess if excess[each] >= _WORTH_A_TEST]
-        worthy.sort(key=lambda each: price(bins, each) - excess[each] ** 2)
+        promising = [each for each in excess if excess[each] >= _PROMISING]
+        promising.sort(key=lambda each: price(bins, each) - excess[each] ** 2)
         doubtful = 0
-        for conditions in worthy:
+        for conditions in promising:
             inside = members(features, conditions)
             if _repeats(inside, list(chosen.values())) or not gap_of(scorer, inside) > NEGLIGIBLE:
                 continue

@@ -1,4 +1,4 @@
-"""The usual answers from a folder's sums. `columns` are the witnesses'."""
+"""The usual answers from a folder's sums. `columns` are the exemplars'."""
 
 from dataclasses import replace
 from functools import partial
@@ -56,7 +56,7 @@ def score_predictions(
         matrix = matrix_of(sample.cells()) if matrices else None
         return Scored.of_evidence(sample.evidence(), classes, matrix)
 
-    # Of the witnesses, so that a wrong gate is refused before the long work.
+    # Of the exemplars, so that a wrong gate is refused before the long work.
     of_rows = partial(metrics.score_rows, classes=classes, matrices=matrices)
     assessor = Assessor(request, columns, like, table.sampling, of_rows, limits, classes.labels)
     gates = request.gates or ()

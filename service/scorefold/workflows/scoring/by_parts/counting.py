@@ -42,13 +42,13 @@ _MOST_NON_ANSWERS = 10_000
 
 @dataclass(frozen=True)
 class Plan:
-    """`edges` has those of each order's ranges. With a `seed`, rows are dealt into bundles.
+    """`edges` has those of each order's ranges. With a `seed`, rows are shuffled into bundles.
 
     The classes that are `drawn` get curves. Of each predicted class, a share is `sampled`.
     """
 
     question: Question
-    witnesses: Excerpt
+    exemplars: Excerpt
     n_scopes: int
     seed: int | None
     unit_weight: float
@@ -96,12 +96,12 @@ def view_of(rows: Predictions | Estimates, label: int | None) -> Predictions | E
 
 
 def read_behind(plan: Plan, rows: Excerpt, stretch: Stretch) -> Own:
-    both = Excerpt.joined([plan.witnesses, rows])
+    both = Excerpt.joined([plan.exemplars, rows])
     return plan.question.ask(partial(_own, plan, both.numbers), both.source(stretch))
 
 
 def _own(plan: Plan, numbers: Ints, columns: Columns) -> Own:
-    request, ahead, limits = plan.question.request, len(plan.witnesses.numbers), NoLimits(())
+    request, ahead, limits = plan.question.request, len(plan.exemplars.numbers), NoLimits(())
     listed = request.worst_rows and request.worst_rows + ahead
     rows: Predictions | Estimates
     if isinstance(request, MetricsRequest):
@@ -151,14 +151,14 @@ def count(plan: Plan, stretch: Stretch) -> tuple[Counted, list[bytes]]:
     slots = None if plan.seed is None else slots_of(own.units, plan.seed)
     labels = [label for scope, label in plan.tallies if scope == 0]
     for scope, members in own.by_scope():
-        within, dealt = rows.take(members), take(slots, members)
+        within, own_slots = rows.take(members), take(slots, members)
         for label in labels:
             tallies = plan.tallies[scope, label]
             found.sums[scope, label] = Sums.of_rows(
-                view_of(within, label), tallies, plan.unit_weight, dealt
+                view_of(within, label), tallies, plan.unit_weight, own_slots
             )
     for order, edges in plan.edges.items():
-        found.totals[order], pieces[order] = own.ranked(order).dealt(edges, plan.n_scopes)
+        found.totals[order], pieces[order] = own.ranked(order).partitioned(edges, plan.n_scopes)
     if isinstance(rows, Predictions):
         sums = ((index, calibration(rows.among("sweep"), index)) for index in plan.drawn)
         found.calibration = {index: each for index, each in sums if each is not None}

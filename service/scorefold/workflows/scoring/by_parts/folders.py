@@ -66,8 +66,8 @@ def score_folder(
     with ExitStack() as stack:
         question = replace(question, budget=rows_a_task // 8, resamples=resamples)
         passes = Passes(question, folder, rows_a_task, context.mapper(stack), context)
-        witnesses = passes.survey.witnesses.source(folder.whole)
-        source = InMemory(witnesses, roles=roles, labels_are_text=parts.labels_are_text)
+        exemplars = passes.survey.exemplars.source(folder.whole)
+        source = InMemory(exemplars, roles=roles, labels_are_text=parts.labels_are_text)
         found = run(replace(in_memory, workflow=partial(merged, passes)), request, source, context)
     warnings = vars(found)["warnings"]
     warnings[:] = [each for each in warnings if each.code != Code.ROWS_DROPPED]

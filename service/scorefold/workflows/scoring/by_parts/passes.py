@@ -84,7 +84,7 @@ class Passes:
         points: int | None = None,
         sampled: Floats | None = None,
     ) -> tuple[FolderScopes, Counted, Sorted]:
-        """`like` and `slicings` are the witnesses'. `gated` classes also stand against the rest."""
+        """`like` and `slicings` are the exemplars'. `gated` classes also stand against the rest."""
         ends = list(accumulate((len(each.values) for each in slicings.values()), initial=1))
         numbers: dict[str | None, range] = {None: range(1)}
         numbers.update(zip(slicings, starmap(range, pairwise(ends)), strict=True))
@@ -92,13 +92,13 @@ class Passes:
         # A power of two, so that dividing by it and multiplying again changes no digit.
         unit = 1.0 if like.weights is None else ldexp(1, frexp(like.weights.max())[1])
         plan = Plan(
-            question, self.survey.witnesses, ends[-1], seed, unit, drawn=drawn, sampled=sampled
+            question, self.survey.exemplars, ends[-1], seed, unit, drawn=drawn, sampled=sampled
         )
         plan = self._with_samples(plan, orders, gated)
         self._check_size(plan, like)
         tasks = [partial(count, plan, each) for each in self._stretches]
-        dealt = self._mapper.deal(tasks, self._n_ranges if orders else 0)
-        counted, ordered = merge_counts(self._counting(dealt), request.worst_rows or 0), Sorted()
+        by_task = self._mapper.deal(tasks, self._n_ranges if orders else 0)
+        counted, ordered = merge_counts(self._counting(by_task), request.worst_rows or 0), Sorted()
         if orders:
             ordered = sort_ranges(
                 plan.edges,

@@ -44,8 +44,8 @@ class Sorted:
 
 
 def _rows(pieces: list[bytes]) -> dict[Order, Ranked]:
-    dealt = list(map(pickle.loads, pieces))
-    return {order: Ranked.joined([each[order] for each in dealt]) for order in dealt[0]}
+    by_task = list(map(pickle.loads, pieces))
+    return {order: Ranked.joined([each[order] for each in by_task]) for order in by_task[0]}
 
 
 def _lines(order: Order, rows: Ranked, within: Range, drawn: Draws) -> dict[Curve, Line]:

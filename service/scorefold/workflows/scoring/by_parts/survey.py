@@ -1,7 +1,7 @@
-"""The first pass over a folder, which finds its witnesses.
+"""The first pass over a folder, which finds its exemplars.
 
 How a row is read depends on the others: they settle the classes, the slices, and whether scores are
-probabilities. Witnesses are a few rows that show all of that. Read alone, they get the verdicts and
+probabilities. Exemplars are a few rows that show all of that. Read alone, they get the verdicts and
 warnings of the whole table; and any rows that are read behind them mean what they would in it.
 """
 
@@ -98,7 +98,7 @@ class Survey:
     `strata` has a sample of each class in each slice, if bins of rank or centres are to be placed.
     """
 
-    witnesses: Excerpt
+    exemplars: Excerpt
     strata: Excerpt
     sample: Excerpt
     dropped: int
@@ -116,11 +116,11 @@ def merge_surveys(question: Question, surveys: Iterator[Survey], whole: Stretch)
     merged = next(surveys)
     samples, dropped, predicted = [merged.sample], merged.dropped, merged.predicted
     for each in surveys:
-        rows = Excerpt.joined([merged.witnesses, merged.strata, each.witnesses, each.strata])
+        rows = Excerpt.joined([merged.exemplars, merged.strata, each.exemplars, each.strata])
         merged = _survey_rows(question, rows.in_order(), whole, each.sample)
         samples.append(each.sample)
         dropped, predicted = dropped + each.dropped, predicted + each.predicted
-    return Survey(merged.witnesses, merged.strata, Excerpt.joined(samples), dropped, predicted)
+    return Survey(merged.exemplars, merged.strata, Excerpt.joined(samples), dropped, predicted)
 
 
 def _survey_rows(question: Question, rows: Excerpt, stretch: Stretch, sample: Excerpt) -> Survey:
@@ -134,9 +134,9 @@ def _survey_rows(question: Question, rows: Excerpt, stretch: Stretch, sample: Ex
         chosen.append(own)
     for name in column_names(question.roles.only(*_NAMING_ROLES)):
         chosen += _typing_rows(rows.rows[source.find(name)])
-    witnesses = rows.take(np.unique(np.concatenate(chosen)))
-    sampled = witnesses if strata is None else rows.take(strata)
-    return Survey(witnesses, sampled, sample, int(gaps.sum()), predicted)
+    exemplars = rows.take(np.unique(np.concatenate(chosen)))
+    sampled = exemplars if strata is None else rows.take(strata)
+    return Survey(exemplars, sampled, sample, int(gaps.sum()), predicted)
 
 
 def _typing_rows(values: Any) -> list[Ints]:
@@ -181,9 +181,9 @@ def _telling_rows(
     crosses = request.cross_slices or []
     slicings = read_slicings(columns.slices, crosses, sampling, question.limits).values()
     of_counted += [_first_of_each(slicing.codes) for slicing in slicings]
-    witnesses = columns.as_sent(np.concatenate([*of_all, counted[np.concatenate(of_counted)]]))
+    exemplars = columns.as_sent(np.concatenate([*of_all, counted[np.concatenate(of_counted)]]))
     if labelled and not (question.resamples and (given.y_score, given.y_proba) != (None, None)):
-        return witnesses, None
+        return exemplars, None
     sent = columns.as_sent(counted)
     priorities = priorities_of(numbers[sent], sampling.weights)
     classes = sampling.keep(labelled[0]).astype(np.intp) if labelled else np.zeros_like(sent)
@@ -192,7 +192,7 @@ def _telling_rows(
         for slices in (None, *(slicing.codes for slicing in slicings))
         for rows in sample_strata(priorities, classes, slices, question.budget)
     ]
-    return witnesses, sent[np.unique(np.concatenate(strata))]
+    return exemplars, sent[np.unique(np.concatenate(strata))]
 
 
 def _labels(question: Question, predicted: Counter[Label], columns: Columns) -> list[Any]:

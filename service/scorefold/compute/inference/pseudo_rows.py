@@ -1,4 +1,4 @@
-"""Imaginary rows, which resamples gain: a bootstrap cannot draw a mistake that a sample lacks."""
+"""Pseudo-counts for resamples, as rows: a bootstrap cannot draw a mistake that a sample lacks."""
 
 from dataclasses import dataclass, replace
 from math import ceil
@@ -28,7 +28,7 @@ _EVEN = 1 + 1e-9
 
 
 @dataclass(frozen=True)
-class Imaginary:
+class PseudoRows:
     """Right rows, and then as many wrong ones. A resample gains `count` in all."""
 
     rows: Predictions | PredictedSets
@@ -36,7 +36,7 @@ class Imaginary:
     count: float
 
 
-def imaginary_rows(like: Rows, sizes: Sizes, part: str) -> Imaginary | None:
+def pseudo_rows_for(like: Rows, sizes: Sizes, part: str) -> PseudoRows | None:
     """For the named part of the evidence. Estimates and unweighted label sets have none."""
     if isinstance(like, PredictedSets):
         return _of_label_sets(like)
@@ -52,7 +52,7 @@ def imaginary_rows(like: Rows, sizes: Sizes, part: str) -> Imaginary | None:
     if column == "ranking":
         return _of_ranks(like, present, typical, hidden)
     if part in ("top_k", "coverage"):
-        present = present[hidden[present].argmax(keepdims=True)]
+        present = present[hidden[present].argmax(0, keepdims=True)]
     if column == "probabilities":
         present = present[:: ceil(len(present) / _MOST_CLASSES)]
     # Among ordered classes, a mistake that the sample lacks is most likely a neighbour.
@@ -75,10 +75,10 @@ def imaginary_rows(like: Rows, sizes: Sizes, part: str) -> Imaginary | None:
         # The more uneven the weights, the more a loss rests on a few mistakes, as a count does.
         n, total, squares = (sizes.of_classes(power).sum() for power in (COUNT, WEIGHT, SQUARE))
         count -= (count - _LOSSES_A_RESAMPLE) * (total / squares * total / n)
-    return Imaginary(rows, weights, count)
+    return PseudoRows(rows, weights, count)
 
 
-def _of_ranks(like: Predictions, present: Ints, typical: Floats, hidden: Floats) -> Imaginary:
+def _of_ranks(like: Predictions, present: Ints, typical: Floats, hidden: Floats) -> PseudoRows:
     """For each ranked class, a positive first and a negative last; and then the other way round.
 
     A row's scores for the other classes are NaN, which leaves it out of their sweeps.
@@ -93,10 +93,10 @@ def _of_ranks(like: Predictions, present: Ints, typical: Floats, hidden: Floats)
         n_classes=k, positive=like.positive, true=np.tile([*own, *others], 2), ranking=ranking
     )
     weights = np.concatenate([typical[own], typical[others], hidden[own], hidden[others]])
-    return Imaginary(rows, weights, _RANKS_A_RESAMPLE)
+    return PseudoRows(rows, weights, _RANKS_A_RESAMPLE)
 
 
-def _of_label_sets(rows: PredictedSets) -> Imaginary | None:
+def _of_label_sets(rows: PredictedSets) -> PseudoRows | None:
     """For each label a hit, an empty row, a miss and a false alarm. A miss may be any heavy row."""
     if (weights := mean_one(rows.weights)) is None:
         return None
@@ -109,7 +109,7 @@ def _of_label_sets(rows: PredictedSets) -> Imaginary | None:
     kinds = replace(rows, true=true, predicted=predicted, weights=None, groups=None)
     by_kind = np.array([own, heavy, heavy, np.maximum(own, flagged)])
     # A classifier's wrong row is both a miss and a false alarm, which here takes two.
-    return Imaginary(kinds, by_kind[:, present].ravel(), 2 * LABELS_A_RESAMPLE)
+    return PseudoRows(kinds, by_kind[:, present].ravel(), 2 * LABELS_A_RESAMPLE)
 
 
 def _weights(sizes: Sizes, *, scored: bool, has_labels: bool) -> tuple[Floats, Floats]:
