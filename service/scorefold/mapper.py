@@ -22,17 +22,17 @@ _MOST_THREADS = 4
 
 
 class Mapper(Protocol):
-    """Tasks can be pickled, and give the same each time they run. Results come in their order."""
+    """Runs tasks, which must be picklable and deterministic, and yields results in their order."""
 
     def map(self, tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]: ...
 
     def deal(
-        self, tasks: Sequence[Callable[[], tuple[Result, list[bytes]]]], hands: int
+        self, tasks: Sequence[Callable[[], tuple[Result, list[bytes]]]], n_partitions: int
     ) -> Iterator[Result]:
-        """Each task also gives a piece for each of the `hands`, which the mapper keeps."""
+        """Maps tasks that also give a block for each partition, which the mapper keeps."""
 
     def collect(self, tasks: Sequence[Callable[[list[bytes]], Result]]) -> Iterator[Result]:
-        """Task i gets hand i of the last deal."""
+        """Runs task i on the blocks of partition i of the last shuffle."""
 
 
 @contextmanager
@@ -47,14 +47,14 @@ def _in_tmpdir() -> Iterator[None]:
 
 
 class Threads:
-    """Pieces go to one file in TMPDIR. It has no name there, so a kill leaves nothing."""
+    """A `Mapper` on threads. Blocks go to one nameless file in TMPDIR, so a kill leaves nothing."""
 
     def __init__(self, stack: ExitStack) -> None:
         self._stack, self._seeking = stack, Lock()
         self._count = min(os.cpu_count() or 1, _MOST_THREADS)
         self._file: BinaryIO | None = None
-        # For each task that dealt, where its pieces start, and where the last ends.
-        self._edges: list[Sequence[int]] = []
+        # For each task of the shuffle, where its blocks start, and where the last ends.
+        self._offsets: list[Sequence[int]] = []
 
     def map(self, tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
         pending: deque[Future[Result]] = deque()
@@ -69,37 +69,37 @@ class Threads:
         pool.shutdown()
 
     def deal(
-        self, tasks: Sequence[Callable[[], tuple[Result, list[bytes]]]], hands: int
+        self, tasks: Sequence[Callable[[], tuple[Result, list[bytes]]]], n_partitions: int
     ) -> Iterator[Result]:
-        self._edges = []
-        if hands:
+        self._offsets = []
+        if n_partitions:
             with _in_tmpdir():
                 self._file = self._stack.enter_context(TemporaryFile(buffering=0))  # noqa: SIM115
-        for result, edges in self.map(partial(self._keep, task) for task in tasks):
-            self._edges.append(edges)
+        for result, offsets in self.map(partial(self._keep, task) for task in tasks):
+            self._offsets.append(offsets)
             yield result
 
     def _keep(self, task: Callable[[], tuple[Result, list[bytes]]]) -> tuple[Result, Sequence[int]]:
-        result, pieces = task()
+        result, blocks = task()
         if self._file is None:
             return result, ()
         with self._seeking, _in_tmpdir():
-            edges = array("q", accumulate(map(len, pieces), initial=self._file.tell()))
-            for piece in pieces:
-                left = memoryview(piece)
+            offsets = array("q", accumulate(map(len, blocks), initial=self._file.tell()))
+            for block in blocks:
+                left = memoryview(block)
                 # A disk that fills up takes some of the bytes first, without an error.
                 while left:
                     left = left[self._file.write(left) :]
-        return result, edges
+        return result, offsets
 
     def collect(self, tasks: Sequence[Callable[[list[bytes]], Result]]) -> Iterator[Result]:
-        return self.map(partial(self._hand, *each) for each in enumerate(tasks))
+        return self.map(partial(self._reduce_partition, *each) for each in enumerate(tasks))
 
-    def _hand(self, hand: int, task: Callable[[list[bytes]], Result]) -> Result:
+    def _reduce_partition(self, partition: int, task: Callable[[list[bytes]], Result]) -> Result:
         assert self._file is not None
-        pieces = []
-        for start, end in (own[hand : hand + 2] for own in self._edges):
+        blocks = []
+        for start, end in (own[partition : partition + 2] for own in self._offsets):
             with self._seeking, _in_tmpdir():
                 self._file.seek(start)
-                pieces.append(self._file.read(end - start))
-        return task(pieces)
+                blocks.append(self._file.read(end - start))
+        return task(blocks)

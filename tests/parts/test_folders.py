@@ -163,12 +163,12 @@ def test_no_range_holds_many_more_rows_than_a_task_reads(tmp_path, kind, most):
         table = table.set_column(1, "score", pa.array(np.full(10_000, 0.5)))
 
     class Watched(Threads):
-        def _hand(self, hand, task):
+        def _reduce_partition(self, partition, task):
             def watch(pieces):
                 held.append(sum(len(pickle.loads(piece)[1].scores) for piece in pieces))
                 return task(pieces)
 
-            return super()._hand(hand, watch)
+            return super()._reduce_partition(partition, watch)
 
     write_parts(table.sort_by("score") if kind == "ascending" else table, tmp_path, [])
     answer = by_parts(SCORE, tmp_path, ROLES, 1000, CONTEXT.but(mapper=Watched))

@@ -39,14 +39,14 @@ def _patience() -> float:
 
 
 def _run(release: str, task: bytes, *arguments: Any) -> Any:
-    """Other versions could give other numbers, and nobody would know."""
+    """Runs a task, but only on the same release: another could silently give other numbers."""
     if release != fingerprint():
         raise _unavailable(f"has a worker with {fingerprint()}, but the service has {release}")
     return pickle.loads(task)(*arguments)
 
 
 def submit(client: Any, kind: str, task: Callable[..., Any], *arguments: Any) -> Any:
-    """All that is ours travels as bytes, and is opened inside the task.
+    """Submits a task. All that is ours travels as bytes, and is opened inside the task.
 
     Dask would otherwise unpickle it on arrival, and a worker that cannot do so shuts down.
     """
@@ -58,7 +58,7 @@ def submit(client: Any, kind: str, task: Callable[..., Any], *arguments: Any) ->
 
 
 def connect(scheduler: str, stack: ExitStack) -> Any:
-    """Closing `stack` disconnects, which cancels any tasks left."""
+    """A Dask client. Closing `stack` disconnects it, which cancels any tasks left."""
     from distributed import Client
 
     try:
@@ -90,7 +90,7 @@ def _on_data(task: Callable[[Any], Any], data: bytes) -> Any:
 def run_on_cluster(
     scheduler: str, stack: ExitStack, data: Any, tasks: Iterable[Callable[[Any], Any]]
 ) -> Iterator[Any]:
-    """Connects when there are tasks."""
+    """Each task's result on `data`, in order. It connects only when there are tasks."""
     client = connect(scheduler, stack)
 
     def futures() -> Iterator[Any]:
@@ -115,7 +115,7 @@ def _threads(client: Any) -> int:
 
 
 def in_order(client: Any, futures: Iterator[Any]) -> Iterator[Any]:
-    """Their results. Drawing one from `futures` submits it."""
+    """The futures' results, in order. Drawing one from `futures` submits it."""
     ahead = _AHEAD_A_THREAD * _threads(client)
     pending: deque[Any] = deque()
     while True:

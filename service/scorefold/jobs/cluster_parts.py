@@ -13,16 +13,16 @@ Result = TypeVar("Result")
 
 
 def _flat(task: Callable[[], tuple[Any, list[bytes]]]) -> list[Any]:
-    result, pieces = task()
-    return [result, *pieces]
+    result, blocks = task()
+    return [result, *blocks]
 
 
 class Cluster:
-    """Each piece is a result of its own. Dask moves it, spills it, and makes it again if lost."""
+    """A `Mapper` on Dask, which moves and spills each block, and makes it again if lost."""
 
     def __init__(self, scheduler: str, stack: ExitStack) -> None:
         self._client = connect(scheduler, stack)
-        self._pieces: list[list[Any]] = []
+        self._blocks: list[list[Any]] = []
 
     def _results(self, futures: Iterable[Any]) -> Iterator[Any]:
         with explaining("the parts"):
@@ -32,21 +32,22 @@ class Cluster:
         return self._results(submit(self._client, "part", task) for task in tasks)
 
     def deal(
-        self, tasks: Sequence[Callable[[], tuple[Result, list[bytes]]]], hands: int
+        self, tasks: Sequence[Callable[[], tuple[Result, list[bytes]]]], n_partitions: int
     ) -> Iterator[Result]:
-        self._pieces = []
+        self._blocks = []
 
-        def dealt(task: Callable[[], tuple[Result, list[bytes]]]) -> Any:
-            whole, places = submit(self._client, "count", partial(_flat, task)), range(1 + hands)
-            keys = [f"scorefold-piece-{uuid4().hex}" for _ in places]
-            result, *pieces = self._client.map(
+        def submitted(task: Callable[[], tuple[Result, list[bytes]]]) -> Any:
+            whole = submit(self._client, "count", partial(_flat, task))
+            places = range(1 + n_partitions)
+            keys = [f"scorefold-block-{uuid4().hex}" for _ in places]
+            result, *blocks = self._client.map(
                 operator.getitem, [whole] * len(places), places, key=keys
             )
-            self._pieces.append(pieces)
+            self._blocks.append(blocks)
             return result
 
-        return self._results(map(dealt, tasks))
+        return self._results(map(submitted, tasks))
 
     def collect(self, tasks: Sequence[Callable[[list[bytes]], Result]]) -> Iterator[Result]:
-        hands = zip(tasks, zip(*self._pieces, strict=True), strict=True)
-        return self._results(submit(self._client, "range", task, list(own)) for task, own in hands)
+        pairs = zip(tasks, zip(*self._blocks, strict=True), strict=True)
+        return self._results(submit(self._client, "range", task, list(own)) for task, own in pairs)

@@ -59,7 +59,7 @@ class Runner:
         return thread
 
     def stop(self) -> None:
-        """Running jobs get `drain_seconds` to finish, and are then left for another server."""
+        """Gives running jobs `drain_seconds` to finish, then leaves them for another server."""
         self._drained_at = monotonic() + self._settings.drain_seconds
         self._stopping.set()
         log(logging.INFO, "jobs drain", seconds=self._settings.drain_seconds)
@@ -75,7 +75,7 @@ class Runner:
                 worker.stop()
 
     def _repeat(self, step: Callable[[], None], pause: float) -> None:
-        """Outlasts any error. A job that was held meanwhile comes back when its lease ends."""
+        """Repeats `step` despite any error. A job held meanwhile returns when its lease ends."""
         failing = False
         while not self._stopping.is_set():
             try:
@@ -161,7 +161,7 @@ class Runner:
 
 
 def _aside(call: Callable[[], bool]) -> Future[bool]:
-    """On a daemon thread. Python would wait at its exit for an executor's."""
+    """Runs `call` on a daemon thread. Python would wait at its exit for an executor's."""
     future: Future[bool] = Future()
 
     def run() -> None:

@@ -33,7 +33,7 @@ class AliasStore:
     def _remove(
         self, connection: Connection, name: str, alias: str, expected: int | None
     ) -> int | None:
-        """The version that it pointed to, which must be the one `expected`."""
+        """Removes an alias and returns its version, which must be the one `expected`."""
         removal = self._project.delete(aliases).where(is_alias(name, alias))
         current: int | None = connection.scalar(removal.returning(aliases.c.version))
         if expected not in (None, current or _UNSET):

@@ -27,7 +27,7 @@ def _variable(*names: str) -> str | None:
 
 @lru_cache(maxsize=1)
 def _client(endpoint: str | None, region: str | None) -> Any:
-    """One to a process, as it keeps connections and credentials. It finds the latter itself."""
+    """The process's one S3 client, which keeps connections and finds its own credentials."""
     from pyarrow.fs import AwsStandardS3RetryStrategy, S3FileSystem
 
     return S3FileSystem(

@@ -14,7 +14,7 @@ _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 
 
 class Moment(TypeDecorator[datetime]):
-    """Stored as UTC without a zone. PostgreSQL would convert to its session's."""
+    """A time, stored as UTC without a zone: PostgreSQL would convert to its session's."""
 
     impl = DateTime
     cache_ok = True

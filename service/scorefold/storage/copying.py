@@ -53,7 +53,7 @@ def contents(connection: Connection) -> dict[str, Contents]:
 
 
 def holds_rows(connection: Connection) -> bool:
-    """At any revision."""
+    """Whether any of our tables has a row, at any revision of the schema."""
     present = set(inspect(connection).get_table_names())
     tables = [table for table in metadata.sorted_tables if table.name in present]
     return any(connection.scalar(select(literal(1)).select_from(t).limit(1)) for t in tables)

@@ -21,7 +21,7 @@ Commit = Callable[[Write], str]
 
 class Database:
     def __init__(self, data_dir: Path, url: str | None = None, *, migrate: bool = True) -> None:
-        """PostgreSQL at `url`, or else SQLite in `data_dir`."""
+        """Connects to PostgreSQL at `url`, or else to SQLite in `data_dir`."""
         self._backend: Sqlite | Postgres = Sqlite(data_dir) if url is None else Postgres(url)
         self.now = self._backend.now
         try:
@@ -38,7 +38,7 @@ class Database:
             raise
 
     def _migrate(self) -> None:
-        """Under the write lock, so that of replicas that start together one migrates."""
+        """Upgrades the schema under the write lock, so that only one replica does."""
         # Imported here: worker processes leave migrating to their server.
         from alembic import command
         from alembic.config import Config
@@ -68,21 +68,21 @@ class Database:
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:
-        """Every query sees what the first one saw. It holds up no writer."""
+        """A transaction whose queries all see the same state. It holds up no writer."""
         with self.reading() as connection:
             connection.exec_driver_sql(self._backend.begin_snapshot)
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        """One writer at a time, across processes. Commits unless the block raises."""
+        """A transaction that excludes all other writers. Commits unless the block raises."""
         with self.reading() as connection:
             self._backend.lock(connection)
             yield connection
             connection.commit()
 
     def drop_deleted_bytes(self) -> None:
-        """From the database's own files, as far as a client can ask for that."""
+        """Erases deleted rows from the database's own files, as far as a client can."""
         with self.reading() as connection:
             self._backend.drop_deleted_bytes(connection)
 

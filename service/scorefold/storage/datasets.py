@@ -46,7 +46,7 @@ class DatasetStore:
         return self.add_file(dataset_id, description, content, commit)
 
     def add_file(self, dataset_id: str, description: str, content: BinaryIO, commit: Commit) -> str:
-        """Returns `description`; or the first answer, if `commit` finds this a repeat."""
+        """Stores a dataset. Returns `description`, or the first answer if this is a repeat."""
 
         def record(connection: Connection) -> str:
             self._loose.check_wanted(connection, dataset_id)
@@ -69,7 +69,7 @@ class DatasetStore:
             self._loose.settle(dataset_id)
 
     def open(self, dataset_id: str) -> BinaryIO:
-        """Once open, the file stays readable whatever becomes of the dataset."""
+        """The dataset's file, which stays readable whatever becomes of the dataset."""
         self.get(dataset_id)
         deadline = monotonic() + self._patience
         while True:
@@ -93,7 +93,7 @@ class DatasetStore:
             return self._description(connection, dataset_id)
 
     def page(self, before: int | None, limit: int) -> tuple[list[str], int | None]:
-        """Newest first, and the `before` of the next page if there is one."""
+        """A page of descriptions, newest first, and the `before` of any next page."""
         with self._project.reading() as connection:
             rows, last = newest_first(
                 connection, self._project.select(datasets), datasets, before, limit

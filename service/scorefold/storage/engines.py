@@ -65,7 +65,7 @@ class Sqlite:
         connection.execute("PRAGMA secure_delete = ON")
 
     def prepare(self, connection: Connection) -> None:
-        """Called once, before the migrations."""
+        """Turns on the write-ahead log. Called once, before the migrations."""
         # The file keeps the mode. To change it SQLite does not wait for another writer, as it
         # otherwise does, and processes that start together all try.
         deadline = monotonic() + _LOCK_WAIT_SECONDS
@@ -128,7 +128,7 @@ class Postgres:
             raise InvalidInputError(Code.INVALID_SETTING, cause, remedy, subject=self.setting)
 
     def lock(self, connection: Connection) -> None:
-        """Writes are few and short, so one lock serves them all, as in SQLite."""
+        """Takes the write lock. Writes are few and short, so one serves all, as in SQLite."""
         # The second frees the lock from a replica that froze while holding it. The limits and
         # the lock end with the transaction, as a pooler then lends the session to someone else.
         limits = {
@@ -139,14 +139,14 @@ class Postgres:
         connection.execute(select(func.pg_advisory_xact_lock(_WRITE_LOCK)))
 
     def now(self, connection: Connection) -> datetime:
-        """By one clock for all who share the database."""
+        """The time, by one clock for all who share the database."""
         # The driver reads a time with a zone only under the server's default DateStyle.
         in_utc = select(func.timezone("UTC", func.clock_timestamp()))
         moment: datetime = connection.execute(in_utc).scalar_one()
         return moment.replace(tzinfo=UTC)
 
     def drop_deleted_bytes(self, connection: Connection) -> None:
-        """That is the work of the server's vacuum."""
+        """Does nothing: that is the work of the server's vacuum."""
 
 
 def read_url(url: str) -> dict[str, Any]:
@@ -175,7 +175,7 @@ def read_url(url: str) -> dict[str, Any]:
 
 
 def _in_libpq_form(query: str) -> str:
-    """Also takes SQLAlchemy's spellings: a bare `=` or space, and `host=a:1&host=b:2`."""
+    """A URL's query for libpq, also from SQLAlchemy's bare `=` or space, or `host=a:1&host=b:2`."""
     pairs = [pair.partition("=")[::2] for pair in query.split("&") if pair]
     # A second `?` was meant as `&`. libpq would quote the value, and any password in it.
     if any(re.search(r"\?\w+=", value) for _, value in pairs):

@@ -16,17 +16,17 @@ class Files(Protocol):
     setting: str
 
     def write(self, name: str, content: BinaryIO) -> None:
-        """Durable once it returns."""
+        """Stores the file, durably once it returns."""
 
     def open(self, name: str) -> BinaryIO | None:
-        """None if there is no such file. Once open, it stays readable whatever happens."""
+        """The file, or None if there is none. Once open, it stays readable whatever happens."""
 
     def exists(self, name: str) -> bool: ...
 
     def names(self) -> list[str]: ...
 
     def remove(self, name: str) -> None:
-        """Also what an unfinished `write` left. It need not exist."""
+        """Removes the file, if it exists, and what an unfinished `write` left."""
 
 
 def _sync(path: Path) -> None:

@@ -93,7 +93,7 @@ class JobStore:
     def page(
         self, status: str | None, before: int | None, limit: int
     ) -> tuple[list[JobRecord], int | None]:
-        """Newest first, and the `before` of the next page if there is one."""
+        """A page of jobs, newest first, and the `before` of any next page."""
         with self._project.reading() as connection:
             query = self._unexpired(connection, jobs.c.sequence, *_RECORD_COLUMNS)
             if status is not None:
@@ -108,7 +108,7 @@ class JobStore:
         return dict.fromkeys(STATUSES, 0) | found
 
     def cancel(self, job_id: str) -> JobRecord:
-        """A job that has finished is left as it is."""
+        """Cancels a job, unless it has finished."""
         with self._project.writing() as connection:
             record = JobRecord(*self._row(connection, job_id))
             if record.finished_at:
@@ -121,7 +121,7 @@ class JobStore:
 def queue(
     connection: Connection, owned: Insert, job_id: str, kind: str, request: str, now: datetime
 ) -> JobRecord:
-    """`owned` inserts into `jobs`, and says whose it is."""
+    """Adds a job to the queue. `owned` inserts into `jobs`, and says whose it is."""
     record = JobRecord(job_id, kind, "queued", 0.0, 0, None, now, None, None, None)
     connection.execute(owned.values(**vars(record), claimable_at=now))
     connection.execute(insert(job_documents).values(id=job_id, request=request))

@@ -34,13 +34,13 @@ def digest_of(key: bytes) -> str:
 
 
 class KeyStore:
-    """For the operator, and so across projects. Changes are recorded as those of `actor`."""
+    """The API keys of all projects, for the operator. Changes are recorded as `actor`'s."""
 
     def __init__(self, database: Database, actor: str) -> None:
         self._database, self._actor = database, actor
 
     def create(self, name: str, project_name: str, role: str) -> str:
-        """The new key, which cannot be had again."""
+        """Makes a key and returns it. It cannot be had again."""
         # The prefix lets scanners find a leaked key, and keeps it from starting with a dash.
         key, project = f"sf_{token_urlsafe(32)}", self._project(project_name)
         with project.writing() as connection:
@@ -66,7 +66,7 @@ class KeyStore:
             project.record(connection, "revoke_key", name)
 
     def all(self) -> list[KeyRecord]:
-        """Oldest first, revoked ones too."""
+        """Every key, oldest first, revoked ones too."""
         with self._database.reading() as connection:
             rows = connection.execute(select(*_COLUMNS).order_by(api_keys.c.sequence))
             return [KeyRecord(*row) for row in rows]

@@ -18,7 +18,7 @@ _EXPIRED_AT_ONCE = 100
 
 @dataclass(frozen=True)
 class Lease:
-    """`spent` marks a job that has no attempt left, and is held only to be failed."""
+    """A runner's hold on a job. A `spent` job has no attempt left, and is held to be failed."""
 
     job_id: str
     kind: str
@@ -33,7 +33,7 @@ def _held(lease: Lease) -> ColumnElement[bool]:
 
 
 class Leases:
-    """Across projects."""
+    """The job queues of all projects, as runners use them."""
 
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database, self._settings = database, settings
@@ -53,7 +53,7 @@ class Leases:
         return connection.execute(query.order_by(jobs.c.sequence + 0).limit(1)).first()
 
     def claim(self, *, upkeep: bool = False) -> Lease | None:
-        """The oldest job in that queue that is waiting, or whose lease has run out."""
+        """Leases the oldest job in that queue that is waiting, or whose lease has run out."""
         # An idle runner asks often, and should not take the write lock to do so.
         with self._database.reading() as connection:
             if self._oldest_due(connection, upkeep) is None:
@@ -76,14 +76,14 @@ class Leases:
             return lease
 
     def request(self, lease: Lease) -> str | None:
-        """None once the job is no longer this lease's."""
+        """The job's request, or None once the job is no longer this lease's."""
         query = select(job_documents.c.request).join(jobs).where(_held(lease))
         with self._database.reading() as connection:
             request: str | None = connection.scalar(query)
             return request
 
     def renew(self, lease: Lease, progress: float) -> bool:
-        """False if the job has finished, was cancelled, or has gone to another holder."""
+        """Extends the lease. False if the job has ended or gone to another holder."""
         with self._database.writing() as connection:
             until = self._after(connection, self._settings.job_lease_seconds)
             renewal = update(jobs).where(_held(lease)).values(claimable_at=until, progress=progress)
@@ -101,7 +101,7 @@ class Leases:
             connection.execute(update(jobs).where(_held(lease)).values(queued))
 
     def succeed(self, lease: Lease, write: Write) -> str | None:
-        """`write` stores whatever the job made, and returns its result. Both commit, or neither."""
+        """Finishes the job, in one commit with `write`, which stores and returns its result."""
         with self._database.writing() as connection:
             if not connection.scalar(select(jobs.c.id).where(_held(lease))):
                 return None
@@ -115,7 +115,7 @@ class Leases:
                 self._finish(connection, lease, "failed", error=error)
 
     def delete_expired(self) -> None:
-        """A few to a transaction, so that other writers get their turn."""
+        """Deletes expired jobs, a few to a transaction so that other writers get a turn."""
         while True:
             with self._database.reading() as connection:
                 query = select(jobs.c.id).where(jobs.c.expires_at <= self._database.now(connection))

@@ -33,7 +33,7 @@ def _is_listed(connection: Connection, dataset_id: str) -> bool:
 
 
 class LooseFiles:
-    """Across projects."""
+    """The files of all projects that are being written or removed."""
 
     def __init__(self, database: Database, files: Files, upload_seconds: float) -> None:
         self._database, self._files, self._upload_seconds = database, files, upload_seconds
@@ -47,18 +47,21 @@ class LooseFiles:
         )
 
     def _forget(self, dataset_id: str, *, unwanted: bool) -> None:
-        """Only a row in that state: one of a deletion that came meanwhile must stay."""
+        """Deletes the file's row if it is in that state: a later deletion's must stay."""
         with self._database.writing() as connection:
             connection.execute(delete(loose_files).filter_by(id=dataset_id, unwanted=unwanted))
 
     def announce(self, dataset_id: str) -> None:
-        """Call before the file is written."""
+        """Records a file that is about to be written."""
         with self._database.writing() as connection:
             self._note(connection, dataset_id, unwanted=False)
         self._files.write(_marker_of(dataset_id), BytesIO())
 
     def check_wanted(self, connection: Connection, dataset_id: str) -> None:
-        """Call in the transaction that lists the dataset: the sweep decides under that lock too."""
+        """Refuses an upload that was given up.
+
+        Call it in the transaction that lists the dataset, as the sweep decides under that lock too.
+        """
         wanted = select(loose_files.c.id).filter_by(id=dataset_id, unwanted=False)
         if connection.scalar(wanted) is None:
             cause = "The upload took so long that it was taken for abandoned."

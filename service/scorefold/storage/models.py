@@ -40,7 +40,7 @@ _RECORD_COLUMNS = [models.c[field.name] for field in fields(ModelRecord)]
 
 @lru_cache(maxsize=256)
 def _newest(project: str, ref: str, *columns: ColumnElement[Any]) -> AnySelect:
-    """Only the query is kept: building it takes longer than running it."""
+    """The query for the model that `ref` means, cached as it is slower to build than to run."""
     query = select_in(project, models, *columns)
     if _ID.fullmatch(ref):
         return query.where(models.c.id == ref)
@@ -124,7 +124,7 @@ class ModelStore:
         before: int | None,
         limit: int,
     ) -> tuple[list[ModelRecord], int | None]:
-        """Newest first, and the `before` of the next page if there is one.
+        """A page of models, newest first, and the `before` of any next page.
 
         A model must have all of `tags`; a value of None stands for any.
         """

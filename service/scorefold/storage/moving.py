@@ -38,7 +38,7 @@ class Moved:
 
 
 def move(folder: Path, url: str, files: Files, scratch: Path) -> Moved:
-    """`scratch` takes a copy of the SQLite file. Nothing in `folder` changes."""
+    """Copies a data folder, and changes nothing in it. `scratch` takes a copy of its SQLite."""
     with ExitStack() as stack:
         source = stack.enter_context(_snapshot(folder, scratch))
         with source.reading() as connection:
@@ -63,7 +63,7 @@ def move(folder: Path, url: str, files: Files, scratch: Path) -> Moved:
 
 @contextmanager
 def _snapshot(folder: Path, scratch: Path) -> Iterator[Database]:
-    """Even to read a file, SQLite may write beside it; and the copy may need upgrading."""
+    """A copy of the database, which may need upgrading. Even a reader may write beside one."""
     path = folder / _DATABASE
     if not path.is_file():
         remedy = "Name the data folder in SCOREFOLD_DATA_DIR or --from."
@@ -102,7 +102,7 @@ def _digest(files: Files, name: str) -> bytes | None:
 
 
 def _copy_file(dataset_id: str, source: Folder, target: Files) -> bool:
-    """False if it was there already."""
+    """Copies a dataset's file and checks the copy. False if it was there already."""
     name = file_of(dataset_id)
     if (file := source.open(name)) is None:
         # The service may have kept its datasets in S3 all along.
@@ -123,7 +123,7 @@ def _copy_file(dataset_id: str, source: Folder, target: Files) -> bool:
 
 
 def _copy_tables(source: Database, target: Database, expected: dict[str, Contents]) -> bool:
-    """False if they were there already."""
+    """Copies the tables and checks the copy. False if they were there already."""
     with source.reading() as reading, target.writing() as writing:
         if empty := not holds_rows(writing):
             copy_rows(reading, writing)

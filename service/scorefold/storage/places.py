@@ -25,14 +25,14 @@ def unusable(url: str, cause: str, remedy: str = "") -> InvalidInputError:
 
 
 def _is_hidden(name: str) -> bool:
-    """As Spark has it, so that `_SUCCESS` and checksums are no parts."""
+    """Whether Spark would skip the name, as it does `_SUCCESS` and checksums."""
     return name.startswith(".") or (name.startswith("_") and "=" not in name)
 
 
 def _refuse_table_formats(
     place: "Disk | Prefix", root: str, paths: list[str], names_in: Callable[[str], list[str]]
 ) -> None:
-    """`paths` are all that lie below `root`, hidden ones too."""
+    """Refuses a table format's folder. `paths` are all below `root`, hidden ones too."""
 
     def read(name: str) -> bytes:
         with place.opened(name) as (file, _):
@@ -48,7 +48,7 @@ def _refuse_table_formats(
 
 @dataclass(frozen=True)
 class Disk:
-    """If `confined`, `url` is a real path, and no link may lead out of it."""
+    """A folder on disk. If `confined`, `url` is a real path, and no link may lead out of it."""
 
     url: str
     confined: bool = False
@@ -83,7 +83,7 @@ class Disk:
         return files
 
     def _walk(self, name: str, parents: tuple[Path, ...], seen: list[str]) -> Iterator[Listed]:
-        """The parts. `seen` gains every path, hidden or not."""
+        """Lists the Parquet files. `seen` gains every path, hidden or not."""
         if (shown := name.encode(errors="replace").decode()) != name:
             raise unusable(
                 self.url, f"Holds a name that is not UTF-8: {show(shown)}.", "Rename it."
@@ -110,7 +110,7 @@ class Disk:
 
 @dataclass(frozen=True)
 class Prefix:
-    """`url` is s3://bucket/prefix."""
+    """A folder in S3, whose `url` is s3://bucket/prefix."""
 
     url: str
 

@@ -36,12 +36,12 @@ class Project:
     def record(
         self, connection: sa.Connection, action: str, target: str, **versions: int | None
     ) -> None:
-        """Call it in the transaction of the write, so that both are kept or neither."""
+        """Adds an audit entry. Call it in the write's transaction, to keep both or neither."""
         entry = {"at": self.now(connection), "key": self.key, "action": action, "target": target}
         connection.execute(self.insert(audit, **entry, **versions))
 
     def records(self, before: int | None, limit: int) -> tuple[list[AuditEntry], int | None]:
-        """Newest first, and the `before` of the next page if there is one."""
+        """A page of audit entries, newest first, and the `before` of any next page."""
         with self.reading() as connection:
             rows, last = newest_first(connection, self.select(audit), audit, before, limit)
         return [AuditEntry(**row._asdict()) for row in rows], last

@@ -8,7 +8,7 @@ metadata = sa.MetaData()
 
 
 def _project(*, primary_key: bool = False) -> sa.Column[str]:
-    """The default gave a project to the rows that were there before projects."""
+    """The `project` column. Its default is for the rows that were there before projects."""
     return sa.Column(
         "project", Key(100), primary_key=primary_key, nullable=False, server_default="default"
     )

@@ -10,7 +10,7 @@ from scorefold_schemas.codes import Code
 
 
 def spool(pieces: Iterable[bytes], verb: str) -> BinaryIO:
-    """Open at its start. `verb` says what could not be done, if the disk fails."""
+    """A temporary file of `pieces`, at its start. `verb` says what a disk error prevented."""
     with ExitStack() as unless_whole:
         with _in_tmpdir(verb):
             file = TemporaryFile()  # noqa: SIM115

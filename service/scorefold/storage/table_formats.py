@@ -75,7 +75,10 @@ def table_fault(paths: Collection[str], verb: str) -> Fault | None:
 
 
 def stale_part(paths: Collection[str], read: Callable[[str], bytes]) -> Fault | None:
-    """Databricks leaves the parts of an overwritten table, and of a failed task, until a VACUUM."""
+    """The fault of a Databricks table that holds a discarded file.
+
+    Those of an overwritten table, or of a failed task, stay until a VACUUM.
+    """
     commits = [found for found in map(_COMMIT.fullmatch, paths) if found]
     written: dict[tuple[str, str], set[str]] = {}
     for path in paths:

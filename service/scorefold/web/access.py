@@ -45,7 +45,7 @@ class AccessControl:
         return Access.READ if method in ("GET", "HEAD") else Access.WRITE
 
     async def _refusal(self, scope: Scope) -> Problem | None:
-        """Also notes the `caller` in the scope, once that is known."""
+        """Why the request is refused, if it is. Notes the `caller` in the scope once known."""
         if (needed := self._needed(scope["method"], route_path(scope))) is Access.OPEN:
             return None
         headers = dict(scope["headers"])
@@ -77,7 +77,7 @@ class AccessControl:
         return problem(403, Code.READ_ONLY_KEY, f"{detail} {remedy}")
 
     def _check_site(self, headers: dict[bytes, bytes]) -> Problem | None:
-        """Without keys, any page that the user has open could make their browser call us."""
+        """Refuses other sites: without keys, any open page could make a browser call us."""
         host = headers.get(b"host", b"").decode("latin-1").lower()
         name = _PORT.sub("", host)
         if not (_is_local(name) or name in self._hosts or "*" in self._hosts):
@@ -101,7 +101,7 @@ class AccessControl:
 
 @lru_cache(maxsize=64)
 def _is_local(name: str) -> bool:
-    """An address, or a name that no stranger can register, such as `localhost` or a container's."""
+    """Whether it is an address, or a name that no stranger can register, as a container's."""
     try:
         ip_address(name.strip("[]"))
     except ValueError:

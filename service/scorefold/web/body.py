@@ -53,7 +53,7 @@ def json_chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
 
 
 async def counted_chunks(request: Request, check: Callable[[int], None]) -> AsyncIterator[bytes]:
-    """`check` sees the declared size first, and then the size so far, which may be another."""
+    """The body's chunks. `check` sees the declared size, and then the true size so far."""
     check(int(request.headers.get("content-length", 0)))
     size = 0
     try:
@@ -67,7 +67,7 @@ async def counted_chunks(request: Request, check: Callable[[int], None]) -> Asyn
 
 
 async def _copy_steadily(chunks: AsyncIterator[bytes], file: BinaryIO) -> None:
-    """Each chunk puts the deadline off, but never to more than `_STALLED_SECONDS` ahead."""
+    """Writes the body. Each chunk puts the deadline off, to at most `_STALLED_SECONDS` ahead."""
     clock = asyncio.get_running_loop().time
     deadline = clock() + _STALLED_SECONDS
     batch, size = [], 0

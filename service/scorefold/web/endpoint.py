@@ -35,7 +35,7 @@ def _run_as(caller: Caller, work: Work, context: Context) -> Response:
 
 
 async def run_in_pool(request: Request, work: Work) -> Response:
-    """For the request's caller. Hold a place in the pool first."""
+    """Runs `work` in a worker, as the request's caller. Hold a place in the pool first."""
     pool: Pool = request.app.state.pool
     stores = OPERATIONS[request.scope["route"].name].access.stores
     as_caller = partial(_run_as, request.scope["caller"], work)
@@ -78,7 +78,7 @@ def creates(schema: type[BaseModel], status: int = 201) -> dict[str, Any]:
 
 
 class JsonAnswer(Response):
-    """A large body goes out in pieces: the server copies each, and nothing else runs meanwhile."""
+    """A JSON body, sent in pieces if large: nothing else runs while the server copies one."""
 
     media_type = "application/json"
 
@@ -113,7 +113,7 @@ def misplaced(loc: tuple[str, ...], message: str) -> RequestValidationError:
 
 
 def refusing_query(advice: str) -> Any:
-    """Ignoring `?version=1` would read, or delete, the newest version."""
+    """Refuses any query: ignoring `?version=1` would read, or delete, the newest version."""
 
     async def refuse(request: Request) -> None:
         for key in request.query_params:
@@ -126,7 +126,7 @@ REF_ALONE = [refusing_query("Put a version in the path, as `name:3`")]
 
 
 async def refuse_body(request: Request) -> None:
-    """Ignoring a condition in the body of a DELETE would delete regardless."""
+    """Refuses any body: ignoring a condition in that of a DELETE would delete regardless."""
     async for chunk in request.stream():
         if chunk:
             raise misplaced(("body",), "This route takes no body. Put its options in the query")

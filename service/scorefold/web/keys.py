@@ -43,7 +43,7 @@ def _grant(key: KeyRecord) -> Grant:
 
 
 class KeyRing:
-    """Keys are looked up by their hash, so the time taken tells nothing of any key."""
+    """The keys in force. They are found by hash, so the time taken tells nothing of any."""
 
     def __init__(self, context: Context) -> None:
         settings, self._context = context.settings, context
@@ -61,7 +61,10 @@ class KeyRing:
         return self._fixed.get(digest) or self._stored.grants.get(digest)
 
     def must_refresh(self, key: bytes | None) -> bool:
-        """While the database is away, keys of the settings work, as does a service with none."""
+        """Whether the stored keys must be read again first.
+
+        While the database is away, keys of the settings work, as does a service with none.
+        """
         if monotonic() - self._stored.read_at < _TRUSTED_SECONDS:
             return False
         if not self.are_required:

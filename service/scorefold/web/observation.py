@@ -36,7 +36,7 @@ def _series(method: str, route: str, status: int) -> tuple[Counter, Histogram]:
 
 
 def start_counters(routes: Iterable[APIRoute]) -> None:
-    """Prometheus sees no increase in a series that first appears at 1."""
+    """Starts each series at 0: Prometheus sees no increase in one that first appears at 1."""
     for route in routes:
         for method, status in product(route.methods or (), (route.status_code or 200, 500, 503)):
             REQUESTS.labels(method, route.path, status)

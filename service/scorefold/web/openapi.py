@@ -53,7 +53,7 @@ def complete(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def _type_job_result(document: dict[str, Any]) -> None:
-    """Under `then`, which validators and viewers heed and generators skip.
+    """Lists a job result's types under `then`, which validators heed and generators skip.
 
     Of a bare `anyOf` they would make a union, in place of the map that programs already use.
     """
@@ -98,7 +98,7 @@ def _drop_null(schema: dict[str, Any]) -> None:
 
 
 def _leave_room_to_grow(schema: dict[str, Any]) -> None:
-    """A client must read the fields and values of later releases. Requests stay as strict.
+    """Lets a client read the fields and values of later releases. Requests stay as strict.
 
     One type serves both ways, so that an answer's `estimator`, or an export, can be sent back.
     """

@@ -26,7 +26,10 @@ def route_path(scope: Scope) -> str:
 
 
 def check_unambiguous(root: str, paths: Iterable[str]) -> None:
-    """Under `/models`, nothing could tell `/models/metrics` from what a proxy had stripped."""
+    """Refuses a root that starts as a route does.
+
+    Under `/models`, nothing could tell `/models/metrics` from what a proxy had stripped.
+    """
     first = "/".join(root.split("/")[:2])
     if root and any(_is_under(path, first) for path in paths):
         cause, remedy = f"starts with {show(first)}, as a route does.", "Choose another prefix."
@@ -60,14 +63,14 @@ class RootPath:
 
 
 def _rooted(location: bytes, root: str) -> bytes:
-    """The router's redirects have the root already, but a scheme and host that may be internal."""
+    """A Location under the root. The router's have it, after a host that may be internal."""
     if location.startswith(b"/"):
         return root.encode() + location
     return urlsplit(location)._replace(scheme=b"", netloc=b"").geturl()
 
 
 class HeadAsGet:
-    """Everything behind this sees a GET, so access and headers cannot differ between the two."""
+    """Passes a HEAD on as a GET, so that access and headers cannot differ between the two."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

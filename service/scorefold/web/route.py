@@ -35,7 +35,10 @@ _QUICK: dict[Callable[..., Any], DatabaseUse] = {}
 
 
 def quick(uses_database: DatabaseUse = "never") -> Callable[[Endpoint], Endpoint]:
-    """Small requests run in the server's process, unless `QuickLimits` finds them slow."""
+    """Marks an endpoint whose small requests run in the server's process, unless found slow.
+
+    `QuickLimits` judges that.
+    """
 
     def mark(endpoint: Endpoint) -> Endpoint:
         _QUICK[endpoint] = uses_database
@@ -45,7 +48,7 @@ def quick(uses_database: DatabaseUse = "never") -> Callable[[Endpoint], Endpoint
 
 
 def _may_wait(use: DatabaseUse, settings: Settings) -> bool:
-    """SQLite's readers wait for no lock or network, and are done before a thread would start."""
+    """Whether this use may block. SQLite's readers do not, and finish before a thread starts."""
     return use == "to write" or (use == "to read" and settings.database_url is not None)
 
 
@@ -146,7 +149,7 @@ class Route(APIRoute):
 
 
 def _refuse_fields_in_query(request: Request, schema: type[BaseModel]) -> None:
-    """`?threshold=0.3` would be ignored in silence. Other names may be a gateway's, and pass."""
+    """Refuses a body's field, as in `?threshold=0.3`. Other names may be a gateway's, and pass."""
     for name in request.query_params if request.scope["query_string"] else ():
         if name in field_names(schema):
             message = "Has no effect in the query. Send it in the JSON body"

@@ -29,7 +29,7 @@ LABELS = {
 
 
 class QueryTerms(Terms):
-    """A file's query spells objects such as `abstain` out as several parameters."""
+    """The names of a file's query, which spells objects such as `abstain` out as parameters."""
 
     phrases = Terms.phrases | {
         "as_abstentions": "set `abstain_undeclared` to true",

@@ -22,13 +22,13 @@ class Message(Enum):
 
 
 def _exit_with_parent() -> None:
-    """Only the parent holds the other end of stdin, and it never writes."""
+    """Exits when stdin closes. Only the parent holds its other end, and it never writes."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(1)
 
 
 def _return(parent: Connection, result: object) -> None:
-    """The result follows its message as a bare pickle, and nothing follows that."""
+    """Sends the result as a bare pickle after its message. Nothing follows that."""
     pickled = pickle.dumps(result)
     parent.send((Message.RETURNED, None))
     with open(parent.fileno(), "wb", closefd=False) as pipe:

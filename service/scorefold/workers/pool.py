@@ -23,7 +23,7 @@ def _overloaded(why: str) -> UnavailableError:
 
 
 class Pool:
-    """For the event loop's thread. Processes start as they are first needed."""
+    """Worker processes, started as they are first needed. For the event loop's thread."""
 
     def __init__(self, settings: Settings, preloaded: Sequence[str]) -> None:
         size = settings.pool_workers
@@ -40,7 +40,7 @@ class Pool:
 
     @contextmanager
     def place(self) -> Iterator[None]:
-        """Hold one from before a large body is read until `run` returns."""
+        """A place in the queue, to hold from before a large body is read until `run` returns."""
         if not self._places:
             raise _overloaded("its queue is full")
         self._places -= 1
@@ -57,7 +57,7 @@ class Pool:
         *,
         stores: bool,
     ) -> Result:
-        """Work whose caller has hung up by its turn is dropped, or retries would pile up.
+        """Runs `work`, unless its caller has hung up by its turn: retries would pile up.
 
         Work that has begun is stopped too, unless it `stores` what the caller can find later.
         """

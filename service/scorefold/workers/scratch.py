@@ -13,7 +13,7 @@ _PREFIX = "scorefold-scratch-"
 
 @contextmanager
 def _locked(folder: Path, how: int) -> Iterator[None]:
-    """The system drops a dead process's lock. A process id could be another container's."""
+    """Locks a folder until the block or the process ends. A pid could be another container's."""
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
         fcntl.flock(descriptor, how)

@@ -48,7 +48,7 @@ _DEFAULT_ENVIRONMENT = {
 
 @contextmanager
 def _sigterm_blocked() -> Iterator[None]:
-    """A child inherits this, and so survives a SIGTERM that comes before it can ignore one."""
+    """Blocks SIGTERM, so that a child survives one that comes before it can ignore it."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     try:
         yield
@@ -84,7 +84,7 @@ class _Process:
         return 0
 
     def read_result(self) -> Any:
-        """Straight from the pipe: `recv` would copy a large answer under the interpreter's lock."""
+        """Unpickles from the pipe: `recv` would copy a large answer while holding the GIL."""
         with open(self.connection.fileno(), "rb", closefd=False) as pipe:
             return pickle.load(pipe)
 
@@ -129,7 +129,7 @@ class Worker:
         watch: Watch | None = None,
         unwanted: Event | None = None,
     ) -> Result:
-        """`work` and its result are pickled. Raises what it raises. Set `unwanted` to stop it."""
+        """Runs `work` in the child, by pickle, and raises what it raises. `unwanted` stops it."""
         process = self.start()
         try:
             process.connection.send(work)

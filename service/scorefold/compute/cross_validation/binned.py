@@ -39,7 +39,7 @@ class _Cells:
 def run_binned_folds(
     recipe: Recipe, repeat: int, assignments: Ints, data: TrainingSet
 ) -> list[Fold]:
-    """`assignments` has each row's fold."""
+    """Runs a repeat of the binned model. `assignments` has each row's fold."""
     partition = Partition.of(assignments)
     plan = Plan("predefined", partition.n_folds, assignments=assignments)
     splits = (replace(split, repeat=repeat) for split in plan.split(data.y))
@@ -98,7 +98,7 @@ def _margins(data: TrainingSet, partition: Partition) -> tuple[Floats, Floats]:
 
 
 def _ratios(cells: _Cells, counts: Ints) -> Ratios:
-    """`counts` is a flat (parts, classes, cells)."""
+    """Each fold's training ratios, from `counts`, a flat (parts, classes, cells)."""
     n_folds, width = len(cells.levels), cells.levels.max() + 1
     by_part = counts.reshape(n_folds + 1, 2, -1)
     training = (by_part.sum(0) - by_part[:-1]).astype(np.float64)

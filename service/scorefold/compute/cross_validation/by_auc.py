@@ -20,7 +20,7 @@ from scorefold.compute.naive_bayes.sorted_auc import ClassRows, fold_aucs
 
 @dataclass(frozen=True, kw_only=True)
 class _FoldStatistics(Statistics):
-    """`known` has each numeric feature's AUC. `data` keeps only those for which that is NaN."""
+    """A fold's statistics. `data` keeps only the numeric features whose `known` AUC is NaN."""
 
     shared: Gaussians
     known: Floats
@@ -42,7 +42,7 @@ class _FoldStatistics(Statistics):
 
 
 def run_auc_folds(recipe: Recipe, repeat: int, assignments: Ints, data: TrainingSet) -> list[Fold]:
-    """`assignments` has each row's fold."""
+    """Runs a repeat of a model that weighs by AUC. `assignments` has each row's fold."""
     partition = Partition.of(assignments)
     plan = Plan("predefined", partition.n_folds, assignments=assignments)
     splits = (replace(split, repeat=repeat) for split in plan.split(data.y))
@@ -75,7 +75,7 @@ def run_auc_folds(recipe: Recipe, repeat: int, assignments: Ints, data: Training
 
 
 def _aucs(data: TrainingSet, partition: Partition, means: Floats, stds: Floats) -> Floats:
-    """(numeric features, folds). NaN for a feature that each fold must measure for itself."""
+    """AUCs as (numeric features, folds). NaN where each fold must measure for itself."""
     rare_first = np.bincount(data.y).argsort()
     members = [(data.y == index).nonzero()[0] for index in rare_first]
     parts = partition.parts.astype(np.min_scalar_type(partition.n_folds))

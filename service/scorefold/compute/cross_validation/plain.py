@@ -27,7 +27,7 @@ from scorefold.compute.naive_bayes.posterior import log_of, to_forecast
 def run_plain_folds(
     options: Options, repeat: int, assignments: Ints, data: TrainingSet
 ) -> list[Fold]:
-    """`assignments` has each row's fold."""
+    """Runs a repeat of plain naive Bayes in one pass. `assignments` has each row's fold."""
     partition = Partition.of(assignments)
     sizes, amounts = partition.by_class(data, None), partition.by_class(data, data.weights)
     support = np.column_stack([sum_of_others(column) for column in amounts.T])[:-1]
@@ -74,7 +74,7 @@ def _gaussians(
 def _numeric_joint(
     data: TrainingSet, partition: Partition, options: Options, known: Bools
 ) -> Floats:
-    """`known` marks the classes that each fold can predict, (classes, folds)."""
+    """The numeric features' log-likelihoods. `known`, (classes, folds), marks trained classes."""
     numeric, edges = data.features.numeric, partition.edges
     joint = np.zeros((data.n_classes, edges[-2]))
     if len(numeric) == 0:
@@ -128,7 +128,7 @@ def _add_category(
 
 
 def _forecasts(joint: Floats, partition: Partition, focus: int | None) -> Iterator[Forecast]:
-    """One a fold. Small folds are worked out together, a block at a time."""
+    """Each fold's forecast. Small folds are worked out together, a block at a time."""
     edges = partition.edges[:-1].tolist()
     step = max(BLOCK * partition.n_folds // joint.size, 1)
     for first in range(0, partition.n_folds, step):

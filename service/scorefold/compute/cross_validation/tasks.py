@@ -22,14 +22,14 @@ _LEAST_SHARED_ROWS, _MOST_SHARED_FOLDS = 5_000, 20
 
 
 def needs_refits(recipe: Recipe, plan: Plan) -> bool:
-    """If not, one pass over the rows serves all the folds of a repeat."""
+    """Whether each fold needs its own fit. If not, one pass serves all those of a repeat."""
     return not (recipe.is_plain and plan.is_partition)
 
 
 def fold_tasks(
     recipe: Recipe, plan: Plan, splits: Iterable[Split], n_rows: int
 ) -> Iterator[FoldTask]:
-    """Their folds, end to end, are those of `splits`, which follow `plan`."""
+    """Tasks whose folds, end to end, are those of `splits`, which follow `plan`."""
     if not needs_refits(recipe, plan):
         run = partial(run_plain_folds, recipe.options)
     elif _shares_sorts(recipe, plan, n_rows):

@@ -22,7 +22,7 @@ _MOST_SELECTED = 200
 
 
 class Size(NamedTuple):
-    """Of one fit. `rarest` is the rows of the smallest class, and `levels` as in `Features`."""
+    """The size of a fit. `rarest` counts the smallest class, and `levels` is as in `Features`."""
 
     rows: int
     width: int
@@ -40,7 +40,7 @@ Steps = Callable[[Size], float]
 
 @dataclass(frozen=True)
 class Algorithm:
-    """`options` are those that a caller may set, with their defaults."""
+    """A row of the table of algorithms. Callers may set its `options`, which have defaults."""
 
     options: Mapping[str, Any]
     fit: Callable[[TrainingSet, Options], Classifier]

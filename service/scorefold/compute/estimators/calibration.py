@@ -18,7 +18,7 @@ _LEAST_SLOPE = 0.001
 
 @dataclass(frozen=True)
 class Calibration:
-    """Linear between knots, on the scale asinh(log-odds); nearly level beyond the last ones."""
+    """A map of log-odds: linear between knots on the asinh scale, and nearly level beyond."""
 
     knots: Floats
     log_odds: Floats
@@ -31,7 +31,7 @@ class Calibration:
 
 
 def fit_calibration(is_member: Bools, raw: Floats, weights: Floats | None) -> Calibration:
-    """`raw` must be out-of-fold log-odds."""
+    """Learns one class's calibration from `raw`, which must be out-of-fold log-odds."""
     # Imported here: it is slow to load.
     from scipy.optimize import minimize
 

@@ -16,8 +16,8 @@ from scorefold.compute.metrics.thresholds import best_score
 from scorefold.compute.naive_bayes.posterior import log_of, to_forecast
 from scorefold.errors import InvalidInputError
 
-# About as many coefficients as a numeric feature's shape is worth.
-_A_NUMBER = 8
+# The effective number of coefficients in a numeric feature's shape.
+_COEFFICIENTS_PER_SHAPE = 8
 # Of the constant's log loss: room for models that are more flattered than their size suggests.
 _MARGIN = 0.1
 
@@ -47,7 +47,9 @@ def log_losses(recipe: Recipe, trained: Trained, data: TrainingSet) -> tuple[flo
     None for a binned model with rows to spare, which its own calibration has held to the constant.
     """
     rows, features = np.arange(len(data.y)), data.features
-    size = (data.n_classes - 1) * (_A_NUMBER * len(features.numeric) + sum(features.levels))
+    size = (data.n_classes - 1) * (
+        _COEFFICIENTS_PER_SHAPE * len(features.numeric) + sum(features.levels)
+    )
     if recipe.algorithm.binned and np.bincount(data.y).min() > size:
         return None
     own = evaluate_fold(data, trained, Split(0, 0, rows, rows))

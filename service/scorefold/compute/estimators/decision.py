@@ -20,10 +20,11 @@ _TIE = 1e-9
 
 @dataclass(frozen=True)
 class Decision:
-    """With two classes, all is about class `focus`: one calibration, and a `cut` on its log-odds.
+    """How scores become probabilities and labels.
 
-    With more, there is a calibration a class; None for a class with no training rows. The
-    label is then the class that leads once `offsets` are added to its log-probability, or with
+    With two classes, all is about class `focus`: one calibration, and a `cut` on its log-odds. With
+    more, there is a calibration a class; None for a class with no training rows. The label is then
+    the class that leads once `offsets` are added to its log-probability, or with
     `uncalibrated_labels` the one that led before calibration.
     """
 
@@ -34,11 +35,11 @@ class Decision:
     uncalibrated_labels: bool = False
 
     def at_shares(self, support: Floats) -> "Decision":
-        """Labelling a row with the class whose probability is the most times its share."""
+        """The decision that picks the class whose probability is the most times its share."""
         return self.offset_by(-np.log(np.where(support > 0, support / support.sum(), 1)), support)
 
     def offset_by(self, offsets: Floats, support: Floats) -> "Decision":
-        """Labelling as if `offsets` were added to the log-probabilities."""
+        """The decision that labels as if `offsets` were added to the log-probabilities."""
         offsets = offsets + _TIE * (np.arange(len(offsets)) == support.argmax())
         if self.focus is None:
             return replace(self, offsets=offsets)
@@ -58,7 +59,7 @@ class Decision:
         return self.cut is None and self.offsets is None and not self.uncalibrated_labels
 
     def votes(self, joint: Floats) -> Floats:
-        """With more than two classes, what they are ranked by for a label."""
+        """What classes are ranked by for a label, when there are more than two."""
         votes = joint if self.uncalibrated_labels else self.calibrate(joint)
         return votes if self.offsets is None else votes + self.offsets[:, None]
 
@@ -93,7 +94,7 @@ def learn_decision(
     objective: Objective | None,
     alike: bool = False,
 ) -> Decision:
-    """Both steps learn from out-of-fold scores: a model flatters the rows it was fitted on.
+    """Learns the calibration and the cut out of fold: a model flatters its training rows.
 
     With `alike`, all classes get one calibration, which keeps the likeliest class the likeliest.
     """

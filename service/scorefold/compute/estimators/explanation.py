@@ -13,7 +13,7 @@ from scorefold.compute.naive_bayes.posterior import log_of
 
 @dataclass(frozen=True)
 class Explanation:
-    """`base` plus `contributions` is the log-odds of `label` against `rival`.
+    """The log-odds of `label` against `rival`, as `base` plus `contributions`.
 
     `contributions` is (features and then pairs, rows).
     """
@@ -25,7 +25,7 @@ class Explanation:
 
 
 def explain(model: Additive, decision: Decision, features: Features) -> Explanation:
-    """Of the positive class for two classes; otherwise of the label against the runner-up.
+    """Explains the positive class of two, or else the label against the runner-up.
 
     Calibration is not additive. It stretches all of a row's contributions by one factor, which
     keeps their signs and proportions, and makes them sum to the calibrated log-odds.

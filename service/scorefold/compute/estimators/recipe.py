@@ -21,7 +21,7 @@ from scorefold.errors import InvalidInputError
 
 @dataclass(frozen=True)
 class Trained:
-    """`options` are those fitted. `choice` is their index among the recipe's candidates."""
+    """A fitted recipe. `choice` is the index of its `options` among the recipe's candidates."""
 
     classifier: Classifier
     decision: Decision
@@ -38,7 +38,7 @@ class Trained:
 
 @dataclass(frozen=True)
 class Recipe:
-    """Every step learns from the training set given to `fit`, and from nothing else."""
+    """An algorithm and the steps around it, which all learn only from the rows given to `fit`."""
 
     options: Options
     resampling: str | None = None
@@ -53,7 +53,7 @@ class Recipe:
 
     @property
     def candidates(self) -> tuple["Recipe", ...]:
-        """Those of `auto` share its seed and its other steps."""
+        """The recipes that it chooses among. Those of `auto` share its seed and other steps."""
         seeded = (replace(each, seed=self.options.seed) for each in self.algorithm.candidates)
         return self.searched or tuple(replace(self, options=options) for options in seeded)
 
@@ -119,7 +119,7 @@ class Recipe:
         return replace(trained, classifier=fitted.with_priors(priors), decision=decision)
 
     def _calibrated(self, trained: Trained, data: TrainingSet) -> Trained:
-        """Gaussians are overconfident, which no shift of their priors would mend."""
+        """`trained`, calibrated: no shift of the priors would mend overconfident Gaussians."""
         seed, support = self.options.seed, data.support()
         # Among equally common classes, the label should still be the likeliest.
         alike = np.allclose(support[support > 0], support.max())

@@ -11,7 +11,7 @@ _NEIGHBOURS = 5
 
 
 def resample(data: TrainingSet, method: str, seed: int) -> TrainingSet:
-    """Classes end up with equal numbers of rows. Rows keep their weights."""
+    """Gives all classes equal numbers of rows. Rows keep their weights."""
     sizes = np.bincount(data.y, minlength=data.n_classes)
     smallest = int(sizes[sizes > 0].min())
     if smallest == sizes.max():
@@ -37,7 +37,7 @@ def medians(numeric: Floats) -> Floats:
 
 
 def _synthesise(data: TrainingSet, neighbours: int, seed: int) -> TrainingSet:
-    """New rows take medians for missing numbers, and their class's mean weight."""
+    """Adds rows by SMOTE, with medians for missing numbers and their class's mean weight."""
     from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
 
     numeric, categorical = data.features.numeric, data.features.categorical

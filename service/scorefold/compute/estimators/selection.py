@@ -34,7 +34,7 @@ _DIGITS = 12
 
 
 def _inner_scores(fits: Fits, data: TrainingSet, splits: list[Split], metric: Metric) -> Floats:
-    """(candidates, the folds where all have a score). Higher is better."""
+    """Scores as (candidates, the folds where all have one). Higher is better."""
     goodness = best_score(metric)
     folds = ((run_fold(data, fit, split) for split in splits) for fit in fits)
     scores = np.array([[goodness(gather(pool(data, [f], data.weights))) for f in c] for c in folds])
@@ -43,7 +43,7 @@ def _inner_scores(fits: Fits, data: TrainingSet, splits: list[Split], metric: Me
 
 
 def best_on_average(fits: Fits, data: TrainingSet, metric: Metric, seed: int) -> int:
-    """As scikit-learn's grid search: the best mean, and the first of several."""
+    """The first candidate with the best mean score, as in scikit-learn's grid search."""
     scores = _inner_scores(fits, data, inner_splits(data, seed), metric)
     if not scores.size:
         cause = f"searches by {metric.name}, which no inner fold of its training rows defines."

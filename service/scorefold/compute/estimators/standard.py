@@ -78,7 +78,7 @@ class StandardClassifier:
 
 @dataclass(frozen=True)
 class Standard:
-    """Callers may set `defaults`, but not `fixed`. Both go by the library's own names."""
+    """A library's classifier. Callers may set `defaults`, not `fixed`, by the library's names."""
 
     class_path: str
     defaults: Mapping[str, Any]

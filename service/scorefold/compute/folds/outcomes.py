@@ -40,7 +40,7 @@ class Fold:
 
     @property
     def answers(self) -> Ints:
-        """As `predicted`, with the number of classes for no answer."""
+        """The predicted classes, with the number of classes standing for no answer."""
         return self.forecast.answers() if isinstance(self.forecast, Predictions) else self.predicted
 
 
@@ -49,7 +49,7 @@ def classes_of(data: TrainingSet, rows: Ints) -> Bools:
 
 
 def run_fold(data: TrainingSet, fit: Callable[[TrainingSet], Forecaster], split: Split) -> Fold:
-    """`fit` sees the training rows alone, so nothing that it learns can leak."""
+    """Fits and tests one split. `fit` sees the training rows alone, so nothing can leak."""
     return evaluate_fold(data, fit(data.take(split.train)), split)
 
 
@@ -98,7 +98,7 @@ def fully_answered(data: TrainingSet, fold: Fold) -> Fold:
 
 
 def score_fold(data: TrainingSet, fold: Fold, of_class: int | None = None) -> dict[str, float]:
-    """With `of_class`, as if that were the positive one of two."""
+    """A fold's scores; with `of_class`, as if that were the positive one of two."""
     rows, tested = pool(data, [fold], data.weights), fold.tested
     if of_class is not None:
         rows = rows.against_the_rest(of_class)
@@ -113,7 +113,7 @@ def score_fold(data: TrainingSet, fold: Fold, of_class: int | None = None) -> di
 
 
 def mean_and_std(by_fold: Sequence[dict[str, float]]) -> tuple[dict[str, float], dict[str, float]]:
-    """Over the folds where each score is defined; NaN if there is none. ddof is 0."""
+    """Each score's mean and std (ddof 0) over the folds that define it; NaN if none does."""
     names = list(by_fold[0])
     values = np.array([[scores[name] for name in names] for scores in by_fold])
     defined = ~np.isnan(values)

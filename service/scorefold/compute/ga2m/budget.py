@@ -31,7 +31,7 @@ def most_categories(levels: tuple[int, ...]) -> int:
 
 
 def cosines(width: int) -> int:
-    """For the shape of each number. A narrow table can afford finer shapes."""
+    """How many cosines a numeric feature's shape gets. A narrow table can afford more."""
     return min(max(_COSINE_COLUMNS // max(width, 1), 4), 16)
 
 
@@ -40,12 +40,12 @@ def pair_count(width: int, max_pairs: int) -> int:
 
 
 def basis_size(width: int, max_pairs: int) -> int:
-    """The functions of each feature that pairs may multiply. Fewer pairs can be finer too."""
+    """How many functions of each feature pairs may multiply. Fewer pairs can afford more."""
     return min(max(round(sqrt(MOST_PRODUCTS / max(pair_count(width, max_pairs), 1))), 4), 8)
 
 
 def steps(rows: int, width: int, levels: tuple[int, ...], classes: int, max_pairs: int) -> float:
-    """At most, in the steps of `algorithms.py`. The factors are fitted to measured times."""
+    """A bound on a fit's cost, in the steps of `algorithms.py`, fitted to measured times."""
     kept, most = min(width, MOST_FEATURES), most_categories(levels)
     each = [cosines(kept) + 1] * (width - len(levels)) + [min(count, most) for count in levels]
     shapes = sum(sorted(each)[-MOST_FEATURES:])

@@ -41,7 +41,7 @@ def evaluate(
 
 @dataclass(frozen=True)
 class Design:
-    """An intercept, each feature's `functions`, the lines, and then the `products`.
+    """The design matrix: an intercept, each feature's `functions`, the lines, the `products`.
 
     `products` is (2, columns): two indices into the rows of `bases`, laid end to end.
     """
@@ -54,7 +54,7 @@ class Design:
 
     @cached_property
     def layout(self) -> Ints:
-        """(2, columns): each one's kind, and the index in `encoded` of its feature, or -1."""
+        """Each column's kind, and its feature's index in `encoded` or -1, as (2, columns)."""
         columns = [(INTERCEPT, -1)]
         for index, (each, functions) in enumerate(zip(self.encoded, self.functions, strict=True)):
             columns += [(COSINE if each.is_ordered else CATEGORY, index)] * len(functions)
@@ -74,7 +74,7 @@ class Design:
         return slice(self._cached_blocks * _BLOCK_ROWS, self.features.n_rows)
 
     def __iter__(self) -> Iterator[tuple[slice, Singles]]:
-        """Some rows, and (columns, those rows)."""
+        """Yields blocks of rows, each with its part of the matrix as (columns, rows)."""
         for rows in blocks_of(self.features.n_rows):
             if (block := self._cache.get(rows.start)) is None:
                 block = self._build(rows)
@@ -87,7 +87,7 @@ class Design:
         self._cache.clear()
 
     def times(self, coefficients: Floats) -> Floats:
-        """For each row, its columns times `coefficients`."""
+        """The matrix times `coefficients`: a value for each row."""
         single, rest = coefficients.astype(np.float32), self._uncached
         odds = np.full(self.features.n_rows, coefficients[0])
         for rows, block in islice(self, self._cached_blocks):
@@ -100,7 +100,7 @@ class Design:
         return odds
 
     def slope(self, residuals: Floats) -> Singles:
-        """For each column, its rows times `residuals`."""
+        """The transposed matrix times `residuals`: a value for each column."""
         slope, rest = np.zeros(self.layout.shape[1], dtype=np.float32), self._uncached
         for rows, block in islice(self, self._cached_blocks):
             slope += block @ residuals[rows].astype(np.float32)

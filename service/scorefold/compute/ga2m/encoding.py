@@ -23,7 +23,7 @@ _SCREENING_PENALTY = 10.0
 
 @dataclass(frozen=True)
 class Encoded:
-    """A level is a bin, or a category's rank by weight. One more, the last, is for no value.
+    """A feature as levels: bins, or categories by rank of weight, and a last for no value.
 
     `shares` is each level's share of the weight. A number has a `curve`, as yet without steps
     or slopes. For each of a feature's categories and then MISSING, `ranks` has its level.
@@ -41,11 +41,11 @@ class Encoded:
 
     @property
     def has_line(self) -> bool:
-        """Through two bins, it would add nothing to the first cosine."""
+        """Whether it gets a linear term, which through two bins would repeat the first cosine."""
         return self.curve is not None and len(self.shares) > 2
 
     def functions(self, cosines: int) -> Floats:
-        """(functions, levels + 1): of mean 0, and 0 for no value.
+        """Its basis functions, (functions, levels + 1): of mean 0, and 0 for no value.
 
         Cosines of the rank shrink as they quicken, so that one penalty favours smooth shapes.
         """
@@ -60,7 +60,7 @@ class Encoded:
         return functions
 
     def spread_out(self, by_level: Floats) -> Floats:
-        """With a column for each bin or category, and then for MISSING, as models have."""
+        """The table as models hold it: a column for each bin or category, and for MISSING."""
         return by_level if self.ranks is None else by_level[:, self.ranks]
 
 

@@ -25,7 +25,7 @@ _SCALES = (0.25, 2.0)
 
 @dataclass(frozen=True)
 class FittedGa2m:
-    """As `Fitted`. A feature's weight is the root mean square of its shape."""
+    """A GA2M's counterpart of `Fitted`. A feature's weight is its shape's root mean square."""
 
     model: Ga2m
     weights: Floats
@@ -71,7 +71,7 @@ def _fit(data: TrainingSet, options: Options) -> FittedGa2m:
     sizes = np.bincount(data.y, minlength=data.n_classes)
     present = sizes.nonzero()[0]
     # Bins and the cut serve every class alike. The harmonic mean of the classes' sizes is about
-    # how many rows' worth each tells of their differences.
+    # their effective size for telling them apart.
     balanced = _reweigh(data, np.full(len(sizes), 1 / (1 / sizes[present]).mean()))
     encoded = encode(data, balanced) if len(present) > 1 else []
     cosines = budget.cosines(len(encoded))
@@ -102,7 +102,7 @@ def _fit(data: TrainingSet, options: Options) -> FittedGa2m:
 def _fit_terms(
     design: Design, targets: list[Target], max_pairs: int
 ) -> tuple[Design, list[Solution]]:
-    """Shapes first. Then the pairs that they leave most to, and everything again."""
+    """Fits the shapes, picks the pairs that best explain their residuals, and refits all."""
     solutions, encoded = [fit_shapes(design, target) for target in targets], design.encoded
     if not (count := budget.pair_count(len(encoded), max_pairs)):
         return design, solutions

@@ -44,7 +44,7 @@ class Target:
 
 @dataclass(frozen=True)
 class Solution:
-    """`left_out` is about what each row's log-odds would be, had it not been fitted."""
+    """A fit. `left_out` approximates each row's leave-one-out log-odds."""
 
     coefficients: Floats
     penalties: Floats
@@ -88,7 +88,7 @@ def solve(
 
 
 def _hessian(design: Design, curvatures: Floats) -> Singles:
-    """Its lower triangle."""
+    """The lower triangle of the loss's Hessian."""
     least = _FLAT * curvatures.mean()
     hessian = np.zeros((design.layout.shape[1],) * 2, dtype=np.float32, order="F")
     for rows, block in design:
@@ -120,7 +120,7 @@ def _invert(factor: Singles) -> Singles:
 def _leave_out(
     design: Design, target: Target, odds: Floats, used: Floats, factor: Singles
 ) -> Floats:
-    """One Newton step away from each row. `factor` is of the Hessian at the curvatures `used`."""
+    """Leave-one-out log-odds by a Newton step. `factor` is of the Hessian at curvatures `used`."""
     residuals, _ = target.derivatives(odds)
     inverse, least = _invert(factor), _FLAT * np.abs(residuals).mean()
     variances = np.zeros(len(odds))

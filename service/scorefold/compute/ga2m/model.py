@@ -13,7 +13,7 @@ from scorefold.compute.naive_bayes.model import NaiveBayes
 
 @dataclass(frozen=True)
 class Pair:
-    """Of the features at two positions. `coefficients` is (classes, first's basis, second's).
+    """Two features' interaction. `coefficients` is (classes, first's basis, second's).
 
     `weight` is the size of the term over the training rows, and is only reported.
     """
@@ -26,9 +26,10 @@ class Pair:
 
 @dataclass(frozen=True)
 class Ga2m:
-    """`bases` maps the position of a feature in a pair to (functions, its bins or categories + 1).
+    """An additive model with pairwise interactions.
 
-    The last column is for a missing value, and is 0.
+    `bases` maps the position of a feature in a pair to (functions, its bins or categories + 1). The
+    last column is for a missing value, and is 0.
     """
 
     shapes: NaiveBayes
@@ -40,7 +41,7 @@ class Ga2m:
         return self.shapes.priors
 
     def pair_term(self, pair: Pair, first: Ints, second: Ints) -> Floats:
-        """(classes, rows) at these levels. A matrix product would round a row by its neighbours."""
+        """A pair's term, (classes, rows). A matrix product would round a row by its neighbours."""
         term = np.zeros((len(pair.coefficients), len(first)))
         others = self.bases[pair.second][:, second]
         for row, function in enumerate(self.bases[pair.first][:, first]):
@@ -60,7 +61,7 @@ class Ga2m:
             yield self.pair_term(pair, levels[pair.first], levels[pair.second])
 
     def terms(self, features: Features) -> Iterator[tuple[int, Floats]]:
-        """As `NaiveBayes.terms`. The pairs take the positions after the last feature's."""
+        """Each term with its position, as in `NaiveBayes`. The pairs follow the last feature."""
         yield from self.shapes.terms(features)
         yield from enumerate(self._pair_terms(features), start=features.n_features)
 

@@ -24,14 +24,14 @@ _FLAT = 0.1
 
 @dataclass(frozen=True)
 class Choice:
-    """`products` is as in `Design`, and `penalties` is (targets, products)."""
+    """The chosen `products`, as in `Design`, and their `penalties`, (targets, products)."""
 
     products: Ints
     penalties: Floats
 
 
 def basis_of(feature: Encoded, size: int) -> Floats:
-    """Its slowest cosines or its heaviest categories, made up to `size` with functions of 0."""
+    """A feature's slowest cosines or heaviest categories, padded to `size` with zeros."""
     functions = feature.functions(size)[:size]
     basis = np.zeros((size, functions.shape[1]))
     basis[: len(functions)] = functions
@@ -46,13 +46,13 @@ def choose_pairs(
     fits: Iterable[tuple[Target, Floats]],
     count: int,
 ) -> Choice:
-    """`fits` has each target with its left-out log-odds. All targets share the pairs."""
+    """Picks the pairs that all targets share. `fits` has each with its left-out log-odds."""
     size = len(bases[0])
     firsts, seconds = np.triu_indices(len(encoded), 1)
     # (pairs, products): the indices of each product's two factors.
     lefts = size * firsts[:, None] + np.arange(size).repeat(size)
     rights = size * seconds[:, None] + np.tile(np.arange(size), size)
-    gains, worth, penalties = np.zeros(len(firsts)), np.zeros(lefts.shape), []
+    gains, importances, penalties = np.zeros(len(firsts)), np.zeros(lefts.shape), []
     for target, odds in fits:
         residuals, curvatures = target.derivatives(odds)
         all_slopes, all_bends = _derivatives(encoded, bases, residuals, curvatures)
@@ -64,9 +64,9 @@ def choose_pairs(
         penalties.append(1 / variances.clip(1 / _PENALTY, 1 / _LEAST_PENALTY))
         stiffness = bends + penalties[-1][:, None]
         gains += (squares / stiffness).sum(1)
-        worth += (squares + bends) / stiffness
+        importances += (squares + bends) / stiffness
     best = _largest(gains, count)
-    pairs, within = np.divmod(_largest(worth[best].ravel(), budget.MOST_PRODUCTS), size**2)
+    pairs, within = np.divmod(_largest(importances[best].ravel(), budget.MOST_PRODUCTS), size**2)
     chosen = best[pairs]
     products = np.array([lefts[chosen, within], rights[chosen, within]])
     return Choice(products, np.array([each[chosen] for each in penalties]))

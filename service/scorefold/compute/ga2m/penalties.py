@@ -1,7 +1,7 @@
 """Penalties that the rows set themselves, by MacKay's rule for maximising the evidence.
 
 A group's penalty is the number of its coefficients that the rows determine, over the sum of their
-squares. Imaginary coefficients, of the size that was expected, steady a group that has few.
+squares. Pseudo-coefficients, of the size that was expected, steady a group that has few.
 """
 
 import numpy as np
@@ -11,8 +11,8 @@ from scorefold.compute.ga2m.design import CATEGORY, COSINE, INTERCEPT, LINE, PRO
 from scorefold.compute.ga2m.logistic import Solution, Target, solve
 
 _AT_FIRST = {INTERCEPT: 0.0, LINE: 2.0, COSINE: 20.0, CATEGORY: 8.0}
-_IMAGINARY = 2.0
-_IMAGINARY_PRODUCTS = 1.0
+_PSEUDO_COUNT = 2.0
+_PRODUCT_PSEUDO_COUNT = 1.0
 # The first step is too far from the optimum to judge by.
 _SHAPE_STEPS, _PAIR_STEPS = range(1, 4), range(1, 2)
 
@@ -25,8 +25,8 @@ def fit_shapes(design: Design, target: Target) -> Solution:
     def retune(coefficients: Floats, determined: Floats) -> Floats:
         penalties = first
         for groups in (kinds, features + 1):
-            counts = np.bincount(groups, determined) + _IMAGINARY
-            sizes = np.bincount(groups, penalties * coefficients**2) + _IMAGINARY
+            counts = np.bincount(groups, determined) + _PSEUDO_COUNT
+            sizes = np.bincount(groups, penalties * coefficients**2) + _PSEUDO_COUNT
             penalties = penalties * (counts / sizes)[groups]
         return penalties
 
@@ -41,7 +41,7 @@ def fit_with_pairs(design: Design, target: Target, shapes: Solution, proposed: F
 
     def retune(coefficients: Floats, determined: Floats) -> Floats:
         count, size = determined[products].sum(), proposed @ coefficients[products] ** 2
-        factor = (count + _IMAGINARY_PRODUCTS) / (size + _IMAGINARY_PRODUCTS)
+        factor = (count + _PRODUCT_PSEUDO_COUNT) / (size + _PRODUCT_PSEUDO_COUNT)
         return np.append(shapes.penalties, factor * proposed)
 
     start = np.append(shapes.coefficients, np.zeros(len(proposed)))

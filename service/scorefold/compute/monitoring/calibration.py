@@ -100,7 +100,7 @@ def seeded_by(*counts: Floats) -> np.random.Generator:
 
 
 def _prior_right(right: Floats, wrong: Floats) -> float:
-    """How much of each side's one imaginary row is right: a half for two classes (Jeffreys).
+    """How much of each side's pseudo-count of one is right: a half for two classes (Jeffreys).
 
     Half a mistake in each of many sides would add up to a bias, so more sides lean more towards
     the rate of all of them.

@@ -44,7 +44,7 @@ class Mistakes:
     def share_out(self, wrong: Ints, random: np.random.Generator) -> Ints:
         """From wrong rows by predicted class to the same by true class, (draws, classes).
 
-        A side's rows go where its known mistakes went, and one imaginary mistake goes anywhere.
+        A side's rows go where its known mistakes went, and a pseudo-count of one goes anywhere.
         """
         n = wrong.shape[1]
         if n <= 2:

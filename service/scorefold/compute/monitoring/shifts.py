@@ -102,7 +102,7 @@ def _forecast(seen: Normal, lags: Floats) -> Normal:
 
     trust = spread / (spread + noises)
     pairs = (trust[1:] * trust[:-1]) * (np.diff(lags) == -1)[:, None]
-    # One imaginary pair without correlation keeps a few real ones from deciding.
+    # One pseudo-pair without correlation keeps a few real ones from deciding.
     correlation = (pairs * shifts[1:] * shifts[:-1]).sum() / (pairs.sum() + 1) / spread
     # The calibration was fitted to these same windows, which makes both look smaller (Kendall).
     count = max(count, ENOUGH_WINDOWS)

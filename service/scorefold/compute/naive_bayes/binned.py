@@ -47,7 +47,7 @@ class _Block:
 
 
 def fit_binned(data: TrainingSet, options: Options, resample: Resample | None = None) -> Fitted:
-    """`resample` changes the rows that are counted, and never those that calibrate."""
+    """Fits the binned model. `resample` changes the rows counted, never those that calibrate."""
     groups = _dependent_rows(data)
     if groups is None and resample is None:
         counted, scores = data, _LeftOutScores(data)

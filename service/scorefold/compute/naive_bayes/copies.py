@@ -57,7 +57,7 @@ def find_copies(data: TrainingSet) -> Ints | None:
 
 
 def _log_chances(features: Features) -> Floats:
-    """Of drawing each row, if its features were independent."""
+    """Each row's log-probability, if its features were independent."""
     chances = np.zeros(features.n_rows)
     for column in (*features.numeric, *features.categorical):
         _, values, counts = np.unique(column, return_inverse=True, return_counts=True)

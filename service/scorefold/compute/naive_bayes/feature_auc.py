@@ -18,7 +18,7 @@ _FEW_ROWS = 1_500
 
 
 def feature_aucs(plain: NaiveBayes, scored: TrainingSet) -> Floats:
-    """(features,), on the rows of `scored`, ranked by log-odds.
+    """Each feature's AUC on the rows of `scored`, ranked by log-odds.
 
     With more than two classes, the unweighted mean of the one-against-rest AUCs. CHANCE for a
     feature that `plain` lacks, and NaN for all unless two of its classes are among the rows.
@@ -37,7 +37,7 @@ def feature_aucs(plain: NaiveBayes, scored: TrainingSet) -> Floats:
 
 
 def _rankings(plain: NaiveBayes, table: Features, tested: Ints) -> Iterator[tuple[Ints, Floats]]:
-    """Some features at a time: (`tested` known classes, or the second of two; features; rows)."""
+    """Log-odds in blocks: (`tested` known classes, or the second of two; features; rows)."""
     known, gaussians = plain.priors.nonzero()[0], plain.gaussians
     log_priors = log_of(plain.priors)[known, None]
     blocks: Iterator[tuple[Ints, Floats]] = (
@@ -58,7 +58,7 @@ def _rankings(plain: NaiveBayes, table: Features, tested: Ints) -> Iterator[tupl
 
 
 def _rank_by_distance(values: Floats, means: Floats, stds: Floats) -> Floats:
-    """Rises with the log-ratio of the second Gaussian to the first, and takes half the passes."""
+    """A ranking equal to that by the two Gaussians' log-ratio, in half the passes."""
     ranking, step, scales = np.empty(len(values)), BLOCK // 4, 1 / stds[:, None]
     with np.errstate(over="ignore", invalid="ignore"):
         for start in range(0, len(values), step):
@@ -72,7 +72,7 @@ def _rank_by_distance(values: Floats, means: Floats, stds: Floats) -> Floats:
 
 
 def _aucs(is_member: Bools, rankings: Floats, weights: Floats | None) -> Floats:
-    """One for each row of `rankings`."""
+    """The AUC of each row of `rankings`."""
     count, n_rows = rankings.shape
     if count == 1 or n_rows > _FEW_ROWS:
         return np.array([Sweep.of_scores(is_member, each, weights).roc_auc() for each in rankings])

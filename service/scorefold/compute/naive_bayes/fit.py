@@ -78,7 +78,7 @@ class Statistics:
 
     @cached_property
     def aucs(self) -> Floats:
-        """Out of fold, the mean over inner folds. CHANCE where there is nothing to measure."""
+        """Each feature's AUC, in sample or as a mean over inner folds. CHANCE if undefined."""
         data = self.data
         if self.options.feature_auc == "in_sample":
             measured = [feature_aucs(self._plain(), data)]
@@ -100,7 +100,7 @@ class Statistics:
 
 
 class Weighting(NamedTuple):
-    """For each feature: W on its log-likelihood (0 drops it), V on its counts, S on its std."""
+    """Each feature's factors: W on its log-likelihood (0 drops it), V on counts, S on its std."""
 
     weights: Floats
     count_weights: Floats | float = 1.0
@@ -167,7 +167,7 @@ def _sharpen(statistics: Statistics, weights: Floats, count_weights: Floats | fl
 
 
 def class_priors(support: Floats, priors: str | list[float] | None) -> Floats:
-    """A class with no training row has no likelihood, and so gets a prior of 0.
+    """The priors. A class with no training row has no likelihood, and so gets 0.
 
     `support` is (..., classes).
     """

@@ -18,8 +18,8 @@ from scorefold.compute.naive_bayes.posterior import log_of, softmax
 _BINS = 32
 # The standard deviation, in bins, of the kernel that shares a bin's count with its neighbours.
 _SMOOTHING = 1.5
-# Imaginary rows, spread as all rows are, that pull a small class's ratios towards 1.
-_PRIOR_ROWS = 4.0
+# A pseudo-count, spread as all rows are, that pulls a small class's ratios towards 1.
+_PSEUDO_COUNT = 4.0
 _RATIO_PENALTY = 3.0
 _VALUE_PENALTY = 0.3
 _MOST_ITERATIONS = 200
@@ -41,8 +41,8 @@ def _ratios(codes: Ints, levels: int, data: TrainingSet, *, ordered: bool) -> tu
     expected = np.where(seen, divide(counts.sum(0), totals.sum(), 0.0), 1)
 
     def log_ratio(count: Floats, total: Floats, share: Floats) -> Floats:
-        smoothed = np.maximum(count, 0) / share + _PRIOR_ROWS
-        ratio: Floats = np.log(smoothed / (np.maximum(total, 0) + _PRIOR_ROWS))
+        smoothed = np.maximum(count, 0) / share + _PSEUDO_COUNT
+        ratio: Floats = np.log(smoothed / (np.maximum(total, 0) + _PSEUDO_COUNT))
         return ratio
 
     table = log_ratio(counts, totals, expected)

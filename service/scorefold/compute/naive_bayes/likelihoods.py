@@ -44,7 +44,7 @@ class Gaussians:
         )
 
     def informative(self) -> "Gaussians":
-        """Without the features of weight 0, and those alike in every class.
+        """These Gaussians, less those of weight 0 and those alike in every class.
 
         The latter cancel, but an outlier there would round the other features' terms away.
         """
@@ -57,7 +57,7 @@ class Gaussians:
             yield from zip(features.tolist(), terms.swapaxes(0, 1), strict=True)
 
     def blocks(self, numeric: Floats) -> Iterator[tuple[Ints, Floats]]:
-        """As `terms`, several features at a time: (classes, features, rows)."""
+        """Yields `terms` several features at a time, as (classes, features, rows)."""
         step = max(BLOCK // max(len(self.means) * numeric.shape[1], 1), 1)
         for start in range(0, len(self.indices), step):
             some = self.select(slice(start, start + step))
@@ -90,12 +90,12 @@ class Gaussians:
         )
 
     def _careful_joint(self, values: Floats, known: Bools) -> Floats:
-        """For (rows, features). It takes more passes, but no setting up, and is safe on any row."""
+        """`joint` of (rows, features), in more passes but with no set-up, and safe on any row."""
         terms = log_densities(values, self.means[:, None], self.stds[:, None], self.weights)
         return sum_centred(terms, known[:, None])
 
     def _uncapped_sums(self, numeric: Floats) -> Floats:
-        """Distances are taken before squaring, and not by way of matrix products.
+        """Sums log-densities, taking distances before squaring and not by matrix products.
 
         Those would cancel catastrophically for the very narrow Gaussians that this family makes.
         BLAS also rounds a row by its position, so that equal rows would no longer tie.
@@ -124,7 +124,7 @@ class Gaussians:
 
 
 def log_densities(values: Floats, means: Floats, stds: Floats, weights: Floats) -> Floats:
-    """Weighted, up to a constant, and 0 for a missing value. The arguments broadcast."""
+    """Weighted normal log-densities up to a constant, or 0 if missing. Arguments broadcast."""
     terms: Floats = np.subtract(values, means, order="C")
     with np.errstate(over="ignore"):
         terms /= stds
@@ -137,7 +137,7 @@ def log_densities(values: Floats, means: Floats, stds: Floats, weights: Floats) 
 
 
 def sum_centred(terms: Floats, known: Bools) -> Floats:
-    """(classes, rows, features) summed as `Gaussians.joint`; `known` is (classes, rows).
+    """Sums (classes, rows, features) as `Gaussians.joint` does. `known` is (classes, rows).
 
     Each feature is centred first, so that an outlier in one does not round the others away.
     """
@@ -181,7 +181,7 @@ def fit_gaussians(data: TrainingSet, var_smoothing: float, *, shared_floor: bool
 
 
 def count_levels(codes: Ints, levels: int, data: TrainingSet) -> Floats:
-    """(classes, levels + 1). The last column, which MISSING indexes, counts missing values."""
+    """Counts as (classes, levels + 1). The last column, at MISSING, is of missing values."""
     cells = data.y * (levels + 1) + np.where(codes == MISSING, levels, codes)
     counts = weighted_counts(cells, data.weights, data.n_classes * (levels + 1))
     return counts.reshape(data.n_classes, levels + 1)

@@ -41,13 +41,14 @@ class Curve:
 
 
 class _JoinedCurves:
-    """Pickles from release 0.1.0 can hold one, which must load but is never read."""
+    """A stub for a class that pickles of release 0.1.0 can hold. It is never read."""
 
 
 @dataclass(frozen=True)
 class NaiveBayes:
-    """`tables` maps a categorical feature to its weighted log-likelihoods, (classes, levels + 1).
+    """A naive Bayes model.
 
+    `tables` maps a categorical feature to its weighted log-likelihoods, (classes, levels + 1).
     `curves` maps a numeric feature to its term by bins.
     """
 

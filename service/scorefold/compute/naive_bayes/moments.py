@@ -14,7 +14,7 @@ BLOCK = 2**16
 
 @dataclass(frozen=True)
 class Moments:
-    """Of the values present, (groups, ..., features). `totals` is their weight.
+    """Moments of the values present, (groups, ..., features). `totals` is their weight.
 
     `means` and population `variances` are on a scale where `low` is 0 and `high` is 1. There,
     neither large nor tiny units can overflow a square, and an offset costs no digits.
@@ -35,7 +35,7 @@ class Moments:
     def of_groups(
         cls, numeric: Floats, weights: Floats | None, rows: Ints, groups: Ints, n_groups: int
     ) -> "Moments":
-        """(groups, features), for `rows` of the table. `groups` has the group of each of them."""
+        """The moments of `rows`, as (groups, features). `groups` has each such row's group."""
         moments = cls.empty(n_groups, len(numeric))
         if len(rows) == 0:
             return moments
@@ -71,7 +71,7 @@ class Moments:
         return (self.high - self.low) * np.sqrt(self.variances)
 
     def merged(self, other: "Moments") -> "Moments":
-        """Of both sides' rows (Chan's formula). All terms are positive, so nothing cancels."""
+        """The moments of both sides, by Chan's formula. No term is negative, so none cancels."""
         low, high = np.fmin(self.low, other.low), np.fmax(self.high, other.high)
         totals = self.totals + other.totals
         span, whole = _or_one(high - low), _or_one(totals)
@@ -96,7 +96,7 @@ class Moments:
         return halves[0].merged(halves[1]).pooled()
 
     def without_each(self, outside: "Moments") -> "Moments":
-        """For each group, all the others and `outside`.
+        """For each group, the moments of all the others and `outside`.
 
         Taking a group away from the whole would leave rounding error where it held an outlier.
         So groups are paired, and each gets its partner and all that lies outside their pair.
@@ -109,7 +109,7 @@ class Moments:
         return others.map(lambda array: np.concatenate(array)[: len(self)])
 
     def _halves(self) -> "Moments":
-        """(2, half the groups, ...), with an empty group at the end if they are odd."""
+        """The groups as (2, half of them, ...), with an empty one last if they are odd."""
         even, shape = self, self.totals.shape[1:]
         if len(self) % 2:
             pairs = zip(self._arrays(), Moments.empty(1, *shape)._arrays(), strict=True)
@@ -122,7 +122,7 @@ def _or_one(divisors: Floats) -> Floats:
 
 
 def _of_runs(values: Floats, weights: Floats | None, sizes: Ints) -> Moments:
-    """(features, runs), for runs of `sizes` neighbouring columns. Overwrites `values`."""
+    """Moments as (features, runs) of `sizes` neighbouring columns. Overwrites `values`."""
     starts = sizes.cumsum() - sizes
     low, high = np.fmin.reduceat(values, starts, 1), np.fmax.reduceat(values, starts, 1)
     values -= low.repeat(sizes, 1)

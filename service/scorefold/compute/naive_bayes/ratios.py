@@ -21,7 +21,7 @@ _DIGITS = 10
 
 @dataclass(frozen=True)
 class Ratios:
-    """`counts` are smoothed, and 0 for a missing value. `totals` is (tables, classes, 1)."""
+    """Likelihood ratios from smoothed `counts`, 0 if missing. `totals` is (tables, classes, 1)."""
 
     counts: Floats
     totals: Floats
@@ -29,7 +29,7 @@ class Ratios:
 
     @classmethod
     def of_counts(cls, counts: Floats, bins: Ints | None) -> "Ratios":
-        """`bins` has each table's number of bins, or is None for categories."""
+        """Smooths raw counts. `bins` has each table's number of bins; None for categories."""
         smoothed = counts.copy()
         smoothed[..., -1] = 0
         totals = smoothed.sum(2, keepdims=True)
@@ -40,7 +40,7 @@ class Ratios:
 
     @property
     def weights(self) -> Floats:
-        """2 AUC, or 0 for a feature that does no better than chance."""
+        """Each feature's weight: twice its AUC, or 0 if it does no better than chance."""
         return np.where(self.aucs.round(_DIGITS) > CHANCE, 2 * self.aucs, 0)
 
     def terms(self) -> Floats:

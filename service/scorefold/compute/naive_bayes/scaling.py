@@ -18,7 +18,7 @@ _RIDGE = 1e-10
 
 
 class Scaling(NamedTuple):
-    """P(class | row) is softmax(slope * score + shift)."""
+    """A calibration in which P(class | row) is softmax(slope * score + shift)."""
 
     slope: float
     shifts: Floats
@@ -60,7 +60,7 @@ class _Loss:
 def fit_scaling(
     scores: Floats, y: Ints, weights: Floats | None, start: Scaling | None = None
 ) -> Scaling:
-    """`scores` is (classes, rows), each row's from a model that did not count it.
+    """Fits a `Scaling` to `scores`, (classes, rows), each from a model without its row.
 
     `start` is the answer for like rows, and only saves steps.
     """

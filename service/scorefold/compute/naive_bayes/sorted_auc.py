@@ -34,9 +34,10 @@ class ClassRows:
 
 
 def fold_aucs(rare: ClassRows, common: ClassRows, means: Floats, stds: Floats) -> Floats | None:
-    """`means` and `stds` are (2, folds), the rare class first. No value is missing.
+    """One feature's AUC on each fold's training rows.
 
-    None if a fit's own rounding could tie values that differ, as it does beside a vast outlier.
+    `means` and `stds` are (2, folds), the rare class first. No value is missing. None if a fit's
+    own rounding could tie values that differ, as it does beside a vast outlier.
     """
     rare, common = rare.sorted(), common.sorted()
     for gaps in (np.diff(rare.values), np.diff(common.values)):

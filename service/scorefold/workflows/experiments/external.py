@@ -1,4 +1,4 @@
-"""A caller's own out-of-fold predictions, dealt to the folds that they were made on."""
+"""A caller's own out-of-fold predictions, assigned to the folds that they were made on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
