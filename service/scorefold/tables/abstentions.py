@@ -63,7 +63,7 @@ def null_is_no_answer(abstain: Abstention) -> bool:
 
 
 def _named(abstain: Abstention, classes: Collection[Label]) -> set[str]:
-    """As text, as a file has them."""
+    """The values that `abstain` names, as text, as a file has them."""
     known, named = set(map(as_text, classes)), set()
     for index, value in enumerate(abstain.values or ()):
         loc = ("abstain", "values", index)
@@ -128,7 +128,7 @@ def _refuse_words(column: Column, is_word: Bools) -> None:
 
 
 def distinct_predictions(column: Column, classes: Collection[Label]) -> tuple[list[Any], Any]:
-    """Answers or not, in the type of the classes where they can be; and each row's code."""
+    """The distinct predictions, in the classes' type where possible, and each row's code."""
     try:
         distinct, codes, _ = column.factorise()
     except TypeError:
@@ -151,7 +151,7 @@ def _untyped(word: str) -> Any:
 
 
 def numbers_of(scores: Numbers, loc: Location, answered: Bools | None, *width: int) -> Floats:
-    """A row without an answer may lack its numbers too. Even chances then stand in for them."""
+    """The scores as numbers. Even chances stand in for those that an unanswered row lacks."""
     if answered is None or not (lacking := scores.lacking() & ~answered).any():
         return scores.numbers(loc)
     rows = np.flatnonzero(~lacking)
@@ -167,7 +167,7 @@ def numbers_of(scores: Numbers, loc: Location, answered: Bools | None, *width: i
 
 
 def answer_doubts(answers: Answers, classes: Collection[Label]) -> list[Notice]:
-    """A model that writes "Yes." for "yes" has answered, and should not count as silent."""
+    """Doubts non-answers that look like classes: a model that writes "Yes." has answered."""
     forms = {plain_form(as_text(label)) for label in classes}
     used = np.unique(answers.codes[~answers.answered]).tolist()
     values = (answers.distinct[code] for code in used)
@@ -186,7 +186,7 @@ def stray_predictions(
     rows_of: Callable[[Label], int],
     n_rows: int,
 ) -> list[Notice]:
-    """Among many classes, a few may well be predicted and yet be missing from the truth."""
+    """Warns of predicted labels that the truth lacks, unless they are a few among many classes."""
     known = set(true)
     strays = [label for label in predicted if label not in known]
     if len(strays) < len(known) / 10 or len(strays) == len(predicted):
@@ -222,7 +222,7 @@ def _count_words(label: Label) -> int:
 
 
 def off_the_scale(true: Collection[Label], predicted: Collection[Label]) -> list[Notice]:
-    """Among ordered integers, a single 99 or -1 for "unknown" can outweigh all real errors."""
+    """Flags predictions far outside ordered integers: one 99 can outweigh all real errors."""
     low, high = min(map(int, true)), max(map(int, true))
     if not (far := [label for label in predicted if not low - 1 <= int(label) <= high + 1]):
         return []

@@ -50,7 +50,7 @@ class Column(Numbers, Protocol):
 
     @property
     def name(self) -> str:
-        """Empty if it has none."""
+        """The column's name, or empty."""
 
     def cells(self) -> list[Any]: ...
 
@@ -69,12 +69,12 @@ class Matrix(Numbers, Protocol):
 
     @property
     def names(self) -> list[str]:
-        """Empty if the columns have none."""
+        """The columns' names, or empty."""
 
 
 class FeatureColumns(ByRow, Protocol):
     def read(self, limits: Limits, model: Schema | None) -> Table:
-        """`model` is the schema that the table is to be matched to, if any."""
+        """The features as a table, to be matched to the schema of any `model`."""
 
 
 Part = TypeVar("Part", bound=ByRow)
@@ -86,7 +86,7 @@ def _take(part: Part | None, rows: Ints) -> Part | None:
 
 @dataclass(frozen=True)
 class ClassForecasts:
-    """A stored model's, (rows, its own `labels`). Log-odds still rank where probabilities are 1."""
+    """A stored model's outputs, (rows, `labels`). Log-odds still rank where probabilities are 1."""
 
     labels: list[Any]
     probabilities: Floats
@@ -115,7 +115,7 @@ class Outputs:
         y_score: Column | None,
         y_proba: Matrix | None,
     ) -> Self:
-        """With the options of a request, or of a candidate."""
+        """The outputs, with the options of a request or of a candidate."""
         forms = given.get("y_score_of"), given.get("y_proba_are")
         options = given.get("threshold"), *forms, given.get("name") or ""
         return cls(y_pred, y_score, y_proba, *options, given.get("model"))
@@ -127,7 +127,10 @@ class Outputs:
 
 @dataclass(frozen=True, kw_only=True)
 class Columns:
-    """`truth` is `y_true` or `y`. If rows were left out, `sent` marks those that these are."""
+    """A request's columns, by role.
+
+    `truth` is `y_true` or `y`. If rows were left out, `sent` marks those that these are.
+    """
 
     truth: Column | None
     outputs: Outputs

@@ -44,7 +44,7 @@ class Feature(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """`numbers` is the whole table, (columns, rows), if it is known to hold nothing else.
+    """Features by column. `numbers` is all of it, (columns, rows), if known to hold only those.
 
     It `is_chosen` if the caller listed its columns as features, among those of a larger table.
     """

@@ -35,7 +35,7 @@ _NO_NUMBER = {"", "?", "na", "n/a", "nan", "null", "none"}
 
 
 def _read_numeric(table: Table, names: list[str], fault: str, remedy: Text) -> Floats:
-    """(names, rows). `fault` is for a cell that is no number, with {} for its feature."""
+    """Numbers as (names, rows). `fault` is for a cell that is none, with {} for its feature."""
     if table.numbers is None:
         values = np.empty((len(names), table.n_rows))
         for place, name in enumerate(names):
@@ -150,7 +150,7 @@ class Matched:
 
 
 def _match_categories(column: Feature, known: dict[Any, int]) -> tuple[Ints, Strays]:
-    """A category that differs from just one known one only in form is taken for that one."""
+    """A column's codes. A category that differs only in form from just one known is that one."""
     cells = column.cells
     codes = np.fromiter(map(known.get, cells, repeat(MISSING)), np.intp, len(cells))
     if np.count_nonzero(codes == MISSING) == cells.count(None):

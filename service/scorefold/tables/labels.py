@@ -29,7 +29,7 @@ def as_text(value: object) -> str:
 
 @dataclass(frozen=True)
 class LabelColumn:
-    """`distinct[codes[row]]` is the row's label; `types` are the JSON types that it came in."""
+    """Labels, of which `distinct[codes[row]]` is a row's. `types` are their JSON types as sent."""
 
     field: str
     distinct: list[Label]
@@ -61,7 +61,7 @@ class LabelColumn:
 def read_labels(
     field: str, given: Column, *, is_scalar: bool = False, parent: Location = ()
 ) -> LabelColumn:
-    """`parent` is where the field lies, for errors found later; these ones leave it out."""
+    """A column as labels. `parent` is where it lies, for later errors but not for these."""
     check_not_empty(field, given)
     try:
         distinct, codes, types = given.factorise()
@@ -107,7 +107,7 @@ class Classes:
         return None if self.positive is None else self.labels[self.positive]
 
     def encode(self, column: LabelColumn) -> Ints:
-        """A label that is no class, which only a row of weight 0 can hold, becomes -1."""
+        """Each row's class. A label that is none, as only a row of weight 0 may hold, is -1."""
         index = {label: position for position, label in enumerate(self.labels)}
         return np.array([index.get(label, -1) for label in column.distinct], np.intp)[column.codes]
 
@@ -184,7 +184,7 @@ def _check_one_type(columns: list[LabelColumn]) -> None:
 
 
 def complete(seen: set[Label], positive: Label | None) -> list[Label]:
-    """A batch may lack a class that its labels imply; its matrix should keep its shape."""
+    """The classes that these labels imply: a batch may lack one, yet its matrix keeps its shape."""
     if len(seen) == 1 and positive is not None:
         seen = seen | {positive}
     if seen in ({0}, {1}):

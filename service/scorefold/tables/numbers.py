@@ -100,7 +100,7 @@ def read_matrix(field: str, rows: list[Any]) -> Floats:
 
 
 def check_amounts(field: str, amounts: Floats) -> None:
-    """Weights and counts: none negative, not all zero, and safe to multiply."""
+    """Checks weights or counts: none negative, not all zero, and safe to multiply."""
     refuse_where(amounts < 0, amounts, (field,), Code.NEGATIVE_VALUE, "Send 0 or more.")
     extreme = (amounts > LARGEST_MAGNITUDE) | ((amounts > 0) & (amounts < 1 / LARGEST_MAGNITUDE))
     refuse_where(extreme, amounts, (field,), Code.OUT_OF_RANGE, "Rescale to within 1e-100..1e100.")

@@ -128,7 +128,7 @@ def _read_confusion_matrix(request: MetricsRequest, limits: Limits) -> Predictio
 
 
 def _doubt_rates(matrix: Floats) -> list[Notice]:
-    """A matrix that was normalised by row or by column has lost the sizes of its classes."""
+    """Doubts a matrix that was normalised by row or column, and so lost its classes' sizes."""
     if (matrix == matrix.round()).all():
         return []
     for side, sums in (("row", matrix.sum(1)), ("column", matrix.sum(0))):

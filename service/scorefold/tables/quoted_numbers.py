@@ -43,7 +43,7 @@ def quoted_amounts(schema: Schema, features: Features, y: Ints, quoted: list[str
 
 
 def _order_tells(values: Floats, y: Ints) -> bool:
-    """Kruskal and Wallis's test, at a level of about 0.001."""
+    """Whether the values' order tells of `y`, by the Kruskal-Wallis test at about 0.001."""
     from scipy.stats import kruskal
 
     present = ~np.isnan(values)

@@ -13,7 +13,7 @@ from scorefold.tables.numbers import check_amounts, check_length
 
 @dataclass(frozen=True)
 class Sampling:
-    """`counted` marks the rows of weight above 0, unless all are; the rest covers only those."""
+    """Weights and groups of the `counted` rows: those of weight above 0, or None for all."""
 
     n_sent: int
     counted: Bools | None = None

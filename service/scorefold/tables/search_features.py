@@ -34,7 +34,7 @@ _VERDICTS = {"correct", "incorrect", "wrong", "error", "loss", "misclassified", 
 
 @dataclass(frozen=True)
 class SearchFeature:
-    """It has `numbers`, one a row, or else `categories`, one a code."""
+    """A binned feature, with `numbers`, one a row, or else `categories`, one a code."""
 
     name: str
     bins: Binned
@@ -45,7 +45,7 @@ class SearchFeature:
 def read_search_features(
     table: Table, columns: Columns, scored: PredictionTable, rows: Ints
 ) -> tuple[list[SearchFeature], list[Notice]]:
-    """`rows` are the places in `table` of those in `scored`.
+    """The features to search by. `rows` are the places in `table` of those in `scored`.
 
     A doubtful column is searched only if the caller chose it, and is warned of either way.
     """

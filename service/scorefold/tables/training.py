@@ -38,7 +38,7 @@ from scorefold_schemas.tables import LabelledRows
 
 @dataclass(frozen=True)
 class TrainingTable:
-    """`data` holds the request's `rows`: those of weight above 0. `weights` are theirs, as sent."""
+    """Encoded `data` of the request's `rows` of weight above 0, with their `weights` as sent."""
 
     schema: Schema
     classes: Classes
@@ -53,7 +53,7 @@ class TrainingTable:
 def read_training_table(
     request: LabelledRows, columns: Columns, limits: Limits, *, is_fitted: bool = True
 ) -> TrainingTable:
-    """Unless it `is_fitted`, it gets no features, and needs none."""
+    """Reads a table to train on. Unless it `is_fitted`, it gets no features, and needs none."""
     table = columns.read_features(limits) if is_fitted else None
     labels = required(columns.truth, "y")
     if table is None:

@@ -26,7 +26,7 @@ _MOST_LAYOUTS = 10_000
 def reading_for_model(
     rows: StoredRows | FolderRows, schema: Schema, names: Mapping[str, str]
 ) -> Callable[[Source], Source]:
-    """From a batch as it is stored to how the model reads it. `names` has each feature's column."""
+    """A function from a stored batch to the model's reading. `names` has each feature's column."""
     first = next(rows.batches(list(dict.fromkeys(names.values()))))
     types: dict[str, Reading] = {}
     layouts: dict[str, dict[int, str]] = {}
@@ -47,7 +47,7 @@ def _read(
 
 
 def _layouts(batches: Iterable[Source], name: str) -> dict[int, str]:
-    """By its row, the first text of each layout, such as $9,999.99."""
+    """The first text of each layout, such as $9,999.99, by its row."""
     found: dict[tuple[str, bool, bool], tuple[int, str]] = {}
     text = pl.col("text")
     layout = pl.struct(
@@ -77,7 +77,7 @@ def _as_numbers(examples: Mapping[int, str], first_row: int, cells: Cells) -> Ar
 
 
 def _as_categories(batches: Iterable[Source], name: str, known: Collection[Any]) -> Reading:
-    """As for a whole column: as words or as written, whichever the model knows more of."""
+    """The reading, as words or as written, in which the model knows more of the whole column."""
     recognised: dict[Reading, set[str]] = {as_words: set(), as_written: set()}
     for batch in batches:
         if not may_be_words(batch.cells(name)):

@@ -40,7 +40,7 @@ _RARE_SHARE = 0.2
 
 @dataclass(frozen=True)
 class FileFeatures:
-    """Unless they are `chosen`, `columns` are all that have no other role, usable or not."""
+    """A file's features. Unless `chosen`, they are all columns without a role, usable or not."""
 
     columns: Sequence[FileColumn]
     n_rows: int
@@ -94,7 +94,7 @@ class FileFeatures:
     def _read_feature(
         self, name: str, column: FileColumn, categories: Collection[Any] | None, *, for_model: bool
     ) -> Feature:
-        """`categories` if it is known to be categorical: a model's, or empty in training."""
+        """A column as a feature. If categorical, it has `categories`: a model's, or empty."""
         if categories is not None:
             if kind_of(column.values) != "text" and any(isinstance(c, str) for c in categories):
                 column = _as_categories(column, categories)
@@ -116,7 +116,7 @@ class FileFeatures:
 
 
 def _load(columns: Sequence[FileColumn]) -> list[Notice]:
-    """In one pass a table. Warns of each column that cannot be used."""
+    """Loads the columns, in one pass a table, and warns of each that cannot be used."""
     warnings = []
     for _, run in groupby(columns, lambda column: id(column.source)):
         together = list(run)
@@ -140,7 +140,7 @@ def name_for_model(given: Sequence[FileColumn], features: list[str]) -> dict[str
 
 
 def in_type_of(labels: Sequence[Any], column: Column) -> Column:
-    """One file may happen to hold only the 1 and 2 of the classes "1", "2" and "other"."""
+    """The column as text if `labels` are: a file may hold only the 1 and 2 of 1, 2 and "other"."""
     are_words = isinstance(labels[0], str)
     if are_words and isinstance(column, FileColumn) and kind_of(column.values) != "text":
         return _as_categories(column, set(labels))
@@ -148,7 +148,7 @@ def in_type_of(labels: Sequence[Any], column: Column) -> Column:
 
 
 def _as_categories(column: FileColumn, known: Collection[Any]) -> FileColumn:
-    """Training saw text, such as 2, 3 and "5more"; this file happens to hold only numbers."""
+    """A column of numbers as text, where training saw text such as 2, 3 and "5more"."""
     written = replace(column, reading=as_written)
     if not may_be_words(column.source.cells(column.name)):
         return written
@@ -173,7 +173,7 @@ def _refuse_stray_text(column: FileColumn) -> None:
 
 
 def _first_stray_text(cells: Array) -> int | None:
-    """In a text column that is evidently meant as numbers, the first row that spoils it."""
+    """The first row that spoils a text column that is evidently meant as numbers."""
 
     def distinct(among: Array) -> int:
         return int(pc.count_distinct(cells.filter(among)).as_py())

@@ -150,7 +150,7 @@ class Stretch:
         return f"part {show(span.listed[0])}, row {span.stop - (ends[index] - row) + 1}"
 
     def source_of(self, rows: Any, where: Callable[[int], str] | None = None) -> Source:
-        """Of rows that were read. `where` gives their places, unless they are this stretch's."""
+        """A source of `rows`. `where` gives their places, unless they are this stretch's."""
         source = to_source(ParquetBatch(self.schema, rows), "The folder", None)
         return replace(source, loc=self.loc, where=where or self.where)
 
@@ -159,7 +159,7 @@ class Stretch:
         return self.source_of(self.schema.empty_table())
 
     def source(self, settings: Settings | None) -> Source:
-        """Its columns are read when they are used, within the limits of any `settings`."""
+        """A source whose columns are read when used, within the limits of any `settings`."""
         loaded: list[str] = []
 
         def read(names: Sequence[str]) -> list[Cells]:
@@ -173,14 +173,14 @@ class Stretch:
 
 @dataclass(frozen=True)
 class Folder:
-    """`whole` has a span for each part that has rows, and `groups` where its row groups begin."""
+    """A table of Parquet files: `whole` spans those with rows, `groups` has row groups' starts."""
 
     files: Sequence[Listed]
     whole: Stretch
     groups: Sequence[Sequence[int]]
 
     def stretches(self, most: int) -> list[Stretch]:
-        """Of up to `most` rows each. Row groups stay whole where they fit."""
+        """Stretches of up to `most` rows each. Row groups stay whole where they fit."""
         found: list[Stretch] = []
         spans: list[Span] = []
         done = held = 0
@@ -235,7 +235,7 @@ def _differs(name: str, first: str, how: str) -> InvalidInputError:
 
 
 def _without_stray_indexes(schemas: Sequence[Any]) -> list[Any]:
-    """pandas writes its index as a column only in the parts where it is no range."""
+    """The schemas less pandas' index, which it writes only in files where it is no range."""
     shared = set.intersection(*(set(schema.names) for schema in schemas))
     return [
         pa.schema(
@@ -251,7 +251,7 @@ def _without_stray_indexes(schemas: Sequence[Any]) -> list[Any]:
 
 
 def _shared_schema(names: Sequence[str], schemas: Sequence[Any]) -> Any:
-    """A column of nothing but nulls goes with any type."""
+    """The schema of all the files. A column of nothing but nulls goes with any type."""
     fields: dict[str, tuple[str, Any]] = {}
     for name, schema in zip(names, schemas, strict=True):
         if len(set(schema.names)) < len(schema):

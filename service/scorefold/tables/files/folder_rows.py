@@ -27,7 +27,7 @@ class FolderRows:
         self.whole = replace(folder.whole.source(None), names=described.usable(described.names)[0])
 
     def stretches(self, names: Sequence[str], width: int = 0) -> list[Stretch]:
-        """In which `names` have one type. The caller adds `width` cells to a row."""
+        """Stretches in which `names` have one type. The caller adds `width` cells to a row."""
         most = min(_BATCH_ROWS, _BATCH_CELLS // max(len(names) + width, 1))
         stretches, schema = self._folder.stretches(max(most, 1)), self._folder.whole.schema
         for field in map(schema.field, names):

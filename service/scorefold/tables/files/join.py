@@ -21,7 +21,7 @@ from scorefold_schemas.codes import Code
 
 @dataclass(frozen=True)
 class Join:
-    """`other`'s rows go with the first table's `on` a column. `loc` is where a request names it."""
+    """A second table, `other`, matched `on` a column. `loc` is where a request names it."""
 
     other: Source
     on: str
@@ -66,7 +66,7 @@ def pair_rows(source: Source, join: Join) -> Pairs:
 
 
 def _near_misses(keys: Array, other_keys: Array, loc: Location) -> list[Notice]:
-    """Keys that lack a partner only by their spelling, as 007 and 7 do."""
+    """A doubt about keys that lack a partner only by their spelling, as 007 and 7 do."""
     ours, theirs = (
         own.filter(pc.invert(pc.is_in(own, other))).drop_null().cast(pa.large_string())
         for own, other in ((keys, other_keys), (other_keys, keys))

@@ -44,7 +44,7 @@ _OPTIONS = {
 def open_file(
     path: Path, options: ReadOptions, settings: Settings, wanted: Sequence[str] = ()
 ) -> Iterator[Source]:
-    """`wanted` names columns that will be used. Every option must have an effect on this file."""
+    """A file as a source. `wanted` columns will be used, and every option must have an effect."""
     with open_either(path, options, settings, wanted) as (source, kind):
         refuse_idle_options(options, [source], [kind])
         yield source

@@ -46,7 +46,7 @@ class Budget:
             check_cells(self._columns * self.rows, self.settings)
 
     def add_contents(self, size: int) -> None:
-        """Text and lists, which can be of any size a cell."""
+        """Counts the bytes of text and lists, whose cells can be of any size."""
         self._check_contents(size)
         self._contents += size
 

@@ -19,7 +19,7 @@ _PLAIN = r"^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$"
 
 
 def _number(decimal: str, thousands: str) -> str:
-    """No leading zero: 01 is a code, not a quantity."""
+    """A pattern for a number. It has no leading zero: 01 is a code, not a quantity."""
     whole = rf"(0|[1-9][0-9]*|[1-9][0-9]{{0,2}}([{thousands}{_GROUPING}][0-9]{{3}})+)"
     digits = rf"({whole}([{decimal}][0-9]*)?|[{decimal}][0-9]+)([eE][-+]?[0-9]+)?"
     return f"^[-+\u2212]?({digits}|(?i:inf|infinity))$"
@@ -39,12 +39,12 @@ def without(cells: Array, missing: Array) -> Array:
 
 
 def present(cells: Array) -> Array:
-    """With NA and its like as nulls."""
+    """The cells, with NA and its like as nulls."""
     return without(cells, pc.is_in(pc.ascii_lower(cells), pa.array(NO_VALUE, cells.type)))
 
 
 def decimal_marks(cells: Array, decimal: str | None) -> list[str]:
-    """Those under which every cell is a number."""
+    """The decimal marks under which every cell is a number."""
     return [mark for mark in decimal or NUMBER if all_match(cells, NUMBER[mark])]
 
 
@@ -55,7 +55,7 @@ def settle_mark(
     *,
     point_is_likely: bool,
 ) -> str:
-    """1,234 takes the mark that other columns have `shown`. So does 1.234, or a likely point."""
+    """The decimal mark. 1,234 takes the one others have `shown`, as do 1.234 and a likely point."""
     if len(marks) == 1 or first_row(pc.match_substring_regex(cells, "[.,]")) is None:
         return marks[0]
     if len(others := shown()) == 1:
@@ -76,7 +76,7 @@ def bare_digits(cells: Array, mark: str) -> Array:
 
 
 def to_numbers(digits: Array) -> Array | None:
-    """None for integers too long to keep exactly, which are identifiers."""
+    """The digits as numbers; None for integers too long to keep exactly, which are ids."""
     if not all_match(digits, _WHOLE):
         return digits.cast(pa.float64())
     try:
@@ -86,7 +86,7 @@ def to_numbers(digits: Array) -> Array | None:
 
 
 def _composed(cells: Array) -> Array:
-    """In Unicode form NFC."""
+    """The cells in Unicode form NFC."""
     if every(pc.string_is_ascii(cells)):
         return cells
     return pl.Series(cells).str.normalize("NFC").to_arrow()
@@ -124,7 +124,7 @@ class TextCells(Cells):
             return self._typed(self._raw)
 
     def _by_distinct(self, convert: Callable[[Array], Array]) -> Array:
-        """Labels have few distinct values, and only those need the work."""
+        """Converts each distinct value once where they are few, as labels are."""
         raw = self._raw
         if len(raw) <= _SAMPLE or len(raw[:_SAMPLE].unique()) > _SAMPLE // 2:
             return convert(raw)
@@ -148,7 +148,7 @@ class TextCells(Cells):
         return written
 
     def _is_plain(self, raw: Array) -> bool:
-        """Numbers as programs write them, which need no cleaning, and show their decimal mark."""
+        """Whether they are numbers as programs write them: clean, and showing their mark."""
         if self.decimal == "," or len(self._nulls) > 1 or not all_match(raw, _PLAIN):
             return False
         return not all_match(raw, NUMBER[","]) or all_match(raw, _WHOLE)

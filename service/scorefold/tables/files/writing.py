@@ -45,7 +45,7 @@ def _csv_lines(columns: list[Array]) -> bytes:
 
 
 def csv_pieces(batches: Iterable[Batch]) -> Iterator[bytes]:
-    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    """CSV in pieces. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     for index, batch in enumerate(batches):
         if index == 0:
             yield _csv_lines([pa.array([name]) for name in batch.column_names])
@@ -72,7 +72,7 @@ def _drain(buffer: BytesIO) -> bytes:
 
 
 def spelled(cells: Cells) -> Array:
-    """For CSV. A number keeps a spelling that reads as that number anywhere, such as 1.10."""
+    """Values for CSV. A number keeps a spelling that reads as that number anywhere, as 1.10."""
     if kind_of(cells.values) not in ("integer", "number") or not cells.has_own_text:
         return cells.values
     written = cells.written.cast(pa.large_string())

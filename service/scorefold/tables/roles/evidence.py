@@ -22,7 +22,7 @@ def shares_classes(one: Profile, other: Profile) -> bool:
 
 
 def has_telling_classes(column: Profile) -> bool:
-    """Any flag or count may hold 0 and 1, or yes and no. Few columns hold cat and dog."""
+    """Whether its classes are distinctive, as cat and dog are. Any flag may hold 0 and 1."""
     keys = map(key_of, column.proper_classes)
     return not all(key in _COMMON_VALUES or key.lstrip("-").isdigit() for key in keys)
 
@@ -71,7 +71,7 @@ def is_cut_of(labels: Profile, score: Profile) -> bool:
 
 
 def may_be_confidence(score: Profile) -> bool:
-    """The probability of the likelier of two classes is never under a half."""
+    """Whether it is never under a half, like the probability of the likelier of two classes."""
     return score.holds_shares and bool(score.present.min() >= 0.5)
 
 

@@ -26,7 +26,7 @@ _POSITIVE = {
 def guess_roles(
     columns: Sequence[Profile], y_true: str | None = None, *, abstains: bool = False
 ) -> tuple[GuessedRoles, Rivals]:
-    """`y_true` is the truth's column, if known. If the model `abstains`, much may be junk."""
+    """Guesses the columns' roles, given any `y_true`. If the model `abstains`, much may be junk."""
     truths = (
         possible_truths(columns) if y_true is None else [c for c in columns if c.name == y_true]
     )
@@ -62,7 +62,7 @@ def guess_roles(
 
 
 def _usable(columns: list[Profile], truth: Profile) -> list[Profile]:
-    """Without bookkeeping. A bare `loss` stays that, even beside a class of its name."""
+    """The columns less bookkeeping, which a bare `loss` is even beside a class of its name."""
     read = ((column, column.about(truth).said) for column in columns)
     return [c for c, said in read if not c.said.is_aside or (said.is_output and not said.is_aside)]
 
@@ -79,7 +79,7 @@ def _named_probabilities(columns: list[Profile], truth: Profile) -> list[list[Pr
 
 
 def _answers(column: Profile, truth: Profile, *, abstains: bool) -> Profile:
-    """Without what is no class, which would hide that predictions are a cut, or have two sides."""
+    """The column less what is no class, which would hide that it is a cut, or has two sides."""
     said = column.said
     is_named = said.says(Sense.PREDICTED) and not said.says(Sense.SCORE, Sense.PROBABILITY)
     if is_named and evidence.shares_classes(column, truth):
@@ -119,7 +119,7 @@ def _named_predictions(columns: list[Profile], truth: Profile) -> list[Profile]:
 def _unnamed_predictions(
     columns: list[Profile], truth: Profile, score: Profile | None, *, alone: bool
 ) -> list[Profile]:
-    """Holding the truth's classes is not enough: so may a fold's number or a flag."""
+    """Columns that predict the truth. Its classes alone are no sign: a flag may hold them too."""
 
     def predicts(column: Profile) -> bool:
         if column.said.says(Sense.TRUE) or column.said.is_output:
@@ -151,7 +151,7 @@ def _scores(columns: list[Profile], truth: Profile, predicted: Profile | None) -
         return is_plain and (column.said.is_output or after_class)
 
     def is_borne_out(column: Profile) -> bool:
-        """`credit_score` and `ratio` may be features, so their values must speak for them."""
+        """Whether its values bear it out, as `credit_score` and `ratio` may be features."""
         if not (column.said.is_output or column.holds_shares):
             return False
         if predicted is not None:
@@ -181,7 +181,7 @@ def _is_confidence(score: Profile, predicted: Profile | None) -> bool:
 
 
 def _lacks_its_labels(score: Profile) -> bool:
-    """Confidences say nothing without the classes that they are in."""
+    """Whether it looks like confidences, which say nothing without their predicted classes."""
     return evidence.may_be_confidence(score) and score.present.size >= ENOUGH_ROWS
 
 

@@ -93,17 +93,17 @@ class Name:
 
     @property
     def is_aside(self) -> bool:
-        """`fold` and `prediction_time` are, but not `label_id` or `correct_label`."""
+        """Whether it is bookkeeping, like `fold` or `prediction_time` but not `label_id`."""
         if self.says(Sense.TRUE, Sense.CLASS):
             return False
         return self.says(Sense.BOOKKEEPING) or (self.says(Sense.ID) and not self.is_output)
 
     @property
     def may_be_flag(self) -> bool:
-        """`gold` and `observed` may mark some rows, but `y_true` and `actual` hold the truth."""
+        """Whether it may only mark some rows, like `gold` or `observed` but not `actual`."""
         is_firm = self.says(Sense.CLASS) or not self._words.isdisjoint(_ONLY_OF_THE_TRUTH)
         return self.says(Sense.TRUE) and ("is" in self._words or not is_firm)
 
     def is_only_about(self, subjects: Iterable[object] = ()) -> bool:
-        """`score` is about nothing else, and `credit_score` about credit."""
+        """Whether it names no other subject: `score` names none, and `credit_score` credit."""
         return self.subject <= _words_in(subjects)

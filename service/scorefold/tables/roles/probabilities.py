@@ -93,7 +93,7 @@ def _are_numbered(group: Group) -> bool:
 def pair_with_classes(
     group: Group, truth: Profile, predicted: Profile | None
 ) -> list[Label] | None:
-    """By name; or in sorted order, for lists and numbered columns whose values bear that out."""
+    """Each column's class: by name, or else in sorted order where the values bear that out."""
     classes = truth.proper_classes
     seen = classes
     if predicted is not None and type(predicted.classes[0]) is type(classes[0]):
@@ -108,7 +108,7 @@ def pair_with_classes(
 
 
 def _in_one_type(labels: list[Label], example: Label) -> list[Label] | None:
-    """A class that only a column's name tells comes as text."""
+    """The labels in `example`'s type, as one that only a column's name tells comes as text."""
     if isinstance(example, str):
         return labels
     booleans = {"false": False, "true": True} if isinstance(example, bool) else {}

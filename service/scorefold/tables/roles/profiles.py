@@ -30,14 +30,14 @@ _NUMBER = re.compile(r"[$€£¥]?(-?[0-9]*[.,]?[0-9]+(?:[eE][-+]?[0-9]+)?) ?[%�
 
 
 def key_of(label: object) -> str:
-    """The same for 1, "1.0" and true, and for "Cat" and "cat"."""
+    """A label's key, which is the same for 1, "1.0" and true, and for "Cat" and "cat"."""
     key = re.sub(r"^(-?\d+)\.0*$", r"\1", str(label).strip().casefold())
     return {"true": "1", "false": "0"}.get(key, key)
 
 
 @dataclass(eq=False)
 class Profile:
-    """`labels` and `numbers` are of the same sample of rows in every column, with gaps kept.
+    """A column's sample. `labels` and `numbers` are of the same rows in all columns, with gaps.
 
     `classes` are of all rows, and empty if the column cannot hold labels. `numbers` has two axes
     for a column of lists. `fault` names the cell that keeps a column of numbers from being read.
@@ -62,12 +62,12 @@ class Profile:
 
     @cached_property
     def proper_classes(self) -> list[Label]:
-        """Without NA and its like."""
+        """The classes without NA and its like."""
         proper = [each for each in self.classes if key_of(each) not in set(NO_VALUE) - {"none"}]
         return proper or self.classes
 
     def only(self, classes: list[Label]) -> Profile:
-        """With gaps in place of all other labels."""
+        """This profile with gaps in place of all other labels."""
         known = set(map(key_of, classes))
         pairs = zip(self.labels, self.keys, strict=True)
         labels = [label if key in known else None for label, key in pairs]
@@ -75,7 +75,7 @@ class Profile:
         return replace(self, labels=labels, classes=[found[k] for k in sorted(known & set(found))])
 
     def about(self, truth: Profile) -> Profile:
-        """Beside a class called loss, `prob_loss` is a probability and no bookkeeping."""
+        """This profile beside a truth: with a class called loss, `prob_loss` is a probability."""
         if not self.said.is_aside:
             return self
         return replace(self, subjects=(truth.name, *truth.proper_classes[:_MOST_NAMED_CLASSES]))
@@ -107,7 +107,7 @@ class Profile:
 
     @property
     def can_slice(self) -> bool:
-        """Not an id, though `site_id` with a few values is a fair slicing."""
+        """Whether it has few enough values to slice by. An id has not, but `site_id` may."""
         most = min(_MOST_SLICES, max(self.n_rows // 2, min(self.n_rows - 1, 5)))
         if self.said.says(Sense.ID):
             most = min(_MOST_SLICES_OF_AN_ID, self.n_rows // 10)
@@ -115,14 +115,14 @@ class Profile:
 
 
 def prefer(columns: list[Profile], *tests: Callable[[Profile], bool]) -> list[Profile]:
-    """Each test narrows them down, unless none passes it."""
+    """Narrows the columns down by each test in turn, unless none passes it."""
     for test in tests:
         columns = list(filter(test, columns)) or columns
     return columns
 
 
 def profile_columns(source: Source) -> list[Profile]:
-    """Of every column that can be read. One that cannot is left out, as it may never be used."""
+    """Profiles each column that can be read. Another is left out, as it may never be used."""
     with suppress(InvalidInputError):
         source.load(source.names)
     size = min(_MOST_ROWS, max(_LEAST_ROWS, _MOST_CELLS // max(len(source.names), 1)))
@@ -168,7 +168,7 @@ def _classes(values: Array) -> list[Label]:
 
 
 def _numbers_among(cells: list[str | None]) -> Floats | None:
-    """If most of the text is numbers."""
+    """The cells as numbers, if most of them are."""
     found = [_NUMBER.fullmatch(cell or "") for cell in cells]
     if 2 * sum(map(bool, found)) <= len(cells) - cells.count(None):
         return None

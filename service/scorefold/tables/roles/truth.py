@@ -48,7 +48,7 @@ def _name_points(column: Profile) -> int:
 def _output_points(
     column: Profile, outputs: list[Profile], numeric: list[Profile], scores: list[Profile]
 ) -> int:
-    """For the signs that the model's outputs are about this column."""
+    """Points for the signs that the model's outputs are about this column."""
     others, classes = [c for c in outputs if c is not column], column.proper_classes
     subject = column.said.subject
     points = 4 * any(subject and subject == other.said.subject for other in others)

@@ -22,7 +22,7 @@ def opened_rows(dataset_id: str, context: Context) -> Iterator[StoredRows | Fold
 
 
 def download(dataset_id: str, form: str, context: Context) -> Iterator[bytes]:
-    """The first piece is made at once, so that a fault is raised before any of the answer goes."""
+    """A dataset's bytes. The first piece is made at once, so that a fault precedes the answer."""
     pieces = _pieces(dataset_id, form, context)
     return chain([next(pieces)], pieces)
 

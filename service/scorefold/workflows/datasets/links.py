@@ -19,7 +19,7 @@ from scorefold_schemas.files import ColumnSummary, Dataset, LinkRequest
 
 
 def _gaps(whole: Stretch) -> dict[str, int | None]:
-    """As the parts' footers count them; None if one does not."""
+    """Each column's missing values, as the files' footers count them; None if one does not."""
     gaps: dict[str, int | None] = dict.fromkeys(whole.schema.names, 0)
     for span in whole.spans:
         with opened_part(whole.place, span.listed) as file:

@@ -131,7 +131,7 @@ def _name(estimators: list[Estimator]) -> list[str]:
 def _run_each(
     request: FoldedRows, trial: Trial, context: Context
 ) -> Iterator[tuple[CvResponse, list[Fold]]]:
-    """Each estimator in turn, on the same splits."""
+    """Cross-validates each estimator in turn, on the same splits."""
     table, limits = trial.table, context.limits
     recipes = [each.recipe for each in trial.fitted.values()]
     outcomes = run_folds(table.data, recipes, trial.splitting, context)

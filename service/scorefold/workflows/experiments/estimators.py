@@ -41,7 +41,7 @@ def algorithm_of(estimator: Estimator) -> Algorithm:
 
 
 def _variant_of(estimator: Estimator) -> str:
-    """An option that only the paper's form has implies it, whether it is set or searched."""
+    """Its variant: the paper's if it sets or searches an option that only that form has."""
     named = {name for name, value in estimator if value is not None}.union(estimator.search or ())
     return estimator.variant or ("paper" if named & _PAPER_ONLY else Options.variant)
 
@@ -88,7 +88,7 @@ def resolve_estimator(
 
 
 def _resolve_external(given: Estimator, loc: Location) -> Estimator:
-    """Without its predictions, which an answer need not repeat."""
+    """An external estimator without its predictions, which an answer need not repeat."""
     kept = {name: value for name, value in given if value is not None and name not in OUTPUTS}
     for option in sorted(kept.keys() - {"algorithm", "name", *_EXTERNAL.options}):
         raise no_effect((*loc, option), f"on `{EXTERNAL}`")
@@ -98,7 +98,7 @@ def _resolve_external(given: Estimator, loc: Location) -> Estimator:
 def _resolve_search(
     given: Estimator, classes: Classes, features: list[str], loc: Location
 ) -> Estimator:
-    """The options that are searched get no default."""
+    """An estimator with a `search`, resolved. The options that are searched get no default."""
     grid, algorithm = given.search or {}, algorithm_of(given)
     if algorithm.candidates:
         raise no_effect((*loc, "search"), f"on `{given.algorithm}`, which has its own candidates")
@@ -185,7 +185,7 @@ def _objective(estimator: Estimator) -> Objective | None:
 
 
 def to_recipe(estimator: Estimator, classes: Classes, schema: Schema) -> Recipe:
-    """`estimator` must be resolved. Its `weights` follow the caller's order of the features."""
+    """The recipe of a resolved estimator, whose `weights` are in the caller's feature order."""
     given, features = estimator.model_dump(), schema.names
     if (weights := estimator.weights) is not None:
         by_name = (

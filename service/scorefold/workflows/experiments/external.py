@@ -31,7 +31,7 @@ from scorefold_schemas.cv import FoldedRows
 
 @dataclass(frozen=True)
 class External:
-    """`first` tells how the first repeat's predictions were read."""
+    """A caller's predictions as folds. `first` tells how the first repeat's were read."""
 
     folds: list[Fold]
     first: PredictionTable
@@ -120,7 +120,7 @@ def _check_plan(
 def _read(
     given: Outputs, tested: Ints, request: FoldedRows, table: TrainingTable
 ) -> PredictionTable:
-    """Only the `tested` rows are read, so the others may hold anything."""
+    """One repeat's predictions on the `tested` rows. The other rows may hold anything."""
     # Margins still rank where a model's probabilities have reached 0 or 1.
     has_all = all(getattr(given, field) is not None for field in OUTPUTS)
     check_fields_fit_together(replace(given, y_score=None) if has_all else given)

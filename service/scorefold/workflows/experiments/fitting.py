@@ -46,7 +46,7 @@ _STEPS_A_MERGE = 50
 
 @dataclass(frozen=True)
 class Prepared:
-    """`work` is the steps of one fit."""
+    """An estimator that is ready to fit. `work` is the steps of one fit."""
 
     estimator: Estimator
     recipe: Recipe

@@ -67,7 +67,7 @@ def undefined_warnings(by_fold: list[dict[str, float]]) -> list[Notice]:
 
 
 def _mend_for_untested(plan: Plan, count: int) -> str:
-    """`count` is the number of rows of the class, or of groups that hold it."""
+    """The remedy for an untested class that has `count` rows, or is in `count` groups."""
     unit = "row" if plan.groups is None else "group"
     if count == 1:
         return f"The class is in one {unit} only: send more {unit}s of it."
@@ -82,7 +82,7 @@ def _mend_for_untested(plan: Plan, count: int) -> str:
 def lacking_class_warnings(
     plan: Plan, y: Ints, labels: list[Label], trained: Bools, tested: Bools
 ) -> list[Notice]:
-    """`trained` and `tested` are (splits, classes); `y` indexes `labels`."""
+    """Warns of classes that splits lack. `trained` and `tested` are (splits, classes)."""
     present = np.bincount(y, minlength=len(labels)) > 0
 
     def untested(index: int) -> Notice:

@@ -20,7 +20,7 @@ from scorefold_schemas.cv import CvResponse, FoldGate
 
 
 class FoldGates:
-    """Checks them when it is made. `available` are the scores that the folds will have."""
+    """Gates on fold means, checked at once against the scores that will be `available`."""
 
     def __init__(
         self, gates: Sequence[FoldGate], table: TrainingTable, available: Sequence[str]

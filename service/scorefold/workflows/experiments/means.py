@@ -16,7 +16,7 @@ LEVEL = 0.95
 
 @dataclass(frozen=True)
 class Means:
-    """NaN where a score is undefined. `bounds` is empty where no interval is valid."""
+    """Scores over folds, NaN if undefined. `bounds` is empty where no interval is valid."""
 
     by_fold: list[dict[str, float]]
     mean: dict[str, float]
@@ -25,7 +25,7 @@ class Means:
 
 
 def size_ratio(strategy: str | None, sizes: Sequence[tuple[int, int]]) -> float | None:
-    """Test rows to training rows. None where the splits are too few, or not alike, for a t."""
+    """The ratio of test to training rows. None if the splits are too few or unlike for a t."""
     if len(sizes) < 2 or strategy == "time_series":
         return None
     return sum(tested for tested, _ in sizes) / sum(trained for _, trained in sizes)

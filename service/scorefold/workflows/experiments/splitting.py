@@ -37,7 +37,7 @@ _STEPS_A_PLACEMENT = 5_000
 
 @dataclass(frozen=True)
 class Splitting:
-    """`y` is coded in sorted order, as scikit-learn's splitters would see the labels."""
+    """A plan with its labels, coded in sorted order as scikit-learn's splitters see them."""
 
     options: CvOptions
     plan: Plan

@@ -63,7 +63,7 @@ def signal_warnings(fitted: Storable) -> list[Notice]:
 
 
 def constant_warnings(estimator: Estimator, log_loss: float, constant: float) -> list[Notice]:
-    """Both log losses are on the same rows."""
+    """A warning if the model's log loss is above the constant's on the same rows."""
     if not log_loss > constant + _ROUNDING:
         return []
     if estimator.calibrate or estimator.priors is None:

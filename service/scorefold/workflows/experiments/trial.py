@@ -28,7 +28,7 @@ _VALUES_A_PREDICTION = 10
 
 @dataclass(frozen=True)
 class Trial:
-    """Each of `estimators` is, by its index, one of the `fitted` or of the `externals`."""
+    """A table, its splits and its `estimators`, each by index in `fitted` or `externals`."""
 
     table: TrainingTable
     splitting: Splitting

@@ -45,7 +45,7 @@ _Predicted = tuple[Batch, Strays]
 
 
 def accept(request: BatchPredictRequest, context: Context) -> BatchPredictRequest:
-    """With the version that `model` means now: every attempt runs that, wherever aliases go."""
+    """The checked request, with its model pinned: all attempts run that, wherever aliases go."""
     model, dataset = get_model(request.model, context), get_dataset(request.dataset.id, context)
     check_cuts(request, len(model.labels))
     described = Source([each.name for each in dataset.columns], dataset.rows, lambda _names: ())

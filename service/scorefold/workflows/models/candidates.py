@@ -42,7 +42,7 @@ _CELLS_A_CLASS = 4
 
 
 def pin_models(request: CompareRequest, context: Context) -> CompareRequest:
-    """With the versions that are meant now: every attempt runs those, wherever aliases go."""
+    """The request with its models pinned: every attempt runs those, wherever aliases go."""
 
     def pinned(owner: Any) -> Any:
         candidates = [
@@ -104,7 +104,7 @@ def compare_candidates(
 
 
 def _withhold_verdicts(answer: CompareResponse) -> None:
-    """On a model's own training rows, the only sound verdict is that it loses all the same."""
+    """Withholds a model's wins on its own training rows, where only a loss is sound."""
     flattered = {
         each.name
         for each in answer.candidates
@@ -120,7 +120,7 @@ def _withhold_verdicts(answer: CompareResponse) -> None:
 def _in_type_of(
     labels: Sequence[Label], request: CompareRequest, columns: Columns
 ) -> tuple[CompareRequest, Columns]:
-    """A file that happens to hold only numbers is read as text, if the model's classes are."""
+    """Reads a file that happens to hold only numbers as text, if the model's classes are."""
     truth = in_type_of(labels, required(columns.truth, "y_true"))
     if truth is columns.truth:
         return request, columns
@@ -183,7 +183,7 @@ def _positive_label(
     given: Sequence[Outputs],
     true: list[Label],
 ) -> Any:
-    """The request's, or else the one that the models agree on."""
+    """The request's positive label, or else the one that the models agree on."""
     classes = {*true, *(label for model in models.values() for label in model.classes.labels)}
     if request.positive_label is not None or len(classes) != 2:
         return request.positive_label

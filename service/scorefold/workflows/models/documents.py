@@ -37,7 +37,7 @@ class Predictor:
 
 
 def pair_names(model: Additive, schema: Schema) -> list[str]:
-    """Each has its two features' names, and a number if a feature or another pair has that name."""
+    """Each pair's name: its two features', and a number if that name is taken."""
     features, taken, names = schema.computed_order, set(schema.names), []
     for pair in pairs_of(model):
         plain = f"{features[pair.first]} \N{MULTIPLICATION SIGN} {features[pair.second]}"
@@ -48,7 +48,7 @@ def pair_names(model: Additive, schema: Schema) -> list[str]:
 
 
 def terms_of(model: Additive, schema: Schema) -> dict[str, int]:
-    """By name, the place of each feature and each pair in an explanation."""
+    """The place of each feature and each pair in an explanation, by name."""
     features = dict(zip(schema.names, schema.positions, strict=True))
     return features | dict(zip(pair_names(model, schema), count(len(features))))
 

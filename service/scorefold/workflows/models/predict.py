@@ -27,7 +27,7 @@ from scorefold_schemas.predict import Explanation, ModelAndCut, PredictRequest, 
 
 @dataclass(frozen=True)
 class _Version:
-    """Equal for all callers who have resolved a ref to this id."""
+    """A cache key, equal for all callers who have resolved a ref to this id."""
 
     model_id: str
     context: Context = field(compare=False)
@@ -35,7 +35,7 @@ class _Version:
 
 @lru_cache(maxsize=16)
 def _load(version: _Version) -> Predictor:
-    """A version never changes. Refs are resolved anew each time, so none is served once deleted."""
+    """A version's predictor, cached. Refs are resolved anew, so none is served once deleted."""
     return to_predictor(*load(version.model_id, version.context))
 
 

@@ -16,7 +16,7 @@ def output_names(labels: Sequence[Label]) -> list[str]:
 
 
 def label_array(labels: Sequence[Label]) -> Array:
-    """Integers too long for a column of them are text, as in a file that is read."""
+    """The labels in Arrow. Integers beyond 64 bits are text, as in a file that is read."""
     if all(not isinstance(label, str) and -(2**63) <= label < 2**63 for label in labels):
         return pa.array(labels)
     return pa.array(map(as_text, labels), pa.large_string())

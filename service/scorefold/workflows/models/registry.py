@@ -109,7 +109,7 @@ def load(ref: str, context: Context) -> tuple[Model, Parameters]:
 
 
 def load_sketch(model_id: str, context: Context) -> RowSketch | None:
-    """None for a model that was imported, or stored by an earlier release."""
+    """The sketch of a model's training rows. None if imported or from an earlier release."""
     found = orjson.loads(context.models.get(model_id).summary).get(_SKETCH)
     return None if found is None else RowSketch(**found)
 

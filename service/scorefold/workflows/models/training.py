@@ -84,7 +84,7 @@ def train_model(request: TrainRequest, columns: Columns, context: Context) -> Mo
 def _with_positive_of_name(
     table: TrainingTable, request: TrainRequest, context: Context
 ) -> tuple[TrainingTable, list[Notice]]:
-    """A name's callers read `y_score` as one class's, however the classes' shares move."""
+    """Keeps a name's positive class as shares move: callers read `y_score` as one class's."""
     if request.name is None or request.positive_label is not None:
         return table, []
     old, labels = find_model(request.name, context), table.classes.labels

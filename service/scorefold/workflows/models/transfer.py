@@ -81,7 +81,7 @@ def _read_estimator(given: Estimator, classes: Classes, names: list[str], field:
 
 
 def _check_kind(document: ModelDocument, estimator: Estimator, chosen: Estimator | None) -> None:
-    """A `ga2m` has `pairs`, and nothing else has: its report and its weights are read otherwise."""
+    """Refuses a `ga2m` without `pairs`, or another model with them: they are read differently."""
     parameters, is_ga2m = document.parameters, estimator.algorithm == "ga2m"
     loc = ("parameters", "pairs")
     if chosen is not None and (chosen.algorithm == "ga2m") != is_ga2m:
@@ -102,7 +102,7 @@ def _check_kind(document: ModelDocument, estimator: Estimator, chosen: Estimator
 
 
 def _check_findings(document: ModelDocument, classes: Classes) -> None:
-    """The untyped values in what training reported, which every later answer would carry."""
+    """Checks the untyped values that training reported, which every later answer would carry."""
     for index, warning in enumerate(document.warnings or ()):
         if warning.label is not None and warning.label not in classes.labels:
             cause = f"is {show(warning.label)}, which `labels` does not list."

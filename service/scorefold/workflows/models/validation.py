@@ -57,7 +57,7 @@ def _scarcest_in_groups(y: Ints, groups: Ints, n_classes: int) -> tuple[int, int
 def validate(
     table: TrainingTable, groups: Column | None, prepared: Prepared, context: Context
 ) -> tuple[Validation | None, list[Notice]]:
-    """`groups` is the column that those of the table were read from."""
+    """Cross-validates a model in training. `groups` is the column of the table's groups."""
     data, estimator = table.data, prepared.estimator
     sizes = np.bincount(data.y, minlength=data.n_classes)
     rarest = np.flatnonzero(sizes == sizes[sizes > 0].min()).tolist()

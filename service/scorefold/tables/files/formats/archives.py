@@ -67,7 +67,7 @@ def _copy(source: IO[bytes], path: Path, settings: Settings) -> Path:
 
 
 def _only_table(members: list[ZipInfo]) -> ZipInfo | None:
-    """None for a workbook. What macOS adds, and a note beside the table, do not count."""
+    """A zip's one table, or None for a workbook. What macOS adds, and a note, do not count."""
     files = {PurePosixPath(each.filename): each for each in members if each.filename[-1:] != "/"}
     for path in files:
         if path.name in _ZIPPED_FORMATS:

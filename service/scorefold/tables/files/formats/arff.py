@@ -45,7 +45,7 @@ _MISSING = ("?", "<null>")
 
 @dataclass(frozen=True)
 class _Attribute:
-    """`omitted` is the cell that a sparse row leaves out."""
+    """A declared column. `omitted` is the cell that a sparse row leaves out."""
 
     name: str
     kind: str
@@ -87,7 +87,7 @@ def read_arff(
 
 
 def _lines(path: Path) -> Generator[tuple[int, str]]:
-    """Without comments and blank lines."""
+    """The numbered lines, without comments and blank ones."""
     with path.open(encoding="utf-8") as file:
         for line, whole in enumerate(file, 1):
             found = _BEFORE_COMMENT.match(whole) if "%" in whole else None
@@ -96,7 +96,7 @@ def _lines(path: Path) -> Generator[tuple[int, str]]:
 
 
 def _header(path: Path, settings: Settings) -> tuple[list[_Attribute], int]:
-    """With the line of @data."""
+    """The attributes, and the line of @data."""
     attributes: dict[str, _Attribute] = {}
     with closing(_lines(path)) as lines:
         for line, text in dropwhile(lambda each: not _START.match(each[1]), lines):
@@ -134,7 +134,7 @@ def _attribute(line: int, text: str, following: Iterator[tuple[int, str]]) -> _A
 
 
 def _split(line: int, text: str) -> list[str]:
-    """Values keep their quotation marks, which tell a question mark from a missing value."""
+    """A row's values, with their quotation marks, which tell a question mark from a gap."""
     if "'" not in text and '"' not in text:
         return text.split(",")
     cells, at = [], 0
@@ -201,7 +201,7 @@ class _Unquoted(TextCells):
 
 
 class _Declared(Cells):
-    """Typed as its attribute says."""
+    """Cells that are typed as their attribute says."""
 
     decimal = "."
 

@@ -29,7 +29,7 @@ class Node:
         return int(struct.unpack_from(form, self.data, at)[0])
 
     def place(self, slot: int) -> int:
-        """0 if the slot is empty."""
+        """Where a slot's value is, or 0 if it is empty."""
         slots, entry = self.start - self._number("<i", self.start), 4 + 2 * slot
         offset = self._number("<H", slots + entry) if entry < self._number("<H", slots) else 0
         return offset and self.start + offset

@@ -43,7 +43,7 @@ class ArrowTable:
             yield pa.ipc.read_message(self._data[start:])
 
     def read(self, places: Sequence[int], budget: Budget) -> list[Array]:
-        """`places` are in ascending order."""
+        """The columns at `places`, which are in ascending order."""
         # pyarrow inflates every dictionary, whichever columns it is asked for.
         size = sum(map(arrow_metadata.inflated_dictionary, self._dictionaries))
         kinds = self.schema.types

@@ -80,7 +80,7 @@ def _has_stray_quotes(text: PlainText, delimiter: str) -> bool:
 
 
 def _refuse_swallowed_rows(path: Path, delimiter: str) -> None:
-    """In a file whose every line has all the columns."""
+    """Refuses a quoted value that spans lines which all look like whole rows."""
     if not _matches(path, r'(?m)^[^"\n]*(?:"[^"\n]*"[^"\n]*)*"[^"\n]*$'):
         return
     for line, cells in _records(path, delimiter, True):
@@ -130,7 +130,7 @@ def _tidied(line: str) -> str:
 def _split_natively(
     path: Path, delimiter: str, has_quotes: bool, first: Record, width: int, places: Sequence[int]
 ) -> list[Array] | None:
-    """None unless all rows are as long as the `first`, and none is blank or goes past `width`."""
+    """The columns by Arrow; None if a row is blank, past `width` or not as long as the `first`."""
     from pyarrow import csv as arrow
 
     # Arrow would take OMP_NUM_THREADS, which is 1 in a worker for the sake of BLAS.

@@ -22,7 +22,7 @@ _LONG = 1000
 
 
 def find_delimiter(head: str, options: ReadOptions, wanted: Sequence[str]) -> str:
-    """`head` has the file's first lines, and `wanted` the columns that the request names."""
+    """The delimiter, from the first lines, `head`, and the columns `wanted` by the request."""
     if options.delimiter is not None:
         delimiter = _NAMES.get(options.delimiter, options.delimiter)
         if len(delimiter) != 1 or delimiter in '"\r\n':
@@ -51,7 +51,7 @@ def _shortened(cell: str) -> str:
 
 
 def _is_split_by_spaces(lines: list[str]) -> bool:
-    """The later lines have as many words each, and no other delimiter but in numbers or quotes."""
+    """Whether later lines have equally many words, and no other delimiter outside values."""
     later = lines[len(lines) // 2 :]
     if not all(map(_SPACED_LINE.fullmatch, later)):
         return False
@@ -82,7 +82,7 @@ def _holds_delimiter(word: str) -> bool:
 
 
 def _has_commas_as_delimiters(lines: list[str]) -> bool:
-    """In `Patient 1,0` the comma is no decimal mark, if the first line has as many."""
+    """Whether commas delimit, as in `Patient 1,0` below a first line that has as many."""
     bare = [re.sub(_QUOTED, "", line) for line in lines]
     counts = {line.count(",") for line in bare}
     if len(counts) != 1 or counts == {0}:

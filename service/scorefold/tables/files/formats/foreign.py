@@ -66,5 +66,5 @@ def refuse_text_format(head: str) -> None:
 
 
 def _has_indexed_values(row: str) -> bool:
-    """Such as 1:0.7, and not only times of day."""
+    """Whether it has values such as 1:0.7, and not only times of day."""
     return any(":" in word and not re.fullmatch(r"\d\d?:[0-5]\d", word) for word in row.split())

@@ -22,7 +22,7 @@ _BATCH_CELLS = 200_000
 
 
 class Grid:
-    """`rows` reads them anew, in Python: slowly, but with each row's line, and naming any fault."""
+    """A file's cells by column. `rows` rereads them slowly, with each line, naming any fault."""
 
     def __init__(
         self,

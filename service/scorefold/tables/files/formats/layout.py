@@ -22,7 +22,7 @@ _MOST_NOTES = 20
 
 @dataclass(frozen=True)
 class Layout:
-    """Records before `first` are the `header`, if any, and above it the `titles`."""
+    """Where the data starts. Before `first` are the `header`, if any, and above it the `titles`."""
 
     first: int
     header: list[str] | None
@@ -42,7 +42,7 @@ class _Sign(Enum):
 
 
 def is_value(cell: str) -> bool:
-    """A number or a boolean."""
+    """Whether it is a number or a boolean."""
     return bool(_VALUE.match(cell))
 
 
@@ -97,7 +97,7 @@ class _Sheet:
         return Counter(sign for sign, _ in self.signs(index))
 
     def is_title(self, index: int) -> bool:
-        """Much narrower than the table, and not a row that lacks most of its values."""
+        """Whether it is much narrower than the table, and not a row that lacks most values."""
         filled = sum(map(bool, self.rows[index]))
         if 2 * filled > self.used and self.lengths[index] >= min(self.used, 3):
             return False
@@ -110,7 +110,7 @@ class _Sheet:
         return bool(count[_Sign.NUMBER] or not count[_Sign.UNSEEN])
 
     def is_names(self, index: int) -> bool:
-        """Words above numbers, or new words above recurring ones; and nothing like data."""
+        """Whether it has words above numbers, or new above recurring ones, and no data."""
         count = self.count(index)
         if count[_Sign.NUMBER] or count[_Sign.RECURRING]:
             return False
@@ -130,7 +130,7 @@ class _Sheet:
         }
 
     def names_probabilities(self, index: int) -> bool:
-        """Whole numbers above shares that sum to 1: pandas' `predict_proba` beside the truth."""
+        """Whether it has whole numbers above shares that sum to 1, as of `predict_proba`."""
         row = self.rows[index][: self.width]
         columns = [column for column, cell in enumerate(row) if _WHOLE.fullmatch(cell)]
         below = [[other[column] for column in columns] for other in self.rows[index + 1 :]]
@@ -145,7 +145,7 @@ class _Sheet:
         return is_alone and all(abs(total - 1) <= _ROUNDING_ERROR for total in sums)
 
     def counts_up(self, index: int) -> bool:
-        """0, 1, 2 ... is how pandas names columns; but 0, 1 is also a common row of labels."""
+        """Whether it is pandas' 0, 1, 2 ... for names. 0, 1 is also a common row of labels."""
         filled = [(column, cell) for column, cell in enumerate(self.rows[index]) if cell]
         if len(filled) < 2 or any(cell != str(n) for n, (_, cell) in enumerate(filled)):
             return False
@@ -154,7 +154,7 @@ class _Sheet:
 
 
 def find_layout(head: list[Record], options: ReadOptions, wanted: Sequence[str]) -> Layout:
-    """`head` has the first records that are not blank, each with its line, cells stripped.
+    """Finds the header in `head`: the first filled records, with their lines, cells stripped.
 
     A row that holds all the `wanted` names is the header, whatever it looks like.
     """
@@ -198,12 +198,12 @@ def find_layout(head: list[Record], options: ReadOptions, wanted: Sequence[str])
 
 
 def _is_rule(cells: list[str]) -> bool:
-    """The dashes that Markdown, tabulate and sqlite draw below a header."""
+    """Whether these are the dashes that Markdown, tabulate and sqlite draw below a header."""
     return all(_RULE.fullmatch(cell) for cell in cells if cell)
 
 
 def _lacks_a_name_for_row_names(head: list[Record]) -> bool:
-    """R's `write.table` starts each row with its name, and leaves that out of the header."""
+    """Whether each row starts with a name that the header lacks, as from R's `write.table`."""
     (_, names), rows = head[0], [cells for _, cells in head[1:]]
     if len(names) < 2 or not rows or not all(names) or {*map(len, rows)} != {len(names) + 1}:
         return False

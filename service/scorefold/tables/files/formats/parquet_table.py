@@ -99,17 +99,17 @@ class ParquetTable:
         return reader
 
     def read_trusted(self, names: Sequence[str]) -> list[Array]:
-        """Neither measured nor converted."""
+        """The named columns, neither measured nor converted."""
         leaves = [leaf for name in names for leaf in self._leaves[name]]
         return list(self._reader.read_all(leaves, use_threads=False).columns)
 
     def unpacked_bytes(self, names: Sequence[str]) -> int:
-        """Of a file that is trusted. Text that repeats is counted once."""
+        """The columns' size unpacked, in a trusted file. Text that repeats counts once."""
         leaves = [leaf for name in names for leaf in self._leaves[name]]
         return sum(g.column(leaf).total_uncompressed_size for g in self._groups for leaf in leaves)
 
     def trusted_batches(self, names: Sequence[str], rows: int) -> Iterator[ParquetBatch]:
-        """Through a buffer, which holds a page of each column and not its whole row group."""
+        """Batches, through a buffer that holds a page of each column and not its row group."""
         leaves = [leaf for name in names for leaf in self._leaves[name]]
         reader, groups = self._open(buffer=_BUFFER_BYTES), range(len(self._groups))
         for batch in reader.iter_batches(rows, groups, leaves, use_threads=False):
@@ -117,7 +117,7 @@ class ParquetTable:
             yield ParquetBatch(self.schema, pa.Table.from_batches([batch]))
 
     def read(self, places: Sequence[int], budget: Budget) -> list[Array]:
-        """`places` are in ascending order."""
+        """The columns at `places`, which are in ascending order."""
         names = [self.schema.field(place).name for place in places]
         leaves = [leaf for name in names for leaf in self._leaves[name]]
         size, dictionaries, deltas = 0, set(), set()
@@ -137,7 +137,7 @@ class ParquetTable:
         return list(map(self._as_declared, names, pa.concat_tables(parts).columns))
 
     def null_counts(self) -> dict[str, int]:
-        """Of the columns of single values for which every row group has a count."""
+        """The nulls of each column of single values for which every row group has a count."""
         plain = {self._leaves[f.name][0]: f.name for f in self.schema if not f.type.num_fields}
         counts = dict.fromkeys(plain, 0)
         for leaf, chunk in self._chunks(list(plain)):
@@ -167,7 +167,7 @@ class ParquetTable:
         return ((leaf, group.column(leaf)) for group in self._groups for leaf in leaves)
 
     def _parts(self, reader: Any, leaves: list[int], *, in_batches: bool) -> Iterator[Any]:
-        """No part spans two row groups, as a list's items could not then share a dictionary."""
+        """Batches within row groups: across two, a list's items could not share a dictionary."""
         for group in range(len(self._groups)):
             if in_batches:
                 batches = reader.iter_batches(_ROWS_OF_DELTAS, [group], leaves, use_threads=False)
@@ -176,7 +176,7 @@ class ParquetTable:
                 yield reader.read_row_group(group, leaves, use_threads=False)
 
     def _as_declared(self, name: str, values: Array) -> Array:
-        """pyarrow does not give back every type that the file's writer had."""
+        """The values in the type that the writer had, which pyarrow does not always give back."""
         if not pa.types.is_temporal(values.type):
             return values
         if self._declared.get(name) == pa.date64():

@@ -26,7 +26,7 @@ _MOST_YEARS = 250_000
 
 
 class UnsupportedError(Exception):
-    """Its message is the reason."""
+    """A column that cannot be used. The message is the reason."""
 
 
 def is_list(kind: Any) -> bool:
@@ -66,7 +66,7 @@ def why_unsupported(field: Any) -> str | None:
 
 
 def to_plain(values: Array, budget: Budget) -> Array:
-    """From a ChunkedArray of a supported type. What may grow is counted before it does."""
+    """A supported ChunkedArray in a plain type. What may grow is counted before it does."""
     kind, types = values.type, pa.types
     if isinstance(kind, pa.BaseExtensionType):
         stored = pa.chunked_array([chunk.storage for chunk in values.chunks], kind.storage_type)
@@ -105,7 +105,7 @@ def _total(sizes: Any) -> int:
 
 
 def _views(text: Array) -> Any:
-    """Four numbers each, the length first. A null's may hold anything, and are cleared."""
+    """String views as four numbers each, length first. A null's may be anything, so are cleared."""
     views = np.frombuffer(text.buffers()[1] or b"", np.uint32, 4 * len(text), 16 * text.offset)
     if not text.null_count:
         return views
@@ -113,7 +113,7 @@ def _views(text: Array) -> Any:
 
 
 def text_lengths(text: Array) -> Any:
-    """In bytes. Views are measured without being followed, and so may be unchecked."""
+    """Lengths in bytes. Views are measured without being followed, and so may be unchecked."""
     if pa.types.is_string_view(text.type):
         return _views(text)[::4]
     return pc.binary_length(text).fill_null(0).to_numpy()
@@ -150,7 +150,7 @@ def _integers(values: Array) -> Array:
 
 
 def _uuids_as_text(values: Array) -> Array:
-    """As `str` writes a UUID, so that an id is the same whether it comes as one or as text."""
+    """UUIDs as `str` writes them, so that an id is the same whether it comes as one or as text."""
     digits = pl.Series(values.cast(pa.large_binary())).bin.encode("hex").str
     groups = [digits.slice(start, end - start) for start, end in pairwise((0, 8, 12, 16, 20, 32))]
     return pa.chunked_array(pl.select(pl.concat_str(groups, separator="-")).to_series().to_arrow())
@@ -177,7 +177,7 @@ def _widened_halves() -> Array:
 
 
 def times_as_text(values: Array) -> Array:
-    """As polars writes them, which is how stored models and datasets hold them."""
+    """Times as polars writes them, which is how stored models and datasets hold them."""
     kind, suffix = values.type, ""
     if not pa.types.is_time(kind):
         _check_years(values)
@@ -204,14 +204,14 @@ def _lengths(lists: Array) -> Any:
 
 
 def _lists(rows: Array, lengths: Any, items: Array) -> Array:
-    """Null where `rows` are."""
+    """Lists of `items` with these `lengths`, null where `rows` are."""
     offsets, nulls = np.append(0, lengths.cumsum()), rows.is_null().combine_chunks()
     lists = pa.LargeListArray.from_arrays(offsets, items.combine_chunks(), mask=nulls)
     return pa.chunked_array(lists)
 
 
 def _dense_vectors(vectors: Array, budget: Budget) -> Array:
-    """Spark ML's. A sparse one has its `size`, and `values` only at its `indices`."""
+    """Spark ML's vectors as lists. A sparse one has a `size`, and `values` at its `indices`."""
     form, size, indices, values = vectors.flatten()
     is_sparse = pc.equal(form, _SPARSE).fill_null(False).to_numpy()
     given = _lengths(values)

@@ -58,10 +58,11 @@ def read_records(
     cells_type: type[TextCells] = TextCells,
     check: Callable[[int, int], None] = lambda place, first_line: None,
 ) -> Source:
-    """`pads_rows` for a sheet, whose rows end at their last value, and are read only once.
+    """A table of text records as a source.
 
-    The `wanted` columns help to find the header. They are split at once, or else all are.
-    `check` may refuse a column when it is used, given its place and the table's first line.
+    `pads_rows` for a sheet, whose rows end at their last value, and are read only once. The
+    `wanted` columns help to find the header. They are split at once, or else all are. `check` may
+    refuse a column when it is used, given its place and the table's first line.
     """
 
     def filled(first: int = 0) -> Iterator[Record]:
@@ -202,7 +203,10 @@ class _Table:
 
     def _refuse_a_repeated_header(self) -> None:
         def repeats(names: Sequence[str]) -> int | None:
-            """Stops at the first column that never holds its own name."""
+            """The first row that repeats the header.
+
+            Stops at a column that never holds its name.
+            """
             found = None
             for name in names:
                 (raw,) = self._raw([name])
@@ -220,7 +224,7 @@ class _Table:
 
 
 def _is_next_id(word: str, leading: Array) -> bool:
-    """Such as img_10.png below img_9.png: the row is data, though it lacks all its values."""
+    """Whether it follows the id above, as img_10.png does img_9.png. Its bare row is then data."""
     if len(leading) < 2 or not re.fullmatch(r"\S*\d\S*", word):
         return False
     above: str = leading[-2].as_py().strip()
@@ -228,7 +232,7 @@ def _is_next_id(word: str, leading: Array) -> bool:
 
 
 def _are_totals(word: str, last: list[str | None], columns: list[TextCells]) -> bool:
-    """Or else the row is of a class that happens to be called so."""
+    """Whether the last row holds totals, and is not of a class that happens to be called so."""
     for cells in columns:
         try:
             values = cells.values

@@ -27,7 +27,7 @@ _IS_FRACTION = "\x1f"
 
 
 class SheetCells(TextCells):
-    """A fourth decimal marks a number's point as a decimal one."""
+    """A sheet's column, in which a fourth decimal marks a number's point as a decimal one."""
 
     def marks(self) -> list[str]:
         return decimal_marks(present(self._cleaned(_padded(self._raw))), self.decimal)
@@ -42,7 +42,7 @@ def _padded(raw: Array) -> Array:
 
 
 class Sheet:
-    """`awaits_recalculation` if its workbook asks to have every formula computed on opening."""
+    """A worksheet. It `awaits_recalculation` if its workbook asks for that on opening."""
 
     def __init__(self, sheet: Any, decimal: str, *, awaits_recalculation: bool = False) -> None:
         self._sheet, self._decimal = sheet, decimal
@@ -51,7 +51,7 @@ class Sheet:
         self._saved: dict[int, dict[int, str]] = {}
 
     def records(self, last: int | None = None) -> Iterator[Record]:
-        """Those that hold something, up to line `last`."""
+        """The rows that hold something, up to line `last`."""
         rows = width = filled = 0
         for line, cells in _parse(self._sheet):
             if last is not None and line > last:
@@ -85,7 +85,7 @@ class Sheet:
         return "" if value is None else str(value)
 
     def refuse_formulas(self, place: int, first_line: int) -> None:
-        """Those of a column that were never computed. All `records` must have been read."""
+        """Refuses a column's uncomputed formulas. All `records` must have been read."""
         saved = {n: text for n, text in self._saved.get(place, {}).items() if n >= first_line}
         doubts_zeros = self._awaits_recalculation and not _are_zeros_results(list(saved.values()))
         for line, text in saved.items():
@@ -93,7 +93,7 @@ class Sheet:
                 raise _never_computed(place, line)
 
     def refuse_empty_formulas(self) -> None:
-        """In any column."""
+        """Refuses a formula without a saved result, in any column."""
         for place, saved in self._saved.items():
             if lines := [line for line, text in saved.items() if not text]:
                 raise _never_computed(place, lines[0])

@@ -33,9 +33,9 @@ _BLOCK = 2**20
 
 @dataclass(frozen=True)
 class PlainText:
-    """At `path` is UTF-8 with no byte-order mark, whose lines end in \\n. `head` has the first.
+    """A file of UTF-8 with no byte-order mark, whose lines end in a line feed.
 
-    `assumed` is the encoding that was detected, if that is not Unicode.
+    `head` has the first. `assumed` is the encoding that was detected, if that is not Unicode.
     """
 
     path: Path
@@ -71,7 +71,7 @@ def naming_encoding(text: PlainText) -> Iterator[None]:
 
 
 def to_plain_text(path: Path, encoding: str | None, plain: Path) -> PlainText:
-    """Writes it to `plain`."""
+    """Writes the file to `plain`, as UTF-8."""
     assumed = None
     if encoding is None and (encoding := _detect(path)) not in _UNICODE:
         assumed = encoding
@@ -99,7 +99,7 @@ def to_plain_text(path: Path, encoding: str | None, plain: Path) -> PlainText:
 
 
 def _detect(path: Path) -> str:
-    """From the first block that is not ASCII: the library holds its input several times over."""
+    """The encoding, by the first block that is not ASCII: the library copies its input often."""
     # Imported here: it is slow to load.
     from chardet import detect
 

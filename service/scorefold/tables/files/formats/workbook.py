@@ -54,7 +54,7 @@ def read_workbook(
 
 
 def _awaits_recalculation(archive: ZipFile) -> bool:
-    """openpyxl reports true where the workbook does not say."""
+    """Whether the workbook asks to be recomputed. openpyxl says yes where it is silent."""
     return _BOOK in archive.namelist() and bool(_RECALCULATE.search(archive.read(_BOOK)))
 
 
@@ -105,7 +105,7 @@ def _choose_sheet(book: Any, wanted: str | None, columns: Sequence[str]) -> Any:
 
 
 def _may_be_table(sheet: Any, columns: Sequence[str]) -> bool:
-    """Notes have one value a row."""
+    """Whether it has the `columns`, or else several values in a row, as notes do not."""
     rows = (cells for _, cells in Sheet(sheet, ".").records(_ROWS_TO_LOOK_AT))
     if not columns:
         return any(sum(map(bool, cells)) > 1 for cells in rows)
