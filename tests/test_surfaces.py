@@ -9,11 +9,30 @@ import typer
 
 import scorefold
 from scorefold import cli
+from scorefold.api import types
+from scorefold.client.datasets import Datasets
+from scorefold.client.jobs import Jobs
+from scorefold.client.models import Models
+from scorefold.client.monitors import MonitorClient
 from scorefold.flat.names import FLATTENED, flag_of, flat_name
 from scorefold.flat.options import flat_options
 from scorefold.operations import JOBS, ON_ROWS
+from scorefold_schemas.aliases import AliasDeletion, AliasRequest
+from scorefold_schemas.assessment import ConfidenceOptions, Constraint, Gate
+from scorefold_schemas.compare import Candidate, PairedGate
+from scorefold_schemas.cv import CvOptions, FoldGate
+from scorefold_schemas.estimators import Costs, Estimator
 from scorefold_schemas.files import ReadOptions
+from scorefold_schemas.jobs import JobQuery
+from scorefold_schemas.metrics import Abstention
+from scorefold_schemas.models import ModelQuery
+from scorefold_schemas.monitor_batches import PredictionBatch, TruthBatch
+from scorefold_schemas.monitor_results import PeriodQuery, WindowQuery
+from scorefold_schemas.monitors import AlertRule, MonitorQuery, MonitorRequest, Reference
+from scorefold_schemas.paging import PageQuery
+from scorefold_schemas.predict import BatchPredictRequest
 from scorefold_schemas.roles import roles_taken
+from scorefold_schemas.weak_slices import SearchConfidence
 from scripts.generate import DOCUMENT
 from tests.cli.conftest import scorefold as command  # noqa: F401
 from tests.contract.calls import post
@@ -51,6 +70,47 @@ LACKING = {
     ("/cv/splits", "report"): "it has no figures",
     ("/predict", "report"): "it has no figures",
     ("/models", "report"): "a stored model has its own, at GET /models/{ref}/report",
+}
+
+# By Python call, the request whose fields are its keywords.
+KEYWORDS = {call: OPERATIONS[path].request for path, (_, call) in CALLS.items() if call} | {
+    Models.train: OPERATIONS["/models"].request,
+    Models.predict: OPERATIONS["/predict"].request,
+    Models.predict_dataset: BatchPredictRequest,
+    Models.set_alias: AliasRequest,
+    Models.delete_alias: AliasDeletion,
+    Models.list: ModelQuery,
+    Datasets.upload: ReadOptions,
+    Datasets.list: PageQuery,
+    Jobs.list: JobQuery,
+    scorefold.Client.monitors: MonitorQuery,
+    MonitorClient.define: MonitorRequest,
+    MonitorClient.predictions: PredictionBatch,
+    MonitorClient.truth: TruthBatch,
+    MonitorClient.windows: WindowQuery,
+    MonitorClient.alerts: PeriodQuery,
+    MonitorClient.to_html: PeriodQuery,
+}
+NO_KEYWORD = {
+    (None, "target"): "`y` takes a column's name too",
+    (Models.predict, "records"): "`X` takes records too",
+    (Models.predict, "dataset"): "`X` takes a dataset too",
+}
+ONLY_IN_PYTHON = {"self", "data", "progress", "job", "n_jobs", "table", "path", "name", "alias"}
+SHAPES = {
+    types.Confidence: ConfidenceOptions,
+    types.SearchConfidence: SearchConfidence,
+    types.Abstention: Abstention,
+    types.Costs: Costs,
+    types.Constraint: Constraint,
+    types.Gate: Gate,
+    types.FoldGate: FoldGate,
+    types.PairedGate: PairedGate,
+    types.Candidate: Candidate,
+    types.Folds: CvOptions,
+    types.EstimatorOptions: Estimator,
+    types.AlertRule: AlertRule,
+    types.Reference: Reference,
 }
 
 
@@ -91,9 +151,28 @@ def test_every_option_is_a_flag(path):
     assert set(map(flag_of, options_of(OPERATIONS[path]))) <= flags
 
 
-@pytest.mark.parametrize("path", [path for path, (_, call) in CALLS.items() if call])
-def test_every_option_is_a_keyword(path):
-    assert "options" in inspect.signature(CALLS[path][1]).parameters
+@pytest.mark.parametrize("call", KEYWORDS, ids=lambda call: call.__qualname__)
+def test_every_option_is_a_keyword(call):
+    request = KEYWORDS[call]
+    options = {field.alias or name for name, field in request.model_fields.items()}
+    if "dataset" in options and request is not BatchPredictRequest:
+        options |= roles_taken(request).keys()
+    if call in (local for _, local in CALLS.values()):
+        options |= {*ReadOptions.model_fields, "join", "on"}
+    keywords = inspect.signature(call).parameters
+    exempt = {name for where, name in NO_KEYWORD if where in (call, None)}
+    assert options - keywords.keys() == exempt & options
+    assert keywords.keys() - options <= ONLY_IN_PYTHON
+    assert [name for name, each in keywords.items() if each.annotation == "Any"] == []
+
+
+@pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.__name__)
+def test_a_typed_dict_has_the_fields_of_its_model(shape):
+    fields = SHAPES[shape].model_fields
+    assert shape.__annotations__.keys() == fields.keys()
+    # A dict of candidates gives each its name.
+    needed = {name for name, field in fields.items() if field.is_required()} - {"name"}
+    assert shape.__required_keys__ == needed
 
 
 _CUT = {"y_true": "y", "y_score": "score"}

@@ -1,42 +1,43 @@
 """The scoring calls, written once for this process and for a `Client`."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, Unpack
 
 from scorefold import operations, results
+from scorefold.api.docstrings import documented
 from scorefold.api.errors import as_value_errors
 from scorefold.api.fitting.folds import fit_folds
 from scorefold.api.inputs.calls import Call
+from scorefold.api.options import (
+    CompareCvOptions,
+    CompareOptions,
+    CvOptions,
+    MetricsOptions,
+    MultilabelOptions,
+    RegressionOptions,
+    ThresholdOptions,
+    WeakSlicesOptions,
+)
+from scorefold.api.types import Candidate, Column, Data, Estimator, Table
 from scorefold.notices import settle
 from scorefold.operations import OnRows
 from scorefold.results import Result, warn_of
 from scorefold_schemas.cv import FoldedRows
 
-# One value a row, as a list, an array or a series; or the name of a column of `data`.
-Column = Any
-# A pandas or polars frame, an Arrow table, a dict of columns, a 2-D array, or a list of rows.
-Table = Any
-Labels = Any
-Label = str | int | bool
-Options = Mapping[str, Any]
-# A level such as 0.95, True for the default, or the request's own object.
-Confidence = float | Options
-# A scikit-learn classifier, an algorithm's name, or a request's `estimator` as a dict.
-Estimator = Any
-# A number of folds, a request's `cv` as a dict, or a scikit-learn splitter.
-Folds = Any
 Answer = TypeVar("Answer", bound=Result)
 
 
 def keywords_of(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """From a method's `locals()`."""
+    """The arguments of a method, from its `locals()`, with its `options` among them."""
     given = {name: value for name, value in arguments.items() if name not in ("self", "options")}
     return given | dict(arguments["options"])
 
 
 class Scoring(ABC):
-    """`options` are any other fields of the HTTP request, under their names there."""
+    """The scoring calls. Their keywords are the fields of the HTTP requests."""
 
     _has_jobs = False
 
@@ -62,162 +63,176 @@ class Scoring(ABC):
             result = self._answer(operation, kind, call, progress)
         return warn_of(result, call.warnings)
 
+    @documented(operations.SCORE.request)
     def metrics(
         self,
-        y_true: Column = None,
-        y_pred: Column = None,
+        y_true: Column | None = None,
+        y_pred: Column | None = None,
         *,
-        y_score: Column = None,
-        y_proba: Table = None,
-        data: Table = None,
-        labels: Labels = None,
-        positive_label: Label | None = None,
-        threshold: float | None = None,
-        sample_weight: Column = None,
-        groups: Column = None,
-        slices: Sequence[str] | Table = None,
-        confidence: Confidence | None = None,
-        gates: Sequence[Options] | None = None,
-        **options: Any,
+        y_score: Column | None = None,
+        y_proba: Table | None = None,
+        data: Data | None = None,
+        **options: Unpack[MetricsOptions],
     ) -> results.MetricsResult:
-        """Score a classifier's labels, scores or probabilities, as `POST /metrics` does."""
+        """Score a classifier's labels, scores or probabilities.
+
+        Examples
+        --------
+        >>> result = scorefold.metrics([0, 1, 1, 0], y_score=[0.1, 0.9, 0.4, 0.3])
+        >>> result.scores["accuracy"], result.scores["roc_auc"]
+        (0.75, 1.0)
+        """
         return self._ask(operations.SCORE, results.MetricsResult, keywords_of(locals()))
 
+    @documented(operations.COMPARE.request)
     def compare(
         self,
         y_true: Column,
-        candidates: Mapping[str, Options] | Sequence[Options],
+        candidates: Mapping[str, Candidate] | Sequence[Candidate],
         *,
-        X: Table = None,
-        data: Table = None,
-        metrics: Sequence[str] | None = None,
-        labels: Labels = None,
-        positive_label: Label | None = None,
-        sample_weight: Column = None,
-        groups: Column = None,
-        slices: Sequence[str] | Table = None,
-        confidence: Confidence | None = None,
-        gates: Sequence[Options] | None = None,
-        **options: Any,
+        X: Table | None = None,
+        data: Data | None = None,
+        **options: Unpack[CompareOptions],
     ) -> results.CompareResult:
-        """Test whether a model beats another: `{"new": {"y_score": a}, "old": {"y_pred": b}}`.
+        """Test whether one model's predictions beat another's on the same rows.
 
-        On a `Client` a candidate may be `{"model": "fraud@production"}`, run on `X` or `data`.
+        Examples
+        --------
+        >>> truth = [0, 1, 1, 0] * 25
+        >>> new, old = {"y_pred": [0, 1, 1, 1] * 25}, {"y_pred": [0, 0, 1, 1] * 25}
+        >>> result = scorefold.compare(truth, {"new": new, "old": old}, metrics=["accuracy"])
+        >>> [each.scores["accuracy"] for each in result.candidates]
+        [0.75, 0.5]
         """
         return self._ask(operations.COMPARE, results.CompareResult, keywords_of(locals()))
 
+    @documented(operations.FIND_THRESHOLD.request)
     def thresholds(
         self,
         y_true: Column,
         y_score: Column,
         *,
-        data: Table = None,
-        objective: str | None = None,
-        costs: Mapping[str, float] | None = None,
-        constraints: Sequence[Options] | None = None,
-        positive_label: Label | None = None,
-        sample_weight: Column = None,
-        groups: Column = None,
-        confidence: Confidence | None = None,
-        **options: Any,
+        data: Data | None = None,
+        **options: Unpack[ThresholdOptions],
     ) -> results.ThresholdResult:
-        """Find where to cut a score, as `POST /metrics/thresholds` does."""
+        """Find the best threshold for a score or for costs, under constraints.
+
+        Examples
+        --------
+        >>> truth, scores = [0, 0, 1, 1] * 25, [0.1, 0.2, 0.3, 0.9] * 25
+        >>> result = scorefold.thresholds(truth, scores, costs={"fp": 1, "fn": 5})
+        >>> 0.2 < result.threshold <= 0.3
+        True
+        """
         return self._ask(operations.FIND_THRESHOLD, results.ThresholdResult, keywords_of(locals()))
 
+    @documented(operations.FIND_WEAK_SLICES.request)
     def weak_slices(
         self,
         y_true: Column,
-        y_pred: Column = None,
+        y_pred: Column | None = None,
         *,
-        y_score: Column = None,
-        y_proba: Table = None,
-        X: Table = None,
-        data: Table = None,
-        features: Sequence[str] | None = None,
-        ignore: Sequence[str] | None = None,
-        metric: str | None = None,
-        labels: Labels = None,
-        positive_label: Label | None = None,
-        sample_weight: Column = None,
-        groups: Column = None,
-        confidence: Confidence | None = None,
-        **options: Any,
+        y_score: Column | None = None,
+        y_proba: Table | None = None,
+        X: Data | None = None,
+        data: Data | None = None,
+        **options: Unpack[WeakSlicesOptions],
     ) -> results.WeakSlicesResult:
-        """Find where a model is weak, among the columns of `X`, or the other ones of `data`."""
+        """Find where a model is weak, among the columns of `X` or the other ones of `data`.
+
+        Examples
+        --------
+        >>> rows = {"truth": [0, 1, 0, 1] * 100, "predicted": [0, 1, 1, 0] * 100}
+        >>> rows["region"] = ["north", "north", "south", "south"] * 100
+        >>> len(scorefold.weak_slices("truth", "predicted", data=rows).slices)
+        1
+        """
         keywords = keywords_of(locals())
         return self._ask(operations.FIND_WEAK_SLICES, results.WeakSlicesResult, keywords)
 
+    @documented(operations.SCORE_REGRESSION.request)
     def regression(
         self,
         y_true: Column,
         y_pred: Column,
         *,
-        data: Table = None,
-        sample_weight: Column = None,
-        groups: Column = None,
-        slices: Sequence[str] | Table = None,
-        confidence: Confidence | None = None,
-        gates: Sequence[Options] | None = None,
-        **options: Any,
+        data: Data | None = None,
+        **options: Unpack[RegressionOptions],
     ) -> results.RegressionResult:
-        """Score numeric estimates, as `POST /metrics/regression` does."""
+        """Score numeric estimates.
+
+        Examples
+        --------
+        >>> scorefold.regression([3.0, 5.0, 8.0, 4.0], [2.5, 5.0, 7.0, 4.5]).scores["mae"]
+        0.5
+        """
         keywords = keywords_of(locals())
         return self._ask(operations.SCORE_REGRESSION, results.RegressionResult, keywords)
 
+    @documented(operations.SCORE_MULTILABEL.request)
     def multilabel(
         self,
-        y_true: Column,
-        y_pred: Column,
+        y_true: Column | Table,
+        y_pred: Column | Table,
         *,
-        data: Table = None,
-        labels: Labels = None,
-        sample_weight: Column = None,
-        groups: Column = None,
-        slices: Sequence[str] | Table = None,
-        confidence: Confidence | None = None,
-        gates: Sequence[Options] | None = None,
-        **options: Any,
+        data: Data | None = None,
+        **options: Unpack[MultilabelOptions],
     ) -> results.MultilabelResult:
-        """Score sets of labels: a list a row, or a 0/1 matrix with a column a label."""
+        """Score sets of labels: a list a row, or a 0/1 matrix with a column a label.
+
+        Examples
+        --------
+        >>> result = scorefold.multilabel([["cat", "dog"], ["dog"]], [["cat"], ["dog"]])
+        >>> result.scores["hamming_loss"]
+        0.25
+        """
         keywords = keywords_of(locals())
         return self._ask(operations.SCORE_MULTILABEL, results.MultilabelResult, keywords)
 
+    @documented(operations.CROSS_VALIDATE.request)
     def cv(
         self,
         estimator: Estimator,
-        X: Table = None,
-        y: Column = None,
+        X: Data | None = None,
+        y: Column | None = None,
         *,
-        data: Table = None,
-        cv: Folds = None,
-        groups: Column = None,
-        sample_weight: Column = None,
-        positive_label: Label | None = None,
-        gates: Sequence[Options] | None = None,
-        n_jobs: int | None = None,
-        **options: Any,
+        data: Data | None = None,
+        **options: Unpack[CvOptions],
     ) -> results.CvResult:
         """Cross-validate an estimator.
 
-        A classifier of your own is cloned and fitted here, on `n_jobs` folds at a time.
+        A classifier of your own is cloned and fitted in this process, even on a `Client`.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> from sklearn.naive_bayes import GaussianNB
+        >>> X, y = load_iris(return_X_y=True)
+        >>> len(scorefold.cv(GaussianNB(), X, y, cv=3).folds)
+        3
         """
         return self._ask(operations.CROSS_VALIDATE, results.CvResult, keywords_of(locals()))
 
+    @documented(operations.COMPARE_ESTIMATORS.request)
     def compare_cv(
         self,
         estimators: Mapping[str, Estimator] | Sequence[Estimator],
-        X: Table = None,
-        y: Column = None,
+        X: Data | None = None,
+        y: Column | None = None,
         *,
-        data: Table = None,
-        metrics: Sequence[str] | None = None,
-        cv: Folds = None,
-        groups: Column = None,
-        sample_weight: Column = None,
-        positive_label: Label | None = None,
-        n_jobs: int | None = None,
-        **options: Any,
+        data: Data | None = None,
+        **options: Unpack[CompareCvOptions],
     ) -> results.CvCompareResult:
-        """Cross-validate estimators on the same folds, and test their differences."""
+        """Cross-validate estimators on the same folds, and test their differences.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> from sklearn.naive_bayes import GaussianNB
+        >>> X, y = load_iris(return_X_y=True)
+        >>> result = scorefold.compare_cv({"mine": GaussianNB(), "built in": "nb"}, X, y, cv=3)
+        >>> [each.name for each in result.results]
+        ['mine', 'built in']
+        """
         keywords = keywords_of(locals())
         return self._ask(operations.COMPARE_ESTIMATORS, results.CvCompareResult, keywords)

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from scorefold.api.errors import RefusedError, as_value_errors
 from scorefold.api.inputs.calls import Call
 from scorefold.client.connection import Answer, Connection
-from scorefold.client.jobs import Jobs
+from scorefold.client.jobs import Jobs, finish
 from scorefold.client.sending import body_of
 from scorefold.errors import JOB_ADVICE
 from scorefold.operations import OnRows
@@ -30,8 +30,8 @@ def run(
             except RefusedError as error:
                 if as_job is False or JOB_ADVICE not in str(error):
                     raise
-        jobs = Jobs(connection)
-        return jobs.finish(jobs.submit(operation.path.removeprefix("/"), **body), kind, progress)
+        job = Jobs(connection).submit(operation.path.removeprefix("/"), **body)
+        return finish(connection, job, kind, progress)
 
 
 def post_rows(

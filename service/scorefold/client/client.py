@@ -1,9 +1,12 @@
 """A server, with the same scoring calls as the package."""
 
-from typing import Any, Self
+from __future__ import annotations
+
+from typing import Any, Self, Unpack
 
 import httpx
 
+from scorefold.api.docstrings import documented
 from scorefold.api.errors import RefusedError
 from scorefold.api.inputs.calls import Call
 from scorefold.api.scoring import Answer, Scoring
@@ -13,14 +16,34 @@ from scorefold.client.datasets import Datasets
 from scorefold.client.jobs import Jobs
 from scorefold.client.models import Models
 from scorefold.client.monitors import MonitorClient
+from scorefold.client.options import HttpOptions, PageOptions
 from scorefold.operations import OnRows
-from scorefold_schemas.monitors import Monitor, MonitorPage
+from scorefold_schemas.monitors import Monitor, MonitorPage, MonitorQuery
 
 
 class Client(Scoring):
-    """An answer may take `timeout` seconds, and a busy server is tried for `patience` seconds.
+    """A connection to a server, with the package's scoring calls.
 
-    `http_options`, such as `verify` or `trust_env`, are those of `httpx.Client`.
+    What the server stores is under `models`, `datasets`, `jobs` and `monitor(name)`.
+
+    Parameters
+    ----------
+    url : str
+        The server's address, such as `http://localhost:8000`.
+    key : str
+        An API key, if the server needs one.
+    timeout : float
+        The seconds that an answer may take.
+    patience : float
+        The seconds for which a busy server is tried again.
+    **http_options : HttpOptions
+        Options of `httpx.Client`, such as `verify`, `proxy` or `trust_env`.
+
+    Examples
+    --------
+    >>> with scorefold.Client(url) as server:
+    ...     server.metrics([0, 1, 1, 0], [0, 1, 0, 0]).scores["accuracy"]
+    0.75
     """
 
     _has_jobs = True
@@ -32,7 +55,7 @@ class Client(Scoring):
         *,
         timeout: float = 150,
         patience: float = 120,
-        **http_options: Any,
+        **http_options: Unpack[HttpOptions],
     ) -> None:
         if not url.lower().startswith(("http://", "https://")):
             raise RefusedError(f"url: is {url!r}. Begin it with http:// or https://.")
@@ -50,15 +73,35 @@ class Client(Scoring):
         self.datasets = Datasets(self._connection)
         self.jobs = Jobs(self._connection)
 
+    @documented(name="The monitor's name.")
     def monitor(self, name: str) -> MonitorClient:
-        """The monitor of that name, which need not exist yet."""
+        """The monitor of that name, which need not exist yet.
+
+        Examples
+        --------
+        >>> client.monitor("checkout").define([0, 1]).name
+        'checkout'
+        """
         return MonitorClient(self._connection, name)
 
-    def monitors(self, **query: Any) -> list[Monitor]:
-        """Newest first."""
+    @documented(MonitorQuery)
+    def monitors(self, **query: Unpack[PageOptions]) -> list[Monitor]:
+        """List the monitors, newest first.
+
+        Examples
+        --------
+        >>> [each.name for each in client.monitors(limit=1)]
+        ['checkout']
+        """
         return self._connection.pages(MonitorPage, "/monitors", query)
 
     def close(self) -> None:
+        """Close the connection, as the end of a `with` block does.
+
+        Examples
+        --------
+        >>> scorefold.Client(url).close()
+        """
         self._connection.http.close()
 
     def __enter__(self) -> Self:

@@ -29,7 +29,7 @@ def needs_names(call: Call) -> bool:
 
 class Inline:
     def __init__(self, call: Call) -> None:
-        self._call, self._source = call, call.sheet.source()
+        self._call, self._source = call, call.table.source()
 
     def body(self) -> dict[str, Any]:
         call, body = self._call, dict(self._call.options)

@@ -50,12 +50,12 @@ def body_of(connection: Connection, call: Call) -> Iterator[dict[str, Any]]:
             "data: is a path or an id, not a table. Pass what `client.datasets.get(id)`, "
             "`.upload(path)` or `.link(url)` returns."
         )
-    declared = [name for name in call.sheet.source().categorical if name in call.features]
+    declared = [name for name in call.table.source().categorical if name in call.features]
     if declared and "categorical" in call.request.model_fields:
         named = call.options.get("categorical", ())
         call.options["categorical"] = list(dict.fromkeys([*named, *declared]))
     elif "records" in call.roles:
-        call.warnings += lost_categories(call.sheet.source(), call.roles["records"])
+        call.warnings += lost_categories(call.table.source(), call.roles["records"])
     # A misspelt option should not cost an upload.
     call.validated()
     if not call.has_rows:
@@ -73,7 +73,7 @@ def _upload_if_better(connection: Connection, call: Call) -> Dataset | None:
     # Beside the truth and other predictions, a dataset's features cannot go by position.
     if "candidates" in call.roles and not call.features_have_names:
         return None
-    source = call.sheet.source()
+    source = call.table.source()
     cells = sum(_count(source, name) for name in source.usable(source.names)[0])
     if cells <= MOST_INLINE_CELLS and not needs_names(call):
         return None

@@ -69,7 +69,7 @@ def fit_folds(request: type[FoldedRows], keywords: dict[str, Any], progress: boo
         raise RefusedError(message, Code.NO_EFFECT)
     call = Call(request, keywords, sends_features=sends_features)
     if isinstance(folds, Mapping) and hasattr(folds.get("assignments"), "iloc"):
-        call.sheet.line_up(folds["assignments"], "cv['assignments']")
+        call.table.line_up(folds["assignments"], "cv['assignments']")
     if splitter is not None:
         call.options["cv"] = plain(folds_of(splitter, call))
     own = zip((given for given, _ in pairs), call.estimators, strict=True)
@@ -129,7 +129,7 @@ def _fit_each(
     with showing("Fitting", progress) as report:
         step = Unstored(report).count_steps(len(models) * layout.splitting.count)
         for model, sent in models:
-            found = OutOfFold(model, table.for_model(model), layout, call.sheet.n_rows)
+            found = OutOfFold(model, table.for_model(model), layout, call.table.n_rows)
             found.fit(sent["name"], n_jobs, step)
             outputs = found.outputs()
             call.add_repeats(sent, outputs)

@@ -31,7 +31,7 @@ def folds_of(splitter: Any, call: Call) -> dict[str, Any]:
     from sklearn.model_selection import LeaveOneGroupOut, check_cv
 
     if isinstance(splitter := check_cv(splitter), LeaveOneGroupOut) and "groups" in call.roles:
-        groups = call.sheet.source().values(call.roles["groups"])
+        groups = call.table.source().values(call.roles["groups"])
         return {"strategy": "group", "folds": len(groups.unique())}
     return _as_strategy(splitter) or {
         "strategy": "predefined",
@@ -64,7 +64,7 @@ def _assign(splitter: Any, call: Call) -> list[int]:
     )
     if "groups" in call.roles or "target" not in call.roles:
         raise refusal
-    y = call.sheet.source().values(call.roles["target"]).to_numpy()
+    y = call.table.source().values(call.roles["target"]).to_numpy()
     assignments = np.full(len(y), ALWAYS_TRAIN)
     for fold, (train, test) in enumerate(splitter.split(call.own_features(), y)):
         is_partition = np.array_equal(np.sort(np.append(train, test)), np.arange(len(y)))

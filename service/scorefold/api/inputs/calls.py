@@ -17,6 +17,7 @@ from pydantic import BaseModel
 from scorefold.api.errors import RefusedError
 from scorefold.api.inputs import label_sets, leaks
 from scorefold.api.inputs.arrays import flattened, plain, to_arrow
+from scorefold.api.inputs.call_table import CallTable
 from scorefold.api.inputs.frames import (
     collected,
     columns_of,
@@ -39,7 +40,6 @@ from scorefold.api.inputs.keywords import (
     stored_roles,
     take_externals,
 )
-from scorefold.api.inputs.sheet import Sheet
 from scorefold.errors import invalid, no_effect
 from scorefold.sources import InMemory, RowSource, open_path
 from scorefold.tables.class_names import classes_in
@@ -97,7 +97,7 @@ class Call:
         self, request: type[BaseModel], keywords: Mapping[str, Any], *, sends_features: bool = True
     ) -> None:
         given = {name: value for name, value in keywords.items() if value is not None}
-        self.request, self.sheet, self.sends_features = request, Sheet(), sends_features
+        self.request, self.table, self.sends_features = request, CallTable(), sends_features
         self.roles: dict[str, Any] = {}
         self.features: list[str] = []
         self.warnings: list[Notice] = []
@@ -117,7 +117,7 @@ class Call:
         self._reading = {name: plain(given.pop(name)) for name in _OF_A_FILE if name in given}
         self.options = options_of(given)
         self.path = Path(data).expanduser() if isinstance(data, str | PathLike) else None
-        self._table = data if X is None and self.path is None else X
+        self._own_table = data if X is None and self.path is None else X
         self.features_have_names = X is None or names is not None or has_names(X)
         stored = next((each for each in (data, X) if isinstance(each, Dataset)), None)
         if self.path is not None:
@@ -137,17 +137,17 @@ class Call:
         self._unnamed = "x" if "categorical" in request.model_fields else "c"
         is_opaque = X is not None and not sends_features and not is_table(X)
         if is_opaque:
-            self.sheet.line_up(X, "X")
+            self.table.line_up(X, "X")
         table = X if data is None and not is_opaque else data
         self._data = {} if table is None else columns_of(table, self._title, self._unnamed)
         self._gather(rows, externals, None if is_opaque else X, names, has_features=not is_opaque)
         if not sends_features:
-            self.sheet.drop(self.features)
+            self.table.drop(self.features)
             self.roles.pop("features", None)
 
     @property
     def has_rows(self) -> bool:
-        return bool(self.sheet.names or self.roles or self.path)
+        return bool(self.table.names or self.roles or self.path)
 
     @property
     def estimators(self) -> list[dict[str, Any]]:
@@ -170,7 +170,7 @@ class Call:
             return None
         roles = Roles.model_validate(self.roles)
         if self.path is None:
-            return InMemory(self.sheet.source(), roles=roles)
+            return InMemory(self.table.source(), roles=roles)
         options = dict(self._reading)
         join, on = options.pop("join", None), options.pop("on", None)
         other = None if join is None else Path(join).expanduser()
@@ -178,12 +178,12 @@ class Call:
 
     def own_features(self) -> Any:
         """The caller's own table, less the columns that have another role."""
-        if self._table is None or isinstance(self._table, Dataset):
+        if self._own_table is None or isinstance(self._own_table, Dataset):
             message = "X: is needed in this process, as a table, to fit a classifier of your own."
             raise RefusedError(message, Code.MISSING_FIELD)
-        if not is_table(self._table):
-            return self._table
-        return select(self._table, [self._origins[name] for name in self.features])
+        if not is_table(self._own_table):
+            return self._own_table
+        return select(self._own_table, [self._origins[name] for name in self.features])
 
     def _gather(
         self,
@@ -219,7 +219,7 @@ class Call:
             ]
         for estimator, outputs in zip(self.estimators, externals, strict=True):
             repeats = {
-                role: by_repeat(v, role, self.sheet.n_rows, self._data)
+                role: by_repeat(v, role, self.table.n_rows, self._data)
                 for role, v in outputs.items()
             }
             self.add_repeats(estimator, repeats)
@@ -242,7 +242,7 @@ class Call:
                 _look_up(origins, name, role)
         for name in (name for name in chosen or origins if name not in ignored):
             title = self._title if is_shared else "X"
-            self.sheet.add_as(name, columns[origins[name]], f"{title}[{name!r}]")
+            self.table.add_as(name, columns[origins[name]], f"{title}[{name!r}]")
             if is_shared:
                 self._taken[name] = name
             self._origins[name] = origins[name]
@@ -303,7 +303,7 @@ class Call:
         if self.request is MultilabelRequest and label_sets.is_matrix(values):
             labels = label_sets.labels_of(values, self.options.get("labels"))
             self.options.setdefault("labels", labels)
-            return self.sheet.add(place, values, place, partial(label_sets.to_lists, labels))
+            return self.table.add(place, values, place, partial(label_sets.to_lists, labels))
         place = "y" if role == "target" else place
         if has_names(values) and len(columns := columns_of(values, place)) == 1:
             (values,) = columns.values()
@@ -333,7 +333,7 @@ class Call:
         if not has_names(values):
             message = f"{place}: needs names. Pass names of columns, a dict or a data frame."
             raise RefusedError(message)
-        add = self._add if place.startswith("y_proba") else self.sheet.add_as
+        add = self._add if place.startswith("y_proba") else self.table.add_as
         return [
             add(name, _look_up(self._data, each, place) if isinstance(each, str) else each, spot)
             for name, each in columns_of(values, place).items()
@@ -342,7 +342,7 @@ class Call:
 
     def _add_by_name(self, name: str, place: str) -> str:
         column = _look_up(self._data, name, place)
-        return self.sheet.add_as(name, column, f"{self._title}[{name!r}]")
+        return self.table.add_as(name, column, f"{self._title}[{name!r}]")
 
     def _from_data(self, name: str, role: str, place: str) -> str:
         if name not in self._taken:
@@ -351,7 +351,7 @@ class Call:
         return self._taken[name]
 
     def _add(self, name: str, values: Any, place: str, role: str = "") -> str:
-        return self.sheet.add(name, values, place, partial(self._read, role))
+        return self.table.add(name, values, place, partial(self._read, role))
 
     def _read(self, role: str, values: Any, place: str) -> Array:
         # A model that may abstain answers 0, 1 or "unsure".

@@ -33,7 +33,7 @@ def _are_equal(first: Array, second: Array) -> bool:
     return pl.Series(first).equals(pl.Series(second))
 
 
-class Sheet:
+class CallTable:
     def __init__(self) -> None:
         self.n_rows = 0
         self._categorical: list[str] = []
@@ -44,10 +44,10 @@ class Sheet:
 
     @classmethod
     def of(cls, columns: Mapping[str, Any], title: str) -> Self:
-        sheet = cls()
+        table = cls()
         for name, values in columns.items():
-            sheet.add(name, values, f"{title}[{name!r}]", to_arrow)
-        return sheet
+            table.add(name, values, f"{title}[{name!r}]", to_arrow)
+        return table
 
     @property
     def names(self) -> list[str]:

@@ -1,0 +1,168 @@
+"""The keywords of each scoring call. Their meanings and defaults are in the requests."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+from scorefold.api.types import (
+    Abstention,
+    Column,
+    Confidence,
+    Constraint,
+    Costs,
+    FilePath,
+    FoldGate,
+    Folds,
+    Gate,
+    Label,
+    Labels,
+    Names,
+    PairedGate,
+    SearchConfidence,
+    Splitter,
+    Table,
+)
+
+
+class ReadingOptions(TypedDict, total=False):
+    header: bool | None
+    delimiter: str | None
+    decimal: Literal[".", ","] | None
+    encoding: str | None
+    null_values: Sequence[str] | None
+    skip_rows: int | None
+    sheet: str | None
+    types: Sequence[str] | None
+
+
+class _Files(ReadingOptions, total=False):
+    join: FilePath | None
+    on: str | None
+
+
+class _Rows(TypedDict, total=False):
+    labels: Labels | None
+    sample_weight: Column | None
+    groups: Column | None
+
+
+class _Running(TypedDict, total=False):
+    missing: Literal["refuse", "drop"] | None
+    as_is: Sequence[str] | None
+    dataset: Mapping[str, Any] | None
+    progress: bool | None
+    job: bool | None
+
+
+class _Classes(TypedDict, total=False):
+    positive_label: Label | None
+    ignore_labels: Labels | None
+
+
+class _Decisions(TypedDict, total=False):
+    threshold: float | None
+    y_score_of: Literal["positive", "predicted"] | None
+    y_proba_are: Literal["probabilities", "logits"] | None
+
+
+class _Ratios(TypedDict, total=False):
+    zero_division: Literal["zero", "one", "skip"] | None
+    beta: float | None
+
+
+class _Answers(TypedDict, total=False):
+    abstain: Abstention | None
+    ordinal: bool | None
+
+
+class _Details(_Answers, total=False):
+    curves: bool | None
+    curve_points: int | None
+    top_confusions: int | None
+    matrices: bool | None
+
+
+class _Assessment(TypedDict, total=False):
+    confidence: float | Confidence | None
+    slices: Names | Table | None
+    cross_slices: Sequence[Sequence[str]] | None
+
+
+class _Features(TypedDict, total=False):
+    feature_names: Names | None
+    records: Table | None
+
+
+class _ChosenFeatures(_Features, total=False):
+    features: Names | None
+    ignore: Names | None
+    categorical: Names | None
+
+
+class _WorstRows(TypedDict, total=False):
+    worst_rows: int | None
+    ids: Column | None
+
+
+class _Scoring(_Rows, _Classes, _Assessment, _Ratios, _Details, total=False):
+    top_k: int | None
+
+
+class MetricsOptions(_Decisions, _Scoring, _WorstRows, _Running, _Files, total=False):
+    gates: Sequence[Gate] | None
+    confusion_matrix: Table | None
+
+
+class CompareOptions(_Scoring, _Features, _Running, _Files, total=False):
+    metrics: Sequence[str] | None
+    gates: Sequence[PairedGate] | None
+
+
+class ThresholdOptions(_Rows, _Classes, _Running, _Files, total=False):
+    objective: str | None
+    costs: Costs | None
+    constraints: Sequence[Constraint] | None
+    beta: float | None
+    confidence: float | Confidence | None
+
+
+class WeakSlicesOptions(
+    _ChosenFeatures, _Rows, _Classes, _Decisions, _Ratios, _Answers, _Running, _Files, total=False
+):
+    metric: str | None
+    confidence: float | SearchConfidence | None
+
+
+class RegressionOptions(_Assessment, _WorstRows, _Running, _Files, total=False):
+    sample_weight: Column | None
+    groups: Column | None
+    gates: Sequence[Gate] | None
+
+
+class MultilabelOptions(_Rows, _Assessment, _Ratios, _Running, _Files, total=False):
+    separator: str | None
+    gates: Sequence[Gate] | None
+
+
+class _Training(_Rows, _Classes, _ChosenFeatures, _Running):
+    pass
+
+
+class _Folded(_Training, _Details, _Files, total=False):
+    cv: int | Folds | Splitter | Iterable[tuple[Any, Any]] | None
+    return_predictions: bool | None
+    n_jobs: int | None
+
+
+class CvOptions(_Folded, total=False):
+    gates: Sequence[FoldGate] | None
+
+
+class CompareCvOptions(_Folded, total=False):
+    metrics: Sequence[str] | None
+
+
+class TrainOptions(_Training, total=False):
+    tags: Mapping[str, str] | None
+    validate: bool | None

@@ -1,0 +1,67 @@
+"""Each public function has a summary, describes its parameters, and has an example that runs."""
+
+import doctest
+import inspect
+import re
+
+import pandas as pd
+import pytest
+
+import scorefold
+from scorefold.api.scoring import Scoring
+from scorefold.client.datasets import Datasets
+from scorefold.client.jobs import Jobs
+from scorefold.client.models import Models
+from scorefold.client.monitors import MonitorClient
+
+SERVED = (scorefold.Client, Models, Datasets, Jobs, MonitorClient)
+LOCAL = (Scoring,)
+
+
+def methods_of(owner):
+    """In the order of their definitions, in which their examples build on each other."""
+    return [each for name, each in vars(owner).items() if name[0] != "_" and callable(each)]
+
+
+def run_examples(owner, **names):
+    runner, names = doctest.DocTestRunner(), {"scorefold": scorefold, **names}
+    for each in (owner, *methods_of(owner)):
+        test = doctest.DocTestParser().get_doctest(each.__doc__, names, each.__qualname__, None, 0)
+        assert test.examples or each is owner, each
+        assert runner.run(test, clear_globs=False).failed == 0, each
+        names = test.globs
+
+
+@pytest.mark.parametrize("owner", [*LOCAL, *SERVED])
+def test_every_parameter_is_described(owner):
+    for method in methods_of(owner):
+        described = re.findall(r"^(\w+) : .+\n    \S", inspect.getdoc(method), re.MULTILINE)
+        assert ["self", *described] == list(inspect.signature(method).parameters), method
+
+
+def test_no_keyword_hides_among_others():
+    hidden = {
+        method
+        for owner in (*LOCAL, *SERVED)
+        for method in methods_of(owner)
+        for each in inspect.signature(method).parameters.values()
+        if each.kind is each.VAR_KEYWORD
+    }
+    # Its keywords are the JSON body of whichever route `kind` names.
+    assert hidden == {Jobs.submit}
+
+
+@pytest.mark.parametrize("owner", LOCAL)
+def test_the_examples_run(owner):
+    run_examples(owner)
+
+
+def test_the_examples_of_a_client_run(start_server, tmp_path, tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("linked")
+    pd.DataFrame({"truth": [0, 1]}).to_parquet(folder / "part.parquet")
+    url = start_server(link_prefixes=f"default={folder}").url
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("NO_PROXY", "*")
+    with scorefold.Client(url) as client:
+        for owner in SERVED:
+            run_examples(owner, client=client, url=url, folder=folder)
