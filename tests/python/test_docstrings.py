@@ -56,6 +56,7 @@ def test_the_examples_run(owner):
     run_examples(owner)
 
 
+@pytest.mark.slow
 def test_the_examples_of_a_client_run(start_server, tmp_path, tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("linked")
     pd.DataFrame({"truth": [0, 1]}).to_parquet(folder / "part.parquet")

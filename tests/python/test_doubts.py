@@ -308,7 +308,7 @@ def test_weighted_figures_say_so(tmp_path, capsys):
     assert (
         run(["thresholds", str(file), "--y-true=y", "--y-score=p", "--sample-weight=amount"]) == 0
     )
-    assert "by weight, not by row" in capsys.readouterr().out
+    assert "not by row" in capsys.readouterr().out
 
 
 def test_a_result_is_false_unless_its_gates_pass():

@@ -42,9 +42,10 @@ def documented(*requests: type[BaseModel], **own: str) -> Callable[[Function], F
 
     It also lists unpacked keywords in the signature, where `help` and notebooks look for them.
     """
+    models: list[type[BaseModel]] = [Roles, ReadOptions, *requests]
     fields = {
         field.alias or name: field.description or ""
-        for model in (Roles, ReadOptions, *requests)
+        for model in models
         for name, field in model.model_fields.items()
     }
 

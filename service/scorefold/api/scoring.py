@@ -231,7 +231,7 @@ class Scoring(ABC):
         >>> from sklearn.naive_bayes import GaussianNB
         >>> X, y = load_iris(return_X_y=True)
         >>> result = scorefold.compare_cv({"mine": GaussianNB(), "built in": "nb"}, X, y, cv=3)
-        >>> [each.name for each in result.results]
+        >>> [each.estimator.name for each in result.results]
         ['mine', 'built in']
         """
         keywords = keywords_of(locals())
