@@ -29,6 +29,16 @@ class Files(Protocol):
         """Removes the file, if it exists, and what an unfinished `write` left."""
 
 
+@contextmanager
+def failing_as(verb: str, setting: str) -> Iterator[None]:
+    """Turns a disk's error into a refusal that names the `setting` to check."""
+    try:
+        yield
+    except OSError as error:
+        cause = f"The dataset could not be {verb}: {error.strerror}."
+        raise UnavailableError(Code.STORAGE_UNAVAILABLE, cause, f"Check {setting}.") from None
+
+
 def _sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
@@ -43,22 +53,12 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    @contextmanager
-    def _failing_as(self, verb: str) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            cause = f"The dataset could not be {verb}: {error.strerror}."
-            raise UnavailableError(
-                Code.STORAGE_UNAVAILABLE, cause, f"Check {self.setting}."
-            ) from None
-
     def _partial(self, name: str) -> Path:
         return self.path / f"{name}.partial"
 
     def write(self, name: str, content: BinaryIO) -> None:
         partial = self._partial(name)
-        with self._failing_as("written"):
+        with failing_as("written", self.setting):
             self.path.mkdir(parents=True, exist_ok=True)
             with partial.open("wb") as file:
                 copyfileobj(content, file)
@@ -67,19 +67,19 @@ class Folder:
             _sync(self.path)
 
     def open(self, name: str) -> BinaryIO | None:
-        with self._failing_as("read"), suppress(FileNotFoundError):
+        with failing_as("read", self.setting), suppress(FileNotFoundError):
             return (self.path / name).open("rb")
         return None
 
     def exists(self, name: str) -> bool:
-        with self._failing_as("read"):
+        with failing_as("read", self.setting):
             return (self.path / name).exists()
 
     def names(self) -> list[str]:
-        with self._failing_as("read"):
+        with failing_as("read", self.setting):
             return [file.name for file in self.path.glob("*")]
 
     def remove(self, name: str) -> None:
-        with self._failing_as("removed"):
+        with failing_as("removed", self.setting):
             self._partial(name).unlink(missing_ok=True)
             (self.path / name).unlink(missing_ok=True)

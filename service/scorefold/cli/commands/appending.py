@@ -124,7 +124,10 @@ def _zoned(
     try:
         return append(request, columns, context)
     except InvalidInputError as error:
-        if error.code != Code.INVALID_TIME or "has no zone" not in error.detail:
+        if error.code != Code.INVALID_TIME or columns.times is None:
+            raise
+        moment = parse_time(columns.times.cells()[int(error.loc[-1])])
+        if moment is None or moment.tzinfo:
             raise
         raise replace(error, remedy="Add --time-zone, such as UTC or Europe/Berlin.") from None
 

@@ -71,12 +71,12 @@ def _margins(data: TrainingSet, partition: Partition) -> tuple[Floats, Floats]:
     """
     n_rows, n_folds = len(data.y), partition.n_folds
     left_out, tested = np.zeros((n_rows, n_folds)), np.zeros(n_rows)
-    strata, folds = 2 * partition.parts + data.y, np.arange(n_folds)[:, None]
+    strata, folds = 2 * partition.buckets + data.y, np.arange(n_folds)[:, None]
     members = [(data.y == index).nonzero()[0] for index in range(2)]
-    parts, features = partition.parts.astype(np.min_scalar_type(n_folds)), data.features
+    buckets, features = partition.buckets.astype(np.min_scalar_type(n_folds)), data.features
     for position in range(features.n_features):
         if position < len(features.numeric):
-            cells = _cut(features.numeric[position], members, parts, n_folds)
+            cells = _cut(features.numeric[position], members, buckets, n_folds)
         else:
             width = features.levels[position - len(features.numeric)] + 1
             codes = features.categorical[position - len(features.numeric)] % width
@@ -85,7 +85,7 @@ def _margins(data: TrainingSet, partition: Partition) -> tuple[Floats, Floats]:
         places = strata * width + cells.codes
         ratios = _ratios(cells, np.bincount(places, minlength=(n_folds + 1) * 2 * width))
         terms, (own, other) = ratios.terms(), ratios.left_out_terms()
-        # By part, class and cell, as `places` is. The last part is never tested.
+        # By bucket, class and cell, as `places` is. The last bucket is never tested.
         plain = np.zeros((n_folds + 1, 2, width))
         plain[:-1] = (terms[:, 1] - terms[:, 0])[folds, cells.levels][:, None]
         tested += plain.take(places)
@@ -98,20 +98,20 @@ def _margins(data: TrainingSet, partition: Partition) -> tuple[Floats, Floats]:
 
 
 def _ratios(cells: _Cells, counts: Ints) -> Ratios:
-    """Each fold's training ratios, from `counts`, a flat (parts, classes, cells)."""
+    """Each fold's training ratios, from `counts`, a flat (buckets, classes, cells)."""
     n_folds, width = len(cells.levels), cells.levels.max() + 1
-    by_part = counts.reshape(n_folds + 1, 2, -1)
-    training = (by_part.sum(0) - by_part[:-1]).astype(np.float64)
+    by_bucket = counts.reshape(n_folds + 1, 2, -1)
+    training = (by_bucket.sum(0) - by_bucket[:-1]).astype(np.float64)
     places = width * np.arange(2 * n_folds).reshape(-1, 2, 1) + cells.levels[:, None]
     by_level = weighted_counts(places.ravel(), training.ravel(), 2 * n_folds * width)
     return Ratios.of_counts(by_level.reshape(n_folds, 2, width), cells.bins)
 
 
-def _cut(values: Floats, members: list[Ints], parts: Ints, n_folds: int) -> _Cells:
+def _cut(values: Floats, members: list[Ints], buckets: Ints, n_folds: int) -> _Cells:
     if (missing := np.isnan(values)).any():
         members = [rows[~missing[rows]] for rows in members]
     classes = [_sorted(values, rows) for rows in members]
-    edges = pooled_edges([_pools(rising, parts[rows], n_folds) for rows, rising in classes])
+    edges = pooled_edges([_pools(rising, buckets[rows], n_folds) for rows, rising in classes])
     finest = np.unique(edges[np.isfinite(edges)])
     codes = np.full(len(values), len(finest) + 1)
     for rows, rising in classes:
@@ -130,11 +130,11 @@ def _sorted(values: Floats, rows: Ints) -> tuple[Ints, Floats]:
     return rows[order], rising
 
 
-def _pools(rising: Floats, parts: Ints, n_folds: int) -> Floats:
+def _pools(rising: Floats, buckets: Ints, n_folds: int) -> Floats:
     """`pool_values` of each fold's training rows, from one class's sorted values."""
-    sizes = np.bincount(parts, minlength=n_folds + 1)
+    sizes = np.bincount(buckets, minlength=n_folds + 1)
     ranks = pooled_ranks(len(rising) - sizes[:-1])
-    tested = np.split(parts.argsort(kind="stable"), sizes[:-1].cumsum())
+    tested = np.split(buckets.argsort(kind="stable"), sizes[:-1].cumsum())
     for own, places in zip(ranks, tested, strict=False):
         # From a rank among the training rows to one among all.
         own += (places - np.arange(len(places))).searchsorted(own, "right")  # noqa: PLW2901

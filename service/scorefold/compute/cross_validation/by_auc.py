@@ -78,8 +78,8 @@ def _aucs(data: TrainingSet, partition: Partition, means: Floats, stds: Floats) 
     """AUCs as (numeric features, folds). NaN where each fold must measure for itself."""
     rare_first = np.bincount(data.y).argsort()
     members = [(data.y == index).nonzero()[0] for index in rare_first]
-    parts = partition.parts.astype(np.min_scalar_type(partition.n_folds))
-    sides = [(rows, parts[rows], take(data.weights, rows)) for rows in members]
+    buckets = partition.buckets.astype(np.min_scalar_type(partition.n_folds))
+    sides = [(rows, buckets[rows], take(data.weights, rows)) for rows in members]
     aucs = np.full((len(data.features.numeric), partition.n_folds), np.nan)
     for feature, values in enumerate(data.features.numeric):
         if np.isnan(values).any():

@@ -16,38 +16,38 @@ _SAFE_SHARE = 0.75
 
 @dataclass(frozen=True)
 class Partition:
-    """Rows in parts: one a fold, and a last one, perhaps empty, for the rows that always train.
+    """Rows in buckets: one a fold, and a last one, perhaps empty, for the rows that always train.
 
-    Part p holds `rows[edges[p]:edges[p + 1]]`, in ascending order. `parts` has each row's part,
-    and `numbers` each fold's number.
+    Bucket b holds `rows[edges[b]:edges[b + 1]]`, in ascending order. `buckets` has each row's
+    bucket, and `numbers` each fold's number.
     """
 
     numbers: Ints
-    parts: Ints
+    buckets: Ints
     rows: Ints
     edges: Ints
 
     @classmethod
     def of(cls, assignments: Ints) -> "Partition":
         always = assignments == ALWAYS_TRAIN
-        numbers, parts = renumber(np.where(always, assignments.max() + 1, assignments))
+        numbers, buckets = renumber(np.where(always, assignments.max() + 1, assignments))
         numbers = numbers[:-1] if always.any() else numbers
         # Narrow integers get a radix sort.
-        rows = parts.astype(np.min_scalar_type(len(numbers))).argsort(kind="stable")
-        sizes = np.bincount(parts, minlength=len(numbers) + 1)
-        return cls(numbers, parts, rows, np.append(0, sizes.cumsum()))
+        rows = buckets.astype(np.min_scalar_type(len(numbers))).argsort(kind="stable")
+        sizes = np.bincount(buckets, minlength=len(numbers) + 1)
+        return cls(numbers, buckets, rows, np.append(0, sizes.cumsum()))
 
     @property
     def n_folds(self) -> int:
         return len(self.numbers)
 
-    def rows_of(self, parts: range) -> Ints:
-        return self.rows[self.edges[parts.start] : self.edges[parts.stop]]
+    def rows_of(self, buckets: range) -> Ints:
+        return self.rows[self.edges[buckets.start] : self.edges[buckets.stop]]
 
     def by_class(self, data: TrainingSet, weights: Floats | None) -> Floats:
-        """The weight of each part's rows, (parts, classes)."""
-        cells, n_parts = self.parts * data.n_classes + data.y, self.n_folds + 1
-        return weighted_counts(cells, weights, n_parts * data.n_classes).reshape(n_parts, -1)
+        """The weight of each bucket's rows, (buckets, classes)."""
+        cells, n_buckets = self.buckets * data.n_classes + data.y, self.n_folds + 1
+        return weighted_counts(cells, weights, n_buckets * data.n_classes).reshape(n_buckets, -1)
 
     def training_moments(self, data: TrainingSet) -> Iterator[tuple[range, Moments]]:
         """Runs of folds, with the moments of their training rows, (classes, folds, features)."""
@@ -60,7 +60,7 @@ class Partition:
         """Halves `folds` until their moments fit in a block. `outside` covers all other rows."""
         if len(folds) == 1 or len(folds) * outside.totals.size <= BLOCK:
             rows, shape = self.rows_of(folds), (len(folds), *outside.totals.shape)
-            cells = (self.parts[rows] - folds.start) * data.n_classes + data.y[rows]
+            cells = (self.buckets[rows] - folds.start) * data.n_classes + data.y[rows]
             n_cells = len(folds) * data.n_classes
             own = Moments.of_groups(data.features.numeric, data.weights, rows, cells, n_cells)
             training = own.map(lambda array: array.reshape(shape)).without_each(outside)
@@ -70,8 +70,8 @@ class Partition:
             yield from self._descend(data, first, outside.merged(self._pooled(data, second)))
             yield from self._descend(data, second, outside.merged(self._pooled(data, first)))
 
-    def _pooled(self, data: TrainingSet, parts: range) -> Moments:
-        rows, numeric = self.rows_of(parts), data.features.numeric
+    def _pooled(self, data: TrainingSet, buckets: range) -> Moments:
+        rows, numeric = self.rows_of(buckets), data.features.numeric
         return Moments.of_groups(numeric, data.weights, rows, data.y[rows], data.n_classes)
 
 

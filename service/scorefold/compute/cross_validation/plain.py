@@ -98,7 +98,7 @@ def _add_category(
 ) -> Ints:
     """Adds a categorical feature's terms. Returns each fold's test rows of an unseen category.
 
-    Only the cells (a part and a level) that hold rows are counted: folds x levels can be vast.
+    Only the cells (a bucket and a level) that hold rows are counted: folds x levels can be vast.
     """
     n_folds, n_levels = partition.n_folds, data.features.levels[feature]
     codes = data.features.categorical[feature, partition.rows]
@@ -106,25 +106,25 @@ def _add_category(
     if len(places) == 0:
         return np.zeros(n_folds, dtype=np.intp)
     rows = partition.rows[places]
-    distinct, cells = renumber(partition.parts[rows] * n_levels + codes[places])
-    parts, levels = np.divmod(distinct, n_levels)
+    distinct, cells = renumber(partition.buckets[rows] * n_levels + codes[places])
+    buckets, levels = np.divmod(distinct, n_levels)
     holders = np.bincount(levels)
     is_unseen = holders[levels] == 1
-    n_seen = np.count_nonzero(holders) - np.bincount(parts[is_unseen], minlength=n_folds + 1)
+    n_seen = np.count_nonzero(holders) - np.bincount(buckets[is_unseen], minlength=n_folds + 1)
 
     # The cells whose rows get a term, and where those rows are in `joint`.
-    counted = (parts < n_folds) & ~is_unseen & (n_seen[parts] > 1)
-    folds, has_term = parts[counted], counted[cells]
+    counted = (buckets < n_folds) & ~is_unseen & (n_seen[buckets] > 1)
+    folds, has_term = buckets[counted], counted[cells]
     columns, sources = places[has_term], (counted.cumsum() - 1)[cells[has_term]]
     y, weights = data.y[rows], take(data.weights, rows)
     for index in range(data.n_classes):
         members = (y == index).nonzero()[0]
         own = weighted_counts(cells[members], take(weights, members), len(distinct))
         counts = sum_of_others(own, levels)[counted]
-        totals = sum_of_others(weighted_counts(parts, own, n_folds + 1))[folds]
+        totals = sum_of_others(weighted_counts(buckets, own, n_folds + 1))[folds]
         terms = log_shares(scales[folds] * counts, scales[folds] * totals, n_seen[folds])
         joint[index, columns] += terms[sources]
-    return np.bincount(parts[cells[is_unseen[cells]]], minlength=n_folds + 1)[:-1]
+    return np.bincount(buckets[cells[is_unseen[cells]]], minlength=n_folds + 1)[:-1]
 
 
 def _forecasts(joint: Floats, partition: Partition, focus: int | None) -> Iterator[Forecast]:
