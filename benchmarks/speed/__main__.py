@@ -1,4 +1,4 @@
-"""`make bench`: prints the tables of docs/benchmarks.md. Arguments choose among the tables."""
+"""`make bench`: prints the tables of docs/methods/speed.md. Arguments choose among the tables."""
 
 import platform
 import subprocess
@@ -12,6 +12,7 @@ from types import ModuleType
 import psutil
 
 from benchmarks.speed import (
+    command,
     cross_validation,
     files,
     fitting,
@@ -23,6 +24,7 @@ from benchmarks.speed import (
     routes,
     servers,
     slices,
+    tasks,
 )
 from benchmarks.speed.monitors import history, peers
 from benchmarks.speed.race import Growth, Result, best_seconds, measure_growth, run_race
@@ -120,8 +122,8 @@ def _start() -> Iterator[Row]:
         with servers.scorefold() as server:
             return server.seconds_to_ready
 
-    command = [sys.executable, "-m", "scorefold", "--help"]
-    show_help = partial(subprocess.run, command, capture_output=True, check=True)
+    arguments = [sys.executable, "-m", "scorefold", "--help"]
+    show_help = partial(subprocess.run, arguments, capture_output=True, check=True)
     yield "work", "time", "target"
     yield (
         "`scorefold serve`, until `/ready`",
@@ -133,7 +135,9 @@ def _start() -> Iterator[Row]:
 
 _TABLES: dict[str, Callable[[], Iterator[Row]]] = {
     "races": partial(_races, routes, *_COMPUTE),
-    "python": partial(_races, package, cross_validation),
+    "python": partial(_races, package),
+    "tasks": partial(_races, tasks),
+    "waits": partial(_races, command, cross_validation),
     "intervals": partial(_races, intervals),
     "files": partial(_races, files),
     "slices": partial(_races, slices),

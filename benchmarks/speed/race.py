@@ -17,7 +17,10 @@ _SECONDS_A_TURN = 0.5
 
 @dataclass(frozen=True)
 class Race:
-    """`agree` takes our answer and theirs, and raises if they differ."""
+    """`agree` takes our answer and theirs, and raises if they differ.
+
+    `clock` is wall time, unless it is `process_time` for the CPU time of work in this process.
+    """
 
     work: str
     peer: str
@@ -25,6 +28,7 @@ class Race:
     ours: Callable[[], Any]
     theirs: Callable[[], Any]
     agree: Callable[[Any, Any], None]
+    clock: Callable[[], float] = perf_counter
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ class Growth:
 def run_race(race: Race) -> Result:
     """The runs whose answers are compared also warm both sides up."""
     race.agree(race.ours(), race.theirs())
-    ours, theirs = best_seconds(race.ours, race.theirs)
+    ours, theirs = best_seconds(race.ours, race.theirs, clock=race.clock)
     return Result(race.work, race.peer, race.target, ours, theirs)
 
 
@@ -80,7 +84,7 @@ def measure_growth(load: Load) -> Growth:
     return Growth(load.work, load.size, (small[0], large[0]), (small[1], large[1]))
 
 
-def best_seconds(*sides: Callable[[], Any]) -> list[float]:
+def best_seconds(*sides: Callable[[], Any], clock: Callable[[], float] = perf_counter) -> list[float]:
     """The best turn of each. They take turns, so that a busy moment slows them alike."""
     start = perf_counter()
     timings: list[list[float]] = [[] for _ in sides]
@@ -88,19 +92,19 @@ def best_seconds(*sides: Callable[[], Any]) -> list[float]:
         if done >= _LEAST_ROUNDS and perf_counter() - start > _SECONDS:
             break
         for side, taken in zip(sides, timings, strict=True):
-            taken.append(_turn(side))
+            taken.append(_turn(side, clock))
     return [min(taken) for taken in timings]
 
 
-def _turn(work: Callable[[], Any]) -> float:
-    """The median wall time. Quick work is repeated: its first run finds the caches the peer's."""
+def _turn(work: Callable[[], Any], clock: Callable[[], float]) -> float:
+    """The median time. Quick work is repeated: its first run finds the caches the peer's."""
     # Neither side should pay for collecting the other's garbage.
     gc.collect()
     taken: list[float] = []
     while sum(taken) < _SECONDS_A_TURN:
-        start = perf_counter()
+        start = clock()
         work()
-        taken.append(perf_counter() - start)
+        taken.append(clock() - start)
     return median(taken)
 
 
