@@ -84,7 +84,9 @@ def measure_growth(load: Load) -> Growth:
     return Growth(load.work, load.size, (small[0], large[0]), (small[1], large[1]))
 
 
-def best_seconds(*sides: Callable[[], Any], clock: Callable[[], float] = perf_counter) -> list[float]:
+def best_seconds(
+    *sides: Callable[[], Any], clock: Callable[[], float] = perf_counter
+) -> list[float]:
     """The best turn of each. They take turns, so that a busy moment slows them alike."""
     start = perf_counter()
     timings: list[list[float]] = [[] for _ in sides]

@@ -63,6 +63,9 @@ class Column(Numbers, Protocol):
     def factorise(self) -> Factorised:
         """Raises TypeError if a value is a list or an object."""
 
+    def flatten(self, field: str) -> tuple[Ints, "Column"]:
+        """The length of each row's list, and all their items. Refuses a row that is no list."""
+
 
 class Matrix(Numbers, Protocol):
     """Several numbers a row."""

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
-from typing import Any
 
 import numpy as np
 
@@ -13,9 +11,8 @@ from scorefold.compute.arrays import Ints
 from scorefold.deferred import sparse
 from scorefold.errors import InvalidInputError, invalid, moved
 from scorefold.limits import Limits
+from scorefold.tables.columns import Column
 from scorefold.tables.labels import Classes, LabelColumn, find_classes, read_labels
-from scorefold.tables.lists import ListColumn
-from scorefold.tables.numbers import check_rows_are_lists
 from scorefold.tables.sampling import Sampling
 from scorefold.tables.spelling import in_spelling_of
 from scorefold.wording import Words
@@ -38,19 +35,15 @@ def _located_by_row(starts: dict[str, Ints]) -> Iterator[None]:
 
 
 def read_label_sets(
-    fields: dict[str, Any], request: MultilabelRequest, sampling: Sampling, limits: Limits
+    fields: dict[str, Column], request: MultilabelRequest, sampling: Sampling, limits: Limits
 ) -> tuple[Classes, list[sparse.csr_array], list[Notice]]:
     """The labels, a matrix (counted rows, labels) for each field, and any warnings."""
-    starts, labels, warnings = {}, request.labels, list[Notice]()
+    starts, items, labels, warnings = {}, {}, request.labels, list[Notice]()
     for field, rows in fields.items():
-        check_rows_are_lists(field, rows)
-        starts[field] = np.append(0, np.fromiter(map(len, rows), np.intp, len(rows)).cumsum())
+        lengths, items[field] = rows.flatten(field)
+        starts[field] = np.append(0, lengths.cumsum())
     with _located_by_row(starts):
-        columns = {
-            field: read_labels(field, ListColumn(list(chain.from_iterable(rows))))
-            for field, rows in fields.items()
-            if starts[field][-1]
-        }
+        columns = {field: read_labels(field, each) for field, each in items.items() if len(each)}
         if not columns and labels is None:
             remedy = Words("List them in {labels}.")
             raise invalid(Code.EMPTY_INPUT, ("y_true",), "holds no label.", remedy)
@@ -69,6 +62,8 @@ def read_label_sets(
     used = np.flatnonzero(sum(matrix.sum(0) for matrix in matrices))
     if len(used) == 0:
         raise invalid(Code.EMPTY_INPUT, ("y_true",), "holds no label in a row of weight above 0.")
+    if len(used) == len(everything):
+        return everything, matrices, warnings
     classes = Classes([found.labels[i] for i in used], None)
     return classes, [matrix[:, used] for matrix in matrices], warnings
 

@@ -1,7 +1,7 @@
 """A JSON request's lists as columns."""
 
 from dataclasses import dataclass, replace
-from itertools import repeat
+from itertools import chain, repeat
 from operator import is_
 from typing import Any, Self
 
@@ -16,7 +16,7 @@ from scorefold.tables.distinct import Factorised, factorise_list
 from scorefold.tables.externals import find_externals
 from scorefold.tables.feature_schema import Schema
 from scorefold.tables.feature_table import Table, read_records, read_rows
-from scorefold.tables.numbers import NUMBER_TYPES, read_matrix, read_numbers
+from scorefold.tables.numbers import NUMBER_TYPES, check_rows_are_lists, read_matrix, read_numbers
 from scorefold.wording import Location, Words, show
 from scorefold_schemas.codes import Code
 
@@ -65,6 +65,11 @@ class ListColumn(_List):
         if None not in self.values:
             return np.zeros(len(self.values), dtype=bool)
         return np.fromiter(map(is_, self.values, repeat(None)), bool, len(self.values))
+
+    def flatten(self, field: str) -> tuple[Ints, "ListColumn"]:
+        check_rows_are_lists(field, self.values)
+        lengths = np.fromiter(map(len, self.values), np.intp, len(self))
+        return lengths, ListColumn(list(chain.from_iterable(self.values)))
 
     def release(self) -> None:
         pass

@@ -24,13 +24,27 @@ def labels_of(matrix: Any, given: Any = None) -> list[Any]:
 
 
 def to_lists(labels: list[Any], matrix: Any, place: str) -> Array:
-    marks = np.column_stack([np.asarray(each) for each in columns_of(matrix, place).values()])
-    if marks.shape[1] != len(labels):
-        message = f"{place}: has {marks.shape[1]} columns, but there are {len(labels)} labels."
+    offsets, places, marks = _nonzero(matrix, place)
+    if (width := matrix.shape[1]) != len(labels):
+        message = f"{place}: has {width} columns, but there are {len(labels)} labels."
         raise RefusedError(message, Code.SHAPE_MISMATCH)
-    if not np.isin(marks, (0, 1)).all():
+    if not (marks == 1).all():
         message = f"{place}: is a matrix, but not of 0 and 1. Pass that, or lists of labels."
         raise RefusedError(message, Code.INVALID_LABEL)
-    offsets = np.append(0, np.count_nonzero(marks, axis=1).cumsum())
-    items = pa.array(labels).take(marks.nonzero()[1])
+    items = pa.array(labels).take(places)
     return pa.chunked_array([pa.LargeListArray.from_arrays(offsets, items)])
+
+
+def _nonzero(matrix: Any, place: str) -> tuple[Any, Any, Any]:
+    """Where each row's cells other than 0 start, their columns, and their values."""
+    if hasattr(matrix, "tocsr"):
+        rows = matrix.tocsr(copy=True)
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+        return rows.indptr, rows.indices, rows.data
+    if not isinstance(matrix, np.ndarray):
+        matrix = np.array([np.asarray(each) for each in columns_of(matrix, place).values()]).T
+    cells = np.asarray(matrix).ravel()
+    found = np.flatnonzero(cells != 0)
+    offsets = found.searchsorted(np.arange(len(matrix) + 1) * matrix.shape[1])
+    return offsets, found % matrix.shape[1], cells[found]

@@ -9,6 +9,7 @@ import numpy as np
 
 from scorefold.compute.arrays import Ints
 from scorefold.compute.features import TrainingSet
+from scorefold.compute.metrics.ranking import sort_with_order
 from scorefold.errors import invalid
 from scorefold_schemas.codes import Code
 
@@ -90,17 +91,22 @@ def deal_folds(y: Ints, groups: Ints | None, seed: int) -> Ints | None:
     Rows, or groups by their rarest class, are dealt round the folds class by class. None if there
     is only one to deal.
     """
-    units = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
-    n_units = units.max() + 1
-    if n_units < 2:
-        return None
     rarity = np.bincount(y).argsort(kind="stable").argsort()
-    strata = np.full(n_units, len(rarity))
-    np.minimum.at(strata, units, rarity[y])
-    order = np.lexsort((np.random.default_rng(seed).random(n_units), strata))
+    # numpy sorts narrow integers in linear time.
+    strata = rarity.astype(np.min_scalar_type(len(rarity)))[y]
+    if groups is not None:
+        units, of_rows = np.unique(groups, return_inverse=True)[1], strata
+        strata = np.full(units.max() + 1, len(rarity), of_rows.dtype)
+        np.minimum.at(strata, units, of_rows)
+    if len(strata) < 2:
+        return None
+    shuffled, _ = sort_with_order(np.random.default_rng(seed).random(len(strata)))
+    order = shuffled[strata[shuffled].argsort(kind="stable")]
     # No more folds than the rarest class can fill, so that each can score it.
-    folds = int(np.clip((strata == strata.min()).sum(), 2, INNER_FOLDS))
-    return (order.argsort() % folds)[units]
+    folds = int(np.clip(np.count_nonzero(strata == strata.min()), 2, INNER_FOLDS))
+    dealt = np.empty(len(order), dtype=np.uint8)
+    dealt[order] = np.tile(np.arange(folds, dtype=np.uint8), len(order) // folds + 1)[: len(order)]
+    return (dealt if groups is None else dealt[units]).astype(np.intp)
 
 
 def inner_splits(data: TrainingSet, seed: int) -> list[Split]:

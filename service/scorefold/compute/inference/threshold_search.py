@@ -21,6 +21,7 @@ from scorefold.compute.inference.proportions import Proportions, is_proportion
 from scorefold.compute.inference.pseudo_rows import LABELS_A_RESAMPLE, pseudo_rows_for
 from scorefold.compute.inference.requirements import Requirement
 from scorefold.compute.inference.samples import RowSample
+from scorefold.compute.metrics.best_threshold import SortedRows
 from scorefold.compute.metrics.evidence import Evidence, gather
 from scorefold.compute.metrics.rows import Predictions
 from scorefold.compute.metrics.thresholds import Cuts, Objective, best_cut
@@ -47,6 +48,8 @@ class Search:
 
     def best_threshold(self, rows: Predictions) -> float | None:
         """One whose intervals, as an answer or a gate finds them, keep the constraints."""
+        if not self.resampled(rows):
+            return self._best_among(_sorted(rows), np.ones(len(rows), dtype=bool))
         ranked = self._ranked_thresholds(rows)
         # The search drew other resamples, so a threshold at the very edge can still fall outside.
         # Ever longer strides down the ranking keep the number of further bootstraps small.
@@ -55,15 +58,18 @@ class Search:
         return next((threshold for threshold in tried if self._confirm(rows, threshold)), None)
 
     def _confirm(self, rows: Predictions, threshold: float) -> bool:
-        if not (constraints := self.resampled(rows)):
-            return True
+        constraints = self.resampled(rows)
         decided, metrics = cut_at(rows, threshold), list({c.metric: 0 for c in constraints})
         found = find_intervals(decided, gather(decided), metrics, self.confidence, per_class=False)
         bounds = [found.scores[constraint.metric.name] for constraint in constraints]
         return all(c.holds(b.low, b.high) for c, b in zip(constraints, bounds, strict=True))
 
+    def _best_among(self, rows: SortedRows, counted: Bools) -> float | None:
+        """Where no bound is resampled."""
+        return rows.best_threshold(self.objective, partial(self._value_if_allowed, []), counted)
+
     def _ranked_thresholds(self, rows: Predictions) -> list[float]:
-        """The best one, if any is allowed; and where bounds are resampled, the next best too."""
+        """Those whose resampled bounds keep the constraints, the best first."""
         assert rows.ranking is not None
         cuts = Cuts.of_scores(rows.true == rows.positive, rows.ranking, rows.weights)
         cuts = replace(cuts, beta=rows.beta or 1.0)
@@ -71,8 +77,6 @@ class Search:
         values = cuts.measure(partial(self._value_if_allowed, resampled))
         if (best := best_cut(values)) is None:
             return []
-        if not resampled:
-            return [cuts.threshold(best)]
         # The pseudo-rows' weights depend on the predicted labels.
         sample = RowSample(cut_at(rows, cuts.threshold(best)))
         if not sample.can_resample:
@@ -130,14 +134,26 @@ class Search:
         assignments = deal_folds(rows.true, rows.groups, self.confidence.seed)
         if assignments is None:
             return None, 0, 0
-        thresholds = np.full(assignments.max() + 1, np.nan)
-        for fold in range(len(thresholds)):
-            others = rows.take(np.flatnonzero(assignments != fold))
-            if ranked := self._ranked_thresholds(others):
-                thresholds[fold] = ranked[0]
-        scored = np.flatnonzero(~np.isnan(thresholds[assignments]))
-        pooled = cut_at(rows.take(scored), thresholds[assignments[scored]]) if len(scored) else None
-        return pooled, len(thresholds), int(np.isnan(thresholds).sum())
+        thresholds = np.array(self._without_each_fold(rows, assignments), dtype=np.float64)
+        is_missing, by_row = np.isnan(thresholds), thresholds[assignments]
+        pooled = cut_at(rows, by_row)
+        if is_missing.any():
+            pooled = pooled.take(np.flatnonzero(~np.isnan(by_row)))
+        return pooled if len(pooled) else None, len(thresholds), int(is_missing.sum())
+
+    def _without_each_fold(self, rows: Predictions, assignments: Ints) -> list[float | None]:
+        folds = range(assignments.max() + 1)
+        if self.resampled(rows):
+            others = (rows.take(np.flatnonzero(assignments != fold)) for fold in folds)
+            return [next(iter(self._ranked_thresholds(each)), None) for each in others]
+        ranked = _sorted(rows)
+        in_order = assignments.astype(np.uint8)[ranked.order]
+        return [self._best_among(ranked, in_order != fold) for fold in folds]
+
+
+def _sorted(rows: Predictions) -> SortedRows:
+    assert rows.ranking is not None
+    return SortedRows.of(rows.true == rows.positive, rows.ranking, rows.weights, rows.beta or 1.0)
 
 
 def _spread_out(allowed: Ints) -> Ints:
@@ -152,5 +168,5 @@ def _spread_out(allowed: Ints) -> Ints:
 def cut_at(rows: Predictions, threshold: float | Floats) -> Predictions:
     """`rows` as predicted labels alone."""
     assert rows.ranking is not None and rows.positive is not None
-    predicted = np.where(rows.ranking >= threshold, rows.positive, 1 - rows.positive)
+    predicted = ((rows.ranking >= threshold) == bool(rows.positive)).astype(np.intp)
     return replace(rows, predicted=predicted, ranking=None, probabilities=None)

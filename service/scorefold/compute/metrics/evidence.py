@@ -6,6 +6,8 @@ from functools import partial
 from math import nan
 from typing import Any
 
+import numpy as np
+
 from scorefold.compute.arrays import Floats, Ints, lazy, masked, mean_one
 from scorefold.compute.metrics.confusion import Confusion, count_matrix, label_tally
 from scorefold.compute.metrics.multilabel import label_set_tally
@@ -108,7 +110,9 @@ def sum_part(
 ) -> tuple[Floats, Callable[[Floats], Any]]:
     """As `sum_rows`, over the rows that the part covers."""
     wide = vars(rows).get(input_of(part))
-    a_row = wide.shape[1] if wide is not None and wide.ndim == 2 and part in _SUMMED else 1
+    a_row = (
+        wide.shape[1] if isinstance(wide, np.ndarray) and wide.ndim == 2 and part in _SUMMED else 1
+    )
     counted = masked(weights, rows.counted_in(part))
     return sum_rows(tallier, rows, counted, by, size, values_a_row=a_row)
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from scorefold.compute.arrays import Floats, divide, lazy
+from scorefold.compute.arrays import Floats, divide, lazy, renumber
 from scorefold.compute.metrics.confusion import Confusion
 from scorefold.compute.metrics.rates import RATES
 from scorefold.compute.metrics.rows import PredictedSets
 from scorefold.compute.metrics.tally import Tally, Term
+from scorefold.deferred import sparse
 
 # Less than this share of all rows is rounding error.
 _ROUNDING = 1e-13
@@ -18,15 +19,23 @@ _ROUNDING = 1e-13
 
 def label_set_tally(rows: PredictedSets) -> Tally:
     true, predicted, conventions = rows.true, rows.predicted, (rows.zero_division, rows.beta or 1.0)
-    tp = true.multiply(predicted)
-    fp, fn = predicted - tp, true - tp
-    hits, extra, missed = tp.sum(1), fp.sum(1), fn.sum(1)
+    either = true + 2 * predicted
+    n_true, n_predicted, n_either = (np.diff(sets.indptr) for sets in (true, predicted, either))
+    counts = n_true + n_predicted - n_either, n_either - n_true, n_either - n_predicted
+    # Rows have few distinct counts, and each is scored once.
+    shape = [int(each.max()) + 1 for each in counts]
+    distinct, places = renumber(np.ravel_multi_index(counts, shape))
+    hits, extra, missed = np.array(np.unravel_index(distinct, shape), dtype=np.float64)
     # Scoring a row's labels is scoring a class's rows, with the axes exchanged.
     rates = Confusion(hits, extra, missed, 0 * hits, *conventions).per_class
     exact = extra + missed == 0
-    by_label = [Term(each, None, true.shape[1]) for each in (tp, fp, fn)]
-    by_row = map(Term, [exact, ~exact, *np.nan_to_num(rates), *~np.isnan(rates)])
-    return Tally(len(rows), [*by_label, *by_row], lambda s: LabelSets.of_sums(s, *conventions))
+    by_row = [exact, ~exact, *np.nan_to_num(rates), *~np.isnan(rates)]
+    # A cell of `either` is 3 for a tp, 2 for an fp and 1 for an fn, and so lie their sums.
+    n_labels = true.shape[1]
+    cells = either.indices + n_labels * (3 - either.data).astype(either.indices.dtype)
+    marks = sparse.csr_array((np.ones(len(cells)), cells, either.indptr), (len(rows), 3 * n_labels))
+    terms = [Term(marks, None, 3 * n_labels), *(Term(each[places]) for each in by_row)]
+    return Tally(len(rows), terms, lambda sums: LabelSets.of_sums(sums, *conventions))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scorefold.compute.arrays import Floats, Ints, divide, mean_one, weighted_counts
+from scorefold.compute.arrays import Floats, Ints, divide, mean_one
+from scorefold.compute.metrics.ranking import sort_with_order
 from scorefold.compute.metrics.rows import Estimates
 from scorefold.compute.metrics.tally import Tally, Term
 
@@ -23,13 +24,18 @@ def weighted_median(values: Floats, weights: Floats | None) -> float:
     return float(np.quantile(values, 0.5, method="inverted_cdf", weights=weights))
 
 
-def centres_of(rows: Estimates) -> tuple[float, float]:
-    """Of the truth and of the errors.
+def _nearest_to_mean(values: Floats, weights: Floats | None) -> float:
+    return float(values[np.abs(values - np.average(values, weights=weights)).argmin()])
 
-    A median is within one deviation of the mean, and leaves constant values exactly 0.
+
+def centres_of(rows: Estimates) -> tuple[float, float]:
+    """Of the truth and of the errors: one of the values, which leaves constant ones exactly 0.
+
+    The mean of every 64th row is within 8 deviations of the mean of all, unless rows are weighted.
     """
-    weights = mean_one(rows.weights)
-    return weighted_median(rows.true, weights), weighted_median(rows.predicted - rows.true, weights)
+    some = rows.take(slice(None, None, 64)) if rows.weights is None and len(rows) > 2**12 else rows
+    weights, errors = mean_one(some.weights), some.predicted - some.true
+    return _nearest_to_mean(some.true, weights), _nearest_to_mean(errors, weights)
 
 
 def residual_tally(rows: Estimates, centres: tuple[float, float]) -> Tally:
@@ -106,15 +112,19 @@ def _middle(below: Floats, half: Floats) -> tuple[Ints, Ints]:
 
 @dataclass(frozen=True)
 class ErrorSizes:
-    """The distinct absolute errors, ascending, and the weight at each: (..., sizes)."""
+    """Absolute errors, ascending, and the weight at each: (..., sizes)."""
 
     sizes: Floats
     weights: Floats
 
     @classmethod
     def of_rows(cls, errors: Floats, weights: Floats | None) -> "ErrorSizes":
-        sizes, steps = np.unique(np.abs(errors), return_inverse=True)
-        return cls(sizes, weighted_counts(steps, weights, len(sizes)))
+        sizes = np.abs(errors)
+        if weights is None:
+            sizes.sort()
+            return cls(sizes, np.broadcast_to(1.0, len(sizes)))
+        order, rising = sort_with_order(sizes)
+        return cls(rising, weights[order])
 
     def condensed(self, smaller: float, total: float) -> "ErrorSizes":
         """Only the sizes that a score or a bound can be, if weight `smaller` comes before these."""
@@ -135,4 +145,4 @@ class ErrorSizes:
         return np.asarray(self.sizes.take(below.searchsorted(shares * below[-1]), mode="clip"))
 
     def max_error(self) -> Floats:
-        return np.asarray((self.sizes * (self.weights > 0)).max(-1))
+        return np.asarray(self.sizes[-1 - (self.weights > 0)[..., ::-1].argmax(-1)])

@@ -15,6 +15,12 @@ class Task(StrEnum):
     REGRESSION = "regression"
 
 
+def _take(column: Any, rows: Ints | slice) -> Any:
+    # Indexing copies a short row several times slower than `take`, which wants rows in one piece.
+    is_dense = isinstance(column, np.ndarray) and column.flags.c_contiguous
+    return column.take(rows, axis=0) if is_dense and not isinstance(rows, slice) else column[rows]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Rows:
     task: ClassVar[Task]
@@ -43,7 +49,7 @@ class Rows:
 
     def take(self, rows: Ints | slice) -> Self:
         columns = {name: getattr(self, name) for name in self._by_row}
-        taken = {name: c[rows] for name, c in columns.items() if c is not None}
+        taken = {name: _take(c, rows) for name, c in columns.items() if c is not None}
         return replace(self, **taken)
 
 

@@ -32,12 +32,14 @@ class Term(NamedTuple):
 
     def sums(self, n_rows: int, weights: Floats | None, by: Ints | None, size: int) -> Floats:
         """(size, width)."""
+        if self.is_matrix and by is None:
+            return np.asarray((np.ones(n_rows) if weights is None else weights) @ self.values)[None]
         if self.is_matrix:
             members = _members(n_rows, weights, by, size)
             return np.asarray((members @ self.values).toarray())
         amounts = _product(self.values, weights)
         if by is None and self.cells is None:
-            return np.full((1, 1), n_rows if amounts is None else amounts.sum(), np.float64)
+            return np.full((1, 1), n_rows if amounts is None else _total(amounts), np.float64)
         places: Any = by if self.cells is None else self.cells
         if by is not None and self.cells is not None:
             places = by * self.width
@@ -111,6 +113,10 @@ def sum_rows(
     for block in (slice(start, start + step) for start in range(0, len(rows), step)):
         sums += tallier(rows.take(block)).sums(take(weights, block), take(by, block), size)
     return sums, first.read
+
+
+def _total(values: Any) -> Any:
+    return np.count_nonzero(values) if values.dtype == bool else values.sum()
 
 
 def _product(values: Any, weights: Floats | None) -> Any:

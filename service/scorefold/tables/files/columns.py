@@ -16,8 +16,8 @@ from scorefold.tables.distinct import Factorised, factorise_integers
 from scorefold.tables.files.cells import Array, first_row, kind_of
 from scorefold.tables.files.readings import Reading, as_typed
 from scorefold.tables.files.source import Source
-from scorefold.tables.numbers import finite
-from scorefold.wording import Location
+from scorefold.tables.numbers import check_rows_are_lists, finite
+from scorefold.wording import Location, show
 from scorefold_schemas.codes import Code
 
 
@@ -81,6 +81,12 @@ class FileColumn:
         distinct = encoded.dictionary.to_pylist()
         return distinct, to_numpy(encoded.indices), frozenset(map(type, distinct))
 
+    def flatten(self, field: str) -> tuple[Ints, FileColumn]:
+        if not len(self) or self.values.null_count or kind_of(self.values) != "list":
+            check_rows_are_lists(field, self.cells())
+        lengths = to_numpy(pc.list_value_length(self.values)).astype(np.intp)
+        return lengths, _Items(self.source, self.name, items=pc.list_flatten(self.values))
+
     def numbers(self, loc: Location, *place: int) -> Floats:
         values = self.values
         if values.null_count or kind_of(values) not in ("integer", "number"):
@@ -93,6 +99,23 @@ class FileColumn:
     def locate(self, error: InvalidInputError, steps: Location) -> InvalidInputError:
         row = self.origin(steps[0]) if steps and isinstance(steps[0], int) else None
         return replace(error, loc=self.source.loc, subject=self.source.place(row, self.name))
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Items(FileColumn):
+    """The items of a column of lists, one row's after another's."""
+
+    items: Array
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @cached_property
+    def values(self) -> Array:
+        return self.items
+
+    def quote(self, row: int) -> str:
+        return show(self.items[row].as_py())
 
 
 class ListsColumn(FileColumn):

@@ -73,6 +73,8 @@ def as_key(cells: Cells) -> Array:
         return cells.written
     if kind_of(values) not in ("integer", "number"):
         return values
+    if kind_of(values) == "integer" and not cells.has_own_text:
+        return values
     written = without(cells.written, values.is_null())
     if _are_whole(values) and pc.count_distinct(values) == pc.count_distinct(written):
         return values.cast(pa.int64()) if not _matches(written, "[eE]") else written

@@ -95,6 +95,8 @@ def _composed(cells: Array) -> Array:
 class TextCells(Cells):
     """A column of a delimited file or a sheet. `shown` gives its table's sure decimal marks."""
 
+    has_own_text = True
+
     def __init__(
         self,
         raw: Array,

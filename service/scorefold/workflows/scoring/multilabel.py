@@ -45,7 +45,7 @@ def score_label_sets(
     if request.separator is not None and isinstance(y_true, ListColumn):
         raise no_effect(("separator",), "on lists, only on a table's text")
     sampling = read_sampling(columns, len(y_true))
-    fields = {"y_true": y_true.cells(), "y_pred": y_pred.cells()}
+    fields = {"y_true": y_true, "y_pred": y_pred}
     classes, (true, predicted), said = read_label_sets(fields, request, sampling, context.limits)
     a_row = _CELLS_A_RESAMPLED_ROW if wants_intervals(request) else _CELLS_A_ROW
     cells = a_row * sampling.n_sent + _CELLS_A_LABEL * (true.nnz + predicted.nnz)
@@ -71,7 +71,7 @@ def score_label_sets(
         per_class=per_class(assessor.whole.evidence, classes),
         warnings=assessor.whole.warnings,
     )
-    seen = [classes.decode(np.flatnonzero(sets.sum(0))) for sets in (true, predicted)]
+    seen = [classes.decode(np.flatnonzero(np.bincount(sets.indices))) for sets in (true, predicted)]
     n_labelled = 0 if request.labels is not None else min(true.nnz, predicted.nnz, len(rows))
     answer.warnings += [
         *said,
@@ -85,7 +85,7 @@ def score_label_sets(
             "List each row's labels by name. If 0 and 1 are the names, list them in {labels}."
         )
         # Labels are listed in one order as a rule, while indicators come in both.
-        is_mixed = len({row[0] for sets in fields.values() for row in sets if row}) > 1
+        is_mixed = len({row[0] for sets in fields.values() for row in sets.cells() if row}) > 1
         is_doubt = request.labels is None and predicted.nnz == true.nnz and is_mixed
         kind = Doubt if is_doubt and len(rows) > 1 else Worded
         answer.warnings.append(kind(Code.INDICATOR_ROWS, words))
@@ -101,7 +101,7 @@ def _score(classes: Classes, rows: PredictedSets) -> Scored:
         ("precision", "y_pred", rows.predicted),
         ("recall", "y_true", rows.true),
     ):
-        if empty := np.count_nonzero(sets.sum(1) == 0):
+        if empty := np.count_nonzero(np.diff(sets.indptr) == 0):
             message = (
                 f"{empty:,} rows of {field} hold no label, so their {rate} is 0/0 "
                 "(see `zero_division`)."
