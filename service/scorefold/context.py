@@ -66,7 +66,7 @@ class Context:
 
     @property
     def database(self) -> "Database":
-        """Opens on first use, so that scoring alone leaves no files."""
+        """The database, opened on first use, so that scoring alone leaves no files."""
         from scorefold.storage.database import Database
 
         with self._opening:
@@ -78,7 +78,7 @@ class Context:
 
     @property
     def project(self) -> "Project":
-        """All stores are built on this, so that a workflow sees its caller's things alone."""
+        """The caller's project. All stores are built on it, so a workflow sees no other's."""
         from scorefold.storage.project import Project
 
         return Project(self.database, self.caller)
@@ -97,7 +97,7 @@ class Context:
 
     @property
     def files(self) -> "Files":
-        """Of all projects: for the stores and the operator, and not for a workflow."""
+        """The files of all projects: for the stores and the operator, and not for a workflow."""
         from scorefold.storage.bucket import Bucket
         from scorefold.storage.files import Folder
 

@@ -26,7 +26,7 @@ class Limits:
             raise kind(Code.LIMIT_EXCEEDED, cause, remedy, loc, subject=loc)
 
     def only(self, *names: str) -> Self:
-        """To send to another machine, as the settings also hold secrets."""
+        """The named limits alone, to send to another machine: the settings hold secrets too."""
         return type(self)((name, most) for name, most in self._most.items() if name in names)
 
     def check_rows(self, rows: int, cells_a_row: int) -> None:

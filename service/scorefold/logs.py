@@ -54,7 +54,7 @@ class JsonFormatter(logging.Formatter):
 
 
 def log_config(level: str) -> dict[str, Any]:
-    """For `logging.config.dictConfig`. Libraries log warnings only."""
+    """The argument of `logging.config.dictConfig`. Libraries log warnings only."""
     return {
         "version": 1,
         "disable_existing_loggers": False,

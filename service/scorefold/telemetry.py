@@ -89,7 +89,7 @@ class _StoredJobs(Collector):
 
 
 class _StoredMonitors(Collector):
-    """From what each monitor's last refresh stored."""
+    """Gauges from what each monitor's last refresh stored."""
 
     def __init__(self, states: Mapping[str, Mapping[str, Any]]) -> None:
         self._states = states
@@ -119,7 +119,7 @@ def _samples(state: Mapping[str, Any]) -> Iterator[tuple[str, list[str], float |
 
 
 def _forget_dead_processes(folder: Path) -> None:
-    """Requests that a killed process had in hand would otherwise count for ever."""
+    """Drops the gauges of killed processes, whose open requests would count for ever."""
     for file in folder.glob("gauge_livesum_*.db"):
         if not psutil.pid_exists(pid := int(file.stem.rpartition("_")[2])):
             with suppress(FileNotFoundError):

@@ -13,7 +13,7 @@ MISSING = -1
 
 @dataclass(frozen=True)
 class Features:
-    """Arrays are (features, rows), since all work goes feature by feature.
+    """Encoded features, as (features, rows), since all work goes feature by feature.
 
     A missing number is NaN. A category is an index below that feature's `levels`, or MISSING.
     Wherever one array covers all features, the numeric ones come first.
@@ -46,7 +46,7 @@ class Features:
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """`y` holds class indices; a class may have no rows. Weights are above 0, with mean 1."""
+    """Rows to fit on. A class in `y` may have none. Weights are above 0, with mean 1."""
 
     features: Features
     y: Ints
@@ -72,7 +72,7 @@ class TrainingSet:
 
 @dataclass(frozen=True)
 class Forecast:
-    """`ranking` is as in `Predictions`; `probabilities` is (rows, classes)."""
+    """A model's outputs: `ranking` as in `Predictions`, `probabilities` as (rows, classes)."""
 
     predicted: Ints
     ranking: Floats

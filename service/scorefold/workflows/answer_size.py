@@ -21,7 +21,7 @@ _WARNINGS = len(RATES) + 5
 
 
 def _size(value: object) -> int:
-    """As JSON, where one character takes up to six bytes. A crossed slice's value is a list."""
+    """Bytes as JSON, where one character takes up to six. A crossed slice's value is a list."""
     if isinstance(value, list):
         return sum(map(_size, value))
     return len(orjson.dumps(value) if isinstance(value, str) else str(value))
@@ -50,7 +50,7 @@ def check_results(
     results: int = 1,
     predictions: int = 0,
 ) -> None:
-    """Each of `results` describes the classes and features, and may label some rows."""
+    """Limits `results` that each describe the classes and features, and may label some rows."""
     # Most small requests: numbers or booleans for labels, and nothing else to count.
     if not features and not (labels and isinstance(labels[0], str)):
         return
@@ -64,7 +64,7 @@ def check_results(
 def check_predictions(
     limits: Limits, labels: Sequence[Label], rows: int, field: str, explained: Sequence[str] | None
 ) -> None:
-    """`explained` are the features, which each row's explanation names beside two classes."""
+    """Limits predictions, whose explanations name the features `explained` and two classes."""
     sizes = _sizes(labels)
     size = sum(sizes) + (1 + rows) * max(sizes)
     _check(limits, size, (field,))
@@ -73,12 +73,12 @@ def check_predictions(
 
 
 def check_shapes(limits: Limits, labels: Sequence[Label], terms: Sequence[str]) -> None:
-    """Each of a model's shapes and pairs may name its features twice, and every class."""
+    """Limits a model's shapes and pairs. Each may name its features twice, and every class."""
     _check(limits, 2 * sum(_sizes(terms)) + len(terms) * sum(_sizes(labels)))
 
 
 def check_listed(limits: Limits, labels: Sequence[Label], entries: int, field: str) -> None:
-    """Each entry names a true class and a predicted one."""
+    """Limits a list whose entries each name a true class and a predicted one."""
     _check(limits, 2 * entries * max(_sizes(labels)), (field,))
 
 

@@ -50,7 +50,7 @@ def warn_of_each(subjects: Sequence[Subject], warn: Callable[[Subject], Notice])
 
 
 def warn_of_features(code: Code, names: Sequence[str], message: str) -> list[Notice]:
-    """`message` has {} for the feature."""
+    """A warning for each feature, whose place in `message` is {}."""
     return warn_of_each(
         names, lambda name: Notice(code=code, message=message.format(show(name)), feature=name)
     )

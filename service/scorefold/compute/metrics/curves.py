@@ -40,14 +40,14 @@ def milestones(length: float, most: int) -> Floats:
 
 
 def roc(cuts: Cuts) -> Line | None:
-    """x is the false positive rate and y the true one. None with one class."""
+    """The ROC curve: x is the false positive rate and y the true one. None with one class."""
     if cuts.positives == 0 or cuts.negatives == 0:
         return None
     return Line(cuts.fp / cuts.negatives, cuts.tp / cuts.positives, np.append(np.nan, cuts.scores))
 
 
 def precision_recall(cuts: Cuts) -> Line | None:
-    """x is recall and y precision. None with no positives."""
+    """The curve whose x is recall and y precision. None with no positives."""
     if cuts.positives == 0:
         return None
     tp, fp = cuts.tp[1:], cuts.fp[1:]
@@ -55,7 +55,7 @@ def precision_recall(cuts: Cuts) -> Line | None:
 
 
 def lift(cuts: Cuts) -> Line | None:
-    """x is the share of rows flagged, and y their precision over the share of positives."""
+    """The lift curve: x is the share flagged, and y its precision over the share of positives."""
     if cuts.positives == 0:
         return None
     tp, flagged = cuts.tp[1:], cuts.tp[1:] + cuts.fp[1:]

@@ -121,7 +121,7 @@ class Metric:
         return np.asarray(np.linalg.norm(apart, self.norm, axis=-1))
 
     def goodness(self, value: Any) -> Any:
-        """Higher is better."""
+        """The value, turned so that higher is better."""
         if self.ideal is not None:
             return -abs(value - self.ideal)
         return value if self.higher_is_better else -value

@@ -29,7 +29,7 @@ def _implied_threshold(rows: Predictions) -> float:
 
 
 def worst_rows(rows: Predictions, count: int, threshold: float | None) -> tuple[Ints, Floats]:
-    """Of the answers that are wrong, the most confident ones, and their losses."""
+    """The most confident of the wrong answers, and their losses."""
     wrong = np.flatnonzero(~rows.is_right() & (rows.answers() < rows.n_classes))
     own = rows.take(wrong)
     if own.probabilities is not None and len(wrong):

@@ -24,6 +24,6 @@ def headline_scores(scores: Mapping[str, float | None], *, brief: bool = False) 
 
 
 def main_scores(names: Collection[str]) -> list[str]:
-    """With a positive class, its own rates stand in for their averages."""
+    """The scores to show first. With a positive class, its rates stand in for the averages."""
     averages = tuple(f"{rate}_" for rate in RATES if rate in names)
     return [name for name in names if name not in _MINOR and not name.startswith(averages)]

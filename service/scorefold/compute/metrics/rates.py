@@ -13,7 +13,7 @@ Side = Literal["positives", "negatives"]
 
 @dataclass(frozen=True)
 class Rate:
-    """`fraction` gives a numerator, and a denominator that is no less, even by rounding."""
+    """A rate, whose `fraction` has a denominator no less than its numerator, even by rounding."""
 
     fraction: Callable[..., tuple[Floats, Floats]]
     meaning: str

@@ -41,7 +41,7 @@ def _add(connection: Connection, monitor: MonitorRecord, answers: Sequence[Answe
 def keep_answers(
     database: Database, seen: MonitorRecord, answers: Sequence[Answer], derived: str
 ) -> None:
-    """Of a window that has expired, only the `derived` kind may be replaced."""
+    """Stores windows' answers. Of an expired window, only the `derived` kind is replaced."""
     with _unchanged(database, seen, "revision") as (connection, monitor):
         answers = [a for a in answers if a.start >= monitor.expired_before or a.kind == derived]
         for at in range(0, len(answers), _KEYS_AT_ONCE):
@@ -55,7 +55,7 @@ def keep_answers(
 
 
 def expire(database: Database, seen: MonitorRecord, answers: Sequence[Answer], end: int) -> None:
-    """`answers` become all there is of the windows before `end`, back to those that expired."""
+    """Expires the windows before `end`, of which `answers` become all there is."""
     with _unchanged(database, seen, "revision") as (connection, monitor):
         start = monitor.expired_before
         if end <= start:
@@ -74,7 +74,7 @@ def keep_only(database: Database, seen: MonitorRecord, kinds: Collection[str], l
 
 
 class Compaction:
-    """Days are stored one at a time, so that appends get their turn, and then count all at once."""
+    """A rewrite of days: staged one at a time, so that appends get a turn, then swapped in."""
 
     def __init__(self, database: Database, seen: MonitorRecord) -> None:
         self._database, self._seen = database, seen
@@ -82,7 +82,7 @@ class Compaction:
         self._forgotten: list[tuple[int, int]] = []
 
     def forget_answers(self, start: int, end: int) -> None:
-        """At the swap, those of the windows that start in that period and have not expired."""
+        """Has the swap drop the answers of the unexpired windows that start in that period."""
         self._forgotten.append((start, end))
 
     def stage(self, day: int, marks: bytes, hashes: bytes, content: bytes) -> None:

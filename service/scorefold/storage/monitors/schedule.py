@@ -53,7 +53,7 @@ def keep_state(
     period: tuple[datetime, datetime],
     rests_until: datetime,
 ) -> None:
-    """`state` is that of the monitor as `seen`, and holds for the `period` if nothing comes."""
+    """Stores the `state` of the monitor as `seen`, which holds for `period` if nothing comes."""
     query = select(monitors.c.changes).filter_by(id=seen.id, revision=seen.revision)
     if (changes := connection.scalar(query)) is not None:
         stale_at = period[1] if changes == seen.changes else period[0]

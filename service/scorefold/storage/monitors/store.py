@@ -52,7 +52,7 @@ class MonitorStore:
         return found
 
     def get(self, name: str) -> tuple[MonitorRecord, datetime]:
-        """With the time, by the clock that all replicas share."""
+        """The monitor, and the time by the clock that all replicas share."""
         with self._project.reading() as connection:
             return self.named(connection, name), self._project.now(connection)
 
@@ -61,7 +61,7 @@ class MonitorStore:
             return self._project.now(connection)
 
     def again(self, connection: Connection, seen: MonitorRecord) -> MonitorRecord:
-        """As it is now, provided that its definition is still the one `seen`."""
+        """The monitor as it is now, provided that its definition is still the one `seen`."""
         found = self.named(connection, seen.name)
         if (found.id, found.revision) != (seen.id, seen.revision):
             raise OvertakenError
@@ -78,7 +78,7 @@ class MonitorStore:
         return int(connection.execute(query).scalar_one())
 
     def page(self, before: int | None, limit: int) -> tuple[list[MonitorRecord], int | None]:
-        """Newest first, and the `before` of the next page if there is one."""
+        """A page of monitors, newest first, and the `before` of any next page."""
         query = self._project.select(monitors).where(monitors.c.name.is_not(None))
         with self._project.reading() as connection:
             rows, last = newest_first(connection, query, monitors, before, limit)
@@ -121,14 +121,14 @@ class MonitorStore:
     def _change(
         self, connection: Connection, monitor: MonitorRecord, now: datetime, **changed: Any
     ) -> None:
-        """`monitor` was read in this transaction. Its stored state is stale from `now` on."""
+        """Updates a monitor that this transaction read. Its state is stale from `now` on."""
         changed |= {"changes": monitor.changes + 1, "stale_at": min(monitor.stale_at, now)}
         connection.execute(_CHANGE, {"monitor": monitor.id, **changed})
 
     def append(
         self, connection: Connection, monitor: MonitorRecord, batch: BatchRecord, **changed: Any
     ) -> None:
-        """`batch.number` is one past the monitor's `changes`."""
+        """Stores a batch, whose `number` is one past the monitor's `changes`."""
         connection.execute(_ADD_BATCH, {"monitor": monitor.id, **batch._asdict()})
         changed["pending_batches"] = monitor.pending_batches + 1
         changed["pending_rows"] = monitor.pending_rows + batch.rows

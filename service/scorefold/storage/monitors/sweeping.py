@@ -18,7 +18,7 @@ def _remove(database: Database, monitor_id: str, query: AnySelect) -> None:
 
 
 def remove_replaced(database: Database, monitor_id: str) -> None:
-    """Also what a compaction that died had staged. One that is under way has a later generation."""
+    """Removes replaced blobs, and a dead compaction's. A live one has a later generation."""
     generation = select(monitors.c.generation).filter_by(id=monitor_id).scalar_subquery()
     unused = parts.c.id.not_in(select(days.c.part).filter_by(monitor=monitor_id))
     _remove(
@@ -27,7 +27,7 @@ def remove_replaced(database: Database, monitor_id: str) -> None:
 
 
 def purge(database: Database, monitor_id: str) -> None:
-    """For a monitor that has lost its name."""
+    """Removes all that is left of a monitor that has lost its name."""
     _remove(database, monitor_id, select(parts.c.id))
     with database.writing() as connection:
         connection.execute(delete(monitors).filter_by(id=monitor_id))

@@ -42,7 +42,7 @@ class Run:
     erasures: pl.DataFrame
 
     def unerased(self, rows: pl.DataFrame, number: str = "number") -> pl.DataFrame:
-        """Those that came after their id's last erasure, by the batch in the column `number`."""
+        """The rows that came after their id's last erasure, by the batch in column `number`."""
         if self.erasures.is_empty():
             return rows
         erased = self.erasures.group_by("id").agg(erased=pl.col("number").max())
@@ -75,7 +75,7 @@ def _rows(arrivals: Sequence[Arrival], kind: str) -> pl.DataFrame:
 
 
 def read_runs(arrivals: Iterable[Arrival], open_from: int) -> list[Run]:
-    """They end with the days that are open now, even if no batch has come since those changed."""
+    """The batches in runs. The last has the days that are open now, even if it has no batch."""
     grouped = groupby(arrivals, lambda each: (each.open_from, each.format))
     runs = [(key, list(run)) for key, run in grouped]
     if not runs or runs[-1][0][0] != open_from:

@@ -50,7 +50,7 @@ class Batch:
 
 
 def naming_first_fault(read: Callable[[Columns], Read], columns: Columns) -> Read:
-    """Columns are checked one by one, so the rows above a fault may hold an earlier one."""
+    """Reads `columns`, naming the earliest faulty row though they are checked one by one."""
     try:
         return read(columns)
     except InvalidInputError as error:
@@ -133,7 +133,7 @@ def _one_after_another(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def read_reference(columns: Columns, form: Form, known: Inventory, limits: Limits) -> Batch:
-    """Without ids. Rows without times are all at 0."""
+    """A reference's rows, which have no ids. Rows without times are all at 0."""
     times = np.zeros(len(required(columns.truth, "y_true")), np.intp)
     if columns.times is not None:
         times = read_times(columns.times)
@@ -195,7 +195,7 @@ def _hashed(values: list[Any], codes: Ints, lacking: Any) -> pl.Series:
 
 
 def _check_names(field: str, names: Iterable[str]) -> None:
-    """They become the names of Arrow's columns, which end at a NUL."""
+    """Refuses a NUL in a name, since the names of Arrow's columns end at one."""
     for name in names:
         if "\0" in name:
             raise invalid(Code.INVALID_FIELD, (field,), f"has a NUL in {show(name)}.", "Rename it.")
@@ -204,7 +204,7 @@ def _check_names(field: str, names: Iterable[str]) -> None:
 def _read_slices(
     columns: Columns, days: Ints, rows: dict[str, Any], limits: Limits
 ) -> dict[str, dict[str, SliceValue]]:
-    """Adds their columns to `rows`."""
+    """Each slicing's values. Adds their columns to `rows`."""
     given: Mapping[str, Column] = columns.slices
     _check_names("slices", given)
     if columns.model_version is not None:
@@ -231,7 +231,7 @@ def _read_slices(
 def _read_features(
     columns: Columns, known: Inventory, rows: dict[str, Any], limits: Limits
 ) -> dict[str, str]:
-    """Adds their columns to `rows`. One with no value at all says nothing of its kind."""
+    """Each feature's kind, unless it has no value at all. Adds their columns to `rows`."""
     given = columns.features
     # A file offers all its other columns as features. Here they count only if they are named.
     if given is None or (isinstance(given, FileFeatures) and not given.chosen):

@@ -29,7 +29,7 @@ _LONGEST_ID = 200
 def convert_distinct(
     field: str, column: Column, convert: Callable[[Any], int], code: Code, remedy: str
 ) -> Ints:
-    """Once for each distinct value. `convert` raises a ValueError with the fault, if it has one."""
+    """Converts each distinct value once. `convert` raises a ValueError with any fault."""
     try:
         distinct, codes, _ = column.factorise()
     except TypeError:

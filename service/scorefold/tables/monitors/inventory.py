@@ -20,7 +20,7 @@ DAYS_A_WEEK = 7
 
 
 class SliceValue(NamedTuple):
-    """As it was first sent, and the first and last day that has it, and its last batch's number."""
+    """A value as first sent, the first and last day that has it, and its last batch's number."""
 
     value: Any
     first: int
@@ -44,7 +44,7 @@ def _merged(earlier: Slices, later: Slices) -> Slices:
 
 @dataclass(frozen=True)
 class Inventory:
-    """`slices` has each slicing's values by their text, and `features` each one's prefix.
+    """What a monitor holds: `slices` has values by their text, and `features` their prefixes.
 
     Every append rewrites the stored one, so that has only the values of batches that wait for
     compaction. The others are in a document for each day: see `within`.
@@ -80,16 +80,16 @@ class Inventory:
         return orjson.dumps(vars(self), tuple, orjson.OPT_NON_STR_KEYS).decode()
 
     def row_bytes(self, n_classes: int) -> int:
-        """In memory, where each row is as wide as the widest."""
+        """A row's size in memory, where each is as wide as the widest."""
         numbers = len(self.outputs) + (n_classes if "y_proba" in self.outputs else 0)
         return _BYTES_A_ROW + self.id_bytes + 8 * (numbers + len(self.slices) + len(self.features))
 
     def pending_row_bytes(self, n_classes: int) -> int:
-        """Of what waits for a compaction or a prediction, whose id may be longer than any row's."""
+        """The size of a row that waits, whose id may be longer than any stored row's."""
         return self.row_bytes(n_classes) + max(self.lone_id_bytes - self.id_bytes, 0)
 
     def within(self, first: int, last: int, documents: Mapping[int, str]) -> Self:
-        """With the slices' values of those days, whose stored `documents` are given."""
+        """A copy with the slices' values of those days, whose stored `documents` are given."""
         stored: Slices = {name: {} for name in self.slices}
         for day, document in documents.items():
             for name, values in orjson.loads(document).items():
@@ -125,7 +125,7 @@ class Inventory:
         )
 
     def most_slices(self, *, versions: bool) -> int:
-        """Model versions, or other slices. In any one week, so that new ones never add up."""
+        """The most versions, or other slices, in any one week, so that new ones never add up."""
         names = [name for name in self.slices if (name == MODEL_VERSION) == versions]
         seen = [each for name in names for each in self.slices[name].values()]
         firsts = np.sort([each.first for each in seen])
@@ -133,7 +133,7 @@ class Inventory:
         return int((np.arange(1, len(seen) + 1) - gone).max(initial=0))
 
     def adding(self, batch: "Inventory", number: int) -> Self:
-        """With the batch of that `number`, unless the rows cannot be scored together with it."""
+        """A copy with that batch, which is refused if the rows cannot be scored with it."""
         if self.outputs and batch.outputs and self.outputs != batch.outputs:
             odd = min(set(self.outputs) ^ set(batch.outputs), key=lambda f: f not in batch.outputs)
             cause = f"is {'sent' if odd in batch.outputs else 'missing'}, but the monitor's rows"
@@ -167,7 +167,7 @@ class Inventory:
     def recounted(
         self, changes: Mapping[int, int], first_day: int, number: int, slicings: Collection[str]
     ) -> "Inventory":
-        """After a compaction up to batch `number`, which changed those days' counts.
+        """A copy after a compaction up to batch `number`, which changed those days' counts.
 
         It kept no day before `first_day`, and left rows that have those `slicings`.
         """

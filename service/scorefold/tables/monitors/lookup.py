@@ -33,7 +33,7 @@ def _hashes(frames: Sequence[pl.DataFrame]) -> Ints:
 
 
 class Lookup:
-    """To be shown the days from the newest to the oldest. It takes all of an id's rows in a day."""
+    """Finds rows by id in days shown from newest to oldest, taking all of an id's in a day."""
 
     def __init__(self, runs: Sequence[Run], waiting: pl.DataFrame, *, has_versions: bool) -> None:
         everywhere = [run.erasures for run in runs]
@@ -73,7 +73,7 @@ class Lookup:
         )
 
     def take(self, day: int, hashes: Ints, read: Callable[[], pl.DataFrame]) -> pl.DataFrame | None:
-        """Of the day's rows, which are `read` only if their `hashes` call for it."""
+        """The day's wanted rows, which are `read` only if their `hashes` call for it."""
         wanted = self._is_wanted_everywhere(hashes)
         if day in self._by_day:
             wanted |= finder(_hashes([self._by_day[day]]))(hashes)

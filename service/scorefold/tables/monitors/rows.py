@@ -50,7 +50,7 @@ def moment_at(time: int) -> datetime:
 
 
 def hash_texts(texts: Iterable[str]) -> Ints:
-    """Stored, and so not polars' own hash, which may change between its versions."""
+    """Hashes that can be stored, unlike polars' own, which may change between its versions."""
     return unpack(b"".join([blake2b(text.encode(), digest_size=8).digest() for text in texts]))
 
 
@@ -63,7 +63,7 @@ def unpack(blob: bytes) -> Ints:
 
 
 def write_batch(batch: pl.DataFrame) -> bytes:
-    """Through pyarrow: polars would start its streaming engine, which takes twice as long."""
+    """The batch's bytes, by pyarrow: polars' streaming engine would take twice as long."""
     table, blob = batch.to_arrow(compat_level=pl.CompatLevel.oldest()), BytesIO()
     with pa.ipc.new_file(blob, table.schema) as file:
         file.write_table(table)

@@ -38,7 +38,7 @@ def _marked(rows: pl.DataFrame, mark: str) -> Bools:
 
 
 def to_table(rows: pl.DataFrame, form: Form, held: Inventory) -> PredictionTable:
-    """As `/metrics` would read them. The true class of a row without truth is UNKNOWN."""
+    """The rows as `/metrics` would read them. The class of a row without truth is UNKNOWN."""
     classes, threshold = form.classes, form.threshold
     ranking = probabilities = None
     if "y_score" in rows.columns:
@@ -79,7 +79,7 @@ def to_table(rows: pl.DataFrame, form: Form, held: Inventory) -> PredictionTable
 
 
 def to_slicing(rows: pl.DataFrame, name: str, inventory: Inventory) -> Slicing | None:
-    """None if no row has a value. Values are in order, and rows without one come last."""
+    """A slicing, or None if no row has a value. Values are in order, with missing last."""
     hashes = rows.get_column(SLICE + name, default=None)
     if hashes is None or hashes.null_count() == len(hashes):
         return None

@@ -65,7 +65,7 @@ def _time(cell: Any) -> int:
 
 
 def read_times(column: Column) -> Ints:
-    """In microseconds since 1970."""
+    """The times, in microseconds since 1970."""
     # Arrow reads the usual forms ten times as fast. Python reads the rest, and finds the bad row.
     with suppress(pa.ArrowException, UnicodeError):
         times = pa.array(column.cells(), pa.string()).cast(pa.timestamp("us", "UTC"))

@@ -31,7 +31,7 @@ Read = list[tuple[Span, Reading]]
 
 @dataclass
 class _Verdict:
-    """Of one series: the whole's, or that of a slicing's `value`. `bound` is the more in doubt."""
+    """The verdict on one series: the whole's, or a `value`'s. `bound` is the more in doubt."""
 
     value: Any
     bounds: list[Bound]
@@ -129,7 +129,7 @@ class _Replay:
         return self.last_due - last.start < _RETIRED_AFTER or windows < _RETIRED_WINDOWS
 
     def _is_missed(self, last: Span, verdict: _Verdict) -> bool:
-        """Silence is no recovery: a value that failed and then stopped is inconclusive a while."""
+        """Whether a value that failed and stopped is still listed: silence is no recovery."""
         end = self.definition.calendar.local(last.end).isoformat()
         verdict.status = INCONCLUSIVE
         verdict.reason = f"{show(verdict.value)} had failed when its rows stopped, at {end}."
@@ -172,7 +172,7 @@ class _Replay:
 
 
 def judge(history: History, readings: Sequence[tuple[Span, Readings]], end: int) -> Alerts:
-    """As they stood at `end`, an edge of a window. `readings` are those of the windows before."""
+    """The alerts at `end`, an edge of a window, from the `readings` of the windows before."""
     definition, around = history.definition, history.definition.calendar.around
     waited_for = around(min(around(history.now - definition.delay)[0], end) - 1)[0]
     last_due = max([waited_for, *(span.start for span, _ in readings[-1:])])

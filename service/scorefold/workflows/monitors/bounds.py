@@ -45,7 +45,7 @@ def bounds_of(
     part: WindowSlice | None = None,
     series: Series | None = None,
 ) -> list[Bound]:
-    """For the whole, or for a slice of the reference. Empty if that has no interval to go by."""
+    """A rule's bounds for the whole or a slice. Empty if the reference has no interval for it."""
     stated = zip((rule.min, rule.max), (False, True), strict=True)
     if bounds := [Bound(v, ceiling, is_stated=True) for v, ceiling in stated if v is not None]:
         return bounds
@@ -69,7 +69,7 @@ def bounds_of(
 
 
 def score_windows(sample: Sample) -> Iterator[WindowScores]:
-    """Of a reference, for each alert that takes its bound from it."""
+    """A reference's scores by window, for each alert that takes its bound from it."""
     rules = [r for r in sample.definition.alerts if r.min is None and r.max is None]
     if rules:
         yield from _scored(sample, np.arange(len(sample.rows)), None, {r.metric for r in rules})

@@ -28,7 +28,7 @@ def check_slices(
     batch: Inventory,
     context: Context,
 ) -> None:
-    """Versions are counted apart, so that no heap of other values keeps a new model out."""
+    """Limits the slices, and versions apart, so that other values keep no new model out."""
     days = min(batch.days) - DAYS_A_WEEK + 1, max(batch.days) + DAYS_A_WEEK - 1
     nearby = whole.within(*days, slices_by_day(connection, monitor.id, *days))
     for versions in sorted({name == MODEL_VERSION for name in batch.slices}):
@@ -41,7 +41,7 @@ def check_slices(
 def check_room(
     known: Inventory, whole: Inventory, batch: Inventory, definition: Definition, context: Context
 ) -> None:
-    """`whole` is what was `known`, with the `batch` in it."""
+    """Refuses a batch that would overfill the monitor. `whole` is `known` with the `batch`."""
     if batch.features:
         what = "features, with those that the monitor has,"
         context.limits.check("max_monitor_features", len(whole.features), what, ("records",))

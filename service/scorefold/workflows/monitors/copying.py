@@ -37,7 +37,7 @@ _LOC = ("reference",)
 def copy_reference(
     definition: Definition, history: History | None, context: Context
 ) -> tuple[StoredReference, list[Notice]]:
-    """`history` is the monitor's as it was defined so far, unless it is new."""
+    """Copies a reference. `history` is the monitor's as defined so far, unless it is new."""
     sample, warnings = _rows(definition, history, context)
     if not sample.n_labelled:
         remedy = "Name labelled rows. For a period, append them first and then set the reference."

@@ -40,7 +40,7 @@ def put_monitor(name: str, request: MonitorRequest, context: Context) -> Monitor
 
 
 def _check_names(request: MonitorRequest) -> None:
-    """Here and not in the schema, which must still read what earlier releases stored."""
+    """Checks names, as the schema cannot: it must still read what earlier releases stored."""
     zone = request.time_zone
     if zone is not None and (zone in _MACHINE_ZONES or zone.startswith(_ZONE_FOLDERS)):
         cause = f"is {show(zone)}, whose meaning depends on the machine."
@@ -102,7 +102,7 @@ def _put(name: str, definition: Definition, context: Context) -> Monitor:
 
 
 def _is_same(new: MonitorRequest, old: MonitorRequest) -> bool:
-    """As JSON, in which 1 is not true."""
+    """Whether they are equal as JSON, in which 1 is not true."""
     return new.model_dump_json() == old.model_dump_json()
 
 

@@ -28,7 +28,7 @@ _LONGEST_LABEL = 500
 
 
 class Stored(BaseModel):
-    """`reference_id` is new with each copy of a reference, and `warnings` are about that copy."""
+    """A stored definition. `reference_id` and `warnings` are new with each copy of a reference."""
 
     request: MonitorRequest
     reference_id: str | None = None
@@ -37,7 +37,7 @@ class Stored(BaseModel):
 
 @dataclass(frozen=True)
 class Definition:
-    """Classes are indices here, and `delay` is in microseconds."""
+    """A resolved definition. Classes are indices here, and `delay` is in microseconds."""
 
     stored: Stored
     form: Form
@@ -61,7 +61,7 @@ class Definition:
         return now // DAY - self.open_days
 
     def expires_before(self, now: int) -> int:
-        """Whole windows, none of which reaches into a day that is still kept."""
+        """The end of the windows that expire: none reaches into a day that is still kept."""
         return self.calendar.around((now // DAY - self.retention_days) * DAY)[0]
 
     def most_bytes_a_day(self, limit: int) -> int:

@@ -53,7 +53,7 @@ class Describer:
         return reference_id, self._neighbours(span), hash(tuple(earlier))
 
     def whole(self, span: Span) -> Window:
-        """Without its slices."""
+        """A window's answer, without its slices."""
         sample, bias = self._sample(span), self._bias(span)
         window = describe(span, sample, self._scorer, bias, self._history.now)
         if self._definition.stored.reference_id is None:
@@ -71,7 +71,7 @@ class Describer:
         return self._sample(span).slices(name, self._scorer, self._bias(span))
 
     def for_alerts(self, span: Span) -> Window:
-        """With only the slices and intervals that alerts watch, and no estimate or drift."""
+        """A window with only the slices and intervals that alerts watch: no estimate or drift."""
         rules, sample, bias = self._definition.alerts, self._sample(span), self._bias(span)
 
         def scorer(slicing: str | None) -> Scorer:
@@ -110,7 +110,7 @@ class Describer:
         return 0 < span.n_labelled < _NEARLY_ALL * span.n and not self._is_complete(span)
 
     def _find_neighbours(self, span: Span) -> list[Span]:
-        """Partly labelled ones. Those that still wait say nothing of one that has waited."""
+        """Partly labelled neighbours. Those that still wait say nothing of one that has."""
         if not self._is_partial(span):
             return []
         at, now = bisect_left(self._labelled, span), self._history.now

@@ -31,7 +31,7 @@ class DriftMeter:
         self._usual: dict[tuple[str, str, int], float | None] = {}
 
     def measure(self, rows: pl.DataFrame, read: Predictions, held: Inventory) -> list[ColumnDrift]:
-        """Of the columns that both the monitor and the reference have."""
+        """The drift of each column that both the monitor and the reference have."""
         found = []
         for name, usual, values in self._pairs(rows, read, held):
             are_numbers = usual.dtype.is_float() and values.dtype.is_float()

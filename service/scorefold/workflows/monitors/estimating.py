@@ -29,7 +29,7 @@ _FEWEST_WINDOWS = 12
 
 
 class Estimator:
-    """`fair_rows` gives a window's rows, unless its labels are no fair sample."""
+    """Estimates windows' scores. `fair_rows` gives one's rows, if its labels are a fair sample."""
 
     def __init__(
         self,
@@ -45,7 +45,7 @@ class Estimator:
     def estimate(
         self, span: Span, rows: Predictions, earlier: Sequence[Span], *, is_sample: bool
     ) -> tuple[dict[str, ScoreEstimate] | None, list[Notice]]:
-        """`earlier` are the windows before it that have labels, oldest first."""
+        """A window's estimate. `earlier` are the labelled windows before it, oldest first."""
         if not _is_estimable(rows) or not _is_estimable(self._reference.predictions):
             return None, []
         if not self._usual:
@@ -76,7 +76,7 @@ class Estimator:
         return self._own[span]
 
     def _past(self, earlier: Sequence[Span]) -> list[Period]:
-        """As many labelled rows as the reference has. It makes up what the monitor lacks."""
+        """Recent periods with as many labels as the reference, which makes up any lack."""
         wanted = float((self._reference.predictions.true != UNKNOWN).sum())
         past: dict[int | None, Period] = {}
         for period in chain(map(self._period, reversed(earlier)), reversed(self._usual)):
@@ -116,5 +116,5 @@ class Estimator:
 
 
 def _is_estimable(rows: Predictions) -> bool:
-    """Calibration knows nothing of rows without an answer."""
+    """Whether every row has a predicted label: calibration knows nothing of the others."""
     return rows.predicted is not None and (rows.answered is None or bool(rows.answered.all()))

@@ -148,7 +148,7 @@ def _store(
     content: bytes,
     context: Context,
 ) -> None:
-    """Under the write lock, so that what replicas send at once is checked together."""
+    """Stores a batch under the write lock, so that replicas' batches are checked together."""
     definition, now, n = parse(monitor.definition), context.project.now(connection), len(batch.rows)
     changed: dict[str, Any] = {}
     known, number = Inventory.parse(monitor.inventory), monitor.changes + 1
@@ -195,7 +195,7 @@ def _read_predictions(
 
 
 def _without_threshold(batch: Batch, known: Inventory) -> Notice:
-    """Scores that are no probabilities have no default cut, and so no label scores."""
+    """The warning that scores which are no probabilities have no cut, and so no label scores."""
     if known.outputs == ["y_score"] and known.are_probabilities:
         scores = batch.rows["y_score"].to_numpy()
         remedy = "Earlier scores were in [0, 1]. For others, give the monitor a `threshold`."

@@ -59,7 +59,7 @@ def _by_day(rows: pl.DataFrame) -> dict[int, pl.DataFrame]:
 
 
 class History:
-    """Only the days that a read needs are loaded, one or two at a time."""
+    """A monitor's rows. Only the days that a read needs are loaded, one or two at a time."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot, self.monitor, self.now = snapshot, snapshot.monitor, micros(snapshot.now)
@@ -74,7 +74,7 @@ class History:
         return self.snapshot.days()
 
     def inventory_of(self, start: int, end: int) -> Inventory:
-        """With the slices' values of that period, of which `inventory` has only the newest."""
+        """The inventory with that period's slices' values; `inventory` has only the newest."""
         if not self.inventory.slices:
             return self.inventory
         days = start // DAY, (end - 1) // DAY
@@ -88,7 +88,7 @@ class History:
 
     @property
     def is_unsettled(self) -> bool:
-        """Other days are open than at the last compaction, so some truths that wait may lapse."""
+        """Whether waiting truths may lapse, as other days are open than at the last compaction."""
         return bool(self.monitor.waiting_rows) and self.monitor.settled_from != self.open_from
 
     @cached_property
@@ -135,7 +135,7 @@ class History:
         return n > _REUSED_SHARE * len(rows)
 
     def _load_day(self, day: int) -> pl.DataFrame:
-        """By time and then id, so that resampling does not depend on the order of arrival."""
+        """A day's rows by time and id, so that resampling ignores the order of arrival."""
         rows, changes = self._stored(day), self.changes
         if day in changes.removed:
             among = finder(changes.removed[day]["hash"].to_numpy())

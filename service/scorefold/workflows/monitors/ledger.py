@@ -38,7 +38,7 @@ def _digest(*parts: object) -> str:
 
 @contextmanager
 def open_ledger(name: str, context: Context, patience: float = inf) -> Iterator[Ledger]:
-    """Once `patience` seconds have passed, it `is_late`. What was worked out is kept anyway."""
+    """A monitor's ledger, which `is_late` after `patience` seconds but keeps its work anyway."""
     with context.monitors.snapshot(name) as snapshot:
         ledger = Ledger(History(snapshot), context, patience)
         try:
@@ -87,7 +87,7 @@ class Ledger:
         return answer
 
     def spans(self, start: int, end: int) -> list[Span]:
-        """Between two edges of windows. Of one that has expired, only the edges are known."""
+        """The windows between two edges. Of one that has expired, only the edges are known."""
         history, around = self.history, self._definition.calendar.around
         expired = history.snapshot.answered(WHOLE, start, min(end, history.monitor.expired_before))
         return [Span(*around(each), 0, 0, 0) for each in expired] + history.spans(start, end)
@@ -139,7 +139,7 @@ class Ledger:
                 yield found if self._has_expired(span) else self._answers(span, found, held)
 
     def readings(self, end: int) -> list[tuple[Span, Readings]]:
-        """Of every window before `end` that is due."""
+        """The readings of every window before `end` that is due."""
         stored = {each.start: each for each in self.history.snapshot.answers([READINGS], 0, end)}
         found = []
         for span in self.spans(0, end):

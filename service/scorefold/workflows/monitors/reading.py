@@ -20,7 +20,7 @@ _WINDOWS_A_REPORT = 200
 
 
 class Overview(NamedTuple):
-    """`windows` have only the slices that alerts watch. `earlier` counts those left out."""
+    """A report's data. `windows` have only watched slices, and `earlier` counts those left out."""
 
     monitor: Monitor
     windows: list[Window]
@@ -29,7 +29,7 @@ class Overview(NamedTuple):
 
 
 def patience_of(context: Context) -> float:
-    """For a request. One window, and drawing a report, may take the rest of its time."""
+    """A request's seconds for windows. One more, and drawing a report, may take the rest."""
     return context.settings.max_request_seconds / 4
 
 
@@ -87,7 +87,7 @@ def overview(
     patience: float = inf,
     most: int = _WINDOWS_A_REPORT,
 ) -> Overview:
-    """With the `most` recent windows of the period."""
+    """An overview with the `most` recent windows of the period."""
     with open_ledger(name, context, patience) as ledger:
         alerts, spans, windows = _alerts(query, ledger), ledger.spans(*_edges(query, ledger)), []
         watched = {alert.slice for alert in alerts.alerts if alert.slice is not None}

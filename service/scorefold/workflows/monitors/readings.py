@@ -24,7 +24,7 @@ class Reading(NamedTuple):
 
 
 class Readings(NamedTuple):
-    """`alerts` has, for each, the whole window's reading or its slices'."""
+    """What alerts read of a window. `alerts` has, for each, the whole's reading or its slices'."""
 
     alerts: list[list[Reading]]
     judged: bool

@@ -45,7 +45,7 @@ class WindowScores(BaseModel):
 
 
 class Summary(BaseModel):
-    """Stored beside a reference's rows, so that alerts need not read those."""
+    """A reference's figures, stored beside its rows so that alerts need not read those."""
 
     inventory: str
     intervals: dict[str, Interval]
@@ -76,7 +76,7 @@ class Summary(BaseModel):
 
 
 class Reference:
-    """Its rows are read when a window first needs them."""
+    """A stored reference, whose rows are read when a window first needs them."""
 
     def __init__(self, definition: Definition, content: Callable[[], bytes]) -> None:
         self._definition, self._content = definition, content
@@ -99,7 +99,7 @@ class Reference:
 
 
 def is_sorted(column: pl.Series) -> bool:
-    """Or, of categories, grouped."""
+    """Whether numbers are sorted, or categories grouped."""
     column = column.drop_nulls()
     if column.dtype.is_float():
         return column.is_sorted() or column.is_sorted(descending=True)
@@ -112,7 +112,7 @@ def may_be_in_time_order(rows: pl.DataFrame) -> bool:
 
 
 def windows_of(rows: pl.DataFrame, calendar: Calendar, among: Ints) -> dict[int, Ints]:
-    """Those of a reference's rows by their window's ordinal, oldest first.
+    """The rows of a reference by their window's ordinal, oldest first.
 
     Empty if they have no times, or if their windows are too few or too small to stand for them.
     """

@@ -58,7 +58,7 @@ def delete_monitor(name: str, context: Context) -> None:
 
 
 def stored_states(context: Context) -> dict[str, dict[str, Any]]:
-    """By name, what each one's last refresh stored. Nothing is worked out here."""
+    """What each monitor's last refresh stored, by name. Nothing is worked out here."""
     rows, now = context.monitors.states()
     return {
         row.name: orjson.loads(row.state or "{}")

@@ -39,7 +39,7 @@ class Scored:
 
 @dataclass(frozen=True)
 class Scorer:
-    """With `only`, just those scores get intervals, and nothing is explained: enough to alert."""
+    """Scores labelled rows. For alerts, `only` limits the intervals and drops explanations."""
 
     classes: Classes
     settings: Settings
@@ -48,7 +48,7 @@ class Scorer:
     def __call__(
         self, rows: Predictions, members: Sequence[Ints], sharing: int = 1
     ) -> list[Scored]:
-        """For each set of labelled rows. `sharing` such calls divide the work among them."""
+        """Scores each set of labelled rows. `sharing` such calls divide the work among them."""
         confidence = self._affordable(rows, len(members), sharing)
         if self.only is not None:
             return [self._briefly(rows.take(each), confidence) for each in members]
@@ -87,13 +87,13 @@ class Scorer:
 
 
 def _is_cheap(metric: Metric, rows: Predictions) -> bool:
-    """Its interval has a formula, or resamples a few counts."""
+    """Whether its interval has a formula, or resamples a few counts."""
     of_few_counts = metric.part == "confusion" and rows.n_classes**2 <= MOST_UNITS
     return of_few_counts or metric.name == "roc_auc" or is_proportion(metric.name, rows)
 
 
 def without_biased(scored: Scored, bias: Bias | None) -> Scored:
-    """Scores that unfair labels would bias are null, and so are their intervals."""
+    """`scored` with null for the scores and intervals that unfair labels would bias."""
     if bias is None:
         return scored
     no_ends = {"low": None, "high": None}

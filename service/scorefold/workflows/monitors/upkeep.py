@@ -46,7 +46,7 @@ TURN_SECONDS = 2
 def keep_up(
     name: str, context: Context, erased: int | None = None, patience: float = inf
 ) -> Appended:
-    """`erased` counts the ids of the erasure that it is for, if any.
+    """Compacts and refreshes a monitor. `erased` counts the ids of any erasure that it is for.
 
     Windows that are not scored within `patience` seconds are left to the next refresh.
     """
@@ -68,7 +68,7 @@ def keep_up(
 
 
 def compact(name: str, context: Context, *, now: bool = False, after_erasure: bool = False) -> None:
-    """If it is due, or `now`. Once it returns, no blob has an id that was erased before."""
+    """Compacts if that is due, or `now`. Afterwards no blob has an id that was erased before."""
     while True:
         with suppress(OvertakenError), context.monitors.snapshot(name) as snapshot:
             history = History(snapshot)
@@ -86,7 +86,7 @@ def _expired_days(history: History) -> set[int]:
 
 
 def _days_without_slices(history: History) -> set[int]:
-    """Those that an earlier release stored, when the inventory had all the values."""
+    """The days that an earlier release stored, when the inventory had all the values."""
     return history.snapshot.days_without_slices() if history.inventory.slices else set()
 
 
@@ -234,13 +234,13 @@ def _next_change(history: History) -> int:
 
 
 def _slice_counts(alert: AlertState) -> dict[str, int]:
-    """Not their values, which an erasure would have to find here."""
+    """How many slices have each status. Not which: an erasure would have to find them here."""
     listed = {"failed": alert.failed, "inconclusive": alert.inconclusive}
     return {status: len(values) for status, values in listed.items() if values is not None}
 
 
 def _state(ledger: Ledger) -> dict[str, Any]:
-    """In the terms of `scorefold.telemetry`."""
+    """The monitor's state, in the terms of `scorefold.telemetry`."""
     readings = ledger.readings(FOREVER)
     found = judge(ledger.history, readings, FOREVER)
     shown = {"metric", "slice", "status", "evidence", "bound"}

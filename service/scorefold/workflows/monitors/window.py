@@ -56,7 +56,7 @@ class Sample:
         return dict.fromkeys(metric.name for metric in applicable(gather(one)))
 
     def _all_labelled(self, scorer: Scorer) -> Scored:
-        """Kept, as a slicing with one value, such as one model version, has the same rows."""
+        """The whole's scores, kept since a slicing with one value has the same rows."""
         if self._whole is None or self._whole[0] != scorer:
             self._whole = scorer, scorer(self.labelled.predictions, [np.arange(self.n_labelled)])[0]
         return replace(self._whole[1])
@@ -73,7 +73,7 @@ class Sample:
         return scored
 
     def slices(self, name: str, scorer: Scorer, bias: Bias | None = None) -> list[WindowSlice]:
-        """`bias` is that of the whole, which a slice may have too few rows to show."""
+        """A slicing's scores. `bias` is the whole's, which a slice may be too small to show."""
         if (slicing := to_slicing(self.rows, name, self.inventory)) is None:
             return []
         is_labelled = self.everything.true != UNKNOWN
@@ -109,7 +109,7 @@ def has_default_truth(span: Span, definition: Definition, now: int) -> bool:
 
 
 def describe(span: Span, sample: Sample, scorer: Scorer, bias: Bias | None, now: int) -> Window:
-    """Without its slices, estimate and drift."""
+    """A window's answer, without its slices, estimate and drift."""
     definition, scored = sample.definition, without_biased(sample.whole(scorer), bias)
     return Window(
         start=definition.calendar.local(span.start),

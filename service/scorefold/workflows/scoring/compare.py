@@ -112,7 +112,7 @@ def _distinct(metrics: list[Metric]) -> list[Metric]:
 def _assessor(
     request: CompareRequest, columns: Columns, table: PredictionTable, limits: Limits, results: int
 ) -> Assessor[Predictions]:
-    """For one candidate's scores, intervals and slices."""
+    """The assessor of one candidate's scores, intervals and slices."""
     rows, classes, matrices = table.predictions, table.classes, request.matrices is not False
     return Assessor(
         AssessedRows(confidence=request.confidence, cross_slices=request.cross_slices),
@@ -169,7 +169,7 @@ def _check_size(
     *,
     with_intervals: bool,
 ) -> None:
-    """McNemar's and DeLong's tests draw no resamples, and are not charged for any."""
+    """Limits the resampling, of which McNemar's and DeLong's tests need none."""
     sides = len(rows) * (len(rows) - 1)
     for predictions in rows:
         tested = resampled_part(predictions, metrics)

@@ -45,7 +45,7 @@ class _Verdict:
 
 
 class Gates:
-    """Checks them when it is made. `available` are the scores that the rows have."""
+    """A request's gates, checked at once against the scores that are `available`."""
 
     def __init__(
         self,

@@ -96,7 +96,7 @@ def explain_undefined(scores: dict[str, float], *, has_positive: bool = False) -
 
 
 def explain_matrix(matrix: Floats) -> list[Notice]:
-    """Sums of weights are valid cells, but a matrix of rates gives wrong scores unnoticed."""
+    """Warns of fractions, which may be sums of weights, or rates that give wrong scores."""
     if (matrix == matrix.round()).all():
         return []
     message = (

@@ -53,7 +53,7 @@ def _check_list(table: PredictionTable, count: int, limits: Limits, field: str) 
 
 
 def check_lists(table: PredictionTable, request: MetricsRequest, limits: Limits) -> None:
-    """Before the long work."""
+    """Checks the lists that the request asks for, before the long work."""
     for field in ("worst_rows", "top_confusions"):
         if (count := getattr(request, field)) is not None:
             _check_list(table, count, limits, field)
