@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from scorefold_schemas.base import Count
+from scorefold_schemas.base import Count, optional
 
 
 class FieldError(BaseModel):
@@ -23,3 +23,6 @@ class Problem(BaseModel):
     detail: str = Field(description="The cause, and how to mend it.")
     code: str = Field(description="A stable name for the kind of error. The set may grow.")
     errors: list[FieldError] = Field(description="The values at fault, 20 at most.")
+    job_path: str | None = optional(
+        "If the work is too slow for a request, the route where it has more time as a job."
+    )

@@ -48,10 +48,6 @@ class InvalidInputError(ScorefoldError):
     status = 422
 
 
-# Ends such a refusal where a job would do. `scorefold.Client` looks for it, so it does not change.
-JOB_ADVICE = "It has more time as a job"
-
-
 class TooSlowError(InvalidInputError):
     """The work is past a limit that is higher for jobs."""
 
@@ -121,7 +117,7 @@ def field_error(found: Mapping[str, Any]) -> InvalidInputError:
         case "value_error":
             cause = found["ctx"]["error"]
         case "model_type":
-            cause = "Input should be a JSON object"
+            return invalid(code, loc, Words("Input should be {an_object}."))
     return invalid(code, loc, f"{cause}.")
 
 

@@ -12,6 +12,7 @@ class Terms:
     """The API's words: a field in backticks, and `phrases` for advice that differs by edge."""
 
     phrases: ClassVar[dict[str, str]] = {
+        "an_object": "a JSON object",
         "choose_header": "Set `header` to true or false",
         "with_header": "set `header` to true",
         "without_header": "set `header` to false",

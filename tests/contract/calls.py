@@ -15,7 +15,8 @@ def problem(response, status=422):
     assert response.status_code == status, response.text
     assert response.headers["content-type"] == "application/problem+json"
     body = response.json()
-    assert set(body) == PROBLEM_FIELDS
+    assert set(body) - {"job_path"} == PROBLEM_FIELDS
+    assert ("job_path" in body) == ("more time as a job" in body["detail"])
     assert body["status"] == status
     assert status in Code(body["code"]).statuses
     assert len(body["errors"]) <= 20

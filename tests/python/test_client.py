@@ -9,7 +9,6 @@ from sklearn.naive_bayes import GaussianNB
 
 import scorefold
 from scorefold.client import connection, sending
-from scorefold.errors import JOB_ADVICE
 
 SCORED = {"y_true": "truth", "y_score": "p", "positive_label": "fraud"}
 
@@ -200,12 +199,10 @@ def test_a_busy_server_is_given_the_time_that_it_asks_for(through, frame):
 
 @pytest.mark.slow
 def test_work_that_is_too_slow_for_a_request_becomes_a_job(through, frame):
-    advice = f"Too much. {JOB_ADVICE}: send the same request to POST /jobs/cv."
+    refusal = problem(422, "limit_exceeded", "Too much.").json() | {"job_path": "/jobs/cv"}
 
     def refuse_the_route(request, send):
-        return (
-            problem(422, "limit_exceeded", advice) if request.url.path == "/cv" else send(request)
-        )
+        return httpx.Response(422, json=refusal) if request.url.path == "/cv" else send(request)
 
     rows = frame[["amount"]], frame["truth"]
     assert through(refuse_the_route).cv("nb", *rows).mean == scorefold.cv("nb", *rows).mean

@@ -1,6 +1,5 @@
 """Refusals and warnings, in Python's terms."""
 
-import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -10,16 +9,25 @@ from dataclasses import replace
 from pydantic import ValidationError
 
 from scorefold.errors import ScorefoldError, field_error
-from scorefold.wording import Location, Terms, word
+from scorefold.wording import Location, Terms
 from scorefold_schemas.codes import Code
 
 
 class RefusedError(ValueError):
-    """The call cannot be answered as it is. `code` is the HTTP API's, as is a server's `status`."""
+    """A call that cannot be answered as it is.
 
-    def __init__(self, message: str, code: str = Code.INVALID_FIELD, status: int = 422) -> None:
+    `code`, `status` and `job_path` are those of the HTTP API's errors.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        code: str = Code.INVALID_FIELD,
+        status: int = 422,
+        job_path: str | None = None,
+    ) -> None:
         super().__init__(message)
-        self.code, self.status = str(code), status
+        self.code, self.status, self.job_path = str(code), status, job_path
 
 
 class ServiceError(RuntimeError):
@@ -27,11 +35,12 @@ class ServiceError(RuntimeError):
 
 
 class ScorefoldWarning(UserWarning):
-    """What a result's `warnings` say."""
+    """The category under which a result's `warnings` are also issued."""
 
 
 class PythonTerms(Terms):
     phrases = Terms.phrases | {
+        "an_object": "a dict",
         "leave_out": "Leave it out, or name it in `ignore`.",
         "of_predicted": 'pass y_score_of="predicted"',
         "as_abstentions": 'pass abstain={"undeclared": True}',
@@ -54,24 +63,13 @@ _REMEDIES = {
 
 
 @contextmanager
-def as_value_errors() -> Iterator[None]:
+def as_value_errors(terms: Terms = TERMS) -> Iterator[None]:
     try:
         yield
-    except ScorefoldError as error:
-        raise _reworded(error) from None
-    except ValidationError as error:
-        raise _reworded(field_error(error.errors()[0])) from None
-
-
-def _reworded(error: ScorefoldError) -> RefusedError:
-    remedy = _REMEDIES.get(error.code) or word(error.remedy, TERMS)
-    remedy = re.sub(r"\bsend\b", "pass", re.sub(r"\bSend\b", "Pass", remedy))
-    cause = re.sub(r"^is (empty|null)\.$", "is missing.", word(error.cause, TERMS))
-    # Only a cell is missing. A whole column may well be empty.
-    said = replace(
-        error, remedy=remedy, cause=error.cause if error.code == Code.EMPTY_INPUT else cause
-    )
-    return RefusedError(said.worded(TERMS).replace("a JSON object", "a dict"), error.code)
+    except (ScorefoldError, ValidationError) as raised:
+        error = raised if isinstance(raised, ScorefoldError) else field_error(raised.errors()[0])
+        error = replace(error, remedy=_REMEDIES.get(error.code, error.remedy))
+        raise RefusedError(error.worded(terms), error.code) from None
 
 
 def warn(message: str) -> None:

@@ -9,7 +9,6 @@ from scorefold.api.inputs.calls import Call
 from scorefold.client.connection import Answer, Connection
 from scorefold.client.jobs import Jobs, finish
 from scorefold.client.sending import body_of
-from scorefold.errors import JOB_ADVICE
 from scorefold.operations import OnRows
 from scorefold.results import warn_of
 
@@ -28,7 +27,7 @@ def run(
             try:
                 return connection.ask(kind, "POST", operation.path, body=body)
             except RefusedError as error:
-                if as_job is False or JOB_ADVICE not in str(error):
+                if as_job is False or error.job_path is None:
                     raise
         job = Jobs(connection).submit(operation.path.removeprefix("/"), **body)
         return finish(connection, job, kind, progress)

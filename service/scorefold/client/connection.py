@@ -43,7 +43,7 @@ def id_of(stored: Any) -> Any:
 def refusal(problem: Problem) -> Exception:
     if problem.status >= 500:
         return ServiceError(f"The server answered {problem.status}: {problem.detail}")
-    return RefusedError(problem.detail, problem.code, problem.status)
+    return RefusedError(problem.detail, problem.code, problem.status, problem.job_path)
 
 
 def _failure(response: httpx.Response) -> Exception:

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.routing import compile_path
 from starlette.types import Receive, Scope, Send
 
-from scorefold.errors import JOB_ADVICE, ScorefoldError, TooSlowError, field_error
+from scorefold.errors import ScorefoldError, TooSlowError, field_error
 from scorefold.operations import ON_ROWS
 from scorefold.problems import brief, problem, to_problem
 from scorefold.web.proxy import root_of, route_path
@@ -53,24 +53,24 @@ def respond(error: Problem, headers: Mapping[str, str] | None = None) -> Respons
     return response
 
 
-def _as_a_job(name: str) -> str | None:
-    """How the work of the route with this operationId can be had as a job."""
+def _suggest_job(refusal: Problem, name: str) -> None:
+    """Adds how the work of the route with this operationId can be had as a job, if it can."""
     for operation in ON_ROWS.values():
         ending = next((end for end, each in operation.routes.items() if each == name), None)
         if ending is None or operation.job is None:
             continue
         first = "POST /datasets, and then" if "/file" in ending else "send the same request to"
         form = ", which answers in JSON" if "/report" in ending else ""
-        return f"{first} POST /jobs{operation.path}{form}"
-    return None
+        refusal.job_path = f"/jobs{operation.path}"
+        refusal.detail += f" It has more time as a job: {first} POST {refusal.job_path}{form}."
 
 
 async def refuse(request: Request, error: ScorefoldError | RequestValidationError) -> Response:
     if isinstance(error, RequestValidationError):
         return respond(field_problem(error.errors(), terms=terms_of(request)))
     refusal = to_problem(error, terms_of(request))
-    if isinstance(error, TooSlowError) and (advice := _as_a_job(request.scope["route"].name)):
-        refusal.detail += f" {JOB_ADVICE}: {advice}."
+    if isinstance(error, TooSlowError):
+        _suggest_job(refusal, request.scope["route"].name)
     return respond(refusal)
 
 

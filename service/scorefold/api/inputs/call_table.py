@@ -28,12 +28,20 @@ class _Arguments(Source):
         return self.places[name] + ("" if row is None else f" at position {row}")
 
 
+class _Values(Cells):
+    def quote(self, row: int) -> str:
+        """In a file a cell is empty, but None and NaN are missing."""
+        return super().quote(row) if self.values[row].is_valid else "missing"
+
+
 def _are_equal(first: Array, second: Array) -> bool:
     """Unlike Arrow, polars takes NaN as equal to itself, and 1 as 1.0."""
     return pl.Series(first).equals(pl.Series(second))
 
 
 class CallTable:
+    """Columns by name, each converted to Arrow when it is first read."""
+
     def __init__(self) -> None:
         self.n_rows = 0
         self._categorical: list[str] = []
@@ -116,6 +124,6 @@ class CallTable:
         if reason := why_unsupported(pa.field("", values.type)):
             return UnsupportedCells(reason)
         try:
-            return Cells(to_plain(values, Budget(None, self.n_rows)))
+            return _Values(to_plain(values, Budget(None, self.n_rows)))
         except UnsupportedError as error:
             return UnsupportedCells(str(error))
