@@ -15,7 +15,7 @@ HEAVY := $(addprefix .venv/lib/python*/site-packages/,matplotlib numpy polars sc
 # With this set, as it often is in containers, every start would compile SciPy again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-slow lint study lock simulation faults bench generated fuzz installs clients
+.PHONY: run test test-slow lint study lock simulation streams faults bench generated fuzz installs clients
 
 run: .venv/.runtime
 	$(BIN)/scorefold serve $(ARGS)
@@ -27,12 +27,16 @@ test: .venv/.dev
 test-slow: .venv/.dev
 	$(PYTEST) --dist loadfile -m slow $(ARGS)
 
-# Prints the tables of docs/benchmarks.md. ARGS=races prints one of them.
+# Prints the tables of docs/methods/speed.md. ARGS=races prints one of them.
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 simulation: .venv/.dev
 	$(BIN)/python -m benchmarks.simulation $(ARGS)
+
+# Replays monitors on real streams. ARGS="FOLDER --write" adds a folder's, and rewrites the figures.
+streams: build/study/.installed
+	PYTHONPATH=build/study $(BIN)/python -m benchmarks.simulation.monitors $(ARGS)
 
 # Needs Linux and PostgreSQL. ARGS="kills --kills 5" runs one scenario, briefly.
 faults: .venv/.dev
@@ -45,11 +49,11 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 	$(BIN)/python -m pip --disable-pip-version-check check
 
-# Rewrites the figures of docs/study.md. ARGS="glass2 pima" prints those sets' scores instead.
+# Rewrites the figures of docs/methods/study.md. ARGS="glass2 pima" prints those sets' scores instead.
 study: build/study/.installed
 	PYTHONPATH=build/study $(BIN)/python -m benchmarks.study $(ARGS)
 
-# Rewrites openapi.json, docs/score-table.md and docs/codes.md. Tests fail while one is stale.
+# Rewrites openapi.json and docs/reference/. Tests fail while one is stale.
 generated: .venv/.runtime
 	$(BIN)/python -m scripts.generate
 
@@ -62,7 +66,7 @@ fuzz: .venv/.dev
 installs: .venv/.dev
 	$(BIN)/python -m pytest tests/installs/check_installs.py $(ARGS)
 
-# Needs Go, Java and Node: see docs/testing.md.
+# Needs Go, Java and Node: see docs/contributing.md.
 clients: .venv/.dev build/generators/.installed
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 tests/clients/check.py $(ARGS)
 

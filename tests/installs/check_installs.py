@@ -172,7 +172,7 @@ def test_the_readmes_python_and_the_challengers_recipe(home, client):
     if home.name.startswith("lowest"):
         pytest.skip("The wheel and the Git URL are enough, at ten seconds each.")
     [opening] = blocks("../README.md", "python")
-    [recipe] = [each for each in blocks("recipes.md", "python") if "import scorefold" in each]
+    [recipe] = [each for each in blocks("uncertainty.md", "python") if "joblib" in each]
     program = opening + recipe.replace("localhost:8000", client.base_url.netloc.decode())
     # The figures between may differ with scikit-learn's version.
     score, folds, *_, last = run("env/bin/python", "-c", program, cwd=home).splitlines()
