@@ -314,7 +314,7 @@ def test_weighted_figures_say_so(tmp_path, capsys):
 def test_a_result_is_false_unless_its_gates_pass():
     assert scorefold.metrics(Y, SAID)
     assert scorefold.metrics(Y, SAID, gates=[{"metric": "accuracy", "min": 0.9}])
-    with pytest.raises(AssertionError, match=r"Gate failed: accuracy \(min=0.950, value=0.900"):
+    with pytest.raises(AssertionError, match=r"Gate failed: accuracy.*0\.95.*0\.900"):
         assert scorefold.metrics(Y, SAID, gates=[{"metric": "accuracy", "min": 0.95}])
 
 
