@@ -156,9 +156,22 @@ def test_it_follows_a_calibration_that_wanders_and_its_intervals_hold():
 def test_an_interval_needs_recent_windows_or_labels():
     reference, rows = two(0, 4000), two(1, 1000)
     assert estimate(reference, hidden(rows)).has_intervals
-    for unfit in ({"windows": 3}, {"place": 500}):
+    for unfit in ({"windows": 3}, {"place": 24}, {"place": 500}):
         assert np.isnan(estimate(reference, hidden(rows), **unfit).scores["accuracy"][1:]).all()
         assert estimate(reference, hidden(rows, 0.2), **unfit).has_intervals
+
+
+@pytest.mark.parametrize("reference", [two(0, 20_000), many(0, 20_000, 3), many(0, 20_000, 20)])
+def test_thirty_labels_make_an_interval_hold_through_a_sudden_drop(reference):
+    random, held = np.random.default_rng(0), []
+    for start in range(0, 20_000, 1000):
+        rows = reference.take(slice(start, start + 1000))
+        spoilt = (rows.predicted + 1) % rows.n_classes
+        rows = replace(rows, true=np.where(random.random(1000) < 0.2, spoilt, rows.true))
+        seen = replace(rows, true=np.where(np.arange(1000) < 30, rows.true, -1))
+        _, low, high = estimate(reference, seen).scores["accuracy"]
+        held.append(low <= metrics.accuracy_score(rows.true, rows.predicted) <= high)
+    assert np.mean(held) >= 0.85
 
 
 def test_labels_of_one_class_do_not_mislead_it():

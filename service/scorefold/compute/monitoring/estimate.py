@@ -6,7 +6,7 @@ from math import inf, nan
 
 import numpy as np
 
-from scorefold.compute.arrays import Floats, weighted_counts
+from scorefold.compute.arrays import Bools, Floats, weighted_counts
 from scorefold.compute.inference.bootstrap import quantiles
 from scorefold.compute.metrics.confusion import Confusion
 from scorefold.compute.metrics.evidence import Evidence
@@ -25,7 +25,9 @@ from scorefold.compute.monitoring.mistakes import Mistakes
 from scorefold.compute.monitoring.shifts import ENOUGH_LABELS, ENOUGH_WINDOWS, draw_chances
 
 # In windows. Past this, earlier truth says too little of a window for an interval to hold.
-LONGEST_LAG = 8
+LONGEST_LAG = 4
+# With this many fair labels, an interval also spans what they say under a vague prior.
+_LABELS_TO_STAND_ALONE = 10
 # Draws times classes that are scored at once.
 _CHUNK_VALUES = 2**14
 
@@ -64,30 +66,40 @@ def estimate(
     # The first side's count tells apart windows of one size that have no labels.
     random = seeded_by(unlabelled[0], unlabelled, wrong, right)
     calibration = Calibration.of(past, rows.focus)
-    chances, changed = draw_chances(calibration, past, counts, place, rows.focus, random)
-    drawn_wrong = random.binomial(unlabelled.astype(np.intp), 1 - chances)
-    all_right, all_wrong = right + unlabelled - drawn_wrong, wrong + drawn_wrong
-
     lacking, known_wrong, _ = known.sum(2)
-    more_wrong = np.clip(all_wrong.sum(2) - known_wrong, 0, lacking)
     checked, mistakes = (right + wrong).sum(1) >= ENOUGH_LABELS, Mistakes.of(rows)
     usual = Mistakes.together([Mistakes.of(told), calibration.mistakes.among(~checked)])
-    missed = usual.share_out(more_wrong.astype(np.intp), random)
-    fp = known_wrong + more_wrong
-    fn = missed + weighted_counts(mistakes.true, mistakes.counts, rows.n_classes)
-    drawn = _label_scores(rows, known.sum((0, 2)) - fp, fp, fn)
-    if edges is not None and rows.focus is not None:
-        sweeps = _sweep(all_right, all_wrong, rows.focus), _sweep(right, wrong, rows.focus)
-        drawn["roc_auc"] = _roc_auc(told, *sweeps)
 
+    def posterior(*, is_vague: bool) -> tuple[dict[str, Floats], Bools]:
+        chances, changed = draw_chances(
+            calibration, past, counts, place, rows.focus, random, is_vague=is_vague
+        )
+        drawn_wrong = random.binomial(unlabelled.astype(np.intp), 1 - chances)
+        all_right, all_wrong = right + unlabelled - drawn_wrong, wrong + drawn_wrong
+        more_wrong = np.clip(all_wrong.sum(2) - known_wrong, 0, lacking)
+        missed = usual.share_out(more_wrong.astype(np.intp), random)
+        fp = known_wrong + more_wrong
+        fn = missed + weighted_counts(mistakes.true, mistakes.counts, rows.n_classes)
+        drawn = _label_scores(rows, known.sum((0, 2)) - fp, fp, fn)
+        if edges is not None and rows.focus is not None and not is_vague:
+            sweeps = _sweep(all_right, all_wrong, rows.focus), _sweep(right, wrong, rows.focus)
+            drawn["roc_auc"] = _roc_auc(told, *sweeps)
+        points = np.array(quantiles(np.array(list(drawn.values())).T, 0.5, 0.025, 0.975))
+        return dict(zip(drawn, points.T, strict=True)), changed
+
+    points, changed = posterior(is_vague=False)
+    # After a long calm, dozens of labels cannot outweigh the prior, though they show a change.
+    is_checked = (right + wrong).sum() >= _LABELS_TO_STAND_ALONE
+    vague = posterior(is_vague=True)[0] if is_checked else points
     assumed = (~checked & (lacking > 0)).nonzero()[0]
     has_intervals = _is_foreseeable(past, place) or lacking[assumed].sum() <= 0.05 * len(rows)
-    points = np.array(quantiles(np.array(list(drawn.values())).T, 0.5, 0.025, 0.975)).T.tolist()
-    # Shifting a side cannot tell how the order within it has changed.
-    scores = {
-        name: (median, low, high) if has_intervals and name != "roc_auc" else (median, nan, nan)
-        for name, (median, low, high) in zip(drawn, points, strict=True)
-    }
+    scores = {}
+    for name, (median, low, high) in points.items():
+        scores[name] = float(median), nan, nan
+        # Shifting a side cannot tell how the order within it has changed.
+        if has_intervals and name != "roc_auc":
+            ends = np.fmin(low, vague[name][1]), np.fmax(high, vague[name][2])
+            scores[name] = float(median), float(ends[0]), float(ends[1])
     return Estimate(scores, assumed.tolist(), changed.nonzero()[0].tolist(), has_intervals)
 
 

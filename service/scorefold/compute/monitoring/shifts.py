@@ -38,10 +38,13 @@ def draw_chances(
     place: int,
     focus: int | None,
     random: np.random.Generator,
+    *,
+    is_vague: bool = False,
 ) -> tuple[Floats, Bools]:
     """A window's chances to be right, (DRAWS, sides, levels), and the sides whose labels surprise.
 
-    `counts` are its rows: (unlabelled, wrong and right; sides; levels).
+    `counts` are its rows: (unlabelled, wrong and right; sides; levels). If the prior `is_vague`,
+    it allows for a sudden change of any size, whatever the earlier windows foretell.
     """
     mean = calibration.chances.mean(0)
     logits, labels, n_sides = special.logit(mean), counts[1:], len(mean)
@@ -60,7 +63,8 @@ def draw_chances(
     joint = (logits * signs).reshape(1, -1)
     shared_before = _fit(joint, as_one_side(earlier))
     shared_prior = _forecast(shared_before, lags)
-    shared = _draw(shared_prior, _SURPRISE, joint, as_one_side(labels), random) * signs.T
+    surprise = 1.0 if is_vague else _SURPRISE
+    shared = _draw(shared_prior, surprise, joint, as_one_side(labels), random) * signs.T
     own_prior = _forecast(_fit(logits + shared_before.mean[..., None] * signs, earlier), lags)
 
     # With labels enough, the calibration's error in a side's level is theirs to settle too.
@@ -70,7 +74,7 @@ def draw_chances(
     level = checked / (calibration.sizes * divide(weights.sum(1), counts.sum((0, 2)), 0.0) + 0.3)
     centre = np.median(shared, 0)
     prior = Normal(centre + own_prior.mean, own_prior.variance + level)
-    shifts = _draw(prior, _SURPRISE * 2 / n_sides, logits, labels, random)
+    shifts = _draw(prior, surprise * 2 / n_sides, logits, labels, random)
     seen = _fit(logits, labels)
     shifts += (shared - centre) / (1 + prior.variance / seen.variance)
 
