@@ -174,7 +174,8 @@ def test_no_label_in_common(client):
         ("CustomerID", DRAW.choice(10**6, 60, replace=False), True),
         ("userid", np.arange(60) * 7, True),
         ("paid", DRAW.choice(10**6, 60, replace=False), False),
-        ("shop_id", np.arange(60) // 2, False),
+        ("patient_id", np.arange(60) // 2, True),
+        ("shop_id", np.arange(60) % 30, False),
         ("index", DRAW.random(60), False),
     ],
 )

@@ -74,6 +74,7 @@ class TableSource(RowSource):
         self.check(request)
         if self.labels_are_text:
             request = _with_labels_read(request, binding)
+        request = binding.with_levels(request)
         return request, binding.columns(vars(request))
 
     def check(self, request: BaseModel) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from scorefold.compute.arrays import Floats
+from scorefold.compute.arrays import Floats, Ints
 from scorefold.compute.features import MISSING, Features
 from scorefold.notices import Doubt, Worded
 from scorefold.tables.class_names import words_of
@@ -16,10 +16,13 @@ from scorefold_schemas.codes import Code
 
 LOOKS_LIKE_ID = Code.FEATURE_LOOKS_LIKE_ID
 _LAST_WORDS = {
-    *("id", "ids", "idx", "uid", "uuid", "guid", "key", "serial"),
+    *("id", "ids", "idx", "uid", "uuid", "guid", "key", "serial", "pk", "seqn"),
     *("no", "nr", "number", "row", "号"),
 }
-_OWNERS = "case|client|customer|item|order|patient|record|row|sample|user"
+_OWNERS = (
+    "account|case|client|cust|customer|emp|employee|item|loan|member|order|passenger|patient|"
+    "person|record|row|sample|student|subject|transaction|user"
+)
 _JOINED_ID = re.compile(rf"({_OWNERS})id")
 # A `price_index` is a measurement.
 _INDEX = re.compile(rf"({_OWNERS})?index(level)?\d*|unnamed\d+|rownum|rownames?")
@@ -28,43 +31,62 @@ _LEAST_ROWS = 20
 _GLANCE = 100
 # Under an id's name, a few values may be missing or repeated.
 _LEAST_DISTINCT_SHARE = 0.9
+# The id of a patient with several rows is no amount either.
+_MOST_ROWS_AN_ID, _BEYOND_CHANCE = 100, 10
 _MOST_WARNED = 20
 
 
 def is_named_as_id(name: str) -> bool:
     words = words_of(name)
-    if words and (words[-1] in _LAST_WORDS or words[0] in ("id", "idx")):
+    if words and (words[-1] in _LAST_WORDS or words[0] == "idx" or "id" in words):
         return True
     return any(map(_JOINED_ID.fullmatch, words)) or bool(_INDEX.fullmatch("".join(words)))
 
 
-def id_evidence(name: str, values: Floats) -> str | None:
-    """Why a numeric feature is an id, if it is one."""
+def id_evidence(name: str, values: Floats, y: Ints | None = None) -> str | None:
+    """Why a numeric feature is an id, if it is one. The classes `y` may add to the evidence."""
     present = values[~np.isnan(values)]
     if len(present) < _LEAST_ROWS or (present != present.round()).any():
         return None
     distinct = np.unique(present)
+    by_name = f"has that name and {len(distinct):,} whole numbers in {len(values):,} rows"
     if len(distinct) < _LEAST_DISTINCT_SHARE * len(values):
-        return None
+        are_many = len(distinct) >= max(_LEAST_ROWS, len(values) / _MOST_ROWS_AN_ID)
+        is_id = are_many and _ends_in_id(name) and y is not None and _has_one_class_each(values, y)
+        return f"{by_name}, each in one class only" if is_id else None
     # A few rows may have been taken out since they were numbered.
-    if len(distinct) == len(present) and distinct[-1] - distinct[0] < 1.25 * len(distinct):
+    is_dense = len(distinct) == len(present) and distinct[-1] - distinct[0] < 1.25 * len(distinct)
+    if is_dense or not np.diff(present, 2).any():
         return f"counts the rows, from {distinct[0]:,.0f} to {distinct[-1]:,.0f}"
-    if is_named_as_id(name):
-        return f"has that name and {len(distinct):,} whole numbers in {len(values):,} rows"
-    return None
+    return by_name if is_named_as_id(name) else None
 
 
-def find_ids(schema: Schema, features: Features, exempt: Collection[str] = ()) -> dict[str, str]:
+def _has_one_class_each(values: Floats, y: Ints) -> bool:
+    """As a patient has, and a shop has not. Not by chance, as where one class has most rows."""
+    order = values.argsort()
+    is_same, is_mixed = np.diff(values[order]) == 0, np.diff(y[order]) != 0
+    mixed_by_chance = is_same.sum() * (1 - ((np.bincount(y) / len(y)) ** 2).sum())
+    return bool(mixed_by_chance >= _BEYOND_CHANCE and not (is_same & is_mixed).any())
+
+
+def _ends_in_id(name: str) -> bool:
+    return any(word == "id" or _JOINED_ID.fullmatch(word) for word in words_of(name)[-1:])
+
+
+def find_ids(
+    schema: Schema, features: Features, exempt: Collection[str] = (), y: Ints | None = None
+) -> dict[str, str]:
     """The features that are ids, each with the evidence."""
     n_rows, found = features.n_rows, {}
     if n_rows < _LEAST_ROWS:
         return {}
     # The first rows clear nearly every feature.
     first = np.sort(features.numeric[:, :_GLANCE])
-    suspects = ~(first % 1 > 0).any(1) & ((np.diff(first) > 0).mean(1) > 0.5)
-    for place in np.flatnonzero(suspects).tolist():
+    differ = (np.diff(first) > 0).mean(1) > 0.5
+    for place in np.flatnonzero(~(first % 1 > 0).any(1)).tolist():
         name = schema.numeric[place]
-        if evidence := id_evidence(name, features.numeric[place]):
+        is_suspect = differ[place] or _ends_in_id(name)
+        if is_suspect and (evidence := id_evidence(name, features.numeric[place], y)):
             found[name] = evidence
     for name, levels in zip(schema.categories, features.levels, strict=True):
         if levels == n_rows or (levels >= _LEAST_DISTINCT_SHARE * n_rows and is_named_as_id(name)):

@@ -17,6 +17,8 @@ from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
 from scorefold_schemas.metrics import Abstention
 
+_ROWS_OF_A_CLASS = 10
+
 
 def _needed(columns: Columns) -> list[Column | Matrix]:
     outputs = columns.candidates or [columns.outputs]
@@ -58,7 +60,40 @@ def rows_left_out(columns: Columns, request: object) -> LeftOut:
                 )
                 lacking.append(rows)
                 words += found
+        _refuse_real_classes(columns, set(words), has_abstentions=abstain is not None)
     return LeftOut(np.any(lacking, axis=0) & ~ignored, ignored, sorted(set(words)))
+
+
+def _refuse_real_classes(columns: Columns, words: set[Any], *, has_abstentions: bool) -> None:
+    """To drop a real class called `None` or `NA` would score another problem."""
+    assert columns.truth is not None
+    outputs = () if has_abstentions else columns.candidates or [columns.outputs]
+    predictions = [each.y_pred for each in outputs if each.y_pred is not None]
+    for word in sorted(words):
+        true = _rows_with(columns.truth, _among([word]))[0]
+        evidence = None
+        if word == "None" and true.sum() >= _ROWS_OF_A_CLASS and columns.truth.lacking().any():
+            evidence = "other rows have a real gap"
+        for column in predictions:
+            flagged = _rows_with(column, _among([word]))[0]
+            both = int((true & flagged).sum())
+            # Rows that are blank on both sides agree too, but no model is right only at times.
+            errs = both < min(true.sum(), flagged.sum())
+            by_chance = true.sum() * flagged.mean()
+            if errs and both >= max(
+                _ROWS_OF_A_CLASS, true.sum() / 2, by_chance + 3 * by_chance**0.5
+            ):
+                evidence = f"the model predicts it for {both:,} of its {true.sum():,} rows"
+        if evidence is not None:
+            cause = Words(
+                "{missing} would drop the rows of {word}, but it may be a real class: {evidence}.",
+                word=show(word),
+                evidence=evidence,
+            )
+            remedy = Words(
+                "If it is, list the classes in {labels}. If not, make those cells null or empty."
+            )
+            raise InvalidInputError(LOOKS_MISSING, cause, remedy)
 
 
 def _among(named: list[Any]) -> Callable[[list[Any]], list[Any]]:

@@ -11,7 +11,7 @@ from scorefold.notices import Doubt
 from scorefold.tables.feature_schema import Schema
 from scorefold.tables.labels import Classes
 from scorefold.tables.numbers import LARGEST_EXACT_INTEGER
-from scorefold.wording import Words, show
+from scorefold.wording import Words, show, show_some
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
 
@@ -36,6 +36,7 @@ def target_copies(schema: Schema, features: Features, y: Ints) -> list[Notice]:
     first = np.vstack([features.numeric[:, glance], _as_numbers(features.categorical[:, glance])])
     varies = (abs(np.diff(first)) > 0)[:, np.diff(y[glance]) == 0].any(1)
     names, n_numeric, doubts = schema.computed_order, len(features.numeric), list[Notice]()
+    indicators: dict[int, str] = {}
     for place in np.flatnonzero(~varies).tolist():
         if place < n_numeric:
             values = features.numeric[place]
@@ -48,7 +49,27 @@ def target_copies(schema: Schema, features: Features, y: Ints) -> list[Notice]:
                 name=show(names[place]),
             )
             doubts.append(Doubt(Code.TARGET_AMONG_FEATURES, words, feature=names[place]))
+        elif (marked := _class_marked(values, y)) is not None:
+            indicators.setdefault(marked, names[place])
+    # One such feature may be honest, as feathers are of birds. One for each class is not.
+    if indicators and len(indicators) >= max(2, np.count_nonzero(np.bincount(y)) - 1):
+        words = Words(
+            "Features {names} each mark exactly one class, as the target's dummy columns do, and "
+            "so give the answer away. {leave_out}",
+            names=show_some(marking := list(indicators.values())),
+        )
+        doubts.append(Doubt(Code.TARGET_AMONG_FEATURES, words, feature=marking[0]))
     return doubts[:_MOST_WARNED]
+
+
+def _class_marked(values: Floats, y: Ints) -> int | None:
+    """The class that has one of two values to itself, while all others have the other."""
+    if len(y) < _LEAST_ROWS or len(distinct := np.unique(values)) != 2:
+        return None
+    for rows in (values == distinct[0], values == distinct[1]):
+        if rows.sum() > 1 and (rows == (y == y[rows][0])).all():
+            return int(y[rows][0])
+    return None
 
 
 def _as_numbers(codes: Ints) -> Floats:

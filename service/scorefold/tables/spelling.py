@@ -1,5 +1,6 @@
 """Labels that are one class in several spellings, such as `No`, `no` and `No.`."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
@@ -14,13 +15,26 @@ from scorefold_schemas.codes import Code
 
 DIFFER_IN_FORM = Code.LABELS_DIFFER_IN_FORM
 _MOST_SHOWN = 5
+# Quotation marks, or Markdown's emphasis, on both sides of a word.
+_WRAPPED = re.compile(r"""(\*\*|["'`*])(\w.*)\1""")
+# Only between words: `A-` is not `A`, nor `1-2` `12`.
+_JOINER = re.compile(r"(?<=[^\W\d_]{2})[-_](?=[^\W\d_]{2})")
 
 
 def plain_form(text: str) -> str:
-    """The text without its case, spaces, width, leading zeros and final full stop."""
+    """The text without its case, spaces, width, idle zeros, and the punctuation of prose."""
     form = "".join(unicodedata.normalize("NFKC", text).casefold().split())
-    form = form[:-1] if form[1:].endswith((".", "。")) else form
-    return (form.lstrip("0") or "0") if form.isdigit() else form
+    form = _without_stop(form)
+    if wrapped := _WRAPPED.fullmatch(form):
+        form = _without_stop(wrapped[2])
+    whole, point, zeros = form.partition(".")
+    if whole.isdigit() and (not point or set(zeros) == {"0"}):
+        return whole.lstrip("0") or "0"
+    return _JOINER.sub("", form)
+
+
+def _without_stop(form: str) -> str:
+    return form[:-1] if form[1:].endswith((".", "。", "!")) else form
 
 
 def by_form(values: Iterable[object]) -> dict[str, list[str]]:
@@ -64,8 +78,8 @@ def respelled(spellings: Mapping[Label, Label]) -> list[Notice]:
     pairs = [f"{show(sent)} as {show(meant)}" for sent, meant in sorted(spellings.items())]
     more = f" and {len(pairs) - _MOST_SHOWN:,} more" if len(pairs) > _MOST_SHOWN else ""
     message = (
-        "Labels that differ from a class only in case, spaces, width, leading zeros or a final "
-        f"full stop were read as that class: {', '.join(pairs[:_MOST_SHOWN])}{more}."
+        "Labels that differ from a class only in case, spaces, width, zeros or punctuation "
+        f"were read as that class: {', '.join(pairs[:_MOST_SHOWN])}{more}."
     )
     return [Notice(code=DIFFER_IN_FORM, message=message)]
 

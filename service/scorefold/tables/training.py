@@ -77,7 +77,9 @@ def read_training_table(
         classes = Classes(classes.labels, default_positive(classes.labels, sizes))
 
     schema, features = learn_features(table, columns.categorical, rows)
-    schema, features, of_ids = _without_ids(schema, features, table, columns, request.as_is or ())
+    schema, features, of_ids = _without_ids(
+        schema, features, codes, table, columns, request.as_is or ()
+    )
     limits.check("max_cells", len(rows) * len(classes), "probabilities (rows x classes)")
     parameters = (2 * len(features.numeric) + sum(features.levels)) * len(classes)
     limits.check("max_answer_values", parameters, "model parameters (categories x classes)")
@@ -99,12 +101,17 @@ def read_training_table(
 
 
 def _without_ids(
-    schema: Schema, features: Features, table: Table, columns: Columns, as_is: Collection[str]
+    schema: Schema,
+    features: Features,
+    y: Ints,
+    table: Table,
+    columns: Columns,
+    as_is: Collection[str],
 ) -> tuple[Schema, Features, list[Notice]]:
     # Measurements in quotes all differ too.
     quoted = find_numbers_as_text(schema, columns.categorical)
     exempt = {*columns.categorical, *(name for name in quoted if not is_named_as_id(name))}
-    ids, is_meant = find_ids(schema, features, exempt), table.is_chosen or LOOKS_LIKE_ID in as_is
+    ids, is_meant = find_ids(schema, features, exempt, y), table.is_chosen or LOOKS_LIKE_ID in as_is
     left_out, warnings = judge_ids(ids, len(schema.names), is_meant=is_meant)
     if left_out:
         leave_out = blank_features if are_default_names(schema.names) else drop_features

@@ -31,9 +31,10 @@ class OwnTable:
         schema, features = _encode(dict(zip(names, columns.values(), strict=True)), layout.rows)
         # Texts that all differ are what a vectoriser takes.
         texts = [name for name in schema.categories if not is_named_as_id(name)]
-        ids, of_ids = judge_ids(find_ids(schema, features, texts), len(names), is_meant=keeps_ids)
-        self._ids = [key for name, key in zip(names, columns, strict=True) if name in ids]
         y, classes = layout.table.data.y, layout.table.classes
+        found = find_ids(schema, features, texts, y)
+        ids, of_ids = judge_ids(found, len(names), is_meant=keeps_ids)
+        self._ids = [key for name, key in zip(names, columns, strict=True) if name in ids]
         self.warnings += [*target_copies(schema, features, y), *of_ids]
         # Rows that agree in the columns that were read may differ in the others.
         if layout.splitting.scatters_copies and len(schema.names) == len(names):

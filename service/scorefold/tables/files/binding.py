@@ -6,7 +6,7 @@ from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import BaseModel
@@ -27,6 +27,8 @@ from scorefold_schemas.codes import Code
 from scorefold_schemas.multilabel import MultilabelRequest
 from scorefold_schemas.regression import RegressionRequest
 from scorefold_schemas.roles import Roles
+
+Request = TypeVar("Request", bound=BaseModel)
 
 _TRUTH = ("y_true", "target")
 _ONE_COLUMN = (*_TRUTH, "y_pred", "y_score", *PLAIN_COLUMNS)
@@ -199,6 +201,26 @@ class Binding:
             label = int(text.partition(".")[0])
         is_word = kind_of(truth.values) == "text" and label is not text
         return str(label).lower() if is_word else label
+
+    def with_levels(self, request: Request) -> Request:
+        """With `ordinal`, the levels of an ordered category are the default `labels`."""
+        given, columns = vars(request), filter(None, (self._true, self._one("y_pred")))
+        if not given.get("ordinal") or given.get("labels") is not None:
+            return request
+        found = [c.source.cells(c.name).levels for c in columns]
+        if (levels := next(filter(None, found), None)) is None:
+            if [] in found:
+                cause = Words("is needed with {ordinal}, as the file lacks some of the levels.")
+                remedy = "List them from the lowest to the highest."
+                raise invalid(Code.MISSING_FIELD, ("labels",), cause, remedy)
+            return request
+        # `labels` would also say in which order the columns of probabilities are.
+        if any(key[-1] == "y_proba" for key in self._bound) and levels != sorted(levels):
+            return request
+        no_answers = getattr(given.get("abstain"), "values", None) or ()
+        no_classes = set(map(str, (*(given.get("ignore_labels") or ()), *no_answers)))
+        labels = [self.read_label(str(each)) for each in levels if str(each) not in no_classes]
+        return request.model_copy(update={"labels": labels})
 
     def _outputs(self, place: Location, given: Mapping[str, Any]) -> Outputs:
         columns = self._bound.get((*place, "y_proba"))

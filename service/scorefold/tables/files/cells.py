@@ -51,6 +51,8 @@ class Cells:
     # The decimal mark of any numbers among its text, and whether "1.234" is a fraction without one.
     decimal: str | None = None
     point_is_likely = False
+    # The levels of an ordered category, from the lowest. Empty if the file has lost them.
+    levels: list[Any] | None = None
 
     def __init__(self, values: Array, written: Callable[[], Array] | None = None) -> None:
         self._values, self._written = values, written

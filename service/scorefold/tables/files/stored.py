@@ -45,6 +45,7 @@ def _to_store(
         "twins": twins,
         "index": [name for name in source.index if name in stored],
         "categorical": [name for name in source.categorical if name in stored],
+        "levels": {n: each for n in names if (each := source.cells(n).levels) is not None},
         "decimal": like.decimal,
         "point_is_likely": like.point_is_likely,
     }
@@ -109,7 +110,8 @@ def _to_source(table: ParquetTable | ParquetBatch, facts: Mapping[str, Any]) -> 
             Cells(values, partial(stored.values, twins[name]) if name in twins else None)
             for name, values in columns
         ]
-        for cells in found:
+        for name, cells in zip(names, found, strict=True):
+            cells.levels = facts.get("levels", {}).get(name)
             cells.decimal, cells.point_is_likely = facts["decimal"], facts["point_is_likely"]
         return found
 

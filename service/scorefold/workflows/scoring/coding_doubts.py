@@ -44,7 +44,7 @@ def coding_doubts(labels: Sequence[Label], counts: Floats, *, are_listed: bool) 
     if isinstance(labels[0], str):
         evidence = _renamed(labels, counts)
     else:
-        evidence = _recoded([int(label) for label in labels], counts)
+        evidence = _recoded([int(label) for label in labels], counts) or _by_rank(labels, counts)
     if evidence is None:
         return []
     sides = _sides(true, predicted)
@@ -141,6 +141,36 @@ def _recoded(codes: list[int], counts: Floats) -> str | None:
         f"One side seems to count the classes from another start: with each prediction "
         f"{'lowered' if step > 0 else 'raised'} by 1, {hits / rows:.0%} of the rows are right, "
         f"against {as_sent / rows:.0%} as sent."
+    )
+
+
+def _by_rank(labels: Sequence[Label], counts: Floats) -> str | None:
+    """Evidence that the sides have the same classes in the same order, as 2, 4, 6 and 0, 1, 2."""
+    support, flagged, rows = counts.sum(1), counts.sum(0), counts.sum()
+    ours, theirs = np.flatnonzero(support), np.flatnonzero(flagged)
+    if rows < max(_PLENTY, _ROWS_A_CLASS * len(ours)):
+        return None
+    if len(theirs) < len(ours):
+        # An encoder's code is its class's rank, even if the model never gives some classes.
+        ranks = np.array([int(labels[index]) for index in theirs])
+        if ranks.min() < 0 or ranks.max() >= len(ours):
+            return None
+        ours = ours[ranks]
+    if len(ours) != len(theirs):
+        return None
+    moved = ours != theirs
+    cells, as_sent = counts[ours, theirs], np.trace(counts)
+    hits = cells.sum()
+    gains = hits - as_sent >= _BEYOND_CHANCE * sqrt(hits + as_sent)
+    is_skilled = _skill(hits, support[ours], flagged[theirs], rows) > 2 * _SKILLED
+    # A model that is blind to a class spreads its rows over all the others.
+    is_aimed = cells[moved].sum() >= max(_MANY, 0.6 * support[ours[moved]].sum())
+    is_own = cells[moved].sum() >= 0.6 * flagged[theirs[moved]].sum()
+    if not (gains and is_skilled and is_aimed and is_own):
+        return None
+    return (
+        f"One side seems to number the classes anew, as a label encoder does: paired in sorted "
+        f"order, {hits / rows:.0%} of the rows are right, against {as_sent / rows:.0%} as sent."
     )
 
 

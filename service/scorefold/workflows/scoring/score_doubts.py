@@ -41,6 +41,8 @@ _FEW_ROWS, _SOME_ROWS, _MANY_ROWS = 6, 8, 20
 _PROBABILITY = {"p", "pr", "prob", "probs", "proba", "probability", "probabilities", "class"}
 _PROBABILITY |= {"score", "scores", "logit", "pred", "predict", "prediction", "label", "概"}
 _CONFIDENCE = {"conf", "confidence", "max", "top", "prediction", "置"}
+_NEGATIVE = {"neg", "negative", "no", "not", "non", "false"}
+_AFFIRMING = (["1"], ["true"], ["yes"], ["pos"], ["positive"])
 _MISREAD = (
     Code.LOGITS_LOOK_LIKE_PROBABILITIES,
     Code.SCORES_LOOK_INVERTED,
@@ -76,6 +78,8 @@ def score_doubts(
             warnings = _against_likeliest(table, rows.predicted)
         else:
             warnings = _against_cuts(table, rows.predicted, auc)
+    if not warnings and given.y_pred is None:
+        warnings = _lone_confidence(table, auc)
     # Whatever was found so far explains a low AUC already.
     if warnings or auc > 0.5:
         return found + warnings
@@ -100,6 +104,9 @@ def _against_names(table: PredictionTable, auc: float) -> list[Notice]:
         return [_inverted(table, evidence, Doubt)]
     if given.y_score is None or given.y_score_of == "predicted" or auc > 0.5:
         return []
+    if _denies(given.y_score.name, table.classes.positive_label) and auc < 0.5:
+        evidence = f"Column {show(given.y_score.name)} is named after the negative class."
+        return [_inverted(table, evidence, Doubt)]
     named = class_in(given.y_score.name, labels)
     if named is None or named == table.predictions.focus:
         return []
@@ -108,6 +115,14 @@ def _against_names(table: PredictionTable, auc: float) -> list[Notice]:
     kind = Doubt if is_clear or not _PROBABILITY.isdisjoint(words) else Worded
     name, label = show(given.y_score.name), show(labels[named])
     return [_inverted(table, f"Column {name} is named after class {label}.", kind)]
+
+
+def _denies(name: str, positive: object) -> bool:
+    """Whether it is like `prob_negative` or `p_not_churn`, where 1 or `churn` is positive."""
+    words, own = [w for w in words_of(name) if w not in _PROBABILITY], words_of(str(positive))
+    if not words or words[0] not in _NEGATIVE:
+        return False
+    return words[1:] == own or (len(words) == 1 and own in _AFFIRMING)
 
 
 def _in_another_order(table: PredictionTable) -> list[Notice]:
@@ -203,6 +218,13 @@ def _against_cuts(table: PredictionTable, predicted: Ints, auc: float) -> list[N
         return [Doubt(Code.SCORES_CONTRADICT_PREDICTIONS, words)]
     if not len(flagged) or not len(cleared) or flagged.min() >= cleared.max():
         return []
+    # In percent, it is a confidence all the same.
+    in_percent = given.y_score is not None and 50 <= scores.min() <= scores.max() <= 100
+    if in_percent and len(scores) >= _MANY_ROWS:
+        like_confidence = is_unexplained = True
+        of_predicted = Words(
+            "If they are the predicted class's confidence, divide them by 100 and {of_predicted}."
+        )
     sweep = Sweep.of_scores(np.arange(len(scores)) < len(flagged), scores, None)
     gaps = sweep.gaps()
     if gaps.min() <= -_ALL_BUT_EXACT and (kind := _if_mirrored(flagged, cleared, auc)):
@@ -224,6 +246,25 @@ def _against_cuts(table: PredictionTable, predicted: Ints, auc: float) -> list[N
     is_named = given.y_score is not None and bool(_CONFIDENCE & {*words_of(given.y_score.name)})
     kind = Doubt if is_unexplained and (is_named or len(scores) >= _SOME_ROWS) else Worded
     return [kind(Code.SCORES_CONTRADICT_PREDICTIONS, words)]
+
+
+def _lone_confidence(table: PredictionTable, auc: float) -> list[Notice]:
+    """A column called `confidence` that is never below 0.5 would flag every row."""
+    given, scores = table.given, table.predictions.ranking
+    assert given is not None and scores is not None
+    if given.y_score is None or _CONFIDENCE.isdisjoint(words_of(given.y_score.name)):
+        return []
+    # Without an AUC the rows have one class, and may all be positive.
+    if len(scores) < _MANY_ROWS or np.isnan(auc) or not 0.5 <= scores.min() < scores.max() <= 1:
+        return []
+    if np.count_nonzero(table.predictions.true != table.predictions.focus) < _ROWS_A_CLASS:
+        return []
+    words = Words(
+        "No score in column {name} is below 0.5, so it looks like the predicted class's "
+        "confidence. If it is, add {y_pred} and {of_predicted}.",
+        name=show(given.y_score.name),
+    )
+    return [Doubt(Code.SCORES_CONTRADICT_PREDICTIONS, words)]
 
 
 def _if_mirrored(flagged: Floats, cleared: Floats, auc: float) -> type[Worded] | None:

@@ -16,6 +16,7 @@ from scorefold.deferred import pa
 from scorefold.settings import Settings
 from scorefold.tables.files.cells import Array, Cells, UnsupportedCells
 from scorefold.tables.files.formats.arrow_table import ArrowTable
+from scorefold.tables.files.formats.levels import dictionary_of, levels_of, ordered_by_pandas
 from scorefold.tables.files.formats.parquet_table import ParquetBatch, ParquetTable
 from scorefold.tables.files.formats.plain import UnsupportedError, to_plain, why_unsupported
 from scorefold.tables.files.sizes import Budget, check_cells
@@ -49,7 +50,7 @@ def read_columnar(path: Path, kind: str, settings: Settings) -> Source:
     what = f"The {kind} file"
     with refusing_damage(what):
         table = ParquetTable(pa.OSFile(str(path))) if kind == "Parquet" else ArrowTable(path)
-        source = to_source(table, what, settings)
+        source = to_source(table, what, settings, is_whole=True)
     if not source.n_rows or not source.names:
         raise unreadable("The file holds no rows of plain values.", code=Code.EMPTY_INPUT)
     check_cells(source.n_rows, settings)
@@ -88,12 +89,15 @@ def _naming_features() -> Iterator[None]:
         raise UnsupportedError(f"it uses a feature that is not supported ({feature})") from None
 
 
-def to_source(table: Table, what: str, settings: Settings | None) -> Source:
-    """Without `settings`, no limit applies."""
+def to_source(
+    table: Table, what: str, settings: Settings | None, *, is_whole: bool = False
+) -> Source:
+    """Without `settings`, no limit applies. Only a table that `is_whole` shows all its levels."""
     if table.n_rows < 0:
         raise pa.ArrowInvalid("The number of rows is negative.")
     places = {name: place for place, name in enumerate(table.schema.names)}
     counts, budget = Counter(table.schema.names), Budget(settings, table.n_rows)
+    ordered = ordered_by_pandas(table.schema) if is_whole else {}
 
     def reason(name: str) -> str | None:
         if counts[name] > 1:
@@ -106,6 +110,9 @@ def to_source(table: Table, what: str, settings: Settings | None) -> Source:
             wanted = sorted(places[name] for name in names if reasons[name] is None)
             budget.add_columns(len(wanted))
             found = dict(zip(wanted, _read(table, wanted, budget), strict=True))
+            for place, cells in found.items():
+                name = table.schema.field(place).name
+                cells.levels = levels_of(name, cells, ordered) if is_whole else None
         return [UnsupportedCells(r) if (r := reasons[n]) else found[places[n]] for n in names]
 
     declared = _pandas_index(table.schema)
@@ -138,9 +145,11 @@ def _to_cells(values: Array, budget: Budget) -> Cells:
     if len(values) != budget.rows:
         raise pa.ArrowInvalid("A column is not as long as the table.")
     try:
-        return Cells(to_plain(values, budget))
+        cells = Cells(to_plain(values, budget))
     except UnsupportedError as error:
         return UnsupportedCells(str(error))
+    cells.levels = dictionary_of(values)
+    return cells
 
 
 def _pandas_index(schema: Any) -> set[str]:

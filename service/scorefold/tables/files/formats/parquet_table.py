@@ -8,7 +8,7 @@ from base64 import b64decode
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from scorefold.deferred import pa, pc
@@ -128,13 +128,23 @@ class ParquetTable:
                 deltas |= {leaf} if _DELTAS & set(chunk.encodings) else set()
         budget.foresee(size, len(leaves))
         # Repeated text stays a dictionary until it has been measured. Deltas cannot.
-        reader = self._open(dictionaries=sorted(dictionaries - deltas))
+        dictionaries -= deltas
+        reader = self._open(dictionaries=sorted(dictionaries))
         parts, size = [], 0
         for part in self._parts(reader, leaves, in_batches=bool(deltas)):
             parts.append(part)
             if deltas:
                 budget.foresee(size := size + part.get_total_buffer_size(), 2 * len(leaves))
-        return list(map(self._as_declared, names, pa.concat_tables(parts).columns))
+        columns = map(self._as_declared, names, pa.concat_tables(parts).columns)
+        kept = (self._leaves[name][0] in dictionaries for name in names)
+        return list(map(self._with_order, places, columns, kept))
+
+    def _with_order(self, place: int, values: Array, has_dictionary: bool) -> Array:
+        """Where the file has no dictionary, pyarrow makes one in the order of the rows."""
+        if not getattr(self.schema.field(place).type, "ordered", False) or not values.chunks:
+            return values
+        rebuilt = partial(pa.DictionaryArray.from_arrays, ordered=has_dictionary, safe=False)
+        return pa.chunked_array([rebuilt(each.indices, each.dictionary) for each in values.chunks])
 
     def null_counts(self) -> dict[str, int]:
         """The nulls of each column of single values for which every row group has a count."""
