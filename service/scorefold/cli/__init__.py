@@ -1,8 +1,9 @@
 """The `scorefold` command."""
 
+import gc
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Annotated
 
@@ -78,11 +79,12 @@ def build(wanted: str | None) -> typer.Typer:
     return app
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], once_imported: Callable[[], None] = lambda: None) -> int:
     """Runs one command, and returns its exit status."""
     try:
         wanted = next((each for each in arguments if not each.startswith("-")), None)
         command = typer.main.get_command(build(wanted))
+        once_imported()
         status = command.main(arguments or ["--help"], "scorefold", standalone_mode=False)
     except KeyboardInterrupt:
         status = _INTERRUPTED
@@ -98,5 +100,15 @@ def run(arguments: Sequence[str]) -> int:
     return int(status or 0)
 
 
+def _collect_only_new_objects() -> None:
+    gc.freeze()
+    gc.enable()
+
+
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    # Imports leave no garbage to speak of. Searching them for it, as they load and again on the
+    # way out, would take a quarter of a short command's time.
+    gc.disable()
+    status = run(sys.argv[1:], _collect_only_new_objects)
+    gc.freeze()
+    sys.exit(status)
