@@ -200,3 +200,39 @@ def test_other_shapes_and_faults_are_named(read, text, message):
 @pytest.mark.parametrize("first", ["[id]", "[1]", "[[a]]", "[ x", "[0.2 0.8]"])
 def test_a_csv_may_start_with_a_bracket(read, first):
     assert read(f"{first},y\n1,2\n3,4\n") == {first: [1, 3], "y": [2, 4]}
+
+
+UNTYPED = {
+    "scalars": lambda i: {"x": [1, 'a", "x": "b', -2.5e-3, None, True, math.nan][i % 6]},
+    "containers": lambda i: {"x": [1, {"n": [1, {"x": "}"}]}, [], ["a", [2]]][i % 4]},
+    "a mapping": lambda i: {"x": {f"word{i}": 0.5}},
+    "within lists": lambda i: {"turns": [{"role": "user", "x": ["a", [{"text": "b"}]][i % 2]}]},
+}
+
+
+@pytest.mark.parametrize("extra", UNTYPED.values(), ids=UNTYPED)
+def test_a_key_of_no_one_type_leaves_the_rest_to_arrow(source, monkeypatch, extra):
+    parsed = []
+    parse = json_rows.parse
+    monkeypatch.setattr(json_rows, "parse", lambda *given: parsed.append(1) or parse(*given))
+    table = source(lines(extra(i) | {"n": i} for i in range(MANY)))
+    assert table.values("n").to_pylist() == list(range(MANY))
+    assert len(parsed) == 1
+
+
+@pytest.mark.parametrize("start", [0, MANY - 1])
+def test_a_mixed_key_blanks_none_of_its_namesakes(source, start):
+    def row(i):
+        return {"x": ["a", 1][i % 2]} | ({"inner": {"x": i}, 'a"x': i} if i >= start else {})
+
+    table = source(lines(map(row, range(MANY))))
+    for name in ("inner.x", 'a"x'):
+        assert table.values(name).to_pylist() == [None] * start + list(range(start, MANY))
+    assert table.cells("x").written.to_pylist() == ["a", "1"] * (MANY // 2)
+
+
+@pytest.mark.parametrize("value", ["01", "[1,]", '{"a"}', '"\\q"', "1 2", "tru"])
+def test_a_fault_in_a_mixed_key_is_still_named(source, value):
+    text = lines({"n": i, "x": [{}, 1][i % 2]} for i in range(MANY)) + f'{{"x": {value}}}\n'
+    with pytest.raises(InvalidInputError, match=f"Line {MANY + 1}, "):
+        source(text)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -75,15 +75,43 @@ class Shape:
         for inner in filter(None, (self.items, *self.fields.values())):
             yield from inner.within()
 
-    def arrow_type(self) -> Any:
-        """None if no type holds them all."""
+    @property
+    def _has_fields(self) -> bool:
+        """Whether it holds regular objects, or lists of them."""
+        if self.is_mixed or self.is_irregular:
+            return False
+        return bool(self.fields) if self.items is None else self.items._has_fields
+
+    def untyped_keys(self) -> dict[str, bool]:
+        """The keys that have no type wherever they occur, and whether all of those hold objects."""
+        by_key = defaultdict(list)
+        for key, shape in self._places():
+            # To a pattern, a key starts at its last quotation mark.
+            by_key[key.rpartition('"')[2]].append(shape)
+        return {
+            key: all(any("object" in inner.kinds for inner in each.within()) for each in shapes)
+            for key, shapes in by_key.items()
+            if not any(each._has_fields or each.arrow_type() is not None for each in shapes)
+        }
+
+    def _places(self) -> Iterator[tuple[str, Shape]]:
+        if self._has_fields:
+            yield from self.fields.items()
+            for inner in filter(None, (self.items, *self.fields.values())):
+                yield from inner._places()
+
+    def arrow_type(self, nulled: Collection[str] = ()) -> Any:
+        """None if no type holds them all. The `nulled` keys are taken to hold only null."""
         if self.is_mixed or self.is_irregular:
             return None
         if self.items is not None:
-            item = self.items.arrow_type()
+            item = self.items.arrow_type(nulled)
             return None if item is None else pa.list_(item)
         if "object" in self.kinds:
-            types = {key: shape.arrow_type() for key, shape in self.fields.items()}
+            types = {
+                key: pa.null() if key in nulled else shape.arrow_type(nulled)
+                for key, shape in self.fields.items()
+            }
             return None if None in types.values() else pa.struct(types)
         if "number" in self.kinds:
             return pa.float64()

@@ -1,7 +1,8 @@
 """JSON Lines, and a JSON array of objects. A nested field is a column, named with dots.
 
 Arrow reads each block of lines by the types that are known so far. Python's parser takes a block
-that does not fit them: it finds the new keys and types, and names any fault.
+that does not fit them: it finds the new keys and types, and names any fault. Keys that are known to
+have no one type are blanked for Arrow, or it would refuse every block.
 """
 
 from __future__ import annotations
@@ -53,13 +54,17 @@ class _Table:
         self._n_rows = self._n_read = 0
 
     def source(self) -> Source:
-        record, known = Shape(), None
+        record, known, untyped = Shape(), None, dict[str, bool]()
         for line, block in self._blocks():
-            if known is None or (rows := _natively(block, pa.schema(known), "error")) is None:
+            rows = None
+            if known is not None:
+                rows = _natively(json_text.with_nulls(block, untyped), pa.schema(known), "error")
+            if rows is None:
                 record.learn(rows := parse(block, self._unit, line))
                 check_columns(len(record.fields), self._settings)
                 _array([key for shape in record.within() for key in shape.fields], "A key")
-                if (found := record.arrow_type() if record.fields else None) != known:
+                untyped = record.untyped_keys()
+                if (found := record.arrow_type(untyped) if record.fields else None) != known:
                     known, self._parsed = found, {}
             elif self._path.stat().st_size <= _MOST_BYTES_KEPT:
                 self._parsed[line] = rows
@@ -83,7 +88,7 @@ class _Table:
         for block in blocks(self._path):
             if not block.isspace():
                 yield line, block
-            line += block.count(b"\n")
+            line += len(json_text.last_bytes(block))
 
     @cached_property
     def _lines(self) -> Sequence[int]:
@@ -199,7 +204,9 @@ def _natively(block: bytes, schema: Any, other_keys: str) -> Any:
         )
     except pa.ArrowException:
         return None
-    return table if other_keys == "ignore" or len(table) == block.count(b"}\n") else None
+    if other_keys == "error" and len(table) != (json_text.last_bytes(block) == ord("}")).sum():
+        return None
+    return table
 
 
 def _nested(types: Mapping[Keys, Any]) -> dict[str, Any]:

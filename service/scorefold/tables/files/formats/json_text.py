@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from scorefold.compute.arrays import Bools, Ints
+from scorefold.deferred import pa, pc
 from scorefold.errors import InvalidInputError
 from scorefold.tables.files.source import unreadable
 from scorefold.wording import show, show_some
@@ -27,6 +28,10 @@ _BLOCK = 2**22
 _LARGEST_LOOKED_AT = 2**24
 # No row of a CSV file passes for JSON for this many characters.
 _CONVINCING = 1000
+_STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
+_SCALAR = rf"{_STRING}|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?|true|false|null|NaN|-?Infinity"
+# A pattern grows fivefold with each level.
+_DEEPEST_MATCHED = 3
 
 
 class Whole(str):
@@ -80,6 +85,32 @@ def with_quoted_numbers(block: bytes) -> bytes:
     in_number = is_digit & ~np.logical_xor.accumulate(_among(plain, b'"'))
     edges = np.flatnonzero(np.diff(in_number, prepend=False))
     return np.insert(np.frombuffer(block, np.uint8), edges, ord('"')).tobytes()
+
+
+def _value_pattern(depth: int, *, with_objects: bool) -> str:
+    if not depth:
+        return f"(?:{_SCALAR})"
+    item = rf"[ \t]*{_value_pattern(depth - 1, with_objects=with_objects)}[ \t]*"
+    pair = rf"[ \t]*{_STRING}[ \t]*:{item}"
+    objects = rf"|\{{(?:{pair}(?:,{pair})*|[ \t]*)\}}" if with_objects else ""
+    return rf"(?:{_SCALAR}|\[(?:{item}(?:,{item})*|[ \t]*)\]{objects})"
+
+
+def with_nulls(block: bytes, keys: Mapping[str, bool]) -> bytes:
+    """Null for these keys' valid, shallow values. Each key says whether objects are among those."""
+    for key, with_objects in keys.items():
+        # What follows a string's closing mark is no letter, so this can only match as a key.
+        if re.fullmatch(r"\w[\w -]*", key):
+            value = _value_pattern(_DEEPEST_MATCHED, with_objects=with_objects)
+            pattern, text = rf'"{key}"[ \t]*:[ \t]*{value}', pa.scalar(block, pa.large_binary())
+            block = pc.replace_substring_regex(text, pattern, f'"{key}":null').as_py()
+    return block
+
+
+def last_bytes(block: bytes) -> Any:
+    """Of each line, before its end. numpy finds them several times sooner than `bytes.count`."""
+    text = np.frombuffer(block, np.uint8)
+    return text[np.flatnonzero(text == ord("\n")) - 1]
 
 
 class _Nesting:
