@@ -88,6 +88,27 @@ def test_a_batch_without_times_is_doubted_once_ids_are_reused(lone):
     assert not codes(lone.truth(ids=["a"], y_true=[1], times=[ago(7)]))
 
 
+@pytest.mark.parametrize("is_compacted", [False, True])
+def test_alerts_tell_of_truth_that_may_be_for_an_earlier_prediction(lone, is_compacted):
+    def doubts():
+        if is_compacted:
+            lone.compact()
+        return codes(lone.alerts())
+
+    lone.put()
+    lone.predictions(ids=["a"], y_pred=[1], times=[ago(14)])
+    lone.truth(ids=["a"], y_true=[1])
+    lone.predictions(ids=["a"], y_pred=[0], times=[ago(7)])
+    assert not doubts()
+    lone.truth(ids=["a"], y_true=[0], times=[ago(7)])
+    assert not doubts()
+    lone.truth(ids=["a"], y_true=[0])
+    assert doubts() == {"reused_ids"}
+    lone.compact()
+    lone.wait(days=91)
+    assert not doubts()
+
+
 def test_an_old_history_is_kept_from_its_arrival_whatever_the_order(lone):
     lone.put(window="month", time_zone="America/New_York")
     times = ["2013-03-01T04:59:59Z", "2013-03-01T05:00:00Z", "2013-12-31T23:00:00Z"]

@@ -64,10 +64,12 @@ class Bias:
     """Labels that are no fair sample. They leave only the `sound` scores as they would be.
 
     If they were chosen `by_prediction`, they still are a sample of rows that are predicted alike.
+    If they were chosen by a `slicing`, they still are a sample of each of its values.
     """
 
     by_prediction: bool
     sound: frozenset[str]
+    slicing: str | None = None
 
 
 def is_partial(rows: Predictions) -> bool:
@@ -113,6 +115,19 @@ def bias_of(rows: Predictions) -> Bias:
     flagged = rows.answers() == rows.positive
     sides = zip(OF_ONE_SIDE, (flagged, ~flagged), strict=True)
     return Bias(by_prediction, frozenset(name for name, side in sides if is_sound(side)))
+
+
+def slice_imbalance(labelled: Floats, unlabelled: Floats) -> float:
+    """The share of labels that is in the wrong slices beyond chance, from each slice's counts.
+
+    It is 0 if that is too small to matter.
+    """
+    counts = np.array([labelled, unlabelled])
+    z = z_scores(counts, counts.sum(1, keepdims=True) - counts)
+    gaps = labelled / labelled.sum() - counts.sum(0) / counts.sum()
+    gaps *= np.abs(z) > critical_z(_ALPHA, len(z))
+    moved = float(max(gaps.clip(min=0).sum(), -gaps.clip(max=0).sum()))
+    return moved if moved > 1 - _EVEN_RATIO else 0.0
 
 
 def _matters(first: Floats, second: Floats) -> Bools:

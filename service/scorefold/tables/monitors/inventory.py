@@ -51,6 +51,7 @@ class Inventory:
 
     `backfilled_on` is the last day on which rows came that were past retention already.
     `reuses_ids` tells whether the newest predictions, when last compacted, had ids of earlier ones.
+    `ambiguous_truth_on` is the last day on which truth without times was compacted for such ids.
     `days` counts predictions. Until a compaction, it counts one that was sent again twice.
     `id_bytes` is their longest id, and `lone_id_bytes` that of truths and erasures.
     """
@@ -62,6 +63,7 @@ class Inventory:
     lone_id_bytes: int = 0
     backfilled_on: int = 0
     reuses_ids: bool = False
+    ambiguous_truth_on: int = 0
     slices: Slices = field(default_factory=dict)
     features: dict[str, str] = field(default_factory=dict)
     days: dict[int, int] = field(default_factory=dict)

@@ -192,5 +192,12 @@ def judge(history: History, readings: Sequence[tuple[Span, Readings]], end: int)
             "both sides write ids alike."
         )
         replay.warnings.append(Notice(code=Code.UNMATCHED_TRUTH, message=message))
+    if history.has_ambiguous_truth:
+        message = (
+            "Truth came without `times` for ids that were scored more than once, and went to each "
+            "id's latest prediction. If it was meant for an earlier one, the scores are wrong: "
+            "send it again with the predictions' `times`."
+        )
+        replay.warnings.append(Notice(code=Code.REUSED_IDS, message=message))
     passed = all(each.status == PASSED for each in alerts)
     return Alerts(passed=passed, unmatched_truth=unmatched, alerts=alerts, warnings=replay.warnings)

@@ -135,7 +135,12 @@ class Describer:
         if not is_partial(rows):
             return None
         own, neighbours = self._signs(span), [self._signs(each) for each in self._neighbours(span)]
-        return bias_of(rows) if is_unfair(own, neighbours) else None
+        if is_unfair(own, neighbours):
+            return bias_of(rows)
+        # After a stated delay, a slice that still lacks its truth is one that never gets any.
+        if self._definition.delay and is_due(span, self._definition, self._history.now):
+            return None
+        return self._sample(span).bias_by_slicing()
 
     def _fair_rows(self, span: Span) -> Predictions | None:
         rows = self._sample(span).everything

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 FOREVER = 2**62
 # A few ids that come again may be late corrections. Two months cover a monthly run.
 _REUSED_SHARE, _REUSE_DAYS = 0.05, 62
+# A read looks for reuse among at most this many rows. Larger monitors are soon compacted.
+_REUSE_ROWS = 2_000_000
 
 
 class Span(NamedTuple):
@@ -45,6 +47,8 @@ class Changes:
     added: dict[int, pl.DataFrame] = field(default_factory=dict)
     # How many predictions the batches have for each day, as the inventory counted them.
     sent: Counter[int] = field(default_factory=Counter)
+    # The number of the last batch with truth that names no prediction's time, or 0.
+    untimed_truth: int = 0
     # None if the truths that wait are as stored.
     waiting: pl.DataFrame | None = None
 
@@ -103,6 +107,8 @@ class History:
         found = Changes()
         for run in runs:
             found.sent.update(dict((run.predictions["time"] // DAY).value_counts().rows()))
+            untimed = run.truths.filter(pl.col("truth_of").is_null())["number"].to_numpy()
+            found.untimed_truth = int(untimed.max(initial=found.untimed_truth))
         lookup = Lookup(runs, waiting, has_versions=MODEL_VERSION in self.inventory.slices)
         for day in filter(lookup.needs, sorted(self.stored_days - {WAITING}, reverse=True)):
             hashes = frames.unpack(self.snapshot.hashes(day))
@@ -120,9 +126,32 @@ class History:
         waiting = self.changes.waiting
         return self.monitor.waiting_rows if waiting is None else len(waiting)
 
-    def reuses_ids(self, day: int) -> bool:
-        """Whether many of that day's ids were scored before, on it or in the weeks up to it."""
-        rows = self.day(day)
+    @property
+    def has_ambiguous_truth(self) -> bool:
+        """Whether truth without times has lately come for ids with more than one prediction."""
+        if self.inventory.ambiguous_truth_on >= max(self.open_from, 1):
+            return True
+        days = self.inventory.days
+        since = max(days, default=0) - _REUSE_DAYS
+        if sum(n for day, n in days.items() if day >= since) > _REUSE_ROWS:
+            return False
+        return self.has_pending_ambiguous_truth
+
+    @property
+    def has_pending_ambiguous_truth(self) -> bool:
+        """Truth that came before the newest predictions had only the earlier ones to go to."""
+        changes = self.changes
+        if not changes.untimed_truth or not changes.added:
+            return False
+        first = changes.added[max(changes.added)]["number"].to_numpy().min()
+        return bool(first < changes.untimed_truth) and self.reuses_ids
+
+    @cached_property
+    def reuses_ids(self) -> bool:
+        """Whether many of the newest day's ids were scored before, on it or in the weeks before."""
+        if not self.changes.sent or not self.changes.added:
+            return self.inventory.reuses_ids
+        rows = self.day(day := max(self.changes.added))
         again = ~rows.select(pl.struct("id", version_of(rows)).is_first_distinct()).to_series()
         n, among = int(again.sum()), finder(rows["hash"].to_numpy())
         for earlier in range(day - 1, day - _REUSE_DAYS - 1, -1):

@@ -16,6 +16,7 @@ from scorefold.errors import InvalidInputError
 from scorefold.limits import Limits
 from scorefold.settings import Settings
 from scorefold.tables.labels import Classes
+from scorefold.wording import show
 from scorefold.workflows.answers import to_interval, with_nulls
 from scorefold.workflows.scoring.confidence import check_resampling
 from scorefold.workflows.scoring.parts import score_parts
@@ -114,6 +115,8 @@ def explain_bias(bias: Bias) -> Notice:
         if bias.by_prediction
         else "The truth seems to come sooner for some classes or rows than for others"
     )
+    if bias.slicing is not None:
+        cause = f"Some values of {show(bias.slicing)} get their truth sooner than others"
     but = f" but {' and '.join(sorted(bias.sound))}" if bias.sound else ""
     message = (
         f"{cause}, so the labelled rows are no fair sample. That would bias all scores{but}. They "

@@ -133,12 +133,12 @@ def _compact(history: History, context: Context) -> None:
         {day: each for day, each in stored.items() if day not in replaced} | slices
     ).values()
     slicings = {name for document in documents for name in orjson.loads(document)}
-    reuses_ids = history.inventory.reuses_ids
-    if changes.sent and changes.added:
-        reuses_ids = history.reuses_ids(max(changes.added))
+    learnt: dict[str, Any] = {"reuses_ids": history.reuses_ids}
+    if history.has_pending_ambiguous_truth:
+        learnt["ambiguous_truth_on"] = history.now // DAY
 
     def restock(inventory: str) -> str:
-        known = replace(Inventory.parse(inventory), reuses_ids=reuses_ids)
+        known = replace(Inventory.parse(inventory), **learnt)
         return known.recounted(recount, first_day, history.monitor.changes, slicings).dump()
 
     compaction.swap(

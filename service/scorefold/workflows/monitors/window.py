@@ -12,10 +12,18 @@ from scorefold.compute.arrays import Ints
 from scorefold.compute.metrics.evidence import gather
 from scorefold.compute.metrics.rows import Predictions
 from scorefold.compute.metrics.table import applicable
-from scorefold.compute.monitoring.truth import Bias, Signs, bias_of, is_partial, is_unfair
+from scorefold.compute.monitoring.truth import (
+    Bias,
+    Signs,
+    bias_of,
+    is_partial,
+    is_unfair,
+    slice_imbalance,
+)
 from scorefold.deferred import pl
 from scorefold.tables.monitors.cells import UNKNOWN
 from scorefold.tables.monitors.inventory import Inventory
+from scorefold.tables.monitors.rows import SLICE
 from scorefold.tables.monitors.scoring import to_slicing, to_table
 from scorefold.tables.predictions import PredictionTable
 from scorefold.wording import show
@@ -72,6 +80,20 @@ class Sample:
             scored.warnings[:0] = doubts
         return scored
 
+    def bias_by_slicing(self) -> Bias | None:
+        """The bias from the slicing whose values get their truth most unevenly, if any does."""
+        truth, imbalances = pl.col("truth"), {}
+        for name in (name for name in self.inventory.slices if SLICE + name in self.rows.columns):
+            counts = self.rows.group_by(SLICE + name).agg(truth.count(), lacking=truth.null_count())
+            imbalances[name] = slice_imbalance(
+                *counts["truth", "lacking"].to_numpy().T.astype(float)
+            )
+        if not any(imbalances.values()):
+            return None
+        return Bias(
+            False, frozenset(), max(sorted(imbalances), key=lambda n: round(imbalances[n], 9))
+        )
+
     def slices(self, name: str, scorer: Scorer, bias: Bias | None = None) -> list[WindowSlice]:
         """A slicing's scores. `bias` is the whole's, which a slice may be too small to show."""
         if (slicing := to_slicing(self.rows, name, self.inventory)) is None:
@@ -93,7 +115,8 @@ class Sample:
                 else Scored(dict(self._no_scores), {}, [], too_small=True)
             )
             if len(labelled) < len(rows) and is_partial(own := self.everything.take(rows)):
-                is_biased = bias is not None or is_unfair(Signs.of(own))
+                is_inherited = bias is not None and bias.slicing != name
+                is_biased = is_inherited or is_unfair(Signs.of(own))
                 part = without_biased(part, bias_of(own) if is_biased else None)
             counts = {"n": len(rows), "n_labelled": len(labelled)}
             found.append(WindowSlice(name=name, value=value, **counts, **vars(part)))
