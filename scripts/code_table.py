@@ -6,14 +6,14 @@ _HEAD = """\
 # Error and warning codes
 
 Look up the `code` of an error or a warning here. Codes are stable, so match on them and not on the
-text; a later release may add more. [Requests](../requests.md#warnings-and-errors) shows the shape of
+text; a later release may add more. [HTTP](../http.md#errors-and-warnings) shows the shape of
 both. In Python they are the members of `scorefold_schemas.codes.Code`, from which `make generated`
 writes this page.
 
 After an error, `detail` gives the cause and the remedy. After a 503,
-[try again](../operations.md#overload). A failed [job](../jobs.md) holds its error in `error`. A warning
-comes with an answer: read its `message` before you trust the figures. A [doubt](../mistakes.md) is an
-error, and a warning once `as_is` lists it.
+[try again](../http.md#retries). A failed [job](../http.md#jobs) holds its error in `error`. A
+warning comes with an answer: read its `message` before you trust the figures.
+[Ambiguous input](../data.md#ambiguous-input) is an error, and a warning once `as_is` lists it.
 
 | code | HTTP status | meaning |
 |---|---|---|

@@ -5,12 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from scorefold.app import create_app
-from scripts import code_table, score_table
+from scripts import code_table, command_page, python_page, score_table, settings_page
 
 _ROOT = Path(__file__).parent.parent
 DOCUMENT = _ROOT / "openapi.json"
-SCORE_TABLE = _ROOT / "docs" / "reference" / "scores.md"
-CODE_TABLE = _ROOT / "docs" / "reference" / "codes.md"
+REFERENCE = _ROOT / "docs" / "reference"
+PAGES = {
+    "codes.md": code_table.render,
+    "command.md": command_page.render,
+    "python.md": python_page.render,
+    "scores.md": score_table.render,
+    "settings.md": settings_page.render,
+}
 
 
 def as_text(document: dict[str, Any]) -> str:
@@ -20,5 +26,5 @@ def as_text(document: dict[str, Any]) -> str:
 
 if __name__ == "__main__":
     DOCUMENT.write_text(as_text(create_app().openapi()), encoding="utf-8")
-    SCORE_TABLE.write_text(score_table.render(), encoding="utf-8")
-    CODE_TABLE.write_text(code_table.render(), encoding="utf-8")
+    for name, render in PAGES.items():
+        (REFERENCE / name).write_text(render(), encoding="utf-8")

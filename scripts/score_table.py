@@ -9,7 +9,7 @@ _INTRODUCTION = """\
 # Every score
 
 `GET /metrics` serves this table, and `make generated` writes this page from it.
-[Scores](../scores.md) has the options, the undefined cases and the differences from scikit-learn.
+[Scoring](../scoring.md) has the options, the undefined cases and the differences from scikit-learn.
 """
 
 

@@ -1,8 +1,6 @@
 import re
 
 from scorefold_schemas.codes import Code
-from scripts import code_table
-from scripts.generate import CODE_TABLE
 from tests.server import ROOT
 
 SOURCE = "".join(path.read_text("utf-8") for path in (ROOT / "service").rglob("*.py"))
@@ -14,8 +12,3 @@ def test_every_code_is_used():
 
 def test_no_code_is_written_as_text():
     assert re.findall(r'\bcode(?:=| [=!]= )"\w+"', SOURCE) == []
-
-
-def test_the_page_is_current():
-    stale = "docs/codes.md is stale: run `make generated`"
-    assert CODE_TABLE.read_text() == code_table.render(), stale

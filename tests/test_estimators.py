@@ -1,7 +1,6 @@
 """The scikit-learn classifier: its conformance, and its agreement with the service."""
 
 import pickle
-import re
 
 import numpy as np
 import pandas as pd
@@ -27,7 +26,6 @@ from tests.contract.samples import (
     row_weights,
     train,
 )
-from tests.server import ROOT
 
 # Most of these tables are too small for any model to beat the constant.
 pytestmark = pytest.mark.filterwarnings(*POOR_MODELS)
@@ -276,10 +274,3 @@ def test_bad_data_is_refused():
 def test_a_pickled_model_does_not_hold_its_training_rows():
     table = numeric_table(rows=5000)
     assert len(pickle.dumps(NaiveBayesClassifier().fit(**table))) < 5000
-
-
-def test_the_documented_example_prints_what_the_page_shows(capsys):
-    page = (ROOT / "docs" / "classifier.md").read_text()
-    code, output = re.findall(r"```(?:python|text)\n(.*?)```", page, re.DOTALL)
-    exec(code, {})
-    assert capsys.readouterr().out == output

@@ -26,7 +26,7 @@ class Code(StrEnum):
     ALIAS_MOVED = auto(), 409, "The alias does not point to `expected_version`."
     ALIAS_NOT_FOUND = auto(), 404, "The model has no such alias."
     AMBIGUOUS_FILE = auto(), 422, (
-        "The file can be [read in several ways](files.md#what-is-refused)."
+        "The file can be [read in several ways](methods/inputs.md#reading-a-text-file)."
     )
     APPEND_ONLY_KEY = auto(), 403, (
         "The key has the role `append`, which only feeds monitors, scores and predicts."
@@ -156,7 +156,7 @@ class Code(StrEnum):
     INVALID_JSON = auto(), 400, "The body is not valid JSON. `NaN` and `Infinity` are not JSON."
     INVALID_KEY = auto(), 401, "The API key is not one of this service's."
     INVALID_LABEL = auto(), 422, (
-        "A value cannot be a [label](requests.md#labels), as `null` or 0.5 cannot."
+        "A value cannot be a [label](scoring.md#labels-and-weights), as `null` or 0.5 cannot."
     )
     INVALID_SETTING = auto(), 422, (
         "A `SCOREFOLD_*` setting is wrong, so the server or command does not start."
@@ -187,7 +187,7 @@ class Code(StrEnum):
     )
     LENGTH_MISMATCH = auto(), 422, "A list does not have one entry for each row, feature or class."
     LIMIT_EXCEEDED = auto(), 422, (
-        "The request is past a [limit](requests.md#limits), which `detail` names."
+        "The request is past a [limit](http.md#limits), which `detail` names."
     )
     LINK_NOT_ALLOWED = auto(), 403, (
         "The folder is under no prefix that the operator lists for the project."
@@ -265,7 +265,7 @@ class Code(StrEnum):
         "`y_score` is not within [0, 1], so label scores need a `threshold`."
     )
     NO_WEAK_SLICE = auto(), WARNING, (
-        "No [weak slice](weak-slices.md) was confirmed. It says what could be missed."
+        "No [weak slice](slices.md#weak-slices) was confirmed. It says what could be missed."
     )
     NOT_A_CLASSIFIER = auto(), 422, WARNING, (
         "Python only: an estimator is no classifier, or a part that learned from labels is "
@@ -379,7 +379,7 @@ class Code(StrEnum):
         "There are so few rows that a feature of pure noise would look useful; for the default "
         "model, under 25 in a class."
     )
-    SMALL_SLICE = auto(), WARNING, "A [slice](slices-and-gates.md#slices) is too small to judge."
+    SMALL_SLICE = auto(), WARNING, "A [slice](slices.md#slices) is too small to judge."
     STALE_STATUS = auto(), WARNING, "A monitor's `status` has waited over 15 minutes for a refresh."
     STORAGE_UNAVAILABLE = auto(), 503, (
         "The database or S3 is down, a disk is full, or a stored thing is unreadable. `detail` "
@@ -389,7 +389,7 @@ class Code(StrEnum):
         "Predictions are sentences among short labels, or a mark such as 99 off an ordered "
         "scale. As a warning: Several predicted labels, or a common one, never occur in the "
         "truth; or one lies far off an ordered scale. They may be [no "
-        "answers](error-analysis.md#abstentions)."
+        "answers](scoring.md#abstentions)."
     )
     STRAY_TEXT = auto(), WARNING, (
         "In a preview: a column of numbers holds a word. The message has its line."
@@ -410,7 +410,7 @@ class Code(StrEnum):
         "`SCOREFOLD_MAX_JOB_SECONDS`. `detail` names the job route, if there is one."
     )
     TOO_FEW_ROWS = auto(), 422, (
-        "Too few rows or groups for the [inner folds](estimators.md#inner-folds)."
+        "Too few rows or groups for the [inner folds](methods/estimators.md#inner-folds)."
     )
     TOO_LITTLE_TO_SEARCH = auto(), WARNING, (
         "There are too few rows, groups or features to find weak slices."
@@ -494,7 +494,7 @@ class Code(StrEnum):
     )
     WRONG_TYPE = auto(), 422, "`NaiveBayesClassifier` only: `categorical` is not a list."
     ZERO_DIVISION = auto(), WARNING, (
-        "A ratio [divides by zero](scores.md#division-by-zero), and has a stand-in."
+        "A ratio [divides by zero](scoring.md#undefined-scores), and has a stand-in."
     )
     ZERO_WIDTH_INTERVAL = auto(), WARNING, (
         "No fold or resample changed a score, so its interval is too narrow."

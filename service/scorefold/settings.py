@@ -40,59 +40,101 @@ def _holds_data(folder: Path) -> bool:
 
 
 class Settings(BaseSettings):
+    """The service's settings. Each that is not given comes from its `SCOREFOLD_*` variable."""
+
     # Compose passes a variable that is not set as an empty one.
     model_config = SettingsConfigDict(env_prefix="SCOREFOLD_", frozen=True, env_ignore_empty=True)
 
     data_dir: Path = Path("scorefold-data")
+    """The folder for SQLite and the datasets. `~` is expanded."""
     database_url: SecretStr | None = None
+    """A PostgreSQL URL, in place of SQLite."""
     datasets_url: str | None = None
+    """`s3://bucket/prefix` for datasets, in place of the folder."""
     link_prefixes: str = ""
+    """The folders that projects may link, as `PROJECT=PREFIX` between commas."""
     dask_scheduler: str | None = None
+    """Where jobs run their folds and parts, as `tcp://host:8786`."""
     log_level: Literal["info", "warning", "error"] = "info"
+    """`info`, or `warning` or `error`, which leave out ordinary requests."""
 
     api_keys: SecretStr = SecretStr("")
+    """Keys with the role `write`, in ASCII."""
     read_only_api_keys: SecretStr = SecretStr("")
+    """Keys with the role `read`."""
     allow_anonymous: bool = False
+    """Whether to listen beyond loopback without keys."""
     allowed_hosts: str = ""
+    """More host names to answer to without keys, or `*`."""
 
     root_path: str = ""
+    """The prefix behind a proxy, such as `/scorefold`."""
     # Past a load balancer's own wait, or it may send a request as the connection closes.
     keep_alive_seconds: Seconds = 620
+    """How long an idle connection stays open."""
 
     max_body_bytes: PositiveInt = 64 * 2**20
+    """The largest JSON body, as sent and once inflated."""
     max_file_bytes: PositiveInt = 2 * 2**30
+    """The largest file: as sent, once unpacked, and as columns of 8 bytes a cell."""
     max_classes: PositiveInt = 2_000
+    """The most classes."""
     max_features: PositiveInt = 10_000
+    """The most features, or columns of a file."""
     max_slices: PositiveInt = 1_000
+    """The most slices, over all columns and crosses."""
     max_resamples: PositiveInt = 10_000
+    """The most bootstrap resamples."""
     max_folds: PositiveInt = 10_000
+    """The most folds x repeats, or rows under `leave_one_out`."""
     # Products of sizes: a small request can ask for a great deal of memory or time.
     max_cells: PositiveInt = 50_000_000
+    """The most cells in memory, such as rows x features or rows x classes."""
     max_answer_values: PositiveInt = 10_000_000
+    """The most numbers in one answer or stored model."""
     max_answer_bytes: PositiveInt = 400_000_000
+    """The most bytes of labels and names that one answer repeats."""
     max_work: PositiveInt = 10_000_000_000
+    """The most estimated computing of a request."""
 
     # In a container, the count is the host's.
     pool_workers: PositiveInt = min(cpu_count() or 1, 4)
+    """Worker processes for requests."""
     max_queued_requests: NonNegativeInt = 32
+    """Requests that may wait for a worker."""
     max_request_seconds: Seconds = 120
+    """A request's time in a worker, and also in the queue."""
     max_worker_bytes: PositiveInt = 4 * 2**30
+    """The memory of each worker, for requests or jobs."""
     drain_seconds: Seconds = 20
+    """How long requests, and then jobs, get at shutdown."""
 
     job_workers: NonNegativeInt = 1
+    """Jobs that run at once, and as many again for monitors. 0 leaves them to others."""
     max_queued_jobs: PositiveInt = 1_000
+    """Jobs that may wait, over all replicas."""
     max_job_work: PositiveInt = 1_000_000_000_000
+    """The most estimated computing of a job."""
     max_job_seconds: Seconds = 6 * 3_600
+    """The time of one attempt at a job."""
     max_job_attempts: PositiveInt = 3
+    """How often an interrupted job is started."""
     job_lease_seconds: Seconds = 30
+    """How long a dead server's job waits for another."""
     job_lifetime_seconds: Seconds = 7 * 86_400
+    """How long a finished job and its result are kept."""
 
     max_monitors: PositiveInt = 100
+    """The most monitors in a project."""
     max_monitor_slices: PositiveInt = 250
+    """The most slice values of a monitor in a week, and apart from them, model versions."""
     max_monitor_features: PositiveInt = 500
+    """The most features of a monitor."""
     # SQLite takes no blob over a gigabyte.
     max_monitor_bytes: Annotated[int, Field(gt=0, le=900_000_000)] = 2**29
+    """The most bytes in a monitor's day or window, batch, reference or waiting rows."""
     monitor_refresh_seconds: Seconds = 5
+    """The least rest between two refreshes of a monitor's state."""
 
     @field_validator("data_dir", mode="before")
     @classmethod

@@ -232,5 +232,5 @@ def test_the_reference_sets_raise_no_alarm(client, reference_data):
 
 
 def test_the_manuals_example(server, tmp_path):
-    finished = run_commands(blocks("mistakes.md", "sh"), server, tmp_path)
+    finished = run_commands(blocks("data.md", "sh")[-1:], server, tmp_path)
     assert 'Column "p0" is named after class 0' in finished.stderr

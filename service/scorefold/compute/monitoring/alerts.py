@@ -8,7 +8,7 @@ import numpy as np
 from scorefold.compute.arrays import Bools, Floats, divide
 from scorefold.compute.inference.results import ROUNDING
 
-# All in standard errors. The rates in docs/monitor-statistics.md hold for these values only.
+# All in standard errors. The rates in docs/methods/monitors.md hold for these values only.
 _Z = 1.96
 _ALLOWANCE = 0.5
 _LIMIT = 8.0

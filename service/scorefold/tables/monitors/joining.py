@@ -1,4 +1,4 @@
-"""Batches joined to the rows that they bear on, by the rule for ids in docs/monitors.md.
+"""Batches joined to the rows that they bear on, by the rule for ids in docs/monitoring.md.
 
 The result is that of taking one batch after another, whenever earlier ones were compacted. So that
 all are joined at once, a prediction has the number of the batch that `first` brought it, or 0 if
