@@ -237,7 +237,7 @@ def test_the_positive_class(common, rare, given, positive):
         ({"algorithm": "nb", "form": "da1"}, "form: has no effect"),
         ({"priors": (0.2, 0.3, 0.5)}, "priors: has 3 values"),
         ({"algorithm": "wnb", "weights": {"nope": 1}}, "weights: names"),
-        ({"threshold_costs": {"fp": -1, "fn": 1}}, "threshold_costs.fp"),
+        ({"threshold_costs": {"fp": -1, "fn": 1}}, r"threshold_costs\['fp'\]"),
         ({"algorithm": "auto", "metric": "nope"}, "metric"),
         ({"categorical": [3]}, "index below 3"),
         ({"categorical": [True, False, False]}, "index below 3"),
@@ -261,12 +261,10 @@ def test_bad_data_is_refused():
     model = NaiveBayesClassifier().fit(**table)
     with pytest.raises(ValueError, match=r"X\[0\]\[1\]: is Infinity"):
         model.predict(np.array([[0, np.inf, 0]]))
-    with pytest.raises(ValueError, match='learned "x2" as numeric'):
+    with pytest.raises(ValueError, match=r"""X\['x2'\] at position 0: is "text". Put a"""):
         model.predict([[0, 0, "text"]])
     with pytest.raises(ValueError, match=r"importance\[0\]: is -1"):
         model.fit(**table, importance=-np.ones(90))
-    with pytest.raises(TypeError, match="holds times"):
-        model.fit(pd.DataFrame({"day": pd.date_range("2020", periods=90)}), table["y"])
     with pytest.warns(UserWarning, match="Numbers held as strings"):
         model.fit(np.array(table["X"]).astype(str), table["y"])
 

@@ -15,12 +15,15 @@ from scorefold.client.models import Models
 from scorefold.client.monitors import MonitorClient
 
 SERVED = (scorefold.Client, Models, Datasets, Jobs, MonitorClient)
-LOCAL = (Scoring,)
+CLASSIFIERS = (scorefold.NaiveBayesClassifier, scorefold.Ga2mClassifier)
+LOCAL = (Scoring, CLASSIFIERS[0].__base__, *CLASSIFIERS)
 
 
 def methods_of(owner):
     """In the order of their definitions, in which their examples build on each other."""
-    return [each for name, each in vars(owner).items() if name[0] != "_" and callable(each)]
+    return [
+        each for name, each in vars(owner).items() if name[0] != "_" and inspect.isfunction(each)
+    ]
 
 
 def run_examples(owner, **names):
@@ -37,6 +40,11 @@ def test_every_parameter_is_described(owner):
     for method in methods_of(owner):
         described = re.findall(r"^(\w+) : .+\n    \S", inspect.getdoc(method), re.MULTILINE)
         assert ["self", *described] == list(inspect.signature(method).parameters), method
+
+
+@pytest.mark.parametrize("owner", CLASSIFIERS)
+def test_every_parameter_of_a_classifier_is_described(owner):
+    assert set(owner().get_params()) <= set(re.findall(r"(\w+) : .+\n    \S", owner.__doc__))
 
 
 def test_no_keyword_hides_among_others():

@@ -1,6 +1,7 @@
 """A function's Parameters section, composed from the descriptions of its request's fields."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping
 from inspect import Parameter
 from typing import Any, TypeVar, get_args
@@ -34,7 +35,7 @@ _IN_PYTHON = {
     "limit": "The most to list. Default: all.",
     "job": "On a `Client`, whether to run as a job. Default: if it is too slow for a request.",
 }
-_EXAMPLES = "\n\nExamples\n--------\n"
+_NEXT_SECTION = re.compile(r"(?=\n\n\w+\n-+\n)")
 
 
 def documented(*requests: type[BaseModel], **own: str) -> Callable[[Function], Function]:
@@ -51,7 +52,9 @@ def documented(*requests: type[BaseModel], **own: str) -> Callable[[Function], F
 
     def decorate(function: Function) -> Function:
         signature = _unpacked(function)
-        function.__signature__ = signature  # type: ignore[attr-defined]
+        # A subclass would inherit a class's signature.
+        if not isinstance(function, type):
+            function.__signature__ = signature  # type: ignore[attr-defined]
         function.__doc__ = _with_parameters(function, signature, fields | _IN_PYTHON | own)
         return function
 
@@ -81,5 +84,5 @@ def _with_parameters(
         for name, each in signature.parameters.items()
         if name != "self"
     ]
-    summary, heading, examples = inspect.cleandoc(function.__doc__ or "").partition(_EXAMPLES)
-    return "\n".join([summary, "", "Parameters", "----------", *entries]) + heading + examples
+    summary, *sections = _NEXT_SECTION.split(inspect.cleandoc(function.__doc__ or ""))
+    return "\n".join([summary, "", "Parameters", "----------", *entries]) + "".join(sections)

@@ -1,19 +1,22 @@
 """scikit-learn classifiers: one for the whole naive Bayes family, and one for `ga2m`."""
 
-import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import ValidationError
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from scorefold.api.docstrings import documented
+from scorefold.api.errors import PythonTerms, as_value_errors, warn
+from scorefold.api.inputs.arrays import plain
+from scorefold.api.types import Table
 from scorefold.compute.arrays import Floats, Ints, mean_one, take
 from scorefold.compute.estimators.algorithms import ALGORITHMS, Storable
 from scorefold.compute.estimators.constant import log_losses
@@ -23,8 +26,7 @@ from scorefold.compute.features import Features, Forecast, TrainingSet
 from scorefold.compute.ga2m.model import pairs_of
 from scorefold.compute.naive_bayes.fit import Statistics
 from scorefold.compute.naive_bayes.posterior import log_odds
-from scorefold.errors import InvalidInputError, field_error
-from scorefold.estimators.inputs import find_categorical, split_columns, to_plain, to_table
+from scorefold.estimators.inputs import find_categorical, split_columns, to_table
 from scorefold.tables.features import find_numbers_as_text, learn_features, match_features
 from scorefold.tables.id_features import blank_features, find_ids, is_named_as_id
 from scorefold.tables.labels import Classes, read_labels
@@ -32,7 +34,7 @@ from scorefold.tables.lists import ListColumn
 from scorefold.tables.numbers import check_length
 from scorefold.tables.positive_class import default_positive
 from scorefold.tables.sampling import read_weights
-from scorefold.wording import Location, Terms, show_some
+from scorefold.wording import Location, show_some
 from scorefold.workflows.experiments.estimators import candidates_of, resolve_estimator, to_recipe
 from scorefold.workflows.experiments.training_warnings import (
     cap_warnings,
@@ -45,24 +47,16 @@ from scorefold_schemas.estimators import Estimator
 FAMILY = [name for name, algorithm in ALGORITHMS.items() if algorithm.storable]
 
 
-class _PythonTerms(Terms):
+class _ClassifierTerms(PythonTerms):
     def location(self, loc: Location) -> str:
         return super().location(("importance", *loc[1:]) if loc[:1] == ("sample_weight",) else loc)
 
 
-@contextmanager
-def _as_value_errors() -> Iterator[None]:
-    """scikit-learn's callers expect a ValueError for bad options and bad data."""
-    try:
-        yield
-    except InvalidInputError as error:
-        raise ValueError(error.worded(_PythonTerms())) from None
-    except ValidationError as error:
-        raise ValueError(field_error(error.errors()[0]).worded(_PythonTerms())) from None
+_TERMS = _ClassifierTerms()
 
 
 def _read_groups(groups: ArrayLike, n_rows: int) -> Ints:
-    column = ListColumn(list(map(to_plain, column_or_1d(np.asarray(groups, dtype=object)))))
+    column = ListColumn(list(map(plain, column_or_1d(np.asarray(groups, dtype=object)))))
     check_length(("groups",), column, n_rows, "X")
     return read_labels("groups", column).sorted_codes()
 
@@ -73,6 +67,8 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     algorithm: str
     categorical: Sequence[str | int] | None
     positive_label: str | int | None
+    # The columns that `fit` left out for their type.
+    _unsupported: tuple[int, ...] = ()
 
     # Without a default, routing `groups` to a splitter alone would be an error.
     __metadata_request__fit: ClassVar = {"groups": False}
@@ -85,24 +81,33 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
-    @_as_value_errors()
+    @documented(
+        y="Each row's class.",
+        importance="Each row's weight. Only the ratios matter, and 0 drops a row, unlike "
+        "scikit-learn's `sample_weight`, which counts repeated rows.",
+        groups="Marks rows that inner folds keep together, such as one patient's.",
+    )
+    @as_value_errors(_TERMS)
     def fit(
         self,
-        X: Any,
+        X: Table,
         y: ArrayLike,
         importance: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        """`importance` is a request's `sample_weight`: only its ratios matter, and 0 drops a row.
+        """Fit the classifier. Numbers are amounts; strings, booleans and dates are categories.
 
-        It has another name here because scikit-learn's `sample_weight` counts repeated rows.
-        `groups` marks rows that inner folds keep together, such as one patient's.
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> X, y = load_iris(return_X_y=True)
+        >>> model = scorefold.NaiveBayesClassifier().fit(X, y)
         """
         # A refused fit must not leave the last model behind this table's names and classes.
         self.__dict__.pop("_model", None)
         given = self._read_options()
-        columns = split_columns(X)
-        validate_data(self, X, y, skip_check_array=True)
+        columns, named = split_columns(X)
+        validate_data(self, named, y, skip_check_array=True)
         labels = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None)
         check_classification_targets(labels)
         check_consistent_length(columns[0], labels)
@@ -119,7 +124,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         estimator = resolve_estimator(given, classes, names, loc=())
         if ALGORITHMS[self.algorithm].capped:
             for notice in cap_warnings(estimator, self._schema, features):
-                warnings.warn(notice.message, stacklevel=3)
+                warn(notice.message)
         units = None if groups is None else _read_groups(groups, len(labels))[rows]
         data = TrainingSet(features, codes, weights, len(classes), classes.positive, units)
         recipe = to_recipe(estimator, classes, self._schema)
@@ -129,23 +134,45 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not doubts and (losses := log_losses(recipe, trained, data)):
             doubts = constant_warnings(estimator, *losses)
         for notice in doubts:
-            warnings.warn(notice.message, stacklevel=3)
+            warn(notice.message)
         self.positive_label_ = classes.positive_label
         self._keep(trained, estimator, candidates_of(estimator, classes, names))
         return self
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    @documented()
+    def predict(self, X: Table) -> NDArray[Any]:
+        """Predict each row's class.
+
+        Examples
+        --------
+        >>> model.predict(X[:2]).tolist()
+        [0, 0]
+        """
         predicted = self._forecast(X).predicted
         labels: NDArray[Any] = self.classes_[predicted]
         return labels
 
-    def predict_proba(self, X: Any) -> Floats:
+    @documented()
+    def predict_proba(self, X: Table) -> Floats:
+        """Predict each class's probability, with columns in the order of `classes_`.
+
+        Examples
+        --------
+        >>> model.predict_proba(X).shape
+        (150, 3)
+        """
         return self._forecast(X).probabilities
 
-    def decision_function(self, X: Any) -> Floats:
-        """The log-odds of `classes_[1]`; with more classes, of each against the rest.
+    @documented()
+    def decision_function(self, X: Table) -> Floats:
+        """Compute the log-odds of `classes_[1]`; with more classes, of each against the rest.
 
         The threshold is subtracted, so that the sign, or the largest, agrees with `predict`.
+
+        Examples
+        --------
+        >>> model.decision_function(X[:2]).argmax(axis=1).tolist()
+        [0, 0]
         """
         features = self._match_features(X)
         joint = self._model.joint(features)
@@ -154,10 +181,16 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         margins = self._decision.forecast(joint).ranking - (self.threshold_ or 0)
         return -margins if self._decision.focus == 0 else margins
 
-    def explain(self, X: Any) -> dict[str, Any]:
-        """The fields of `/predict`'s explanations, each an array with an entry a row.
+    @documented()
+    def explain(self, X: Table) -> dict[str, Any]:
+        """Break each prediction down by feature, as arrays with an entry a row.
 
         `base` and the arrays in `contributions` sum to the log-odds of `label` against `against`.
+
+        Examples
+        --------
+        >>> list(model.explain(X)["contributions"])
+        ['x0', 'x1', 'x2', 'x3']
         """
         features = self._match_features(X)
         terms = terms_of(self._model, self._schema)
@@ -173,7 +206,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.algorithm not in FAMILY:
             raise ValueError(f"algorithm: is {self.algorithm!r}. Choose from {show_some(FAMILY)}.")
         options = {"algorithm": self.algorithm, **self.get_params(deep=False)}.items()
-        return Estimator(**{k: to_plain(v) for k, v in options if k in Estimator.model_fields})
+        return Estimator(**{k: plain(v) for k, v in options if k in Estimator.model_fields})
 
     def _find_classes(self, codes: Ints) -> Classes:
         labels = self.classes_.tolist()
@@ -193,18 +226,24 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names = list(getattr(self, "feature_names_in_", unnamed))
         categorical = find_categorical(self.categorical, columns, names)
         table = to_table(columns, names, categorical)
+        self._unsupported = tuple(names.index(each.feature) for each in table.warnings)
+        for notice in table.warnings:
+            warn(notice.message)
         self._schema, features = learn_features(table, categorical, rows)
-        # A training fold has gaps in its row numbers, so here only the name can tell an id.
-        ids = list(filter(is_named_as_id, find_ids(self._schema, features, categorical)))
+        found = find_ids(self._schema, features, categorical)
+        # A training fold has gaps in its row numbers, so here only its name tells a numeric id.
+        texts = self._schema.categories.keys() - set(find_numbers_as_text(self._schema, []))
+        ids = [name for name in found if name in texts or is_named_as_id(name)]
         if 0 < len(ids) < len(names):
             self._schema, features = blank_features(self._schema, features, ids)
-            message = f"Ids were not used as features: {show_some(ids)}. Rename one to use it."
-            warnings.warn(message, stacklevel=4)
+            warn(
+                f"Ids were not used as features: {show_some(ids)}. To use one, rename it if it "
+                "holds amounts, or else name it in `categorical`."
+            )
         if quoted := find_numbers_as_text(self._schema, categorical):
-            warnings.warn(
+            warn(
                 f"Numbers held as strings were treated as categories in {show_some(quoted)}. "
-                "Convert them, or name the features in `categorical` if that is meant.",
-                stacklevel=4,
+                "Convert them, or name the features in `categorical` if that is meant."
             )
         return features
 
@@ -225,29 +264,35 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _keep_aucs(self, statistics: Statistics) -> None:
         self.feature_aucs_ = statistics.aucs[self._schema.positions]
 
-    @_as_value_errors()
-    def _match_features(self, X: Any) -> Features:
+    @as_value_errors(_TERMS)
+    def _match_features(self, X: Table) -> Features:
         check_is_fitted(self)
-        columns, schema = split_columns(X), self._schema
-        validate_data(self, X, reset=False, skip_check_array=True)
-        return match_features(to_table(columns, schema.names, schema.categories), schema).features
+        (columns, named), schema = split_columns(X), self._schema
+        validate_data(self, named, reset=False, skip_check_array=True)
+        for place in self._unsupported:
+            columns[place] = np.full(len(columns[place]), np.nan)
+        return match_features(to_table(columns, schema.names, schema), schema).features
 
-    def _forecast(self, X: Any) -> Forecast:
+    def _forecast(self, X: Table) -> Forecast:
         features = self._match_features(X)
         return self._decision.forecast(self._model.joint(features))
 
 
+_with_parameters = documented(
+    Estimator,
+    algorithm=f"One of {', '.join(FAMILY)}.",
+    categorical="Names or indices of columns to treat as categories. Strings, booleans, dates and "
+    "columns of a category type always are.",
+    positive_label="The class that thresholds, costs and `metric` are about. Default: the one that "
+    'affirms, such as 1, True or "yes", or else the rarer of two.',
+)
+
+
+@_with_parameters
 class NaiveBayesClassifier(_Classifier):
     """Weighted naive Bayes for imbalanced classes, on numbers, categories and missing values.
 
-    The parameters are those of a request's `estimator`. None takes the algorithm's default, and
-    an option that the algorithm does not use is refused. Two more describe the table:
-
-    categorical : list of names or indices
-        Columns to treat as categories. Strings, booleans and pandas categories always are.
-    positive_label
-        The class that thresholds, costs and `metric` are about. By default the one that affirms,
-        such as 1, True or "yes", or else the rarer of two.
+    None takes the algorithm's default, and an option that the algorithm does not use is refused.
 
     Attributes
     ----------
@@ -263,6 +308,12 @@ class NaiveBayesClassifier(_Classifier):
         None with more than two classes, unless given.
     threshold_ : float or None
         The threshold on the positive class's log-odds: tuned, or else those of its share.
+
+    Examples
+    --------
+    >>> X, y = [[1.0, "web"], [1.2, "web"], [3.1, "shop"], [2.9, None]] * 10, [0, 0, 1, 1] * 10
+    >>> scorefold.NaiveBayesClassifier("nb").fit(X, y).predict([[3.0, "shop"]]).tolist()
+    [1]
     """
 
     # For pickles that were made before this parameter.
@@ -306,14 +357,22 @@ class NaiveBayesClassifier(_Classifier):
         self.positive_label = positive_label
 
 
+@_with_parameters
 class Ga2mClassifier(_Classifier):
     """A shape for each feature, fitted jointly, and a few terms for pairs of features.
 
-    The parameters are those of a request's `estimator` for `ga2m`, and None takes the default.
-    `categorical`, `positive_label` and the attributes are as in `NaiveBayesClassifier`, with:
+    None takes the default. It has the attributes of `NaiveBayesClassifier`, and one more.
 
+    Attributes
+    ----------
     pairs_ : dict
         The weight of each pair term, by the names of its two features; the heaviest first.
+
+    Examples
+    --------
+    >>> X, y = [[1.0, "web"], [1.2, "web"], [3.1, "shop"], [2.9, None]] * 10, [0, 0, 1, 1] * 10
+    >>> scorefold.Ga2mClassifier().fit(X, y).predict([[3.0, "shop"]]).tolist()
+    [1]
     """
 
     algorithm = "ga2m"
@@ -360,6 +419,7 @@ class Ga2mClassifier(_Classifier):
 
     @property
     def pairs_(self) -> dict[tuple[str, str], float]:
+        """The weight of each pair term, by the names of its two features."""
         check_is_fitted(self)
         names = self._schema.computed_order
         return {(names[p.first], names[p.second]): p.weight for p in pairs_of(self._model)}

@@ -1,31 +1,44 @@
-"""Arrays and data frames to the tables that requests become."""
+"""A classifier's `X` as features, read as the scoring calls read a table."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_array
 
+from scorefold.api.errors import RefusedError
+from scorefold.api.inputs.arrays import is_from, is_plain_number, to_arrow
+from scorefold.api.inputs.call_table import CallTable
+from scorefold.api.inputs.frames import collected, columns_of, has_names, is_categorical
+from scorefold.deferred import pa, pl
 from scorefold.errors import invalid
-from scorefold.tables.feature_table import Feature, Table
+from scorefold.limits import NoLimits
+from scorefold.tables.feature_schema import Schema
+from scorefold.tables.feature_table import CATEGORY_TYPES, Feature, Table
+from scorefold.tables.files.cells import Array
+from scorefold.tables.files.columns import FileColumn
+from scorefold.tables.files.features import FileFeatures
+from scorefold.tables.numbers import NUMBER_TYPES
+from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
 
-_CELL_TYPES = frozenset({int, float, str, bool, type(None)})
-_NEVER_MISSING = frozenset({int, str, bool})
 
-
-def split_columns(X: Any) -> list[Any]:
-    """One array or pandas Series a feature, so that each keeps its own type."""
-    if hasattr(X, "iloc") and X.ndim == 2 and X.size:
-        return [column for _, column in X.items()]
+def split_columns(X: Any) -> tuple[list[Any], Any]:
+    """The columns, each in its own type, and what scikit-learn is to take their names from."""
+    X = collected(X)
+    if is_from("pandas", X) and X.ndim == 2 and X.size:
+        return list(columns_of(X, "X").values()), X
+    if has_names(X) and (columns := columns_of(X, "X")):
+        CallTable.of(columns, "X")  # Refuses columns that are empty or of unequal length.
+        return list(columns.values()), pl.DataFrame(schema=list(columns))
     # NumPy would turn the numbers in a list of mixed rows into strings.
     dtype = object if isinstance(X, list | tuple) else None
-    return list(check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X").T)
+    return list(check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X").T), X
 
 
 def find_categorical(given: Any, columns: list[Any], names: list[str]) -> list[str]:
-    """The features that `given` names or numbers, and those of pandas' category dtype."""
+    """The features that `given` names or numbers, and those whose type is a category."""
     if given is not None and (isinstance(given, str) or not isinstance(given, Iterable)):
         raise invalid(Code.WRONG_TYPE, ("categorical",), "must be a list of names or indices.")
     found = []
@@ -38,50 +51,73 @@ def find_categorical(given: Any, columns: list[Any], names: list[str]) -> list[s
             remedy = f"Give a feature's name, or its index below {len(names)}."
             raise invalid(Code.UNKNOWN_FEATURE, ("categorical", index), f"is {key!r}.", remedy)
     typed = zip(names, columns, strict=True)
-    return found + [name for name, column in typed if column.dtype.name == "category"]
+    return found + [name for name, each in typed if not _is_numeric(each) and is_categorical(each)]
 
 
-def to_table(columns: list[Any], names: list[str], categorical: Collection[str]) -> Table:
-    read = {
-        name: _to_column(values, index, name, is_categorical=name in categorical)
-        for index, (name, values) in enumerate(zip(names, columns, strict=True))
+def to_table(columns: list[Any], names: list[str], known: Schema | list[str]) -> Table:
+    """`known` is a fitted model's schema, or else the names of the categorical features.
+
+    In training, a column of an unsupported type is all missing, and the table has a warning of it.
+    """
+    categories: Mapping[str, Any] = (
+        known.categories if isinstance(known, Schema) else dict.fromkeys(known, ())
+    )
+    n_rows, table, read = len(columns[0]), CallTable(), dict[str, Feature]()
+    for index, (name, values) in enumerate(zip(names, columns, strict=True)):
+        if name not in categories and _is_numeric(values):
+            # Arrow would cost more than a small prediction does.
+            numbers: Any = np.array(values, float)
+            read[name] = Feature("X", index, name, numbers, NUMBER_TYPES)
+        elif _are_objects(categories.get(name, ())):
+            read[name] = Feature("X", index, name, list(values), frozenset())
+        else:
+            table.add(name, values, f"X[{name!r}]", _as_category if name in categories else _as_is)
+    source, warnings = table.source(), list[Notice]()
+    usable = table.names
+    if not isinstance(known, Schema):
+        usable, warnings = source.usable(usable)
+    if usable:
+        found = FileFeatures([FileColumn(source, n) for n in usable], n_rows, categories, True, ())
+        model = None
+        if isinstance(known, Schema):
+            model = Schema(usable, {n: categories[n] for n in usable if n in categories})
+        read |= found.read(NoLimits(()), model).columns
+    features = {
+        name: read[name]._replace(key=index)
+        if name in read
+        else Feature("X", index, name, [None] * n_rows, frozenset({type(None)}))
+        for index, name in enumerate(names)
     }
-    return Table("X", len(columns[0]), read, is_named=False)
+    return Table("X", n_rows, features, is_named=False, warnings=warnings)
 
 
-def _to_column(values: Any, index: int, name: str, *, is_categorical: bool) -> Feature:
-    if values.dtype.kind in "iuf" and not is_categorical:
-        # Kept as an array: a Python object a cell would cost more than the fit.
-        # Only pandas' own dtypes can hold its NA, which is slow to look for.
-        if not isinstance(values.dtype, np.dtype):
-            values = values.to_numpy(float, na_value=np.nan)
-        numbers: Any = np.array(values, float)
-        return Feature("X", index, name, numbers, frozenset({float}))
-    if values.dtype.kind in "mM" and not is_categorical:
-        raise TypeError(f"Feature {name!r} holds times. Turn them into numbers or categories.")
-    cells = values.tolist()
-    if not (types := frozenset(map(type, cells))) <= _NEVER_MISSING:
-        cells = list(map(_to_cell, cells))
-        types = frozenset(map(type, cells))
-    if not is_categorical and (others := types - _CELL_TYPES):
-        raise TypeError(
-            f"Feature {name!r} holds a {min(kind.__name__ for kind in others)}, but each cell of "
-            "the argument must be a string, a number, a boolean or missing."
-        )
-    return Feature("X", index, name, cells, types)
+def _is_numeric(values: Any) -> bool:
+    return is_plain_number(getattr(values, "dtype", None)) and values.dtype.kind != "b"
 
 
-def _to_cell(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        value = value.item()
-    # pandas' NA is told by name: pandas is optional, and NA refuses comparison.
-    return None if type(value).__name__ == "NAType" or value != value else value
+def _are_objects(categories: Iterable[Any]) -> bool:
+    """Classifiers that were pickled by a release hold dates and intervals as they came."""
+    return type(next(iter(categories), "")) not in CATEGORY_TYPES | NUMBER_TYPES
 
 
-def to_plain(value: Any) -> Any:
-    """An option as JSON would carry it. Parameter grids often hold NumPy values and tuples."""
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if isinstance(value, dict):
-        return {key: to_plain(item) for key, item in value.items()}
-    return list(map(to_plain, value)) if isinstance(value, list | tuple) else value
+def _as_category(values: Any, place: str) -> Array:
+    return _in_one_unit(to_arrow(values, place, may_mix=True))
+
+
+def _as_is(values: Any, place: str) -> Array:
+    try:
+        return _in_one_unit(to_arrow(values, place))
+    except RefusedError:
+        # scikit-learn's checks ask for this error, in these words.
+        if any(isinstance(cell, dict) for cell in values):
+            remedy = "each cell of the argument must be a string, a number, a boolean or missing"
+            raise TypeError(f"{place}: holds a dict, but {remedy}.") from None
+        raise
+
+
+def _in_one_unit(values: Array) -> Array:
+    """A time becomes text, which must be the same at `predict` whatever unit that frame has."""
+    kind = values.type.value_type if pa.types.is_dictionary(values.type) else values.type
+    if not (pa.types.is_timestamp(kind) or pa.types.is_date(kind)):
+        return values
+    return values.cast(kind).cast(pa.timestamp("us", getattr(kind, "tz", None)), safe=False)

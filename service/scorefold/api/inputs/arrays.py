@@ -72,7 +72,7 @@ def _convert(values: Any) -> Array:
     if is_from("polars", values):
         return values.to_arrow()
     # Arrow is slow to look for NaN among pandas' plain numbers, so those go as numpy's do.
-    if is_from("pandas", values) and values.ndim == 1 and not _is_plain_number(values.dtype):
+    if is_from("pandas", values) and values.ndim == 1 and not is_plain_number(values.dtype):
         return pa.array(_from_pandas(values), from_pandas=True)
     if hasattr(values, "toarray"):
         values = values.toarray()
@@ -90,7 +90,7 @@ def _convert(values: Any) -> Array:
     return pa.LargeListArray.from_arrays(np.arange(len(array) + 1) * array.shape[1], flat)
 
 
-def _is_plain_number(dtype: Any) -> bool:
+def is_plain_number(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
 
 

@@ -71,10 +71,11 @@ class CallTable:
             self._categorical.append(name)
         return name
 
-    def add_as(self, name: str, values: Any, place: str) -> str:
+    def add_as(self, name: str, values: Any, place: str, *, may_mix: bool = False) -> str:
         """For a slice or a feature, which an answer or a model knows by that very name."""
         if name not in self._readers:
-            return self.add(name, values, place, to_arrow)
+            read = partial(to_arrow, may_mix=may_mix or is_categorical(values))
+            return self.add(name, values, place, read)
         self.line_up(values, place)
         if place != self._places[name] and not _are_equal(self.read(name), to_arrow(values, place)):
             message = (

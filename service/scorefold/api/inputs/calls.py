@@ -240,9 +240,13 @@ class Call:
         for role, listed in zip(AMONG_FEATURES, (chosen, ignored), strict=True):
             for name in listed:
                 _look_up(origins, name, role)
+        categorical = self.options.get("categorical")
+        declared = categorical if isinstance(categorical, list) else ()
         for name in (name for name in chosen or origins if name not in ignored):
             title = self._title if is_shared else "X"
-            self.table.add_as(name, columns[origins[name]], f"{title}[{name!r}]")
+            self.table.add_as(
+                name, columns[origins[name]], f"{title}[{name!r}]", may_mix=name in declared
+            )
             if is_shared:
                 self._taken[name] = name
             self._origins[name] = origins[name]

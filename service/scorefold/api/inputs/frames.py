@@ -23,7 +23,12 @@ def has_names(table: Any) -> bool:
     if isinstance(table, np.ndarray):
         return table.dtype.names is not None
     is_arrow = hasattr(table, "__arrow_c_stream__") and hasattr(table, "columns")
-    return is_arrow or isinstance(table, Mapping)
+    return is_arrow or _is_dict(table)
+
+
+def _is_dict(table: Any) -> bool:
+    """SciPy's `dok_array` is a mapping too, but of cells."""
+    return isinstance(table, Mapping) and not hasattr(table, "toarray")
 
 
 def _only_count(columns: Any) -> bool:
@@ -73,7 +78,7 @@ def columns_of(table: Any, place: str, unnamed: str = "x") -> dict[str, Any]:
             pairs = [(f"{unnamed}{name}", column) for name, column in pairs]
     elif is_from("polars", table) and hasattr(table, "get_columns"):
         pairs = [(column.name, column) for column in table.get_columns()]
-    elif isinstance(table, Mapping):
+    elif _is_dict(table):
         pairs = list(table.items())
     elif isinstance(table, list | tuple) and has_names(table):
         names = dict.fromkeys(name for record in table for name in record)
