@@ -68,7 +68,7 @@ def _named(abstain: Abstention, classes: Collection[Label]) -> set[str]:
     for index, value in enumerate(abstain.values or ()):
         loc = ("abstain", "values", index)
         if isinstance(value, list | dict):
-            raise invalid(Code.INVALID_LABEL, loc, f"is {show(value)}.", "Send a plain value.")
+            raise invalid(Code.INVALID_LABEL, loc, f"is {show(value)}.", "Give a plain value.")
         forms = set() if value is None else {as_text(value)}
         if isinstance(value, str) and not isinstance(next(iter(classes)), str):
             # A query can only name a number as text, and a file's -1.0 is read as -1.
@@ -123,7 +123,7 @@ def _refuse_words(column: Column, is_word: Bools) -> None:
     if is_word.any():
         row = int(is_word.argmax())
         cause = f"is {column.quote(row)}, a string, but the classes are not."
-        remedy = Words("Send all labels in one type. If it is no answer, {as_abstentions}.")
+        remedy = Words("Give all labels in one type. If it is no answer, {as_abstentions}.")
         raise invalid(Code.MIXED_LABEL_TYPES, ("y_pred", row), cause, remedy)
 
 
@@ -133,7 +133,7 @@ def distinct_predictions(column: Column, classes: Collection[Label]) -> tuple[li
         distinct, codes, _ = column.factorise()
     except TypeError:
         row = next(i for i, cell in enumerate(column.cells()) if isinstance(cell, list | dict))
-        remedy = "Send a label, or text or null for no answer."
+        remedy = "Give a label, or text or null for no answer."
         raise invalid(
             Code.INVALID_LABEL, ("y_pred", row), f"is {column.quote(row)}.", remedy
         ) from None

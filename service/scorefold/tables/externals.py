@@ -30,7 +30,7 @@ def find_externals(
         repeats = {name: split(value, (*place, name)) for name, value in sent.items()}
         if len(set(map(len, repeats.values()))) > 1:
             cause = "has its outputs for different numbers of repeats."
-            raise invalid(Code.LENGTH_MISMATCH, place, cause, "Send each for every repeat.")
+            raise invalid(Code.LENGTH_MISMATCH, place, cause, "Give each for every repeat.")
         by_repeat = (
             dict(zip(repeats, each, strict=True)) for each in zip(*repeats.values(), strict=True)
         )
@@ -43,7 +43,7 @@ def _first(values: Any) -> Any:
 
 def _lists_by_repeat(sent: Any, loc: Location) -> list[Any]:
     if not isinstance(sent, list):
-        remedy = "Send a list with one value a row. A column's name goes with a `dataset`."
+        remedy = "Give a list with one value a row. A column's name goes with a `dataset`."
         raise invalid(Code.INVALID_FIELD, loc, f"is {show(sent)}.", remedy)
     cell = _first(_first(sent)) if loc[-1] == "y_proba" else _first(sent)
     if not isinstance(cell, list):
@@ -51,7 +51,7 @@ def _lists_by_repeat(sent: Any, loc: Location) -> list[Any]:
     for repeat, each in enumerate(sent):
         if not isinstance(each, list):
             raise invalid(
-                Code.NOT_A_ROW, (*loc, repeat), f"is {show(each)}.", "Send a list a repeat."
+                Code.NOT_A_ROW, (*loc, repeat), f"is {show(each)}.", "Give a list a repeat."
             )
     return sent
 

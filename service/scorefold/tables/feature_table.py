@@ -83,7 +83,7 @@ class _RowCells(Mapping[str, Feature]):
 
 def check_size(field: str, rows: int, width: int, limits: Limits) -> None:
     if width == 0:
-        raise invalid(Code.EMPTY_INPUT, (field,), "has no columns.", "Send at least one feature.")
+        raise invalid(Code.EMPTY_INPUT, (field,), "has no columns.", "Give at least one feature.")
     limits.check("max_features", width, "features", (field,))
     limits.check("max_cells", rows * width, "cells (rows x features)", (field,))
 
@@ -91,7 +91,7 @@ def check_size(field: str, rows: int, width: int, limits: Limits) -> None:
 def to_feature(field: str, key: str | int, name: str, cells: Sequence[Any]) -> Feature:
     column = Feature(field, key, name, cells, frozenset(map(type, cells)))
     if not column.types <= _CELL_TYPES:
-        mend = "Send a number, a string, a boolean or null."
+        mend = "Give a number, a string, a boolean or null."
         raise column.refuse(Code.INVALID_CELL, first_outside(cells, _CELL_TYPES), "", mend)
     return column
 
@@ -101,7 +101,7 @@ def read_rows(rows: list[Any], names: list[str] | None, limits: Limits) -> Table
     check_size("X", len(rows), width, limits)
     if names is not None and len(names) != width:
         cause = f"has {len(names):,} names, but `X` has {width:,} columns."
-        raise invalid(Code.LENGTH_MISMATCH, ("feature_names",), cause, "Send one name a column.")
+        raise invalid(Code.LENGTH_MISMATCH, ("feature_names",), cause, "Give one name a column.")
     if names is not None:
         refuse_repeats(names, ("feature_names",), Code.DUPLICATE_FEATURE, "Rename one.")
     places = _default_places(width) if names is None else places_of(names)
@@ -136,7 +136,7 @@ def read_records(records: list[Any], limits: Limits) -> Table:
     check_not_empty("records", records)
     if set(map(type, records)) != {dict}:
         row = first_outside(records, {dict})
-        mend = "Send each record as an object; lists go in `X`."
+        mend = "Give each record as an object; lists go in `X`."
         raise invalid(Code.NOT_A_ROW, ("records", row), f"is {show(records[row])}.", mend)
     names = dict.fromkeys(chain.from_iterable(records))
     check_size("records", len(records), len(names), limits)
@@ -152,7 +152,7 @@ def match_columns(table: Table, names: list[str]) -> Table:
         if len(table.columns) != len(names):
             taken = f"{len(names):,}: {show_some(names)}"
             cause = f"has {len(table.columns):,} columns, but the model takes {taken}."
-            remedy = "Send those in order, or name yours in `feature_names`."
+            remedy = "Give those in order, or name yours in `feature_names`."
             raise invalid(Code.SHAPE_MISMATCH, (table.field,), cause, remedy)
         if isinstance(table.columns, _RowCells):
             return replace(table, columns=replace(table.columns, places=places_of(names)))

@@ -55,7 +55,7 @@ def _read_numeric(table: Table, names: list[str], fault: str, remedy: Text) -> F
     )
     if max(highest, -lowest) > LARGEST_MAGNITUDE:
         place, row = np.argwhere(np.abs(values) > LARGEST_MAGNITUDE)[0].tolist()
-        mend = "Rescale the feature, or send null if the value is missing."
+        mend = "Rescale the feature, or give null if the value is missing."
         raise table.columns[names[place]].refuse(Code.OUT_OF_RANGE, row, ", beyond 1e100", mend)
     return values
 
@@ -63,7 +63,7 @@ def _read_numeric(table: Table, names: list[str], fault: str, remedy: Text) -> F
 def _check_exact(column: Feature) -> None:
     for value in dict.fromkeys(column.cells) if float in column.types else ():
         if isinstance(value, float) and abs(value) >= _INEXACT_FROM:
-            fault, mend = ", too large to be exact", "Send such categories as strings."
+            fault, mend = ", too large to be exact", "Give such categories as strings."
             raise column.refuse(Code.OUT_OF_RANGE, column.cells.index(value), fault, mend)
 
 
@@ -106,7 +106,7 @@ def learn_features(table: Table, categorical: list[str], rows: Ints) -> tuple[Sc
             categories[name], encoded = _learn_categories(table.columns[name], rows)
             codes.append(encoded)
     schema = Schema(list(table.columns), categories)
-    mend = Words("Send null for a missing value, or name the feature in {categorical}.")
+    mend = Words("Give null for a missing value, or name the feature in {categorical}.")
     numeric = _read_numeric(table, schema.numeric, ", but feature {} also holds numbers", mend)
     kept = numeric if len(rows) == table.n_rows else numeric.take(rows, 1)
     return schema, _assemble(kept, codes, schema)
@@ -173,7 +173,7 @@ def _match_categories(column: Feature, known: dict[Any, int]) -> tuple[Ints, Str
 
 def match_features(table: Table, schema: Schema) -> Matched:
     table = match_columns(table, schema.names)
-    fault, mend = ", but the model learned {} as numeric", "Send a number, or null if missing."
+    fault, mend = ", but the model learned {} as numeric", "Give a number, or null if missing."
     numeric = _read_numeric(table, schema.numeric, fault, mend)
     codes, strays = [], Strays()
     for name, known in schema.categories.items():

@@ -99,7 +99,7 @@ def _refuse_real_classes(columns: Columns, words: set[Any], *, has_abstentions: 
 def _among(named: list[Any]) -> Callable[[list[Any]], list[Any]]:
     for index, label in enumerate(named):
         if not isinstance(label, Label | float):
-            remedy = "Send a string, an integer or a boolean."
+            remedy = "Give a string, an integer or a boolean."
             raise invalid(
                 Code.INVALID_LABEL, ("ignore_labels", index), f"is {show(label)}.", remedy
             )
@@ -140,11 +140,11 @@ def leave_out_rows(columns: Columns, request: object) -> Columns:
     if ignored.all():
         cause = "leaves no row: each has such a truth."
         raise invalid(
-            Code.EMPTY_INPUT, ("ignore_labels",), cause, "Send rows that are to be scored."
+            Code.EMPTY_INPUT, ("ignore_labels",), cause, "Give rows that are to be scored."
         )
     if (left_out := gaps | ignored).all():
         cause = "leaves no row: each lacks its truth or a prediction."
-        raise invalid(Code.EMPTY_INPUT, ("missing",), cause, "Send rows that have both.")
+        raise invalid(Code.EMPTY_INPUT, ("missing",), cause, "Give rows that have both.")
     if not left_out.any():
         return columns
     dropped = [rows_dropped(int(gaps.sum()), len(gaps), words)] if gaps.any() else []

@@ -74,18 +74,18 @@ def read_labels(
 
     if not types <= _KINDS.keys():
         row = first_outside(given.cells(), _KINDS)
-        raise refuse(Code.INVALID_LABEL, row, "", "Send a string, an integer or a boolean.")
+        raise refuse(Code.INVALID_LABEL, row, "", "Give a string, an integer or a boolean.")
     if str in types and len(types) > 1:
         values = given.cells()
         row = first_outside(values, {str} if isinstance(values[0], str) else types - {str})
         kinds = f", {_KINDS[type(values[row])]}, but {field}[0] is {_KINDS[type(values[0])]}"
-        raise refuse(Code.MIXED_LABEL_TYPES, row, kinds, "Send all labels in one type.")
+        raise refuse(Code.MIXED_LABEL_TYPES, row, kinds, "Give all labels in one type.")
     for value in distinct if float in types else ():
         if isinstance(value, float) and not value.is_integer():
-            remedy: Text = Words("Send a string, an integer or a boolean; scores go in {y_score}.")
+            remedy: Text = Words("Give a string, an integer or a boolean; scores go in {y_score}.")
             raise refuse(Code.INVALID_LABEL, given.cells().index(value), ", a fraction", remedy)
         if isinstance(value, float) and abs(value) > LARGEST_EXACT_INTEGER:
-            fault, remedy = ", too large to be exact", "Send such labels as strings."
+            fault, remedy = ", too large to be exact", "Give such labels as strings."
             raise refuse(Code.INVALID_LABEL, given.cells().index(value), fault, remedy)
     if float in types or len(types) > 1:
         distinct = [int(label) for label in distinct]
@@ -168,7 +168,7 @@ def _check_one_type(columns: list[LabelColumn]) -> None:
                 f"is {show(label)}, {_KINDS[type(label)]}, but {first.field}[0] is {show(other)}, "
                 f"{_KINDS[type(other)]}."
             )
-            remedy = "Send all labels in one type."
+            remedy = "Give all labels in one type."
             raise invalid(Code.MIXED_LABEL_TYPES, column.locate(label), cause, remedy)
     if boolean := next((Mention(c.field) for c in columns if bool in c.types), None):
         for column in columns:
@@ -179,7 +179,7 @@ def _check_one_type(columns: list[LabelColumn]) -> None:
                         n=show(label),
                         other=boolean,
                     )
-                    remedy = "Booleans mix with 0 and 1 only; send all labels in one type."
+                    remedy = "Booleans mix with 0 and 1 only; give all labels in one type."
                     raise invalid(Code.MIXED_LABEL_TYPES, column.locate(label), words, remedy)
 
 

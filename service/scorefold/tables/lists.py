@@ -85,7 +85,7 @@ class ListColumn(_List):
 
     def numbers(self, loc: Location) -> Floats:
         if loc == ("y_score",) and list in map(type, self.values[:1]):
-            remedy = Words("Send a number, or send rows of probabilities as {y_proba}.")
+            remedy = Words("Give a number, or give rows of probabilities as {y_proba}.")
             raise invalid(Code.NOT_A_NUMBER, (*loc, 0), "is a list.", remedy)
         return read_numbers(loc, self.values)
 
@@ -101,7 +101,7 @@ class _ListMatrix(ListColumn):
 
     def numbers(self, loc: Location) -> Floats:
         if NUMBER_TYPES & set(map(type, self.values[:1])):
-            remedy = Words("Send each row as a list, or send one number a row as {y_score}.")
+            remedy = Words("Give each row as a list, or give one number a row as {y_score}.")
             raise invalid(Code.NOT_A_ROW, (*loc, 0), "is a number.", remedy)
         return read_matrix(str(loc[0]), self.values)
 
@@ -118,7 +118,7 @@ def _outputs(given: dict[str, Any]) -> Outputs:
 
 def _slice(name: str, values: Any) -> ListColumn:
     if not isinstance(values, list):
-        cause, remedy = f"is {show(values)}.", "Send a list, one value a row."
+        cause, remedy = f"is {show(values)}.", "Give a list, one value a row."
         raise invalid(Code.INVALID_FIELD, ("slices", name), cause, remedy)
     return ListColumn(values)
 
@@ -127,7 +127,7 @@ def _features(given: dict[str, Any]) -> _ListFeatures | None:
     X, records, names = given.get("X"), given.get("records"), given.get("feature_names")
     if X is not None and records is not None:
         raise invalid(
-            Code.CONFLICTING_FIELDS, ("records",), "cannot go with `X`.", "Send one of them."
+            Code.CONFLICTING_FIELDS, ("records",), "cannot go with `X`.", "Give one of them."
         )
     rows = records if X is None else X
     return None if rows is None else _ListFeatures(rows, names=names, are_records=X is None)

@@ -24,14 +24,14 @@ def first_outside(values: Sequence[Any], types: Collection[type]) -> int:
 
 def check_not_empty(field: str, values: Sized) -> None:
     if len(values) == 0:
-        raise invalid(Code.EMPTY_INPUT, (field,), "is empty.", "Send at least one row.")
+        raise invalid(Code.EMPTY_INPUT, (field,), "is empty.", "Give at least one row.")
 
 
 def check_length(loc: Location, values: Sized, rows: int, reference: str) -> None:
     if len(values) != rows:
         other = Mention(reference)
         cause = Words("has {n:,} rows, but {other} has {m:,}.", n=len(values), other=other, m=rows)
-        raise invalid(Code.LENGTH_MISMATCH, loc, cause, "Send one value a row.")
+        raise invalid(Code.LENGTH_MISMATCH, loc, cause, "Give one value a row.")
 
 
 def refuse_repeats(values: Sequence[Any], loc: Location, code: Code, mend: str) -> None:
@@ -54,13 +54,13 @@ def _to_floats(values: list[Any], shape: tuple[int, ...], loc: Location) -> Floa
         index = first_outside(values, NUMBER_TYPES)
         position = map(int, np.unravel_index(index, shape))
         raise invalid(
-            Code.NOT_A_NUMBER, (*loc, *position), f"is {show(values[index])}.", "Send a number."
+            Code.NOT_A_NUMBER, (*loc, *position), f"is {show(values[index])}.", "Give a number."
         )
     return finite(np.array(values, dtype=np.float64).reshape(shape), loc)
 
 
 def finite(numbers: Floats, loc: Location) -> Floats:
-    refuse_where(~np.isfinite(numbers), numbers, loc, Code.NOT_A_NUMBER, "Send a finite number.")
+    refuse_where(~np.isfinite(numbers), numbers, loc, Code.NOT_A_NUMBER, "Give a finite number.")
     return numbers
 
 
@@ -71,7 +71,7 @@ def read_numbers(loc: Location, values: list[Any]) -> Floats:
 def read_whole_numbers(loc: Location, values: list[Any], least: int) -> Ints:
     numbers = read_numbers(loc, values)
     faulty = (numbers != numbers.round()) | (numbers < least) | (numbers > LARGEST_EXACT_INTEGER)
-    refuse_where(faulty, numbers, loc, Code.OUT_OF_RANGE, f"Send a whole number from {least} up.")
+    refuse_where(faulty, numbers, loc, Code.OUT_OF_RANGE, f"Give a whole number from {least} up.")
     return numbers.astype(np.intp)
 
 
@@ -80,7 +80,7 @@ def check_rows_are_lists(field: str, rows: list[Any]) -> None:
     if set(map(type, rows)) != {list}:
         index = first_outside(rows, {list})
         cause = f"is {show(rows[index])}."
-        raise invalid(Code.NOT_A_ROW, (field, index), cause, "Send each row as a list.")
+        raise invalid(Code.NOT_A_ROW, (field, index), cause, "Give each row as a list.")
 
 
 def row_width(field: str, rows: list[Any]) -> int:
@@ -101,7 +101,7 @@ def read_matrix(field: str, rows: list[Any]) -> Floats:
 
 def check_amounts(field: str, amounts: Floats) -> None:
     """Checks weights or counts: none negative, not all zero, and safe to multiply."""
-    refuse_where(amounts < 0, amounts, (field,), Code.NEGATIVE_VALUE, "Send 0 or more.")
+    refuse_where(amounts < 0, amounts, (field,), Code.NEGATIVE_VALUE, "Give 0 or more.")
     extreme = (amounts > LARGEST_MAGNITUDE) | ((amounts > 0) & (amounts < 1 / LARGEST_MAGNITUDE))
     refuse_where(extreme, amounts, (field,), Code.OUT_OF_RANGE, "Rescale to within 1e-100..1e100.")
     if not amounts.any():

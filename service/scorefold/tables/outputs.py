@@ -108,7 +108,7 @@ def check_fields_fit_together(request: Outputs) -> None:
         raise invalid(Code.MISSING_FIELD, ("y_pred",), cause)
     if request.y_score is not None and request.y_proba is not None:
         cause = Words("cannot go with {y_proba}.")
-        raise invalid(Code.CONFLICTING_FIELDS, ("y_score",), cause, "Send one.")
+        raise invalid(Code.CONFLICTING_FIELDS, ("y_score",), cause, "Give one.")
     if request.y_score_of is not None and request.y_score is None:
         raise no_effect(("y_score_of",), Words("without {y_score}"))
     if request.y_score_of == "predicted" and request.y_pred is None:
@@ -124,7 +124,7 @@ def _positive_of_two(classes: Classes) -> int:
     listed = show_some(classes.labels)
     if len(classes) > 2:
         cause = f"ranks two classes, but there are {len(classes)}: {listed}."
-        raise invalid(Code.NOT_BINARY, ("y_score",), cause, Words("Send {y_proba} instead."))
+        raise invalid(Code.NOT_BINARY, ("y_score",), cause, Words("Give {y_proba} instead."))
     if classes.positive is None:
         needed = Words("is needed to tell which class a high {y_score} means.")
         raise invalid(Code.MISSING_FIELD, ("positive_label",), needed, f"The classes are {listed}.")
@@ -161,10 +161,10 @@ def _check_probabilities(probabilities: Floats, classes: Classes) -> tuple[Notic
     if probabilities.shape[1] != len(classes) or len(classes) < 2:
         listed = show_some(classes.labels)
         cause = f"has {probabilities.shape[1]} columns, but the classes are {listed}."
-        remedy = Words("Send one column a class, two at least, and name the columns in {labels}.")
+        remedy = Words("Give one column a class, two at least, and name the columns in {labels}.")
         raise invalid(Code.SHAPE_MISMATCH, ("y_proba",), cause, remedy)
     outside = (probabilities < 0) | (probabilities > 1)
-    remedy = Words('Send a value in [0, 1], or set {y_proba_are} to "logits".')
+    remedy = Words('Give a value in [0, 1], or set {y_proba_are} to "logits".')
     refuse_where(outside, probabilities, ("y_proba",), Code.OUT_OF_RANGE, remedy)
     sums = probabilities.sum(1)
     gaps = np.abs(sums - 1)

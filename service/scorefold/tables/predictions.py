@@ -110,7 +110,7 @@ def _read_confusion_matrix(request: MetricsRequest, limits: Limits) -> Predictio
     if matrix.shape != (len(classes), len(classes)):
         size = f"{matrix.shape[0]} x {matrix.shape[1]}"
         cause = Words("is {size}, but {labels} lists {n} classes.", size=size, n=len(classes))
-        remedy = "Send one row and one column a class."
+        remedy = "Give one row and one column a class."
         raise invalid(Code.SHAPE_MISMATCH, ("confusion_matrix",), cause, remedy)
     check_amounts("confusion_matrix", matrix)
     if request.confidence is not None or any(
@@ -138,7 +138,7 @@ def _doubt_rates(matrix: Floats) -> list[Notice]:
             if np.count_nonzero(sums) > 1 and np.abs(sums[sums > 0] - whole).max() <= rounding:
                 words = Words(
                     "Each {side} of `confusion_matrix` sums to {whole}, so it seems to hold rates. "
-                    "Most scores need the sizes of the classes: send the counts.",
+                    "Most scores need the sizes of the classes: give the counts.",
                     side=side,
                     whole=whole,
                 )
@@ -191,7 +191,7 @@ def read_predictions(
         raise no_effect(("top_k",), Words("without {y_proba}"))
     if top_k is not None and top_k > len(classes):
         cause = f"is {top_k:,}, but there are {len(classes)} classes."
-        raise invalid(Code.OUT_OF_RANGE, ("top_k",), cause, "Send a smaller number.")
+        raise invalid(Code.OUT_OF_RANGE, ("top_k",), cause, "Give a smaller number.")
 
     n_rows = len(y_true) if rows_of is None else rows_of.total()
     predicted = {label for column in modelled for label in column.distinct}

@@ -93,10 +93,10 @@ def _read_values(name: str, given: Column) -> LabelColumn:
     column = read_labels(name, given)
     for value in column.distinct:
         if isinstance(value, str) and len(value) > _LONGEST_TEXT:
-            cause, remedy = f"is over {_LONGEST_TEXT} characters long.", "Send a shorter value."
+            cause, remedy = f"is over {_LONGEST_TEXT} characters long.", "Give a shorter value."
             raise invalid(Code.INVALID_LABEL, (name, given.cells().index(value)), cause, remedy)
         if bool in column.types and value not in (0, 1):
-            cause, remedy = f"is {show(value)}, among booleans.", "Send all values in one type."
+            cause, remedy = f"is {show(value)}, among booleans.", "Give all values in one type."
             raise invalid(Code.MIXED_LABEL_TYPES, (name, given.cells().index(value)), cause, remedy)
     return column
 

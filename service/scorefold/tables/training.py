@@ -72,7 +72,7 @@ def read_training_table(
     sizes = np.bincount(codes, minlength=len(classes))
     if np.count_nonzero(sizes) < 2:
         cause = f"holds only {show(classes.labels[codes[0]])}."
-        raise invalid(Code.ONE_CLASS, ("y",), cause, "Send rows of two classes or more.")
+        raise invalid(Code.ONE_CLASS, ("y",), cause, "Give rows of two classes or more.")
     if classes.positive is None and len(classes) == 2:
         classes = Classes(classes.labels, default_positive(classes.labels, sizes))
 

@@ -110,7 +110,7 @@ def learn_decision(
             ("estimator",),
             "needs two classes or more in training, each in several rows (and groups, if any), to "
             "calibrate or to tune a threshold.",
-            "Send more of the rarest, or leave that option out.",
+            "Give more of the rarest, or leave that option out.",
         )
     joint = np.empty((data.n_classes, len(data.y)))
     for split in splits:

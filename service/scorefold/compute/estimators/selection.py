@@ -48,7 +48,7 @@ def best_on_average(fits: Fits, data: TrainingSet, metric: Metric, seed: int) ->
     if not scores.size:
         cause = f"searches by {metric.name}, which no inner fold of its training rows defines."
         raise invalid(
-            Code.TOO_FEW_ROWS, ("estimator",), cause, "Send more rows of the rarest class."
+            Code.TOO_FEW_ROWS, ("estimator",), cause, "Give more rows of the rarest class."
         )
     return int(scores.mean(1).round(_DIGITS).argmax())
 

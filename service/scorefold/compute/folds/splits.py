@@ -114,7 +114,7 @@ def inner_splits(data: TrainingSet, seed: int) -> list[Split]:
     assignments = deal_folds(data.y, data.groups, seed)
     if assignments is None:
         cause = "cross-validates within its training rows, but a fold leaves it one row or group."
-        remedy = "Send more, or choose an estimator that does not tune itself."
+        remedy = "Give more, or choose an estimator that does not tune itself."
         raise invalid(Code.TOO_FEW_ROWS, ("estimator",), cause, remedy)
     plan = Plan("predefined", int(assignments.max()) + 1, assignments=assignments)
     return list(plan.split(data.y))

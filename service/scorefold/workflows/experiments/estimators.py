@@ -76,7 +76,7 @@ def resolve_estimator(
         raise no_effect((*loc, "priors"), "on `auto`, whose candidates have their own")
     if isinstance(estimator.priors, list) and len(estimator.priors) != len(classes):
         cause = f"has {len(estimator.priors)} values for {len(classes)} classes."
-        remedy = Words("Send one a class, in the order of {labels}.")
+        remedy = Words("Give one a class, in the order of {labels}.")
         raise invalid(Code.LENGTH_MISMATCH, (*loc, "priors"), cause, remedy)
     if estimator.weights is not None:
         _check_feature_weights(estimator.weights, features, (*loc, "weights"))
@@ -158,7 +158,7 @@ def _check_feature_weights(weights: Any, features: list[str], loc: Location) -> 
             raise invalid(Code.UNKNOWN_FEATURE, loc, cause)
     if len(weights) != len(features):
         cause = f"has {len(weights):,} values for {len(features):,} features."
-        raise invalid(Code.LENGTH_MISMATCH, loc, cause, "Send one each.")
+        raise invalid(Code.LENGTH_MISMATCH, loc, cause, "Give one each.")
 
 
 def _check_threshold(estimator: Estimator, classes: Classes, loc: Location) -> None:
@@ -168,7 +168,7 @@ def _check_threshold(estimator: Estimator, classes: Classes, loc: Location) -> N
     if len(given) == 2:
         cause = "cannot go with `threshold_objective`."
         raise invalid(
-            Code.CONFLICTING_FIELDS, (*loc, "threshold_costs"), cause, "Send one of them."
+            Code.CONFLICTING_FIELDS, (*loc, "threshold_costs"), cause, "Give one of them."
         )
     if given and len(classes) != 2:
         cause = f"needs two classes, but there are {len(classes)}."

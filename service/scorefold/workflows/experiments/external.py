@@ -97,10 +97,10 @@ def _check_plan(
         raise invalid(Code.MISSING_FIELD, (*loc, "y_pred"), cause)
     if len(repeats) != splitting.plan.repeats:
         if len(repeats) == len(table.y.codes):
-            advice = Words("Send one value a row. Rows of probabilities go in {y_proba}.")
+            advice = Words("Give one value a row. Rows of probabilities go in {y_proba}.")
             raise invalid(Code.SHAPE_MISMATCH, loc, "has a list for each row's prediction.", advice)
         cause = f"has predictions for {len(repeats):,} of {splitting.plan.repeats:,} repeats."
-        raise invalid(Code.LENGTH_MISMATCH, loc, cause, "Send one list, or column, for each.")
+        raise invalid(Code.LENGTH_MISMATCH, loc, cause, "Give one list, or column, for each.")
     if len(table.rows) < len(table.y.codes) and splitting.plan.strategy != "predefined":
         cause = (
             "has zeros, whose rows are left out first, so the folds are not those of /cv/splits."
@@ -153,7 +153,7 @@ def _read(
         raise moved(error, (output, int(rows[int(row)]), *steps)) from None
     if read.predicted is None:
         cause = Words("is needed to cut a {y_score} that is not within [0, 1], or else {y_pred}.")
-        raise invalid(Code.MISSING_FIELD, ("threshold",), cause, "For log-odds or margins, send 0.")
+        raise invalid(Code.MISSING_FIELD, ("threshold",), cause, "For log-odds or margins, give 0.")
     predictions = Predictions(
         n_classes=len(classes),
         positive=classes.positive,
@@ -183,6 +183,6 @@ def _labels(
     for label in labels.distinct:
         if label not in known:
             cause = f"is {show(label)}, but the classes are {show_some(known)}."
-            remedy = Words("Send one of those. If it is no answer, {as_abstentions}.")
+            remedy = Words("Give one of those. If it is no answer, {as_abstentions}.")
             raise invalid(Code.UNKNOWN_LABEL, labels.locate(label), cause, remedy)
     return labels, respelled

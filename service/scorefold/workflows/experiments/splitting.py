@@ -162,7 +162,7 @@ def _check_folds(plan: Plan, y: Ints) -> None:
         bounds.append((largest, f"the largest class has {largest:,} rows"))
     most, cause = min(bounds)
     if plan.folds > most:
-        other = Words("Send more, or change {strategy}.")
+        other = Words("Give more, or change {strategy}.")
         mend = f"Use {most:,} folds at most." if most > 1 else other
         raise _impossible("folds", f"is {plan.folds:,}, but {cause}.", mend)
 
@@ -180,7 +180,7 @@ def _check_holdout(test_size: float, y: Ints, labels: list[Label], strategy: str
     if min(n_test, len(y) - n_test) < least:
         sides = f"{len(y) - n_test:,} training and {n_test:,} test rows"
         cause = f"leaves {sides}, but each side needs {least}."
-        raise _impossible("test_size", cause, "Change it, or send more rows.")
+        raise _impossible("test_size", cause, "Change it, or give more rows.")
 
 
 def list_splits(request: SplitsRequest, columns: Columns, context: Context) -> SplitsResponse:

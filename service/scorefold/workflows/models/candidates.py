@@ -150,12 +150,12 @@ def _check_candidate(given: Outputs, model: Predictor, place: Location) -> None:
     for field in _BESIDE_A_MODEL:
         if getattr(given, field) is not None:
             cause = Words("cannot go with {model}, which makes its own predictions.")
-            raise invalid(Code.CONFLICTING_FIELDS, (*place, field), cause, "Send one of them.")
+            raise invalid(Code.CONFLICTING_FIELDS, (*place, field), cause, "Give one of them.")
     if given.threshold is not None and len(model.classes) != 2:
         raise no_effect((*place, "threshold"), f"on a model of {len(model.classes)} classes")
     if given.threshold is not None and not 0 <= given.threshold <= 1:
         fault = f"is {given.threshold:g}, but for a stored model it is a probability."
-        raise invalid(Code.OUT_OF_RANGE, (*place, "threshold"), fault, "Send a value in [0, 1].")
+        raise invalid(Code.OUT_OF_RANGE, (*place, "threshold"), fault, "Give a value in [0, 1].")
 
 
 def _check_classes(

@@ -16,7 +16,7 @@ def find_metric(name: str, available: Collection[str], loc: Location) -> Metric:
     # A score that exists is no slip for another, though its average may do.
     nearest = intended(name, available) if name not in METRICS else None
     nearest = f"{name}_macro" if f"{name}_macro" in available else nearest
-    mend = "Name a score that applies here." if available else "Send that input."
+    mend = "Name a score that applies here." if available else "Give that input."
     mend = f"The nearest available one is `{nearest}`." if nearest else mend
     why: Text = "no score"
     if name in METRICS:

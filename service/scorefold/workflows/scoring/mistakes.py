@@ -40,7 +40,7 @@ def describe_rows(
     for row, each in zip(rows.tolist(), ids, strict=True):
         if isinstance(each, list | dict):
             raise invalid(
-                Code.INVALID_ID, ("ids", row), "is no plain value.", "Send text or a number."
+                Code.INVALID_ID, ("ids", row), "is no plain value.", "Give text or a number."
             )
     listed = zip(columns.as_sent(rows).tolist(), ids, *values[:2], values[2].tolist(), strict=True)
     return [WorstRow(**dict(zip(WorstRow.model_fields, each, strict=True))) for each in listed]

@@ -128,7 +128,7 @@ def _plan(
         aim = least_cost(request.costs.fp, request.costs.fn)
     else:
         raise invalid(
-            Code.CONFLICTING_FIELDS, ("costs",), "cannot go with `objective`.", "Send one."
+            Code.CONFLICTING_FIELDS, ("costs",), "cannot go with `objective`.", "Give one."
         )
     constraints = read_requirements(request.constraints or [], available, "constraints")
     search = Search(aim, constraints, resolve_confidence(request.confidence, limits))
