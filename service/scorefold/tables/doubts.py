@@ -34,10 +34,13 @@ def label_doubts(
     predicted: Collection[Label] = (),
     rows: float = inf,
     are_sets: bool = False,
+    is_binary: bool = False,
+    abstains: bool = False,
 ) -> list[Notice]:
     """Doubts about classes that may be none. A class that the caller `listed` gets a warning.
 
-    `predicted` are the classes that a model knows, and `rows` the number of rows.
+    `predicted` are the classes that a model knows, and `rows` the number of rows. Its scores
+    may show that it `is_binary`. Where it `abstains`, its predictions are never dropped.
     """
     listed, warnings = listed or (), list[Notice]()
     if alike := _alike(labels):
@@ -48,6 +51,8 @@ def label_doubts(
         warnings.append(notice if is_meant else Doubt(DIFFER_IN_FORM, words))
     for label in missing_words(labels):
         mend = Words("{drop_missing} to leave such rows out")
+        if abstains and label in predicted:
+            mend = Words("{as_abstentions} for the predictions, and {drop_missing} for the truth")
         words = Words(
             "A class is called {label}. If it means that the value is missing, {mend}. If it is a "
             "class, list the classes in {labels}.",
@@ -57,7 +62,8 @@ def label_doubts(
         message = f"A class is called {show(label)}, and is treated like any other."
         notice = Notice(code=LOOKS_MISSING, message=message, label=label)
         warnings.append(notice if label in listed else Doubt(LOOKS_MISSING, words, label=label))
-    for mark in _marks(labels, predicted, rows):
+    is_third = is_binary and list(labels) == [-1, 0, 1]
+    for mark in [-1] if is_third else _marks(labels, predicted, rows):
         mend = Words("name it in {ignore_labels} to leave out the rows with that truth")
         if mark in predicted:
             mend = Words("{mend}, and in {abstain} where it is predicted", mend=mend)

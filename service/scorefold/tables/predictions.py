@@ -195,7 +195,13 @@ def read_predictions(
 
     n_rows = len(y_true) if rows_of is None else rows_of.total()
     predicted = {label for column in modelled for label in column.distinct}
-    doubt = partial(label_doubts, classes.labels, options.labels, rows=n_rows or inf)
+    doubt = partial(
+        label_doubts,
+        classes.labels,
+        options.labels,
+        rows=n_rows or inf,
+        abstains=abstain is not None,
+    )
     true, are_listed = sampling.keep(classes.encode(truth)), options.labels is not None
     has_proba = any(given.y_proba is not None for given in outputs.values())
     shared = (*about_truth, *doubt(predicted=classes.labels if has_proba else predicted))
@@ -208,7 +214,8 @@ def read_predictions(
         except InvalidInputError as error:
             # A class that is none explains why the scores do not fit the classes.
             if error.code in (Code.NOT_BINARY, Code.SHAPE_MISMATCH):
-                settle(doubt(predicted=predicted), options.as_is)
+                is_binary = error.code == Code.NOT_BINARY and -1 not in predicted
+                settle(doubt(predicted=predicted, is_binary=is_binary), options.as_is)
             raise
         rows = _to_rows(
             classes,

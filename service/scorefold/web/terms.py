@@ -33,6 +33,7 @@ class QueryTerms(Terms):
 
     phrases = Terms.phrases | {
         "as_abstentions": "set `abstain_undeclared` to true",
+        "leave_out": "Leave it out, or name it in `ignore`.",
         "allow_abstentions": 'set `abstain` to "wrong" or "skip"',
     }
 

@@ -5,11 +5,15 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.metrics import accuracy_score, cohen_kappa_score
+from sklearn.model_selection import StratifiedKFold
 
 import scorefold
+from scorefold.errors import InvalidInputError
+from scorefold.operations import CROSS_VALIDATE
 from scorefold.settings import Settings
 from scorefold.tables.files.formats.columnar import read_columnar
 from scorefold.tables.files.stored import open_table, write_table
+from scorefold_schemas.cv import CvRequest
 
 pytestmark = pytest.mark.filterwarnings("ignore::scorefold.ScorefoldWarning")
 
@@ -178,3 +182,32 @@ def test_levels_that_parquet_has_lost_must_be_listed(tmp_path):
 def test_the_order_of_the_rows_is_not_taken_for_that_of_the_levels(tmp_path):
     ordered_frame(WORDS)[0].to_parquet(path := tmp_path / "rows", use_dictionary=False)
     assert refused(kappa_of, path) == "missing_field"
+
+
+def test_unlabelled_rows_beside_the_scores_of_two_classes():
+    true = named([0, 1], BINARY, first=[-1] * 20)
+    assert refused(scorefold.metrics, true, y_score=SCORES) == "label_looks_missing"
+    assert scorefold.metrics(true, y_score=SCORES, ignore_labels=[-1]).scores["roc_auc"] > 0.9
+
+
+def test_a_missing_word_among_answers_gets_a_remedy_that_works():
+    rows = named(list("abc"), TRUE), named(list("abc"), PREDICTED, first=["NA"] * 20)
+    with pytest.raises(scorefold.RefusedError, match="undeclared"):
+        scorefold.metrics(*rows, abstain={"values": [None]}, missing="drop")
+    found = scorefold.metrics(*rows, abstain={"undeclared": True}, missing="drop")
+    assert found.scores["accuracy"] == pytest.approx((TRUE == PREDICTED)[20:].sum() / ROWS)
+
+
+def test_predictions_that_are_listed_by_unshuffled_folds(context):
+    random = np.random.default_rng(1)
+    y = (random.random(600) < 0.15).astype(int)
+    scores = 3 * y + random.normal(size=len(y))
+    order = np.concatenate([test for _, test in StratifiedKFold().split(y, y)])
+
+    def validate(y_score):
+        estimator = {"algorithm": "external", "y_score": y_score.tolist(), "threshold": 1.5}
+        return CROSS_VALIDATE(CvRequest(y=y.tolist(), estimator=estimator), context)
+
+    assert validate(scores).pooled.scores["roc_auc"] > 0.97
+    with pytest.raises(InvalidInputError, match="fold after fold"):
+        validate(scores[order])

@@ -5,7 +5,7 @@ from math import sqrt
 
 import numpy as np
 
-from scorefold.compute.arrays import Ints
+from scorefold.compute.arrays import Bools, Floats, Ints
 from scorefold.compute.metrics.ranking import Sweep
 from scorefold.compute.metrics.rows import Predictions
 from scorefold.notices import Doubt
@@ -15,6 +15,8 @@ from scorefold_schemas.codes import Code
 
 # In standard errors of one AUC. Pure noise is so far above 0.5 less than once in a million times.
 _BEYOND_CHANCE = 5
+# A model that is good on the other rows is all the less likely to be backwards on the moved ones.
+_IF_MOVED, _IF_UNMOVED = 2.5, 4.5
 # Enough to tell, and little beside a million.
 _SAMPLE = 20_000
 _LEAST_DISTINCT = 20
@@ -40,10 +42,16 @@ def sent_fold_by_fold(rows: Predictions, tests: Sequence[Ints], loc: Location) -
         min(float(Sweep.of_scores(true, each[some], None).roc_auc()) for each in readings)
         for true, readings in zip(truths, ([scores], [scores, centred]), strict=True)
     )
-    inside, total = int(truths[1].sum()), len(truths[1])
-    error = sqrt((total + 1) / (12 * max(inside * (total - inside), 1)))
     # Scores that run backwards fit the rows as sent too.
-    if not by_fold - max(as_sent, 1 - as_sent) > _BEYOND_CHANCE * error:
+    gains = by_fold - max(as_sent, 1 - as_sent) > _BEYOND_CHANCE * _standard_error(truths[1])
+    # Unshuffled folds move few rows, so look at just those whose truth the order changes.
+    moved = truths[0] != truths[1]
+    tells = all(
+        _skill(truths[1][among], each[some][among]) > least
+        for among, least in ((moved, _IF_MOVED), (~moved, _IF_UNMOVED))
+        for each in (scores, centred)
+    )
+    if not (gains or tells):
         return []
     words = Words(
         "The predictions seem to be listed fold after fold: so read, their ROC AUC is about "
@@ -52,6 +60,19 @@ def sent_fold_by_fold(rows: Predictions, tests: Sequence[Ints], loc: Location) -
         as_sent=as_sent,
     )
     return [Doubt(Code.PREDICTIONS_OFF_FOLDS, words, loc)]
+
+
+def _standard_error(true: Bools) -> float:
+    """Of the ROC AUC of scores that know nothing."""
+    inside, total = int(true.sum()), len(true)
+    return sqrt((total + 1) / (12 * max(inside * (total - inside), 1)))
+
+
+def _skill(true: Bools, scores: Floats) -> float:
+    """Standard errors by which the ROC AUC is above 0.5."""
+    if true.all() or not true.any():
+        return 0
+    return (float(Sweep.of_scores(true, scores, None).roc_auc()) - 0.5) / _standard_error(true)
 
 
 def copied_repeats(repeats: Sequence[Predictions], loc: Location) -> list[Notice]:

@@ -261,7 +261,7 @@ def _lone_confidence(table: PredictionTable, auc: float) -> list[Notice]:
         return []
     words = Words(
         "No score in column {name} is below 0.5, so it looks like the predicted class's "
-        "confidence. If it is, add {y_pred} and {of_predicted}.",
+        "confidence. If it is, send the positive class's probability in its place.",
         name=show(given.y_score.name),
     )
     return [Doubt(Code.SCORES_CONTRADICT_PREDICTIONS, words)]
