@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from scorefold.storage import schema
 from scorefold.tables.monitors.rows import micros
 from scorefold.workflows.monitors.history import FOREVER, History
 from tests.monitors.by_hand import ByHand
@@ -163,6 +164,9 @@ def test_each_row_has_the_truth_that_the_rule_for_ids_gives_it(lone, examples):
             rows = history.rows(0, FOREVER).fill_null(-1).to_dicts()
             unmatched = history.unmatched_truth
         lone.context.monitors.delete(monitor.name)
+        # No worker runs the erasures' jobs, which would fill the queue.
+        with lone.context.database.writing() as connection:
+            connection.execute(schema.jobs.delete())
         assert unmatched == len(oracle.waiting)
         expected = [row for day in oracle.windows("day", "UTC").values() for row in day]
         assert [(r["id"], r["time"], r["truth"]) for r in rows] == [

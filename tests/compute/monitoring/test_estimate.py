@@ -161,6 +161,17 @@ def test_an_interval_needs_recent_windows_or_labels():
         assert estimate(reference, hidden(rows, 0.2), **unfit).has_intervals
 
 
+@pytest.mark.parametrize(("labels", "expected"), [(2, False), (5, True)])
+def test_a_trickle_of_labels_is_no_recent_truth(labels, expected):
+    rows = two(0, 4000)
+    edges, parts = edges_of(rows), np.split(np.arange(4000), 40)
+    past = [
+        Period.of(rows.take(each if at < 20 else each[:labels]), edges, at)
+        for at, each in enumerate(parts)
+    ]
+    assert estimates.estimate(past, hidden(two(1, 100)), edges, 40).has_intervals == expected
+
+
 @pytest.mark.parametrize("reference", [two(0, 20_000), many(0, 20_000, 3), many(0, 20_000, 20)])
 def test_thirty_labels_make_an_interval_hold_through_a_sudden_drop(reference):
     random, held = np.random.default_rng(0), []
@@ -233,6 +244,13 @@ THIN_REFERENCES = {
 }
 
 
+@pytest.fixture
+def any_labels_will_do(monkeypatch):
+    """Shows the intervals that so few labels would otherwise leave out."""
+    monkeypatch.setattr(estimates, "RECENT_LABELS", 0)
+
+
+@pytest.mark.usefixtures("any_labels_will_do")
 @pytest.mark.parametrize("name", THIN_REFERENCES)
 def test_a_reference_that_says_little_gives_a_wide_interval(name):
     reference = THIN_REFERENCES[name]
@@ -244,6 +262,7 @@ def test_a_reference_that_says_little_gives_a_wide_interval(name):
                 assert -1 <= low <= median <= high <= 1 + 1e-12 or np.isnan(low)
 
 
+@pytest.mark.usefixtures("any_labels_will_do")
 @pytest.mark.parametrize("classes", [3, 40])
 def test_classes_that_the_reference_never_saw(classes):
     rows = many(0, 300, classes)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import inf, nan
+from math import nan
 
 import numpy as np
 
@@ -24,8 +24,8 @@ from scorefold.compute.monitoring.calibration import (
 from scorefold.compute.monitoring.mistakes import Mistakes
 from scorefold.compute.monitoring.shifts import ENOUGH_LABELS, ENOUGH_WINDOWS, draw_chances
 
-# In windows. Past this, earlier truth says too little of a window for an interval to hold.
-LONGEST_LAG = 4
+# For an interval to hold, the windows up to this many before must have this many labels in all.
+LONGEST_LAG, RECENT_LABELS = 4, 20
 # With this many fair labels, an interval also spans what they say under a vague prior.
 _LABELS_TO_STAND_ALONE = 10
 # Draws times classes that are scored at once.
@@ -34,7 +34,7 @@ _CHUNK_VALUES = 2**14
 
 @dataclass(frozen=True)
 class Estimate:
-    """`scores` has a median and a 95% interval for each name; NaN where undefined or left out.
+    """A window's estimated scores: a median and a 95% interval each, NaN where there is none.
 
     `assumed` lists the predicted classes whose unlabelled rows rest on earlier windows alone, and
     `changed` those whose labels contradict these.
@@ -54,7 +54,7 @@ def estimate(
     *,
     is_sample: bool = True,
 ) -> Estimate:
-    """Keeps the known labels, draws the others, and scores each draw. Unknown truth is -1.
+    """Estimates a window's scores by multiple imputation of its unknown labels, which are -1.
 
     The window is at `place`. Unless its labels are a sample of rows that are predicted alike, they
     say nothing of the other rows, and only limit the totals.
@@ -104,10 +104,10 @@ def estimate(
 
 
 def _is_foreseeable(past: Sequence[Period], place: int) -> bool:
-    """Whether enough windows tell how calibration varies, and one of them is recent."""
-    places = [each.place for each in past if each.place is not None]
-    lag = min((abs(place - each) for each in places), default=inf)
-    return len(places) >= ENOUGH_WINDOWS and lag <= LONGEST_LAG
+    """Whether enough windows tell how calibration varies, and enough labels are recent."""
+    lags = [(abs(place - each.place), each.size) for each in past if each.place is not None]
+    recent = sum(size for lag, size in lags if lag <= LONGEST_LAG)
+    return len(lags) >= ENOUGH_WINDOWS and recent >= RECENT_LABELS
 
 
 def _label_scores(rows: Predictions, tp: Floats, fp: Floats, fn: Floats) -> dict[str, Floats]:
@@ -124,14 +124,14 @@ def _label_scores(rows: Predictions, tp: Floats, fp: Floats, fn: Floats) -> dict
 
 
 def _sweep(right: Floats, wrong: Floats, focus: int) -> Sweep:
-    """From counts by cell, (..., 2, levels)."""
+    """The threshold sweep of counts by cell, (..., 2, levels)."""
     positives = right[..., focus, :] + wrong[..., 1 - focus, :]
     negatives = wrong[..., focus, :] + right[..., 1 - focus, :]
     return Sweep(positives[..., ::-1], negatives[..., ::-1])
 
 
 def _roc_auc(rows: Predictions, drawn: Sweep, known: Sweep) -> Floats:
-    """Rows of one level tie, but labelled ones keep their order: a full window's is then exact."""
+    """Each draw's ROC AUC. Rows of one level tie, but labelled ones keep their exact order."""
 
     def pairs(sweep: Sweep) -> Floats:
         return np.asarray(sweep.positives.sum(-1) * sweep.negatives.sum(-1))

@@ -11,7 +11,7 @@ import numpy as np
 from scorefold.compute.arrays import Floats
 from scorefold.compute.metrics.rows import Predictions
 from scorefold.compute.monitoring.calibration import Period, edges_of, scores_of
-from scorefold.compute.monitoring.estimate import LONGEST_LAG, Estimate, estimate
+from scorefold.compute.monitoring.estimate import LONGEST_LAG, RECENT_LABELS, Estimate, estimate
 from scorefold.compute.monitoring.shifts import ENOUGH_LABELS, ENOUGH_WINDOWS
 from scorefold.tables.monitors.cells import UNKNOWN
 from scorefold.wording import show_some
@@ -108,8 +108,8 @@ class Estimator:
         if not found.has_intervals:
             message = (
                 "The estimate has no intervals, as none would hold. They need some labels of this "
-                f"window, or the truth of {ENOUGH_WINDOWS} others, one within {LONGEST_LAG} "
-                "windows of it. A reference with `times` counts."
+                f"window, or the truth of {ENOUGH_WINDOWS} others, with {RECENT_LABELS} labels "
+                f"within {LONGEST_LAG} windows of it. A reference with `times` counts."
             )
             warnings.append(Notice(code=Code.NO_INTERVAL, message=message))
         return warnings
