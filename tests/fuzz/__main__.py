@@ -1,4 +1,4 @@
-"""Runs Schemathesis over every operation of a server of its own. See docs/testing.md."""
+"""Runs Schemathesis over every operation of a server of its own. See docs/contributing.md."""
 
 import argparse
 import re
