@@ -52,7 +52,7 @@ def target_copies(schema: Schema, features: Features, y: Ints) -> list[Notice]:
         elif (marked := _class_marked(values, y)) is not None:
             indicators.setdefault(marked, names[place])
     # One such feature may be honest, as feathers are of birds. One for each class is not.
-    if indicators and len(indicators) >= max(2, np.count_nonzero(np.bincount(y)) - 1):
+    if indicators and len(indicators) >= max(2, len(np.unique(y)) - 1):
         words = Words(
             "Features {names} each mark exactly one class, as the target's dummy columns do, and "
             "so give the answer away. {leave_out}",

@@ -152,7 +152,7 @@ def _by_rank(labels: Sequence[Label], counts: Floats) -> str | None:
         return None
     if len(theirs) < len(ours):
         # An encoder's code is its class's rank, even if the model never gives some classes.
-        ranks = np.array([int(labels[index]) for index in theirs])
+        ranks = np.array([int(labels[index]) for index in theirs.tolist()])
         if ranks.min() < 0 or ranks.max() >= len(ours):
             return None
         ours = ours[ranks]
