@@ -1,4 +1,4 @@
-"""docs/codes.md, from the enum of codes."""
+"""docs/reference/codes.md, from the enum of codes."""
 
 from scorefold_schemas.codes import WARNING, Code
 

@@ -24,10 +24,12 @@ lower case, the result types in `scorefold.results`, and the HTTP API's models i
 `scorefold.api.types`.
 
 A parameter is described where it first appears, and again only where it means something else. A
-`Client` also has the scoring functions as methods. `make generated` writes this page.
+`Client` also has the scoring functions as methods, and `Ga2mClassifier` has the methods of
+`NaiveBayesClassifier`. `make generated` writes this page.
 
 """
-_FIRST = ("metrics", "compare", "thresholds", "weak_slices", "regression", "multilabel", "cv")
+_FIRST = ["metrics", "compare", "thresholds", "weak_slices", "regression", "multilabel"]
+_FIRST += ["cv", "compare_cv", "NaiveBayesClassifier", "Ga2mClassifier"]
 _REACHED = {
     "result": Result,
     "client.models": Models,
@@ -49,7 +51,7 @@ def _methods(prefix: str, kind: type) -> Iterator[tuple[str, Any]]:
 
 
 def public_names() -> Iterator[tuple[str, Any]]:
-    for name in dict.fromkeys([*_FIRST, "compare_cv", *scorefold.__all__]):
+    for name in dict.fromkeys([*_FIRST, *scorefold.__all__]):
         if callable(found := getattr(scorefold, name)):
             yield f"scorefold.{name}", found
             if inspect.isclass(found):
@@ -105,4 +107,7 @@ def _section(name: str, function: Any, seen: set[tuple[str, str]]) -> str:
 
 def render() -> str:
     seen: set[tuple[str, str]] = set()
-    return _HEAD + "\n".join(_section(name, found, seen) for name, found in public_names())
+    first_names: dict[Any, str] = {}
+    for name, found in public_names():
+        first_names.setdefault(found, name)
+    return _HEAD + "\n".join(_section(name, found, seen) for found, name in first_names.items())

@@ -1,4 +1,4 @@
-"""docs/score-table.md, from the table that declares the scores."""
+"""docs/reference/scores.md, from the table that declares the scores."""
 
 from itertools import groupby
 

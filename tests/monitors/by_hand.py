@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 
 class ByHand:
-    """One batch after another, in dictionaries, by the rule in docs/monitors.md."""
+    """One batch after another, in dictionaries, by the rule in docs/monitoring.md."""
 
     def __init__(self, clock, open_days):
         self.clock, self.open_days, self.rows, self.number = clock, open_days, [], 0
