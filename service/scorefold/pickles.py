@@ -30,7 +30,8 @@ def old_pickles() -> Iterator[None]:
 
     Examples
     --------
-    >>> with scorefold.old_pickles():  # doctest: +SKIP
+    >>> import joblib
+    >>> with scorefold.old_pickles():
     ...     classifier = joblib.load("fraud.joblib")
     """
     # Unpickling imports the top package too, which must not run a caller's own service.py.

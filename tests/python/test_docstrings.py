@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import re
+import shutil
 
 import pandas as pd
 import pytest
@@ -13,6 +14,7 @@ from scorefold.client.datasets import Datasets
 from scorefold.client.jobs import Jobs
 from scorefold.client.models import Models
 from scorefold.client.monitors import MonitorClient
+from tests.server import ROOT
 
 SERVED = (scorefold.Client, Models, Datasets, Jobs, MonitorClient)
 CLASSIFIERS = (scorefold.NaiveBayesClassifier, scorefold.Ga2mClassifier)
@@ -62,6 +64,12 @@ def test_no_keyword_hides_among_others():
 @pytest.mark.parametrize("owner", LOCAL)
 def test_the_examples_run(owner):
     run_examples(owner)
+
+
+def test_the_example_of_an_old_pickle_runs(tmp_path, monkeypatch):
+    shutil.copy(ROOT / "tests/fixtures/format-2-pickles/ga2m.joblib", tmp_path / "fraud.joblib")
+    monkeypatch.chdir(tmp_path)
+    run_examples(scorefold.old_pickles)
 
 
 @pytest.mark.slow

@@ -73,7 +73,7 @@ def as_value_errors(terms: Terms = TERMS) -> Iterator[None]:
 
 
 def warn(message: str) -> None:
-    """At the caller's own line, however deep in this package it is raised."""
+    """Issue a warning at the caller's own line, however deep in this package it arises."""
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("scorefold."):
         frame, level = frame.f_back, level + 1

@@ -19,7 +19,7 @@ def _is_watched() -> bool:
 
 @contextmanager
 def showing(what: str, wanted: bool | None = None) -> Iterator[Progress]:
-    """By default only where someone watches, since a log would keep every drawing."""
+    """Show a progress bar; by default only in a terminal or notebook, as a log keeps each line."""
     start, drawn = monotonic(), 0
     is_on = _is_watched() if wanted is None else wanted
     due = start if wanted else start + _QUIET_SECONDS

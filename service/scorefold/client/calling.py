@@ -20,7 +20,7 @@ def run(
     call: Call,
     progress: bool | None,
 ) -> Answer:
-    """As a job if the call's `job` says so, or by default if the route finds it too slow."""
+    """Run an operation; as a job if `job` says so, or by default if the route is too slow."""
     as_job = call.options.pop("job", None) if operation.job else False
     with body_of(connection, call) as body:
         if not as_job:

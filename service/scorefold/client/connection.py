@@ -27,7 +27,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 8.0
 
 
 def path_of(*steps: str) -> str:
-    """A user's name stays one step of the path, whatever it holds."""
+    """A URL's path, in which a user's name stays one step, whatever it holds."""
     for step in steps:
         # A server decodes %2F before it finds the route, so quoting a slash would not do.
         if not isinstance(step, str) or "/" in step or step in ("", ".", ".."):
@@ -36,7 +36,7 @@ def path_of(*steps: str) -> str:
 
 
 def id_of(stored: Any) -> Any:
-    """A model, dataset or job that a server returned stands for its id."""
+    """The id of a model, dataset or job that a server returned, or else the value itself."""
     return getattr(stored, "id", stored) if isinstance(stored, BaseModel) else stored
 
 

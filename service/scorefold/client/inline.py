@@ -80,7 +80,7 @@ class Inline:
         return values.to_numpy() if kind_of(values) == "number" else values.to_pylist()
 
     def _values(self, name: str, reading: readings.Reading = readings.as_typed) -> Array:
-        """JSON would make null of an infinity, which would then pass for a missing value."""
+        """A column's values. An infinity is refused, as JSON would make a missing value of it."""
         values = self._source.values(name, reading)
         items = pc.list_flatten(values) if kind_of(values) == "list" else values
         if kind_of(items) == "number" and (row := first_row(pc.is_inf(items))) is not None:
@@ -95,7 +95,7 @@ class Inline:
         return list(zip(*columns, strict=True))
 
     def _by_class(self, names: list[str]) -> list[str]:
-        """In the order of the classes, which is all that bare rows can go by."""
+        """The names in the order of the classes, which is all that bare rows can go by."""
         options, roles = self._call.options, self._call.roles
         truth = roles.get("y_true") or roles.get("target")
         labels = options.get("labels")

@@ -30,7 +30,7 @@ def upload(connection: Connection, source: Source, names: list[str]) -> Dataset:
 
 
 def lost_categories(source: Source, names: list[str]) -> list[Notice]:
-    """Neither Parquet nor JSON tells a server that numbers stand for categories."""
+    """Warnings for numeric categories, which neither Parquet nor JSON marks for a server."""
     message = (
         "Column {!r} has numbers as its categories, and a server takes numbers as amounts. "
         "Name it in `categorical` where a call has that, or convert it to text."
@@ -44,7 +44,7 @@ def lost_categories(source: Source, names: list[str]) -> list[Notice]:
 
 @contextmanager
 def body_of(connection: Connection, call: Call) -> Iterator[dict[str, Any]]:
-    """Any dataset that the body names lasts as long as this context."""
+    """The request's body. Any dataset that it names lasts as long as this context."""
     if call.path is not None:
         raise RefusedError(
             "data: is a path or an id, not a table. Pass what `client.datasets.get(id)`, "
@@ -97,7 +97,7 @@ def _count(source: Source, name: str) -> int:
 
 
 def _delete(connection: Connection, dataset: Dataset) -> None:
-    """A failure here must hide neither the answer nor the error that came before."""
+    """Delete a temporary dataset. A failure only warns, so as to hide no answer or error."""
     try:
         connection.read("DELETE", path_of("datasets", dataset.id))
     except (RefusedError, ServiceError) as error:

@@ -24,7 +24,7 @@ def is_described(given: Any) -> bool:
 
 
 def describe(given: Any, place: str, keywords: dict[str, Any]) -> dict[str, Any]:
-    """What it says of the table goes into `keywords`."""
+    """An estimator as a request has it. What it says of the table goes into `keywords`."""
     if not is_described(given):
         _check_classifier(given, place)
         return {"algorithm": EXTERNAL, "name": type(_last_step(given)).__name__}

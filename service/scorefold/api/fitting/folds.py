@@ -38,7 +38,7 @@ _OF_SENT_PREDICTIONS = (
 
 @dataclass(frozen=True)
 class Layout:
-    """The splits number the rows of `table`, which are the caller's `rows`."""
+    """A training table and its splits. `rows` gives each row's position in the caller's table."""
 
     table: TrainingTable
     splitting: Splitting
@@ -79,7 +79,7 @@ def fit_folds(request: type[FoldedRows], keywords: dict[str, Any], progress: boo
 
 
 def _lay_out(request: Any, columns: Columns, context: Context) -> Layout:
-    """As the workflow will. It also refuses what would otherwise fail after hours of fitting."""
+    """Plan the splits as the workflow will, and refuse early what would fail after fitting."""
     limits = context.limits
     table = read_training_table(request, columns, limits, is_fitted=False)
     splitting = plan_splits(request.cv, table.y, columns.groups, table.rows, limits, columns.sent)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class OwnTable:
-    """`names` are those of the columns of `X`, if it is a table. Its ids stay if `keeps_ids`."""
+    """The features for a caller's own classifier. Id columns stay only if `keeps_ids`."""
 
     def __init__(self, X: Any, names: list[str], layout: "Layout", keeps_ids: bool) -> None:
         self._X, self._ids, self.warnings = X, list[str](), list[Notice]()
@@ -41,7 +41,7 @@ class OwnTable:
             self.warnings += repeated_rows(features, y, classes, may_memorise=True)
 
     def for_model(self, model: Any) -> Any:
-        """Without the ids; or with them made constant, if the model may look for its columns."""
+        """The table without ids, or with constant ones if the model may look for its columns."""
         if not self._ids:
             return self._X
         if addresses_columns(model):

@@ -30,7 +30,7 @@ class FoldOutputs(NamedTuple):
 def _fit_and_predict(
     model: Any, X: Any, y: Any, train: Ints, test: Ints, keywords: dict[str, Any], note: str
 ) -> FoldOutputs:
-    """It may run in another process. `y` and `keywords` are those of the `train` rows."""
+    """Fit and predict one fold, maybe in another process. `y` and `keywords` are for `train`."""
 
     def take(rows: Ints) -> Any:
         taken = _safe_indexing(X, rows)
@@ -62,7 +62,7 @@ def _rank_alike(first: Floats, second: Floats) -> bool:
 
 
 class OutOfFold:
-    """Holds a value for each repeat and each of the caller's rows. Untested rows keep zeros."""
+    """Out-of-fold predictions by repeat and by the caller's row. Untested rows keep zeros."""
 
     def __init__(self, model: Any, X: Any, layout: "Layout", n_rows: int) -> None:
         table, plan = layout.table, layout.splitting.plan

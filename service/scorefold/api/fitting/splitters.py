@@ -27,7 +27,7 @@ _OTHER_OPTIONS = ("gap", "max_train_size", "train_size")
 
 
 def folds_of(splitter: Any, call: Call) -> dict[str, Any]:
-    """Also of a list of (train, test) pairs."""
+    """A request's `cv` for a scikit-learn splitter, or for a list of (train, test) pairs."""
     from sklearn.model_selection import LeaveOneGroupOut, check_cv
 
     if isinstance(splitter := check_cv(splitter), LeaveOneGroupOut) and "groups" in call.roles:

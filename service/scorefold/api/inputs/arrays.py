@@ -17,7 +17,7 @@ from scorefold_schemas.codes import Code
 
 
 def is_from(library: str, value: object) -> bool:
-    """Told by name, since pandas may not be installed. Subclasses count."""
+    """Whether its class or a base is from that library, which may not be installed."""
     return any(kind.__module__.partition(".")[0] == library for kind in type(value).__mro__)
 
 
@@ -35,7 +35,7 @@ def length_of(values: Any, place: str) -> int:
 
 
 def to_arrow(values: Any, place: str, *, may_mix: bool = False) -> Array:
-    """A 2-D array becomes a list a row. Where types `may_mix`, such a column becomes text."""
+    """Convert a column; a 2-D array gives a list a row. Types that `may_mix` become text."""
     try:
         found = _convert(values)
     except (pa.ArrowException, OverflowError, TypeError) as error:
@@ -52,7 +52,7 @@ def to_arrow(values: Any, place: str, *, may_mix: bool = False) -> Array:
 
 
 def _check_zones(values: Any, place: str) -> None:
-    """Arrow gives Python's times the zone of the first, and takes one that has none as UTC."""
+    """Refuse a mix of naive and zoned times, as Arrow would take the naive ones as UTC."""
     if str(getattr(values, "dtype", "object")) != "object":
         return
     times = (cell for cell in values if isinstance(cell, datetime) and not _is_gap(cell))
@@ -95,7 +95,7 @@ def is_plain_number(dtype: Any) -> bool:
 
 
 def _from_pandas(values: Any) -> Any:
-    """The bins of `pd.cut`, and periods, make good slices. Arrow has no type for either."""
+    """Convert what Arrow has no type for: intervals and periods to text, sparse to dense."""
     kind = getattr(values.dtype, "categories", values).dtype.name
     if kind.startswith(("interval", "period")):
         return values.astype("string")
@@ -103,7 +103,7 @@ def _from_pandas(values: Any) -> Any:
 
 
 def flattened(values: Array, place: str) -> Array:
-    """An (n, 1) array is a column."""
+    """Turn an (n, 1) array into a column, and refuse a wider one."""
     if not is_list(values.type):
         return values
     widths = pc.min_max(pc.list_value_length(values).fill_null(0)).as_py()

@@ -18,7 +18,7 @@ from scorefold_schemas.codes import Code
 
 @dataclass(frozen=True)
 class _Arguments(Source):
-    """Errors name a value as the caller would reach it, counting from 0."""
+    """A source whose errors name a value as the caller would index it, counting from 0."""
 
     places: Mapping[str, str] = field(default_factory=dict)
 
@@ -30,12 +30,12 @@ class _Arguments(Source):
 
 class _Values(Cells):
     def quote(self, row: int) -> str:
-        """In a file a cell is empty, but None and NaN are missing."""
+        """A value for a message. None and NaN are missing, where a file's cell is empty."""
         return super().quote(row) if self.values[row].is_valid else "missing"
 
 
 def _are_equal(first: Array, second: Array) -> bool:
-    """Unlike Arrow, polars takes NaN as equal to itself, and 1 as 1.0."""
+    """Compare in polars, which unlike Arrow takes NaN as equal to itself, and 1 as 1.0."""
     return pl.Series(first).equals(pl.Series(second))
 
 
@@ -62,7 +62,7 @@ class CallTable:
         return list(self._readers)
 
     def add(self, name: str, values: Any, place: str, read: Callable[[Any, str], Array]) -> str:
-        """Returns its name here, which differs only if `name` is taken. It is `read` when used."""
+        """Add a column, to be `read` when used. Return its name, changed if `name` is taken."""
         self.line_up(values, place)
         while name in self._readers:
             name += "'"
@@ -72,7 +72,7 @@ class CallTable:
         return name
 
     def add_as(self, name: str, values: Any, place: str, *, may_mix: bool = False) -> str:
-        """For a slice or a feature, which an answer or a model knows by that very name."""
+        """Add a slice or a feature, which must keep its name for an answer or a model."""
         if name not in self._readers:
             read = partial(to_arrow, may_mix=may_mix or is_categorical(values))
             return self.add(name, values, place, read)

@@ -88,9 +88,10 @@ def _check_only_names(rows: Mapping[str, Any]) -> None:
 
 
 class Call:
-    """`data` is the table that names refer to, and `X` a table of features.
+    """A call's arguments, split into a request's `options` and a `table` with `roles`.
 
-    Unless it `sends_features`, they are only for models that are fitted in this process.
+    `data` is the table that names refer to, and `X` a table of features. Unless it
+    `sends_features`, they are only for models that are fitted in this process.
     """
 
     def __init__(
@@ -259,7 +260,7 @@ class Call:
                 self.options.setdefault("labels", labels)
 
     def _check_class_order(self, truth: Any) -> None:
-        """scikit-learn's columns are in sorted order, but a model of the codes has theirs."""
+        """Refuse unnamed probabilities that could be in sorted order or in the categories'."""
         order = declared_order(self._data.get(truth) if isinstance(truth, str) else truth)
         may_name = "labels" in self.request.model_fields and "labels" not in self.options
         if self._has_bare_probabilities and may_name and order != sorted(order, key=_sorting_key):
@@ -271,7 +272,7 @@ class Call:
             )
 
     def _settle_features(self, chosen: list[str]) -> None:
-        """A column with another role is no feature, as in a dataset."""
+        """Choose the features: as in a dataset, the columns that have no other role."""
         # To break the scores down by a feature does not take it from a model.
         roles = {role: v for role, v in self.roles.items() if role != "slices"}
         if "candidates" in roles:
@@ -293,7 +294,7 @@ class Call:
             estimator[role] = [self.add_columns({role: each}, owner)[role] for each in repeats]
 
     def add_columns(self, rows: Mapping[str, Any], owner: str = "") -> dict[str, Any]:
-        """Returns the column, or the columns, for each role."""
+        """Add these columns, and return the name or names for each role."""
         return {
             role: self._probabilities(rows[role], role + owner)
             if role == "y_proba"

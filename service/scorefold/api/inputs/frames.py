@@ -15,7 +15,7 @@ from scorefold_schemas.codes import Code
 
 
 def has_names(table: Any) -> bool:
-    """A pandas frame made from a bare array has none: its 0 and 1 are places, not classes."""
+    """Whether its columns are named. The 0 and 1 of a pandas frame are only positions."""
     if is_from("pandas", table):
         return table.ndim == 2 and not _only_count(table.columns)
     if isinstance(table, list | tuple):
@@ -27,7 +27,7 @@ def has_names(table: Any) -> bool:
 
 
 def _is_dict(table: Any) -> bool:
-    """SciPy's `dok_array` is a mapping too, but of cells."""
+    """Whether it maps names to columns. SciPy's `dok_array` is a mapping too, but of cells."""
     return isinstance(table, Mapping) and not hasattr(table, "toarray")
 
 
@@ -41,13 +41,13 @@ def collected(table: Any) -> Any:
 
 
 def is_table(table: Any) -> bool:
-    """Unlike texts, images or a sparse matrix, which only a caller's own model can take."""
+    """Whether it has columns. Texts, images and sparse matrices are for a caller's own model."""
     is_dense = len(getattr(table, "shape", ())) == 2 and not hasattr(table, "toarray")
     return is_dense or has_names(table)
 
 
 def select(table: Any, names: list[str]) -> Any:
-    """Those of its `columns_of`, in the table's own library."""
+    """The named columns, as a table of the same library."""
     columns = columns_of(table, "X")
     if isinstance(table, Mapping):
         return pl.DataFrame({name: pl.Series(to_arrow(columns[name], name)) for name in names})
@@ -65,7 +65,7 @@ def select(table: Any, names: list[str]) -> Any:
 
 
 def columns_of(table: Any, place: str, unnamed: str = "x") -> dict[str, Any]:
-    """Columns without names are x0, x1, ..., as over HTTP."""
+    """The columns by name. Unnamed ones are x0, x1, ..., as over HTTP."""
     table = collected(table)
     if isinstance(table, str | PathLike):
         raise RefusedError(
@@ -122,7 +122,7 @@ def _no_table(place: str) -> RefusedError:
 
 
 def is_categorical(column: Any) -> bool:
-    """Of numbers too, which would otherwise be taken as amounts."""
+    """Whether its type is a category, even of numbers, which would otherwise be amounts."""
     kind = getattr(column, "dtype", None) if not is_from("pyarrow", column) else column.type
     return str(kind).lower().startswith(("categor", "dictionary", "enum"))
 

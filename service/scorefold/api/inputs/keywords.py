@@ -53,7 +53,7 @@ def take_externals(given: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def by_repeat(values: Any, role: str, n_rows: int, columns: Container[str]) -> list[Any]:
-    """A list of columns has one for each repeat, as has an array of them."""
+    """Split an output into one column for each repeat, from a list or an array of them."""
     if isinstance(values, np.ndarray) and values.shape[1:2] == (n_rows,) != values.shape[:1]:
         return list(values)
     if not isinstance(values, list | tuple) or not values:
