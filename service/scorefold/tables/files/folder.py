@@ -151,7 +151,8 @@ class Stretch:
 
     def source_of(self, rows: Any, where: Callable[[int], str] | None = None) -> Source:
         """A source of `rows`. `where` gives their places, unless they are this stretch's."""
-        source = to_source(ParquetBatch(self.schema, rows), "The folder", None)
+        # Levels are asked only of all rows, or of exemplars, which have every class.
+        source = to_source(ParquetBatch(self.schema, rows), "The folder", None, is_whole=True)
         return replace(source, loc=self.loc, where=where or self.where)
 
     def described(self) -> Source:
