@@ -29,6 +29,10 @@ _PAIRED_RULE = re.compile(
 )
 # The patterns backtrack, and a query is anyone's to send.
 _LONGEST_RULE = 300
+# Spaces part the words of a spec, except within double quotes.
+_WORD = re.compile(r'(?:"[^"]*"|\S)+')
+# These hold a name, even one such as 2024 or true.
+_NAMING_FIELDS = ("name", "model", "y_pred", "y_score")
 # How a rule spells each field that only some gates have.
 CLAUSES = {
     "label": "'of CLASS'",
@@ -76,15 +80,16 @@ def parse_bound(kind: type[BaseModel], field: str, rule: str) -> Fields:
 
 def parse_spec(first: str, field: str, spec: str) -> Fields:
     """`da_wnb calibrate=true priors=[0.5,0.5]`: the `first` field, then values as JSON or text."""
-    head, *settings = spec.split() or [""]
+    head, *settings = _WORD.findall(spec) or [""]
     fields: Fields = {first: head}
     for setting in settings:
         key, equals, value = setting.partition("=")
         if not equals or key in fields:
             remedy = "Follow the name with each option once, as key=value."
             raise invalid(Code.INVALID_FIELD, (field,), f"cannot use {show(setting)}.", remedy)
+        is_name = key in _NAMING_FIELDS and not value.startswith(('"', "["))
         try:
-            fields[key] = value if key == "name" else json.loads(value)
+            fields[key] = value if is_name else json.loads(value)
         except (ValueError, RecursionError):
             fields[key] = value
     return fields
