@@ -52,6 +52,10 @@ class TooSlowError(InvalidInputError):
     """The work is past a limit that is higher for jobs."""
 
 
+class DoubtError(InvalidInputError):
+    """The input has another likely reading, and `as_is` does not list its code."""
+
+
 class TooBigError(InvalidInputError):
     """The work would hold too many values in memory."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import Any, cast
 
-from scorefold.errors import InvalidInputError
+from scorefold.errors import DoubtError
 from scorefold.wording import Location, Mention, Terms, Words, word
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
@@ -41,7 +41,7 @@ def settle(warnings: Iterable[Notice], as_is: Collection[str] | None) -> None:
                 code=each.code,
                 field=Mention("as_is"),
             )
-            raise InvalidInputError(Code(each.code), each._words, remedy, each._loc)
+            raise DoubtError(Code(each.code), each._words, remedy, each._loc)
 
 
 def in_terms(warning: Notice, terms: Terms) -> Notice:

@@ -83,7 +83,10 @@ def test_a_guessed_pairing_can_be_changed(page):
     page.get_by_label("Class of p_cat").fill("dog")
     page.get_by_label("Class of p_dog").fill("cat")
     swapped = sk.accuracy_score(S.k, S.probs[[1, 0, 2]].argmax(0))
-    expect_figures(show_report(page), {"accuracy": swapped})
+    report = show_report(page)
+    expect(page.get_by_role("alert")).to_contain_text("“Score it as it is”")
+    page.get_by_role("button", name="Score it as it is").click()
+    expect_figures(report, {"accuracy": swapped})
 
 
 def test_choices_outlast_the_reading_option_that_settles_a_stray_word(page):
@@ -121,6 +124,9 @@ def test_messages_speak_of_what_is_on_the_page(page):
     expect(page.get_by_role("alert")).to_contain_text("“Rows with gaps” to “Leave out”")
     field(page, "missing").select_option("drop")
     report = show_report(page)
+    expect(page.get_by_role("alert")).to_contain_text("“Score is of”")
+    assert not API_WORDS.search(page.get_by_role("alert").inner_text())
+    page.get_by_role("button", name="Score it as it is").click()
     expect(report.locator(".doubts")).to_contain_text("“Score is of”")
     assert not API_WORDS.search(report.locator("main").inner_text())
 

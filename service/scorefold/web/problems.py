@@ -1,6 +1,7 @@
 """Every failure as application/problem+json."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from http import HTTPStatus
 from typing import Any
 
@@ -11,11 +12,11 @@ from starlette.exceptions import HTTPException
 from starlette.routing import compile_path
 from starlette.types import Receive, Scope, Send
 
-from scorefold.errors import ScorefoldError, TooSlowError, field_error
+from scorefold.errors import DoubtError, ScorefoldError, TooSlowError, field_error
 from scorefold.operations import ON_ROWS
 from scorefold.problems import brief, problem, to_problem
 from scorefold.web.proxy import root_of, route_path
-from scorefold.web.terms import terms_of
+from scorefold.web.terms import PageTerms, terms_of
 from scorefold.wording import API, Location, Terms, show, word
 from scorefold_schemas.codes import Code
 from scorefold_schemas.problems import FieldError, Problem
@@ -68,6 +69,10 @@ def _suggest_job(refusal: Problem, name: str) -> None:
 async def refuse(request: Request, error: ScorefoldError | RequestValidationError) -> Response:
     if isinstance(error, RequestValidationError):
         return respond(field_problem(error.errors(), terms=terms_of(request)))
+    if isinstance(error, DoubtError) and isinstance(terms := terms_of(request), PageTerms):
+        # The page has no field for codes. The header makes it offer a button.
+        error = replace(error, remedy="If the file is meant as it is, choose “Score it as it is”.")
+        return respond(to_problem(error, terms), {"Scorefold-Doubt": error.code})
     refusal = to_problem(error, terms_of(request))
     if isinstance(error, TooSlowError):
         _suggest_job(refusal, request.scope["route"].name)

@@ -15,6 +15,8 @@ const NOT_SENT =
 const frame = byId("report");
 // `key` is kept nowhere else. `retry` repeats the step that was refused for want of one.
 let file, key, retry;
+// The codes of the doubts that were overruled, and of the one that is shown.
+let overruled = [], doubt;
 // The requests under way. Changing a choice ends the one for a report, but not the reading.
 const pending = { reading: null, report: null };
 let reading = Promise.resolve();
@@ -27,7 +29,7 @@ function showError(message) {
 // A report, an error or a request under way belongs to the choices that it was made with.
 function forgetAnswer() {
   pending.report?.abort();
-  frame.hidden = byId("unlocking").hidden = true;
+  frame.hidden = byId("unlocking").hidden = byId("as-is").hidden = true;
   byId("download").hidden = byId("monitor-download").hidden = true;
   byId("status").textContent = "";
   showError("");
@@ -67,6 +69,8 @@ async function request(kind, url, doing, body) {
       return null;
     }
     showError(reasonOf(response, text));
+    doubt = response.headers.get("Scorefold-Doubt");
+    byId("as-is").hidden = !doubt;
   } catch {
     if (!signal.aborted) showError(body ? NOT_SENT : NO_ANSWER);
   } finally {
@@ -99,6 +103,7 @@ async function guessAgain() {
 }
 
 async function readFile() {
+  overruled = [];
   byId("choosing").hidden = byId("preview").hidden = byId("notices").hidden = true;
   byId("file-facts").textContent = "Drop or choose another to replace it.";
   retry = readFile;
@@ -143,7 +148,7 @@ async function showReport() {
   await reading;
   const missing = choices.whatIsMissing();
   if (missing) return showError(missing);
-  const query = [...choices.asQuery(), ["file_name", file.name]];
+  const query = [...choices.asQuery(), ["file_name", file.name], ...overruled.map((code) => ["as_is", code])];
   retry = showReport;
   const doing = "Scoring… A large file can take a minute.";
   const report = await send("report", "metrics/file/report", query, doing);
@@ -259,12 +264,18 @@ byId("unlock-monitors").addEventListener("click", () => {
 byId("reading-options").addEventListener("change", readFile);
 byId("choices").addEventListener("input", ({ target }) => {
   forgetAnswer();
+  overruled = [];
   choices.change(target);
   if (target.name === "y_true" && target.value) reading = guessAgain();
 });
 byId("sorted").addEventListener("click", () => {
   forgetAnswer();
+  overruled = [];
   choices.pairInOrder();
+});
+byId("as-is").addEventListener("click", () => {
+  overruled.push(doubt);
+  showReport();
 });
 byId("choices").addEventListener("submit", (event) => {
   event.preventDefault();
