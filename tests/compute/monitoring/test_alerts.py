@@ -34,12 +34,12 @@ def plain_watch(scores, lows, highs, bound, slack=0.0, is_stated=False):
             step = gap / max(error * (2 if len(recent) < 8 else 1), spread) - 0.5
             sides.append(is_stated * (int(high < bound) - int(low > bound)))
             if abs(sum(sides[-3:])) == 3:
-                step = 8 * sides[-1]
-            total = min(max(total + (max(step, 0) if sides[-1] == 1 else step), 0), 8)
-            is_open = total == 8 or (is_open and total > 0)
+                step = 9 * sides[-1]
+            total = min(max(total + (max(step, 0) if sides[-1] == 1 else step), 0), 9)
+            is_open = total == 9 or (is_open and total > 0)
             mean = fmean([e[1] for e in recent], [e[2] for e in recent]) if recent else None
             history.append((now, x, size, None if mean is None else abs(x - mean)))
-        trail.append((total / 8, is_open))
+        trail.append((total / 9, is_open))
     return np.array(trail).T
 
 

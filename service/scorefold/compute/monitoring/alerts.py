@@ -11,7 +11,7 @@ from scorefold.compute.inference.results import ROUNDING
 # All in standard errors. The rates in docs/methods/monitors.md hold for these values only.
 _Z = 1.96
 _ALLOWANCE = 0.5
-_LIMIT = 8.0
+_LIMIT = 9.0
 # A flat interval tells the side of the bound but not how far, so six such windows open an alert.
 _FLAT_SHORTFALL = 2.0
 
