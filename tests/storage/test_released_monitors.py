@@ -7,7 +7,7 @@ import pytest
 
 from scorefold.context import Context
 from scorefold.settings import Settings
-from scorefold.workflows.monitors import ledger
+from scorefold.workflows.monitors import window_cache
 from tests.fixtures.record_monitors import DAYS_LATER, LABELS
 from tests.monitors.driver import Driver
 from tests.server import ROOT
@@ -33,7 +33,7 @@ def test_each_monitor_answers_as_it_did_and_goes_on(release, way, tmp_path, requ
     recorded = json.loads((FIXTURES / release / "recorded.json").read_text())
     settings = Settings(**settings_for(way, FIXTURES / release / "data", tmp_path, request))
     # A later release scores the stored rows again, where this one would reuse its answers.
-    monkeypatch.setattr(ledger, "fingerprint", lambda: "later")
+    monkeypatch.setattr(window_cache, "fingerprint", lambda: "later")
     with closing(Context(settings)) as context:
         for name, labels in LABELS.items():
             monitor = Driver(context, name)

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.simulation.monitors.streams import DEFINITION, SCORES, Stream
 from scorefold.compute.arrays import Bools, Floats
-from scorefold.compute.monitoring.alerts import Series, watch
+from scorefold.compute.monitoring.alerts import Series, cusum
 from scorefold.settings import Settings
 from scorefold.workflows.monitors.bounds import bounds_of, score_windows
 from scorefold.workflows.monitors.reference import Summary
@@ -46,7 +46,7 @@ def _in_alert(stream: Stream, readings: Floats, order: Sequence[int]) -> Bools:
         bounds = (
             bounds_of(r, summary, None, s) for r, s in zip(DEFINITION.alerts, every, strict=True)
         )
-        found.append([watch(Series(*later[:, i]), b).is_open for i, (b,) in enumerate(bounds)])
+        found.append([cusum(Series(*later[:, i]), b).is_open for i, (b,) in enumerate(bounds)])
     three_deviations = np.nanmean(usual[0], 1) - 3 * np.nanstd(usual[0], 1)
     return np.array([*found, later[0] < three_deviations[:, None]])
 

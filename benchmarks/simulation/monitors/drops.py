@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.simulation.monitors.streams import Stream
 from scorefold.compute.arrays import Bools
 from scorefold.compute.inference.proportions import wilson
-from scorefold.compute.monitoring.alerts import Series, bound_of_windows, watch
+from scorefold.compute.monitoring.alerts import Series, bound_of_windows, cusum
 
 _RUNS, _REFERENCE, _HEALTHY, _AFTER = 400, 30, 120, 30
 # How much the accuracy varies between windows, besides sampling.
@@ -26,7 +26,7 @@ def _in_alert(random: np.random.Generator, size: int, drop: float) -> Bools:
     low, _ = wilson(hits[:_REFERENCE].sum(), sizes[:_REFERENCE].sum(), 0.95)
     bound = bound_of_windows(usual[[0, 3]], usual[0].mean() - float(low), ceiling=False)
     three_deviations = usual[0].mean() - 3 * usual[0].std()
-    return np.array([watch(Series(*later), bound).is_open, later[0] < three_deviations])
+    return np.array([cusum(Series(*later), bound).is_open, later[0] < three_deviations])
 
 
 def drop_table(_streams: Sequence[Stream], seed: int) -> Iterator[list[str]]:

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.simulation.monitors.streams import DEFINITION, FIRST_DAY, SCORES, Stream
 from scorefold.compute.metrics.evidence import gather
 from scorefold.compute.metrics.table import METRICS
-from scorefold.compute.monitoring.truth import Signs, bias_of, is_partial, is_unfair
+from scorefold.compute.monitoring.truth import SelectionTests, bias_of, is_partial, is_unfair
 from scorefold.tables.monitors.rows import DAY
 from scorefold.workflows.monitors.estimating import MOST_WINDOWS, Estimator
 from scorefold.workflows.monitors.history import Span
@@ -47,7 +47,7 @@ def outcomes(stream: Stream, case: Case, seed: int) -> dict[str, list[tuple[floa
     for at, span in enumerate(spans):
         whole, earlier = rows[span], spans[: max(at + 1 - case.lag, 0)][-MOST_WINDOWS:]
         seen = replace(whole, true=np.where(random.random(len(whole)) < case.share, whole.true, -1))
-        is_biased = is_partial(seen) and is_unfair(Signs.of(seen))
+        is_biased = is_partial(seen) and is_unfair(SelectionTests.of(seen))
         is_sample = not is_biased or bias_of(seen).by_prediction
         scores, _ = estimator.estimate(span, seen, earlier, is_sample=is_sample)
         evidence = gather(whole)

@@ -13,7 +13,7 @@ from sklearn.isotonic import IsotonicRegression
 from scorefold.compute.metrics.rows import Predictions
 from scorefold.compute.metrics.table import label_scores
 from scorefold.compute.monitoring import estimate as estimates
-from scorefold.compute.monitoring.calibration import Period, edges_of
+from scorefold.compute.monitoring.calibration import WindowCounts, edges_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 OF_ANY = {
@@ -49,7 +49,7 @@ def estimate(reference, rows, windows=20, place=None, **more):
     """The reference is cut into windows, and the rows come next."""
     edges = None if rows.ranking is None else edges_of(reference)
     parts = np.array_split(np.arange(len(reference)), windows)
-    past = [Period.of(reference.take(each), edges, at) for at, each in enumerate(parts)]
+    past = [WindowCounts.of(reference.take(each), edges, at) for at, each in enumerate(parts)]
     return estimates.estimate(past, rows, edges, place or windows, **more)
 
 
@@ -139,7 +139,7 @@ def wandering(seed, windows, n=500):
 def test_it_follows_a_calibration_that_wanders_and_its_intervals_hold():
     windows = list(wandering(0, 100))
     edges = edges_of(windows[0])
-    periods = [Period.of(each, edges, at) for at, each in enumerate(windows)]
+    periods = [WindowCounts.of(each, edges, at) for at, each in enumerate(windows)]
     errors, held = [], []
     for at in range(40, 100):
         rows = hidden(windows[at])
@@ -166,7 +166,7 @@ def test_a_trickle_of_labels_is_no_recent_truth(labels, expected):
     rows = two(0, 4000)
     edges, parts = edges_of(rows), np.split(np.arange(4000), 40)
     past = [
-        Period.of(rows.take(each if at < 20 else each[:labels]), edges, at)
+        WindowCounts.of(rows.take(each if at < 20 else each[:labels]), edges, at)
         for at, each in enumerate(parts)
     ]
     assert estimates.estimate(past, hidden(two(1, 100)), edges, 40).has_intervals == expected

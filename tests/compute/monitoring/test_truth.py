@@ -7,7 +7,13 @@ from scorefold.compute.metrics.evidence import Evidence
 from scorefold.compute.metrics.rows import Predictions
 from scorefold.compute.metrics.table import label_scores, score
 from scorefold.compute.monitoring.shares import z_scores
-from scorefold.compute.monitoring.truth import OF_ONE_SIDE, Signs, bias_of, is_partial, is_unfair
+from scorefold.compute.monitoring.truth import (
+    OF_ONE_SIDE,
+    SelectionTests,
+    bias_of,
+    is_partial,
+    is_unfair,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -18,7 +24,7 @@ def is_uneven(rows, labelled):
     is_known = np.concatenate([np.arange(n) < k for n, k in zip(rows, labelled, strict=True)])
     true = np.where(is_known, np.arange(len(predicted)) % len(rows), -1)
     found = Predictions(n_classes=len(rows), true=true, predicted=predicted)
-    return is_partial(found) and is_unfair(Signs.of(found))
+    return is_partial(found) and is_unfair(SelectionTests.of(found))
 
 
 def window(seed, chance, n=2000):
@@ -44,13 +50,13 @@ def window(seed, chance, n=2000):
 )
 def test_a_side_is_sound_only_if_its_labels_are_a_sample_of_it(chance, by_prediction, sound):
     rows = window(0, chance)
-    assert is_unfair(Signs.of(rows))
-    assert (bias_of(rows).by_prediction, bias_of(rows).sound) == (by_prediction, sound)
+    assert is_unfair(SelectionTests.of(rows))
+    assert (bias_of(rows).by_prediction, bias_of(rows).unbiased) == (by_prediction, sound)
 
 
 def test_faint_signs_add_up_over_neighbours_and_chance_does_not():
     def unfair(chance, reach):
-        signs = [Signs.of(window(seed, chance, 300)) for seed in range(107)]
+        signs = [SelectionTests.of(window(seed, chance, 300)) for seed in range(107)]
         return sum(is_unfair(signs[at], signs[at + 1 : at + 1 + reach]) for at in range(100))
 
     def slow(true, _scores):
@@ -62,9 +68,11 @@ def test_faint_signs_add_up_over_neighbours_and_chance_does_not():
 
 def test_labels_of_one_class_are_unfair_though_predictions_cannot_tell():
     true, predicted = np.repeat([1, -1], 100), np.arange(200) % 2
-    assert is_unfair(Signs.of(Predictions(n_classes=2, true=true, predicted=predicted)))
+    assert is_unfair(SelectionTests.of(Predictions(n_classes=2, true=true, predicted=predicted)))
     rarely = (np.arange(200) % 50 == 0).astype(int)
-    assert not is_unfair(Signs.of(Predictions(n_classes=2, true=true // 2, predicted=rarely)))
+    assert not is_unfair(
+        SelectionTests.of(Predictions(n_classes=2, true=true // 2, predicted=rarely))
+    )
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ class Series(NamedTuple):
 
 
 class Bound(NamedTuple):
-    """A minimum, or else a `ceiling`. One that `is_stated` is the user's, and not a reference's.
+    """An alert's bound: a minimum, or else a `ceiling`. It `is_stated`, or is a reference's.
 
     `usual` has the scores and sizes of the reference's windows, (2, windows), which tell early how
     windows vary. `slack` widens it by that many deviations of any variation beyond theirs.
@@ -55,8 +55,8 @@ class Bound(NamedTuple):
     usual: Floats | None = None
 
 
-class Trail(NamedTuple):
-    """After each window. `evidence` opens the alert at 1, and closes it at 0.
+class Cusum(NamedTuple):
+    """A CUSUM's state after each window. `evidence` opens the alert at 1, and closes it at 0.
 
     `is_breached` marks the windows whose whole interval is past a stated bound.
     """
@@ -100,7 +100,7 @@ def resemble(runs: Floats, series: Series) -> bool:
     return bool(is_alike and _BEYOND_SAMPLING * sampling < deviation < _WIDEST_RUNS * own)
 
 
-def watch(series: Series, bound: Bound) -> Trail:
+def cusum(series: Series, bound: Bound) -> Cusum:
     """A CUSUM of how far each score is past the bound. A window with a NaN changes nothing."""
     scored = np.isfinite(series[:3]).all(0)
     scores, lows, highs, sizes = (np.where(scored, each, 0.0) for each in series)
@@ -125,7 +125,7 @@ def watch(series: Series, bound: Bound) -> Trail:
     steps[_run_lengths(is_breached, counted) * is_breached >= _IN_A_ROW] = _LIMIT
     steps[_run_lengths(is_cleared, counted) * is_cleared >= _IN_A_ROW] = -_LIMIT
     evidence = _running_total(steps) / _LIMIT
-    return Trail(evidence, _latest(evidence == 1) > _latest(evidence == 0), is_breached)
+    return Cusum(evidence, _latest(evidence == 1) > _latest(evidence == 0), is_breached)
 
 
 def _errors(gaps: Floats, below: Floats, above: Floats) -> Floats:
@@ -155,13 +155,13 @@ def _spread(scores: Floats, sizes: Floats, usual: Floats | None) -> tuple[Floats
 
 
 def _run_lengths(happened: Bools, counted: Bools) -> Floats:
-    """In how many `counted` windows in a row it has, up to each."""
+    """The length of the run of `counted` windows in which it `happened`, up to each."""
     totals = happened.cumsum(-1, np.float64)
     return np.asarray(totals - np.maximum.accumulate(totals * (counted & ~happened), axis=-1))
 
 
 def _recent_sum(values: Floats) -> Floats:
-    """Over the `_MEMORY` windows before each one."""
+    """The moving sum of the `_MEMORY` windows before each one."""
     sums = np.zeros(values.shape)
     sums[..., 1:] = values[..., :-1].cumsum(-1)
     sums[..., _MEMORY:] -= sums[..., :-_MEMORY].copy()
@@ -189,5 +189,5 @@ def _running_total(steps: Floats) -> Floats:
 
 
 def _latest(happened: Bools) -> Floats:
-    """The place of the last window so far where it did, or -1."""
+    """The index of the last window so far in which it `happened`, or -1."""
     return np.maximum.accumulate(np.where(happened, np.arange(happened.shape[-1]), -1.0), axis=-1)

@@ -10,7 +10,7 @@ import numpy as np
 
 from scorefold.compute.arrays import Floats, Ints, weighted_counts
 from scorefold.compute.metrics.rows import Predictions
-from scorefold.compute.monitoring.mistakes import Mistakes
+from scorefold.compute.monitoring.misclassifications import Misclassifications
 
 DRAWS = 200
 # Many classes get fewer levels each, which bounds the work and the memory.
@@ -22,19 +22,21 @@ _TINY = 1e-9
 
 
 @dataclass(frozen=True)
-class Period:
-    """The labelled rows of a window, as (wrong and right; sides; levels).
+class WindowCounts:
+    """The counts of a window's labelled rows, as (wrong and right; sides; levels).
 
     `place` is the window's ordinal. It is None for rows whose windows are not known.
     """
 
     counts: Floats
-    mistakes: Mistakes
+    mistakes: Misclassifications
     place: int | None
 
     @classmethod
-    def of(cls, rows: Predictions, edges: Floats | None, place: int | None = None) -> "Period":
-        return cls(count_cells(rows, edges)[1:], Mistakes.of(rows), place)
+    def of(
+        cls, rows: Predictions, edges: Floats | None, place: int | None = None
+    ) -> "WindowCounts":
+        return cls(count_cells(rows, edges)[1:], Misclassifications.of(rows), place)
 
     @property
     def size(self) -> float:
@@ -47,10 +49,10 @@ class Calibration:
 
     chances: Floats
     sizes: Floats
-    mistakes: Mistakes
+    mistakes: Misclassifications
 
     @classmethod
-    def of(cls, periods: Sequence[Period], focus: int | None) -> "Calibration":
+    def of(cls, periods: Sequence[WindowCounts], focus: int | None) -> "Calibration":
         wrong, right = np.sum([each.counts for each in periods], 0)
         n_levels, sizes = right.shape[1], (right + wrong).sum(1)
         random, shape = seeded_by(right, wrong), (DRAWS, *right.shape)
@@ -66,7 +68,7 @@ class Calibration:
             # An isotonic fit is too sure at its ends: let one row of the rarer kind be anywhere.
             doubt = 1 / (np.minimum(right.sum(1), wrong.sum(1))[:, None] + 1)
             chances = fitted + doubt * (overall - fitted)
-        mistakes = Mistakes.together([each.mistakes for each in periods])
+        mistakes = Misclassifications.together([each.mistakes for each in periods])
         return cls(np.clip(chances, _TINY, 1 - _TINY), sizes, mistakes)
 
 
@@ -81,7 +83,7 @@ def scores_of(rows: Predictions) -> Floats | None:
 
 
 def count_cells(rows: Predictions, edges: Floats | None) -> Floats:
-    """(unlabelled, wrong and right; sides; levels). Without edges, there is one level."""
+    """Row counts, (unlabelled, wrong and right; sides; levels). No edges make one level."""
     assert rows.predicted is not None
     outcomes = (rows.true >= 0).astype(np.intp) + (rows.true == rows.predicted)
     cells: Ints = outcomes * rows.n_classes + rows.predicted
@@ -95,7 +97,7 @@ def count_cells(rows: Predictions, edges: Floats | None) -> Floats:
 
 
 def seeded_by(*counts: Floats) -> np.random.Generator:
-    """The same rows draw alike, in any order. One fixed seed would give all rows the same luck."""
+    """A generator seeded by the counts, so that the same rows draw alike and others do not."""
     return np.random.default_rng([len(counts), *(int(each.sum()) for each in counts)])
 
 

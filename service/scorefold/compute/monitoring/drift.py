@@ -13,7 +13,7 @@ _KOLMOGOROV = 1.358
 
 
 class Drift(NamedTuple):
-    """Sampling alone adds less than `margin` to `distance` at least 95% of the time.
+    """A column's `distance` from the reference, to which sampling adds under `margin` at 95%.
 
     `usual` is the largest distance of the reference's own windows, if it has any.
     """

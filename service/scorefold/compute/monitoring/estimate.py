@@ -16,12 +16,12 @@ from scorefold.compute.metrics.table import applicable, label_scores
 from scorefold.compute.monitoring.calibration import (
     DRAWS,
     Calibration,
-    Period,
+    WindowCounts,
     count_cells,
     scores_of,
     seeded_by,
 )
-from scorefold.compute.monitoring.mistakes import Mistakes
+from scorefold.compute.monitoring.misclassifications import Misclassifications
 from scorefold.compute.monitoring.shifts import ENOUGH_LABELS, ENOUGH_WINDOWS, draw_chances
 
 # For an interval to hold, the windows up to this many before must have this many labels in all.
@@ -47,7 +47,7 @@ class Estimate:
 
 
 def estimate(
-    past: Sequence[Period],
+    past: Sequence[WindowCounts],
     rows: Predictions,
     edges: Floats | None,
     place: int = 0,
@@ -67,8 +67,10 @@ def estimate(
     random = seeded_by(unlabelled[0], unlabelled, wrong, right)
     calibration = Calibration.of(past, rows.focus)
     lacking, known_wrong, _ = known.sum(2)
-    checked, mistakes = (right + wrong).sum(1) >= ENOUGH_LABELS, Mistakes.of(rows)
-    usual = Mistakes.together([Mistakes.of(told), calibration.mistakes.among(~checked)])
+    checked, mistakes = (right + wrong).sum(1) >= ENOUGH_LABELS, Misclassifications.of(rows)
+    usual = Misclassifications.together(
+        [Misclassifications.of(told), calibration.mistakes.among(~checked)]
+    )
 
     def posterior(*, is_vague: bool) -> tuple[dict[str, Floats], Bools]:
         chances, changed = draw_chances(
@@ -77,7 +79,7 @@ def estimate(
         drawn_wrong = random.binomial(unlabelled.astype(np.intp), 1 - chances)
         all_right, all_wrong = right + unlabelled - drawn_wrong, wrong + drawn_wrong
         more_wrong = np.clip(all_wrong.sum(2) - known_wrong, 0, lacking)
-        missed = usual.share_out(more_wrong.astype(np.intp), random)
+        missed = usual.draw_true_classes(more_wrong.astype(np.intp), random)
         fp = known_wrong + more_wrong
         fn = missed + weighted_counts(mistakes.true, mistakes.counts, rows.n_classes)
         drawn = _label_scores(rows, known.sum((0, 2)) - fp, fp, fn)
@@ -103,7 +105,7 @@ def estimate(
     return Estimate(scores, assumed.tolist(), changed.nonzero()[0].tolist(), has_intervals)
 
 
-def _is_foreseeable(past: Sequence[Period], place: int) -> bool:
+def _is_foreseeable(past: Sequence[WindowCounts], place: int) -> bool:
     """Whether enough windows tell how calibration varies, and enough labels are recent."""
     lags = [(abs(place - each.place), each.size) for each in past if each.place is not None]
     recent = sum(size for lag, size in lags if lag <= LONGEST_LAG)

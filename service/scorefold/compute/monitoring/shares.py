@@ -18,5 +18,5 @@ def z_scores(first: Floats, second: Floats) -> Floats:
 
 
 def critical_z(alpha: float, tests: int = 1) -> float:
-    """What any of that many two-sided tests exceeds with the chance `alpha`."""
+    """The two-sided critical value at level `alpha`, with Bonferroni's correction for `tests`."""
     return -float(special.ndtri(alpha / 2 / max(tests, 1)))

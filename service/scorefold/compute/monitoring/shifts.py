@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scorefold.compute.arrays import Bools, Floats, divide
-from scorefold.compute.monitoring.calibration import DRAWS, Calibration, Period
+from scorefold.compute.monitoring.calibration import DRAWS, Calibration, WindowCounts
 from scorefold.compute.monitoring.shares import critical_z
 from scorefold.deferred import special
 
@@ -33,7 +33,7 @@ class Normal(NamedTuple):
 
 def draw_chances(
     calibration: Calibration,
-    past: Sequence[Period],
+    past: Sequence[WindowCounts],
     counts: Floats,
     place: int,
     focus: int | None,

@@ -28,8 +28,8 @@ _RARER = 4
 
 
 @dataclass(frozen=True)
-class Signs:
-    """What suggests that some rows' labels are no fair sample.
+class SelectionTests:
+    """Test statistics for selection bias in which rows have a label.
 
     `z` compares the labelled share of each predicted class, and lastly of high scores, with that of
     the other rows. It is 0 where the gap is too small to matter. If all labels are of the
@@ -41,7 +41,7 @@ class Signs:
     surprise: float
 
     @classmethod
-    def of(cls, rows: Predictions) -> "Signs":
+    def of(cls, rows: Predictions) -> "SelectionTests":
         labelled, z = rows.true >= 0, np.zeros(rows.n_classes + 2)
         z[-1], present = _trend(rows, labelled), np.unique(rows.true[labelled])
         if rows.predicted is None:
@@ -61,14 +61,14 @@ class Signs:
 
 @dataclass(frozen=True)
 class Bias:
-    """Labels that are no fair sample. They leave only the `sound` scores as they would be.
+    """Selection bias in a window's labels, which leaves only the `unbiased` scores as they are.
 
     If they were chosen `by_prediction`, they still are a sample of rows that are predicted alike.
     If they were chosen by a `slicing`, they still are a sample of each of its values.
     """
 
     by_prediction: bool
-    sound: frozenset[str]
+    unbiased: frozenset[str]
     slicing: str | None = None
 
 
@@ -81,8 +81,8 @@ def is_partial(rows: Predictions) -> bool:
     return bool(len(rows) - support.sum() > (1 - _EVEN_RATIO) * rarest)
 
 
-def is_unfair(own: Signs, neighbours: Sequence[Signs] = ()) -> bool:
-    """Truth comes to neighbouring windows in the same way, so faint signs in them add up."""
+def is_unfair(own: SelectionTests, neighbours: Sequence[SelectionTests] = ()) -> bool:
+    """Whether the tests reject a fair sample, alone or pooled with the neighbours' (Stouffer)."""
     every = [own, *neighbours]
     pooled = np.clip([each.z for each in every], -_MOST_Z, _MOST_Z).sum(0) / sqrt(len(every))
     # Two classes make one comparison, and its mirror image.
@@ -97,24 +97,24 @@ def is_unfair(own: Signs, neighbours: Sequence[Signs] = ()) -> bool:
 
 
 def bias_of(rows: Predictions) -> Bias:
-    """Of rows whose labels are known to be no fair sample."""
+    """The bias of rows whose labels are known to be no fair sample."""
     if rows.predicted is None:
         return Bias(False, frozenset())
     labelled, by_prediction = rows.true >= 0, _is_by_prediction(rows)
     if rows.positive is None:
         return Bias(by_prediction, frozenset())
 
-    def is_sound(side: Bools) -> bool:
+    def is_unbiased(side: Bools) -> bool:
         if labelled[side].sum() >= _WHOLE_SIDE * side.sum():
             return bool(side.any())
         if not by_prediction or not labelled[side].any():
             return False
-        within = Signs.of(rows.take(side.nonzero()[0]))
+        within = SelectionTests.of(rows.take(side.nonzero()[0]))
         return bool(np.abs(within.z).max() < critical_z(_ALPHA))
 
     flagged = rows.answers() == rows.positive
     sides = zip(OF_ONE_SIDE, (flagged, ~flagged), strict=True)
-    return Bias(by_prediction, frozenset(name for name, side in sides if is_sound(side)))
+    return Bias(by_prediction, frozenset(name for name, side in sides if is_unbiased(side)))
 
 
 def slice_imbalance(labelled: Floats, unlabelled: Floats) -> float:
@@ -153,7 +153,7 @@ def _is_by_prediction(rows: Predictions) -> bool:
 
     After such a choice, the unlabelled rows would be predicted like some mixture of the classes.
     """
-    side = rows.answers() == np.abs(Signs.of(rows).z[:-1]).argmax()
+    side = rows.answers() == np.abs(SelectionTests.of(rows).z[:-1]).argmax()
     counts = np.array(
         [weighted_counts(rows.true[m] + 1, None, rows.n_classes + 1) for m in (side, ~side)]
     )

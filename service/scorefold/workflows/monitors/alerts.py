@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from scorefold.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSED
-from scorefold.compute.monitoring.alerts import Bound, Series, watch
+from scorefold.compute.monitoring.alerts import Bound, Series, cusum
 from scorefold.tables.monitors.rows import DAY, MODEL_VERSION, micros
 from scorefold.wording import show, show_some
 from scorefold.workflows.monitors.bounds import bounds_of, key_of
@@ -98,7 +98,7 @@ class _Replay:
         )
 
     def _own_references(self, rule: AlertRule) -> dict[str | None, WindowSlice]:
-        """A model version is held to the whole reference, as its successor will be."""
+        """The reference's slices that give bounds. Model versions are held to the whole's."""
         if self.summary is None or rule.slice == MODEL_VERSION:
             return {}
         slices = (each for each in self.summary.slices if each.name == rule.slice)
@@ -146,9 +146,9 @@ class _Replay:
             return _Verdict(reading.value, bounds, bounds[0], reason=reason), []
         series = Series(*np.array([(r.score, r.low, r.high, r.size) for _, r in read], float).T)
         bounds = bounds_of(rule, self.summary, part, series)
-        trails = [watch(series, bound) for bound in bounds]
-        is_open = np.any([trail.is_open for trail in trails], axis=0)
-        standing = [(t.is_open[-1], t.is_breached[-1], float(t.evidence[-1])) for t in trails]
+        states = [cusum(series, bound) for bound in bounds]
+        is_open = np.any([state.is_open for state in states], axis=0)
+        standing = [(t.is_open[-1], t.is_breached[-1], float(t.evidence[-1])) for t in states]
         side = standing.index(max(standing))
         verdict = _Verdict(reading.value, bounds, bounds[side], evidence=standing[side][2])
         if skipped is None and standing[side][1]:

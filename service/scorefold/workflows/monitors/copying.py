@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from scorefold.compute.monitoring.truth import Signs, is_partial, is_unfair
+from scorefold.compute.monitoring.truth import SelectionTests, is_partial, is_unfair
 from scorefold.context import Context
 from scorefold.deferred import pl
 from scorefold.errors import InvalidInputError, invalid
@@ -42,7 +42,7 @@ def copy_reference(
     if not sample.n_labelled:
         remedy = "Name labelled rows. For a period, append them first and then set the reference."
         raise invalid(Code.EMPTY_INPUT, _LOC, "has no row with a truth.", remedy)
-    if is_partial(sample.everything) and is_unfair(Signs.of(sample.everything)):
+    if is_partial(sample.everything) and is_unfair(SelectionTests.of(sample.everything)):
         cause = "would give false bounds, as its labelled rows are no fair sample of its rows."
         raise invalid(
             Code.UNEVEN_TRUTH, _LOC, cause, "Name rows that are all labelled, or at random."

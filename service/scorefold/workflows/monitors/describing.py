@@ -8,7 +8,7 @@ from functools import cache, cached_property, lru_cache
 
 from scorefold.compute.metrics.rows import Predictions
 from scorefold.compute.monitoring.shifts import ENOUGH_WINDOWS
-from scorefold.compute.monitoring.truth import Bias, Signs, bias_of, is_partial, is_unfair
+from scorefold.compute.monitoring.truth import Bias, SelectionTests, bias_of, is_partial, is_unfair
 from scorefold.deferred import pl
 from scorefold.settings import Settings
 from scorefold.workflows.monitors.drifting import DriftMeter
@@ -28,7 +28,7 @@ _MOST_ROWS = 2_000_000
 
 
 class Describer:
-    """Works out the answers that the ledger keeps."""
+    """Works out the answers that the cache keeps."""
 
     def __init__(self, history: History, settings: Settings) -> None:
         self._history, self._definition = history, history.definition
@@ -37,7 +37,10 @@ class Describer:
         self._drift = DriftMeter(self._reference)
         self._estimator = Estimator(self._definition, self._reference, self._fair_rows)
         self._neighbours = cache(self._find_neighbours)
-        self._sample, self._signs = lru_cache(maxsize=2)(self._load), cache(self._find_signs)
+        self._sample, self._selection_tests = (
+            lru_cache(maxsize=2)(self._load),
+            cache(self._run_selection_tests),
+        )
 
     def scores_depend_on(self, span: Span) -> object:
         """What, besides its rows and the definition, changes a window's slices and readings."""
@@ -122,8 +125,8 @@ class Describer:
             if not has_waited or is_due(each, self._definition, now)
         ]
 
-    def _find_signs(self, span: Span) -> Signs:
-        return Signs.of(self._sample(span).everything)
+    def _run_selection_tests(self, span: Span) -> SelectionTests:
+        return SelectionTests.of(self._sample(span).everything)
 
     def _bias(self, span: Span) -> Bias | None:
         if self._is_complete(span) or not span.n_labelled:
@@ -134,7 +137,10 @@ class Describer:
             return bias_of(rows)
         if not is_partial(rows):
             return None
-        own, neighbours = self._signs(span), [self._signs(each) for each in self._neighbours(span)]
+        own, neighbours = (
+            self._selection_tests(span),
+            [self._selection_tests(each) for each in self._neighbours(span)],
+        )
         if is_unfair(own, neighbours):
             return bias_of(rows)
         # After a stated delay, a slice that still lacks its truth is one that never gets any.

@@ -23,7 +23,7 @@ _BOOLEANS = {"true": "1", "True": "1", "TRUE": "1", "false": "0", "False": "0", 
 
 
 class DriftMeter:
-    """Prepares each of the reference's columns once, for all windows."""
+    """Measures windows' drift. It prepares each of the reference's columns once."""
 
     def __init__(self, reference: Reference) -> None:
         self._reference = reference

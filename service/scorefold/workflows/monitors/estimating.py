@@ -10,7 +10,7 @@ import numpy as np
 
 from scorefold.compute.arrays import Floats
 from scorefold.compute.metrics.rows import Predictions
-from scorefold.compute.monitoring.calibration import Period, edges_of, scores_of
+from scorefold.compute.monitoring.calibration import WindowCounts, edges_of, scores_of
 from scorefold.compute.monitoring.estimate import LONGEST_LAG, RECENT_LABELS, Estimate, estimate
 from scorefold.compute.monitoring.shifts import ENOUGH_LABELS, ENOUGH_WINDOWS
 from scorefold.tables.monitors.cells import UNKNOWN
@@ -38,9 +38,9 @@ class Estimator:
         fair_rows: Callable[[Span], Predictions | None],
     ) -> None:
         self._definition, self._reference, self._fair_rows = definition, reference, fair_rows
-        self._own: dict[Span, Period | None] = {}
+        self._own: dict[Span, WindowCounts | None] = {}
         self._edges: Floats | None = None
-        self._usual: list[Period] = []
+        self._usual: list[WindowCounts] = []
 
     def estimate(
         self, span: Span, rows: Predictions, earlier: Sequence[Span], *, is_sample: bool
@@ -63,22 +63,24 @@ class Estimator:
         self._edges = edges_of(rows) if has_scores else None
         rest = np.ones(len(rows), bool)
         for place, members in windows.items():
-            self._usual.append(Period.of(rows.take(members), self._edges, place))
+            self._usual.append(WindowCounts.of(rows.take(members), self._edges, place))
             rest[members] = False
-        self._usual.insert(0, Period.of(rows.take(rest.nonzero()[0]), self._edges))
+        self._usual.insert(0, WindowCounts.of(rows.take(rest.nonzero()[0]), self._edges))
         self._usual = [each for each in self._usual if each.size]
 
-    def _period(self, span: Span) -> Period | None:
+    def _period(self, span: Span) -> WindowCounts | None:
         if span not in self._own:
             rows, place = self._fair_rows(span), self._definition.calendar.ordinal(span.start)
             is_usable = rows is not None and _is_estimable(rows)
-            self._own[span] = Period.of(rows, self._edges, place) if rows and is_usable else None
+            self._own[span] = (
+                WindowCounts.of(rows, self._edges, place) if rows and is_usable else None
+            )
         return self._own[span]
 
-    def _past(self, earlier: Sequence[Span]) -> list[Period]:
+    def _past(self, earlier: Sequence[Span]) -> list[WindowCounts]:
         """Recent periods with as many labels as the reference, which makes up any lack."""
         wanted = float((self._reference.predictions.true != UNKNOWN).sum())
-        past: dict[int | None, Period] = {}
+        past: dict[int | None, WindowCounts] = {}
         for period in chain(map(self._period, reversed(earlier)), reversed(self._usual)):
             if period is None or period.place in past:
                 continue

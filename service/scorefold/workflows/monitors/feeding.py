@@ -87,7 +87,7 @@ def append_truth(name: str, _request: TruthBatch, columns: Columns, context: Con
 
 
 def feed(append: Workflow[Fed, Appended], request: Fed, context: Context) -> Appended:
-    """A key that may not read a dataset learns where its fault is, but not what stands there."""
+    """Appends a batch. A key that may not read its dataset is told no value from it."""
     try:
         return run(Work(workflow=append), request, source_of(request), context)
     except InvalidInputError as error:
@@ -101,7 +101,7 @@ def feed(append: Workflow[Fed, Appended], request: Fed, context: Context) -> App
 
 
 def erase(name: str, request: Erasure, context: Context) -> Job:
-    """The ids are hidden at once. The job's compaction removes them."""
+    """Hides the ids at once, and queues the compaction that removes them."""
     columns, store = columns_of(request), context.monitors
     batches.check_lengths(columns)
     batch = batches.read_erasure(columns)

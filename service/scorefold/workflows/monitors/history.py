@@ -139,7 +139,7 @@ class History:
 
     @property
     def has_pending_ambiguous_truth(self) -> bool:
-        """Truth that came before the newest predictions had only the earlier ones to go to."""
+        """Whether such truth is pending, and came after the newest day's first predictions."""
         changes = self.changes
         if not changes.untimed_truth or not changes.added:
             return False

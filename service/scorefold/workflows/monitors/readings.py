@@ -54,8 +54,8 @@ def _read(part: Window | WindowSlice, value: Any, metric: str) -> Reading:
     if not part.n_labelled:
         return Reading(value, skipped="has no truth")
     # Windows that expired under an earlier release keep their biased scores.
-    is_sound = metric in OF_ONE_SIDE and part.scores.get(metric) is not None
-    if not is_sound and any(each.code == Code.UNEVEN_TRUTH for each in part.warnings):
+    is_unbiased = metric in OF_ONE_SIDE and part.scores.get(metric) is not None
+    if not is_unbiased and any(each.code == Code.UNEVEN_TRUTH for each in part.warnings):
         return Reading(value, skipped="has uneven truth")
     if metric not in part.scores:
         return Reading(value, skipped=f"lacks the scores or probabilities that {metric} needs")

@@ -63,7 +63,7 @@ class Scorer:
         return found
 
     def _affordable(self, rows: Predictions, parts: int, sharing: int) -> Confidence | None:
-        """A large window gets fewer resamples, or none, rather than become unreadable."""
+        """The resampling that a window can afford: a large one gets less, or none."""
         steps = steps_a_resample(rows, parts) + parts * rows.n_classes * _STEPS_A_CLASS
         resamples = int(_SHARE_OF_WORK * self.settings.max_work / sharing / steps)
         try:
@@ -99,12 +99,12 @@ def without_biased(scored: Scored, bias: Bias | None) -> Scored:
         return scored
     no_ends = {"low": None, "high": None}
     return Scored(
-        {name: value if name in bias.sound else None for name, value in scored.scores.items()},
+        {name: value if name in bias.unbiased else None for name, value in scored.scores.items()},
         {
-            name: each if name in bias.sound else each.model_copy(update=no_ends)
+            name: each if name in bias.unbiased else each.model_copy(update=no_ends)
             for name, each in scored.intervals.items()
         },
-        [explain_bias(bias), *(each for each in scored.warnings if each.metric in bias.sound)],
+        [explain_bias(bias), *(each for each in scored.warnings if each.metric in bias.unbiased)],
         scored.too_small,
     )
 
@@ -117,7 +117,7 @@ def explain_bias(bias: Bias) -> Notice:
     )
     if bias.slicing is not None:
         cause = f"Some values of {show(bias.slicing)} get their truth sooner than others"
-    but = f" but {' and '.join(sorted(bias.sound))}" if bias.sound else ""
+    but = f" but {' and '.join(sorted(bias.unbiased))}" if bias.unbiased else ""
     message = (
         f"{cause}, so the labelled rows are no fair sample. That would bias all scores{but}. They "
         "are null, and not judged, until more truth comes."

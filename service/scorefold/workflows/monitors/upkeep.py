@@ -25,7 +25,13 @@ from scorefold.tables.monitors.rows import DAY, HOUR, SECOND, WAITING, moment_at
 from scorefold.workflows.monitors.alerts import WORST_FIRST, judge
 from scorefold.workflows.monitors.capacity import backlog_bytes
 from scorefold.workflows.monitors.history import FOREVER, History
-from scorefold.workflows.monitors.ledger import CATCHING_UP, READINGS, WHOLE, Ledger, open_ledger
+from scorefold.workflows.monitors.window_cache import (
+    CATCHING_UP,
+    READINGS,
+    WHOLE,
+    WindowCache,
+    open_window_cache,
+)
 from scorefold_schemas.monitor_batches import Appended
 from scorefold_schemas.monitor_results import AlertState
 
@@ -154,9 +160,9 @@ def _slices_of(history: History, day: int) -> str:
     return history.inventory_of(day * DAY, (day + 1) * DAY).document_of(history.day(day))
 
 
-def _expire(ledger: Ledger, context: Context) -> bool:
+def _expire(cache: WindowCache, context: Context) -> bool:
     """Keeps the answers of the windows that are past retention. False if there were none."""
-    history = ledger.history
+    history = cache.history
     # Rows that came late are the oldest, and windows expire in order.
     came = history.inventory.backfilled_on
     if came and history.now // DAY <= came + history.definition.retention_days:
@@ -165,11 +171,11 @@ def _expire(ledger: Ledger, context: Context) -> bool:
     spans = history.spans(0, end)
     for at in range(0, len(spans), _WINDOWS_A_COMMIT):
         some, answers = spans[at : at + _WINDOWS_A_COMMIT], []
-        for span, of_window in zip(some, ledger.answers(some), strict=True):
+        for span, of_window in zip(some, cache.answers(some), strict=True):
             answers += of_window
-            if span is some[-1] or ledger.is_late:
+            if span is some[-1] or cache.is_late:
                 expire(context.database, history.monitor, answers, span.end)
-                ledger.check_time()
+                cache.check_time()
     # A day may reach past the last window that had rows.
     if not spans and not any(0 <= day < end // DAY for day in history.stored_days):
         return False
@@ -177,31 +183,31 @@ def _expire(ledger: Ledger, context: Context) -> bool:
     return True
 
 
-def _drop_old_slices(ledger: Ledger, context: Context) -> None:
-    """An expired window keeps its slices for as long again as it kept its rows."""
-    history, definition = ledger.history, ledger.history.definition
+def _drop_old_slices(cache: WindowCache, context: Context) -> None:
+    """Drops the slices of windows that are past twice their retention."""
+    history, definition = cache.history, cache.history.definition
     end = min(
         history.monitor.expired_before,
         definition.expires_before(history.now) - definition.retention_days * DAY,
     )
     starts = history.snapshot.answered_besides((WHOLE, READINGS), end)
     # Alerts go on from the readings, so those are stored first.
-    ledger.keep()
+    cache.keep()
     for at in range(0, len(starts), _WINDOWS_A_COMMIT):
         last = starts[at : at + _WINDOWS_A_COMMIT][-1]
         keep_only(context.database, history.monitor, (WHOLE, READINGS), last)
-        ledger.check_time()
+        cache.check_time()
 
 
 def _refresh(name: str, context: Context, patience: float) -> Write:
     started = monotonic()
     while True:
-        with suppress(OvertakenError), open_ledger(name, context, patience) as ledger:
-            history = ledger.history
+        with suppress(OvertakenError), open_window_cache(name, context, patience) as cache:
+            history = cache.history
             try:
-                if not _expire(ledger, context):
-                    state = orjson.dumps(_state(ledger)).decode()
-                    _drop_old_slices(ledger, context)
+                if not _expire(cache, context):
+                    state = orjson.dumps(_state(cache)).decode()
+                    _drop_old_slices(cache, context)
                     break
             except UnavailableError as error:
                 if error.code != CATCHING_UP:
@@ -239,10 +245,10 @@ def _slice_counts(alert: AlertState) -> dict[str, int]:
     return {status: len(values) for status, values in listed.items() if values is not None}
 
 
-def _state(ledger: Ledger) -> dict[str, Any]:
+def _state(cache: WindowCache) -> dict[str, Any]:
     """The monitor's state, in the terms of `scorefold.telemetry`."""
-    readings = ledger.readings(FOREVER)
-    found = judge(ledger.history, readings, FOREVER)
+    readings = cache.readings(FOREVER)
+    found = judge(cache.history, readings, FOREVER)
     shown = {"metric", "slice", "status", "evidence", "bound"}
     state: dict[str, Any] = {
         "status": min((each.status for each in found.alerts), key=WORST_FIRST.index, default=None),

@@ -14,7 +14,7 @@ from scorefold.compute.metrics.rows import Predictions
 from scorefold.compute.metrics.table import applicable
 from scorefold.compute.monitoring.truth import (
     Bias,
-    Signs,
+    SelectionTests,
     bias_of,
     is_partial,
     is_unfair,
@@ -116,7 +116,7 @@ class Sample:
             )
             if len(labelled) < len(rows) and is_partial(own := self.everything.take(rows)):
                 is_inherited = bias is not None and bias.slicing != name
-                is_biased = is_inherited or is_unfair(Signs.of(own))
+                is_biased = is_inherited or is_unfair(SelectionTests.of(own))
                 part = without_biased(part, bias_of(own) if is_biased else None)
             counts = {"n": len(rows), "n_labelled": len(labelled)}
             found.append(WindowSlice(name=name, value=value, **counts, **vars(part)))

@@ -37,17 +37,17 @@ def _digest(*parts: object) -> str:
 
 
 @contextmanager
-def open_ledger(name: str, context: Context, patience: float = inf) -> Iterator[Ledger]:
-    """A monitor's ledger, which `is_late` after `patience` seconds but keeps its work anyway."""
+def open_window_cache(name: str, context: Context, patience: float = inf) -> Iterator[WindowCache]:
+    """A monitor's window cache. After `patience` seconds it `is_late`, but keeps its work."""
     with context.monitors.snapshot(name) as snapshot:
-        ledger = Ledger(History(snapshot), context, patience)
+        cache = WindowCache(History(snapshot), context, patience)
         try:
-            yield ledger
+            yield cache
         finally:
-            ledger.keep()
+            cache.keep()
 
 
-class Ledger:
+class WindowCache:
     def __init__(self, history: History, context: Context, patience: float) -> None:
         self.history, self._context = history, context
         self._deadline, self._least_work = monotonic() + patience, patience / 2

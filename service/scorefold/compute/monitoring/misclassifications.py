@@ -13,7 +13,7 @@ _FEW_CLASSES = 32
 
 
 @dataclass(frozen=True)
-class Mistakes:
+class Misclassifications:
     """A count for each pair of a predicted and another true class that occurs. Pairs may repeat."""
 
     predicted: Ints
@@ -21,7 +21,7 @@ class Mistakes:
     counts: Floats
 
     @classmethod
-    def of(cls, rows: Predictions) -> "Mistakes":
+    def of(cls, rows: Predictions) -> "Misclassifications":
         assert rows.predicted is not None
         wrong = (rows.true >= 0) & (rows.true != rows.predicted)
         pairs = rows.predicted[wrong].astype(np.intp) * rows.n_classes + rows.true[wrong]
@@ -29,20 +29,20 @@ class Mistakes:
         return cls(pairs // rows.n_classes, pairs % rows.n_classes, counts.astype(np.float64))
 
     @classmethod
-    def together(cls, parts: Sequence["Mistakes"]) -> "Mistakes":
+    def together(cls, parts: Sequence["Misclassifications"]) -> "Misclassifications":
         return cls(
             np.concatenate([each.predicted for each in parts]),
             np.concatenate([each.true for each in parts]),
             np.concatenate([each.counts for each in parts]),
         )
 
-    def among(self, sides: Bools) -> "Mistakes":
-        """Those whose predicted class is among `sides`."""
+    def among(self, sides: Bools) -> "Misclassifications":
+        """The pairs whose predicted class is among `sides`."""
         kept = sides[self.predicted]
-        return Mistakes(self.predicted[kept], self.true[kept], self.counts[kept])
+        return Misclassifications(self.predicted[kept], self.true[kept], self.counts[kept])
 
-    def share_out(self, wrong: Ints, random: np.random.Generator) -> Ints:
-        """From wrong rows by predicted class to the same by true class, (draws, classes).
+    def draw_true_classes(self, wrong: Ints, random: np.random.Generator) -> Ints:
+        """Draws the true classes of `wrong` rows, which are counted as (draws, predicted classes).
 
         A side's rows go where its known mistakes went, and a pseudo-count of one goes anywhere.
         """
