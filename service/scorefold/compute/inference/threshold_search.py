@@ -21,10 +21,10 @@ from scorefold.compute.inference.proportions import Proportions, is_proportion
 from scorefold.compute.inference.pseudo_rows import LABELS_A_RESAMPLE, pseudo_rows_for
 from scorefold.compute.inference.requirements import Requirement
 from scorefold.compute.inference.samples import RowSample
-from scorefold.compute.metrics.best_threshold import SortedRows
+from scorefold.compute.metrics.best_threshold import Goal, SortedRows
 from scorefold.compute.metrics.evidence import Evidence, gather
 from scorefold.compute.metrics.rows import Predictions
-from scorefold.compute.metrics.thresholds import Cuts, Objective, best_cut
+from scorefold.compute.metrics.thresholds import Cuts, Objective, best_cut, best_score
 
 # A bootstrap holds resamples x cuts values, so it is run on this many cuts at most.
 MOST_RESAMPLED_CUTS = 200
@@ -66,7 +66,12 @@ class Search:
 
     def _best_among(self, rows: SortedRows, counted: Bools) -> float | None:
         """Where no bound is resampled."""
-        return rows.best_threshold(self.objective, partial(self._value_if_allowed, []), counted)
+        floors = [
+            (best_score(c.metric), c.least if c.metric.higher_is_better else -c.most)
+            for c in self.constraints
+        ]
+        goal = Goal(self.objective, partial(self._value_if_allowed, []), floors)
+        return rows.best_threshold(goal, counted)
 
     def _ranked_thresholds(self, rows: Predictions) -> list[float]:
         """Those whose resampled bounds keep the constraints, the best first."""

@@ -1,7 +1,8 @@
 """The best threshold of many rows, by branch and bound: most cuts are never scored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,8 +11,21 @@ from scorefold.compute.metrics.ranking import Sweep, sort_with_order
 from scorefold.compute.metrics.thresholds import Cuts, Objective, best_cut
 
 _ROWS_A_BLOCK = 512
+# With fewer blocks, bounding them takes longer than scoring all their cuts.
+_FEW_BLOCKS = 8
 # Far more than rounding, and than the margin within which `best_cut` sees a tie.
 _SLACK = 1e-9
+
+
+class Goal(NamedTuple):
+    """`allowed` is the `objective`, or NaN to rule a cut out.
+
+    Each of the `floors` is another objective, and a value of it that every allowed cut reaches.
+    """
+
+    objective: Objective
+    allowed: Objective
+    floors: Sequence[tuple[Objective, float]] = ()
 
 
 @dataclass(frozen=True)
@@ -34,26 +48,34 @@ class SortedRows:
         starts = np.unique(rising.searchsorted(rising[::_ROWS_A_BLOCK]))
         return cls(order, rising, is_positive[order], take(weights, order), starts, beta)
 
-    def best_threshold(
-        self, objective: Objective, allowed: Objective, counted: Bools
-    ) -> float | None:
-        """The first best for the `counted` rows. `allowed` is `objective`, or NaN to rule out."""
+    def best_threshold(self, goal: Goal, counted: Bools) -> float | None:
+        """The highest of the best for the `counted` rows."""
+        if len(self.starts) < _FEW_BLOCKS:
+            return _best(self._cuts(np.flatnonzero(counted)), goal)
         sides = self.is_positive & counted, ~self.is_positive & counted
         amounts = sides if self.weights is None else [side * self.weights for side in sides]
         sweep = Sweep(*(np.add.reduceat(a, self.starts, dtype=np.float64)[::-1] for a in amounts))
         blocks = replace(Cuts.of_steps(self.scores[self.starts][::-1], sweep), beta=self.beta)
-        first, last = _contenders(blocks, objective, allowed)
+        if not len(kept := _contenders(blocks, goal)):
+            return None
+        first, last = kept[0], kept[-1] + 1
         edges = np.append(self.starts, len(self.scores))[::-1]
-        rows = edges[last] + np.flatnonzero(counted[edges[last] : edges[first]])
-        cuts = Cuts.of_scores(self.is_positive[rows], self.scores[rows], take(self.weights, rows))
+        cuts = self._cuts(edges[last] + np.flatnonzero(counted[edges[last] : edges[first]]))
         above, below = [blocks.tp[first], blocks.fp[first]], [blocks.fn[last], blocks.tn[last]]
-        cuts = replace(cuts, beta=self.beta).between(np.array(above), np.array(below))
-        best = best_cut(cuts.measure(allowed))
-        return None if best is None else cuts.threshold(best)
+        return _best(cuts.between(np.array(above), np.array(below)), goal)
+
+    def _cuts(self, rows: Ints) -> Cuts:
+        cuts = Cuts.of_scores(self.is_positive[rows], self.scores[rows], take(self.weights, rows))
+        return replace(cuts, beta=self.beta)
 
 
-def _contenders(blocks: Cuts, objective: Objective, allowed: Objective) -> tuple[int, int]:
-    """Two of the cuts between blocks, such that the best of all cuts lies between them.
+def _best(cuts: Cuts, goal: Goal) -> float | None:
+    best = best_cut(cuts.measure(goal.allowed))
+    return None if best is None else cuts.threshold(best)
+
+
+def _contenders(blocks: Cuts, goal: Goal) -> Ints:
+    """The blocks that may hold the best cut, given the cuts between them.
 
     No score falls when a mistake is put right. So no cut within a block beats flagging all of the
     block's positives and none of its negatives.
@@ -61,9 +83,11 @@ def _contenders(blocks: Cuts, objective: Objective, allowed: Objective) -> tuple
     ideal = replace(
         blocks, tp=blocks.tp[1:], fn=blocks.fn[1:], fp=blocks.fp[:-1], tn=blocks.tn[:-1]
     )
-    # Cohen's kappa can fall, but only while it is below chance, which is its value at either end.
-    chance = objective(blocks.evidence(slice(None, None, len(blocks.scores)))).min()
-    bounds = np.maximum(ideal.measure(objective), chance)
-    reached = np.fmax.reduce(blocks.measure(allowed))
-    kept = np.flatnonzero(~(bounds < reached - _SLACK * max(abs(reached), 1)))
-    return int(kept[0]), int(kept[-1]) + 1
+    ends = blocks.evidence(slice(None, None, len(blocks.scores)))
+    reached = np.fmax.reduce(blocks.measure(goal.allowed))
+    is_beaten = np.zeros(len(blocks.scores), dtype=bool)
+    for objective, floor in [(goal.objective, reached), *goal.floors]:
+        # Cohen's kappa can fall, but only while below chance, which is its value at either end.
+        bounds = np.maximum(ideal.measure(objective), objective(ends).min())
+        is_beaten |= bounds < floor - _SLACK * max(abs(floor), 1)
+    return np.flatnonzero(~is_beaten)
