@@ -35,6 +35,8 @@ _WRAPPERS = (
     r"^c(\()",
 )
 _LIST = rf"^\s*[\[({{]\s*{_ITEM}((\s*,\s*|\s+){_ITEM})*\s*,?\s*[\])}}]\s*$"
+_PLAIN_STRING = r"""'[^'"\\\x00-\x1f]*'"""
+_PLAIN_STRINGS = rf"^\[{_PLAIN_STRING}(, ?{_PLAIN_STRING})*\]$"
 _SAMPLE = 1000
 _WHOLE = r"^(?:\+|(-))?([0-9]+)(?:\.0*(?:[eE][-+]?0+)?)?$"
 
@@ -193,7 +195,10 @@ def as_label_lists(separator: str | None, cells: Cells) -> Array:
         return text.str.split(separator).list.eval(label.filter(label != "")).to_arrow()
     text = cells.values if kind_of(cells.values) == "text" else cells.written
     encoded, lists = pa.chunked_array(text).combine_chunks().dictionary_encode(), []
-    for code, cell in enumerate(encoded.dictionary.to_pylist()):
+    # Most of Python's lists differ from JSON only in their quotes, and JSON parses far sooner.
+    is_plain = pc.match_substring_regex(distinct := encoded.dictionary, _PLAIN_STRINGS)
+    distinct = pc.if_else(is_plain, pc.replace_substring(distinct, "'", '"'), distinct)
+    for code, cell in enumerate(distinct.to_pylist()):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             labels = literal_eval(cell.strip()) if "'" in cell[:4] else orjson.loads(cell)
             if isinstance(labels, list | tuple | set) and all(map(_is_label, labels)):
