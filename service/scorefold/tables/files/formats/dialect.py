@@ -38,6 +38,10 @@ def find_delimiter(head: str, options: ReadOptions, wanted: Sequence[str]) -> st
     sample = "".join(head.splitlines(keepends=True)[:_MOST_LINES])[:_MOST_CHARACTERS]
     if set(sample) & set(_DELIMITERS) <= {","}:
         return ","
+    # Cells may hold more of another mark than lines do of the delimiter, as a|b|c,d|e does.
+    for mark in _DELIMITERS if lines and len(set(wanted)) > 1 else "":
+        if set(wanted) <= {name.strip('" ') for name in lines[0].split(mark)}:
+            return mark
     # Imported here: it is slow to load.
     from clevercsv import Detector
 
