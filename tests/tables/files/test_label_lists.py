@@ -1,6 +1,7 @@
 """Sets of labels in a file's cells, and in matrices."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from scipy import sparse
@@ -36,3 +37,9 @@ def test_a_sparse_matrix_counts_by_its_values_and_is_left_as_it_was():
 def test_a_matrix_of_other_values_is_refused(form, value):
     with pytest.raises(scorefold.RefusedError, match="not of 0 and 1"):
         scorefold.multilabel(np.eye(2), form(np.array([[1, 0], [value, 1]])))
+
+
+def test_a_gap_among_nullable_booleans_is_refused():
+    frame = pd.DataFrame({"a": [True, None], "b": [False, True]}, dtype="boolean")
+    with pytest.raises(scorefold.RefusedError, match="not of 0 and 1"):
+        scorefold.multilabel(frame, frame)

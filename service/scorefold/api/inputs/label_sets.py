@@ -1,5 +1,6 @@
 """0/1 indicator matrices, which scikit-learn has for sets of labels, as lists of labels."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,9 @@ def _nonzero(matrix: Any, place: str) -> tuple[Any, Any, Any]:
     if not isinstance(matrix, np.ndarray):
         matrix = np.array([np.asarray(each) for each in columns_of(matrix, place).values()]).T
     cells = np.asarray(matrix).ravel()
+    if cells.dtype == object:
+        # pandas' NA can be compared with nothing.
+        cells = np.array([cell if isinstance(cell, Real | np.bool_) else np.nan for cell in cells])
     found = np.flatnonzero(cells != 0)
     offsets = found.searchsorted(np.arange(len(matrix) + 1) * matrix.shape[1])
     return offsets, found % matrix.shape[1], cells[found]
