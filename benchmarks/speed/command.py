@@ -36,7 +36,7 @@ def _output(*arguments: str) -> str:
 
 def _agree(ours: str, theirs: str) -> None:
     for name, value in json.loads(theirs).items():
-        assert any(name in line and f"{value:.3f}" in line for line in ours.splitlines()), name
+        assert any(name in line and f"{value:.4f}" in line for line in ours.splitlines()), name
 
 
 def races() -> Iterator[Race]:
