@@ -211,3 +211,11 @@ def test_predictions_that_are_listed_by_unshuffled_folds(context):
     assert validate(scores).pooled.scores["roc_auc"] > 0.97
     with pytest.raises(InvalidInputError, match="fold after fold"):
         validate(scores[order])
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_series_of_scores_is_judged_by_its_name_too(library):
+    frame = library.DataFrame({"y": [1, 0, 1, 0], "p0": [0.2, 0.7, 0.4, 0.9]})
+    assert refused(scorefold.metrics, frame["y"], y_score=frame["p0"]) == "scores_look_inverted"
+    found = scorefold.metrics(frame["y"], y_score=frame["p0"], positive_label=0)
+    assert found.scores["roc_auc"] == 1

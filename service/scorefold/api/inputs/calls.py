@@ -312,7 +312,9 @@ class Call:
         place = "y" if role == "target" else place
         if has_names(values) and len(columns := columns_of(values, place)) == 1:
             (values,) = columns.values()
-        return self._add(place, values, place, role)
+        # The name of a series of scores, such as `p0`, may tell whose they are.
+        name = getattr(values, "name", None) if role == "y_score" else None
+        return self._add(name if name and isinstance(name, str) else place, values, place, role)
 
     def _probabilities(self, values: Any, place: str) -> list[str]:
         if are_names(values):
