@@ -196,3 +196,19 @@ print([name for name in ("fastapi", "starlette", "sqlalchemy") if name in sys.mo
     )
     assert finished.stdout == "polars\n[]\n", finished.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_arrow_table_is_an_indicator_matrix():
+    truth, said = pa.table({"a": [1, 0], "b": [1, 1]}), pa.table({"a": [1, 0], "b": [0, 1]})
+    assert scorefold.multilabel(truth, said).scores["hamming_loss"] == 0.25
+
+
+def test_one_string_stands_for_a_list_of_one():
+    candidates = {"new": {"y_pred": [0, 1, 1, 1]}, "old": {"y_pred": [0, 0, 1, 1]}}
+    found = scorefold.compare([0, 1, 1, 0], candidates, metrics="f1")
+    assert [each.metric for each in found.comparisons] == ["f1"]
+
+
+def test_a_job_needs_a_client():
+    with pytest.raises(ValueError, match="job: has no effect without a `Client`"):
+        scorefold.metrics([0, 1], [0, 1], job=True)

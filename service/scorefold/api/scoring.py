@@ -8,7 +8,7 @@ from typing import Any, TypeVar, Unpack
 
 from scorefold import operations, results
 from scorefold.api.docstrings import documented
-from scorefold.api.errors import as_value_errors
+from scorefold.api.errors import RefusedError, as_value_errors
 from scorefold.api.fitting.folds import fit_folds
 from scorefold.api.inputs.calls import Call
 from scorefold.api.options import (
@@ -25,6 +25,7 @@ from scorefold.api.types import Candidate, Column, Data, Estimator, Table
 from scorefold.notices import settle
 from scorefold.operations import OnRows
 from scorefold.results import Result, warn_of
+from scorefold_schemas.codes import Code
 from scorefold_schemas.cv import FoldedRows
 
 Answer = TypeVar("Answer", bound=Result)
@@ -51,7 +52,9 @@ class Scoring(ABC):
     ) -> Answer:
         progress = keywords.pop("progress", None)
         # It says how a `Client` is to ask, and is no field of the request.
-        job = keywords.pop("job", None) if self._has_jobs and operation.job else None
+        job = keywords.pop("job", None)
+        if job is not None and not self._has_jobs:
+            raise RefusedError("job: has no effect without a `Client`.", Code.NO_EFFECT)
         with as_value_errors():
             if issubclass(operation.request, FoldedRows):
                 call = fit_folds(operation.request, keywords, progress)

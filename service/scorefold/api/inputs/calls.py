@@ -53,6 +53,8 @@ from scorefold_schemas.multilabel import MultilabelRequest
 from scorefold_schemas.roles import Roles, roles_taken
 
 _OF_A_FILE = (*ReadOptions.model_fields, "join", "on")
+# Lists for which one string will do, as it does for a type checker.
+_OF_STRINGS = ("as_is", "categorical", "metrics", "null_values", "types")
 
 
 def check_roles(request: type[BaseModel], given: dict[str, Any]) -> None:
@@ -98,6 +100,7 @@ class Call:
         self, request: type[BaseModel], keywords: Mapping[str, Any], *, sends_features: bool = True
     ) -> None:
         given = {name: value for name, value in keywords.items() if value is not None}
+        given |= {name: [given[name]] for name in _OF_STRINGS if isinstance(given.get(name), str)}
         self.request, self.table, self.sends_features = request, CallTable(), sends_features
         self.roles: dict[str, Any] = {}
         self.features: list[str] = []

@@ -123,7 +123,7 @@ def _no_table(place: str) -> RefusedError:
 
 def is_categorical(column: Any) -> bool:
     """Whether its type is a category, even of numbers, which would otherwise be amounts."""
-    kind = getattr(column, "dtype", None) if not is_from("pyarrow", column) else column.type
+    kind = getattr(column, "type" if is_from("pyarrow", column) else "dtype", None)
     return str(kind).lower().startswith(("categor", "dictionary", "enum"))
 
 
