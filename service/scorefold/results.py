@@ -10,11 +10,12 @@ from typing import Any, Literal, Self, TypeVar, cast
 
 from pydantic import BaseModel
 
-from scorefold import reports
 from scorefold.api.errors import TERMS, RefusedError, warn
-from scorefold.compute.inference.requirements import PASSED
 from scorefold.notices import in_terms
-from scorefold.reports.text import number
+from scorefold.render import lay_out
+from scorefold.render.gates import unmet
+from scorefold.render.text import number
+from scorefold.reports import as_html
 from scorefold_schemas.base import Notice
 from scorefold_schemas.compare import CompareResponse
 from scorefold_schemas.cv import CvCompareResponse, CvResponse
@@ -72,7 +73,7 @@ class Result(BaseModel):
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
         """The report as a self-contained page, which is also written to any `path`."""
-        page = self._report()
+        page = as_html(lay_out(self))
         if path is not None:
             Path(path).write_text(page, encoding="utf-8")
         return page
@@ -80,7 +81,7 @@ class Result(BaseModel):
     def _repr_html_(self) -> str:
         # In a frame, or the report's styles would restyle the whole notebook.
         style = "width: 100%; height: 40em; border: 0; resize: vertical"
-        return f'<iframe sandbox style="{style}" srcdoc="{escape(self._report())}"></iframe>'
+        return f'<iframe sandbox style="{style}" srcdoc="{escape(self.to_html())}"></iframe>'
 
     def __bool__(self) -> bool:
         """False if a gate did not pass, so that `assert result` holds a model to its gates."""
@@ -93,8 +94,8 @@ class Result(BaseModel):
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
         facts = ", ".join(f"{name}={value!r}" for name, value in self._facts().items())
         # First, as pytest shows only the two ends of what an assertion found.
-        unmet = [_verdict(g) for g in getattr(self, "gates", None) or () if g.status != PASSED]
-        return "\n".join([*unmet, f"{type(self).__name__}({facts})", *lines])
+        failures = unmet(getattr(self, "gates", None))
+        return "\n".join([*failures, f"{type(self).__name__}({facts})", *lines])
 
     __str__ = __repr__
 
@@ -123,25 +124,9 @@ class Result(BaseModel):
             rows.append(row)
         return rows
 
-    def _report(self) -> str:
-        """For the answers that have no report of their own."""
-        tables = {"Scores": self._rows()}
-        for name in ("gates", "per_class", "slices", "worst_rows"):
-            if getattr(self, name, None):
-                tables[name.replace("_", " ").capitalize()] = self._part(name)
-        title = type(self).__name__.removesuffix("Result")
-        return reports.tables_report(self, title, self._facts(), tables)
-
 
 def _text(value: Any) -> str:
     return number(value) if value is None or isinstance(value, float) else str(value)
-
-
-def _verdict(gate: BaseModel) -> str:
-    said = gate.model_dump(exclude_none=True)
-    status, metric = said.pop("status"), said.pop("metric")
-    details = ", ".join(f"{name}={_text(value)}" for name, value in said.items())
-    return f"Gate {status}: {metric} ({details})"
 
 
 def _flat(row: Row) -> Row:
@@ -159,16 +144,12 @@ def _flat(row: Row) -> Row:
 
 
 class MetricsResult(Result, MetricsResponse):
-    def _report(self) -> str:
-        return reports.metrics_report(self)
+    pass
 
 
 class CompareResult(Result, CompareResponse):
     def _rows(self) -> list[Row]:
         return self._part("comparisons")
-
-    def _report(self) -> str:
-        return reports.comparison_report(self)
 
 
 class ThresholdResult(Result, ThresholdResponse):
@@ -179,9 +160,6 @@ class ThresholdResult(Result, ThresholdResponse):
 class WeakSlicesResult(Result, WeakSlicesResponse):
     def _rows(self) -> list[Row]:
         return self._part("slices")
-
-    def _report(self) -> str:
-        return reports.weak_slices_report(self)
 
 
 class RegressionResult(Result, RegressionResponse):
@@ -196,21 +174,12 @@ class CvResult(Result, CvResponse):
     def _rows(self) -> list[Row]:
         return self._by_metric(mean="mean", std="std")
 
-    def _report(self) -> str:
-        return reports.cv_report(self)
-
 
 class CvCompareResult(Result, CvCompareResponse):
     def _rows(self) -> list[Row]:
         return self._part("comparisons")
 
-    def _report(self) -> str:
-        return reports.cv_comparison_report(self)
-
 
 class ModelResult(Result, Model):
     def _rows(self) -> list[Row]:
         return self._part("features")
-
-    def _report(self) -> str:
-        return reports.model_report(self)

@@ -104,7 +104,7 @@ def test_choices_outlast_the_reading_option_that_settles_a_stray_word(page):
     expect(page.locator("#notices")).to_be_hidden()
     report = show_report(page)
     expect_figures(report, {"accuracy": sk.accuracy_score(S.y[1:], S.p[1:] >= 0.3)})
-    expect(report.locator(".slices h3")).to_have_text("fold")
+    expect(report.locator(".slices h3")).to_have_text("By fold")
     doubts, cards = (report.locator(part).bounding_box() for part in (".doubts", ".cards"))
     assert doubts["y"] < cards["y"]
 

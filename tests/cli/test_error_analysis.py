@@ -29,14 +29,14 @@ def test_non_answers_are_misses_and_are_listed(scorefold, reviews, flags):
     assert shown.by_name("Scores")["f1_macro"][0] == f"{f1:.4f}"
     assert shown.by_name("Scores")["coverage"] == ["0.9250"]
     assert shown.table("Commonest non-answers") == [["no", "idea", "2"], ["(empty)", "1"]]
-    assert ["3", "(no", "answer)", "1", "20.0%"] in shown.table("Top confusions")
+    assert ["3", "(no", "answer)", "1", "20.0%"] in shown.table("Commonest mistakes")
 
 
 def test_ordered_classes_of_the_answered_rows(scorefold, reviews):
     flags = "--abstain skip --abstain-undeclared --ordinal --worst-rows 5 --ids name --no-matrices"
     shown = scorefold(f"metrics r.csv {flags}")
     kappa = sk.cohen_kappa_score(STARS[3:], SAID[3:], weights="quadratic")
-    assert shown.out.startswith("37 answered rows") and "Confusion matrix" not in shown.out
+    assert "Answered rows: 37;" in shown.out and "Confusion matrix" not in shown.out
     assert shown.by_name("Scores")["cohen_kappa_quadratic"] == [f"{kappa:.4f}"]
     assert shown.table("Worst rows") == [
         ["3", "review3", "4", "1", "3.0000"],
@@ -48,7 +48,7 @@ def test_candidates_are_compared_on_coverage(scorefold, reviews):
     line = "compare r.csv --y-pred old --y-pred y_pred --abstain-undeclared --metric coverage"
     shown = scorefold(line)
     [row] = shown.table("Differences")
-    assert (row[4], row[-1]) == ("0.0750", f"{binomtest(0, 3).pvalue:.4f}")
+    assert (row[4], row[-1]) == ("+0.0750", f"{binomtest(0, 3).pvalue:.4f}")
     assert len(shown.table("Commonest non-answers of y_pred")) == 2
 
 
@@ -100,7 +100,7 @@ def test_a_gate_on_a_class_fails_only_on_evidence(scorefold, predictions):
     shown = scorefold(line.format(0.99, " if significant"), status=1)
     p = 2 * binomtest(found.sum(), len(found), 0.99, alternative="less").pvalue
     *_, value, adjusted, at_fault = shown.table("Gates")[0]
-    assert (value, at_fault) == (f"{found.mean():.4f}", '"south"')
+    assert (value, at_fault) == (f"{found.mean():.4f}", "south")
     assert float(adjusted) == pytest.approx(p, rel=0.05)
 
 

@@ -25,8 +25,8 @@ def test_one_command_prints_the_tutorials_matrix(scorefold, reference_data):
     )
     assert matrix(shown) == [[22, 0, 0, 0], [0, 27, 1, 0], [0, 0, 25, 0], [0, 0, 0, 25]]
     scores = shown.by_name("Scores")
-    found = [scores[f"{rate}_macro"] for rate in ("recall", "precision", "f1")]
-    assert found == [["0.9911"], ["0.9904"], ["0.9906"]]
+    found = [scores[f"{rate}_macro"][0] for rate in ("recall", "precision", "f1")]
+    assert found == ["0.9911", "0.9904", "0.9906"]
 
 
 def test_cv_shows_and_gates_scikit_learns_figures(scorefold, training):

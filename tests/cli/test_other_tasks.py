@@ -4,6 +4,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from scorefold import __version__
 from tests.cli.conftest import write_csv
+from tests.reports.samples import Page
 
 TRUE, SAID = [["a", "b"], [], ["b"], ["c"]], [["a"], ["c"], ["b"], []]
 
@@ -68,4 +69,5 @@ def test_a_column_is_cross_validated_and_a_search_says_what_it_chose(
     assert scorefold(f"cv predictions.csv --target y_true {search}").table("Chosen") == [
         ["5", "priors", "uniform"]
     ]
-    assert "priors uniform: in 5" in (tmp_path / "cv.html").read_text(encoding="utf-8")
+    page = Page((tmp_path / "cv.html").read_text(encoding="utf-8"))
+    assert page.rows("options") == [["5", "priors uniform"]]

@@ -15,7 +15,7 @@ def test_tables_hold_scikit_learns_figures(scorefold, predictions):
     matrix = [list(map(int, row[1:])) for row in shown.table("Confusion matrix")]
     assert matrix == sk.confusion_matrix(truth, guess).tolist()
     rates = np.transpose(sk.precision_recall_fscore_support(truth, guess))
-    found = [list(map(float, row[1:])) for row in shown.table("Per class")]
+    found = [list(map(float, [*row[2:], row[1]])) for row in shown.table("Per class")]
     assert np.array(found) == pytest.approx(rates, abs=1e-4)
     auc = sk.roc_auc_score(truth, predictions["y_score"])
     assert shown.by_name("Scores")["roc_auc"][0] == f"{auc:.4f}"
@@ -102,7 +102,7 @@ def test_many_classes_give_a_bounded_page(scorefold, tmp_path):
     truth = [f"k{n}" for n in range(200)] * 2 + ["k7"] * 5
     write_csv(tmp_path / "many.csv", {"y_true": truth, "y_pred": truth[:400] + ["k9"] * 5})
     shown = scorefold("metrics many.csv")
-    assert shown.table("Confusion matrix") == [["k7", "k9", "5"]]
+    assert shown.table("Commonest mistakes") == [["k7", "k9", "5", "71.4%"]]
     assert {row[0] for row in shown.table("Per class")[:2]} == {"k7", "k9"}
     assert "160 more" in shown.out
     assert len(shown.out.splitlines()) < 100
@@ -126,7 +126,7 @@ def test_compare_columns(scorefold, predictions, context):
     expected = COMPARE(request, context)
     assert scorefold(f"{line} --json").out == expected.model_dump_json() + "\n"
     shown = scorefold(line)
-    assert shown.table("Differences")[0][4] == f"{expected.comparisons[0].difference:.4f}"
+    assert shown.table("Differences")[0][4] == f"{expected.comparisons[0].difference:+.4f}"
     assert shown.out.endswith("Winner on f1: y_pred\n")
 
 

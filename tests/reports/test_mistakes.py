@@ -23,13 +23,13 @@ def report(context):
 def test_shares_of_the_matrix_agree_with_recall(report, count_as, share):
     page = report(**SILENT, abstain={"undeclared": True, "count_as": count_as})
     assert page.rows("confusion", 0)[0] == ["a", f"1 {share}", f"1 {share}"]
-    assert sorted(page.rows("non-answers")) == [[ODD_TEXT[0], "1"], ["empty", "1"]]
+    assert sorted(page.rows("non-answers")) == [["(empty)", "1"], [ODD_TEXT[0], "1"]]
     assert ("skip such rows" in page.text) == (count_as == "skip")
 
 
 def test_confusions_stand_in_for_the_matrix(report):
     page = report(**SILENT, abstain={"undeclared": True}, matrices=False, top_confusions=5)
-    assert page.rows("confusion") == [["a", "no answer", "2", "66.7%"], ["a", "b", "1", "33.3%"]]
+    assert page.rows("confusion") == [["a", "(no answer)", "2", "66.7%"], ["a", "b", "1", "33.3%"]]
 
 
 def test_worst_rows_keep_their_ids_as_text(report):
@@ -44,8 +44,9 @@ def test_worst_rows_keep_their_ids_as_text(report):
 def test_a_gate_names_its_class_and_the_slices_that_it_skipped(report):
     gate = {"metric": "recall", "min": 0.5, "label": 0, "slice": "s", "skip_small": True}
     page = report(**two_classes(), slices={"s": ["rare"] * 3 + ["usual"] * 297}, gates=[gate])
-    [(score, _, _, status, slices)] = page.rows("gates")
-    assert (score, status, slices) == ("recall of 0", "passed", "1 not judged: rare")
+    [(status, rule, _, skipped)] = page.rows("gates")
+    assert (status, rule) == ("passed", "recall of 0>=0.5 in each s skipping small")
+    assert skipped == "rare" and "Not judged" in page.text
 
 
 def test_each_candidates_curve_encloses_its_auc(context):

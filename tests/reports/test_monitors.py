@@ -61,9 +61,9 @@ def test_the_open_alert_leads_with_its_episode_and_what_drifted(dropped):
     monitor, page = dropped
     [episode] = monitor.alerts()["alerts"][1]["episodes"]
     failed, passed = page.rows("alerts")
-    assert failed[:4] == ["failed", "recall", "at least 0.800", "1.00"]
-    assert failed[4] == f"open since {episode['start'][:10]} Drifted meanwhile: amount."
-    assert passed == ["passed", "fpr", "at most 0.900", "0.00", "No episodes."]
+    assert failed[:4] == ["failed", "recall", "at least 0.8", "1.000"]
+    assert failed[4] == f"open since {episode['start'][:10]}. Drifted meanwhile: amount."
+    assert passed == ["passed", "fpr", "at most 0.9", "0.000", "No episodes."]
     (drifted,) = page.rows("timelines drift")
     assert drifted == ["amount", "1.000", "0.000", "6", "2026-06-12", "2026-06-17"]
     assert list(page.images())[:3] == ["recall", "fpr", "accuracy"]

@@ -10,7 +10,7 @@ from sklearn import metrics as sk
 
 from scorefold import reports
 from scorefold.operations import COMPARE, COMPARE_ESTIMATORS, CROSS_VALIDATE, SCORE, TRAIN
-from scorefold.reports import text
+from scorefold.render import text
 from scorefold_schemas.compare import CompareRequest
 from scorefold_schemas.cv import CvCompareRequest, CvRequest
 from scorefold_schemas.metrics import MetricsRequest
@@ -88,9 +88,9 @@ def test_slices_gaps_gates_and_warnings(report):
         ["west", "40", "0.750"],
         ["(missing) too small to judge", "2", "0.000"],
     ]
-    assert text_of(page.section("slices").find(".//tfoot/tr/td")) == "0.250 worst: west"
+    assert text_of(page.section("slices").find(".//tfoot/tr/td[2]")) == "0.250 worst: west"
     assert page.rows("gates") == [
-        ["accuracy", "at least 0.8, in every slice of site", "0.000", "failed", "(missing), west"]
+        ["failed", "accuracy>=0.8 in each site", "0.000", "(missing), west"]
     ]
     assert 'Slices of "site" that are too small' in text_of(page.section("warnings"))
 
@@ -143,8 +143,10 @@ def test_a_comparison_shows_the_difference_and_the_winner(context):
     answer = COMPARE(CompareRequest(y_true=y, candidates=candidates), context)
     page, [pair] = Page(reports.comparison_report(answer)), answer.comparisons
     bounds = f"{pair.low:.3f} to {pair.high:.3f}"
-    assert page.rows("differences")[0][:6] == ["old", "new", "-0.500", bounds, "", "< 0.001"]
-    assert "new wins on accuracy" in page.text
+    assert page.rows("differences")[0][1:8] == [
+        *("old", "new", pair.test, "-0.500", bounds, "", "< 0.001")
+    ]
+    assert "Winner on accuracy: new" in page.text
 
 
 def test_a_model_shows_its_heaviest_features_and_its_validation(context):
@@ -155,7 +157,7 @@ def test_a_model_shows_its_heaviest_features_and_its_validation(context):
         for n in range(10_000)
     ]
     page = Page(reports.model_report(model))
-    assert page.scores("validation")["f1"] == [f"{ours:.3f}", f"{plain:.3f}"]
+    assert page.scores("validation")["f1"] == [f"{ours:.3f}", f"{plain:.3f}", "0.000"]
     assert page.rows("features")[0][:4] == ["f9999", "numeric", "0.600", "9.999"]
     assert page.left_out() == ["100 of 10,000 features"]
 

@@ -1,26 +1,13 @@
 """Answers as self-contained HTML pages, which run no script and fetch nothing."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel
-
 from scorefold.compute.metrics.table import METRICS
-from scorefold.reports import (
-    bars,
-    caveats,
-    confusion,
-    monitors,
-    plots,
-    selection,
-    shapes,
-    text,
-    timelines,
-)
-from scorefold.reports.clock import Clock
-from scorefold.reports.origin import Origin
+from scorefold.render import lay_out, monitors, sections, text, windows
+from scorefold.render.origin import Origin
+from scorefold.reports import plots, shapes, timelines
 from scorefold.version import __version__
 from scorefold_schemas.assessment import GateResult
 from scorefold_schemas.compare import CompareResponse
@@ -46,7 +33,9 @@ __all__ = [
     "metrics_report",
     "model_report",
     "monitor_report",
-    "tables_report",
+    "multilabel_report",
+    "regression_report",
+    "threshold_report",
     "weak_slices_report",
 ]
 
@@ -70,77 +59,71 @@ def _environment() -> "Environment":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for name in ("amount", "brief_amount", "choice", "label", "number", "options", "p_value"):
+    for name in ("amount", "brief_amount", "label", "number"):
         environment.filters[name] = getattr(text, name)
+    environment.filters |= {"plain": sections.plain, "kind": lambda each: type(each).__name__}
     environment.globals |= {
         "CONTENT_POLICY": CONTENT_POLICY,
         "METRICS": METRICS,
         "VERSION": __version__,
-        "bars": bars,
-        "caveats": caveats,
-        "confusion": confusion,
-        "monitors": monitors,
         "plots": plots,
-        "selection": selection,
         "shapes": shapes,
+        "summary": windows,
         "timelines": timelines,
     }
     return environment
 
 
-def _render(template: str, answer: BaseModel, **more: object) -> str:
-    return _environment().get_template(template).render(answer=answer, **more)
+def as_html(document: sections.Document) -> str:
+    return _environment().get_template("page.html").render(document=document)
 
 
 def metrics_report(answer: MetricsResponse | Json, origin: Origin | None = None) -> str:
-    return _render("metrics.html", MetricsResponse.model_validate(answer), origin=origin)
+    """The report of a classifier's scores."""
+    return as_html(lay_out(MetricsResponse.model_validate(answer), origin))
+
+
+def comparison_report(answer: CompareResponse | Json, origin: Origin | None = None) -> str:
+    """The report of a comparison of predictions."""
+    return as_html(lay_out(CompareResponse.model_validate(answer), origin))
+
+
+def threshold_report(answer: ThresholdResponse | Json, origin: Origin | None = None) -> str:
+    """The report of a search for a threshold."""
+    return as_html(lay_out(ThresholdResponse.model_validate(answer), origin))
+
+
+def weak_slices_report(answer: WeakSlicesResponse | Json, origin: Origin | None = None) -> str:
+    """The report of a search for weak slices."""
+    return as_html(lay_out(WeakSlicesResponse.model_validate(answer), origin))
+
+
+def regression_report(answer: RegressionResponse | Json, origin: Origin | None = None) -> str:
+    """The report of the scores of numeric estimates."""
+    return as_html(lay_out(RegressionResponse.model_validate(answer), origin))
+
+
+def multilabel_report(answer: MultilabelResponse | Json, origin: Origin | None = None) -> str:
+    """The report of the scores of label sets."""
+    return as_html(lay_out(MultilabelResponse.model_validate(answer), origin))
+
+
+def cv_comparison_report(answer: CvCompareResponse | Json, origin: Origin | None = None) -> str:
+    """The report of a comparison of estimators."""
+    return as_html(lay_out(CvCompareResponse.model_validate(answer), origin))
+
+
+def model_report(answer: Model | Json, origin: Origin | None = None) -> str:
+    """The report of a stored model."""
+    return as_html(lay_out(Model.model_validate(answer), origin))
 
 
 def cv_report(
     answer: CvResponse | Json, gates: Sequence[GateResult] = (), origin: Origin | None = None
 ) -> str:
+    """The report of a cross-validation. `gates` stand in for the answer's own."""
     answer = CvResponse.model_validate(answer)
-    return _render("cv.html", answer, gates=gates or answer.gates or (), origin=origin)
-
-
-def cv_comparison_report(answer: CvCompareResponse | Json, origin: Origin | None = None) -> str:
-    return _render("cv_comparison.html", CvCompareResponse.model_validate(answer), origin=origin)
-
-
-def comparison_report(answer: CompareResponse | Json, origin: Origin | None = None) -> str:
-    return _render("comparison.html", CompareResponse.model_validate(answer), origin=origin)
-
-
-def weak_slices_report(answer: WeakSlicesResponse | Json, origin: Origin | None = None) -> str:
-    answer, origin = WeakSlicesResponse.model_validate(answer), origin or Origin({})
-    origin = replace(origin, roles={**origin.roles, "features": answer.features})
-    return _render("weak_slices.html", answer, origin=origin)
-
-
-def model_report(answer: Model | Json, origin: Origin | None = None) -> str:
-    return _render("model.html", Model.model_validate(answer), origin=origin)
-
-
-def threshold_report(answer: ThresholdResponse | Json, origin: Origin | None = None) -> str:
-    answer = ThresholdResponse.model_validate(answer)
-    return _render("scores.html", answer, origin=origin, title="Threshold")
-
-
-def regression_report(answer: RegressionResponse | Json, origin: Origin | None = None) -> str:
-    answer = RegressionResponse.model_validate(answer)
-    return _render("scores.html", answer, origin=origin, title="Regression report")
-
-
-def multilabel_report(answer: MultilabelResponse | Json, origin: Origin | None = None) -> str:
-    answer = MultilabelResponse.model_validate(answer)
-    return _render("scores.html", answer, origin=origin, title="Multilabel report")
-
-
-def tables_report(
-    answer: BaseModel, title: str, facts: Json, tables: Mapping[str, Sequence[Json]]
-) -> str:
-    """Plain tables, for an answer without a report of its own."""
-    return _render("tables.html", answer, title=title, facts=facts, tables=tables)
+    return as_html(lay_out(answer.model_copy(update={"gates": gates or answer.gates}), origin))
 
 
 def monitor_report(
@@ -150,6 +133,5 @@ def monitor_report(
     earlier: int = 0,
     period: PeriodQuery | None = None,
 ) -> str:
-    """`earlier` counts the windows of the `period` that come before these."""
-    more = {"windows": windows, "alerts": alerts, "earlier": earlier, "clock": Clock.of(monitor)}
-    return _render("monitor.html", monitor, period=period or PeriodQuery(), **more)
+    """The report of a monitor. `earlier` counts the windows of the `period` before these."""
+    return as_html(monitors.overview(monitor, windows, alerts, earlier, period or PeriodQuery()))

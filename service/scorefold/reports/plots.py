@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scorefold.reports.selection import Some, some
+from scorefold.render.sections import Some, some
 from scorefold_schemas.base import Label
 from scorefold_schemas.curves import ClassCurves, RiskCurve
 from scorefold_schemas.cv import CvResponse

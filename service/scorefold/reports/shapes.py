@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scorefold.reports.bars import Scale
+from scorefold.render.bars import Scale
 from scorefold.reports.plots import COLOURS, GREY, image
 from scorefold_schemas.models import Model
 from scorefold_schemas.shapes import Axis, PairShape, Shape

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scorefold.compute.arrays import Floats
-from scorefold.reports.clock import Clock
-from scorefold.reports.monitors import Drifted, ValueSeries, slice_series
+from scorefold.render.clock import Clock
+from scorefold.render.sections import Some
+from scorefold.render.windows import Drifted, ValueSeries, slice_series
 from scorefold.reports.plots import COLOURS, GREY, image
-from scorefold.reports.selection import Some
 from scorefold_schemas.base import Label
 from scorefold_schemas.monitor_results import AlertState, Window, WindowSlice
 
@@ -94,16 +94,17 @@ class Timeline:
         return self._image(draw, _HALF)
 
     def drift(self, columns: Sequence[Drifted]) -> Plot:
-        coloured = list(zip((each.largest for each in columns), _OF_SERIES, strict=False))
+        coloured = list(zip(columns, _OF_SERIES, strict=False))
         found = [{(d.column, d.kind): d.distance for d in each.drift} for each in self._windows]
 
         def draw(axes: "Axes") -> None:
-            for drift, colour in reversed(coloured):
-                distances = _numbers(each.get((drift.column, drift.kind)) for each in found)
+            for column, colour in reversed(coloured):
+                key = column.largest.column, column.largest.kind
+                distances = _numbers(each.get(key) for each in found)
                 self._line(axes, distances, colour, marker="o", markersize=2.5)
             axes.set_ylim(bottom=0)
 
-        return Plot(self._image(draw, _WIDE), coloured)
+        return Plot(self._image(draw, _WIDE), [(each.name, colour) for each, colour in coloured])
 
     def _image(self, draw: Callable[["Axes"], None], size: tuple[float, float]) -> str:
         def with_dates(axes: "Axes") -> None:

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 from scorefold.cli.commands.flags import flags_of
 from scorefold.cli.commands.options import InputFile, Output, Project, given
 from scorefold.cli.commands.reading import answer_command
-from scorefold.cli.views import comparisons
 from scorefold.errors import invalid, no_effect
 from scorefold.flat.options import flat_options
 from scorefold.operations import COMPARE, COMPARE_ESTIMATORS, OnRows
@@ -23,7 +22,7 @@ def compare(
         raise no_effect(("project",), "without --model")
     if "target" not in named:
         _refuse_others(COMPARE, named, "without --target")
-        answer_command(COMPARE, named, file, output, comparisons.predictions, project)
+        answer_command(COMPARE, named, file, output, project)
         return
     if "model" in named:
         remedy = "To judge stored models, name the true labels with --y-true."
@@ -31,7 +30,7 @@ def compare(
     _refuse_others(COMPARE_ESTIMATORS, named, "with --target, which compares estimators")
     if len(named.setdefault("estimators", ["nb", "da_wnb"])) < 2:
         raise invalid(Code.MISSING_FIELD, ("estimators",), "give it twice or more, to compare.")
-    answer_command(COMPARE_ESTIMATORS, named, file, output, comparisons.estimators)
+    answer_command(COMPARE_ESTIMATORS, named, file, output)
 
 
 def _refuse_others(operation: OnRows[Any, Any], named: dict[str, Any], reason: str) -> None:

@@ -6,13 +6,12 @@ from scorefold import operations
 from scorefold.cli.commands.flags import flags_of
 from scorefold.cli.commands.options import InputFile, Output, Project, given
 from scorefold.cli.commands.reading import answer_command
-from scorefold.cli.views import models, scores
 
 
 def cv(
     file: InputFile, flags: Annotated[Any, flags_of(operations.CROSS_VALIDATE)], output: Output
 ) -> None:
-    answer_command(operations.CROSS_VALIDATE, given(flags), file, output, scores.gated_folds)
+    answer_command(operations.CROSS_VALIDATE, given(flags), file, output)
 
 
 def train(
@@ -21,4 +20,4 @@ def train(
     output: Output,
     project: Project = None,
 ) -> None:
-    answer_command(operations.TRAIN, given(flags), file, output, models.model, project)
+    answer_command(operations.TRAIN, given(flags), file, output, project)

@@ -12,13 +12,14 @@ from scorefold.cli.commands.flags import flags_of
 from scorefold.cli.commands.options import InputFile, Json, Project, Ref, column, given
 from scorefold.cli.commands.paths import refuse
 from scorefold.cli.commands.reading import Reader
-from scorefold.cli.views.page import Page, label, number
+from scorefold.cli.views.page import Page
 from scorefold.cli.views.streams import print_json
 from scorefold.context import Context
 from scorefold.deferred import pa, pc
 from scorefold.errors import InvalidInputError, no_effect
 from scorefold.flat.options import unflatten
 from scorefold.operations import PREDICT
+from scorefold.render.sections import Cell, Name, Number
 from scorefold.tables.columns import Columns
 from scorefold.tables.files.cells import Array, Cells
 from scorefold.tables.files.columns import FileColumn
@@ -123,8 +124,8 @@ def _preview(page: Page, columns: Arrays, n_rows: int) -> None:
     # However many columns are kept, the prediction shows.
     names = list(columns)[: max(_COLUMNS_SHOWN, list(columns).index("y_pred") + 1)]
     rows = zip(*(columns[name][:_ROWS_SHOWN].to_pylist() for name in names), strict=True)
-    cells = [
-        [str(place), *(number(cell) if isinstance(cell, float) else label(cell) for cell in row)]
+    cells: list[list[Cell]] = [
+        [str(place), *(Number(cell) if isinstance(cell, float) else Name(cell) for cell in row)]
         for place, row in enumerate(rows, start=1)
     ]
     page.table("Predictions", ["row", *names], cells)

@@ -3,20 +3,21 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+import typer
 from pydantic import BaseModel
 
-from scorefold.cli.commands.gates import exit_unless_passed
 from scorefold.cli.commands.options import InputFile, Output, given
 from scorefold.cli.commands.paths import check_input, check_output
 from scorefold.cli.commands.running import opened_context, parts_of, present, write_report
+from scorefold.cli.views.streams import complain
 from scorefold.context import Context
 from scorefold.errors import invalid, no_effect
 from scorefold.flat.options import flat_options, unflatten
-from scorefold.operations import SCORE, OnRows
+from scorefold.operations import OnRows
+from scorefold.render.gates import unmet
 from scorefold.run import Answer, Request, Work, Workflow, run
 from scorefold.settings import load_settings
 from scorefold.sources import Files, Parts, RowSource, TableSource, open_path
@@ -79,7 +80,6 @@ def answer_command(
     flags: Flags,
     file: InputFile,
     output: Output,
-    view: Callable[..., None],
     project: str | None = None,
     choose: Chooser | None = None,
 ) -> Shown:
@@ -97,14 +97,16 @@ def answer_command(
     with opened_context(project, "steps" if operation.by_parts else "folds") as context:
         shown = operation if output.html is None else operation.in_detail
         answer, origin = shown.traced(request, source, context)
-        if output.html is not None and operation.report is not None:
-            write_report(output.html, operation.report, answer, origin)
+        if output.html is not None:
+            write_report(output.html, answer, origin)
             if output.json:
                 answer = _as_asked(operation, answer, request, source, context)
-    present(
-        answer, Output(output.json), partial(view, origin=origin) if operation is SCORE else view
-    )
-    exit_unless_passed(getattr(answer, "gates", None) or ())
+    present(answer, output, origin=origin)
+    # On stderr too, as a CI job often sends stdout to a file.
+    for sentence in (failures := unmet(getattr(answer, "gates", None))):
+        complain(sentence)
+    if failures:
+        raise typer.Exit(1)
     return answer
 
 

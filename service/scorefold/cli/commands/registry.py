@@ -10,12 +10,12 @@ from pydantic import ValidationError
 
 from scorefold.cli.commands.options import Output
 from scorefold.cli.commands.paths import check_input, check_output, refuse
-from scorefold.cli.commands.running import Names, opened_context, present, say
+from scorefold.cli.commands.running import Names, opened_context, present, say, write_report
 from scorefold.cli.views import models as model_views
 from scorefold.cli.views.page import Page
 from scorefold.cli.views.streams import print_json
 from scorefold.errors import InvalidInputError, field_error
-from scorefold.reports import model_report
+from scorefold.render.models import ref_of
 from scorefold.wording import API, show
 from scorefold.workflows.models import registry, transfer
 from scorefold_schemas.aliases import Alias, AliasDeletion, AliasRequest
@@ -37,7 +37,9 @@ def show_model(project: str | None, ref: str, output: Output) -> None:
     check_output(output.html)
     with opened_context(project) as context:
         model = registry.get_model(ref, context)
-    present(model, output, model_views.model, model_report)
+    if output.html is not None:
+        write_report(output.html, model)
+    present(model, output)
 
 
 def delete_model(project: str | None, ref: str) -> None:
@@ -45,7 +47,7 @@ def delete_model(project: str | None, ref: str) -> None:
         model = registry.get_model(ref, context)
         # By id: a newer version may have been stored since.
         registry.delete_model(model.id, context)
-    say(f"Deleted {model_views.ref_of(model)}.")
+    say(f"Deleted {ref_of(model)}.")
 
 
 def set_alias(
@@ -66,7 +68,7 @@ def set_alias(
             version=model.version, expected_version=expected_version, as_is=as_is
         )
         answer = registry.set_alias(model.name, alias, request, context)
-    message = f"{model.name}@{alias} points to {model_views.ref_of(model)}."
+    message = f"{model.name}@{alias} points to {ref_of(model)}."
 
     def view(page: Page, moved: Alias) -> None:
         page.line(message)
@@ -114,4 +116,4 @@ def import_model(project: str | None, path: Path, name: str | None, as_json: boo
             fault = field_error(error.errors()[0]) if isinstance(error, ValidationError) else error
             place = f"{path}: {API.location(fault.loc)}" if fault.loc else str(path)
             raise replace(fault, subject=place) from None
-    present(model, Output(as_json), model_views.model)
+    present(model, Output(as_json))

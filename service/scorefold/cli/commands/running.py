@@ -16,8 +16,8 @@ from scorefold.cli.views.failures import CommandTerms
 from scorefold.cli.views.page import Page
 from scorefold.cli.views.streams import print_json
 from scorefold.context import Context
-from scorefold.notices import in_terms
-from scorefold.reports import Origin
+from scorefold.render import caveats, lay_out
+from scorefold.reports import Origin, as_html
 from scorefold.settings import load_settings
 from scorefold_schemas.models import Name
 
@@ -75,29 +75,24 @@ def parts_of(answer: Any) -> Iterator[Any]:
         yield answer.pooled
 
 
-def write_report(
-    path: Path, report: Callable[..., str], answer: BaseModel, origin: Origin | None
-) -> None:
+def write_report(path: Path, answer: BaseModel, origin: Origin | None = None) -> None:
     """Its warnings name flags. Those of `answer` stay the API's, for --json."""
-    warned = [(part, part.warnings) for part in parts_of(answer) if hasattr(part, "warnings")]
-    for part, warnings in warned:
-        part.warnings = [in_terms(each, CommandTerms()) for each in warnings]
-    path.write_text(report(answer, origin=origin), encoding="utf-8")
-    for part, warnings in warned:
-        part.warnings = warnings
+    document = caveats.reworded(lay_out(answer, origin), CommandTerms())
+    path.write_text(as_html(document), encoding="utf-8")
 
 
 def present(
     answer: Answer,
     output: Output,
-    view: Callable[[Page, Answer], None],
-    report: Callable[..., str] | None = None,
+    view: Callable[[Page, Answer], None] | None = None,
     origin: Origin | None = None,
 ) -> None:
-    if output.html is not None and report is not None:
-        write_report(output.html, report, answer, origin)
+    """As JSON, or else as the answer's sections, unless it has a `view` instead."""
     if output.json:
         print_json(answer.model_dump_json())
-    else:
-        with Page() as page:
+        return
+    with Page() as page:
+        if view is None:
+            page.show(lay_out(answer, origin))
+        else:
             view(page, answer)

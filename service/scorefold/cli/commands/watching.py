@@ -21,8 +21,10 @@ from scorefold.cli.views import monitors as views
 from scorefold.cli.views.streams import complain
 from scorefold.compute.inference.requirements import FAILED, INCONCLUSIVE
 from scorefold.errors import ConflictError, InvalidInputError, NotFoundError, field_error, invalid
+from scorefold.render.monitors import overview
+from scorefold.render.sections import plain
+from scorefold.render.windows import bound, subject, worst_first
 from scorefold.reports import monitor_report
-from scorefold.reports.monitors import worst_first
 from scorefold.wording import show
 from scorefold.workflows.monitors import defining, reading, registry
 from scorefold_schemas.codes import Code
@@ -42,7 +44,7 @@ def _exit_if_open(judged: Mapping[str, Alerts], strict: bool) -> None:
     bad = (FAILED, INCONCLUSIVE) if strict else (FAILED,)
     found = [(name, a) for name, each in judged.items() for a in each.alerts if a.status in bad]
     for name, alert in found:
-        complain(f"Alert {alert.status} in {name}: {views.describe_alert(alert)}.")
+        complain(f"Alert {alert.status} in {name}: {plain(subject(alert))} must be {bound(alert)}.")
     if found:
         raise typer.Exit(1)
 
@@ -102,7 +104,8 @@ def show_monitor(
             report = monitor_report(*reading.overview(name, period, context), period)
             output.html.write_text(report, encoding="utf-8")
     found.monitor.status = _status(found.alerts)
-    present(views.Shown(**found._asdict()), output, views.overview)
+    document = overview(*found, period, latest=most)
+    present(views.Shown(**found._asdict()), output, lambda page, _: page.show(document))
     _exit_if_open({name: found.alerts}, strict)
 
 

@@ -9,7 +9,7 @@ from scorefold.compute.ga2m.model import Ga2m, Pair
 from scorefold.compute.naive_bayes.bins import bin_codes
 from scorefold.compute.naive_bayes.model import Curve
 from scorefold.limits import Limits
-from scorefold.reports.text import label
+from scorefold.render.text import label
 from scorefold.workflows.answer_size import check_shapes
 from scorefold.workflows.models.documents import Predictor, pair_names, to_predictor
 from scorefold_schemas.models import ModelSummary

@@ -1,8 +1,11 @@
 """Which warnings doubt the figures. Reports and the terminal put those above them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
-from scorefold.notices import said_of
+from scorefold.notices import in_terms, said_of
+from scorefold.render.sections import Document, Warnings
+from scorefold.wording import Terms
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
 
@@ -30,17 +33,27 @@ DOUBTS = frozenset(
 )
 
 
-def doubts(warnings: Iterable[Notice]) -> list[Notice]:
-    return [each for each in warnings if each.code in DOUBTS]
+def split(notices: Iterable[Notice]) -> tuple[Warnings, Warnings]:
+    """The doubts, and the other warnings. A message that repeats is kept once."""
+    distinct = {each.message: each for each in notices}.values()
+    doubts = Warnings([each for each in distinct if each.code in DOUBTS], are_doubts=True)
+    return doubts, Warnings([each for each in distinct if each.code not in DOUBTS])
 
 
-def others(warnings: Iterable[Notice]) -> list[Notice]:
-    return [each for each in warnings if each.code not in DOUBTS]
+def reworded(document: Document, terms: Terms) -> Document:
+    """With its warnings in a surface's own terms."""
+    blocks = [
+        replace(block, notices=[in_terms(each, terms) for each in block.notices])
+        if isinstance(block, Warnings)
+        else block
+        for block in document.blocks
+    ]
+    return replace(document, blocks=blocks)
 
 
-def of_comparison(own: list[Notice], entrants: Iterable[tuple[str, list[Notice]]]) -> list[Notice]:
-    """Its `own`, and its entrants' under their names. What is said of all is said once."""
-    named = list(entrants)
+def of_comparison(own: list[Notice], others: Iterable[tuple[str, list[Notice]]]) -> list[Notice]:
+    """Its `own`, and its candidates' under their names. What is said of all is said once."""
+    named = list(others)
     shared = [each for each in named[0][1] if all(each in warnings for _, warnings in named)]
     repeats = {f"{name}: {each.message}" for name, warnings in named for each in warnings}
     return [

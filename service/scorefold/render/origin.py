@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from scorefold.reports.text import label
+from scorefold.render.text import label
 from scorefold.tables.class_names import classes_in
 
 _MOST_COLUMNS = 30
 _ROLES = {
-    **dict.fromkeys(("y_true", "target"), "True class"),
-    "y_pred": "Predicted class",
+    **dict.fromkeys(("y_true", "target"), "True {}"),
+    "y_pred": "Predicted {}",
     "y_score": "Score",
     "y_proba": "Probabilities",
     "candidates": "Compared",
@@ -34,14 +34,15 @@ class Origin:
     roles: Mapping[str, Any] = field(default_factory=dict)
     options: Mapping[str, Any] = field(default_factory=dict)
 
-    def facts(self, labels: Sequence[Any]) -> dict[str, str]:
-        """`labels` are the answer's."""
+    def facts(self, labels: Sequence[Any], noun: str = "class") -> dict[str, str]:
+        """`labels` are the answer's, and `noun` is what is predicted."""
         facts = {kind: label(name) for kind, name in self.tables.items()}
         for role, title in _ROLES.items():
             if names := self._columns(role, labels):
                 more = len(names) - _MOST_COLUMNS
                 listed = ", ".join(names[:_MOST_COLUMNS])
-                facts[self._title(role, title)] = listed + f" and {more:,} more" * (more > 0)
+                listed += f" and {more:,} more" * (more > 0)
+                facts[self._title(role, title.format(noun))] = listed
         return facts
 
     def _title(self, role: str, title: str) -> str:

@@ -1,4 +1,4 @@
-"""What is told of a monitor first, in its report and in the terminal."""
+"""Summaries of a monitor's windows and alerts, for its tables and its plots."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -9,18 +9,13 @@ from statistics import fmean
 from scorefold.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSED
 from scorefold.compute.metrics import prominence
 from scorefold.compute.metrics.table import METRICS
-from scorefold.reports.selection import Some
+from scorefold.render.sections import Name, Phrase, Some
 from scorefold_schemas.base import Label, Notice
 from scorefold_schemas.monitor_results import AlertState, ColumnDrift, Episode, Window, WindowSlice
 
 _WORST_FIRST = (FAILED, INCONCLUSIVE, PASSED)
 _MOST_VALUES = 50
 _OUTPUTS = ("y_pred", "y_score")
-_ENDINGS = {
-    "recovered": ", then recovered",
-    "replaced": ", then replaced by another version",
-    "no_rows": ", then sent no more rows, without recovering",
-}
 
 
 def worst_first(alerts: Sequence[AlertState]) -> list[AlertState]:
@@ -32,9 +27,17 @@ def latest_first(episodes: Sequence[Episode]) -> list[Episode]:
     return sorted(episodes, key=lambda each: (each.end is not None, -each.start.timestamp()))
 
 
-def ending(episode: Episode) -> str:
-    """Words to follow its dates."""
-    return _ENDINGS.get(episode.ended or "", "")
+def subject(alert: AlertState) -> Phrase:
+    """The score that an alert watches, and where."""
+    if alert.slice is None:
+        return alert.metric
+    return (f"{alert.metric} in each ", Name(alert.slice, 60))
+
+
+def bound(alert: AlertState) -> str:
+    if alert.min is not None and alert.max is not None:
+        return f"{alert.min:g} to {alert.max:g}"
+    return f"at least {alert.min:g}" if alert.max is None else f"at most {alert.max:g}"
 
 
 def score_names(windows: Sequence[Window]) -> list[str]:
@@ -88,6 +91,10 @@ class Drifted:
     count: int
     first: Window
     last: Window
+
+    @property
+    def name(self) -> str:
+        return self.largest.column + " (missing values)" * (self.largest.kind == "missing")
 
 
 def drifted(windows: Sequence[Window]) -> list[Drifted]:

@@ -1,39 +1,52 @@
-"""Values as a reader sees them. These are plain strings: templates escape them."""
+"""Values as a reader sees them. These are plain strings: renderers escape them."""
 
 import json
+from typing import Protocol
 
 from pydantic import BaseModel
 
 from scorefold_schemas.estimators import Estimator
 
 UNDEFINED = "\N{EN DASH}"
-_LONGEST_LABEL = 120
+LONGEST_LABEL = 120
 
 
-def label(value: object, longest: int = _LONGEST_LABEL) -> str:
+class Bounds(Protocol):
+    @property
+    def low(self) -> float | None: ...
+    @property
+    def high(self) -> float | None: ...
+
+
+def label(value: object, longest: int = LONGEST_LABEL) -> str:
     """A class, a slice's value or a name. A long one keeps both ends, as paths differ at one."""
     if value is None:
         return "(missing)"
     if isinstance(value, list):
         written = " \N{MULTIPLICATION SIGN} ".join(map(label, value))
+    elif isinstance(value, str) and value.strip():
+        written = value
     else:
-        written = value if isinstance(value, str) and value.strip() else json.dumps(value)
+        written = json.dumps(value, default=str)
     if len(written) <= longest:
         return written
     return f"{written[: longest // 2]}\N{HORIZONTAL ELLIPSIS}{written[1 - longest // 2 :]}"
 
 
-def number(value: float | None, signed: bool = False) -> str:
+def number(value: float | None, signed: bool = False, digits: int = 3) -> str:
     if value is None:
         return UNDEFINED
     sign = "+" if signed and value else ""
-    # Three decimals would show a small score as none at all.
-    form = ".3f" if value == 0 or 0.0005 <= abs(value) < 1e6 else ".1e"
+    # Fixed decimals would show a small score as none at all.
+    form = f".{digits}f" if value == 0 or 0.5 / 10**digits <= abs(value) < 1e6 else ".1e"
     return format(value + 0.0, sign + form)
 
 
-def p_value(value: float | None) -> str:
-    return "< 0.001" if value is not None and value < 0.001 else number(value)
+def bracketed(interval: Bounds | None, signed: bool = False) -> str:
+    """An interval in plain text, or nothing if it lacks an end."""
+    if interval is None or interval.low is None or interval.high is None:
+        return ""
+    return f"[{number(interval.low, signed, 4)}, {number(interval.high, signed, 4)}]"
 
 
 def amount(value: float) -> str:

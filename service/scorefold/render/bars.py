@@ -19,6 +19,9 @@ class Scale:
         return round(100 * min(max(share, 0), 1), 1)
 
 
+UNIT = Scale(0, 1)
+
+
 def up_to(values: Iterable[float | None]) -> Scale:
     return Scale(0, max((value for value in values if value), default=1))
 

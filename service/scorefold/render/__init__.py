@@ -1,0 +1,36 @@
+"""An answer as sections, which `scorefold.reports` renders as HTML and the command as text."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import BaseModel
+
+from scorefold.render import comparisons, models, predictions
+from scorefold.render.origin import Origin
+from scorefold.render.sections import Document
+from scorefold_schemas.compare import CompareResponse
+from scorefold_schemas.cv import CvCompareResponse, CvResponse
+from scorefold_schemas.metrics import MetricsResponse
+from scorefold_schemas.models import Model
+from scorefold_schemas.multilabel import MultilabelResponse
+from scorefold_schemas.regression import RegressionResponse
+from scorefold_schemas.thresholds import ThresholdResponse
+from scorefold_schemas.weak_slices import WeakSlicesResponse
+
+_LAYOUTS: dict[type[BaseModel], Callable[[Any, Origin], Document]] = {
+    MetricsResponse: predictions.classification,
+    ThresholdResponse: predictions.threshold,
+    WeakSlicesResponse: predictions.weak_slices,
+    RegressionResponse: predictions.regression,
+    MultilabelResponse: predictions.multilabel,
+    CompareResponse: comparisons.candidates,
+    CvCompareResponse: comparisons.estimators,
+    CvResponse: models.cross_validation,
+    Model: models.model,
+}
+
+
+def lay_out(answer: BaseModel, origin: Origin | None = None) -> Document:
+    """The sections of any operation's answer."""
+    kind = next(each for each in type(answer).__mro__ if each in _LAYOUTS)
+    return _LAYOUTS[kind](answer, origin or Origin({}))

@@ -1,0 +1,214 @@
+"""The layouts of a comparison of predictions, and of one of estimators."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from scorefold.compute.metrics.prominence import headline_scores
+from scorefold.render import bars, caveats, mistakes, scores
+from scorefold.render.gates import direction, paired_gates
+from scorefold.render.models import fold_facts, named
+from scorefold.render.origin import Origin
+from scorefold.render.predictions import scores_in_full
+from scorefold.render.scores import Intervals, data_facts, given, level_of, score, source
+from scorefold.render.sections import (
+    BARS,
+    Bar,
+    Block,
+    Column,
+    Document,
+    Facts,
+    Figure,
+    Folded,
+    Limit,
+    Name,
+    Note,
+    Noted,
+    Number,
+    PValue,
+    Range,
+    Row,
+    Section,
+    Table,
+    Verdict,
+)
+from scorefold.render.text import options
+from scorefold_schemas.base import Notice, Scores
+from scorefold_schemas.compare import CompareResponse
+from scorefold_schemas.cv import CvCompareResponse
+from scorefold_schemas.metrics import MetricsResponse
+
+Answer = CompareResponse | CvCompareResponse
+_MOST_SCORES = 5
+
+
+class _Candidate(NamedTuple):
+    name: str
+    scores: Scores
+    intervals: Intervals
+    warnings: list[Notice]
+
+
+def candidates(answer: CompareResponse, origin: Origin) -> Document:
+    found, first = answer.candidates, answer.candidates[0]
+    compared = [_Candidate(c.name, c.scores, c.intervals, c.warnings) for c in found]
+    doubts, warnings = caveats.split(_warnings(answer, compared))
+    # Candidates that skip rows may each have another number of them.
+    least, most = min(each.n for each in found), max(each.n for each in found)
+    rows = f"{most:,}" if least == most else f"{least:,} to {most:,}"
+    each_one = [
+        Folded(
+            Name(each.name),
+            [
+                Facts({"Model": each.model_id, "Threshold": given(each.threshold)}),
+                *_own_plots(each, is_pooled=False),
+                *scores_in_full(each),
+            ],
+        )
+        for each in found
+    ]
+    blocks = [
+        source(origin, first.labels),
+        data_facts(first, {"Rows": rows}, {}),
+        doubts,
+        paired_gates(answer.gates, level_of(answer)),
+        _verdict(answer),
+        warnings,
+        _standings(answer, compared),
+        _differences(answer),
+        _slices(answer),
+        *(block for each in found for block in _mistakes(each, each.name)),
+        Figure("compared_curves", ([each.name for each in found], found)),
+        Section("each", "Each candidate", each_one),
+    ]
+    return Document("Comparison of predictions", blocks)
+
+
+def estimators(answer: CvCompareResponse, origin: Origin) -> Document:
+    found, first = answer.results, answer.results[0]
+    compared = [
+        _Candidate(str(r.estimator.name), r.mean, r.intervals, r.warnings + r.pooled.warnings)
+        for r in found
+    ]
+    doubts, warnings = caveats.split(_warnings(answer, compared))
+    names, pooled = [each.name for each in compared], [each.pooled for each in found]
+    several = len(first.folds) > 1
+    each_one = [
+        Folded(
+            Name(each.estimator.name),
+            [
+                named("", options(each.estimator)),
+                *_own_plots(each.pooled, is_pooled=several),
+                scores.per_class(each.pooled.per_class),
+            ],
+        )
+        for each in found
+    ]
+    blocks = [
+        source(origin, first.labels),
+        fold_facts(first),
+        named("", options(first.cv)),
+        doubts,
+        _verdict(answer),
+        warnings,
+        _standings(answer, compared),
+        Figure("spread_by_estimator", (found, answer.metrics[0])) if several else None,
+        _differences(answer),
+        *(block for pair in zip(pooled, names, strict=True) for block in _mistakes(*pair)),
+        Figure("compared_curves", (names, pooled, several)),
+        Section("each", "Each estimator", each_one),
+    ]
+    return Document("Comparison of estimators", blocks)
+
+
+def _warnings(answer: Answer, compared: Sequence[_Candidate]) -> list[Notice]:
+    return caveats.of_comparison(answer.warnings, ((c.name, c.warnings) for c in compared))
+
+
+def _own_plots(answer: MetricsResponse, *, is_pooled: bool) -> list[Block]:
+    """With two classes, all candidates' curves share one plot instead."""
+    curves = Figure("curves", (answer, is_pooled))
+    return [mistakes.confusion(answer), curves if len(answer.labels) > 2 else None]
+
+
+def _mistakes(answer: MetricsResponse, name: str) -> list[Block]:
+    of = (" of ", Name(name))
+    return [mistakes.non_answers(answer, of), mistakes.top_confusions(answer, of)]
+
+
+def _verdict(answer: Answer) -> Verdict:
+    if answer.winner is None:
+        why = "None is shown to beat all the others. That does not show that they are equal."
+        return Verdict(f"No clear winner on {answer.metrics[0]}.", why)
+    why = "It beats each of the others by more than chance would explain."
+    return Verdict((f"Winner on {answer.metrics[0]}: ", Name(answer.winner)), why)
+
+
+def _standings(answer: Answer, compared: Sequence[_Candidate]) -> Section:
+    def first(*, brief: bool) -> list[str]:
+        return [*dict.fromkeys(answer.metrics + headline_scores(compared[0].scores, brief=brief))]
+
+    metrics = first(brief=False)
+    fitting = first(brief=True)[: max(_MOST_SCORES, len(answer.metrics))]
+    columns = [Column(each, only=None if each in fitting else "terminal") for each in metrics]
+    rows = [
+        Row([Name(c.name), *(score(m, c.scores.get(m), c.intervals, None) for m in metrics)])
+        for c in compared
+    ]
+    note = Note(
+        f"With {level_of(answer)} intervals. These can overlap where the difference is clear, as "
+        "all are scored on the same rows."
+    )
+    table = Table(["Name", *columns], rows)
+    return Section("standings", "Scores", [note if compared[0].intervals else None, table])
+
+
+def _differences(answer: Answer) -> Section:
+    rows = []
+    for metric in answer.metrics:
+        pairs = [each for each in answer.comparisons if each.metric == metric]
+        scale = bars.around_zero(pairs)
+        rows += [
+            Row(
+                [
+                    Noted(metric, direction(metric)),
+                    *(Name(pair.a), Name(pair.b), pair.test or "none"),
+                    *(Number(pair.difference, signed=True), Range(pair, signed=True)),
+                    Bar(scale, pair.difference, pair, 0),
+                    *(PValue(pair.p_value), PValue(pair.p_adjusted)),
+                ]
+            )
+            for pair in pairs
+        ]
+    columns: list[Column | str] = ["Score", Column("A", "words"), Column("B", "words")]
+    columns += [Column("Test", "words faint"), Column("A - B", "strong")]
+    columns += [f"{level_of(answer)} interval", BARS, Column("p", only="report"), "p (Holm)"]
+    note = Note(
+        "The orange mark is no difference. Holm's p allows for the number of comparisons; the "
+        "intervals do not."
+    )
+    table = Table(columns, rows, limit=Limit(200, "comparisons", "those on the first scores"))
+    return Section("differences", "Differences", [note, table])
+
+
+def _slices(answer: CompareResponse) -> Section | None:
+    found, metric = answer.candidates, answer.metrics[0]
+    tables = []
+    by_slice = zip(*(each.slices or () for each in found), strict=True)
+    for name, members in groupby(by_slice, lambda parts: parts[0].name):
+        rows = [
+            scores.slice_row(
+                parts[0],
+                metric,
+                [
+                    score(metric, part.scores.get(metric), part.intervals, each.scores.get(metric))
+                    for part, each in zip(parts, found, strict=True)
+                ],
+            )
+            for parts in members
+        ]
+        names = (Column(Name(each.name, 40)) for each in found)
+        title, limit = (f"{metric} by ", Name(name)), scores.slice_limit(f"the first's {metric}")
+        tables.append(Table([Column(Name(name)), "Rows", *names], rows, title=title, limit=limit))
+    note = "An orange mark is that candidate's score on all rows. Differences within a slice are "
+    return scores.slicings("Slices", note + "not tested.", tables)

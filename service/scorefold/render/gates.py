@@ -1,0 +1,100 @@
+"""Gates, as a table and as one line each."""
+
+from collections.abc import Sequence
+
+from scorefold.compute.inference.requirements import PASSED
+from scorefold.compute.metrics.table import METRICS
+from scorefold.render import bars
+from scorefold.render.sections import (
+    BARS,
+    Bar,
+    Column,
+    Name,
+    Note,
+    Noted,
+    Number,
+    PValue,
+    Range,
+    Row,
+    Section,
+    Status,
+    Table,
+    listed,
+)
+from scorefold.render.text import bracketed, label, number
+from scorefold_schemas.assessment import GateResult
+from scorefold_schemas.compare import PairedGateResult
+
+
+def rule_of(gate: GateResult | PairedGateResult) -> str:
+    """The gate as --gate spells it."""
+    if isinstance(gate, PairedGateResult):
+        margin = f" by {gate.margin:g}" if gate.margin else ""
+        return f"{gate.metric} of {gate.candidate} no worse than {gate.against}{margin}"
+    sides = ((">=", gate.min), ("<=", gate.max))
+    rule = " and ".join(f"{sign}{bound}" for sign, bound in sides if bound is not None)
+    rule += " on interval" if gate.on_interval else ""
+    rule += "" if gate.slice is None else f" in each {gate.slice}"
+    rule += " skipping small" if gate.skip_small else ""
+    rule += " if significant" if gate.only_if_significant else ""
+    return gate.metric + ("" if gate.label is None else f" of {label(gate.label)}") + rule
+
+
+def unmet(results: Sequence[GateResult | PairedGateResult] | None) -> list[str]:
+    """A sentence for each gate that did not pass."""
+
+    def sentence(gate: GateResult | PairedGateResult) -> str:
+        if isinstance(gate, GateResult):
+            value, interval = gate.value, bracketed(gate.interval)
+        else:
+            value, interval = gate.difference, bracketed(gate)
+        found = f"{'undefined' if value is None else number(value, digits=4)} {interval}"
+        return f"Gate {gate.status}: {rule_of(gate)} ({found.strip()})."
+
+    return [sentence(gate) for gate in results or () if gate.status != PASSED]
+
+
+def direction(metric: str) -> str:
+    return f"{'higher' if METRICS[metric].higher_is_better else 'lower'} is better"
+
+
+def gates(results: Sequence[GateResult] | None) -> Section | None:
+    rows = [
+        Row(
+            [
+                Status(gate.status),
+                Name(rule_of(gate), 400),
+                Number(gate.value),
+                Range(gate.interval),
+                "" if gate.p_adjusted is None else PValue(gate.p_adjusted),
+                listed(gate.not_passed or (), 5),
+                listed(gate.skipped or (), 3),
+            ]
+        )
+        for gate in results or ()
+    ]
+    columns: list[Column | str] = ["Status", Column("Gate", "words prose"), "Value", "Interval"]
+    columns += ["p (Holm)", Column("Slices at fault", "words"), Column("Not judged", "words")]
+    table = Table(columns, rows, complete=True)
+    return Section("gates", "Gates", [table], not unmet(results)) if rows else None
+
+
+def paired_gates(results: Sequence[PairedGateResult] | None, level: str) -> Section | None:
+    def row(gate: PairedGateResult) -> Row:
+        mark = -gate.margin if METRICS[gate.metric].higher_is_better else gate.margin
+        bar = Bar(bars.around_zero([gate], gate.margin), gate.difference, gate, mark)
+        rule = Noted(Name(rule_of(gate), 400), direction(gate.metric))
+        difference = Number(gate.difference, signed=True)
+        return Row([Status(gate.status), rule, difference, Range(gate, signed=True), bar])
+
+    if not results:
+        return None
+    note = Note(
+        "The candidate's score minus the other's. A gate passes if the whole interval is on the "
+        "better side of the orange mark, fails if it is on the worse side, and otherwise cannot "
+        "tell."
+    )
+    columns: list[Column | str] = ["Status", Column("Gate", "words prose")]
+    columns += [Column("Difference", "strong"), f"{level} interval", BARS]
+    table = Table(columns, list(map(row, results)), complete=True)
+    return Section("gates", "Gates", [note, table], not unmet(results))

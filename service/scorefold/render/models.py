@@ -1,0 +1,177 @@
+"""The layouts of a cross-validation and of a stored model."""
+
+from collections.abc import Mapping
+
+from scorefold.compute.folds.splits import GROUPED
+from scorefold.compute.metrics.prominence import headline_scores
+from scorefold.render import bars, caveats, mistakes, scores
+from scorefold.render.gates import gates
+from scorefold.render.origin import Origin
+from scorefold.render.scores import data_facts, given, level_of, source
+from scorefold.render.sections import (
+    BARS,
+    Bar,
+    Block,
+    Column,
+    Document,
+    Facts,
+    Figure,
+    Limit,
+    Line,
+    Name,
+    Note,
+    Number,
+    Row,
+    Section,
+    Table,
+    listed,
+)
+from scorefold.render.text import amount, choice, options
+from scorefold_schemas.cv import CvResponse
+from scorefold_schemas.models import Model, Validation
+
+
+def named(title: str, values: Mapping[str, str]) -> Facts:
+    return Facts({key: Name(value) for key, value in values.items()}, title)
+
+
+def fold_facts(answer: CvResponse) -> Facts:
+    splits = amount(len(answer.folds)) if answer.folds else None
+    return data_facts(answer, {"Held-out rows": amount(answer.pooled.n)}, {"Splits": splits})
+
+
+def cross_validation(answer: CvResponse, origin: Origin) -> Document:
+    pooled, several = answer.pooled, len(answer.folds) > 1
+    doubts, warnings = caveats.split(answer.warnings + pooled.warnings)
+    headlines = headline_scores(answer.mean, brief=True)
+    tables = scores.score_tables(
+        answer.mean,
+        answer.intervals,
+        level_of(answer),
+        {("Always ", Name(pooled.baseline_label, 40)): pooled.baseline},
+        title="Mean" if several else "Value",
+        std=answer.std if several else None,
+    )
+    note = "Means over the folds" if several else "Of all held-out predictions together"
+    note += ". An orange mark is the baseline: always answering the largest class."
+    title = f"Scores over {len(answer.folds):,} folds" if several else "Scores"
+    rows = f" of {pooled.n:,} held-out rows" + " of the first repeat" * (
+        (answer.cv.repeats or 1) > 1
+    )
+    chosen = [
+        Row([amount(each.folds), Name(choice(each.estimator, answer.estimator), 1000)])
+        for each in answer.choices or ()
+    ]
+    settings = [
+        named("Estimator", options(answer.estimator)),
+        named("Splits", options(answer.cv)),
+        Table(
+            ["Folds", Column("Options", "words prose")],
+            chosen,
+            title="Chosen within the training rows",
+            complete=True,
+        ),
+    ]
+    blocks = [
+        source(origin, answer.labels),
+        fold_facts(answer),
+        doubts,
+        scores.cards(answer.mean, answer.intervals, {"baseline": pooled.baseline}),
+        gates(answer.gates),
+        warnings,
+        Figure("fold_spread", (answer, headlines)) if several and headlines else None,
+        Section("all-scores", title, [Note(note), *tables]),
+        Note("The sections below pool the held-out predictions of the first repeat."),
+        mistakes.confusion(pooled, rows),
+        mistakes.non_answers(pooled),
+        Figure("curves", (pooled, several)),
+        scores.per_class(pooled.per_class),
+        Section("options", "Options", settings),
+    ]
+    name = answer.estimator.name or answer.estimator.algorithm
+    return Document(("Cross-validation of ", Name(name)), blocks)
+
+
+def ref_of(stored: Model) -> str:
+    return stored.id if stored.name is None else f"{stored.name}:{stored.version}"
+
+
+def model(stored: Model, origin: Origin) -> Document:
+    doubts, warnings = caveats.split(stored.warnings)
+    found = stored.validation
+    more = {
+        "Features": amount(len(stored.features)),
+        "Algorithm": given((stored.chosen or stored.estimator).algorithm),
+        "Threshold on y_score": given(stored.y_score_threshold),
+        "Stored": f"{stored.created_at:%Y-%m-%d %H:%M} UTC",
+    }
+    identity = {"Id": stored.id, "Trained on dataset": stored.dataset_id}
+    details = [
+        Facts({**identity, "Classes": listed(stored.labels, 100)}),
+        named("Estimator", options(stored.estimator)),
+        named("Chosen", options(stored.chosen) if stored.chosen else {}),
+        named("Tags", stored.tags),
+    ]
+    blocks = [
+        source(origin, stored.labels),
+        # Before the facts, as the threshold among them is a figure too.
+        doubts,
+        data_facts(stored, {"Rows": amount(stored.n)}, more),
+        scores.cards(found.scores, None, {"plain naive Bayes": found.nb_scores}) if found else None,
+        warnings,
+        _features(stored),
+        Figure("terms", (stored,)),
+        _validation(found),
+        Section("details", "Details", details),
+    ]
+    return Document(f"Model {ref_of(stored)}", blocks)
+
+
+def _features(stored: Model) -> Section:
+    scale = bars.up_to(each.weight for each in stored.features)
+    rows = [
+        Row(
+            [
+                Name(each.name),
+                str(each.type),
+                Number(each.auc, bar=Bar(bars.UNIT, each.auc, mark=0.5)),
+                Number(each.weight),
+                Bar(scale, each.weight, filled=True),
+            ],
+            caveat="" if each.selected else "not used",
+        )
+        for each in sorted(stored.features, key=lambda each: (-each.weight, -each.auc))
+    ]
+    weight = "multiplies the feature's log-likelihood"
+    if stored.pairs is not None:
+        weight = "is the typical size of the feature's shape, in log-odds"
+    note = Note(
+        f"A weight {weight}. The AUC is that of naive Bayes on the feature alone, over the "
+        "training rows, which flatters one with many categories; the orange mark is guessing."
+    )
+    columns: list[Column | str] = ["Feature", Column("Type", "words"), "AUC", "Weight", BARS]
+    table = Table(columns, rows, limit=Limit(100, "features", "the heaviest"))
+    # A report draws the pairs.
+    pairs = [Row([Name(each.name), Number(each.weight)]) for each in stored.pairs or ()]
+    by_pair = Table(["Pair", "Weight"], pairs, title="Pairs, heaviest first", only="terminal")
+    return Section("features", "Features, heaviest first", [note, table, by_pair])
+
+
+def _validation(found: Validation | None) -> Block:
+    if found is None:
+        line = Line("This model was not cross-validated.")
+        return Section("validation", "Cross-validation", [line])
+    note = Note(
+        f"Means over {found.cv.folds or 'the'} folds of the training rows. The orange mark is "
+        "plain naive Bayes on the same folds. A constant model always answers with the class "
+        "shares."
+    )
+    tables = scores.score_tables(
+        found.scores,
+        None,
+        "",
+        {"Plain naive Bayes": found.nb_scores, "Constant": found.constant_scores},
+        title="This model",
+    )
+    title = "Cross-validation" + ", by group" * (found.cv.strategy in GROUPED)
+    return Section("validation", title, [note, *tables])
