@@ -31,7 +31,7 @@ def windows(monitors, *fields):
 
 @pytest.mark.slow
 def test_the_commands_of_the_docs(scorefold, tmp_path):
-    page = (ROOT / "docs" / "command-line.md").read_text()
+    page = (ROOT / "docs" / "reference" / "command.md").read_text()
     (tmp_path / "fraud.json").write_text(re.search(r"```json\n(.*)", page)[1])
     served = {"id": ["p17", "p18"], "y_score": [0.2, 0.9], "region": "ns", "amount": [5, 7]}
     write_csv(tmp_path / "served.csv", served)

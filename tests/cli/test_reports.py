@@ -8,7 +8,7 @@ from tests.server import ROOT
 
 
 def test_the_documented_commands_run(scorefold, predictions, training, tmp_path):
-    page = (ROOT / "docs" / "command-line.md").read_text()
+    page = (ROOT / "docs" / "reference" / "command.md").read_text()
     # Those of monitors need other files, and run in test_monitors.py.
     lines = re.findall(r"^scorefold (?!monitors)(.+)$", page, re.MULTILINE)
     commands = {

@@ -37,7 +37,7 @@ def test_a_threshold_has_its_rule_its_matrix_and_its_scores(both, predictions): 
 def test_of_many_slices_those_with_the_largest_errors_stay(both, tmp_path):
     truth, site = np.arange(3000.0), np.arange(3000) % 60
     write_csv(tmp_path / "r.csv", {"y_true": truth, "y_pred": truth + site, "site": site})
-    shown, page = both("regression r.csv --slice site --resamples 50")
+    shown, page = both("regression r.csv --slice site --resamples 100")
     assert page.scores()["mae"][0] == f"{sk.mean_absolute_error(truth, truth + site):.3f}"
     assert {int(row[0]) for row in page.rows("slices")} == set(range(10, 60))
     assert [int(row[0]) for row in shown.table("By site")[:40]] == list(range(59, 19, -1))

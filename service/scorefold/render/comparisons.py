@@ -39,7 +39,6 @@ from scorefold_schemas.cv import CvCompareResponse
 from scorefold_schemas.metrics import MetricsResponse
 
 Answer = CompareResponse | CvCompareResponse
-_MOST_SCORES = 5
 
 
 class _Candidate(NamedTuple):
@@ -145,12 +144,8 @@ def _verdict(answer: Answer) -> Verdict:
 
 
 def _standings(answer: Answer, compared: Sequence[_Candidate]) -> Section:
-    def first(*, brief: bool) -> list[str]:
-        return [*dict.fromkeys(answer.metrics + headline_scores(compared[0].scores, brief=brief))]
-
-    metrics = first(brief=False)
-    fitting = first(brief=True)[: max(_MOST_SCORES, len(answer.metrics))]
-    columns = [Column(each, only=None if each in fitting else "terminal") for each in metrics]
+    columns = scores.score_columns(answer.metrics, headline_scores(compared[0].scores))
+    metrics = [str(each.title) for each in columns]
     rows = [
         Row([Name(c.name), *(score(m, c.scores.get(m), c.intervals, None) for m in metrics)])
         for c in compared

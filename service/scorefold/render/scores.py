@@ -40,6 +40,7 @@ from scorefold_schemas.uncertainty import Interval
 
 Intervals = Mapping[str, Interval] | None
 _MOST_SLICINGS = 20
+_MOST_SCORES = 5
 
 
 def source(origin: Origin, labels: Sequence[Any], noun: str = "class") -> Facts:
@@ -150,6 +151,14 @@ def per_class(classes: Sequence[ClassScores], noun: str = "class") -> Section | 
     return Section("classes", f"Per {noun}", [table]) if rows else None
 
 
+def score_columns(asked: Sequence[str], headlines: Sequence[str]) -> list[Column]:
+    """A report's cells are wider, with their bars, so there f1 stands for precision and recall."""
+    brief = (each for each in headlines if each not in ("precision", "recall"))
+    fitting = [*dict.fromkeys([*asked, *brief])][: max(_MOST_SCORES, len(set(asked)))]
+    metrics = dict.fromkeys([*asked, *headlines])
+    return [Column(each, only=None if each in fitting else "terminal") for each in metrics]
+
+
 def slice_row(part: SliceScores, metric: str | None, cells: Sequence[Cell]) -> Row:
     """Those that are large enough to judge, and are worst by `metric`, rank first."""
     rank = inf
@@ -175,15 +184,12 @@ def slices(answer: Assessment, scores: Scores, metrics: Sequence[str] = ()) -> S
     """By the scores that gates watch, and then `metrics` or else the headline scores."""
     gaps = {(each.name, each.metric): each for each in answer.slice_gaps or ()}
     shown = metrics or headline_scores(scores)
-    # A report's cells are wider, with their bars, so there f1 stands for precision and recall.
-    brief = metrics or headline_scores(scores, brief=True)
 
     def table(name: str, parts: Sequence[SliceScores]) -> Table:
         # A slice's scores are not those of a gate's own class.
         gated = [g.metric for g in answer.gates or () if g.slice == name and g.label is None]
         names = list(dict.fromkeys([*gated, *shown]))
         first = next(iter(names), None)
-        columns = [Column(n, only=None if n in (*gated, *brief) else "terminal") for n in names]
         rows = [
             slice_row(
                 part,
@@ -194,7 +200,7 @@ def slices(answer: Assessment, scores: Scores, metrics: Sequence[str] = ()) -> S
         ]
         found = [gaps.get((name, metric)) for metric in names]
         return Table(
-            [Column(Name(name)), "Rows", *columns],
+            [Column(Name(name)), "Rows", *score_columns(gated, shown)],
             rows,
             title=("By ", Name(name)),
             footer=["Gap", "", *map(_gap, found)] if any(found) else (),
