@@ -77,6 +77,17 @@ def test_the_median_gets_the_interval_of_its_order_statistics():
     )
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_period_in_the_rows_leaves_the_median_its_interval(weighted):
+    random, n = np.random.default_rng(0), 96_000
+    errors = random.exponential(size=n) * np.tile([0.01, *[1] * 11], n // 12)
+    weights = random.uniform(1, 2, n) if weighted else None
+    rows = Estimates(true=np.zeros(n), predicted=errors, weights=weights)
+    found = interval(rows, "median_absolute_error")
+    low, high = np.sort(errors).searchsorted([found.low, found.high])
+    assert high - low == pytest.approx(1.96 * n**0.5, rel=0.2)
+
+
 def test_a_median_between_two_ties_may_be_either():
     errors = np.repeat([0.0, 1.0], [995, 1005])
     found = interval(Estimates(true=np.zeros(2000), predicted=errors), "median_absolute_error")

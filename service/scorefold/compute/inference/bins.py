@@ -1,6 +1,7 @@
 """Scores of order as sums over bins of rank, so that a resample costs the same for any rows."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -24,7 +25,8 @@ _SHARES = 1 / (1 + np.exp(-np.linspace(-8, 8, 41)))
 def tallier_for(part: str, rows: Rows) -> Tallier:
     """For any part of the evidence. `rows` may be a sample of those that it will tally."""
     if isinstance(rows, Estimates):
-        rows = rows.take(_every_nth(len(rows)))
+        if len(rows) > SAMPLED_ROWS:
+            rows = replace(rows.take(_sample_of(len(rows), rows.weights)), weights=None)
         if part == "error_sizes":
             sizes = np.abs(rows.predicted - rows.true)
             return partial(_median_tally, median=weighted_median(sizes, mean_one(rows.weights)))
@@ -38,8 +40,10 @@ def tallier_for(part: str, rows: Rows) -> Tallier:
     return talliers(rows)[part]
 
 
-def _every_nth(n_rows: int) -> slice:
-    return slice(None, None, max(n_rows // SAMPLED_ROWS, 1))
+def _sample_of(n_rows: int, weights: Floats | None = None) -> Ints:
+    """A random sample, drawn by weight. A stride would follow any period in the rows."""
+    chances = None if weights is None else weights / weights.sum()
+    return np.random.default_rng(0).choice(n_rows, SAMPLED_ROWS, p=chances)
 
 
 def _edges(is_positive: Bools, scores: Floats) -> Floats:
@@ -50,7 +54,7 @@ def _edges(is_positive: Bools, scores: Floats) -> Floats:
             return np.union1d(scores[members], np.nextafter(scores[members], np.inf))
     cuts = []
     for side in filter(len, (members, np.flatnonzero(~is_positive))):
-        sample = np.sort(scores[side[_every_nth(len(side))]])
+        sample = np.sort(scores[side if len(side) <= SAMPLED_ROWS else side[_sample_of(len(side))]])
         cuts.append(sample[(_SHARES * len(sample)).astype(np.intp)])
     edges, times = np.unique(np.concatenate(cuts), return_counts=True)
     # A score that many rows share gets a bin to itself.
