@@ -62,7 +62,7 @@ def cross_validation(answer: CvResponse, origin: Origin) -> Document:
         Row([amount(each.folds), Name(choice(each.estimator, answer.estimator), 1000)])
         for each in answer.choices or ()
     ]
-    settings = [
+    settings: list[Block] = [
         named("Estimator", options(answer.estimator)),
         named("Splits", options(answer.cv)),
         Table(
@@ -72,7 +72,7 @@ def cross_validation(answer: CvResponse, origin: Origin) -> Document:
             complete=True,
         ),
     ]
-    blocks = [
+    blocks: list[Block] = [
         source(origin, answer.labels),
         fold_facts(answer),
         doubts,
@@ -112,7 +112,7 @@ def model(stored: Model, origin: Origin) -> Document:
         named("Chosen", options(stored.chosen) if stored.chosen else {}),
         named("Tags", stored.tags),
     ]
-    blocks = [
+    blocks: list[Block] = [
         source(origin, stored.labels),
         # Before the facts, as the threshold among them is a figure too.
         doubts,
