@@ -4,6 +4,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -123,7 +124,7 @@ def put_monitor(project: str | None, name: str, path: Path, as_json: bool) -> No
         except (ValidationError, InvalidInputError, ConflictError) as error:
             # The fault is in the file, whose fields have the API's names and not those of options.
             fault = field_error(error.errors()[0]) if isinstance(error, ValidationError) else error
-            raise refuse(path, fault.detail.removeprefix("The request: ")) from None
+            raise refuse(path, replace(fault, subject=fault.subject or None).detail) from None
     present(monitor, Output(as_json), views.definition)
 
 

@@ -90,7 +90,7 @@ class BiasGauge:
 
 
 def _probes(table: Table) -> Floats:
-    """The sample's sums; then with an pseudo-row of every right kind, and of every wrong kind.
+    """The sample's sums; then with a pseudo-row of every right kind, and of every wrong kind.
 
     Classes add up, so those two show what all the kinds do one by one.
     """

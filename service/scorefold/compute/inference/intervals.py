@@ -172,7 +172,7 @@ def _bootstrap(
         low, high = quantiles(np.concatenate(by_class), tail, 1 - tail)
         rates = _class_rates(evidence)
         if rows.weights is not None:
-            # Among many classes, each seldom gains an pseudo-mistake. Yet any may lack two.
+            # Among many classes, each seldom gains a pseudo-mistake. Yet any may lack two.
             low = np.fmin(low, _class_rates(table.read(table.with_each(0, _HIDDEN_MISTAKES))))
         if found.per_class is not None:
             low, high = np.fmin(low, found.per_class[0]), np.fmax(high, found.per_class[1])
