@@ -15,7 +15,7 @@ from sliceline.slicefinder import Slicefinder
 from benchmarks.speed import labels, servers
 from benchmarks.speed.race import GROWTH, Growth, Race, best_seconds
 from scorefold.compute.arrays import Bools, Floats
-from scorefold.workflows.scoring import parts
+from scorefold.workflows.scoring import subsets
 
 _ROWS, _FEATURES, _BINS = 100_000, 20, 5
 _PLANTED = (3, 11)
@@ -77,7 +77,7 @@ def races() -> Iterator[Race]:
         def singly(_rows: Any, sizes: list[int], **_options: Any) -> list[list[int]]:
             return [[index] for index in range(len(sizes))]
 
-        with patch.object(parts, "plan_batches", singly):
+        with patch.object(subsets, "plan_batches", singly):
             return batched()
 
     work, baseline = "scoring 1,000 slices, 100k rows", "Scorefold, one slice at a time"

@@ -13,7 +13,7 @@ Value = TypeVar("Value")
 
 @dataclass(eq=False)
 class ScorefoldError(Exception):
-    """`loc` is the path to the value in the request.
+    """A refusal. `loc` is the path to the value in the request.
 
     `cause` follows the `subject`, if there is one: a location, or a place such as a file's line.
     """
@@ -111,7 +111,7 @@ def no_effect(loc: Location, reason: Text) -> InvalidInputError:
 
 
 def field_error(found: Mapping[str, Any]) -> InvalidInputError:
-    """From one of the `errors()` of pydantic."""
+    """Our error for one of the `errors()` of pydantic."""
     loc, cause, code = tuple(found["loc"]), found["msg"], Code.INVALID_FIELD
     match found["type"]:
         case "unknown_field":

@@ -26,12 +26,12 @@ class Mapper(Protocol):
 
     def map(self, tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]: ...
 
-    def deal(
+    def shuffle(
         self, tasks: Sequence[Callable[[], tuple[Result, list[bytes]]]], n_partitions: int
     ) -> Iterator[Result]:
         """Maps tasks that also give a block for each partition, which the mapper keeps."""
 
-    def collect(self, tasks: Sequence[Callable[[list[bytes]], Result]]) -> Iterator[Result]:
+    def reduce(self, tasks: Sequence[Callable[[list[bytes]], Result]]) -> Iterator[Result]:
         """Runs task i on the blocks of partition i of the last shuffle."""
 
 
@@ -68,7 +68,7 @@ class Threads:
             yield pending.popleft().result()
         pool.shutdown()
 
-    def deal(
+    def shuffle(
         self, tasks: Sequence[Callable[[], tuple[Result, list[bytes]]]], n_partitions: int
     ) -> Iterator[Result]:
         self._offsets = []
@@ -92,7 +92,7 @@ class Threads:
                     left = left[self._file.write(left) :]
         return result, offsets
 
-    def collect(self, tasks: Sequence[Callable[[list[bytes]], Result]]) -> Iterator[Result]:
+    def reduce(self, tasks: Sequence[Callable[[list[bytes]], Result]]) -> Iterator[Result]:
         return self.map(partial(self._reduce_partition, *each) for each in enumerate(tasks))
 
     def _reduce_partition(self, partition: int, task: Callable[[list[bytes]], Result]) -> Result:

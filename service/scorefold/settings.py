@@ -25,7 +25,7 @@ def split_list(text: str) -> list[str]:
 
 
 def link_prefixes(text: str) -> dict[str, list[str]]:
-    """By project, from entries such as `risk=s3://lake/scores`."""
+    """Each project's prefixes, from entries such as `risk=s3://lake/scores`."""
     found: dict[str, list[str]] = {}
     for project, _, prefix in (entry.strip().partition("=") for entry in text.split(",") if entry):
         is_path = prefix.startswith("/") and ".." not in Path(prefix).parts

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.special import logit
 from sklearn.metrics import log_loss
 
-from scorefold.compute.folds.splits import deal_folds
+from scorefold.compute.folds.splits import assign_folds
 from scorefold.estimators import Ga2mClassifier, NaiveBayesClassifier
 from tests.contract.calls import post, refused, warning_codes
 from tests.contract.plain_binned import PlainBinned
@@ -43,7 +43,7 @@ def test_the_default_equals_a_plain_reference(client, rows, classes, weighted):
 
 def test_groups_are_left_out_whole(client):
     table, groups, X = mixed_table(90, 3), np.arange(90) // 3, fresh_rows(3)
-    plain = PlainBinned(**table, folds=deal_folds(np.array(table["y"]), groups, 0).tolist())
+    plain = PlainBinned(**table, folds=assign_folds(np.array(table["y"]), groups, 0).tolist())
     model = train(client, table, groups=groups.tolist(), validate=False)
     assert_allclose(predict(client, model, X)["probabilities"], plain.probabilities(X), atol=1e-5)
 

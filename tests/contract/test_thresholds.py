@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
-from scorefold.compute.folds.splits import deal_folds
+from scorefold.compute.folds.splits import assign_folds
 from tests.compute.inference import oracles
 from tests.contract.calls import post, refused, warning_codes
 
@@ -99,7 +99,7 @@ def test_each_fold_is_cut_where_the_others_chose(client, groups):
     def goodness(s):
         return -s["fp"] - 3 * s["fn"]
 
-    folds, flagged = deal_folds(Y, groups, 7), np.empty(len(Y), dtype=bool)
+    folds, flagged = assign_folds(Y, groups, 7), np.empty(len(Y), dtype=bool)
     for held in (folds == fold for fold in range(5)):
         threshold = oracles.best_threshold(Y[~held], SCORE[~held], None, goodness)
         flagged[held] = SCORE[held] >= threshold

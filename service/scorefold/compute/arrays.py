@@ -41,14 +41,14 @@ def divide(numerator: Any, denominator: Any, otherwise: Any = np.nan) -> Floats:
 
 
 def has_no_zero(values: Any) -> bool:
-    """False for a plain number, so that `divide` always gives a numpy value."""
+    """Whether it is a numpy value without a 0, so that `divide` always gives a numpy value."""
     if isinstance(values, np.generic):
         return bool(values)
     return isinstance(values, np.ndarray) and bool(np.count_nonzero(values) == values.size)
 
 
 def mean_one(weights: Floats | None) -> Floats | None:
-    """Weights are importance, not counts, so their scale must not matter."""
+    """The weights at a mean of 1: they are importance, not counts, so scale must not matter."""
     if weights is None:
         return None
     bounded = weights / weights.max()
@@ -57,7 +57,7 @@ def mean_one(weights: Floats | None) -> Floats | None:
 
 
 def softmax(logits: Floats) -> Floats:
-    """Over the last axis. Halving first keeps the widest difference from overflowing."""
+    """Softmax over the last axis. Halving first keeps the widest difference from overflowing."""
     halves = logits / 2
     odds = np.exp(2 * np.maximum(halves - halves.max(-1, keepdims=True), -1000))
     shares: Floats = odds / odds.sum(-1, keepdims=True)
@@ -69,7 +69,7 @@ def take(values: Array | None, rows: Ints | Bools | slice) -> Array | None:
 
 
 def masked(weights: Floats | None, counted: Bools | None) -> Floats | None:
-    """With 0 for the rows that are not `counted`."""
+    """The weights, with 0 for the rows that are not `counted`."""
     if counted is None:
         return weights
     return counted.astype(np.float64) if weights is None else weights * counted

@@ -31,7 +31,7 @@ class Cluster:
     def map(self, tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
         return self._results(submit(self._client, "part", task) for task in tasks)
 
-    def deal(
+    def shuffle(
         self, tasks: Sequence[Callable[[], tuple[Result, list[bytes]]]], n_partitions: int
     ) -> Iterator[Result]:
         self._blocks = []
@@ -48,6 +48,6 @@ class Cluster:
 
         return self._results(map(submitted, tasks))
 
-    def collect(self, tasks: Sequence[Callable[[list[bytes]], Result]]) -> Iterator[Result]:
+    def reduce(self, tasks: Sequence[Callable[[list[bytes]], Result]]) -> Iterator[Result]:
         pairs = zip(tasks, zip(*self._blocks, strict=True), strict=True)
         return self._results(submit(self._client, "range", task, list(own)) for task, own in pairs)

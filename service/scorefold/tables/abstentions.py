@@ -95,7 +95,7 @@ def find_answers(
     """
     named = _named(abstain, classes)
     if given.y_pred is None:
-        scores = given.y_proba if given.y_score is None else given.y_score
+        scores = given.scores
         if named or abstain.undeclared or scores is None:
             reason = Words("without {y_pred}, where only a missing score is no answer")
             raise no_effect(("abstain", "values" if named else "undeclared"), reason)

@@ -11,7 +11,7 @@ _WORD = re.compile(r"(?<![^\W_])-?\d+(?:\.\d+)?|\d+(?:\.\d+)?|[A-Z]+(?![a-z])|[A
 
 
 def words_of(name: str) -> list[str]:
-    """`yTrue_1.0` is y, true and 1. In scripts without spaces, each character is a word."""
+    """A name's words: y, true and 1 of `yTrue_1.0`; in scripts without spaces, its characters."""
     found = _WORD.findall(unicodedata.normalize("NFKC", name))
     return [re.sub(r"\.0+$", "", word).casefold() for word in found]
 
@@ -34,7 +34,7 @@ def _held(names: Sequence[str], classes: Sequence[list[str]]) -> list[int | None
 
 
 def _own_words(labels: Sequence[Label]) -> list[list[str]]:
-    """Less those that all classes share, as Iris-setosa and Iris-virginica do."""
+    """Each class's words, less those that all share, as Iris-setosa and Iris-virginica do."""
     classes = [words_of(str(label)) for label in labels]
     shared = set(classes[0]).intersection(*classes) if classes else set()
     return [[word for word in words if word not in shared] for words in classes]
@@ -65,7 +65,7 @@ def misplaced(names: Sequence[str], labels: Sequence[Label]) -> int | None:
 
 
 def _by_pattern(names: Sequence[str], labels: Sequence[Label]) -> list[Label] | None:
-    """For names that differ only in the class, whatever is around it."""
+    """Each column's class, where names differ only in the class, whatever is around it."""
     for spell in (str, lambda text: re.sub(r"[\s_]", " ", str(text).casefold())):
         known, spelled = {spell(label): label for label in labels}, list(map(spell, names))
         first = next(iter(known), "")

@@ -123,6 +123,11 @@ class Outputs:
         options = given.get("threshold"), *forms, given.get("name") or ""
         return cls(y_pred, y_score, y_proba, *options, given.get("model"))
 
+    @property
+    def scores(self) -> Column | Matrix | None:
+        """`y_score`, or else `y_proba`."""
+        return self.y_proba if self.y_score is None else self.y_score
+
     def take(self, rows: Ints) -> Self:
         y_pred, y_score = _take(self.y_pred, rows), _take(self.y_score, rows)
         return replace(self, y_pred=y_pred, y_score=y_score, y_proba=_take(self.y_proba, rows))

@@ -37,7 +37,7 @@ def factorise_list(values: Sequence[Any]) -> Factorised:
 
 
 def _only_integers(values: Sequence[Any]) -> Integers | None:
-    """None unless every value is an integer within 64 bits, and converting them pays."""
+    """The values as an array, if all are integers within 64 bits and converting them pays."""
     if type(values[0]) is not int:
         return None
     try:

@@ -38,7 +38,7 @@ class LeftOut(NamedTuple):
 
 
 def rows_left_out(columns: Columns, request: object) -> LeftOut:
-    """By the request's `missing` and `ignore_labels`. An ignored row has no gap."""
+    """The rows that `missing` and `ignore_labels` leave out. An ignored row has no gap."""
     assert columns.truth is not None
     ignored = gaps = np.zeros(len(columns.truth), dtype=bool)
     words: list[Any] = []

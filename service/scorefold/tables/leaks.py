@@ -77,7 +77,7 @@ def _as_numbers(codes: Ints) -> Floats:
 
 
 def _log_chance_of_match(values: Floats, y: Ints) -> float:
-    """That shuffled values would pair off with the classes as these do; 0 if these do not."""
+    """The log-probability that shuffled values would match the classes; 0 if these do not."""
     present = ~np.isnan(values)
     values, y = values[present], y[present]
     # No label is that large, even once it is scaled.

@@ -23,7 +23,7 @@ from scorefold_schemas.codes import Code
 
 @dataclass(frozen=True)
 class _List:
-    """If rows were left out, `rows` has the indices that the others were sent at."""
+    """A list from a request. If rows were left out, `rows` has the others' indices as sent."""
 
     values: list[Any]
     rows: Ints | None = None

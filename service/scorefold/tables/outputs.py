@@ -84,7 +84,7 @@ def read_outputs(
         predicted, threshold = decide(
             ranking, probabilities, classes, given.threshold, are_narrow(given)
         )
-    scores = given.y_proba if given.y_score is None else given.y_score
+    scores = given.scores
     has_gaps = False
     if answered is not None and scores is not None and not answered.all():
         # The confidence in no answer is no score of any class.
@@ -198,7 +198,7 @@ def _pair_by_name(
 
 def are_narrow(given: Outputs) -> bool:
     """Whether the scores were computed in float32, and are used as they are."""
-    scores = given.y_proba if given.y_score is None else given.y_score
+    scores = given.scores
     return scores is not None and scores.precision is np.float32 and given.y_proba_are != "logits"
 
 

@@ -24,7 +24,7 @@ _MOST_CROSSED = 10
 
 @dataclass(frozen=True)
 class Slicing:
-    """Row i has `values[codes[i]]`. Every value has a row."""
+    """Rows by a column's value: row i has `values[codes[i]]`. Every value has a row."""
 
     values: list[Any]
     codes: Ints

@@ -7,7 +7,7 @@ from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
-from scorefold.compute.folds.splits import deal_folds
+from scorefold.compute.folds.splits import assign_folds
 from scorefold.errors import InvalidInputError
 from scorefold.operations import COMPARE_ESTIMATORS, CROSS_VALIDATE, LIST_SPLITS, PREDICT, TRAIN
 from scorefold.workflows.datasets.catalogue import create_dataset
@@ -138,7 +138,7 @@ def test_predictions_that_cannot_be_those_of_the_folds_are_refused(context, outp
 
 class OurInnerFolds:
     def split(self, _X, y, **_more):
-        dealt = deal_folds(y, None, 0)
+        dealt = assign_folds(y, None, 0)
         return ((np.flatnonzero(dealt != f), np.flatnonzero(dealt == f)) for f in range(5))
 
     def get_n_splits(self, *_rows, **_more):

@@ -58,7 +58,7 @@ class Plan:
         return np.arange(n_rows) if self.strategy == "leave_one_out" else self.assignments
 
     def split(self, y: Ints) -> Iterator[Split]:
-        """Lazily, as leave-one-out's splits together hold rows x rows indices."""
+        """Yields the splits lazily, as leave-one-out's together hold rows x rows indices."""
         if (assignments := self.given_assignments(len(y))) is not None:
             for fold in np.unique(assignments[assignments != ALWAYS_TRAIN]).tolist():
                 tested = assignments == fold
@@ -85,11 +85,11 @@ class Plan:
         return splitter(self.folds, shuffle=random is not None, random_state=random)
 
 
-def deal_folds(y: Ints, groups: Ints | None, seed: int) -> Ints | None:
+def assign_folds(y: Ints, groups: Ints | None, seed: int) -> Ints | None:
     """Each row's fold: up to INNER_FOLDS, stratified, shuffled, and keeping groups whole.
 
-    Rows, or groups by their rarest class, are dealt round the folds class by class. None if there
-    is only one to deal.
+    Rows, or groups by their rarest class, go to the folds in turn, class by class. None if there
+    is only one row or group.
     """
     rarity = np.bincount(y).argsort(kind="stable").argsort()
     # numpy sorts narrow integers in linear time.
@@ -104,14 +104,16 @@ def deal_folds(y: Ints, groups: Ints | None, seed: int) -> Ints | None:
     order = shuffled[strata[shuffled].argsort(kind="stable")]
     # No more folds than the rarest class can fill, so that each can score it.
     folds = int(np.clip(np.count_nonzero(strata == strata.min()), 2, INNER_FOLDS))
-    dealt = np.empty(len(order), dtype=np.uint8)
-    dealt[order] = np.tile(np.arange(folds, dtype=np.uint8), len(order) // folds + 1)[: len(order)]
-    return (dealt if groups is None else dealt[units]).astype(np.intp)
+    assigned = np.empty(len(order), dtype=np.uint8)
+    assigned[order] = np.tile(np.arange(folds, dtype=np.uint8), len(order) // folds + 1)[
+        : len(order)
+    ]
+    return (assigned if groups is None else assigned[units]).astype(np.intp)
 
 
 def inner_splits(data: TrainingSet, seed: int) -> list[Split]:
-    """Within a training set, for choices that must not be scored on the rows that made them."""
-    assignments = deal_folds(data.y, data.groups, seed)
+    """Splits of a training set, for choices that must not be scored on the rows that made them."""
+    assignments = assign_folds(data.y, data.groups, seed)
     if assignments is None:
         cause = "cross-validates within its training rows, but a fold leaves it one row or group."
         remedy = "Give more, or choose an estimator that does not tune itself."

@@ -24,7 +24,7 @@ _RESCORED = 100
 
 
 def is_biased(rows: Rows, metric: Metric) -> bool:
-    """With two classes, the bias is slight beside the spread."""
+    """Whether an average's bias matters. With two classes, it is slight beside the spread."""
     if metric.over_classes is None:
         return False
     return bool((rows.n_classes if isinstance(rows, Predictions) else rows.true.shape[1]) > 2)
@@ -72,7 +72,7 @@ class BiasGauge:
             self._rescored.append(self._measure([_with_own_truth(*pair, wanted) for pair in pairs]))
 
     def bias(self, metric: Metric, drawn: Floats) -> Bias:
-        """`drawn` is the metric's value in every resample."""
+        """The metric's bias, given its value in every resample, `drawn`."""
         drawn = drawn[~np.isnan(drawn)]
         if metric not in self._metrics or len(drawn) < 2:
             return Bias()

@@ -22,22 +22,22 @@ _FEW_ROWS, _FEW_POSITIVES = 1024, 62
 _SHARES = 1 / (1 + np.exp(-np.linspace(-8, 8, 41)))
 
 
-def tallier_for(part: str, rows: Rows) -> Tallier:
-    """For any part of the evidence. `rows` may be a sample of those that it will tally."""
+def tallier_for(component: str, rows: Rows) -> Tallier:
+    """For any component of the evidence. `rows` may be a sample of those that it will tally."""
     if isinstance(rows, Estimates):
         if len(rows) > SAMPLED_ROWS:
             rows = replace(rows.take(_sample_of(len(rows), rows.weights)), weights=None)
-        if part == "error_sizes":
+        if component == "error_sizes":
             sizes = np.abs(rows.predicted - rows.true)
             return partial(_median_tally, median=weighted_median(sizes, mean_one(rows.weights)))
-    if isinstance(rows, Predictions) and part in ("sweep", "rankings"):
-        ranked = rows.among(part)
+    if isinstance(rows, Predictions) and component in ("sweep", "rankings"):
+        ranked = rows.among(component)
         classes = (
             [rows.focus] if rows.focus is not None else np.bincount(rows.true).nonzero()[0].tolist()
         )
         edges = {c: _edges(ranked.true == c, ranked.scores_of(c)) for c in classes}
         return partial(rank_tally, edges=edges)
-    return talliers(rows)[part]
+    return talliers(rows)[component]
 
 
 def _sample_of(n_rows: int, weights: Floats | None = None) -> Ints:
@@ -47,7 +47,7 @@ def _sample_of(n_rows: int, weights: Floats | None = None) -> Ints:
 
 
 def _edges(is_positive: Bools, scores: Floats) -> Floats:
-    """Ascending. A bin runs from one edge up to the next, which it leaves out."""
+    """Ascending edges. A bin runs from one up to the next, which it leaves out."""
     members = np.flatnonzero(is_positive)
     if len(scores) <= _FEW_ROWS or len(members) <= _FEW_POSITIVES:
         with np.errstate(over="ignore"):

@@ -46,7 +46,7 @@ def _draw(occurrences: Floats, size: int, random: np.random.Generator) -> Floats
 
 @lru_cache(maxsize=2)
 def _bundle_draws(bundles: int, resamples: int, seed: int) -> Floats:
-    """The draws that all slices, windows and parts of the evidence with as many bundles share."""
+    """The draws that all slices, windows and components with as many bundles share."""
     return _draw(np.ones(bundles), resamples, np.random.default_rng([seed, 1]))
 
 
@@ -89,7 +89,7 @@ def degrees_of_freedom(size: float) -> float:
 
 
 def student_margin(level: float, size: float) -> float:
-    """In bootstrap standard deviations, which run low by sqrt((n - 1) / n) and are uncertain."""
+    """A margin in bootstrap deviations, which run low by sqrt((n - 1) / n) and are uncertain."""
     freedom = degrees_of_freedom(size)
     return sqrt((freedom + 1) / freedom) * float(special.stdtrit(freedom, (1 + level) / 2))
 
@@ -105,7 +105,7 @@ def tail_share(level: float, size: float) -> float:
 
 
 def quantiles(values: Floats, *shares: float) -> list[Floats]:
-    """Along the first axis, over the values that are not NaN. Sorts `values` in place."""
+    """Quantiles along the first axis, ignoring NaN. Sorts `values` in place."""
     values.sort(axis=0)
     last = np.maximum((~np.isnan(values)).sum(0, keepdims=True) - 1, 0)
     # Rounding outwards keeps a bound on the safe side of a discrete distribution's step.
@@ -113,12 +113,12 @@ def quantiles(values: Floats, *shares: float) -> list[Floats]:
     return [np.take_along_axis(values, place.astype(np.intp), 0)[0] for place in places]
 
 
-def steps_a_resample(rows: Rows, parts: int = 1) -> float:
+def steps_a_resample(rows: Rows, subsets: int = 1) -> float:
     """Roughly what one resample of every score costs, in the steps of `max_work`.
 
-    That is for the rows as a whole, or for all of so many `parts` of them.
+    That is for the rows as a whole, or for all of so many `subsets` of them.
     """
-    units = min(len(rows), parts * MOST_UNITS)
+    units = min(len(rows), subsets * MOST_UNITS)
     if isinstance(rows, Estimates):
         return 5.0 * units
     if isinstance(rows, PredictedSets):
@@ -129,13 +129,13 @@ def steps_a_resample(rows: Rows, parts: int = 1) -> float:
     k = rows.n_classes
     steps = 50.0 * k
     if rows.are_counts and (k**2 <= MOST_CELLS or rows.repeats is not None):
-        steps += 8 * min(len(rows), parts * k**2)
+        steps += 8 * min(len(rows), subsets * k**2)
     else:
         steps += units + min(len(rows), units * k) / 5
     if rows.positions is not None:
         steps += steps + k**2 / 10
     if rows.ranking is not None:
         sweeps = 1 if rows.focus is not None else k
-        bins = min(len(rows), parts * sweeps * _BINS) + units
+        bins = min(len(rows), subsets * sweeps * _BINS) + units
         steps += 3 * units + 6 * bins + units * sweeps
     return float(steps)

@@ -18,7 +18,7 @@ _FEW_MISRANKED = 1.5
 
 
 def auc_bounds(sweep: Sweep, level: float) -> Bounds:
-    """On the logit scale, with Welch's degrees of freedom. `sweep` must hold plain counts."""
+    """DeLong's interval on the logit scale, with Welch's freedom. `sweep` must hold counts."""
     auc, sizes = float(sweep.roc_auc()), np.array([sweep.positives.sum(), sweep.negatives.sum()])
     if sizes.min() == 0:
         return Bounds(nan, nan, METHOD)
@@ -60,7 +60,7 @@ def _score_bounds(auc: float, sizes: Floats, level: float) -> Bounds:
 def compare_aucs(
     is_positive: Bools, first: Floats, second: Floats, level: float
 ) -> Difference | None:
-    """None if the rows give no estimate of the variance."""
+    """DeLong's paired test. None if the rows give no estimate of the variance."""
     if min(is_positive.sum(), (~is_positive).sum()) < 2:
         return None
 

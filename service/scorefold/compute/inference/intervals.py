@@ -30,7 +30,7 @@ from scorefold.compute.metrics.table import METRICS
 CLASS_RATES = ("precision", "recall", "f1")
 _CLASS_ROWS = [ROW[rate] for rate in CLASS_RATES]
 BOOTSTRAP = "bootstrap"
-# These parts of the evidence are resampled in bins.
+# These components of the evidence are resampled in bins.
 _BINNED = ("sweep", "rankings")
 _HIDDEN_MISTAKES = 2
 _G_MEAN, _MEAN_RECALL = METRICS["g_mean"], METRICS["balanced_accuracy"]
@@ -67,23 +67,25 @@ def find_intervals(
         elif rows.are_counts and metric.delong and evidence.sweep is not None:
             found.scores[metric.name] = delong.auc_bounds(evidence.sweep, confidence.level)
         elif sample.can_resample:
-            resampled[metric.part].append(metric)
+            resampled[metric.component].append(metric)
 
     if per_class and rows.are_counts and evidence.confusion is not None:
         bounds = [wilson.of_classes(rate) for rate in CLASS_RATES]
         found.per_class, found.per_class_method = np.stack(bounds, axis=1), proportions.METHOD
-    for part, of_part in resampled.items():
-        with_classes = per_class and part == "confusion" and not rows.are_counts
-        if part == "error_sizes" and not sample.has_few_rows:
-            found.scores[of_part[0].name] = _median_bounds(sample, evidence, confidence)
+    for component, of_component in resampled.items():
+        with_classes = per_class and component == "confusion" and not rows.are_counts
+        if component == "error_sizes" and not sample.has_few_rows:
+            found.scores[of_component[0].name] = _median_bounds(sample, evidence, confidence)
             continue
-        table = sample.table(part, confidence.seed)
+        table = sample.table(component, confidence.seed)
         tables = [table]
-        if rows.weights is not None and table.pseudo_rows is not None and part not in _BINNED:
+        if rows.weights is not None and table.pseudo_rows is not None and component not in _BINNED:
             # Heavy pseudo-rows can push both bounds one way, past a truth that has no such rows.
             tables.insert(0, replace(table, pseudo_rows=None, pseudo_count=0.0))
         for each in tables:
-            _bootstrap(sample, each, evidence, of_part, confidence, found, per_class=with_classes)
+            _bootstrap(
+                sample, each, evidence, of_component, confidence, found, per_class=with_classes
+            )
     return found
 
 
@@ -118,8 +120,8 @@ def _bootstrap(
     *,
     per_class: bool,
 ) -> None:
-    """Widens `found` to the intervals of `metrics`, which all read the part that `table` is of."""
-    rows, part, asked = sample.like, metrics[0].part, len(metrics)
+    """Widens `found` to the intervals of `metrics`, which all read `table`'s component."""
+    rows, component, asked = sample.like, metrics[0].component, len(metrics)
     has_g_mean = _G_MEAN in metrics and is_biased(rows, _G_MEAN)
     if has_g_mean and _MEAN_RECALL not in metrics:
         metrics = [*metrics, _MEAN_RECALL]
@@ -145,7 +147,7 @@ def _bootstrap(
         # Less their drift, the percentiles lie around the score; less its bias, around the truth.
         bias = gauge.bias(metric, drawn[:, place])
         # Bins move the sample's score as they move its resamples', so that error cancels.
-        shift = observed[place] - metric.measure(own()) if part in _BINNED else 0
+        shift = observed[place] - metric.measure(own()) if component in _BINNED else 0
         lows[place] += shift - (bias.drift + bias.most)
         highs[place] += shift - (bias.drift + bias.least)
         if metric.gaps is not None:

@@ -36,7 +36,7 @@ def compare(
     confidence: Confidence,
     evidence: tuple[Evidence, Evidence] | None = None,
 ) -> dict[str, Difference]:
-    """Pass the `evidence` of `a` and `b` if it is already gathered."""
+    """Each metric's paired difference. Pass the `evidence` of `a` and `b` if it is gathered."""
     of_a, of_b = evidence or (gather(a), gather(b))
     samples, found = (RowSample(a), RowSample(b)), dict[str, Difference]()
     resampled: dict[str, list[Metric]] = defaultdict(list)
@@ -45,38 +45,40 @@ def compare(
         found[metric.name] = Difference(value)
         if isnan(value):
             continue
-        columns = (input_of(metric.part), "answered")
+        columns = (input_of(metric.component), "answered")
         if a.are_counts and (exact := _exact(a, b, metric, confidence.level)):
             found[metric.name] = exact
         elif all(np.array_equal(getattr(a, name), getattr(b, name)) for name in columns):
             found[metric.name] = Difference(0.0, 0.0, 0.0, METHOD, 1.0)
         elif samples[0].can_resample:
-            resampled[metric.part].append(metric)
+            resampled[metric.component].append(metric)
 
-    for part, of_part in resampled.items():
-        tables = paired_tables(*samples, part, confidence.seed)
+    for component, of_component in resampled.items():
+        tables = paired_tables(*samples, component, confidence.seed)
         size = resampled_size(samples[0].sizes, tables[0])
-        gauge, chunks = BiasGauge(a, tables, of_part), []
+        gauge, chunks = BiasGauge(a, tables, of_component), []
         for first, second in resample(tables, confidence):
-            chunks.append([metric.measure(first) - metric.measure(second) for metric in of_part])
+            chunks.append(
+                [metric.measure(first) - metric.measure(second) for metric in of_component]
+            )
             gauge.watch([first, second])
-        for metric, drawn in zip(of_part, np.concatenate(chunks, axis=1), strict=True):
+        for metric, drawn in zip(of_component, np.concatenate(chunks, axis=1), strict=True):
             value, bias = found[metric.name].value, gauge.bias(metric, drawn)
             found[metric.name] = _test(value, bias, drawn, metric, size, confidence.level)
     return found
 
 
-def resampled_part(rows: Predictions, metrics: Sequence[Metric]) -> Predictions | None:
+def resampled_rows(rows: Predictions, metrics: Sequence[Metric]) -> Predictions | None:
     """`rows` with only the columns that `compare` expects to resample; None if there are none."""
     is_exact = rows.are_counts and not rows.unranked
-    columns = {input_of(m.part) for m in metrics if not (is_exact and (m.mcnemar or m.delong))}
+    columns = {input_of(m.component) for m in metrics if not (is_exact and (m.mcnemar or m.delong))}
     unused: dict[str, Any] = dict.fromkeys({"ranking", "probabilities"} - columns)
     return replace(rows, **unused) if columns else None
 
 
 def _exact(a: Predictions, b: Predictions, metric: Metric, level: float) -> Difference | None:
     # Where each leaves out its own rows, the two scores are no longer of the same ones.
-    if a.counted_in(metric.part) is not None or b.counted_in(metric.part) is not None:
+    if a.counted_in(metric.component) is not None or b.counted_in(metric.component) is not None:
         return None
     if metric.mcnemar is not None:
         first, second = metric.mcnemar(a), metric.mcnemar(b)

@@ -17,7 +17,7 @@ METHOD = "wilson"
 
 
 def wilson(successes: Floats, trials: Floats, level: float) -> Floats:
-    """(2, ...): low and high. NaN with no trials."""
+    """Wilson's interval as (2, ...): low and high. NaN with no trials."""
     z = special.ndtri((1 + level) / 2)
     margin = z * np.sqrt(divide(successes * (trials - successes), trials) + z**2 / 4)
     low, high = ((successes + z**2 / 2 + side * margin) / (trials + z**2) for side in (-1, 1))
@@ -69,7 +69,7 @@ class Proportions:
         self._found: dict[str, Floats] = {}
 
     def of_score(self, name: str) -> Floats:
-        """(2, ...): low and high."""
+        """A score's interval as (2, ...): low and high."""
         bounds = self.of_classes(name)
         return bounds[..., self._evidence.positive] if _proportion(name).of in RATES else bounds
 

@@ -36,33 +36,33 @@ class PseudoRows:
     count: float
 
 
-def pseudo_rows_for(like: Rows, sizes: Sizes, part: str) -> PseudoRows | None:
-    """For the named part of the evidence. Estimates and unweighted label sets have none."""
+def pseudo_rows_for(like: Rows, sizes: Sizes, component: str) -> PseudoRows | None:
+    """For the named component of the evidence. Estimates and unweighted label sets have none."""
     if isinstance(like, PredictedSets):
         return _of_label_sets(like)
     if not isinstance(like, Predictions):
         return None
-    k, column = like.n_classes, input_of(part)
+    k, column = like.n_classes, input_of(component)
     typical, hidden = _weights(
-        sizes, scored=like.counted_in(part) is not None, has_labels=like.predicted is not None
+        sizes, scored=like.counted_in(component) is not None, has_labels=like.predicted is not None
     )
     present = typical.nonzero()[0]
     if not len(present):
         return None
     if column == "ranking":
         return _of_ranks(like, present, typical, hidden)
-    if part in ("top_k", "coverage"):
+    if component in ("top_k", "coverage"):
         present = present[hidden[present].argmax(0, keepdims=True)]
     if column == "probabilities":
         present = present[:: ceil(len(present) / _MOST_CLASSES)]
     # Among ordered classes, a mistake that the sample lacks is most likely a neighbour.
-    rivals = np.append(present[1:2] if part == "steps" else present[-1], present[:-1])
+    rivals = np.append(present[1:2] if component == "steps" else present[-1], present[:-1])
     rivals = rivals if len(present) > 1 else (present + 1) % k
     true, predicted = np.tile(present, 2), np.append(present, rivals)
     is_right = np.arange(len(true)) < len(present)
     rows = replace(like.take(slice(0)), true=true, predicted=predicted)
     if like.answered is not None:
-        rows = replace(rows, answered=is_right | (part != "coverage"))
+        rows = replace(rows, answered=is_right | (component != "coverage"))
     if column == "probabilities":
         # As sure as can be, if a calibrated model is to be wrong once in so many rows.
         doubt = 1 / (sizes.count() + k)
@@ -71,7 +71,7 @@ def pseudo_rows_for(like: Rows, sizes: Sizes, part: str) -> PseudoRows | None:
         rows = replace(rows, probabilities=shares)
     weights = np.append(typical[present], hidden[present])
     count = LABELS_A_RESAMPLE
-    if part == "losses":
+    if component == "losses":
         # The more uneven the weights, the more a loss rests on a few mistakes, as a count does.
         n, total, squares = (sizes.of_classes(power).sum() for power in (COUNT, WEIGHT, SQUARE))
         count -= (count - _LOSSES_A_RESAMPLE) * (total / squares * total / n)

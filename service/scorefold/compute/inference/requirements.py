@@ -18,7 +18,7 @@ class Requirement:
     on_interval: bool = False
 
     def holds(self, low: Any, high: Any) -> Any:
-        """Elementwise; false for NaN. 1 - 0.7 is a hair above 0.3, and keeps "at most 0.3"."""
+        """Whether each range is within bounds; false for NaN. 1 - 0.7 keeps "at most 0.3"."""
         least, most = self.least, self.most
         return (low >= least - ROUNDING * abs(least)) & (high <= most + ROUNDING * abs(most))
 

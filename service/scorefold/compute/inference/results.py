@@ -13,7 +13,7 @@ ROUNDING = 1e-12
 
 @dataclass(frozen=True)
 class Bounds:
-    """NaN where there is no interval."""
+    """An interval, which is NaN where there is none."""
 
     low: float
     high: float

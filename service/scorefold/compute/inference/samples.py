@@ -1,4 +1,4 @@
-"""A sample as intervals need it: its sizes, and a table of sums for each part of its evidence."""
+"""A sample as intervals need it: its sizes, and a table of sums for each component."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -23,7 +23,7 @@ from scorefold.compute.arrays import (
 from scorefold.compute.inference.bins import error_size_tally, tallier_for
 from scorefold.compute.inference.pseudo_rows import PseudoRows, pseudo_rows_for
 from scorefold.compute.inference.sizes import Sizes
-from scorefold.compute.metrics.evidence import Evidence, gather, input_of, sum_part
+from scorefold.compute.metrics.evidence import Evidence, gather, input_of, sum_component
 from scorefold.compute.metrics.rows import Estimates, Predictions, Rows
 from scorefold.compute.metrics.tally import Tallier, Tally
 
@@ -86,9 +86,9 @@ def _each_row(tally: Tally, weights: Floats | None) -> Any:
     return (tally.sums if _is_dense(tally, n, n) else tally.sparse_sums)(weights, np.arange(n), n)
 
 
-def reader(like: Rows, part: str, tally: Tally) -> Callable[[Floats], Evidence]:
+def reader(like: Rows, component: str, tally: Tally) -> Callable[[Floats], Evidence]:
     bare, read = Evidence(vars(like).get("positive"), task=like.task), tally.read
-    return lambda sums: replace(bare, **{part: read(sums)})
+    return lambda sums: replace(bare, **{component: read(sums)})
 
 
 def scrambled(numbers: Ints, seed: int) -> Ints:
@@ -121,8 +121,8 @@ class Sample(ABC):
     def evidence(self) -> Evidence: ...
 
     @abstractmethod
-    def table(self, part: str, seed: int) -> Table:
-        """For the named part of the evidence, with its pseudo-rows."""
+    def table(self, component: str, seed: int) -> Table:
+        """For the named component of the evidence, with its pseudo-rows."""
 
     @property
     def has_few_rows(self) -> bool:
@@ -161,35 +161,35 @@ class RowSample(Sample):
     def evidence(self) -> Evidence:
         return gather(self.like)
 
-    def table(self, part: str, seed: int) -> Table:
-        rows, tallier = self.like, tallier_for(part, self.like)
-        if part == "error_sizes" and isinstance(rows, Estimates) and self.has_few_rows:
+    def table(self, component: str, seed: int) -> Table:
+        rows, tallier = self.like, tallier_for(component, self.like)
+        if component == "error_sizes" and isinstance(rows, Estimates) and self.has_few_rows:
             tallier = partial(error_size_tally, sizes=np.unique(np.abs(rows.predicted - rows.true)))
-        (table,) = self.tables([rows], [tallier], part, seed)
-        return table.with_pseudo_rows(tallier, pseudo_rows_for(rows, self.sizes, part))
+        (table,) = self.tables([rows], [tallier], component, seed)
+        return table.with_pseudo_rows(tallier, pseudo_rows_for(rows, self.sizes, component))
 
     def tables(
-        self, sides: Sequence[Any], talliers: Sequence[Tallier], part: str, seed: int
+        self, sides: Sequence[Any], talliers: Sequence[Tallier], component: str, seed: int
     ) -> list[Table]:
         """Of one or two sets of predictions for these rows, with the same units."""
-        if is_drawn_by_cell(self.like, part):
+        if is_drawn_by_cell(self.like, component):
             cells = distinct_answers(sides, MOST_CELLS if self._is_large else MOST_UNITS)
             if cells is not None:
-                return list(map(partial(cell_table, part), talliers, cells))
-        elif self.like.are_counts and part in ("sweep", "error_sizes") and not self._is_large:
-            tables = _tables_by_step(part, sides, talliers)
+                return list(map(partial(cell_table, component), talliers, cells))
+        elif self.like.are_counts and component in ("sweep", "error_sizes") and not self._is_large:
+            tables = _tables_by_step(component, sides, talliers)
             if tables is not None:
                 return tables
-        return list(map(partial(self._table_by_unit, part, seed), talliers, sides))
+        return list(map(partial(self._table_by_unit, component, seed), talliers, sides))
 
-    def _table_by_unit(self, part: str, seed: int, tallier: Tallier, rows: Rows) -> Table:
+    def _table_by_unit(self, component: str, seed: int, tallier: Tallier, rows: Rows) -> Table:
         (units, size), first = self.units(seed), tallier(rows.take(slice(1)))
         if _is_dense(first, len(rows), size):
-            sums, _ = sum_part(part, tallier, rows, self._weights, units, size)
+            sums, _ = sum_component(component, tallier, rows, self._weights, units, size)
         else:
-            weights = masked(self._weights, rows.counted_in(part))
+            weights = masked(self._weights, rows.counted_in(component))
             sums = tallier(rows).sparse_sums(weights, units, size)
-        return Table(sums, reader(rows, part, first), is_bundled=size < self.sizes.n_units)
+        return Table(sums, reader(rows, component, first), is_bundled=size < self.sizes.n_units)
 
     def units(self, seed: int) -> tuple[Ints, int]:
         """Each row's unit of resampling, which is itself, its group or its bundle; and how many."""
@@ -207,9 +207,9 @@ def as_sample(rows: Rows | Sample) -> Sample:
     return rows if isinstance(rows, Sample) else RowSample(rows)
 
 
-def is_drawn_by_cell(like: Rows, part: str) -> bool:
+def is_drawn_by_cell(like: Rows, component: str) -> bool:
     """Rows that count alike are one cell, and a multinomial draw of cells is a draw of rows."""
-    return isinstance(like, Predictions) and like.are_counts and input_of(part) == "predicted"
+    return isinstance(like, Predictions) and like.are_counts and input_of(component) == "predicted"
 
 
 def distinct_answers(sides: Sequence[Predictions], most: int) -> list[Predictions] | None:
@@ -229,20 +229,20 @@ def distinct_answers(sides: Sequence[Predictions], most: int) -> list[Prediction
     return [side.as_cells(true, own, counts) for side, own in zip(sides, answers, strict=True)]
 
 
-def cell_table(part: str, tallier: Tallier, cells: Predictions) -> Table:
+def cell_table(component: str, tallier: Tallier, cells: Predictions) -> Table:
     tally = tallier(cells)
-    sums = _each_row(tally, masked(None, cells.counted_in(part)))
-    return Table(sums, reader(cells, part, tally), cells.repeats)
+    sums = _each_row(tally, masked(None, cells.counted_in(component)))
+    return Table(sums, reader(cells, component, tally), cells.repeats)
 
 
 def _tables_by_step(
-    part: str, sides: Sequence[Rows], talliers: Sequence[Tallier]
+    component: str, sides: Sequence[Rows], talliers: Sequence[Tallier]
 ) -> list[Table] | None:
     """Tables whose units are the rows that share a step on every side. None if those are many."""
     tallies, kinds = [], np.zeros(len(sides[0]), np.intp)
     for rows, tallier in zip(sides, talliers, strict=True):
         tallies.append(tally := tallier(rows))
-        ((_, cells, width),), counted = tally.terms, rows.counted_in(part)
+        ((_, cells, width),), counted = tally.terms, rows.counted_in(component)
         kinds = kinds * (width + 1) + (
             cells if counted is None else np.where(counted, cells, width)
         )
@@ -253,32 +253,34 @@ def _tables_by_step(
     examples[kinds] = np.arange(len(kinds))
     return [
         Table(
-            _each_row(tally.take(examples), masked(None, take(rows.counted_in(part), examples))),
-            reader(rows, part, tally),
+            _each_row(
+                tally.take(examples), masked(None, take(rows.counted_in(component), examples))
+            ),
+            reader(rows, component, tally),
             weighted_counts(kinds, None, 0),
         )
         for rows, tally in zip(sides, tallies, strict=True)
     ]
 
 
-def paired_tables(a: RowSample, b: RowSample, part: str, seed: int) -> list[Table]:
+def paired_tables(a: RowSample, b: RowSample, component: str, seed: int) -> list[Table]:
     """The second gets wrong the pseudo-rows that the first gets right.
 
     Each then moves their difference twice as far as it moves one score, so a quarter as many are
     drawn.
     """
     sides = [a.like, b.like]
-    talliers = [tallier_for(part, rows) for rows in sides]
-    first, second = a.tables(sides, talliers, part, seed)
-    if part == "losses":
+    talliers = [tallier_for(component, rows) for rows in sides]
+    first, second = a.tables(sides, talliers, component, seed)
+    if component == "losses":
         # A sure mistake on one side alone would drown the differences between like models.
         return [first, second]
-    of_a, of_b = (pseudo_rows_for(each.like, each.sizes, part) for each in (a, b))
+    of_a, of_b = (pseudo_rows_for(each.like, each.sizes, component) for each in (a, b))
     if of_a is None or of_b is None or not np.array_equal(of_a.rows.true, of_b.rows.true):
         return [first, second]
     half = len(of_a.weights) // 2
     weights = np.tile(np.maximum(of_a.weights, of_b.weights)[half:], 2)
-    column = input_of(part)
+    column = input_of(component)
     swapped = replace(of_b.rows, **{column: np.roll(getattr(of_b.rows, column), half, axis=0)})
     return [
         table.with_pseudo_rows(tallier, PseudoRows(rows, weights, of_a.count / 4))

@@ -14,7 +14,7 @@ _LEVEL = 0.95
 
 
 def p_beyond(sample: Sample, wanted: Requirement, confidence: Confidence) -> float:
-    """One-sided, for a score that breaks a bound. NaN if its spread is unknown.
+    """The one-sided p-value of a score that breaks a bound. NaN if its spread is unknown.
 
     Among many slices only the far tail counts. Wilson's interval is too short there, and resamples
     do not reach it. So a proportion gets the exact test, and any other score Student's, on the arm

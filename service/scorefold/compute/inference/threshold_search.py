@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from scorefold.compute.arrays import Bools, Floats, Ints
-from scorefold.compute.folds.splits import deal_folds
+from scorefold.compute.folds.splits import assign_folds
 from scorefold.compute.inference.bins import rank_tally
 from scorefold.compute.inference.bootstrap import (
     Confidence,
@@ -136,7 +136,7 @@ class Search:
 
     def cross_fit(self, rows: Predictions) -> tuple[Predictions | None, int, int]:
         """Each fold's rows, cut where the others chose; the folds, and how many had no choice."""
-        assignments = deal_folds(rows.true, rows.groups, self.confidence.seed)
+        assignments = assign_folds(rows.true, rows.groups, self.confidence.seed)
         if assignments is None:
             return None, 0, 0
         thresholds = np.array(self._without_each_fold(rows, assignments), dtype=np.float64)

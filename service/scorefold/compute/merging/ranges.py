@@ -15,7 +15,7 @@ from scorefold.compute.arrays import Bools, Floats, Ints, take, weighted_counts
 
 
 def edges_of(sample: Floats, ranges: int) -> Floats:
-    """Ascending, and the last above every score."""
+    """The ranges' edges: ascending, and the last above every score."""
     if not len(sample):
         return np.full(ranges, np.inf)
     return np.append(np.sort(sample)[np.arange(1, ranges) * len(sample) // ranges], np.inf)

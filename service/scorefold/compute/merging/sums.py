@@ -24,7 +24,7 @@ from scorefold.compute.inference.samples import (
     reader,
 )
 from scorefold.compute.inference.sizes import Sizes
-from scorefold.compute.metrics.evidence import Evidence, evidence_of, sum_part, talliers
+from scorefold.compute.metrics.evidence import Evidence, evidence_of, sum_component, talliers
 from scorefold.compute.metrics.rows import Predictions, Rows
 from scorefold.compute.metrics.tally import Tallier
 from scorefold.deferred import sparse
@@ -36,22 +36,22 @@ Talliers = Mapping[str, Tallier]
 
 def plan_tallies(sample: Rows, *, resampled: bool) -> Talliers:
     """For all parts of a folder, from a `sample` of its rows that has each of their classes."""
-    parts = list(talliers(sample))
+    components = list(talliers(sample))
     if resampled and not isinstance(sample, Predictions):
-        parts.append("error_sizes")
+        components.append("error_sizes")
     elif resampled and isinstance(sample, Predictions) and sample.ranking is not None:
-        parts.append("rankings" if sample.focus is None else "sweep")
-    return {part: tallier_for(part, sample) for part in parts}
+        components.append("rankings" if sample.focus is None else "sweep")
+    return {component: tallier_for(component, sample) for component in components}
 
 
-def _needs_no_bundles(like: Rows, part: str) -> bool:
+def _needs_no_bundles(like: Rows, component: str) -> bool:
     has_few_cells = isinstance(like, Predictions) and like.n_classes**2 <= MOST_CELLS
-    return has_few_cells and is_drawn_by_cell(like, part)
+    return has_few_cells and is_drawn_by_cell(like, component)
 
 
 @dataclass(frozen=True)
 class Sums:
-    """`tables` are (bundles, width), by part of the evidence. Weights count in a common `unit`.
+    """`tables` are (bundles, width), by component. Weights count in a common `unit`.
 
     `cells` has the rows, and then the weight, in each cell of the confusion matrix.
     """
@@ -67,17 +67,19 @@ class Sums:
         weights = None if rows.weights is None else rows.weights / unit
         bundles = None if slots is None else slots // (GROUP_SLOTS // BUNDLES)
         tables = {}
-        for part, tallier in plan.items():
-            by = None if _needs_no_bundles(rows, part) else bundles
-            tables[part], _ = sum_part(
-                part, tallier, rows, weights, by, 1 if by is None else BUNDLES
+        for component, tallier in plan.items():
+            by = None if _needs_no_bundles(rows, component) else bundles
+            tables[component], _ = sum_component(
+                component, tallier, rows, weights, by, 1 if by is None else BUNDLES
             )
         groups = None if rows.groups is None else slots
         sizes = Sizes.of_weights(rows, weights, groups, GROUP_SLOTS)
         return cls(sizes, tables, _cells(rows), unit)
 
     def __add__(self, other: Sums) -> Sums:
-        tables = {part: own + other.tables[part] for part, own in self.tables.items()}
+        tables = {
+            component: own + other.tables[component] for component, own in self.tables.items()
+        }
         cells = None if self.cells is None else self.cells + other.cells
         return Sums(self.sizes + other.sizes, tables, cells, self.unit)
 
@@ -119,26 +121,30 @@ class SummedSample(Sample):
         return self.like.as_cells(true, answers, found.data)
 
     def evidence(self) -> Evidence:
-        like, parts = self.like, dict(self.ordered)
+        like, components = self.like, dict(self.ordered)
         if isinstance(like, Predictions) and not self.sizes.count(scored=True):
             like = replace(like, zero_division=nan)
-        for part in talliers(like):
+        for component in talliers(like):
             # Only the confusion's sums are reported.
-            sums = self.sums.tables[part].sum(0) * (self.sums.unit if part == "confusion" else 1)
-            parts[part] = self.plan[part](like).read(sums)
-        return evidence_of(like, parts)
+            sums = self.sums.tables[component].sum(0) * (
+                self.sums.unit if component == "confusion" else 1
+            )
+            components[component] = self.plan[component](like).read(sums)
+        return evidence_of(like, components)
 
-    def table(self, part: str, seed: int) -> Table:
-        tallier, sums = self.plan[part], self.sums.tables[part]
+    def table(self, component: str, seed: int) -> Table:
+        tallier, sums = self.plan[component], self.sums.tables[component]
         if len(sums) == 1:
             cells = distinct_answers([self.cells()], MOST_CELLS)
             assert cells is not None
-            table = cell_table(part, tallier, cells[0])
+            table = cell_table(component, tallier, cells[0])
         else:
             table = Table(
-                sums[self._occupied()], reader(self.like, part, tallier(self.like)), is_bundled=True
+                sums[self._occupied()],
+                reader(self.like, component, tallier(self.like)),
+                is_bundled=True,
             )
-        return table.with_pseudo_rows(tallier, pseudo_rows_for(self.like, self.sizes, part))
+        return table.with_pseudo_rows(tallier, pseudo_rows_for(self.like, self.sizes, component))
 
     def _occupied(self) -> Ints:
         """An empty bundle would make a few rows or groups pass for more."""

@@ -82,19 +82,19 @@ class Confusion:
     def of_matrix(
         cls, matrix: Floats, zero_division: float = 0.0, beta: float = 1.0
     ) -> "Confusion":
-        """`matrix` is (..., true class, predicted class)."""
+        """From a matrix of (..., true class, predicted class)."""
         errors = matrix * ~np.eye(matrix.shape[-1], dtype=bool)
         tp = matrix.diagonal(axis1=-2, axis2=-1)
         return cls.of_counts(tp, errors.sum(-2), errors.sum(-1), zero_division, beta)
 
     @classmethod
     def of_unweighted_matrix(cls, matrix: Floats, zero_division: float, beta: float) -> "Confusion":
-        """Counts of rows subtract exactly, which spares the care that `of_matrix` takes."""
+        """As `of_matrix`, but quicker, since counts of rows subtract exactly."""
         tp, support = matrix.diagonal(), _sum(matrix, 1)
         fp = _sum(matrix, 0) - tp
         return cls(tp, fp, support - tp, _sum(support) - support - fp, zero_division, beta)
 
-    def part(self, index: int) -> "Confusion":
+    def subset(self, index: int) -> "Confusion":
         """One of a batch."""
         tp, fp, fn, tn = self._counts[:, index]
         unanswered = None if self.unanswered is None else self.unanswered[index]
@@ -138,7 +138,7 @@ class Confusion:
 
     @lazy
     def per_class(self) -> Floats:
-        """(RATES, ..., classes)."""
+        """Each class's rates, (RATES, ..., classes)."""
         return divide(self.fractions[0], self.fractions[1], self.zero_division)
 
     @lazy
@@ -161,7 +161,7 @@ class Confusion:
 
     @lazy
     def weighted(self) -> Floats:
-        """By support; unweighted if the classes left have none, as in scikit-learn."""
+        """Averages by support; unweighted if the classes left have none, as in scikit-learn."""
         rates, counted = self._averageable
         support = self.support * counted
         return divide(_sum(rates * support, -1), _sum(support, -1), self.macro)
@@ -210,14 +210,14 @@ class Confusion:
         return covariance, _inner(true, not_true), of_predicted, by_chance
 
     def matthews_corrcoef(self) -> Floats:
-        """Undefined with one true class; 0 with one predicted class, as in scikit-learn."""
+        """MCC: undefined with one true class; 0 with one predicted class, as in scikit-learn."""
         covariance, of_true, of_predicted, _ = self._moments
         # In this form no product underflows, and perfect predictions give exactly 1.
         correlation = divide(covariance, of_true) * np.sqrt(divide(of_true, of_predicted, 0.0))
         return np.minimum(np.maximum(correlation, -1.0), 1.0)
 
     def cohen_kappa(self) -> Floats:
-        """Undefined when truth and predictions are all one and the same class."""
+        """Kappa, undefined when truth and predictions are all one and the same class."""
         covariance, _, _, by_chance = self._moments
         return divide(covariance, by_chance)
 

@@ -24,7 +24,7 @@ from scorefold.compute.metrics.rows import Estimates, PredictedSets, Predictions
 from scorefold.compute.metrics.steps import Steps, step_tally
 from scorefold.compute.metrics.tally import Tallier, sum_rows
 
-# The parts of a classifier's evidence that are sums: each one's tally, and the inputs it needs.
+# The components of a classifier's evidence that are sums: each one's tally, and its inputs.
 _SUMMED: dict[str, tuple[Tallier, tuple[str, ...]]] = {
     "confusion": (label_tally, ("predicted",)),
     "steps": (step_tally, ("predicted", "positions")),
@@ -38,7 +38,7 @@ _AS_WEIGHED = ("confusion",)
 
 @dataclass(frozen=True)
 class Evidence:
-    """All that scores need to know of the rows. A part is None if its input was not given.
+    """All that scores need to know of the rows. A component is None if its input was not given.
 
     `options` names the request options, such as `beta`, that add scores.
     """
@@ -75,49 +75,51 @@ def options_of(rows: Rows) -> tuple[str, ...]:
 
 
 def matrix_of(rows: Predictions) -> Floats:
-    """Of the rows that have an answer."""
+    """The confusion matrix of the rows that have an answer."""
     assert rows.predicted is not None
     amounts = masked(rows.amounts, rows.answered)
     return count_matrix(rows.true, rows.predicted, amounts, rows.n_classes)
 
 
 def talliers(rows: Rows) -> dict[str, Tallier]:
-    """For each part of the evidence that is a sum over such rows."""
+    """For each component of the evidence that is a sum over such rows."""
     if isinstance(rows, Estimates):
         return {"residuals": partial(residual_tally, centres=centres_of(rows))}
     if isinstance(rows, PredictedSets):
         return {"confusion": label_set_tally}
     given = vars(rows)
     return {
-        part: tallier
-        for part, (tallier, inputs) in _SUMMED.items()
+        component: tallier
+        for component, (tallier, inputs) in _SUMMED.items()
         if given[inputs[0]] is not None and given[inputs[-1]] is not None
     }
 
 
-def input_of(part: str) -> str:
-    """The column of a classifier's rows that the named part of the evidence is made from."""
-    return _SUMMED[part][1][0] if part in _SUMMED else "ranking"
+def input_of(component: str) -> str:
+    """The column of a classifier's rows that the named component of the evidence is made from."""
+    return _SUMMED[component][1][0] if component in _SUMMED else "ranking"
 
 
-def sum_part(
-    part: str,
+def sum_component(
+    component: str,
     tallier: Tallier,
     rows: Rows,
     weights: Floats | None,
     by: Ints | None = None,
     size: int = 1,
 ) -> tuple[Floats, Callable[[Floats], Any]]:
-    """As `sum_rows`, over the rows that the part covers."""
-    wide = vars(rows).get(input_of(part))
+    """As `sum_rows`, over the rows that the component covers."""
+    wide = vars(rows).get(input_of(component))
     a_row = (
-        wide.shape[1] if isinstance(wide, np.ndarray) and wide.ndim == 2 and part in _SUMMED else 1
+        wide.shape[1]
+        if isinstance(wide, np.ndarray) and wide.ndim == 2 and component in _SUMMED
+        else 1
     )
-    counted = masked(weights, rows.counted_in(part))
+    counted = masked(weights, rows.counted_in(component))
     return sum_rows(tallier, rows, counted, by, size, values_a_row=a_row)
 
 
-def summed_parts(
+def summed_components(
     rows: Rows,
     scaled: Floats | None,
     by: Ints | None = None,
@@ -125,23 +127,25 @@ def summed_parts(
     *,
     known: dict[str, Any],
 ) -> dict[str, Any]:
-    """The `known` parts, and the others that are sums. `scaled` are the weights, at a mean of 1."""
+    """The `known` components, and the others that are sums. `scaled` weights have a mean of 1."""
     found = dict(known)
-    for part, tallier in talliers(rows).items():
-        if part not in known:
-            weights = rows.amounts if scaled is None or part in _AS_WEIGHED else scaled
-            sums, read = sum_part(part, tallier, rows, weights, by, size)
-            found[part] = read(sums[0] if by is None else sums)
+    for component, tallier in talliers(rows).items():
+        if component not in known:
+            weights = rows.amounts if scaled is None or component in _AS_WEIGHED else scaled
+            sums, read = sum_component(component, tallier, rows, weights, by, size)
+            found[component] = read(sums[0] if by is None else sums)
     return found
 
 
-def evidence_of(like: Rows, parts: dict[str, Any]) -> Evidence:
-    """The `parts`, of rows with the options of those that they are `like`."""
-    return Evidence(vars(like).get("positive"), task=like.task, options=options_of(like), **parts)
+def evidence_of(like: Rows, components: dict[str, Any]) -> Evidence:
+    """The `components`, of rows with the options of those that they are `like`."""
+    return Evidence(
+        vars(like).get("positive"), task=like.task, options=options_of(like), **components
+    )
 
 
 def gather(rows: Rows, matrix: Floats | None = None) -> Evidence:
-    """Pass `matrix` if the predicted labels are already counted."""
+    """The rows' evidence. Pass `matrix` if the predicted labels are already counted."""
     weights, known = mean_one(rows.weights), dict[str, Any]()
     if isinstance(rows, Estimates):
         known["error_sizes"] = ErrorSizes.of_rows(rows.predicted - rows.true, weights)
@@ -152,14 +156,14 @@ def gather(rows: Rows, matrix: Floats | None = None) -> Evidence:
         if matrix is not None and rows.answered is None:
             count = Confusion.of_unweighted_matrix if rows.amounts is None else Confusion.of_matrix
             known["confusion"] = count(matrix, rows.zero_division, rows.beta or 1.0)
-        known |= sorted_parts(rows, weights, Sweep.of_scores)
-    return evidence_of(rows, summed_parts(rows, weights, known=known))
+        known |= sorted_components(rows, weights, Sweep.of_scores)
+    return evidence_of(rows, summed_components(rows, weights, known=known))
 
 
-def sorted_parts(
+def sorted_components(
     rows: Predictions, weights: Floats | None, sweep_of: Callable[..., Sweep]
 ) -> dict[str, Any]:
-    """The part of the evidence that takes a sort, if the rows have scores."""
+    """The component of the evidence that takes a sort, if the rows have scores."""
     if rows.ranking is None:
         return {}
     weights = masked(weights, rows.counted_in("sweep"))
@@ -174,7 +178,7 @@ def has_nothing_to_score(rows: Predictions, among: Ints | slice = slice(None)) -
 
 
 def largest_class(support: Floats, positive: int | None) -> int:
-    """On a tie, the first class that is not the positive one."""
+    """The class with most support; on a tie, the first that is not the positive one."""
     first = int(support.argmax())
     if first != positive:
         return first

@@ -30,7 +30,7 @@ class Needs(StrEnum):
     ERRORS = "true and estimated numbers"
 
 
-_EVIDENCE_PART = {
+_EVIDENCE_COMPONENT = {
     Needs.LABELS: "confusion",
     Needs.ANY: "coverage",
     Needs.POSITIVE: "confusion",
@@ -44,7 +44,7 @@ _EVIDENCE_PART = {
 
 @dataclass(frozen=True)
 class Metric:
-    """`formula` takes the part of the evidence that `needs` names.
+    """`formula` takes the component of the evidence that `needs` names.
 
     It also takes the positive class's index if the score is `of_positive` class. A score with an
     `option` is listed only on that request. One that is the size of a vector of `gaps` says so,
@@ -84,8 +84,8 @@ class Metric:
     minor: bool = False
 
     @lazy
-    def part(self) -> str:
-        return self.reads or _EVIDENCE_PART[self.needs]
+    def component(self) -> str:
+        return self.reads or _EVIDENCE_COMPONENT[self.needs]
 
     @property
     def direction(self) -> str:
@@ -102,13 +102,17 @@ class Metric:
 
     def has_input(self, evidence: Evidence) -> bool:
         unnamed = self.of_positive and evidence.positive is None
-        return getattr(evidence, self.part) is not None and not unnamed
+        return getattr(evidence, self.component) is not None and not unnamed
 
     def compute(self, evidence: Evidence) -> Floats:
-        part = getattr(evidence, self.part)
-        if part is None or (self.of_positive and evidence.positive is None):
+        component = getattr(evidence, self.component)
+        if component is None or (self.of_positive and evidence.positive is None):
             return np.array(nan)
-        return self.formula(part, evidence.positive) if self.of_positive else self.formula(part)
+        return (
+            self.formula(component, evidence.positive)
+            if self.of_positive
+            else self.formula(component)
+        )
 
     def measure(self, evidence: Evidence) -> Floats:
         """As `compute`, but NaN where the positive class's 0/0, or r2's, would be filled in."""
@@ -117,7 +121,9 @@ class Metric:
 
     def distance(self, first: Evidence, second: Evidence) -> Floats:
         assert self.gaps is not None
-        apart = self.gaps(getattr(first, self.part)) - self.gaps(getattr(second, self.part))
+        apart = self.gaps(getattr(first, self.component)) - self.gaps(
+            getattr(second, self.component)
+        )
         return np.asarray(np.linalg.norm(apart, self.norm, axis=-1))
 
     def goodness(self, value: Any) -> Any:

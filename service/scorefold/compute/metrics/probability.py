@@ -115,7 +115,7 @@ def coverage_tally(rows: Predictions) -> Tally:
 
 
 def top_k_tally(predictions: Predictions) -> Tally:
-    """Classes tied with the true one share the places that are left."""
+    """The tally of top-k hits. Classes tied with the true one share the places that are left."""
     probabilities = predictions.probabilities
     assert probabilities is not None and predictions.top_k is not None
     own = probabilities[np.arange(len(predictions)), predictions.true][:, None]

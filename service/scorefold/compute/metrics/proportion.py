@@ -22,7 +22,7 @@ JACCARD_OF_F1 = Link(F1_OF_JACCARD.to_proportion, F1_OF_JACCARD.to_score)
 
 @dataclass(frozen=True)
 class Proportion:
-    """`of` is a rate, "accuracy", or a part of the evidence that has `hits` and `misses`.
+    """`of` is a rate, "accuracy", or a component of the evidence that has `hits` and `misses`.
 
     Some scores follow from it only with `one_label` a row. Some also need `every_answer`, so that
     each miss is another class's false positive.

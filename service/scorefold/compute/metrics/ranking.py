@@ -34,12 +34,12 @@ class Sweep:
         return cls(positives[::-1], negatives[::-1])
 
     @classmethod
-    def of_parts(
+    def of_subsets(
         cls, is_positive: Bools, scores: Floats, weights: Floats | None, sizes: Ints
     ) -> "Sweep":
-        """(parts, steps), of rows that come part after part. Each distinct score is a step.
+        """(subsets, steps), of rows that come subset after subset. Each distinct score is a step.
 
-        Short parts are padded, which adds only steps of no weight.
+        Short subsets are padded, which adds only steps of no weight.
         """
         filled = np.arange(sizes.max()) < sizes[:, None]
         padded = np.full(filled.shape, np.inf)
@@ -237,7 +237,7 @@ class ClassRankings:
         by_class = [(s.roc_auc(), s.average_precision(), s.positives.sum(-1)) for s in cached]
         return cls(*(np.stack(values, axis=-1) for values in zip(*by_class, strict=True)))
 
-    def part(self, index: int) -> "ClassRankings":
+    def subset(self, index: int) -> "ClassRankings":
         """One of a batch."""
         return ClassRankings(
             self.roc_auc[index], self.average_precision[index], self.support[index]

@@ -20,7 +20,7 @@ _KEPT_SHARES = np.concatenate([0.5 - _STEPS, 0.5 + _STEPS])
 
 
 def weighted_median(values: Floats, weights: Floats | None) -> float:
-    """Always one of the values."""
+    """The weighted median, which is always one of the values."""
     return float(np.quantile(values, 0.5, method="inverted_cdf", weights=weights))
 
 
@@ -29,7 +29,7 @@ def _nearest_to_mean(values: Floats, weights: Floats | None) -> float:
 
 
 def centres_of(rows: Estimates) -> tuple[float, float]:
-    """Of the truth and of the errors: one of the values, which leaves constant ones exactly 0.
+    """The medians of the truth and of the errors.
 
     The mean of every 64th row is within 8 deviations of the mean of all, unless rows are weighted.
     """
@@ -134,7 +134,7 @@ class ErrorSizes:
         return ErrorSizes(self.sizes[kept], np.add.reduceat(self.weights, [0, *kept[:-1] + 1]))
 
     def median_absolute_error(self) -> Floats:
-        """Halfway between two sizes where exactly half of the weight lies on each side."""
+        """The median, halfway between two sizes if exactly half the weight lies on each side."""
         below = self.weights.cumsum(-1)
         lower, upper = _middle(below, below[..., -1:] / 2)
         return np.asarray((self.sizes[lower] + self.sizes[upper]) / 2)

@@ -43,8 +43,8 @@ class Rows:
         """What each row adds to a count."""
         return self.weights
 
-    def counted_in(self, part: str) -> Bools | None:
-        """The rows that the named part of the evidence covers; None for all."""
+    def counted_in(self, component: str) -> Bools | None:
+        """The rows that the named component of the evidence covers; None for all."""
         return None
 
     def take(self, rows: Ints | slice) -> Self:
@@ -55,7 +55,7 @@ class Rows:
 
 @dataclass(frozen=True, kw_only=True)
 class Predictions(Rows):
-    """Classes are indices below `n_classes`.
+    """A classifier's rows, whose classes are indices below `n_classes`.
 
     `ranking` is (rows,) for two classes, higher meaning `focus`, and otherwise (rows, classes).
     `probabilities` is (rows, classes). With `repeats`, a row stands for that many identical ones:
@@ -106,7 +106,7 @@ class Predictions(Rows):
         return right
 
     def scores_of(self, index: int) -> Floats:
-        """Higher means the class at `index`."""
+        """Scores in which higher means the class at `index`."""
         assert self.ranking is not None
         if self.focus is None:
             return self.ranking[:, index]
@@ -117,12 +117,12 @@ class Predictions(Rows):
         assert self.probabilities is not None
         return self.probabilities[np.arange(len(self)), self.predicted]
 
-    def counted_in(self, part: str) -> Bools | None:
-        left_out = self.skip if part in ("confusion", "steps") else self.unranked
-        return self.answered if left_out and part != "coverage" else None
+    def counted_in(self, component: str) -> Bools | None:
+        left_out = self.skip if component in ("confusion", "steps") else self.unranked
+        return self.answered if left_out and component != "coverage" else None
 
-    def among(self, part: str) -> Self:
-        counted = self.counted_in(part)
+    def among(self, component: str) -> Self:
+        counted = self.counted_in(component)
         return self if counted is None else self.take(np.flatnonzero(counted))
 
     def as_cells(self, true: Ints, answers: Ints, repeats: Floats) -> Self:
@@ -154,7 +154,7 @@ class Predictions(Rows):
 
 @dataclass(frozen=True, kw_only=True)
 class PredictedSets(Rows):
-    """`true` and `predicted` are sparse 0/1 matrices, (rows, labels)."""
+    """Multilabel rows. `true` and `predicted` are sparse 0/1 matrices, (rows, labels)."""
 
     task = Task.MULTILABEL
 

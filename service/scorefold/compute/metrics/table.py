@@ -184,7 +184,7 @@ METRICS = MappingProxyType({metric.name: metric for metric in _ALL})
 def applicable(evidence: Evidence, among: Iterable[str] = METRICS) -> list[Metric]:
     """The scores that an answer lists. Label scores always are, if only as undefined."""
     optional = (evidence.positive, evidence.sweep, evidence.rankings, evidence.losses)
-    given = tuple([part is not None for part in optional])
+    given = tuple([each is not None for each in optional])
     names = None if among is METRICS else tuple(among)
     return list(_listed(evidence.task, evidence.options, given, names))
 
@@ -209,10 +209,10 @@ def score(evidence: Evidence, among: Iterable[str] = METRICS) -> dict[str, float
     return {m.name: float(m.compute(evidence)) for m in applicable(evidence, among)}
 
 
-def tabulate(evidence: Evidence, parts: int, *, measured: bool = False) -> list[dict[str, float]]:
-    """As `score`, for each part of a batch. If `measured`, no convention fills in a score."""
+def tabulate(evidence: Evidence, subsets: int, *, measured: bool = False) -> list[dict[str, float]]:
+    """As `score`, for each subset of a batch. If `measured`, no convention fills in a score."""
     metrics = applicable(evidence)
-    table = np.empty((len(metrics), parts))
+    table = np.empty((len(metrics), subsets))
     for row, metric in zip(table, metrics, strict=True):
         row[:] = metric.measure(evidence) if measured else metric.compute(evidence)
     names = [metric.name for metric in metrics]
@@ -221,7 +221,7 @@ def tabulate(evidence: Evidence, parts: int, *, measured: bool = False) -> list[
 
 def label_scores(*, with_beta: bool = False) -> list[str]:
     """The scores that a decision threshold moves."""
-    moved = (m for m in _OF_CLASSES if m.part == "confusion")
+    moved = (m for m in _OF_CLASSES if m.component == "confusion")
     return [m.name for m in moved if with_beta or m.option is None]
 
 

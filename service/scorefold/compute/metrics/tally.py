@@ -31,7 +31,7 @@ class Term(NamedTuple):
         return self.values is not None and self.values.ndim == 2
 
     def sums(self, n_rows: int, weights: Floats | None, by: Ints | None, size: int) -> Floats:
-        """(size, width)."""
+        """This term's sums, (size, width)."""
         if self.is_matrix and by is None:
             return np.asarray((np.ones(n_rows) if weights is None else weights) @ self.values)[None]
         if self.is_matrix:
@@ -47,7 +47,7 @@ class Term(NamedTuple):
         return weighted_counts(places, amounts, size * self.width).reshape(size, self.width)
 
     def matrix(self, n_rows: int) -> sparse.csr_array:
-        """(rows, width)."""
+        """What each row adds, (rows, width)."""
         if self.is_matrix:
             return self.values
         values = np.ones(n_rows) if self.values is None else self.values.astype(np.float64)
@@ -68,7 +68,7 @@ class Tally:
         return sum(term.width for term in self.terms)
 
     def sums(self, weights: Floats | None, by: Ints | None = None, size: int = 1) -> Floats:
-        """(size, width), where `by` has each row's place below `size`."""
+        """The sums as (size, width), where `by` has each row's place below `size`."""
         return np.concatenate([term.sums(self.n_rows, weights, by, size) for term in self.terms], 1)
 
     def sparse_sums(self, weights: Floats | None, by: Ints, size: int) -> sparse.csr_array:

@@ -30,7 +30,7 @@ class Contrast:
 
 
 def by_unit(scorer: Scorer, values: Floats) -> Floats:
-    """Summed over each group, as groups are what is independent."""
+    """The values summed over each group, as groups are what is independent."""
     groups = scorer.rows.groups
     return values if groups is None else weighted_counts(groups, values, 0)
 
@@ -62,7 +62,7 @@ def excess_harm(scorer: Scorer, inside: Bools) -> float:
 
 
 def gap_of(scorer: Scorer, inside: Bools) -> float:
-    """NaN if the score is undefined on either side."""
+    """How much worse the slice scores than the rest. NaN if either score is undefined."""
     rest, own = scorer.metric.goodness(scorer.score(scorer.sums(inside.astype(np.intp), 2)))
     return float(rest - own)
 
@@ -111,7 +111,7 @@ def _bounds(scorer: Scorer, score: float, variance: float, units: float, level: 
     if not (variance >= 0 and units > 0):
         return Bounds(nan, nan, "jackknife")
     student = float(special.stdtrit(max(min(units, BLOCKS) - 1, 1), tail))
-    if metric.part == "losses" or metric.high == inf:
+    if metric.component == "losses" or metric.high == inf:
         factor = exp(min(student * sqrt(variance) / score, 100)) if score else 1.0
         return Bounds(score / factor, score * factor, "jackknife").within(metric.low, metric.high)
     width = metric.high - metric.low

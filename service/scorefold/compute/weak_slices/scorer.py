@@ -1,4 +1,4 @@
-"""One score of the table, on any parts of the rows, and what each row does to it."""
+"""One score of the table, on any subsets of the rows, and what each row does to it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -42,9 +42,9 @@ class Scorer(ABC):
             self, rows=self.rows.take(rows), weights=self.weights[rows], tally=self.tally.take(rows)
         )
 
-    def sums(self, parts: Ints, n_parts: int) -> Floats:
-        """(parts, sums): all that the score needs, in a form that adds up over parts."""
-        return self.tally.sums(self.weights, parts, n_parts)
+    def sums(self, subsets: Ints, n_subsets: int) -> Floats:
+        """(subsets, sums): all that the score needs, in a form that adds up over subsets."""
+        return self.tally.sums(self.weights, subsets, n_subsets)
 
     @abstractmethod
     def score(self, sums: Floats) -> Floats:
@@ -84,8 +84,8 @@ class _Mean(Scorer):
 
 
 class _OfConfusion(Scorer):
-    def sums(self, parts: Ints, n_parts: int) -> Floats:
-        found = self.tally.read(super().sums(parts, n_parts))
+    def sums(self, subsets: Ints, n_subsets: int) -> Floats:
+        found = self.tally.read(super().sums(subsets, n_subsets))
         return np.hstack([found.tp, found.fp, found.fn, found.tn])
 
     def score(self, sums: Floats) -> Floats:
@@ -155,18 +155,18 @@ _OF_LABELS: dict[str, type[Scorer]] = {"confusion": _OfConfusion, "steps": _OfSt
 
 def is_searchable(metric: Metric) -> bool:
     """Scores of ranking and calibration are not: a row's part in them depends on its slice."""
-    return Predictions.task in metric.tasks and (metric.is_mean or metric.part in _OF_LABELS)
+    return Predictions.task in metric.tasks and (metric.is_mean or metric.component in _OF_LABELS)
 
 
 def scorer_of(metric: Metric, rows: Predictions) -> Scorer:
-    """`rows` are `among` those that the metric's part covers."""
+    """`rows` are `among` those that the metric's component covers."""
     weights = mean_one(rows.weights)
     weights = np.ones(len(rows)) if weights is None else np.maximum(weights, _LEAST_WEIGHT)
     bare = replace(rows, ranking=None, probabilities=None)
-    tally = talliers(rows)[metric.part](rows)
+    tally = talliers(rows)[metric.component](rows)
     if not metric.is_mean:
-        return _OF_LABELS[metric.part](metric, bare, weights, tally)
+        return _OF_LABELS[metric.component](metric, bare, weights, tally)
     # A mean over rows is the mean of each row's own score.
     own = tally.read(tally.sums(None, np.arange(len(rows)), len(rows)))
-    values = metric.compute(replace(Evidence(), **{metric.part: own}))
+    values = metric.compute(replace(Evidence(), **{metric.component: own}))
     return _Mean(metric, bare, weights, Tally(len(rows), [Term(values), Term()]))

@@ -42,7 +42,7 @@ class WeakSlice:
 
 @dataclass(frozen=True)
 class Findings:
-    """`confirming` is the half that the figures come from."""
+    """The weak slices. `confirming` is the half that the figures come from."""
 
     slices: list[WeakSlice]
     tested: int
@@ -50,7 +50,7 @@ class Findings:
 
 
 def most_steps(rows: int, features: int, classes: int) -> float:
-    """If every round finds a slice."""
+    """The cost of a search in which every round finds a slice."""
     scan = (comb(features, 2) + features + SHORTLIST) * (rows / 2 + _STEPS_A_PAIR)
     scores = _STEPS_A_CLASS * classes * (4 * classes + 2 * BLOCKS)
     return MOST_SLICES * (scan + scores + SHORTLIST * _STEPS_A_TEST * rows / 2)
@@ -74,7 +74,7 @@ def halve(n_rows: int, groups: Ints | None, seed: int) -> tuple[Ints, Ints]:
 
 
 def search(features: Sequence[Binned], scorer: Scorer, level: float, seed: int) -> Findings:
-    """Slices come most harmful first. The chance that any is not weak is at most 1 - `level`."""
+    """Weak slices, most harmful first. The chance that any is not weak is at most 1 - `level`."""
     halves = halve(len(scorer), scorer.rows.groups, seed)
     proposing, confirming = map(scorer.take, halves)
     if not features or min(map(len, halves)) < 2 * LEAST_ROWS:

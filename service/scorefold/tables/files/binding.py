@@ -264,7 +264,7 @@ class Binding:
         return FileFeatures(chosen, n_rows, categorical, True, loc)
 
     def columns(self, request: Mapping[str, Any]) -> Columns:
-        """`request` has the options that go with the columns."""
+        """The bound columns, with the options in `request` that go with them."""
         given = enumerate(request.get("categorical") or ())
         categorical = [self._find(name, "features", ("categorical", i)).name for i, name in given]
         declared = [name for table, _ in self._tables for name in table.categorical]

@@ -16,7 +16,7 @@ Array = Any
 
 
 class CellError(InvalidInputError):
-    """Its `loc` is the row alone. The `Source` knows the line and the column."""
+    """A fault in a cell. Its `loc` is the row alone: the `Source` knows the line and column."""
 
 
 def cell_error(code: Code, row: int, cause: Text, remedy: Text) -> CellError:
@@ -29,19 +29,19 @@ def first_row(marked: Array) -> int | None:
 
 
 def every(marked: Array) -> bool:
-    """Nulls do not count."""
+    """Whether all are true. Nulls do not count."""
     return bool(pc.all(marked, min_count=0).as_py())
 
 
 def kind_of(values: Array) -> str:
-    """As a dataset's `columns` name it."""
+    """The values' type, as a dataset's `columns` name it."""
     kinds = {"int64": "integer", "double": "number", "float": "number", "bool": "boolean"}
     kind = values.type
     return kinds.get(str(kind)) or ("list" if kind.num_fields else "text")
 
 
 class Cells:
-    """`values` are int64, float64, float32, booleans, strings or lists; missing ones are null.
+    """A column's `values`: int64, float64, float32, booleans, strings or lists; null if missing.
 
     A format that types its columns only when they are used overrides `values`, which may raise.
     """
@@ -79,7 +79,7 @@ class Cells:
         )
 
     def quote(self, row: int) -> str:
-        """For a message."""
+        """The row's value, for a message."""
         if kind_of(self.values) == "list" and self.values[row].is_valid:
             return "a list"
         value = self.values[row].as_py()

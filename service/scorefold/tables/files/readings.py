@@ -46,7 +46,7 @@ def as_typed(cells: Cells) -> Array:
 
 
 def _unwrapped(cells: Cells) -> Cells:
-    """Evaluation harnesses, and Keras, put a row's one value in a list. An empty one is a gap."""
+    """Takes a row's one value out of its list, as harnesses and Keras give it. Empty is a gap."""
     values = cells.values
     while pa.types.is_list(values.type) or pa.types.is_large_list(values.type):
         lengths = pc.list_value_length(values)
@@ -65,7 +65,7 @@ def as_written(cells: Cells) -> Array:
 
 
 def as_key(cells: Cells) -> Array:
-    """For slices, groups and ids: as written, so that 1.1 and 1.10 stay apart.
+    """Values for slices, groups and ids: as written, so that 1.1 and 1.10 stay apart.
 
     Booleans and whole numbers keep their type, and so their order, where that merges nothing.
     """
@@ -111,7 +111,7 @@ def as_words(cells: Cells) -> Array:
 
 
 def as_numbers(cells: Cells) -> Array:
-    """Text too, with a currency or percent sign: $857.65 is 857.65, and 85,3% is 0.853."""
+    """Numbers, also from text with a currency or percent sign: 85,3% is 0.853."""
     cells = _unwrapped(cells)
     if kind_of(cells.values) != "text":
         return cells.values
@@ -144,7 +144,7 @@ def as_numbers(cells: Cells) -> Array:
 
 
 def _shared_unit(cells: Cells, text: Array, digits: Array) -> str | None:
-    """A sum of money may lack its sign. Beside 5%, a bare 5 could mean 0.05 or 5."""
+    """The column's unit. Money may lack its sign, but beside 5% a bare 5 could be 0.05 or 5."""
     units = pc.struct_field(pc.extract_regex(text, f"(?P<unit>{_UNIT})"), "unit")
     if (first := first_row(units.is_valid())) is None:
         return None
@@ -158,7 +158,7 @@ def _shared_unit(cells: Cells, text: Array, digits: Array) -> str | None:
 
 
 def holds_lists(cells: Cells) -> bool:
-    """Lists, or text such as [0.2,0.8], (0.2, 0.8) or numpy's [0.2 0.8]."""
+    """Whether it has lists, or text such as [0.2,0.8], (0.2, 0.8) or numpy's [0.2 0.8]."""
     kind = kind_of(cells.values)
     return kind == "list" or (
         kind == "text" and _matches(cells.values[:_SAMPLE], r"^\s*\pL*[\[({]")

@@ -101,7 +101,7 @@ class Source:
         return wanted if wanted in alike else alike[0] if len(alike) == 1 else None
 
     def unknown(self, wanted: str, loc: Location, others: Sequence[str] = ()) -> InvalidInputError:
-        """`others` are the columns of another table, which would have done as well."""
+        """The error for an unknown column. Those of another table, `others`, would have done."""
         names = list(dict.fromkeys([*self.names, *others]))
         nearest = show(get_close_matches(wanted[:100], names, n=1, cutoff=0)[0])
         cause = (
@@ -122,7 +122,7 @@ class Source:
         self._loaded.pop(name, None)
 
     def usable(self, names: Sequence[str]) -> tuple[list[str], list[Notice]]:
-        """Those of a supported type, and a warning for each other one."""
+        """The columns of a supported type, and a warning for each other one."""
         self.load(names)
         reasons = {name: self._loaded[name].unsupported for name in names}
         return [name for name in names if reasons[name] is None], [
@@ -136,7 +136,7 @@ class Source:
         ]
 
     def cells(self, name: str) -> Cells:
-        """As the caller's `types` settle it."""
+        """A column's cells, as the caller's `types` settle them."""
         self.load([name])
         cells = self._loaded[name]
         if cells.unsupported is not None:
@@ -157,7 +157,7 @@ class Source:
             ) from None
 
     def place(self, row: int | None, name: str | None) -> str:
-        """Such as: Line 7, column "guess"."""
+        """A cell's place in words, such as: Line 7, column "guess"."""
         parts = [self.title] if self.title else []
         if row is not None and self.where is not None:
             parts.append(self.where(row))

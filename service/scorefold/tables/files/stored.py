@@ -60,7 +60,7 @@ def _needs_twin(cells: Cells) -> bool:
 
 
 def open_table(file: BinaryIO) -> Source:
-    """`file` must stay open. The table then outlives its deletion."""
+    """A stored dataset as a source, which outlives its deletion while `file` stays open."""
     return StoredRows(file).whole
 
 

@@ -174,7 +174,7 @@ def _read_rows(
     if answered is not None and not answered.all():
         rows["unanswered"] = _with_nulls(~answered, answered)
         if read.has_gaps:
-            scores = given.y_proba if given.y_score is None else given.y_score
+            scores = given.scores
             assert scores is not None
             rows["unscored"] = _with_nulls(~answered, ~scores.lacking())
     slices = _read_slices(columns, days, rows, limits)

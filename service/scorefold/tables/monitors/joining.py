@@ -85,7 +85,7 @@ def _split_off_retries(rows: pl.DataFrame, open_from: int) -> tuple[pl.DataFrame
 
 
 def _corrected(rows: pl.DataFrame) -> pl.DataFrame:
-    """Of those sent with one id, version and time, the last."""
+    """The last of the rows that were sent with one id, version and time."""
     if rows["hash"].n_unique() == len(rows):
         return rows
     apart = pl.when(pl.col("untimed")).then(pl.int_range(pl.len())).alias("apart")

@@ -105,7 +105,7 @@ def _points(curve: Curve) -> Floats:
 
 
 def _categories(predictor: Predictor, name: str, table: Floats, most: int) -> tuple[Axis, Ints]:
-    """Those where `table` is farthest from 0, in their own order."""
+    """The categories where `table` is farthest from 0, in their own order."""
     categories = list(predictor.schema.categories[name])
     levels = np.sort((-np.abs(table[:, :-1]).max(0)).argsort(kind="stable")[:most])
     shown = [label(categories[level], _LONGEST_CATEGORY) for level in levels]
@@ -113,7 +113,7 @@ def _categories(predictor: Predictor, name: str, table: Floats, most: int) -> tu
 
 
 def _effects(predictor: Predictor, term: Floats) -> tuple[Ints, Floats]:
-    """The positive class of two against the other; of more, each against their average."""
+    """A term's effects: the positive class against the other, or else each against their mean."""
     if (focus := predictor.decision.focus) is not None:
         classes, effects = np.array([focus]), (term[focus] - term[1 - focus])[None]
     else:

@@ -19,7 +19,7 @@ from scorefold.tables.labels import Classes
 from scorefold.wording import show
 from scorefold.workflows.answers import to_interval, with_nulls
 from scorefold.workflows.scoring.confidence import check_resampling
-from scorefold.workflows.scoring.parts import score_parts
+from scorefold.workflows.scoring.subsets import score_subsets
 from scorefold_schemas.base import Notice, Scores
 from scorefold_schemas.codes import Code
 from scorefold_schemas.uncertainty import Interval
@@ -53,8 +53,8 @@ class Scorer:
         confidence = self._affordable(rows, len(members), sharing)
         if self.only is not None:
             return [self._briefly(rows.take(each), confidence) for each in members]
-        parts = score_parts(rows, self.classes, members, confidence, matrices=False)
-        found = [Scored(p.scores, p.intervals or {}, p.warnings, p.too_small) for p in parts]
+        subsets = score_subsets(rows, self.classes, members, confidence, matrices=False)
+        found = [Scored(p.scores, p.intervals or {}, p.warnings, p.too_small) for p in subsets]
         if confidence is None:
             message = "Scores that need resampling have no interval, as the window is too large."
             for scored, each in zip(found, members, strict=True):
@@ -62,9 +62,9 @@ class Scorer:
                 scored.warnings.append(Notice(code=Code.NO_INTERVAL, message=message))
         return found
 
-    def _affordable(self, rows: Predictions, parts: int, sharing: int) -> Confidence | None:
+    def _affordable(self, rows: Predictions, subsets: int, sharing: int) -> Confidence | None:
         """The resampling that a window can afford: a large one gets less, or none."""
-        steps = steps_a_resample(rows, parts) + parts * rows.n_classes * _STEPS_A_CLASS
+        steps = steps_a_resample(rows, subsets) + subsets * rows.n_classes * _STEPS_A_CLASS
         resamples = int(_SHARE_OF_WORK * self.settings.max_work / sharing / steps)
         try:
             check_resampling(rows, _LEAST, Limits(self.settings))
@@ -89,7 +89,7 @@ class Scorer:
 
 def _is_cheap(metric: Metric, rows: Predictions) -> bool:
     """Whether its interval has a formula, or resamples a few counts."""
-    of_few_counts = metric.part == "confusion" and rows.n_classes**2 <= MOST_UNITS
+    of_few_counts = metric.component == "confusion" and rows.n_classes**2 <= MOST_UNITS
     return of_few_counts or metric.name == "roc_auc" or is_proportion(metric.name, rows)
 
 

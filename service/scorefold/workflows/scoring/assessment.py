@@ -29,9 +29,9 @@ from scorefold.workflows.scoring.confidence import (
     wants_tests,
 )
 from scorefold.workflows.scoring.gates import Gates
-from scorefold.workflows.scoring.parts import Part, score_each
-from scorefold.workflows.scoring.scopes import RowScopes, Scopes, ScoreParts
+from scorefold.workflows.scoring.scopes import RowScopes, Scopes, ScoreSubsets
 from scorefold.workflows.scoring.scored import Scored
+from scorefold.workflows.scoring.subsets import Subset, score_each
 from scorefold_schemas.assessment import AssessedRows, Assessment, SliceGap, SliceScores
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
@@ -55,7 +55,7 @@ def read_pair(columns: Columns) -> tuple[Column, Column]:
 
 
 def wants_assessment(request: AssessedRows, columns: Columns) -> bool:
-    """False if an `Assessor` would have nothing to check and nothing to add."""
+    """Whether an `Assessor` would have anything to check or to add."""
     asked = (request.confidence, columns.groups, request.cross_slices, request.gates)
     return bool(columns.slices) or any(each is not None for each in asked)
 
@@ -63,7 +63,7 @@ def wants_assessment(request: AssessedRows, columns: Columns) -> bool:
 class Assessor(Generic[R]):
     """Checks all that a request asks for when it is made, and does the work in `fill`.
 
-    Without `score_parts`, slices go through `score` one by one. The limits are shared among as many
+    Without `score_subsets`, slices go through `score` singly. The limits are shared among as many
     `results` as the answer has.
     """
 
@@ -76,14 +76,14 @@ class Assessor(Generic[R]):
         score: Callable[[R], Scored],
         limits: Limits,
         labels: Sequence[Label] = (),
-        score_parts: ScoreParts | None = None,
+        score_subsets: ScoreSubsets | None = None,
         results: int = 1,
     ) -> None:
         self._rows, self._gates = rows, request.gates or []
         self.whole = score(rows)
         self.slicings = read_slicings(columns.slices, request.cross_slices or [], sampling, limits)
-        score_parts = score_parts or partial(score_each, rows, score)
-        self._scopes: Scopes = RowScopes(rows, self.slicings, score_parts)
+        score_subsets = score_subsets or partial(score_each, rows, score)
+        self._scopes: Scopes = RowScopes(rows, self.slicings, score_subsets)
         self._judge = Gates(self._gates, rows, labels, self.slicings, list(self.whole.scores))
         self._confidence, self._for_gates = None, Confidence()
         if wants_intervals(request):
@@ -122,42 +122,44 @@ class Assessor(Generic[R]):
             answer.confidence, evidence = echo(self._confidence), self.whole.evidence
             sample = self._scopes.sample(None, None, 0)
             bounds = add_intervals(answer, sample, evidence, self._confidence, per_class)
-        parts: dict[str | None, list[Part]] = {}
+        subsets: dict[str | None, list[Subset]] = {}
         for name, slicing in self.slicings.items():
-            parts[name] = self._slice(answer, name, slicing)
-            answer.slice_gaps = [*(answer.slice_gaps or ()), *_gaps(name, slicing, parts[name])]
+            subsets[name] = self._slice(answer, name, slicing)
+            answer.slice_gaps = [*(answer.slice_gaps or ()), *_gaps(name, slicing, subsets[name])]
         if self._gates:
             values = self.whole.measured()
-            parts[None] = [Part(len(self._rows), False, None, {}, values, [], bounds=bounds)]
-            answer.gates = self._judge.judge(self._scopes, parts, self._for_gates)
+            subsets[None] = [Subset(len(self._rows), False, None, {}, values, [], bounds=bounds)]
+            answer.gates = self._judge.judge(self._scopes, subsets, self._for_gates)
             answer.passed = all(gate.status == PASSED for gate in answer.gates)
 
-    def _slice(self, answer: Assessment, name: str, slicing: Slicing) -> list[Part]:
+    def _slice(self, answer: Assessment, name: str, slicing: Slicing) -> list[Subset]:
         answer.slices = answer.slices or []
-        parts = self._scopes.parts(name, None, self._confidence)
-        for value, part in zip(slicing.values, parts, strict=True):
+        subsets = self._scopes.subsets(name, None, self._confidence)
+        for value, subset in zip(slicing.values, subsets, strict=True):
             scores = SliceScores(
                 name=name,
                 value=value,
-                n=part.n,
-                too_small=part.too_small,
+                n=subset.n,
+                too_small=subset.too_small,
                 confusion_matrix=None,
-                scores=part.scores,
-                intervals=part.intervals,
-                warnings=part.warnings,
+                scores=subset.scores,
+                intervals=subset.intervals,
+                warnings=subset.warnings,
             )
             # Set afterwards, or pydantic would check and copy every cell.
-            scores.confusion_matrix = part.confusion_matrix
+            scores.confusion_matrix = subset.confusion_matrix
             answer.slices.append(scores)
         forms = differing_forms(slicing.values, f"Values of {show(name)}", "different slices")
         answer.warnings += forms
-        if small := [v for v, part in zip(slicing.values, parts, strict=True) if part.too_small]:
+        if small := [
+            v for v, subset in zip(slicing.values, subsets, strict=True) if subset.too_small
+        ]:
             shown = show_some(
                 [" x ".join(map(str, v)) if isinstance(v, list) else v for v in small]
             )
             message = f"Slices of {show(name)} that are too small to judge: {shown}."
             answer.warnings.append(Notice(code=Code.SMALL_SLICE, message=message))
-        return parts
+        return subsets
 
 
 def _values_read(rows: Rows) -> int:
@@ -168,11 +170,11 @@ def _values_read(rows: Rows) -> int:
     return len(rows)
 
 
-def _gaps(name: str, slicing: Slicing, parts: list[Part]) -> list[SliceGap]:
-    judged = [place for place, part in enumerate(parts) if not part.too_small]
-    table = np.array([list(parts[place].values.values()) for place in judged])
+def _gaps(name: str, slicing: Slicing, subsets: list[Subset]) -> list[SliceGap]:
+    judged = [place for place, subset in enumerate(subsets) if not subset.too_small]
+    table = np.array([list(subsets[place].values.values()) for place in judged])
     gaps = []
-    for metric, values in zip(parts[0].values, table.T, strict=False):
+    for metric, values in zip(subsets[0].values, table.T, strict=False):
         defined = np.flatnonzero(~np.isnan(values))
         if len(defined) > 1:
             ranked = defined[METRICS[metric].goodness(values[defined]).argsort(kind="stable")]

@@ -35,7 +35,7 @@ _REMEDY = Words(
 
 
 def coding_doubts(labels: Sequence[Label], counts: Floats, *, are_listed: bool) -> list[Notice]:
-    """`counts` is the confusion matrix in rows. Classes that `are_listed` raise no doubt."""
+    """Doubts from `counts`, the confusion matrix in rows. Classes that `are_listed` raise none."""
     true, predicted = (list(compress(labels, counts.sum(axis))) for axis in (1, 0))
     if set(true).isdisjoint(predicted):
         return disjoint_labels(true, predicted, 0 if are_listed else int(counts.sum()))

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import combinations
 
 from scorefold.compute.inference.bootstrap import Confidence, steps_a_resample
-from scorefold.compute.inference.paired import compare, resampled_part
+from scorefold.compute.inference.paired import compare, resampled_rows
 from scorefold.compute.inference.requirements import PASSED
 from scorefold.compute.metrics.evidence import Evidence
 from scorefold.compute.metrics.metric import Metric
@@ -34,8 +34,8 @@ from scorefold.workflows.scoring.confidence import (
 from scorefold.workflows.scoring.curves import points_wanted
 from scorefold.workflows.scoring.metrics import add_details, report, score_rows
 from scorefold.workflows.scoring.paired_gates import Differences, read_duels, tie_warnings
-from scorefold.workflows.scoring.parts import score_parts
 from scorefold.workflows.scoring.score_doubts import named_doubts
+from scorefold.workflows.scoring.subsets import score_subsets
 from scorefold_schemas.assessment import AssessedRows
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
@@ -123,7 +123,7 @@ def _assessor(
         partial(score_rows, classes=classes, matrices=matrices),
         limits,
         classes.labels,
-        partial(score_parts, rows, classes, matrices=matrices),
+        partial(score_subsets, rows, classes, matrices=matrices),
         results,
     )
 
@@ -172,7 +172,7 @@ def _check_size(
     """Limits the resampling, of which McNemar's and DeLong's tests need none."""
     sides = len(rows) * (len(rows) - 1)
     for predictions in rows:
-        tested = resampled_part(predictions, metrics)
+        tested = resampled_rows(predictions, metrics)
         if with_intervals:
             more = 0 if tested is None else sides * steps_a_resample(tested)
             check_resampling(predictions, confidence, limits, times=len(rows), more=more)

@@ -59,7 +59,7 @@ def compare_pairs(
 
 
 def different_rows(rows: Sequence[Predictions], metrics: Sequence[Metric]) -> list[Notice]:
-    if all(each.counted_in(metric.part) is None for each in rows for metric in metrics):
+    if all(each.counted_in(metric.component) is None for each in rows for metric in metrics):
         return []
     message = (
         "Each candidate is scored on the rows that it answered, so one that skips the hard "

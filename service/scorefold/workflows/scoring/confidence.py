@@ -89,7 +89,7 @@ def check_sortable(rows: int, limits: Limits) -> None:
 def check_resampling(
     rows: Rows, confidence: Confidence, limits: Limits, *, times: float = 1, more: float = 0
 ) -> None:
-    """For `times` bootstraps of `rows`, and `more` steps in each resample."""
+    """Limits `times` bootstraps of `rows`, with `more` steps in each resample."""
     steps = confidence.resamples * (times * steps_a_resample(rows) + more)
     what: Text = Words("steps of resampling{fewer_resamples}")
     limits.check("max_work", steps, what, ("confidence",))

@@ -24,8 +24,8 @@ from scorefold.tables.slices import Slicing
 from scorefold.wording import Words, show, show_some
 from scorefold.workflows.answers import or_null, to_interval
 from scorefold.workflows.scoring.confidence import read_requirement
-from scorefold.workflows.scoring.parts import ENOUGH_ROWS, Part
 from scorefold.workflows.scoring.scopes import Scopes
+from scorefold.workflows.scoring.subsets import ENOUGH_ROWS, Subset
 from scorefold_schemas.assessment import Constraint, Gate, GateResult
 from scorefold_schemas.codes import Code
 from scorefold_schemas.cv import FoldGate
@@ -83,13 +83,13 @@ class Gates:
         )
 
     def judge(
-        self, scopes: Scopes, parts: Mapping[str | None, Sequence[Part]], confidence: Confidence
+        self, scopes: Scopes, subsets: Mapping[str | None, Sequence[Subset]], confidence: Confidence
     ) -> list[GateResult]:
-        """`parts` has each slicing's, and the whole under None."""
-        of_class = cache(scopes.parts)
+        """`subsets` has each slicing's, and the whole under None."""
+        of_class = cache(scopes.subsets)
         results = []
         for gate, place, wanted in zip(self._gates, self._classes, self._requirements, strict=True):
-            scored = parts[gate.slice] if place is None else of_class(gate.slice, place, None)
+            scored = subsets[gate.slice] if place is None else of_class(gate.slice, place, None)
             values = [None] if gate.slice is None else self._slicings[gate.slice].values
             trial = _Trial(gate, wanted, partial(scopes.sample, gate.slice, place), confidence)
             results.append(trial.result(values, scored))
@@ -103,10 +103,10 @@ class _Trial:
     sample_of: Callable[[int], Sample]
     confidence: Confidence
 
-    def _verdict(self, index: int, value: Any, part: Part) -> _Verdict:
-        metric, bounds = self.wanted.metric, part.bounds.get(self.gate.metric)
-        score = part.values[metric.name]
-        if self.gate.skip_small and self._is_small(index, part):
+    def _verdict(self, index: int, value: Any, subset: Subset) -> _Verdict:
+        metric, bounds = self.wanted.metric, subset.bounds.get(self.gate.metric)
+        score = subset.values[metric.name]
+        if self.gate.skip_small and self._is_small(index, subset):
             return _Verdict(value, score, None, None)
         if self.gate.on_interval and bounds is None:
             own = self.sample_of(index)
@@ -114,11 +114,11 @@ class _Trial:
             bounds = found.scores[metric.name]
         return _Verdict(value, score, bounds, self.wanted.judge(score, bounds))
 
-    def _is_small(self, index: int, part: Part) -> bool:
+    def _is_small(self, index: int, subset: Subset) -> bool:
         # Few answers make a slice small for other scores, and are just what coverage looks for.
         if self.gate.metric == "coverage":
             return self.sample_of(index).sizes.count() < ENOUGH_ROWS
-        return part.too_small
+        return subset.too_small
 
     def _tested(self, verdicts: list[_Verdict]) -> list[_Verdict]:
         """Holm's adjustment, over the slices that have a score and can be tested."""
@@ -136,8 +136,8 @@ class _Trial:
             for verdict, status, p in zip(verdicts, statuses, adjusted, strict=True)
         ]
 
-    def result(self, values: Sequence[Any], parts: Sequence[Part]) -> GateResult:
-        gate, pairs = self.gate, enumerate(zip(values, parts, strict=True))
+    def result(self, values: Sequence[Any], subsets: Sequence[Subset]) -> GateResult:
+        gate, pairs = self.gate, enumerate(zip(values, subsets, strict=True))
         verdicts = [self._verdict(index, *pair) for index, pair in pairs]
         if gate.only_if_significant:
             verdicts = self._tested(verdicts)

@@ -47,9 +47,9 @@ def explain_scores(scores: dict[str, float], evidence: Evidence, classes: Classe
 def explain_batch(
     scores: Sequence[dict[str, float]], evidence: Evidence, classes: Classes
 ) -> list[list[Notice]]:
-    """`explain_scores` for each part of a batch.
+    """`explain_scores` for each subset of a batch.
 
-    Warnings depend only on what is 0 or undefined. Most parts are alike in that, and so share them.
+    Warnings depend only on what is 0 or undefined. Most subsets are alike in that, and share them.
     """
     confusion, rankings = evidence.confusion, evidence.rankings
     facts = [np.isnan([list(own.values()) for own in scores])]
@@ -61,18 +61,18 @@ def explain_batch(
         facts.append(rankings.support == 0)
     patterns = [row.tobytes() for row in np.hstack(facts)]
     explained = {
-        pattern: explain_scores(scores[part], _of_part(evidence, part), classes)
-        for pattern, part in {pattern: part for part, pattern in enumerate(patterns)}.items()
+        pattern: explain_scores(scores[subset], _of_subset(evidence, subset), classes)
+        for pattern, subset in {pattern: subset for subset, pattern in enumerate(patterns)}.items()
     }
     return [explained[pattern].copy() for pattern in patterns]
 
 
-def _of_part(evidence: Evidence, part: int) -> Evidence:
+def _of_subset(evidence: Evidence, subset: int) -> Evidence:
     """As much as warnings read."""
     confusion, rankings = evidence.confusion, evidence.rankings
     return Evidence(
-        confusion=None if confusion is None else confusion.part(part),
-        rankings=None if rankings is None else rankings.part(part),
+        confusion=None if confusion is None else confusion.subset(subset),
+        rankings=None if rankings is None else rankings.subset(subset),
     )
 
 

@@ -24,17 +24,17 @@ from scorefold.workflows.answer_size import check_results
 from scorefold.workflows.answers import amounts, or_null, with_nulls
 from scorefold.workflows.scoring.assessment import Assessor, wants_assessment
 from scorefold.workflows.scoring.curves import add_curves, points_wanted
-from scorefold.workflows.scoring.metric_warnings import explain_cut, explain_matrix
-from scorefold.workflows.scoring.mistakes import (
+from scorefold.workflows.scoring.error_analysis import (
     add_worst_rows,
     check_ids,
     check_lists,
     list_confusions,
     worst_rows,
 )
-from scorefold.workflows.scoring.parts import score_parts
+from scorefold.workflows.scoring.metric_warnings import explain_cut, explain_matrix
 from scorefold.workflows.scoring.score_doubts import score_doubts
 from scorefold.workflows.scoring.scored import Scored
+from scorefold.workflows.scoring.subsets import score_subsets
 from scorefold_schemas.base import Notice
 from scorefold_schemas.metrics import (
     ClassScores,
@@ -83,7 +83,7 @@ def score_predictions(
     check_lists(table, request, limits)
     if wants_assessment(request, columns):
         scorer = partial(score_rows, classes=classes, matrices=matrices)
-        batched = partial(score_parts, rows, classes, matrices=matrices)
+        batched = partial(score_subsets, rows, classes, matrices=matrices)
         assessor = Assessor(
             request, columns, rows, table.sampling, scorer, limits, classes.labels, batched
         )

@@ -4,17 +4,17 @@ import numpy as np
 
 from scorefold.compute.arrays import Floats
 from scorefold.compute.metrics.evidence import Evidence, gather
-from scorefold.compute.metrics.mistakes import largest
 from scorefold.compute.metrics.rows import Estimates
 from scorefold.compute.metrics.table import score
+from scorefold.compute.metrics.worst_errors import largest
 from scorefold.context import Context
 from scorefold.tables.columns import Column, Columns
 from scorefold.tables.numbers import LARGEST_MAGNITUDE, refuse_where
 from scorefold.tables.sampling import Sampling, read_sampling
 from scorefold.workflows.answers import with_nulls
 from scorefold.workflows.scoring.assessment import Assessor, read_pair
+from scorefold.workflows.scoring.error_analysis import check_ids, describe_rows
 from scorefold.workflows.scoring.metric_warnings import explain_undefined
-from scorefold.workflows.scoring.mistakes import check_ids, describe_rows
 from scorefold.workflows.scoring.scored import Scored
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code

@@ -12,10 +12,10 @@ from scorefold.compute.inference.samples import RowSample, Sample
 from scorefold.compute.metrics.rows import PredictedSets, Predictions, Rows
 from scorefold.tables.labels import Classes
 from scorefold.tables.slices import Slicing
-from scorefold.workflows.scoring.parts import Part, score_parts
+from scorefold.workflows.scoring.subsets import Subset, score_subsets
 
 AGAINST_THE_REST = Classes([0, 1], 1)
-ScoreParts = Callable[[Sequence[Ints], Confidence | None], list[Part]]
+ScoreSubsets = Callable[[Sequence[Ints], Confidence | None], list[Subset]]
 
 
 class Scopes(Protocol):
@@ -26,15 +26,15 @@ class Scopes(Protocol):
 
     def sample(self, slicing: str | None, label: int | None, index: int) -> Sample: ...
 
-    def parts(
+    def subsets(
         self, slicing: str | None, label: int | None, confidence: Confidence | None
-    ) -> list[Part]: ...
+    ) -> list[Subset]: ...
 
 
 class RowScopes:
-    """Of rows in memory."""
+    """The scopes of rows in memory."""
 
-    def __init__(self, rows: Rows, slicings: Mapping[str, Slicing], score: ScoreParts) -> None:
+    def __init__(self, rows: Rows, slicings: Mapping[str, Slicing], score: ScoreSubsets) -> None:
         def members(name: str | None) -> list[Ints]:
             return [np.arange(len(rows))] if name is None else slicings[name].rows_by_value()
 
@@ -49,10 +49,12 @@ class RowScopes:
         rows = self._rows if label is None else self._view(label)
         return RowSample(rows if slicing is None else rows.take(self._members(slicing)[index]))
 
-    def parts(
+    def subsets(
         self, slicing: str | None, label: int | None, confidence: Confidence | None
-    ) -> list[Part]:
+    ) -> list[Subset]:
         members = self._members(slicing)
         if label is None:
             return self._score(members, confidence)
-        return score_parts(self._view(label), AGAINST_THE_REST, members, confidence, matrices=False)
+        return score_subsets(
+            self._view(label), AGAINST_THE_REST, members, confidence, matrices=False
+        )

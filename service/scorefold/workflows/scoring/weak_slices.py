@@ -67,8 +67,8 @@ def find_weak_slices(
     check_length((table.field,), range(table.n_rows), scored.sampling.n_sent, "y_true")
     _check_size(table, scored, metric, context.limits)
     places = scored.sampling.keep(np.arange(table.n_rows))
-    if (covered := rows.counted_in(metric.part)) is not None:
-        rows, places = rows.among(metric.part), places[covered]
+    if (covered := rows.counted_in(metric.component)) is not None:
+        rows, places = rows.among(metric.component), places[covered]
     if not len(rows):
         cause = f"leaves no row that {metric.name} covers, as none has an answer."
         raise invalid(Code.OUT_OF_RANGE, ("abstain",), cause, "Check which values are no answer.")
@@ -105,7 +105,7 @@ def _find_metric(name: str, rows: Predictions, evidence: Evidence) -> Metric:
         raise invalid(Code.UNKNOWN_METRIC, ("metric",), cause, remedy)
     available = [each.name for each in applicable(evidence) if is_searchable(each)]
     metric = find_metric(name, available, ("metric",))
-    if metric.part in _OF_LABELS and rows.predicted is None:
+    if metric.component in _OF_LABELS and rows.predicted is None:
         needed = Words("is needed for {name}, as {y_score} is not within [0, 1].", name=name)
         raise invalid(Code.MISSING_FIELD, ("threshold",), needed)
     return metric
@@ -114,7 +114,9 @@ def _find_metric(name: str, rows: Predictions, evidence: Evidence) -> Metric:
 def _check_size(table: Table, scored: PredictionTable, metric: Metric, limits: Limits) -> None:
     rows, names = scored.predictions, list(table.columns)
     limits.check_rows(len(rows), _CELLS_A_ROW)
-    steps = most_steps(len(rows), len(names), rows.n_classes if metric.part in _OF_LABELS else 1)
+    steps = most_steps(
+        len(rows), len(names), rows.n_classes if metric.component in _OF_LABELS else 1
+    )
     limits.check("max_work", steps, "steps of searching (rows x pairs of features)", (table.field,))
     # A slice names two features, in its conditions and again in its description.
     longest = [max(names, key=len)] * MOST_SLICES

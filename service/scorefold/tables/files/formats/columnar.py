@@ -153,7 +153,7 @@ def _to_cells(values: Array, budget: Budget) -> Cells:
 
 
 def _pandas_index(schema: Any) -> set[str]:
-    """A range is described there too, but is no column."""
+    """The columns of pandas' index. A range is described there too, but is no column."""
     with suppress(ValueError, LookupError, TypeError):
         described = orjson.loads(schema.metadata[b"pandas"])["index_columns"]
         return {name for name in described if isinstance(name, str)}

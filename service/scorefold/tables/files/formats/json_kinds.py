@@ -37,7 +37,7 @@ def kind_of_value(value: Any) -> str:
 
 
 def in_words(kind: str) -> str:
-    """Kinds that make one column have the same words."""
+    """A kind's name in messages. Kinds that make one column have the same."""
     return _WORDS.get(kind, "a number")
 
 
@@ -70,7 +70,7 @@ class Shape:
         return len(set(map(in_words, self.kinds))) > 1
 
     def within(self) -> Iterator[Shape]:
-        """Itself and all that it holds."""
+        """This shape and all that it holds."""
         yield self
         for inner in filter(None, (self.items, *self.fields.values())):
             yield from inner.within()

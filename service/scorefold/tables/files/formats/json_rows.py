@@ -33,7 +33,7 @@ _NAN_IN_A_STRING = r'^(?:[^"]|"(?:[^"\\]|\\.)*")*"(?:[^"\\]|\\.)*NaN'
 
 
 def read_json(text: PlainText, settings: Settings) -> tuple[Source, str]:
-    """With the name of its format."""
+    """A JSON file as a source, with the name of its format."""
     if text.head.lstrip().startswith("{"):
         json_text.refuse_one_object(text.path)
         return _Table(text.path, "Line", settings).source(), "JSON Lines"
@@ -43,7 +43,7 @@ def read_json(text: PlainText, settings: Settings) -> tuple[Source, str]:
 
 
 class _Table:
-    """`path` has an object a line. `unit` is what the sender knows such a line as."""
+    """A file of an object a line. `unit` is what the sender knows such a line as."""
 
     def __init__(self, path: Path, unit: str, settings: Settings) -> None:
         self._path, self._unit, self._settings = path, unit, settings
@@ -83,7 +83,7 @@ class _Table:
         return Source(list(self._keys), self._n_rows, self._read, line_of)
 
     def _blocks(self) -> Iterator[tuple[int, bytes]]:
-        """Each with its first line. An array's opening bracket leaves an empty one."""
+        """Each block with its first line. An array's opening bracket leaves an empty one."""
         line = 1 if self._unit == "Line" else 0
         for block in blocks(self._path):
             if not block.isspace():
@@ -171,7 +171,7 @@ class _Table:
 
 
 class _Mixed(Cells):
-    """It can be taken as text, and in no other way."""
+    """A column of several types, which can be taken as text and in no other way."""
 
     def __init__(
         self, fault: Callable[[], InvalidInputError], written: Callable[[], Array] | None
@@ -188,7 +188,7 @@ def _matches(block: bytes, pattern: str) -> bool:
 
 
 def _natively(block: bytes, schema: Any, other_keys: str) -> Any:
-    """None for what Arrow does not take, such as another type, Infinity or a repeated key."""
+    """The block as Arrow reads it; None if it cannot, as with Infinity or a repeated key."""
     from pyarrow import json as arrow
 
     # Arrow would take objects that share a line or span several, and so lose count of lines.
@@ -232,7 +232,7 @@ def _array(cells: list[Any], subject: str, kind: Any = None) -> Array:
 
 
 def _as_type(cell: Any, kind: Any) -> Any:
-    """Numbers come as their text."""
+    """The cell as a value of `kind`. Numbers come in as their text."""
     if cell is None:
         return None
     if pa.types.is_string(kind):

@@ -47,7 +47,7 @@ _DECODER = json.JSONDecoder(parse_float=Fraction, parse_int=Whole, parse_constan
 
 
 def is_json(head: str) -> bool:
-    """`head` has the first lines. A CSV file may start with [id] or [0.2 0.8]."""
+    """Whether the first lines are JSON. A CSV file may start with [id] or [0.2 0.8]."""
     head = head.strip()
     if not head.startswith("[") or head.startswith(("[{", "[\n")):
         return head.startswith(("{", "["))
@@ -61,7 +61,7 @@ def is_json(head: str) -> bool:
 
 
 def blocks(path: Path) -> Iterator[bytes]:
-    """Of whole lines. The first is small: it shows what the others are like."""
+    """Blocks of whole lines. The first is small: it shows what the others are like."""
     with path.open("rb") as file:
         size = _FIRST_BLOCK
         while block := file.read(size) + file.readline():
@@ -70,7 +70,7 @@ def blocks(path: Path) -> Iterator[bytes]:
 
 
 def _without_escapes(text: bytes) -> bytes:
-    """As long as it was, and every quotation mark opens or closes a string."""
+    """The text with escapes masked, so that every quotation mark opens or closes a string."""
     return text.replace(b"\\\\", b"__").replace(b'\\"', b"__") if b"\\" in text else text
 
 
@@ -79,7 +79,7 @@ def _among(text: bytes, chosen: bytes) -> Bools:
 
 
 def with_quoted_numbers(block: bytes) -> bytes:
-    """So that a native reader gives them as written."""
+    """The block with its numbers in quotes, so that a native reader gives them as written."""
     plain = _without_escapes(block).replace(b"true", b"____").replace(b"false", b"_____")
     is_digit = _among(plain.replace(b"Infinity", b"0" * 8), b"0123456789+-.eE")
     in_number = is_digit & ~np.logical_xor.accumulate(_among(plain, b'"'))
@@ -158,7 +158,7 @@ def array_to_lines(path: Path, lines: Path) -> None:
 
 
 def parse(block: bytes, unit: str = "Line", first: int = 1) -> list[Record]:
-    """A fault is named by `unit`, and the block's lines are counted from `first`."""
+    """The block's records. A fault is named by `unit`, with lines counted from `first`."""
     records = []
     for number, text in enumerate(block.decode().split("\n"), first):
         if not text or text.isspace():
@@ -190,7 +190,7 @@ def _no_object(value: Any, unit: str, number: int) -> InvalidInputError:
 
 
 def refuse_one_object(path: Path) -> None:
-    """A whole table in one object, or an object that is spread over several lines."""
+    """Refuses a whole table in one object, or an object that is spread over several lines."""
     with path.open(encoding="utf-8") as file:
         lines = (line for line in file if not line.isspace())
         text, second = next(lines), next(lines, "")

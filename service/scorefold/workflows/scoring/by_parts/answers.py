@@ -23,13 +23,13 @@ from scorefold.workflows.scoring.by_parts.counting import (
     joined_sample,
 )
 from scorefold.workflows.scoring.by_parts.passes import Passes
-from scorefold.workflows.scoring.metric_warnings import explain_cut
-from scorefold.workflows.scoring.mistakes import (
+from scorefold.workflows.scoring.error_analysis import (
     add_worst_rows,
     check_ids,
     check_lists,
     list_confusions,
 )
+from scorefold.workflows.scoring.metric_warnings import explain_cut
 from scorefold.workflows.scoring.score_doubts import SAMPLE_ROWS, score_doubts
 from scorefold.workflows.scoring.scored import Scored
 from scorefold_schemas.metrics import MetricsRequest, MetricsResponse

@@ -26,7 +26,7 @@ from scorefold.tables.predictions import read_request
 from scorefold.tables.slices import read_slicings
 from scorefold.workflows.scoring.by_parts.survey import Excerpt, Question
 from scorefold.workflows.scoring.curves import calibration
-from scorefold.workflows.scoring.mistakes import worst_rows
+from scorefold.workflows.scoring.error_analysis import worst_rows
 from scorefold.workflows.scoring.regression import largest_errors, read_estimates
 from scorefold_schemas.metrics import MetricsRequest
 from scorefold_schemas.mistakes import WorstRow

@@ -97,13 +97,13 @@ class Passes:
         plan = self._with_samples(plan, orders, gated)
         self._check_size(plan, like)
         tasks = [partial(count, plan, each) for each in self._stretches]
-        by_task = self._mapper.deal(tasks, self._n_ranges if orders else 0)
+        by_task = self._mapper.shuffle(tasks, self._n_ranges if orders else 0)
         counted, ordered = merge_counts(self._counting(by_task), request.worst_rows or 0), Sorted()
         if orders:
             ordered = sort_ranges(
                 plan.edges,
                 counted.totals,
-                lambda tasks: self._counting(self._mapper.collect(tasks)),
+                lambda tasks: self._counting(self._mapper.reduce(tasks)),
                 _draws(plan, counted),
                 points,
                 placed=seed is not None and like.are_counts,

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from scorefold.compute.inference.bootstrap import Confidence
 from scorefold.compute.merging.sums import SummedSample
 from scorefold.workflows.scoring.by_parts.counting import Key
-from scorefold.workflows.scoring.parts import Part, score_part
 from scorefold.workflows.scoring.scopes import AGAINST_THE_REST
 from scorefold.workflows.scoring.scored import Scored
+from scorefold.workflows.scoring.subsets import Subset, score_subset
 
 
 @dataclass(frozen=True)
@@ -22,16 +22,16 @@ class FolderScopes:
     def sample(self, slicing: str | None, label: int | None, index: int) -> SummedSample:
         return self.samples[self.numbers[slicing][index], label]
 
-    def parts(
+    def subsets(
         self, slicing: str | None, label: int | None, confidence: Confidence | None
-    ) -> list[Part]:
+    ) -> list[Subset]:
         def score(sample: SummedSample) -> Scored:
             if label is None:
                 return self.score(sample)
             return Scored.of_evidence(sample.evidence(), AGAINST_THE_REST, None)
 
         samples = (self.samples[scope, label] for scope in self.numbers[slicing])
-        return [score_part(sample, score(sample), confidence) for sample in samples]
+        return [score_subset(sample, score(sample), confidence) for sample in samples]
 
     @property
     def whole(self) -> SummedSample:

@@ -220,7 +220,7 @@ def _labels(question: Question, predicted: Counter[Label], columns: Columns) -> 
 def _extreme_scores(given: Outputs, sampling: Sampling, *, may_lack: bool) -> list[Ints]:
     """The least and greatest score, the probabilities that sum worst, and a row that lacks them."""
     found: list[Ints] = []
-    scores = given.y_proba if given.y_score is None else given.y_score
+    scores = given.scores
     has_numbers = ~scores.lacking() if may_lack and scores is not None else None
     if has_numbers is not None:
         found.append(has_numbers.argmin(0, keepdims=True))

@@ -13,7 +13,7 @@ from scorefold.compute.metrics.batches import plan_batches
 from scorefold.compute.metrics.rows import Predictions
 from scorefold.tables.labels import Classes
 from scorefold.workflows.scoring.metrics import score_rows
-from scorefold.workflows.scoring.parts import score_each, score_parts
+from scorefold.workflows.scoring.subsets import score_each, score_subsets
 
 
 def _labels(random, n, n_classes):
@@ -60,7 +60,7 @@ def _parted_rows(draw):
 @given(_parted_rows(), st.booleans())
 def test_each_part_equals_its_rows_scored_alone(parted, matrices):
     rows, classes, members = parted
-    together = score_parts(rows, classes, members, None, matrices=matrices)
+    together = score_subsets(rows, classes, members, None, matrices=matrices)
     each = score_each(rows, partial(score_rows, classes=classes), members, None)
     for part, alone in zip(together, each, strict=True):
         assert list(part.scores) == list(part.values) == list(alone.scores)
@@ -82,7 +82,7 @@ def test_many_classes_take_little_memory_without_matrices():
     rows, members = _labels(random, 1000, len(classes)), _members(random, [10] * 100)
     tracemalloc.start()
     try:
-        score_parts(rows, classes, members, None, matrices=False)
+        score_subsets(rows, classes, members, None, matrices=False)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from scorefold.compute.arrays import Floats, Ints
-from scorefold.compute.metrics import mistakes
+from scorefold.compute.metrics import worst_errors
 from scorefold.compute.metrics.rows import Predictions
 from scorefold.errors import invalid, no_effect
 from scorefold.limits import Limits
@@ -62,7 +62,7 @@ def check_lists(table: PredictionTable, request: MetricsRequest, limits: Limits)
 def worst_rows(table: PredictionTable, columns: Columns, count: int) -> list[WorstRow]:
     rows, classes = table.predictions, table.classes
     assert rows.predicted is not None
-    places, losses = mistakes.worst_rows(rows, count, table.threshold)
+    places, losses = worst_errors.worst_rows(rows, count, table.threshold)
     values = classes.decode(rows.true[places]), classes.decode(rows.predicted[places]), losses
     return describe_rows(places, values, columns, table.sampling)
 
@@ -79,6 +79,6 @@ def add_worst_rows(
 def list_confusions(table: PredictionTable, count: int, limits: Limits) -> list[Confused]:
     rows, labels = table.predictions, [*table.classes.labels, None]
     _check_list(table, count, limits, "top_confusions")
-    true, answers, counts, shares = mistakes.top_confusions(rows, count)
+    true, answers, counts, shares = worst_errors.top_confusions(rows, count)
     listed = zip(true, answers, amounts(counts) if len(counts) else (), shares, strict=True)
     return [Confused(y_true=labels[t], y_pred=labels[p], count=n, share=s) for t, p, n, s in listed]

@@ -1,4 +1,4 @@
-"""Scoring the parts of a set of rows, such as slices or windows, each as if it were sent alone."""
+"""Scoring subsets of rows, such as slices or windows, each as if it were sent alone."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -32,8 +32,8 @@ R = TypeVar("R", bound=Rows)
 
 
 @dataclass
-class Part:
-    """`values` has NaN where a score is null, or only holds by convention."""
+class Subset:
+    """A subset's scores. `values` has NaN where one is null, or only holds by convention."""
 
     n: int
     too_small: bool
@@ -45,39 +45,39 @@ class Part:
     bounds: dict[str, Bounds] = field(default_factory=dict)
 
 
-def score_parts(
+def score_subsets(
     rows: Predictions,
     classes: Classes,
     members: Sequence[Ints],
     confidence: Confidence | None,
     *,
     matrices: bool = True,
-) -> list[Part]:
-    """Each of `members` holds the indices of one part's rows, and at least one."""
+) -> list[Subset]:
+    """Scores each of `members`, which holds the indices of at least one row."""
     alone = partial(Scored.of_predictions, classes=classes, with_matrix=matrices)
     if confidence is not None:
-        # Intervals need each part's own evidence, and cost far more than its scores.
+        # Intervals need each subset's own evidence, and cost far more than its scores.
         return score_each(rows, alone, members, confidence)
-    parts: dict[int, Part] = {}
+    subsets: dict[int, Subset] = {}
     for batch in plan_batches(rows, list(map(len, members)), matrices=matrices):
         chosen = [members[index] for index in batch]
         if len(batch) == 1 or any(has_nothing_to_score(rows, each) for each in chosen):
             scored = score_each(rows, alone, chosen, None)
         else:
             scored = _score_batch(rows, classes, chosen, matrices=matrices)
-        parts.update(zip(batch, scored, strict=True))
-    return [parts[index] for index in range(len(members))]
+        subsets.update(zip(batch, scored, strict=True))
+    return [subsets[index] for index in range(len(members))]
 
 
 def score_each(
     rows: R, score: Callable[[R], Scored], members: Sequence[Ints], confidence: Confidence | None
-) -> list[Part]:
-    """As `score_parts`, but one by one, and so for any task."""
+) -> list[Subset]:
+    """As `score_subsets`, but one by one, and so for any task."""
     own = map(rows.take, members)
-    return [score_part(RowSample(each), score(each), confidence) for each in own]
+    return [score_subset(RowSample(each), score(each), confidence) for each in own]
 
 
-def score_part(sample: Sample, scored: Scored, confidence: Confidence | None) -> Part:
+def score_subset(sample: Sample, scored: Scored, confidence: Confidence | None) -> Subset:
     sizes, positive = sample.sizes, scored.evidence.positive
     n, counts = sizes.count(scored=True), sizes.of_classes(COUNT, scored=True)
     size = n if sample.like.are_counts else sizes.effective(scored=True)
@@ -85,7 +85,7 @@ def score_part(sample: Sample, scored: Scored, confidence: Confidence | None) ->
     found, bounds = Assessment(warnings=[]), {}
     if confidence is not None:
         bounds = add_intervals(found, sample, scored.evidence, confidence)
-    return Part(
+    return Subset(
         n=n,
         too_small=bool(small),
         confusion_matrix=None if scored.matrix is None else amounts(scored.matrix),
@@ -99,20 +99,20 @@ def score_part(sample: Sample, scored: Scored, confidence: Confidence | None) ->
 
 def _score_batch(
     rows: Predictions, classes: Classes, members: Sequence[Ints], *, matrices: bool
-) -> list[Part]:
+) -> list[Subset]:
     evidence, matrix = gather_batch(rows, members, matrices=matrices)
     scores = tabulate(evidence, len(members))
     values = tabulate(evidence, len(members), measured=True)
     warnings = explain_batch(scores, evidence, classes)
     counted, covered = rows.amounts is None, rows.counted_in("confusion")
-    parts = []
+    subsets = []
     for index, indices in enumerate(members):
         own = indices if covered is None else indices[covered[indices]]
         size = len(own) if rows.are_counts else effective_size(rows.take(own))
         positives = None if rows.positive is None else int((rows.true[own] == rows.positive).sum())
         small = _size_warnings(len(own), size, positives)
-        parts.append(
-            Part(
+        subsets.append(
+            Subset(
                 n=len(own),
                 too_small=bool(small),
                 confusion_matrix=None
@@ -123,7 +123,7 @@ def _score_batch(
                 warnings=small + warnings[index],
             )
         )
-    return parts
+    return subsets
 
 
 def _size_warnings(n: int, effective: float, positives: int | None) -> list[Notice]:
