@@ -161,9 +161,10 @@ def _validation(found: Validation | None) -> Block:
     if found is None:
         line = Line("This model was not cross-validated.")
         return Section("validation", "Cross-validation", [line])
+    whole = ", each group kept whole" * (found.cv.strategy in GROUPED)
     note = Note(
-        f"Means over {found.cv.folds or 'the'} folds of the training rows. The orange mark is "
-        "plain naive Bayes on the same folds. A constant model always answers with the class "
+        f"Means over {found.cv.folds or 'the'} folds of the training rows{whole}. The orange mark "
+        "is plain naive Bayes on the same folds. A constant model always answers with the class "
         "shares."
     )
     tables = scores.score_tables(
