@@ -8,8 +8,10 @@ import sqlalchemy as sa
 from scorefold.callers import Caller
 from scorefold.storage.columns import AnySelect
 from scorefold.storage.database import Database, newest_first
+from scorefold.storage.events import queue_event
 from scorefold.storage.schema import audit
 from scorefold_schemas.audit import AuditEntry
+from scorefold_schemas.events import EventData, EventType
 
 
 class Project:
@@ -39,6 +41,10 @@ class Project:
         """Adds an audit entry. Call it in the write's transaction, to keep both or neither."""
         entry = {"at": self.now(connection), "key": self.key, "action": action, "target": target}
         connection.execute(self.insert(audit, **entry, **versions))
+
+    def announce(self, connection: sa.Connection, kind: EventType, data: EventData) -> None:
+        """Queues an event for the project's webhooks. Call it in its cause's transaction."""
+        queue_event(connection, self.name, self.now(connection), kind, data)
 
     def records(self, before: int | None, limit: int) -> tuple[list[AuditEntry], int | None]:
         """A page of audit entries, newest first, and the `before` of any next page."""

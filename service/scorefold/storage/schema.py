@@ -260,3 +260,53 @@ monitor_windows = sa.Table(
     sa.Column("stamp", sa.String(32), nullable=False),
     sa.Column("document", sa.Text, nullable=False),
 )
+
+# The alerts that were open when webhooks were last told. Slices' values are hashed.
+monitor_announcements = sa.Table(
+    "monitor_announcements",
+    metadata,
+    _monitor("monitor_announcements"),
+    sa.Column("document", sa.Text, nullable=False),
+)
+
+webhooks = sa.Table(
+    "webhooks",
+    metadata,
+    _sequence(),
+    _project(),
+    sa.Column("id", Key(32), nullable=False),
+    sa.Column("url", sa.Text, nullable=False),
+    sa.Column("events", sa.JSON, nullable=False),
+    sa.Column("format", sa.String(16), nullable=False),
+    # Not hashed, as signing needs it.
+    sa.Column("secret", sa.String(100)),
+    sa.Column("created_at", Moment, nullable=False),
+    sa.Column("disabled_at", Moment),
+    # One sender serves a webhook at a time. New with each claim, as a job's is.
+    sa.Column("holder", sa.String(32)),
+    # When its lease ends, or the pause that its receiver asked for.
+    sa.Column("claimable_at", Moment, nullable=False),
+    sa.UniqueConstraint("id", name="webhooks_id"),
+    sqlite_autoincrement=True,
+)
+
+# An event on its way to one webhook. It is deleted once it has arrived.
+deliveries = sa.Table(
+    "deliveries",
+    metadata,
+    _sequence(),
+    sa.Column("webhook", Key(32), nullable=False),
+    sa.Column("event", sa.String(32), nullable=False),
+    sa.Column("type", sa.String(32), nullable=False),
+    sa.Column("created_at", Moment, nullable=False),
+    # Null once it is given up.
+    sa.Column("due_at", Moment),
+    sa.Column("attempts", sa.Integer, nullable=False),
+    sa.Column("attempted_at", Moment),
+    sa.Column("status", sa.Integer),
+    sa.Column("error", sa.Text),
+    sa.Column("data", sa.Text, nullable=False),
+    sa.ForeignKeyConstraint(["webhook"], ["webhooks.id"], "deliveries_webhook", ondelete="CASCADE"),
+    sa.Index("deliveries_due", "webhook", "due_at"),
+    sqlite_autoincrement=True,
+)
