@@ -228,8 +228,15 @@ class Warnings:
 
 @dataclass(frozen=True)
 class Verdict:
+    """What an answer comes to, for a reader outside the field: a headline, and what bears it out.
+
+    `status` is passed, failed or inconclusive, if anything was asked of the answer.
+    """
+
     text: Phrase
-    explanation: str
+    explanation: Phrase = ""
+    findings: Sequence[Phrase] = ()
+    status: str | None = None
 
 
 @dataclass(frozen=True)
@@ -281,3 +288,7 @@ Block = (
 class Document:
     title: Phrase
     blocks: Sequence[Block]
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return next((each for each in self.blocks if isinstance(each, Verdict)), None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from scorefold.compute.metrics.table import METRICS
 from scorefold.render import lay_out, monitors, sections, text, windows
@@ -23,6 +23,7 @@ from scorefold_schemas.weak_slices import WeakSlicesResponse
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+    from markupsafe import Markup
 
 __all__ = [
     "CONTENT_POLICY",
@@ -49,10 +50,11 @@ CONTENT_POLICY = (
 
 
 @cache
-def _environment() -> "Environment":
+def environment() -> "Environment":
+    """The templates and their filters. A page with its own templates takes an overlay."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
-    environment = Environment(
+    made = Environment(
         loader=PackageLoader("scorefold.reports"),
         autoescape=True,
         undefined=StrictUndefined,
@@ -60,9 +62,9 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
     )
     for name in ("amount", "brief_amount", "label", "number"):
-        environment.filters[name] = getattr(text, name)
-    environment.filters |= {"plain": sections.plain, "kind": lambda each: type(each).__name__}
-    environment.globals |= {
+        made.filters[name] = getattr(text, name)
+    made.filters |= {"plain": sections.plain, "kind": lambda each: type(each).__name__}
+    made.globals |= {
         "CONTENT_POLICY": CONTENT_POLICY,
         "METRICS": METRICS,
         "VERSION": __version__,
@@ -71,11 +73,17 @@ def _environment() -> "Environment":
         "summary": windows,
         "timelines": timelines,
     }
-    return environment
+    return made
 
 
 def as_html(document: sections.Document) -> str:
-    return _environment().get_template("page.html").render(document=document)
+    return environment().get_template("page.html").render(document=document)
+
+
+def embedded(blocks: Sequence[sections.Block]) -> "Markup":
+    """Sections for another page, which links to `assets/style.css`."""
+    show: Any = environment().get_template("blocks.html").module
+    return cast("Markup", show.all(blocks))
 
 
 def metrics_report(answer: MetricsResponse | Json, origin: Origin | None = None) -> str:

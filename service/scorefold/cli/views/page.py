@@ -134,7 +134,14 @@ class Page:
                 case sections.Warnings():
                     self._warnings(block)
                 case sections.Verdict():
-                    self._title(plain(block.text))
+                    self._verdict(block)
+
+    def _verdict(self, verdict: sections.Verdict) -> None:
+        self._title(plain(verdict.text), _STYLES.get(verdict.status or "", "bold"))
+        if verdict.explanation:
+            self.line(plain(verdict.explanation))
+        for each in verdict.findings:
+            self.line(f"- {plain(each)}")
 
     def _section(self, section: sections.Section) -> None:
         # A table prints its own title.
