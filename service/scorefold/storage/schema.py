@@ -1,5 +1,7 @@
 """The tables as they are today. Every change here needs a migration."""
 
+from typing import Any
+
 import sqlalchemy as sa
 
 from scorefold.storage.columns import Key, Moment
@@ -146,6 +148,36 @@ api_keys = sa.Table(
     sa.Column("digest", sa.String(64), nullable=False),
     sa.Column("created_at", Moment, nullable=False),
     sa.Column("revoked_at", Moment),
+    sqlite_autoincrement=True,
+)
+
+
+def _of_a_token() -> list[sa.Column[Any]]:
+    """`key` names the key that a token stands in for, and `seal` ties it to that key's value."""
+    return [
+        _project(),
+        sa.Column("key", sa.String(100), nullable=False),
+        sa.Column("seal", sa.String(64), nullable=False),
+        sa.Column("created_at", Moment, nullable=False),
+        sa.Column("expires_at", Moment, nullable=False),
+    ]
+
+
+# Of a browser's cookie, and of a share link's token, only the hash is kept.
+sign_ins = sa.Table(
+    "sign_ins", metadata, sa.Column("digest", sa.String(64), primary_key=True), *_of_a_token()
+)
+
+share_links = sa.Table(
+    "share_links",
+    metadata,
+    _sequence(),
+    sa.Column("digest", sa.String(64), nullable=False),
+    *_of_a_token(),
+    sa.Column("id", Key(32), nullable=False),
+    # The page's path and query, without any root path.
+    sa.Column("address", sa.Text, nullable=False),
+    sa.UniqueConstraint("digest", name="share_links_digest"),
     sqlite_autoincrement=True,
 )
 
