@@ -17,6 +17,7 @@ from scorefold_schemas.codes import Code
 Seconds = Annotated[float, Field(gt=0, le=10 * 365 * 86_400)]
 
 _ANY_URL = re.compile(r"\s*[a-zA-Z][\w+.-]+://")
+_PUBLIC_URL = re.compile(r"https?://([\w.-]+|\[[\da-fA-F:.]+\])(:\d{1,5})?(/[\w.~-]+)*/?", re.ASCII)
 S3_URL = re.compile(r"s3://[\w.-]+(/(?!\.\.?(/|$))[\w.=+-]+)*/?", re.ASCII)
 
 
@@ -69,6 +70,8 @@ class Settings(BaseSettings):
 
     root_path: str = ""
     """The prefix behind a proxy, such as `/scorefold`."""
+    public_url: str | None = None
+    """The address that people open, such as `https://ml.example.com`, for links."""
     # Past a load balancer's own wait, or it may send a request as the connection closes.
     keep_alive_seconds: Seconds = 620
     """How long an idle connection stays open."""
@@ -179,6 +182,17 @@ class Settings(BaseSettings):
         if not re.fullmatch(r"(/[\w~-][\w.~-]*)*/?", path, re.ASCII):
             raise ValueError("Write it as /scorefold or /ml/v1, in letters, digits and _.~-")
         return path.rstrip("/")
+
+    @field_validator("public_url")
+    @classmethod
+    def _be_a_plain_address(cls, url: str | None) -> str | None:
+        """It goes into messages and pages as it is."""
+        if url is not None and not _PUBLIC_URL.fullmatch(url):
+            raise ValueError(
+                "Write it as https://ml.example.com or http://host:8000/scorefold, with no user, "
+                "query or fragment"
+            )
+        return url and url.rstrip("/")
 
     @property
     def has_keys(self) -> bool:

@@ -342,3 +342,58 @@ deliveries = sa.Table(
     sa.Index("deliveries_due", "webhook", "due_at"),
     sqlite_autoincrement=True,
 )
+
+
+def _of_evaluation(name: str) -> sa.ForeignKeyConstraint:
+    owner = ["evaluations.project", "evaluations.name"]
+    return sa.ForeignKeyConstraint(["project", "evaluation"], owner, name, ondelete="CASCADE")
+
+
+evaluations = sa.Table(
+    "evaluations",
+    metadata,
+    _sequence(),
+    _project(),
+    sa.Column("name", Key(100), nullable=False),
+    sa.Column("created_at", Moment, nullable=False),
+    # The greatest version that was a number, so that a deleted run's is not given again.
+    sa.Column("last_number", sa.BigInteger, nullable=False),
+    sa.Column("baseline", Key(100)),
+    sa.UniqueConstraint("project", "name", name="evaluations_name"),
+    sqlite_autoincrement=True,
+)
+
+runs = sa.Table(
+    "runs",
+    metadata,
+    _sequence(),
+    _project(),
+    sa.Column("evaluation", Key(100), nullable=False),
+    sa.Column("version", Key(100), nullable=False),
+    # Its rows, in a file beside the datasets'. Null for a confusion matrix.
+    sa.Column("file", Key(32)),
+    # Hashes of its ids and truths, and of all its columns.
+    sa.Column("test_set", Key(32)),
+    sa.Column("digest", Key(32), nullable=False),
+    sa.Column("passed", sa.Boolean),
+    # Three JSON documents, so that a list reads only the first.
+    sa.Column("summary", sa.Text, nullable=False),
+    sa.Column("options", sa.Text, nullable=False),
+    sa.Column("answer", sa.Text, nullable=False),
+    sa.UniqueConstraint("project", "evaluation", "version", name="runs_version"),
+    sa.UniqueConstraint("file", name="runs_file"),
+    sa.Index("runs_order", "project", "evaluation", "sequence"),
+    _of_evaluation("runs_evaluation"),
+    sqlite_autoincrement=True,
+)
+
+# Answers, each under a hash of the runs ranked, the score and the release. A write clears them.
+leaderboards = sa.Table(
+    "leaderboards",
+    metadata,
+    _project(primary_key=True),
+    sa.Column("evaluation", Key(100), primary_key=True),
+    sa.Column("stamp", Key(32), primary_key=True),
+    sa.Column("document", sa.Text, nullable=False),
+    _of_evaluation("leaderboards_evaluation"),
+)
