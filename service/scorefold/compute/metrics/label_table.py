@@ -37,6 +37,8 @@ def _averaged(name: str, average: str) -> Metric:
         proportion=rate.micro if is_pooled else None,
         headline=rate.headline[1] if average == "macro" else None,
         minor=rate.minor or rate.minor_averages or average == "micro",
+        title=f"{'per-row' if by_row else average} {rate.title or name}",
+        gloss=rate.gloss and f"{rate.gloss}, over all classes",
     )
 
 
@@ -54,10 +56,12 @@ def _of_positive(name: str) -> Metric:
         proportion=rate.proportion,
         headline=rate.headline[0],
         minor=rate.minor,
+        title=rate.title,
+        gloss=rate.gloss,
     )
 
 
-def _complement(name: str, meaning: str, rate: str, *, minor: bool = False) -> Metric:
+def _complement(name: str, title: str, meaning: str, rate: str, *, minor: bool = False) -> Metric:
     other = _of_positive(rate)
     return replace(
         other,
@@ -68,6 +72,8 @@ def _complement(name: str, meaning: str, rate: str, *, minor: bool = False) -> M
         proportion=Proportion(rate, COMPLEMENT),
         headline=None,
         minor=minor,
+        title=title,
+        gloss=meaning.lower(),
     )
 
 
@@ -83,6 +89,7 @@ def label_metrics() -> Iterator[Metric]:
         proportion=Proportion("accuracy"),
         mcnemar=Predictions.is_right,
         headline=1,
+        gloss="the share of answers that are right",
     )
     yield metric(
         "error_rate",
@@ -98,27 +105,37 @@ def label_metrics() -> Iterator[Metric]:
         "The mean recall of the classes in y_true.",
         over_classes="true",
         headline=2,
+        gloss="the share of a class that is found, on average",
     )
     yield metric(
         "matthews_corrcoef",
         "The correlation between true and predicted classes.",
+        title="Matthews correlation",
         low=-1.0,
         undefined=ONE_TRUE_CLASS,
     )
     yield metric(
         "cohen_kappa",
         "Agreement beyond what chance would give.",
+        title="Cohen's kappa",
         low=-1.0,
         undefined="truth and predictions are all one class",
     )
     yield metric(
-        "g_mean", "The geometric mean of the recalls of the classes in y_true.", over_classes="true"
+        "g_mean",
+        "The geometric mean of the recalls of the classes in y_true.",
+        title="G-mean",
+        over_classes="true",
     )
     for name, rate in RATES.items():
         yield from (_averaged(name, average) for average in _AVERAGE_MEANINGS if rate.averaged_in)
     yield from map(_of_positive, RATES)
-    yield _complement("fpr", "The share of negatives called positive", "specificity")
-    yield _complement("fnr", "The share of positives missed", "recall", minor=True)
+    yield _complement(
+        "fpr", "false positive rate", "The share of negatives called positive", "specificity"
+    )
+    yield _complement(
+        "fnr", "false negative rate", "The share of positives missed", "recall", minor=True
+    )
 
 
 def multilabel_metrics() -> Iterator[Metric]:
@@ -132,4 +149,5 @@ def multilabel_metrics() -> Iterator[Metric]:
         methodcaller("hamming_loss"),
         higher_is_better=False,
         tasks=_MULTIPLE,
+        title="Hamming loss",
     )

@@ -82,6 +82,14 @@ class Metric:
     # Its place among the few scores that are shown first. A `minor` one is shown last, if at all.
     headline: int | None = None
     minor: bool = False
+    # Its name within a sentence, if spaces for underscores will not do.
+    title: str = ""
+    # What it is, in a few words for a reader outside the field.
+    gloss: str = ""
+
+    @property
+    def plain_name(self) -> str:
+        return self.title or self.name.replace("_", " ")
 
     @lazy
     def component(self) -> str:

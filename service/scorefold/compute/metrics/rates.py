@@ -29,6 +29,8 @@ class Rate:
     headline: tuple[int | None, int | None] = (None, None)
     minor: bool = False
     minor_averages: bool = False
+    title: str = ""
+    gloss: str = ""
 
 
 _ACCURACY = Proportion("accuracy", one_label=True, every_answer=True)
@@ -39,6 +41,7 @@ RATES = {
         empty="is never predicted",
         proportion=Proportion("precision"),
         headline=(5, None),
+        gloss="the share of flagged cases that are real",
         micro=_ACCURACY,
     ),
     "recall": Rate(
@@ -47,6 +50,7 @@ RATES = {
         empty="is not in the truth",
         proportion=Proportion("recall"),
         headline=(6, None),
+        gloss="the share of real cases that are found",
         micro=Proportion("accuracy", one_label=True),
     ),
     "f1": Rate(
@@ -54,12 +58,15 @@ RATES = {
         "The harmonic mean of a class's precision and recall",
         proportion=Proportion("jaccard", F1_OF_JACCARD),
         headline=(7, 7),
+        title="F1",
+        gloss="a balance of finding cases and avoiding false alarms",
         micro=_ACCURACY,
     ),
     "fbeta": Rate(
         lambda tp, fp, fn, tn, beta: (tp, tp + fn * (beta**2 / (1 + beta**2)) + fp / (1 + beta**2)),
         "Like f1, with recall counting `beta` times as much as precision",
         option="beta",
+        title="F-beta",
         micro=_ACCURACY,
     ),
     "jaccard": Rate(
@@ -67,6 +74,7 @@ RATES = {
         "The overlap of a class's rows and its predictions, over their union",
         proportion=Proportion("jaccard"),
         micro=replace(_ACCURACY, link=JACCARD_OF_F1),
+        title="Jaccard index",
         minor=True,
     ),
     "specificity": Rate(
@@ -77,6 +85,7 @@ RATES = {
         averaged_in=(Task.CLASSIFICATION,),
         proportion=Proportion("specificity"),
         minor_averages=True,
+        gloss="the share of other cases that raise no false alarm",
     ),
     "npv": Rate(
         lambda tp, fp, fn, tn, beta: (tn, tn + fn),
@@ -85,6 +94,7 @@ RATES = {
         tested_on="negatives",
         averaged_in=(),
         proportion=Proportion("npv"),
+        title="negative predictive value",
     ),
 }
 # Where a rate is in the arrays that hold them all.

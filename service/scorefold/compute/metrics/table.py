@@ -24,6 +24,8 @@ def _ranking_metrics() -> Iterator[Metric]:
         "The chance that a positive outranks a negative, ties counting half.",
         Needs.BINARY_SCORES,
         Sweep.roc_auc,
+        title="ROC AUC",
+        gloss="how well it ranks real cases above the others",
         delong=True,
         in_baseline=True,
         headline=8,
@@ -34,6 +36,7 @@ def _ranking_metrics() -> Iterator[Metric]:
         "The area under the precision-recall curve, summed step-wise.",
         Needs.BINARY_SCORES,
         lambda sweep, _positive: sweep.average_precision(),
+        gloss="how few false alarms rank among the real cases",
         of_positive=True,
         undefined="the truth holds no positive",
         in_baseline=True,
@@ -44,6 +47,7 @@ def _ranking_metrics() -> Iterator[Metric]:
         "The widest gap between the two classes' score distributions (Kolmogorov-Smirnov).",
         Needs.BINARY_SCORES,
         Sweep.ks,
+        title="KS statistic",
         gaps=Sweep.gaps,
         norm=inf,
         undefined=ONE_TRUE_CLASS,
@@ -53,6 +57,8 @@ def _ranking_metrics() -> Iterator[Metric]:
         "Each class's ROC AUC against the rest, averaged over the classes in y_true.",
         Needs.CLASS_SCORES,
         lambda rankings: rankings.average(rankings.roc_auc),
+        title="macro ROC AUC",
+        gloss="how well it ranks each class above the others",
         in_baseline=True,
         headline=8,
         over_classes="true",
@@ -63,6 +69,7 @@ def _ranking_metrics() -> Iterator[Metric]:
         "Each class's ROC AUC against the rest, averaged by support.",
         Needs.CLASS_SCORES,
         lambda rankings: rankings.average(rankings.roc_auc, weighted=True),
+        title="weighted ROC AUC",
         over_classes="weighted",
         undefined=ONE_TRUE_CLASS,
     )
@@ -71,6 +78,7 @@ def _ranking_metrics() -> Iterator[Metric]:
         "Each class's average precision against the rest, averaged over the classes in y_true.",
         Needs.CLASS_SCORES,
         lambda rankings: rankings.average(rankings.average_precision),
+        title="macro average precision",
         # Its bias comes from high scores of other classes, which the sample lacks.
         bias_factor=3.0,
         in_baseline=True,
@@ -87,11 +95,19 @@ def _probability_metrics() -> Iterator[Metric]:
         )
 
     mean = {"is_mean": True, "in_baseline": True}
-    yield loss("log_loss", "The mean negative log of the true class's probability.", inf, **mean)
+    yield loss(
+        "log_loss",
+        "The mean negative log of the true class's probability.",
+        inf,
+        gloss="how far off its probabilities are",
+        **mean,
+    )
     yield loss(
         "brier_score",
         "The mean squared error of probabilities; at most 1 for two classes.",
         2.0,
+        title="Brier score",
+        gloss="how far off its probabilities are",
         **mean,
     )
     yield loss(
@@ -99,6 +115,8 @@ def _probability_metrics() -> Iterator[Metric]:
         "Expected calibration error over 10 equal bins: of the positive class's probability for "
         "two classes, of the highest probability for more.",
         1.0,
+        title="calibration error",
+        gloss="the gap between stated chances and what happened",
         gaps=Losses.gaps,
     )
     yield Metric(
@@ -106,6 +124,7 @@ def _probability_metrics() -> Iterator[Metric]:
         "The share of rows whose class is among the `top_k` most probable; ties share the credit.",
         Needs.PROBABILITIES,
         Share.value,
+        title="top-k accuracy",
         reads="top_k",
         option="top_k",
         proportion=Proportion("top_k"),
@@ -134,6 +153,7 @@ def _answer_metrics() -> Iterator[Metric]:
         yield ordinal(
             f"cohen_kappa_{name}",
             f"Agreement beyond chance, where a mistake costs {cost}.",
+            title=f"{name} kappa",
             low=-1.0,
             undefined="truth and predictions are all one class",
             headline=4 if name == "quadratic" else None,
@@ -147,6 +167,7 @@ def _answer_metrics() -> Iterator[Metric]:
     yield ordinal(
         "within_one_accuracy",
         "The share of rows that are at most one step off.",
+        title="accuracy within one step",
         proportion=Proportion("steps"),
     )
 
@@ -158,21 +179,26 @@ def _regression_metrics() -> Iterator[Metric]:
 
     share: dict[str, Any] = {"low": -inf, "high": 1.0, "higher_is_better": True}
     share["undefined"] = "y_true varies too little to divide by"
-    yield metric("r2", "1 - mse / the variance of y_true.", **share)
+    yield metric("r2", "1 - mse / the variance of y_true.", title="R\N{SUPERSCRIPT TWO}", **share)
     yield metric("explained_variance", "As r2, but forgiving a constant offset.", **share)
-    yield metric("mae", "The mean absolute error.")
-    yield metric("mse", "The mean squared error.")
-    yield metric("rmse", "The root of the mean squared error.")
+    yield metric("mae", "The mean absolute error.", title="mean absolute error")
+    yield metric("mse", "The mean squared error.", title="mean squared error")
+    yield metric("rmse", "The root of the mean squared error.", title="root mean squared error")
     yield metric(
         "mape",
         "The mean absolute error relative to y_true, as a fraction.",
+        title="mean relative error",
         undefined="y_true holds a 0, which it would divide by. Use mae instead",
     )
     yield metric("mean_error", "The mean of y_pred - y_true: the bias.", low=-inf, ideal=0.0)
     yield metric("median_absolute_error", "The median absolute error.", reads="error_sizes")
     # A resample's largest error is never above the sample's, though the population's is.
     yield metric(
-        "max_error", "The largest absolute error.", reads="error_sizes", has_interval=False
+        "max_error",
+        "The largest absolute error.",
+        title="largest error",
+        reads="error_sizes",
+        has_interval=False,
     )
 
 
