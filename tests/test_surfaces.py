@@ -62,6 +62,7 @@ EXEMPT = {
     "feature_names": "a table names its own columns",
     "y": "`target` names its column",
     "confusion_matrix": "it stands in for the rows, which a file has",
+    "splits": "it lists rows, and no column stands for it",
     "assignments": "it has a value for each row, and no column stands for it",
 }
 LACKING = {

@@ -43,6 +43,11 @@ Strategy = Literal[
 _CV = "How to split the rows. Default: 5 stratified folds, unshuffled."
 
 
+class ListedSplit(Request):
+    train: list[WholeNumber] = Field(description="Indices of the rows to fit on.")
+    test: list[WholeNumber] = Field(description="Indices of the rows to score.")
+
+
 class CvOptions(Request):
     """Rows fall as with scikit-learn's splitter of the same kind and `random_state=seed`."""
 
@@ -60,6 +65,10 @@ class CvOptions(Request):
     )
     assignments: list[WholeNumber] | None = optional(
         "`predefined`: each row's test fold, or -1 for a row that is only trained on."
+    )
+    splits: Annotated[list[ListedSplit], Field(min_length=1, fail_fast=True)] | None = optional(
+        "Each split's rows, in place of every other option. The strategy is then `time_series` if "
+        "all test rows follow their training rows, and otherwise `predefined`. Not echoed."
     )
 
 

@@ -243,6 +243,11 @@ _TRAINING = [
     Case("sample_weight", Column("weight")),
     Case("dataset.ignore", ["a"], {"X": None, "dataset.id": Stored("narrow")}),
 ]  # fmt: skip
+_LISTED = {
+    "cv.folds": None,
+    "cv.splits.0.train": list(range(N // 2)),
+    "cv.splits.0.test": list(range(N // 2, N)),
+}
 _SPLITS = [
     Case("groups", Column("unit")),
     Case("cv.strategy", "time_series"),
@@ -256,6 +261,8 @@ _SPLITS = [
         [0, 1] * (N // 2),
         {"cv.strategy": "predefined", "cv.folds": None, "cv.assignments": [0, 0, 1, 1] * (N // 4)},
     ),
+    Case("cv.splits.0.train", list(range(N // 4)), _LISTED),
+    Case("cv.splits.0.test", [N - 2, N - 1], _LISTED),
 ]
 _CV = [*_TRAINING, *_SPLITS, *_DETAILS, Case("return_predictions", True)]
 _EXTERNAL = [

@@ -65,6 +65,11 @@ def test_a_pipeline_with_a_column_transformer_equals_cross_validate(frame, libra
         splitters.TimeSeriesSplit(3),
         splitters.PredefinedSplit(np.arange(240) % 3 - 1),
         list(splitters.KFold(3, shuffle=True, random_state=0).split(range(240))),
+        splitters.TimeSeriesSplit(3, gap=5, max_train_size=50),
+        splitters.GroupShuffleSplit(3, test_size=0.25, random_state=0),
+        splitters.ShuffleSplit(3, train_size=0.5, test_size=40, random_state=0),
+        [(np.arange(240) % 3 != k, np.arange(240) % 3 == k) for k in range(3)],
+        [([*range(50), *range(50)], range(-60, 0)), (range(100, 240), range(90))],
     ],
     ids=lambda folds: type(folds).__name__,
 )
@@ -73,6 +78,28 @@ def test_a_splitter_gives_its_own_folds(frame, folds):
     options = {"cv": folds, "groups": frame["shop"] if "Group" in str(folds) else None}
     expected = cross_validate(GaussianNB(), X, y, scoring="roc_auc", **options)["test_score"]
     assert expected == by_fold(scorefold.cv(GaussianNB(), X, y, **options), "roc_auc")
+    assert expected == by_fold(scorefold.cv("gaussian_nb", X, y, **options), "roc_auc")
+
+
+def test_listed_splits_in_order_of_time_get_no_interval(frame):
+    X, y = frame[["amount"]], frame["truth"]
+    ahead = scorefold.cv("nb", X, y, cv=splitters.TimeSeriesSplit(3, gap=5))
+    assert (ahead.cv.strategy, ahead.intervals) == ("time_series", None)
+    mixed = scorefold.cv("nb", X, y, cv=splitters.ShuffleSplit(3, train_size=0.5, random_state=0))
+    assert [fold.repeat for fold in mixed.folds] == [0, 1, 2]
+    assert mixed.intervals["roc_auc"].low < mixed.mean["roc_auc"]
+
+
+def test_listed_splits_name_rows_as_they_were_sent(frame):
+    X, y = frame[["amount"]].to_numpy(), frame["truth"].to_numpy()
+    weights = (np.arange(240) >= 10).astype(float)
+    sent = scorefold.cv(
+        GaussianNB(), X, y, cv=[(range(100), range(150, 240))], sample_weight=weights
+    )
+    kept = cross_validate(
+        GaussianNB(), X, y, cv=[(range(10, 100), range(150, 240))], scoring="roc_auc"
+    )
+    assert kept["test_score"] == by_fold(sent, "roc_auc")
 
 
 @pytest.mark.parametrize("model", [GaussianNB(), RidgeClassifier()], ids=["proba", "margin"])
@@ -186,8 +213,12 @@ def test_the_target_is_kept_from_the_model(frame):
     [
         (LinearRegression(), {}, "a regressor"),
         (GaussianNB, {}, r"Pass an instance: GaussianNB\(\)"),
-        (GaussianNB(), {"cv": splitters.TimeSeriesSplit(gap=5)}, "no strategy gives"),
-        (GaussianNB(), {"cv": [(range(120), range(100, 220))]}, "no strategy gives"),
+        (GaussianNB(), {"cv": [(range(120), range(100, 220))]}, "trains on and tests row 100"),
+        (GaussianNB(), {"cv": [(range(120), [130, 130])]}, "tests row 130 twice"),
+        (GaussianNB(), {"cv": [(range(120), [240])]}, "no choice among 240 rows"),
+        (GaussianNB(), {"cv": {"splits": [{"train": [0], "test": [240]}]}}, "names row 240"),
+        (GaussianNB(), {"cv": [(range(120), [])]}, "no row that counts"),
+        (GaussianNB(), {"cv": [(range(9), [9])], "groups": np.arange(240) // 2}, "of its group"),
         (GaussianNB(), {"y": None}, "y: is needed"),
         (GaussianNB(), {"gates": [{"metric": "recal", "min": 0.5}]}, "recal"),
         (GaussianNB(), {"cv": {"folds": 1}}, r"cv\['folds'\]"),

@@ -142,6 +142,7 @@ class Folds(TypedDict, total=False):
     seed: int
     test_size: float
     assignments: Column
+    splits: Sequence[Mapping[str, Column]]
 
 
 class EstimatorOptions(TypedDict, total=False):

@@ -23,7 +23,7 @@ Request = TypeVar("Request", bound=BaseModel)
 
 _LONGEST_NAME = 100
 # These hold a value for each row, and so have no flat form.
-_BY_ROW = {*ROW_FIELDS, "dataset", "assignments"}
+_BY_ROW = {*ROW_FIELDS, "dataset", "assignments", "splits"}
 _SPEC = "An algorithm and its options, such as nb or 'da_wnb calibrate=true'."
 _CANDIDATE_OPTIONS = {
     "model": "A stored model to compare, run on the features.",

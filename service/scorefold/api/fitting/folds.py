@@ -83,7 +83,7 @@ def _lay_out(request: Any, columns: Columns, context: Context) -> Layout:
     limits = context.limits
     table = read_training_table(request, columns, limits, is_fitted=False)
     splitting = plan_splits(request.cv, table.y, columns.groups, table.rows, limits, columns.sent)
-    if len(table.rows) < len(table.y.codes) and splitting.plan.strategy != "predefined":
+    if len(table.rows) < len(table.y.codes) and not splitting.plan.is_given:
         message = "sample_weight: has zeros. Leave those rows out, or use `predefined` folds."
         raise RefusedError(message, Code.CONFLICTING_FIELDS)
     available = scores_of(request, table)

@@ -1,5 +1,6 @@
 """A scikit-learn splitter, as the request's `cv` that gives the same folds."""
 
+import warnings
 from numbers import Integral
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from scorefold.api.errors import RefusedError
 from scorefold.api.inputs.calls import Call
+from scorefold.compute.arrays import Ints
 from scorefold.compute.folds.splits import ALWAYS_TRAIN, HOLDOUTS
 from scorefold_schemas.codes import Code
 
@@ -33,10 +35,7 @@ def folds_of(splitter: Any, call: Call) -> dict[str, Any]:
     if isinstance(splitter := check_cv(splitter), LeaveOneGroupOut) and "groups" in call.roles:
         groups = call.table.source().values(call.roles["groups"])
         return {"strategy": "group", "folds": len(groups.unique())}
-    return _as_strategy(splitter) or {
-        "strategy": "predefined",
-        "assignments": _assign(splitter, call),
-    }
+    return _as_strategy(splitter) or _as_rows(splitter, call)
 
 
 def _as_strategy(splitter: Any) -> dict[str, Any] | None:
@@ -54,21 +53,41 @@ def _as_strategy(splitter: Any) -> dict[str, Any] | None:
     return {"strategy": strategy, "shuffle": given.get("shuffle"), "seed": seed, **options}
 
 
-def _assign(splitter: Any, call: Call) -> list[int]:
-    """Each row's fold, where that says all that the splitter does."""
-    refusal = RefusedError(
-        "cv: has folds that no strategy gives. Such a splitter, or list of splits, is "
-        "taken only without `groups`, and if it tests no row twice and trains on all others. Name "
-        'a strategy instead, such as {"strategy": "group", "folds": 5, "repeats": 3, "seed": 0}.',
-        Code.IMPOSSIBLE_SPLIT,
+def _as_rows(splitter: Any, call: Call) -> dict[str, Any]:
+    """The splitter's own rows: as each row's fold if that says all, which is quicker to fit."""
+    X, table = call.own_features(), call.table.source()
+    y, groups = (
+        table.values(call.roles[role]).to_numpy() if role in call.roles else None
+        for role in ("target", "groups")
     )
-    if "groups" in call.roles or "target" not in call.roles:
-        raise refusal
-    y = call.table.source().values(call.roles["target"]).to_numpy()
-    assignments = np.full(len(y), ALWAYS_TRAIN)
-    for fold, (train, test) in enumerate(splitter.split(call.own_features(), y)):
-        is_partition = np.array_equal(np.sort(np.append(train, test)), np.arange(len(y)))
+    with warnings.catch_warnings():
+        # It warns of small classes and of unused groups; the answer does that itself.
+        warnings.simplefilter("ignore", UserWarning)
+        pairs = [
+            (_positions(train, table.n_rows), _positions(test, table.n_rows))
+            for train, test in splitter.split(X, y, groups)
+        ]
+    assignments = None if groups is not None else _assignments(pairs, table.n_rows)
+    if assignments is not None:
+        return {"strategy": "predefined", "assignments": assignments}
+    return {"splits": [{"train": train, "test": test} for train, test in pairs]}
+
+
+def _positions(side: Any, n_rows: int) -> Ints:
+    """Read positions or a mask as numpy would, and so as scikit-learn does."""
+    try:
+        return np.arange(n_rows)[np.ravel(side) if len(side) else []]
+    except (IndexError, TypeError) as error:
+        message = f"cv: has a split that is no choice among {n_rows:,} rows ({error})."
+        raise RefusedError(message, Code.IMPOSSIBLE_SPLIT) from None
+
+
+def _assignments(pairs: list[tuple[Ints, Ints]], n_rows: int) -> Ints | None:
+    """Each row's fold, if no row is tested twice and each split trains on all other rows."""
+    assignments = np.full(n_rows, ALWAYS_TRAIN)
+    for fold, (train, test) in enumerate(pairs):
+        is_partition = np.array_equal(np.sort(np.append(train, test)), np.arange(n_rows))
         if not is_partition or (assignments[test] != ALWAYS_TRAIN).any():
-            raise refusal
+            return None
         assignments[test] = fold
-    return list(assignments.tolist())
+    return assignments

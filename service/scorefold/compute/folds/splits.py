@@ -38,7 +38,7 @@ class Split:
 
 @dataclass(frozen=True)
 class Plan:
-    """How to split. `folds` is the number of splits in one repeat; no `seed`, no shuffling."""
+    """How to split. `folds` is the most splits in one repeat; no `seed`, no shuffling."""
 
     strategy: str
     folds: int
@@ -47,11 +47,21 @@ class Plan:
     test_size: float | None = None
     assignments: Ints | None = None
     groups: Ints | None = None
+    listed: tuple[Split, ...] = ()
+
+    @property
+    def count(self) -> int:
+        return len(self.listed) or self.folds * self.repeats
+
+    @property
+    def is_given(self) -> bool:
+        """Whether the caller placed each row, so that leaving one out moves no other."""
+        return bool(self.listed) or self.assignments is not None
 
     @property
     def is_partition(self) -> bool:
         """Whether a repeat's test rows never overlap, and each split trains on all other rows."""
-        return self.strategy not in (*HOLDOUTS, "time_series")
+        return not self.listed and self.strategy not in (*HOLDOUTS, "time_series")
 
     def given_assignments(self, n_rows: int) -> Ints | None:
         """Each row's fold, if no splitter decides that."""
@@ -59,7 +69,9 @@ class Plan:
 
     def split(self, y: Ints) -> Iterator[Split]:
         """Yields the splits lazily, as leave-one-out's together hold rows x rows indices."""
-        if (assignments := self.given_assignments(len(y))) is not None:
+        if self.listed:
+            yield from self.listed
+        elif (assignments := self.given_assignments(len(y))) is not None:
             for fold in np.unique(assignments[assignments != ALWAYS_TRAIN]).tolist():
                 tested = assignments == fold
                 yield Split(0, fold, (~tested).nonzero()[0], tested.nonzero()[0])

@@ -101,7 +101,7 @@ def _check_plan(
             raise invalid(Code.SHAPE_MISMATCH, loc, "has a list for each row's prediction.", advice)
         cause = f"has predictions for {len(repeats):,} of {splitting.plan.repeats:,} repeats."
         raise invalid(Code.LENGTH_MISMATCH, loc, cause, "Give one list, or column, for each.")
-    if len(table.rows) < len(table.y.codes) and splitting.plan.strategy != "predefined":
+    if len(table.rows) < len(table.y.codes) and not splitting.plan.is_given:
         cause = (
             "has zeros, whose rows are left out first, so the folds are not those of /cv/splits."
         )

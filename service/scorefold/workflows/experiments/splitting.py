@@ -18,6 +18,7 @@ from scorefold.tables.labels import Label, LabelColumn, find_classes, read_label
 from scorefold.tables.numbers import check_length, read_whole_numbers
 from scorefold.wording import Text, Words, show
 from scorefold.workflows.experiments.fold_warnings import lacking_class_warnings
+from scorefold.workflows.experiments.listed_splits import look_ahead, read_splits
 from scorefold_schemas.codes import Code
 from scorefold_schemas.cv import CvOptions, FoldRows, SplitsRequest, SplitsResponse
 
@@ -31,6 +32,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "leave_one_out": {},
     "predefined": {"assignments": None},
 }
+_LISTED = ("predefined", "time_series")
 # Trying one group in one fold takes scikit-learn about as long as this many steps of fitting.
 _STEPS_A_PLACEMENT = 5_000
 
@@ -45,7 +47,7 @@ class Splitting:
 
     @property
     def count(self) -> int:
-        return self.plan.folds * self.plan.repeats
+        return self.plan.count
 
     @property
     def scatters_copies(self) -> bool:
@@ -104,13 +106,15 @@ def plan_splits(
     sent: Bools | None = None,
 ) -> Splitting:
     """Splits of `rows`, which number them from 0. `sent` is as in `Columns`."""
+    sent = np.ones(len(y.codes), dtype=bool) if sent is None else sent
+    if given is not None and given.splits is not None:
+        return _plan_listed(given, y, groups, rows, limits, sent)
     options = _resolve_options(given, has_groups=groups is not None)
     strategy, folds = str(options.strategy), options.folds or 1
     group_codes, assignments = None if groups is None else read_groups(groups, y, rows), None
     if strategy == "leave_one_out":
         folds = len(rows)
     elif strategy == "predefined":
-        sent = np.ones(len(y.codes), dtype=bool) if sent is None else sent
         assignments = _read_assignments(options.assignments, len(sent), np.flatnonzero(sent)[rows])
         folds = len(np.unique(assignments[assignments != ALWAYS_TRAIN]))
     plan = Plan(
@@ -136,6 +140,23 @@ def plan_splits(
         what = "steps of stratifying (groups x splits; the strategy `group` needs none)"
         limits.check("max_work", steps, what, ("cv",))
     return splitting
+
+
+def _plan_listed(
+    given: CvOptions, y: LabelColumn, groups: Column | None, rows: Ints, limits: Limits, sent: Bools
+) -> Splitting:
+    for option, value in given:
+        if value is not None and option != "splits" and value not in _LISTED:
+            raise no_effect(("cv", option), "beside a list of splits")
+    listed = given.splits or []
+    limits.check("max_folds", len(listed), "splits", ("cv",))
+    limits.check("max_cells", len(listed) * len(rows), "indices (splits x rows)", ("cv",))
+    group_codes = None if groups is None else read_groups(groups, y, rows)
+    splits = read_splits(listed, len(sent), np.flatnonzero(sent)[rows], group_codes)
+    strategy = "time_series" if look_ahead(splits) else given.strategy or "predefined"
+    folds, repeats = max(split.fold for split in splits) + 1, splits[-1].repeat + 1
+    plan = Plan(strategy, folds, repeats, groups=group_codes, listed=splits)
+    return Splitting(CvOptions(strategy=strategy), plan, y.sorted_codes()[rows])
 
 
 def _read_assignments(values: list[Any] | None, n: int, rows: Ints) -> Ints:
