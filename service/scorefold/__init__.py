@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from scorefold.version import __version__
 
 if TYPE_CHECKING:
-    from scorefold.api.errors import RefusedError, ScorefoldWarning, ServiceError
+    from scorefold.api.errors import GateError, RefusedError, ScorefoldWarning, ServiceError
     from scorefold.api.local import (
         compare,
         compare_cv,
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Client",
     "Ga2mClassifier",
+    "GateError",
     "NaiveBayesClassifier",
     "RefusedError",
     "ScorefoldWarning",
@@ -44,7 +45,8 @@ _HOMES = {
     "old_pickles": "scorefold.pickles",
     "Client": "scorefold.client.client",
     **dict.fromkeys(("Ga2mClassifier", "NaiveBayesClassifier"), "scorefold.estimators"),
-    **dict.fromkeys(("RefusedError", "ScorefoldWarning", "ServiceError"), "scorefold.api.errors"),
+    **dict.fromkeys(("GateError", "RefusedError"), "scorefold.api.errors"),
+    **dict.fromkeys(("ScorefoldWarning", "ServiceError"), "scorefold.api.errors"),
 }
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.

@@ -10,12 +10,13 @@ from typing import Any, Literal, Self, TypeVar, cast
 
 from pydantic import BaseModel
 
-from scorefold.api.errors import TERMS, RefusedError, warn
+from scorefold.api.errors import TERMS, GateError, RefusedError, warn
 from scorefold.notices import in_terms
 from scorefold.render import lay_out
-from scorefold.render.gates import unmet
+from scorefold.render.checks import failures_of
 from scorefold.render.text import number
 from scorefold.reports import as_html
+from scorefold.reports.markdown import as_markdown
 from scorefold_schemas.base import Notice
 from scorefold_schemas.compare import CompareResponse
 from scorefold_schemas.cv import CvCompareResponse, CvResponse
@@ -78,6 +79,19 @@ class Result(BaseModel):
             Path(path).write_text(page, encoding="utf-8")
         return page
 
+    def to_markdown(self, path: str | PathLike[str] | None = None) -> str:
+        """The verdict and the main tables, as GitHub's Markdown, also written to any `path`."""
+        written = as_markdown(lay_out(self), getattr(self, "url", None))
+        if path is not None:
+            Path(path).write_text(written, encoding="utf-8")
+        return written
+
+    def raise_for_gates(self) -> Self:
+        """Raise `GateError` if a gate did not pass or no threshold will do, or else return it."""
+        if failures := failures_of(self):
+            raise GateError("\n".join(failures), self)
+        return self
+
     def _repr_html_(self) -> str:
         # In a frame, or the report's styles would restyle the whole notebook.
         style = "width: 100%; height: 40em; border: 0; resize: vertical"
@@ -94,7 +108,7 @@ class Result(BaseModel):
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
         facts = ", ".join(f"{name}={value!r}" for name, value in self._facts().items())
         # First, as pytest shows only the two ends of what an assertion found.
-        failures = unmet(getattr(self, "gates", None))
+        failures = failures_of(self)
         return "\n".join([*failures, f"{type(self).__name__}({facts})", *lines])
 
     __str__ = __repr__

@@ -34,6 +34,14 @@ class ServiceError(RuntimeError):
     """The server could not be reached, stayed busy, or failed."""
 
 
+class GateError(AssertionError):
+    """A gate did not pass. `result` is the result whose `raise_for_gates` was called."""
+
+    def __init__(self, message: str, result: object = None) -> None:
+        super().__init__(message)
+        self.result = result
+
+
 class ScorefoldWarning(UserWarning):
     """The category under which a result's `warnings` are also issued."""
 

@@ -9,7 +9,8 @@ from rich.console import Console
 from rich.text import Text
 
 from scorefold.cli.views.failures import CommandTerms
-from scorefold.cli.views.streams import print_text, printable
+from scorefold.cli.views.streams import print_text
+from scorefold.escaping import printable
 from scorefold.notices import in_terms
 from scorefold.render import sections, text
 from scorefold.render.sections import Block, Cell, Column, Name, Row, Table, plain

@@ -2,29 +2,10 @@
 
 import json
 import os
-import re
 import sys
-import unicodedata
-from collections.abc import Callable
 from typing import TextIO
 
-# Controls, invisible marks such as right-to-left overrides, surrogates and line separators.
-_UNSAFE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
-# Invisible too, but Persian words and emoji are spelled with them.
-_JOINERS = "\u200c\u200d"
-
-
-def _escape(text: str, spell: Callable[[str], str]) -> str:
-    def replace(found: re.Match[str]) -> str:
-        unsafe = unicodedata.category(found[0]) in _UNSAFE and found[0] not in _JOINERS
-        return spell(found[0])[1:-1] if unsafe else found[0]
-
-    return re.sub(r"[^ -~]", replace, text)
-
-
-def printable(text: str) -> str:
-    """On one line, with whatever a terminal would obey spelled out, as `\\x1b`."""
-    return _escape(text, ascii)
+from scorefold.escaping import printable
 
 
 def _write(stream: TextIO | None, text: str, encoding: str | None = None) -> None:
@@ -49,7 +30,7 @@ def print_text(text: str) -> None:
 def print_json(document: str) -> None:
     """Byte for byte, except that a terminal gets JSON's own escapes for what it would obey."""
     if sys.stdout is not None and sys.stdout.isatty():
-        document = _escape(document, json.dumps)
+        document = printable(document, json.dumps)
     _write(sys.stdout, f"{document}\n", "utf-8")
 
 
