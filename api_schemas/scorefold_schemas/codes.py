@@ -92,12 +92,13 @@ class Code(StrEnum):
     DIFFERENT_ROWS = auto(), WARNING, (
         "Candidates that skip their non-answers are compared on different rows."
     )
+    DIFFERING_TRUTH = auto(), 422, "Rows that are paired differ in their truth, weight or group."
     DOUBTFUL_FEATURE = auto(), WARNING, (
         "A feature that was searched looks like an id, the truth or an output."
     )
     DUPLICATE_CATEGORY = auto(), 422, "An imported model lists a category twice."
     DUPLICATE_FEATURE = auto(), 422, "A feature is named twice."
-    DUPLICATE_KEY = auto(), 422, "The key of a join is in two rows of one table."
+    DUPLICATE_KEY = auto(), 422, "An id, or the key of a join, is in two rows of one table."
     DUPLICATE_LABEL = auto(), 422, "A label is repeated in `labels`, or within a multilabel row."
     DUPLICATE_NAME = auto(), 422, "A name that must be unique, such as a candidate's, is repeated."
     EMPTY_INPUT = auto(), 422, (

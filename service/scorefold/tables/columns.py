@@ -95,6 +95,9 @@ class ClassForecasts:
     probabilities: Floats
     log_odds: Floats
 
+    def take(self, rows: Ints) -> Self:
+        return replace(self, probabilities=self.probabilities[rows], log_odds=self.log_odds[rows])
+
 
 @dataclass(frozen=True)
 class Outputs:
@@ -130,7 +133,8 @@ class Outputs:
 
     def take(self, rows: Ints) -> Self:
         y_pred, y_score = _take(self.y_pred, rows), _take(self.y_score, rows)
-        return replace(self, y_pred=y_pred, y_score=y_score, y_proba=_take(self.y_proba, rows))
+        y_proba, forecasts = _take(self.y_proba, rows), self.forecasts and self.forecasts.take(rows)
+        return replace(self, y_pred=y_pred, y_score=y_score, y_proba=y_proba, forecasts=forecasts)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,7 +159,14 @@ class Columns:
     externals: Mapping[int, Sequence[Outputs]] = field(default_factory=dict)
     kept: Mapping[str, Column] = field(default_factory=dict)
     sent: Bools | None = None
+    # By candidate, its rows that found no partner when they were paired by id.
+    unmatched: Mapping[str, int] | None = None
     warnings: Sequence[Notice] = ()
+
+    @property
+    def has_features(self) -> bool:
+        """A table may have no column left for features."""
+        return self.features is not None and bool(getattr(self.features, "columns", True))
 
     def read_features(self, limits: Limits, model: Schema | None = None) -> Table:
         if self.features is None:

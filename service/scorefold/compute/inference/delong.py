@@ -15,6 +15,8 @@ _NO_VARIANCE = 1e-28
 # With less than this many rows' worth of the rarer class misranked, the sample has often missed
 # the hard cases altogether, and DeLong's interval alone covers about 90%.
 _FEW_MISRANKED = 1.5
+# For each positive row, and for each negative one, the share of the others that it ranks right.
+Placements = tuple[Floats, Floats]
 
 
 def auc_bounds(sweep: Sweep, level: float) -> Bounds:
@@ -57,22 +59,21 @@ def _score_bounds(auc: float, sizes: Floats, level: float) -> Bounds:
     return Bounds(edge(0.0), edge(1.0), "newcombe")
 
 
-def compare_aucs(
-    is_positive: Bools, first: Floats, second: Floats, level: float
-) -> Difference | None:
-    """DeLong's paired test. None if the rows give no estimate of the variance."""
+def placements(is_positive: Bools, scores: Floats) -> Placements | None:
+    """None if the rows give no estimate of the variance."""
     if min(is_positive.sum(), (~is_positive).sum()) < 2:
         return None
+    steps, n_steps = steps_of_rows(is_positive, scores)
+    own = steps.compress(is_positive), steps.compress(~is_positive)
+    positives, negatives = Sweep(*(weighted_counts(s, None, n_steps) for s in own)).placements()
+    return positives[own[0]], negatives[own[1]]
 
-    def placed(scores: Floats) -> Floats:
-        steps, n_steps = steps_of_rows(is_positive, scores)
-        cells = steps + n_steps * ~is_positive
-        sweep = Sweep(*weighted_counts(cells, None, 2 * n_steps).reshape(2, n_steps))
-        return np.concatenate(sweep.placements())[cells]
 
-    gaps = placed(first) - placed(second)
-    value = float(gaps[is_positive].mean())
-    variance = sum(gaps[side].var(ddof=1) / side.sum() for side in (is_positive, ~is_positive))
+def compare_aucs(first: Placements, second: Placements, level: float) -> Difference | None:
+    """DeLong's paired test. None if the rows give no estimate of the variance."""
+    gaps = [ours - theirs for ours, theirs in zip(first, second, strict=True)]
+    value = float(gaps[0].mean())
+    variance = sum(side.var(ddof=1) / len(side) for side in gaps)
     if variance < _NO_VARIANCE:
         return Difference(0.0, 0.0, 0.0, METHOD, 1.0) if abs(value) < 1e-14 else None
     margin = float(special.ndtri((1 + level) / 2)) * sqrt(variance)

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import isnan
 from typing import Any
 
 import numpy as np
 
-from scorefold.compute.arrays import Floats
+from scorefold.compute.arrays import Floats, lazy
 from scorefold.compute.inference.bias import Bias, BiasGauge
 from scorefold.compute.inference.bootstrap import (
     Confidence,
@@ -17,7 +17,7 @@ from scorefold.compute.inference.bootstrap import (
     resampled_size,
     student_margin,
 )
-from scorefold.compute.inference.delong import compare_aucs
+from scorefold.compute.inference.delong import Placements, compare_aucs, placements
 from scorefold.compute.inference.proportions import mcnemar
 from scorefold.compute.inference.results import ROUNDING, Difference
 from scorefold.compute.inference.samples import RowSample, paired_tables
@@ -29,6 +29,29 @@ from scorefold.deferred import special
 METHOD = "paired_bootstrap"
 
 
+@dataclass(frozen=True)
+class Side:
+    """One set of predictions. It keeps what its tests against any number of others share."""
+
+    rows: Predictions
+    evidence: Evidence
+
+    @classmethod
+    def of(cls, rows: Predictions, *metrics: Metric) -> "Side":
+        """With only the evidence for those scores, which saves a sort where none needs it."""
+        kept = _only(rows, {input_of(metric.component) for metric in metrics})
+        return cls(rows, gather(kept))
+
+    @lazy
+    def sample(self) -> RowSample:
+        return RowSample(self.rows)
+
+    @lazy
+    def placements(self) -> Placements | None:
+        rows = self.rows
+        return None if rows.ranking is None else placements(rows.true == rows.focus, rows.ranking)
+
+
 def compare(
     a: Predictions,
     b: Predictions,
@@ -38,7 +61,14 @@ def compare(
 ) -> dict[str, Difference]:
     """Each metric's paired difference. Pass the `evidence` of `a` and `b` if it is gathered."""
     of_a, of_b = evidence or (gather(a), gather(b))
-    samples, found = (RowSample(a), RowSample(b)), dict[str, Difference]()
+    return compare_sides(Side(a, of_a), Side(b, of_b), metrics, confidence)
+
+
+def compare_sides(
+    ours: Side, theirs: Side, metrics: Sequence[Metric], confidence: Confidence
+) -> dict[str, Difference]:
+    a, b, of_a, of_b = ours.rows, theirs.rows, ours.evidence, theirs.evidence
+    samples, found = (ours.sample, theirs.sample), dict[str, Difference]()
     resampled: dict[str, list[Metric]] = defaultdict(list)
     for metric in metrics:
         value = float(metric.measure(of_a) - metric.measure(of_b))
@@ -46,7 +76,7 @@ def compare(
         if isnan(value):
             continue
         columns = (input_of(metric.component), "answered")
-        if a.are_counts and (exact := _exact(a, b, metric, confidence.level)):
+        if a.are_counts and (exact := _exact(ours, theirs, metric, confidence.level)):
             found[metric.name] = exact
         elif all(np.array_equal(getattr(a, name), getattr(b, name)) for name in columns):
             found[metric.name] = Difference(0.0, 0.0, 0.0, METHOD, 1.0)
@@ -72,19 +102,24 @@ def resampled_rows(rows: Predictions, metrics: Sequence[Metric]) -> Predictions 
     """`rows` with only the columns that `compare` expects to resample; None if there are none."""
     is_exact = rows.are_counts and not rows.unranked
     columns = {input_of(m.component) for m in metrics if not (is_exact and (m.mcnemar or m.delong))}
+    return _only(rows, columns) if columns else None
+
+
+def _only(rows: Predictions, columns: set[str]) -> Predictions:
     unused: dict[str, Any] = dict.fromkeys({"ranking", "probabilities"} - columns)
-    return replace(rows, **unused) if columns else None
+    return replace(rows, **unused)
 
 
-def _exact(a: Predictions, b: Predictions, metric: Metric, level: float) -> Difference | None:
+def _exact(ours: Side, theirs: Side, metric: Metric, level: float) -> Difference | None:
+    a, b = ours.rows, theirs.rows
     # Where each leaves out its own rows, the two scores are no longer of the same ones.
     if a.counted_in(metric.component) is not None or b.counted_in(metric.component) is not None:
         return None
     if metric.mcnemar is not None:
         first, second = metric.mcnemar(a), metric.mcnemar(b)
         return None if first is None or second is None else mcnemar(first, second, level)
-    if metric.delong and a.ranking is not None and b.ranking is not None:
-        return compare_aucs(a.true == a.focus, a.ranking, b.ranking, level)
+    if metric.delong and ours.placements is not None and theirs.placements is not None:
+        return compare_aucs(ours.placements, theirs.placements, level)
     return None
 
 

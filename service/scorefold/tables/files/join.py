@@ -61,11 +61,11 @@ def pair_rows(source: Source, join: Join) -> Pairs:
         )
         warnings.append(Notice(code=Code.UNMATCHED_ROWS, message=message))
     if ours and theirs:
-        warnings += _near_misses(keys, other_keys, join.loc)
+        warnings += near_misses(keys, other_keys, join.loc)
     return Pairs((name, other_name), (rows, to_numpy(partners.drop_null())), warnings)
 
 
-def _near_misses(keys: Array, other_keys: Array, loc: Location) -> list[Notice]:
+def near_misses(keys: Array, other_keys: Array, loc: Location) -> list[Notice]:
     """A doubt about keys that lack a partner only by their spelling, as 007 and 7 do."""
     ours, theirs = (
         own.filter(pc.invert(pc.is_in(own, other))).drop_null().cast(pa.large_string())
