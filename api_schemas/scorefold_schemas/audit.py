@@ -18,7 +18,7 @@ class AuditEntry(BaseModel):
         description="`create_model`, `delete_model`, `set_alias`, `delete_alias`, "
         "`create_dataset`, `delete_dataset`, `create_job`, `cancel_job`, `create_monitor`, "
         "`change_monitor`, `erase_from_monitor`, `delete_monitor`, `create_key` or `revoke_key`. "
-        "The set may grow."
+        "Webhooks have `create_webhook` and `delete_webhook`. The set may grow."
     )
     target: str = Field(description="What it was done to: `name:3`, `name@alias`, an id or a name.")
     old_version: Count | None = optional("The version that an alias pointed to, if it was set.")

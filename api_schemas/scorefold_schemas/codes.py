@@ -490,6 +490,10 @@ class Code(StrEnum):
         "A file or folder cannot be read, written or used, or belongs to a table format such as"
         " Delta or Iceberg."
     )
+    WEBHOOK_NOT_ALLOWED = auto(), 403, (
+        "The URL is under no prefix that the operator lists for the project."
+    )
+    WEBHOOK_NOT_FOUND = auto(), 404, "No webhook has this id."
     WORKER_DIED = auto(), 503, (
         "The process doing this work died, or could not start. Other work goes on."
     )

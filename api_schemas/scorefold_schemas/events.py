@@ -22,27 +22,27 @@ class RunEvent(BaseModel):
 
 
 class AlertEvent(BaseModel):
-    """`value` is that of the rule's `slice`. `end` and `ended` are null while it is open."""
+    """`value` is that of the rule's `slice`, and `score` that of the last window judged."""
 
     monitor: str
     metric: str
     slice: str | None
     value: Any
+    score: float | None
     min: float | None
     max: float | None
-    start: datetime | None
+    start: datetime
     end: datetime | None = None
     ended: str | None = None
     url: str | None = None
 
 
 class JobEvent(BaseModel):
-    """`error` is only the code, as an error's words can quote a row."""
+    """Without a failed job's error, whose words can quote a row."""
 
     id: str
     kind: str
     status: str
-    error: str | None = None
     url: str | None = None
 
 

@@ -8,6 +8,7 @@ from fastapi import FastAPI
 
 from scorefold.context import Context
 from scorefold.jobs.runner import Runner
+from scorefold.jobs.sender import Sender
 from scorefold.limits import QuickLimits
 from scorefold.routes import (
     files,
@@ -19,6 +20,7 @@ from scorefold.routes import (
     pages,
     probes,
     reports,
+    webhooks,
 )
 from scorefold.settings import Settings
 from scorefold.version import __version__
@@ -31,7 +33,7 @@ from scorefold.web.proxy import HeadAsGet, RootPath, check_unambiguous
 from scorefold.web.route import Route
 from scorefold.workers.pool import Pool
 
-_ROUTES = (operations, metrics, models, monitors, files, jobs, reports, probes, pages)
+_ROUTES = (operations, metrics, models, monitors, files, jobs, webhooks, reports, probes, pages)
 
 
 class _Api(FastAPI):
@@ -59,6 +61,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
             stack.callback(context.close)
             context.models.check()
             stack.callback(keys.watch().set)
+            stack.callback(Sender(context).stop)
             stack.callback(Runner(context).stop)
             stack.callback(pool.close)
             pool.warm()

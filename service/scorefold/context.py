@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from scorefold.storage.models import ModelStore
     from scorefold.storage.monitors.store import MonitorStore
     from scorefold.storage.project import Project
+    from scorefold.storage.webhooks import WebhookStore
 
 # Is told the steps done so far, and the steps in all.
 Progress = Callable[[int, int], None]
@@ -121,6 +122,12 @@ class Context:
         from scorefold.storage.monitors.store import MonitorStore
 
         return MonitorStore(self.project)
+
+    @property
+    def webhooks(self) -> "WebhookStore":
+        from scorefold.storage.webhooks import WebhookStore
+
+        return WebhookStore(self.project)
 
     def report(self, done: int, total: int) -> None:
         if self._progress is not None:

@@ -286,12 +286,14 @@ _OTHERS = {
         *("list_models", "get_model", "export_model", "report_on_model", "report_on_monitor"),
         *("list_aliases", "get_alias", "list_datasets", "get_dataset", "download_dataset"),
         *("list_jobs", "get_job", "get_job_result", "get_job_outcome", "list_audit_entries"),
+        *("list_webhooks", "get_webhook", "list_webhook_failures"),
     ),
     APPEND: ("append_predictions", "append_truth"),
     WRITE: (
         *("put_monitor", "erase_ids", "delete_monitor"),
         *("import_model", "delete_model", "set_alias", "delete_alias"),
         *("create_dataset", "link_dataset", "delete_dataset", "cancel_job"),
+        *("create_webhook", "delete_webhook"),
     ),
 }
 for _access, _names in _OTHERS.items():

@@ -10,6 +10,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from scorefold.errors import InvalidInputError, field_error
 from scorefold.limits import Limits
+from scorefold.prefixes import S3_URL, link_prefixes, webhook_prefixes
 from scorefold.wording import Location, Text
 from scorefold_schemas.codes import Code
 
@@ -18,22 +19,10 @@ Seconds = Annotated[float, Field(gt=0, le=10 * 365 * 86_400)]
 
 _ANY_URL = re.compile(r"\s*[a-zA-Z][\w+.-]+://")
 _PUBLIC_URL = re.compile(r"https?://([\w.-]+|\[[\da-fA-F:.]+\])(:\d{1,5})?(/[\w.~-]+)*/?", re.ASCII)
-S3_URL = re.compile(r"s3://[\w.-]+(/(?!\.\.?(/|$))[\w.=+-]+)*/?", re.ASCII)
 
 
 def split_list(text: str) -> list[str]:
     return text.replace(",", " ").split()
-
-
-def link_prefixes(text: str) -> dict[str, list[str]]:
-    """Each project's prefixes, from entries such as `risk=s3://lake/scores`."""
-    found: dict[str, list[str]] = {}
-    for project, _, prefix in (entry.strip().partition("=") for entry in text.split(",") if entry):
-        is_path = prefix.startswith("/") and ".." not in Path(prefix).parts
-        if not re.fullmatch(r"[\w.-]+", project) or not (is_path or S3_URL.fullmatch(prefix)):
-            raise ValueError("Write PROJECT=/folder or PROJECT=s3://bucket/prefix, between commas")
-        found.setdefault(project, []).append(prefix.rstrip("/") or "/")
-    return found
 
 
 def _holds_data(folder: Path) -> bool:
@@ -54,6 +43,9 @@ class Settings(BaseSettings):
     """`s3://bucket/prefix` for datasets, in place of the folder."""
     link_prefixes: str = ""
     """The folders that projects may link, as `PROJECT=PREFIX` between commas."""
+    # A Slack URL is a secret, and may be listed whole.
+    webhook_prefixes: SecretStr = SecretStr("")
+    """The URLs that projects' webhooks may call, as `PROJECT=PREFIX` between commas."""
     dask_scheduler: str | None = None
     """Where jobs run their folds and parts, as `tcp://host:8786`."""
     log_level: Literal["info", "warning", "error"] = "info"
@@ -139,6 +131,11 @@ class Settings(BaseSettings):
     monitor_refresh_seconds: Seconds = 5
     """The least rest between two refreshes of a monitor's state."""
 
+    max_webhooks: PositiveInt = 20
+    """The most webhooks in a project."""
+    webhook_timeout_seconds: Seconds = 15
+    """How long a receiver gets to answer. A dead server's webhooks wait twice that for another."""
+
     @field_validator("data_dir", mode="before")
     @classmethod
     def _name_a_folder(cls, folder: str | Path) -> Path:
@@ -166,6 +163,12 @@ class Settings(BaseSettings):
     @classmethod
     def _pair_projects_and_prefixes(cls, text: str) -> str:
         link_prefixes(text)
+        return text
+
+    @field_validator("webhook_prefixes")
+    @classmethod
+    def _pair_projects_and_urls(cls, text: SecretStr) -> SecretStr:
+        webhook_prefixes(text.get_secret_value())
         return text
 
     @field_validator("api_keys", "read_only_api_keys")

@@ -10,6 +10,7 @@ from time import monotonic
 
 from scorefold.context import Context
 from scorefold.errors import ScorefoldError, UnavailableError
+from scorefold.jobs.loops import start_loop
 from scorefold.jobs.work import LeaseLostError, run_job
 from scorefold.logs import WorkerFaultError, log, trace
 from scorefold.problems import FAULT, problem, to_problem
@@ -46,17 +47,13 @@ class Runner:
         self._context, self._settings = context, context.settings
         self._leases = Leases(context.database, context.settings)
         self._stopping, self._drained_at = Event(), inf
-        self._threads = [self._thread(self._sweep, _SWEEP_SECONDS)]
+        self._threads = [start_loop("job", self._sweep, _SWEEP_SECONDS, self._stopping)]
         self._workers: list[Worker] = []
         # As many again for monitors. A process starts only when it has work.
         for run in [self._run_due, self._run_upkeep] * self._settings.job_workers:
             self._workers.append(worker := Worker(self._settings, "max_job_seconds"))
-            self._threads.append(self._thread(partial(run, worker), _POLL_SECONDS))
-
-    def _thread(self, step: Callable[[], None], pause: float) -> Thread:
-        thread = Thread(target=self._repeat, args=(step, pause), name="jobs", daemon=True)
-        thread.start()
-        return thread
+            step = partial(run, worker)
+            self._threads.append(start_loop("job", step, _POLL_SECONDS, self._stopping))
 
     def stop(self) -> None:
         """Gives running jobs `drain_seconds` to finish, then leaves them for another server."""
@@ -73,21 +70,6 @@ class Runner:
                 worker.interrupt()
             else:
                 worker.stop()
-
-    def _repeat(self, step: Callable[[], None], pause: float) -> None:
-        """Repeats `step` despite any error. A job held meanwhile returns when its lease ends."""
-        failing = False
-        while not self._stopping.is_set():
-            try:
-                step()
-                failing = False
-            except UnavailableError as error:
-                if not failing:
-                    log(logging.WARNING, "jobs wait for the store", detail=error.detail)
-                failing = True
-            except Exception as error:
-                log(logging.ERROR, "job runner failed", trace=trace(error))
-            self._stopping.wait(max(pause, _RETRY_SECONDS) if failing else pause)
 
     def _sweep(self) -> None:
         self._leases.delete_expired()

@@ -8,7 +8,7 @@ import orjson
 
 from scorefold.context import Context
 from scorefold.errors import ForbiddenError, invalid
-from scorefold.settings import S3_URL, link_prefixes
+from scorefold.prefixes import S3_URL, is_under, link_prefixes
 from scorefold.storage.places import Disk, Prefix
 from scorefold.tables.files.folder import Folder, open_folder
 from scorefold.wording import show, show_some
@@ -27,7 +27,7 @@ def allowed_place(url: str, context: Context) -> Disk | Prefix:
         )
     path = unquote(url.removeprefix("file://")) if url.startswith("file://") else url
     if url.startswith("s3://") and S3_URL.fullmatch(url):
-        if any(f"{url}/".startswith(f"{prefix}/") for prefix in allowed):
+        if is_under(url, allowed):
             return Prefix(url.rstrip("/"))
     elif path.startswith("/") and path.isprintable() and ".." not in Path(path).parts:
         real = Path(os.path.realpath(path))

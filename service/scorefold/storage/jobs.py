@@ -9,13 +9,16 @@ from uuid import uuid4
 from sqlalchemy import ColumnElement, Connection, Insert, func, insert, or_, select, update
 
 from scorefold.errors import NotFoundError, UnavailableError
+from scorefold.links import link
 from scorefold.settings import Settings
 from scorefold.storage.columns import AnyRow, AnySelect
 from scorefold.storage.database import newest_first
+from scorefold.storage.events import queue_event
 from scorefold.storage.project import Project
 from scorefold.storage.schema import job_documents, jobs
 from scorefold.wording import show
 from scorefold_schemas.codes import Code
+from scorefold_schemas.events import JobEvent
 
 STATUSES = ("queued", "running", "succeeded", "failed", "cancelled")
 # Monitors' jobs have a queue of their own, so that they never wait behind one of hours.
@@ -151,5 +154,11 @@ def finish(
         ended["progress"] = 1.0
     documents = update(job_documents).where(job_documents.c.id == job_id)
     connection.execute(documents.values(request=None, result=result))
-    job = update(jobs).where(jobs.c.id == job_id).values(ended).returning(*_RECORD_COLUMNS)
-    return JobRecord(*connection.execute(job).one())
+    job = update(jobs).where(jobs.c.id == job_id).values(ended)
+    project, *row = connection.execute(job.returning(jobs.c.project, *_RECORD_COLUMNS)).one()
+    record = JobRecord(*row)
+    if record.kind != REFRESH:
+        url = link(settings, "ui", "jobs", job_id)
+        event = JobEvent(id=job_id, kind=record.kind, status=status, url=url)
+        queue_event(connection, project, now, "job.finished", event)
+    return record

@@ -52,10 +52,14 @@ def keep_state(
     state: str,
     period: tuple[datetime, datetime],
     rests_until: datetime,
-) -> None:
-    """Stores the `state` of the monitor as `seen`, which holds for `period` if nothing comes."""
-    query = select(monitors.c.changes).filter_by(id=seen.id, revision=seen.revision)
+) -> bool:
+    """Stores the `state` of the monitor as `seen`, which holds for `period` if nothing comes.
+
+    False if the monitor has been redefined or deleted since.
+    """
+    query = select(monitors.c.changes).filter_by(id=seen.id, name=seen.name, revision=seen.revision)
     if (changes := connection.scalar(query)) is not None:
         stale_at = period[1] if changes == seen.changes else period[0]
         changed = {"state": state, "stale_at": stale_at, "rests_until": rests_until}
         connection.execute(update(monitors).filter_by(id=seen.id).values(changed))
+    return changes is not None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -15,6 +16,8 @@ import orjson
 
 from scorefold.context import Context
 from scorefold.errors import NotFoundError, UnavailableError
+from scorefold.links import link
+from scorefold.storage.monitors.announcing import announce_alerts
 from scorefold.storage.monitors.records import MonitorRecord, OvertakenError
 from scorefold.storage.monitors.rewriting import Compaction, expire, keep_only
 from scorefold.storage.monitors.schedule import keep_state, resume_soon
@@ -24,7 +27,9 @@ from scorefold.tables.monitors.inventory import Inventory
 from scorefold.tables.monitors.rows import DAY, HOUR, SECOND, WAITING, moment_at
 from scorefold.workflows.monitors.alerts import WORST_FIRST, judge
 from scorefold.workflows.monitors.capacity import backlog_bytes
-from scorefold.workflows.monitors.history import FOREVER, History
+from scorefold.workflows.monitors.history import FOREVER, History, Span
+from scorefold.workflows.monitors.news import News
+from scorefold.workflows.monitors.readings import Readings
 from scorefold.workflows.monitors.window_cache import (
     CATCHING_UP,
     READINGS,
@@ -33,7 +38,7 @@ from scorefold.workflows.monitors.window_cache import (
     open_window_cache,
 )
 from scorefold_schemas.monitor_batches import Appended
-from scorefold_schemas.monitor_results import AlertState
+from scorefold_schemas.monitor_results import Alerts, AlertState
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -206,7 +211,9 @@ def _refresh(name: str, context: Context, patience: float) -> Write:
             history = cache.history
             try:
                 if not _expire(cache, context):
-                    state = orjson.dumps(_state(cache)).decode()
+                    readings = cache.readings(FOREVER)
+                    found = judge(history, readings, FOREVER)
+                    state = orjson.dumps(_state(readings, found)).decode()
                     _drop_old_slices(cache, context)
                     break
             except UnavailableError as error:
@@ -217,11 +224,12 @@ def _refresh(name: str, context: Context, patience: float) -> Write:
     rest = min(_REST * (monotonic() - started), _LONGEST_REST_SECONDS)
     pause = timedelta(seconds=max(rest, context.settings.monitor_refresh_seconds))
     period = history.snapshot.now, moment_at(_next_change(history))
+    news = News(history, readings, found, link(context.settings, "ui", "monitors", name))
 
     def write(connection: Connection) -> str:
-        keep_state(
-            connection, history.monitor, state, period, context.project.now(connection) + pause
-        )
+        project, seen = context.project, history.monitor
+        if keep_state(connection, seen, state, period, project.now(connection) + pause):
+            announce_alerts(connection, project, seen, history.now, news.standing)
         return state
 
     return write
@@ -245,10 +253,8 @@ def _slice_counts(alert: AlertState) -> dict[str, int]:
     return {status: len(values) for status, values in listed.items() if values is not None}
 
 
-def _state(cache: WindowCache) -> dict[str, Any]:
+def _state(readings: Sequence[tuple[Span, Readings]], found: Alerts) -> dict[str, Any]:
     """The monitor's state, in the terms of `scorefold.telemetry`."""
-    readings = cache.readings(FOREVER)
-    found = judge(cache.history, readings, FOREVER)
     shown = {"metric", "slice", "status", "evidence", "bound"}
     state: dict[str, Any] = {
         "status": min((each.status for each in found.alerts), key=WORST_FIRST.index, default=None),
