@@ -10,6 +10,7 @@ from scorefold_schemas.base import (
     Double,
     Label,
     LabelList,
+    Names,
     Number,
     NumberList,
     NumberRow,
@@ -41,6 +42,7 @@ from scorefold_schemas.uncertainty import Interval
 
 Beta = Annotated[Double, Field(ge=1e-6, le=1e6)]
 TopK = Annotated[Count, Field(ge=1)]
+ScoreNames = Annotated[Names, Field(max_length=50)]
 
 
 class ModelOutputs(Request):
@@ -101,7 +103,15 @@ class AnswerOptions(Request):
     ordinal: bool | None = ordinal_option()
 
 
+def extra_scores_option() -> Any:
+    return optional(
+        "Scores that are computed only on request, such as `gini`, `calibration_slope` or "
+        "`recall@fpr=0.01`. One that is named elsewhere in the request is added anyway."
+    )
+
+
 class DetailOptions(CurveOptions):
+    extra_scores: ScoreNames | None = extra_scores_option()
     top_confusions: Listed | None = top_confusions_option()
     matrices: bool | None = matrices_option()
 
@@ -171,7 +181,9 @@ class MetricDescription(BaseModel):
     meaning: str = Field(description="What it measures.")
     min: Double | None = Field(description="Its least value; null if unbounded.")
     max: Double | None = Field(description="Its greatest value; null if unbounded.")
-    direction: str = Field(description="Which way is better: `higher`, `lower` or `zero`.")
+    direction: str = Field(
+        description="Which way is better: `higher`, `lower`, near `zero` or `one`, or `neither`."
+    )
     tasks: list[str] = Field(description="`classification`, `multilabel` or `regression`.")
     needs: str = Field(description="The input that it is computed from.")
 

@@ -77,6 +77,7 @@ class _Answers(TypedDict, total=False):
 
 
 class _Details(_Answers, total=False):
+    extra_scores: Sequence[str] | None
     curves: bool | None
     curve_points: int | None
     top_confusions: int | None

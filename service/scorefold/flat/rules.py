@@ -13,6 +13,7 @@ from scorefold_schemas.codes import Code
 Fields = dict[str, Any]
 
 _NUMBER = r"(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?"
+_SCORE = r"(?P<metric>\w+(@\w+=[\w.%-]+)?)"
 _OPTIONS = {
     "on_interval": "on interval",
     "skip_small": "skipping small(?: slices)?",
@@ -20,11 +21,11 @@ _OPTIONS = {
 }
 _ANY_OPTIONS = rf"(?:,?\s+(?:{'|'.join(_OPTIONS.values())}))*"
 _RULE = re.compile(
-    rf"\s*(?P<metric>\w+)(\s+of\s+(?P<label>.+?))?\s*(?P<sign>[<>])=\s*(?P<bound>[-+]?{_NUMBER})"
+    rf"\s*{_SCORE}(\s+of\s+(?P<label>.+?))?\s*(?P<sign>[<>])=\s*(?P<bound>[-+]?{_NUMBER})"
     rf"(?P<before>{_ANY_OPTIONS})(,?\s+in each\s+(?P<slice>.+?))?(?P<after>{_ANY_OPTIONS})\s*"
 )
 _PAIRED_RULE = re.compile(
-    r"\s*(?P<metric>\w+)\s+of\s+(?P<candidate>.+?)\s+no worse than\s+(?P<against>.+?)"
+    rf"\s*{_SCORE}\s+of\s+(?P<candidate>.+?)\s+no worse than\s+(?P<against>.+?)"
     rf"(\s+by\s+(more than\s+)?(?P<margin>{_NUMBER}))?\s*"
 )
 # The patterns backtrack, and a query is anyone's to send.

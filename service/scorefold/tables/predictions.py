@@ -25,6 +25,7 @@ from scorefold.tables.abstentions import (
 from scorefold.tables.columns import Columns, Outputs
 from scorefold.tables.doubts import label_doubts
 from scorefold.tables.externals import OUTPUTS
+from scorefold.tables.extra_scores import extra_scores_of
 from scorefold.tables.labels import (
     Classes,
     Label,
@@ -154,6 +155,7 @@ def _to_rows(classes: Classes, options: ClassOptions, **columns: Any) -> Predict
         positive=classes.positive,
         zero_division=ZERO_DIVISION[options.zero_division or "zero"],
         beta=options.beta,
+        extra=extra_scores_of(options),
         **columns,
     )
 

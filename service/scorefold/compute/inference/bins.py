@@ -1,7 +1,7 @@
 """Scores of order as sums over bins of rank, so that a resample costs the same for any rows."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
@@ -9,9 +9,11 @@ import numpy as np
 
 from scorefold.compute.arrays import Bools, Floats, Ints, mean_one
 from scorefold.compute.metrics.evidence import talliers
+from scorefold.compute.metrics.points import Running
 from scorefold.compute.metrics.ranking import CachedSweep, ClassRankings, Sweep
 from scorefold.compute.metrics.regression import ErrorSizes, weighted_median
 from scorefold.compute.metrics.rows import Estimates, Predictions, Rows
+from scorefold.compute.metrics.table import points_of
 from scorefold.compute.metrics.tally import Tallier, Tally, Term
 
 # Of each class, to place the edges.
@@ -20,6 +22,20 @@ SAMPLED_ROWS = 8000
 _FEW_ROWS, _FEW_POSITIVES = 1024, 62
 # A strong model's mistakes lie in the tails of each class, which even shares would lump together.
 _SHARES = 1 / (1 + np.exp(-np.linspace(-8, 8, 41)))
+# An operating point reads one place of the sweep. So its bins are half as wide, and among the
+# highest and lowest rows of each class, which a sample cannot resolve, they are placed by rank.
+_FINE_SHARES = 1 / (1 + np.exp(-np.linspace(-5, 5, 51)))
+_TAIL_GROWTH = 1.25
+
+
+@dataclass(frozen=True)
+class _BinnedSweep(CachedSweep):
+    """`spread` marks the steps that hold more than one score."""
+
+    spread: Bools
+
+    def running(self) -> Running:
+        return super().running()._replace(spread=self.spread)
 
 
 def tallier_for(component: str, rows: Rows) -> Tallier:
@@ -35,7 +51,8 @@ def tallier_for(component: str, rows: Rows) -> Tallier:
         classes = (
             [rows.focus] if rows.focus is not None else np.bincount(rows.true).nonzero()[0].tolist()
         )
-        edges = {c: _edges(ranked.true == c, ranked.scores_of(c)) for c in classes}
+        fine = component == "sweep" and bool(points_of(rows.extra))
+        edges = {c: _edges(ranked.true == c, ranked.scores_of(c), fine=fine) for c in classes}
         return partial(rank_tally, edges=edges)
     return talliers(rows)[component]
 
@@ -46,7 +63,7 @@ def _sample_of(n_rows: int, weights: Floats | None = None) -> Ints:
     return np.random.default_rng(0).choice(n_rows, SAMPLED_ROWS, p=chances)
 
 
-def _edges(is_positive: Bools, scores: Floats) -> Floats:
+def _edges(is_positive: Bools, scores: Floats, *, fine: bool) -> Floats:
     """Ascending edges. A bin runs from one up to the next, which it leaves out."""
     members = np.flatnonzero(is_positive)
     if len(scores) <= _FEW_ROWS or len(members) <= _FEW_POSITIVES:
@@ -55,11 +72,24 @@ def _edges(is_positive: Bools, scores: Floats) -> Floats:
     cuts = []
     for side in filter(len, (members, np.flatnonzero(~is_positive))):
         sample = np.sort(scores[side if len(side) <= SAMPLED_ROWS else side[_sample_of(len(side))]])
-        cuts.append(sample[(_SHARES * len(sample)).astype(np.intp)])
+        if fine:
+            cuts.append(_fine_cuts(scores[side], sample))
+        else:
+            cuts.append(sample[(_SHARES * len(sample)).astype(np.intp)])
     edges, times = np.unique(np.concatenate(cuts), return_counts=True)
     # A score that many rows share gets a bin to itself.
     with np.errstate(over="ignore"):
         return np.union1d(edges, np.nextafter(edges[times > 1], np.inf))
+
+
+def _fine_cuts(scores: Floats, sample: Floats) -> Floats:
+    """Of one class's `scores`, of which `sample` is a sorted sample."""
+    inner = sample[np.unique((_FINE_SHARES * len(sample)).astype(np.intp))]
+    cuts = [inner]
+    for tail in (np.sort(scores[scores < inner[0]]), -np.sort(-scores[scores > inner[-1]])):
+        ranks = _TAIL_GROWTH ** np.arange(0, np.log(max(len(tail), 1)) / np.log(_TAIL_GROWTH))
+        cuts.append(tail[np.unique(ranks.astype(np.intp)) - 1])
+    return np.concatenate(cuts)
 
 
 def _count_at_or_below(edges: Floats, scores: Floats) -> Ints:
@@ -86,10 +116,16 @@ def rank_tally(rows: Predictions, edges: Mapping[int, Floats]) -> Tally:
         is_ranked = None if is_binary or not np.isnan(scores).any() else ~np.isnan(scores)
         terms.append(Term(is_ranked, cells - _count_at_or_below(own, scores), 2 * steps))
     spans = list(pairwise(np.cumsum([0, *(term.width for term in terms)])))
+    spread = np.zeros(spans[-1][1] // 2 if is_binary else 0, dtype=bool)
+    if is_binary:
+        spread[-2:0:-1] = np.nextafter(own[:-1], own[1:]) < own[1:]
 
     def read(sums: Floats) -> Sweep | ClassRankings:
-        sweeps = (CachedSweep(*np.split(sums[..., a:b], 2, axis=-1)) for a, b in spans)
-        return next(sweeps) if is_binary else ClassRankings.of_sweeps(sweeps)
+        sides = (np.split(sums[..., a:b], 2, axis=-1) for a, b in spans)
+        if not is_binary:
+            return ClassRankings.of_sweeps(CachedSweep(*each) for each in sides)
+        positives, negatives = next(sides)
+        return _BinnedSweep(positives, negatives, spread)
 
     return Tally(len(rows), terms, read)
 

@@ -65,7 +65,8 @@ def find_intervals(
             low, high = wilson.of_score(metric.name).tolist()
             found.scores[metric.name] = Bounds(low, high, proportions.METHOD)
         elif rows.are_counts and metric.delong and evidence.sweep is not None:
-            found.scores[metric.name] = delong.auc_bounds(evidence.sweep, confidence.level)
+            auc = delong.auc_bounds(evidence.sweep, confidence.level)
+            found.scores[metric.name] = Bounds(*map(metric.of_auc, (auc.low, auc.high)), auc.method)
         elif sample.can_resample:
             resampled[metric.component].append(metric)
 

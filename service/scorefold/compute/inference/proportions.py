@@ -41,6 +41,8 @@ def _proportion(name: str) -> Proportion:
 
 def _counts(of: str, evidence: Evidence) -> tuple[Floats, Floats]:
     """Successes and trials: of every class for a rate, and else of a share or of accuracy."""
+    if of == "selection_rate" and (counts := evidence.confusion) is not None:
+        return (counts.tp + counts.fp)[..., evidence.positive], counts.total
     if of != "accuracy" and of not in RATES:
         share = getattr(evidence, of)
         return share.hits, share.hits + share.misses

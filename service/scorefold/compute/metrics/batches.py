@@ -54,6 +54,8 @@ def gather_batch(
     if own.weights is not None:
         # Subset by subset, or one of tiny weights would underflow beside the others.
         weights = own.weights / np.maximum.reduceat(own.weights, sizes.cumsum() - sizes)[subsets]
+        if own.extra:
+            weights *= (sizes / np.bincount(subsets, weights))[subsets]
     known = sorted_components(own, weights, partial(Sweep.of_subsets, sizes=sizes))
     if matrices and own.predicted is not None:
         tally = pair_tally(own)

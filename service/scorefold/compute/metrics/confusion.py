@@ -123,6 +123,10 @@ class Confusion:
         right, wrong = self.right_and_wrong()
         return right + wrong
 
+    def selection_rate(self, positive: int) -> Floats:
+        flagged = self.tp[..., positive] + self.fp[..., positive]
+        return divide(flagged, flagged + self.fn[..., positive] + self.tn[..., positive])
+
     @lazy
     def occurs(self) -> Bools:
         return self._averaged > 0

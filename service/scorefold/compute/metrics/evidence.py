@@ -40,7 +40,7 @@ _AS_WEIGHED = ("confusion",)
 class Evidence:
     """All that scores need to know of the rows. A component is None if its input was not given.
 
-    `options` names the request options, such as `beta`, that add scores.
+    `options` names the request options, such as `beta`, that add scores. `extra` is the rows'.
     """
 
     positive: int | None = None
@@ -55,6 +55,7 @@ class Evidence:
     error_sizes: ErrorSizes | None = None
     task: Task = Task.CLASSIFICATION
     options: tuple[str, ...] = ()
+    extra: tuple[str, ...] = ()
 
     @lazy
     def unfilled(self) -> "Evidence":
@@ -139,9 +140,8 @@ def summed_components(
 
 def evidence_of(like: Rows, components: dict[str, Any]) -> Evidence:
     """The `components`, of rows with the options of those that they are `like`."""
-    return Evidence(
-        vars(like).get("positive"), task=like.task, options=options_of(like), **components
-    )
+    positive, extra = vars(like).get("positive"), vars(like).get("extra", ())
+    return Evidence(positive, task=like.task, options=options_of(like), extra=extra, **components)
 
 
 def gather(rows: Rows, matrix: Floats | None = None) -> Evidence:
@@ -168,7 +168,8 @@ def sorted_components(
         return {}
     weights = masked(weights, rows.counted_in("sweep"))
     if rows.focus is not None:
-        return {"sweep": sweep_of(rows.true == rows.focus, rows.ranking, weights)}
+        sweep = sweep_of(rows.true == rows.focus, rows.ranking, weights)
+        return {"sweep": sweep.cached() if rows.extra else sweep}
     sweeps = (sweep_of(rows.true == c, column, weights) for c, column in enumerate(rows.ranking.T))
     return {"rankings": ClassRankings.of_sweeps(sweeps)}
 

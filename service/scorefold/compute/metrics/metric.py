@@ -10,6 +10,7 @@ import numpy as np
 
 from scorefold.compute.arrays import Bools, Floats, lazy
 from scorefold.compute.metrics.evidence import Evidence
+from scorefold.compute.metrics.points import Point
 from scorefold.compute.metrics.proportion import Proportion
 from scorefold.compute.metrics.rates import Side
 from scorefold.compute.metrics.rows import Predictions, Task
@@ -17,6 +18,8 @@ from scorefold.wording import Mention, Text, Words
 
 # Evenly over the classes that occur anywhere, or in y_true; or by their support.
 OverClasses = Literal["occurring", "true", "weighted"]
+# The option of a score that is computed only where a request names it.
+ON_REQUEST = "extra_scores"
 
 
 class Needs(StrEnum):
@@ -63,6 +66,9 @@ class Metric:
     tasks: tuple[Task, ...] = (Task.CLASSIFICATION,)
     option: str | None = None
     ideal: float | None = None
+    # Neither way is better, as for the share of rows that are flagged.
+    is_neutral: bool = False
+    point: Point | None = None
     reads: str | None = None
     gaps: Callable[..., Floats] | None = None
     norm: float = 1
@@ -98,15 +104,22 @@ class Metric:
     @property
     def direction(self) -> str:
         """Which way is better."""
-        if self.ideal == 0:
-            return "zero"
+        if self.ideal is not None:
+            return "one" if self.ideal else "zero"
+        if self.is_neutral:
+            return "neither"
         return "higher" if self.higher_is_better else "lower"
 
     @property
+    def is_directed(self) -> bool:
+        """Whether the sign of a difference says which of two is the better."""
+        return self.ideal is None and not self.is_neutral
+
+    @property
     def input_needed(self) -> Text:
-        if self.option is None:
+        if self.option in (None, ON_REQUEST):
             return self.needs.value
-        return Words("{needs}, with {option}", needs=self.needs, option=Mention(self.option))
+        return Words("{needs}, with {option}", needs=self.needs, option=Mention(str(self.option)))
 
     def has_input(self, evidence: Evidence) -> bool:
         unnamed = self.of_positive and evidence.positive is None
@@ -133,6 +146,10 @@ class Metric:
             getattr(second, self.component)
         )
         return np.asarray(np.linalg.norm(apart, self.norm, axis=-1))
+
+    def of_auc(self, auc: float) -> float:
+        """A score with DeLong's interval is the ROC AUC, stretched over its own range."""
+        return self.low + (self.high - self.low) * auc
 
     def goodness(self, value: Any) -> Any:
         """The value, turned so that higher is better."""

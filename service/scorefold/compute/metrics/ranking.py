@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scorefold.compute.arrays import Bools, Floats, Ints, divide, lazy, weighted_counts
+from scorefold.compute.metrics.points import Point, Running
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,19 @@ class Sweep:
     @lazy
     def _widest_gap(self) -> Floats:
         return self.widest_gap()
+
+    def running(self) -> Running:
+        sums = self._found, self._false_alarms
+        return Running(self.positives, self.negatives, *sums, *self._ends(*sums))
+
+    @lazy
+    def _at_points(self) -> dict[Point, Floats]:
+        return {}
+
+    def at(self, point: Point) -> Floats:
+        if point not in self._at_points:
+            self._at_points[point] = point.term(self.running(), point)
+        return self._at_points[point]
 
     def roc_auc(self) -> Floats:
         """P(a positive outranks a negative), ties counting half. Undefined with one class."""

@@ -60,6 +60,7 @@ class Predictions(Rows):
     `ranking` is (rows,) for two classes, higher meaning `focus`, and otherwise (rows, classes).
     `probabilities` is (rows, classes). With `repeats`, a row stands for that many identical ones:
     that is how a confusion matrix comes in. `positions` puts ordered classes on a line.
+    `extra` names the scores to add, of those that are computed only on request.
 
     A row that is not `answered` has only stand-ins for what it lacks. It is a miss for its true
     class, unless label scores `skip` it; and is ranked like any other, unless `unranked`.
@@ -82,6 +83,7 @@ class Predictions(Rows):
     answered: Bools | None = None
     skip: bool = False
     unranked: bool = False
+    extra: tuple[str, ...] = ()
 
     @property
     def focus(self) -> int | None:

@@ -1,17 +1,19 @@
 """Every score, declared once. The catalogue, the answers and the tests all read this table."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from math import inf
 from operator import methodcaller
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
+from scorefold.compute.metrics.confusion import Confusion
 from scorefold.compute.metrics.evidence import Evidence
 from scorefold.compute.metrics.label_table import ONE_TRUE_CLASS, label_metrics, multilabel_metrics
-from scorefold.compute.metrics.metric import Metric, Needs
+from scorefold.compute.metrics.metric import ON_REQUEST, Metric, Needs
+from scorefold.compute.metrics.point_table import FORMS, point_metric
+from scorefold.compute.metrics.points import Point
 from scorefold.compute.metrics.probability import Losses, Share
 from scorefold.compute.metrics.proportion import Proportion
 from scorefold.compute.metrics.ranking import Sweep
@@ -29,6 +31,17 @@ def _ranking_metrics() -> Iterator[Metric]:
         delong=True,
         in_baseline=True,
         headline=8,
+        undefined=ONE_TRUE_CLASS,
+    )
+    yield Metric(
+        "gini",
+        "The Gini coefficient, or accuracy ratio, of credit scoring: 2 roc_auc - 1.",
+        Needs.BINARY_SCORES,
+        lambda sweep: 2 * sweep.roc_auc() - 1,
+        low=-1.0,
+        title="Gini coefficient",
+        delong=True,
+        option=ON_REQUEST,
         undefined=ONE_TRUE_CLASS,
     )
     yield Metric(
@@ -139,6 +152,17 @@ def _answer_metrics() -> Iterator[Metric]:
         )
 
     yield Metric(
+        "selection_rate",
+        "The share of rows that are called positive.",
+        Needs.POSITIVE,
+        Confusion.selection_rate,
+        gloss="the share of rows flagged",
+        of_positive=True,
+        is_neutral=True,
+        option=ON_REQUEST,
+        proportion=Proportion("selection_rate"),
+    )
+    yield Metric(
         "coverage",
         "The share of rows that got an answer.",
         Needs.ANY,
@@ -204,7 +228,40 @@ def _regression_metrics() -> Iterator[Metric]:
 
 _OF_CLASSES = (*label_metrics(), *_ranking_metrics(), *_probability_metrics(), *_answer_metrics())
 _ALL = (*_OF_CLASSES, *multilabel_metrics(), *_regression_metrics())
-METRICS = MappingProxyType({metric.name: metric for metric in _ALL})
+_FIXED = {metric.name: metric for metric in _ALL}
+
+
+class _Table(Mapping[str, Metric]):
+    """Lists the fixed names, and also finds those that carry a point, as `recall@fpr=0.01` does."""
+
+    def __getitem__(self, name: str) -> Metric:
+        if (found := _FIXED.get(name) or point_metric(name)) is None:
+            raise KeyError(name)
+        return found
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_FIXED)
+
+    def __len__(self) -> int:
+        return len(_FIXED)
+
+
+METRICS = _Table()
+
+
+def catalogue() -> list[Metric]:
+    """Every fixed score, and an example of each form that carries a point."""
+    return [*METRICS.values(), *(METRICS[form.example] for form in FORMS.values())]
+
+
+def on_request(names: Iterable[str]) -> tuple[str, ...]:
+    """Those of `names` that are computed only where a request names them, each once."""
+    found = map(METRICS.get, dict.fromkeys(names))
+    return tuple(metric.name for metric in found if metric and metric.option == ON_REQUEST)
+
+
+def points_of(names: Iterable[str]) -> list[Point]:
+    return [point for name in names if (point := METRICS[name].point) is not None]
 
 
 def applicable(evidence: Evidence, among: Iterable[str] = METRICS) -> list[Metric]:
@@ -212,21 +269,27 @@ def applicable(evidence: Evidence, among: Iterable[str] = METRICS) -> list[Metri
     optional = (evidence.positive, evidence.sweep, evidence.rankings, evidence.losses)
     given = tuple([each is not None for each in optional])
     names = None if among is METRICS else tuple(among)
-    return list(_listed(evidence.task, evidence.options, given, names))
+    return list(_listed(evidence.task, evidence.options, given, names, evidence.extra))
 
 
 @lru_cache(maxsize=256)
 def _listed(
-    task: Task, options: tuple[str, ...], given: tuple[bool, ...], among: tuple[str, ...] | None
+    task: Task,
+    options: tuple[str, ...],
+    given: tuple[bool, ...],
+    among: tuple[str, ...] | None,
+    extra: tuple[str, ...],
 ) -> tuple[Metric, ...]:
     optional = (Needs.POSITIVE, Needs.BINARY_SCORES, Needs.CLASS_SCORES, Needs.PROBABILITIES)
     met = dict(zip(optional, given, strict=True))
+    if among is None:
+        among = (*(name for name in METRICS if name not in extra), *extra)
     return tuple(
         metric
-        for metric in map(METRICS.__getitem__, METRICS if among is None else among)
+        for metric in map(METRICS.__getitem__, among)
         if met.get(metric.needs, True)
         and task in metric.tasks
-        and (metric.option is None or metric.option in options)
+        and (metric.option is None or metric.option in options or metric.name in extra)
     )
 
 
@@ -247,7 +310,7 @@ def tabulate(evidence: Evidence, subsets: int, *, measured: bool = False) -> lis
 
 def label_scores(*, with_beta: bool = False) -> list[str]:
     """The scores that a decision threshold moves."""
-    moved = (m for m in _OF_CLASSES if m.component == "confusion")
+    moved = (m for m in _OF_CLASSES if m.component == "confusion" and m.option != ON_REQUEST)
     return [m.name for m in moved if with_beta or m.option is None]
 
 
@@ -257,11 +320,12 @@ def is_of_one_class(metric: Metric) -> bool:
 
 
 def available_from_model(
-    n_classes: int, positive: int | None, options: Iterable[str] = ()
+    n_classes: int, positive: int | None, options: Iterable[str] = (), extra: Iterable[str] = ()
 ) -> list[str]:
     """The scores of a model's predictions, which have labels and probabilities."""
     unmet = [Needs.CLASS_SCORES if n_classes == 2 else Needs.BINARY_SCORES]
     if positive is None:
         unmet.append(Needs.POSITIVE)
     given = {None, *options}
-    return [m.name for m in _OF_CLASSES if m.needs not in unmet and m.option in given]
+    listed = [*(m for m in _OF_CLASSES if m.option in given), *map(METRICS.__getitem__, extra)]
+    return [m.name for m in listed if m.needs not in unmet]

@@ -1,9 +1,10 @@
 """From a name in a request to its score."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from scorefold.compute.metrics.metric import Metric
-from scorefold.compute.metrics.table import METRICS
+from scorefold.compute.metrics.point_table import FORMS
+from scorefold.compute.metrics.table import METRICS, on_request
 from scorefold.errors import invalid
 from scorefold.wording import Location, Text, Words, show
 from scorefold_schemas.base import intended
@@ -13,8 +14,15 @@ from scorefold_schemas.codes import Code
 def find_metric(name: str, available: Collection[str], loc: Location) -> Metric:
     if name in available:
         return METRICS[name]
+    if "@" in name and name not in METRICS:
+        forms = ", ".join(f"`{form.example}`" for form in FORMS.values())
+        remedy = (
+            f"Write it as one of {forms}. A rate is above 0 and at most 1, or a percentage. "
+            "`top` is a whole number of rows, or a percentage of them."
+        )
+        raise invalid(Code.UNKNOWN_METRIC, loc, f"is {show(name)}, which is no score.", remedy)
     # A score that exists is no slip for another, though its average may do.
-    nearest = intended(name, available) if name not in METRICS else None
+    nearest = intended(name, [*available, *on_request(METRICS)]) if name not in METRICS else None
     nearest = f"{name}_macro" if f"{name}_macro" in available else nearest
     mend = "Name a score that applies here." if available else "Give that input."
     mend = f"The nearest available one is `{nearest}`." if nearest else mend
@@ -24,3 +32,18 @@ def find_metric(name: str, available: Collection[str], loc: Location) -> Metric:
         why = Words("not available here (it is computed from {needed})", needed=needed)
     cause = Words("is {given}, which is {why}.", given=show(name), why=why)
     raise invalid(Code.UNKNOWN_METRIC, loc, cause, mend)
+
+
+def check_extra_scores(names: Sequence[str] | None, available: Collection[str]) -> None:
+    for index, name in enumerate(names or ()):
+        find_metric(name, available, ("extra_scores", index))
+
+
+def check_directed(metric: Metric, loc: Location) -> Metric:
+    """For whatever must tell the better of two values."""
+    if metric.is_directed:
+        return metric
+    why = "neither way is" if metric.ideal is None else f"nearer to {metric.ideal:g} is"
+    cause = f"is {show(metric.name)}, of which {why} better, so a difference shows no winner."
+    remedy = "Name a score of which higher or lower is better, and hold this one to bounds."
+    raise invalid(Code.UNKNOWN_METRIC, loc, cause, remedy)

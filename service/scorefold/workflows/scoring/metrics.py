@@ -12,7 +12,7 @@ from scorefold.compute.metrics.baseline import score_baseline
 from scorefold.compute.metrics.evidence import Evidence, largest_class
 from scorefold.compute.metrics.rates import ROW
 from scorefold.compute.metrics.rows import Predictions
-from scorefold.compute.metrics.table import METRICS
+from scorefold.compute.metrics.table import catalogue
 from scorefold.context import Context
 from scorefold.limits import Limits
 from scorefold.tables.columns import Columns
@@ -31,6 +31,7 @@ from scorefold.workflows.scoring.error_analysis import (
     list_confusions,
     worst_rows,
 )
+from scorefold.workflows.scoring.metric_names import check_extra_scores
 from scorefold.workflows.scoring.metric_warnings import explain_cut, explain_matrix
 from scorefold.workflows.scoring.score_doubts import score_doubts
 from scorefold.workflows.scoring.scored import Scored
@@ -62,7 +63,7 @@ def list_metrics() -> MetricCatalogue:
                 tasks=[task.value for task in metric.tasks],
                 needs=word(metric.input_needed),
             )
-            for metric in METRICS.values()
+            for metric in catalogue()
         ]
     )
 
@@ -91,6 +92,7 @@ def score_predictions(
         assessor.fill(answer, answer.per_class)
     else:
         answer = score_table(table, matrices=matrices)
+    check_extra_scores(request.extra_scores, answer.scores)
     add_details(answer, table, request, points, limits)
     if request.worst_rows is not None:
         worst = worst_rows(table, columns, request.worst_rows)

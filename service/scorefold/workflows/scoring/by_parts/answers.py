@@ -29,6 +29,7 @@ from scorefold.workflows.scoring.error_analysis import (
     check_lists,
     list_confusions,
 )
+from scorefold.workflows.scoring.metric_names import check_extra_scores
 from scorefold.workflows.scoring.metric_warnings import explain_cut
 from scorefold.workflows.scoring.score_doubts import SAMPLE_ROWS, score_doubts
 from scorefold.workflows.scoring.scored import Scored
@@ -59,6 +60,7 @@ def score_predictions(
     # Of the exemplars, so that a wrong gate is refused before the long work.
     of_rows = partial(metrics.score_rows, classes=classes, matrices=matrices)
     assessor = Assessor(request, columns, like, table.sampling, of_rows, limits, classes.labels)
+    check_extra_scores(request.extra_scores, assessor.whole.scores)
     gates = request.gates or ()
     gated = sorted({classes.labels.index(gate.label) for gate in gates if gate.label is not None})
     orders, sampled = _orders(request, like, gated), _shares_to_sample(passes, table)
