@@ -119,7 +119,11 @@ def _exact(ours: Side, theirs: Side, metric: Metric, level: float) -> Difference
         first, second = metric.mcnemar(a), metric.mcnemar(b)
         return None if first is None or second is None else mcnemar(first, second, level)
     if metric.delong and ours.placements is not None and theirs.placements is not None:
-        return compare_aucs(ours.placements, theirs.placements, level)
+        found = compare_aucs(ours.placements, theirs.placements, level)
+        span = metric.high - metric.low
+        return found and replace(
+            found, value=span * found.value, low=span * found.low, high=span * found.high
+        )
     return None
 
 

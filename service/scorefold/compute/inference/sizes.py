@@ -77,6 +77,10 @@ class Sizes:
         sums: Floats = self.powers[power, : LEFT_OUT if scored else FALSE_POSITIVE].sum(0)
         return sums
 
+    @property
+    def mean_weight(self) -> float:
+        return float(self.powers[WEIGHT].sum() / self.powers[COUNT].sum())
+
     def count(self, *, scored: bool = False) -> int:
         return round(float(self.of_classes(COUNT, scored=scored).sum()))
 

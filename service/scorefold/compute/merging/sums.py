@@ -144,7 +144,12 @@ class SummedSample(Sample):
                 reader(self.like, component, tallier(self.like)),
                 is_bundled=True,
             )
-        return table.with_pseudo_rows(tallier, pseudo_rows_for(self.like, self.sizes, component))
+        table = table.with_pseudo_rows(tallier, pseudo_rows_for(self.like, self.sizes, component))
+        if component == "sweep" and self.like.weights is not None:
+            # A point that counts rows takes their weights to have a mean of 1.
+            read, mean = table.read, self.sizes.mean_weight
+            return replace(table, read=lambda sums: read(sums / mean))
+        return table
 
     def _occupied(self) -> Ints:
         """An empty bundle would make a few rows or groups pass for more."""

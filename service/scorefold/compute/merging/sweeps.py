@@ -1,12 +1,13 @@
 """What one range of scores adds to the ranking scores, or to those of the sorted errors."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from scorefold.compute.arrays import Floats, divide, lazy
 from scorefold.compute.merging.ranges import Range, Ranked
+from scorefold.compute.metrics.points import Point
 from scorefold.compute.metrics.ranking import Sweep
 from scorefold.compute.metrics.regression import ErrorSizes
 
@@ -36,16 +37,24 @@ class Swept(Sweep):
 
     `terms` is (ranges, 3): ordered pairs, summed precision and the widest gap. `placed` is
     (ranges, positives and negatives, 2): their mean placement, and the summed squares about it.
+    `points` has each range's term of an operating point.
     """
 
     terms: Floats
     placed: Floats
+    points: Mapping[Point, Floats]
 
     @classmethod
     def joined(cls, ranges: Sequence["Swept"]) -> "Swept":
-        nothing = cls(np.zeros(1), np.zeros(1), np.full((1, 3), np.nan), np.zeros((1, 2, 2)))
-        own = ranges or [nothing]
-        return cls(*(np.concatenate([getattr(each, f.name) for each in own]) for f in fields(cls)))
+        if not ranges:
+            return cls(np.zeros(1), np.zeros(1), np.full((1, 3), np.nan), np.zeros((1, 2, 2)), {})
+        sums = zip(*((r.positives, r.negatives, r.terms, r.placed) for r in ranges), strict=True)
+        positives, negatives, terms, placed = map(np.concatenate, sums)
+        points = {p: np.array([each.points[p] for each in ranges]) for p in ranges[0].points}
+        return cls(positives, negatives, terms, placed, points)
+
+    def at(self, point: Point) -> Floats:
+        return np.asarray(point.merge.reduce(self.points.get(point, [np.nan])))
 
     def cached(self) -> "Swept":
         return self
@@ -72,8 +81,10 @@ def _occupied(rows: Ranked, within: Range) -> dict[int, Ranked]:
     return {scope: rows.take(members.get(scope, slice(0))) for scope in scopes}
 
 
-def sweep_range(rows: Ranked, within: Range, *, placed: bool) -> dict[int, Swept]:
-    """By scope. Only DeLong's interval needs rows to be `placed`."""
+def sweep_range(
+    rows: Ranked, within: Range, points: Sequence[Point], mean_weights: Floats, *, placed: bool
+) -> dict[int, Swept]:
+    """By scope, as are `mean_weights`. Only DeLong's interval needs rows to be `placed`."""
     found = {}
     for scope, own in _occupied(rows, within).items():
         below = Sweep.of_scores(own.is_positive, own.scores, own.weights)
@@ -84,7 +95,8 @@ def sweep_range(rows: Ranked, within: Range, *, placed: bool) -> dict[int, Swept
         if placed and stretch.total.all():
             moments[0] = list(map(_moments, sides, stretch.placements()))
         positives, negatives = (side.sum(keepdims=True) for side in sides)
-        found[scope] = Swept(positives, negatives, np.array([terms]), moments)
+        at_points = {point: stretch.at(point.in_units(mean_weights[scope])) for point in points}
+        found[scope] = Swept(positives, negatives, np.array([terms]), moments, at_points)
     return found
 
 

@@ -50,6 +50,10 @@ class Point(NamedTuple):
     is_count: bool
     merge: np.ufunc
 
+    def in_units(self, mean_weight: float) -> "Point":
+        """For rows whose weights have another mean."""
+        return self._replace(level=self.level * mean_weight) if self.is_count else self
+
 
 def _at(values: Floats, place: Ints) -> Floats:
     return np.take_along_axis(values, place, -1)

@@ -8,6 +8,8 @@ from itertools import count as count_up
 from math import ceil, frexp, ldexp
 from typing import Any, TypeVar
 
+import numpy as np
+
 from scorefold.compute.arrays import Floats
 from scorefold.compute.inference.samples import BUNDLES
 from scorefold.compute.inference.sizes import WEIGHT
@@ -15,8 +17,10 @@ from scorefold.compute.merging.lines import Draw
 from scorefold.compute.merging.ranges import edges_of
 from scorefold.compute.merging.strata import samples_by_scope
 from scorefold.compute.merging.sums import GROUP_SLOTS, SummedSample, plan_tallies
+from scorefold.compute.merging.sweeps import sweep_range
 from scorefold.compute.metrics.curves import risk_by_coverage
 from scorefold.compute.metrics.rows import Estimates, Predictions
+from scorefold.compute.metrics.table import points_of
 from scorefold.context import Context
 from scorefold.mapper import Mapper
 from scorefold.tables.files.folder import Folder
@@ -32,7 +36,7 @@ from scorefold.workflows.scoring.by_parts.counting import (
     view_of,
 )
 from scorefold.workflows.scoring.by_parts.scopes import FolderScopes
-from scorefold.workflows.scoring.by_parts.sorting import Sorted, sort_ranges
+from scorefold.workflows.scoring.by_parts.sorting import Sorted, SweepRange, sort_ranges
 from scorefold.workflows.scoring.by_parts.survey import Question, merge_surveys, survey
 from scorefold.workflows.scoring.confidence import resolve_confidence, wants_intervals, wants_tests
 from scorefold.workflows.scoring.curves import LINES
@@ -106,7 +110,7 @@ class Passes:
                 lambda tasks: self._counting(self._mapper.reduce(tasks)),
                 _draws(plan, counted),
                 points,
-                placed=seed is not None and like.are_counts,
+                _sweeper(plan, counted, like),
             )
         views = {label: view_of(like.take(slice(1)), label) for label in (None, *gated)}
         samples = {
@@ -147,6 +151,17 @@ class Passes:
         self._context.limits.check(
             "max_cells", cells, what, ("slices" if plan.n_scopes > 1 else "confidence",)
         )
+
+
+def _sweeper(plan: Plan, counted: Counted, like: Predictions | Estimates) -> SweepRange:
+    sizes = (counted.sums[scope, None].sizes for scope in range(plan.n_scopes))
+    points = points_of(vars(like).get("extra", ()))
+    return partial(
+        sweep_range,
+        points=points,
+        mean_weights=plan.unit_weight * np.array([each.mean_weight for each in sizes if points]),
+        placed=plan.seed is not None and like.are_counts,
+    )
 
 
 def _draws(plan: Plan, counted: Counted) -> dict[Order, Sequence[Draw]]:

@@ -10,7 +10,7 @@ from typing import Any
 from scorefold.compute.arrays import Floats
 from scorefold.compute.merging.lines import Draw, Extent, Stops, joined, lines_of, plan_stops
 from scorefold.compute.merging.ranges import Range, Ranked, ranges_of
-from scorefold.compute.merging.sweeps import Swept, joined_sizes, size_range, sweep_range
+from scorefold.compute.merging.sweeps import Swept, joined_sizes, size_range
 from scorefold.compute.metrics.curves import Line
 from scorefold.compute.metrics.ranking import ClassRankings
 from scorefold.compute.metrics.regression import ErrorSizes
@@ -20,6 +20,7 @@ from scorefold.workflows.scoring.by_parts.counting import BY_ERROR, BY_SURENESS,
 Collect = Callable[[Sequence[Callable[[list[bytes]], Any]]], Iterator[Any]]
 # An order, and the place of a line among those that are drawn of it.
 Curve = tuple[Order, int]
+SweepRange = Callable[[Ranked, Range], dict[int, Swept]]
 Draws = Mapping[Order, Sequence[Draw]]
 
 
@@ -54,13 +55,13 @@ def _lines(order: Order, rows: Ranked, within: Range, drawn: Draws) -> dict[Curv
 
 
 def _sweep(
-    ranges: Mapping[Order, Range], drawn: Draws, placed: bool, pieces: list[bytes]
+    ranges: Mapping[Order, Range], drawn: Draws, sweep: SweepRange, pieces: list[bytes]
 ) -> tuple[dict[tuple[Order, int], Any], dict[Curve, Extent]]:
     found: dict[tuple[Order, int], Any] = {}
     extents: dict[Curve, Extent] = {}
     for order, rows in _rows(pieces).items():
         if order != BY_SURENESS:
-            reduce = size_range if order == BY_ERROR else partial(sweep_range, placed=placed)
+            reduce = size_range if order == BY_ERROR else sweep
             found |= {(order, scope): each for scope, each in reduce(rows, ranges[order]).items()}
         if order in drawn:
             extents |= {
@@ -86,15 +87,14 @@ def sort_ranges(
     collect: Collect,
     drawn: Draws,
     points: int | None,
-    *,
-    placed: bool,
+    sweep: SweepRange,
 ) -> Sorted:
     """The orders that are `drawn` get curves of so many `points`."""
     by_order = [ranges_of(edges[order], totals[order]) for order in edges]
     ranges = [dict(zip(edges, each, strict=True)) for each in zip(*by_order, strict=True)]
     reduced: dict[tuple[Order, int], list[Any]] = defaultdict(list)
     extents: dict[Curve, dict[int, Extent]] = defaultdict(dict)
-    tasks = [partial(_sweep, each, drawn, placed) for each in ranges]
+    tasks = [partial(_sweep, each, drawn, sweep) for each in ranges]
     for index, (own, measured) in enumerate(collect(tasks)):
         for key, each in own.items():
             reduced[key].append(each)
