@@ -16,8 +16,11 @@ from scorefold_schemas.codes import Code
 class RefusedError(ValueError):
     """A call that cannot be answered as it is.
 
-    `code`, `status` and `job_path` are those of the HTTP API's errors.
+    `code`, `status` and `job_path` are those of the HTTP API's errors. `job_id` is that of the job
+    that the call was waiting for, if any.
     """
+
+    job_id: str | None = None
 
     def __init__(
         self,
@@ -31,7 +34,9 @@ class RefusedError(ValueError):
 
 
 class ServiceError(RuntimeError):
-    """The server could not be reached, stayed busy, or failed."""
+    """The server could not be reached, stayed busy, or failed. `job_id` is as `RefusedError`'s."""
+
+    job_id: str | None = None
 
 
 class GateError(AssertionError):

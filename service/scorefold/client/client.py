@@ -17,6 +17,7 @@ from scorefold.client.jobs import Jobs
 from scorefold.client.models import Models
 from scorefold.client.monitors import MonitorClient
 from scorefold.client.options import HttpOptions, PageOptions
+from scorefold.client.webhooks import Webhooks
 from scorefold.operations import OnRows
 from scorefold_schemas.monitors import Monitor, MonitorPage, MonitorQuery
 
@@ -24,7 +25,8 @@ from scorefold_schemas.monitors import Monitor, MonitorPage, MonitorQuery
 class Client(Scoring):
     """A connection to a server, with the package's scoring calls.
 
-    What the server stores is under `models`, `datasets`, `jobs` and `monitor(name)`.
+    What the server stores is under `models`, `datasets`, `jobs`, `webhooks`, `evaluation(name)`
+    and `monitor(name)`.
 
     Parameters
     ----------
@@ -35,7 +37,7 @@ class Client(Scoring):
     timeout : float
         The seconds that an answer may take.
     patience : float
-        The seconds for which a busy server is tried again.
+        The seconds for which a busy server is tried again, and a job is awaited through an outage.
     **http_options : HttpOptions
         Options of `httpx.Client`, such as `verify`, `proxy` or `trust_env`.
 
@@ -72,6 +74,7 @@ class Client(Scoring):
         self.models = Models(self._connection)
         self.datasets = Datasets(self._connection)
         self.jobs = Jobs(self._connection)
+        self.webhooks = Webhooks(self._connection)
 
     @documented(name="The monitor's name.")
     def monitor(self, name: str) -> MonitorClient:

@@ -1,15 +1,21 @@
 """A call's way to a server: as JSON if it is small, or else as a dataset that is then deleted."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
 from tempfile import TemporaryFile
 from typing import Any
 
 from scorefold.api.errors import RefusedError, ServiceError, warn
 from scorefold.api.inputs.calls import Call
+from scorefold.api.unstored import Unstored
+from scorefold.client.columns import call_of
 from scorefold.client.connection import Connection, path_of
 from scorefold.client.inline import Inline, needs_names
 from scorefold.deferred import pa
+from scorefold.notices import settle
+from scorefold.sources import Files
 from scorefold.tables.files.cells import kind_of
 from scorefold.tables.files.source import Source
 from scorefold_schemas.base import Notice
@@ -42,14 +48,16 @@ def lost_categories(source: Source, names: list[str]) -> list[Notice]:
     ]
 
 
-@contextmanager
-def body_of(connection: Connection, call: Call) -> Iterator[dict[str, Any]]:
-    """The request's body. Any dataset that it names lasts as long as this context."""
+def body_of(connection: Connection, call: Call, uploads: ExitStack) -> dict[str, Any]:
+    """The request's body. Closing `uploads` deletes any dataset that it names."""
     if call.path is not None:
-        raise RefusedError(
-            "data: is a path or an id, not a table. Pass what `client.datasets.get(id)`, "
-            "`.upload(path)` or `.link(url)` returns."
-        )
+        return _body_of_files(connection, call, uploads)
+    return _body_of_table(connection, call, uploads)
+
+
+def _body_of_table(
+    connection: Connection, call: Call, uploads: ExitStack, *, as_dataset: bool | None = None
+) -> dict[str, Any]:
     declared = [name for name in call.table.source().categorical if name in call.features]
     if declared and "categorical" in call.request.model_fields:
         named = call.options.get("categorical", ())
@@ -59,35 +67,66 @@ def body_of(connection: Connection, call: Call) -> Iterator[dict[str, Any]]:
     # A misspelt option should not cost an upload.
     call.validated()
     if not call.has_rows:
-        yield call.options
-    elif (dataset := _upload_if_better(connection, call)) is None:
-        yield Inline(call).body()
-    else:
-        try:
-            yield call.options | {"dataset": {"id": dataset.id, **call.roles}}
-        finally:
-            _delete(connection, dataset)
+        return call.options
+    dataset = None if as_dataset is False else _upload_if_better(connection, call, bool(as_dataset))
+    if dataset is None:
+        return Inline(call).body()
+    uploads.callback(_delete, connection, dataset)
+    return call.options | {"dataset": {"id": dataset.id, **call.roles}}
 
 
-def _upload_if_better(connection: Connection, call: Call) -> Dataset | None:
+def _body_of_files(connection: Connection, call: Call, uploads: ExitStack) -> dict[str, Any]:
+    """One file goes as it is. A join or a folder is read here, and only its used columns go."""
+    assert call.path is not None
+    if re.fullmatch("[0-9a-f]{32}", str(call.path)) and not call.path.exists():
+        raise RefusedError("data: is an id. Pass what `client.datasets.get(id)` returns.")
+    request, source = call.validated(), call.source()
+    assert source is not None
+    may_upload = True
+    if isinstance(source, Files) and source.join is None:
+        with source.path.open("rb") as file:
+            query = source.options.model_dump()
+            dataset = _if_allowed(
+                partial(connection.ask, Dataset, "POST", "/datasets", file=file, query=query)
+            )
+        may_upload = dataset is not None
+        if dataset is not None:
+            uploads.callback(_delete, connection, dataset)
+            call.warnings += [w for w in dataset.warnings if w.code != Code.UNSUPPORTED_COLUMN]
+            return call.options | {"dataset": {"id": dataset.id, **call.roles}}
+    with ExitStack() as files:
+        request, columns = source.read(request, Unstored(), files)
+        call.warnings += columns.warnings
+        settle(call.warnings, call.options.get("as_is"))
+        read = call_of(request, columns)
+        body = _body_of_table(connection, read, uploads, as_dataset=may_upload)
+    call.warnings += read.warnings
+    return body
+
+
+def _if_allowed(store: Callable[[], Dataset]) -> Dataset | None:
+    """A key that only reads or appends stores no dataset, but may send JSON."""
+    try:
+        return store()
+    except RefusedError as error:
+        if error.status == 403:
+            return None
+        raise
+
+
+def _upload_if_better(connection: Connection, call: Call, at_any_size: bool) -> Dataset | None:
     # Beside the truth and other predictions, a dataset's features cannot go by position.
     if "candidates" in call.roles and not call.features_have_names:
         return None
     source = call.table.source()
     cells = sum(_count(source, name) for name in source.usable(source.names)[0])
-    if cells <= MOST_INLINE_CELLS and not needs_names(call):
+    if cells <= MOST_INLINE_CELLS and not needs_names(call) and not at_any_size:
         return None
     optional = () if "features" in call.roles else call.features
     left_out = source.usable([name for name in optional if name in source.names])[1]
     names = [name for name in source.names if name not in {each.feature for each in left_out}]
-    try:
-        dataset = upload(connection, source, names)
-    except RefusedError as error:
-        # A key that only reads or appends stores no dataset, but may send JSON.
-        if error.status == 403:
-            return None
-        raise
-    call.warnings += left_out
+    if (dataset := _if_allowed(partial(upload, connection, source, names))) is not None:
+        call.warnings += left_out
     return dataset
 
 

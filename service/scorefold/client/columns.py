@@ -1,0 +1,83 @@
+"""Columns that were read from files in this process, as a call that can be sent."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel
+
+from scorefold.api.inputs.calls import Call
+from scorefold.api.inputs.keywords import estimators_in
+from scorefold.deferred import pa, pl
+from scorefold.tables.columns import PLAIN_COLUMNS, Columns, Outputs
+from scorefold.tables.externals import OUTPUTS
+from scorefold.tables.files.columns import FileColumn, FileMatrix
+from scorefold.tables.files.features import FileFeatures
+from scorefold_schemas.roles import roles_taken
+
+
+def options_in(request: BaseModel) -> dict[str, Any]:
+    """The keywords that would give this request again."""
+    return request.model_dump(by_alias=True, exclude_unset=True, exclude_none=True)
+
+
+def call_of(request: BaseModel, columns: Columns) -> Call:
+    """Each column is as its role had it read, and holds only the rows that a join paired."""
+    kind, keywords = type(request), options_in(request)
+    taken = roles_taken(kind)
+    keywords["target" if "target" in taken else "y_true"] = _values(columns.truth)
+    keywords |= {role: _values(getattr(columns, role)) for role in PLAIN_COLUMNS if role in taken}
+    keywords |= {"model_version": getattr(request, "model_version", None)}
+    keywords |= _outputs(columns.outputs)
+    keywords["slices"] = {name: _values(each) for name, each in columns.slices.items()} or None
+    if columns.candidates is not None:
+        keywords["candidates"] = list(map(_candidate, columns.candidates))
+    for index, repeats in columns.externals.items():
+        outputs = list(map(_outputs, repeats))
+        estimators_in(keywords)[index] |= {r: [each[r] for each in outputs] for r in outputs[0]}
+    if isinstance(columns.features, FileFeatures):
+        keywords |= _features(kind, columns, columns.features)
+    return Call(kind, keywords)
+
+
+def _values(column: object) -> Any:
+    if isinstance(column, FileMatrix):
+        return pa.table({each.name: each.values for each in column.columns})
+    if isinstance(column, FileColumn):
+        return column.values
+    return None if column is None else column.cells()  # type: ignore[attr-defined]
+
+
+def _outputs(outputs: Outputs) -> dict[str, Any]:
+    found = {role: _values(getattr(outputs, role)) for role in OUTPUTS}
+    if outputs.y_score is not None:
+        # Its name may tell whose score it is.
+        found["y_score"] = pl.Series(outputs.y_score.name, found["y_score"])
+    return {role: values for role, values in found.items() if values is not None}
+
+
+def _candidate(outputs: Outputs) -> dict[str, Any]:
+    options = ("name", "model", "threshold", "y_score_of", "y_proba_are")
+    given = {name: value for name in options if (value := getattr(outputs, name)) is not None}
+    return given | _outputs(outputs)
+
+
+def _features(kind: type[BaseModel], columns: Columns, found: FileFeatures) -> Mapping[str, Any]:
+    if "X" not in kind.model_fields:
+        records = {each.name: each.values for each in found.columns} if found.chosen else None
+        return {"records": records}
+    if columns.candidates is not None and not any(each.model for each in columns.candidates):
+        return {}
+    # A stored model takes whichever columns it was trained on.
+    chooses = "features" in roles_taken(kind)
+    table = {
+        each.name: each.values
+        for each in found.columns
+        if found.chosen
+        or (each.source.usable([each.name])[0] and not (chooses and each.name in each.source.index))
+    }
+    categorical = [name for name in columns.categorical if name in table]
+    return {
+        "X": table,
+        "features": list(table) if found.chosen else None,
+        "categorical": (categorical or None) if "categorical" in kind.model_fields else None,
+    }
