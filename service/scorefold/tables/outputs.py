@@ -158,6 +158,11 @@ def _doubt_logits(logits: Floats) -> tuple[Notice, ...]:
 
 
 def _check_probabilities(probabilities: Floats, classes: Classes) -> tuple[Notice, ...]:
+    if probabilities.shape[1] == 1 and len(classes) == 2:
+        remedy = Words(
+            "Give the positive class's probability as {y_score}; or its logit, with {threshold} 0."
+        )
+        raise invalid(Code.SHAPE_MISMATCH, ("y_proba",), "has one column for two classes.", remedy)
     if probabilities.shape[1] != len(classes) or len(classes) < 2:
         listed = show_some(classes.labels)
         cause = f"has {probabilities.shape[1]} columns, but the classes are {listed}."

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sized
 from datetime import datetime
 from math import isnan
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -77,8 +78,8 @@ def _convert(values: Any) -> Array:
     if hasattr(values, "toarray"):
         values = values.toarray()
     if not hasattr(values, "__array__"):
-        return pa.array(values, from_pandas=True)
-    array = values if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
+        return pa.array(_without_tensors(values), from_pandas=True)
+    array = as_numpy(values)
     if not array.dtype.isnative:
         array = array.astype(array.dtype.newbyteorder("="))
     if array.ndim > 2:
@@ -88,6 +89,34 @@ def _convert(values: Any) -> Array:
     if array.ndim == 1:
         return flat
     return pa.LargeListArray.from_arrays(np.arange(len(array) + 1) * array.shape[1], flat)
+
+
+def as_numpy(values: Any) -> Any:
+    """An array of any library. A tensor may have a gradient, lie on a GPU, or be of bfloat16."""
+    is_bfloat = "bfloat16" in str(getattr(values, "dtype", ""))
+    if hasattr(values, "detach"):
+        values = values.detach().cpu().to_dense()
+        return np.asarray(values.float() if is_bfloat else values)
+    if isinstance(values, np.ma.MaskedArray):
+        return values
+    return np.asarray(values, np.float32 if is_bfloat else None)
+
+
+def _without_tensors(values: Any) -> Any:
+    """A list as a loop appends to it, a tensor a row, with numpy's numbers in their place."""
+    first = next(iter(values), None) if isinstance(values, list | tuple) else None
+    if not hasattr(first, "__array__") or isinstance(first, np.generic):
+        return values
+    return [as_numpy(each)[()] if hasattr(each, "__array__") else each for each in values]
+
+
+def is_one_column(values: Any) -> bool:
+    """Whether it has one number a row. A series may hold a list in each."""
+    if isinstance(values, list | tuple):
+        first = next(iter(values), None)
+        return isinstance(first, Real) or getattr(first, "shape", None) in ((), (1,))
+    holds_numbers = str(getattr(values, "dtype", "")).lower().rstrip("0123456789").endswith("float")
+    return holds_numbers and tuple(values.shape[1:]) in ((), (1,))
 
 
 def is_plain_number(dtype: Any) -> bool:

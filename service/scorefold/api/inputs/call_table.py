@@ -39,6 +39,11 @@ def _are_equal(first: Array, second: Array) -> bool:
     return pl.Series(first).equals(pl.Series(second))
 
 
+def _are_aligned(first: Any, second: Any) -> bool:
+    """pandas holds equal values of other types apart, such as `Int64` and a range."""
+    return bool(first.equals(second) or first.astype(object).equals(second.astype(object)))
+
+
 class CallTable:
     """Columns by name, each converted to Arrow when it is first read."""
 
@@ -97,7 +102,7 @@ class CallTable:
         if not (is_from("pandas", values) and hasattr(values, "iloc")):
             return
         self._index = self._index or (place, values.index)
-        if not values.index.equals(self._index[1]):
+        if not _are_aligned(values.index, self._index[1]):
             raise RefusedError(
                 f"{place}: has another index than {self._index[0]}, or the same in another "
                 "order, so their rows may not belong together. Align them with `.loc` or "

@@ -4,7 +4,7 @@ A keyword holds rows if the request's `dataset` has a field of its name. All oth
 and the request's own type judges them.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
@@ -16,7 +16,7 @@ from pydantic import BaseModel
 
 from scorefold.api.errors import RefusedError
 from scorefold.api.inputs import label_sets, leaks
-from scorefold.api.inputs.arrays import flattened, plain, to_arrow
+from scorefold.api.inputs.arrays import flattened, is_one_column, plain, to_arrow
 from scorefold.api.inputs.call_table import CallTable
 from scorefold.api.inputs.frames import (
     collected,
@@ -45,6 +45,7 @@ from scorefold.sources import InMemory, RowSource, open_path
 from scorefold.tables.class_names import classes_in
 from scorefold.tables.externals import OUTPUTS
 from scorefold.tables.files.cells import Array
+from scorefold.tables.files.readings import marked_classes
 from scorefold.wording import show_some
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
@@ -81,6 +82,14 @@ def _look_up(columns: Mapping[str, Any], name: str, place: str) -> Any:
     listed = show_some(list(columns))
     message = f"{place}: is {name!r}, but the columns are {listed}. The nearest is {nearest!r}."
     raise RefusedError(message, Code.UNKNOWN_COLUMN)
+
+
+def _with_sigmoid_as_score(rows: Mapping[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:
+    """A model of two classes may give one probability a row, which is a `y_score`."""
+    y_proba = rows.get("y_proba")
+    is_bare = not ("y_score" in rows or options.get("y_proba_are") or has_names(y_proba))
+    is_score = is_bare and is_one_column(y_proba)
+    return {"y_score" if is_score and role == "y_proba" else role: rows[role] for role in rows}
 
 
 def _check_only_names(rows: Mapping[str, Any]) -> None:
@@ -214,11 +223,13 @@ class Call:
         elif chosen or ignored:
             message = "features: and `ignore` have no effect, as no table of features is read."
             raise RefusedError(message, Code.NO_EFFECT)
-        self.roles |= self.add_columns(rows)
+        self.roles |= self.add_columns(_with_sigmoid_as_score(rows, self.options))
         if candidates is not None:
             self.roles["candidates"] = [
                 plain({key: value for key, value in each.items() if key not in OUTPUTS})
-                | self.add_columns(outputs_of(each), f" of {each.get('name')!r}")
+                | self.add_columns(
+                    _with_sigmoid_as_score(outputs_of(each), each), f" of {each.get('name')!r}"
+                )
                 for each in candidates
             ]
         for estimator, outputs in zip(self.estimators, externals, strict=True):
@@ -308,16 +319,25 @@ class Call:
     def _one(self, values: Any, role: str, place: str) -> str:
         if isinstance(values, str):
             return self._from_data(values, role, place)
-        if self.request is MultilabelRequest and label_sets.is_matrix(values):
-            labels = label_sets.labels_of(values, self.options.get("labels"))
-            self.options.setdefault("labels", labels)
-            return self.table.add(place, values, place, partial(label_sets.to_lists, labels))
         place = "y" if role == "target" else place
+        if self.request is MultilabelRequest and label_sets.is_matrix(values):
+            return self._add_marks(values, place, label_sets.to_lists)
         if has_names(values) and len(columns := columns_of(values, place)) == 1:
             (values,) = columns.values()
+        elif has_names(values) and label_sets.is_matrix(values) and self._has_classes(role):
+            return self._add_marks(values, place, label_sets.to_classes)
         # The name of a series of scores, such as `p0`, may tell whose they are.
         name = getattr(values, "name", None) if role == "y_score" else None
         return self._add(name if name and isinstance(name, str) else place, values, place, role)
+
+    def _has_classes(self, role: str) -> bool:
+        return role in ("y_true", "y_pred") and "labels" in self.request.model_fields
+
+    def _add_marks(self, matrix: Any, place: str, read: Callable[..., Array]) -> str:
+        """Add a matrix of 0 and 1, whose columns are the `labels`."""
+        labels = label_sets.labels_of(matrix, self.options.get("labels"))
+        self.options.setdefault("labels", labels)
+        return self.table.add(place, matrix, place, partial(read, labels))
 
     def _probabilities(self, values: Any, place: str) -> list[str]:
         if are_names(values):
@@ -367,4 +387,8 @@ class Call:
         # A model that may abstain answers 0, 1 or "unsure".
         found = to_arrow(values, place, may_mix=role == "y_pred" and "abstain" in self.options)
         holds_sets = self.request is MultilabelRequest and role in ("y_true", "y_pred")
-        return found if role in ("", "y_proba") or holds_sets else flattened(found, place)
+        if role in ("", "y_proba") or holds_sets:
+            return found
+        if self._has_classes(role) or role == "target":
+            found = marked_classes(found, self.options.get("labels"))
+        return flattened(found, place)

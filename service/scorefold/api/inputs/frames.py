@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from scorefold.api.errors import RefusedError
-from scorefold.api.inputs.arrays import is_from, plain, to_arrow
+from scorefold.api.inputs.arrays import as_numpy, is_from, plain, to_arrow
 from scorefold.deferred import pa, pl
 from scorefold_schemas.codes import Code
 
@@ -109,8 +109,7 @@ def _arrow_columns(table: Any, place: str) -> list[tuple[str, Any]]:
 def _matrix(table: Any, place: str) -> Any:
     table = table.toarray() if hasattr(table, "toarray") else table
     # numpy would turn the numbers in a list of mixed rows into strings.
-    dtype = object if isinstance(table, list | tuple) else None
-    matrix = table if isinstance(table, np.ma.MaskedArray) else np.asarray(table, dtype)
+    matrix = np.asarray(table, object) if isinstance(table, list | tuple) else as_numpy(table)
     if matrix.ndim != 2:
         raise _no_table(place)
     return matrix

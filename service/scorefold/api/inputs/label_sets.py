@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from scorefold.api.errors import RefusedError
-from scorefold.api.inputs.arrays import plain
+from scorefold.api.inputs.arrays import as_numpy, flattened, plain
 from scorefold.api.inputs.frames import columns_of, has_names
 from scorefold.deferred import pa
 from scorefold.tables.files.cells import Array
@@ -36,6 +36,11 @@ def to_lists(labels: list[Any], matrix: Any, place: str) -> Array:
     return pa.chunked_array([pa.LargeListArray.from_arrays(offsets, items)])
 
 
+def to_classes(labels: list[Any], frame: Any, place: str) -> Array:
+    """Each row's one label, from a frame as `get_dummies` makes it."""
+    return flattened(to_lists(labels, frame, place), place)
+
+
 def _nonzero(matrix: Any, place: str) -> tuple[Any, Any, Any]:
     """Where each row's cells other than 0 start, their columns, and their values."""
     if hasattr(matrix, "tocsr"):
@@ -43,9 +48,9 @@ def _nonzero(matrix: Any, place: str) -> tuple[Any, Any, Any]:
         rows.sum_duplicates()
         rows.eliminate_zeros()
         return rows.indptr, rows.indices, rows.data
-    if not isinstance(matrix, np.ndarray):
+    if has_names(matrix):
         matrix = np.array([np.asarray(each) for each in columns_of(matrix, place).values()]).T
-    cells = np.asarray(matrix).ravel()
+    cells = np.asarray(as_numpy(matrix)).ravel()
     if cells.dtype == object:
         # pandas' NA can be compared with nothing.
         cells = np.array([cell if isinstance(cell, Real | np.bool_) else np.nan for cell in cells])

@@ -114,6 +114,7 @@ class Binding:
             table.load(column.name for column in used if column.source is table)
         if self._truth in (Truth.LABELS, Truth.ANSWERS):
             self._align_labels()
+            self._name_marks(getattr(request, "labels", None))
         self._doubt_truth_as_output()
 
     def _doubt_truth_as_output(self) -> None:
@@ -183,6 +184,14 @@ class Binding:
         elif not ("text" in kinds and len(kinds) > 1 and all(map(readings.may_be_words, cells))):
             return
         self._bound |= {key: [replace(c, reading=readings.as_words)] for key, c in labels.items()}
+
+    def _name_marks(self, labels: Sequence[Any] | None) -> None:
+        """The places of a one-hot row stand for the `labels`, as those of `y_proba` do."""
+        for key in (key for key in self._bound if labels and key[-1] in (*_TRUTH, "y_pred")):
+            column = self._bound[key][0]
+            if kind_of(column.source.values(column.name)) == "list":
+                reading = partial(readings.as_label, labels=labels)
+                self._bound[key] = [replace(column, reading=reading)]
 
     def read_label(self, text: str) -> Any:
         """A label from a query or a command line, in the type that the truth has."""

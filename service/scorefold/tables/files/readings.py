@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from ast import literal_eval
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import Any
 
 import orjson
 
 from scorefold.deferred import pa, pc, pl
 from scorefold.errors import InvalidInputError
 from scorefold.tables.files.cells import Array, Cells, cell_error, every, first_row, kind_of
+from scorefold.tables.files.formats.plain import is_list
 from scorefold.tables.files.text_cells import (
     NUMBER,
     bare_digits,
@@ -56,8 +58,22 @@ def _unwrapped(cells: Cells) -> Cells:
     return cells if values is cells.values or kind_of(values) == "list" else Cells(values)
 
 
-def as_label(cells: Cells) -> Array:
-    return _unwrapped(cells).values
+def as_label(cells: Cells, labels: Sequence[Any] | None = None) -> Array:
+    return marked_classes(_unwrapped(cells).values, labels)
+
+
+def marked_classes(rows: Array, labels: Sequence[Any] | None) -> Array:
+    """Of one-hot rows, each one's label, by default its place. Anything else stays as it is."""
+    if not is_list(rows.type) or rows.null_count:
+        return rows
+    items, widths = pc.list_flatten(rows), pc.unique(pc.list_value_length(rows)).to_pylist()
+    is_numeric = pa.types.is_primitive(items.type) and not items.null_count
+    if not is_numeric or len(widths) != 1 or widths[0] < 2 or len(labels or ()) not in (0, *widths):
+        return rows
+    marks = items.to_numpy().reshape(len(rows), -1)
+    if not (((marks != 0).sum(1) == 1) & (marks.sum(1) == 1)).all():
+        return rows
+    return pa.chunked_array([pa.array(labels or range(widths[0])).take(marks.argmax(1))])
 
 
 def as_written(cells: Cells) -> Array:
