@@ -94,5 +94,6 @@ def test_the_monitor_finds_the_fault_and_its_cause_twice(start_server, tmp_path)
         assert in_slice == f"{fault} for app"
         assert (date.fromisoformat(whole) - date.fromisoformat(fault)).days in (0, 1)
         assert "Drifted: amount" in said
-        assert f"open since {fault}" in out.read_text()
+        day = date.fromisoformat(fault)
+        assert f"open since {day.day} {day:%b %Y}" in out.read_text()
         out.unlink()

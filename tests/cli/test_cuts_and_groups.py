@@ -16,8 +16,7 @@ def test_a_cut_survives_the_csv(scorefold, training, client, tmp_path):
         line = f"metrics scored.csv --y-true class --positive-label fraud --threshold {cut}"
         matrix = scorefold(f"{line} --json").json["confusion_matrix"]
         assert sum(row[0] for row in matrix) == sum(flagged)
-        facts = scorefold(line).out.splitlines()[2]
-        assert facts.endswith(f"Threshold: {cut} on scores that are not probabilities")
+        assert f"Threshold: {cut} on scores that are not probabilities\n" in scorefold(line).out
     assert "--y-score-threshold" in scorefold("predict m train.csv --threshold -2", status=2).err
 
 

@@ -63,7 +63,7 @@ def test_compare_estimators(scorefold, training, context):
     assert scorefold(f"{line} --json").out == expected.model_dump_json() + "\n"
     shown = scorefold(line)
     assert shown.by_name("Scores")["nb"][0] == f"{expected.results[1].mean['recall']:.4f}"
-    assert shown.out.endswith("Winner on recall: nb\n")
+    assert '"nb" is better than ' in shown.out
 
 
 @pytest.mark.parametrize(

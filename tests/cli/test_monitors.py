@@ -57,7 +57,7 @@ def test_the_exit_status_follows_the_alerts_with_no_server(monitors, tmp_path):
     assert (
         shown.err == "scorefold: Alert failed in m: recall in each region must be at least 0.9.\n"
     )
-    assert f"open since {YESTERDAY:%Y-%m-%d}" in shown.out and "\x1b" not in shown.out
+    assert f"open since {YESTERDAY.day} {YESTERDAY:%b %Y}" in shown.out and "\x1b" not in shown.out
     assert shown.table("Latest")[0][:5] == [f"{YESTERDAY:%Y-%m-%d}", "200", "200", "yes", "0.0000"]
     monitors(f"show m --end {YESTERDAY:%Y-%m-%d}")
     assert monitors("--project other --json").json["items"] == []

@@ -127,7 +127,7 @@ def test_compare_columns(scorefold, predictions, context):
     assert scorefold(f"{line} --json").out == expected.model_dump_json() + "\n"
     shown = scorefold(line)
     assert shown.table("Differences")[0][4] == f"{expected.comparisons[0].difference:+.4f}"
-    assert shown.out.endswith("Winner on f1: y_pred\n")
+    assert '"y_pred" is better than "old" on F1' in shown.out
 
 
 def test_a_threshold_cuts_the_default_scores_though_the_file_has_labels(scorefold, predictions):

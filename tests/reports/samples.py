@@ -65,7 +65,13 @@ class Page:
         return [list(map(text_of, row)) for row in rows]
 
     def scores(self, section="all-scores"):
-        return {row[0].split()[0]: row[1:-1] for row in self.rows(section)}
+        """By the names that the API gives them."""
+        rows = self.section(section).iterfind(".//tbody/tr")
+        return {row.find(".//span").get("title"): list(map(text_of, row[1:-1])) for row in rows}
+
+    def verdict(self):
+        """Its headline, its explanation and its findings."""
+        return [text_of(e) for e in self.section("verdict").iter() if e.tag in ("h2", "p", "li")]
 
     def left_out(self):
         return re.findall(r"Showing (\d+ of [\d,]+ \w+)", self.text)

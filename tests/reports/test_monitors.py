@@ -61,9 +61,12 @@ def test_the_open_alert_leads_with_its_episode_and_what_drifted(dropped):
     monitor, page = dropped
     [episode] = monitor.alerts()["alerts"][1]["episodes"]
     failed, passed = page.rows("alerts")
-    assert failed[:4] == ["failed", "recall", "at least 0.8", "1.000"]
-    assert failed[4] == f"open since {episode['start'][:10]}. Drifted meanwhile: amount."
-    assert passed == ["passed", "fpr", "at most 0.9", "0.000", "No episodes."]
+    assert failed[:4] == ["failed", "Recall", "at least 0.8", "1.000"]
+    since = f"since {episode['start'][8:10]} Jun 2026"
+    assert failed[4] == f"open {since}. Drifted meanwhile: amount."
+    assert page.verdict()[0] == f"Alert: recall is too low, {since}."
+    assert "On 16 Jun 2026 it was 0.500 (between" in page.verdict()[2]
+    assert passed == ["passed", "False positive rate", "at most 0.9", "0.000", "No episodes."]
     (drifted,) = page.rows("timelines drift")
     assert drifted == ["amount", "1.000", "0.000", "6", "2026-06-12", "2026-06-17"]
     assert list(page.images())[:3] == ["recall", "fpr", "accuracy"]
@@ -97,10 +100,10 @@ def test_a_plot_has_each_window_where_it_belongs(dropped):
 
 def test_every_score_of_every_window_is_in_a_table(dropped):
     monitor, page = dropped
-    header = [text_of(th) for th in page.section("windows").findall(".//thead")[1].iter("th")]
+    header = [e.get("title") for e in page.section("windows").findall(".//thead")[1].iter("span")]
     for row, window in zip(page.rows("windows", 1), monitor.windows()[::-1], strict=True):
         assert (row[0], row[3]) == (window["start"][:10], "yes" if window["judged"] else "no")
-        shown = dict(zip(header[4:], map(float, row[4:]), strict=True))
+        shown = dict(zip(header, map(float, row[4:]), strict=True))
         assert shown == pytest.approx(window["scores"], abs=6e-4)
 
 
@@ -108,7 +111,7 @@ def test_every_score_of_every_window_is_in_a_table(dropped):
 def test_a_period_and_windows_left_out_are_told(dropped):
     page = report(dropped[0], most=1, end=ago(7))
     assert page.left_out() == ["1 of 4 windows"]
-    assert "as they stood at 2026-06-10 12:00 UTC" in page.text
+    assert "as they stood at 10 Jun 2026, 12:00 UTC" in page.text
     assert [row[0] for row in page.rows("alerts")] == ["passed", "passed"]
     assert "No prediction falls in this period" in report(dropped[0], end=ago(30)).text
 
@@ -143,7 +146,7 @@ def test_text_stays_text_and_the_value_at_fault_comes_first(lone):
     )
     page = report(lone)
     [row] = page.rows("alerts")
-    assert row[1] == f"accuracy in each {name}"
+    assert row[1] == f"Accuracy in each {name}"
     assert f"{ODD_TEXT[2]}, with its interval" in page.text
     assert page.left_out() == ["50 of 66 values"]
     assert page.root.find(".//script") is None

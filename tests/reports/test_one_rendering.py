@@ -24,7 +24,7 @@ def both(scorefold, tmp_path):  # noqa: F811
 def test_a_threshold_has_its_rule_its_matrix_and_its_scores(both, predictions):  # noqa: F811
     shown, page = both("thresholds predictions.csv")
     rule = text_of(page.section("verdict").find("h2"))
-    assert shown.out.endswith(f"{rule}\n")
+    assert shown.out.endswith("{}\n{}\n- {}\n- {}\n".format(*page.verdict()))
     said = np.array(predictions["y_score"]) >= float(rule.split()[-1].removesuffix("."))
     counts = [[int(cell.split()[0]) for cell in row[1:]] for row in page.rows("confusion", 0)]
     assert counts == sk.confusion_matrix(predictions["y_true"], said).tolist()

@@ -146,7 +146,7 @@ def test_a_comparison_shows_the_difference_and_the_winner(context):
     assert page.rows("differences")[0][1:8] == [
         *("old", "new", pair.test, "-0.500", bounds, "", "< 0.001")
     ]
-    assert "Winner on accuracy: new" in page.text
+    assert page.verdict()[0] == '"new" is better than "old" on accuracy.'
 
 
 def test_a_model_shows_its_heaviest_features_and_its_validation(context):

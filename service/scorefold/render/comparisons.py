@@ -28,11 +28,12 @@ from scorefold.render.sections import (
     PValue,
     Range,
     Row,
+    Score,
     Section,
     Table,
-    Verdict,
 )
 from scorefold.render.text import options
+from scorefold.render.verdicts import comparisons as verdicts
 from scorefold_schemas.base import Notice, Scores
 from scorefold_schemas.compare import CompareResponse
 from scorefold_schemas.cv import CvCompareResponse
@@ -68,10 +69,10 @@ def candidates(answer: CompareResponse, origin: Origin) -> Document:
     ]
     blocks = [
         source(origin, first.labels),
-        data_facts(first, {"Rows": rows}, {}),
         doubts,
+        verdicts.candidates(answer),
+        data_facts(first, {"Rows": rows}, {}),
         paired_gates(answer.gates, level_of(answer)),
-        _verdict(answer),
         warnings,
         _standings(answer, compared),
         _differences(answer),
@@ -105,10 +106,10 @@ def estimators(answer: CvCompareResponse, origin: Origin) -> Document:
     ]
     blocks = [
         source(origin, first.labels),
+        doubts,
+        verdicts.estimators(answer),
         fold_facts(first),
         named("", options(first.cv)),
-        doubts,
-        _verdict(answer),
         warnings,
         _standings(answer, compared),
         Figure("spread_by_estimator", (found, answer.metrics[0])) if several else None,
@@ -135,14 +136,6 @@ def _mistakes(answer: MetricsResponse, name: str) -> list[Block]:
     return [mistakes.non_answers(answer, of), mistakes.top_confusions(answer, of)]
 
 
-def _verdict(answer: Answer) -> Verdict:
-    if answer.winner is None:
-        why = "None is shown to beat all the others. That does not show that they are equal."
-        return Verdict(f"No clear winner on {answer.metrics[0]}.", why)
-    why = "It beats each of the others by more than chance would explain."
-    return Verdict((f"Winner on {answer.metrics[0]}: ", Name(answer.winner)), why)
-
-
 def _standings(answer: Answer, compared: Sequence[_Candidate]) -> Section:
     columns = scores.score_columns(answer.metrics, headline_scores(compared[0].scores))
     metrics = [str(each.title) for each in columns]
@@ -166,7 +159,7 @@ def _differences(answer: Answer) -> Section:
         rows += [
             Row(
                 [
-                    Noted(metric, direction(metric)),
+                    Noted(Score(metric), direction(metric)),
                     *(Name(pair.a), Name(pair.b), pair.test or "none"),
                     *(Number(pair.difference, signed=True), Range(pair, signed=True)),
                     Bar(scale, pair.difference, pair, 0),
@@ -203,7 +196,10 @@ def _slices(answer: CompareResponse) -> Section | None:
             for parts in members
         ]
         names = (Column(Name(each.name, 40)) for each in found)
-        title, limit = (f"{metric} by ", Name(name)), scores.slice_limit(f"the first's {metric}")
+        title, limit = (
+            (Score(metric), " by ", Name(name)),
+            scores.slice_limit(f"the first's {metric}"),
+        )
         tables.append(Table([Column(Name(name)), "Rows", *names], rows, title=title, limit=limit))
     note = "An orange mark is that candidate's score on all rows. Differences within a slice are "
     return scores.slicings("Slices", note + "not tested.", tables)

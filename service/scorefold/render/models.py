@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from scorefold.compute.folds.splits import GROUPED
 from scorefold.compute.metrics.prominence import headline_scores
 from scorefold.render import bars, caveats, mistakes, scores
+from scorefold.render.clock import readable
 from scorefold.render.gates import gates
 from scorefold.render.origin import Origin
 from scorefold.render.scores import data_facts, given, level_of, source
@@ -27,6 +28,7 @@ from scorefold.render.sections import (
     listed,
 )
 from scorefold.render.text import amount, choice, options
+from scorefold.render.verdicts import models as verdicts
 from scorefold_schemas.cv import CvResponse
 from scorefold_schemas.models import Model, Validation
 
@@ -74,8 +76,9 @@ def cross_validation(answer: CvResponse, origin: Origin) -> Document:
     ]
     blocks: list[Block] = [
         source(origin, answer.labels),
-        fold_facts(answer),
         doubts,
+        verdicts.cross_validation(answer),
+        fold_facts(answer),
         scores.cards(answer.mean, answer.intervals, {"baseline": pooled.baseline}),
         gates(answer.gates),
         warnings,
@@ -103,7 +106,7 @@ def model(stored: Model, origin: Origin) -> Document:
         "Features": amount(len(stored.features)),
         "Algorithm": given((stored.chosen or stored.estimator).algorithm),
         "Threshold on y_score": given(stored.y_score_threshold),
-        "Stored": f"{stored.created_at:%Y-%m-%d %H:%M} UTC",
+        "Stored": readable(stored.created_at),
     }
     identity = {"Id": stored.id, "Trained on dataset": stored.dataset_id}
     details = [
@@ -114,8 +117,8 @@ def model(stored: Model, origin: Origin) -> Document:
     ]
     blocks: list[Block] = [
         source(origin, stored.labels),
-        # Before the facts, as the threshold among them is a figure too.
         doubts,
+        verdicts.model(stored),
         data_facts(stored, {"Rows": amount(stored.n)}, more),
         scores.cards(found.scores, None, {"plain naive Bayes": found.nb_scores}) if found else None,
         warnings,

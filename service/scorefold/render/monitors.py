@@ -23,12 +23,14 @@ from scorefold.render.sections import (
     Number,
     Phrase,
     Row,
+    Score,
     Section,
     Status,
     Table,
     listed,
 )
 from scorefold.render.text import amount
+from scorefold.render.verdicts import monitors as verdicts
 from scorefold_schemas.monitor_results import Alerts, AlertState, Episode, PeriodQuery, Window
 from scorefold_schemas.monitors import Monitor
 
@@ -53,7 +55,11 @@ def overview(
     doubts, warnings = caveats.split(alerts.warnings)
     states = summary.worst_first(alerts.alerts)
     title = "Alerts" + (f", as they stood at {clock.moment(period.end)}" if period.end else "")
-    blocks: list[Block] = [_facts(monitor, windows, clock)]
+    blocks: list[Block] = [
+        doubts,
+        verdicts.monitor(states, windows, clock),
+        _facts(monitor, windows, clock),
+    ]
     if earlier and windows:
         left_out = (
             f"Showing {len(windows)} of {len(windows) + earlier:,} windows: the latest. For the "
@@ -61,7 +67,7 @@ def overview(
             "all."
         )
         blocks.append(Line(left_out))
-    blocks += [doubts, Section("alerts", title, _alerts(states, windows, clock)), warnings]
+    blocks += [Section("alerts", title, _alerts(states, windows, clock)), warnings]
     if windows:
         blocks += [
             Figure("scores_over_time", (monitor, windows, states, clock)),
@@ -186,7 +192,9 @@ def _windows(
     first = [*dict.fromkeys(watched + summary.unwatched_headlines(windows, []))]
     every = [*dict.fromkeys(first + known)]
     counted = ["Window", "Rows", "Labelled", "Judged"]
-    scores = (Column(m, only="report" if n >= _MOST_SCORES else None) for n, m in enumerate(first))
+    scores = (
+        Column(Score(m), only="report" if n >= _MOST_SCORES else None) for n, m in enumerate(first)
+    )
     brief = [
         row(each, [*(in_detail(each, m) for m in first), _columns(summary.drifted([each]))])
         for each in windows[:latest]
@@ -194,6 +202,6 @@ def _windows(
     full = [row(each, [Number(each.scores.get(metric)) for metric in every]) for each in windows]
     blocks: list[Block] = [
         Table([*counted, *scores, Column("Drifted", "words", "terminal")], brief, complete=True),
-        Folded("Every window and score", [Table([*counted, *every], full)]),
+        Folded("Every window and score", [Table([*counted, *map(Score, every)], full)]),
     ]
     return Section("windows", "Latest windows", blocks)

@@ -1,5 +1,6 @@
 """The layouts of the answers about one model's predictions."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from scorefold.compute.metrics.prominence import main_scores
@@ -20,11 +21,12 @@ from scorefold.render.sections import (
     PValue,
     Range,
     Row,
+    Score,
     Section,
     Table,
-    Verdict,
 )
 from scorefold.render.text import amount
+from scorefold.render.verdicts import predictions as verdicts
 from scorefold_schemas.metrics import MetricsResponse
 from scorefold_schemas.multilabel import MultilabelResponse
 from scorefold_schemas.regression import RegressionResponse
@@ -43,8 +45,9 @@ def classification(answer: MetricsResponse, origin: Origin) -> Document:
     more = {"Intervals": level_of(answer) if answer.confidence else None, "Threshold": cut}
     blocks = [
         source(origin, answer.labels),
-        data_facts(answer, {rows: amount(answer.n)}, more),
         doubts,
+        verdicts.classification(answer),
+        data_facts(answer, {rows: amount(answer.n)}, more),
         scores.cards(answer.scores, answer.intervals, {"baseline": answer.baseline}),
         gates(answer.gates),
         warnings,
@@ -78,21 +81,25 @@ def scores_in_full(answer: MetricsResponse) -> list[Block]:
 
 
 def regression(answer: RegressionResponse, origin: Origin) -> Document:
-    heading = [source(origin, (), "value"), data_facts(answer, {"Rows": amount(answer.n)}, {})]
+    heading = [verdicts.regression(answer), data_facts(answer, {"Rows": amount(answer.n)}, {})]
     worst = mistakes.worst_rows(answer.worst_rows, are_numbers=True)
-    return Document("Regression report", heading + _assessed(answer, ["mae", "rmse", "r2"], worst))
+    body = _assessed(answer, heading, ["mae", "rmse", "r2"], worst)
+    return Document("Regression report", [source(origin, (), "value"), *body])
 
 
 def multilabel(answer: MultilabelResponse, origin: Origin) -> Document:
     labels = {"Classes": None, "Labels": amount(len(answer.labels))}
-    heading = [source(origin, (), "labels"), data_facts(answer, {"Rows": amount(answer.n)}, labels)]
+    heading = [verdicts.multilabel(answer), data_facts(answer, {"Rows": amount(answer.n)}, labels)]
     per_label = scores.per_class(answer.per_class, "label")
-    body = _assessed(answer, ["f1_micro", "f1_macro", "accuracy"], per_label)
-    return Document("Multilabel report", heading + body)
+    body = _assessed(answer, heading, ["f1_micro", "f1_macro", "accuracy"], per_label)
+    return Document("Multilabel report", [source(origin, (), "labels"), *body])
 
 
 def _assessed(
-    answer: RegressionResponse | MultilabelResponse, headlines: list[str], own: Block
+    answer: RegressionResponse | MultilabelResponse,
+    heading: Sequence[Block],
+    headlines: list[str],
+    own: Block,
 ) -> list[Block]:
     doubts, warnings = caveats.split(answer.warnings)
     tables = scores.score_tables(
@@ -100,6 +107,7 @@ def _assessed(
     )
     return [
         doubts,
+        *heading,
         scores.cards(answer.scores, answer.intervals, {}, headlines),
         gates(answer.gates),
         warnings,
@@ -113,14 +121,12 @@ def threshold(answer: ThresholdResponse, origin: Origin) -> Document:
     doubts, warnings = caveats.split(answer.warnings)
     objective = {"Objective": answer.objective or "least cost"}
     facts = data_facts(answer, {"Rows": amount(answer.n)}, objective)
-    blocks: list[Block] = [source(origin, answer.labels), facts, doubts]
+    blocks: list[Block] = [source(origin, answer.labels), doubts, verdicts.threshold(answer), facts]
     if answer.scores is None or answer.confusion_matrix is None:
-        verdict = Verdict("No threshold was found.", "None keeps all the constraints.")
-        return Document("Threshold", [*blocks, verdict, warnings])
+        return Document("Threshold", [*blocks, warnings])
     here, fresh = dict(answer.scores), dict(answer.cross_fitted_scores or {})
     if answer.cost is not None:
         here["cost"], fresh["cost"] = answer.cost, answer.cross_fitted_cost
-    rule = ("A row is ", Name(answer.positive_label), f" when its score >= {answer.threshold}.")
     note = Note(
         f"{_DOT} An orange mark is what to expect on fresh rows: each fold is cut where the other "
         "folds chose."
@@ -129,7 +135,6 @@ def threshold(answer: ThresholdResponse, origin: Origin) -> Document:
         here, answer.intervals, level_of(answer), {"To expect": fresh}, title="On these rows"
     )
     blocks += [
-        Verdict(rule, "These rows chose the threshold, so their scores flatter it."),
         scores.cards(answer.scores, answer.intervals, {"to expect": fresh}),
         warnings,
         mistakes.plain_matrix(answer.confusion_matrix, answer.labels),
@@ -148,9 +153,9 @@ def weak_slices(answer: WeakSlicesResponse, origin: Origin) -> Document:
         answer.metric: Number(answer.score),
     }
     facts = data_facts(answer, {"Rows": amount(answer.n)}, more)
-    none = Verdict("No weak slice was confirmed.", "That does not show that there is none.")
-    found = _weak_slices(answer) if answer.slices else none
-    return Document("Weak slices", [source(origin, answer.labels), facts, doubts, found, warnings])
+    heading = [source(origin, answer.labels), doubts, verdicts.weak_slices(answer), facts]
+    found = _weak_slices(answer) if answer.slices else None
+    return Document("Weak slices", [*heading, found, warnings])
 
 
 def _weak_slices(answer: WeakSlicesResponse) -> Section:
@@ -168,7 +173,7 @@ def _weak_slices(answer: WeakSlicesResponse) -> Section:
         )
         for each in answer.slices
     ]
-    columns: list[Column | str] = ["Slice", "Rows", Column(answer.metric, "strong")]
+    columns: list[Column | str] = ["Slice", "Rows", Column(Score(answer.metric), "strong")]
     columns += [f"{level_of(answer)} interval", "Rest", "Harm", "p (Holm)", BARS]
     note = Note(
         "The most harmful comes first. Harm is about what the whole score would gain if the slice "

@@ -29,6 +29,7 @@ from scorefold.render.sections import (
     Phrase,
     Range,
     Row,
+    Score,
     Section,
     Table,
 )
@@ -41,6 +42,8 @@ from scorefold_schemas.uncertainty import Interval
 Intervals = Mapping[str, Interval] | None
 _MOST_SLICINGS = 20
 _MOST_SCORES = 5
+# Accuracy comes last, as it flatters a model that misses a rare class.
+_CARD_PLACES = {"recall": -2, "precision": -1, "accuracy": 1}
 
 
 def source(origin: Origin, labels: Sequence[Any], noun: str = "class") -> Facts:
@@ -89,7 +92,8 @@ def cards(
         reference = next(((name, value) for name, value in found if value is not None), None)
         return Card(metric, Number(scores[metric], (intervals or {}).get(metric)), reference)
 
-    return Cards(list(map(card, metrics or headline_scores(scores, brief=True))))
+    ordered = sorted(headline_scores(scores), key=lambda metric: _CARD_PLACES.get(metric, 0))
+    return Cards(list(map(card, metrics or ordered)))
 
 
 def _described(metric: str) -> Cell:
@@ -98,7 +102,7 @@ def _described(metric: str) -> Cell:
         return Name(metric)
     meaning = traits.meaning.replace("`", "").replace("y_true", "the truth")
     is_loss = not traits.higher_is_better and traits.ideal is None
-    return Noted(metric, meaning + " Lower is better." * is_loss)
+    return Noted(Score(metric), f"{metric}: {meaning}" + " Lower is better." * is_loss)
 
 
 def score_tables(
@@ -147,7 +151,9 @@ def per_class(classes: Sequence[ClassScores], noun: str = "class") -> Section | 
         for each in classes
     ]
     limit = Limit(100, "classes" if noun == "class" else f"{noun}s", "those with the lowest f1")
-    table = Table([noun.capitalize(), "Support", *counts, *CLASS_RATES], rows, limit=limit)
+    table = Table(
+        [noun.capitalize(), "Support", *counts, *map(Score, CLASS_RATES)], rows, limit=limit
+    )
     return Section("classes", f"Per {noun}", [table]) if rows else None
 
 
@@ -156,7 +162,7 @@ def score_columns(asked: Sequence[str], headlines: Sequence[str]) -> list[Column
     brief = (each for each in headlines if each not in ("precision", "recall"))
     fitting = [*dict.fromkeys([*asked, *brief])][: max(_MOST_SCORES, len(set(asked)))]
     metrics = dict.fromkeys([*asked, *headlines])
-    return [Column(each, only=None if each in fitting else "terminal") for each in metrics]
+    return [Column(Score(each), only=None if each in fitting else "terminal") for each in metrics]
 
 
 def slice_row(part: SliceScores, metric: str | None, cells: Sequence[Cell]) -> Row:

@@ -39,6 +39,12 @@ class Name:
     longest: int = LONGEST_LABEL
 
 
+class Score(str):
+    """A score's name. A page shows its plain name, and the terminal this one, which flags take."""
+
+    __slots__ = ()
+
+
 Phrase = str | Name | tuple["Phrase", ...]
 
 

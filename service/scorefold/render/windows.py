@@ -9,7 +9,8 @@ from statistics import fmean
 from scorefold.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSED
 from scorefold.compute.metrics import prominence
 from scorefold.compute.metrics.table import METRICS
-from scorefold.render.sections import Name, Phrase, Some
+from scorefold.render.sections import Name, Phrase, Score, Some
+from scorefold.render.words import required
 from scorefold_schemas.base import Label, Notice
 from scorefold_schemas.monitor_results import AlertState, ColumnDrift, Episode, Window, WindowSlice
 
@@ -30,14 +31,12 @@ def latest_first(episodes: Sequence[Episode]) -> list[Episode]:
 def subject(alert: AlertState) -> Phrase:
     """The score that an alert watches, and where."""
     if alert.slice is None:
-        return alert.metric
-    return (f"{alert.metric} in each ", Name(alert.slice, 60))
+        return Score(alert.metric)
+    return (Score(alert.metric), " in each ", Name(alert.slice, 60))
 
 
 def bound(alert: AlertState) -> str:
-    if alert.min is not None and alert.max is not None:
-        return f"{alert.min:g} to {alert.max:g}"
-    return f"at least {alert.min:g}" if alert.max is None else f"at most {alert.max:g}"
+    return required(alert.min, alert.max)
 
 
 def score_names(windows: Sequence[Window]) -> list[str]:

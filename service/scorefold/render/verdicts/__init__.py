@@ -1,0 +1,1 @@
+"""What each kind of answer comes to, in words. Every medium shows these same sentences."""

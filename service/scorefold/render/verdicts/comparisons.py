@@ -1,0 +1,119 @@
+"""The verdict on a comparison: what got better, what got worse, and how sure that is."""
+
+from scorefold.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSED
+from scorefold.compute.metrics.table import METRICS
+from scorefold.render.scores import level_of
+from scorefold.render.sections import Name, Phrase, Verdict
+from scorefold.render.text import number
+from scorefold.render.verdicts.requirements import gated
+from scorefold.render.words import at_most, capital, ends, glossed, joined, quoted, score_name
+from scorefold_schemas.base import Scores
+from scorefold_schemas.compare import CompareResponse, PairedGateResult
+from scorefold_schemas.cv import CvCompareResponse
+from scorefold_schemas.uncertainty import Comparison
+
+Answer = CompareResponse | CvCompareResponse
+_BETTER, _WORSE = "better", "worse"
+
+
+def candidates(answer: CompareResponse) -> Verdict:
+    scores = {each.name: each.scores for each in answer.candidates}
+    subject = answer.gates[0].candidate if answer.gates else answer.winner or next(iter(scores))
+    verdict = _of_two(answer, scores, subject) if len(scores) == 2 else _of_many(answer, scores)
+    level = level_of(answer)
+    return gated(verdict, [(gate.status, _gate(gate, level)) for gate in answer.gates or ()])
+
+
+def estimators(answer: CvCompareResponse) -> Verdict:
+    scores = {str(each.estimator.name): each.mean for each in answer.results}
+    subject = answer.winner or next(iter(scores))
+    return _of_two(answer, scores, subject) if len(scores) == 2 else _of_many(answer, scores)
+
+
+def _change(answer: Answer, pair: Comparison, subject: str) -> str | None:
+    """Whether `subject` is better or worse, if the test shows either."""
+    level = getattr(getattr(answer, "confidence", None), "level", 0.95)
+    if not pair.difference or pair.p_adjusted is None or pair.p_adjusted >= 1 - level:
+        return None
+    is_higher = (pair.difference > 0) == (pair.a == subject)
+    return _BETTER if is_higher == METRICS[pair.metric].higher_is_better else _WORSE
+
+
+def _finding(answer: Answer, pair: Comparison, subject: str, scores: dict[str, Scores]) -> Phrase:
+    other = pair.b if pair.a == subject else pair.a
+    own, others = (number(scores[name].get(pair.metric)) for name in (subject, other))
+    figures = (
+        f"{capital(glossed(pair.metric))} is {own} for ",
+        quoted(subject),
+        f" and {others} for ",
+    )
+    if change := _change(answer, pair, subject):
+        sure = f"{change}, by more than chance would explain"
+    elif pair.p_adjusted is None:
+        sure = "no test can tell whether they differ"
+    else:
+        sure = "chance could explain the gap" if pair.difference else "the same"
+    return (*figures, quoted(other), f": {sure}.")
+
+
+def _of_two(answer: Answer, scores: dict[str, Scores], subject: str) -> Verdict:
+    other = next(name for name in scores if name != subject)
+    changes = [(_change(answer, pair, subject), pair) for pair in answer.comparisons]
+    changes.sort(key=lambda each: (_WORSE, _BETTER, None).index(each[0]))
+    findings = at_most([_finding(answer, p, subject, scores) for _, p in changes], 5, "scores")
+    worse, better, unclear = (
+        joined([score_name(pair.metric) for change, pair in changes if change == side])
+        for side in (_WORSE, _BETTER, None)
+    )
+    if not (worse or better):
+        headline = ("No clear difference between ", quoted(subject), " and ", quoted(other))
+        why = "That does not show that they are equal: more rows might tell them apart."
+        return Verdict((*headline, " on ", unclear, "."), why, findings)
+    first = (quoted(subject), f" is {_WORSE if worse else _BETTER} than ", quoted(other), " on ")
+    but = (", but better on ", better) if worse and better else ()
+    return Verdict((*first, worse or better, *but, "."), findings=findings)
+
+
+def _of_many(answer: Answer, scores: dict[str, Scores]) -> Verdict:
+    metric = answer.metrics[0]
+    known = [name for name in scores if scores[name].get(metric) is not None]
+    order = sorted(known, key=lambda name: -METRICS[metric].goodness(scores[name][metric]))
+    pairs = {frozenset((p.a, p.b)): p for p in answer.comparisons if p.metric == metric}
+    findings = [
+        _finding(answer, pair, order[0], scores)
+        for name in order[1:]
+        if (pair := pairs.get(frozenset((order[0], name))))
+    ]
+    findings = at_most(findings, 4, "differences")
+    if answer.winner is None:
+        why = "None is shown to beat all the others. That does not show that they are equal."
+        return Verdict(f"No clear winner on {score_name(metric)}.", why, findings)
+    why = "It beats each of the others by more than chance would explain."
+    return Verdict((f"Winner on {score_name(metric)}: ", Name(answer.winner)), why, findings)
+
+
+def _gate(gate: PairedGateResult, level: str) -> Phrase:
+    margin = f" by more than {gate.margin:g}" if gate.margin else ""
+    rule = (
+        f"{glossed(gate.metric)} of ",
+        quoted(gate.candidate),
+        " must not be worse than that of ",
+    )
+    rule = (*rule, quoted(gate.against), f"{margin}.")
+    if gate.difference is None:
+        return (*rule, " It cannot be computed from these rows.")
+    sign = 1 if METRICS[gate.metric].higher_is_better else -1
+    found = f" It is {_gain(sign * gate.difference)}"
+    if (span := ends(gate)) is None:
+        return (*rule, f"{found}, and no test can tell how sure that is.")
+    worst, best = sorted(sign * end for end in span)
+    sure = {
+        PASSED: f"and at worst {_gain(worst)}",
+        FAILED: f"and at best {_gain(best)}",
+        INCONCLUSIVE: f"but could be anywhere from {_gain(worst)} to {_gain(best)}",
+    }[gate.status]
+    return (*rule, f"{found}, {sure}, with {level} confidence.")
+
+
+def _gain(gain: float) -> str:
+    return f"{number(abs(gain))} {_BETTER if gain > 0 else _WORSE}" if gain else "the same"
