@@ -29,8 +29,8 @@ class ChangedRow(BaseModel):
     row: Count | None = optional("Without `ids`, its index in the request or the table, from 0.")
     change: str = Field(description="`broken` or `fixed`.")
     y_true: Label = Field(description="The truth.")
-    against: RowOutput = Field(description="What the candidate is held to said.")
-    candidate: RowOutput = Field(description="What the candidate said.")
+    against: RowOutput = Field(description="The output that the candidate is held to.")
+    candidate: RowOutput = Field(description="The candidate's output.")
 
 
 class Changes(BaseModel):
@@ -42,7 +42,7 @@ class Changes(BaseModel):
     broken: Count = Field(description="The rows that went from right to wrong.")
     fixed: Count = Field(description="The rows that went from wrong to right.")
     rows: list[ChangedRow] = Field(
-        description="Broken rows, and then fixed ones. With scores, those that moved most lead."
+        description="Broken rows, and then fixed ones: of each, the most confidently wrong first."
     )
 
 

@@ -5,8 +5,30 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field
 
 from scorefold_schemas.assessment import ConfidenceOptions, SlicedRows
-from scorefold_schemas.base import Double, Label, Names, Request, Warnings, Weighted, optional
-from scorefold_schemas.dataset_columns import CompareColumns, in_place_of, stored_model
+from scorefold_schemas.base import (
+    Count,
+    Double,
+    Label,
+    LabelList,
+    Names,
+    Request,
+    Warnings,
+    Weighted,
+    optional,
+)
+from scorefold_schemas.changes import (
+    ChangedRows,
+    ChangedSlice,
+    Changes,
+    Ranked,
+    changed_rows_option,
+)
+from scorefold_schemas.dataset_columns import (
+    MOST_CANDIDATES,
+    CompareColumns,
+    in_place_of,
+    stored_model,
+)
 from scorefold_schemas.metrics import (
     AnswerOptions,
     ClassOptions,
@@ -28,15 +50,30 @@ class PairedGate(Request):
     """Passes if the paired interval shows `candidate` no worse than `against` by over `margin`."""
 
     metric: str = Field(description="A score's name. It need not be among `metrics`.")
-    candidate: str = Field(description="The challenger's name.")
-    against: str = Field(description="The champion's name.")
+    candidate: str | None = optional("The challenger's name. Default: every other one, in turn.")
+    against: str | None = optional("The champion's name. Default: the request's `against`.")
     margin: Annotated[Double, Field(ge=0)] | None = optional(
         "How much worse it may be, in the score's units, whichever way is better. Default: 0."
     )
+    slice: str | None = optional("The name of a slicing; every one of its values must pass.")
+    label: Label = optional("The class whose score is meant, such as its `recall` or `roc_auc`.")
+    skip_small: bool | None = optional("Leave out slices that are `too_small`. Default: false.")
 
 
-class CompareRequest(FeatureRows, DetailOptions, AnswerOptions, SlicedRows, ClassOptions):
-    """`X` or `records` are for the candidates that are a stored `model`."""
+class ComparisonOptions(Request):
+    """What to compare, wherever the rows come from."""
+
+    metrics: Annotated[Names, Field(min_length=1, max_length=50)] | None = optional(
+        "The scores to compare; the first decides `winner` and `ranking`. Default: `roc_auc` or "
+        "`roc_auc_ovr` if every candidate has scores, otherwise `accuracy`."
+    )
+    changed_rows: ChangedRows | None = changed_rows_option()
+
+
+class CompareRequest(
+    ComparisonOptions, FeatureRows, DetailOptions, AnswerOptions, SlicedRows, ClassOptions
+):
+    """`X` or `records` are searched for `changed_slices`, and read by any stored `model`."""
 
     model_config = ConfigDict(
         json_schema_extra={
@@ -55,12 +92,19 @@ class CompareRequest(FeatureRows, DetailOptions, AnswerOptions, SlicedRows, Clas
 
     y_true: list[Label] | None = optional("True labels: strings, integers or booleans.")
     candidates: (
-        Annotated[list[Candidate], Field(min_length=2, max_length=10, fail_fast=True)] | None
+        Annotated[list[Candidate], Field(min_length=2, max_length=MOST_CANDIDATES, fail_fast=True)]
+        | None
     ) = optional("Each one's predictions, or a stored model.")
     dataset: CompareColumns | None = in_place_of("the rows and the candidates")
-    metrics: Annotated[Names, Field(min_length=1, max_length=50)] | None = optional(
-        "The scores to compare; the first decides `winner`. Default: `roc_auc` or `roc_auc_ovr` "
-        "if every candidate has scores, otherwise `accuracy`."
+    against: str | None = optional(
+        "The candidate that all others are held to, in `comparisons`, `changes` and `gates`."
+    )
+    ids: LabelList | None = optional(
+        "A distinct integer or text a row, which `changes` calls it. The answer then does not "
+        "depend on the order of the rows."
+    )
+    categorical: Names | None = optional(
+        "Features to search as categories. Columns of strings or booleans always are."
     )
     top_k: TopK | None = optional("With `y_proba`, adds `top_k_accuracy`.")
     gates: (
@@ -71,14 +115,21 @@ class CompareRequest(FeatureRows, DetailOptions, AnswerOptions, SlicedRows, Clas
 class CandidateScores(MetricsResponse):
     name: str = Field(description="The candidate.")
     model_id: str | None = optional("For a stored model, the version that was run.")
+    changes: Changes | None = optional("Among more than two, with `against`: its own.")
+    changed_slices: list[ChangedSlice] | None = optional("As `changes`, if any were searched.")
 
 
 class PairedGateResult(BaseModel):
     metric: str = Field(description="The score.")
-    candidate: str = Field(description="As asked.")
-    against: str = Field(description="As asked.")
+    candidate: str = Field(description="The challenger.")
+    against: str = Field(description="The champion.")
     margin: Double = Field(description="As asked, or 0.")
-    difference: Double | None = Field(description="The candidate's score minus the other's.")
+    slice: str | None = optional("As asked.")
+    label: Label = optional("As asked.")
+    skip_small: bool | None = optional("As asked.")
+    difference: Double | None = Field(
+        description="The candidate's score minus the other's; with `slice`, in the worst one."
+    )
     low: Double | None = Field(description="The difference's lower bound.")
     high: Double | None = Field(description="The difference's upper bound.")
     test: str | None = Field(description="What gave the interval; null if there is none.")
@@ -86,16 +137,33 @@ class PairedGateResult(BaseModel):
         description="`passed` if the whole interval is within the margin or better; `failed` if "
         "all of it is worse than that; otherwise `inconclusive`."
     )
+    not_passed: list[Label] | None = optional("With `slice`, the values at fault, worst first.")
+    skipped: list[Label] | None = optional("With `skip_small`, the values that were left out.")
 
 
 class CompareResponse(Weighted):
     candidates: list[CandidateScores] = Field(description="A `/metrics` answer each, in order.")
     metrics: list[str] = Field(description="The scores compared.")
     confidence: ConfidenceOptions = Field(description="The options used, defaults filled in.")
-    comparisons: list[Comparison] = Field(description="Every pair on every score.")
+    comparisons: list[Comparison] = Field(
+        description="On every score: each candidate minus `against`; or else every pair; or, "
+        "among more than 10, the best minus each other one."
+    )
     winner: str | None = Field(
         description="The name that beats all others on the first score with `p_adjusted` below "
         "1 - `level`, or null."
+    )
+    against: str | None = optional("As asked.")
+    ranking: list[Ranked] | None = optional("By the first score, best first.")
+    changes: Changes | None = optional(
+        "Of two candidates with predicted labels, from `against` to the other. Without it, from "
+        "the one that the gates hold to, or else from the second to the first."
+    )
+    changed_slices: list[ChangedSlice] | None = optional(
+        "As `changes`, if slices or features were searched: those that got worse, then better."
+    )
+    unmatched: dict[str, Count] | None = optional(
+        "Where rows were paired by id: by candidate, how many had no partner and were left out."
     )
     gates: list[PairedGateResult] | None = optional("In request order.")
     passed: bool | None = optional("With `gates`: true only if every one passed.")

@@ -6,6 +6,8 @@ from pydantic import Field
 
 from scorefold_schemas.base import Double, Names, Request, optional
 
+MOST_CANDIDATES = 50
+
 
 def in_place_of(fields: str) -> Any:
     return optional(f"A stored dataset, and which of its columns stand for {fields}.")
@@ -108,6 +110,14 @@ class CandidateColumns(OutputColumns):
 
 class CompareColumns(TruthColumns):
     candidates: list[CandidateColumns] = Field(
-        min_length=2, max_length=10, fail_fast=True, description="Stands for `candidates`."
+        min_length=2,
+        max_length=MOST_CANDIDATES,
+        fail_fast=True,
+        description="Stands for `candidates`.",
     )
     slices: Names | None = optional("Columns to break each candidate's scores down by.")
+    ids: str | None = optional("Stands for `ids`.")
+    features: Names | None = optional(
+        "Columns to search for `changed_slices`, and for stored models to read. Default: the "
+        "models' own; and with `against`, every column without a role is searched."
+    )

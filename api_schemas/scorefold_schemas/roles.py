@@ -5,7 +5,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, Field
 
 from scorefold_schemas.base import Names, Request, optional
-from scorefold_schemas.dataset_columns import CandidateColumns, DatasetRef
+from scorefold_schemas.dataset_columns import MOST_CANDIDATES, CandidateColumns, DatasetRef
 
 
 class Roles(Request):
@@ -19,7 +19,9 @@ class Roles(Request):
         "One column of probabilities a class: as `labels` are ordered if given, or else paired by "
         "name where each names one class. Or one column of lists."
     )
-    candidates: list[CandidateColumns] | None = Field(None, min_length=2, max_length=10)
+    candidates: list[CandidateColumns] | None = Field(
+        None, min_length=2, max_length=MOST_CANDIDATES
+    )
     features: Names | None = optional(
         "The columns of features. Default: those without another role, but for ids."
     )

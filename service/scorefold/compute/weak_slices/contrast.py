@@ -100,9 +100,27 @@ def contrast(scorer: Scorer, inside: Bools, level: float) -> Contrast:
         p_value = min(2 * float(max(by_gap, special.ndtr(-excess_harm(scorer, inside)))), 1.0)
     mass = scorer.mass * inside
     units = effective_count(by_unit(scorer, mass))
-    bounds = _bounds(scorer, score, _jackknife_variance(without_each[:, 1]), units, level)
+    variance = _jackknife_variance(without_each[:, 1])
+    if scorer.is_change:
+        bounds, p_own = _own_change(scorer, score, variance, units, level)
+        p_value = max(p_value, p_own)
+    else:
+        bounds = _bounds(scorer, score, variance, units, level)
     harm = gap * float(divide(mass.sum(), scorer.mass.sum()))
     return Contrast(int(inside.sum()), score, rest, gap, harm, bounds, p_value)
+
+
+def _own_change(
+    scorer: Scorer, change: float, variance: float, units: float, level: float
+) -> tuple[Bounds, float]:
+    """Its interval, and a p-value: a slice that stood still differs from a rest that moved, too."""
+    if not (variance >= 0 and units > 0):
+        return Bounds(nan, nan, "jackknife"), 1.0
+    # As if one more unit had changed each way, since a few that all agree show no spread.
+    error, freedom = sqrt(variance + 2 / units**2), max(min(units, BLOCKS) - 1, 1)
+    margin, metric = float(special.stdtrit(freedom, (1 + level) / 2)) * error, scorer.metric
+    bounds = Bounds(change - margin, change + margin, "jackknife").within(metric.low, metric.high)
+    return bounds, min(2 * float(special.stdtr(freedom, metric.goodness(change) / error)), 1.0)
 
 
 def _bounds(scorer: Scorer, score: float, variance: float, units: float, level: float) -> Bounds:

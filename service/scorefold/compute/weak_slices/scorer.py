@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from math import inf, nan
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -28,6 +28,9 @@ _LEAST_WEIGHT = 1e-60
 @dataclass(frozen=True)
 class Scorer(ABC):
     """`rows` are those that the score covers, without their probabilities."""
+
+    # Whether the score is one model's minus another's, so that 0 is no change.
+    is_change: ClassVar[bool] = False
 
     metric: Metric
     rows: Predictions

@@ -65,9 +65,6 @@ def compare_candidates(
     given = required(columns.candidates, "candidates")
     ids = {i: context.models.resolve(c.model) for i, c in enumerate(given) if c.model is not None}
     if not ids:
-        for field in ("X", "records", "feature_names"):
-            if getattr(request, field) is not None:
-                raise no_effect((field,), "unless a candidate is a `model`")
         return compare_predictions(request, columns, context)
     models = {index: predictor_of(model_id, context) for index, model_id in ids.items()}
     request, columns = _in_type_of(next(iter(models.values())).classes.labels, request, columns)
@@ -112,6 +109,9 @@ def _withhold_verdicts(answer: CompareResponse) -> None:
     }
     if answer.winner in flattered:
         answer.winner = None
+    if any(each.rank == 1 and each.name in flattered for each in answer.ranking or ()):
+        for each in answer.ranking or ():
+            each.tied_with_best, each.p_adjusted = each.rank is not None, None
     for gate in answer.gates or ():
         if gate.against in flattered or (gate.candidate in flattered and gate.status == PASSED):
             gate.status, answer.passed = INCONCLUSIVE, False

@@ -1,25 +1,30 @@
 """Comparing sets of predictions for the same rows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
+from math import comb
 
 from scorefold.compute.inference.bootstrap import Confidence, steps_a_resample
-from scorefold.compute.inference.paired import compare, resampled_rows
+from scorefold.compute.inference.paired import Side, resampled_rows
 from scorefold.compute.inference.requirements import PASSED
+from scorefold.compute.inference.standings import best_of
 from scorefold.compute.metrics.evidence import Evidence
 from scorefold.compute.metrics.metric import Metric
 from scorefold.compute.metrics.rows import Predictions
-from scorefold.compute.metrics.table import applicable
 from scorefold.context import Context
-from scorefold.errors import required
+from scorefold.errors import InvalidInputError, no_effect
 from scorefold.limits import Limits
 from scorefold.tables.columns import Columns
-from scorefold.tables.predictions import PredictionTable, read_predictions
+from scorefold.tables.pairing import in_order_of_ids
+from scorefold.tables.predictions import PredictionTable
+from scorefold.wording import Words
 from scorefold.workflows.answer_size import check_results
 from scorefold.workflows.scoring.assessment import Assessor
+from scorefold.workflows.scoring.changed_slices import ChangeSearch, are_chosen, search_metric
+from scorefold.workflows.scoring.changes import find_changes, rows_wanted
 from scorefold.workflows.scoring.comparisons import (
-    check_distinct,
     compare_pairs,
     different_rows,
     find_metrics,
@@ -33,7 +38,20 @@ from scorefold.workflows.scoring.confidence import (
 )
 from scorefold.workflows.scoring.curves import points_wanted
 from scorefold.workflows.scoring.metrics import add_details, report, score_rows
-from scorefold.workflows.scoring.paired_gates import Differences, read_duels, tie_warnings
+from scorefold.workflows.scoring.paired_gates import (
+    Duel,
+    check_duels,
+    judge_duels,
+    place_of,
+    read_duels,
+    tie_warnings,
+)
+from scorefold.workflows.scoring.ranking import (
+    Contest,
+    default_score,
+    read_candidates,
+    shared_scores,
+)
 from scorefold.workflows.scoring.score_doubts import named_doubts
 from scorefold.workflows.scoring.subsets import score_subsets
 from scorefold_schemas.assessment import AssessedRows
@@ -41,19 +59,30 @@ from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
 from scorefold_schemas.compare import CandidateScores, CompareRequest, CompareResponse
 
-_DEFAULTS = ("roc_auc", "roc_auc_ovr", "accuracy")
-# Working values: a test tallies two candidates at once, while all keep their columns.
-_CELLS_A_ROW, _CELLS_A_PREDICTION = 28, 2
+# Among more candidates, only the best is tested against each other one.
+_ALL_PAIRS_UP_TO = 10
+
+Pair = tuple[int, int]
 
 
 def compare_predictions(
     request: CompareRequest, columns: Columns, context: Context
 ) -> CompareResponse:
-    y_true, given = required(columns.truth, "y_true"), required(columns.candidates, "candidates")
-    limits, names = context.limits, [candidate.name for candidate in given]
-    check_distinct(names, "candidates")
-    limits.check_rows(len(y_true), _CELLS_A_ROW + _CELLS_A_PREDICTION * len(names))
-    tables = read_predictions(columns, request, limits, request.top_k)
+    ordered = in_order_of_ids(columns)
+    try:
+        return _compare(request, ordered, context.limits)
+    except InvalidInputError as error:
+        if ordered is not columns and any(isinstance(step, int) for step in error.loc):
+            # It names a row by its place among the ids. This finds the same fault as it was sent.
+            _compare(request, columns, context.limits)
+        raise
+
+
+def _compare(request: CompareRequest, columns: Columns, limits: Limits) -> CompareResponse:
+    named = read_candidates(request, columns, limits)
+    names, tables = list(named), list(named.values())
+    held = _held(request, names)
+    _refuse_idle_features(request, columns, held)
     matrices = request.matrices is not False
     cells = len(tables) * len(tables[0].classes) ** 2 * matrices
     limits.check("max_answer_values", cells, "matrix cells (candidates x classes x classes)")
@@ -61,18 +90,29 @@ def compare_predictions(
     confidence = resolve_confidence(request.confidence, limits)
     rows = [table.predictions for table in tables]
     assessors = [_assessor(request, columns, table, limits, len(tables)) for table in tables]
-    evidence = [assessor.whole.evidence for assessor in assessors]
+    evidence, slicings = [each.whole.evidence for each in assessors], assessors[0].slicings
     ranked = next((each for each in rows if each.ranking is not None), rows[0])
     points = points_wanted(request, ranked, limits, len(tables))
+    listed = rows_wanted(request.changed_rows, tables, len(held), limits)
 
-    shared = set.intersection(
-        *({m.name for m in applicable(each) if m.has_input(each)} for each in evidence)
-    )
-    wanted = request.metrics or [next((name for name in _DEFAULTS if name in shared), "accuracy")]
+    shared = shared_scores(evidence)
+    wanted = request.metrics or [default_score(shared)]
     metrics = find_metrics(wanted, shared)
-    duels = read_duels(request.gates or (), names, shared)
-    tested = _distinct([*metrics, *(duel.metric for duel in duels)])
-    _check_size(rows, tested, confidence, limits, with_intervals=request.confidence is not None)
+    duels = read_duels(request.gates or (), request.against, named, slicings, shared)
+    tested = _distinct([*metrics, *(duel.metric for duel in duels if duel.label is None)])
+    contest = Contest(list(map(Side, rows, evidence)), confidence)
+    pairs, unlisted = _pairs(request, held, contest, metrics[0])
+    _check_size(request, rows, tested, _n_tests(pairs, duels, len(names)), confidence, limits)
+    check_duels(duels, contest, slicings, limits)
+    search = ChangeSearch(
+        columns,
+        tables[held[0][0] if held else 0],
+        slicings,
+        search_metric(metrics, shared),
+        limits,
+        len(held),
+        is_asked=request.against is not None,
+    )
 
     candidates = []
     for name, table, assessor in zip(names, tables, assessors, strict=True):
@@ -82,27 +122,82 @@ def compare_predictions(
         add_details(candidate, table, request, points if has_curves else None, limits)
         candidates.append(candidate)
     differences = {}
-    for a, b in combinations(range(len(rows)), 2):
-        own = _distinct([*metrics, *(duel.metric for duel in duels if duel.pair == (a, b))])
-        differences[a, b] = compare(rows[a], rows[b], own, confidence, (evidence[a], evidence[b]))
-    comparisons, winner = compare_pairs(names, metrics, differences, confidence.level)
-    gates = [duel.judge(differences) for duel in duels]
-    return CompareResponse(
+    for a, b in pairs:
+        gated = (d.metric for d in duels if d.is_whole and {a, b} == set(d.pair))
+        differences[a, b] = contest.test(a, b, _distinct([*metrics, *gated]))
+    comparisons, winner = compare_pairs(names, metrics, differences, confidence.level, unlisted)
+    ranking = contest.rank(names, metrics[0])
+    if len(pairs) < comb(len(names), 2) and sum(each.tied_with_best for each in ranking) == 1:
+        winner = ranking[0].name
+    for each in ranking if winner is not None else ():
+        each.tied_with_best = each.name == winner
+    gates = judge_duels(duels, contest, tables[0].classes, slicings)
+    answer = CompareResponse(
         candidates=candidates,
         metrics=wanted,
         confidence=echo(confidence),
         comparisons=comparisons,
         winner=winner,
+        against=request.against,
+        ranking=ranking,
+        unmatched=columns.unmatched and dict(columns.unmatched),
         gates=gates or None,
         passed=all(gate.status == PASSED for gate in gates) if gates else None,
         warnings=[
             *tables[0].about_classes,
             *(each for c in candidates for each in named_doubts(c.name, c.warnings)),
             *(sample_caveats(rows[0]) or _class_caveats(rows, evidence, tested)),
-            *_test_warnings(rows, tested, differences, confidence),
+            *_test_warnings(rows, tested, contest),
             *tie_warnings(gates),
+            *search.warnings,
         ],
     )
+    for a, b in held:
+        holder = answer if len(names) == 2 else answer.candidates[a]
+        holder.changes = find_changes((names[a], names[b]), tables[a], tables[b], columns, listed)
+        holder.changed_slices = search.find(tables[a], tables[b], confidence)
+    return answer
+
+
+def _held(request: CompareRequest, names: Sequence[str]) -> list[Pair]:
+    """The places of each candidate whose changes are given, and of the one that it is held to."""
+    if request.against is not None:
+        against = place_of(request.against, names, ("against",))
+    elif len(names) == 2:
+        against = 0 if {gate.against for gate in request.gates or ()} == {names[0]} else 1
+    else:
+        return []
+    return [(place, against) for place in range(len(names)) if place != against]
+
+
+def _refuse_idle_features(request: CompareRequest, columns: Columns, held: list[Pair]) -> None:
+    is_searched = bool(held) and columns.has_features
+    is_read = any(each.model is not None for each in columns.candidates or ())
+    if not held and not is_read and columns.has_features and are_chosen(columns):
+        field = next((f for f in ("X", "records") if getattr(request, f) is not None), "features")
+        raise no_effect((field,), Words("among more than two, without {against} or a {model}"))
+    for field, is_used in (("categorical", is_searched), ("feature_names", columns.has_features)):
+        if getattr(request, field) is not None and not is_used:
+            raise no_effect((field,), "without features to search")
+
+
+def _pairs(
+    request: CompareRequest, held: list[Pair], contest: Contest, metric: Metric
+) -> tuple[list[Pair], int]:
+    """The pairs to list, and how many more there were to pick them from."""
+    places = range(len(contest.sides))
+    if request.against is not None:
+        return held, 0
+    if len(places) <= _ALL_PAIRS_UP_TO:
+        return list(combinations(places, 2)), 0
+    best = best_of(contest.scores(metric), metric)
+    return [(best, place) for place in places if place != best], comb(len(places) - 1, 2)
+
+
+def _n_tests(pairs: list[Pair], duels: list[Duel], candidates: int) -> int:
+    """The pairs that are tested on all rows, at most: those listed, gated or ranked."""
+    known = {tuple(sorted(pair)) for pair in pairs} | {d.pair for d in duels if d.is_whole}
+    return min(len(known) + candidates - 1, comb(candidates, 2))
 
 
 def _distinct(metrics: list[Metric]) -> list[Metric]:
@@ -129,15 +224,19 @@ def _assessor(
 
 
 def _test_warnings(
-    rows: list[Predictions], metrics: list[Metric], differences: Differences, confidence: Confidence
+    rows: list[Predictions], metrics: list[Metric], contest: Contest
 ) -> list[Notice]:
-    warnings = different_rows(rows, metrics)
+    warnings, differences, confidence = (
+        different_rows(rows, metrics),
+        contest.found,
+        contest.confidence,
+    )
     found = {m.name: [p[m.name] for p in differences.values() if m.name in p] for m in metrics}
     for name in (name for name, pairs in found.items() if any(p.test is None for p in pairs)):
         message = f"A pair was not tested on {name}: it is undefined, or its spread is unknown."
         warnings.append(Notice(code=Code.NO_TEST, message=message, metric=name))
     for name, pairs in found.items():
-        if undefined := max(pair.undefined for pair in pairs):
+        if undefined := max((pair.undefined for pair in pairs), default=0):
             message = (
                 f"A difference in {name} is undefined in up to {undefined:,} of "
                 f"{confidence.resamples:,} resamples. Its test covers the rest."
@@ -162,19 +261,18 @@ def _class_caveats(
 
 
 def _check_size(
+    request: CompareRequest,
     rows: list[Predictions],
     metrics: list[Metric],
+    tests: int,
     confidence: Confidence,
     limits: Limits,
-    *,
-    with_intervals: bool,
 ) -> None:
     """Limits the resampling, of which McNemar's and DeLong's tests need none."""
-    sides = len(rows) * (len(rows) - 1)
     for predictions in rows:
         tested = resampled_rows(predictions, metrics)
-        if with_intervals:
-            more = 0 if tested is None else sides * steps_a_resample(tested)
+        if request.confidence is not None:
+            more = 0 if tested is None else 2 * tests * steps_a_resample(tested)
             check_resampling(predictions, confidence, limits, times=len(rows), more=more)
         elif tested is not None:
-            check_resampling(tested, confidence, limits, times=sides)
+            check_resampling(tested, confidence, limits, times=2 * tests)

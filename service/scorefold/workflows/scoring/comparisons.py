@@ -33,11 +33,16 @@ def compare_pairs(
     metrics: Sequence[Metric],
     differences: Mapping[tuple[int, int], Mapping[str, Difference]],
     level: float,
+    unlisted: int = 0,
 ) -> tuple[list[Comparison], str | None]:
-    """Every pair on every score, and the name that beats all others on the first score."""
+    """The pairs on every score, and the name that beats all others on the first score.
+
+    If the rows decided which pairs are listed, the `unlisted` ones count in the adjustment too.
+    """
     cases = [(a, b, metric) for metric in metrics for a, b in differences]
     found = [differences[a, b][metric.name] for a, b, metric in cases]
-    adjusted = holm(np.array([difference.p_value for difference in found])).tolist()
+    p_values = [difference.p_value for difference in found] + [1.0] * unlisted * len(metrics)
+    adjusted = holm(np.array(p_values))[: len(found)].tolist()
     comparisons, wins = [], [0] * len(names)
     for (a, b, metric), difference, p_adjusted in zip(cases, found, adjusted, strict=True):
         if metric is metrics[0] and p_adjusted < 1 - level:

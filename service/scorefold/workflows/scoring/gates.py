@@ -28,9 +28,10 @@ from scorefold.workflows.scoring.scopes import Scopes
 from scorefold.workflows.scoring.subsets import ENOUGH_ROWS, Subset
 from scorefold_schemas.assessment import Constraint, Gate, GateResult
 from scorefold_schemas.codes import Code
+from scorefold_schemas.compare import PairedGate
 from scorefold_schemas.cv import FoldGate
 
-_WORST_FIRST = (FAILED, INCONCLUSIVE, PASSED)
+WORST_FIRST = (FAILED, INCONCLUSIVE, PASSED)
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,7 @@ class _Trial:
             verdicts = self._tested(verdicts)
 
         def standing(verdict: _Verdict) -> tuple[int, float]:
-            rank = (*_WORST_FIRST, None).index(verdict.status)
+            rank = (*WORST_FIRST, None).index(verdict.status)
             return rank, self.wanted.margin(verdict.score)
 
         ranked = sorted(verdicts, key=standing)
@@ -162,7 +163,7 @@ class _Trial:
         )
 
 
-def of_one_class(gate: Constraint, view: Predictions, index: int) -> list[str]:
+def of_one_class(gate: Constraint | PairedGate, view: Predictions, index: int) -> list[str]:
     """The scores that `view`, a class against the rest, has. The gate's must be among them."""
     listed = applicable(gather(view.take(slice(1))))
     names = [metric.name for metric in listed if is_of_one_class(metric)]
@@ -176,7 +177,7 @@ def of_one_class(gate: Constraint, view: Predictions, index: int) -> list[str]:
     return names
 
 
-def class_of(gate: Gate | FoldGate, labels: Sequence[Label], index: int) -> int | None:
+def class_of(gate: Gate | FoldGate | PairedGate, labels: Sequence[Label], index: int) -> int | None:
     if gate.label is None:
         return None
     if not labels:
@@ -187,7 +188,7 @@ def class_of(gate: Gate | FoldGate, labels: Sequence[Label], index: int) -> int 
     return labels.index(gate.label)
 
 
-def _check_options(gate: Gate, slicings: list[str], index: int) -> None:
+def check_slice(gate: Gate | PairedGate, slicings: list[str], index: int) -> None:
     if gate.slice is not None and gate.slice not in slicings:
         cause = (
             f"is {show(gate.slice)}, but the slicings sent are: {show_some(slicings) or 'none'}."
@@ -195,6 +196,10 @@ def _check_options(gate: Gate, slicings: list[str], index: int) -> None:
         raise invalid(Code.UNKNOWN_SLICE, ("gates", index, "slice"), cause)
     if gate.skip_small and gate.slice is None:
         raise no_effect(("gates", index, "skip_small"), Words("without {gate_slice}"))
+
+
+def _check_options(gate: Gate, slicings: list[str], index: int) -> None:
+    check_slice(gate, slicings, index)
     if gate.only_if_significant and gate.on_interval:
         clash = Words(
             "cannot go with {gate_on_interval}: one fails only on proof, the other passes only "

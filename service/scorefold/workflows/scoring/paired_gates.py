@@ -1,73 +1,191 @@
 """Gates that hold one candidate to another, by the interval of their difference."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from math import inf, isnan
+from typing import Any
 
-from scorefold.compute.inference.requirements import PASSED, judge_no_worse
+import numpy as np
+
+from scorefold.compute.arrays import Ints
+from scorefold.compute.inference.bootstrap import steps_a_resample
+from scorefold.compute.inference.paired import Side, compare_sides, resampled_rows
+from scorefold.compute.inference.requirements import INCONCLUSIVE, PASSED, judge_no_worse
 from scorefold.compute.inference.results import Difference
 from scorefold.compute.metrics.metric import Metric
+from scorefold.compute.metrics.rows import Predictions
 from scorefold.errors import invalid
-from scorefold.wording import Location, show, show_some
+from scorefold.limits import Limits
+from scorefold.tables.labels import Classes
+from scorefold.tables.predictions import PredictionTable
+from scorefold.tables.slices import Slicing
+from scorefold.wording import Location, Words, show, show_some
 from scorefold.workflows.answers import or_null
+from scorefold.workflows.scoring.gates import WORST_FIRST, check_slice, class_of, of_one_class
 from scorefold.workflows.scoring.metric_names import find_metric
+from scorefold.workflows.scoring.ranking import Contest
+from scorefold.workflows.scoring.scopes import AGAINST_THE_REST
+from scorefold.workflows.scoring.subsets import score_subsets
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
 from scorefold_schemas.compare import PairedGate, PairedGateResult
 
-# By two candidates' places, the lower first, and then by score.
-Differences = Mapping[tuple[int, int], Mapping[str, Difference]]
+# Scoring both sides of a test sorts their rows, and takes a while however few they are.
+_STEPS_A_ROW, _STEPS_A_TEST = 100, 500_000
 
 
 @dataclass(frozen=True)
 class Duel:
-    """A gate that has been checked, with the places of its `candidate` and of the one `against`."""
+    """A checked gate for one pair, with the places of both and of any class that it is about."""
 
     gate: PairedGate
     metric: Metric
     candidate: int
     against: int
+    label: int | None
 
     @property
     def pair(self) -> tuple[int, int]:
         return min(self.candidate, self.against), max(self.candidate, self.against)
 
-    def judge(self, differences: Differences) -> PairedGateResult:
-        found, margin = differences[self.pair][self.metric.name], self.gate.margin or 0.0
-        if self.candidate > self.against:
-            found = found.reversed()
-        return PairedGateResult(
-            **self.gate.model_dump(exclude={"margin"}),
-            margin=margin,
-            difference=or_null(found.value),
-            low=or_null(found.low),
-            high=or_null(found.high),
-            test=found.test,
-            status=judge_no_worse(found, self.metric, margin),
-        )
+    @property
+    def is_whole(self) -> bool:
+        """Whether its test is one that `comparisons` could list."""
+        return self.gate.slice is None and self.label is None
+
+
+def place_of(name: str, names: Sequence[str], loc: Location) -> int:
+    if name not in names:
+        cause = f"is {show(name)}, but the candidates are {show_some(names, 10)}."
+        raise invalid(Code.UNKNOWN_CANDIDATE, loc, cause, "Name one of them.")
+    return names.index(name)
 
 
 def read_duels(
-    gates: Sequence[PairedGate], names: Sequence[str], available: Collection[str]
+    gates: Sequence[PairedGate],
+    against: str | None,
+    tables: Mapping[str, PredictionTable],
+    slicings: Collection[str],
+    available: Collection[str],
 ) -> list[Duel]:
-    return [_read(gate, names, available, ("gates", index)) for index, gate in enumerate(gates)]
+    """A gate that names no candidate stands for one gate for each."""
+    duels, names, given = [], list(tables), list(tables.values())
+    for index, gate in enumerate(gates):
+        check_slice(gate, list(slicings), index)
+        loc, label = ("gates", index), class_of(gate, given[0].classes.labels, index)
+        for pair in _pairs(gate, against, names, loc):
+            own = available
+            for place in pair if label is not None else ():
+                first = given[place].predictions.take(slice(1))
+                own = of_one_class(gate, first.against_the_rest(label or 0), index)
+            metric = find_metric(gate.metric, own, (*loc, "metric"))
+            _check_margin(gate.margin, metric, (*loc, "margin"))
+            named = gate.model_copy(update={"candidate": names[pair[0]], "against": names[pair[1]]})
+            duels.append(Duel(named, metric, *pair, label))
+    return duels
 
 
-def _read(
-    gate: PairedGate, names: Sequence[str], available: Collection[str], loc: Location
-) -> Duel:
-    metric = find_metric(gate.metric, available, (*loc, "metric"))
-    for field, name in (("candidate", gate.candidate), ("against", gate.against)):
-        if name not in names:
-            cause = f"is {show(name)}, but the candidates are {show_some(names, 10)}."
-            raise invalid(Code.UNKNOWN_CANDIDATE, (*loc, field), cause, "Name one of them.")
-    if gate.candidate == gate.against:
-        cause = f"holds {show(gate.candidate)} against itself."
+def _pairs(
+    gate: PairedGate, default: str | None, names: Sequence[str], loc: Location
+) -> list[tuple[int, int]]:
+    if (name := default if gate.against is None else gate.against) is None:
+        remedy = Words("Name it in the gate, or set {against} for all gates.")
+        raise invalid(Code.MISSING_FIELD, loc, "does not say which candidate to hold to.", remedy)
+    own = None if gate.candidate is None else place_of(gate.candidate, names, (*loc, "candidate"))
+    against = place_of(name, names, (*loc, "against"))
+    if own == against:
+        cause = f"holds {show(name)} against itself."
         raise invalid(Code.CONFLICTING_FIELDS, (*loc, "against"), cause, "Name another candidate.")
-    if gate.margin is not None and gate.margin >= metric.high - metric.low:
-        cause = f"is {gate.margin:g}, but {metric.name} lies in {metric.low:g}..{metric.high:g}."
+    return [(i, against) for i in range(len(names)) if i != against and own in (None, i)]
+
+
+def _check_margin(margin: float | None, metric: Metric, loc: Location) -> None:
+    if margin is not None and margin >= metric.high - metric.low:
+        cause = f"is {margin:g}, but {metric.name} lies in {metric.low:g}..{metric.high:g}."
         remedy = "Give it in the score's own units: 0.01 is one point in a hundred."
-        raise invalid(Code.OUT_OF_RANGE, (*loc, "margin"), cause, remedy)
-    return Duel(gate, metric, names.index(gate.candidate), names.index(gate.against))
+        raise invalid(Code.OUT_OF_RANGE, loc, cause, remedy)
+
+
+def check_duels(
+    duels: Sequence[Duel], contest: Contest, slicings: Mapping[str, Slicing], limits: Limits
+) -> None:
+    """Limits the gates that need tests of their own, and the values that they may list."""
+    steps, values = 0.0, list[Any]()
+    for duel in (duel for duel in duels if not duel.is_whole):
+        own = [None] if duel.gate.slice is None else slicings[duel.gate.slice].values
+        rows, values = contest.sides[duel.candidate].rows, values + own
+        steps += _STEPS_A_ROW * len(rows) + _STEPS_A_TEST * len(own)
+        if (tested := resampled_rows(rows, [duel.metric])) is not None:
+            steps += 2 * contest.confidence.resamples * steps_a_resample(tested, len(own))
+        limits.check("max_work", steps, "steps of testing gates in each slice", ("gates",))
+    size = sum(len(str(value)) for value in values)
+    limits.check("max_answer_bytes", size, "bytes of slices' values in the answer", ("gates",))
+
+
+def judge_duels(
+    duels: Sequence[Duel], contest: Contest, classes: Classes, slicings: Mapping[str, Slicing]
+) -> list[PairedGateResult]:
+    """Every slice must pass by its own interval. To pass them all needs no adjustment."""
+
+    @lru_cache(maxsize=1)
+    def members(name: str | None) -> list[Ints]:
+        whole = [np.arange(len(contest.sides[0].rows))]
+        return whole if name is None else slicings[name].rows_by_value()
+
+    def differences(duel: Duel) -> Iterator[Difference | None]:
+        """None for a slice that is skipped."""
+        metric, scopes = duel.metric, members(duel.gate.slice)
+        if duel.is_whole:
+            yield contest.test(duel.candidate, duel.against, [metric])[metric.name]
+            return
+        views = [contest.sides[place].rows for place in (duel.candidate, duel.against)]
+        if duel.label is not None:
+            views = [rows.against_the_rest(duel.label) for rows in views]
+        skipped = _skipped(duel, views[0], classes, scopes)
+        for rows, skip in zip(scopes, skipped, strict=True):
+            if skip:
+                yield None
+                continue
+            ours, theirs = (Side.of(view.take(rows), metric) for view in views)
+            yield compare_sides(ours, theirs, [metric], contest.confidence)[metric.name]
+
+    results = []
+    for duel in duels:
+        values = [None] if duel.gate.slice is None else slicings[duel.gate.slice].values
+        results.append(_result(duel, list(zip(values, differences(duel), strict=True))))
+    return results
+
+
+def _skipped(duel: Duel, rows: Predictions, classes: Classes, scopes: list[Ints]) -> list[bool]:
+    if not duel.gate.skip_small:
+        return [False] * len(scopes)
+    classes = classes if duel.label is None else AGAINST_THE_REST
+    return [each.too_small for each in score_subsets(rows, classes, scopes, None, matrices=False)]
+
+
+def _result(duel: Duel, found: list[tuple[Any, Difference | None]]) -> PairedGateResult:
+    gate, metric, margin = duel.gate, duel.metric, duel.gate.margin or 0.0
+    judged = [(v, d, judge_no_worse(d, metric, margin)) for v, d in found if d is not None]
+
+    def standing(each: tuple[Any, Difference, str]) -> tuple[int, float]:
+        lead = each[1] if metric.higher_is_better else each[1].reversed()
+        return WORST_FIRST.index(each[2]), -inf if isnan(lead.low) else lead.low
+
+    judged.sort(key=standing)
+    # With every slice left out, nothing has been shown to pass.
+    _, worst, status = judged[0] if judged else (None, Difference(np.nan), INCONCLUSIVE)
+    return PairedGateResult(
+        **gate.model_dump(exclude={"margin"}),
+        margin=margin,
+        difference=or_null(worst.value),
+        low=or_null(worst.low),
+        high=or_null(worst.high),
+        test=worst.test,
+        status=status,
+        not_passed=None if gate.slice is None else [v for v, _, s in judged if s != PASSED],
+        skipped=[value for value, each in found if each is None] if gate.skip_small else None,
+    )
 
 
 def tie_warnings(results: Sequence[PairedGateResult]) -> list[Notice]:

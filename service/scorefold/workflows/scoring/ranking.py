@@ -1,16 +1,50 @@
 """The paired tests among many candidates, each made when it is first needed, and their ranking."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from scorefold.compute.inference.bootstrap import Confidence
 from scorefold.compute.inference.intervals import find_intervals
-from scorefold.compute.inference.paired import Side, compare_sides
+from scorefold.compute.inference.paired import Side, compare_sides, resampled_rows
 from scorefold.compute.inference.results import Difference
 from scorefold.compute.inference.standings import stand
+from scorefold.compute.metrics.evidence import Evidence, gather
 from scorefold.compute.metrics.metric import Metric
-from scorefold.compute.metrics.rows import Predictions
+from scorefold.compute.metrics.table import applicable
+from scorefold.context import Context
+from scorefold.errors import required
+from scorefold.limits import Limits
+from scorefold.tables.columns import Columns
+from scorefold.tables.pairing import in_order_of_ids
+from scorefold.tables.predictions import PredictionTable, read_predictions
 from scorefold.workflows.answers import or_null
+from scorefold.workflows.scoring.comparisons import check_distinct, find_metrics
+from scorefold.workflows.scoring.confidence import check_resampling, resolve_confidence
 from scorefold_schemas.changes import Ranked
+from scorefold_schemas.compare import CompareRequest
+
+_DEFAULTS = ("roc_auc", "roc_auc_ovr", "accuracy")
+# Working values: a test tallies two candidates at once, while all keep their columns.
+_CELLS_A_ROW, _CELLS_A_PREDICTION = 28, 2
+
+
+def read_candidates(
+    request: CompareRequest, columns: Columns, limits: Limits
+) -> dict[str, PredictionTable]:
+    y_true, given = required(columns.truth, "y_true"), required(columns.candidates, "candidates")
+    names = [candidate.name for candidate in given]
+    check_distinct(names, "candidates")
+    limits.check_rows(len(y_true), _CELLS_A_ROW + _CELLS_A_PREDICTION * len(names))
+    return dict(zip(names, read_predictions(columns, request, limits, request.top_k), strict=True))
+
+
+def shared_scores(evidence: Iterable[Evidence]) -> set[str]:
+    return set.intersection(
+        *({m.name for m in applicable(each) if m.has_input(each)} for each in evidence)
+    )
+
+
+def default_score(shared: Collection[str]) -> str:
+    return next((name for name in _DEFAULTS if name in shared), "accuracy")
 
 
 class Contest:
@@ -56,8 +90,18 @@ class Contest:
         return ranking
 
 
-def rank_predictions(
-    names: Sequence[str], rows: Sequence[Predictions], metric: Metric, confidence: Confidence
-) -> list[Ranked]:
-    """Best first. All `rows` have the same truths in the same order, and share their classes."""
-    return Contest([Side.of(each, metric) for each in rows], confidence).rank(names, metric)
+def rank_candidates(
+    request: CompareRequest, columns: Columns, context: Context
+) -> tuple[Metric, list[Ranked]]:
+    """A comparison's first score and its `ranking` alone, for any number of candidates."""
+    limits, confidence = context.limits, resolve_confidence(request.confidence, context.limits)
+    tables = read_candidates(request, in_order_of_ids(columns), limits)
+    rows = [table.predictions for table in tables.values()]
+    # One row shows which scores there are.
+    shared = shared_scores(gather(each.take(slice(1))) for each in rows)
+    metric = find_metrics(request.metrics or [default_score(shared)], shared)[0]
+    if (tested := resampled_rows(rows[0], [metric])) is not None:
+        # Each has its interval, and both sides of a test.
+        check_resampling(tested, confidence, limits, times=3 * len(rows))
+    contest = Contest([Side.of(each, metric) for each in rows], confidence)
+    return metric, contest.rank(list(tables), metric)

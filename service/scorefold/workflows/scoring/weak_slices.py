@@ -25,7 +25,6 @@ from scorefold.context import Context
 from scorefold.errors import invalid
 from scorefold.limits import Limits
 from scorefold.tables.columns import Columns
-from scorefold.tables.feature_table import Table
 from scorefold.tables.numbers import check_length
 from scorefold.tables.predictions import PredictionTable, read_predictions
 from scorefold.tables.search_features import SearchFeature, read_search_features
@@ -65,7 +64,7 @@ def find_weak_slices(
     metric = _find_metric(request.metric or _DEFAULT_METRIC, rows, evidence)
     table = columns.read_features(context.limits)
     check_length((table.field,), range(table.n_rows), scored.sampling.n_sent, "y_true")
-    _check_size(table, scored, metric, context.limits)
+    check_search(list(table.columns), scored, metric, context.limits, table.field)
     places = scored.sampling.keep(np.arange(table.n_rows))
     if (covered := rows.counted_in(metric.component)) is not None:
         rows, places = rows.among(metric.component), places[covered]
@@ -111,15 +110,23 @@ def _find_metric(name: str, rows: Predictions, evidence: Evidence) -> Metric:
     return metric
 
 
-def _check_size(table: Table, scored: PredictionTable, metric: Metric, limits: Limits) -> None:
-    rows, names = scored.predictions, list(table.columns)
+def check_search(
+    names: list[str],
+    scored: PredictionTable,
+    metric: Metric,
+    limits: Limits,
+    field: str,
+    times: int = 1,
+) -> None:
+    """Limits so many searches of the named features."""
+    rows = scored.predictions
     limits.check_rows(len(rows), _CELLS_A_ROW)
-    steps = most_steps(
+    steps = times * most_steps(
         len(rows), len(names), rows.n_classes if metric.component in _OF_LABELS else 1
     )
-    limits.check("max_work", steps, "steps of searching (rows x pairs of features)", (table.field,))
+    limits.check("max_work", steps, "steps of searching (rows x pairs of features)", (field,))
     # A slice names two features, in its conditions and again in its description.
-    longest = [max(names, key=len)] * MOST_SLICES
+    longest = [max(names, key=len, default="")] * MOST_SLICES * times
     check_results(limits, scored.classes.labels, [*names, *longest])
 
 
