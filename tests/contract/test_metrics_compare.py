@@ -162,7 +162,7 @@ def second(**fields):
     ("change", "loc"),
     [
         ({"candidates": [FIRST]}, ["candidates"]),
-        ({"candidates": [FIRST | {"name": str(i)} for i in range(11)]}, ["candidates"]),
+        ({"candidates": [FIRST | {"name": str(i)} for i in range(51)]}, ["candidates"]),
         ({"candidates": [FIRST, FIRST]}, ["candidates", 1]),
         (second(), ["candidates", 1, "y_pred"]),
         (second(y_score=[0.5]), ["candidates", 1, "y_score"]),

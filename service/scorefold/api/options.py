@@ -118,6 +118,11 @@ class MetricsOptions(_Decisions, _Scoring, _WorstRows, _Running, _Files, total=F
 class CompareOptions(_Scoring, _Features, _Running, _Files, total=False):
     metrics: Sequence[str] | None
     gates: Sequence[PairedGate] | None
+    against: str | None
+    ids: Column | None
+    changed_rows: int | None
+    features: Names | None
+    categorical: Names | None
 
 
 class ThresholdOptions(_Rows, _Classes, _Running, _Files, total=False):

@@ -114,9 +114,12 @@ class PairedGate(TypedDict, total=False):
     """The demand that one candidate is no worse than another."""
 
     metric: Required[str]
-    candidate: Required[str]
-    against: Required[str]
+    candidate: str
+    against: str
     margin: float
+    slice: str
+    label: Label
+    skip_small: bool
 
 
 class Candidate(TypedDict, total=False):

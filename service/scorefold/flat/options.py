@@ -79,7 +79,11 @@ def _text_form(name: str, field: FieldInfo) -> Option | None:
     elif name == "cross_slices":
         said, parse = "Columns to cross, as 'region x tier'.", lambda text: text.split(" x ")
     elif kind is PairedGate:
-        said = f"{said} Write 'roc_auc of NEW no worse than OLD by 0.01'."
+        said = (
+            f"{said} Write 'roc_auc of NEW no worse than OLD by 0.01', or with `against` just "
+            "'f1 no worse by 0.01'. 'for CLASS' may follow the score, and 'in each COLUMN' and "
+            "'skipping small' the margin."
+        )
         parse = parse_paired_gate
     elif name in ("gates", "constraints"):
         clauses = ", ".join(words for each, words in CLAUSES.items() if each in kind.model_fields)

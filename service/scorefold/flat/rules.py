@@ -24,9 +24,11 @@ _RULE = re.compile(
     rf"\s*{_SCORE}(\s+of\s+(?P<label>.+?))?\s*(?P<sign>[<>])=\s*(?P<bound>[-+]?{_NUMBER})"
     rf"(?P<before>{_ANY_OPTIONS})(,?\s+in each\s+(?P<slice>.+?))?(?P<after>{_ANY_OPTIONS})\s*"
 )
+_MARGIN = rf"\s+by\s+(more than\s+)?{_NUMBER}"
 _PAIRED_RULE = re.compile(
-    rf"\s*{_SCORE}\s+of\s+(?P<candidate>.+?)\s+no worse than\s+(?P<against>.+?)"
-    rf"(\s+by\s+(more than\s+)?(?P<margin>{_NUMBER}))?\s*"
+    rf"\s*{_SCORE}(\s+for\s+(?P<label>.+?))?(\s+of\s+(?P<candidate>.+?))?\s+no worse"
+    rf"(\s+than\s+(?P<against>.+?))?(?P<before>{_MARGIN})?(,?\s+in each\s+(?P<slice>.+?))?"
+    rf"(?P<after>{_MARGIN})?(?P<skip_small>,?\s+{_OPTIONS['skip_small']})?\s*"
 )
 # The patterns backtrack, and a query is anyone's to send.
 _LONGEST_RULE = 300
@@ -53,10 +55,20 @@ def _match(pattern: re.Pattern[str], rule: str, field: str, remedy: str) -> re.M
 def parse_paired_gate(rule: str) -> Fields:
     remedy = (
         "Write a score and two candidates, all in quotes: 'roc_auc of NEW no worse than OLD'. "
-        "A margin may follow, as 'by 0.01'."
+        "A margin may follow, as 'by 0.01', and then 'in each COLUMN' and 'skipping small'. "
+        "Where it is known what to hold to, 'f1 no worse by 0.01' will do. A class goes after the "
+        "score: 'recall for spam no worse'."
     )
     found = _match(_PAIRED_RULE, rule, "gates", remedy)
-    return found.groupdict() | {"margin": found["margin"] and float(found["margin"])}
+    gate: Fields = {name: value for name, value in found.groupdict().items() if value is not None}
+    if len(margins := [gate.pop(place) for place in ("before", "after") if place in gate]) > 1:
+        raise invalid(Code.INVALID_FIELD, ("gates",), f"has two margins in {show(rule)}.", remedy)
+    if margins:
+        gate["margin"] = float(margins[0].split()[-1])
+    if "candidate" in gate and gate.keys().isdisjoint(("against", "label")):
+        # As in 'recall of spam>=0.8': candidates are named in pairs.
+        gate["label"] = gate.pop("candidate")
+    return gate | ({"skip_small": True} if found["skip_small"] else {})
 
 
 def parse_bound(kind: type[BaseModel], field: str, rule: str) -> Fields:

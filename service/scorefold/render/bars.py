@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import isinf
 
 from scorefold.compute.metrics.table import METRICS
+from scorefold_schemas.changes import ChangedSlice
 from scorefold_schemas.compare import PairedGateResult
 from scorefold_schemas.uncertainty import Comparison
 
@@ -35,7 +36,9 @@ def of_score(name: str, values: Iterable[float | None] = ()) -> Scale:
     return Scale(low, high * 1.1 if isinf(metric.high) else high)
 
 
-def around_zero(comparisons: Iterable[Comparison | PairedGateResult], mark: float = 0) -> Scale:
+def around_zero(
+    comparisons: Iterable[Comparison | PairedGateResult | ChangedSlice], mark: float = 0
+) -> Scale:
     ends = (end for each in comparisons for end in (each.difference, each.low, each.high))
     reach = 1.05 * max((abs(end) for end in (*ends, mark) if end), default=1)
     return Scale(-reach, reach)

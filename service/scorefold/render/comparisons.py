@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from scorefold.compute.metrics.prominence import headline_scores
 from scorefold.render import bars, caveats, mistakes, scores
+from scorefold.render.changes import what_changed
 from scorefold.render.gates import direction, paired_gates
 from scorefold.render.models import fold_facts, named
 from scorefold.render.origin import Origin
@@ -75,7 +76,9 @@ def candidates(answer: CompareResponse, origin: Origin) -> Document:
         paired_gates(answer.gates, level_of(answer)),
         warnings,
         _standings(answer, compared),
+        _ranking(answer),
         _differences(answer),
+        *what_changed(answer),
         _slices(answer),
         *(block for each in found for block in _mistakes(each, each.name)),
         Figure("compared_curves", ([each.name for each in found], found)),
@@ -149,6 +152,33 @@ def _standings(answer: Answer, compared: Sequence[_Candidate]) -> Section:
     )
     table = Table(["Name", *columns], rows)
     return Section("standings", "Scores", [note if compared[0].intervals else None, table])
+
+
+def _ranking(answer: CompareResponse) -> Section | None:
+    """Of two candidates, their difference says it all."""
+    if len(ranking := answer.ranking or []) < 3:
+        return None
+    metric = answer.metrics[0]
+    scale = bars.of_score(metric, [end for each in ranking for end in (each.low, each.high)])
+    rows = [
+        Row(
+            [
+                *(Name(each.name), str(each.rank or ""), Number(each.score), Range(each)),
+                Bar(scale, each.score, each, ranking[0].score),
+                "yes" if each.tied_with_best else "no",
+                "" if each.p_adjusted is None else PValue(each.p_adjusted),
+            ],
+            faint=not each.tied_with_best,
+        )
+        for each in ranking
+    ]
+    columns: list[Column | str] = ["Name", "Rank", Column(Score(metric), "strong")]
+    columns += [f"{level_of(answer)} interval", BARS, Column("Tied with the best", "words"), "p"]
+    note = Note(
+        "A candidate is tied with the best unless a paired test shows it to be worse. Its p allows "
+        "for the best having been picked from many."
+    )
+    return Section("ranking", "Ranking", [note, Table(columns, rows, complete=True)])
 
 
 def _differences(answer: Answer) -> Section:

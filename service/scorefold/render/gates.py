@@ -30,7 +30,10 @@ def rule_of(gate: GateResult | PairedGateResult) -> str:
     """The gate as --gate spells it."""
     if isinstance(gate, PairedGateResult):
         margin = f" by {gate.margin:g}" if gate.margin else ""
-        return f"{gate.metric} of {gate.candidate} no worse than {gate.against}{margin}"
+        score = gate.metric + ("" if gate.label is None else f" for {label(gate.label)}")
+        scope = "" if gate.slice is None else f" in each {gate.slice}"
+        scope += " skipping small" if gate.skip_small else ""
+        return f"{score} of {gate.candidate} no worse than {gate.against}{margin}{scope}"
     sides = ((">=", gate.min), ("<=", gate.max))
     rule = " and ".join(f"{sign}{bound}" for sign, bound in sides if bound is not None)
     rule += " on interval" if gate.on_interval else ""
@@ -85,16 +88,18 @@ def paired_gates(results: Sequence[PairedGateResult] | None, level: str) -> Sect
         bar = Bar(bars.around_zero([gate], gate.margin), gate.difference, gate, mark)
         rule = Noted(Name(rule_of(gate), 400), direction(gate.metric))
         difference = Number(gate.difference, signed=True)
-        return Row([Status(gate.status), rule, difference, Range(gate, signed=True), bar])
+        slices = listed(gate.not_passed or (), 5), listed(gate.skipped or (), 3)
+        return Row([Status(gate.status), rule, difference, Range(gate, signed=True), bar, *slices])
 
     if not results:
         return None
     note = Note(
         "The candidate's score minus the other's. A gate passes if the whole interval is on the "
         "better side of the orange mark, fails if it is on the worse side, and otherwise cannot "
-        "tell."
+        "tell." + " Of slices, the worst is shown." * any(each.slice for each in results)
     )
     columns: list[Column | str] = ["Status", Column("Gate", "words prose")]
     columns += [Column("Difference", "strong"), f"{level} interval", BARS]
+    columns += [Column("Slices at fault", "words"), Column("Not judged", "words")]
     table = Table(columns, list(map(row, results)), complete=True)
     return Section("gates", "Gates", [note, table], not unmet(results))

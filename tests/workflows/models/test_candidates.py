@@ -185,7 +185,7 @@ COLUMNS = [{"name": name, "y_pred": NEW["class"]} for name in "ab"]
         ({"feature_names": ["amount", "years", "channel"]}, "missing_feature", ("X",)),
         ({"y_true": [0, 1] * 300}, "unknown_label", ("candidates", 0, "model")),
         ({"labels": ["ok", "bad"]}, "unknown_label", ("candidates", 0, "model")),
-        ({"candidates": COLUMNS}, "no_effect", ("X",)),
+        ({"candidates": [*COLUMNS, COLUMNS[0] | {"name": "third"}]}, "no_effect", ("X",)),
         ({"gates": [GATE | {"against": "x"}]}, "unknown_candidate", ("gates", 0, "against")),
         ({"gates": [GATE | {"against": "age"}]}, "conflicting_fields", ("gates", 0, "against")),
         ({"gates": [GATE | {"margin": 2}]}, "out_of_range", ("gates", 0, "margin")),

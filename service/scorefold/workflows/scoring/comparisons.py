@@ -10,7 +10,7 @@ from scorefold.compute.metrics.rows import Predictions
 from scorefold.errors import invalid
 from scorefold.wording import show
 from scorefold.workflows.answers import or_null
-from scorefold.workflows.scoring.metric_names import find_metric
+from scorefold.workflows.scoring.metric_names import check_directed, find_metric
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
 from scorefold_schemas.uncertainty import Comparison
@@ -25,7 +25,11 @@ def check_distinct(names: Sequence[str], field: str) -> None:
 
 def find_metrics(names: Sequence[str], available: Collection[str]) -> list[Metric]:
     check_distinct(names, "metrics")
-    return [find_metric(name, available, ("metrics", index)) for index, name in enumerate(names)]
+    places = (("metrics", index) for index in range(len(names)))
+    return [
+        check_directed(find_metric(name, available, loc), loc)
+        for name, loc in zip(names, places, strict=True)
+    ]
 
 
 def compare_pairs(

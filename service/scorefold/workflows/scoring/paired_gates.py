@@ -23,7 +23,7 @@ from scorefold.tables.slices import Slicing
 from scorefold.wording import Location, Words, show, show_some
 from scorefold.workflows.answers import or_null
 from scorefold.workflows.scoring.gates import WORST_FIRST, check_slice, class_of, of_one_class
-from scorefold.workflows.scoring.metric_names import find_metric
+from scorefold.workflows.scoring.metric_names import check_directed, find_metric
 from scorefold.workflows.scoring.ranking import Contest
 from scorefold.workflows.scoring.scopes import AGAINST_THE_REST
 from scorefold.workflows.scoring.subsets import score_subsets
@@ -80,6 +80,7 @@ def read_duels(
                 first = given[place].predictions.take(slice(1))
                 own = of_one_class(gate, first.against_the_rest(label or 0), index)
             metric = find_metric(gate.metric, own, (*loc, "metric"))
+            check_directed(metric, (*loc, "metric"))
             _check_margin(gate.margin, metric, (*loc, "margin"))
             named = gate.model_copy(update={"candidate": names[pair[0]], "against": names[pair[1]]})
             duels.append(Duel(named, metric, *pair, label))
