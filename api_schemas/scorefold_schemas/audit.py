@@ -17,7 +17,9 @@ class AuditEntry(BaseModel):
     action: str = Field(
         description="`create_model`, `delete_model`, `set_alias`, `delete_alias`, "
         "`create_dataset`, `delete_dataset`, `create_job`, `cancel_job`, `create_monitor`, "
-        "`change_monitor`, `erase_from_monitor`, `delete_monitor`, `create_key` or `revoke_key`. "
+        "`change_monitor`, `erase_from_monitor`, `delete_monitor`, "
+        "`create_share_link`, `revoke_share_link`, "
+        "`create_key` or `revoke_key`. "
         "Webhooks have `create_webhook` and `delete_webhook`. The set may grow."
     )
     target: str = Field(description="What it was done to: `name:3`, `name@alias`, an id or a name.")

@@ -82,7 +82,7 @@ class Code(StrEnum):
         "`y_true` is constant, so `r2` and `explained_variance` count as 1 or 0."
     )
     CROSS_SITE_REQUEST = auto(), 403, (
-        "Another site's page made a browser call a service that has no keys."
+        "Another site's page made a browser call the service without a key."
     )
     DATASET_CHANGED = auto(), 409, (
         "A part of a folder was added, removed or rewritten since it was listed."
@@ -151,6 +151,9 @@ class Code(StrEnum):
     INFEASIBLE = auto(), WARNING, "No threshold keeps the constraints."
     INTERNAL_ERROR = auto(), 500, "A bug. The log has it under the answer's `X-Request-ID`."
     INVALID_CELL = auto(), 422, "A feature's value is not a number, a string, a boolean or `null`."
+    INVALID_CSRF_TOKEN = auto(), 403, (
+        "A browser sent a change without the token of the page that it came from."
+    )
     INVALID_FIELD = auto(), 422, "A field has the wrong type, or a value that it does not take."
     INVALID_GZIP = auto(), 400, "The body is marked as gzip, but is not whole, valid gzip."
     INVALID_ID = auto(), 422, "An id is not an integer, or text of 1 to 200 bytes."
@@ -367,6 +370,7 @@ class Code(StrEnum):
         "As a warning: The scores rank the truth backwards beyond chance."
     )
     SHAPE_MISMATCH = auto(), 422, "A matrix does not have one column for each class or feature."
+    SHARE_LINK_NOT_FOUND = auto(), 404, "The share link has expired, was revoked, or never was."
     SHUTTING_DOWN = auto(), 503, (
         "The server is stopping, and the request outlasted `SCOREFOLD_DRAIN_SECONDS`."
     )

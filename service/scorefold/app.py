@@ -6,6 +6,8 @@ from typing import Any
 
 from fastapi import FastAPI
 
+from scorefold.console import routes as console
+from scorefold.console.shell import refuse
 from scorefold.context import Context
 from scorefold.jobs.runner import Runner
 from scorefold.jobs.sender import Sender
@@ -33,7 +35,19 @@ from scorefold.web.proxy import HeadAsGet, RootPath, check_unambiguous
 from scorefold.web.route import Route
 from scorefold.workers.pool import Pool
 
-_ROUTES = (operations, metrics, models, monitors, files, jobs, webhooks, reports, probes, pages)
+_ROUTES = (
+    operations,
+    metrics,
+    models,
+    monitors,
+    files,
+    jobs,
+    webhooks,
+    reports,
+    probes,
+    pages,
+    console,
+)
 
 
 class _Api(FastAPI):
@@ -83,7 +97,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     answer_errors_as_problems(app)
     routes = _routes()
     start_counters(routes)
-    app.add_middleware(AccessControl, settings=context.settings, keys=keys, routes=routes)
+    app.add_middleware(
+        AccessControl, settings=context.settings, keys=keys, routes=routes, as_page=refuse
+    )
     app.add_middleware(Observation)
     app.add_middleware(HeadAsGet)
     app.add_middleware(RootPath, root=context.settings.root_path)

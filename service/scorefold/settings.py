@@ -55,6 +55,8 @@ class Settings(BaseSettings):
     """Keys with the role `write`, in ASCII."""
     read_only_api_keys: SecretStr = SecretStr("")
     """Keys with the role `read`."""
+    sign_in_seconds: Seconds = 14 * 86_400
+    """How long a browser stays signed in to the console."""
     allow_anonymous: bool = False
     """Whether to listen beyond loopback without keys."""
     allowed_hosts: str = ""

@@ -1,5 +1,7 @@
 """Aliases: movable names for one version of a model."""
 
+from collections.abc import Collection
+
 from sqlalchemy import ColumnElement, Connection
 
 from scorefold.errors import ConflictError, NotFoundError
@@ -66,8 +68,11 @@ class AliasStore:
         return Alias(**row._asdict())
 
     def of_name(self, name: str) -> list[Alias]:
+        return self.of_names([name])
+
+    def of_names(self, names: Collection[str]) -> list[Alias]:
         with self._project.reading() as connection:
-            rows = connection.execute(self._records().where(aliases.c.name == name))
+            rows = connection.execute(self._records().where(aliases.c.name.in_(names)))
             # PostgreSQL's order would depend on its locale.
             return sorted((Alias(**row._asdict()) for row in rows), key=lambda record: record.alias)
 

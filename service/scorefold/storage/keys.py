@@ -11,7 +11,7 @@ from scorefold.callers import Caller
 from scorefold.errors import ConflictError, NotFoundError
 from scorefold.storage.database import Database
 from scorefold.storage.project import Project
-from scorefold.storage.schema import api_keys
+from scorefold.storage.schema import api_keys, share_links
 from scorefold.wording import show
 from scorefold_schemas.codes import Code
 
@@ -63,6 +63,8 @@ class KeyStore:
             project = self._project(owner)
             revoked = project.update(api_keys).values(revoked_at=project.now(connection))
             connection.execute(revoked.where(*_in_use(name)))
+            # They open nothing without their key, and should not be listed as if they did.
+            connection.execute(project.delete(share_links).where(share_links.c.key == name))
             project.record(connection, "revoke_key", name)
 
     def all(self) -> list[KeyRecord]:

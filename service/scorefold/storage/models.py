@@ -9,7 +9,7 @@ from math import inf
 from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, Connection
+from sqlalchemy import ColumnElement, Connection, func
 
 from scorefold.errors import ConflictError, NotFoundError
 from scorefold.storage.aliases import AliasStore, is_alias
@@ -137,6 +137,20 @@ class ModelStore:
         with self._project.reading() as connection:
             rows, last = newest_first(connection, query, models, before, limit)
         return [ModelRecord(*row[1:]) for row in rows], last
+
+    def newest_versions(
+        self, containing: str, before: int | None, limit: int
+    ) -> tuple[list[ModelRecord], list[int], int | None]:
+        """A page with each name's newest version, how many each has, and the next `before`."""
+        known_as = func.coalesce(models.c.name, models.c.id)
+        summed = func.max(models.c.sequence).label("newest"), func.count().label("versions")
+        names = self._project.select(models, *summed).group_by(known_as)
+        groups = names.where(known_as.icontains(containing, autoescape=True)).subquery()
+        query = self._project.select(models, models.c.sequence, groups.c.versions, *_RECORD_COLUMNS)
+        query = query.join(groups, groups.c.newest == models.c.sequence)
+        with self._project.reading() as connection:
+            rows, last = newest_first(connection, query, models, before, limit)
+        return [ModelRecord(*row[2:]) for row in rows], [row.versions for row in rows], last
 
     def delete(self, ref: str) -> None:
         with self._project.writing() as connection:

@@ -1,5 +1,6 @@
 """The keys that this process knows: those of the settings, and a fresh copy of the stored ones."""
 
+import hmac
 from contextlib import suppress
 from math import inf
 from threading import Event, Thread
@@ -8,12 +9,13 @@ from typing import NamedTuple
 
 from pydantic import SecretStr
 
-from scorefold.callers import Caller
+from scorefold.callers import ANONYMOUS, Caller
 from scorefold.context import Context
 from scorefold.errors import UnavailableError
 from scorefold.operations import ROLES, Access
 from scorefold.settings import split_list
 from scorefold.storage.keys import KeyRecord, KeyStore, digest_of
+from scorefold.storage.tokens import seal, seal_of_sign_in
 
 _REFRESH_SECONDS = 1
 # A revoked key must be refused within five seconds, so no older copy is trusted.
@@ -21,8 +23,14 @@ _TRUSTED_SECONDS = 4
 
 
 class Grant(NamedTuple):
+    """`digest` is the key's hash, and empty where the service has no keys."""
+
     caller: Caller
     access: Access
+    digest: str
+
+
+WITHOUT_KEYS = Grant(ANONYMOUS, ROLES["write"], "")
 
 
 class _Stored(NamedTuple):
@@ -32,14 +40,14 @@ class _Stored(NamedTuple):
 
 
 def _grants(keys: SecretStr, setting: str, access: Access) -> dict[str, Grant]:
-    listed = enumerate(split_list(keys.get_secret_value()), start=1)
-    return {digest_of(k.encode()): Grant(Caller(f"({setting} {n})"), access) for n, k in listed}
+    digests = (digest_of(key.encode()) for key in split_list(keys.get_secret_value()))
+    return {d: Grant(Caller(f"({setting} {n})"), access, d) for n, d in enumerate(digests, start=1)}
 
 
 def _grant(key: KeyRecord) -> Grant:
     # A role of a later release gets nothing.
     access = ROLES.get(key.role, Access.OPEN)
-    return Grant(Caller(key.name, key.project, may_read=Access.READ in access), access)
+    return Grant(Caller(key.name, key.project, may_read=Access.READ in access), access, key.digest)
 
 
 class KeyRing:
@@ -59,6 +67,25 @@ class KeyRing:
     def find(self, key: bytes) -> Grant | None:
         digest = digest_of(key)
         return self._fixed.get(digest) or self._stored.grants.get(digest)
+
+    def behind(self, token: str, sealed: str) -> Grant | None:
+        """The key that a token was made with, if it is still in force. May wait for the store."""
+        if self.must_refresh(token.encode()):
+            self.refresh()
+        grants = (
+            (self._stored.grants | self._fixed).values() if self.are_required else [WITHOUT_KEYS]
+        )
+        return next((g for g in grants if hmac.compare_digest(seal(token, g.digest), sealed)), None)
+
+    def of_browser(self, cookie: str | None) -> Grant | None:
+        """What a browser with this cookie may do. May wait for the store."""
+        if self.must_refresh(None):
+            self.refresh()
+        if not self.are_required:
+            return WITHOUT_KEYS
+        if cookie is None or (sealed := seal_of_sign_in(self._context.database, cookie)) is None:
+            return None
+        return self.behind(cookie, sealed)
 
     def must_refresh(self, key: bytes | None) -> bool:
         """Whether the stored keys must be read again first.

@@ -40,6 +40,7 @@ from scorefold.wording import Words
 from scorefold.workflows.jobs import queueing
 from scorefold.workflows.monitors.capacity import check_backlog, check_room, check_slices
 from scorefold.workflows.monitors.definition import parse
+from scorefold.workflows.monitors.standings import without_slice_values
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
 from scorefold_schemas.jobs import Job
@@ -153,6 +154,8 @@ def _store(
     changed: dict[str, Any] = {}
     known, number = Inventory.parse(monitor.inventory), monitor.changes + 1
     inventory = known.adding(batch.inventory, number)
+    if kind == ERASURE and monitor.state is not None:
+        changed["state"] = without_slice_values(monitor.state)
     if kind == PREDICTIONS:
         oldest, today = batch.rows["time"].to_numpy().min(), micros(now) // DAY
         if oldest < monitor.expired_before:

@@ -14,7 +14,7 @@ from scorefold_schemas.codes import Code
 from scorefold_schemas.monitors import Monitor, MonitorPage, MonitorQuery
 
 # A refresh that works is late by seconds.
-_STALE_AFTER = timedelta(minutes=15)
+STALE_AFTER = timedelta(minutes=15)
 
 
 def describe(record: MonitorRecord) -> Monitor:
@@ -31,7 +31,7 @@ def describe(record: MonitorRecord) -> Monitor:
 
 def _as_of(record: MonitorRecord, now: datetime) -> Monitor:
     monitor = describe(record)
-    if monitor.alerts and now - record.stale_at > _STALE_AFTER:
+    if monitor.alerts and now - record.stale_at > STALE_AFTER:
         message = (
             f"`status` has waited for a refresh since {record.stale_at:%Y-%m-%d %H:%M} UTC. Read "
             "the alerts for the present one, and check that some server runs jobs, and its log."

@@ -30,6 +30,7 @@ from scorefold.workflows.monitors.capacity import backlog_bytes
 from scorefold.workflows.monitors.history import FOREVER, History, Span
 from scorefold.workflows.monitors.news import News
 from scorefold.workflows.monitors.readings import Readings
+from scorefold.workflows.monitors.standings import OPEN, open_episodes
 from scorefold.workflows.monitors.window_cache import (
     CATCHING_UP,
     READINGS,
@@ -213,7 +214,7 @@ def _refresh(name: str, context: Context, patience: float) -> Write:
                 if not _expire(cache, context):
                     readings = cache.readings(FOREVER)
                     found = judge(history, readings, FOREVER)
-                    state = orjson.dumps(_state(readings, found)).decode()
+                    state = orjson.dumps(_state(history, readings, found)).decode()
                     _drop_old_slices(cache, context)
                     break
             except UnavailableError as error:
@@ -248,18 +249,21 @@ def _next_change(history: History) -> int:
 
 
 def _slice_counts(alert: AlertState) -> dict[str, int]:
-    """How many slices have each status. Not which: an erasure would have to find them here."""
+    """How many slices have each status."""
     listed = {"failed": alert.failed, "inconclusive": alert.inconclusive}
     return {status: len(values) for status, values in listed.items() if values is not None}
 
 
-def _state(readings: Sequence[tuple[Span, Readings]], found: Alerts) -> dict[str, Any]:
+def _state(
+    history: History, readings: Sequence[tuple[Span, Readings]], found: Alerts
+) -> dict[str, Any]:
     """The monitor's state, in the terms of `scorefold.telemetry`."""
     shown = {"metric", "slice", "status", "evidence", "bound"}
     state: dict[str, Any] = {
         "status": min((each.status for each in found.alerts), key=WORST_FIRST.index, default=None),
         "alerts": [
-            each.model_dump(include=shown) | {"slices": _slice_counts(each)}
+            each.model_dump(include=shown)
+            | {"slices": _slice_counts(each), OPEN: open_episodes(each, history.monitor)}
             for each in found.alerts
         ],
         "unmatched_truth": found.unmatched_truth,

@@ -1,0 +1,1 @@
+"""The console: pages under /ui, for what a project has stored."""
