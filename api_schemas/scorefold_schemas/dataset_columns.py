@@ -39,7 +39,7 @@ def stored_model() -> Any:
 
 class DatasetJoin(Request):
     id: str = Field(description="Another dataset, such as one that holds the truth.")
-    on: str = Field(description="The column that identifies a row in both.")
+    on: str | None = optional("The column that identifies a row in both. Default: by position.")
 
 
 class WholeDataset(Request):

@@ -18,10 +18,19 @@ def test_files_are_joined_and_gaps_dropped(scorefold, two_files):
     assert {"rows_dropped", "unmatched_rows"} <= {each["code"] for each in answer["warnings"]}
 
 
+def test_files_without_a_key_are_paired_by_position(scorefold, tmp_path):
+    (tmp_path / "said.txt").write_text("2\n0\n1\n3\n4\n")
+    (tmp_path / "true.txt").write_text("2\n0\n1\n4\n3\n")
+    line = "metrics said.txt --join true.txt --y-true c0 --y-pred c0 --by-position --json"
+    assert scorefold(line).json["scores"]["accuracy"] == 0.6
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ("--join truth.txt", "--on: is needed"),
+        ("--join truth.txt", "give --by-position"),
+        ("--by-position", "--by-position: has no effect"),
+        ("--join truth.txt --by-position", "has 5 rows, but the joined one 4"),
         ("--on id", "--on: has no effect"),
         ("--join truth.txt --on key", '--on: is "key"'),
         ("--join truth.txt --on id --html truth.txt", "Is the input"),

@@ -300,6 +300,15 @@ def test_truth_in_another_table(client):
     assert "2 of 55 in the first" in counts and "5 of 58 in the joined" in counts
 
 
+def test_a_join_without_a_key_goes_by_position_unless_ids_say_otherwise(client):
+    first, roles = "id,p\n1,1\n2,1\n3,0\n", {"on": None, "y_true": "y", "y_pred": "p"}
+    for other in ("y\n1\n0\n0\n", "id,y\n1,1\n2,0\n3,0\n"):
+        answer = post(client, "/metrics", joined(client, first, other, **roles))
+        assert answer["confusion_matrix"] == [[1, 1], [0, 1]]
+    refusal = post(client, "/metrics", joined(client, first, "id,y\n3,0\n2,0\n1,1\n", **roles), 422)
+    assert refusal["code"] == "unmatched_rows" and 'column "id"' in refusal["detail"]
+
+
 def test_where_both_have_a_name_the_truth_is_the_joined_tables(client):
     first, other = "id,y\n1,1\n2,1\n3,1\n", "id,y\n3,0\n2,0\n1,1\n"
     answer = post(client, "/metrics", joined(client, first, other, y_true="y", y_pred="y"))

@@ -18,7 +18,7 @@ _IN_PYTHON = {
     "data": "The table whose columns other arguments name: a data frame, the path of a file or of "
     "a folder of Parquet files, or on a `Client` a stored dataset.",
     "join": "A second file, whose columns are added to those of the file `data`.",
-    "on": "The column by which the rows of `join` are matched.",
+    "on": "The column by which the rows of `join` are matched. Default: by position.",
     "X": "The features, as a data frame or a 2-D array.",
     "slices": "What to break the scores down by: names of columns of `data`, a dict of columns, "
     "or a data frame.",

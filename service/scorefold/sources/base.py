@@ -89,7 +89,11 @@ class InMemory(TableSource):
         return self.table, None
 
 
-def joined(other: Source, on: str, loc: Location) -> Join:
+def describe_join(other: str, on: str | None) -> dict[str, str]:
+    return {"Joined with": other} | ({"Paired": "by position"} if on is None else {"On": on})
+
+
+def joined(other: Source, on: str | None, loc: Location) -> Join:
     return Join(replace(other, title="the joined table"), on, loc)
 
 

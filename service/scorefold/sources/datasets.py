@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from scorefold.context import Context
 from scorefold.errors import ScorefoldError, TooSlowError, invalid
-from scorefold.sources.base import ROW_FIELDS, Lists, RowSource, TableSource, joined
+from scorefold.sources.base import ROW_FIELDS, Lists, RowSource, TableSource, describe_join, joined
 from scorefold.sources.links import linked_folder, url_of
 from scorefold.sources.paths import Parts
 from scorefold.tables.externals import OUTPUTS
@@ -55,7 +55,7 @@ class Stored(TableSource):
                 raise invalid(Code.CONFLICTING_FIELDS, (field,), cause, "Send one of them.")
 
     def describe(self, request: BaseModel) -> dict[str, str]:
-        joins = {} if self.join is None else {"Joined with": self.join.id, "On": self.join.on}
+        joins = {} if self.join is None else describe_join(self.join.id, self.join.on)
         return {"Dataset": self.id} | joins
 
     def as_parts(self, request: BaseModel, context: Context) -> Parts | None:

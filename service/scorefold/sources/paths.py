@@ -8,9 +8,9 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from scorefold.context import Context
-from scorefold.errors import invalid, no_effect
+from scorefold.errors import no_effect
 from scorefold.limits import NoLimits
-from scorefold.sources.base import TableSource, joined
+from scorefold.sources.base import TableSource, describe_join, joined
 from scorefold.storage.places import Disk
 from scorefold.tables.files.binding import column_names
 from scorefold.tables.files.folder import Folder, open_folder
@@ -18,7 +18,6 @@ from scorefold.tables.files.join import Join
 from scorefold.tables.files.reader import open_either, refuse_idle_options
 from scorefold.tables.files.source import Source
 from scorefold.wording import Words
-from scorefold_schemas.codes import Code
 from scorefold_schemas.files import ReadOptions
 from scorefold_schemas.roles import Roles
 
@@ -28,17 +27,20 @@ _CELLS_A_ROW = 3
 
 @dataclass(frozen=True)
 class Files(TableSource):
-    """A file, and perhaps another whose rows `join` it `on` a column. Both take the `options`."""
+    """A file, and perhaps another whose rows `join` it, `on` a column or by position.
+
+    Both take the `options`.
+    """
 
     path: Path
     options: ReadOptions
     join: Path | None = None
-    on: str = ""
+    on: str | None = None
     # For a report, where the path is a temporary one.
     name: str | None = None
 
     def open(self, context: Context, stack: ExitStack) -> tuple[Source, Join | None]:
-        wanted = [self.on] if self.join else column_names(self.roles)
+        wanted = [self.on] if self.on else column_names(self.roles)
         opened = [
             stack.enter_context(open_either(path, self.options, context.settings, wanted))
             for path in filter(None, (self.path, self.join))
@@ -48,7 +50,7 @@ class Files(TableSource):
         return tables[0], None if self.join is None else joined(tables[1], self.on, ("on",))
 
     def describe(self, request: BaseModel) -> dict[str, str]:
-        joins = {} if self.join is None else {"Joined with": _name(self.join), "On": self.on}
+        joins = {} if self.join is None else describe_join(_name(self.join), self.on)
         return {"File": self.name or _name(self.path)} | joins
 
 
@@ -79,12 +81,8 @@ def open_path(
     """A file or a folder on the caller's own machine, as yet without roles."""
     if join is None and on is not None:
         raise no_effect(("on",), Words("without {join}"))
-    if join is not None and on is None:
-        raise invalid(
-            Code.MISSING_FIELD, ("on",), Words("is needed with {join}, to pair the rows.")
-        )
     if path.is_file():
-        return Files(path, options, join, on or "", roles=Roles())
+        return Files(path, options, join, on, roles=Roles())
     for name, value in (*options, ("join", join)):
         if value is not None and path.is_dir():
             raise no_effect((name,), "on a folder of Parquet files")

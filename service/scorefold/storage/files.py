@@ -39,8 +39,11 @@ def failing_as(verb: str, setting: str) -> Iterator[None]:
         raise UnavailableError(Code.STORAGE_UNAVAILABLE, cause, f"Check {setting}.") from None
 
 
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
+def _sync_folder(path: Path) -> None:
+    # Windows cannot open a folder, and journals a renaming by itself.
+    if not hasattr(os, "O_DIRECTORY"):
+        return
+    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
     try:
         os.fsync(descriptor)
     finally:
@@ -62,9 +65,10 @@ class Folder:
             self.path.mkdir(parents=True, exist_ok=True)
             with partial.open("wb") as file:
                 copyfileobj(content, file)
-            _sync(partial)
+                file.flush()
+                os.fsync(file.fileno())
             partial.replace(self.path / name)
-            _sync(self.path)
+            _sync_folder(self.path)
 
     def open(self, name: str) -> BinaryIO | None:
         with failing_as("read", self.setting), suppress(FileNotFoundError):

@@ -160,7 +160,9 @@ def append_predictions(
         if "times" not in roles and not timing.now:
             refuse_unused_times(source, roles)
     if file.join is not None and "y_true" not in named:
-        with Reader(replace(file, path=file.join, join=None, on=None), None).opened([]) as source:
+        with Reader(
+            replace(file, path=file.join, join=None, on=None, by_position=False), None
+        ).opened([]) as source:
             roles |= plainly_named(source, ["y_true"])
     if "times" not in roles and timing.zone is not None:
         raise no_effect(("time_zone",), "without --times")

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from scorefold.cli.commands.options import Json
+from scorefold.cli.commands.platform import require_posix
 from scorefold.cli.views.streams import print_json, print_text
 from scorefold.errors import InvalidInputError
 from scorefold_schemas.codes import Code
@@ -22,6 +23,7 @@ def migrate(
     Stop the service first. The copy is checked, and the source is left as it is. After an
     interruption, run it again.
     """
+    require_posix("migrate")
     import orjson
 
     from scorefold.context import Context

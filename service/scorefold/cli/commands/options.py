@@ -56,6 +56,9 @@ class InputFile:
         Path | None, Option(metavar="FILE", help="Add another file's columns, such as the truth.")
     ] = None
     on: Annotated[str | None, column("With --join: identifies a row in both files.")] = None
+    by_position: Annotated[
+        bool, Option("--by-position", help="With --join: both files have the same rows, in order.")
+    ] = False
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,17 @@ Chooser = Callable[[Flags, "Reader"], Flags]
 _JSON_ONLY = ("curves", "return_predictions")
 
 
+def _check_pairing(file: InputFile) -> None:
+    """A flag that was forgotten must not pair the rows by position."""
+    if file.by_position and (file.join is None or file.on is not None):
+        raise no_effect(("by_position",), "without --join, or beside --on")
+    if file.join is not None and file.on is None and not file.by_position:
+        remedy = "If both files have the same rows in the same order, give --by-position."
+        raise invalid(
+            Code.MISSING_FIELD, ("on",), "is needed with --join, to pair the rows.", remedy
+        )
+
+
 class Reader:
     """Checks the files, their options and the file to write, `out`, as soon as it is made."""
 
@@ -46,6 +57,7 @@ class Reader:
             if path != file.path or not path.is_dir():
                 check_input(path)
             check_output(out, path)
+        _check_pairing(file)
         options = {k: v for k, v in given(file).items() if k in ReadOptions.model_fields}
         self._source = open_path(file.path, ReadOptions(**options), file.join, file.on)
 

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Annotated, Final
 import typer
 
 from scorefold.callers import COMMAND
+from scorefold.cli.commands.platform import require_posix
 from scorefold.errors import InvalidInputError
 from scorefold_schemas.codes import Code
 
@@ -75,6 +76,7 @@ def serve(
     # Imports leave no garbage to speak of. `app_for_this_process` turns collection on again.
     gc.disable()
     # Imported here so that --help answers at once.
+    require_posix("serve")
     import uvicorn
 
     from scorefold.context import Context

@@ -96,7 +96,7 @@ class Binding:
         self._tables: list[tuple[Source, Any]] = [(source, None)]
         self._warnings, self._keys = list(source.warnings), set[str]()
         if join is not None:
-            pairs = pair_rows(source, join)
+            pairs = pair_rows(source, join, column_names(roles.only(*_TRUTH, *OUTPUTS)))
             self._tables = list(zip((source, join.other), pairs.rows, strict=True))
             self._warnings += [*join.other.warnings, *pairs.warnings]
             self._keys = set(pairs.keys)

@@ -1,7 +1,8 @@
-"""Pairing the rows of two tables by a key."""
+"""Pairing the rows of two tables, by a key or by position."""
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,10 +22,10 @@ from scorefold_schemas.codes import Code
 
 @dataclass(frozen=True)
 class Join:
-    """A second table, `other`, matched `on` a column. `loc` is where a request names it."""
+    """A second table, `other`, matched `on` a column or else by position. `loc` is that of `on`."""
 
     other: Source
-    on: str
+    on: str | None
     loc: Location
 
 
@@ -32,14 +33,17 @@ class Join:
 class Pairs:
     """The key's name in each table, and each table's paired rows, in the order of the first."""
 
-    keys: tuple[str, str]
+    keys: tuple[str, ...]
     rows: tuple[Ints, Ints]
     warnings: list[Notice]
 
 
-def pair_rows(source: Source, join: Join) -> Pairs:
+def pair_rows(source: Source, join: Join, scored: Collection[str] = ()) -> Pairs:
+    """`scored` names the columns of truth and outputs, which may well differ between the tables."""
+    if join.on is None:
+        return _by_position(source, join, scored)
     tables = source, join.other
-    (name, keys), (other_name, other_keys) = (_keys(table, join) for table in tables)
+    (name, keys), (other_name, other_keys) = (_keys(table, join.on, join.loc) for table in tables)
     if keys.type != other_keys.type:
         keys, other_keys = keys.cast(pa.large_string()), other_keys.cast(pa.large_string())
     partners = pc.index_in(keys, other_keys, skip_nulls=True)
@@ -63,6 +67,37 @@ def pair_rows(source: Source, join: Join) -> Pairs:
     if ours and theirs:
         warnings += near_misses(keys, other_keys, join.loc)
     return Pairs((name, other_name), (rows, to_numpy(partners.drop_null())), warnings)
+
+
+def _by_position(source: Source, join: Join, scored: Collection[str]) -> Pairs:
+    other = join.other
+    if source.n_rows != other.n_rows:
+        cause = f"The first table has {source.n_rows:,} rows, but the joined one {other.n_rows:,}."
+        remedy = Words("Give both the same rows in the same order, or pair them by a key in {on}.")
+        raise InvalidInputError(Code.LENGTH_MISMATCH, cause, remedy, source.loc)
+    taken, doubts = set(map(source.find, scored)), list[Notice]()
+    for name in (name for name in source.names if name not in taken):
+        if (other_name := other.find(name)) is not None:
+            keys = source.values(name, as_key), other.values(other_name, as_key)
+            doubts += _out_of_step(name, *keys, join.loc)
+    rows = np.arange(source.n_rows)
+    return Pairs((), (rows, rows), doubts[:1])
+
+
+def _out_of_step(name: str, keys: Array, other_keys: Array, loc: Location) -> list[Notice]:
+    """A doubt about a column that names each row in both tables, but not in the same order."""
+    if "list" in map(kind_of, (keys, other_keys)) or len(pc.unique(keys)) < len(keys):
+        return []
+    partners = pc.index_in(keys.cast(pa.large_string()), other_keys.cast(pa.large_string()))
+    moved = pc.not_equal(partners, np.arange(len(keys)))
+    if 2 * partners.null_count > len(keys) or first_row(moved) is None:
+        return []
+    words = Words(
+        "Both tables have the column {name}, whose values tell the rows apart, but in another "
+        "order. By position, the wrong rows would be paired. Set {on} to it.",
+        name=show(name),
+    )
+    return [Doubt(Code.UNMATCHED_ROWS, words, loc)]
 
 
 def near_misses(keys: Array, other_keys: Array, loc: Location) -> list[Notice]:
@@ -89,9 +124,9 @@ def _plain_keys(keys: Array) -> Array:
     return pc.replace_substring_regex(folded, r"^0*([0-9]+?)(\.0+)?$", r"\1")
 
 
-def _keys(table: Source, join: Join) -> tuple[str, Array]:
-    if (name := table.find(join.on)) is None:
-        raise table.unknown(join.on, join.loc)
+def _keys(table: Source, on: str, loc: Location) -> tuple[str, Array]:
+    if (name := table.find(on)) is None:
+        raise table.unknown(on, loc)
     keys = table.values(name, as_key)
     if kind_of(keys) == "list":
         place, remedy = table.place(None, name), "Join on numbers or text."
