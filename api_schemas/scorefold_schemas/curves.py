@@ -52,6 +52,8 @@ class RiskCurve(BaseModel):
 
 class ClassCurves(BaseModel):
     label: Label = Field(description="The class, against the rest.")
+    positives: Double | None = optional("Its rows, or their weight. Times `tpr`, those found.")
+    negatives: Double | None = optional("The other rows. Times `fpr`, the false alarms.")
     roc: RocCurve | None = Field(description="Null unless the class and another both occur.")
     precision_recall: PrecisionRecallCurve | None = Field(description="Null if it does not occur.")
     lift: LiftCurve | None = Field(description="Null if it does not occur.")

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 ODD_TEXT = ["<script>alert(1)</script>", '"><img src=x>', "$x^$", "_first", "{{ 7 * 7 }}", "猫&狗"]
-_VOID = {"meta", "link", "img"}
+_VOID = {"meta", "link", "img", "input", "source"}
 
 
 def two_classes(rows=300):

@@ -168,6 +168,8 @@ def test_a_ga2m_shows_each_shape_and_each_pair(context, classes):
     X = [[n % 7, ODD_TEXT[n % 4], n // 30] for n in range(60)]
     request = TrainRequest(X=X, y=y, feature_names=ODD_TEXT[:3], estimator={"algorithm": "ga2m"})
     model = TRAIN(request, context)
+    for pair in model.pairs:
+        pair.weight = 9
     root = Page(reports.model_report(model.model_dump(mode="json"))).root
     shapes, pairs = (root.find(f".//section[@class='terms {k}']") for k in ("shapes", "pairs"))
     assert [len(shapes.findall(f".//{tag}")) for tag in ("img", "table")] == [2, 1]

@@ -1,6 +1,6 @@
 """The layouts of a cross-validation and of a stored model."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from scorefold.compute.folds.splits import GROUPED
 from scorefold.compute.metrics.prominence import headline_scores
@@ -13,12 +13,15 @@ from scorefold.render.sections import (
     BARS,
     Bar,
     Block,
+    Cell,
     Column,
     Document,
     Facts,
     Figure,
+    Folded,
     Limit,
     Line,
+    Lines,
     Name,
     Note,
     Number,
@@ -27,10 +30,12 @@ from scorefold.render.sections import (
     Table,
     listed,
 )
+from scorefold.render.terms import Term, directions, heaviest_terms, pairs_that_matter, partners
 from scorefold.render.text import amount, choice, options
 from scorefold.render.verdicts import models as verdicts
+from scorefold.render.words import counted, joined
 from scorefold_schemas.cv import CvResponse
-from scorefold_schemas.models import Model, Validation
+from scorefold_schemas.models import Feature, Model, Validation
 
 
 def named(title: str, values: Mapping[str, str]) -> Facts:
@@ -101,7 +106,7 @@ def ref_of(stored: Model) -> str:
 
 def model(stored: Model, origin: Origin) -> Document:
     doubts, warnings = caveats.split(stored.warnings)
-    found = stored.validation
+    found, terms = stored.validation, heaviest_terms(stored)
     more = {
         "Features": amount(len(stored.features)),
         "Algorithm": given((stored.chosen or stored.estimator).algorithm),
@@ -122,42 +127,55 @@ def model(stored: Model, origin: Origin) -> Document:
         data_facts(stored, {"Rows": amount(stored.n)}, more),
         scores.cards(found.scores, None, {"plain naive Bayes": found.nb_scores}) if found else None,
         warnings,
-        _features(stored),
-        Figure("terms", (stored,)),
+        _features(stored, terms),
+        Figure("model_terms", (stored, pairs_that_matter(terms))),
         _validation(found),
         Section("details", "Details", details),
     ]
     return Document(f"Model {ref_of(stored)}", blocks)
 
 
-def _features(stored: Model) -> Section:
-    scale = bars.up_to(each.weight for each in stored.features)
-    rows = [
-        Row(
-            [
-                Name(each.name),
-                str(each.type),
-                Number(each.auc, bar=Bar(bars.UNIT, each.auc, mark=0.5)),
-                Number(each.weight),
-                Bar(scale, each.weight, filled=True),
-            ],
-            caveat="" if each.selected else "not used",
-        )
-        for each in sorted(stored.features, key=lambda each: (-each.weight, -each.auc))
-    ]
-    weight = "multiplies the feature's log-likelihood"
-    if stored.pairs is not None:
-        weight = "is the typical size of the feature's shape, in log-odds"
-    note = Note(
-        f"A weight {weight}. The AUC is that of naive Bayes on the feature alone, over the "
-        "training rows, which flatters one with many categories; the orange mark is guessing."
+def _features(stored: Model, terms: Sequence[Term]) -> Section:
+    scale, paired = bars.up_to(each.effect for each in terms), partners(terms)
+    has_pairs = stored.pairs is not None
+
+    def pointing(term: Term) -> Cell:
+        lines = directions(term.shape, stored.labels) if term.shape and term.matters else []
+        if others := paired.get(term.of.name):
+            lines.append(("depends on ", joined([Name(each, 40) for each in others])))
+        if not term.matters and term.effect is not None and not lines:
+            lines.append("little effect")
+        return Lines(lines, [], 0) if lines else ""
+
+    def row(term: Term) -> Row:
+        of, effect = term.of, term.effect
+        kind: list[Cell] = ["pair", ""]
+        if isinstance(of, Feature):
+            kind = [str(of.type), Number(of.auc, bar=Bar(bars.UNIT, of.auc, mark=0.5))]
+        size = "" if has_pairs or effect is None else Number(effect)
+        bar = "" if effect is None else Bar(scale, effect, filled=True)
+        cells = [Name(of.name), *kind, Number(of.weight), size, bar, pointing(term)]
+        is_used = getattr(of, "selected", True) or of.name in paired
+        return Row(cells, caveat="" if is_used else "not used")
+
+    note = "A weight multiplies the feature's log-likelihood, and is not how much it matters."
+    if has_pairs:
+        note = "A weight is how far a feature or a pair typically moves the log-odds."
+    elif stored.shapes:
+        note += " Its effect is: how far its values typically move the log-odds."
+    note += (
+        " The AUC is that of naive Bayes on the feature alone, over the training rows, which "
+        "flatters one with many categories; the orange mark is guessing."
     )
-    columns: list[Column | str] = ["Feature", Column("Type", "words"), "AUC", "Weight", BARS]
-    table = Table(columns, rows, limit=Limit(100, "features", "the heaviest"))
-    # A report draws the pairs.
-    pairs = [Row([Name(each.name), Number(each.weight)]) for each in stored.pairs or ()]
-    by_pair = Table(["Pair", "Weight"], pairs, title="Pairs, heaviest first", only="terminal")
-    return Section("features", "Features, heaviest first", [note, table, by_pair])
+    columns: list[Column | str] = ["Feature", Column("Type", "words"), "AUC", "Weight", "Effect"]
+    columns += [BARS, Column("Values point to", "words story")]
+    shown = [row(each) for each in terms if each.matters or isinstance(each.of, Feature)]
+    table = Table(columns, shown, limit=Limit(100, "features", "the heaviest"))
+    slight = [row(each) for each in terms if not each.matters and not isinstance(each.of, Feature)]
+    more = Folded(f"{counted(len(slight), 'pair')} with little effect", [Table(columns, slight)])
+    return Section(
+        "features", "Features, heaviest first", [Note(note), table, more if slight else None]
+    )
 
 
 def _validation(found: Validation | None) -> Block:

@@ -29,6 +29,7 @@ from scorefold.render.sections import (
     Table,
     listed,
 )
+from scorefold.render.slice_windows import by_slice
 from scorefold.render.text import amount
 from scorefold.render.verdicts import monitors as verdicts
 from scorefold_schemas.monitor_results import Alerts, AlertState, Episode, PeriodQuery, Window
@@ -75,6 +76,7 @@ def overview(
             Figure("truth", (windows, clock)),
             _window_warnings(windows, clock),
             _windows(windows[::-1], states, clock, latest),
+            by_slice(windows, states, clock, latest),
         ]
     else:
         why = "The monitor holds no predictions. Its scores show here once it has some."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scorefold.compute.metrics.prominence import main_scores
-from scorefold.render import bars, caveats, mistakes, scores
+from scorefold.render import bars, caveats, cuts, mistakes, scores
 from scorefold.render.gates import gates
 from scorefold.render.origin import Origin
 from scorefold.render.scores import data_facts, given, level_of, source
@@ -52,6 +52,7 @@ def classification(answer: MetricsResponse, origin: Origin) -> Document:
         gates(answer.gates),
         warnings,
         mistakes.confusion(answer),
+        cuts.explorer(answer),
         mistakes.non_answers(answer),
         mistakes.worst_rows(answer.worst_rows),
         Figure("curves", (answer,)),

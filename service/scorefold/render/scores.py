@@ -138,7 +138,7 @@ def score_tables(
 
 
 def per_class(classes: Sequence[ClassScores], noun: str = "class") -> Section | None:
-    counts = (Column(title, "count", "report") for title in ("Found", "Missed", "False alarms"))
+    counts = (Column(title, only="report") for title in ("Found", "Missed", "False alarms"))
     rows = [
         Row(
             [

@@ -259,6 +259,19 @@ class Matrix:
 
 
 @dataclass(frozen=True)
+class Explorer:
+    """Each cut's figures by name, for a slider that begins at `start`. The positive class leads.
+
+    A page that runs no script shows the `table` of a few.
+    """
+
+    classes: tuple[Phrase, Phrase]
+    cuts: Sequence[Mapping[str, str]]
+    start: int
+    table: Table
+
+
+@dataclass(frozen=True)
 class Figure:
     """A plot, which only a report draws: the macro `kind` of figures.html, and its arguments."""
 
@@ -286,7 +299,18 @@ class Section:
 
 # None stands for a block that an answer does not have.
 Block = (
-    Section | Table | Facts | Note | Line | Cards | Warnings | Verdict | Matrix | Figure | Folded
+    Section
+    | Table
+    | Facts
+    | Note
+    | Line
+    | Cards
+    | Warnings
+    | Verdict
+    | Matrix
+    | Explorer
+    | Figure
+    | Folded
 ) | None
 
 

@@ -44,7 +44,7 @@ def score_names(windows: Sequence[Window]) -> list[str]:
     found = {name for each in windows for name, value in each.scores.items() if value is not None}
     for each in windows:
         found.update(name for name, e in (each.estimate or {}).items() if e.value is not None)
-    return [name for name in METRICS if name in found]
+    return [name for name in METRICS if name in found] + sorted(found - set(METRICS))
 
 
 def unwatched_headlines(windows: Sequence[Window], alerts: Sequence[AlertState]) -> list[str]:
@@ -62,24 +62,32 @@ class ValueSeries:
 
 
 def slice_series(alert: AlertState, windows: Sequence[Window]) -> Some[ValueSeries]:
+    found = value_series(alert.slice, alert.metric, [alert], windows)
+    return Some(found[:_MOST_VALUES], len(found))
+
+
+def value_series(
+    slicing: str | None, metric: str | None, alerts: Sequence[AlertState], windows: Sequence[Window]
+) -> list[ValueSeries]:
     """The values at fault, then those that have been, and then those that score worst."""
     by_value: dict[str, ValueSeries] = {}
     for place, window in enumerate(windows):
-        for part in (each for each in window.slices if each.name == alert.slice):
+        for part in (each for each in window.slices if each.name == slicing):
             # By `repr`, as Python takes 1 and True for one key.
             if (key := repr(part.value)) not in by_value:
                 by_value[key] = ValueSeries(part.value, [None] * len(windows))
             by_value[key].parts[place] = part
-    suspects = [*(alert.not_passed or ()), *(each.value for each in latest_first(alert.episodes))]
+    suspects = [value for alert in alerts for value in alert.not_passed or ()]
+    suspects += [each.value for alert in alerts for each in latest_first(alert.episodes)]
     places = {key: place for place, key in enumerate(dict.fromkeys(map(repr, suspects)))}
-    sign = 1 if METRICS[alert.metric].higher_is_better else -1
+    sign = 1 if metric is None or METRICS[metric].higher_is_better else -1
 
     def rank(series: ValueSeries) -> tuple[float, float]:
-        scores = (part.scores.get(alert.metric) for part in series.parts if part)
+        scores = (part.scores.get(metric or "") for part in series.parts if part)
         known = [score for score in scores if score is not None]
         return places.get(repr(series.value), inf), sign * fmean(known) if known else inf
 
-    return Some(sorted(by_value.values(), key=rank)[:_MOST_VALUES], len(by_value))
+    return sorted(by_value.values(), key=rank)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, cast
 
 from scorefold.compute.metrics.table import METRICS
-from scorefold.render import lay_out, monitors, sections, text, windows, words
+from scorefold.render import lay_out, monitors, sections, terms, text, windows, words
 from scorefold.render.origin import Origin
 from scorefold.reports import plots, shapes, timelines
 from scorefold.version import __version__
@@ -65,6 +65,7 @@ def environment() -> "Environment":
         made.filters[name] = getattr(text, name)
     made.filters |= {"plain": sections.plain, "kind": lambda each: type(each).__name__}
     made.filters["score_name"] = lambda metric: words.capital(words.score_name(metric))
+    made.filters["values"] = lambda mapping: list(mapping.values())
     made.globals |= {
         "CONTENT_POLICY": CONTENT_POLICY,
         "METRICS": METRICS,
@@ -72,6 +73,7 @@ def environment() -> "Environment":
         "plots": plots,
         "shapes": shapes,
         "summary": windows,
+        "terms": terms,
         "timelines": timelines,
     }
     return made

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from scorefold.render.bars import Scale
+from scorefold.render.terms import heaviest_terms, places
 from scorefold.reports.plots import COLOURS, GREY, image
 from scorefold_schemas.models import Model
-from scorefold_schemas.shapes import Axis, PairShape, Shape
+from scorefold_schemas.shapes import PairShape, Shape
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,25 +21,13 @@ _TICKS = 5
 
 
 def heaviest_first(model: Model) -> list[Shape]:
-    weights = {feature.name: feature.weight for feature in model.features}
-    return sorted(model.shapes or (), key=lambda shape: -weights.get(shape.axis.feature, 0))
+    return [term.shape for term in heaviest_terms(model) if term.shape]
 
 
 def scale_of(terms: Sequence[Shape | PairShape]) -> Scale:
     """One for all, and never under 1 in log-odds, so that a small effect looks small."""
     reach = max((abs(each) for term in terms for row in term.effects for each in row), default=0)
     return Scale(-max(reach, 1), max(reach, 1))
-
-
-def places(axis: Axis) -> list[str]:
-    """Numbers get the fewest digits that tell them apart."""
-    if axis.values is None:
-        return axis.categories or []
-    for digits in range(3, 18):
-        written = [f"{float(f'{value:.{digits}g}'):.{max(digits, 6)}g}" for value in axis.values]
-        if len(set(written)) == len(set(axis.values)):
-            break
-    return written
 
 
 def line(shape: Shape, scale: Scale) -> str:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 SCORE, BAND, ESTIMATE, BOUND, EPISODE = COLOURS[0], "#cfe4f2", COLOURS[4], "#9c2414", "#fde3df"
 # Without vermilion, which would be taken for the bound.
 _OF_SERIES = (COLOURS[0], *COLOURS[2:5], *COLOURS[6:8])
-_WIDE, _HALF = (11.5, 2.3), (5.7, 2.0)
+_WIDE, _HALF, _NARROW = (11.5, 2.3), (5.7, 2.0), (4.0, 2.1)
 _DAY = 86_400
 # Matplotlib overflows on an axis that reaches for the largest floats.
 _FARTHEST_BOUND = 1e12
@@ -28,7 +28,10 @@ _FARTHEST_BOUND = 1e12
 
 @dataclass(frozen=True)
 class Plot:
-    image: str
+    """A wide plot is drawn again for a phone, where it would be too small or need scrolling."""
+
+    wide: str
+    narrow: str
     legend: list[tuple[Any, str]]
 
 
@@ -47,15 +50,15 @@ class Timeline:
         self._gaps = np.flatnonzero(self._starts[1:] > self._ends[:-1]) + 1
         self._judged = np.array([each.judged for each in windows])
 
-    def score(self, metric: str, alert: AlertState | None = None) -> str:
-        def draw(axes: "Axes") -> None:
-            self._series(axes, self._scores(self._windows, metric), SCORE)
-            self._band(axes, self._windows, metric)
-            self._estimate(axes, metric)
-            if alert is not None:
-                self._alert(axes, alert)
+    def score(self, metric: str) -> str:
+        return self._image(lambda axes: self._score(axes, metric), _HALF)
 
-        return self._image(draw, _HALF if alert is None else _WIDE)
+    def watched(self, alert: AlertState) -> Plot:
+        def draw(axes: "Axes") -> None:
+            self._score(axes, alert.metric)
+            self._alert(axes, alert)
+
+        return self._plot(draw, [])
 
     def slices(self, alert: AlertState) -> tuple[Plot, Some[ValueSeries]]:
         """Only the first value gets its band, as several would hide each other."""
@@ -72,7 +75,7 @@ class Timeline:
             self._alert(axes, alert)
 
         legend: list[tuple[Label, str]] = [(each.value, colour) for each, colour in coloured]
-        return Plot(self._image(draw, _WIDE), legend), series
+        return self._plot(draw, legend), series
 
     def labelled_share(self) -> str:
         def draw(axes: "Axes") -> None:
@@ -104,7 +107,15 @@ class Timeline:
                 self._line(axes, distances, colour, marker="o", markersize=2.5)
             axes.set_ylim(bottom=0)
 
-        return Plot(self._image(draw, _WIDE), [(each.name, colour) for each, colour in coloured])
+        return self._plot(draw, [(each.name, colour) for each, colour in coloured])
+
+    def _plot(self, draw: Callable[["Axes"], None], legend: list[tuple[Any, str]]) -> Plot:
+        return Plot(self._image(draw, _WIDE), self._image(draw, _NARROW), legend)
+
+    def _score(self, axes: "Axes", metric: str) -> None:
+        self._series(axes, self._scores(self._windows, metric), SCORE)
+        self._band(axes, self._windows, metric)
+        self._estimate(axes, metric)
 
     def _image(self, draw: Callable[["Axes"], None], size: tuple[float, float]) -> str:
         def with_dates(axes: "Axes") -> None:
@@ -117,7 +128,7 @@ class Timeline:
             room = max((5 * width - (last - first)) / 2, 0.005 * (last - first))
             axes.set_xlim(first - room, last + room)
             zone: Any = self._clock.zone
-            ticks = dates.AutoDateLocator(zone, 3, 4 + round(size[0]))  # type: ignore[no-untyped-call]
+            ticks = dates.AutoDateLocator(zone, 3, 2 + round(size[0]))  # type: ignore[no-untyped-call]
             # Or the last tick of a month would run into the first of the next.
             ticks.interval_multiples = last - first < 4
             axes.xaxis.set_major_locator(ticks)

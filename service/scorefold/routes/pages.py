@@ -15,7 +15,10 @@ router = APIRouter(include_in_schema=False, route_class=Route)
 _OURS, _SWAGGER = files("scorefold.reports"), files("fastapi_swagger.resources")
 _ASSETS = {
     "style.css": _OURS / "templates" / "style.css",
-    **{name: _OURS / "page" / name for name in ("page.css", "page.js", "choices.js", "dom.js")},
+    **{
+        name: _OURS / "page" / name
+        for name in ("page.css", "page.js", "choices.js", "dom.js", "explorer.js")
+    },
     **{
         name: _SWAGGER / name
         for name in ("swagger-ui-bundle.js", "swagger-ui.css", "favicon-32x32.png")

@@ -29,7 +29,7 @@ def cross_validation(answer: CvResponse) -> Verdict:
 
 
 def model(stored: Model) -> Verdict:
-    leading = [Name(term.name, 60) for term in heaviest_terms(stored)[:3] if term.matters]
+    leading = [Name(term.of.name, 60) for term in heaviest_terms(stored)[:3] if term.matters]
     relies: list[Phrase] = [("It relies most on ", joined(leading), ".")] if leading else []
     if (found := stored.validation) is None:
         why = "It was not cross-validated. Score it on rows that it was not trained on."

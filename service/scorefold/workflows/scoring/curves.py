@@ -49,7 +49,8 @@ def add_curves(answer: MetricsResponse, rows: Predictions, classes: Classes, poi
     for index, ranking in rankings if len(ranked) else ():
         cuts = Cuts.of_scores(ranked.true == index, ranking, ranked.weights)
         lines = [(line := draw(cuts)) and line.thinned(points) for draw in LINES]
-        answer.curves.append(class_curves(classes.labels[index], lines, calibration(ranked, index)))
+        totals, sums = (cuts.positives, cuts.negatives), calibration(ranked, index)
+        answer.curves.append(class_curves(classes.labels[index], totals, lines, sums))
     own = rows if rows.answered is None else rows.take(np.flatnonzero(rows.answered))
     if own.probabilities is not None and own.predicted is not None and len(own):
         cuts = Cuts.of_scores(~own.is_right(), own.sureness(), own.weights)
@@ -70,9 +71,12 @@ def risk_curve(line: curves.Line) -> RiskCurve:
 
 
 def class_curves(
-    label: Label, lines: Sequence[curves.Line | None], calibration_sums: Floats | None
+    label: Label,
+    totals: Sequence[float],
+    lines: Sequence[curves.Line | None],
+    calibration_sums: Floats | None,
 ) -> ClassCurves:
-    """`lines` are as `LINES` draw them."""
+    """`totals` are of the class and of the rest. `lines` are as `LINES` draw them."""
 
     def lists(line: curves.Line | None, x: str, y: str) -> dict[str, object] | None:
         if line is None:
@@ -83,6 +87,8 @@ def class_curves(
     roc, precision_recall, lift = lines
     drawn = ClassCurves(
         label=label,
+        positives=totals[0],
+        negatives=totals[1],
         roc=lists(roc, "fpr", "tpr"),
         precision_recall=lists(precision_recall, "recall", "precision"),
         lift=lists(lift, "share", "lift"),

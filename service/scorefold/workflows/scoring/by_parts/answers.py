@@ -81,6 +81,7 @@ def score_predictions(
         answer.curves = [
             curves.class_curves(
                 classes.labels[index],
+                counted.totals[index][:, :, 0].sum((0, 1)).tolist(),
                 [ordered.lines.get((index, line)) for line in range(len(curves.LINES))],
                 counted.calibration.get(index),
             )
