@@ -7,9 +7,9 @@ from string import Formatter
 import pytest
 
 import scorefold_schemas
-from scorefold.cli.views.failures import CommandTerms
 from scorefold.errors import invalid
 from scorefold.flat.options import flat_options
+from scorefold.flat.terms import CommandTerms
 from scorefold.operations import ON_ROWS
 from scorefold.web.terms import LABELS, PageTerms
 from scorefold.wording import API, Mention, Words

@@ -70,6 +70,11 @@ class Settings(BaseSettings):
     keep_alive_seconds: Seconds = 620
     """How long an idle connection stays open."""
 
+    url: str | None = None
+    """For the command: the server to work on, as with `--server`."""
+    key: SecretStr | None = None
+    """For the command: its key to that server."""
+
     max_body_bytes: PositiveInt = 64 * 2**20
     """The largest JSON body, as sent and once inflated."""
     max_file_bytes: PositiveInt = 2 * 2**30

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from scorefold.cli.commands.options import with_option_groups
+from scorefold.cli.commands.server import FLAG, with_server_flag
 from scorefold.cli.views.failures import describe_failure
 from scorefold.cli.views.streams import complain, print_text
 from scorefold.version import __version__
@@ -82,10 +83,12 @@ def build(wanted: str | None) -> typer.Typer:
 def run(arguments: Sequence[str], once_imported: Callable[[], None] = lambda: None) -> int:
     """Runs one command, and returns its exit status."""
     try:
-        wanted = next((each for each in arguments if not each.startswith("-")), None)
+        pairs = zip(["", *arguments], arguments, strict=False)
+        wanted = next((w for before, w in pairs if before != FLAG and not w.startswith("-")), None)
         command = typer.main.get_command(build(wanted))
         once_imported()
-        status = command.main(arguments or ["--help"], "scorefold", standalone_mode=False)
+        with with_server_flag(command):
+            status = command.main(arguments or ["--help"], "scorefold", standalone_mode=False)
     except KeyboardInterrupt:
         status = _INTERRUPTED
     except Exception as error:

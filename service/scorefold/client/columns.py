@@ -63,8 +63,14 @@ def _candidate(outputs: Outputs) -> dict[str, Any]:
 
 def _features(kind: type[BaseModel], columns: Columns, found: FileFeatures) -> Mapping[str, Any]:
     if "X" not in kind.model_fields:
-        records = {each.name: each.values for each in found.columns} if found.chosen else None
-        return {"records": records}
+        # A monitor is told of categories only by their being text.
+        records = {
+            each.name: each.values.cast(pa.string())
+            if each.name in found.categorical
+            else each.values
+            for each in (found.columns if found.chosen else ())
+        }
+        return {"records": records or None}
     if columns.candidates is not None and not any(each.model for each in columns.candidates):
         return {}
     # A stored model takes whichever columns it was trained on.

@@ -7,15 +7,17 @@ from functools import partial
 from tempfile import TemporaryFile
 from typing import Any
 
+from pydantic import BaseModel
+
 from scorefold.api.errors import RefusedError, ServiceError, warn
 from scorefold.api.inputs.calls import Call
 from scorefold.api.unstored import Unstored
-from scorefold.client.columns import call_of
+from scorefold.client.columns import call_of, options_in
 from scorefold.client.connection import Connection, path_of
 from scorefold.client.inline import Inline, needs_names
 from scorefold.deferred import pa
 from scorefold.notices import settle
-from scorefold.sources import Files
+from scorefold.sources import Files, TableSource
 from scorefold.tables.files.cells import kind_of
 from scorefold.tables.files.source import Source
 from scorefold_schemas.base import Notice
@@ -50,9 +52,15 @@ def lost_categories(source: Source, names: list[str]) -> list[Notice]:
 
 def body_of(connection: Connection, call: Call, uploads: ExitStack) -> dict[str, Any]:
     """The request's body. Closing `uploads` deletes any dataset that it names."""
-    if call.path is not None:
-        return _body_of_files(connection, call, uploads)
-    return _body_of_table(connection, call, uploads)
+    if call.path is None:
+        return _body_of_table(connection, call, uploads)
+    if re.fullmatch("[0-9a-f]{32}", str(call.path)) and not call.path.exists():
+        raise RefusedError("data: is an id. Pass what `client.datasets.get(id)` returns.")
+    request, source = call.validated(), call.source()
+    assert isinstance(source, TableSource)
+    body, warnings = body_of_files(connection, request, source, uploads)
+    call.warnings += warnings
+    return body
 
 
 def _body_of_table(
@@ -75,33 +83,33 @@ def _body_of_table(
     return call.options | {"dataset": {"id": dataset.id, **call.roles}}
 
 
-def _body_of_files(connection: Connection, call: Call, uploads: ExitStack) -> dict[str, Any]:
-    """One file goes as it is. A join or a folder is read here, and only its used columns go."""
-    assert call.path is not None
-    if re.fullmatch("[0-9a-f]{32}", str(call.path)) and not call.path.exists():
-        raise RefusedError("data: is an id. Pass what `client.datasets.get(id)` returns.")
-    request, source = call.validated(), call.source()
-    assert source is not None
+def body_of_files(
+    connection: Connection, request: BaseModel, source: TableSource, uploads: ExitStack
+) -> tuple[dict[str, Any], list[Notice]]:
+    """The body, and the warnings that its answer will lack.
+
+    One file goes as it is. A join or a folder is read here, and only its used columns go.
+    """
     may_upload = True
     if isinstance(source, Files) and source.join is None:
         with source.path.open("rb") as file:
-            query = source.options.model_dump()
-            dataset = _if_allowed(
-                partial(connection.ask, Dataset, "POST", "/datasets", file=file, query=query)
-            )
-        may_upload = dataset is not None
+            sent = {"file": file, "query": source.options.model_dump()}
+            dataset = _if_allowed(partial(connection.ask, Dataset, "POST", "/datasets", **sent))
         if dataset is not None:
             uploads.callback(_delete, connection, dataset)
-            call.warnings += [w for w in dataset.warnings if w.code != Code.UNSUPPORTED_COLUMN]
-            return call.options | {"dataset": {"id": dataset.id, **call.roles}}
+            with ExitStack() as files:
+                # JSON needs each label in the truth's type.
+                if source.labels_are_text:
+                    request, _ = source.read(request, Unstored(), files)
+            body = options_in(request) | {"dataset": {"id": dataset.id, **source.roles.given()}}
+            return body, [w for w in dataset.warnings if w.code != Code.UNSUPPORTED_COLUMN]
+        may_upload = False
     with ExitStack() as files:
         request, columns = source.read(request, Unstored(), files)
-        call.warnings += columns.warnings
-        settle(call.warnings, call.options.get("as_is"))
-        read = call_of(request, columns)
-        body = _body_of_table(connection, read, uploads, as_dataset=may_upload)
-    call.warnings += read.warnings
-    return body
+        settle(columns.warnings, getattr(request, "as_is", None))
+        call = call_of(request, columns)
+        body = _body_of_table(connection, call, uploads, as_dataset=may_upload)
+    return body, [*columns.warnings, *call.warnings]
 
 
 def _if_allowed(store: Callable[[], Dataset]) -> Dataset | None:

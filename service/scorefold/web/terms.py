@@ -1,8 +1,9 @@
-"""The front page's words, which it asks for by a header that is no part of the API."""
+"""The front page and the command ask for their words by a header that is no part of the API."""
 
 from fastapi import Request
 
 from scorefold.flat.names import FLATTENED, flat_name
+from scorefold.flat.terms import TERMS_HEADER, CommandTerms
 from scorefold.wording import API, Location, Terms
 
 LABELS = {
@@ -64,6 +65,6 @@ class PageTerms(Terms):
 
 
 def terms_of(request: Request) -> Terms:
-    if request.headers.get("scorefold-terms") == "page":
-        return PageTerms()
+    if (asked := request.headers.get(TERMS_HEADER)) in ("page", "command"):
+        return PageTerms() if asked == "page" else CommandTerms()
     return QueryTerms() if "/file" in request.scope["route"].path else API

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from scorefold.cli.commands.batch_columns import lacking, plainly_named, refuse_unused_times
 from scorefold.cli.commands.options import BatchColumns, InputFile, Output, given
 from scorefold.cli.commands.reading import Reader
-from scorefold.cli.commands.running import opened_context, present, say
+from scorefold.cli.commands.running import opened_context, opened_store, present, remote, say
 from scorefold.cli.views import monitors as views
 from scorefold.cli.views.streams import complain
 from scorefold.context import Context
@@ -44,8 +44,19 @@ class _FileBatch(PredictionBatch):
 
 def _find(project: str | None, name: str) -> Monitor:
     """Before the file is read, which may take long."""
-    with opened_context(project) as context:
-        return registry.get_monitor(name, context)
+    with opened_store(project) as store:
+        return store.do(registry.get_monitor, name)
+
+
+def _feed(
+    name: str, part: str, request: PredictionBatch | TruthBatch, columns: Columns, context: Context
+) -> Appended:
+    """Append to the monitor's `predictions` or its `truth`, here or on the server."""
+    if (server := remote()) is not None:
+        with server:
+            return server.append(name, part, request, columns)
+    append: Any = feeding.append_truth if part == "truth" else feeding.append_predictions
+    return _compacting(name, partial(append, name), request, columns, context)
 
 
 def _compacting(
@@ -152,7 +163,7 @@ def append_predictions(
             raise no_effect(("model_version",), "with --model-version-column")
     if timing.now and "times" in named:
         raise no_effect(("times",), "with --now")
-    reader, monitor = Reader(file, None, project), _find(project, name)
+    reader, monitor = Reader(file, [], project), _find(project, name)
     unwanted = {"times"} if timing.now else set()
     unwanted |= set() if version is None else {"model_version"}
     with reader.opened(column_names(Roles.model_validate(named))) as source:
@@ -161,13 +172,12 @@ def append_predictions(
             refuse_unused_times(source, roles)
     if file.join is not None and "y_true" not in named:
         with Reader(
-            replace(file, path=file.join, join=None, on=None, by_position=False), None
+            replace(file, path=file.join, join=None, on=None, by_position=False), []
         ).opened([]) as source:
             roles |= plainly_named(source, ["y_true"])
     if "times" not in roles and timing.zone is not None:
         raise no_effect(("time_zone",), "without --times")
-    append = partial(_zoned, timing.zone, partial(feeding.append_predictions, name))
-    workflow = partial(_compacting, name, append)
+    workflow = partial(_zoned, timing.zone, partial(_feed, name, "predictions"))
     try:
         answer = reader.run(workflow, request, Roles(**roles))
     except InvalidInputError as error:
@@ -177,7 +187,7 @@ def append_predictions(
 
 def _append_truth(name: str, request: TruthBatch, columns: Columns, context: Context) -> Appended:
     """A null in JSON is meant, but an empty cell may be an accident of an export."""
-    answer = feeding.append_truth(name, request, columns, context)
+    answer = _feed(name, "truth", request, columns, context)
     if columns.truth is not None and (empty := int(columns.truth.lacking().sum())):
         complain(f"{empty:,} of {answer.n:,} rows have no label, and withdraw any earlier truth.")
     return answer
@@ -192,7 +202,7 @@ def append_truth(
     as_json: bool,
 ) -> None:
     """Times have no default column: one in a file of truth may well be when the truth came."""
-    reader = Reader(file, None, project)
+    reader = Reader(file, [], project)
     named = {role: column for role, column in columns.items() if column}
     MonitorRequest(labels=[], time_zone=zone)
     if "times" not in named and zone is not None:
@@ -201,11 +211,20 @@ def append_truth(
     with reader.opened(column_names(Roles.model_validate(named))) as source:
         roles = _with_ids(source, file, named)
     append = partial(_zoned, zone, partial(_append_truth, name))
-    answer = reader.run(partial(_compacting, name, append), TruthBatch(), Roles(**roles))
+    answer = reader.run(append, TruthBatch(), Roles(**roles))
     present(answer, Output(as_json), partial(views.appended, what="truth", roles=roles))
 
 
 def erase(project: str | None, name: str, ids: list[str]) -> None:
+    if (server := remote(project)) is None:
+        _erase_here(project, name, ids)
+    else:
+        with server:
+            server.monitor(name).erase(ids)
+    say(f"Erased whatever {name} held of {views.count(len(set(ids)), 'id')}.")
+
+
+def _erase_here(project: str | None, name: str, ids: list[str]) -> None:
     with opened_context(project) as context:
         try:
             job = feeding.erase(name, Erasure(ids=list(ids)), context)
@@ -214,4 +233,3 @@ def erase(project: str | None, name: str, ids: list[str]) -> None:
         upkeep.compact(name, context, after_erasure=True)
         # Its work is done. Without a server such jobs would pile up, until the queue was full.
         context.jobs.cancel(job.id)
-    say(f"Erased whatever {name} held of {views.count(len(set(ids)), 'id')}.")

@@ -80,11 +80,11 @@ def audit(
     json: Json = False,
 ) -> None:
     """List a project's writes, newest first: who, what and when."""
-    from scorefold.cli.commands.running import opened_context, present
+    from scorefold.cli.commands.running import opened_store, present
     from scorefold.cli.views import access
     from scorefold.workflows.audit import list_entries
     from scorefold_schemas.audit import AuditQuery
 
-    with opened_context(project) as context:
-        found = list_entries(AuditQuery(limit=limit, cursor=cursor), context)
+    with opened_store(project) as store:
+        found = store.do(list_entries, AuditQuery(limit=limit, cursor=cursor))
     present(found, Output(json), access.audit)

@@ -7,6 +7,7 @@ from typer import Option
 
 from scorefold.cli.commands.options import Json
 from scorefold.cli.commands.platform import require_posix
+from scorefold.cli.commands.server import refuse_server
 from scorefold.cli.views.streams import print_json, print_text
 from scorefold.errors import InvalidInputError
 from scorefold_schemas.codes import Code
@@ -31,6 +32,7 @@ def migrate(
     from scorefold.storage.moving import move
     from scorefold.workers.scratch import remove_abandoned_folders, scratch_folder
 
+    refuse_server()
     settings = load_settings()
     if settings.database_url is None:
         cause, remedy = "is not set.", "Name the PostgreSQL database to copy to."

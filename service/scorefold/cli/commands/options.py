@@ -65,6 +65,16 @@ class InputFile:
 class Output:
     json: Json = False
     html: Annotated[Path | None, Option(metavar="OUT", help="Also write an HTML report.")] = None
+    markdown: Annotated[
+        Path | None, Option(metavar="OUT", help="Also write a summary for a pull request.")
+    ] = None
+    junit: Annotated[
+        Path | None, Option(metavar="OUT", help="Also write the gates as JUnit XML.")
+    ] = None
+
+    @property
+    def files(self) -> list[Path]:
+        return [each for each in (self.html, self.markdown, self.junit) if each is not None]
 
 
 @dataclass(frozen=True)

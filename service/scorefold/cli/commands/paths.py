@@ -1,6 +1,7 @@
 """Checks on the files that a command names, made before any long work."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from stat import S_ISDIR, S_ISREG
 
@@ -19,6 +20,13 @@ def check_input(path: Path) -> None:
     if not S_ISREG(mode):
         # The reader opens a file several times, and a pipe would lose its first rows.
         raise refuse(path, "Is a pipe or a device.", "Save the data to a file first.")
+
+
+def check_outputs(outs: Sequence[Path], source: Path | None = None) -> None:
+    for place, out in enumerate(outs):
+        check_output(out, source)
+        if out.resolve() in map(Path.resolve, outs[:place]):
+            raise refuse(out, "Is named for two outputs.", "Give each a file of its own.")
 
 
 def check_output(out: Path | None, source: Path | None = None) -> None:

@@ -12,6 +12,7 @@ from scorefold.cli.commands.flags import flags_of
 from scorefold.cli.commands.options import InputFile, Json, Project, Ref, column, given
 from scorefold.cli.commands.paths import refuse
 from scorefold.cli.commands.reading import Reader
+from scorefold.cli.commands.running import remote
 from scorefold.cli.views.page import Page
 from scorefold.cli.views.streams import print_json
 from scorefold.context import Context
@@ -68,10 +69,15 @@ def predict(
         for name, each in rows.kept.items():
             assert isinstance(each, FileColumn)
             kept[name] = (replace(each, reading=_as_distinct) if form == "parquet" else each).values
-        return PREDICT.workflow(request, rows, context)
+        if (server := remote(project)) is None:
+            return PREDICT.workflow(request, rows, context)
+        with server:
+            return server.answer(PREDICT, named, request, reader.source(Roles()))
 
-    request, _ = unflatten(PredictRequest, given(flags) | {"model": model})
-    answer = Reader(file, out, project).run(predict_and_keep, request, Roles(keep=keep))
+    named = given(flags) | {"model": model}
+    request, _ = unflatten(PredictRequest, named)
+    reader = Reader(file, [] if out is None else [out], project)
+    answer = reader.run(predict_and_keep, request, Roles(keep=keep))
     columns = _tabulate(answer, kept)
     if out is not None:
         with out.open("wb") as written:

@@ -1,23 +1,26 @@
 """Running an operation on the file that a command names."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import typer
 from pydantic import BaseModel
 
+from scorefold.api.unstored import Unstored
 from scorefold.cli.commands.options import InputFile, Output, given
-from scorefold.cli.commands.paths import check_input, check_output
-from scorefold.cli.commands.running import opened_context, parts_of, present, write_report
+from scorefold.cli.commands.paths import check_input, check_outputs
+from scorefold.cli.commands.running import opened_context, parts_of, present, remote, write_report
+from scorefold.cli.commands.server import chosen_server
 from scorefold.cli.views.streams import complain
 from scorefold.context import Context
 from scorefold.errors import invalid, no_effect
 from scorefold.flat.options import flat_options, unflatten
 from scorefold.operations import OnRows
-from scorefold.render.gates import unmet
+from scorefold.render.checks import failures_of
+from scorefold.render.origin import Origin
 from scorefold.run import Answer, Request, Work, Workflow, run
 from scorefold.settings import load_settings
 from scorefold.sources import Files, Parts, RowSource, TableSource, open_path
@@ -28,6 +31,9 @@ from scorefold_schemas.codes import Code
 from scorefold_schemas.files import ReadOptions
 from scorefold_schemas.metrics import MetricsResponse
 from scorefold_schemas.roles import Roles
+
+if TYPE_CHECKING:
+    from scorefold.cli.commands.remote import Remote
 
 Shown = TypeVar("Shown", bound=BaseModel)
 Flags = Mapping[str, Any]
@@ -49,14 +55,14 @@ def _check_pairing(file: InputFile) -> None:
 
 
 class Reader:
-    """Checks the files, their options and the file to write, `out`, as soon as it is made."""
+    """Checks the files, their options and those to write, `outs`, as soon as it is made."""
 
-    def __init__(self, file: InputFile, out: Path | None, project: str | None = None) -> None:
+    def __init__(self, file: InputFile, outs: Sequence[Path], project: str | None = None) -> None:
         self.project, self.is_joined = project, file.join is not None
         for path in filter(None, (file.path, file.join)):
             if path != file.path or not path.is_dir():
                 check_input(path)
-            check_output(out, path)
+            check_outputs(outs, path)
         _check_pairing(file)
         options = {k: v for k, v in given(file).items() if k in ReadOptions.model_fields}
         self._source = open_path(file.path, ReadOptions(**options), file.join, file.on)
@@ -74,7 +80,11 @@ class Reader:
         return replace(self._source, roles=roles, labels_are_text=True)
 
     def run(self, workflow: Workflow[Request, Answer], request: Request, roles: Roles) -> Answer:
-        with opened_context(self.project) as context:
+        """With a server, the `workflow` must send the rows there, and gets no store of its own."""
+        opened = (
+            opened_context(self.project) if chosen_server() is None else nullcontext(Unstored())
+        )
+        with opened as context:
             return run(Work(workflow=workflow), request, self.source(roles), context)
 
 
@@ -102,24 +112,70 @@ def answer_command(
     # A wrong option is refused before the file is read.
     _, named = unflatten(operation.request, flags)
     flags = {**flags, "slices": named.slices} if named.slices else flags
-    reader = Reader(file, output.html, project)
+    reader = Reader(file, output.files, project)
     chosen = default_columns(operation, flags) if choose is None else choose(flags, reader)
-    request, roles = unflatten(operation.request, {**flags, **chosen})
+    flags = {**flags, **chosen}
+    request, roles = unflatten(operation.request, flags)
     source = reader.source(roles)
-    with opened_context(project, "steps" if operation.by_parts else "folds") as context:
-        shown = operation if output.html is None else operation.in_detail
-        answer, origin = shown.traced(request, source, context)
-        if output.html is not None:
-            write_report(output.html, answer, origin)
-            if output.json:
-                answer = _as_asked(operation, answer, request, source, context)
+    if (server := remote(project)) is None:
+        answer, origin = _answer_here(operation, request, source, output, project)
+    else:
+        with server:
+            answer, origin = _answer_on(server, operation, flags, request, source, output.html)
     present(answer, output, origin=origin)
-    # On stderr too, as a CI job often sends stdout to a file.
-    for sentence in (failures := unmet(getattr(answer, "gates", None))):
+    exit_if_unmet(answer)
+    return answer
+
+
+def exit_if_unmet(answer: BaseModel) -> None:
+    """Says why on stderr too, as a CI job often sends stdout to a file."""
+    for sentence in (failures := failures_of(answer)):
         complain(sentence)
     if failures:
         raise typer.Exit(1)
-    return answer
+
+
+def _answer_here(
+    operation: OnRows[Any, Shown],
+    request: BaseModel,
+    source: Files | Parts,
+    output: Output,
+    project: str | None,
+) -> tuple[Shown, Origin]:
+    # What is stored is what was asked for, whether or not there is a report of it.
+    is_detailed = output.html is not None and not operation.access.stores
+    with opened_context(project, "steps" if operation.by_parts else "folds") as context:
+        shown = operation.in_detail if is_detailed else operation
+        answer, origin = shown.traced(request, source, context)
+        if output.html is not None:
+            write_report(output.html, answer, origin)
+        if is_detailed and output.json:
+            answer = _as_asked(operation, answer, request, source, context)
+    return answer, origin
+
+
+def _answer_on(
+    server: "Remote",
+    operation: OnRows[Any, Shown],
+    flags: Flags,
+    request: BaseModel,
+    source: Files | Parts,
+    html: Path | None,
+) -> tuple[Shown, Origin]:
+    origin = Origin(source.describe(request), source.roles.given(), vars(request))
+    page = None if html is None else server.report(operation, flags, source)
+    if html is not None and not operation.access.stores and "worst_rows" not in flags:
+        # The ids were for the report's worst rows.
+        flags = {**flags, "ids": None}
+        source = replace(source, roles=source.roles.model_copy(update={"ids": None}))
+    answer = server.answer(operation, flags, request, source)
+    if "url" in vars(answer):
+        vars(answer)["url"] = server.link(vars(answer)["url"])
+    if html is not None and page is not None:
+        html.write_text(page, encoding="utf-8")
+    elif html is not None:
+        write_report(html, answer, origin)
+    return answer, origin
 
 
 def _as_asked(

@@ -1,10 +1,11 @@
 """What every command does around its workflow."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from pydantic import BaseModel
 from rich.console import Console
@@ -12,16 +13,25 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedCo
 
 from scorefold.callers import COMMAND, DEFAULT_PROJECT, Caller
 from scorefold.cli.commands.options import Output
-from scorefold.cli.views.failures import CommandTerms
+from scorefold.cli.commands.server import chosen_server, refuse_server
 from scorefold.cli.views.page import Page
 from scorefold.cli.views.streams import print_json
 from scorefold.context import Context
+from scorefold.flat.terms import CommandTerms
 from scorefold.render import caveats, lay_out
+from scorefold.render.checks import Check, checks_of
+from scorefold.render.sections import Document
 from scorefold.reports import Origin, as_html
+from scorefold.reports.junit import as_junit
+from scorefold.reports.markdown import as_markdown
 from scorefold.settings import load_settings
 from scorefold_schemas.models import Name
 
+if TYPE_CHECKING:
+    from scorefold.cli.commands.remote import Remote
+
 Answer = TypeVar("Answer", bound=BaseModel)
+Returned = TypeVar("Returned")
 
 
 class Names(BaseModel):
@@ -37,6 +47,7 @@ class Names(BaseModel):
 @contextmanager
 def opened_context(project: str | None = None, steps: str = "folds") -> Iterator[Context]:
     """On a terminal, a bar pulses until the workflow counts steps, and is gone at the end."""
+    refuse_server()
     settings = load_settings()
     caller = Caller(COMMAND, Names(project=project).project or DEFAULT_PROJECT)
     if sys.stderr is None or not sys.stderr.isatty():
@@ -61,6 +72,46 @@ def opened_context(project: str | None = None, steps: str = "folds") -> Iterator
         yield context.but(caller=caller)
 
 
+class Store(Protocol):
+    """Where models, monitors and runs are kept: the data folder, or a server."""
+
+    def do(self, workflow: Callable[..., Returned], *arguments: str | BaseModel) -> Returned:
+        """The workflow's answer to these names and this request."""
+
+    def link(self, url: str) -> str:
+        """A page's address, in full if that is known."""
+
+
+@dataclass(frozen=True)
+class _Here:
+    context: Context
+
+    def do(self, workflow: Callable[..., Returned], *arguments: str | BaseModel) -> Returned:
+        return workflow(*arguments, self.context)
+
+    def link(self, url: str) -> str:
+        return url
+
+
+def remote(project: str | None = None) -> "Remote | None":
+    """The chosen server, to be closed; or None. Work that is done here imports no client."""
+    if chosen_server() is None:
+        return None
+    from scorefold.cli.commands.remote import Remote
+
+    return Remote(project)
+
+
+@contextmanager
+def opened_store(project: str | None = None) -> Iterator[Store]:
+    if (server := remote(project)) is not None:
+        with server:
+            yield server
+        return
+    with opened_context(project) as context:
+        yield _Here(context)
+
+
 def say(message: str) -> None:
     with Page() as page:
         page.line(message)
@@ -75,10 +126,27 @@ def parts_of(answer: Any) -> Iterator[Any]:
         yield answer.pooled
 
 
+def full_link(answer: BaseModel) -> str | None:
+    """Its page, if that is on a known host."""
+    url: str = getattr(answer, "url", "/")
+    return None if url.startswith("/") else url
+
+
 def write_report(path: Path, answer: BaseModel, origin: Origin | None = None) -> None:
     """Its warnings name flags. Those of `answer` stay the API's, for --json."""
     document = caveats.reworded(lay_out(answer, origin), CommandTerms())
     path.write_text(as_html(document), encoding="utf-8")
+
+
+def write_for_ci(
+    output: Output, document: Document, checks: Sequence[Check], link: str | None = None
+) -> None:
+    """The suite is named after its file, which stays the same from one run to the next."""
+    if output.markdown is not None:
+        written = as_markdown(caveats.reworded(document, CommandTerms()), link)
+        output.markdown.write_text(written, encoding="utf-8")
+    if output.junit is not None:
+        output.junit.write_text(as_junit(output.junit.stem, checks, link), encoding="utf-8")
 
 
 def present(
@@ -88,6 +156,8 @@ def present(
     origin: Origin | None = None,
 ) -> None:
     """As JSON, or else as the answer's sections, unless it has a `view` instead."""
+    if view is None and (output.markdown or output.junit):
+        write_for_ci(output, lay_out(answer, origin), checks_of(answer), full_link(answer))
     if output.json:
         print_json(answer.model_dump_json())
         return

@@ -2,8 +2,6 @@
 
 from typing import Annotated, Any
 
-import typer
-
 from scorefold import operations
 from scorefold.cli.commands.flags import flags_of
 from scorefold.cli.commands.guessing import choose_columns
@@ -26,8 +24,7 @@ def weak_slices(
 def thresholds(
     file: InputFile, flags: Annotated[Any, flags_of(operations.FIND_THRESHOLD)], output: Output
 ) -> None:
-    if not answer_command(operations.FIND_THRESHOLD, given(flags), file, output).feasible:
-        raise typer.Exit(1)
+    answer_command(operations.FIND_THRESHOLD, given(flags), file, output)
 
 
 def regression(

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from scorefold.cli.views.failures import CommandTerms
 from scorefold.cli.views.page import Page
 from scorefold.compute.inference.requirements import FAILED
+from scorefold.flat.terms import CommandTerms
 from scorefold.wording import Location
 from scorefold_schemas.monitor_batches import Appended
 from scorefold_schemas.monitor_results import Alerts, Window

@@ -8,9 +8,9 @@ from rich import box, table
 from rich.console import Console
 from rich.text import Text
 
-from scorefold.cli.views.failures import CommandTerms
 from scorefold.cli.views.streams import print_text
 from scorefold.escaping import printable
+from scorefold.flat.terms import CommandTerms
 from scorefold.notices import in_terms
 from scorefold.render import sections, text
 from scorefold.render.sections import Block, Cell, Column, Name, Row, Table, plain
