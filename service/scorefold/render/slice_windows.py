@@ -59,7 +59,7 @@ def by_slice(
         failed = {repr(value) for each in own for value in each.failed or ()}
         titled = [((Name(name, 60), ": ", Name(each.value, 60)), each) for each in found]
         at_fault = [pair for pair in titled if repr(pair[1].value) in failed][:_MOST_AT_FAULT]
-        blocks += [table(each, metrics, ("Latest of ", title)) for title, each in at_fault]
+        blocks += [table(each, metrics, ("Slice ", title)) for title, each in at_fault]
         blocks += [Folded(title, [table(each, metrics)]) for title, each in titled[:most]]
         if found[most:]:
             left_out = f" has {len(found) - most:,} more values, which do better. A shorter "

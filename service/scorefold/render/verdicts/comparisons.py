@@ -1,12 +1,24 @@
 """The verdict on a comparison: what got better, what got worse, and how sure that is."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from scorefold.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSED
 from scorefold.compute.metrics.table import METRICS
 from scorefold.render.scores import level_of
 from scorefold.render.sections import Name, Phrase, Verdict
 from scorefold.render.text import number
 from scorefold.render.verdicts.requirements import gated
-from scorefold.render.words import at_most, capital, ends, glossed, joined, quoted, score_name
+from scorefold.render.words import (
+    at_most,
+    capital,
+    counted,
+    ends,
+    glossed,
+    joined,
+    quoted,
+    score_name,
+)
 from scorefold_schemas.base import Scores
 from scorefold_schemas.compare import CompareResponse, PairedGateResult
 from scorefold_schemas.cv import CvCompareResponse
@@ -17,11 +29,42 @@ _BETTER, _WORSE = "better", "worse"
 
 
 def candidates(answer: CompareResponse) -> Verdict:
+    return gated(differences(answer), outcomes(answer))
+
+
+def outcomes(answer: CompareResponse) -> list[tuple[str, Phrase]]:
+    return [(gate.status, _gate(gate, level_of(answer))) for gate in answer.gates or ()]
+
+
+def differences(answer: CompareResponse) -> Verdict:
+    """The verdict without the gates."""
     scores = {each.name: each.scores for each in answer.candidates}
-    subject = answer.gates[0].candidate if answer.gates else answer.winner or next(iter(scores))
-    verdict = _of_two(answer, scores, subject) if len(scores) == 2 else _of_many(answer, scores)
-    level = level_of(answer)
-    return gated(verdict, [(gate.status, _gate(gate, level)) for gate in answer.gates or ()])
+    if len(scores) > 2:
+        return _of_many(answer, scores, answer.against)
+    challengers = [name for name in scores if name != answer.against]
+    subject = answer.winner or challengers[0]
+    if answer.against or answer.gates:
+        subject = (
+            answer.gates[0].candidate if answer.gates and not answer.against else challengers[0]
+        )
+    verdict = _of_two(answer, scores, subject)
+    return replace(verdict, findings=[*verdict.findings, *_what_changed(answer)])
+
+
+def _what_changed(answer: CompareResponse) -> Iterator[Phrase]:
+    if (changes := answer.changes) is None:
+        return
+    yield (
+        *(quoted(changes.candidate), f" gets {counted(changes.broken, 'row')} wrong that "),
+        *(quoted(changes.against), f" got right, and {changes.fixed:,} right that it got wrong."),
+    )
+    for each in (answer.changed_slices or [])[:3]:
+        before, after = number(each.against_score), number(each.candidate_score)
+        yield (
+            *(f"It is {each.change} where ", Name(each.description, 300)),
+            f": {score_name(each.metric)} goes from {before} to {after}, which was confirmed on "
+            "other rows.",
+        )
 
 
 def estimators(answer: CvCompareResponse) -> Verdict:
@@ -74,15 +117,16 @@ def _of_two(answer: Answer, scores: dict[str, Scores], subject: str) -> Verdict:
     return Verdict((*first, worse or better, *but, "."), findings=findings)
 
 
-def _of_many(answer: Answer, scores: dict[str, Scores]) -> Verdict:
+def _of_many(answer: Answer, scores: dict[str, Scores], against: str | None = None) -> Verdict:
+    """Each is held to `against`, or else the best is held to each."""
     metric = answer.metrics[0]
     known = [name for name in scores if scores[name].get(metric) is not None]
     order = sorted(known, key=lambda name: -METRICS[metric].goodness(scores[name][metric]))
     pairs = {frozenset((p.a, p.b)): p for p in answer.comparisons if p.metric == metric}
     findings = [
-        _finding(answer, pair, order[0], scores)
-        for name in order[1:]
-        if (pair := pairs.get(frozenset((order[0], name))))
+        _finding(answer, pair, name if against else order[0], scores)
+        for name in order
+        if (pair := pairs.get(frozenset((against or order[0], name))))
     ]
     findings = at_most(findings, 4, "differences")
     if answer.winner is None:
@@ -94,16 +138,18 @@ def _of_many(answer: Answer, scores: dict[str, Scores]) -> Verdict:
 
 def _gate(gate: PairedGateResult, level: str) -> Phrase:
     margin = f" by more than {gate.margin:g}" if gate.margin else ""
-    rule = (
-        f"{glossed(gate.metric)} of ",
-        quoted(gate.candidate),
-        " must not be worse than that of ",
-    )
-    rule = (*rule, quoted(gate.against), f"{margin}.")
+    of = () if gate.label is None else (" on ", quoted(gate.label))
+    rule: tuple[Phrase, ...] = (glossed(gate.metric), of, " of ", quoted(gate.candidate))
+    rule += (" must not be worse than that of ",)
+    each = () if gate.slice is None else (" for any ", Name(gate.slice, 60))
+    rule = (*rule, quoted(gate.against), margin, each, ".")
+    if gate.not_passed:
+        rule += (" Not passed for ", joined(list(map(quoted, gate.not_passed))), ".")
     if gate.difference is None:
         return (*rule, " It cannot be computed from these rows.")
     sign = 1 if METRICS[gate.metric].higher_is_better else -1
-    found = f" It is {_gain(sign * gate.difference)}"
+    it = "It" if gate.slice is None else "In the worst slice it"
+    found = f" {it} is {_gain(sign * gate.difference)}"
     if (span := ends(gate)) is None:
         return (*rule, f"{found}, and no test can tell how sure that is.")
     worst, best = sorted(sign * end for end in span)
