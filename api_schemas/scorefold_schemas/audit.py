@@ -18,6 +18,7 @@ class AuditEntry(BaseModel):
         description="`create_model`, `delete_model`, `set_alias`, `delete_alias`, "
         "`create_dataset`, `delete_dataset`, `create_job`, `cancel_job`, `create_monitor`, "
         "`change_monitor`, `erase_from_monitor`, `delete_monitor`, "
+        "`create_run`, `delete_run`, `set_baseline`, `delete_evaluation`, "
         "`create_share_link`, `revoke_share_link`, "
         "`create_key` or `revoke_key`. "
         "Webhooks have `create_webhook` and `delete_webhook`. The set may grow."

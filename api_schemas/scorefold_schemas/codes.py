@@ -29,7 +29,7 @@ class Code(StrEnum):
         "The file can be [read in several ways](methods/inputs.md#reading-a-text-file)."
     )
     APPEND_ONLY_KEY = auto(), 403, (
-        "The key has the role `append`, which only feeds monitors, scores and predicts."
+        "The key has the role `append`, which only adds runs, feeds monitors, scores and predicts."
     )
     ASSUMED_ENCODING = auto(), WARNING, (
         "The file is not Unicode, and was read in the encoding that the message names. "
@@ -104,6 +104,7 @@ class Code(StrEnum):
     EMPTY_INPUT = auto(), 422, (
         "There are no rows, columns or labels to work on, or every weight is 0."
     )
+    EVALUATION_NOT_FOUND = auto(), 404, "No evaluation has this name."
     EXTRA_FEATURE = auto(), WARNING, "Columns that are no features of the model were ignored."
     FEATURE_LOOKS_LIKE_ID = auto(), 422, WARNING, (
         "The table has no feature but an id. As a warning: A column counts the rows or is an "
@@ -140,6 +141,9 @@ class Code(StrEnum):
         "The `Idempotency-Key` came with a different request before."
     )
     IMPOSSIBLE_SPLIT = auto(), 422, "The rows cannot be split into the folds that `cv` asks for."
+    INCOMPARABLE_RUNS = auto(), 422, (
+        "A run has no rows, or its scores are of another class than the other run's."
+    )
     INCOMPLETE_BODY = auto(), 400, 408, (
         "The body was cut short (400). Or a file or a large body stalled for 30 seconds, or "
         "kept below 10,000 bytes a second (408)."
@@ -287,6 +291,9 @@ class Code(StrEnum):
     NOT_VALIDATED = auto(), WARNING, (
         "Rows or groups do not allow [validation](models.md#validation)."
     )
+    NOTHING_TO_COMPARE = auto(), WARNING, (
+        "A run is its evaluation's first, so it has no comparison, and no paired gate was judged."
+    )
     NUMBERS_AS_TEXT = auto(), 422, WARNING, (
         "A feature holds many amounts in quotes. As a warning: A feature holds a few numbers in"
         " quotes, which were taken as categories."
@@ -325,6 +332,7 @@ class Code(StrEnum):
         "An `external` estimator's predictions seem to be listed fold after fold, or copied "
         "from one repeat to another."
     )
+    PREVIOUS_FAILED = auto(), WARNING, "A run was held to one that did not pass its own gates."
     RAGGED_ROWS = auto(), 422, "A row has too few or too many values."
     RARE_CATEGORIES = auto(), WARNING, (
         "Only a feature's commoner categories were searched for weak slices."
@@ -355,6 +363,11 @@ class Code(StrEnum):
     ROWS_DROPPED = auto(), WARNING, (
         "Under `missing: \"drop\"`, rows that lack truth or prediction were left out."
     )
+    RUN_EXISTS = auto(), 409, WARNING, (
+        "The version has other rows. As a warning: It has these, and was stored with other options."
+    )
+    RUN_NOT_FOUND = auto(), 404, "The evaluation has no such version, or no baseline."
+    RUNS_LEFT_OUT = auto(), WARNING, "Some runs are not on the leaderboard. The message says why."
     SCALE_CHANGED = auto(), WARNING, (
         "A batch's `y_score` leaves [0, 1], where the monitor's earlier ones were."
     )

@@ -11,13 +11,12 @@ from scorefold_schemas.base import (
     Double,
     Label,
     LabelList,
-    Names,
     Request,
     Scores,
     Warnings,
     optional,
 )
-from scorefold_schemas.compare import CompareResponse
+from scorefold_schemas.compare import CompareResponse, ComparisonOptions, PairedGate
 from scorefold_schemas.metrics import MetricsRequest, MetricsResponse
 from scorefold_schemas.paging import PageQuery
 from scorefold_schemas.tags import Tags
@@ -41,7 +40,6 @@ def _check_not_reserved(version: str) -> str:
 RunRef = Annotated[str, Field(pattern=NAME_PATTERN), BeforeValidator(_as_text)]
 Version = Annotated[RunRef, AfterValidator(_check_not_reserved)]
 Margin = Annotated[Double, Field(ge=0)]
-Compared = Annotated[Names, Field(min_length=1, max_length=50)]
 
 
 class RunGate(Gate):
@@ -60,10 +58,12 @@ class RunGate(Gate):
             Gate.model_validate(self.model_dump())
         elif self.min is not None or self.max is not None:
             raise ValueError("`margin` cannot go with `min` or `max`. Make them two gates")
+        elif unpaired := self.model_dump().keys() - PairedGate.model_fields.keys():
+            raise ValueError(f"`{min(unpaired)}` has no effect in a paired gate. Leave it out")
         return self
 
 
-class RunRequest(MetricsRequest):
+class RunRequest(ComparisonOptions, MetricsRequest):
     """All that `/metrics` takes, and what to store it as."""
 
     ids: LabelList | None = optional(
@@ -74,25 +74,33 @@ class RunRequest(MetricsRequest):
     against: RunRef | None = optional(
         "The run to compare it with: a version, `previous` or `baseline`."
     )
-    metrics: Compared | None = optional(
-        "With `against`, the scores to compare. Default: those of the paired gates, or else as in "
-        "`/metrics/compare`."
-    )
     gates: Annotated[list[RunGate], Field(fail_fast=True, min_length=1, max_length=100)] | None = (
         optional("What the run must show for `passed` to be true.")  # type: ignore[assignment]
     )
 
+    def comparison_options(self) -> dict[str, Any]:
+        """The fields of a `CompareRequest` that it sets for its comparison alone."""
+        options = self.model_dump(include=set(ComparisonOptions.model_fields), exclude_none=True)
+        gates = [gate.model_dump() for gate in self.gates or () if gate.margin is not None]
+        return options | ({"gates": gates} if gates else {})
 
-class RunCompareRequest(Request):
+
+class QueuedRun(RunRequest):
+    """A job's request, which has no path to name its evaluation."""
+
+    evaluation: str
+
+
+class RunCompareRequest(ComparisonOptions):
     """Two stored runs. The options that are not here are those that `candidate` was sent with."""
 
     model_config = ConfigDict(json_schema_extra={"examples": [{"candidate": "2", "against": "1"}]})
 
     candidate: RunRef = Field(description="A version, or `baseline`.")
-    against: RunRef = Field(description="A version, `baseline`, or `previous` to `candidate`.")
-    metrics: Compared | None = optional(
-        "The scores to compare. Default: those of the gates, or else as in `/metrics/compare`."
-    )
+    against: RunRef = Field(description="A version, `baseline`, or the run `previous` to that.")
+    gates: (
+        Annotated[list[PairedGate], Field(fail_fast=True, min_length=1, max_length=100)] | None
+    ) = optional("What `candidate` must show for `passed` to be true. They need not name the runs.")
     confidence: ConfidenceOptions | None = optional("Default: as `candidate` was sent.")
 
 
@@ -191,8 +199,8 @@ class Standing(BaseModel):
     high: Double | None = Field(description="The score's upper bound.")
     rank: Count | None = Field(description="From 1. Equal scores share a rank.")
     tied_with_best: bool = Field(
-        description="False only if paired tests, which allow for the number of runs, show that "
-        "another is better."
+        description="True for the best, and for each that a paired test does not show to be worse, "
+        "allowing for the best having been picked from many."
     )
 
 

@@ -5,6 +5,7 @@ from pydantic import BaseModel, Field
 from scorefold_schemas.base import optional
 from scorefold_schemas.compare import CompareResponse
 from scorefold_schemas.cv import CvCompareResponse, CvResponse
+from scorefold_schemas.evaluations import Run
 from scorefold_schemas.metrics import MetricsResponse
 from scorefold_schemas.models import Model
 from scorefold_schemas.monitor_batches import Appended
@@ -40,4 +41,5 @@ class JobOutcome(BaseModel):
         "The result of `POST /jobs/metrics/multilabel`."
     )
     predict: PredictedDataset | None = optional("The result of `POST /jobs/predict`.")
+    evaluations_runs: Run | None = optional("The result of `POST /jobs/evaluations/{name}/runs`.")
     monitors_erase: Appended | None = optional("The result of a monitor's erasure.")

@@ -13,6 +13,7 @@ from scorefold.jobs.runner import Runner
 from scorefold.jobs.sender import Sender
 from scorefold.limits import QuickLimits
 from scorefold.routes import (
+    evaluations,
     files,
     jobs,
     metrics,
@@ -40,6 +41,7 @@ _ROUTES = (
     metrics,
     models,
     monitors,
+    evaluations,
     files,
     jobs,
     webhooks,

@@ -14,6 +14,7 @@ from scorefold.settings import Settings
 if TYPE_CHECKING:
     from scorefold.storage.database import Database, Write
     from scorefold.storage.datasets import DatasetStore
+    from scorefold.storage.evaluations import EvaluationStore
     from scorefold.storage.files import Files
     from scorefold.storage.jobs import JobStore
     from scorefold.storage.loose_files import LooseFiles
@@ -94,7 +95,13 @@ class Context:
     def datasets(self) -> "DatasetStore":
         from scorefold.storage.datasets import DatasetStore
 
-        return DatasetStore(self.project, self.files, self.loose_files, self.patience_seconds)
+        return DatasetStore(self.project, self.loose_files, self.patience_seconds)
+
+    @property
+    def evaluations(self) -> "EvaluationStore":
+        from scorefold.storage.evaluations import EvaluationStore
+
+        return EvaluationStore(self.project, self.loose_files, self.patience_seconds)
 
     @property
     def files(self) -> "Files":

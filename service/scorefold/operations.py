@@ -16,6 +16,7 @@ from scorefold.sources import RowSource, Stored, TableSource, source_of
 from scorefold.tables.columns import Columns
 from scorefold.tables.files.features import FileFeatures
 from scorefold.tables.id_features import LOOKS_LIKE_ID
+from scorefold.workflows.evaluations.adding import add_run
 from scorefold.workflows.experiments.cv import compare_estimators, cross_validate
 from scorefold.workflows.experiments.splitting import list_splits
 from scorefold.workflows.models import batch
@@ -34,6 +35,7 @@ from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
 from scorefold_schemas.compare import CompareRequest
 from scorefold_schemas.cv import CvCompareRequest, CvRequest, SplitsRequest
+from scorefold_schemas.evaluations import QueuedRun, Run, RunRequest
 from scorefold_schemas.metrics import MetricsRequest
 from scorefold_schemas.models import TrainRequest
 from scorefold_schemas.multilabel import MultilabelRequest
@@ -278,6 +280,37 @@ PREDICT_DATASET = declare(JobOnly(
 ))
 # fmt: on
 
+
+def adding_to(evaluation: str) -> OnRows[RunRequest, Run]:
+    """Its path holds a name, and so its routes are not made from `ON_ROWS`."""
+    return OnRows(
+        "add_run",
+        APPEND,
+        "/evaluations/{name}/runs",
+        "run",
+        RunRequest,
+        summary="Score predictions as `/metrics` does, and store the answer and the rows as a run.",
+        workflow=partial(add_run, evaluation),
+    )
+
+
+def _add_queued_run(request: QueuedRun, context: Context) -> Run:
+    # A run's rows are stored whole, so a linked dataset is read whole.
+    return adding_to(request.evaluation)(request, context)
+
+
+ADD_RUN = adding_to("")
+ADD_QUEUED_RUN = declare(
+    JobOnly(
+        "submit_run",
+        WRITE,
+        "/evaluations/runs",
+        QueuedRun,
+        _add_queued_run,
+        JobForm("The run is stored once, together with the result."),
+    )
+)
+
 _OTHERS = {
     OPEN: ("health", "ready", "front_page", "api_description", "api_reference", "asset"),
     SCORING: ("list_metrics", "preview_file"),
@@ -286,13 +319,16 @@ _OTHERS = {
         *("list_models", "get_model", "export_model", "report_on_model", "report_on_monitor"),
         *("list_aliases", "get_alias", "list_datasets", "get_dataset", "download_dataset"),
         *("list_jobs", "get_job", "get_job_result", "get_job_outcome", "list_audit_entries"),
+        *("list_evaluations", "get_evaluation", "list_runs", "get_run"),
+        *("compare_runs", "get_leaderboard"),
         *("list_webhooks", "get_webhook", "list_webhook_failures"),
     ),
-    APPEND: ("append_predictions", "append_truth"),
+    APPEND: ("append_predictions", "append_truth", "add_run", "run_from_file"),
     WRITE: (
         *("put_monitor", "erase_ids", "delete_monitor"),
         *("import_model", "delete_model", "set_alias", "delete_alias"),
         *("create_dataset", "link_dataset", "delete_dataset", "cancel_job"),
+        *("set_baseline", "delete_run", "delete_evaluation"),
         *("create_webhook", "delete_webhook"),
     ),
 }

@@ -59,6 +59,16 @@ def _settle(warnings: Sequence[Notice], request: BaseModel) -> None:
         settle(warnings, request.as_is)
 
 
+def complete(answer: object, request: BaseModel, columns: Columns) -> None:
+    """Adds what the columns bear on the answer, and refuses any doubt. It may be done twice."""
+    warnings = getattr(answer, "warnings", [])
+    said = {(warning.code, warning.message) for warning in warnings}
+    warnings += [each for each in columns.warnings if (each.code, each.message) not in said]
+    _settle(warnings, request)
+    if isinstance(answer, Weighted) and are_unequal(columns.sample_weight):
+        answer.mark_weighted()
+
+
 def work_on(work: Callable[[Columns], Answer], request: BaseModel, columns: Columns) -> Answer:
     """Errors get their place as sent, and the warnings of the columns join the answer's."""
     missing, abstain = getattr(request, "missing", "never"), getattr(request, "abstain", "never")
@@ -66,11 +76,8 @@ def work_on(work: Callable[[Columns], Answer], request: BaseModel, columns: Colu
     try:
         _settle(columns.warnings, request)
         answer = work(columns)
-        warnings = getattr(answer, "warnings", [])
-        warnings += [warning for warning in columns.warnings if warning not in warnings]
-        _settle(warnings, request)
-        if isinstance(answer, Weighted) and are_unequal(columns.sample_weight):
-            answer.mark_weighted()
+        # A run holds its scores' answer.
+        complete(getattr(answer, "result", answer), request, columns)
     except InvalidInputError as error:
         may_drop = missing in (None, "refuse")
         raise locate(error, columns, may_drop=may_drop, may_abstain=abstain is None) from None

@@ -11,12 +11,20 @@ from pydantic.fields import FieldInfo
 
 from scorefold.errors import InvalidInputError, no_effect
 from scorefold.flat.names import FLATTENED, flat_name
-from scorefold.flat.rules import CLAUSES, parse_bound, parse_paired_gate, parse_spec, parse_tags
+from scorefold.flat.rules import (
+    CLAUSES,
+    parse_bound,
+    parse_paired_gate,
+    parse_run_gate,
+    parse_spec,
+    parse_tags,
+)
 from scorefold.sources.base import ROW_FIELDS
 from scorefold.wording import Words
 from scorefold_schemas.base import Double, Names, optional
 from scorefold_schemas.codes import Code
 from scorefold_schemas.compare import PairedGate
+from scorefold_schemas.evaluations import RunGate
 from scorefold_schemas.roles import Roles, roles_taken
 
 Request = TypeVar("Request", bound=BaseModel)
@@ -73,7 +81,7 @@ def _text_form(name: str, field: FieldInfo) -> Option | None:
         about = _field(str, f"{_SPEC} Default: `da_wnb`.")
         return Option((name,), about, partial(parse_spec, "algorithm", name))
     if name == "tags":
-        return Option((name,), _field(Names, "Notes to list models by, as KEY:VALUE."), parse_tags)
+        return Option((name,), _field(Names, "Your own notes, each as KEY:VALUE."), parse_tags)
     if name == "estimators":
         said, parse = _SPEC, partial(parse_spec, "algorithm", name)
     elif name == "cross_slices":
@@ -89,6 +97,9 @@ def _text_form(name: str, field: FieldInfo) -> Option | None:
         clauses = ", ".join(words for each, words in CLAUSES.items() if each in kind.model_fields)
         said = f"{said} Write 'recall>=0.8', which may take {clauses}."
         parse = partial(parse_bound, kind, name)
+        if kind is RunGate:
+            said += " With `against`, 'f1 no worse by 0.01' is a paired gate."
+            parse = partial(parse_run_gate, kind)
     if parse is None:
         return None
     about = _field(Names, said or "")

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from scorefold.errors import invalid
-from scorefold.wording import show
+from scorefold.wording import Words, show
 from scorefold_schemas.codes import Code
 
 Fields = dict[str, Any]
@@ -69,6 +69,17 @@ def parse_paired_gate(rule: str) -> Fields:
         # As in 'recall of spam>=0.8': candidates are named in pairs.
         gate["label"] = gate.pop("candidate")
     return gate | ({"skip_small": True} if found["skip_small"] else {})
+
+
+def parse_run_gate(kind: type[BaseModel], rule: str) -> Fields:
+    """A bound on the run's own score, or a paired gate, which names no runs."""
+    if not re.search(r"\sno worse\b", rule) or re.search("[<>]=", rule):
+        return parse_bound(kind, "gates", rule)
+    gate = parse_paired_gate(rule)
+    if gate.keys() & {"candidate", "against"}:
+        remedy = Words("Write 'f1 no worse by 0.01', and name the other run in {against}.")
+        raise invalid(Code.INVALID_FIELD, ("gates",), f"names a run in {show(rule)}.", remedy)
+    return {"margin": 0.0} | gate
 
 
 def parse_bound(kind: type[BaseModel], field: str, rule: str) -> Fields:

@@ -6,12 +6,20 @@ from typing import Annotated, Any, get_type_hints
 from fastapi import APIRouter, Path, Query, Response
 
 from scorefold.context import Context
-from scorefold.operations import JOBS, OnRows
-from scorefold.web.endpoint import AppContext, IdempotencyKey, JsonAnswer, creates, reply
+from scorefold.operations import ADD_QUEUED_RUN, ADD_RUN, JOBS, OnRows
+from scorefold.web.endpoint import (
+    AppContext,
+    EvaluationName,
+    IdempotencyKey,
+    JsonAnswer,
+    creates,
+    reply,
+)
 from scorefold.web.openapi import one_of
 from scorefold.web.route import Route, quick
 from scorefold.workflows import jobs
 from scorefold.workflows.repeats import fingerprint, store_once
+from scorefold_schemas.evaluations import QueuedRun, RunRequest
 from scorefold_schemas.job_results import JobOutcome
 from scorefold_schemas.jobs import Job, JobPage, JobQuery
 
@@ -43,11 +51,23 @@ class _Submit:
 
 
 for _kind, _operation in JOBS.items():
+    if _operation is ADD_QUEUED_RUN:
+        continue
     _plain = f"`POST /{_kind}` as a job. " if isinstance(_operation, OnRows) else ""
     _about = f"{_plain}{_operation.job and _operation.job.note}".rstrip()
     _name = _operation.job_name
     _serve = router.post(f"/jobs/{_kind}", name=_name, description=_about, **creates(Job, 202))
     _serve(quick("to write")(_Submit(_kind)))
+
+
+@router.post(f"/jobs{ADD_RUN.path}", **creates(Job, 202))
+@quick("to write")
+def submit_run(
+    body: RunRequest, context: AppContext, name: EvaluationName, key: IdempotencyKey = None
+) -> Response:
+    """`POST /evaluations/{name}/runs` as a job. The run is stored once, with the result."""
+    queued = QueuedRun.model_construct(evaluation=name, **dict(body))
+    return _Submit(ADD_QUEUED_RUN.path.removeprefix("/"))(queued, context, key)
 
 
 @router.get("/jobs")

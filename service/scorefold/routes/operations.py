@@ -1,53 +1,28 @@
 """The routes of each operation on rows: JSON, a file, and a report of either."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel, Field, ValidationError, create_model
+from pydantic import BaseModel
 
 from scorefold.context import Context
-from scorefold.errors import InvalidInputError, field_error
-from scorefold.flat.options import flat_options, unflatten
 from scorefold.notices import in_terms
 from scorefold.operations import ON_ROWS, OnRows
-from scorefold.sources import Files, RowSource, source_of
+from scorefold.sources import RowSource, source_of
 from scorefold.web.endpoint import HTML, AppContext, IdempotencyKey, creates, page, reply
+from scorefold.web.file_query import query_of, query_values, read_file
 from scorefold.web.route import Route, quick
 from scorefold.web.terms import terms_of
-from scorefold.web.upload import EXAMPLE_QUERIES, TAKES_A_FILE, Upload
+from scorefold.web.upload import TAKES_A_FILE, Upload
 from scorefold.wording import API, Terms
-from scorefold.workflows.repeats import file_fingerprint, fingerprint, store_once
-from scorefold_schemas.base import optional
-from scorefold_schemas.files import ReadOptions
+from scorefold.workflows.repeats import fingerprint, store_once
 
 router = APIRouter(route_class=Route)
-
-_ALIASES = ("alias", "validation_alias", "serialization_alias")
-_FILE_NAME = optional("What the report calls the file.", max_length=1000)
-
-
-def query_of(operation: OnRows[Any, Any], for_report: bool) -> type[ReadOptions]:
-    """The reading options, and the request's flat options."""
-    fields: dict[str, Any] = {}
-    for name, option in flat_options(operation.request).items():
-        field = option.field.asdict()
-        # The one is `slice` in a query, and pydantic has a method named as the other.
-        alias = {"slices": "slice", "validate": "validate"}.get(name)
-        changed: dict[str, Any] = dict.fromkeys(_ALIASES, alias)
-        changed["default"] = ... if option.is_needed else None
-        if name in (examples := EXAMPLE_QUERIES[operation.path]):
-            changed["examples"] = [examples[name]]
-        described = Field(**field["attributes"] | changed)
-        described.metadata = field["metadata"]
-        fields[f"{name}_" if alias else name] = option.field.annotation, described
-    if for_report:
-        fields["file_name"] = str | None, _FILE_NAME
-    return create_model("FileQuery", __base__=ReadOptions, **fields)
 
 
 @dataclass(frozen=True)
@@ -67,19 +42,10 @@ class _Endpoint:
     def read_file(
         self, terms: Terms, key: str | None, path: Path, query: dict[str, Any], context: Context
     ) -> Response:
-        options = ReadOptions(**{name: query[name] for name in ReadOptions.model_fields})
-        name = query.get("file_name") or "(sent without a name)"
-        try:
-            try:
-                request, roles = unflatten(self.operation.request, query)
-            except ValidationError as error:
-                raise field_error(error.errors()[0]) from None
-            source = Files(path, options, name=name, roles=roles, labels_are_text=True)
-            identify = partial(file_fingerprint, path, options, request, roles)
+        def respond(request: BaseModel, source: RowSource, identify: Callable[[], str]) -> Response:
             return self._respond(request, source, context, key, identify, terms)
-        except InvalidInputError as error:
-            # Its place is in the query or in the file, and not in a body.
-            raise replace(error, loc=()) from None
+
+        return read_file(self.operation.request, path, query, respond)
 
     def _respond(
         self,
@@ -120,7 +86,7 @@ def _signature(operation: OnRows[Any, Any], **types: Any) -> Signature:
 
 def _file_endpoint(endpoint: _Endpoint) -> Callable[..., Any]:
     async def read(query: Any, file: Upload, request: Request, key: str | None = None) -> Response:
-        values = {name.removesuffix("_"): value for name, value in query}
+        values = query_values(query)
         return await file.read_with(partial(endpoint.read_file, terms_of(request), key), values)
 
     operation = endpoint.operation

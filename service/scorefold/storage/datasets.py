@@ -1,29 +1,25 @@
 """Datasets: a Parquet file each, which counts as stored once the database lists it."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
 from io import BytesIO
-from time import monotonic, sleep
 from typing import BinaryIO
 
 from sqlalchemy import Connection
 
-from scorefold.errors import NotFoundError, UnavailableError
+from scorefold.errors import NotFoundError
 from scorefold.storage.database import Commit, newest_first
-from scorefold.storage.files import Files
-from scorefold.storage.loose_files import LooseFiles, file_of
+from scorefold.storage.loose_files import LooseFiles
 from scorefold.storage.project import Project
 from scorefold.storage.schema import datasets
 from scorefold.wording import show
 from scorefold_schemas.codes import Code
 
-_RETRY_SECONDS = 0.5
-
 
 class DatasetStore:
-    def __init__(self, project: Project, files: Files, loose: LooseFiles, patience: float) -> None:
+    def __init__(self, project: Project, loose: LooseFiles, patience: float) -> None:
         """`open` waits out an outage for `patience` seconds."""
-        self._project, self._files, self._loose, self._patience = project, files, loose, patience
+        self._project, self._loose, self._patience = project, loose, patience
 
     def _description(self, connection: Connection, dataset_id: str) -> str:
         query = self._project.select(datasets, datasets.c.description).filter_by(id=dataset_id)
@@ -56,37 +52,13 @@ class DatasetStore:
             self._project.record(connection, "create_dataset", dataset_id)
             return description
 
-        self._loose.announce(dataset_id)
-        try:
-            self._files.write(file_of(dataset_id), content)
+        with self._loose.adding(dataset_id, content):
             return commit(record)
-        finally:
-            self._tidy(dataset_id)
-
-    def _tidy(self, dataset_id: str) -> None:
-        # What cannot be done now is left to the sweep.
-        with suppress(UnavailableError):
-            self._loose.settle(dataset_id)
 
     def open(self, dataset_id: str) -> BinaryIO:
         """The dataset's file, which stays readable whatever becomes of the dataset."""
-        self.get(dataset_id)
-        deadline = monotonic() + self._patience
-        while True:
-            try:
-                file = self._files.open(file_of(dataset_id))
-                break
-            except UnavailableError:
-                # A 404 if it was deleted in mid-read.
-                self.get(dataset_id)
-                if monotonic() >= deadline:
-                    raise
-                sleep(_RETRY_SECONDS)
-        if file is None:
-            self.get(dataset_id)
-            cause = f"The file of dataset {dataset_id} is gone from {self._files.setting}."
-            raise UnavailableError(Code.STORAGE_UNAVAILABLE, cause, "Upload it again.")
-        return file
+        (check_listed := partial(self.get, dataset_id))()
+        return self._loose.open(dataset_id, f"dataset {dataset_id}", check_listed, self._patience)
 
     def get(self, dataset_id: str) -> str:
         with self._project.reading() as connection:
@@ -106,4 +78,4 @@ class DatasetStore:
             connection.execute(self._project.delete(datasets).filter_by(id=dataset_id))
             self._project.record(connection, "delete_dataset", dataset_id)
             self._loose.give_up(connection, dataset_id)
-        self._tidy(dataset_id)
+        self._loose.discard([dataset_id])

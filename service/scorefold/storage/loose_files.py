@@ -5,19 +5,26 @@ leaves a row here and a marker beside its file, and the sweep needs both: a back
 of an upload that then succeeded, but the marker has gone by then.
 """
 
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from io import BytesIO
+from time import monotonic, sleep
+from typing import BinaryIO
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select, union_all
 
 from scorefold.errors import UnavailableError
 from scorefold.storage.database import Database
 from scorefold.storage.files import Files
-from scorefold.storage.schema import datasets, loose_files
+from scorefold.storage.schema import datasets, loose_files, runs
 from scorefold_schemas.codes import Code
 
 # Beyond the time that an upload is allowed. One that is slower still fails, and loses nothing.
 GRACE_SECONDS = 3_600
+_RETRY_SECONDS = 0.5
+# The ids of the files that count as stored: those of datasets, and the rows of runs.
+LISTED = union_all(select(datasets.c.id), select(runs.c.file).where(runs.c.file.is_not(None)))
 
 
 def file_of(dataset_id: str) -> str:
@@ -29,7 +36,7 @@ def _marker_of(dataset_id: str) -> str:
 
 
 def _is_listed(connection: Connection, dataset_id: str) -> bool:
-    return connection.scalar(select(datasets.c.id).filter_by(id=dataset_id)) is not None
+    return connection.scalar(select(LISTED.subquery()).filter_by(id=dataset_id)) is not None
 
 
 class LooseFiles:
@@ -56,6 +63,49 @@ class LooseFiles:
         with self._database.writing() as connection:
             self._note(connection, dataset_id, unwanted=False)
         self._files.write(_marker_of(dataset_id), BytesIO())
+
+    @contextmanager
+    def adding(self, file_id: str, content: BinaryIO) -> Iterator[None]:
+        """Writes a file, which is removed again unless the block lists it."""
+        self.announce(file_id)
+        try:
+            self._files.write(file_of(file_id), content)
+            yield
+        finally:
+            # What cannot be done now is left to the sweep.
+            with suppress(UnavailableError):
+                self.settle(file_id)
+
+    def discard(self, file_ids: Sequence[str]) -> None:
+        """Removes files that a committed transaction gave up, or else leaves them to the sweep."""
+        with suppress(UnavailableError):
+            for file_id in file_ids:
+                self._files.remove(file_of(file_id))
+                self._files.remove(_marker_of(file_id))
+            with self._database.writing() as connection:
+                for file_id in file_ids:
+                    connection.execute(delete(loose_files).filter_by(id=file_id, unwanted=True))
+
+    def open(
+        self, file_id: str, owner: str, check_listed: Callable[[], object], patience: float
+    ) -> BinaryIO:
+        """A listed file. It waits out an outage for `patience` seconds."""
+        deadline = monotonic() + patience
+        while True:
+            try:
+                file = self._files.open(file_of(file_id))
+                break
+            except UnavailableError:
+                # A 404 if it was deleted in mid-read.
+                check_listed()
+                if monotonic() >= deadline:
+                    raise
+                sleep(_RETRY_SECONDS)
+        if file is None:
+            check_listed()
+            cause = f"The file of {owner} is gone from {self._files.setting}."
+            raise UnavailableError(Code.STORAGE_UNAVAILABLE, cause, "Upload it again.")
+        return file
 
     def check_wanted(self, connection: Connection, dataset_id: str) -> None:
         """Refuses an upload that was given up.

@@ -20,8 +20,8 @@ from scorefold.errors import ConflictError, InvalidInputError, UnavailableError
 from scorefold.storage.copying import Contents, contents, copy_rows, holds_rows
 from scorefold.storage.database import Database
 from scorefold.storage.files import Files, Folder
-from scorefold.storage.loose_files import file_of
-from scorefold.storage.schema import datasets, loose_files
+from scorefold.storage.loose_files import LISTED, file_of
+from scorefold.storage.schema import loose_files
 from scorefold_schemas.codes import Code
 
 _DATABASE = "scorefold.db"
@@ -43,7 +43,7 @@ def move(folder: Path, url: str, files: Files, scratch: Path) -> Moved:
         source = stack.enter_context(_snapshot(folder, scratch))
         with source.reading() as connection:
             expected, revision = contents(connection), _revision(connection)
-            listed = connection.scalars(select(datasets.c.id)).all()
+            listed = connection.scalars(LISTED).all()
             loose = connection.scalars(select(loose_files.c.id)).all()
         # Before its tables are touched: an older release may be serving it.
         with closing(Database(scratch, url, migrate=False)) as target, target.reading() as found:
@@ -108,10 +108,8 @@ def _copy_file(dataset_id: str, source: Folder, target: Files) -> bool:
         # The service may have kept its datasets in S3 all along.
         if target.exists(name):
             return False
-        cause = f"The file of dataset {dataset_id} is gone from {source.path}."
-        raise UnavailableError(
-            Code.STORAGE_UNAVAILABLE, cause, "Restore it, or delete the dataset."
-        )
+        cause = f"The file of dataset or run {dataset_id} is gone from {source.path}."
+        raise UnavailableError(Code.STORAGE_UNAVAILABLE, cause, "Restore it, or delete its owner.")
     with file:
         digest = _digest(source, name)
         if _digest(target, name) == digest:

@@ -372,9 +372,8 @@ runs = sa.Table(
     sa.Column("version", Key(100), nullable=False),
     # Its rows, in a file beside the datasets'. Null for a confusion matrix.
     sa.Column("file", Key(32)),
-    # Hashes of its ids and truths, and of all its columns.
+    # A hash of its ids and truths.
     sa.Column("test_set", Key(32)),
-    sa.Column("digest", Key(32), nullable=False),
     sa.Column("passed", sa.Boolean),
     # Three JSON documents, so that a list reads only the first.
     sa.Column("summary", sa.Text, nullable=False),

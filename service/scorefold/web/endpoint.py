@@ -16,6 +16,7 @@ from scorefold.context import Context
 from scorefold.operations import OPERATIONS
 from scorefold.reports import CONTENT_POLICY
 from scorefold.workers.pool import Pool
+from scorefold_schemas.evaluations import NAME_PATTERN
 
 _BYTES_A_PIECE = 2**20
 
@@ -55,6 +56,14 @@ Ref = Annotated[
     Path(
         description="An id, `name` (its newest version), `name:3` or `name@alias`.",
         examples=["fraud"],
+    ),
+]
+EvaluationName = Annotated[
+    str,
+    Path(
+        description="Up to 100 letters, digits and `_.+-`, starting with a letter or a digit.",
+        pattern=NAME_PATTERN,
+        examples=["churn"],
     ),
 ]
 IdempotencyKey = Annotated[

@@ -38,6 +38,7 @@ _CUT = {"y_true": "truth", "positive_label": "fraud"}
 # By an operation's path, the query that goes with that file on /docs.
 EXAMPLE_QUERIES: dict[str, Mapping[str, object]] = {
     "/metrics": _PAIR,
+    "/evaluations/{name}/runs": _PAIR,
     "/metrics/compare": {**_CUT, "y_score": ["amount", "estimate"]},
     "/metrics/thresholds": {**_CUT, "y_score": "amount"},
     "/metrics/weak-slices": _PAIR,

@@ -71,9 +71,15 @@ def list_metrics() -> MetricCatalogue:
 def score_predictions(
     request: MetricsRequest, columns: Columns, context: Context
 ) -> MetricsResponse:
-    limits = context.limits
-    table = read_request(request, columns, limits)
+    table = read_request(request, columns, context.limits)
     check_ids(columns, request.worst_rows)
+    return answer_for(table, request, columns, context.limits)[0]
+
+
+def answer_for(
+    table: PredictionTable, request: MetricsRequest, columns: Columns, limits: Limits
+) -> tuple[MetricsResponse, Evidence]:
+    """The answer for rows that have been read, and what its scores rest on."""
     # Ranking takes the most memory, and needs only the table.
     for column in (columns.truth, columns.outputs.y_pred, columns.outputs.y_score):
         if column is not None:
@@ -88,16 +94,16 @@ def score_predictions(
         assessor = Assessor(
             request, columns, rows, table.sampling, scorer, limits, classes.labels, batched
         )
-        answer = report(table, assessor.whole)
+        answer = report(table, whole := assessor.whole)
         assessor.fill(answer, answer.per_class)
     else:
-        answer = score_table(table, matrices=matrices)
+        answer = report(table, whole := score_rows(rows, classes, matrices=matrices))
     check_extra_scores(request.extra_scores, answer.scores)
     add_details(answer, table, request, points, limits)
     if request.worst_rows is not None:
         worst = worst_rows(table, columns, request.worst_rows)
         add_worst_rows(answer, rows, worst, request.worst_rows)
-    return answer
+    return answer, whole.evidence
 
 
 def add_details(

@@ -44,7 +44,6 @@ def upgrade() -> None:
         sa.Column("version", sa.String(100), nullable=False),
         sa.Column("file", sa.String(32)),
         sa.Column("test_set", sa.String(32)),
-        sa.Column("digest", sa.String(32), nullable=False),
         sa.Column("passed", sa.Boolean),
         sa.Column("summary", sa.Text, nullable=False),
         sa.Column("options", sa.Text, nullable=False),

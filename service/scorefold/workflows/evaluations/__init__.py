@@ -1,0 +1,1 @@
+"""Evaluations: runs that are kept, compared and ranked."""
