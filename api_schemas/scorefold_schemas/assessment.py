@@ -28,6 +28,11 @@ SliceColumns = Annotated[
     dict[Any, Any],
     WithJsonSchema({"type": "object", "additionalProperties": {"type": "array", "items": {}}}),
 ]
+Crossings = Annotated[list[Names], Field(fail_fast=True, max_length=100)]
+
+
+def cross_slices_option() -> Any:
+    return optional('Slicings to cross. `[["region", "tier"]]` adds one named `region x tier`.')
 
 
 class ConfidenceOptions(Request):
@@ -79,9 +84,7 @@ class SlicedRows(SampledRows):
     slices: SliceColumns | None = optional(
         "Columns to break the scores down by: a string, integer, boolean or null a row."
     )
-    cross_slices: Annotated[list[Names], Field(fail_fast=True, max_length=100)] | None = optional(
-        'Slicings to cross. `[["region", "tier"]]` adds one named `region x tier`.'
-    )
+    cross_slices: Crossings | None = cross_slices_option()
 
 
 class AssessedRows(SlicedRows):

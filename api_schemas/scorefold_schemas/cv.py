@@ -4,7 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from scorefold_schemas.assessment import Constraint, GateResult
+from scorefold_schemas.assessment import (
+    Constraint,
+    Crossings,
+    GateResult,
+    SliceColumns,
+    cross_slices_option,
+)
 from scorefold_schemas.base import (
     Count,
     Double,
@@ -107,6 +113,10 @@ class FoldedRows(DetailOptions, LabelledRows):
     )
     cv: CvOptions | None = optional(_CV)
     groups: list[Label] | None = optional(GROUPS)
+    slices: SliceColumns | None = optional(
+        "Columns to break the `pooled` scores down by: a string, integer, boolean or null a row."
+    )
+    cross_slices: Crossings | None = cross_slices_option()
     return_predictions: bool | None = optional("Add every out-of-fold prediction. Default: false.")
 
 

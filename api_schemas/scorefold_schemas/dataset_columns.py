@@ -68,6 +68,9 @@ class TrainingColumns(TargetColumns):
     ignore: Names | None = optional("Columns that are no features, such as an id.")
     sample_weight: str | None = optional("Stands for `sample_weight`.")
     groups: str | None = optional("Stands for `groups`. It is never a feature.")
+    slices: Names | None = optional(
+        "Stands for `slices`, which cross-validation takes. They stay features unless ignored."
+    )
 
 
 class TruthColumns(DatasetRef):

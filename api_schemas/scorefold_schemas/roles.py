@@ -54,5 +54,6 @@ def roles_taken(request: type[BaseModel]) -> dict[str, bool]:
     dataset: type[DatasetRef] = get_args(request.model_fields["dataset"].annotation)[0]
     taken = {name: field.is_required() for name, field in dataset.model_fields.items()}
     # Regression and multilabel share their `dataset`, but only the first lists rows by id.
-    unused = {"ids"} - request.model_fields.keys()
+    # Likewise training and cross-validation, of which only the second has slices.
+    unused = {"ids", "slices"} - request.model_fields.keys()
     return {name: taken[name] for name in Roles.model_fields if name in taken.keys() - unused}

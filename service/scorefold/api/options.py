@@ -157,6 +157,8 @@ class _Training(_Rows, _Classes, _ChosenFeatures, _Running):
 
 class _Folded(_Training, _Details, _Files, total=False):
     cv: int | Folds | Splitter | Iterable[tuple[Any, Any]] | None
+    slices: Names | Table | None
+    cross_slices: Sequence[Sequence[str]] | None
     return_predictions: bool | None
     n_jobs: int | None
 

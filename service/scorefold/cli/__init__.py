@@ -30,7 +30,7 @@ COMMANDS = {
     "multilabel": ("scoring.multilabel", "Score predictions that are sets of labels."),
     "compare": (
         "comparing.compare",
-        "Compare estimators (--target), or stored models and columns of predictions (--y-true).",
+        "Compare files or columns of predictions, stored models, or estimators (--target).",
     ),
     "cv": ("fitting.cv", "Cross-validate an estimator on a training file."),
     "train": ("fitting.train", "Train a model, and store it in SCOREFOLD_DATA_DIR."),

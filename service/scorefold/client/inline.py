@@ -4,6 +4,7 @@ from typing import Any
 
 from scorefold.api.errors import RefusedError
 from scorefold.api.inputs.calls import Call
+from scorefold.api.inputs.keywords import AMONG_FEATURES
 from scorefold.deferred import pc
 from scorefold.tables.class_names import classes_in
 from scorefold.tables.externals import OUTPUTS
@@ -20,7 +21,8 @@ _NUMBERS = ("y_score", "y_proba", "sample_weight")
 def needs_names(call: Call) -> bool:
     """Whether JSON's bare rows would lose what a table's columns say."""
     # A search leaves out a table's ids and copies of the truth, but takes all of JSON's `X`.
-    if call.request is WeakSlicesRequest and "features" not in call.roles:
+    searches = call.request is WeakSlicesRequest or ("against" in call.options and call.features)
+    if searches and "features" not in call.roles:
         return True
     owners = (call.roles, *call.roles.get("candidates", ()))
     repeats = (names for each in call.estimators for names in each.get("y_proba", ()))
@@ -33,7 +35,7 @@ class Inline:
 
     def body(self) -> dict[str, Any]:
         call, body = self._call, dict(self._call.options)
-        roles = {role: named for role, named in call.roles.items() if role != "features"}
+        roles = {role: named for role, named in call.roles.items() if role not in AMONG_FEATURES}
         if "candidates" in roles:
             body["candidates"] = [
                 each | {role: self._role(role, each[role]) for role in OUTPUTS if role in each}

@@ -79,7 +79,7 @@ def candidates(answer: CompareResponse, origin: Origin) -> Document:
         _ranking(answer),
         _differences(answer),
         *what_changed(answer),
-        _slices(answer),
+        _slices([each.name for each in found], found, answer.metrics[0]),
         *(block for each in found for block in _mistakes(each, each.name)),
         Figure("compared_curves", ([each.name for each in found], found)),
         Section("each", "Each candidate", each_one),
@@ -117,6 +117,7 @@ def estimators(answer: CvCompareResponse, origin: Origin) -> Document:
         _standings(answer, compared),
         Figure("spread_by_estimator", (found, answer.metrics[0])) if several else None,
         _differences(answer),
+        _slices(names, pooled, answer.metrics[0]),
         *(block for pair in zip(pooled, names, strict=True) for block in _mistakes(*pair)),
         Figure("compared_curves", (names, pooled, several)),
         Section("each", "Each estimator", each_one),
@@ -209,8 +210,7 @@ def _differences(answer: Answer) -> Section:
     return Section("differences", "Differences", [note, table])
 
 
-def _slices(answer: CompareResponse) -> Section | None:
-    found, metric = answer.candidates, answer.metrics[0]
+def _slices(named: Sequence[str], found: Sequence[MetricsResponse], metric: str) -> Section | None:
     tables = []
     by_slice = zip(*(each.slices or () for each in found), strict=True)
     for name, members in groupby(by_slice, lambda parts: parts[0].name):
@@ -225,7 +225,7 @@ def _slices(answer: CompareResponse) -> Section | None:
             )
             for parts in members
         ]
-        names = (Column(Name(each.name, 40)) for each in found)
+        names = (Column(Name(each, 40)) for each in named)
         title, limit = (
             (Score(metric), " by ", Name(name)),
             scores.slice_limit(f"the first's {metric}"),

@@ -94,6 +94,7 @@ def cross_validation(answer: CvResponse, origin: Origin) -> Document:
         mistakes.non_answers(pooled),
         Figure("curves", (pooled, several)),
         scores.per_class(pooled.per_class),
+        scores.slices(pooled, pooled.scores),
         Section("options", "Options", settings),
     ]
     name = answer.estimator.name or answer.estimator.algorithm

@@ -147,7 +147,12 @@ class Call:
             return
         self._title, self._taken = "X" if data is None else "data", dict[str, str]()
         # A stored model takes c0, c1, ... by position, whatever its own features are called.
-        self._unnamed = "x" if "categorical" in request.model_fields else "c"
+        if "candidates" in rows:
+            rows["candidates"] = candidates_of(rows["candidates"])
+        self._has_models = any("model" in each for each in rows.get("candidates", ()))
+        self._unnamed = (
+            "x" if "categorical" in request.model_fields and not self._has_models else "c"
+        )
         is_opaque = X is not None and not sends_features and not is_table(X)
         if is_opaque:
             self.table.line_up(X, "X")
@@ -155,7 +160,9 @@ class Call:
         self._data = {} if table is None else columns_of(table, self._title, self._unnamed)
         self._gather(rows, externals, None if is_opaque else X, names, has_features=not is_opaque)
         if not sends_features:
-            self.table.drop(self.features)
+            self.table.drop(
+                name for name in self.features if name not in self.roles.get("slices", ())
+            )
             self.roles.pop("features", None)
 
     @property
@@ -212,12 +219,13 @@ class Call:
         for role in ("slices", "records"):
             if role in rows:
                 self.roles[role] = self._several(rows.pop(role), role)
-        candidates = candidates_of(rows.pop("candidates")) if "candidates" in rows else None
-        runs_models = candidates is None or any("model" in each for each in candidates)
-        takes_features = "X" in self.request.model_fields and has_features and runs_models
+        candidates = rows.pop("candidates", None)
+        runs_models = candidates is None or self._has_models
+        is_searched = X is not None or bool(chosen) or "against" in self.options
+        takes_features = (
+            "X" in self.request.model_fields and has_features and (runs_models or is_searched)
+        )
         self._origins: dict[str, str] = {}
-        if X is not None and not runs_models:
-            raise RefusedError("X: has no effect unless a candidate is a `model`.", Code.NO_EFFECT)
         if takes_features:
             self._add_features(X, names, chosen, ignored)
         elif chosen or ignored:
@@ -242,6 +250,9 @@ class Call:
         if self.options.get("ordinal") is True:
             self._take_order(truth, rows.get("y_pred"))
         self._settle_features(chosen)
+        if X is not None and not runs_models:
+            # They were passed for the search alone, as JSON's `X` would be.
+            self.roles["features"] = self.features
         if "target" in self.roles:
             leaks.check(self.features, rows["target"])
 
@@ -289,7 +300,7 @@ class Call:
         """Choose the features: as in a dataset, the columns that have no other role."""
         # To break the scores down by a feature does not take it from a model.
         roles = {role: v for role, v in self.roles.items() if role != "slices"}
-        if "candidates" in roles:
+        if self._has_models:
             # A stored model takes the columns that it was trained on, whatever else they are.
             roles = {"y_true": roles.get("y_true")}
         used = {*names_in([roles, *map(outputs_of, self.estimators)])}
@@ -300,6 +311,10 @@ class Call:
         self.features_are_chosen = bool(chosen)
         if chosen and "features" in roles_taken(self.request):
             self.roles["features"] = self.features
+        elif "target" in roles and (
+            apart := [n for n in self.roles.get("slices", ()) if n not in self.features]
+        ):
+            self.roles["ignore"] = apart
 
     def add_repeats(self, estimator: dict[str, Any], outputs: Mapping[str, Sequence[Any]]) -> None:
         """Makes an external `estimator` name the columns of its outputs, one for each repeat."""

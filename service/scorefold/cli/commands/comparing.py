@@ -1,25 +1,55 @@
-"""`compare`: estimators with --target, and otherwise predictions and stored models."""
+"""`compare`: estimators with --target, and otherwise files, columns and stored models."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
+from typer import Argument
+
 from scorefold.cli.commands.flags import flags_of
-from scorefold.cli.commands.options import InputFile, Output, Project, given
-from scorefold.cli.commands.reading import answer_command
+from scorefold.cli.commands.options import InputFile, Output, Project, column, given
+from scorefold.cli.commands.paired_files import pair_files
+from scorefold.cli.commands.reading import answer_command, answer_here, check_shown, exit_if_unmet
+from scorefold.cli.commands.running import present
 from scorefold.errors import invalid, no_effect
 from scorefold.flat.options import flat_options
 from scorefold.operations import COMPARE, COMPARE_ESTIMATORS, OnRows
 from scorefold_schemas.codes import Code
+
+_Others = Annotated[
+    list[Path] | None,
+    Argument(
+        metavar="[NEWER]...",
+        help="More files of predictions, each held to the first. --on pairs their rows, and the "
+        "flags for columns apply to every file.",
+    ),
+]
+_Probabilities = Annotated[
+    list[str] | None, column("With several files: one class's probabilities. Repeat for each.")
+]
 
 
 def compare(
     file: InputFile,
     flags: Annotated[Any, flags_of(COMPARE, COMPARE_ESTIMATORS)],
     output: Output,
+    others: _Others = None,
+    y_proba: _Probabilities = None,
     project: Project = None,
 ) -> None:
     named = given(flags)
     if project is not None and named.keys().isdisjoint(("model", "candidates")):
         raise no_effect(("project",), "without --model")
+    if others:
+        _refuse_others(COMPARE, named, "with several files, which hold predictions")
+        check_shown(named, output)
+        named |= {"y_proba": y_proba} if y_proba else {}
+        request, source = pair_files(file, others, named, output.files)
+        answer, origin = answer_here(COMPARE, request, source, output, None)
+        present(answer, output, origin=origin)
+        exit_if_unmet(answer)
+        return
+    if y_proba:
+        raise no_effect(("y_proba",), "on one file, where --candidate names each one's columns")
     if "target" not in named:
         _refuse_others(COMPARE, named, "without --target")
         answer_command(COMPARE, named, file, output, project)

@@ -97,6 +97,12 @@ def default_columns(operation: OnRows[Any, Any], flags: Flags) -> Flags:
     return {name: name for name in needed}
 
 
+def check_shown(flags: Flags, output: Output) -> None:
+    for name in _JSON_ONLY:
+        if flags.get(name) and not (output.json or output.html):
+            raise no_effect((name,), "without --json")
+
+
 def answer_command(
     operation: OnRows[Any, Shown],
     flags: Flags,
@@ -106,9 +112,7 @@ def answer_command(
     choose: Chooser | None = None,
 ) -> Shown:
     """Run the operation and show its answer. Exits with 1 if a gate did not pass."""
-    for name in _JSON_ONLY:
-        if flags.get(name) and not (output.json or output.html):
-            raise no_effect((name,), "without --json")
+    check_shown(flags, output)
     # A wrong option is refused before the file is read.
     _, named = unflatten(operation.request, flags)
     flags = {**flags, "slices": named.slices} if named.slices else flags
@@ -118,7 +122,7 @@ def answer_command(
     request, roles = unflatten(operation.request, flags)
     source = reader.source(roles)
     if (server := remote(project)) is None:
-        answer, origin = _answer_here(operation, request, source, output, project)
+        answer, origin = answer_here(operation, request, source, output, project)
     else:
         with server:
             answer, origin = _answer_on(server, operation, flags, request, source, output.html)
@@ -135,10 +139,10 @@ def exit_if_unmet(answer: BaseModel) -> None:
         raise typer.Exit(1)
 
 
-def _answer_here(
+def answer_here(
     operation: OnRows[Any, Shown],
     request: BaseModel,
-    source: Files | Parts,
+    source: RowSource,
     output: Output,
     project: str | None,
 ) -> tuple[Shown, Origin]:

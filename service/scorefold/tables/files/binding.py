@@ -245,7 +245,9 @@ class Binding:
         loc, chosen, target = self._source.loc, self._bound.get((role,)), self._true
         if chosen is None:
             # In both tables: one's `Label` is the other's `label`, and would give the truth away.
-            named = column_names(self._roles.model_copy(update={"keep": None}), self._externals)
+            # To break the scores down by a feature does not take it from a model.
+            also = dict.fromkeys(("keep", "slices") if self._roles.target else ("keep",))
+            named = column_names(self._roles.model_copy(update=also), self._externals)
             if is_comparison := self._roles.candidates is not None:
                 # A stored model takes its features by name, and a slice may be one of them.
                 named = column_names(self._roles.only("y_true"))

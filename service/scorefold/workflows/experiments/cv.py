@@ -24,6 +24,7 @@ from scorefold.workflows.experiments.fitting import run_folds
 from scorefold.workflows.experiments.fold_warnings import fold_warnings, undefined_warnings
 from scorefold.workflows.experiments.gates import FoldGates
 from scorefold.workflows.experiments.means import LEVEL, means_of, size_ratio
+from scorefold.workflows.experiments.slices import FoldSlices
 from scorefold.workflows.experiments.splitting import Splitting
 from scorefold.workflows.experiments.training_warnings import training_warnings
 from scorefold.workflows.experiments.trial import Trial, plan_trial
@@ -57,7 +58,7 @@ from scorefold_schemas.uncertainty import Comparison, Interval
 def cross_validate(request: CvRequest, columns: Columns, context: Context) -> CvResponse:
     trial = plan_trial(request, {("estimator",): request.estimator}, columns, context)
     gates = FoldGates(request.gates or [], trial.table, trial.available(request))
-    answer, folds = next(_run_each(request, trial, context))
+    answer, folds = next(_run_each(request, columns, trial, context))
     gates.judge(answer, folds)
     return answer
 
@@ -73,7 +74,7 @@ def compare_estimators(
     metrics = find_metrics(request.metrics or ["balanced_accuracy"], trial.available(request))
     results: list[CvResponse] = []
     try:
-        for result, _ in _run_each(request, trial, context):
+        for result, _ in _run_each(request, columns, trial, context):
             results.append(result)
     except InvalidInputError as error:
         # A fit that is refused blames `estimator`; here the caller needs to know which.
@@ -129,10 +130,11 @@ def _name(estimators: list[Estimator]) -> list[str]:
 
 
 def _run_each(
-    request: FoldedRows, trial: Trial, context: Context
+    request: FoldedRows, columns: Columns, trial: Trial, context: Context
 ) -> Iterator[tuple[CvResponse, list[Fold]]]:
     """Cross-validates each estimator in turn, on the same splits."""
     table, limits = trial.table, context.limits
+    slices = FoldSlices(request, columns, table, limits)
     recipes = [each.recipe for each in trial.fitted.values()]
     outcomes = run_folds(table.data, recipes, trial.splitting, context)
     for index, estimator in enumerate(trial.estimators):
@@ -140,7 +142,8 @@ def _run_each(
         folds = next(outcomes) if external is None else external.folds
         if external is None and request.abstain is not None:
             folds = [fully_answered(table.data, fold) for fold in folds]
-        rows = pool(table.data, [fold for fold in folds if fold.repeat == 0], table.weights)
+        first = [fold for fold in folds if fold.repeat == 0]
+        rows = pool(table.data, first, table.weights)
         scored = PredictionTable(table.classes, rows)
         if external is not None:
             scored = replace(external.first, predictions=rows)
@@ -150,6 +153,7 @@ def _run_each(
         )
         points = points_wanted(wanted, rows, limits, len(trial.estimators))
         add_details(pooled, scored, request, points, limits)
+        slices.add(pooled, scored, first, len(trial.estimators))
         answer = _describe(request, table, trial.splitting, estimator, folds, pooled)
         if external is None:
             _add_choices(answer, folds, trial.fitted[index].candidates)

@@ -7,7 +7,7 @@ from scorefold.compute.estimators.algorithms import Storable
 from scorefold.compute.estimators.recipe import Recipe, Trained
 from scorefold.compute.features import TrainingSet
 from scorefold.context import Context
-from scorefold.errors import InvalidInputError
+from scorefold.errors import InvalidInputError, no_effect
 from scorefold.notices import Doubt, Worded, settle
 from scorefold.tables.columns import Columns
 from scorefold.tables.feature_schema import Schema
@@ -36,6 +36,8 @@ def train_model(request: TrainRequest, columns: Columns, context: Context) -> Mo
     limits = context.limits
     remedy = "Store `ga2m`, or a member of the naive Bayes family, such as `learned_wnb`."
     check_storable(request.estimator, "estimator", remedy)
+    if columns.slices:
+        raise no_effect(("dataset", "slices"), "on training, only on cross-validation")
     table = read_training_table(request, columns, limits)
     table, kept = _with_positive_of_name(table, request, context)
     table, unreadable = _with_groups(table, request, columns)

@@ -1,8 +1,6 @@
 """Comparing sets of predictions for the same rows."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
 from itertools import combinations
 from math import comb
 
@@ -18,10 +16,9 @@ from scorefold.errors import InvalidInputError, no_effect
 from scorefold.limits import Limits
 from scorefold.tables.columns import Columns
 from scorefold.tables.pairing import in_order_of_ids
-from scorefold.tables.predictions import PredictionTable
 from scorefold.wording import Words
 from scorefold.workflows.answer_size import check_results
-from scorefold.workflows.scoring.assessment import Assessor
+from scorefold.workflows.scoring.assessors import assessor_of
 from scorefold.workflows.scoring.changed_slices import ChangeSearch, are_chosen, search_metric
 from scorefold.workflows.scoring.changes import find_changes, rows_wanted
 from scorefold.workflows.scoring.comparisons import (
@@ -37,7 +34,7 @@ from scorefold.workflows.scoring.confidence import (
     sample_caveats,
 )
 from scorefold.workflows.scoring.curves import points_wanted
-from scorefold.workflows.scoring.metrics import add_details, report, score_rows
+from scorefold.workflows.scoring.metrics import add_details, report
 from scorefold.workflows.scoring.paired_gates import (
     Duel,
     check_duels,
@@ -53,7 +50,6 @@ from scorefold.workflows.scoring.ranking import (
     shared_scores,
 )
 from scorefold.workflows.scoring.score_doubts import named_doubts
-from scorefold.workflows.scoring.subsets import score_subsets
 from scorefold_schemas.assessment import AssessedRows
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
@@ -89,7 +85,11 @@ def _compare(request: CompareRequest, columns: Columns, limits: Limits) -> Compa
     check_results(limits, tables[0].classes.labels, results=len(tables))
     confidence = resolve_confidence(request.confidence, limits)
     rows = [table.predictions for table in tables]
-    assessors = [_assessor(request, columns, table, limits, len(tables)) for table in tables]
+    each_own = AssessedRows(confidence=request.confidence, cross_slices=request.cross_slices)
+    assessors = [
+        assessor_of(each_own, columns, table, limits, len(tables), matrices=matrices)
+        for table in tables
+    ]
     evidence, slicings = [each.whole.evidence for each in assessors], assessors[0].slicings
     ranked = next((each for each in rows if each.ranking is not None), rows[0])
     points = points_wanted(request, ranked, limits, len(tables))
@@ -202,25 +202,6 @@ def _n_tests(pairs: list[Pair], duels: list[Duel], candidates: int) -> int:
 
 def _distinct(metrics: list[Metric]) -> list[Metric]:
     return list({metric.name: metric for metric in metrics}.values())
-
-
-def _assessor(
-    request: CompareRequest, columns: Columns, table: PredictionTable, limits: Limits, results: int
-) -> Assessor[Predictions]:
-    """The assessor of one candidate's scores, intervals and slices."""
-    rows, classes, matrices = table.predictions, table.classes, request.matrices is not False
-    return Assessor(
-        AssessedRows(confidence=request.confidence, cross_slices=request.cross_slices),
-        # Here groups bear on the tests, and so have an effect without intervals too.
-        replace(columns, groups=None),
-        rows,
-        table.sampling,
-        partial(score_rows, classes=classes, matrices=matrices),
-        limits,
-        classes.labels,
-        partial(score_subsets, rows, classes, matrices=matrices),
-        results,
-    )
 
 
 def _test_warnings(
