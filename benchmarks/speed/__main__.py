@@ -14,6 +14,7 @@ import psutil
 from benchmarks.speed import (
     command,
     cross_validation,
+    evaluations,
     files,
     fitting,
     intervals,
@@ -111,6 +112,15 @@ def _costs() -> Iterator[Row]:
         yield work, _time(seconds), memory
 
 
+def _evaluations() -> Iterator[Row]:
+    yield "work", "time", "beside", "its time", "ratio", "at most"
+    for work, beside, seconds, other, most in evaluations.costs():
+        target = (
+            "none" if most is None else _times(most) + ", **missed**" * (seconds > most * other)
+        )
+        yield work, _time(seconds), beside, _time(other), _times(seconds / other), target
+
+
 def _shapes() -> Iterator[Row]:
     yield "work", "time"
     for work, run in chain(labels.shapes(), fitting.shapes()):
@@ -146,6 +156,7 @@ _TABLES: dict[str, Callable[[], Iterator[Row]]] = {
     "growth": _growth,
     "monitors": lambda: _results(peers.results()),
     "history": _history,
+    "evaluations": _evaluations,
     "shapes": _shapes,
     "start": _start,
 }
