@@ -6,14 +6,14 @@ from fastapi import Request, Response
 from fastapi.responses import FileResponse, RedirectResponse
 
 from scorefold.console import sharing, sign_in
-from scorefold.console.pages import datasets, jobs, models, monitors, overview
+from scorefold.console.pages import datasets, evaluations, jobs, models, monitors, overview
 from scorefold.console.routing import route, router
 from scorefold.errors import NotFoundError
 from scorefold.operations import Access
 from scorefold.web.browsers import address_of
 from scorefold_schemas.codes import Code
 
-__all__ = ["datasets", "jobs", "models", "monitors", "overview", "router", "sharing", "sign_in"]
+__all__ = ["datasets", "evaluations", "jobs", "models", "monitors", "overview", "router", "sharing", "sign_in"]
 
 _STATIC = files("scorefold.console") / "static"
 

@@ -11,11 +11,12 @@ from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
 from scorefold import reports
-from scorefold.console import times
+from scorefold.console.times import duration, relative
 from scorefold.console.visits import Visit
 from scorefold.links import link
 from scorefold.operations import Access
 from scorefold.render.clock import readable
+from scorefold.render.words import counted
 from scorefold.storage.tokens import new_token
 from scorefold.web import browsers
 from scorefold.web.keys import Grant, KeyRing
@@ -63,8 +64,10 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
     )
     environment.filters |= theirs.filters
-    environment.filters |= {f.__name__: f for f in (*times.FILTERS, readable, unquote)}
-    environment.globals |= theirs.globals | {"embedded": reports.embedded}
+    environment.filters |= {f.__name__: f for f in (counted, duration, relative, readable, unquote)}
+    cells: Any = theirs.get_template("cells.html").module
+    environment.globals |= {"embedded": reports.embedded, "cell": cells.cell, "bar": cells.bar}
+    environment.globals |= theirs.globals
     return environment
 
 

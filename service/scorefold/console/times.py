@@ -2,11 +2,9 @@
 
 from datetime import datetime
 
+from scorefold.render.words import counted
+
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60), ("second", 1))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def duration(seconds: float) -> str:
@@ -21,6 +19,3 @@ def relative(moment: datetime, now: datetime) -> str:
     if abs(seconds) < 60:
         return "just now"
     return f"{duration(seconds)} ago" if seconds > 0 else f"in {duration(-seconds)}"
-
-
-FILTERS = (counted, duration, relative)
