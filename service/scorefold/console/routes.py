@@ -13,7 +13,17 @@ from scorefold.operations import Access
 from scorefold.web.browsers import address_of
 from scorefold_schemas.codes import Code
 
-__all__ = ["datasets", "evaluations", "jobs", "models", "monitors", "overview", "router", "sharing", "sign_in"]
+__all__ = [
+    "datasets",
+    "evaluations",
+    "jobs",
+    "models",
+    "monitors",
+    "overview",
+    "router",
+    "sharing",
+    "sign_in",
+]
 
 _STATIC = files("scorefold.console") / "static"
 

@@ -87,6 +87,19 @@ class EvaluationStore:
             rows, last = newest_first(connection, query, evaluations, before, limit)
         return [EvaluationRecord(*row) for row in rows], last
 
+    def count_failing(self) -> int:
+        query = self._project.select(evaluations, sa.func.count())
+        with self._project.reading() as connection:
+            return connection.scalar(query.where(self._of_latest(runs.c.passed).is_(False))) or 0
+
+    def latest_summaries(self, limit: int) -> list[str]:
+        """Of the project's newest runs, whatever their evaluation."""
+        newest = self._project.select(runs, runs.c.sequence).order_by(runs.c.sequence.desc())
+        # Apart, so that only the index is sorted.
+        query = sa.select(runs.c.summary).where(runs.c.sequence.in_(newest.limit(limit)))
+        with self._project.reading() as connection:
+            return list(connection.scalars(query.order_by(runs.c.sequence.desc())))
+
     def summaries(self, name: str, before: int | None, limit: int) -> tuple[list[str], int | None]:
         """A page of its runs' summaries, newest first, and the `before` of any next page."""
         query = self._runs(name, runs.c.sequence, runs.c.summary)

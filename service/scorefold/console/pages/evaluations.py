@@ -17,6 +17,7 @@ from scorefold.errors import InvalidInputError
 from scorefold.operations import Access
 from scorefold.render import bars, lay_out
 from scorefold.render.sections import Bar, Line
+from scorefold.render.verdicts import runs as verdicts
 from scorefold.workflows.evaluations import registry
 from scorefold.workflows.evaluations.comparing import compare_runs
 from scorefold.workflows.evaluations.leaderboard import leaderboard
@@ -38,9 +39,14 @@ def headlines(run: RunSummary) -> list[str]:
     return headline_scores(run.scores, brief=True)
 
 
+class _ListFilters(Paged):
+    status: Literal["failed"] | None = None
+
+
 @page("/evaluations")
-def evaluation_list(filters: Paged, context: Context) -> View:
-    found = registry.list_evaluations(EvaluationQuery(**filters.as_query()), context)
+def evaluation_list(filters: _ListFilters, context: Context) -> View:
+    query = EvaluationQuery(**filters.as_query())
+    found = registry.list_evaluations(query, context, only_failing=bool(filters.status))
     values = {"evaluations": found.items, "next": found.next_cursor, "filters": filters}
     return View("evaluations", "Evaluations", values | {"headlines": headlines}, 15)
 
@@ -80,7 +86,7 @@ def evaluation_page(filters: _Filters, context: Context, name: str) -> View:
     table = registry.list_runs(name, RunQuery(**query), context)
     latest = registry.get_run(name, evaluation.latest.version, context)
     values |= _board(name, filters, context) | {
-        "verdict": lay_out(latest).verdict,
+        "verdict": verdicts.run(latest.result, latest.comparison),
         "trends": [trend(m, history[::-1]) for m in (every if filters.scores else first)],
         "n_scores": len(every),
         "rankable": [m for m in every if m in METRICS and METRICS[m].is_directed],
@@ -100,7 +106,9 @@ def run_page(filters: Filters, context: Context, name: str, version: str) -> Vie
     except InvalidInputError as error:
         remark = Line(f"This is the answer as stored, without curves. {as_problem(error).detail}")
     values = {"run": run, "evaluation": registry.get_evaluation(name, context)}
-    return View("run", f"{name}:{run.version}", values | {"blocks": [*lay_out(run).blocks, remark]})
+    values["has_previous"] = registry.has_previous(name, run.version, context)
+    values["blocks"] = [*lay_out(run).blocks, remark]
+    return View("run", f"{name}:{run.version}", values)
 
 
 class _Pair(Filters):

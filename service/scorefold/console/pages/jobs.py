@@ -1,6 +1,6 @@
 """Jobs, with their progress, and each one's result."""
 
-from typing import Literal
+from typing import Literal, get_type_hints
 
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
@@ -9,11 +9,13 @@ from scorefold.console.routing import Filters, NoFields, Paged, form, page
 from scorefold.console.shell import View
 from scorefold.console.visits import address
 from scorefold.context import Context
-from scorefold.operations import ON_ROWS, Access
+from scorefold.operations import JOBS, Access
 from scorefold.render import lay_out
 from scorefold.workflows import jobs
+from scorefold_schemas.evaluations import Run
 from scorefold_schemas.files import Dataset
 from scorefold_schemas.jobs import Job, JobQuery
+from scorefold_schemas.models import Model
 
 _WORK = {
     "cv": "Cross-validation",
@@ -26,12 +28,26 @@ _WORK = {
     "metrics/thresholds": "Search for a threshold",
     "metrics/regression": "Scoring of estimates",
     "metrics/multilabel": "Scoring of label sets",
+    "evaluations/runs": "Saving a run",
     "monitors/erase": "Erasure from a monitor",
 }
 
 
 def work_of(job: Job) -> str:
     return _WORK.get(job.kind, job.kind)
+
+
+def _page_of(answer: object) -> tuple[str, ...] | None:
+    """What a job stored, if anything: its name, and then the steps to its page."""
+    if isinstance(answer, Model):
+        name = f"{answer.name}:{answer.version}" if answer.name else answer.id
+        return name, "models", answer.id
+    if isinstance(answer, Run):
+        name = f"{answer.evaluation}:{answer.version}"
+        return name, "evaluations", answer.evaluation, "runs", answer.version
+    return (
+        (f"Dataset {answer.id[:8]}", "datasets", answer.id) if isinstance(answer, Dataset) else None
+    )
 
 
 class _Filters(Paged):
@@ -50,14 +66,12 @@ def job_list(filters: _Filters, context: Context) -> View:
 
 @page("/jobs/{job_id}", draws=True, shareable=True)
 def job_page(filters: Filters, context: Context, job_id: str) -> View:
-    job, document, model = jobs.get_job(job_id, context), None, None
-    reported = (o for o in ON_ROWS.values() if o.path == f"/{job.kind}" and o.report is not None)
-    if job.status == "succeeded" and (operation := next(reported, None)) is not None:
-        answer = operation.answer.model_validate_json(jobs.get_result(job_id, context))
-        document, model = lay_out(answer), answer if job.kind == "models" else None
-    values = {"job": job, "document": document, "model": model, "dataset": None}
-    if job.status == "succeeded" and job.kind == "predict":
-        values["dataset"] = Dataset.model_validate_json(jobs.get_result(job_id, context)).id
+    job, answer = jobs.get_job(job_id, context), None
+    if job.status == "succeeded" and job.kind in JOBS:
+        schema = get_type_hints(JOBS[job.kind].workflow)["return"]
+        answer = schema.model_validate_json(jobs.get_result(job_id, context))
+    blocks = () if answer is None or isinstance(answer, Dataset) else lay_out(answer).blocks
+    values = {"job": job, "blocks": blocks, "made": _page_of(answer)}
     return View("job", work_of(job), values, 0 if job.finished_at else 2)
 
 

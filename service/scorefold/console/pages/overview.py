@@ -10,11 +10,12 @@ from scorefold.console.routing import Filters, page
 from scorefold.console.shell import View
 from scorefold.context import Context
 from scorefold.render.sections import Phrase
+from scorefold.render.verdicts import runs as verdicts
 from scorefold.storage.counts import count_stored
 from scorefold.workflows import jobs
 from scorefold.workflows.evaluations import registry
 from scorefold.workflows.monitors.standings import standings
-from scorefold_schemas.evaluations import RunSummary
+from scorefold_schemas.evaluations import EvaluationQuery, RunSummary
 from scorefold_schemas.jobs import JobQuery
 
 _OF_EACH = 5
@@ -23,15 +24,18 @@ _JOBS_STAY = timedelta(days=1)
 
 
 def _why(summary: RunSummary, context: Context) -> Phrase:
+    """The worst of its gates, in the verdict's words."""
     run = registry.get_run(summary.evaluation, summary.version, context)
-    return WHY
+    verdict = verdicts.run(run.result, run.comparison)
+    return verdict.findings[0] if verdict.findings else verdict.text
 
 
 @page("")
 def overview(filters: Filters, context: Context) -> View:
     monitors = standings(context)
     failing = context.evaluations.count_failing()
-    runs = [each.latest for each in registry.failing_evaluations(context, _OF_EACH) if each.latest]
+    found = registry.list_evaluations(EvaluationQuery(limit=_OF_EACH), context, only_failing=True)
+    runs = [each.latest for each in found.items if each.latest]
     failed = jobs.list_jobs(JobQuery(status="failed", limit=_OF_EACH), context).items
     since = datetime.now(UTC) - _JOBS_STAY
     values = {

@@ -43,16 +43,25 @@ def get_evaluation(name: str, context: Context) -> Evaluation:
     return _describe(context.evaluations.get(name), context)
 
 
-def list_evaluations(query: EvaluationQuery, context: Context) -> EvaluationPage:
-    records, last = context.evaluations.page(query.before, query.size)
+def list_evaluations(
+    query: EvaluationQuery, context: Context, *, only_failing: bool = False
+) -> EvaluationPage:
+    """A failing one's newest run did not pass its gates."""
+    records, last = context.evaluations.page(query.before, query.size, only_failing=only_failing)
     items = [_describe(record, context) for record in records]
     return EvaluationPage(items=items, next_cursor=str(last) if last else None)
 
 
-def failing_evaluations(context: Context, limit: int = 50) -> list[Evaluation]:
-    """Those whose newest run did not pass its gates."""
-    records, _ = context.evaluations.page(None, limit, only_failing=True)
-    return [_describe(record, context) for record in records]
+def latest_runs(context: Context, limit: int) -> list[RunSummary]:
+    summaries = context.evaluations.latest_summaries(limit)
+    return [read_stored(RunSummary, summary, context) for summary in summaries]
+
+
+def has_previous(name: str, version: str, context: Context) -> bool:
+    store = context.evaluations
+    with context.project.snapshot() as connection:
+        run = store.resolve(connection, name, version)
+        return store.newest(connection, name, run.sequence) is not None
 
 
 def list_runs(name: str, query: RunQuery, context: Context) -> RunPage:
