@@ -134,7 +134,7 @@ def get_run(name: EvaluationName, version: RunName, context: AppContext) -> Resp
 @quick("to write")
 def set_baseline(body: BaselineRequest, context: AppContext, name: EvaluationName) -> Evaluation:
     """Choose the run that `baseline` stands for."""
-    return registry.set_baseline(name, body.version, context)
+    return registry.set_baseline(name, body, context)
 
 
 @router.post("/evaluations/{name}/compare")
@@ -166,10 +166,10 @@ def delete_run(
     context: AppContext,
 ) -> None:
     """Delete a run and its rows. If it is the baseline, there is then none."""
-    context.evaluations.delete_run(name, version)
+    registry.delete_run(name, version, context)
 
 
 @router.delete("/evaluations/{name}", status_code=204, dependencies=_PATH_ALONE)
 def delete_evaluation(name: EvaluationName, context: AppContext) -> None:
     """Delete an evaluation, with all its runs and their rows."""
-    context.evaluations.delete(name)
+    registry.delete_evaluation(name, context)

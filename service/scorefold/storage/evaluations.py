@@ -196,9 +196,9 @@ class EvaluationStore:
         with self._project.writing() as connection:
             run = self.resolve(connection, name, version)
             connection.execute(self._project.delete(runs).filter_by(sequence=run.sequence))
-            own = self._project.update(evaluations).filter_by(name=name, baseline=version)
+            own = self._project.update(evaluations).filter_by(name=name, baseline=run.version)
             connection.execute(own.values(baseline=None))
-            self._changed(connection, name, "delete_run", f"{name}:{version}")
+            self._changed(connection, name, "delete_run", f"{name}:{run.version}")
             unwanted = self._give_up(connection, [run.file])
         self._loose.discard(unwanted)
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 from scorefold.context import Context
 from scorefold.links import evaluation_link, run_link
 from scorefold_schemas.evaluations import (
+    BaselineRequest,
     Evaluation,
     EvaluationPage,
     EvaluationQuery,
@@ -77,6 +78,14 @@ def get_run(name: str, version: str, context: Context) -> Run:
     return read_stored(Run, answer, context)
 
 
-def set_baseline(name: str, version: str, context: Context) -> Evaluation:
-    context.evaluations.set_baseline(name, version)
+def set_baseline(name: str, request: BaselineRequest, context: Context) -> Evaluation:
+    context.evaluations.set_baseline(name, request.version)
     return get_evaluation(name, context)
+
+
+def delete_run(name: str, version: str, context: Context) -> None:
+    context.evaluations.delete_run(name, version)
+
+
+def delete_evaluation(name: str, context: Context) -> None:
+    context.evaluations.delete(name)
