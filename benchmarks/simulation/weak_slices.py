@@ -1,6 +1,6 @@
 """The search for weak slices, on models with no weak spot and with a planted one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from scorefold.compute.arrays import Bools, Floats
 from scorefold.context import Context
 from scorefold.operations import FIND_WEAK_SLICES
 from scorefold.settings import Settings
-from scorefold_schemas.weak_slices import WeakSlice, WeakSlicesRequest
+from scorefold_schemas.weak_slices import SliceCondition, WeakSlice, WeakSlicesRequest
 
 PAGE = Path(__file__).parents[2] / "docs" / "methods" / "slices.md"
 ROWS, GROUP_SIZE = 10_000, 20
@@ -26,7 +26,7 @@ SEED = 7
 Features = dict[str, Floats]
 
 
-def _features(random: np.random.Generator, *, grouped: bool) -> Features:
+def draw_features(random: np.random.Generator, *, grouped: bool) -> Features:
     """`x0` and `x1` are uniform and independent. The other numbers are skewed and correlated."""
     normal = random.normal(size=(_NUMBERS, ROWS))
     skewed = np.exp(0.8 * normal[2:] + 0.6 * random.normal(size=ROWS))
@@ -40,6 +40,15 @@ def _features(random: np.random.Generator, *, grouped: bool) -> Features:
     return features
 
 
+def as_fields(features: Features) -> dict[str, Any]:
+    table = np.column_stack(list(features.values()))
+    return {
+        "X": np.where(np.isnan(table), np.array(None), table).tolist(),
+        "feature_names": list(features),
+        "categorical": [name for name in features if name.startswith("c")],
+    }
+
+
 @dataclass(frozen=True)
 class Model:
     """`spot` picks the weak rows. Groups differ in their errors, but no feature tells how."""
@@ -51,7 +60,7 @@ class Model:
     grouped: bool = False
 
     def draw(self, random: np.random.Generator) -> tuple[WeakSlicesRequest, Features, Bools]:
-        features = _features(random, grouped=self.grouped)
+        features = draw_features(random, grouped=self.grouped)
         weak = np.zeros(ROWS, dtype=bool) if self.spot is None else self.spot(features)
         chances = np.where(weak, PLANTED_ERRORS, USUAL_ERRORS)
         body: dict[str, Any] = {}
@@ -63,14 +72,11 @@ class Model:
         true = random.random(ROWS) < POSITIVES
         predicted = true ^ (random.random(ROWS) < chances)
         sure = random.uniform(0.51, 0.999, ROWS)
-        table = np.column_stack(list(features.values()))
         request = WeakSlicesRequest(
             y_true=true.tolist(),
             y_score=np.where(predicted, sure, 1 - sure).tolist(),
-            X=np.where(np.isnan(table), np.array(None), table).tolist(),
-            feature_names=list(features),
-            categorical=[name for name in features if name.startswith("c")],
             metric=self.metric,
+            **as_fields(features),
             **body,
         )
         return request, features, weak
@@ -99,9 +105,9 @@ PLANTED = {
 }
 
 
-def _members(found: WeakSlice, features: Features) -> Bools:
+def members(conditions: list[SliceCondition], features: Features) -> Bools:
     inside = np.ones(ROWS, dtype=bool)
-    for each in found.conditions:
+    for each in conditions:
         values = features[each.feature]
         if each.missing is not None:
             inside &= np.isnan(values) == each.missing
@@ -130,7 +136,7 @@ def planted_row(name: str, model: Model) -> str:
     for slices, features, weak in _searches(name, model):
         overlap = 0.0
         for found in slices:
-            inside = _members(found, features)
+            inside = members(found.conditions, features)
             overlap = max(overlap, (inside & weak).sum() / (inside | weak).sum())
             accuracy = 1 - np.where(weak[inside], PLANTED_ERRORS, USUAL_ERRORS).mean()
             held.append(found.low <= accuracy <= found.high)
@@ -156,12 +162,22 @@ _TABLES = {
 }
 
 
+def rewrite_table(
+    page: Path,
+    table: str,
+    header: str,
+    cases: Mapping[str, Any],
+    measure: Callable[[str, Any], str],
+) -> None:
+    lines = [header, "|---" * header.count(" |") + "|"]
+    for name, case in cases.items():
+        lines.append(measure(name, case))
+        print(lines[-1], flush=True)
+    start, end = f"<!-- {table} -->\n", "<!-- end -->"
+    before, rest = page.read_text().split(start)
+    page.write_text(before + start + "\n".join(lines) + "\n" + end + rest.split(end, 1)[1])
+
+
 def rewrite() -> None:
     for table, (header, models, measure) in _TABLES.items():
-        lines = [header, "|---" * header.count(" |") + "|"]
-        for name, model in models.items():
-            lines.append(measure(name, model))
-            print(lines[-1], flush=True)
-        start, end = f"<!-- {table} -->\n", "<!-- end -->"
-        before, rest = PAGE.read_text().split(start)
-        PAGE.write_text(before + start + "\n".join(lines) + "\n" + end + rest.split(end, 1)[1])
+        rewrite_table(PAGE, table, header, models, measure)
