@@ -46,8 +46,8 @@ def _rows(count: int, version: int = 0, *, text_ids: bool = False) -> pl.DataFra
     true = (shared.random(count) < 0.3).astype(int)
     logits = 2 * true - 1.5 + shared.normal(size=count) + 0.3 * own.normal(size=count)
     frame = pl.DataFrame({"y_true": true, "y_score": 1 / (1 + np.exp(-logits))})
-    ids = pl.Series("ids", shared.permutation(count))
-    return frame.with_columns("customer-" + ids.cast(pl.String) if text_ids else ids)
+    ids = pl.Series(shared.permutation(count))
+    return frame.with_columns(ids="customer-" + ids.cast(pl.String) if text_ids else ids)
 
 
 def _sent(

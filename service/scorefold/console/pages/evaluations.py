@@ -23,6 +23,7 @@ from scorefold.workflows.evaluations.comparing import compare_runs
 from scorefold.workflows.evaluations.leaderboard import leaderboard
 from scorefold.workflows.evaluations.scoring import result_in_detail
 from scorefold_schemas.evaluations import (
+    BaselineRequest,
     EvaluationQuery,
     LeaderboardQuery,
     RunCompareRequest,
@@ -130,5 +131,5 @@ class _Baseline(BaseModel):
 
 @form("/evaluations/{name}/baseline", Access.WRITE)
 def choose_baseline(request: Request, fields: _Baseline, context: Context, name: str) -> Response:
-    registry.set_baseline(name, fields.version, context)
+    registry.set_baseline(name, BaselineRequest(version=fields.version), context)
     return RedirectResponse(address("evaluations", name, "runs", fields.version), 303)
