@@ -1,12 +1,12 @@
 """The front page and the API reference. Both load only what this server holds."""
 
-from html import escape
 from importlib.resources import files
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
-from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
+from fastapi.responses import FileResponse, JSONResponse
 
+from scorefold.console.shell import hosted
 from scorefold.web.proxy import root_of
 from scorefold.web.route import Route
 
@@ -24,23 +24,14 @@ _ASSETS = {
         for name in ("swagger-ui-bundle.js", "swagger-ui.css", "favicon-32x32.png")
     },
 }
-# The report's frame inherits this policy, and needs inline styles and data: images.
-_PAGE_POLICY = (
-    "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self' 'unsafe-inline'; "
-    "img-src data:; base-uri 'none'; form-action 'none'"
-)
 # A browser asks again, so that an upgrade never pairs a new page with an old script.
 _FRESH = {"Cache-Control": "no-cache"}
 
 
 @router.get("/")
 def front_page(request: Request) -> Response:
-    html, policy = (_OURS / "page" / "index.html").read_text("utf-8"), _PAGE_POLICY
-    # A proxy may serve `/root` as `/`, and relative links would then leave the root.
-    if root := root_of(request.scope):
-        html = html.replace("<link", f'<base href="{escape(root)}/">\n<link', 1)
-        policy = policy.replace("base-uri 'none'", "base-uri 'self'")
-    return HTMLResponse(html, headers={"Content-Security-Policy": policy, **_FRESH})
+    body = (_OURS / "page" / "index.html").read_text("utf-8")
+    return hosted(request, "Score a file", body, ["page.css"], ["page.js"])
 
 
 @router.get("/openapi.json")

@@ -26,6 +26,8 @@ LABELS = {
     "abstain": "No answer",
     "labels": "Classes",
     "slices": "Slices",
+    "ids": "Row ids",
+    "version": "Version",
 }
 
 

@@ -1,78 +1,83 @@
-// The file stays in the browser and is sent anew with each request, so the server keeps nothing.
+// The file stays in the browser and is sent anew with each request, so the server keeps only runs.
 // What comes from it enters the page only as text.
 
 import * as choices from "./choices.js";
 import { byId, element, filled } from "./dom.js";
+import { explore } from "./explorer.js";
 
 // Warnings that a reading option settles.
 const ASSUMPTIONS = ["assumed_encoding", "skipped_lines", "stray_text"];
-const WRONG_KEY = "That is not one of this service’s keys. Check it, and enter it again.";
-const NO_ANSWER = "The server did not answer. It may have stopped.";
 const NOT_SENT =
   "The file could not be sent. If it has changed, choose it again. " +
   "Otherwise it may be too large, or the server may have stopped.";
 
 const frame = byId("report");
-// `key` is kept nowhere else. `retry` repeats the step that was refused for want of one.
-let file, key, retry;
+let file;
 // The codes of the doubts that were overruled, and of the one that is shown.
 let overruled = [], doubt;
 // The requests under way. Changing a choice ends the one for a report, but not the reading.
-const pending = { reading: null, report: null };
+const pending = { reading: null, report: null, run: null };
 let reading = Promise.resolve();
 
+// A message names controls in “quotation marks”. Each name then leads to its control.
+function worded(message) {
+  const labels = [...document.querySelectorAll(".fields label")].filter((label) => !label.hidden);
+  return message.split(/(“[^”]*”)/).map((part) => {
+    const label = labels.find((each) => `“${each.firstChild.textContent.trim()}”` === part);
+    if (!label || label.closest("[hidden]")) return part;
+    label.closest("details")?.setAttribute("open", "");
+    return element("button", { type: "button", className: "plain", onclick: () => label.control.focus() }, part);
+  });
+}
+
 function showError(message) {
-  Object.assign(byId("error"), { textContent: message, hidden: !message });
+  byId("error").replaceChildren(...worded(message));
+  byId("error").hidden = !message;
   if (message) byId("error").scrollIntoView({ block: "nearest" });
 }
 
 // A report, an error or a request under way belongs to the choices that it was made with.
 function forgetAnswer() {
   pending.report?.abort();
-  frame.hidden = byId("unlocking").hidden = byId("as-is").hidden = true;
-  byId("download").hidden = byId("monitor-download").hidden = true;
-  byId("status").textContent = "";
+  frame.hidden = byId("keeping").hidden = byId("as-is").hidden = true;
+  byId("status").textContent = byId("saved").textContent = "";
   showError("");
 }
 
-function askForKey(message) {
-  showError(message);
-  byId("unlocking").hidden = false;
-  byId("key").focus();
-}
-
 // The service then calls its options by their labels here.
-const headers = () => ({ "Scorefold-Terms": "page", ...(key && { Authorization: `Bearer ${key}` }) });
+const headers = { "Scorefold-Terms": "page", "Scorefold-CSRF": document.querySelector("meta[name=csrf-token]").content };
 
 function reasonOf(response, text) {
   const isProblem = response.headers.get("Content-Type") === "application/problem+json";
   return isProblem ? JSON.parse(text).detail : `The server answered ${response.status}.`;
 }
 
-function send(kind, path, query, doing) {
-  const url = `${path}?${new URLSearchParams([...filled("reading-options"), ...query])}`;
-  return request(kind, url, doing, file);
+function readingOptions() {
+  const parted = ([name, value]) => (name === "null_values" ? value.split(";").map((each) => [name, each.trim()]) : [[name, value]]);
+  return filled("reading-options").flatMap(parted);
 }
 
 // The answer's text; or null, if it failed or a later request took its place.
-async function request(kind, url, doing, body) {
-  forgetAnswer();
+async function send(kind, path, query, doing) {
+  const url = `${path}?${new URLSearchParams([...readingOptions(), ...query])}`;
+  if (kind === "run") showError("");
+  else forgetAnswer();
   pending[kind]?.abort();
   const { signal } = (pending[kind] = new AbortController());
   byId("status").textContent = doing;
   try {
-    const response = await fetch(url, { method: body ? "POST" : "GET", body, headers: headers(), signal });
+    const response = await fetch(url, { method: "POST", body: file, headers, signal });
     const text = await response.text();
     if (response.ok) return text;
     if (response.status === 401) {
-      askForKey(key ? WRONG_KEY : "This service needs a key. Whoever runs it can give you one.");
+      location.assign("ui/sign-in?next=/");
       return null;
     }
     showError(reasonOf(response, text));
     doubt = response.headers.get("Scorefold-Doubt");
     byId("as-is").hidden = !doubt;
   } catch {
-    if (!signal.aborted) showError(body ? NOT_SENT : NO_ANSWER);
+    if (!signal.aborted) showError(NOT_SENT);
   } finally {
     if (!signal.aborted) byId("status").textContent = "";
   }
@@ -96,7 +101,6 @@ async function fetchPreview(truth) {
 
 // The other columns' roles depend on which one is the truth.
 async function guessAgain() {
-  retry = () => (reading = guessAgain());
   const preview = await fetchPreview(choices.chosenTruth());
   if (preview) choices.offer(preview);
   return preview !== null;
@@ -106,18 +110,20 @@ async function readFile() {
   overruled = [];
   byId("choosing").hidden = byId("preview").hidden = byId("notices").hidden = true;
   byId("file-facts").textContent = "Drop or choose another to replace it.";
-  retry = readFile;
   const preview = await fetchPreview();
   if (preview === null) {
-    byId("reading").open ||= !byId("error").hidden && byId("unlocking").hidden;
+    byId("reading").open ||= !byId("error").hidden;
     return;
   }
   const { columns } = preview;
   const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
   byId("file-facts").prepend(`${count(preview.rows, "row")}, ${count(columns.length, "column")}. `);
   byId("columns").replaceChildren(...columns.map(describe));
+  const ids = columns.map(({ name }) => new Option(name, name));
+  byId("run").elements.ids.replaceChildren(new Option("None: by position", ""), ...ids);
+  byId("run").elements.ids.value = preview.roles.ids ?? "";
   byId("preview").hidden = false;
-  const notices = preview.warnings.slice(0, 5).map(({ message }) => element("li", {}, message));
+  const notices = preview.warnings.slice(0, 5).map(({ message }) => element("li", {}, ...worded(message)));
   byId("notices").replaceChildren(...notices);
   byId("notices").hidden = !preview.warnings.length;
   byId("reading").open ||= preview.warnings.some(({ code }) => ASSUMPTIONS.includes(code));
@@ -144,73 +150,36 @@ function describe({ name, type, missing, examples }) {
   );
 }
 
+const scoring = () => [...choices.asQuery(), ...overruled.map((code) => ["as_is", code])];
+
 async function showReport() {
   await reading;
   const missing = choices.whatIsMissing();
   if (missing) return showError(missing);
-  const query = [...choices.asQuery(), ["file_name", file.name], ...overruled.map((code) => ["as_is", code])];
-  retry = showReport;
+  const query = [...scoring(), ["file_name", file.name]];
   const doing = "Scoring… A large file can take a minute.";
   const report = await send("report", "metrics/file/report", query, doing);
-  if (report !== null) display(report, byId("download"), file.name.replace(/\.[^.]*$/, ""));
+  if (report !== null) display(report);
 }
 
-function display(report, link, name) {
-  URL.revokeObjectURL(link.href);
-  Object.assign(link, {
+function display(report) {
+  URL.revokeObjectURL(byId("download").href);
+  Object.assign(byId("download"), {
     href: URL.createObjectURL(new Blob([report], { type: "text/html" })),
-    download: `${name}-report.html`,
-    hidden: false,
+    download: `${file.name.replace(/\.[^.]*$/, "")}-report.html`,
   });
+  byId("keeping").hidden = false;
   Object.assign(frame, { srcdoc: report, hidden: false });
 }
 
-// Unasked, so a refusal is only noted: it must not interrupt someone who came to score a file.
-async function listMonitors() {
-  const usedKey = key;
-  let items = [], note = "", response;
-  try {
-    response = await fetch("monitors?limit=1000", { headers: headers() });
-    const text = await response.text();
-    if (response.ok) {
-      const found = JSON.parse(text);
-      items = found.items;
-      if (found.next_cursor) note = "These are the newest 1,000.";
-    } else {
-      note = response.status === 401 ? "A key shows its project’s monitors." : reasonOf(response, text);
-    }
-  } catch {
-    note = NO_ANSWER;
-  }
-  if (usedKey !== key) return undefined;
-  const rank = ({ status }) => ["inconclusive", "failed"].indexOf(status);
-  byId("monitors").replaceChildren(...items.sort((a, b) => rank(b) - rank(a)).map(describeMonitor));
-  byId("monitor-list").hidden = !items.length;
-  byId("monitors-note").textContent = note;
-  byId("unlock-monitors").hidden = ![401, 403].includes(response?.status);
-  byId("monitoring").hidden = !items.length && !note;
-  return response?.status;
-}
-
-function describeMonitor({ name, status, alerts, last_append_at: appended }) {
-  const open = element("button", { type: "button", className: "plain", onclick: () => showMonitor(name) }, name);
-  const standing = status
-    ? element("span", { className: `status ${status}` }, status)
-    : element("span", { className: "faint" }, alerts.length ? "not judged yet" : "no alerts");
-  return element(
-    "tr",
-    {},
-    element("th", {}, open),
-    element("td", { className: "words" }, standing),
-    element("td", {}, appended ? `${appended.slice(0, 16).replace("T", " ")} UTC` : "never"),
-  );
-}
-
-async function showMonitor(name) {
-  retry = () => showMonitor(name);
-  const url = `monitors/${encodeURIComponent(name)}/report`;
-  const report = await request("report", url, `Drawing the report of ${name}…`);
-  if (report !== null) display(report, byId("monitor-download"), name);
+async function saveRun() {
+  const name = encodeURIComponent(byId("evaluation").value);
+  const query = [...scoring(), ...filled("run")];
+  const run = JSON.parse(await send("run", `evaluations/${name}/runs/file`, query, "Saving the run…"));
+  if (run === null) return;
+  const link = element("a", { href: run.url }, `${run.evaluation}, version ${run.version}`);
+  byId("saved").replaceChildren("Saved as ", link, ".");
+  link.focus();
 }
 
 const fitFrame = new ResizeObserver(([{ target }]) => {
@@ -219,10 +188,11 @@ const fitFrame = new ResizeObserver(([{ target }]) => {
 frame.addEventListener("load", () => {
   fitFrame.disconnect();
   if (frame.hidden) return;
+  explore(frame.contentDocument);
   fitFrame.observe(frame.contentDocument.body);
   frame.style.height = `${frame.contentDocument.body.offsetHeight + 1}px`;
   acceptDrops(frame.contentDocument);
-  byId(byId("download").hidden ? "monitor-download" : "download").scrollIntoView({ behavior: "smooth" });
+  byId("keeping").scrollIntoView({ behavior: "smooth" });
 });
 
 function acceptDrops(target) {
@@ -241,25 +211,12 @@ byId("file").addEventListener("change", ({ target }) => {
   // Otherwise choosing the same file again, once mended, would do nothing.
   target.value = "";
 });
-byId("unlocking").addEventListener("submit", (event) => {
+byId("run").addEventListener("submit", async (event) => {
   event.preventDefault();
-  const entered = byId("key").value.trim();
-  event.target.reset();
-  // Keys are ASCII, and `fetch` throws on much else in a header.
-  if (!/^[!-~]+$/.test(entered)) return askForKey(WRONG_KEY);
-  key = entered;
-  retry();
-  if (retry !== unlockMonitors) listMonitors();
-});
-async function unlockMonitors() {
-  byId("unlocking").hidden = true;
-  showError("");
-  if ((await listMonitors()) === 401) askForKey(WRONG_KEY);
-}
-byId("unlock-monitors").addEventListener("click", () => {
-  // A step that already waits for a key goes on once it has one.
-  if (byId("unlocking").hidden) retry = unlockMonitors;
-  askForKey("");
+  // A second click would store the rows again, as the next version.
+  event.submitter.disabled = true;
+  await saveRun();
+  event.submitter.disabled = false;
 });
 byId("reading-options").addEventListener("change", readFile);
 byId("choices").addEventListener("input", ({ target }) => {
@@ -281,4 +238,3 @@ byId("choices").addEventListener("submit", (event) => {
   event.preventDefault();
   showReport();
 });
-listMonitors();
