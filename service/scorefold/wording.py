@@ -8,53 +8,6 @@ from typing import ClassVar
 Location = tuple[str | int, ...]
 
 
-class Terms:
-    """The API's words: a field in backticks, and `phrases` for advice that differs by edge."""
-
-    phrases: ClassVar[dict[str, str]] = {
-        "an_object": "a JSON object",
-        "choose_header": "Set `header` to true or false",
-        "with_header": "set `header` to true",
-        "without_header": "set `header` to false",
-        "leave_out": "Leave it out, or name it in `dataset.ignore`.",
-        "of_predicted": 'set `y_score_of` to "predicted"',
-        "see_zero_division": " (see `zero_division`)",
-        "fewer_resamples": " (fewer `resamples` take fewer)",
-        "as_abstentions": 'set `abstain` to {"undeclared": true}',
-        "or_separate": "",
-        "or_estimators": "",
-        "allow_abstentions": "set `abstain`",
-        "without_matrices": "`matrices` can be turned off",
-        "gate_label": "`label`",
-        "gate_slice": "`slice`",
-        "gate_on_interval": "`on_interval`",
-        "drop_missing": 'set `missing` to "drop"',
-        "send_again": "Send it again.",
-        "send_binary": "With curl, send it by --data-binary.",
-        "send_bytes": "Send its bytes as the body.",
-        "send_features": "Send every feature, as null where it is missing.",
-        "list_aliases": "GET /models/{name}/aliases",
-        "list_models": "GET /models",
-        "list_monitors": "GET /monitors",
-        "cross_validation": "/cv",
-        "needs_assignments": "is needed by `predefined`: one fold number a row.",
-    }
-
-    def __getitem__(self, name: str) -> str:
-        return self.phrases[name] if name in self.phrases else self.field(name)
-
-    def field(self, name: str) -> str:
-        return f"`{name}`"
-
-    def location(self, loc: Location) -> str:
-        """("cv", "assignments", 3) reads `cv.assignments[3]`."""
-        steps = (f"[{step}]" if isinstance(step, int) else f".{step[:60]}" for step in loc)
-        return "".join(steps).removeprefix(".") or "The request"
-
-
-API = Terms()
-
-
 @dataclass(init=False)
 class Words:
     """A literal template: `Words("Set {skip_rows} to {n}.", n=3)`.
@@ -76,6 +29,55 @@ class Mention(str):
 
 # A plain string is the same at every edge.
 Text = str | Words
+
+
+class Terms:
+    """The API's words: a field in backticks, and `phrases` for advice that differs by edge."""
+
+    phrases: ClassVar[dict[str, Text]] = {
+        "an_object": "a JSON object",
+        "choose_header": "Set `header` to true or false",
+        "with_header": "set `header` to true",
+        "without_header": "set `header` to false",
+        "leave_out": "Leave it out, or name it in `dataset.ignore`.",
+        "of_predicted": 'set `y_score_of` to "predicted"',
+        "see_zero_division": " (see `zero_division`)",
+        "fewer_resamples": " (fewer `resamples` take fewer)",
+        "as_abstentions": 'set `abstain` to {"undeclared": true}',
+        "or_separate": "",
+        "or_estimators": "",
+        "or_as_missing": "",
+        "or_declare": Words(", or declare it in {labels}"),
+        "allow_abstentions": "set `abstain`",
+        "without_matrices": "`matrices` can be turned off",
+        "gate_label": "`label`",
+        "gate_slice": "`slice`",
+        "gate_on_interval": "`on_interval`",
+        "drop_missing": 'set `missing` to "drop"',
+        "send_again": "Send it again.",
+        "send_binary": "With curl, send it by --data-binary.",
+        "send_bytes": "Send its bytes as the body.",
+        "send_features": "Send every feature, as null where it is missing.",
+        "list_aliases": "GET /models/{name}/aliases",
+        "list_models": "GET /models",
+        "list_monitors": "GET /monitors",
+        "cross_validation": "/cv",
+        "needs_assignments": "is needed by `predefined`: one fold number a row.",
+    }
+
+    def __getitem__(self, name: str) -> str:
+        return word(self.phrases[name], self) if name in self.phrases else self.field(name)
+
+    def field(self, name: str) -> str:
+        return f"`{name}`"
+
+    def location(self, loc: Location) -> str:
+        """("cv", "assignments", 3) reads `cv.assignments[3]`."""
+        steps = (f"[{step}]" if isinstance(step, int) else f".{step[:60]}" for step in loc)
+        return "".join(steps).removeprefix(".") or "The request"
+
+
+API = Terms()
 
 
 class _Filling:

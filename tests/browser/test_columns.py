@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 from sklearn import metrics as sk
 
+from scorefold.render.words import score_name
 from tests.browser.test_front_page import choose, show_report
 from tests.tables.role_samples import S, as_csv, named
 
@@ -44,7 +45,9 @@ HEADERS = {
 
 def expect_figures(report, figures):
     for name, value in figures.items():
-        card = report.locator(".card").filter(has_text=re.compile(f"^{name} "))
+        card = report.locator("main > .cards .card").filter(
+            has_text=re.compile(f"^{score_name(name)} ", re.I)
+        )
         expect(card.locator("b")).to_have_text(f"{value:.3f}")
 
 
@@ -105,7 +108,7 @@ def test_choices_outlast_the_reading_option_that_settles_a_stray_word(page):
     report = show_report(page)
     expect_figures(report, {"accuracy": sk.accuracy_score(S.y[1:], S.p[1:] >= 0.3)})
     expect(report.locator(".slices h3")).to_have_text("By fold")
-    doubts, cards = (report.locator(part).bounding_box() for part in (".doubts", ".cards"))
+    doubts, cards = (report.locator(part).bounding_box() for part in (".doubts", ".verdict"))
     assert doubts["y"] < cards["y"]
 
 
@@ -133,9 +136,11 @@ def test_messages_speak_of_what_is_on_the_page(page):
 
 def test_the_figures_are_whole_on_a_phone(page):
     page.set_viewport_size({"width": 390, "height": 800})
-    choose(page, as_csv("label,score", [named(S.y, "genuine", "fraud"), S.p]))
+    choose(page, as_csv("label,score,fold", [named(S.y, "genuine", "fraud"), S.p, S.fold]))
+    page.locator("#slices").get_by_label("fold").check()
     report = show_report(page)
     expect_figures(report, BINARY)
+    expect(report.locator(".slices thead th:visible")).to_have_count(7)
     hidden = "all => all.map(each => each.scrollWidth - each.clientWidth)"
     assert not any(report.locator("html, .card, .scroll:visible").evaluate_all(hidden))
     assert page.locator("html").evaluate_all(hidden) == [0]

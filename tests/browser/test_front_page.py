@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 from playwright.sync_api import expect
+from sklearn import metrics as sk
 
-from tests.reports.samples import ODD_TEXT
+from tests.reports.samples import ODD_TEXT, two_classes
+from tests.tables.role_samples import as_csv
 
 pytestmark = pytest.mark.slow
 
@@ -27,7 +30,7 @@ def show_report(page):
 
 
 def expect_matrix(report, counts):
-    cells = report.locator(".heat td")
+    cells = report.locator(".confusion .heat td")
     expect(cells).to_have_count(len(counts))
     assert [int(text.split()[0]) for text in cells.all_inner_texts()] == counts
 
@@ -89,12 +92,68 @@ def test_names_and_labels_stay_text(page):
     expect(page.locator("#columns th")).to_have_text([f"{script} true", f"{image} pred"])
 
 
-def test_a_refusal_is_shown_in_the_servers_words(page):
+def test_a_mistyped_positive_class_leads_to_its_field_and_to_no_hidden_one(page):
     choose(page, CHURN)
     page.get_by_label("Positive class").fill("gone")
     show_report(page)
-    expect(page.get_by_role("alert")).to_contain_text('"gone"')
+    alert = page.get_by_role("alert")
+    expect(alert).to_contain_text('"gone", but the classes are "left", "stayed". Name one of them.')
     expect(page.locator("#report")).to_be_hidden()
+    alert.get_by_role("button", name="Positive class").click()
+    expect(page.get_by_label("Positive class")).to_be_focused()
+
+
+def test_a_spreadsheets_errors_lead_to_the_controls_that_settle_them(page):
+    good = "".join(f"{n % 2},0.{n}\n" for n in range(1, 10)) * 3
+    choose(page, f"label,score\n1,#DIV/0!\n0,#VALUE!\n{good}")
+    expect(page.locator("#notices")).to_contain_text("“Text for a missing value”")
+    show_report(page)
+    alert = page.get_by_role("alert")
+    expect(alert.get_by_role("button")).to_have_text(
+        ["“Text for a missing value”", "“Rows with gaps”"]
+    )
+    page.get_by_label("Rows with gaps").select_option("drop")
+    page.locator("#notices").get_by_role("button").click()
+    page.keyboard.type("#DIV/0!; #VALUE!\t")
+    expect(page.locator("#notices")).to_be_hidden()
+    expect_matrix(show_report(page), [6, 6, 6, 9])
+
+
+def test_the_slider_counts_each_cut_beside_a_predicted_class(page):
+    y, score = map(np.array, two_classes(80).values())
+    choose(page, as_csv("label,pred,score", [y, (score >= 0.4).astype(int), score]))
+    explorer = show_report(page).locator(".explorer")
+    slider, figures = explorer.get_by_role("slider"), explorer.locator("[data-figure]")
+    seen = []
+    for key in ("Shift", "ArrowLeft", "PageUp", "Home"):
+        slider.press(key)
+        cut, *shown = map(float, figures.all_inner_texts())
+        said = score >= cut
+        rates = sk.recall_score(y, said), sk.precision_score(y, said)
+        counts = sk.confusion_matrix(y, said, labels=[1, 0]).ravel()
+        assert shown == pytest.approx([*counts, *rates], abs=6e-4)
+        seen.append(cut)
+    assert seen[0] == score[score >= 0.4].min() and len(set(seen)) == 4
+    expect(explorer.locator(".still")).to_be_hidden()
+
+
+def test_a_file_is_kept_as_a_run(page, client):
+    choose(page, CHURN)
+    page.get_by_label("Positive class").fill("left")
+    show_report(page)
+    page.get_by_text("Keep it as a run", exact=True).click()
+    page.get_by_label("Evaluation").fill("dropped")
+    page.locator("[name=version]").fill("previous")
+    page.get_by_role("button", name="Save the run").click()
+    expect(page.get_by_role("alert").get_by_role("button")).to_have_text("“Version”")
+    page.locator("[name=version]").fill("v7")
+    page.get_by_role("button", name="Save the run").click()
+    link = page.get_by_role("link", name="dropped, version v7")
+    expect(link).to_be_visible()
+    run = client.get("/evaluations/dropped/runs/v7").json()
+    client.delete("/evaluations/dropped")
+    assert link.get_attribute("href") == run["url"]
+    assert run["result"]["confusion_matrix"] == [[1, 1], [0, 3]]
 
 
 def test_an_ambiguous_file_opens_the_option_that_settles_it(page):

@@ -17,31 +17,16 @@ def server(tmp_path_factory):
     running.stop()
 
 
-def enter(page, key):
-    expect(page.get_by_label("API key")).to_be_focused()
-    page.get_by_label("API key").fill(key)
-    page.keyboard.press("Enter")
-
-
-def test_the_front_page_asks_for_a_key_and_keeps_it_in_memory_only(page):
-    addresses = []
-    page.on("request", lambda request: addresses.append(request.url))
+def test_the_front_page_signs_in_scores_and_asks_again_once_signed_out(page):
     page.goto("/")
-    expect(page.get_by_label("API key")).to_be_hidden()
+    page.get_by_label("Key").fill(KEY)
+    page.get_by_role("button", name="Sign in").click()
     choose(page, FILE)
-    expect(page.get_by_role("alert")).to_contain_text("needs a key")
-    for wrong in ("wrong", "钥匙"):
-        enter(page, wrong)
-        expect(page.get_by_role("alert")).to_contain_text("not one of this service")
-    enter(page, f" {KEY} ")
     expect_matrix(show_report(page), [1, 0, 1, 1])
-    expect(page.get_by_label("API key")).to_be_hidden()
-
-    kept = [page.context.storage_state(), page.evaluate("({...sessionStorage})"), page.content()]
-    assert KEY not in str([*kept, addresses, page.locator("#key").input_value()])
-    page.reload()
-    choose(page, FILE)
-    expect(page.get_by_role("alert")).to_contain_text("needs a key")
+    assert KEY not in str([page.context.storage_state(), page.content(), page.url])
+    page.context.clear_cookies()
+    show_report(page)
+    expect(page.get_by_role("button", name="Sign in")).to_be_visible()
 
 
 def test_the_api_reference_sends_the_key_that_it_is_given(page, server):

@@ -3,65 +3,40 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_front_page import choose, expect_matrix, show_report
-from tests.browser.test_keys import FILE, enter
 from tests.browser.test_reports import OVERFLOW
-from tests.server import Server
 
 pytestmark = pytest.mark.slow
 
-KEY = "read-7be1a9"
 
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("monitored")
-    running = Server(folder, api_keys="write-51c0de", read_only_api_keys=KEY)
-    client, yesterday = running.client, (datetime.now(UTC) - timedelta(1)).isoformat()
-    alerts = [{"metric": "recall", "min": 0.9}]
-    client.put("/monitors/fraud", json={"labels": [0, 1], "alerts": alerts})
+def test_a_report_is_whole_on_a_phone(page, client):
+    alerts = [{"metric": "recall", "min": 0.9, "slice": "channel"}]
+    client.put("/monitors/phone", json={"labels": [0, 1], "alerts": alerts})
     rows = {"ids": [*range(400)], "y_true": [0, 1] * 200, "y_pred": [0] * 400}
-    client.post("/monitors/fraud/predictions", json=rows | {"times": [yesterday] * 400})
-    client.put("/monitors/idle", json={"labels": [0, 1]})
-    yield running
-    running.stop()
-
-
-def test_a_key_lists_the_monitors_and_a_name_opens_its_report(page, server):
-    for _ in range(600):
-        if (monitor := server.client.get("/monitors/fraud").json())["status"] == "failed":
-            break
-        page.wait_for_timeout(200)
-    page.goto("/")
-    page.get_by_role("button", name="Enter a key").click()
-    enter(page, "wrong")
-    expect(page.get_by_role("alert")).to_contain_text("not one of this service")
-    enter(page, KEY)
-    appended = monitor["last_append_at"][:16].replace("T", " ")
-    expect(page.locator("#monitors tr > *")).to_have_text(
-        ["fraud", "failed", f"{appended} UTC", "idle", "no alerts", "never"]
-    )
-
-    page.get_by_role("button", name="fraud").click()
-    report = page.frame_locator("#report")
-    expect(report.locator(".alerts .status")).to_have_text("failed")
-    assert report.get_by_alt_text("recall").evaluate("image => image.naturalWidth") > 0
-    with page.expect_download() as saved:
-        page.get_by_role("link", name="Save the monitor").click()
-    assert saved.value.suggested_filename == "fraud-report.html"
+    rows["times"] = [(datetime.now(UTC) - timedelta(1)).isoformat()] * 400
+    client.post("/monitors/phone/predictions", json=rows | {"slices": {"channel": ["app"] * 400}})
     page.set_viewport_size({"width": 390, "height": 800})
-    assert report.locator("html").evaluate(OVERFLOW) == 0
+    page.set_content(client.get("/monitors/phone/report").text)
+    client.delete("/monitors/phone")
 
-    server.client.delete("/monitors/idle")
-    page.get_by_role("button", name="idle").click()
-    expect(page.get_by_role("alert")).to_contain_text('There is no monitor "idle"')
-    expect(page.locator("#report")).to_be_hidden()
+    plot, story = page.get_by_alt_text("recall by slice"), page.locator(".alerts td.story")
+    expect(story).to_contain_text("app: open since")
+    for box in (plot.bounding_box(), story.bounding_box()):
+        assert 0 <= box["x"] < box["x"] + box["width"] <= 390
+    # It is drawn at about the size that it is shown at, so its axes can be read.
+    assert plot.evaluate("image => image.width / image.naturalWidth") > 0.85
+    assert page.locator("html").evaluate(OVERFLOW) == 0
 
 
-def test_a_key_that_was_given_for_a_file_lists_them_too(page):
-    page.goto("/")
-    choose(page, FILE)
-    enter(page, KEY)
-    expect_matrix(show_report(page), [1, 0, 1, 1])
-    expect(page.get_by_role("button", name="fraud")).to_be_visible()
-    expect(page.get_by_role("button", name="Enter a key")).to_be_hidden()
+def test_the_examples_in_the_api_reference_run_unedited(page, client):
+    client.get("/openapi.json")
+    page.goto("/docs")
+    for name in (
+        *("put_monitor", "append_predictions", "append_truth", "get_monitor", "list_windows"),
+        *("list_alerts", "report_on_monitor", "erase_ids", "delete_monitor"),
+    ):
+        operation = page.locator(f".opblock[id$='-{name}']")
+        operation.locator(".opblock-summary-control").click()
+        operation.get_by_role("button", name="Try it out").click()
+        with page.expect_response(lambda each: "/monitors/fraud" in each.url) as answered:
+            operation.get_by_role("button", name="Execute").click()
+        assert answered.value.ok, (name, answered.value.text())

@@ -19,7 +19,7 @@ def test_a_saved_report_fits_the_window_and_fetches_nothing(page, client, body):
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 4
     names = page.locator(".classes tbody th").all_inner_texts()
     assert names[:6] == body.get("labels", ["0", "1"])[:6]
-    assert page.locator(".scroll:has(.heat)").evaluate(OVERFLOW) == 0
+    assert page.locator(".confusion .scroll:has(.heat)").evaluate(OVERFLOW) == 0
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.locator("html").evaluate(OVERFLOW) == 0
 

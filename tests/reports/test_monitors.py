@@ -175,3 +175,25 @@ def test_failed_slices_stand_apart_and_an_episode_says_how_it_ended(lone):
     (row,) = report(lone).rows("alerts")
     assert "Failed: north." in row[-1] and "Inconclusive: south, east." in row[-1]
     assert "then sent no more rows, without recovering" in row[-1]
+
+
+def test_each_slice_has_its_daily_figures(lone):
+    lone.put(alerts=[{"metric": "recall", "min": 0.8, "slice": "region"}])
+    recalls = {"north": (0.9, 0.1), "south": (1, 0.9)}
+    for region, by_day in recalls.items():
+        for day, recall in zip((2, 1), by_day, strict=True):
+            lone.day(day, recall, tag=region, slices={"region": [region] * 400})
+    page = report(lone)
+    assert (
+        page.verdict()[0] == 'Alert: recall is too low where region is "north", since 16 Jun 2026.'
+    )
+    shown = {
+        text_of(each.find("summary")): [
+            (text_of(row[0]), float(row[3].text)) for row in each.iterfind(".//tbody/tr")
+        ]
+        for each in page.section("slice-windows").iter("details")
+    }
+    assert shown == {
+        f"region: {region}": [("2026-06-16", last), ("2026-06-15", first)]
+        for region, (first, last) in recalls.items()
+    }

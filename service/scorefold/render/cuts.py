@@ -81,14 +81,9 @@ def _cuts(curves: ClassCurves, is_weighted: bool | None) -> list[_Cut]:
     shares = np.column_stack([found, 1 - found, alarms, 1 - alarms])
     counts = shares * np.repeat([curves.positives, curves.negatives], 2)
     # Dividing by a total and multiplying again can move the last digit.
-    counts = (
-        np.where(np.isclose(counts, counts.round(), 1e-12, 0), counts.round(), counts)
-        if is_weighted
-        else counts.round()
-    )
-    return [_Cut(at, *row) for at, row in zip(curves.roc.thresholds, counts.tolist(), strict=True)][
-        ::-1
-    ]
+    form = ".11g" if is_weighted else ".0f"
+    rows = ([float(format(count, form)) for count in row] for row in counts.tolist())
+    return [_Cut(at, *row) for at, row in zip(curves.roc.thresholds, rows, strict=True)][::-1]
 
 
 def _distance(cut: _Cut, own: ClassScores | None, threshold: float | None) -> tuple[bool, float]:

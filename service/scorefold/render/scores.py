@@ -93,6 +93,8 @@ def cards(
         return Card(metric, Number(scores[metric], (intervals or {}).get(metric)), reference)
 
     ordered = sorted(headline_scores(scores), key=lambda metric: _CARD_PLACES.get(metric, 0))
+    if "recall" in ordered:
+        ordered = [each for each in ordered if each != "balanced_accuracy"]
     return Cards(list(map(card, metrics or ordered)))
 
 

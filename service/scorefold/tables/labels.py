@@ -222,6 +222,6 @@ def _find_positive(labels: list[Label], named: LabelColumn | None) -> int | None
         return labels.index(1) if set(labels) in ({0, 1}, {-1, 1}) else None
     if named.distinct[0] not in labels:
         cause = f"is {show(named.distinct[0])}, but the classes are {show_some(labels)}."
-        remedy = Words("Name one of them, or declare it in {labels}.")
+        remedy = Words("Name one of them{or_declare}.")
         raise invalid(Code.UNKNOWN_LABEL, ("positive_label",), cause, remedy)
     return labels.index(named.distinct[0])

@@ -42,6 +42,9 @@ def complete(document: dict[str, Any]) -> dict[str, Any]:
             # A query or a header has no null: it is left out.
             for parameter in operation.get("parameters", []):
                 _drop_null(parameter["schema"])
+                # Swagger UI fills a field in from this, and not from its schema's `examples`.
+                if parameter["required"] and (examples := parameter["schema"].get("examples")):
+                    parameter["example"] = examples[0]
     for name, schema in schemas.items():
         for field in schema["properties"].values():
             # Untyped includes null. For the union, Go and Java get a type that does not exist.

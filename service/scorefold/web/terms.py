@@ -55,6 +55,9 @@ class PageTerms(Terms):
         "without_header": "set “Column names” to “None in the file”",
         "drop_missing": "set “Rows with gaps” to “Leave out”",
         "of_predicted": "set “Score is of” to “The predicted one”",
+        "or_as_missing": " Or put its text in “Text for a missing value”, and set “Rows with gaps” "
+        "to “Leave out”.",
+        "or_declare": "",
         "send_again": "Choose it again.",
         **dict.fromkeys(("send_binary", "send_bytes", "see_zero_division", "fewer_resamples"), ""),
     }

@@ -46,8 +46,8 @@ def ranking(scores: Scores, intervals: Intervals, level: str) -> str | None:
         return None
     sure = likely((intervals or {}).get(metric), level, as_share=True)
     return (
-        f"Given a case of a class and one outside it, it ranks them the right way round "
-        f"{percent(value)} of the time{sure}. Guessing would reach 50%."
+        f"Its scores rank a real case above another row {percent(value)} of the time{sure}. "
+        "Guessing would reach 50%."
     )
 
 

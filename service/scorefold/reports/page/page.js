@@ -121,7 +121,7 @@ async function readFile() {
   byId("columns").replaceChildren(...columns.map(describe));
   const ids = columns.map(({ name }) => new Option(name, name));
   byId("run").elements.ids.replaceChildren(new Option("None: by position", ""), ...ids);
-  byId("run").elements.ids.value = preview.roles.ids ?? "";
+  byId("run").elements.ids.value = columns.find(({ name }) => name.toLowerCase() === "id")?.name ?? "";
   byId("preview").hidden = false;
   const notices = preview.warnings.slice(0, 5).map(({ message }) => element("li", {}, ...worded(message)));
   byId("notices").replaceChildren(...notices);

@@ -146,9 +146,8 @@ def as_numbers(cells: Cells) -> Array:
             first_row(pc.invert(pc.match_substring_regex(bare, NUMBER[mark]))) or 0
             for mark in cells.decimal or NUMBER
         )
-        raise cell_error(
-            Code.NOT_A_NUMBER, row, f"is {cells.quote(row)}.", "Put a plain number there."
-        )
+        remedy = Words("Put a plain number there.{or_as_missing}")
+        raise cell_error(Code.NOT_A_NUMBER, row, f"is {cells.quote(row)}.", remedy)
     likely = cells.point_is_likely or not _matches(text, _UNIT)
     digits = bare_digits(bare, settle_mark(bare, marks, point_is_likely=likely))
     if _shared_unit(cells, text, digits) == "%":

@@ -7,13 +7,13 @@ from typing import Any
 
 from scorefold.context import Context
 from scorefold.deferred import pc
-from scorefold.notices import in_terms
+from scorefold.notices import Worded, in_terms
 from scorefold.tables.class_names import class_in
 from scorefold.tables.files.cells import Array, kind_of
 from scorefold.tables.files.reader import open_file
 from scorefold.tables.roles.guess import Rivals, guess_roles
 from scorefold.tables.roles.profiles import Profile, profile_columns
-from scorefold.wording import API, Terms, Words, word
+from scorefold.wording import API, Terms, Words
 from scorefold.workflows.answers import warn_of_each
 from scorefold.workflows.datasets.catalogue import summarise
 from scorefold_schemas.base import Notice
@@ -42,7 +42,7 @@ def _stray_text(column: Profile) -> Notice:
         place=column.fault.subject,
         cause=column.fault.cause,
     )
-    return Notice(code=Code.STRAY_TEXT, message=word(words), feature=column.name)
+    return Worded(Code.STRAY_TEXT, words, feature=column.name)
 
 
 def _choices(profiles: list[Profile], y_true: str | None, rivals: Rivals) -> ColumnChoices:
