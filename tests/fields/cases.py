@@ -265,6 +265,10 @@ _SPLITS = [
     Case("cv.splits.0.test", [N - 2, N - 1], _LISTED),
 ]
 _CV = [*_TRAINING, *_SPLITS, *_DETAILS, Case("return_predictions", True)]
+_CV += [
+    Case("slices", Columns(["region"])),
+    Case("cross_slices", [["region", "tier"]], {"slices": Columns(["region", "tier"])}),
+]
 _EXTERNAL = [
     Case(output, other, {"algorithm": "external", output: first})
     for output, first, other in (
@@ -297,6 +301,7 @@ _SEARCHED = [
 
 _CHAMPION = {"candidates.1.y_score": None, "candidates.1.model": Stored("model"), "X": _ABC}
 _DUEL = {"metric": "roc_auc", "candidate": "new", "against": "old"}
+_SLICED_DUEL = {f"gates.0.{k}": v for k, v in _DUEL.items()} | {"slices": Columns(["region"])}
 _OWN = {
     "score": _SCORING,
     "compare_predictions": [
@@ -315,7 +320,15 @@ _OWN = {
             Case("candidate", "new", _DUEL | {"candidate": "new2"}, rescues=True),
             Case("against", "new", _DUEL | {"against": "new2", "candidate": "old"}, rescues=True),
             Case("margin", 0.9, _DUEL | {"candidate": "old", "against": "new"}),
+            Case("label", 0, _DUEL | {"metric": "recall"}),
         ]),
+        Case("gates.0.slice", "region", _SLICED_DUEL),
+        Case("gates.0.skip_small", True, _SLICED_DUEL | {"gates.0.slice": "region"}),
+        Case("against", "new"),
+        Case("ids", Column("key")),
+        Case("changed_rows", 1),
+        Case("features", Columns(["region"])),
+        Case("categorical", ["a"], {"X": Columns("a"), "feature_names": ["a"]}),
         Case("zero_division", "one", {"candidates.0.threshold": 1.0}),
         Case("top_k", 2, {"y_true": Column("three"), "top_k": 1}
              | {f"candidates.{n}.{k}": v for n in (0, 1) for k, v in _THREE.items()}),
@@ -408,7 +421,10 @@ NOT_STORABLE = {option for each in ALGORITHMS.values() for option in each.option
 REFUSED = {
     "score_regression": [Case("gates.0.label", 1, {"gates.0.metric": "mae", "gates.0.max": 9})],
     "score_multilabel": [Case("ids", Column("key"))],
-    "train_model": [Case(f"estimator.{case.path}", case.value) for case in _EXTERNAL],
+    "train_model": [
+        Case("slices", Columns(["region"])),
+        *(Case(f"estimator.{case.path}", case.value) for case in _EXTERNAL),
+    ],
 }
 
 # How to read a file: for each option, a value and a file that it bears on.

@@ -82,6 +82,9 @@ def trials():
                 # Only a column's name raises a doubt in regression.
                 if (name, form, case.path) == ("score_regression", "lists", "as_is"):
                     continue
+                # A stored model takes a dataset's features by name, in whatever order.
+                if (name, form, case.path) == ("compare_predictions", "dataset", "X"):
+                    continue
                 # Fitting is slow, and the estimator is read alike wherever the rows come from.
                 names_a_column = isinstance(case.value, Column | Columns)
                 if form == "dataset" and case.path.startswith("estimator") and not names_a_column:
@@ -120,7 +123,7 @@ def without(value, keys):
 def evidence(sender, name, form, fields, shown_in):
     if form != "lists":
         fields = {path: value for path, value in fields.items() if path != "feature_names"}
-    if name in ("predict", "compare_predictions") and form == "dataset":
+    if name == "predict" and form == "dataset":
         fields = fields | {"X": None}
     if form == "file":
         texts = dict.fromkeys(
