@@ -114,7 +114,8 @@ def test_a_spreadsheets_errors_lead_to_the_controls_that_settle_them(page):
     )
     page.get_by_label("Rows with gaps").select_option("drop")
     page.locator("#notices").get_by_role("button").click()
-    page.keyboard.type("#DIV/0!; #VALUE!\t")
+    page.keyboard.type("#DIV/0!; #VALUE!")
+    page.keyboard.press("Tab")
     expect(page.locator("#notices")).to_be_hidden()
     expect_matrix(show_report(page), [6, 6, 6, 9])
 
