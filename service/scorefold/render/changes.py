@@ -10,7 +10,6 @@ from scorefold.render.sections import (
     Block,
     Cell,
     Column,
-    Facts,
     Folded,
     Limit,
     Line,
@@ -35,18 +34,15 @@ def what_changed(answer: CompareResponse) -> list[Block]:
     level = level_of(answer)
     if answer.changes is not None:
         changes = answer.changes
-        counts = {"From": Name(changes.against), "To": Name(changes.candidate)}
-        facts = Facts({**counts, "Broken": f"{changes.broken:,}", "Fixed": f"{changes.fixed:,}"})
+        row = Row([Name(changes.against), Name(changes.candidate), *_counts(changes)])
+        counts = Table(["From", Column("To", "words"), "Broken", "Fixed"], [row])
         note = Note("A broken row went from right to wrong, and a fixed one from wrong to right.")
         slices = _slices(answer.changed_slices, changes, level)
-        return [Section("changes", "What changed", [note, facts, *slices, *_rows(changes)])]
+        return [Section("changes", "What changed", [note, counts, *slices, *_rows(changes)])]
     held = [(c.changes, c.changed_slices) for c in answer.candidates if c.changes is not None]
     if not held:
         return []
-    rows = [
-        Row([Name(c.candidate), f"{c.broken:,}", f"{c.fixed:,}", _worst(slices)], -c.broken)
-        for c, slices in held
-    ]
+    rows = [Row([Name(c.candidate), *_counts(c), _worst(slices)], -c.broken) for c, slices in held]
     table = Table(["Name", "Broken", "Fixed", Column("Got worse where", "words prose")], rows)
     details = (
         Folded(Name(changes.candidate), [*_slices(slices, changes, level), *_rows(changes)])
@@ -54,6 +50,10 @@ def what_changed(answer: CompareResponse) -> list[Block]:
         if changes.rows or slices
     )
     return [Section("changes", ("What changed from ", Name(answer.against)), [table, *details])]
+
+
+def _counts(changes: Changes) -> tuple[str, str]:
+    return f"{changes.broken:,}", f"{changes.fixed:,}"
 
 
 def _worst(slices: Sequence[ChangedSlice] | None) -> Phrase:
@@ -100,9 +100,8 @@ def _rows(changes: Changes) -> list[Block]:
             columns: list[Column | str] = [Column(first, "prose"), Column("True", "words")]
             for name in (changes.against, changes.candidate):
                 columns += [Column(Name(name, 40), "words"), "Score"]
-            title = f"{change.title()} rows" + ", the worst" * (
-                len(listed) < getattr(changes, change)
-            )
+            title, count = f"{change.title()} rows", getattr(changes, change)
+            title += f", {len(listed):,} of {count:,}" if len(listed) < count else ""
             limit = Limit(_MOST_ROWS, "rows", "the worst")
             tables.append(
                 Table(columns, [*map(row, listed)], title=title, limit=limit, complete=True)
