@@ -115,6 +115,18 @@ def test_a_difference_within_chance_is_not_called_one(context):
     assert "does not show that they are equal" in why
 
 
+def test_each_of_many_is_held_to_the_one_named(context):
+    y = [0, 1] * 50
+    wrong = {"old": 30, "best": 0, "same": 31, "poor": 70}
+    candidates = [
+        {"name": name, "y_pred": [1 - each for each in y[:n]] + y[n:]} for name, n in wrong.items()
+    ]
+    answer = COMPARE(CompareRequest(y_true=y, candidates=candidates, against="old"), context)
+    assert said(lay_out(answer).verdict)[0] == (
+        'On accuracy, compared with "old", "poor" is worse and "best" is better.'
+    )
+
+
 def test_a_cross_validation_has_one_verdict_of_its_held_out_rows(context):
     answer = CROSS_VALIDATE(CvRequest(**numeric_table()), context)
     [verdict] = [each for each in lay_out(answer).blocks if isinstance(each, Verdict)]

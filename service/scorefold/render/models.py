@@ -163,7 +163,7 @@ def _features(stored: Model, terms: Sequence[Term]) -> Section:
     if has_pairs:
         note = "A weight is how far a feature or a pair typically moves the log-odds."
     elif stored.shapes:
-        note += " Its effect is: how far its values typically move the log-odds."
+        note += " The effect says that: how far its values typically move the log-odds."
     note += (
         " The AUC is that of naive Bayes on the feature alone, over the training rows, which "
         "flatters one with many categories; the orange mark is guessing."

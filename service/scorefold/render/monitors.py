@@ -171,7 +171,7 @@ def _drift(monitor: Monitor, windows: Sequence[Window], clock: Clock) -> list[Bl
 
 def _window_warnings(windows: Sequence[Window], clock: Clock) -> Section | None:
     lines = [
-        Line((clock.window(window.start), before, ": ", Name(notice.message, 1000)))
+        Line((clock.day(window.start), before, ": ", Name(notice.message, 1000)))
         for notice, window, count in summary.window_warnings(windows)
         for before in [f", and {count - 1} before it" * (count > 1)]
     ]

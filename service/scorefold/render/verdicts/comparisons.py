@@ -73,13 +73,19 @@ def estimators(answer: CvCompareResponse) -> Verdict:
     return _of_two(answer, scores, subject) if len(scores) == 2 else _of_many(answer, scores)
 
 
-def _change(answer: Answer, pair: Comparison, subject: str) -> str | None:
+def _change(
+    answer: Answer, pair: Comparison, subject: str, scores: dict[str, Scores]
+) -> str | None:
     """Whether `subject` is better or worse, if the test shows either."""
     level = getattr(getattr(answer, "confidence", None), "level", 0.95)
     if not pair.difference or pair.p_adjusted is None or pair.p_adjusted >= 1 - level:
         return None
-    is_higher = (pair.difference > 0) == (pair.a == subject)
-    return _BETTER if is_higher == METRICS[pair.metric].higher_is_better else _WORSE
+    metric = METRICS[pair.metric]
+    own, other = (scores[name].get(pair.metric) for name in (pair.a, pair.b))
+    is_a_better = (pair.difference > 0) == metric.higher_is_better
+    if metric.ideal is not None and own is not None and other is not None:
+        is_a_better = metric.goodness(own) > metric.goodness(other)
+    return _BETTER if is_a_better == (pair.a == subject) else _WORSE
 
 
 def _finding(answer: Answer, pair: Comparison, subject: str, scores: dict[str, Scores]) -> Phrase:
@@ -90,7 +96,7 @@ def _finding(answer: Answer, pair: Comparison, subject: str, scores: dict[str, S
         quoted(subject),
         f" and {others} for ",
     )
-    if change := _change(answer, pair, subject):
+    if change := _change(answer, pair, subject, scores):
         sure = f"{change}, by more than chance would explain"
     elif pair.p_adjusted is None:
         sure = "no test can tell whether they differ"
@@ -101,7 +107,7 @@ def _finding(answer: Answer, pair: Comparison, subject: str, scores: dict[str, S
 
 def _of_two(answer: Answer, scores: dict[str, Scores], subject: str) -> Verdict:
     other = next(name for name in scores if name != subject)
-    changes = [(_change(answer, pair, subject), pair) for pair in answer.comparisons]
+    changes = [(_change(answer, pair, subject, scores), pair) for pair in answer.comparisons]
     changes.sort(key=lambda each: (_WORSE, _BETTER, None).index(each[0]))
     findings = at_most([_finding(answer, p, subject, scores) for _, p in changes], 5, "scores")
     worse, better, unclear = (
@@ -129,11 +135,27 @@ def _of_many(answer: Answer, scores: dict[str, Scores], against: str | None = No
         if (pair := pairs.get(frozenset((against or order[0], name))))
     ]
     findings = at_most(findings, 4, "differences")
+    if against is not None:
+        return Verdict(_held_to(answer, scores, against), findings=findings)
     if answer.winner is None:
         why = "None is shown to beat all the others. That does not show that they are equal."
         return Verdict(f"No clear winner on {score_name(metric)}.", why, findings)
     why = "It beats each of the others by more than chance would explain."
     return Verdict((f"Winner on {score_name(metric)}: ", Name(answer.winner)), why, findings)
+
+
+def _held_to(answer: Answer, scores: dict[str, Scores], against: str) -> Phrase:
+    metric = answer.metrics[0]
+    changes = {
+        p.a: _change(answer, p, p.a, scores) for p in answer.comparisons if p.metric == metric
+    }
+    told = [
+        (joined(names), f" {'are' if names[1:] else 'is'} {side}")
+        for side in (_WORSE, _BETTER)
+        if (names := [quoted(name) for name, change in changes.items() if change == side])
+    ]
+    found = joined(told) or "none is clearly better or worse"
+    return (f"On {score_name(metric)}, compared with ", quoted(against), ", ", found, ".")
 
 
 def _gate(gate: PairedGateResult, level: str) -> Phrase:

@@ -6,7 +6,14 @@ from scorefold.render.scores import level_of
 from scorefold.render.sections import Name, Phrase, Verdict
 from scorefold.render.terms import heaviest_terms
 from scorefold.render.text import number
-from scorefold.render.verdicts.predictions import against_constant, finds, performance, ranking
+from scorefold.render.verdicts.predictions import (
+    GUESSING,
+    against_constant,
+    finds,
+    finds_but,
+    performance,
+    ranking,
+)
 from scorefold.render.verdicts.requirements import gated, outcomes
 from scorefold.render.words import ends, joined, percent
 from scorefold_schemas.cv import CvResponse
@@ -37,12 +44,16 @@ def model(stored: Model) -> Verdict:
     scores, constant = found.scores, found.constant_scores or {}
     recall, mean = scores.get("recall"), scores.get("balanced_accuracy")
     headline: Phrase = f"It has a log loss of {number(scores.get('log_loss'))}."
-    if recall is not None:
+    others = scores.get("specificity")
+    if recall is not None and others is not None and others < GUESSING and len(stored.labels) == 2:
+        other = next(each for each in stored.labels if each != stored.positive_label)
+        headline = (finds_but(stored.positive_label, recall, other, others), ".")
+    elif recall is not None:
         headline = ("It ", finds(stored.positive_label, recall, scores.get("precision")), ".")
     elif mean is not None:
         headline = f"It finds {percent(mean)} of a class's cases on average."
     findings: list[Phrase | None] = []
-    if recall is not None and (others := scores.get("specificity")) is not None:
+    if recall is not None and others is not None:
         findings.append(f"It raises a false alarm on {percent(1 - others)} of the other cases.")
     if (accuracy := scores.get("accuracy")) is not None:
         findings.append(against_constant(accuracy, constant.get("accuracy"), "the largest class"))

@@ -1,6 +1,7 @@
 """The verdict on a monitor: which alert is open, since when, and where."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from scorefold.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSED
 from scorefold.render import windows as summary
@@ -37,17 +38,21 @@ def monitor(alerts: Sequence[AlertState], windows: Sequence[Window], clock: Cloc
         return Verdict(
             ("No alert is open, but ", names, " cannot be judged."), "", findings, status
         )
+    first = min(alike, key=lambda each: _opened(each) or datetime.max.replace(tzinfo=UTC))
     more = f" {counted(len(alike) - 1, 'more alert')} also failed." if alike[1:] else ""
     why = "An alert opens only once a score has been past its bound by more than chance explains."
-    return Verdict(("Alert: ", _trouble(alike[0], clock), f".{more}"), why, findings, status)
+    return Verdict(("Alert: ", _trouble(first, clock), f".{more}"), why, findings, status)
+
+
+def _opened(alert: AlertState) -> datetime | None:
+    return min((each.start for each in alert.episodes if each.end is None), default=None)
 
 
 def _trouble(alert: AlertState, clock: Clock) -> Phrase:
     side = "low" if alert.max is None or alert.bound == alert.min else "high"
     values = joined(list(map(quoted, alert.failed or ())))
     where = (" where ", Name(alert.slice, 60), " is ", values) if values else ()
-    starts = [each.start for each in alert.episodes if each.end is None]
-    since = f", since {clock.day(min(starts))}" if starts else ""
+    since = f", since {clock.day(start)}" if (start := _opened(alert)) else ""
     return (f"{score_name(alert.metric)} is too {side}", *where, since)
 
 

@@ -6,6 +6,7 @@ None is headed by accuracy, which is high for a model that finds nothing of a ra
 from collections.abc import Sequence
 
 from scorefold.compute.metrics.prominence import headline_scores
+from scorefold.render.mistakes import skips_rows
 from scorefold.render.scores import Intervals, level_of
 from scorefold.render.sections import Name, Phrase, Verdict
 from scorefold.render.text import amount, number
@@ -29,7 +30,7 @@ from scorefold_schemas.regression import RegressionResponse
 from scorefold_schemas.thresholds import ThresholdResponse
 from scorefold_schemas.weak_slices import WeakSlicesResponse
 
-_GUESSING = 0.5
+GUESSING = 0.5
 
 
 def finds(label: Label, recall: float, precision: float | None) -> Phrase:
@@ -38,6 +39,13 @@ def finds(label: Label, recall: float, precision: float | None) -> Phrase:
     if not recall or precision is None:
         return found
     return (*found, f", and is right {percent(precision)} of the time when it says ", quoted(label))
+
+
+def finds_but(label: Label, recall: float, other: Label, its_recall: float) -> Phrase:
+    """For a class that is mostly missed. The positive one may be the common one, and easy."""
+    few = f"only {percent(its_recall)}" if its_recall else "none"
+    but = "but" if recall >= GUESSING else "and"
+    return ("It ", finds(label, recall, None), f", {but} {few} of the ", quoted(other), " cases")
 
 
 def ranking(scores: Scores, intervals: Intervals, level: str) -> str | None:
@@ -65,7 +73,8 @@ def performance(answer: MetricsResponse, ranked: Scores, intervals: Intervals) -
         why = "No classes were predicted, and no threshold turns these scores into classes."
         return Verdict(order or "These rows cannot show how good it is.", why, gap)
     weakest = min(present, key=lambda each: (_recall(each), each.support))
-    lead = next((each for each in present if each.label == answer.positive_label), weakest)
+    unnamed = weakest if len(present) > 2 else min(present, key=lambda each: each.support)
+    lead = next((each for each in present if each.label == answer.positive_label), unnamed)
     flagged = lead.tp + lead.fp
     headline: Phrase = (
         "It ",
@@ -77,10 +86,8 @@ def performance(answer: MetricsResponse, ranked: Scores, intervals: Intervals) -
         if _recall(lead) < 1:
             headline = (headline, f", and {percent(_recall(lead))} of its weakest class, ")
             headline = (*headline, quoted(lead.label))
-    elif weakest is not lead and _recall(weakest) < _GUESSING:
-        # The positive class may be the common one, which is easy to find.
-        other = (f", but {_only(_recall(weakest))} of the ", quoted(weakest.label), " cases")
-        headline = ("It ", finds(lead.label, _recall(lead), None), *other)
+    elif weakest is not lead and _recall(weakest) < GUESSING:
+        headline = finds_but(lead.label, _recall(lead), weakest.label, _recall(weakest))
         lead = weakest
     findings = [_accuracy(answer), _coverage(answer.scores), order, *gap]
     return Verdict((headline, "."), _counts(answer, lead, level), list(filter(None, findings)))
@@ -88,10 +95,6 @@ def performance(answer: MetricsResponse, ranked: Scores, intervals: Intervals) -
 
 def _recall(each: ClassScores) -> float:
     return each.tp / each.support
-
-
-def _only(share: float) -> str:
-    return f"only {percent(share)}" if share else "none"
 
 
 def _counts(answer: MetricsResponse, each: ClassScores, level: str) -> Phrase:
@@ -110,8 +113,10 @@ def _counts(answer: MetricsResponse, each: ClassScores, level: str) -> Phrase:
     )
 
 
-def against_constant(accuracy: float, constant: float | None, answer: Phrase) -> Phrase:
-    right = f"It is right on {percent(accuracy)} of all rows"
+def against_constant(
+    accuracy: float, constant: float | None, answer: Phrase, rows: str = "all rows"
+) -> Phrase:
+    right = f"It is right on {percent(accuracy)} of {rows}"
     if constant is None:
         return f"{right}."
     if accuracy <= constant:
@@ -123,7 +128,8 @@ def _accuracy(answer: MetricsResponse) -> Phrase | None:
     if (accuracy := answer.scores.get("accuracy")) is None:
         return None
     constant = answer.baseline.get("accuracy")
-    return against_constant(accuracy, constant, quoted(answer.baseline_label))
+    rows = "the rows that it answered" if skips_rows(answer) else "all rows"
+    return against_constant(accuracy, constant, quoted(answer.baseline_label), rows)
 
 
 def _coverage(scores: Scores) -> str | None:
