@@ -116,7 +116,7 @@ class OnRows(Operation, Work[Request, Answer]):
     @property
     def answer(self) -> Any:
         """The type of its answer."""
-        return get_type_hints(self.workflow)["return"]
+        return get_type_hints(getattr(self.workflow, "func", self.workflow))["return"]
 
     @property
     def routes(self) -> dict[str, str]:

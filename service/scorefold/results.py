@@ -17,9 +17,10 @@ from scorefold.render.checks import failures_of
 from scorefold.render.text import number
 from scorefold.reports import as_html
 from scorefold.reports.markdown import as_markdown
-from scorefold_schemas.base import Notice
+from scorefold_schemas.base import Notice, Scores
 from scorefold_schemas.compare import CompareResponse
 from scorefold_schemas.cv import CvCompareResponse, CvResponse
+from scorefold_schemas.evaluations import Leaderboard, Run, RunComparison
 from scorefold_schemas.metrics import MetricsResponse
 from scorefold_schemas.models import Model
 from scorefold_schemas.multilabel import MultilabelResponse
@@ -41,6 +42,9 @@ def warn_of(answer: Answer, found_here: Sequence[Notice] = ()) -> Answer:
     if found_here:
         vars(answer)["warnings"][:0] = [in_terms(each, TERMS) for each in found_here]
     said = {each.message: each.code for each in getattr(answer, "warnings", None) or ()}
+    if isinstance(answer, Run):
+        compared = [] if answer.comparison is None else answer.comparison.warnings
+        said |= {each.message: each.code for each in (*answer.result.warnings, *compared)}
     for part in (*getattr(answer, "candidates", ()), *getattr(answer, "results", ())):
         name = getattr(part, "estimator", part).name
         said |= {f"{name}: {w.message}": w.code for w in part.warnings if w.message not in said}
@@ -197,3 +201,27 @@ class CvCompareResult(Result, CvCompareResponse):
 class ModelResult(Result, Model):
     def _rows(self) -> list[Row]:
         return self._part("features")
+
+
+class RunComparisonResult(CompareResult, RunComparison):
+    pass
+
+
+class RunResult(Result, Run):
+    result: MetricsResult
+    comparison: RunComparisonResult | None
+
+    @property
+    def scores(self) -> Scores:
+        return self.result.scores
+
+    def _facts(self) -> Row:
+        return {"evaluation": self.evaluation} | super()._facts() | {"url": self.url}
+
+    def _rows(self) -> list[Row]:
+        return self.result._rows()
+
+
+class LeaderboardResult(Result, Leaderboard):
+    def _rows(self) -> list[Row]:
+        return self._part("items")

@@ -110,6 +110,12 @@ class Gate(FoldGate, total=False):
     only_if_significant: bool
 
 
+class RunGate(Gate, total=False):
+    """Bounds on a run's score; or with `margin`, the demand that it is no worse than another's."""
+
+    margin: float
+
+
 class PairedGate(TypedDict, total=False):
     """The demand that one candidate is no worse than another."""
 

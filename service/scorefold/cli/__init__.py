@@ -20,7 +20,7 @@ _ERROR, _INTERRUPTED = 2, 130
 
 # Where each command is, within `commands`. Only the one that runs is imported.
 COMMANDS = {
-    "metrics": ("scoring.metrics", "Score the predictions in a file."),
+    "metrics": ("scoring.metrics", "Score the predictions in a file, and perhaps store the run."),
     "weak-slices": ("scoring.weak_slices", "Find the slices of a file where a model is weak."),
     "thresholds": (
         "scoring.thresholds",
@@ -33,10 +33,11 @@ COMMANDS = {
         "Compare files or columns of predictions, stored models, or estimators (--target).",
     ),
     "cv": ("fitting.cv", "Cross-validate an estimator on a training file."),
-    "train": ("fitting.train", "Train a model, and store it in SCOREFOLD_DATA_DIR."),
+    "train": ("fitting.train", "Train a model, and store it."),
     "predict": ("predicting.predict", "Classify a file's rows with a stored model."),
-    "models": ("models.app", "List the models in SCOREFOLD_DATA_DIR, or manage one."),
-    "monitors": ("monitors.app", "List the monitors in SCOREFOLD_DATA_DIR, or show or feed one."),
+    "evaluations": ("evaluations.app", "List the evaluations, or show or manage one's runs."),
+    "models": ("models.app", "List the stored models, or manage one."),
+    "monitors": ("monitors.app", "List the monitors, or show or feed one."),
     "keys": ("keys.app", "Make, list and revoke keys, which every server heeds within 5 seconds."),
     "audit": ("keys.audit", "List a project's writes, newest first: who, what and when."),
     "migrate": ("migrate.migrate", "Copy SQLite and its datasets to PostgreSQL and S3."),

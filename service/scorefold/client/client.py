@@ -13,12 +13,14 @@ from scorefold.api.scoring import Answer, Scoring
 from scorefold.client.calling import run
 from scorefold.client.connection import Connection
 from scorefold.client.datasets import Datasets
+from scorefold.client.evaluations import EvaluationClient, linked
 from scorefold.client.jobs import Jobs
 from scorefold.client.models import Models
 from scorefold.client.monitors import MonitorClient
 from scorefold.client.options import HttpOptions, PageOptions
 from scorefold.client.webhooks import Webhooks
 from scorefold.operations import OnRows
+from scorefold_schemas.evaluations import Evaluation, EvaluationPage, EvaluationQuery
 from scorefold_schemas.monitors import Monitor, MonitorPage, MonitorQuery
 
 
@@ -75,6 +77,29 @@ class Client(Scoring):
         self.datasets = Datasets(self._connection)
         self.jobs = Jobs(self._connection)
         self.webhooks = Webhooks(self._connection)
+
+    @documented(name="The evaluation's name.")
+    def evaluation(self, name: str) -> EvaluationClient:
+        """The evaluation of that name, which its first run makes.
+
+        Examples
+        --------
+        >>> client.evaluation("spam").add([0, 1, 1, 0], [0, 1, 0, 0]).version
+        '1'
+        """
+        return EvaluationClient(self._connection, name)
+
+    @documented(EvaluationQuery)
+    def evaluations(self, **query: Unpack[PageOptions]) -> list[Evaluation]:
+        """List the evaluations, newest first.
+
+        Examples
+        --------
+        >>> [each.name for each in client.evaluations(limit=1)]
+        ['spam']
+        """
+        found = self._connection.pages(EvaluationPage, "/evaluations", query)
+        return [linked(self._connection, each) for each in found]
 
     @documented(name="The monitor's name.")
     def monitor(self, name: str) -> MonitorClient:

@@ -76,23 +76,22 @@ def _of_gates(answer: Any, *, of_run: bool = False) -> list[Check]:
 
 def _without_versions(gate: PairedGateResult) -> str:
     """As --gate spells it for a run, whose versions differ each time."""
-    of, within = getattr(gate, "label", None), getattr(gate, "slice", None)
-    rule = gate.metric + ("" if of is None else f" of {label(of)}") + " no worse"
+    rule = gate.metric + ("" if gate.label is None else f" of {label(gate.label)}") + " no worse"
     rule += f" by {gate.margin:g}" if gate.margin else ""
-    return rule + ("" if within is None else f" in each {within}")
+    return rule + ("" if gate.slice is None else f" in each {gate.slice}")
 
 
 def _of_slices(
     name: str, gate: GateResult | PairedGateResult, slices: Sequence[SliceScores]
 ) -> Iterator[Check]:
     for each in slices:
-        if each.name != getattr(gate, "slice", None):
+        if each.name != gate.slice:
             continue
         value = label(each.value)
-        if each.value in (getattr(gate, "not_passed", None) or ()):
+        if each.value in (gate.not_passed or ()):
             reason = f"{each.name} = {value}, of {each.n:,} rows, did not pass. {unmet([gate])[0]}"
             yield Check(f"{name}: {value}", gate.status, reason)
-        elif each.value in (getattr(gate, "skipped", None) or ()):
+        elif each.value in (gate.skipped or ()):
             yield Check(f"{name}: {value}", SKIPPED, _NOT_JUDGED)
         else:
             yield Check(f"{name}: {value}", PASSED)

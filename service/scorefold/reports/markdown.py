@@ -5,7 +5,7 @@ from itertools import accumulate
 from urllib.parse import quote
 
 from scorefold.escaping import markdown_text
-from scorefold.render import sections, text
+from scorefold.render import sections, text, words
 from scorefold.render.sections import Block, Cell, Column, Name, Phrase, Row, Table, plain
 
 MOST_BYTES = 60_000
@@ -79,6 +79,8 @@ def _written(cell: Cell) -> str:
             return _written(cell.cell)
         case sections.Lines():
             return "; ".join([*map(plain, cell.lines), *[f"{cell.more:,} more"] * (cell.more > 0)])
+        case sections.Score():
+            return words.capital(words.score_name(cell))
         case sections.Bar():
             return ""
     return plain(cell)
@@ -99,7 +101,7 @@ def _table(table: Table, most: int) -> Iterator[str]:
     columns = table.columns_in("terminal")
     rows = table.cut(most * (5 if table.complete else 1)).shown
     is_left = [n == 0 or "words" in each.style for n, each in enumerate(columns.values())]
-    lines = [_line_of(plain(each.title) for each in columns.values())]
+    lines = [_line_of(_written(each.title) for each in columns.values())]
     lines.append("|" + "".join("---|" if left else "--:|" for left in is_left))
     for row in rows:
         first, *rest = (_written(row.cells[place]) for place in columns)

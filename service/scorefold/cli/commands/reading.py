@@ -6,20 +6,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import typer
 from pydantic import BaseModel
 
 from scorefold.api.unstored import Unstored
 from scorefold.cli.commands.options import InputFile, Output, given
 from scorefold.cli.commands.paths import check_input, check_outputs
-from scorefold.cli.commands.running import opened_context, parts_of, present, remote, write_report
+from scorefold.cli.commands.running import (
+    exit_if_unmet,
+    opened_context,
+    parts_of,
+    present,
+    remote,
+    write_report,
+)
 from scorefold.cli.commands.server import chosen_server
-from scorefold.cli.views.streams import complain
 from scorefold.context import Context
 from scorefold.errors import invalid, no_effect
 from scorefold.flat.options import flat_options, unflatten
 from scorefold.operations import OnRows
-from scorefold.render.checks import failures_of
 from scorefold.render.origin import Origin
 from scorefold.run import Answer, Request, Work, Workflow, run
 from scorefold.settings import load_settings
@@ -131,14 +135,6 @@ def answer_command(
     return answer
 
 
-def exit_if_unmet(answer: BaseModel) -> None:
-    """Says why on stderr too, as a CI job often sends stdout to a file."""
-    for sentence in (failures := failures_of(answer)):
-        complain(sentence)
-    if failures:
-        raise typer.Exit(1)
-
-
 def answer_here(
     operation: OnRows[Any, Shown],
     request: BaseModel,
@@ -173,8 +169,6 @@ def _answer_on(
         flags = {**flags, "ids": None}
         source = replace(source, roles=source.roles.model_copy(update={"ids": None}))
     answer = server.answer(operation, flags, request, source)
-    if "url" in vars(answer):
-        vars(answer)["url"] = server.link(vars(answer)["url"])
     if html is not None and page is not None:
         html.write_text(page, encoding="utf-8")
     elif html is not None:

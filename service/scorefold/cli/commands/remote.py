@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any, TypeGuard, TypeVar, get_type_hints
+from typing import Any, TypeGuard, TypeVar, cast, get_type_hints
 
 import numpy as np
 from pydantic import BaseModel
@@ -14,6 +14,7 @@ from scorefold.client.calling import directly_or_in_job, run_job
 from scorefold.client.client import Client
 from scorefold.client.columns import call_of
 from scorefold.client.connection import ProxyTimeoutError, path_of
+from scorefold.client.evaluations import linked
 from scorefold.client.sending import body_of, body_of_files
 from scorefold.errors import InvalidInputError, no_effect
 from scorefold.flat.terms import TERMS_HEADER
@@ -22,6 +23,7 @@ from scorefold.settings import load_settings
 from scorefold.sources import Files, Parts
 from scorefold.tables.columns import Columns
 from scorefold_schemas.codes import Code
+from scorefold_schemas.evaluations import Evaluation, RunHeader
 from scorefold_schemas.monitor_batches import Appended, PredictionBatch, TruthBatch
 
 Answer = TypeVar("Answer", bound=BaseModel)
@@ -30,6 +32,14 @@ Returned = TypeVar("Returned")
 # By a workflow's name, the route that does the same. Its names fill the path, in order.
 ROUTES = {
     "list_entries": "GET /audit",
+    "list_evaluations": "GET /evaluations",
+    "delete_evaluation": "DELETE /evaluations/{}",
+    "list_runs": "GET /evaluations/{}/runs",
+    "get_run": "GET /evaluations/{}/runs/{}",
+    "delete_run": "DELETE /evaluations/{}/runs/{}",
+    "set_baseline": "PUT /evaluations/{}/baseline",
+    "compare_runs": "POST /evaluations/{}/compare",
+    "leaderboard": "GET /evaluations/{}/leaderboard",
     "list_models": "GET /models",
     "get_model": "GET /models/{}",
     "delete_model": "DELETE /models/{}",
@@ -63,9 +73,6 @@ class Remote(Client):
             subject = server[1] if name == "url" else "SCOREFOLD_KEY"
             raise InvalidInputError(Code.INVALID_SETTING, cause, subject=subject) from None
 
-    def link(self, url: str) -> str:
-        return self._connection.link(url)
-
     def do(self, workflow: Callable[..., Returned], *arguments: str | BaseModel) -> Returned:
         """What `workflow(*arguments, context)` does here."""
         method, template = ROUTES[workflow.__name__].split()
@@ -79,8 +86,7 @@ class Remote(Client):
         }
         content = self._connection.read(method, path, **request)
         kind = get_type_hints(workflow)["return"]
-        answer: Returned = kind.model_validate_json(content) if content else None  # type: ignore[assignment]
-        return answer
+        return self._linked(cast(Returned, kind.model_validate_json(content) if content else None))
 
     def answer(
         self,
@@ -114,7 +120,7 @@ class Remote(Client):
 
             answer = directly_or_in_job(directly, in_job) if operation.job else directly()
         vars(answer)["warnings"][:0] = found_here
-        return answer
+        return self._linked(answer)
 
     def report(
         self, operation: OnRows[Any, Any], flags: Mapping[str, Any], source: Files | Parts
@@ -152,6 +158,12 @@ class Remote(Client):
         warnings = {each.message: each for answer in answers for each in answer.warnings}
         totals = {"n": sum(each.n for each in answers), "warnings": list(warnings.values())}
         return answers[-1].model_copy(update=totals)
+
+    def _linked(self, answer: Returned) -> Returned:
+        for each in getattr(answer, "items", [answer]):
+            if isinstance(each, RunHeader | Evaluation):
+                linked(self._connection, each)
+        return answer
 
     def _post(self, path: str, flags: Mapping[str, Any], source: Files, **how: Any) -> bytes:
         query = {"slice" if name == "slices" else name: value for name, value in flags.items()}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
+import typer
 from pydantic import BaseModel
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
@@ -15,16 +16,17 @@ from scorefold.callers import COMMAND, DEFAULT_PROJECT, Caller
 from scorefold.cli.commands.options import Output
 from scorefold.cli.commands.server import chosen_server, refuse_server
 from scorefold.cli.views.page import Page
-from scorefold.cli.views.streams import print_json
+from scorefold.cli.views.streams import complain, print_json
 from scorefold.context import Context
 from scorefold.flat.terms import CommandTerms
 from scorefold.render import caveats, lay_out
-from scorefold.render.checks import Check, checks_of
+from scorefold.render.checks import Check, checks_of, failures_of
 from scorefold.render.sections import Document
 from scorefold.reports import Origin, as_html
 from scorefold.reports.junit import as_junit
 from scorefold.reports.markdown import as_markdown
 from scorefold.settings import load_settings
+from scorefold_schemas.evaluations import Run
 from scorefold_schemas.models import Name
 
 if TYPE_CHECKING:
@@ -78,9 +80,6 @@ class Store(Protocol):
     def do(self, workflow: Callable[..., Returned], *arguments: str | BaseModel) -> Returned:
         """The workflow's answer to these names and this request."""
 
-    def link(self, url: str) -> str:
-        """A page's address, in full if that is known."""
-
 
 @dataclass(frozen=True)
 class _Here:
@@ -88,9 +87,6 @@ class _Here:
 
     def do(self, workflow: Callable[..., Returned], *arguments: str | BaseModel) -> Returned:
         return workflow(*arguments, self.context)
-
-    def link(self, url: str) -> str:
-        return url
 
 
 def remote(project: str | None = None) -> "Remote | None":
@@ -126,10 +122,17 @@ def parts_of(answer: Any) -> Iterator[Any]:
         yield answer.pooled
 
 
+def exit_if_unmet(answer: BaseModel) -> None:
+    """Says why on stderr too, as a CI job often sends stdout to a file."""
+    for sentence in (failures := failures_of(answer)):
+        complain(sentence)
+    if failures:
+        raise typer.Exit(1)
+
+
 def full_link(answer: BaseModel) -> str | None:
-    """Its page, if that is on a known host."""
-    url: str = getattr(answer, "url", "/")
-    return None if url.startswith("/") else url
+    """A run's page, if that is on a known host."""
+    return answer.url if isinstance(answer, Run) and not answer.url.startswith("/") else None
 
 
 def write_report(path: Path, answer: BaseModel, origin: Origin | None = None) -> None:
@@ -166,3 +169,9 @@ def present(
             page.show(lay_out(answer, origin))
         else:
             view(page, answer)
+        if isinstance(answer, Run):
+            page.line()
+            where = (
+                "at" if full_link(answer) else "in the data folder. `scorefold serve` shows it at"
+            )
+            page.line(f"{answer.evaluation}:{answer.version} is stored {where} {answer.url}")
