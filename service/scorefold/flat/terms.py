@@ -12,6 +12,7 @@ _PLACES = {
     "costs": "--cost-fp and --cost-fn",
     "key_name": "NAME",
     "monitor": "NAME",
+    "version": "--save",
 }
 # These have no flag, and keep the API's name.
 _NO_FLAGS = {"X", "confusion_matrix", "dataset", "feature_names", "cv"}

@@ -1,6 +1,6 @@
 """What an answer was held to, as checks that a CI system can follow from one run to the next."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
@@ -45,9 +45,11 @@ def checks_of(answer: BaseModel) -> list[Check]:
         status = PASSED if answer.feasible else FAILED
         return [Check("a threshold keeps the constraints", status, *failures_of(answer))]
     if not isinstance(answer, Run):
-        return _of_gates(answer)
-    compared = [] if answer.comparison is None else _of_gates(answer.comparison, of_run=True)
-    return _of_gates(answer.result) + compared
+        scored = getattr(answer, "candidates", [getattr(answer, "pooled", answer)])[0]
+        return _of_gates(answer, getattr(scored, "slices", None), rule_of)
+    slices = answer.result.slices
+    compared = _of_gates(answer.comparison, slices, _without_versions)
+    return _of_gates(answer.result, slices, rule_of) + compared
 
 
 def alert_checks(alerts: Alerts, failing: Sequence[str]) -> list[Check]:
@@ -64,13 +66,14 @@ def alert_checks(alerts: Alerts, failing: Sequence[str]) -> list[Check]:
     ]
 
 
-def _of_gates(answer: Any, *, of_run: bool = False) -> list[Check]:
-    scored = getattr(answer, "candidates", [getattr(answer, "pooled", answer)])[0]
+def _of_gates(
+    answer: object, slices: Sequence[SliceScores] | None, name_of: Callable[[Any], str]
+) -> list[Check]:
     checks = []
     for gate in getattr(answer, "gates", None) or ():
-        name = _without_versions(gate) if of_run else rule_of(gate)
+        name = name_of(gate)
         checks.append(Check(name, gate.status, *unmet([gate])))
-        checks += _of_slices(name, gate, getattr(scored, "slices", None) or ())
+        checks += _of_slices(name, gate, slices or ())
     return checks
 
 

@@ -56,6 +56,7 @@ def run(answer: Run, origin: Origin) -> Document:
             replace(each, title=title) for each in _sections(compared) if each.name == "gates"
         ]
     doubts, warnings = caveats.split(notices)
+    of = "" if comparison is None else (" of ", Name(answer.version))
     blocks = [
         doubts,
         verdicts.run(answer.result, comparison),
@@ -65,7 +66,11 @@ def run(answer: Run, origin: Origin) -> Document:
         *(each for each in _sections(own) if each.name == "gates"),
         warnings,
         *(each for each in _sections(compared) if each.name not in _NOT_OF_THE_COMPARISON),
-        *(each for each in own if _is_detail(each)),
+        *(
+            replace(each, title=(each.title, of)) if isinstance(each, Section) else each
+            for each in own
+            if _is_detail(each)
+        ),
     ]
     return Document(("Run ", Name(f"{answer.evaluation}:{answer.version}", 201)), blocks)
 

@@ -130,9 +130,9 @@ def exit_if_unmet(answer: BaseModel) -> None:
         raise typer.Exit(1)
 
 
-def full_link(answer: BaseModel) -> str | None:
-    """A run's page, if that is on a known host."""
-    return answer.url if isinstance(answer, Run) and not answer.url.startswith("/") else None
+def _full_link(run: Run) -> str | None:
+    """Its page, if that is on a known host."""
+    return None if run.url.startswith("/") else run.url
 
 
 def write_report(path: Path, answer: BaseModel, origin: Origin | None = None) -> None:
@@ -142,14 +142,16 @@ def write_report(path: Path, answer: BaseModel, origin: Origin | None = None) ->
 
 
 def write_for_ci(
-    output: Output, document: Document, checks: Sequence[Check], link: str | None = None
+    output: Output, document: Document, checks: Sequence[Check], run: Run | None = None
 ) -> None:
-    """The suite is named after its file, which stays the same from one run to the next."""
+    """The suite takes a name that lasts from one build to the next: its evaluation's, or file's."""
+    link = None if run is None else _full_link(run)
     if output.markdown is not None:
         written = as_markdown(caveats.reworded(document, CommandTerms()), link)
         output.markdown.write_text(written, encoding="utf-8")
     if output.junit is not None:
-        output.junit.write_text(as_junit(output.junit.stem, checks, link), encoding="utf-8")
+        suite = output.junit.stem if run is None else run.evaluation
+        output.junit.write_text(as_junit(suite, checks, link), encoding="utf-8")
 
 
 def present(
@@ -160,7 +162,8 @@ def present(
 ) -> None:
     """As JSON, or else as the answer's sections, unless it has a `view` instead."""
     if view is None and (output.markdown or output.junit):
-        write_for_ci(output, lay_out(answer, origin), checks_of(answer), full_link(answer))
+        run = answer if isinstance(answer, Run) else None
+        write_for_ci(output, lay_out(answer, origin), checks_of(answer), run)
     if output.json:
         print_json(answer.model_dump_json())
         return
@@ -172,6 +175,6 @@ def present(
         if isinstance(answer, Run):
             page.line()
             where = (
-                "at" if full_link(answer) else "in the data folder. `scorefold serve` shows it at"
+                "at" if _full_link(answer) else "in the data folder. `scorefold serve` shows it at"
             )
             page.line(f"{answer.evaluation}:{answer.version} is stored {where} {answer.url}")
