@@ -64,7 +64,7 @@ def test_one_line_stores_gates_and_links(scorefold, host, name, tmp_path):
     assert f"Gate failed: f1 of v7 no worse than v6 by 0.01 ({lost:.4f}" in finished.err
     assert outcomes(tmp_path / "out.xml") == {"f1 no worse by 0.01": False}
     summary = (tmp_path / "out.md").read_text(encoding="utf-8")
-    assert "**Failed" in summary.split("\n\n")[1] and "Broken: 100; Fixed: 0" in summary
+    assert "**Failed" in summary.split("\n\n")[1] and "gets 100 rows wrong" in summary
     assert (f"]({link})" in summary) == bool(host)
     assert (tmp_path / "store").exists() != bool(host)
 
@@ -134,4 +134,4 @@ def test_a_key_that_only_appends_is_enough(scorefold, start_server, tmp_path, mo
     write_csv(tmp_path / "v7.csv", {"id": range(400), "y_pred": predicted("v7")})
     write_csv(tmp_path / "true.csv", {"id": range(400)[::-1], "y_true": TRUTH[::-1]})
     scorefold(LINE.format("churn", "v7") + " --join true.csv --on id", 1)
-    assert "Broken: 100" in (tmp_path / "out.md").read_text(encoding="utf-8")
+    assert "gets 100 rows wrong" in (tmp_path / "out.md").read_text(encoding="utf-8")

@@ -19,7 +19,6 @@ from scorefold.api.types import (
     Labels,
     Names,
     PairedGate,
-    RunGate,
     SearchConfidence,
     Splitter,
     Table,
@@ -111,18 +110,9 @@ class _Scoring(_Rows, _Classes, _Assessment, _Ratios, _Details, total=False):
     top_k: int | None
 
 
-class _Predictions(_Decisions, _Scoring, _WorstRows, _Running, _Files, total=False):
-    confusion_matrix: Table | None
-
-
-class MetricsOptions(_Predictions, total=False):
+class MetricsOptions(_Decisions, _Scoring, _WorstRows, _Running, _Files, total=False):
     gates: Sequence[Gate] | None
-
-
-class RunOptions(_Predictions, total=False):
-    gates: Sequence[RunGate] | None
-    metrics: Sequence[str] | None
-    tags: Mapping[str, str] | None
+    confusion_matrix: Table | None
 
 
 class CompareOptions(_Scoring, _Features, _Running, _Files, total=False):

@@ -10,12 +10,11 @@ from scorefold.api.docstrings import documented
 from scorefold.api.errors import as_value_errors
 from scorefold.api.inputs.calls import Call
 from scorefold.api.inputs.keywords import as_names, options_of
-from scorefold.api.options import RunOptions
 from scorefold.api.scoring import keywords_of
 from scorefold.api.types import Column, Confidence, Data, Table
 from scorefold.client.calling import run
 from scorefold.client.connection import Connection, path_of
-from scorefold.client.options import PageOptions
+from scorefold.client.options import PageOptions, RunOptions
 from scorefold.notices import settle
 from scorefold.results import LeaderboardResult, RunComparisonResult, RunResult, warn_of
 from scorefold_schemas.evaluations import (

@@ -8,7 +8,8 @@ from typing import Any, Literal, TypedDict
 
 import httpx
 
-from scorefold.api.types import Abstention, AlertRule, Label, Reference, Time
+from scorefold.api.options import MetricsOptions
+from scorefold.api.types import Abstention, AlertRule, Label, Reference, RunGate, Time
 
 
 class HttpOptions(TypedDict, total=False):
@@ -48,6 +49,13 @@ class Period(TypedDict, total=False):
 
 class WindowFilters(Period, PageOptions, total=False):
     slice: str | None
+
+
+class RunOptions(MetricsOptions, total=False):
+    # As in the request, a run's gates may also be paired.
+    gates: Sequence[RunGate] | None  # type: ignore[misc]
+    metrics: Sequence[str] | None
+    tags: Mapping[str, str] | None
 
 
 class DecisionOptions(TypedDict, total=False):
