@@ -1,0 +1,1 @@
+"""Plans of labels, tried on real out-of-fold predictions."""

@@ -1,0 +1,1 @@
+"""Spending few labels well: which rows to draw, and how many."""
