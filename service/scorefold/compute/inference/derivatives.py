@@ -1,7 +1,6 @@
 """Scores, and their derivatives by each row's weight."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,13 +13,13 @@ from scorefold.compute.metrics.rows import Predictions
 
 _STEP = 1e-6
 _CHUNK_VALUES = 2**18
-# In the order of `ClassRankings`.
-_AREAS = ("roc_auc", "average_precision")
 
 
 def is_smooth(metric: Metric) -> bool:
     """Whether its derivatives foretell how it varies, as those of a maximum or a size do not."""
-    return metric.gaps is None and (metric.component != "sweep" or metric.name in _AREAS)
+    if metric.component == "sweep":
+        return metric.delong or metric.name == "average_precision"
+    return metric.gaps is None
 
 
 def differentiate(
@@ -34,8 +33,10 @@ def differentiate(
     if component == "sweep":
         assert rows.ranking is not None
         values, slopes = _areas(rows.true == rows.focus, rows.ranking, weights)
-        chosen = [_AREAS.index(metric.name) for metric in metrics]
-        return values[chosen], slopes[:, chosen] * counted[:, None]
+        # A score with DeLong's interval is the ROC AUC, stretched over its own range.
+        chosen = [0 if metric.delong else 1 for metric in metrics]
+        lows, spans = np.array([(m.low, m.high - m.low) for m in metrics]).T
+        return lows + spans * values[chosen], spans * slopes[:, chosen] * counted[:, None]
     if component == "rankings":
         by_class = [_areas(rows.true == c, rows.scores_of(c), weights) for c in range(rows.n_classes)]
         sums = np.stack([values for values, _ in by_class], -1).ravel()
@@ -51,7 +52,7 @@ def differentiate(
 
 
 def _read_rankings(sums: Floats) -> Evidence:
-    return replace(Evidence(), rankings=ClassRankings(*np.split(sums, 3, axis=-1)))
+    return Evidence(rankings=ClassRankings(*np.split(sums, 3, axis=-1)))
 
 
 def _gradient(

@@ -9,7 +9,7 @@ from math import isnan, nan
 import numpy as np
 
 from scorefold.compute.arrays import Floats, divide
-from scorefold.compute.inference import delong, proportions
+from scorefold.compute.inference import delong, proportions, stratified
 from scorefold.compute.inference.bias import BiasGauge, is_biased
 from scorefold.compute.inference.bootstrap import (
     Confidence,
@@ -24,7 +24,7 @@ from scorefold.compute.inference.small_classes import ClassSizes
 from scorefold.compute.metrics.evidence import Evidence
 from scorefold.compute.metrics.metric import Metric
 from scorefold.compute.metrics.rates import ROW
-from scorefold.compute.metrics.rows import Rows
+from scorefold.compute.metrics.rows import Predictions, Rows
 from scorefold.compute.metrics.table import METRICS
 
 CLASS_RATES = ("precision", "recall", "f1")
@@ -58,10 +58,13 @@ def find_intervals(
     resampled: dict[str, list[Metric]] = defaultdict(list)
     sample = as_sample(rows)
     rows, wilson = sample.like, proportions.Proportions(evidence, confidence.level)
+    by_design: dict[Metric, float] = {}
     for metric in metrics:
-        if isnan(metric.measure(evidence)) or not metric.has_interval:
+        if isnan(value := float(metric.measure(evidence))) or not metric.has_interval:
             continue
-        if rows.are_counts and proportions.is_proportion(metric.name, rows):
+        if stratified.serves(rows, metric):
+            by_design[metric] = value
+        elif rows.are_counts and proportions.is_proportion(metric.name, rows):
             low, high = wilson.of_score(metric.name).tolist()
             found.scores[metric.name] = Bounds(low, high, proportions.METHOD)
         elif rows.are_counts and metric.delong and evidence.sweep is not None:
@@ -70,6 +73,12 @@ def find_intervals(
         elif sample.can_resample:
             resampled[metric.component].append(metric)
 
+    if by_design and isinstance(rows, Predictions):
+        found.scores |= stratified.find_bounds(rows, by_design, confidence.level)
+        if per_class and evidence.confusion is not None:
+            rates, values = [METRICS[rate] for rate in CLASS_RATES], _class_rates(evidence)
+            found.per_class = stratified.class_bounds(rows, rates, values, confidence.level)
+            found.per_class_method = stratified.METHOD
     if per_class and rows.are_counts and evidence.confusion is not None:
         bounds = [wilson.of_classes(rate) for rate in CLASS_RATES]
         found.per_class, found.per_class_method = np.stack(bounds, axis=1), proportions.METHOD

@@ -21,6 +21,7 @@ from scorefold.compute.inference.delong import Placements, compare_aucs, placeme
 from scorefold.compute.inference.proportions import mcnemar
 from scorefold.compute.inference.results import ROUNDING, Difference
 from scorefold.compute.inference.samples import RowSample, paired_tables
+from scorefold.compute.inference.stratified import compare_stratified, serves
 from scorefold.compute.metrics.evidence import Evidence, gather, input_of
 from scorefold.compute.metrics.metric import Metric
 from scorefold.compute.metrics.rows import Predictions
@@ -70,19 +71,24 @@ def compare_sides(
     a, b, of_a, of_b = ours.rows, theirs.rows, ours.evidence, theirs.evidence
     samples, found = (ours.sample, theirs.sample), dict[str, Difference]()
     resampled: dict[str, list[Metric]] = defaultdict(list)
+    by_design: dict[Metric, float] = {}
     for metric in metrics:
         value = float(metric.measure(of_a) - metric.measure(of_b))
         found[metric.name] = Difference(value)
         if isnan(value):
             continue
         columns = (input_of(metric.component), "answered")
-        if a.are_counts and (exact := _exact(ours, theirs, metric, confidence.level)):
+        if serves(a, metric):
+            by_design[metric] = value
+        elif a.are_counts and (exact := _exact(ours, theirs, metric, confidence.level)):
             found[metric.name] = exact
         elif all(np.array_equal(getattr(a, name), getattr(b, name)) for name in columns):
             found[metric.name] = Difference(0.0, 0.0, 0.0, METHOD, 1.0)
         elif samples[0].can_resample:
             resampled[metric.component].append(metric)
 
+    if by_design:
+        found |= compare_stratified(a, b, by_design, confidence.level)
     for component, of_component in resampled.items():
         tables = paired_tables(*samples, component, confidence.seed)
         size = resampled_size(samples[0].sizes, tables[0])

@@ -5,7 +5,7 @@ lack a rare and heavy mistake, so each bound is taken with imaginary rows that t
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from math import isinf
 
@@ -32,7 +32,7 @@ def serves(rows: Rows, metric: Metric) -> bool:
     return is_smooth(metric) or not unseen(whole).any()
 
 
-def _by_component(metrics: Sequence[Metric]) -> Iterator[tuple[str, list[Metric]]]:
+def _by_component(metrics: Iterable[Metric]) -> Iterator[tuple[str, list[Metric]]]:
     found = defaultdict(list)
     for metric in filter(is_smooth, metrics):
         found[metric.component].append(metric)
@@ -83,13 +83,11 @@ def _quantiles(metric: Metric, mean: float, variance: float, tails: Floats) -> F
     return np.asarray(low + span * special.betaincinv(share * size, (1 - share) * size, tails))
 
 
-def find_bounds(
-    rows: Predictions, metrics: Sequence[Metric], values: Sequence[float], level: float
-) -> dict[str, Bounds]:
-    """For scores that the design `serves`, whose `values` are given."""
-    ends = {metric.name: [value] for metric, value in zip(metrics, values, strict=True)}
+def find_bounds(rows: Predictions, scores: Mapping[Metric, float], level: float) -> dict[str, Bounds]:
+    """Around `scores` that the design `serves`."""
+    ends = {metric.name: [value] for metric, value in scores.items()}
     sides, tails = Sides(rows), np.array([1 - level, 1 + level]) / 2
-    for component, own in _by_component(metrics):
+    for component, own in _by_component(scores):
         for parts in (sides.wrong(component), sides.right(component)):
             means, slopes = _with_parts(rows, parts, own)
             moments = zip(own, means, _variance(rows, parts, slopes), strict=True)
@@ -97,7 +95,7 @@ def find_bounds(
                 ends[metric.name] += _quantiles(metric, mean, variance, tails).tolist()
     return {
         m.name: Bounds(np.nanmin(found), np.nanmax(found), METHOD).within(m.low, m.high)
-        for m, found in zip(metrics, ends.values(), strict=True)
+        for m, found in zip(scores, ends.values(), strict=True)
     }
 
 
@@ -106,20 +104,19 @@ def class_bounds(rows: Predictions, rates: Sequence[Metric], values: Floats, lev
     found, labels = np.full((2, *values.shape), np.nan), replace(rows, ranking=None)
     for index in np.flatnonzero(~np.isnan(values).all(0)).tolist():
         defined = np.flatnonzero(~np.isnan(values[:, index]))
-        own = [rates[place] for place in defined]
-        bounds = find_bounds(labels.against_the_rest(index), own, values[defined, index], level)
+        own = {rates[place]: values[place, index] for place in defined}
+        bounds = find_bounds(labels.against_the_rest(index), own, level)
         found[:, defined, index] = np.array([(b.low, b.high) for b in bounds.values()]).T
     return found
 
 
 def compare_stratified(
-    a: Predictions, b: Predictions, metrics: Sequence[Metric], values: Sequence[float], level: float
+    a: Predictions, b: Predictions, differences: Mapping[Metric, float], level: float
 ) -> dict[str, Difference]:
-    """Each of the differences, `values`, with the rows that either model alone may have missed."""
-    pairs = zip(metrics, values, strict=True)
-    found = {metric.name: _test(metric, v, np.array([v]), np.zeros(1), level) for metric, v in pairs}
+    """Tests each of the `differences`, with the rows that either model alone may have missed."""
+    found = {m.name: _test(m, v, np.zeros(0), np.zeros(0), level) for m, v in differences.items()}
     of_a, of_b = Sides(a), Sides(b)
-    for component, own in _by_component(metrics):
+    for component, own in _by_component(differences):
         means, variances = [], []
         for loser, winner, sign in ((of_a, of_b, 1), (of_b, of_a, -1)):
             missed = loser.misses(component)

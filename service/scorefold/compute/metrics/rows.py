@@ -24,7 +24,7 @@ def _take(column: Any, rows: Ints | slice) -> Any:
 @dataclass(frozen=True, kw_only=True)
 class Rows:
     task: ClassVar[Task]
-    _by_row: ClassVar[tuple[str, ...]] = ("true", "predicted", "weights", "groups")
+    by_row: ClassVar[tuple[str, ...]] = ("true", "predicted", "weights", "groups")
 
     true: Any
     weights: Floats | None = None
@@ -48,9 +48,22 @@ class Rows:
         return None
 
     def take(self, rows: Ints | slice) -> Self:
-        columns = {name: getattr(self, name) for name in self._by_row}
+        columns = {name: getattr(self, name) for name in self.by_row}
         taken = {name: _take(c, rows) for name, c in columns.items() if c is not None}
         return replace(self, **taken)
+
+
+@dataclass(frozen=True)
+class Design:
+    """How a stratified sample was drawn: the rows `drawn` from each stratum.
+
+    Some of its rows keep the `whole` sample. With `times`, intervals are those of a sample that
+    is so many times as large, and otherwise alike.
+    """
+
+    drawn: Floats
+    whole: "Predictions | None" = None
+    times: float = 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +73,7 @@ class Predictions(Rows):
     `ranking` is (rows,) for two classes, higher meaning `focus`, and otherwise (rows, classes).
     `probabilities` is (rows, classes). With `repeats`, a row stands for that many identical ones:
     that is how a confusion matrix comes in. `positions` puts ordered classes on a line.
+    Rows that were drawn by a `design` have their `strata`.
     `extra` names the scores to add, of those that are computed only on request.
 
     A row that is not `answered` has only stand-ins for what it lacks. It is a miss for its true
@@ -67,7 +81,7 @@ class Predictions(Rows):
     """
 
     task = Task.CLASSIFICATION
-    _by_row = (*Rows._by_row, "ranking", "probabilities", "repeats", "answered")
+    by_row = (*Rows.by_row, "ranking", "probabilities", "repeats", "answered", "strata")
 
     n_classes: int
     true: Ints
@@ -84,6 +98,14 @@ class Predictions(Rows):
     skip: bool = False
     unranked: bool = False
     extra: tuple[str, ...] = ()
+    strata: Ints | None = None
+    design: Design | None = None
+
+    def take(self, rows: Ints | slice) -> Self:
+        taken = super().take(rows)
+        if self.design is None or self.design.whole is not None:
+            return taken
+        return replace(taken, design=replace(self.design, whole=self))
 
     @property
     def focus(self) -> int | None:

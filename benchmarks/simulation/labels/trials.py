@@ -1,0 +1,91 @@
+"""Plans drawn again and again from one population, whose scores are the truth."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from benchmarks.simulation.labels.populations import judge
+from scorefold.compute.inference.bootstrap import Confidence
+from scorefold.compute.inference.intervals import CLASS_RATES, find_intervals
+from scorefold.compute.inference.paired import compare
+from scorefold.compute.labelling.plan import Cells
+from scorefold.compute.metrics.evidence import gather
+from scorefold.compute.metrics.rates import ROW
+from scorefold.compute.metrics.rows import Design, Predictions
+from scorefold.compute.metrics.table import METRICS, applicable
+
+_CONFIDENCE = Confidence(resamples=400)
+_COMPARED = ("accuracy", "f1", "f1_macro", "recall", "roc_auc", "roc_auc_ovr", "log_loss", "ece")
+Runs = dict[str, np.ndarray]
+
+
+def planned(
+    rows: Predictions, kind: str, n: int, runs: int, *others: Predictions
+) -> Iterator[tuple[np.ndarray, list[Predictions]]]:
+    """Each plan's rows, and those of the model and of any `others` with its weights and strata."""
+    if rows.focus is None:
+        sureness = rows.sureness()
+    else:
+        sureness = np.where(rows.predicted == 1, rows.ranking, -rows.ranking)
+    cells = Cells.of(rows.predicted, sureness, judge(rows, kind), rows.positive)
+    for seed in range(runs):
+        plan = cells.draw(n, seed)
+        drawn = {"weights": plan.weights, "strata": plan.strata, "design": Design(plan.drawn)}
+        yield plan.rows, [replace(each.take(plan.rows), **drawn) for each in (rows, *others)]
+
+
+def _bounds(rows: Predictions, names: list[str], *, per_class: bool) -> dict[str, tuple]:
+    metrics = [METRICS[name] for name in names]
+    found = find_intervals(rows, gather(rows), metrics, _CONFIDENCE, per_class=per_class)
+    bounds = {name: (each.low, each.high) for name, each in found.scores.items()}
+    for place, rate in enumerate(CLASS_RATES if per_class else ()):
+        bounds |= {f"{rate} of {c}": ends for c, ends in enumerate(found.per_class[:, place].T)}
+    return bounds
+
+
+def _truth(rows: Predictions) -> dict[str, float]:
+    evidence = gather(rows)
+    found = {metric.name: float(metric.measure(evidence)) for metric in applicable(evidence)}
+    for rate in CLASS_RATES:
+        of_classes = evidence.unfilled.confusion.per_class[ROW[rate]]
+        found |= {f"{rate} of {c}": value for c, value in enumerate(of_classes)}
+    return found
+
+
+def _held(ends: dict[str, list[tuple]], truth: dict[str, float]) -> dict[str, tuple[float, float]]:
+    """Each score's coverage and mean width, over the runs that gave it an interval."""
+    found = {}
+    for name, runs in ends.items():
+        low, high = np.array(runs)[~np.isnan(runs).any(1)].T
+        if 2 * len(low) > len(runs):
+            held = (low <= truth[name] + 1e-9) & (truth[name] - 1e-9 <= high)
+            found[name] = held.mean(), (high - low).mean()
+    return found
+
+
+def coverage(
+    rows: Predictions, kind: str, n: int, runs: int, names: list[str], within: np.ndarray | None = None
+) -> dict[str, tuple[float, float]]:
+    """Of the named scores that apply, on all rows or on the slice that `within` marks."""
+    truth = _truth(rows if within is None else rows.take(np.flatnonzero(within)))
+    names, ends = [name for name in names if name in truth], defaultdict(list)
+    per_class = within is None and rows.focus is None and "accuracy" in names
+    for drawn, (sample,) in planned(rows, kind, n, runs):
+        own = sample if within is None else sample.take(np.flatnonzero(within[drawn]))
+        for name, bounds in _bounds(own, names, per_class=per_class).items():
+            ends[name].append(bounds)
+    return _held(ends, truth)
+
+
+def paired_coverage(
+    rows: Predictions, other: Predictions, n: int, runs: int
+) -> dict[str, tuple[float, float]]:
+    """Of the differences from a model that the plan knew nothing of."""
+    ours, theirs, ends = _truth(rows), _truth(other), defaultdict(list)
+    metrics = [METRICS[name] for name in _COMPARED if name in ours]
+    for _, (a, b) in planned(rows, "none", n, runs, other):
+        for name, found in compare(a, b, metrics, _CONFIDENCE).items():
+            ends[name].append((found.low, found.high))
+    return _held(ends, {name: ours[name] - theirs[name] for name in ends})
