@@ -77,7 +77,8 @@ FOOLED = "fooled"
 def _out_of_fold(task: str, model: str) -> Task:
     if not (path := _FITTED / f"{task}, {model}.npz").exists():
         X, y = TASKS[task]()
-        y, folds = np.unique(y, return_inverse=True)[1], StratifiedKFold(3, shuffle=True, random_state=0)
+        y = np.unique(y, return_inverse=True)[1]
+        folds = StratifiedKFold(3, shuffle=True, random_state=0)
         with warnings.catch_warnings(action="ignore"):
             found = cross_val_predict(MODELS[model](), X, y, cv=folds, method="predict_proba")
         _FITTED.mkdir(exist_ok=True)

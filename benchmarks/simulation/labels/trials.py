@@ -1,5 +1,6 @@
 """Plans drawn again and again from one population, whose scores are the truth."""
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,7 +12,9 @@ from scorefold.compute.inference.bootstrap import Confidence
 from scorefold.compute.inference.intervals import CLASS_RATES, find_intervals
 from scorefold.compute.inference.paired import compare
 from scorefold.compute.labelling.plan import Cells
-from scorefold.compute.metrics.evidence import gather
+from scorefold.compute.inference.proportions import Proportions
+from scorefold.compute.metrics.confusion import Confusion
+from scorefold.compute.metrics.evidence import Evidence, gather
 from scorefold.compute.metrics.rates import ROW
 from scorefold.compute.metrics.rows import Design, Predictions
 from scorefold.compute.metrics.table import METRICS, applicable
@@ -66,7 +69,12 @@ def _held(ends: dict[str, list[tuple]], truth: dict[str, float]) -> dict[str, tu
 
 
 def coverage(
-    rows: Predictions, kind: str, n: int, runs: int, names: list[str], within: np.ndarray | None = None
+    rows: Predictions,
+    kind: str,
+    n: int,
+    runs: int,
+    names: list[str],
+    within: np.ndarray | None = None,
 ) -> dict[str, tuple[float, float]]:
     """Of the named scores that apply, on all rows or on the slice that `within` marks."""
     truth = _truth(rows if within is None else rows.take(np.flatnonzero(within)))
@@ -89,3 +97,21 @@ def paired_coverage(
         for name, found in compare(a, b, metrics, _CONFIDENCE).items():
             ends[name].append((found.low, found.high))
     return _held(ends, {name: ours[name] - theirs[name] for name in ends})
+
+
+def _random_width(rows: Predictions, n: int) -> float:
+    """The mean width of F1's interval from `n` random labels.
+
+    It is narrowed for the share of all rows that is labelled, as the plan's interval is.
+    """
+    cells = np.bincount(2 * rows.true + rows.predicted)
+    drawn = np.random.default_rng(0).multivariate_hypergeometric(cells, n, 4000)
+    confusion = Confusion.of_matrix(drawn.reshape(-1, 2, 2).astype(np.float64))
+    low, high = Proportions(Evidence(1, confusion), _CONFIDENCE.level).of_classes("f1")[..., 1]
+    return np.nanmean(high - low) * (1 - n / len(rows)) ** 0.5
+
+
+def saving(rows: Predictions, kind: str, n: int, runs: int) -> float:
+    """The random labels that give F1 as narrow an interval, over the `n` that were planned."""
+    _, width = coverage(rows, kind, n, runs, ["f1"])["f1"]
+    return bisect(range(len(rows)), -width, 20, key=lambda size: -_random_width(rows, size)) / n

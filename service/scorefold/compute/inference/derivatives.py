@@ -38,7 +38,9 @@ def differentiate(
         lows, spans = np.array([(m.low, m.high - m.low) for m in metrics]).T
         return lows + spans * values[chosen], spans * slopes[:, chosen] * counted[:, None]
     if component == "rankings":
-        by_class = [_areas(rows.true == c, rows.scores_of(c), weights) for c in range(rows.n_classes)]
+        by_class = [
+            _areas(rows.true == c, rows.scores_of(c), weights) for c in range(rows.n_classes)
+        ]
         sums = np.stack([values for values, _ in by_class], -1).ravel()
         each = np.stack([slopes for _, slopes in by_class], -1).reshape(len(rows), -1)
         read, sizes = _read_rankings, np.nan_to_num(sums)

@@ -9,6 +9,7 @@ from scorefold.compute.metrics.rows import Predictions
 
 # The parts of one imaginary row, and of all together where the classes are many.
 _MOST_PARTS, _LEAST_PARTS, _ALL_PARTS = 32, 2, 256
+_SLIGHT = 1e-12
 
 
 @dataclass(frozen=True)
@@ -26,21 +27,30 @@ def unseen(rows: Predictions) -> Floats:
     return np.maximum(rows.weights / rows.design.times - 1, 0)
 
 
+def whole_of(rows: Predictions) -> Predictions:
+    return rows if rows.design is None or rows.design.whole is None else rows.design.whole
+
+
+def classes_of(*models: Predictions) -> list[int]:
+    """Both of two classes. Of more, those that the sample has, or that a model predicts in it."""
+    if (k := models[0].n_classes) == 2:
+        return [0, 1]
+    seen = np.concatenate([np.append(each.true, _sides(each)) for each in map(whole_of, models)])
+    return [index for index in np.unique(seen).tolist() if index < k]
+
+
 class Sides:
     """A sample's rows by predicted class, which for two classes is a side of the threshold.
 
     A slice takes the sides of the whole sample: it may have rows in strata where it drew none.
     """
 
-    def __init__(self, rows: Predictions) -> None:
+    def __init__(self, rows: Predictions, classes: list[int] | None = None) -> None:
         assert rows.design is not None
-        whole = rows if rows.design.whole is None else rows.design.whole
-        self._rows = whole = replace(whole, design=rows.design)
+        self._rows = whole = replace(whole_of(rows), design=rows.design)
         assert whole.weights is not None
         self._weights, self._unseen, self._sides = whole.weights, unseen(whole), _sides(whole)
-        k = whole.n_classes
-        occurs = np.bincount(np.append(whole.true, self._sides), minlength=k)[:k] > 0
-        self._classes: list[int] = np.flatnonzero(occurs | (k == 2)).tolist()
+        self._classes = classes or classes_of(whole)
         self._parts = min(max(_ALL_PARTS // len(self._classes), _LEAST_PARTS), _MOST_PARTS)
 
     def _spread(self, among: Bools, index: int) -> tuple[Ints, float]:
@@ -67,7 +77,8 @@ class Sides:
             weights = weights * divide(effects, np.linalg.norm(effects), 0.0)
         classes = np.repeat(self._classes if true is None else true, self._parts)
         rows = replace(self._rows.take(places), true=classes)
-        return Imaginary(rows, (weights / self._parts).repeat(self._parts), self._unseen[places] + 1)
+        parts = (weights / self._parts).repeat(self._parts)
+        return Imaginary(rows, parts, self._unseen[places] + 1)
 
     def right(self, component: str) -> Imaginary:
         """One right row on each side."""
@@ -84,7 +95,23 @@ class Sides:
             return _with(found, answered=np.zeros(len(rows), dtype=bool))
         if component == "top_k" and rows.probabilities is not None:
             return _with(found, true=rows.probabilities.argmin(1))
+        # Where it matters how wrong a row is, the model may have been as sure as can be.
+        is_own = rows.true[:, None] == np.arange(rows.n_classes)
+        if component == "losses" and rows.probabilities is not None:
+            others = np.where(is_own, 0, rows.probabilities + _SLIGHT)
+            return _with(found, probabilities=others / others.sum(1, keepdims=True))
+        if component == "sweep":
+            return _with(found, ranking=np.where(rows.true == rows.focus, -np.inf, np.inf))
+        if component == "rankings" and rows.ranking is not None:
+            return _with(found, ranking=np.where(is_own, -np.inf, rows.ranking))
         return found
+
+    @property
+    def are_apart(self) -> bool:
+        """Whether no stratum crosses them, as is so for the model that the plan was made from."""
+        strata = self._rows.strata
+        assert strata is not None
+        return len(np.unique(strata * (self._rows.n_classes + 1) + self._sides)) == len(set(strata))
 
     def wrong(self, component: str) -> Imaginary:
         """One miss and one false alarm."""
@@ -101,7 +128,7 @@ class Sides:
         )
 
 
-def _with(parts: Imaginary, **columns: Bools | Ints) -> Imaginary:
+def _with(parts: Imaginary, **columns: Bools | Ints | Floats) -> Imaginary:
     return replace(parts, rows=replace(parts.rows, **columns))  # type: ignore[arg-type]
 
 

@@ -13,7 +13,14 @@ import numpy as np
 
 from scorefold.compute.arrays import Floats, divide, renumber
 from scorefold.compute.inference.derivatives import differentiate, is_smooth
-from scorefold.compute.inference.imaginary_rows import Imaginary, Sides, stacked, unseen
+from scorefold.compute.inference.imaginary_rows import (
+    Imaginary,
+    Sides,
+    classes_of,
+    stacked,
+    unseen,
+    whole_of,
+)
 from scorefold.compute.inference.results import ROUNDING, Bounds, Difference
 from scorefold.compute.metrics.metric import Metric
 from scorefold.compute.metrics.rows import Predictions, Rows
@@ -28,8 +35,7 @@ def serves(rows: Rows, metric: Metric) -> bool:
     """With every row labelled, no score is in doubt."""
     if not isinstance(rows, Predictions) or rows.design is None:
         return False
-    whole = rows if rows.design.whole is None else rows.design.whole
-    return is_smooth(metric) or not unseen(whole).any()
+    return is_smooth(metric) or not unseen(whole_of(rows)).any()
 
 
 def _by_component(metrics: Iterable[Metric]) -> Iterator[tuple[str, list[Metric]]]:
@@ -83,7 +89,9 @@ def _quantiles(metric: Metric, mean: float, variance: float, tails: Floats) -> F
     return np.asarray(low + span * special.betaincinv(share * size, (1 - share) * size, tails))
 
 
-def find_bounds(rows: Predictions, scores: Mapping[Metric, float], level: float) -> dict[str, Bounds]:
+def find_bounds(
+    rows: Predictions, scores: Mapping[Metric, float], level: float
+) -> dict[str, Bounds]:
     """Around `scores` that the design `serves`."""
     ends = {metric.name: [value] for metric, value in scores.items()}
     sides, tails = Sides(rows), np.array([1 - level, 1 + level]) / 2
@@ -99,7 +107,9 @@ def find_bounds(rows: Predictions, scores: Mapping[Metric, float], level: float)
     }
 
 
-def class_bounds(rows: Predictions, rates: Sequence[Metric], values: Floats, level: float) -> Floats:
+def class_bounds(
+    rows: Predictions, rates: Sequence[Metric], values: Floats, level: float
+) -> Floats:
     """(low and high, `rates`, classes): each class against the rest. `values` may hold NaN."""
     found, labels = np.full((2, *values.shape), np.nan), replace(rows, ranking=None)
     for index in np.flatnonzero(~np.isnan(values).all(0)).tolist():
@@ -115,20 +125,25 @@ def compare_stratified(
 ) -> dict[str, Difference]:
     """Tests each of the `differences`, with the rows that either model alone may have missed."""
     found = {m.name: _test(m, v, np.zeros(0), np.zeros(0), level) for m, v in differences.items()}
-    of_a, of_b = Sides(a), Sides(b)
+    of_a, of_b = (Sides(rows, classes_of(a, b)) for rows in (a, b))
     for component, own in _by_component(differences):
         means, variances = [], []
         for loser, winner, sign in ((of_a, of_b, 1), (of_b, of_a, -1)):
-            missed = loser.misses(component)
+            missed, right = loser.misses(component), winner.right(component)
+            if component == "confusion" and winner.are_apart and not loser.are_apart:
+                # A row that the winner flags is then in one of its flagged strata, however light.
+                missed = replace(right, rows=missed.rows)
             missed = replace(missed, weights=missed.weights * _PAIRED_SHARE)
-            right = replace(missed, rows=winner.right(component).rows)
+            right = replace(missed, rows=right.rows)
             first, second = (
                 _with_parts(rows, parts, own)
                 for rows, parts in zip((a, b), (missed, right)[::sign], strict=True)
             )
             means.append(first[0] - second[0])
             variances.append(_variance(a, missed, first[1] - second[1]))
-        for metric, mean, variance in zip(own, np.array(means).T, np.array(variances).T, strict=True):
+        for metric, mean, variance in zip(
+            own, np.array(means).T, np.array(variances).T, strict=True
+        ):
             found[metric.name] = _test(metric, found[metric.name].value, mean, variance**0.5, level)
     return found
 

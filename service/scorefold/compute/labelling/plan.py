@@ -87,7 +87,7 @@ class Cells:
         return Plan(rows[shuffled], strata[shuffled], sizes, drawn, self.order[starts])
 
     def _runs(self) -> tuple[Ints, Ints, Floats]:
-        """Each run's cell, its rows, and its share of the labels: the mean of three shares."""
+        """Each run's cell, its rows, and its share of the labels."""
         edges = [
             np.unique(np.append(0, np.geomspace(1, size, _RUNS).round().astype(np.intp)))
             for size in self.sizes
@@ -95,12 +95,13 @@ class Cells:
         cells = np.arange(len(edges)).repeat([len(each) - 1 for each in edges])
         rows = np.concatenate([np.diff(each) for each in edges])
         by_cell = rows * (self.wanted / self.sizes)[cells]
-        third = by_cell
+        by_rank = by_cell
         if not self.is_judged:
             # Mistakes are thickest by the threshold, over about as many rows as a small class has.
             reach = max((self.sizes.sum() - self.sizes.max()) / max(len(self.sizes) - 1, 1), 1)
-            third = np.concatenate([np.diff(np.log(each + reach / 2)) for each in edges])
-        return cells, rows, (rows / rows.sum() + by_cell + third / third.sum()) / 3
+            by_rank = np.concatenate([np.diff(np.log(each + reach / 2)) for each in edges])
+        # Half go evenly, which bounds the weights, and so what a hidden mistake may weigh.
+        return cells, rows, rows / rows.sum() / 2 + (by_cell + by_rank / by_rank.sum()) / 4
 
     def _strata(self, n: int) -> tuple[Ints, Floats]:
         """The rows of each stratum, in `order`, and the labels that it should get."""
