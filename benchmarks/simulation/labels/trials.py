@@ -11,8 +11,8 @@ from benchmarks.simulation.labels.populations import judge
 from scorefold.compute.inference.bootstrap import Confidence
 from scorefold.compute.inference.intervals import CLASS_RATES, find_intervals
 from scorefold.compute.inference.paired import compare
-from scorefold.compute.labelling.plan import Cells
 from scorefold.compute.inference.proportions import Proportions
+from scorefold.compute.labelling.plan import Cells
 from scorefold.compute.metrics.confusion import Confusion
 from scorefold.compute.metrics.evidence import Evidence, gather
 from scorefold.compute.metrics.rates import ROW

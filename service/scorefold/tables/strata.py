@@ -66,7 +66,9 @@ def _rounding(weights: Floats) -> Floats:
 def _read(strata: Column, given: Column) -> _Sample:
     check_length(("strata",), strata, len(given), "sample_weight")
     column, weights = read_labels("strata", strata), given.numbers(_WEIGHTS)
-    refuse_where((weights < 1) | (weights > 1e15), weights, _WEIGHTS, Code.INVALID_STRATA, _AS_PLANNED)
+    refuse_where(
+        (weights < 1) | (weights > 1e15), weights, _WEIGHTS, Code.INVALID_STRATA, _AS_PLANNED
+    )
     codes, names = column.codes.astype(np.intp), column.distinct
     first = np.unique(codes, return_index=True)[1]
     own = weights[first]
@@ -91,7 +93,9 @@ def _read(strata: Column, given: Column) -> _Sample:
     sample.refuse((plans != plans[0]) | (drawn.cumsum() > plans), "which is of another plan", once)
     sample.refuse(sent > drawn, "which has {sent} rows here, though {drawn} were drawn", once)
     misfits = (np.abs(own - sizes / drawn) > _rounding(own)) | (sizes < drawn)
-    sample.refuse(misfits, "but is not its {size} rows over the {drawn} drawn", _AS_PLANNED, *_WEIGHTS)
+    sample.refuse(
+        misfits, "but is not its {size} rows over the {drawn} drawn", _AS_PLANNED, *_WEIGHTS
+    )
     return sample
 
 

@@ -148,7 +148,9 @@ def read_judge(judge: Column, rows: Unlabelled) -> Ints:
     try:
         answers, codes, types = judge.factorise()
     except TypeError:
-        raise invalid(Code.INVALID_LABEL, ("judge",), "holds a list or an object.", remedy) from None
+        raise invalid(
+            Code.INVALID_LABEL, ("judge",), "holds a list or an object.", remedy
+        ) from None
     for answer in answers if float in types else ():
         if isinstance(answer, float) and not answer.is_integer():
             row = int((codes == answers.index(answer)).argmax())

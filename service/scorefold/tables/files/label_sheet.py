@@ -61,7 +61,9 @@ def write_plan(answer: PlanResponse, columns: Columns) -> Files:
     hidden = _in_files([outputs.y_pred, outputs.y_score, outputs.y_proba, columns.judge])
     shown = _in_files([columns.ids, *columns.kept.values()])
     for name in {each.name for each in shown} & {each.name for each in hidden}:
-        cause = f"would show {show(name)}, and a labeller who sees an answer tends to agree with it."
+        cause = (
+            f"would show {show(name)}, and a labeller who sees an answer tends to agree with it."
+        )
         raise invalid(Code.CONFLICTING_FIELDS, ("keep",), cause, "Leave it out.")
     assert isinstance(columns.features, FileFeatures)
     others = [c for c in columns.features.columns if c.source.usable([c.name])[0]]

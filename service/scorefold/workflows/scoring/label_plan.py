@@ -22,7 +22,11 @@ _BALANCED = 0.5
 
 
 def plan_labels(request: PlanRequest, columns: Columns, context: Context) -> PlanResponse:
-    rows, n, seed = read_unlabelled(request, columns.outputs, context.limits), request.n, request.seed
+    rows, n, seed = (
+        read_unlabelled(request, columns.outputs, context.limits),
+        request.n,
+        request.seed,
+    )
     size = len(rows.predicted)
     if n > size:
         cause = f"is {n:,}, but there are only {size:,} rows."
@@ -41,13 +45,17 @@ def plan_labels(request: PlanRequest, columns: Columns, context: Context) -> Pla
     plan = cells.draw(n, seed or 0)
     strata = [
         Stratum(name=stratum_name(index, drawn, of, n), rows=of, n=drawn)
-        for index, (drawn, of) in enumerate(zip(plan.drawn.tolist(), plan.sizes.tolist(), strict=True))
+        for index, (drawn, of) in enumerate(
+            zip(plan.drawn.tolist(), plan.sizes.tolist(), strict=True)
+        )
     ]
     ids = [None] * n if columns.ids is None else columns.ids.take(plan.rows).cells()
     places, names = columns.as_sent(plan.rows).tolist(), [strata[h].name for h in plan.strata]
     items = [
         PlanItem(row=row, id=name, stratum=stratum, sample_weight=weight)
-        for row, name, stratum, weight in zip(places, ids, names, plan.weights.tolist(), strict=True)
+        for row, name, stratum, weight in zip(
+            places, ids, names, plan.weights.tolist(), strict=True
+        )
     ]
     gains = [] if n == size or judged is not None else _where_nothing_is_gained(rows)
     return PlanResponse(

@@ -50,7 +50,10 @@ def count_labels(request: NeededRequest, columns: Columns, context: Context) -> 
     planned, value = None, float(metric.measure(evidence))
     if rows.design is not None:
         size = max(_STAND_INS // (rows.n_classes // 2 or 1), len(rows))
-        planned, needed = needed, _rows_needed(as_if_random(rows, size), metric, width, confidence)[1]
+        planned, needed = (
+            needed,
+            _rows_needed(as_if_random(rows, size), metric, width, confidence)[1],
+        )
     warnings = [w for w in report(table, scored).warnings if w.metric in (None, metric.name)]
     if needed is None:
         why = f"undefined, as {metric.undefined}" if isnan(value) else "of unknown spread"
