@@ -152,8 +152,8 @@ def _refuse_lost(sample: _Sample, truth: Column) -> None:
 def _dropped(sample: _Sample, labelled: Floats, lost: int) -> Worded:
     share = (1 - labelled / sample.drawn) @ sample.sizes / sample.sizes.sum()
     words = Words(
-        "{lost:,} of the {n:,} rows drawn lack their label or a prediction, and were left out. They "
-        "stood for {share:.1%} of all rows, and the others of their strata now stand in for them. "
+        "{lost:,} of the {n:,} rows drawn lack their label or a prediction, and were left out. "
+        "They stood for {share:.1%} of all rows, and the rest of their strata stand in for them. "
         "If they were the hard ones, scores are too good and intervals can miss the truth: "
         "accuracy by up to that share, and a rare class's scores by far more.",
         lost=lost,
