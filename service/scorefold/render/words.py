@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from scorefold.compute.metrics.table import METRICS
-from scorefold.render.sections import Name, Phrase
+from scorefold.render.sections import Name, Phrase, Score, plain
 from scorefold.render.text import Bounds, amount, number
 
 
@@ -15,6 +15,13 @@ def score_name(metric: str) -> str:
 
 def capital(words: str) -> str:
     return words[:1].upper() + words[1:]
+
+
+def in_words(phrase: Phrase) -> str:
+    """As `plain`, with each score under its plain name."""
+    if isinstance(phrase, Score):
+        return capital(score_name(phrase))
+    return "".join(map(in_words, phrase)) if isinstance(phrase, tuple) else plain(phrase)
 
 
 def glossed(metric: str) -> str:

@@ -6,7 +6,8 @@ from urllib.parse import quote
 
 from scorefold.escaping import markdown_text
 from scorefold.render import sections, text, words
-from scorefold.render.sections import Block, Cell, Column, Name, Phrase, Row, Table, plain
+from scorefold.render.sections import Block, Cell, Column, Name, Phrase, Row, Table
+from scorefold.render.words import in_words
 
 MOST_BYTES = 60_000
 # The rows a table and the items a list may have: the first of these at which the whole fits.
@@ -53,7 +54,7 @@ def _place(block: Block) -> int:
 
 
 def _text(phrase: Phrase) -> str:
-    return markdown_text(plain(phrase))
+    return markdown_text(in_words(phrase))
 
 
 def _range(interval: text.Bounds | None, signed: bool = False) -> str:
@@ -78,12 +79,14 @@ def _written(cell: Cell) -> str:
         case sections.Noted():
             return _written(cell.cell)
         case sections.Lines():
-            return "; ".join([*map(plain, cell.lines), *[f"{cell.more:,} more"] * (cell.more > 0)])
+            return "; ".join(
+                [*map(in_words, cell.lines), *[f"{cell.more:,} more"] * (cell.more > 0)]
+            )
         case sections.Score():
             return words.capital(words.score_name(cell))
         case sections.Bar():
             return ""
-    return plain(cell)
+    return in_words(cell)
 
 
 def _line_of(cells: Iterable[str]) -> str:
