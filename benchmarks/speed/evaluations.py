@@ -74,7 +74,11 @@ def _saving(context: Context) -> Iterator[Cost]:
             bare = frame.drop("ids")
             save = _sent(adding_to("saved"), bare if ids == "no" else frame, form, context)
             seconds = _best(partial(save_and_delete, save), _sent(SCORE, bare, form, context))
-            yield Cost(f"saving a million rows, {form}, {ids} ids", "scoring them", *seconds, 2)
+            work = f"saving a million rows, {form}, {ids} ids"
+            yield Cost(work, "scoring them", seconds[0], seconds[1], 2)
+        # A run always has intervals in its history, which scoring alone does not find.
+        [assessing] = _best(_sent(SCORE, bare, form, context, confidence={}))
+        yield Cost("the same", "scoring them with `confidence`", seconds[0], assessing, None)
 
 
 def _history(context: Context) -> Iterator[Cost]:

@@ -38,7 +38,7 @@ def read_run_ids(column: Column) -> Array:
     if isinstance(column, FileColumn):
         if kind_of(column.values) == "integer" and not column.values.null_count:
             return column.values
-    elif set(map(type, column.cells())) == {int}:
+    elif type(column.cells()[0]) is int and set(map(type, column.cells())) == {int}:
         integers = pl.Series(column.cells(), dtype=pl.Int64, strict=False)
         if not integers.has_nulls():
             return integers.to_arrow()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from copy import copy
 from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import Any, BinaryIO, Self
@@ -32,17 +31,6 @@ _POSITIONS = "positions"
 _NUMBERS = ("y_score", "sample_weight")
 # A logit whose probability is 0.
 _LEAST_LOGIT = -1e30
-
-
-def held(columns: Columns) -> Columns:
-    """Copies that keep a file's values when scoring releases those of `columns`."""
-
-    def hold(column: Column | None) -> Column | None:
-        return copy(column) if isinstance(column, FileColumn) and len(column.values) else column
-
-    given = columns.outputs
-    outputs = replace(given, y_pred=hold(given.y_pred), y_score=hold(given.y_score))
-    return replace(columns, truth=hold(columns.truth), outputs=outputs)
 
 
 def _numbers(given: Numbers, field: str, *width: int) -> list[Array]:
@@ -97,9 +85,8 @@ class RunRows:
                 in_json += [name] * is_json
         if given.y_proba is not None:
             order = None if are_declared else classes_in(given.y_proba.names, labels)
-            paired = zip(
-                order or labels, _numbers(given.y_proba, "y_proba", len(labels)), strict=True
-            )
+            by_class = _numbers(given.y_proba, "y_proba", len(labels))
+            paired = zip(order or labels, by_class, strict=True)
             arrays |= {_CLASS + label_key(label): each for label, each in paired}
         if columns.ids is None and columns.sent is not None:
             arrays[_POSITIONS] = pa.array(np.flatnonzero(columns.sent))
@@ -168,14 +155,9 @@ class RunRows:
         names = {*self.table.column_names} - {_POSITIONS}
         if names != {*other.table.column_names} - {_POSITIONS}:
             return False
-        ours, theirs = (each.table.take(each.order()) for each in (self, other))
-        return all(
-            ours[name].equals(theirs[name])
-            or _alike(
-                replace(self, table=ours)._column(name), replace(other, table=theirs)._column(name)
-            )
-            for name in names
-        )
+        ours, theirs = (replace(e, table=e.table.take(e.order())) for e in (self, other))
+        unequal = (name for name in names if not ours.table[name].equals(theirs.table[name]))
+        return all(_alike(ours._column(name), theirs._column(name)) for name in unequal)
 
     def is_weighted_as(self, other: RunRows) -> bool:
         """For the same rows in the same order. One may hold its weights in single precision."""

@@ -15,7 +15,8 @@ from scorefold.links import run_link
 from scorefold.notices import Worded
 from scorefold.render.gates import unmet
 from scorefold.tables.columns import Columns
-from scorefold.tables.runs.stored import RunRows, held
+from scorefold.tables.runs.held import held
+from scorefold.tables.runs.stored import RunRows
 from scorefold.wording import Words, show
 from scorefold.workflows.evaluations.comparing import compare_entries, without_rows
 from scorefold.workflows.evaluations.entries import Entry, no_rows, options_of
@@ -64,11 +65,11 @@ def add_run(name: str, request: RunRequest, columns: Columns, context: Context) 
     # A slip in `against` is told before the long work.
     with context.project.snapshot() as connection:
         _find_place(name, request, context, connection)
-    kept = held(columns)
+    columns = held(columns)
     scores = score_run(request, columns, context)
     rows = test_set = None
     if columns.truth is not None:
-        rows = RunRows.of(kept, scores.result.labels, are_declared=request.labels is not None)
+        rows = RunRows.of(columns, scores.result.labels, are_declared=request.labels is not None)
         test_set = rows.test_set(columns.ids)
     with ExitStack() as stack:
         new = _NewRun(name, request, scores, rows, test_set, context, stack)
