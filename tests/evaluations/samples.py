@@ -5,7 +5,13 @@ import numpy as np
 from scorefold.operations import adding_to
 from scorefold.workflows.evaluations.comparing import compare_runs
 from scorefold.workflows.evaluations.leaderboard import leaderboard
-from scorefold_schemas.evaluations import LeaderboardQuery, RunCompareRequest, RunRequest
+from scorefold.workflows.evaluations.registry import list_evaluations
+from scorefold_schemas.evaluations import (
+    EvaluationQuery,
+    LeaderboardQuery,
+    RunCompareRequest,
+    RunRequest,
+)
 
 N = 300
 IDS = [f"row-{number}" for number in range(N)]
@@ -29,7 +35,9 @@ def taken(body, rows):
     def take(value):
         if isinstance(value, dict):
             return {name: take(each) for name, each in value.items()}
-        return [value[row] for row in rows] if isinstance(value, list) and len(value) == N else value
+        return (
+            [value[row] for row in rows] if isinstance(value, list) and len(value) == N else value
+        )
 
     return take(body)
 
@@ -51,6 +59,11 @@ class Runs:
 
     def board(self, **query):
         return leaderboard(self.name, LeaderboardQuery(**query), self.context)
+
+
+def failing(runs):
+    page = list_evaluations(EvaluationQuery(), runs.context, only_failing=True)
+    return [each.name for each in page.items]
 
 
 def codes(answer):

@@ -46,7 +46,7 @@ def test_only_what_is_alike_is_ranked_together(runs):
     named = [warning.message.rpartition(": ")[2].strip('".') for warning in board.warnings]
     assert named == ["fewer", "matrix", "flipped", "weighted", "labels"]
     assert versions(runs.board(test_set=other.test_set)) == ["fewer"]
-    with pytest.raises(InvalidInputError, match="metric: .*nearest available one is `roc_auc`"):
+    with pytest.raises(InvalidInputError, match=r"metric: .*nearest available one is `roc_auc`"):
         runs.board(metric="rocauc", test_set=other.test_set)
 
 

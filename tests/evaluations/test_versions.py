@@ -8,7 +8,7 @@ from scorefold.settings import Settings
 from scorefold.workflows.evaluations import registry
 from scorefold.workflows.evaluations.adding import Repeated
 from scorefold_schemas.evaluations import RunQuery
-from tests.evaluations.samples import IDS, REGIONS, TRUTH, codes, scores, shuffled, version
+from tests.evaluations.samples import IDS, REGIONS, TRUTH, codes, failing, scores, shuffled, version
 
 PAIRED = {"gates": [{"metric": "f1", "margin": 0.01}]}
 
@@ -87,10 +87,11 @@ def test_no_later_run_passes_for_want_of_another(runs):
 
 def test_a_run_is_told_that_the_previous_one_failed(runs):
     runs.add(version(2))
-    assert runs.add(version(0.5), against="previous", **PAIRED).passed is False
-    assert runs.name in [each.name for each in registry.failing_evaluations(runs.context)]
+    failed = runs.add(version(0.5), against="previous", **PAIRED)
+    assert (failed.passed, failed.comparison.metrics) == (False, ["f1"])
+    assert runs.name in failing(runs)
     assert codes(runs.add(version(0.5), against="previous")) == ["previous_failed"]
-    assert runs.name not in [each.name for each in registry.failing_evaluations(runs.context)]
+    assert runs.name not in failing(runs)
 
 
 def test_the_history_has_intervals_that_were_not_asked_for(runs):
@@ -104,14 +105,23 @@ def test_the_history_has_intervals_that_were_not_asked_for(runs):
 
 @pytest.mark.parametrize(
     ("ids", "expected"),
-    [(None, "HASH0"), ([7, -1, 2**40], "HASH1"), (["a", "猫" * 9, "12345678"], "HASH2")],
+    [
+        (None, "edc915502a2240a543ef9b79aee60e70"),
+        ([7, -1, 2**40], "be41436d19ef84e604385a0928f73353"),
+        (["a", "猫" * 9, "12345678"], "23ec41388b9a712fc285d7f3884e7c45"),
+    ],
 )
 def test_the_hash_of_a_test_set_is_that_which_was_released(runs, ids, expected):
     assert runs.add({"ids": ids, "y_true": [1, 0, 1], "y_pred": [1, 0, 0]}).test_set == expected
 
 
 def test_the_hash_tells_apart_what_differs_little(runs):
-    sets = [(["a", "b"], [0, 1]), (["a", "b"], [1, 0]), (["a", "b\0"], [0, 1]), (["7", "8"], [0, 1])]
+    sets = [
+        (["a", "b"], [0, 1]),
+        (["a", "b"], [1, 0]),
+        (["a", "b\0"], [0, 1]),
+        (["7", "8"], [0, 1]),
+    ]
     sets += [(["07", "8"], [0, 1]), (["x" * 20, "b"], [0, 1]), (["x" * 19 + "y", "b"], [0, 1])]
     found = {runs.add({"ids": ids, "y_true": y, "y_pred": y}).test_set for ids, y in sets}
     assert len(found) == len(sets)

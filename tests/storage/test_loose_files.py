@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import closing, suppress
 from io import BytesIO
-from unittest.mock import patch
+from unittest.mock import DEFAULT, patch
 
 import pytest
 
@@ -31,7 +31,7 @@ def add(context, name, commit=None):
 
 def dying():
     """As after a kill, nothing is tidied."""
-    return patch.object(LooseFiles, "settle")
+    return patch.multiple(LooseFiles, settle=DEFAULT, discard=DEFAULT)
 
 
 def after_sweep(context):

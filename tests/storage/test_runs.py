@@ -14,7 +14,7 @@ from scorefold.storage.schema import leaderboards, loose_files
 from scorefold.storage.schema import runs as runs_table
 from scorefold.workflows.evaluations import registry
 from scorefold_schemas.evaluations import EvaluationQuery
-from tests.evaluations.samples import Runs, version
+from tests.evaluations.samples import Runs, failing, version
 from tests.fixtures.record_runs import facts, sendings
 from tests.server import ROOT
 from tests.storage.released import WAYS, settings_for
@@ -68,7 +68,7 @@ def test_a_project_has_its_own_evaluations_and_audit(context):
         blue.compare("1", "v1")
     [seen] = registry.list_evaluations(EvaluationQuery(), blue.context).items
     assert (seen.runs, seen.latest.version) == (1, "1")
-    assert [len(registry.failing_evaluations(each.context)) for each in (red, blue)] == [1, 0]
+    assert [failing(each) for each in (red, blue)] == [["churn"], []]
     assert [len(each.board().items) for each in (red, blue)] == [2, 1]
     store = red.context.evaluations
     store.set_baseline("churn", "v1")

@@ -23,7 +23,7 @@ from scorefold.wording import show_some
 from scorefold_schemas.codes import Code
 
 UNKNOWN = -1
-_LONGEST_ID = 200
+LONGEST_ID = 200
 
 
 def convert_distinct(
@@ -106,7 +106,7 @@ def read_ids(column: Column) -> pl.Series:
         ids = pl.Series([as_text(c) if _is_id(c) else None for c in cells], dtype=pl.String)
     # A null's length is NaN.
     lengths = ids.str.len_bytes().to_numpy()
-    if (faulty := ~((lengths > 0) & (lengths <= _LONGEST_ID))).any():
-        row, remedy = int(faulty.argmax()), f"Send an integer, or text of 1 to {_LONGEST_ID} bytes."
+    if (faulty := ~((lengths > 0) & (lengths <= LONGEST_ID))).any():
+        row, remedy = int(faulty.argmax()), f"Send an integer, or text of 1 to {LONGEST_ID} bytes."
         raise invalid(Code.INVALID_ID, ("ids", row), f"is {column.quote(row)}.", remedy)
     return ids

@@ -6,18 +6,20 @@ sorted first, which takes longer than scoring them.
 
 from __future__ import annotations
 
+from array import array
+from contextlib import suppress
 from hashlib import blake2b
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scorefold.deferred import pa, pl
+from scorefold.deferred import pa, pc, pl
 from scorefold.tables.columns import Column
-from scorefold.tables.files.cells import Array, kind_of
+from scorefold.tables.files.cells import Array, every, kind_of
 from scorefold.tables.files.columns import FileColumn, to_numpy
 from scorefold.tables.labels import as_text
-from scorefold.tables.monitors.cells import read_ids
+from scorefold.tables.monitors.cells import LONGEST_ID, read_ids
 from scorefold.tables.pairing import sort_ids
 
 Hashes = NDArray[np.uint64]
@@ -35,19 +37,43 @@ def label_key(label: Any) -> str:
 
 def read_run_ids(column: Column) -> Array:
     """Integers if every id is one, as a number or as its plain digits, and otherwise text."""
-    if isinstance(column, FileColumn):
-        if kind_of(column.values) == "integer" and not column.values.null_count:
-            return column.values
-    elif type(column.cells()[0]) is int and set(map(type, column.cells())) == {int}:
-        integers = pl.Series(column.cells(), dtype=pl.Int64, strict=False)
-        if not integers.has_nulls():
-            return integers.to_arrow()
-    ids = read_ids(column)
-    for tried in (ids.head(1), ids):
+    ids = _ids_of_file(column) if isinstance(column, FileColumn) else _ids_of_list(column.cells())
+    if ids is None or ids.null_count or not _are_of_a_length(ids):
+        ids = read_ids(column).to_arrow(compat_level=pl.CompatLevel.oldest())
+    if kind_of(ids) == "integer":
+        return ids
+    for tried in map(pl.Series, (ids[:1], ids)):
         integers = tried.cast(pl.Int64, strict=False)
         if not integers.cast(pl.String).equals(tried):
-            return ids.to_arrow(compat_level=pl.CompatLevel.oldest())
+            return ids.cast(pa.large_string())
     return integers.to_arrow()
+
+
+def _ids_of_file(column: FileColumn) -> Array | None:
+    """The ordinary cases, which `read_ids` would take far longer over."""
+    kind, cells = kind_of(column.values), column.source.cells(column.name)
+    if kind == "integer" and cells.has_own_text:
+        return column.values if every(pc.invert(pc.starts_with(cells.written, "+"))) else None
+    is_text = kind == "text" and not cells.has_own_text and kind_of(cells.values) == "text"
+    return column.values if kind == "integer" or is_text else None
+
+
+def _ids_of_list(cells: list[Any]) -> Array | None:
+    with suppress(TypeError, OverflowError, UnicodeError):
+        if type(cells[0]) is str:
+            return pa.array(cells, pa.large_string())
+        integers = np.frombuffer(array("q", cells), np.int64)
+        # Only these can have been false and true.
+        if bool not in (type(cells[row]) for row in np.flatnonzero(integers >> 1 == 0)[:3]):
+            return pa.array(integers)
+    return None
+
+
+def _are_of_a_length(ids: Array) -> bool:
+    if kind_of(ids) == "integer":
+        return True
+    shortest, longest = pc.min_max(pc.binary_length(ids)).as_py().values()
+    return bool(shortest > 0 and longest <= LONGEST_ID)
 
 
 def _mix(words: Hashes) -> Hashes:

@@ -114,7 +114,7 @@ class RunRows:
         parquet.write_table(
             self.table.replace_schema_metadata({_METADATA: facts}),
             content := BytesIO(),
-            compression="lz4",
+            compression={name: "none" if name in _NUMBERS else "lz4" for name in names},
             use_dictionary=[name for name in names if name not in (*unique, *integers)],
             column_encoding=dict.fromkeys(integers, "DELTA_BINARY_PACKED"),
             write_statistics=False,

@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 
 # Of the runs that race, one is stored in each round.
 _ROUNDS = 50
+_MOST_COMPARED = 50
 # How its outputs are read, and so a part of its predictions.
 _READING = ("y_score_of", "y_proba_are")
 
@@ -139,6 +140,9 @@ class _NewRun:
             )
             return None, [Worded(Code.NOTHING_TO_COMPARE, words)]
         places, asked = gate_places(request, paired=True), request.comparison_options()
+        gated = (gate["metric"] for gate in asked.get("gates", ()) if "label" not in gate)
+        if metrics := request.metrics or list(dict.fromkeys(gated))[:_MOST_COMPARED]:
+            asked["metrics"] = metrics
         entries = self._entry(place.version), Entry.load(self.name, against, self.context)
         with among_gates(places):
             comparison = compare_entries(*entries, asked, self.context)

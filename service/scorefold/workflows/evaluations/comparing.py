@@ -49,7 +49,7 @@ def compare_entries(
     if not any(each.rows.has_ids for each in entries) and any(e.rows.has_gaps for e in entries):
         entries = [replace(each, rows=each.rows.by_position()) for each in entries]
     labels = classes_of(entries)
-    sides = {each.version: each.columns(labels) for each in reversed(entries)}
+    sides = {each.version: each.columns(labels, entries) for each in reversed(entries)}
     if not context.caller.may_read:
         sides[against.version] = replace(sides[against.version], slices={})
     names = {"candidate": candidate.version, "against": against.version}

@@ -1,7 +1,7 @@
 """Runs with their rows, and the classes and options under which several are read together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import orjson
@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from scorefold.context import Context
 from scorefold.errors import InvalidInputError
 from scorefold.sources.base import ROW_FIELDS
+from scorefold.tables.abstentions import find_answers
 from scorefold.tables.columns import Columns
 from scorefold.tables.labels import Label
 from scorefold.tables.runs.identity import label_key
@@ -18,7 +19,7 @@ from scorefold.wording import show
 from scorefold_schemas.codes import Code
 from scorefold_schemas.compare import ComparisonOptions
 from scorefold_schemas.evaluations import RunRequest
-from scorefold_schemas.metrics import MetricsResponse
+from scorefold_schemas.metrics import Abstention, MetricsResponse
 from scorefold_schemas.roles import Roles
 
 if TYPE_CHECKING:
@@ -74,8 +75,19 @@ class Entry:
         """Whether its scores may be read as those of `positive`."""
         return self.scored_class is None or label_key(self.scored_class) == label_key(positive)
 
-    def columns(self, labels: list[Label]) -> Columns:
-        return self.rows.columns(self.sent, labels)
+    def columns(self, labels: list[Label], among: Sequence["Entry"] = ()) -> Columns:
+        """Where those that it is `among` have other words for no answer, its own become null."""
+        columns, abstain = self.rows.columns(self.sent, labels), self.sent.get("abstain")
+        if abstain is None or columns.outputs.y_pred is None or _abstain_alike(among):
+            return columns
+        own = set(map(label_key, self.rows.labels))
+        classes = [label for label in labels if label_key(label) in own]
+        y_pred, _ = find_answers(columns.outputs, Abstention(**abstain), classes, None)
+        return replace(columns, outputs=replace(columns.outputs, y_pred=y_pred))
+
+
+def _abstain_alike(entries: Sequence[Entry]) -> bool:
+    return all(each.sent.get("abstain") == entries[0].sent.get("abstain") for each in entries)
 
 
 def no_rows(version: str) -> InvalidInputError:
@@ -123,16 +135,6 @@ def joint_request(
     if doubts := [code for each in entries for code in each.sent.get("as_is", ())]:
         options["as_is"] = list(dict.fromkeys(doubts))
     if abstentions := [each.sent["abstain"] for each in entries if "abstain" in each.sent]:
-        options["abstain"] = _any_abstention(abstentions)
+        counting = {"count_as": abstentions[0].get("count_as")}
+        options["abstain"] = abstentions[0] if _abstain_alike(entries) else counting
     return schema.model_validate(options | asked)
-
-
-def _any_abstention(abstentions: list[Options]) -> Options:
-    """No answer is whatever any of them took for none."""
-    merged = dict(abstentions[0])
-    if any("values" in each for each in abstentions):
-        values = (value for each in abstentions for value in each.get("values", [None]))
-        merged["values"] = list(dict.fromkeys(values))
-    if any(each.get("undeclared") for each in abstentions):
-        merged["undeclared"] = True
-    return merged

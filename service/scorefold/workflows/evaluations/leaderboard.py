@@ -136,7 +136,7 @@ def _gives(entry: Entry, metric: str, context: Context) -> bool:
 def _contest(entries: Sequence[Entry], metric: str | None) -> tuple[CompareRequest, Columns]:
     """The newest run's rows, with the outputs of all. Equal scores are listed oldest first."""
     labels = classes_of(entries)
-    sides = [each.columns(labels) for each in entries]
+    sides = [each.columns(labels, entries) for each in entries]
     outputs = [replace(c.outputs, name=e.version) for c, e in zip(sides, entries, strict=True)]
     groups = next((each.groups for each in sides if each.groups is not None), None)
     columns = replace(sides[0], candidates=outputs[::-1], groups=groups, ids=None, sent=None)
