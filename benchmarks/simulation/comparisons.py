@@ -72,7 +72,8 @@ def tie_row(name: str, field: Field) -> str:
 
 
 def _corner(features: Features) -> Bools:
-    return (features["c2"] == 1) & (features["x0"] >= 0.8)
+    inside: Bools = (features["c2"] == 1) & (features["x0"] >= 0.8)
+    return inside
 
 
 @dataclass(frozen=True)

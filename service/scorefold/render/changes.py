@@ -36,7 +36,10 @@ def what_changed(answer: CompareResponse) -> list[Block]:
         changes = answer.changes
         row = Row([Name(changes.against), Name(changes.candidate), *_counts(changes)])
         counts = Table(["From", Column("To", "words"), "Broken", "Fixed"], [row])
-        note = Note("A broken row went from right to wrong, and a fixed one from wrong to right.")
+        said = "A broken row went from right to wrong, and a fixed one from wrong to right."
+        of_true = " A score is the probability of the true class."
+        has_scores = any(each.candidate.y_score is not None for each in changes.rows)
+        note = Note(said + of_true * (has_scores and len(answer.candidates[0].labels) > 2))
         slices = _slices(answer.changed_slices, changes, level)
         return [Section("changes", "What changed", [note, counts, *slices, *_rows(changes)])]
     held = [(c.changes, c.changed_slices) for c in answer.candidates if c.changes is not None]

@@ -133,8 +133,8 @@ def _shared_rows(
     )
     message = f"Rows without a partner were left out: {lost}. The answer covers the {count:,} ids."
     warnings = [Notice(code=Code.UNMATCHED_ROWS, message=message)]
-    for other in ordered[1:]:
-        warnings += near_misses(ordered[0].to_arrow(), other.to_arrow(), ("ids",))
+    for ids in ordered[1:]:
+        warnings += near_misses(ordered[0].to_arrow(), ids.to_arrow(), ("ids",))
     return [joined[str(place)].to_numpy() for place in range(len(sides))], warnings
 
 

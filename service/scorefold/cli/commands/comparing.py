@@ -18,7 +18,7 @@ from scorefold_schemas.codes import Code
 _Others = Annotated[
     list[Path] | None,
     Argument(
-        metavar="[NEWER]...",
+        metavar="NEWER",
         help="More files of predictions, each held to the first. --on pairs their rows, and the "
         "flags for columns apply to every file.",
     ),

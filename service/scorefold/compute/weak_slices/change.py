@@ -9,7 +9,7 @@ import numpy as np
 from scorefold.compute.arrays import Floats, Ints, lazy
 from scorefold.compute.weak_slices.bins import Binned, members
 from scorefold.compute.weak_slices.scorer import Scorer
-from scorefold.compute.weak_slices.search import WeakSlice, halve, search
+from scorefold.compute.weak_slices.search import WeakSlice, halve, search_halves
 
 
 @dataclass(frozen=True)
@@ -58,15 +58,19 @@ def search_changes(
 
     Either search spends one side of its two-sided tests, so both together keep the `level`.
     """
-    metric, changed = new.metric, []
-    reach, confirming = metric.high - metric.low, halve(len(new), new.rows.groups, seed)[1]
+    metric, halves, changed = new.metric, halve(len(new), new.rows.groups, seed), []
+    reach = metric.high - metric.low
+    whole = _Change(
+        replace(metric, low=-reach, high=reach), new.rows, new.weights, new.tally, new, old
+    )
+    first, second = ([feature.take(rows) for feature in features] for rows in halves)
+    proposing, confirming = map(whole.take, halves)
     for is_worse in (True, False):
-        rises = metric.higher_is_better == is_worse
-        signed = replace(metric, low=-reach, high=reach, higher_is_better=rises)
-        change = _Change(signed, new.rows, new.weights, new.tally, new, old)
-        for found in search(features, change, level, seed).slices:
-            inside = confirming[members(features, found.conditions)[confirming]]
-            whole, sides = np.zeros(len(inside), np.intp), (new.take(inside), old.take(inside))
-            scores = (float(side.score(side.sums(whole, 1))[0]) for side in sides)
+        signed = replace(whole.metric, higher_is_better=metric.higher_is_better == is_worse)
+        one, other = (replace(half, metric=signed) for half in (proposing, confirming))
+        for found in search_halves(first, one, second, other, level).slices:
+            inside = members(second, found.conditions).astype(np.intp)
+            sides = confirming.new, confirming.old
+            scores = (float(side.score(side.sums(inside, 2))[1]) for side in sides)
             changed.append(ChangedSlice(found, is_worse, *scores))
     return changed

@@ -76,10 +76,20 @@ def halve(n_rows: int, groups: Ints | None, seed: int) -> tuple[Ints, Ints]:
 def search(features: Sequence[Binned], scorer: Scorer, level: float, seed: int) -> Findings:
     """Weak slices, most harmful first. The chance that any is not weak is at most 1 - `level`."""
     halves = halve(len(scorer), scorer.rows.groups, seed)
-    proposing, confirming = map(scorer.take, halves)
-    if not features or min(map(len, halves)) < 2 * LEAST_ROWS:
-        return Findings([], 0, confirming)
     first, second = ([feature.take(rows) for feature in features] for rows in halves)
+    return search_halves(first, scorer.take(halves[0]), second, scorer.take(halves[1]), level)
+
+
+def search_halves(
+    first: Sequence[Binned],
+    proposing: Scorer,
+    second: Sequence[Binned],
+    confirming: Scorer,
+    level: float,
+) -> Findings:
+    """As `search`, of the features and the scorer of each half."""
+    if not first or min(len(proposing), len(confirming)) < 2 * LEAST_ROWS:
+        return Findings([], 0, confirming)
     proposed = _propose(first, proposing)
     confirmed = _confirm(proposed, second, confirming, level)
     confirmed.sort(key=lambda each: -each.contrast.harm)
@@ -95,7 +105,9 @@ def _propose(features: Sequence[Binned], scorer: Scorer) -> list[Slice]:
     chosen: dict[Slice, Bools] = {}
     free = np.arange(len(scorer))
     for _ in range(MOST_SLICES):
-        left, bins = scorer.take(free), [feature.take(free) for feature in features]
+        left, bins = scorer, features
+        if len(free) < len(scorer):
+            left, bins = scorer.take(free), [feature.take(free) for feature in features]
         # The scan knows neither of groups nor of the score's curvature.
         excess = {each: excess_harm(left, members(bins, each)) for each in shortlist(bins, left)}
         promising = [each for each in excess if excess[each] >= _PROMISING]

@@ -110,12 +110,14 @@ class ChangeSearch:
         """None if nothing is searched. The level holds for all the searches together."""
         if (metric := self._metric) is None or not self._features:
             return None
-        sides = new.predictions, old.predictions
-        rows = np.flatnonzero(covered_by_both(*sides, metric.component))
+        sides = [new.predictions, old.predictions]
+        rows = np.flatnonzero(covered_by_both(sides[0], sides[1], metric.component))
         if len(rows) < 4 * LEAST_ROWS:
             return None
-        bins = [feature.bins.take(rows) for feature in self._features]
-        ours, theirs = (scorer_of(metric, side.take(rows)) for side in sides)
+        bins = [feature.bins for feature in self._features]
+        if len(rows) < len(sides[0]):
+            bins, sides = [each.take(rows) for each in bins], [each.take(rows) for each in sides]
+        ours, theirs = (scorer_of(metric, side) for side in sides)
         level, slices = 1 - (1 - confidence.level) / self._searches, []
         for each in search_changes(bins, ours, theirs, level, confidence.seed):
             conditions = [to_condition(self._features, c) for c in each.found.conditions]

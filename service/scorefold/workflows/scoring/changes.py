@@ -70,7 +70,7 @@ def _worst(table: PredictionTable, wrong: Ints, count: int) -> Ints:
     rows = table.predictions.take(wrong)
     ranked = worst_rows(rows, count, table.threshold)[0]
     unanswered = np.flatnonzero(rows.answers() == rows.n_classes)
-    return wrong[np.concatenate([ranked, unanswered])[:count]]
+    return wrong.take(np.concatenate([ranked, unanswered])[:count])
 
 
 def _describe(
