@@ -8,8 +8,8 @@ from typer import Argument
 from scorefold.cli.commands.flags import flags_of
 from scorefold.cli.commands.options import InputFile, Output, Project, column, given
 from scorefold.cli.commands.paired_files import pair_files
-from scorefold.cli.commands.reading import answer_command, answer_here, check_shown, exit_if_unmet
-from scorefold.cli.commands.running import present
+from scorefold.cli.commands.reading import answer_command, answer_here, check_shown
+from scorefold.cli.commands.running import exit_if_unmet, present
 from scorefold.errors import invalid, no_effect
 from scorefold.flat.options import flat_options
 from scorefold.operations import COMPARE, COMPARE_ESTIMATORS, OnRows
