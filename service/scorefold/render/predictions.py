@@ -82,7 +82,10 @@ def scores_in_full(answer: MetricsResponse) -> list[Block]:
 
 
 def regression(answer: RegressionResponse, origin: Origin) -> Document:
-    heading = [verdicts.regression(answer), data_facts(answer, {"Rows": amount(answer.n)}, {})]
+    heading: list[Block] = [
+        verdicts.regression(answer),
+        data_facts(answer, {"Rows": amount(answer.n)}, {}),
+    ]
     worst = mistakes.worst_rows(answer.worst_rows, are_numbers=True)
     body = _assessed(answer, heading, ["mae", "rmse", "r2"], worst)
     return Document("Regression report", [source(origin, (), "value"), *body])
@@ -90,7 +93,10 @@ def regression(answer: RegressionResponse, origin: Origin) -> Document:
 
 def multilabel(answer: MultilabelResponse, origin: Origin) -> Document:
     labels = {"Classes": None, "Labels": amount(len(answer.labels))}
-    heading = [verdicts.multilabel(answer), data_facts(answer, {"Rows": amount(answer.n)}, labels)]
+    heading: list[Block] = [
+        verdicts.multilabel(answer),
+        data_facts(answer, {"Rows": amount(answer.n)}, labels),
+    ]
     per_label = scores.per_class(answer.per_class, "label")
     body = _assessed(answer, heading, ["f1_micro", "f1_macro", "accuracy"], per_label)
     return Document("Multilabel report", [source(origin, (), "labels"), *body])
@@ -154,7 +160,12 @@ def weak_slices(answer: WeakSlicesResponse, origin: Origin) -> Document:
         answer.metric: Number(answer.score),
     }
     facts = data_facts(answer, {"Rows": amount(answer.n)}, more)
-    heading = [source(origin, answer.labels), doubts, verdicts.weak_slices(answer), facts]
+    heading: list[Block] = [
+        source(origin, answer.labels),
+        doubts,
+        verdicts.weak_slices(answer),
+        facts,
+    ]
     found = _weak_slices(answer) if answer.slices else None
     return Document("Weak slices", [*heading, found, warnings])
 

@@ -31,7 +31,7 @@ def by_slice(
     seen = dict.fromkeys(part.name for window in windows for part in window.slices)
     names = sorted(seen, key=lambda name: all(each.slice != name for each in alerts))
     known = summary.score_names(windows)
-    usual = [each for each in ("recall", "precision") if each in known]
+    usual: list[str] = [each for each in ("recall", "precision") if each in known]
     usual += summary.unwatched_headlines(windows, [])
     most = max(_MOST_ROWS // (len(windows) * max(len(names), 1)), _MOST_AT_FAULT)
 

@@ -94,7 +94,7 @@ def performance(answer: MetricsResponse, ranked: Scores, intervals: Intervals) -
 
 
 def _recall(each: ClassScores) -> float:
-    return each.tp / each.support
+    return float(each.tp / each.support)
 
 
 def _counts(answer: MetricsResponse, each: ClassScores, level: str) -> Phrase:
