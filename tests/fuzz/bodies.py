@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from scorefold.compute.estimators.algorithms import ALGORITHMS
 from tests.fixtures.record_links import FOLDER
 from tests.fuzz import columns, uploads
+from tests.fuzz.store import TEST_SET
 
 # Generated values of these fields are dropped.
 ROW_FIELDS = {
@@ -94,6 +95,21 @@ class Filler:
         self._assess(body)
         output = self.rng.choice(("y_pred", "y_score", "y_proba"))
         self._use_dataset(body, y_true="y_true", slices=["region"], **{output: output})
+
+    def run(self, body):
+        """Mostly of the test set that the store's evaluation has, so that it can be compared."""
+        if self._chance(0.7):
+            self.n, self.classes = len(TEST_SET["ids"]), [0, 1]
+            self._assess(body)
+            body |= {**TEST_SET, **self._outputs()}
+        else:
+            self.scoring(body)
+        body["against"] = self.rng.choice((None, "previous", "baseline", "1"))
+
+    def stored_comparison(self, body):
+        body["candidate"], body["against"] = self.rng.choice((("2", "previous"), ("baseline", "2")))
+        for gate in body.get("gates") or ():
+            gate.update(dict.fromkeys(("candidate", "against", "slice")))
 
     def comparison(self, body):
         first = None
@@ -229,6 +245,9 @@ class Filler:
     def alias(self, body):
         body["version"] = 1
 
+    def baseline(self, body):
+        body["version"] = "1"
+
     def monitor(self, body):
         self._name_classes(body)
         body["labels"] = self.classes
@@ -266,6 +285,9 @@ class Filler:
 
 _FILLS = {
     "MetricsRequest": Filler.scoring,
+    "RunRequest": Filler.run,
+    "RunCompareRequest": Filler.stored_comparison,
+    "BaselineRequest": Filler.baseline,
     "CompareRequest": Filler.comparison,
     "ThresholdRequest": Filler.thresholds,
     "WeakSlicesRequest": Filler.weak_slices,

@@ -11,6 +11,7 @@ from tests.jobs.calls import QUICK, reaches, submit, wait_for
 
 NAME, ALIAS = "kept", "live"
 TABLE = {"X": [[i, "ab"[i % 2]] for i in range(20)], "y": [0, 0, 1, 0] * 3 + [1] * 8}
+TEST_SET = {"ids": list(range(20)), "y_true": TABLE["y"]}
 SLOW = {**TABLE, "estimator": {"algorithm": "random_forest"}, "cv": {"repeats": 4}}
 
 
@@ -31,6 +32,15 @@ class Store:
         cancelled = client.delete(f"/jobs/{submit(client, '/cv', SLOW)['id']}")
         self.jobs = [finished, cancelled.raise_for_status().json()]
         self.monitors = [self.new_monitor(Random(0))]
+        self.evaluations = []
+        self.new_evaluation(NAME)
+
+    def new_evaluation(self, name):
+        for step in (3, 7):
+            scores = [row * step % 20 / 20 for row in TEST_SET["ids"]]
+            post(self.client, f"/evaluations/{name}/runs", TEST_SET | {"y_score": scores}, 201)
+        self.client.put(f"/evaluations/{name}/baseline", json={"version": "1"}).raise_for_status()
+        return name
 
     def new_monitor(self, rng):
         """With a reference, so that its windows have estimates and drift."""
@@ -89,6 +99,9 @@ class Store:
     def path_parameters(self, rng, operation):
         """Values that hit. A DELETE gets something of its own to delete."""
         deleting = operation.method.upper() == "DELETE"
+        if "/evaluations/" in operation.path:
+            name = self.new_evaluation(f"e{rng.random()}") if deleting else NAME
+            return {"name": name} | ({"version": "2"} if "{version}" in operation.path else {})
         if operation.path.startswith("/monitors/"):
             if operation.method.upper() == "PUT":
                 return {"name": rng.choice(("new", "newer", self.monitors[-1]["name"] + "x"))}

@@ -103,7 +103,7 @@ def file_and_query(rng, query, path):
     if task in _COLUMNS:
         query = {k: v for k, v in query.items() if k not in _NAMING and rng.random() < 0.3}
         query |= _COLUMNS[task]
-    elif task.startswith("/metrics"):
+    elif task.startswith(("/metrics", "/evaluations")):
         named = {name: name for name in ("y_pred", "y_score", "sample_weight", "groups")}
         named |= {"y_proba": probability_columns(made), "slice": ["region"]}
         query = {k: v for k, v in query.items() if k not in (*named, "labels")}

@@ -38,6 +38,12 @@ READING = [
     "GET /jobs/{id}",
     "GET /jobs/{id}/result",
     "GET /jobs/{id}/outcome",
+    "GET /evaluations",
+    *(
+        f"GET /evaluations/{{name}}{end}"
+        for end in ("", "/runs", "/runs/{version}", "/leaderboard")
+    ),
+    "POST /evaluations/{name}/compare",
     "GET /monitors",
     "GET /monitors/{name}",
     "GET /monitors/{name}/windows",
@@ -45,8 +51,13 @@ READING = [
     "GET /monitors/{name}/report",
 ]
 FEEDING = ["POST /monitors/{name}/predictions", "POST /monitors/{name}/truth"]
+FEEDING += [f"POST /evaluations/{{name}}/runs{form}" for form in PLAIN]
 CHANGING = [
     *FEEDING,
+    "PUT /evaluations/{name}/baseline",
+    "DELETE /evaluations/{name}",
+    "DELETE /evaluations/{name}/runs/{version}",
+    "POST /jobs/evaluations/{name}/runs",
     "PUT /monitors/{name}",
     "DELETE /monitors/{name}",
     "POST /monitors/{name}/erase",

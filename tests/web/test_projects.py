@@ -36,7 +36,7 @@ ON_ROWS = {
     "predict": ({}, {"model": "secret"}),
 }
 # These take no stored thing: a file, or a whole document.
-SELF_CONTAINED = {"preview_file", "create_dataset", "import_model", "link_dataset"}
+SELF_CONTAINED = {"preview_file", "create_dataset", "import_model", "link_dataset", "run_from_file"}
 for _op in filter(lambda each: isinstance(each, OnRows), OPERATIONS.values()):
     for _form, _name in [*_op.routes.items(), *[("", _op.job_name)] * bool(_op.job)]:
         if "/file" in _form:
@@ -44,6 +44,8 @@ for _op in filter(lambda each: isinstance(each, OnRows), OPERATIONS.values()):
         else:
             ON_ROWS[_name] = ON_ROWS[_op.name]
 BODIES = {
+    "set_baseline": {"version": "v1"},
+    "compare_runs": {"candidate": "v2", "against": "v1"},
     "set_alias": {"version": 1},
     "append_predictions": {"ids": [1], "y_pred": [1]},
     "append_truth": {"ids": [1], "y_true": [1]},
@@ -86,6 +88,9 @@ def reds(service):
     job = finished(red, post(red, "/jobs/models", body, 202))
     red.put("/models/secret/aliases/live", json={"version": 1}).raise_for_status()
     red.put("/monitors/secret", json={"labels": [0, 1]}).raise_for_status()
+    for version in ("v1", "v2"):
+        run = {"dataset": {"id": dataset, **PAIR}, "version": version}
+        post(red, "/evaluations/secret/runs", run, 201)
     return {"dataset": dataset, "job": job["id"], "model": red.get("/models/secret").json()["id"]}
 
 
@@ -105,7 +110,12 @@ def requests_for(name, path, reds, own_dataset):
     if name == "submit_prediction":
         yield path, {"model": reds["model"], "dataset": {"id": own_dataset}}
         yield path, {"model": "secret", "dataset": {"id": reds["dataset"]}}
-    if name == "put_monitor":
+    if name in ("add_run", "submit_run"):
+        path = path.format(name="secret")
+        yield path, {"dataset": {"id": reds["dataset"], **PAIR}}
+        if name == "add_run":
+            yield path, {"dataset": {"id": own_dataset, **PAIR}, "against": "v1"}
+    elif name == "put_monitor":
         reference = {"id": reds["dataset"], **PAIR}
         yield path.format(name="own"), {"labels": [0, 1], "reference": reference}
     elif "{ref}" in path:
@@ -113,7 +123,7 @@ def requests_for(name, path, reds, own_dataset):
             yield path.format(ref=ref), None
     elif "{" in path:
         stored = reds["job" if path.startswith("/jobs") else "dataset"]
-        yield path.format(name="secret", alias="live", id=stored), BODIES.get(name)
+        yield path.format(name="secret", alias="live", version="v1", id=stored), BODIES.get(name)
 
 
 def test_no_operation_reaches_another_projects_things(service, reds):
