@@ -94,6 +94,9 @@ def as_key(cells: Cells) -> Array:
     if kind_of(values) == "integer" and not cells.has_own_text:
         return values
     written = without(cells.written, values.is_null())
+    # Far quicker than counting a million ids twice.
+    if kind_of(values) == "integer" and every(pc.equal(values.cast(written.type), written)):
+        return values
     if _are_whole(values) and pc.count_distinct(values) == pc.count_distinct(written):
         return values.cast(pa.int64()) if not _matches(written, "[eE]") else written
     return written
