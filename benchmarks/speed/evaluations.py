@@ -89,8 +89,10 @@ def _history(context: Context) -> Iterator[Cost]:
     rmtree(context.settings.data_dir / "datasets")
     listing = partial(list_runs, "long", RunQuery(limit=1000), context)
     assert len(listing().items) == 1000
-    seconds = _best(lambda: listing().model_dump_json(), add)
-    yield Cost("listing 1,000 runs whose files are gone", "adding one of 100 rows", *seconds, None)
+    listed, added = _best(lambda: listing().model_dump_json(), add)
+    yield Cost(
+        "listing 1,000 runs whose files are gone", "adding one of 100 rows", listed, added, None
+    )
 
 
 def _ranking(context: Context) -> Iterator[Cost]:

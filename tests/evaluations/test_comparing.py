@@ -58,6 +58,13 @@ def test_a_result_is_that_of_metrics_and_its_detail_agrees(runs):
     assert detail.curves and detail.intervals and detail.worst_rows[0].id in IDS
 
 
+def test_a_results_detail_knows_of_the_rows_that_were_left_out(runs):
+    runs.add(version(y_score=[None, *scores(1)[1:]]), missing="drop")
+    detail = result_in_detail(runs.name, "1", runs.context)
+    assert "rows_dropped" in codes(detail)
+    assert [IDS[each.row] for each in detail.worst_rows] == [each.id for each in detail.worst_rows]
+
+
 def test_other_test_sets_are_compared_on_the_shared_ids(runs):
     old = runs.add(taken(version(), range(250)))
     new = runs.add(taken(version(seed=2), range(N - 1, 19, -1)), against="previous")

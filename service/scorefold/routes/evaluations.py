@@ -70,8 +70,12 @@ def _add(
 
     work = partial(adding_to(name), request, source=source)
     run = store_once(work, Run, key, identify_here, context)
-    for answer in filter(None, (run, run.result, run.comparison)):
-        answer.warnings = [in_terms(each, terms) for each in answer.warnings]
+    for said in (
+        run.warnings,
+        run.result.warnings,
+        run.comparison.warnings if run.comparison else [],
+    ):
+        said[:] = [in_terms(each, terms) for each in said]
     location = {"Location": f"/evaluations/{name}/runs/{run.version}"}
     return reply(run, 200 if isinstance(run, Repeated) else 201, location)
 

@@ -26,7 +26,7 @@ from scorefold.tables.runs.identity import hash_test_set, label_key, read_run_id
 
 _METADATA = b"scorefold"
 _SLICE, _CLASS = "slices:", "y_proba:"
-# Each row's index as sent, for rows without ids of which some were left out.
+# Each row's index as sent, if some were left out.
 _POSITIONS = "positions"
 _NUMBERS = ("y_score", "sample_weight")
 # A logit whose probability is 0.
@@ -88,7 +88,7 @@ class RunRows:
             by_class = _numbers(given.y_proba, "y_proba", len(labels))
             paired = zip(order or labels, by_class, strict=True)
             arrays |= {_CLASS + label_key(label): each for label, each in paired}
-        if columns.ids is None and columns.sent is not None:
+        if columns.sent is not None:
             arrays[_POSITIONS] = pa.array(np.flatnonzero(columns.sent))
         return cls(pa.table(arrays), labels, in_json)
 
@@ -128,7 +128,7 @@ class RunRows:
 
     @property
     def has_gaps(self) -> bool:
-        """Whether it has no ids, and its rows are not all of those that were sent."""
+        """Whether some of the rows that were sent were left out."""
         return _POSITIONS in self.table.column_names
 
     @property
@@ -200,7 +200,7 @@ class RunRows:
             self._column("y_score") if "y_score" in names else None,
             self._probabilities(labels, absent) if self.has_probabilities else None,
         )
-        sent = np.bincount(to_numpy(self.keys)) > 0 if self.has_gaps else None
+        sent = np.bincount(to_numpy(self.table[_POSITIONS])) > 0 if self.has_gaps else None
         return Columns(
             truth=self._labels("y_true", labels),
             outputs=outputs,

@@ -267,7 +267,7 @@ def _summarise(run: Run, scores: Scores) -> RunSummary:
 def _announce(run: Run, summary: RunSummary, context: Context, connection: "Connection") -> None:
     event = RunEvent(
         **summary.model_dump(include={"evaluation", "version", "n", "scores", "passed", "against"}),
-        gates=[*unmet(run.result.gates), *unmet(run.comparison and run.comparison.gates)],
+        gates=[*unmet(run.result.gates), *unmet(run.comparison.gates if run.comparison else None)],
         url=run.url if context.settings.public_url else None,
     )
     context.project.announce(connection, "run.created", event)

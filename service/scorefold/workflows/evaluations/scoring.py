@@ -28,7 +28,7 @@ from scorefold.workflows.scoring.detailed import with_details
 from scorefold.workflows.scoring.metric_names import check_directed, find_metric
 from scorefold.workflows.scoring.metrics import answer_for
 from scorefold_schemas.codes import Code
-from scorefold_schemas.evaluations import RunRequest
+from scorefold_schemas.evaluations import Run, RunRequest
 from scorefold_schemas.metrics import MetricsRequest, MetricsResponse
 from scorefold_schemas.uncertainty import Interval
 
@@ -103,8 +103,9 @@ def _intervals(rows: Predictions, evidence: Evidence, context: Context) -> dict[
 
 def result_in_detail(name: str, version: str, context: Context) -> MetricsResponse:
     """A stored run's answer, with all that a report can show."""
-    with context.project.reading() as connection:
+    with context.project.snapshot() as connection:
         run = context.evaluations.resolve(connection, name, version)
+        stored = Run.model_validate_json(context.evaluations.answer(connection, name, run))
     sent = orjson.loads(run.options)["sent"]
     gates = [gate for gate in sent.get("gates", ()) if "margin" not in gate]
     if run.file is None:
@@ -116,5 +117,7 @@ def result_in_detail(name: str, version: str, context: Context) -> MetricsRespon
         columns = entry.columns(entry.rows.labels)
         request = joint_request(MetricsRequest, [entry], columns, {"gates": gates or None})
 
+    # Those about its file, or about rows that were left out, cannot be found again.
+    columns = replace(columns, warnings=stored.result.warnings)
     score = with_details(lambda *given: _score(*given)[0])
     return work_on(lambda kept: score(request, kept, context), request, columns)
