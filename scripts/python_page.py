@@ -9,9 +9,11 @@ import scorefold
 from scorefold import reports
 from scorefold.app import create_app
 from scorefold.client.datasets import Datasets
+from scorefold.client.evaluations import EvaluationClient
 from scorefold.client.jobs import Jobs
 from scorefold.client.models import Models
 from scorefold.client.monitors import MonitorClient
+from scorefold.client.webhooks import Webhooks
 from scorefold.results import Result
 from scripts.markdown import fenced, quoted, table
 
@@ -35,6 +37,10 @@ _REACHED = {
     "client.models": Models,
     "client.datasets": Datasets,
     "client.jobs": Jobs,
+    "client.webhooks": Webhooks,
+    "evaluation": EvaluationClient,
+    "client.webhooks": Webhooks,
+    "evaluation": EvaluationClient,
     "monitor": MonitorClient,
 }
 

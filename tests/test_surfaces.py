@@ -11,9 +11,11 @@ import scorefold
 from scorefold import cli
 from scorefold.api import types
 from scorefold.client.datasets import Datasets
+from scorefold.client.evaluations import EvaluationClient
 from scorefold.client.jobs import Jobs
 from scorefold.client.models import Models
 from scorefold.client.monitors import MonitorClient
+from scorefold.client.webhooks import Webhooks
 from scorefold.flat.names import FLATTENED, flag_of, flat_name
 from scorefold.flat.options import flat_options
 from scorefold.operations import JOBS, ON_ROWS
@@ -22,6 +24,14 @@ from scorefold_schemas.assessment import ConfidenceOptions, Constraint, Gate
 from scorefold_schemas.compare import Candidate, PairedGate
 from scorefold_schemas.cv import CvOptions, FoldGate
 from scorefold_schemas.estimators import Costs, Estimator
+from scorefold_schemas.evaluations import (
+    EvaluationQuery,
+    LeaderboardQuery,
+    RunCompareRequest,
+    RunGate,
+    RunQuery,
+    RunRequest,
+)
 from scorefold_schemas.files import ReadOptions
 from scorefold_schemas.jobs import JobQuery
 from scorefold_schemas.metrics import Abstention
@@ -33,6 +43,7 @@ from scorefold_schemas.paging import PageQuery
 from scorefold_schemas.predict import BatchPredictRequest
 from scorefold_schemas.roles import roles_taken
 from scorefold_schemas.weak_slices import SearchConfidence
+from scorefold_schemas.webhooks import WebhookRequest
 from scripts.generate import DOCUMENT
 from tests.cli.conftest import scorefold as command  # noqa: F401
 from tests.contract.calls import post
@@ -85,6 +96,18 @@ KEYWORDS = {call: OPERATIONS[path].request for path, (_, call) in CALLS.items() 
     Datasets.list: PageQuery,
     Jobs.list: JobQuery,
     scorefold.Client.monitors: MonitorQuery,
+    scorefold.Client.evaluations: EvaluationQuery,
+    EvaluationClient.add: RunRequest,
+    EvaluationClient.runs: RunQuery,
+    EvaluationClient.compare: RunCompareRequest,
+    EvaluationClient.leaderboard: LeaderboardQuery,
+    Webhooks.create: WebhookRequest,
+    scorefold.Client.evaluations: EvaluationQuery,
+    EvaluationClient.add: RunRequest,
+    EvaluationClient.runs: RunQuery,
+    EvaluationClient.compare: RunCompareRequest,
+    EvaluationClient.leaderboard: LeaderboardQuery,
+    Webhooks.create: WebhookRequest,
     MonitorClient.define: MonitorRequest,
     MonitorClient.predictions: PredictionBatch,
     MonitorClient.truth: TruthBatch,
@@ -105,6 +128,8 @@ SHAPES = {
     types.Costs: Costs,
     types.Constraint: Constraint,
     types.Gate: Gate,
+    types.RunGate: RunGate,
+    types.RunGate: RunGate,
     types.FoldGate: FoldGate,
     types.PairedGate: PairedGate,
     types.Candidate: Candidate,
@@ -158,7 +183,7 @@ def test_every_option_is_a_keyword(call):
     options = {field.alias or name for name, field in request.model_fields.items()}
     if "dataset" in options and request is not BatchPredictRequest:
         options |= roles_taken(request).keys()
-    if call in (local for _, local in CALLS.values()):
+    if call in (EvaluationClient.add, *(local for _, local in CALLS.values())):
         options |= {*ReadOptions.model_fields, "join", "on"}
     keywords = inspect.signature(call).parameters
     exempt = {name for where, name in NO_KEYWORD if where in (call, None)}

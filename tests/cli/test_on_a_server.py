@@ -115,7 +115,7 @@ def test_an_empty_url_is_no_reason_to_work_here(scorefold):
 def test_the_report_is_the_servers(served, tmp_path):
     served("metrics predictions.csv --ids region --html out.html")
     page = (tmp_path / "out.html").read_text(encoding="utf-8")
-    assert "predictions.csv" in page and "<svg" in page
+    assert "predictions.csv" in page and "<h2>Curves" in page
 
 
 @pytest.mark.usefixtures("training")

@@ -83,6 +83,7 @@ def test_one_line_stores_gates_and_links(scorefold, host, name, tmp_path):
     scorefold(f"evaluations baseline {name}:v5")
     changes = scorefold(f"evaluations compare {name}:v7 --against baseline --json").json["changes"]
     assert (changes["broken"], changes["fixed"]) == (100, 40)
+    scorefold(f"evaluations compare {name}:v7 --gate 'recall of 0 no worse by 0.1'", 1)
     scorefold(f"evaluations delete {name}:v7")
     assert scorefold("evaluations").by_name("Newest first")[name][:2] == ["v5", "v6"]
     scorefold(f"evaluations delete {name} --all")

@@ -11,12 +11,14 @@ import pytest
 import scorefold
 from scorefold.api.scoring import Scoring
 from scorefold.client.datasets import Datasets
+from scorefold.client.evaluations import EvaluationClient
 from scorefold.client.jobs import Jobs
 from scorefold.client.models import Models
 from scorefold.client.monitors import MonitorClient
-from tests.server import ROOT
+from scorefold.client.webhooks import Webhooks
+from tests.server import ROOT, free_port
 
-SERVED = (scorefold.Client, Models, Datasets, Jobs, MonitorClient)
+SERVED = (scorefold.Client, Models, Datasets, Jobs, MonitorClient, EvaluationClient, Webhooks)
 CLASSIFIERS = (scorefold.NaiveBayesClassifier, scorefold.Ga2mClassifier)
 LOCAL = (Scoring, CLASSIFIERS[0].__base__, *CLASSIFIERS)
 
@@ -76,9 +78,13 @@ def test_the_example_of_an_old_pickle_runs(tmp_path, monkeypatch):
 def test_the_examples_of_a_client_run(start_server, tmp_path, tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("linked")
     pd.DataFrame({"truth": [0, 1]}).to_parquet(folder / "part.parquet")
-    url = start_server(link_prefixes=f"default={folder}").url
+    # No event comes while it is listed, so nothing is sent there.
+    receiver = f"http://127.0.0.1:{free_port()}/events"
+    url = start_server(
+        link_prefixes=f"default={folder}", webhook_prefixes=f"default={receiver}"
+    ).url
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("NO_PROXY", "*")
     with scorefold.Client(url) as client:
         for owner in SERVED:
-            run_examples(owner, client=client, url=url, folder=folder)
+            run_examples(owner, client=client, url=url, folder=folder, receiver=receiver)

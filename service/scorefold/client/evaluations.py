@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeVar, Unpack
+from typing import Any, TypeVar, Unpack
 
 from scorefold import operations
 from scorefold.api.docstrings import documented
@@ -11,7 +11,7 @@ from scorefold.api.errors import as_value_errors
 from scorefold.api.inputs.calls import Call
 from scorefold.api.inputs.keywords import as_names, options_of
 from scorefold.api.scoring import keywords_of
-from scorefold.api.types import Column, Confidence, Data, Table
+from scorefold.api.types import Column, Confidence, Data, PairedGate, Table
 from scorefold.client.calling import run
 from scorefold.client.connection import Connection, path_of
 from scorefold.client.options import PageOptions, RunOptions
@@ -146,6 +146,8 @@ class EvaluationClient:
         against: RunHeader | str | int = "previous",
         *,
         metrics: Sequence[str] | None = None,
+        gates: Sequence[PairedGate] | None = None,
+        changed_rows: int | None = None,
         confidence: float | Confidence | None = None,
     ) -> RunComparisonResult:
         """Compare two stored runs on the rows that they share.
@@ -156,7 +158,11 @@ class EvaluationClient:
         25
         """
         body = {"candidate": _version_of(candidate), "against": _version_of(against)}
-        options = {"metrics": metrics and as_names(metrics), "confidence": confidence}
+        options: dict[str, Any] = {
+            "metrics": metrics and as_names(metrics),
+            "confidence": confidence,
+        }
+        options |= {"gates": gates, "changed_rows": changed_rows}
         path = f"{self._path}/compare"
         return warn_of(
             self._connection.ask(RunComparisonResult, "POST", path, body=options_of(body | options))

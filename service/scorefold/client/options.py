@@ -55,6 +55,7 @@ class RunOptions(MetricsOptions, total=False):
     # As in the request, a run's gates may also be paired.
     gates: Sequence[RunGate] | None  # type: ignore[misc]
     metrics: Sequence[str] | None
+    changed_rows: int | None
     tags: Mapping[str, str] | None
 
 

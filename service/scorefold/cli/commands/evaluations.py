@@ -99,13 +99,18 @@ def compare(
     metric: Annotated[
         list[str] | None, Option(metavar="SCORE", help="A score to compare. Repeatable.")
     ] = None,
+    gate: Annotated[
+        list[str] | None, Option(metavar="RULE", help="Such as 'f1 no worse by 0.01'. Repeatable.")
+    ] = None,
+    changed_rows: Annotated[int | None, Option(help="How many to list of each kind.")] = None,
     output: Output,
     project: Project = None,
 ) -> None:
-    """Compare two stored runs, and list the rows that changed."""
+    """Compare two stored runs, and list the rows that changed. Exits with 1 if a gate fails."""
     from scorefold.cli.commands import history
 
-    history.compare_runs(project, run, against, metric, output)
+    options = {"metrics": metric, "changed_rows": changed_rows}
+    history.compare_runs(project, run, against, gate or [], options, output)
 
 
 @app.command()

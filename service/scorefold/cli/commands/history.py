@@ -10,6 +10,7 @@ from scorefold.cli.commands.paths import check_outputs
 from scorefold.cli.commands.run_names import split_run
 from scorefold.cli.commands.running import exit_if_unmet, opened_store, present, say, write_report
 from scorefold.errors import InvalidInputError, no_effect
+from scorefold.flat.rules import parse_paired_gate
 from scorefold.workflows.evaluations import comparing, leaderboard, registry
 from scorefold_schemas.codes import Code
 from scorefold_schemas.evaluations import (
@@ -64,11 +65,12 @@ def show_leaderboard(project: str | None, name: str, query: Query, output: Outpu
 
 
 def compare_runs(
-    project: str | None, run: str, against: str, metrics: list[str] | None, output: Output
+    project: str | None, run: str, against: str, rules: list[str], options: Query, output: Output
 ) -> None:
     name, version = _run(run)
-    asked = {"candidate": version, "against": against.removeprefix(f"{name}:"), "metrics": metrics}
-    request = RunCompareRequest.model_validate(asked)
+    runs = {"candidate": version, "against": against.removeprefix(f"{name}:")}
+    gates = list(map(parse_paired_gate, rules)) or None
+    request = RunCompareRequest.model_validate({**options, **runs, "gates": gates})
     exit_if_unmet(_show(project, output, comparing.compare_runs, name, request))
 
 
