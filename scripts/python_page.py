@@ -39,8 +39,6 @@ _REACHED = {
     "client.jobs": Jobs,
     "client.webhooks": Webhooks,
     "evaluation": EvaluationClient,
-    "client.webhooks": Webhooks,
-    "evaluation": EvaluationClient,
     "monitor": MonitorClient,
 }
 

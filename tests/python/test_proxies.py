@@ -89,7 +89,11 @@ def test_a_job_takes_over_from_a_proxy_that_stops_waiting(proxy, connect, server
 
 @pytest.mark.slow
 def test_the_commands_job_takes_labels_as_its_route_does(
-    proxy, server, frame, command, monkeypatch
+    proxy,
+    server,
+    frame,
+    monkeypatch,
+    command,  # noqa: F811
 ):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     frame.assign(truth=(frame["truth"] == "ok").astype(int)).to_csv("rows.csv", index=False)
@@ -156,7 +160,8 @@ def test_a_job_that_is_out_of_reach_keeps_its_dataset(
     client = connect(nginx.url, note_the_dataset, patience=0.3)
     with pytest.raises(scorefold.ServiceError) as raised:
         client.metrics(data=frame, job=True, **SCORED)
-    assert (job := raised.value.job_id) in str(raised.value)
+    job = raised.value.job_id
+    assert job in str(raised.value)
     assert remote.jobs.result(job)["scores"] == scorefold.metrics(data=frame, **SCORED).scores
     assert remote.datasets.get(*stored).rows == len(frame)
     with pytest.raises(TimeoutError, match=job):

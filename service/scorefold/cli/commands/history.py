@@ -11,6 +11,7 @@ from scorefold.cli.commands.run_names import split_run
 from scorefold.cli.commands.running import exit_if_unmet, opened_store, present, say, write_report
 from scorefold.errors import InvalidInputError, no_effect
 from scorefold.flat.rules import parse_paired_gate
+from scorefold.render.text import label
 from scorefold.workflows.evaluations import comparing, leaderboard, registry
 from scorefold_schemas.codes import Code
 from scorefold_schemas.evaluations import (
@@ -70,6 +71,13 @@ def compare_runs(
     name, version = _run(run)
     runs = {"candidate": version, "against": against.removeprefix(f"{name}:")}
     gates = list(map(parse_paired_gate, rules)) or None
+    if of_classes := [gate for gate in gates or () if "label" in gate]:
+        # A class is text here, and must take the type that the run's have.
+        with opened_store(project) as store:
+            labels = store.do(registry.get_run, name, version).result.labels
+        by_text = {label(each): each for each in labels}
+        for gate in of_classes:
+            gate["label"] = by_text.get(gate["label"], gate["label"])
     request = RunCompareRequest.model_validate({**options, **runs, "gates": gates})
     exit_if_unmet(_show(project, output, comparing.compare_runs, name, request))
 
