@@ -55,7 +55,8 @@ class Hooks:
     def send(self):
         """Makes every attempt that is due, and gives their messages."""
         before = len(self.receiver.tried)
-        for hold, due in self.outbox.claim():
+        for hold, first in self.outbox.claim():
+            due = first
             while due is not None:
                 due = self.outbox.settle(hold, due, attempt(hold, due, self.context.settings))
         return self.receiver.tried[before:]

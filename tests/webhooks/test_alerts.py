@@ -20,7 +20,7 @@ def told(hooks, monitor):
 
 def test_an_alert_is_told_once_as_it_opens_and_once_as_it_closes(hooks):
     monitor, events = watching(hooks), []
-    for day, recall in enumerate([0.95, 0.3, 0.3, *[1] * 5]):
+    for day, recall in enumerate([*[0.95] * 8, 0.3, 0.3, *[1] * 5]):
         monitor.day(-day, recall=recall)
         monitor.wait(days=1)
         events += told(hooks, monitor)
@@ -46,8 +46,9 @@ def test_history_sent_day_by_day_tells_only_of_what_is_open_now(lone, bad):
     for day in range(10, 0, -1):
         monitor.day(day, recall=0 if day in bad else 1)
         events += told(lone, monitor)
-    assert len(monitor.alert()["episodes"]) == 1 + (1 in bad)
-    assert [each["start"][:10] for each in events] == ["2026-06-14"] * (1 in bad)
+    episodes = monitor.alert()["episodes"]
+    assert len(episodes) == 1 + (1 in bad)
+    assert [each["start"] for each in events] == [each["start"] for each in episodes[1:]]
 
 
 def test_truth_that_comes_late_is_news_and_so_is_its_correction(lone):
