@@ -7,17 +7,21 @@ import sys
 import traceback
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from tempfile import mkdtemp
 from time import monotonic
 
-from benchmarks.faults import cluster, disk, kills, latency, load, storage
+from benchmarks.faults import cluster, disk, kills, latency, load, runs, storage
 from benchmarks.faults.monitors.scenario import kill_in_appends_and_compactions
+from benchmarks.faults.monitors.stores import InPostgres, InSqlite
 from benchmarks.faults.trial import Trial
 
 SCENARIOS = {
     "kills": kills.kill_at_random,
     "monitors": kill_in_appends_and_compactions,
+    "runs": partial(runs.kill_while_saving_and_sending, InSqlite),
+    "runs-postgres": partial(runs.kill_while_saving_and_sending, InPostgres),
     "replica": cluster.kill_a_replica,
     "dask": cluster.kill_a_dask_worker,
     "parts": cluster.kill_a_scoring_worker,
@@ -35,7 +39,7 @@ def _options() -> Namespace:
     parser = ArgumentParser(prog="python -m benchmarks.faults", description=__doc__)
     parser.add_argument("scenario", nargs="*", help=f"of {', '.join(SCENARIOS)}; by default all")
     parser.add_argument("--seed", type=int, default=0, help="of the rows, victims and pauses")
-    parser.add_argument("--kills", type=int, default=50, help="in `kills` and `monitors`")
+    parser.add_argument("--kills", type=int, default=50, help="in `kills`, `monitors` and `runs`")
     parser.add_argument("--sqlite", action="store_true", help="run `monitors` on one SQLite folder")
     parser.add_argument("--clients", type=int, default=64, help="in `load`")
     parser.add_argument("--seconds", type=float, default=60, help="of `load`")

@@ -77,13 +77,13 @@ class Aim:
         self._left_over = {part for part, _ in self._store.rows(_UNUSED_PARTS)}
         while monotonic() < deadline:
             for server in servers:
-                if moment.is_near(server) and _step_to(moment, server, deadline):
+                if moment.is_near(server) and step_to(moment, server, deadline):
                     return server
             sleep(_POLL_SECONDS)
         return None
 
 
-def _step_to(moment: Moment, server: Server, deadline: float) -> bool:
+def step_to(moment: Moment, server: Server, deadline: float) -> bool:
     """It is looked at only while it is stopped, so a kill then lands where the look says."""
     processes, has_come, is_near = processes_of(server), False, True
     while is_near and monotonic() < deadline:
