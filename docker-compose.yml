@@ -3,6 +3,7 @@
 # Two replicas, PostgreSQL and Dask, with POSTGRES_PASSWORD and SCOREFOLD_API_KEYS set:
 #   docker compose --profile cluster up --build --detach replica-1 replica-2
 # To keep their datasets in S3, also set S3_SECRET_KEY and add --profile s3.
+# To link folders, set LINKED_FOLDER=/path and SCOREFOLD_LINK_PREFIXES=default=/linked.
 
 x-server: &server
   # Reaps worker processes that outlive their parent.
@@ -15,9 +16,23 @@ x-keys: &keys
   SCOREFOLD_API_KEYS: ${SCOREFOLD_API_KEYS:-}
   SCOREFOLD_READ_ONLY_API_KEYS: ${SCOREFOLD_READ_ONLY_API_KEYS:-}
 
+x-reach: &reach
+  SCOREFOLD_LINK_PREFIXES: ${SCOREFOLD_LINK_PREFIXES:-}
+  SCOREFOLD_WEBHOOK_PREFIXES: ${SCOREFOLD_WEBHOOK_PREFIXES:-}
+  SCOREFOLD_PUBLIC_URL: ${SCOREFOLD_PUBLIC_URL:-}
+
 x-s3-account: &s3-account
   AWS_ACCESS_KEY_ID: scorefold
   AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:-}
+
+x-s3-client: &s3-client
+  <<: *s3-account
+  AWS_ENDPOINT_URL: http://seaweedfs:8333
+  AWS_REGION: us-east-1
+  AWS_EC2_METADATA_DISABLED: "true"
+
+# Replicas and Dask's workers each read a linked folder themselves, at the same path.
+x-linked: &linked ${LINKED_FOLDER:-linked}:/linked:ro
 
 # One build for replicas and Dask: a worker with other versions is refused.
 x-with-dask: &with-dask
@@ -30,20 +45,18 @@ x-with-dask: &with-dask
 x-replica: &replica
   <<: [*server, *with-dask]
   environment:
-    <<: [*keys, *s3-account]
+    <<: [*keys, *reach, *s3-client]
     SCOREFOLD_DATABASE_URL: postgresql://scorefold@postgres/scorefold
     # Beside the URL, so that it needs no percent-encoding.
     PGPASSWORD: ${POSTGRES_PASSWORD:-}
     SCOREFOLD_DASK_SCHEDULER: tcp://dask-scheduler:8786
     # SeaweedFS makes the bucket at the first write.
     SCOREFOLD_DATASETS_URL: ${S3_SECRET_KEY:+s3://scorefold/datasets}
-    AWS_ENDPOINT_URL: http://seaweedfs:8333
-    AWS_REGION: us-east-1
-    AWS_EC2_METADATA_DISABLED: "true"
   volumes:
     # Holds the datasets when S3 does not.
     - cluster-data:/data
-  networks: [default, database, dask]
+    - *linked
+  networks: [default, database, objects, dask]
   depends_on:
     postgres:
       condition: service_healthy
@@ -75,7 +88,7 @@ services:
     <<: *server
     build: .
     environment:
-      <<: *keys
+      <<: [*keys, *reach]
       # It listens on 0.0.0.0 inside the container. Keys, if set, are still demanded.
       SCOREFOLD_ALLOW_ANONYMOUS: "true"
     ports:
@@ -83,6 +96,7 @@ services:
       - "127.0.0.1:8000:8000"
     volumes:
       - data:/data
+      - *linked
 
   replica-1:
     <<: *replica
@@ -123,7 +137,7 @@ services:
     environment: *s3-account
     volumes:
       - seaweedfs:/data
-    networks: [database]
+    networks: [objects]
     healthcheck:
       # Without a secret it would serve anyone, so it then counts as unhealthy.
       test:
@@ -144,15 +158,21 @@ services:
       dask worker tcp://dask-scheduler:8786 --nthreads 1
       --memory-limit ${DASK_WORKER_MEMORY:-4GiB}
       --no-dashboard --dashboard-address 127.0.0.1:8787
+    environment: *s3-client
+    volumes:
+      - *linked
+    networks: [dask, objects]
     deploy:
       replicas: 2
     depends_on:
       dask-scheduler:
         condition: service_healthy
 
-# Neither is published: whoever reaches Dask can run code on it.
+# None is published: whoever reaches Dask can run code on it.
 networks:
   database:
+    internal: true
+  objects:
     internal: true
   dask:
     internal: true
@@ -160,5 +180,6 @@ networks:
 volumes:
   data:
   cluster-data:
+  linked:
   postgres:
   seaweedfs:

@@ -399,6 +399,10 @@ class Code(StrEnum):
     )
     SMALL_SLICE = auto(), WARNING, "A [slice](slices.md#slices) is too small to judge."
     STALE_STATUS = auto(), WARNING, "A monitor's `status` has waited over 15 minutes for a refresh."
+    STORAGE_MISCONFIGURED = auto(), 500, (
+        "S3 refuses the service's key, region or bucket, or its certificate is not trusted. "
+        "`detail` says what to check."
+    )
     STORAGE_UNAVAILABLE = auto(), 503, (
         "The database or S3 is down, a disk is full, or a stored thing is unreadable. `detail` "
         "says what to check."

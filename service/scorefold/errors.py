@@ -90,6 +90,10 @@ class TooLargeError(ScorefoldError):
     status = 413
 
 
+class MisconfiguredError(ScorefoldError):
+    """A store refuses the service's own settings, so a repeat would fail too."""
+
+
 class UnavailableError(ScorefoldError):
     """The request may be fine, but the service cannot serve it now."""
 

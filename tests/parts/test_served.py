@@ -10,8 +10,8 @@ import scorefold
 from scorefold.errors import InvalidInputError
 from scorefold.jobs.cluster_parts import Cluster
 from scorefold.operations import SCORE
-from scorefold.storage.bucket import reaching_s3
 from scorefold.storage.places import Prefix
+from scorefold.storage.s3 import reaching_s3
 from tests.contract.calls import post
 from tests.dask_cluster import DaskCluster
 from tests.jobs.calls import reaches, result, submit
@@ -44,7 +44,7 @@ def test_jobs_work_on_a_folder_in_s3(seaweed, cluster, tmp_path, request):
     url = seaweed.new_url()
 
     def put(name, rows):
-        with reaching_s3("the test") as s3:
+        with reaching_s3(url, "the test") as s3:
             parquet.write_table(rows, f"{url.removeprefix('s3://')}/may/{name}", filesystem=s3)
 
     put("day=1/0.parquet", ROWS[:250])
@@ -78,7 +78,7 @@ def test_jobs_work_on_a_folder_in_s3(seaweed, cluster, tmp_path, request):
 def test_a_partition_of_a_delta_table_in_s3_is_refused(seaweed):
     url = seaweed.new_url()
     root, place = url.removeprefix("s3://"), Prefix(f"{url}/day=1")
-    with reaching_s3("the test") as s3:
+    with reaching_s3(url, "the test") as s3:
         parquet.write_table(ROWS, f"{root}/day=1/0.parquet", filesystem=s3)
         assert len(place.files()) == 1
         parquet.write_table(ROWS, f"{root}/_delta_log/0.checkpoint.parquet", filesystem=s3)

@@ -7,8 +7,8 @@ import pytest
 from pyarrow import parquet
 
 from scorefold.errors import InvalidInputError
-from scorefold.storage.bucket import reaching_s3
 from scorefold.storage.places import Disk, Prefix
+from scorefold.storage.s3 import reaching_s3
 from scorefold.tables.files.folder import open_folder
 
 ICEBERG = ["metadata/00001-3f2a.metadata.json", "data/day=1/a.parquet", "data/day=1/b.parquet"]
@@ -49,7 +49,7 @@ def listing(request, tmp_path):
     url = request.getfixturevalue("seaweed").new_url()
 
     def in_s3(files, inner=""):
-        with reaching_s3("the test") as s3:
+        with reaching_s3(url, "the test") as s3:
             for name, content in files.items():
                 with s3.open_output_stream(f"{url.removeprefix('s3://')}/{name}") as file:
                     file.write(content.encode())

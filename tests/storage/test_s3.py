@@ -93,11 +93,11 @@ def test_a_job_waits_out_a_crash_in_mid_read(context, seaweed, monkeypatch):
     assert seaweed.start not in restarts
 
 
-def test_wrong_credentials_are_a_503_that_does_not_show_them(seaweed, start_server, monkeypatch):
+def test_wrong_credentials_are_named_and_not_shown(seaweed, start_server, monkeypatch):
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "a-wrong-secret")
     server = start_server(datasets_url=seaweed.new_url(), api_keys="k")
     refusal = call(server, "k", "POST", "/datasets", content=rows_of("red"))
-    assert (refusal.status_code, refusal.json()["code"]) == (503, "storage_unavailable")
+    assert (refusal.status_code, refusal.json()["code"]) == (500, "storage_misconfigured")
     said = refusal.text + server.log.read_text()
     assert "SIGNATURE" in said
     assert "a-wrong-secret" not in said and os.environ["AWS_ACCESS_KEY_ID"] not in said

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from threading import Event, Thread
 
-from scorefold.errors import UnavailableError
+from scorefold.errors import MisconfiguredError, UnavailableError
 from scorefold.logs import log, trace
 
 _RETRY_SECONDS = 1
@@ -19,7 +19,7 @@ def start_loop(name: str, step: Callable[[], None], pause: float, stopping: Even
             try:
                 step()
                 failing = False
-            except UnavailableError as error:
+            except (UnavailableError, MisconfiguredError) as error:
                 if not failing:
                     log(logging.WARNING, f"{name}s wait for the store", detail=error.detail)
                 failing = True

@@ -1,4 +1,4 @@
-"""Where the files of datasets are kept. A failure of the place is an `UnavailableError`."""
+"""Where the files of datasets are kept. An outage of the place is an `UnavailableError`."""
 
 import os
 from collections.abc import Iterator
@@ -22,6 +22,9 @@ class Files(Protocol):
         """The file, or None if there is none. Once open, it stays readable whatever happens."""
 
     def exists(self, name: str) -> bool: ...
+
+    def check_place(self) -> None:
+        """Refuses a place that is not there, and that `write` would not make."""
 
     def names(self) -> list[str]: ...
 
@@ -78,6 +81,9 @@ class Folder:
     def exists(self, name: str) -> bool:
         with failing_as("read", self.setting):
             return (self.path / name).exists()
+
+    def check_place(self) -> None:
+        """A folder is made when it is first written to."""
 
     def names(self) -> list[str]:
         with failing_as("read", self.setting):

@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 from sqlalchemy import Connection, delete, insert, select, union_all
 
-from scorefold.errors import UnavailableError
+from scorefold.errors import MisconfiguredError, UnavailableError
 from scorefold.storage.database import Database
 from scorefold.storage.files import Files
 from scorefold.storage.schema import datasets, loose_files, runs
@@ -73,12 +73,12 @@ class LooseFiles:
             yield
         finally:
             # What cannot be done now is left to the sweep.
-            with suppress(UnavailableError):
+            with suppress(UnavailableError, MisconfiguredError):
                 self.settle(file_id)
 
     def discard(self, file_ids: Sequence[str]) -> None:
         """Removes files that a committed transaction gave up, or else leaves them to the sweep."""
-        with suppress(UnavailableError):
+        with suppress(UnavailableError, MisconfiguredError):
             for file_id in file_ids:
                 self._files.remove(file_of(file_id))
                 self._files.remove(_marker_of(file_id))
@@ -103,6 +103,7 @@ class LooseFiles:
                 sleep(_RETRY_SECONDS)
         if file is None:
             check_listed()
+            self._files.check_place()
             cause = f"The file of {owner} is gone from {self._files.setting}."
             raise UnavailableError(Code.STORAGE_UNAVAILABLE, cause, "Upload it again.")
         return file

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from scorefold.deferred import pa
 from scorefold.errors import InvalidInputError
-from scorefold.storage.bucket import reaching_s3
+from scorefold.storage.s3 import reaching_s3
 from scorefold.storage.table_formats import paths_around, stale_part, table_fault
 from scorefold.wording import show
 from scorefold_schemas.codes import Code
@@ -118,6 +119,9 @@ class Prefix:
     def _root(self) -> str:
         return self.url.removeprefix("s3://")
 
+    def _s3(self) -> AbstractContextManager[Any]:
+        return reaching_s3(self.url, self.url, own_region=True)
+
     def _listed(self, info: Any) -> Listed:
         # A listing gives milliseconds, but a file's own header only seconds.
         return info.path.removeprefix(f"{self._root}/"), info.size, (info.mtime_ns or 0) // 10**9
@@ -125,8 +129,15 @@ class Prefix:
     def files(self) -> list[Listed]:
         from pyarrow.fs import FileSelector
 
-        with reaching_s3(self.url) as s3:
-            found = s3.get_file_info(FileSelector(self._root, allow_not_found=True, recursive=True))
+        with self._s3() as s3:
+            try:
+                found = s3.get_file_info(FileSelector(self._root, recursive=True))
+            except FileNotFoundError:
+                return []
+            except OSError as error:
+                if "NO_SUCH_BUCKET" not in str(error):
+                    raise
+                raise unusable(self.url, "The object store has no such bucket.") from None
             listed = [self._listed(info) for info in found if info.is_file]
             _refuse_table_formats(
                 self,
@@ -142,8 +153,12 @@ class Prefix:
 
     @contextmanager
     def opened(self, name: str) -> Iterator[tuple[Any, Listed]]:
-        with reaching_s3(self.url) as s3:
-            if not (info := s3.get_file_info(f"{self._root}/{name}")).is_file:
-                raise unusable(f"{self.url}/{name}", "Cannot be read: it is gone.")
-            with s3.open_input_file(info.path) as file:
-                yield file, self._listed(info)
+        with self._s3() as s3:
+            try:
+                file = s3.open_input_file(f"{self._root}/{name}")
+            except FileNotFoundError:
+                raise unusable(f"{self.url}/{name}", "Cannot be read: it is gone.") from None
+            with file:
+                # Opening it has fetched its headers, so this costs no request.
+                written = datetime.fromisoformat(file.metadata()["Last-Modified"].decode())
+                yield file, (name, file.size(), int(written.timestamp()))

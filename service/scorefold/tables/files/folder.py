@@ -16,7 +16,7 @@ from scorefold.errors import ConflictError, InvalidInputError
 from scorefold.settings import Settings
 from scorefold.tables.files.cells import Cells
 from scorefold.tables.files.formats.columnar import UNNAMED_INDEX, refusing_damage, to_source
-from scorefold.tables.files.formats.parquet_table import ParquetBatch
+from scorefold.tables.files.formats.parquet_table import ParquetBatch, ParquetTable
 from scorefold.tables.files.formats.plain import is_list
 from scorefold.tables.files.partitions import partition_of, typed
 from scorefold.tables.files.sizes import check_cells
@@ -84,6 +84,8 @@ class Span:
     start: int
     stop: int
     constants: Mapping[str, Any]
+    # The whole part's nulls by column, if they were asked for and its footer has them.
+    nulls: Mapping[str, int]
 
     def __len__(self) -> int:
         return self.stop - self.start
@@ -213,10 +215,13 @@ def _cuts(edges: Sequence[int], most: int) -> Iterator[int]:
     yield edges[-1]
 
 
-def _footer(place: Place, listed: Listed) -> tuple[Any, list[int]]:
+def _footer(
+    place: Place, count_nulls: bool, listed: Listed
+) -> tuple[Any, list[int], dict[str, int]]:
     with opened_part(place, listed) as file:
         reader = _reader(file)
-        return reader.schema_arrow, _group_edges(reader)
+        nulls = ParquetTable(file, reader.metadata).null_counts() if count_nulls else {}
+        return reader.schema_arrow, _group_edges(reader), nulls
 
 
 def _common(kind: Any) -> Any:
@@ -280,7 +285,11 @@ def _partitions(names: Sequence[str]) -> dict[str, Any]:
 
 
 def open_folder(
-    place: Place, recorded: Sequence[Listed] | None = None, loc: Location = ()
+    place: Place,
+    recorded: Sequence[Listed] | None = None,
+    loc: Location = (),
+    *,
+    count_nulls: bool = False,
 ) -> Folder:
     """Reads every part's footer. If its files were `recorded`, they must still be just those."""
     files = place.files()
@@ -292,7 +301,7 @@ def open_folder(
         )
         raise changed(name, how)
     with ThreadPoolExecutor(_FOOTERS_AT_ONCE) as pool:
-        footers = list(pool.map(partial(_footer, place), files))
+        footers = list(pool.map(partial(_footer, place, count_nulls), files))
     # Spark leaves a part without rows at the top of a partitioned folder.
     parts = [
         (listed, *footer) for listed, footer in zip(files, footers, strict=True) if footer[1][-1]
@@ -300,14 +309,20 @@ def open_folder(
     if not parts:
         cause = f"The folder {place.url} holds no Parquet file with rows."
         raise unreadable(cause, code=Code.EMPTY_INPUT)
-    names = [listed[0] for listed, _, _ in parts]
-    schema = _shared_schema(names, _without_stray_indexes([schema for _, schema, _ in parts]))
+    names = [listed[0] for listed, *_ in parts]
+    schema = _shared_schema(names, _without_stray_indexes([schema for _, schema, *_ in parts]))
     # Some writers keep these columns in the files as well.
     added = {key: values for key, values in _partitions(names).items() if key not in schema.names}
     for key, values in added.items():
         schema = schema.append(pa.field(key, values.type))
     spans = [
-        Span(listed, 0, edges[-1], {key: values[index].as_py() for key, values in added.items()})
-        for index, (listed, _, edges) in enumerate(parts)
+        Span(
+            listed,
+            0,
+            edges[-1],
+            {key: values[index].as_py() for key, values in added.items()},
+            nulls,
+        )
+        for index, (listed, _, edges, nulls) in enumerate(parts)
     ]
-    return Folder(files, Stretch(place, schema, spans, 0, loc), [edges for _, _, edges in parts])
+    return Folder(files, Stretch(place, schema, spans, 0, loc), [edges for _, _, edges, _ in parts])

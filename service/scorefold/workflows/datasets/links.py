@@ -9,8 +9,7 @@ import orjson
 from scorefold.context import Context
 from scorefold.sources.links import allowed_place
 from scorefold.tables.files.cells import kind_of
-from scorefold.tables.files.folder import Stretch, open_folder, opened_part
-from scorefold.tables.files.formats.parquet_table import ParquetTable
+from scorefold.tables.files.folder import Stretch, open_folder
 from scorefold.tables.files.source import unreadable
 from scorefold.wording import show_some
 from scorefold_schemas.base import Notice
@@ -22,8 +21,7 @@ def _gaps(whole: Stretch) -> dict[str, int | None]:
     """Each column's missing values, as the files' footers count them; None if one does not."""
     gaps: dict[str, int | None] = dict.fromkeys(whole.schema.names, 0)
     for span in whole.spans:
-        with opened_part(whole.place, span.listed) as file:
-            own = ParquetTable(file).null_counts()
+        own = dict(span.nulls)
         own |= {name: len(span) * (value is None) for name, value in span.constants.items()}
         for name, known in gaps.items():
             more = own.get(name)
@@ -33,7 +31,7 @@ def _gaps(whole: Stretch) -> dict[str, int | None]:
 
 def link_dataset(request: LinkRequest, context: Context) -> Dataset:
     place = allowed_place(request.url, context)
-    folder = open_folder(place)
+    folder = open_folder(place, count_nulls=True)
     described, gaps = folder.whole.described(), _gaps(folder.whole)
     names, warnings = described.usable(described.names)
     if not names:

@@ -62,10 +62,10 @@ class ParquetBatch:
 
 
 class ParquetTable:
-    def __init__(self, file: Any) -> None:
-        """`file` is pyarrow's or Python's, and stays open."""
+    def __init__(self, file: Any, metadata: Any = None) -> None:
+        """`file` is pyarrow's or Python's, and stays open. `metadata` is its footer, if read."""
         self._file = file
-        self._metadata: Any = None
+        self._metadata = metadata
         reader = self._open()
         self._metadata, self.schema = reader.metadata, reader.schema_arrow
         self._groups = list(map(reader.metadata.row_group, range(reader.num_row_groups)))
