@@ -101,6 +101,12 @@ def test_labels_and_ids_of_another_type_are_the_same(runs, spelled):
     assert (second.comparison.changes.broken, second.comparison.changes.fixed) == (0, 0)
 
 
+def test_the_words_true_and_1_are_two_classes(runs):
+    body = {"y_true": ["true", "1"], "y_proba": [[0.2, 0.8], [0.9, 0.1]]}
+    runs.add(body)
+    assert runs.add(body, against="1").comparison.candidates[0].scores["accuracy"] == 1
+
+
 def test_each_run_keeps_its_own_words_for_no_answer(runs):
     rows = {"y_true": [1, 0, 1, 0]}
     runs.add(rows, y_pred=[1, "unsure", None, 0], abstain={"values": ["unsure", None]})

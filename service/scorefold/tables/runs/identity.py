@@ -31,8 +31,7 @@ _FIRST_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 
 def label_key(label: Any) -> str:
     """One text for a label, however it was sent: 1, 1.0, "1" and true are alike."""
-    text = as_text(label)
-    return {"true": "1", "false": "0"}.get(text, text)
+    return as_text(int(label) if isinstance(label, bool) else label)
 
 
 def read_run_ids(column: Column) -> Array:
