@@ -80,6 +80,13 @@ class SampledRows(Request):
     missing: Missing | None = missing_option()
 
 
+class StratifiedRows(Request):
+    strata: LabelList | None = optional(
+        "Each row's stratum, as from `/labels/plan`. `sample_weight` is then the rows that it "
+        "stands for, and the answer has intervals for the rows that the sample was drawn from."
+    )
+
+
 class SlicedRows(SampledRows):
     slices: SliceColumns | None = optional(
         "Columns to break the scores down by: a string, integer, boolean or null a row."
@@ -114,6 +121,13 @@ class SliceGap(BaseModel):
     worst: Label = Field(description="The worst slice's value.")
 
 
+def rows_needed_field() -> Any:
+    return optional(
+        "If `inconclusive`: about how many rows in all would settle it half of the time, if the "
+        "truth is as it looks. Absent if the score is undefined, or lies on the bound."
+    )
+
+
 class GateResult(BaseModel):
     metric: str = Field(description="The score.")
     min: Double | None = optional("As asked.")
@@ -130,6 +144,7 @@ class GateResult(BaseModel):
         description="`passed`; `failed`; or `inconclusive` if the score is undefined, or holds "
         "while its interval does not."
     )
+    rows_needed: Count | None = rows_needed_field()
     not_passed: list[Label] | None = optional("With `slice`, the values at fault, worst first.")
     skipped: list[Label] | None = optional(
         "The values that were too small, or could not be tested."

@@ -169,6 +169,7 @@ class Code(StrEnum):
     INVALID_SETTING = auto(), 422, (
         "A `SCOREFOLD_*` setting is wrong, so the server or command does not start."
     )
+    INVALID_STRATA = auto(), 422, "The weights do not fit their `strata`, or are of two plans."
     INVALID_TIME = auto(), 422, "A time is not in RFC 3339, or has no zone."
     JOB_ABANDONED = auto(), 503, (
         "The job's server died, or lost the database, and no attempt is left."
@@ -248,6 +249,9 @@ class Code(StrEnum):
         "Python only: a call without a `Client` names a stored model or dataset."
     )
     NEGATIVE_VALUE = auto(), 422, "A weight or a count is below 0."
+    NOTHING_GAINED = auto(), WARNING, (
+        "On the score that it names, this plan of labels is no better than a random sample."
+    )
     NO_EFFECT = auto(), 422, (
         "An option would change nothing, given the other options or the file's format."
     )
@@ -468,6 +472,9 @@ class Code(StrEnum):
         "No score has this name, or it cannot be computed from what was sent."
     )
     UNKNOWN_SLICE = auto(), 422, "A gate, a cross or a query names a slicing that was not sent."
+    UNLABELLED_ROWS = auto(), 422, (
+        "Rows that a plan drew have no label, or are absent. `missing` can leave them out."
+    )
     UNMATCHED_ROWS = auto(), 422, WARNING, (
         "No row of a join has a partner, or some keys differ only in spelling, such as 007 and "
         "7. As a warning: Rows without a partner in a join were left out."

@@ -4,7 +4,12 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from scorefold_schemas.assessment import ConfidenceOptions, SlicedRows
+from scorefold_schemas.assessment import (
+    ConfidenceOptions,
+    SlicedRows,
+    StratifiedRows,
+    rows_needed_field,
+)
 from scorefold_schemas.base import (
     Count,
     Double,
@@ -71,7 +76,13 @@ class ComparisonOptions(Request):
 
 
 class CompareRequest(
-    ComparisonOptions, FeatureRows, DetailOptions, AnswerOptions, SlicedRows, ClassOptions
+    ComparisonOptions,
+    FeatureRows,
+    DetailOptions,
+    AnswerOptions,
+    StratifiedRows,
+    SlicedRows,
+    ClassOptions,
 ):
     """`X` or `records` are searched for `changed_slices`, and read by any stored `model`."""
 
@@ -137,6 +148,7 @@ class PairedGateResult(BaseModel):
         description="`passed` if the whole interval is within the margin or better; `failed` if "
         "all of it is worse than that; otherwise `inconclusive`."
     )
+    rows_needed: Count | None = rows_needed_field()
     not_passed: list[Label] | None = optional("With `slice`, the values at fault, worst first.")
     skipped: list[Label] | None = optional("With `skip_small`, the values that were left out.")
 

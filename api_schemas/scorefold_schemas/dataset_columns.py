@@ -79,6 +79,10 @@ class TruthColumns(DatasetRef):
     groups: str | None = optional("Stands for `groups`.")
 
 
+class StratifiedColumns(TruthColumns):
+    strata: str | None = optional("Stands for `strata`.")
+
+
 class OutputColumns(Request):
     y_pred: str | None = optional("Stands for `y_pred`.")
     y_score: str | None = optional("Stands for `y_score`.")
@@ -88,7 +92,7 @@ class OutputColumns(Request):
     )
 
 
-class ScoringColumns(TruthColumns, OutputColumns):
+class ScoringColumns(StratifiedColumns, OutputColumns):
     slices: Names | None = optional("Columns to break the scores down by.")
     ids: str | None = optional("Stands for `ids`.")
 
@@ -111,7 +115,7 @@ class CandidateColumns(OutputColumns):
     y_proba_are: ProbabilityForm | None = probability_form()
 
 
-class CompareColumns(TruthColumns):
+class CompareColumns(StratifiedColumns):
     candidates: list[CandidateColumns] = Field(
         min_length=2,
         max_length=MOST_CANDIDATES,

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from scorefold_schemas.assessment import AssessedRows, Assessment
+from scorefold_schemas.assessment import AssessedRows, Assessment, StratifiedRows
 from scorefold_schemas.base import (
     Count,
     Double,
@@ -116,7 +116,9 @@ class DetailOptions(CurveOptions):
     matrices: bool | None = matrices_option()
 
 
-class MetricsRequest(DetailOptions, AnswerOptions, AssessedRows, ClassOptions, ModelOutputs):
+class MetricsRequest(
+    DetailOptions, AnswerOptions, StratifiedRows, AssessedRows, ClassOptions, ModelOutputs
+):
     """`y_true` with `y_pred`, `y_score` or `y_proba`; or else a `confusion_matrix`."""
 
     model_config = ConfigDict(

@@ -30,6 +30,10 @@ class Roles(Request):
     groups: str | None = optional(
         "The column that marks rows that are not independent, such as one patient's."
     )
+    strata: str | None = optional(
+        "The column of each row's stratum. A plan's own is found, and so are its weights."
+    )
+    judge: str | None = optional("The column of a cheap second opinion on each row's class.")
     slices: Names | None = optional("Columns to break the scores down by.")
     ids: str | None = optional("The column that names each row, such as an id or its text.")
     times: str | None = optional("The column of the times at which predictions were made.")

@@ -26,6 +26,8 @@ from scorefold.workflows.models.training import train_model
 from scorefold.workflows.scoring.by_parts import answers as merged
 from scorefold.workflows.scoring.by_parts.folders import score_folder
 from scorefold.workflows.scoring.detailed import with_details
+from scorefold.workflows.scoring.label_plan import plan_labels
+from scorefold.workflows.scoring.labels_needed import count_labels
 from scorefold.workflows.scoring.metrics import score_predictions
 from scorefold.workflows.scoring.multilabel import score_label_sets
 from scorefold.workflows.scoring.regression import score_estimates
@@ -36,6 +38,7 @@ from scorefold_schemas.codes import Code
 from scorefold_schemas.compare import CompareRequest
 from scorefold_schemas.cv import CvCompareRequest, CvRequest, SplitsRequest
 from scorefold_schemas.evaluations import QueuedRun, Run, RunRequest
+from scorefold_schemas.labels import NeededRequest, PlanRequest
 from scorefold_schemas.metrics import MetricsRequest
 from scorefold_schemas.models import TrainRequest
 from scorefold_schemas.multilabel import MultilabelRequest
@@ -243,6 +246,16 @@ SCORE_MULTILABEL = declare(OnRows(
     "score_multilabel", SCORING, "/metrics/multilabel", "multilabel", MultilabelRequest,
     summary="Score predictions that are sets of labels.",
     workflow=score_label_sets, report=reports.multilabel_report,
+))
+PLAN_LABELS = declare(OnRows(
+    "plan_labels", SCORING, "/labels/plan", "plan", PlanRequest, tag="labels",
+    summary="Choose the rows whose labels tell most about a model's scores.",
+    workflow=plan_labels, job=None,
+))
+COUNT_LABELS = declare(OnRows(
+    "labels_needed", SCORING, "/labels/needed", "labels_needed", NeededRequest, tag="labels",
+    summary="How many labels it takes to know a score so closely, going by a pilot.",
+    workflow=count_labels, job=None,
 ))
 CROSS_VALIDATE = declare(OnRows(
     "cross_validate", READ, "/cv", "cv", CvRequest, tag="cross-validation",

@@ -21,6 +21,7 @@ from scorefold_schemas.base import Notice, Scores
 from scorefold_schemas.compare import CompareResponse
 from scorefold_schemas.cv import CvCompareResponse, CvResponse
 from scorefold_schemas.evaluations import Leaderboard, Run, RunComparison
+from scorefold_schemas.labels import NeededResponse, PlanResponse
 from scorefold_schemas.metrics import MetricsResponse
 from scorefold_schemas.models import Model
 from scorefold_schemas.multilabel import MultilabelResponse
@@ -186,6 +187,22 @@ class RegressionResult(Result, RegressionResponse):
 
 class MultilabelResult(Result, MultilabelResponse):
     pass
+
+
+class PlanResult(Result, PlanResponse):
+    def _rows(self) -> list[Row]:
+        return self._part("items")
+
+    def __repr__(self) -> str:
+        return f"PlanResult(n={self.n}, rows={self.rows}, strata={len(self.strata)})"
+
+    __str__ = __repr__
+
+
+class NeededResult(Result, NeededResponse):
+    def _rows(self) -> list[Row]:
+        figures = {"value", "half_width", "rows_needed", "planned_rows_needed"}
+        return [self.model_dump(include={"metric"}) | self.model_dump(include=figures)]
 
 
 class CvResult(Result, CvResponse):

@@ -14,6 +14,7 @@ from scorefold.sources import Parts, RowSource
 from scorefold.tables.columns import Columns
 from scorefold.tables.incomplete import leave_out_rows, locate
 from scorefold.tables.sampling import are_unequal
+from scorefold.tables.strata import with_strata
 from scorefold_schemas.base import Notice, Weighted
 from scorefold_schemas.doubts import Doubted
 
@@ -72,8 +73,8 @@ def complete(answer: object, request: BaseModel, columns: Columns) -> None:
 def work_on(work: Callable[[Columns], Answer], request: BaseModel, columns: Columns) -> Answer:
     """Errors get their place as sent, and the warnings of the columns join the answer's."""
     missing, abstain = getattr(request, "missing", "never"), getattr(request, "abstain", "never")
-    columns = leave_out_rows(columns, request)
     try:
+        columns = (leave_out_rows if columns.strata is None else with_strata)(columns, request)
         _settle(columns.warnings, request)
         answer = work(columns)
         # A run holds its scores' answer.

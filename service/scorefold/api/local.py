@@ -25,5 +25,7 @@ thresholds = _LOCAL.thresholds
 weak_slices = _LOCAL.weak_slices
 regression = _LOCAL.regression
 multilabel = _LOCAL.multilabel
+plan_labels = _LOCAL.plan_labels
+labels_needed = _LOCAL.labels_needed
 cv = _LOCAL.cv
 compare_cv = _LOCAL.compare_cv

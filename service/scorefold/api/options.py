@@ -110,12 +110,16 @@ class _Scoring(_Rows, _Classes, _Assessment, _Ratios, _Details, total=False):
     top_k: int | None
 
 
-class MetricsOptions(_Decisions, _Scoring, _WorstRows, _Running, _Files, total=False):
+class _Strata(TypedDict, total=False):
+    strata: Column | None
+
+
+class MetricsOptions(_Strata, _Decisions, _Scoring, _WorstRows, _Running, _Files, total=False):
     gates: Sequence[Gate] | None
     confusion_matrix: Table | None
 
 
-class CompareOptions(_Scoring, _Features, _Running, _Files, total=False):
+class CompareOptions(_Strata, _Scoring, _Features, _Running, _Files, total=False):
     metrics: Sequence[str] | None
     gates: Sequence[PairedGate] | None
     against: str | None
@@ -138,6 +142,27 @@ class WeakSlicesOptions(
 ):
     metric: str | None
     confidence: float | SearchConfidence | None
+
+
+class _AtOnce(TypedDict, total=False):
+    as_is: Sequence[str] | None
+    dataset: Mapping[str, Any] | None
+
+
+class PlanOptions(_Decisions, _AtOnce, _Files, total=False):
+    ids: Column | None
+    judge: Column | None
+    seed: int | None
+    labels: Labels | None
+    positive_label: Label | None
+
+
+class NeededOptions(
+    _Rows, _Strata, _Classes, _Decisions, _Ratios, _Answers, _AtOnce, _Files, total=False
+):
+    missing: Literal["refuse", "drop"] | None
+    confidence: float | Confidence | None
+    top_k: int | None
 
 
 class RegressionOptions(_Assessment, _WorstRows, _Running, _Files, total=False):

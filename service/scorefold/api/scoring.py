@@ -17,6 +17,8 @@ from scorefold.api.options import (
     CvOptions,
     MetricsOptions,
     MultilabelOptions,
+    NeededOptions,
+    PlanOptions,
     RegressionOptions,
     ThresholdOptions,
     WeakSlicesOptions,
@@ -191,6 +193,51 @@ class Scoring(ABC):
         """
         keywords = keywords_of(locals())
         return self._ask(operations.SCORE_MULTILABEL, results.MultilabelResult, keywords)
+
+    @documented(operations.PLAN_LABELS.request)
+    def plan_labels(
+        self,
+        y_pred: Column | None = None,
+        *,
+        n: int,
+        y_score: Column | None = None,
+        y_proba: Table | None = None,
+        data: Data | None = None,
+        **options: Unpack[PlanOptions],
+    ) -> results.PlanResult:
+        """Choose the `n` rows whose labels tell most about a model's scores.
+
+        Examples
+        --------
+        >>> plan = scorefold.plan_labels([1] * 20 + [0] * 980, n=100)
+        >>> [(each.n, each.rows) for each in plan.strata]
+        [(80, 980), (20, 20)]
+        """
+        return self._ask(operations.PLAN_LABELS, results.PlanResult, keywords_of(locals()))
+
+    @documented(operations.COUNT_LABELS.request)
+    def labels_needed(
+        self,
+        y_true: Column,
+        y_pred: Column | None = None,
+        *,
+        metric: str,
+        half_width: float,
+        y_score: Column | None = None,
+        y_proba: Table | None = None,
+        data: Data | None = None,
+        **options: Unpack[NeededOptions],
+    ) -> results.NeededResult:
+        """Say how many random labels it takes to know a score so closely, going by a pilot.
+
+        Examples
+        --------
+        >>> truth, predicted = [0, 1, 1, 0] * 25, [0, 1, 0, 0] * 25
+        >>> found = scorefold.labels_needed(truth, predicted, metric="accuracy", half_width=0.05)
+        >>> found.rows_needed
+        286
+        """
+        return self._ask(operations.COUNT_LABELS, results.NeededResult, keywords_of(locals()))
 
     @documented(operations.CROSS_VALIDATE.request)
     def cv(

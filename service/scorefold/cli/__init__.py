@@ -32,6 +32,7 @@ COMMANDS = {
         "comparing.compare",
         "Compare files or columns of predictions, stored models, or estimators (--target).",
     ),
+    "labels": ("labels.app", "Choose the rows to label, or say how many labels a score takes."),
     "cv": ("fitting.cv", "Cross-validate an estimator on a training file."),
     "train": ("fitting.train", "Train a model, and store it."),
     "predict": ("predicting.predict", "Classify a file's rows with a stored model."),

@@ -14,7 +14,7 @@ from scorefold.tables.id_features import LOOKS_LIKE_ID
 from scorefold_schemas.codes import Code
 from scorefold_schemas.weak_slices import WeakSlicesRequest
 
-_KEYS = ("groups", "ids", "slices")
+_KEYS = ("groups", "strata", "ids", "slices")
 _NUMBERS = ("y_score", "y_proba", "sample_weight")
 
 

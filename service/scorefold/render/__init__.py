@@ -5,12 +5,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from scorefold.render import comparisons, models, predictions, runs
+from scorefold.render import comparisons, labels, models, predictions, runs
 from scorefold.render.origin import Origin
 from scorefold.render.sections import Document
 from scorefold_schemas.compare import CompareResponse
 from scorefold_schemas.cv import CvCompareResponse, CvResponse
 from scorefold_schemas.evaluations import EvaluationPage, Leaderboard, Run, RunPage
+from scorefold_schemas.labels import NeededResponse, PlanResponse
 from scorefold_schemas.metrics import MetricsResponse
 from scorefold_schemas.models import Model
 from scorefold_schemas.multilabel import MultilabelResponse
@@ -28,6 +29,8 @@ _LAYOUTS: dict[type[BaseModel], Callable[[Any, Origin], Document]] = {
     CvCompareResponse: comparisons.estimators,
     CvResponse: models.cross_validation,
     Model: models.model,
+    PlanResponse: labels.plan,
+    NeededResponse: labels.needed,
     Run: runs.run,
     RunPage: runs.history,
     EvaluationPage: runs.evaluations,

@@ -52,9 +52,17 @@ def unmet(results: Sequence[GateResult | PairedGateResult] | None) -> list[str]:
         else:
             value, interval = gate.difference, bracketed(gate)
         found = f"{'undefined' if value is None else number(value, digits=4)} {interval}"
-        return f"Gate {gate.status}: {rule_of(gate)} ({found.strip()})."
+        return f"Gate {gate.status}: {rule_of(gate)} ({found.strip()}).{_more(gate)}"
 
     return [sentence(gate) for gate in results or () if gate.status != PASSED]
+
+
+def _more(gate: GateResult | PairedGateResult) -> str:
+    return f" About {gate.rows_needed:,} rows would settle it." if gate.rows_needed else ""
+
+
+def _rows_needed(gate: GateResult | PairedGateResult) -> str:
+    return f"about {gate.rows_needed:,}" if gate.rows_needed else ""
 
 
 def direction(metric: str) -> str:
@@ -70,6 +78,7 @@ def gates(results: Sequence[GateResult] | None) -> Section | None:
                 Number(gate.value),
                 Range(gate.interval),
                 "" if gate.p_adjusted is None else PValue(gate.p_adjusted),
+                _rows_needed(gate),
                 listed(gate.not_passed or (), 5),
                 listed(gate.skipped or (), 3),
             ]
@@ -77,7 +86,12 @@ def gates(results: Sequence[GateResult] | None) -> Section | None:
         for gate in results or ()
     ]
     columns: list[Column | str] = ["Status", Column("Gate", "words prose"), "Value", "Interval"]
-    columns += ["p (Holm)", Column("Slices at fault", "words"), Column("Not judged", "words")]
+    columns += [
+        "p (Holm)",
+        "Rows needed",
+        Column("Slices at fault", "words"),
+        Column("Not judged", "words"),
+    ]
     table = Table(columns, rows, complete=True)
     return Section("gates", "Gates", [table], not unmet(results)) if rows else None
 
@@ -89,7 +103,17 @@ def paired_gates(results: Sequence[PairedGateResult] | None, level: str) -> Sect
         rule = Noted(Name(rule_of(gate), 400), direction(gate.metric))
         difference = Number(gate.difference, signed=True)
         slices = listed(gate.not_passed or (), 5), listed(gate.skipped or (), 3)
-        return Row([Status(gate.status), rule, difference, Range(gate, signed=True), bar, *slices])
+        return Row(
+            [
+                Status(gate.status),
+                rule,
+                difference,
+                Range(gate, signed=True),
+                bar,
+                _rows_needed(gate),
+                *slices,
+            ]
+        )
 
     if not results:
         return None
@@ -99,7 +123,7 @@ def paired_gates(results: Sequence[PairedGateResult] | None, level: str) -> Sect
         "tell." + " Of slices, the worst is shown." * any(each.slice for each in results)
     )
     columns: list[Column | str] = ["Status", Column("Gate", "words prose")]
-    columns += [Column("Difference", "strong"), f"{level} interval", BARS]
+    columns += [Column("Difference", "strong"), f"{level} interval", BARS, "Rows needed"]
     columns += [Column("Slices at fault", "words"), Column("Not judged", "words")]
     table = Table(columns, list(map(row, results)), complete=True)
     return Section("gates", "Gates", [note, table], not unmet(results))

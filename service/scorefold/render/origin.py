@@ -18,6 +18,8 @@ _ROLES = {
     "ignore": "Ignored",
     "sample_weight": "Weights",
     "groups": "Groups",
+    "strata": "Strata",
+    "judge": "Judge",
     "slices": "Slices",
     "ids": "Ids",
 }
@@ -57,7 +59,7 @@ class Origin:
         names = [given] if isinstance(given, str) else given
         if role == "candidates":
             names = [each.get("y_pred") or each.get("y_score") or each["name"] for each in given]
-        if role != "y_proba" or not names:
+        if role != "y_proba" or not names or not labels:
             return list(map(label, names))
         arrow = "\N{RIGHTWARDS ARROW}"
         if len(names) == 1:

@@ -19,7 +19,7 @@ from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
 
 # Fields of `Columns` that are one column each, under the name that a request has for it.
-PLAIN_COLUMNS = ("sample_weight", "groups", "ids", "times", "model_version")
+PLAIN_COLUMNS = ("sample_weight", "groups", "strata", "judge", "ids", "times", "model_version")
 
 
 class ByRow(Protocol):
@@ -152,6 +152,8 @@ class Columns:
     sample_weight: Column | None
     groups: Column | None
     slices: Mapping[str, Column]
+    strata: Column | None = None
+    judge: Column | None = None
     ids: Column | None = None
     times: Column | None = None
     model_version: Column | None = None

@@ -161,7 +161,8 @@ def locate(
             continue
         steps = error.loc[len(loc) :]
         needed = next((column for column in _needed(columns) if column is found), None)
-        if may_drop and needed is not None and steps and needed.lacking()[int(steps[0])]:
+        is_gap = needed is not None and steps and needed.lacking()[int(steps[0])]
+        if may_drop and is_gap and error.code != Code.UNLABELLED_ROWS:
             remedy = Words(
                 "{remedy} Or {drop_missing} to leave such rows out.", remedy=error.remedy
             )

@@ -148,6 +148,8 @@ def columns_of(request: BaseModel) -> Columns:
         categorical=given.get("categorical") or [],
         sample_weight=_column(given.get("sample_weight")),
         groups=_column(given.get("groups")),
+        strata=_column(given.get("strata")),
+        judge=_column(given.get("judge")),
         ids=_column(given.get("ids")),
         times=_column(given.get("times")),
         slices={name: _slice(name, cells) for name, cells in (given.get("slices") or {}).items()},

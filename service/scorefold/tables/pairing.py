@@ -22,7 +22,12 @@ from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
 
 # What the rows are, whichever model is judged on them, and so must be the same on every side.
-_OF_THE_ROWS = {"truth": "truths", "sample_weight": "weights", "groups": "groups"}
+_OF_THE_ROWS = {
+    "truth": "truths",
+    "sample_weight": "weights",
+    "groups": "groups",
+    "strata": "strata",
+}
 
 
 def sort_ids(column: Column) -> tuple[pl.Series, Ints]:
@@ -78,6 +83,7 @@ def pair_by_id(sides: Mapping[str, Columns]) -> Columns:
         truth=shared["truth"],
         sample_weight=shared["sample_weight"],
         groups=shared["groups"],
+        strata=shared["strata"],
         ids=paired[-1].ids,
         outputs=replace(paired[-1].outputs, y_pred=None, y_score=None, y_proba=None),
         candidates=[replace(c.outputs, name=n) for n, c in zip(names, paired, strict=True)],

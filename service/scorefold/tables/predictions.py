@@ -63,7 +63,7 @@ ZERO_DIVISION = {"zero": 0.0, "one": 1.0, "skip": nan}
 _CELLS_A_ROW, _CELLS_A_SCORED_ROW = 3, 5
 _OUTPUT_FIELDS = tuple(ModelOutputs.model_fields)
 _NEED_ROWS = ("y_true", *_OUTPUT_FIELDS, "sample_weight", "groups", "slices", "top_k", "missing")
-_NEED_ROWS += ("abstain", "worst_rows", "ids", "ignore_labels")
+_NEED_ROWS += ("abstain", "worst_rows", "ids", "ignore_labels", "strata")
 _NO_SAMPLING = Sampling(0)
 # How often a label is predicted, in a table of which the columns hold only some rows.
 RowsOf = Counter[Label]
@@ -228,6 +228,8 @@ def read_predictions(
             probabilities=read.probabilities,
             weights=sampling.weights,
             groups=sampling.groups,
+            strata=sampling.strata,
+            design=sampling.design,
             top_k=top_k,
         )
         warnings = [*shared, *respelled(spellings), *read.warnings]

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from scorefold.compute.arrays import Bools, Floats, Ints
+from scorefold.compute.metrics.rows import Design
 from scorefold.tables.columns import Column, Columns
 from scorefold.tables.labels import read_labels
 from scorefold.tables.numbers import check_amounts, check_length
+from scorefold.tables.stratum_names import sizes_in
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class Sampling:
     counted: Bools | None = None
     weights: Floats | None = None
     groups: Ints | None = None
+    strata: Ints | None = None
+    design: Design | None = None
 
     def keep(self, column: Any) -> Any:
         return column if self.counted is None else column[self.counted]
@@ -48,6 +52,10 @@ def are_unequal(values: Column | None) -> bool:
 def read_sampling(columns: Columns, n: int) -> Sampling:
     weights = read_weights(columns.sample_weight, n, "y_true")
     sent = Sampling(n, None if weights is None or weights.all() else weights > 0)
+    if columns.strata is not None:
+        strata = read_labels("strata", columns.strata)
+        drawn = np.array([sizes_in(name)[0] for name in sorted(strata.distinct)], np.float64)
+        return Sampling(n, weights=weights, strata=strata.sorted_codes(), design=Design(drawn))
     groups = None
     if columns.groups is not None:
         check_length(("groups",), columns.groups, n, "y_true")

@@ -1,6 +1,5 @@
 """The strata of a sample: whether its weights fit them, and whether any of its rows were lost."""
 
-import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,34 +7,25 @@ import numpy as np
 from scorefold.compute.arrays import Bools, Floats, Ints
 from scorefold.errors import InvalidInputError, invalid
 from scorefold.notices import Worded
-from scorefold.tables.columns import Column, Columns, Strata
+from scorefold.tables.columns import Column, Columns
 from scorefold.tables.incomplete import leave_out_rows, rows_left_out
 from scorefold.tables.labels import Label, read_labels
 from scorefold.tables.lists import ListColumn
 from scorefold.tables.numbers import check_length, refuse_where
+from scorefold.tables.stratum_names import is_planned, sizes_in, stratum_name
 from scorefold.wording import Words, show, show_some
 from scorefold_schemas.codes import Code
 
-# What a plan calls the columns that go with its rows.
-PLAN_COLUMNS = {"strata": "stratum", "sample_weight": "sample_weight"}
-# No spreadsheet takes such a name for a date or a formula.
-_NAME = re.compile(r"s\d{1,9}-([1-9]\d{0,11})of([1-9]\d{0,14})-n(\d{1,12})", re.ASCII)
 _WEIGHTS = ("sample_weight",)
 _AS_PLANNED = "Give each row its stratum's rows over those drawn from it, as the plan has it."
 
 
-def stratum_name(index: int, drawn: int, size: int, n: int) -> str:
-    """It holds what it takes to notice that a row, or a whole stratum, has been deleted."""
-    return f"s{index + 1:02}-{drawn}of{size}-n{n}"
-
-
-def is_planned(name: object) -> bool:
-    return isinstance(name, str) and _NAME.fullmatch(name) is not None
-
-
 @dataclass(frozen=True)
 class _Sample:
-    """Each row's stratum; by stratum its name, rows `drawn` and size; and all that were drawn."""
+    """Each row's stratum; by stratum its name, rows `drawn` and size; and all that were drawn.
+
+    `n` is 0 for rows that were checked before, and may since have become fewer.
+    """
 
     codes: Ints
     names: list[Label]
@@ -64,12 +54,11 @@ def _rounding(weights: Floats) -> Floats:
 
 
 def _read(strata: Column, given: Column) -> _Sample:
-    check_length(("strata",), strata, len(given), "sample_weight")
     column, weights = read_labels("strata", strata), given.numbers(_WEIGHTS)
     refuse_where(
         (weights < 1) | (weights > 1e15), weights, _WEIGHTS, Code.INVALID_STRATA, _AS_PLANNED
     )
-    codes, names = column.codes.astype(np.intp), column.distinct
+    codes, names = column.sorted_codes(), sorted(column.distinct)
     first = np.unique(codes, return_index=True)[1]
     own = weights[first]
     if (differs := np.abs(weights - own[codes]) > 1e-6 * weights).any():
@@ -78,8 +67,8 @@ def _read(strata: Column, given: Column) -> _Sample:
         cause = f"is {weights[row]:.10g}, but another row of the stratum {name} has {other:.10g}."
         raise invalid(Code.INVALID_STRATA, (*_WEIGHTS, row), cause, _AS_PLANNED)
     sent = np.bincount(codes).astype(np.float64)
-    if not all(map(is_planned, names)):
-        drawn = np.array(strata.as_counted(names), np.float64)
+    if not all(map(sizes_in, names)):
+        drawn = sent
         sample = _Sample(codes, names, drawn, drawn * own, int(drawn.sum()))
         is_whole = np.abs(sample.sizes - sample.sizes.round()) <= drawn * _rounding(own)
         cause = "whose {drawn} weights add up to {size}, which is no number of rows"
@@ -87,10 +76,14 @@ def _read(strata: Column, given: Column) -> _Sample:
         cause = "which has only this row for {size}, and so no variance"
         sample.refuse((drawn == 1) & (own > 1), cause, "Merge it with a stratum that is like it.")
         return sample
-    drawn, sizes, plans = np.array([_NAME.findall(str(name))[0] for name in names], np.float64).T
+    drawn, sizes, plans = np.array(list(map(sizes_in, names)), np.float64).T
     sample = _Sample(codes, names, drawn, sizes, int(plans[0]))
     once = "Give the rows of one plan, each once."
-    sample.refuse((plans != plans[0]) | (drawn.cumsum() > plans), "which is of another plan", once)
+    sample.refuse(
+        (plans != plans[0]) | ((drawn.cumsum() > plans) & (plans > 0)),
+        "which is of another plan",
+        once,
+    )
     sample.refuse(sent > drawn, "which has {sent} rows here, though {drawn} were drawn", once)
     misfits = (np.abs(own - sizes / drawn) > _rounding(own)) | (sizes < drawn)
     sample.refuse(
@@ -103,7 +96,8 @@ def with_strata(columns: Columns, request: object) -> Columns:
     """As `leave_out_rows`, for a stratified sample.
 
     The others of its stratum stand in for a row without a label. A row that is ignored had its
-    label, and is merely outside of what is scored, as if of another slice.
+    label, and is merely outside of what is scored, as if of another slice. The strata get names
+    that say how many rows were labelled, so that any subset, stored or paired, keeps its design.
     """
     assert columns.strata is not None
     if columns.sample_weight is None:
@@ -111,11 +105,13 @@ def with_strata(columns: Columns, request: object) -> Columns:
     if columns.groups is not None:
         cause = Words("cannot go with {strata}, whose rows were drawn one by one.")
         raise invalid(Code.CONFLICTING_FIELDS, ("groups",), cause, "Leave it out.")
-    if not columns.truth or len({len(each) for each in columns.by_location().values()}) > 1:
-        if columns.truth:
-            check_length(("strata",), columns.strata, len(columns.truth), "y_true")
+    if not columns.truth:
         return columns
+    for loc, column in columns.by_location().items():
+        check_length(loc, column, len(columns.truth), "y_true")
     sample = _read(columns.strata, columns.sample_weight)
+    if not sample.n:
+        return leave_out_rows(columns, request)
     gaps, ignored, _ = rows_left_out(columns, request)
     labelled = np.bincount(sample.codes, ~gaps)
     if getattr(request, "missing", None) != "drop":
@@ -127,12 +123,14 @@ def with_strata(columns: Columns, request: object) -> Columns:
         raise InvalidInputError(Code.UNLABELLED_ROWS, cause, remedy, ("strata",))
     kept, codes = leave_out_rows(columns, request), sample.codes[~gaps & ~ignored]
     # The rows of a joined table that were never drawn are not meant to have a partner.
-    told = (Code.ROWS_DROPPED, Code.UNMATCHED_ROWS)
+    told = [Code.ROWS_DROPPED, *[Code.UNMATCHED_ROWS] * is_planned(sample.names[0])]
     warnings = [w for w in kept.warnings if w.code not in told or isinstance(w, Worded)]
     if lost := sample.n - int(labelled.sum()):
         warnings.append(_dropped(sample, labelled, lost))
-    weights = ListColumn((sample.sizes / labelled)[codes].tolist())
-    return replace(kept, sample_weight=weights, design=Strata(codes, labelled), warnings=warnings)
+    sizes = sample.sizes.round()
+    names = list(map(stratum_name, range(len(sizes)), labelled.astype(int), sizes.astype(int)))
+    weights, strata = (ListColumn(np.array(v)[codes].tolist()) for v in (sizes / labelled, names))
+    return replace(kept, sample_weight=weights, strata=strata, warnings=warnings)
 
 
 def _refuse_lost(sample: _Sample, truth: Column) -> None:

@@ -46,6 +46,7 @@ from scorefold.tables.class_names import classes_in
 from scorefold.tables.externals import OUTPUTS
 from scorefold.tables.files.cells import Array
 from scorefold.tables.files.readings import marked_classes
+from scorefold.tables.stratum_names import PLAN_COLUMNS, is_planned
 from scorefold.wording import show_some
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
@@ -158,6 +159,7 @@ class Call:
             self.table.line_up(X, "X")
         table = X if data is None and not is_opaque else data
         self._data = {} if table is None else columns_of(table, self._title, self._unnamed)
+        rows = self._of_a_plan(rows, known) | rows
         self._gather(rows, externals, None if is_opaque else X, names, has_features=not is_opaque)
         if not sends_features:
             self.table.drop(
@@ -204,6 +206,14 @@ class Call:
         if not is_table(self._own_table):
             return self._own_table
         return select(self._own_table, [self._origins[name] for name in self.features])
+
+    def _of_a_plan(self, rows: dict[str, Any], known: set[str]) -> dict[str, str]:
+        """As in a file, the strata and weights of a plan of labels need not be named."""
+        if "y_true" not in rows or not set(PLAN_COLUMNS.values()) <= self._data.keys():
+            return {}
+        name = PLAN_COLUMNS["strata"]
+        is_plan = any(map(is_planned, to_arrow(self._data[name], name)[:1].to_pylist()))
+        return {role: each for role, each in PLAN_COLUMNS.items() if is_plan and role in known}
 
     def _gather(
         self,

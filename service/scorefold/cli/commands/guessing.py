@@ -39,6 +39,7 @@ def guess_flags(source: Source, given: Flags) -> dict[str, Any]:
     aside = [
         given.get("sample_weight"),
         given.get("groups"),
+        given.get("strata"),
         given.get("ids"),
         *given.get("slices", ()),
         *given.get("features", ()),

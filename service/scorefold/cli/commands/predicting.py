@@ -1,7 +1,6 @@
 """`predict`."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,15 +15,15 @@ from scorefold.cli.commands.running import remote
 from scorefold.cli.views.page import Page
 from scorefold.cli.views.streams import print_json
 from scorefold.context import Context
-from scorefold.deferred import pa, pc
-from scorefold.errors import InvalidInputError, no_effect
+from scorefold.deferred import pa
+from scorefold.errors import no_effect
 from scorefold.flat.options import unflatten
 from scorefold.operations import PREDICT
 from scorefold.render.sections import Cell, Name, Number
 from scorefold.tables.columns import Columns
-from scorefold.tables.files.cells import Array, Cells
+from scorefold.tables.files.cells import Array
 from scorefold.tables.files.columns import FileColumn
-from scorefold.tables.files.readings import as_key
+from scorefold.tables.files.readings import as_distinct
 from scorefold.tables.files.writing import PIECES
 from scorefold.wording import show
 from scorefold.workflows.models.prediction_columns import label_array, output_names, refuse_clashes
@@ -68,7 +67,7 @@ def predict(
     ) -> PredictResponse:
         for name, each in rows.kept.items():
             assert isinstance(each, FileColumn)
-            kept[name] = (replace(each, reading=_as_distinct) if form == "parquet" else each).values
+            kept[name] = (replace(each, reading=as_distinct) if form == "parquet" else each).values
         if (server := remote(project)) is None:
             return PREDICT.workflow(request, rows, context)
         with server:
@@ -95,15 +94,6 @@ def predict(
         else:
             page.line(f"Wrote {out}.")
         page.warnings(answer.warnings)
-
-
-def _as_distinct(cells: Cells) -> Array:
-    """Typed, unless that would make one value of two ids, such as 1.1 and 1.10."""
-    keys = as_key(cells)
-    with suppress(InvalidInputError):
-        if keys is cells.values or pc.count_distinct(keys) == pc.count_distinct(cells.values):
-            return cells.values
-    return keys
 
 
 def _tabulate(answer: PredictResponse, kept: Arrays) -> Arrays:

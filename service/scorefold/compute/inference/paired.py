@@ -84,7 +84,7 @@ def compare_sides(
             found[metric.name] = exact
         elif all(np.array_equal(getattr(a, name), getattr(b, name)) for name in columns):
             found[metric.name] = Difference(0.0, 0.0, 0.0, METHOD, 1.0)
-        elif samples[0].can_resample:
+        elif samples[0].can_resample and (a.design is None or metric.gaps is None):
             resampled[metric.component].append(metric)
 
     if by_design:

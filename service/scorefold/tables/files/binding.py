@@ -21,12 +21,13 @@ from scorefold.tables.files.columns import FileColumn, FileMatrix, ListsColumn
 from scorefold.tables.files.features import FileFeatures
 from scorefold.tables.files.join import Join, pair_rows
 from scorefold.tables.files.source import Source, all_or_refuse
+from scorefold.tables.stratum_names import PLAN_COLUMNS, is_planned
 from scorefold.wording import Location, Words, show
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
 from scorefold_schemas.multilabel import MultilabelRequest
 from scorefold_schemas.regression import RegressionRequest
-from scorefold_schemas.roles import Roles
+from scorefold_schemas.roles import Roles, roles_taken
 
 Request = TypeVar("Request", bound=BaseModel)
 
@@ -35,7 +36,7 @@ _ONE_COLUMN = (*_TRUTH, "y_pred", "y_score", *PLAIN_COLUMNS)
 _SEVERAL = ("y_proba", "slices", "features", "records", "ignore", "keep")
 _READINGS = {
     **dict.fromkeys(("y_score", "y_proba", "sample_weight"), readings.as_numbers),
-    **dict.fromkeys(("groups", "slices", "ids", "model_version"), readings.as_key),
+    **dict.fromkeys(("groups", "strata", "slices", "ids", "model_version"), readings.as_key),
     "keep": readings.as_written,
 }
 
@@ -100,6 +101,7 @@ class Binding:
             self._tables = list(zip((source, join.other), pairs.rows, strict=True))
             self._warnings += [*join.other.warnings, *pairs.warnings]
             self._keys = set(pairs.keys)
+        self._roles = roles = self._with_plan(type(request), roles)
         self._bound = {
             (*place, role): self._bind(place, role, w)
             for place, role, w in _named(roles, self._externals)
@@ -116,6 +118,23 @@ class Binding:
             self._align_labels()
             self._name_marks(getattr(request, "labels", None))
         self._doubt_truth_as_output()
+
+    def _with_plan(self, request: type[BaseModel], roles: Roles) -> Roles:
+        """The rows of a plan of labels, scored as if they were random, would give wrong scores."""
+        if (
+            roles.y_true is None
+            or roles.strata is not None
+            or "dataset" not in request.model_fields
+        ):
+            return roles
+        name, taken = PLAN_COLUMNS["strata"], roles_taken(request)
+        for table, _ in self._tables:
+            if set(PLAN_COLUMNS.values()) <= set(table.names) and table.usable([name])[0]:
+                first = table.values(name, readings.as_written)[:1].to_pylist()
+                if any(map(is_planned, first)):
+                    own = {role: each for role, each in PLAN_COLUMNS.items() if role in taken}
+                    return roles.model_copy(update=own | roles.only(*own).given())
+        return roles
 
     def _doubt_truth_as_output(self) -> None:
         if (true := self._true) is None:
@@ -299,6 +318,8 @@ class Binding:
             categorical=[*categorical, *(name for name in declared if name in names)],
             sample_weight=self._one("sample_weight"),
             groups=self._one("groups"),
+            strata=self._one("strata"),
+            judge=self._one("judge"),
             ids=self._one("ids"),
             times=self._one("times"),
             model_version=self._one("model_version"),

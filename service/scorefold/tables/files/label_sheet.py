@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
 
 import numpy as np
 
-from scorefold.deferred import pa, pc
-from scorefold.errors import InvalidInputError, invalid
+from scorefold.deferred import pa
+from scorefold.errors import invalid
 from scorefold.tables.columns import Columns
-from scorefold.tables.files.cells import Array, Cells
+from scorefold.tables.files.cells import Array
 from scorefold.tables.files.columns import FileColumn, FileMatrix
 from scorefold.tables.files.features import FileFeatures
-from scorefold.tables.files.readings import as_key
+from scorefold.tables.files.readings import as_distinct
 from scorefold.tables.files.source import plain_name
 from scorefold.tables.files.writing import csv_pieces, parquet_pieces
-from scorefold.tables.strata import PLAN_COLUMNS
+from scorefold.tables.stratum_names import PLAN_COLUMNS
 from scorefold.wording import show
 from scorefold_schemas.codes import Code
 from scorefold_schemas.labels import PlanResponse
@@ -33,15 +32,6 @@ _LETTERS = "bcdfghjkmnpqrstvwxz"
 class Files(NamedTuple):
     sheet: bytes
     plan: bytes
-
-
-def as_distinct(cells: Cells) -> Array:
-    """Typed, unless that would make one value of two ids, such as 1.1 and 1.10."""
-    keys = as_key(cells)
-    with suppress(InvalidInputError):
-        if keys is cells.values or pc.count_distinct(keys) == pc.count_distinct(cells.values):
-            return cells.values
-    return keys
 
 
 def name_in_plan(name: str) -> str:

@@ -102,6 +102,15 @@ def as_key(cells: Cells) -> Array:
     return written
 
 
+def as_distinct(cells: Cells) -> Array:
+    """Typed, unless that would make one value of two ids, such as 1.1 and 1.10."""
+    keys = as_key(cells)
+    with suppress(InvalidInputError):
+        if keys is cells.values or pc.count_distinct(keys) == pc.count_distinct(cells.values):
+            return cells.values
+    return keys
+
+
 def _are_whole(values: Array) -> bool:
     if kind_of(values) == "integer":
         return True

@@ -56,7 +56,13 @@ def read_pair(columns: Columns) -> tuple[Column, Column]:
 
 def wants_assessment(request: AssessedRows, columns: Columns) -> bool:
     """Whether an `Assessor` would have anything to check or to add."""
-    asked = (request.confidence, columns.groups, request.cross_slices, request.gates)
+    asked = (
+        request.confidence,
+        columns.groups,
+        columns.strata,
+        request.cross_slices,
+        request.gates,
+    )
     return bool(columns.slices) or any(each is not None for each in asked)
 
 
@@ -86,7 +92,7 @@ class Assessor(Generic[R]):
         self._scopes: Scopes = RowScopes(rows, self.slicings, score_subsets)
         self._judge = Gates(self._gates, rows, labels, self.slicings, list(self.whole.scores))
         self._confidence, self._for_gates = None, Confidence()
-        if wants_intervals(request):
+        if wants_intervals(request) or columns.strata is not None:
             self._confidence = self._for_gates = resolve_confidence(request.confidence, limits)
         elif columns.groups is not None and not wants_tests(request):
             raise no_effect(

@@ -11,6 +11,7 @@ from scorefold.compute.inference.standings import best_of
 from scorefold.compute.metrics.evidence import Evidence
 from scorefold.compute.metrics.metric import Metric
 from scorefold.compute.metrics.rows import Predictions
+from scorefold.compute.metrics.table import METRICS
 from scorefold.context import Context
 from scorefold.errors import InvalidInputError, no_effect
 from scorefold.limits import Limits
@@ -214,7 +215,10 @@ def _test_warnings(
     )
     found = {m.name: [p[m.name] for p in differences.values() if m.name in p] for m in metrics}
     for name in (name for name, pairs in found.items() if any(p.test is None for p in pairs)):
-        message = f"A pair was not tested on {name}: it is undefined, or its spread is unknown."
+        why = "it is undefined, or its spread is unknown"
+        if rows[0].design is not None and METRICS[name].gaps is not None:
+            why = "no test of the size of a gap holds its level in a stratified sample"
+        message = f"A pair was not tested on {name}: {why}."
         warnings.append(Notice(code=Code.NO_TEST, message=message, metric=name))
     for name, pairs in found.items():
         if undefined := max((pair.undefined for pair in pairs), default=0):
@@ -223,7 +227,7 @@ def _test_warnings(
                 f"{confidence.resamples:,} resamples. Its test covers the rest."
             )
             warnings.append(Notice(code=Code.UNDEFINED_RESAMPLES, message=message, metric=name))
-    for metric in (metric for metric in metrics if metric.gaps is not None):
+    for metric in (metric for metric in metrics if metric.gaps and rows[0].design is None):
         message = (
             f"{metric.name} is the size of a gap, whose spread a bootstrap gauges poorly. Its test "
             "can raise false alarms somewhat more often than its level says."

@@ -113,6 +113,9 @@ def sample_caveats(given: Rows | Sample) -> list[Notice]:
     sample = as_sample(given)
     rows = sample.like
     enough = _ENOUGH_ESTIMATES if rows.task is Task.REGRESSION else _ENOUGH_UNITS
+    if isinstance(rows, Predictions) and rows.design is not None:
+        # Its intervals allow for what few rows may lack.
+        return []
     if not sample.can_resample:
         message = "All rows are in one group, which allows no interval and no test."
     elif rows.groups is not None and (size := sample.sizes.effective()) < _ENOUGH_GROUPS:

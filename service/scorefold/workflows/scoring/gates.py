@@ -15,6 +15,7 @@ from scorefold.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSE
 from scorefold.compute.inference.results import Bounds, holm
 from scorefold.compute.inference.samples import Sample
 from scorefold.compute.inference.shortfalls import p_beyond
+from scorefold.compute.labelling.needed import reach_past, rows_at, times_needed
 from scorefold.compute.metrics.evidence import gather
 from scorefold.compute.metrics.rows import PredictedSets, Predictions, Rows
 from scorefold.compute.metrics.table import applicable, is_of_one_class
@@ -137,6 +138,21 @@ class _Trial:
             for verdict, status, p in zip(verdicts, statuses, adjusted, strict=True)
         ]
 
+    def _rows_needed(self, verdicts: list[_Verdict], subsets: Sequence[Subset]) -> int | None:
+        """Of all slices together, for the one whose interval reaches furthest past a bound."""
+        wanted, reaches = self.wanted, {}
+        for index, each in enumerate(verdicts):
+            if each.status == INCONCLUSIVE:
+                if each.bounds is None:
+                    return None
+                reaches[index] = each.bounds, reach_past(each.score, wanted.least, wanted.most)
+        furthest = list(reaches)[np.argmax([reach(b.low, b.high) for b, reach in reaches.values()])]
+        sample = self.sample_of(furthest)
+        times = times_needed(sample, wanted.metric, self.confidence, *reaches[furthest])
+        # Rows that label scores skip are rows all the same.
+        n = sum(each.n for each in subsets) * sample.sizes.count() / max(subsets[furthest].n, 1)
+        return rows_at(sample.like, round(n), times)
+
     def result(self, values: Sequence[Any], subsets: Sequence[Subset]) -> GateResult:
         gate, pairs = self.gate, enumerate(zip(values, subsets, strict=True))
         verdicts = [self._verdict(index, *pair) for index, pair in pairs]
@@ -158,6 +174,9 @@ class _Trial:
             p_adjusted=or_null(worst.p_adjusted),
             # With every slice left out, nothing has been shown to pass.
             status=worst.status or INCONCLUSIVE,
+            rows_needed=self._rows_needed(verdicts, subsets)
+            if worst.status == INCONCLUSIVE
+            else None,
             not_passed=at_fault if is_sliced else None,
             skipped=[each.value for each in verdicts if each.status is None] if may_skip else None,
         )

@@ -10,7 +10,7 @@ from scorefold.errors import invalid
 from scorefold.tables.columns import Columns
 from scorefold.tables.numbers import check_length
 from scorefold.tables.pairing import sort_ids
-from scorefold.tables.strata import stratum_name
+from scorefold.tables.stratum_names import stratum_name
 from scorefold.tables.unlabelled import Unlabelled, read_judge, read_unlabelled
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code

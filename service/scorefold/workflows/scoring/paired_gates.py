@@ -13,6 +13,7 @@ from scorefold.compute.inference.bootstrap import steps_a_resample
 from scorefold.compute.inference.paired import Side, compare_sides, resampled_rows
 from scorefold.compute.inference.requirements import INCONCLUSIVE, PASSED, judge_no_worse
 from scorefold.compute.inference.results import Difference
+from scorefold.compute.labelling.needed import reach_past, rows_at, times_to_tell_apart
 from scorefold.compute.metrics.metric import Metric
 from scorefold.compute.metrics.rows import Predictions
 from scorefold.errors import invalid
@@ -140,9 +141,7 @@ def judge_duels(
         if duel.is_whole:
             yield contest.test(duel.candidate, duel.against, [metric])[metric.name]
             return
-        views = [contest.sides[place].rows for place in (duel.candidate, duel.against)]
-        if duel.label is not None:
-            views = [rows.against_the_rest(duel.label) for rows in views]
+        views = _views(duel, contest)
         skipped = _skipped(duel, views[0], classes, scopes)
         for rows, skip in zip(scopes, skipped, strict=True):
             if skip:
@@ -154,8 +153,37 @@ def judge_duels(
     results = []
     for duel in duels:
         values = [None] if duel.gate.slice is None else slicings[duel.gate.slice].values
-        results.append(_result(duel, list(zip(values, differences(duel), strict=True))))
+        found = list(differences(duel))
+        results.append(result := _result(duel, list(zip(values, found, strict=True))))
+        if result.status == INCONCLUSIVE:
+            result.rows_needed = _rows_needed(duel, contest, members(duel.gate.slice), found)
     return results
+
+
+def _views(duel: Duel, contest: Contest) -> list[Predictions]:
+    views = [contest.sides[place].rows for place in (duel.candidate, duel.against)]
+    return views if duel.label is None else [rows.against_the_rest(duel.label) for rows in views]
+
+
+def _rows_needed(
+    duel: Duel, contest: Contest, scopes: list[Ints], found: list[Difference | None]
+) -> int | None:
+    """The first slice to fail settles a gate, and else the last one to pass."""
+    metric, margin = duel.metric, duel.gate.margin or 0.0
+    bound = -margin if metric.higher_is_better else margin
+    tested = {index: each for index, each in enumerate(found) if each is not None}
+    reaches = {i: reach_past(d.value, bound, bound)(d.low, d.high) for i, d in tested.items()}
+    if failing := [i for i, d in tested.items() if metric.goodness(d.value - bound) < 0]:
+        index = min(failing, key=lambda i: inf if isnan(reaches[i]) else reaches[i])
+    elif tested:
+        index = list(tested)[np.argmax(list(reaches.values()))]
+    else:
+        return None
+    a, b = whole = _views(duel, contest)
+    if duel.gate.slice is not None:
+        a, b = (rows.take(scopes[index]) for rows in whole)
+    times = times_to_tell_apart(a, b, metric, contest.confidence, tested[index], bound)
+    return rows_at(a, len(whole[0]), times)
 
 
 def _skipped(duel: Duel, rows: Predictions, classes: Classes, scopes: list[Ints]) -> list[bool]:

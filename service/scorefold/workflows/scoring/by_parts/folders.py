@@ -16,6 +16,7 @@ from scorefold.tables.files.binding import Binding, column_names
 from scorefold.tables.files.folder import Folder
 from scorefold.tables.files.formats.plain import is_list
 from scorefold.tables.incomplete import rows_dropped
+from scorefold.tables.stratum_names import PLAN_COLUMNS
 from scorefold.wording import Location, Words, show
 from scorefold.workflows.scoring.by_parts.passes import Passes
 from scorefold.workflows.scoring.by_parts.survey import Question
@@ -79,6 +80,11 @@ def score_folder(
 def _obstacles(request: Request, parts: Parts) -> Iterator[tuple[Location, str]]:
     """What the request asks for that does not merge, and why."""
     numeric, whole = ["y_score", "y_proba", "sample_weight"], parts.folder.whole
+    may_be_plan = (
+        set(PLAN_COLUMNS.values()) <= set(whole.schema.names) and len(whole) <= ROWS_A_TASK
+    )
+    if parts.roles.strata is not None or may_be_plan:
+        yield ("strata",), "a stratum's rows are checked together"
     if isinstance(request, RegressionRequest):
         numeric += ["y_true", "y_pred"]
     for role in numeric:
