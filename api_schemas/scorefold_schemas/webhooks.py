@@ -13,7 +13,7 @@ from scorefold_schemas.paging import PageQuery
 class WebhookRequest(Request):
     model_config = ConfigDict(
         json_schema_extra={
-            "examples": [{"url": "http://127.0.0.1:9000/events", "events": ["run.failed"]}]
+            "examples": [{"url": "https://ci.example.com/hooks", "events": ["run.failed"]}]
         }
     )
 

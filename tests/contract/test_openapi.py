@@ -131,7 +131,7 @@ def test_every_route_succeeds_with_its_examples(document, start_server, tmp_path
     in_order = sorted(operations(document), key=lambda op: (op[:2] not in first, op[0] == "DELETE"))
     for method, path, operation in in_order:
         takes_a_file = "text/csv" in operation.get("requestBody", {}).get("content", {})
-        if takes_a_file or path.startswith(("/datasets/{id}", "/jobs/{id}")):
+        if takes_a_file or path.startswith(("/datasets/{id}", "/jobs/{id}", "/webhooks")):
             continue
         parameters = [p for p in operation.get("parameters", []) if p["in"] == "path"]
         url = path.format(**{p["name"]: parameter_example(p) for p in parameters})

@@ -12,6 +12,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 
 from tests.fixtures.record_links import FOLDER
 from tests.postgres import Postgres
+from tests.receiver import Receiver
 from tests.server import Server
 
 # So that no case takes long.
@@ -23,6 +24,7 @@ LIMITS = {
     "max_job_work": 200_000_000,
     "max_file_bytes": 2**24,
     "max_queued_jobs": 100_000,
+    "max_webhooks": 100_000,
 }
 
 
@@ -68,9 +70,12 @@ def main():
         set_hypothesis_home_dir(folder / "hypothesis")
         settings = {"api_keys": secrets.token_hex(16), **LIMITS}
         settings["link_prefixes"] = f"default={FOLDER}/may"
+        receiver = stack.enter_context(Receiver())
+        settings["webhook_prefixes"] = f"default={receiver.url}"
         if arguments.postgres:
             settings["database_url"] = stack.enter_context(Postgres()).new_database()
         server = Server(folder, **settings)
+        server.receiver_url = receiver.url
         stack.callback(server.stop)
         return fuzz(server, arguments)
 

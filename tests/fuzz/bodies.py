@@ -242,6 +242,12 @@ class Filler:
             tail = self.rng.choice(("", "", "", "/", "/..", "-old", f"/{body['url']}"))
             body["url"] = f"{self.rng.choice(('', 'file://'))}{FOLDER}/may{tail}"
 
+    def webhook(self, body):
+        """The server lists no other prefix than its receiver, and so calls nothing else."""
+        if self._chance(0.7):
+            tail = self.rng.choice(("", "/", "/a?b=c", "/..", f"/{body['url']}"))
+            body["url"] = self.store.receiver_url + tail
+
     def alias(self, body):
         body["version"] = 1
 
@@ -301,6 +307,7 @@ _FILLS = {
     "BatchPredictRequest": Filler.batch_prediction,
     "ModelDocument": Filler.document,
     "LinkRequest": Filler.link,
+    "WebhookRequest": Filler.webhook,
     "AliasRequest": Filler.alias,
     "MonitorRequest": Filler.monitor,
     "PredictionBatch": Filler.prediction_batch,

@@ -77,7 +77,7 @@ def _drop_refused(request, problem):
 class Run:
     def __init__(self, server, examples, tables, seed):
         self.server, self.examples, self.tables, self.seed = server, examples, tables, seed
-        self.store = Store(server.client)
+        self.store = Store(server.client, server.receiver_url)
         self.statuses = defaultdict(Counter)
         # By request id: what went wrong, and the request.
         self.faults = {}

@@ -18,8 +18,8 @@ SLOW = {**TABLE, "estimator": {"algorithm": "random_forest"}, "cv": {"repeats": 
 class Store:
     """`models`, `datasets` and `jobs` hold answers, and grow as requests succeed."""
 
-    def __init__(self, client):
-        self.client = client
+    def __init__(self, client, receiver_url):
+        self.client, self.receiver_url, self.webhooks = client, receiver_url, []
         self.metrics = [metric["name"] for metric in client.get("/metrics").json()["items"]]
         self.models = [post(client, "/models", {**TABLE, "name": NAME}, 201)]
         self.set_alias()
@@ -99,6 +99,9 @@ class Store:
     def path_parameters(self, rng, operation):
         """Values that hit. A DELETE gets something of its own to delete."""
         deleting = operation.method.upper() == "DELETE"
+        if operation.path.startswith("/webhooks/"):
+            body = {"url": self.receiver_url, "events": ["alert.opened"]}
+            return {"id": post(self.client, "/webhooks", body, 201)["id"]}
         if "/evaluations/" in operation.path:
             name = self.new_evaluation(f"e{rng.random()}") if deleting else NAME
             return {"name": name} | ({"version": "2"} if "{version}" in operation.path else {})

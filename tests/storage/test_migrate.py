@@ -64,9 +64,11 @@ def is_empty(context):
 def test_everything_is_copied_once(migrate, source, target):
     first = migrate()
     assert first["rows"].keys() == metadata.tables.keys()
-    empty = {name for name, count in first["rows"].items() if not count}
-    # The tests of released monitors move those.
-    assert empty == {"loose_files", *(name for name in metadata.tables if "monitor" in name)}
+    # The later tables are moved in the tests of their features.
+    assert {name for name, count in first["rows"].items() if count} == {
+        *("model_names", "models", "aliases", "idempotency_keys", "datasets"),
+        *("jobs", "job_documents", "api_keys", "audit"),
+    }
     assert (first["rows_copied"], first["files_copied"]) == (True, 2)
     assert migrate() == first | {"rows_copied": False, "files_copied": 0}
     add_model(target.models)

@@ -23,6 +23,7 @@ SCORING = [
 READING = [
     "GET /telemetry",
     "GET /audit",
+    *(f"GET /webhooks{ending}" for ending in ("", "/{id}", "/{id}/failures")),
     *(f"POST {path}{form}" for path in ("/cv", "/cv/compare") for form in WITH_REPORTS),
     *(f"POST /cv/splits{form}" for form in PLAIN),
     "GET /models",
@@ -81,6 +82,8 @@ CHANGING = [
     "POST /jobs/metrics/multilabel",
     "POST /jobs/predict",
     "DELETE /jobs/{id}",
+    "POST /webhooks",
+    "DELETE /webhooks/{id}",
 ]
 
 

@@ -14,6 +14,7 @@ from scorefold.storage.keys import KeyStore
 from tests.contract.calls import post, problem
 from tests.contract.file_samples import upload
 from tests.contract.samples import TINY
+from tests.receiver import Receiver
 from tests.server import Server
 
 pytestmark = pytest.mark.slow
@@ -37,6 +38,7 @@ ON_ROWS = {
 }
 # These take no stored thing: a file, or a whole document.
 SELF_CONTAINED = {"preview_file", "create_dataset", "import_model", "link_dataset", "run_from_file"}
+SELF_CONTAINED.add("create_webhook")
 for _op in filter(lambda each: isinstance(each, OnRows), OPERATIONS.values()):
     for _form, _name in [*_op.routes.items(), *[("", _op.job_name)] * bool(_op.job)]:
         if "/file" in _form:
@@ -61,13 +63,15 @@ def service(request, tmp_path_factory):
     context = Context(Settings(data_dir=folder / "data", **url))
     keys = KeyStore(context.database, COMMAND)
     made = {name: keys.create(f"{name}-ci", name, "write") for name in ("red", "blue")}
-    server = Server(folder, api_keys="from-the-settings", **url)
+    receiver = Receiver()
+    prefixes = f"red={receiver.url}"
+    server = Server(folder, api_keys="from-the-settings", webhook_prefixes=prefixes, **url)
 
     def client(key):
         headers = {"Authorization": f"Bearer {made.get(key, key)}"}
         return httpx.Client(base_url=server.url, headers=headers, timeout=120, trust_env=False)
 
-    with client("red") as server.red, client("blue") as server.blue:
+    with receiver as server.receiver, client("red") as server.red, client("blue") as server.blue:
         server.keys = keys
         yield server
     server.stop()
@@ -91,7 +95,9 @@ def reds(service):
     for version in ("v1", "v2"):
         run = {"dataset": {"id": dataset, **PAIR}, "version": version}
         post(red, "/evaluations/secret/runs", run, 201)
-    return {"dataset": dataset, "job": job["id"], "model": red.get("/models/secret").json()["id"]}
+    webhook = post(red, "/webhooks", {"url": service.receiver.url, "events": ["run.failed"]}, 201)
+    model = red.get("/models/secret").json()
+    return {"dataset": dataset, "job": job["id"], "model": model["id"], "webhook": webhook["id"]}
 
 
 def requests_for(name, path, reds, own_dataset):
@@ -122,7 +128,7 @@ def requests_for(name, path, reds, own_dataset):
         for ref in ("secret", "secret:1", "secret@live", reds["model"]):
             yield path.format(ref=ref), None
     elif "{" in path:
-        stored = reds["job" if path.startswith("/jobs") else "dataset"]
+        stored = reds.get(path.split("/")[1].removesuffix("s"))
         yield path.format(name="secret", alias="live", version="v1", id=stored), BODIES.get(name)
 
 
