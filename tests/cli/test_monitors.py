@@ -132,7 +132,7 @@ def test_errors_are_in_the_commands_terms(monitors, tmp_path):
         "predictions m bare.csv": "--ids: is needed",
         "predictions m p.csv --record x": '--record: is "x"',
         "predictions m p.csv --model-version-column x": '--model-version-column: is "x"',
-        "predictions m bare.csv --ids key --y-proba key": "the monitor's `labels`",
+        "predictions m bare.csv --ids key --y-proba key": "the monitor's `threshold`",
         "predictions m p.csv --time-zone UTC": "--time-zone: has no effect",
         "truth m p.csv": 'Line 3, column "y_true": is 2',
         "erase m ''": "ID: ",
