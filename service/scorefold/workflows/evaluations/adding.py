@@ -268,7 +268,7 @@ def _announce(run: Run, summary: RunSummary, context: Context, connection: "Conn
     event = RunEvent(
         **summary.model_dump(include={"evaluation", "version", "n", "scores", "passed", "against"}),
         gates=[*unmet(run.result.gates), *unmet(run.comparison.gates if run.comparison else None)],
-        url=run.url if context.settings.public_url else None,
+        url=run.url,
     )
     context.project.announce(connection, "run.created", event)
     if run.passed is False:
