@@ -220,6 +220,10 @@ class Code(StrEnum):
         "The route does not take this method. `Allow` lists those that it takes."
     )
     MISALIGNED_INDEX = auto(), 422, "Python only: two pandas objects have different indexes."
+    MISCALIBRATED = auto(), WARNING, (
+        "The probabilities expect under a third of the positives that there are, or over three "
+        "times as many."
+    )
     MISSING_FEATURE = auto(), 422, (
         "The rows to classify lack a feature that the model was trained on."
     )
@@ -493,6 +497,9 @@ class Code(StrEnum):
     UNRANKED_ROWS = auto(), WARNING, (
         "Rows have no scores: `worst_rows` lists the first mistakes, or ranking scores cover "
         "only the answered rows."
+    )
+    UNREACHED_PRECISION = auto(), WARNING, (
+        "No threshold has the precision that a score's name asks for, so its recall is 0."
     )
     UNREADABLE_FILE = auto(), 422, (
         "The file is damaged, cut short or in a format that is not read, or has an open "

@@ -40,6 +40,7 @@ from scorefold_schemas.metrics import (
     DetailOptions,
     MetricsResponse,
     ModelOutputs,
+    Rescaled,
     TopK,
 )
 from scorefold_schemas.tables import FeatureRows
@@ -76,6 +77,7 @@ class ComparisonOptions(Request):
 
 
 class CompareRequest(
+    Rescaled,
     ComparisonOptions,
     FeatureRows,
     DetailOptions,

@@ -75,6 +75,12 @@ class RateOptions(Request):
     beta: Beta | None = optional("Adds the `fbeta` scores; above 1, recall counts for more.")
 
 
+class Rescaled(Request):
+    prevalence: Annotated[Double, Field(ge=1e-12, lt=1)] | None = optional(
+        "The positives' true share, if a class was down-sampled. Negatives are weighted to give it."
+    )
+
+
 class ClassOptions(RateOptions, NamedClasses):
     pass
 
@@ -117,7 +123,7 @@ class DetailOptions(CurveOptions):
 
 
 class MetricsRequest(
-    DetailOptions, AnswerOptions, StratifiedRows, AssessedRows, ClassOptions, ModelOutputs
+    Rescaled, DetailOptions, AnswerOptions, StratifiedRows, AssessedRows, ClassOptions, ModelOutputs
 ):
     """`y_true` with `y_pred`, `y_score` or `y_proba`; or else a `confusion_matrix`."""
 

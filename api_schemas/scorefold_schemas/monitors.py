@@ -16,7 +16,7 @@ from pydantic import (
 
 from scorefold_schemas.base import Count, Double, Label, Names, Request, Warnings, optional
 from scorefold_schemas.dataset_columns import DatasetJoin, OutputColumns
-from scorefold_schemas.metrics import Abstention, abstain_option
+from scorefold_schemas.metrics import Abstention, ScoreNames, abstain_option, extra_scores_option
 from scorefold_schemas.paging import PageQuery
 
 TIME_FORM = "RFC 3339 with a zone, such as 2026-03-01T09:30:00Z"
@@ -115,6 +115,7 @@ class MonitorRequest(Request):
     ordinal: bool | None = optional(
         "The `labels` are in order. Adds the scores of ordered classes."
     )
+    extra_scores: ScoreNames | None = extra_scores_option()
     window: Literal["hour", "day", "week", "month"] | None = optional(
         "The span that is scored as one. Weeks start on Monday. Default: `day`."
     )

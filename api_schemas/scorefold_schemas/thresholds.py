@@ -17,11 +17,11 @@ from scorefold_schemas.base import (
 )
 from scorefold_schemas.dataset_columns import ThresholdColumns, in_place_of
 from scorefold_schemas.estimators import Costs
-from scorefold_schemas.metrics import Beta, NamedClasses
+from scorefold_schemas.metrics import Beta, NamedClasses, Rescaled
 from scorefold_schemas.uncertainty import Interval
 
 
-class ThresholdRequest(SampledRows, NamedClasses):
+class ThresholdRequest(Rescaled, SampledRows, NamedClasses):
     model_config = ConfigDict(
         json_schema_extra={
             "examples": [
@@ -39,11 +39,12 @@ class ThresholdRequest(SampledRows, NamedClasses):
     y_score: list[Number] | None = optional("One number a row; higher means the positive class.")
     dataset: ThresholdColumns | None = in_place_of("the rows")
     objective: str | None = optional(
-        "The label score to make best. Default, without `costs`: `f1`."
+        "The label score to make best, or an operating point such as `recall@fpr=0.01`. "
+        "Default, without `costs`: `f1`."
     )
     costs: Costs | None = optional("Minimise the cost of mistakes instead.")
     constraints: Annotated[list[Constraint], Field(fail_fast=True, max_length=10)] | None = (
-        optional("Bounds on label scores that the threshold must keep.")
+        optional("Bounds that the threshold must keep, on label scores or `selection_rate`.")
     )
     beta: Beta | None = optional("Adds the `fbeta` scores.")
 

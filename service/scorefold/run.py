@@ -66,7 +66,7 @@ def complete(answer: object, request: BaseModel, columns: Columns) -> None:
     said = {(warning.code, warning.message) for warning in warnings}
     warnings += [each for each in columns.warnings if (each.code, each.message) not in said]
     _settle(warnings, request)
-    if isinstance(answer, Weighted) and are_unequal(columns.sample_weight):
+    if isinstance(answer, Weighted) and _is_weighted(request, columns):
         answer.mark_weighted()
 
 
@@ -83,3 +83,7 @@ def work_on(work: Callable[[Columns], Answer], request: BaseModel, columns: Colu
         may_drop = missing in (None, "refuse")
         raise locate(error, columns, may_drop=may_drop, may_abstain=abstain is None) from None
     return answer
+
+
+def _is_weighted(request: object, columns: Columns) -> bool:
+    return vars(request).get("prevalence") is not None or are_unequal(columns.sample_weight)

@@ -108,6 +108,7 @@ class _WorstRows(TypedDict, total=False):
 
 class _Scoring(_Rows, _Classes, _Assessment, _Ratios, _Details, total=False):
     top_k: int | None
+    prevalence: float | None
 
 
 class _Strata(TypedDict, total=False):
@@ -131,6 +132,7 @@ class CompareOptions(_Strata, _Scoring, _Features, _Running, _Files, total=False
 
 class ThresholdOptions(_Rows, _Classes, _Running, _Files, total=False):
     objective: str | None
+    prevalence: float | None
     costs: Costs | None
     constraints: Sequence[Constraint] | None
     beta: float | None

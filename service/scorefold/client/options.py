@@ -69,6 +69,7 @@ class MonitorOptions(TypedDict, total=False):
     threshold: float | None
     abstain: Abstention | None
     ordinal: bool | None
+    extra_scores: Sequence[str] | None
     window: Literal["hour", "day", "week", "month"] | None
     time_zone: str | None
     reference: Reference | None

@@ -56,6 +56,8 @@ class TrainingSet:
     groups: Ints | None = None
     # Where ordered classes lie on a line. Only scoring reads it.
     positions: Floats | None = None
+    # The scores that are asked for by name. Only scoring reads it.
+    extra: tuple[str, ...] = ()
 
     def take(self, rows: Ints) -> "TrainingSet":
         return replace(

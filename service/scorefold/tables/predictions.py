@@ -44,6 +44,7 @@ from scorefold.tables.numbers import (
     refuse_where,
 )
 from scorefold.tables.outputs import check_fields_fit_together, read_outputs
+from scorefold.tables.prevalence import at_prevalence
 from scorefold.tables.sampling import Sampling, read_sampling
 from scorefold.tables.spelling import (
     by_form,
@@ -63,7 +64,7 @@ ZERO_DIVISION = {"zero": 0.0, "one": 1.0, "skip": nan}
 _CELLS_A_ROW, _CELLS_A_SCORED_ROW = 3, 5
 _OUTPUT_FIELDS = tuple(ModelOutputs.model_fields)
 _NEED_ROWS = ("y_true", *_OUTPUT_FIELDS, "sample_weight", "groups", "slices", "top_k", "missing")
-_NEED_ROWS += ("abstain", "worst_rows", "ids", "ignore_labels", "strata")
+_NEED_ROWS += ("abstain", "worst_rows", "ids", "ignore_labels", "prevalence", "strata")
 _NO_SAMPLING = Sampling(0)
 # How often a label is predicted, in a table of which the columns hold only some rows.
 RowsOf = Counter[Label]
@@ -166,6 +167,7 @@ def read_predictions(
     limits: Limits,
     top_k: int | None = None,
     rows_of: RowsOf | None = None,
+    prevalence: float | None = None,
 ) -> list[PredictionTable]:
     """A table for each candidate, or else for the one model. All share their classes."""
     y_true = required(columns.truth, "y_true")
@@ -205,6 +207,8 @@ def read_predictions(
         abstains=abstain is not None,
     )
     true, are_listed = sampling.keep(classes.encode(truth)), options.labels is not None
+    if (prevalence := prevalence or vars(options).get("prevalence")) is not None:
+        sampling = at_prevalence(sampling, true, classes, prevalence)
     has_proba = any(given.y_proba is not None for given in outputs.values())
     shared = (*about_truth, *doubt(predicted=classes.labels if has_proba else predicted))
     tables = []

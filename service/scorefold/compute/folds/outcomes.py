@@ -85,6 +85,7 @@ def pool(data: TrainingSet, folds: Sequence[Fold], weights: Floats | None) -> Pr
         weights=take(weights, rows),
         positive=data.positive,
         positions=data.positions,
+        extra=data.extra,
     )
     if not isinstance(first := folds[0].forecast, Predictions):
         return pooled

@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from scorefold.compute.arrays import Bools, Floats, Ints, mean_one
+from scorefold.compute.inference.logit_bins import logit_edges, logit_tally
 from scorefold.compute.metrics.evidence import talliers
 from scorefold.compute.metrics.points import Running
 from scorefold.compute.metrics.ranking import CachedSweep, ClassRankings, Sweep
@@ -54,6 +55,8 @@ def tallier_for(component: str, rows: Rows) -> Tallier:
         fine = component == "sweep" and bool(points_of(rows.extra))
         edges = {c: _edges(ranked.true == c, ranked.scores_of(c), fine=fine) for c in classes}
         return partial(rank_tally, edges=edges)
+    if isinstance(rows, Predictions) and component == "logits":
+        return partial(logit_tally, edges=logit_edges(rows.among(component)))
     return talliers(rows)[component]
 
 

@@ -31,7 +31,7 @@ CLASS_RATES = ("precision", "recall", "f1")
 _CLASS_ROWS = [ROW[rate] for rate in CLASS_RATES]
 BOOTSTRAP = "bootstrap"
 # These components of the evidence are resampled in bins.
-_BINNED = ("sweep", "rankings")
+_BINNED = ("sweep", "rankings", "logits")
 _HIDDEN_MISTAKES = 2
 _G_MEAN, _MEAN_RECALL = METRICS["g_mean"], METRICS["balanced_accuracy"]
 

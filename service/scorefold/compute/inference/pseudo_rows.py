@@ -17,6 +17,7 @@ from scorefold.compute.inference.sizes import (
 )
 from scorefold.compute.metrics.confusion import sum_of_others
 from scorefold.compute.metrics.evidence import input_of
+from scorefold.compute.metrics.probability import Losses
 from scorefold.compute.metrics.rows import PredictedSets, Predictions, Rows
 from scorefold.deferred import sparse
 
@@ -29,18 +30,22 @@ _EVEN = 1 + 1e-9
 
 @dataclass(frozen=True)
 class PseudoRows:
-    """Right rows, and then as many wrong ones. A resample gains `count` in all."""
+    """Right rows, and then as many wrong ones. A resample gains `count` in all.
+
+    They add nothing to the sum at the place `spared`.
+    """
 
     rows: Predictions | PredictedSets
     weights: Floats
     count: float
+    spared: int | None = None
 
 
 def pseudo_rows_for(like: Rows, sizes: Sizes, component: str) -> PseudoRows | None:
     """For the named component of the evidence. Estimates and unweighted label sets have none."""
     if isinstance(like, PredictedSets):
         return _of_label_sets(like)
-    if not isinstance(like, Predictions):
+    if not isinstance(like, Predictions) or component == "logits":
         return None
     k, column = like.n_classes, input_of(component)
     typical, hidden = _weights(
@@ -75,6 +80,8 @@ def pseudo_rows_for(like: Rows, sizes: Sizes, component: str) -> PseudoRows | No
         # The more uneven the weights, the more a loss rests on a few mistakes, as a count does.
         n, total, squares = (sizes.of_classes(power).sum() for power in (COUNT, WEIGHT, SQUARE))
         count -= (count - _LOSSES_A_RESAMPLE) * (total / squares * total / n)
+        # One sure row would outweigh all that the probabilities of a rare class expect.
+        return PseudoRows(rows, weights, count, Losses._fields.index("expected"))
     return PseudoRows(rows, weights, count)
 
 

@@ -74,6 +74,8 @@ class Table:
         if pseudo_rows is None:
             return self
         sums = _each_row(tallier(pseudo_rows.rows), pseudo_rows.weights)
+        if pseudo_rows.spared is not None:
+            sums[:, pseudo_rows.spared] = 0
         return replace(self, pseudo_rows=sums, pseudo_count=pseudo_rows.count)
 
 

@@ -69,6 +69,8 @@ class Search:
         floors = [
             (best_score(c.metric), c.least if c.metric.higher_is_better else -c.most)
             for c in self.constraints
+            # Putting a mistake right may move any other score either way.
+            if c.metric.is_directed
         ]
         goal = Goal(self.objective, partial(self._value_if_allowed, []), floors)
         return rows.best_threshold(goal, counted)

@@ -24,7 +24,13 @@ from scorefold.compute.inference.samples import (
     reader,
 )
 from scorefold.compute.inference.sizes import Sizes
-from scorefold.compute.metrics.evidence import Evidence, evidence_of, sum_component, talliers
+from scorefold.compute.metrics.evidence import (
+    Evidence,
+    evidence_of,
+    sum_component,
+    talliers,
+    wants_logits,
+)
 from scorefold.compute.metrics.rows import Predictions, Rows
 from scorefold.compute.metrics.tally import Tallier
 from scorefold.deferred import sparse
@@ -41,6 +47,8 @@ def plan_tallies(sample: Rows, *, resampled: bool) -> Talliers:
         components.append("error_sizes")
     elif resampled and isinstance(sample, Predictions) and sample.ranking is not None:
         components.append("rankings" if sample.focus is None else "sweep")
+    if isinstance(sample, Predictions) and wants_logits(sample):
+        components.append("logits")
     return {component: tallier_for(component, sample) for component in components}
 
 
@@ -124,7 +132,7 @@ class SummedSample(Sample):
         like, components = self.like, dict(self.ordered)
         if isinstance(like, Predictions) and not self.sizes.count(scored=True):
             like = replace(like, zero_division=nan)
-        for component in talliers(like):
+        for component in [*talliers(like), *self.plan.keys() & {"logits"}]:
             # Only the confusion's sums are reported.
             sums = self.sums.tables[component].sum(0) * (
                 self.sums.unit if component == "confusion" else 1

@@ -12,7 +12,9 @@ from scorefold.compute.metrics.evidence import (
     evidence_of,
     sorted_components,
     summed_components,
+    wants_logits,
 )
+from scorefold.compute.metrics.logits import Logits
 from scorefold.compute.metrics.ranking import Sweep
 from scorefold.compute.metrics.rows import Predictions
 
@@ -57,6 +59,8 @@ def gather_batch(
         if own.extra:
             weights *= (sizes / np.bincount(subsets, weights))[subsets]
     known = sorted_components(own, weights, partial(Sweep.of_subsets, sizes=sizes))
+    if wants_logits(own):
+        known["logits"] = Logits.of_rows(own, weights, sizes)
     if matrices and own.predicted is not None:
         tally = pair_tally(own)
         matrix = tally.read(tally.sums(own.amounts, subsets, len(sizes)))[..., :-1]

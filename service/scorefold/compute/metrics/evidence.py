@@ -10,6 +10,7 @@ import numpy as np
 
 from scorefold.compute.arrays import Floats, Ints, lazy, masked, mean_one
 from scorefold.compute.metrics.confusion import Confusion, count_matrix, label_tally
+from scorefold.compute.metrics.logits import Logits
 from scorefold.compute.metrics.multilabel import label_set_tally
 from scorefold.compute.metrics.probability import (
     Losses,
@@ -34,6 +35,7 @@ _SUMMED: dict[str, tuple[Tallier, tuple[str, ...]]] = {
 }
 # Their sums are reported, and so keep the scale of the weights.
 _AS_WEIGHED = ("confusion",)
+FITTED_SCORES = frozenset({"calibration_slope", "calibration_intercept"})
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Evidence:
     sweep: Sweep | None = None
     rankings: ClassRankings | None = None
     losses: Losses | None = None
+    logits: Logits | None = None
     top_k: Share | None = None
     coverage: Share | None = None
     steps: Steps | None = None
@@ -98,6 +101,8 @@ def talliers(rows: Rows) -> dict[str, Tallier]:
 
 def input_of(component: str) -> str:
     """The column of a classifier's rows that the named component of the evidence is made from."""
+    if component == "logits":
+        return "probabilities"
     return _SUMMED[component][1][0] if component in _SUMMED else "ranking"
 
 
@@ -157,7 +162,14 @@ def gather(rows: Rows, matrix: Floats | None = None) -> Evidence:
             count = Confusion.of_unweighted_matrix if rows.amounts is None else Confusion.of_matrix
             known["confusion"] = count(matrix, rows.zero_division, rows.beta or 1.0)
         known |= sorted_components(rows, weights, Sweep.of_scores)
+        if wants_logits(rows):
+            known["logits"] = Logits.of_rows(rows, weights, None)
     return evidence_of(rows, summed_components(rows, weights, known=known))
+
+
+def wants_logits(rows: Predictions) -> bool:
+    is_asked = not FITTED_SCORES.isdisjoint(rows.extra)
+    return is_asked and rows.probabilities is not None and rows.focus is not None
 
 
 def sorted_components(

@@ -29,6 +29,7 @@ class Needs(StrEnum):
     BINARY_SCORES = "y_score or y_proba, for two classes"
     CLASS_SCORES = "y_proba, for more than two classes"
     PROBABILITIES = "y_proba, or y_score within [0, 1]"
+    POSITIVE_PROBABILITIES = "probabilities of two classes, and a positive label"
     SETS = "a list of labels a row"
     ERRORS = "true and estimated numbers"
 
@@ -40,6 +41,7 @@ _EVIDENCE_COMPONENT = {
     Needs.BINARY_SCORES: "sweep",
     Needs.CLASS_SCORES: "rankings",
     Needs.PROBABILITIES: "losses",
+    Needs.POSITIVE_PROBABILITIES: "losses",
     Needs.SETS: "confusion",
     Needs.ERRORS: "residuals",
 }
@@ -153,6 +155,9 @@ class Metric:
 
     def goodness(self, value: Any) -> Any:
         """The value, turned so that higher is better."""
+        if self.ideal == 1 and self.low == 0:
+            # A ratio of a half is as far off as one of 2.
+            return -abs(np.log(np.maximum(value, 1e-300)))
         if self.ideal is not None:
             return -abs(value - self.ideal)
         return value if self.higher_is_better else -value

@@ -22,14 +22,14 @@ _FEWER_ROWS = "there are fewer rows than that"
 
 @dataclass(frozen=True)
 class Form:
-    """A family of scores. `bounded` is the label score that its threshold must keep, if any."""
+    """A family of scores. One that `is_bound` is the best of the thresholds that keep a bound."""
 
     example: str
     title: str
     meaning: str
     term: Callable[..., Floats]
     undefined: str
-    bounded: str | None = None
+    is_bound: bool = False
 
 
 _FORMS = (
@@ -39,7 +39,7 @@ _FORMS = (
         "The best recall of any threshold whose false positive rate is at most {}.",
         points.recall_at_fpr,
         ONE_TRUE_CLASS,
-        "fpr",
+        is_bound=True,
     ),
     Form(
         "recall@precision=0.9",
@@ -47,7 +47,7 @@ _FORMS = (
         "The best recall of any threshold whose precision is at least {}; 0 if there is none.",
         points.recall_at_precision,
         _NO_POSITIVE,
-        "precision",
+        is_bound=True,
     ),
     Form(
         "precision@recall=0.8",
@@ -55,7 +55,7 @@ _FORMS = (
         "The best precision of any threshold whose recall is at least {}.",
         points.precision_at_recall,
         _NO_POSITIVE,
-        "recall",
+        is_bound=True,
     ),
     Form(
         "precision@top=100",
@@ -101,10 +101,10 @@ def point_metric(name: str) -> Metric | None:
     if is_count:
         is_valid = level >= 1 and level.is_integer()
     else:
-        is_valid = _LEAST <= level <= 1 or (level == 0 and form.bounded == "fpr")
+        is_valid = _LEAST <= level <= 1 or (level == 0 and found[1] == "recall@fpr")
     if not is_valid:
         return None
-    point = Point(form.term, level, is_count, np.maximum if form.bounded else np.add)
+    point = Point(form.term, level, is_count, np.maximum if form.is_bound else np.add)
     shown = f"{level:,.0f}" if is_count else f"{100 * level:.10g}%"
     return Metric(
         name,

@@ -12,7 +12,7 @@ import numpy as np
 from scorefold.compute.arrays import Bools, Floats, Ints, divide
 
 # 7 of 100 negatives keep a bound of 0.07, however the sums were rounded.
-_SLACK = 1e-12
+SLACK = 1e-12
 
 
 class Running(NamedTuple):
@@ -75,7 +75,7 @@ def _of_both_classes(sweep: Running, value: Floats) -> Floats:
 
 
 def recall_at_fpr(sweep: Running, point: Point) -> Floats:
-    allowed = point.level * (1 + _SLACK) * sweep.all_negatives
+    allowed = point.level * (1 + SLACK) * sweep.all_negatives
     place = _first_past(sweep.false_alarms, allowed)
     positives, negatives, found, false_alarms = sweep.step(place)
     share = _share(allowed - false_alarms, negatives)
@@ -86,7 +86,7 @@ def recall_at_fpr(sweep: Running, point: Point) -> Floats:
 
 
 def recall_at_precision(sweep: Running, point: Point) -> Floats:
-    odds = (least := point.level * (1 - _SLACK)) / (1 - least)
+    odds = (least := point.level * (1 - SLACK)) / (1 - least)
     is_kept = sweep.found >= odds * sweep.false_alarms
     last = is_kept.shape[-1] - 1
     place = last - is_kept[..., ::-1].argmax(-1, keepdims=True)
@@ -101,7 +101,7 @@ def recall_at_precision(sweep: Running, point: Point) -> Floats:
 
 
 def precision_at_recall(sweep: Running, point: Point) -> Floats:
-    needed = point.level * (1 - _SLACK) * sweep.all_positives
+    needed = point.level * (1 - SLACK) * sweep.all_positives
     place = _first_past(sweep.found, needed)
     found, false_alarms = (each[..., place.min() :] for each in (sweep.found, sweep.false_alarms))
     flagged = np.maximum(found + false_alarms, np.finfo(np.float64).tiny)

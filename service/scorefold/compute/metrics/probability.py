@@ -11,12 +11,12 @@ from scorefold.compute.metrics.tally import Tally, Term
 
 CALIBRATION_BINS = 10
 _INNER_EDGES = np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1]
-_EPSILON = np.finfo(np.float64).eps
+EPSILON = np.finfo(np.float64).eps
 
 
-def calibration_bins(probabilities: Floats) -> Ints:
+def calibration_bins(probabilities: Floats, edges: Floats = _INNER_EDGES) -> Ints:
     """The number of edges below each. Counting them beats a binary search, which branches."""
-    bins: Ints = (probabilities > _INNER_EDGES[:, None]).sum(0, dtype=np.uint8).astype(np.intp)
+    bins: Ints = (probabilities > edges[:, None]).sum(0, dtype=np.uint8).astype(np.intp)
     return bins
 
 
@@ -26,6 +26,8 @@ class Losses(NamedTuple):
     total: Floats
     log: Floats
     squared: Floats
+    observed: Floats
+    expected: Floats
     bin_gaps: Floats
 
     @classmethod
@@ -40,6 +42,10 @@ class Losses(NamedTuple):
     def brier_score(self) -> Floats:
         # A row that sums to a little over 1 can pass the greatest value.
         return np.minimum(divide(self.squared, self.total), 2)
+
+    def observed_over_expected(self) -> Floats:
+        # A sum so near 0 would overflow the ratio.
+        return divide(self.observed, self.expected * (self.expected > 1e-200))
 
     def gaps(self) -> Floats:
         return divide(self.bin_gaps, self.total[..., None])
@@ -56,7 +62,8 @@ class RowLosses:
     log: Floats
     squared: Floats
     bins: Ints
-    gaps: Floats
+    observed: Bools
+    expected: Floats
 
     @classmethod
     def of_predictions(cls, predictions: Predictions) -> "RowLosses":
@@ -72,22 +79,24 @@ class RowLosses:
         confidence = cells[starts + claimed]
         places = starts + true
         own = cells[places]
-        log = -np.log(own.clip(_EPSILON, 1 - _EPSILON))
+        log = -np.log(own.clip(EPSILON, 1 - EPSILON))
         cells[places] = own - 1
         squared = np.square(errors, out=errors) @ np.ones(errors.shape[1])
         return cls(
             log,
             squared if focus is None else squared / 2,
             calibration_bins(confidence),
-            (true == claimed) - confidence,
+            true == claimed,
+            confidence,
         )
 
 
 def loss_tally(rows: Predictions) -> Tally:
     """A term for each field of `Losses`."""
     each = RowLosses.of_predictions(rows)
-    gaps = Term(each.gaps, each.bins, CALIBRATION_BINS)
-    return Tally(len(rows), [Term(), Term(each.log), Term(each.squared), gaps], Losses.of_sums)
+    gaps = Term(each.observed - each.expected, each.bins, CALIBRATION_BINS)
+    plain = map(Term, (None, each.log, each.squared, each.observed, each.expected))
+    return Tally(len(rows), [*plain, gaps], Losses.of_sums)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from scorefold.compute.metrics.calibration_table import calibration_metrics
 from scorefold.compute.metrics.confusion import Confusion
 from scorefold.compute.metrics.evidence import Evidence
 from scorefold.compute.metrics.label_table import ONE_TRUE_CLASS, label_metrics, multilabel_metrics
@@ -226,7 +227,8 @@ def _regression_metrics() -> Iterator[Metric]:
     )
 
 
-_OF_CLASSES = (*label_metrics(), *_ranking_metrics(), *_probability_metrics(), *_answer_metrics())
+_OF_CLASSES = (*label_metrics(), *_ranking_metrics(), *_probability_metrics())
+_OF_CLASSES += (*calibration_metrics(), *_answer_metrics())
 _ALL = (*_OF_CLASSES, *multilabel_metrics(), *_regression_metrics())
 _FIXED = {metric.name: metric for metric in _ALL}
 
@@ -282,6 +284,7 @@ def _listed(
 ) -> tuple[Metric, ...]:
     optional = (Needs.POSITIVE, Needs.BINARY_SCORES, Needs.CLASS_SCORES, Needs.PROBABILITIES)
     met = dict(zip(optional, given, strict=True))
+    met[Needs.POSITIVE_PROBABILITIES] = all(met[n] for n in optional if n != Needs.CLASS_SCORES)
     if among is None:
         among = (*(name for name in METRICS if name not in extra), *extra)
     return tuple(
@@ -326,6 +329,8 @@ def available_from_model(
     unmet = [Needs.CLASS_SCORES if n_classes == 2 else Needs.BINARY_SCORES]
     if positive is None:
         unmet.append(Needs.POSITIVE)
+    if positive is None or n_classes != 2:
+        unmet.append(Needs.POSITIVE_PROBABILITIES)
     given = {None, *options}
     listed = [*(m for m in _OF_CLASSES if m.option in given), *map(METRICS.__getitem__, extra)]
     return [m.name for m in listed if m.needs not in unmet]

@@ -158,7 +158,8 @@ _OF_LABELS: dict[str, type[Scorer]] = {"confusion": _OfConfusion, "steps": _OfSt
 
 def is_searchable(metric: Metric) -> bool:
     """Scores of ranking and calibration are not: a row's part in them depends on its slice."""
-    return Predictions.task in metric.tasks and (metric.is_mean or metric.component in _OF_LABELS)
+    is_summed = metric.is_mean or metric.component in _OF_LABELS
+    return Predictions.task in metric.tasks and is_summed and metric.is_directed
 
 
 def scorer_of(metric: Metric, rows: Predictions) -> Scorer:

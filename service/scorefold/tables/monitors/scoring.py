@@ -29,6 +29,7 @@ class Form:
     threshold: float | None
     abstain: Abstention | None
     ordinal: bool
+    extra: tuple[str, ...] = ()
 
 
 def _marked(rows: pl.DataFrame, mark: str) -> Bools:
@@ -67,6 +68,7 @@ def to_table(rows: pl.DataFrame, form: Form, held: Inventory) -> PredictionTable
         ranking=ranking,
         probabilities=probabilities,
         positions=positions_of(classes, declared=True) if form.ordinal else None,
+        extra=form.extra,
     )
     if form.abstain is not None:
         answered, skip = ~_marked(rows, "unanswered"), form.abstain.count_as == "skip"

@@ -14,7 +14,8 @@ from scorefold.compute.estimators.algorithms import (
     find_algorithm,
 )
 from scorefold.compute.estimators.recipe import Recipe
-from scorefold.compute.metrics.table import METRICS, available_from_model, label_scores
+from scorefold.compute.metrics.point_thresholds import bounded_aim
+from scorefold.compute.metrics.table import METRICS, available_from_model, label_scores, on_request
 from scorefold.compute.metrics.thresholds import Objective, best_score, least_cost
 from scorefold.compute.naive_bayes.fit import Options
 from scorefold.errors import InvalidInputError, field_error, invalid, moved, no_effect
@@ -22,7 +23,7 @@ from scorefold.tables.externals import OUTPUTS
 from scorefold.tables.feature_schema import Schema
 from scorefold.tables.labels import Classes
 from scorefold.wording import Location, Words, show, show_some
-from scorefold.workflows.scoring.metric_names import find_metric
+from scorefold.workflows.scoring.metric_names import check_directed, find_metric, find_objective
 from scorefold_schemas.codes import Code
 from scorefold_schemas.estimators import EXTERNAL, Estimator
 
@@ -81,8 +82,7 @@ def resolve_estimator(
     if estimator.weights is not None:
         _check_feature_weights(estimator.weights, features, (*loc, "weights"))
     if estimator.metric is not None:
-        available = available_from_model(len(classes), classes.positive)
-        find_metric(estimator.metric, available, (*loc, "metric"))
+        _check_metric(estimator.metric, classes, loc)
     _check_threshold(estimator, classes, loc)
     return estimator
 
@@ -117,7 +117,7 @@ def _resolve_search(
         cause = f"has {count:,} combinations, and {_MOST_SEARCHED:,} is the most."
         raise invalid(Code.OUT_OF_RANGE, (*loc, "search"), cause, "List fewer values.")
     metric = given.metric or Options.metric
-    find_metric(metric, available_from_model(len(classes), classes.positive), (*loc, "metric"))
+    _check_metric(metric, classes, loc)
     first, *rest = (
         c.model_dump(exclude=set(grid)) for c in searched(given, classes, features, loc)
     )
@@ -161,6 +161,12 @@ def _check_feature_weights(weights: Any, features: list[str], loc: Location) -> 
         raise invalid(Code.LENGTH_MISMATCH, loc, cause, "Give one each.")
 
 
+def _check_metric(name: str, classes: Classes, loc: Location) -> None:
+    """The score that candidates are chosen by."""
+    available = available_from_model(len(classes), classes.positive, extra=on_request([name]))
+    check_directed(find_metric(name, available, (*loc, "metric")), (*loc, "metric"))
+
+
 def _check_threshold(estimator: Estimator, classes: Classes, loc: Location) -> None:
     given = [
         o for o in ("threshold_objective", "threshold_costs") if getattr(estimator, o) is not None
@@ -173,13 +179,14 @@ def _check_threshold(estimator: Estimator, classes: Classes, loc: Location) -> N
     if given and len(classes) != 2:
         cause = f"needs two classes, but there are {len(classes)}."
         raise invalid(Code.NOT_BINARY, (*loc, given[0]), cause, "Use `priors` instead.")
-    if estimator.threshold_objective is not None:
-        find_metric(estimator.threshold_objective, label_scores(), (*loc, "threshold_objective"))
+    if (name := estimator.threshold_objective) is not None and bounded_aim(name) is None:
+        find_objective(name, label_scores(), (*loc, "threshold_objective"))
 
 
 def _objective(estimator: Estimator) -> Objective | None:
     if estimator.threshold_objective is not None:
-        return best_score(METRICS[estimator.threshold_objective])
+        point = bounded_aim(name := estimator.threshold_objective)
+        return best_score(METRICS[name]) if point is None else point.objective
     costs = estimator.threshold_costs
     return None if costs is None else least_cost(costs.fp, costs.fn)
 

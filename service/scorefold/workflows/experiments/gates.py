@@ -30,7 +30,14 @@ class FoldGates:
         # No fold has run yet, so one made-up row shows which scores a class will have.
         row, is_ranked = np.zeros(1, np.intp), bool({"roc_auc", "roc_auc_ovr"} & set(available))
         ranking = np.zeros(1) if is_ranked else None
-        view = Predictions(n_classes=2, positive=1, true=row, predicted=row, ranking=ranking)
+        view = Predictions(
+            n_classes=2,
+            positive=1,
+            true=row,
+            predicted=row,
+            ranking=ranking,
+            extra=table.data.extra,
+        )
         for index, gate in enumerate(gates):
             place = class_of(gate, table.classes.labels, index)
             names = available if place is None else of_one_class(gate, view, index)

@@ -11,6 +11,7 @@ from scorefold.errors import no_effect
 from scorefold.limits import Limits
 from scorefold.notices import said_of, settle
 from scorefold.tables.columns import Columns
+from scorefold.tables.extra_scores import extra_scores_of
 from scorefold.tables.leaks import repeated_rows
 from scorefold.tables.training import TrainingTable, read_training_table
 from scorefold.wording import Location
@@ -19,6 +20,7 @@ from scorefold.workflows.experiments.estimators import algorithm_of, resolve_est
 from scorefold.workflows.experiments.external import External, read_external
 from scorefold.workflows.experiments.fitting import Prepared, check_work, fold_work, prepare
 from scorefold.workflows.experiments.splitting import Splitting, plan_splits
+from scorefold.workflows.scoring.metric_names import check_extra_scores
 from scorefold_schemas.cv import FoldedRows
 from scorefold_schemas.estimators import EXTERNAL, Estimator
 
@@ -47,7 +49,8 @@ class Trial:
 
 def scores_of(request: FoldedRows, table: TrainingTable) -> list[str]:
     options = [name for name in ("ordinal", "abstain") if getattr(request, name)]
-    return available_from_model(len(table.classes), table.classes.positive, options)
+    classes = table.classes
+    return available_from_model(len(classes), classes.positive, options, extra_scores_of(request))
 
 
 def plan_trial(
@@ -61,6 +64,7 @@ def plan_trial(
     if request.abstain is not None and all(is_ours):
         raise no_effect(("abstain",), f"without an `{EXTERNAL}` estimator, as ours always answer")
     table = read_training_table(request, columns, limits, is_fitted=any(is_ours))
+    check_extra_scores(request.extra_scores, scores_of(request, table))
     if request.categorical and not any(is_ours):
         raise no_effect(("categorical",), f"where every estimator is `{EXTERNAL}`")
     for index, (loc, each) in enumerate(given.items()):
@@ -87,7 +91,7 @@ def plan_trial(
     for index, external in externals.items():
         name = estimators[index].name or EXTERNAL
         settle((said_of(name, each) for each in external.warnings), request.as_is)
-    data = replace(table.data, groups=splitting.plan.groups)
+    data = replace(table.data, extra=extra_scores_of(request), groups=splitting.plan.groups)
     grouped = replace(table, data=data, rows=columns.as_sent(table.rows), warnings=warnings)
     return Trial(grouped, splitting, estimators, fitted, externals)
 

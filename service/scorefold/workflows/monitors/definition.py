@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from scorefold.compute.metrics.table import available_from_model
 from scorefold.errors import InvalidInputError, invalid, moved, no_effect
 from scorefold.limits import Limits
+from scorefold.tables.extra_scores import extra_scores_of
 from scorefold.tables.labels import Classes, find_classes
 from scorefold.tables.lists import ListColumn
 from scorefold.tables.monitors.cells import read_classes
@@ -18,7 +19,7 @@ from scorefold.tables.monitors.scoring import Form
 from scorefold.wording import Words
 from scorefold.workflows.monitors.calendar import Calendar
 from scorefold.workflows.scoring.confidence import check_bounds
-from scorefold.workflows.scoring.metric_names import find_metric
+from scorefold.workflows.scoring.metric_names import check_extra_scores, find_metric
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
 from scorefold_schemas.monitors import AlertRule, MonitorRequest
@@ -77,7 +78,13 @@ def define(stored: Stored) -> Definition:
     )
     return Definition(
         stored,
-        Form(Classes(given.labels, positive), given.threshold, given.abstain, bool(given.ordinal)),
+        Form(
+            Classes(given.labels, positive),
+            given.threshold,
+            given.abstain,
+            bool(given.ordinal),
+            extra_scores_of(given),
+        ),
         Calendar(given.window, given.time_zone),
         given.alerts or [],
         round((given.truth_delay_hours or 0) * HOUR),
@@ -145,13 +152,18 @@ def _read_default(given: MonitorRequest, classes: Classes) -> Any:
 def _read_alerts(given: MonitorRequest, classes: Classes) -> list[AlertRule]:
     alerts = given.alerts or []
     options = [name for name in ("abstain", "ordinal") if getattr(given, name)]
-    available = available_from_model(len(classes), classes.positive, options)
+    available = available_from_model(
+        len(classes), classes.positive, options, extra_scores_of(given)
+    )
+    check_extra_scores(given.extra_scores, available)
     filled = []
     for index, alert in enumerate(alerts):
         loc, has_bound = ("alerts", index), alert.min is not None or alert.max is not None
-        check_bounds(
-            find_metric(alert.metric, available, (*loc, "metric")), alert.min, alert.max, loc
-        )
+        metric = find_metric(alert.metric, available, (*loc, "metric"))
+        check_bounds(metric, alert.min, alert.max, loc)
+        if not has_bound and not metric.is_directed:
+            cause = Words("has no bound, and {name} may go wrong either way.", name=metric.name)
+            raise invalid(Code.MISSING_FIELD, loc, cause, "Give it `min`, `max` or both.")
         if has_bound and alert.tolerance:
             raise no_effect((*loc, "tolerance"), "beside `min` or `max`")
         if not has_bound and given.reference is None:

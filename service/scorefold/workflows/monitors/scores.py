@@ -90,7 +90,7 @@ class Scorer:
 def _is_cheap(metric: Metric, rows: Predictions) -> bool:
     """Whether its interval has a formula, or resamples a few counts."""
     of_few_counts = metric.component == "confusion" and rows.n_classes**2 <= MOST_UNITS
-    return of_few_counts or metric.name == "roc_auc" or is_proportion(metric.name, rows)
+    return of_few_counts or metric.delong or is_proportion(metric.name, rows)
 
 
 def without_biased(scored: Scored, bias: Bias | None) -> Scored:

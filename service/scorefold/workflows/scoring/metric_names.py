@@ -34,6 +34,15 @@ def find_metric(name: str, available: Collection[str], loc: Location) -> Metric:
     raise invalid(Code.UNKNOWN_METRIC, loc, cause, mend)
 
 
+def find_objective(name: str, available: Collection[str], loc: Location) -> Metric:
+    """A label score for a threshold to make best."""
+    if on_request([name]):
+        cause = f"is {show(name)}, which no threshold can make best here."
+        remedy = "Name a label score, or a point such as `recall@fpr=0.01` or `recall@top=5%`."
+        raise invalid(Code.UNKNOWN_METRIC, loc, cause, remedy)
+    return find_metric(name, available, loc)
+
+
 def check_extra_scores(names: Sequence[str] | None, available: Collection[str]) -> None:
     for index, name in enumerate(names or ()):
         find_metric(name, available, ("extra_scores", index))

@@ -41,7 +41,15 @@ def explain_scores(scores: dict[str, float], evidence: Evidence, classes: Classe
         fact = "is not in the truth, and is left out of the one-against-rest averages"
         absent = evidence.rankings.support == 0
         warnings += warn_of_classes(Code.ABSENT_CLASS, classes, absent, fact, "roc_auc_ovr")
+    for name in _of_precision(evidence):
+        if scores.get(name) == 0:
+            message = f"{name} is 0, as no threshold has that precision."
+            warnings.append(Notice(code=Code.UNREACHED_PRECISION, message=message, metric=name))
     return warnings + explain_undefined(scores, has_positive=classes.positive is not None)
+
+
+def _of_precision(evidence: Evidence) -> list[str]:
+    return [name for name in evidence.extra if name.startswith("recall@precision=")]
 
 
 def explain_batch(
@@ -59,6 +67,7 @@ def explain_batch(
         facts.append(confusion.unanswered[:, None] == 0)
     if rankings is not None:
         facts.append(rankings.support == 0)
+    facts += [np.array([[own.get(n) == 0] for own in scores]) for n in _of_precision(evidence)]
     patterns = [row.tobytes() for row in np.hstack(facts)]
     explained = {
         pattern: explain_scores(scores[subset], _of_subset(evidence, subset), classes)
@@ -73,6 +82,7 @@ def _of_subset(evidence: Evidence, subset: int) -> Evidence:
     return Evidence(
         confusion=None if confusion is None else confusion.subset(subset),
         rankings=None if rankings is None else rankings.subset(subset),
+        extra=evidence.extra,
     )
 
 

@@ -23,6 +23,7 @@ from scorefold.wording import word
 from scorefold.workflows.answer_size import check_results
 from scorefold.workflows.answers import amounts, or_null, with_nulls
 from scorefold.workflows.scoring.assessment import Assessor, wants_assessment
+from scorefold.workflows.scoring.calibration_warnings import miscalibration
 from scorefold.workflows.scoring.curves import add_curves, points_wanted
 from scorefold.workflows.scoring.error_analysis import (
     add_worst_rows,
@@ -161,7 +162,7 @@ def report(
         per_class=per_class(evidence, classes, counted=counted),
         baseline=with_nulls(score_baseline(support, evidence)),
         baseline_label=classes.labels[largest_class(support, classes.positive)],
-        warnings=[*doubts, *scored.warnings, *table.warnings],
+        warnings=[*doubts, *scored.warnings, *table.warnings, *miscalibration(evidence, n)],
     )
     if table.non_answers is not None:
         answer.non_answers = [NonAnswer(value=value, count=n) for value, n in table.non_answers]

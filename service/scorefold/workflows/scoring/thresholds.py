@@ -7,6 +7,7 @@ from sys import float_info
 import numpy as np
 
 from scorefold.compute.folds.splits import INNER_FOLDS
+from scorefold.compute.inference.requirements import Requirement
 from scorefold.compute.inference.threshold_search import (
     MOST_CONFIRMATIONS,
     MOST_RESAMPLED_CUTS,
@@ -14,6 +15,7 @@ from scorefold.compute.inference.threshold_search import (
     cut_at,
 )
 from scorefold.compute.metrics.evidence import gather
+from scorefold.compute.metrics.point_thresholds import bounded_aim
 from scorefold.compute.metrics.rows import Predictions
 from scorefold.compute.metrics.table import label_scores, score
 from scorefold.compute.metrics.thresholds import best_score, least_cost
@@ -21,6 +23,7 @@ from scorefold.context import Context
 from scorefold.errors import invalid, required
 from scorefold.limits import Limits
 from scorefold.tables.columns import Columns
+from scorefold.tables.extra_scores import extra_scores_of
 from scorefold.tables.labels import Classes
 from scorefold.tables.predictions import read_predictions
 from scorefold.workflows.answer_size import check_results
@@ -34,7 +37,7 @@ from scorefold.workflows.scoring.confidence import (
     resolve_confidence,
     sample_caveats,
 )
-from scorefold.workflows.scoring.metric_names import find_metric
+from scorefold.workflows.scoring.metric_names import find_objective
 from scorefold.workflows.scoring.metrics import score_rows
 from scorefold.workflows.scoring.score_doubts import score_doubts
 from scorefold_schemas.base import Notice
@@ -43,6 +46,7 @@ from scorefold_schemas.metrics import ClassOptions
 from scorefold_schemas.thresholds import ThresholdRequest, ThresholdResponse
 
 _DEFAULT_OBJECTIVE = "f1"
+_BUDGET = "selection_rate"
 _STEPS_A_CUT = 50
 
 
@@ -103,7 +107,7 @@ def _read(
         beta=request.beta,
         as_is=request.as_is,
     )
-    (table,) = read_predictions(columns, options, limits)
+    (table,) = read_predictions(columns, options, limits, prevalence=request.prevalence)
     if not table.predictions.support().all():
         remedy = "A threshold is chosen between rows of both."
         raise invalid(Code.ONE_CLASS, ("y_true",), "holds one class only.", remedy)
@@ -113,7 +117,9 @@ def _read(
         cause = "is the largest number there is, so no threshold can lie above it."
         raise invalid(Code.OUT_OF_RANGE, loc, cause, "Rescale.")
     # Cuts are made by rank alone, and every fold would copy the other columns.
-    ranked = replace(table.predictions, predicted=None, probabilities=None)
+    has_budget = "@top=" in str(request.objective) or _BUDGET in extra_scores_of(request)
+    extra = (_BUDGET,) if has_budget else ()
+    ranked = replace(table.predictions, predicted=None, probabilities=None, extra=extra)
     doubts = [*score_doubts(table, score(gather(ranked), ["roc_auc"])), *table.warnings]
     return table.classes, ranked, doubts
 
@@ -122,15 +128,18 @@ def _plan(
     request: ThresholdRequest, objective: str | None, rows: Predictions, limits: Limits
 ) -> Search:
     available = label_scores(with_beta=request.beta is not None)
-    if request.costs is None:
-        aim = best_score(find_metric(str(objective), available, ("objective",)))
+    constraints = read_requirements(request.constraints or [], [*available, _BUDGET], "constraints")
+    if request.costs is None and (point := bounded_aim(str(objective), len(rows))) is not None:
+        aim = best_score(point.aim)
+        constraints.append(Requirement(point.bounded, point.least, point.most))
+    elif request.costs is None:
+        aim = best_score(find_objective(str(objective), available, ("objective",)))
     elif request.objective is None:
         aim = least_cost(request.costs.fp, request.costs.fn)
     else:
         raise invalid(
             Code.CONFLICTING_FIELDS, ("costs",), "cannot go with `objective`.", "Give one."
         )
-    constraints = read_requirements(request.constraints or [], available, "constraints")
     search = Search(aim, constraints, resolve_confidence(request.confidence, limits))
     if search.resampled(rows):
         searches = 1 + INNER_FOLDS

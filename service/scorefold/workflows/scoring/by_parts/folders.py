@@ -6,12 +6,14 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
+from scorefold.compute.metrics.evidence import FITTED_SCORES
 from scorefold.context import Context
 from scorefold.deferred import pa, pc
 from scorefold.errors import TooBigError, TooLargeError, invalid
 from scorefold.run import Answer, Work, run
 from scorefold.sources import InMemory, Parts
 from scorefold.tables.columns import Columns
+from scorefold.tables.extra_scores import extra_scores_of
 from scorefold.tables.files.binding import Binding, column_names
 from scorefold.tables.files.folder import Folder
 from scorefold.tables.files.formats.plain import is_list
@@ -65,7 +67,9 @@ def score_folder(
         with suppress(TooBigError, TooLargeError):
             return run(in_memory, request, parts, context)
     with ExitStack() as stack:
-        question = replace(question, budget=rows_a_task // 8, resamples=resamples)
+        # The calibration fits are of sums over bins too, which take the same sample to place.
+        is_binned = resamples or not FITTED_SCORES.isdisjoint(extra_scores_of(request))
+        question = replace(question, budget=rows_a_task // 8, resamples=is_binned)
         passes = Passes(question, folder, rows_a_task, context.mapper(stack), context)
         exemplars = passes.survey.exemplars.source(folder.whole)
         source = InMemory(exemplars, roles=roles, labels_are_text=parts.labels_are_text)
@@ -79,6 +83,8 @@ def score_folder(
 
 def _obstacles(request: Request, parts: Parts) -> Iterator[tuple[Location, str]]:
     """What the request asks for that does not merge, and why."""
+    if vars(request).get("prevalence") is not None:
+        yield ("prevalence",), "each row's weight then depends on all the others"
     numeric, whole = ["y_score", "y_proba", "sample_weight"], parts.folder.whole
     may_be_plan = (
         set(PLAN_COLUMNS.values()) <= set(whole.schema.names) and len(whole) <= ROWS_A_TASK
