@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from time import monotonic
 
-from benchmarks.faults import cluster, disk, kills, latency, load, runs, storage
+from benchmarks.faults import cluster, disk, kills, latency, load, runs, slow_s3, storage
 from benchmarks.faults.monitors.scenario import kill_in_appends_and_compactions
 from benchmarks.faults.monitors.stores import InPostgres, InSqlite
 from benchmarks.faults.trial import Trial
@@ -27,6 +27,7 @@ SCENARIOS = {
     "parts": cluster.kill_a_scoring_worker,
     "postgres": cluster.restart_postgres,
     "s3": storage.lose_s3,
+    "slow-s3": slow_s3.link_through_delays,
     "migrate": storage.kill_a_migration,
     "disk": disk.fill_the_data_folder,
     "tmpdir": disk.fill_tmpdir,
