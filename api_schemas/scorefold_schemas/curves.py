@@ -9,7 +9,8 @@ from scorefold_schemas.base import Count, Double, Label, Request, optional
 
 class CurveOptions(Request):
     curves: bool | None = optional(
-        "Add ROC, precision-recall, lift and calibration curves, and risk against coverage."
+        "Add ROC, precision-recall, lift and calibration curves, a gains table, and risk against "
+        "coverage."
     )
     curve_points: Annotated[Count, Field(ge=2)] | None = optional(
         "The most points to send of a curve; areas use them all. Default: 500."
@@ -34,12 +35,28 @@ class LiftCurve(BaseModel):
     thresholds: list[Double] = Field(description="Rows from this score up are positive.")
 
 
+class GainsTable(BaseModel):
+    """Ten deciles of equal count, highest scores first. Rows that tie across two are shared."""
+
+    share: list[Double] = Field(description="The share of rows down to the decile's end.")
+    thresholds: list[Double] = Field(description="The decile's lowest score.")
+    positives: list[Double] = Field(description="Its positives, or their weight.")
+    positive_rate: list[Double] = Field(description="The share of its rows that are positive.")
+    lift: list[Double] = Field(description="That rate, over the rate of all rows.")
+    recall: list[Double] = Field(description="The share of all positives down to its end.")
+    cumulative_lift: list[Double] = Field(description="`recall` over `share`.")
+
+
 class CalibrationCurve(BaseModel):
-    """The occupied ones of 10 equal bins, ascending."""
+    """The occupied ones of 10 bins, ascending."""
 
     mean_probability: list[Double] = Field(description="What the model claimed.")
     observed_rate: list[Double] = Field(description="The share of rows in the class.")
     support: list[Double] = Field(description="The rows, or their weight.")
+    low: list[Double] | None = optional(
+        "The lower bound of the observed rate, at the level of `confidence`, or else at 0.95."
+    )
+    high: list[Double] | None = optional("Its upper bound.")
 
 
 class RiskCurve(BaseModel):
@@ -57,4 +74,10 @@ class ClassCurves(BaseModel):
     roc: RocCurve | None = Field(description="Null unless the class and another both occur.")
     precision_recall: PrecisionRecallCurve | None = Field(description="Null if it does not occur.")
     lift: LiftCurve | None = Field(description="Null if it does not occur.")
-    calibration: CalibrationCurve | None = Field(description="Null without probabilities.")
+    calibration: CalibrationCurve | None = Field(
+        description="Over the bins of `ece`, which have equal widths. Null without probabilities."
+    )
+    calibration_by_count: CalibrationCurve | None = optional(
+        "Over bins of equal count, which also suit a rare class. Null without probabilities."
+    )
+    gains: GainsTable | None = optional("Null if the class does not occur.")

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from scorefold.compute.metrics.prominence import main_scores
 from scorefold.render import bars, caveats, cuts, mistakes, scores
+from scorefold.render.gains import gains_table
 from scorefold.render.gates import gates
 from scorefold.render.origin import Origin
 from scorefold.render.scores import data_facts, given, level_of, source
@@ -56,6 +57,7 @@ def classification(answer: MetricsResponse, origin: Origin) -> Document:
         mistakes.non_answers(answer),
         mistakes.worst_rows(answer.worst_rows),
         Figure("curves", (answer,)),
+        gains_table(answer),
         *scores_in_full(answer),
     ]
     return Document("Classification report", blocks)

@@ -15,7 +15,7 @@ import numpy as np
 
 from scorefold.render.sections import Some, some
 from scorefold_schemas.base import Label
-from scorefold_schemas.curves import ClassCurves, RiskCurve
+from scorefold_schemas.curves import CalibrationCurve, ClassCurves, RiskCurve
 from scorefold_schemas.cv import CvResponse
 from scorefold_schemas.metrics import MetricsResponse
 
@@ -31,6 +31,8 @@ GREY, _MUTED = "#c5ccd4", "#5b6773"
 _MOST_CURVES = 50
 _COLOURED_OF_MANY = 5
 MOST_DOTS = 100
+# If no bin of a calibration curve claims more, its axes are logarithmic.
+_RARE = 0.1
 _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "scorefold",
@@ -98,24 +100,45 @@ def curves(given: Sequence[ClassCurves], risk: RiskCurve | None = None) -> Curve
                 recall, precision = [0, *line.recall], [line.precision[0], *line.precision]
                 axes.plot(recall, precision, drawstyle="steps-pre", **look(each))
 
-    def calibration(axes: "Axes") -> None:
-        _unit_square(axes, "Predicted probability", "Observed share", diagonal=True)
+    def gains(axes: "Axes") -> None:
+        _unit_square(axes, "Share of rows, highest first", "Share of positives", diagonal=True)
         for each in chosen:
-            if bins := each.calibration:
-                sizes = 6 + 60 * np.array(bins.support) / max(bins.support)
-                # Among several classes, lines through sparse bins would drown the dots.
-                alpha = 1 if len(chosen) == 1 else 0.3
-                axes.plot(bins.mean_probability, bins.observed_rate, alpha=alpha, **look(each))
-                axes.scatter(bins.mean_probability, bins.observed_rate, sizes, **look(each))
+            if table := each.gains:
+                axes.plot([0, *table.share], [0, *table.recall], marker=".", **look(each))
+
+    def calibration(axes: "Axes") -> None:
+        # A stored answer may have only the bins of equal width.
+        found = ((each.calibration_by_count or each.calibration, look(each)) for each in chosen)
+        _calibration(axes, [(bins, style) for bins, style in found if bins])
 
     images = {
         draw.__name__: image(draw, 3.5, 3.3)
-        for draw in (roc, precision_recall, calibration)
+        for draw in (roc, precision_recall, gains, calibration)
         if any(getattr(each, draw.__name__) for each in drawn.shown)
     }
     if risk is not None:
         images["risk_coverage"] = _risk_by_coverage([risk], [_MUTED])
     return CurvePlots(images, list(colours.items()), drawn)
+
+
+def _calibration(axes: "Axes", lines: Sequence[tuple[CalibrationCurve, dict[str, Any]]]) -> None:
+    _unit_square(axes, "Predicted probability", "Observed share", diagonal=True)
+    for bins, style in lines:
+        claimed, sizes = bins.mean_probability, 6 + 24 * np.array(bins.support) / max(bins.support)
+        # Among several classes, lines through sparse bins would drown the dots.
+        alpha = 1 if len(lines) == 1 else 0.3
+        axes.plot(claimed, bins.observed_rate, alpha=alpha, **style)
+        axes.scatter(claimed, bins.observed_rate, sizes, **style)
+        if bins.low and bins.high:
+            axes.vlines(claimed, bins.low, bins.high, style["color"], alpha=alpha / 2)
+    if max(max(bins.mean_probability) for bins, _ in lines) < _RARE:
+        shown = np.concatenate(
+            [[*b.mean_probability, *(b.high or b.observed_rate)] for b, _ in lines]
+        )
+        if len(shown := shown[shown > 1e-15]):
+            limits = shown.min() / 3, min(shown.max() * 3, 1.1)
+            axes.set(xlim=limits, ylim=limits)
+            axes.set(xscale="log", yscale="log")
 
 
 def compared_curves(

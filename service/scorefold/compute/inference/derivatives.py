@@ -19,7 +19,7 @@ def is_smooth(metric: Metric) -> bool:
     """Whether its derivatives foretell how it varies, as those of a maximum or a size do not."""
     if metric.component == "sweep":
         return metric.delong or metric.name == "average_precision"
-    return metric.gaps is None
+    return metric.gaps is None and metric.component != "logits"
 
 
 def differentiate(

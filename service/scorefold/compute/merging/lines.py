@@ -29,8 +29,10 @@ def lines_of(rows: Ranked, within: Range, draws: Sequence[Draw]) -> list[Line | 
         return [None] * len(draws)
     cuts = Cuts.of_steps(scores, Sweep(*sides)).between(within.above[0], within.below[0])
     # A point before the first score is the last of the range above, if there is one.
-    own = slice(-len(scores) if within.above[0].any() else None, None)
-    return [(line := draw(cuts)) and line.take(own) for draw in draws]
+    lines = [draw(cuts) for draw in draws]
+    if not within.above[0].any():
+        return lines
+    return [line and line.take(slice(int(np.isnan(line.thresholds[0])), None)) for line in lines]
 
 
 @dataclass(frozen=True)

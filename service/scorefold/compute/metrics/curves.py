@@ -1,4 +1,4 @@
-"""ROC, precision-recall, lift and calibration curves. Every point sent is an exact one."""
+"""ROC, precision-recall, lift, gains and calibration curves. Every point sent is an exact one."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,12 @@ import numpy as np
 
 from scorefold.compute.arrays import Bools, Floats, Ints, take, weighted_counts
 from scorefold.compute.metrics.probability import CALIBRATION_BINS, calibration_bins
+from scorefold.compute.metrics.ranking import sort_with_order
 from scorefold.compute.metrics.thresholds import Cuts
+
+DECILES = np.arange(1, 11) / 10
+# So that rounding does not decide about a row that ends just at a decile.
+_EARLY = 1 - 1e-11
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,25 @@ def lift(cuts: Cuts) -> Line | None:
     return Line(share, tp / cuts.positives / share, cuts.scores)
 
 
+def gains(cuts: Cuts) -> Line | None:
+    """The recall in the top tenth, two tenths and so on. Rows that tie there share the credit."""
+    flagged = cuts.tp + cuts.fp
+    ends = DECILES * (cuts.positives + cuts.negatives)
+    cut = flagged.searchsorted(ends * _EARLY)
+    # The cuts of one range of a folder hold only some deciles.
+    own = (cut > 0) & (cut < len(flagged))
+    if cuts.positives == 0 or not own.any():
+        return None
+    near = np.unique([cut[own] - 1, cut[own]])
+    found = np.interp(ends[own], flagged[near], cuts.tp[near])
+    return Line(DECILES[own], found / cuts.positives, cuts.scores[cut[own] - 1])
+
+
+def most_points(draw: object, asked: int) -> int:
+    """The gains are a table, which is never thinned."""
+    return len(DECILES) if draw is gains else asked
+
+
 def risk_by_coverage(cuts: Cuts, answered: float = 1.0) -> Line:
     """From cuts of the mistakes, by confidence, among the share of rows that is `answered`."""
     wrong, kept = cuts.tp[1:], cuts.tp[1:] + cuts.fp[1:]
@@ -70,18 +94,36 @@ def risk_by_coverage(cuts: Cuts, answered: float = 1.0) -> Line:
     return Line(np.minimum(kept / total, 1), wrong / kept, cuts.scores)
 
 
-def calibration_sums(is_member: Bools, probabilities: Floats, weights: Floats | None) -> Floats:
-    """(3, bins of `ece`): the members expected and observed, and the weight."""
-    bins = calibration_bins(probabilities)
-    totals = weighted_counts(bins, weights, CALIBRATION_BINS)
+def decile_edges(probabilities: Floats, weights: Floats | None) -> Floats:
+    """The highest probability in each of nine bins of equal weight. Ties stay together."""
+    if not len(probabilities):
+        return np.ones(len(DECILES) - 1)
+    if weights is None:
+        places = np.ceil(DECILES[:-1] * len(probabilities) * _EARLY).astype(np.intp) - 1
+        return np.sort(probabilities)[places]
+    order, rising = sort_with_order(probabilities)
+    summed = weights[order].cumsum()
+    return rising[summed.searchsorted(DECILES[:-1] * summed[-1] * _EARLY)]
+
+
+def calibration_sums(
+    is_member: Bools, probabilities: Floats, weights: Floats | None, edges: Floats
+) -> Floats:
+    """(2, 4, bins): the members expected and observed, the weight, and the squared weights.
+
+    The bins are those of `ece`, and then those that end at the `edges`.
+    """
+
+    def by(bins: Ints) -> list[Floats]:
+        def summed(amounts: Floats | None, rows: Ints | slice = slice(None)) -> Floats:
+            return weighted_counts(bins[rows], take(amounts, rows), CALIBRATION_BINS)
+
+        totals = summed(weights)
+        squares = totals if weights is None else summed(weights**2)
+        return [summed(claimed), summed(weights, members), totals, squares]
+
     claimed = probabilities if weights is None else probabilities * weights
-    expected = weighted_counts(bins, claimed, CALIBRATION_BINS)
-    observed = weighted_counts(bins[is_member], take(weights, is_member), CALIBRATION_BINS)
-    return np.array([expected, observed, totals])
-
-
-def calibration(sums: Floats) -> tuple[Floats, Floats, Floats]:
-    """Mean probability, observed rate and weight, for each occupied bin."""
-    expected, observed, totals = sums
-    used = totals > 0
-    return expected[used] / totals[used], observed[used] / totals[used], totals[used]
+    members = np.flatnonzero(is_member)
+    return np.array(
+        [by(calibration_bins(probabilities)), by(calibration_bins(probabilities, edges))]
+    )

@@ -84,6 +84,7 @@ def score_predictions(
                 counted.totals[index][:, :, 0].sum((0, 1)).tolist(),
                 [ordered.lines.get((index, line)) for line in range(len(curves.LINES))],
                 counted.calibration.get(index),
+                curves.Bands.of(answer, whole),
             )
             for index in drawn
             if counted.totals[index].any()

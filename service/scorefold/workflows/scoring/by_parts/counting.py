@@ -44,7 +44,8 @@ _MOST_NON_ANSWERS = 10_000
 class Plan:
     """`edges` has those of each order's ranges. With a `seed`, rows are shuffled into bundles.
 
-    The classes that are `drawn` get curves. Of each predicted class, a share is `sampled`.
+    The classes that are `drawn` get curves, and have the edges of their bins of equal count. Of
+    each predicted class, a share is `sampled`.
     """
 
     question: Question
@@ -54,7 +55,7 @@ class Plan:
     unit_weight: float
     tallies: Mapping[Key, Talliers] = field(default_factory=dict)
     edges: Mapping[Order, Floats] = field(default_factory=dict)
-    drawn: Sequence[int] = ()
+    drawn: Mapping[int, Floats | None] = field(default_factory=dict)
     sampled: Floats | None = None
 
 
@@ -160,7 +161,7 @@ def count(plan: Plan, stretch: Stretch) -> tuple[Counted, list[bytes]]:
     for order, edges in plan.edges.items():
         found.totals[order], pieces[order] = own.ranked(order).partitioned(edges, plan.n_scopes)
     if isinstance(rows, Predictions):
-        sums = ((index, calibration(rows.among("sweep"), index)) for index in plan.drawn)
+        sums = ((c, calibration(rows.among("sweep"), c, edges)) for c, edges in plan.drawn.items())
         found.calibration = {index: each for index, each in sums if each is not None}
         if plan.sampled is not None:
             is_drawn = scrambled(own.numbers, 0) < (plan.sampled * 2**53)[rows.predicted]

@@ -39,7 +39,7 @@ from scorefold.workflows.scoring.by_parts.scopes import FolderScopes
 from scorefold.workflows.scoring.by_parts.sorting import Sorted, SweepRange, sort_ranges
 from scorefold.workflows.scoring.by_parts.survey import Question, merge_surveys, survey
 from scorefold.workflows.scoring.confidence import resolve_confidence, wants_intervals, wants_tests
-from scorefold.workflows.scoring.curves import LINES
+from scorefold.workflows.scoring.curves import LINES, calibration_edges
 from scorefold.workflows.scoring.scored import Scored
 from scorefold_schemas.assessment import AssessedRows
 from scorefold_schemas.regression import RegressionRequest
@@ -48,6 +48,8 @@ Result = TypeVar("Result")
 
 # So many rows of each range are in the sample that places its edges, which fixes its size to 5%.
 _SAMPLED_A_RANGE = 400
+# And so many rows place the bins of a calibration curve, which fixes their counts to 2%.
+_FOR_DECILES = 2**15
 
 
 class Passes:
@@ -64,10 +66,13 @@ class Passes:
         sorts = isinstance(question.request, RegressionRequest) or bool(
             roles.y_score or roles.y_proba
         )
-        sorted_times = sorts + bool(getattr(question.request, "curves", False))
+        draws = bool(getattr(question.request, "curves", False))
+        sorted_times = sorts + draws
         self._steps = 2 * len(self._stretches) + sorted_times * self._n_ranges
         context.report(0, self._steps)
-        sampled = min(_SAMPLED_A_RANGE / rows_a_task, 1)
+        sampled = min(
+            max(_SAMPLED_A_RANGE / rows_a_task, draws * _FOR_DECILES / max(len(self.whole), 1)), 1
+        )
         tasks = [partial(survey, question, each, sampled) for each in self._stretches]
         self.survey = merge_surveys(question, self._counting(mapper.map(tasks)), self.whole)
 
@@ -95,10 +100,8 @@ class Passes:
         question, seed = replace(self._question, request=request), self._seed(request)
         # A power of two, so that dividing by it and multiplying again changes no digit.
         unit = 1.0 if like.weights is None else ldexp(1, frexp(like.weights.max())[1])
-        plan = Plan(
-            question, self.survey.exemplars, ends[-1], seed, unit, drawn=drawn, sampled=sampled
-        )
-        plan = self._with_samples(plan, orders, gated)
+        plan = Plan(question, self.survey.exemplars, ends[-1], seed, unit, sampled=sampled)
+        plan = self._with_samples(plan, orders, gated, drawn)
         self._check_size(plan, like)
         tasks = [partial(count, plan, each) for each in self._stretches]
         by_task = self._mapper.shuffle(tasks, self._n_ranges if orders else 0)
@@ -119,7 +122,9 @@ class Passes:
         }
         return FolderScopes(samples, numbers, score), counted, ordered
 
-    def _with_samples(self, plan: Plan, orders: Sequence[Order], gated: Sequence[int]) -> Plan:
+    def _with_samples(
+        self, plan: Plan, orders: Sequence[Order], gated: Sequence[int], drawn: Sequence[int]
+    ) -> Plan:
         """With what the survey's samples settle: the ranges' edges, and every scope's tallies."""
         sample = read_behind(plan, self.survey.sample, self.whole)
         edges = {order: edges_of(sample.ranked(order).scores, self._n_ranges) for order in orders}
@@ -130,6 +135,9 @@ class Passes:
             for scope, rows in by_scope.items()
             for label in (None, *gated)
         }
+        if isinstance(sample.rows, Predictions):
+            ranked = sample.rows.among("sweep")
+            plan = replace(plan, drawn={c: calibration_edges(ranked, c) for c in drawn})
         return replace(plan, edges=edges, tallies=tallies)
 
     def _seed(self, request: AssessedRows) -> int | None:

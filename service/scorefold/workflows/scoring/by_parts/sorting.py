@@ -11,7 +11,7 @@ from scorefold.compute.arrays import Floats
 from scorefold.compute.merging.lines import Draw, Extent, Stops, joined, lines_of, plan_stops
 from scorefold.compute.merging.ranges import Range, Ranked, ranges_of
 from scorefold.compute.merging.sweeps import Swept, joined_sizes, size_range
-from scorefold.compute.metrics.curves import Line
+from scorefold.compute.metrics.curves import Line, most_points
 from scorefold.compute.metrics.ranking import ClassRankings
 from scorefold.compute.metrics.regression import ErrorSizes
 from scorefold.compute.metrics.rows import Predictions, Rows
@@ -122,7 +122,8 @@ def _draw(
     stops: list[dict[Curve, Stops]] = [{} for _ in ranges]
     for curve, by_range in extents.items():
         falling = sorted(by_range, reverse=True)
-        planned = plan_stops([by_range[index] for index in falling], points)
+        most = most_points(drawn[curve[0]][curve[1]], points)
+        planned = plan_stops([by_range[index] for index in falling], most)
         for index, own in zip(falling, planned, strict=True):
             stops[index][curve] = own
     visited = list(
