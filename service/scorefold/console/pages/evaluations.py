@@ -1,5 +1,6 @@
 """Evaluations: each one's trends and leaderboard, a run, and two runs compared."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import Request, Response
@@ -82,12 +83,16 @@ def evaluation_page(filters: _Filters, context: Context, name: str) -> View:
     if not history or evaluation.latest is None:
         return View("evaluation", name, values, 30)
     known = {m: value for run in history for m, value in run.scores.items() if value is not None}
-    first = headline_scores(known)
+    latest = registry.get_run(name, evaluation.latest.version, context)
+    gates = [*(latest.result.gates or ()), *(latest.comparison and latest.comparison.gates or ())]
+    gated = [each.metric for each in gates if each.metric in known]
+    first = list(dict.fromkeys([*gated, *headline_scores(known)]))
     every = list(dict.fromkeys([*first, *main_scores(known), *known]))
     table = registry.list_runs(name, RunQuery(**query), context)
-    latest = registry.get_run(name, evaluation.latest.version, context)
+    verdict = verdicts.run(latest.result, latest.comparison)
     values |= _board(name, filters, context) | {
-        "verdict": verdicts.run(latest.result, latest.comparison),
+        # The run's own page has the rest.
+        "verdict": replace(verdict, findings=verdict.findings[:2]),
         "trends": [trend(m, history[::-1]) for m in (every if filters.scores else first)],
         "n_scores": len(every),
         "rankable": [m for m in every if m in METRICS and METRICS[m].is_directed],
