@@ -1,8 +1,9 @@
 """How a page or a form is declared, and served."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from http import HTTPStatus
 from typing import Annotated, Any, TypeVar, get_type_hints
 from urllib.parse import parse_qsl, unquote
 
@@ -23,7 +24,6 @@ from scorefold.problems import to_problem
 from scorefold.web import browsers
 from scorefold.web.endpoint import run_in_pool
 from scorefold.web.route import Route
-from scorefold.wording import Terms
 from scorefold_schemas.codes import Code
 from scorefold_schemas.problems import Problem
 
@@ -59,15 +59,11 @@ class NoFields(BaseModel):
     """A form that is only a button."""
 
 
-class _Terms(Terms):
-    phrases = Terms.phrases | {"list_models": "the page Models", "list_monitors": "Monitors"}
-
-    def field(self, name: str) -> str:
-        return f"“{name}”"
-
-
 def as_problem(error: ScorefoldError) -> Problem:
-    return to_problem(error, _Terms())
+    if error.status == HTTPStatus.NOT_FOUND:
+        # It names the route that lists such things, and the page has a link instead.
+        error = replace(error, remedy="")
+    return to_problem(error)
 
 
 def _read(schema: type[Fields], sent: Mapping[str, str]) -> Fields:

@@ -62,8 +62,8 @@ async def _shared_page(request: Request) -> Response:
     try:
         link = await run_in_threadpool(_link_in_force, request)
         if link is None or (found := routing.shareable_page(link.address)) is None:
-            cause = "This link has expired, was revoked, or is not whole."
-            raise NotFoundError(Code.SHARE_LINK_NOT_FOUND, cause, "Ask its sender for a new one.")
+            cause = "This link has expired, was revoked, or is not whole. Ask for a new one."
+            raise NotFoundError(Code.SHARE_LINK_NOT_FOUND, cause)
         request.scope["caller"] = Caller(f"(share link {link.id})", link.project)
         # The stored address, so that the visitor's own query widens nothing.
         visit = replace(visit, address=link.address, shared_until=link.expires_at)

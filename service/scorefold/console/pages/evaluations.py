@@ -1,5 +1,6 @@
 """Evaluations: each one's trends and leaderboard, a run, and two runs compared."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -27,6 +28,7 @@ from scorefold_schemas.evaluations import (
     BaselineRequest,
     EvaluationQuery,
     LeaderboardQuery,
+    Run,
     RunCompareRequest,
     RunQuery,
     RunRef,
@@ -74,6 +76,17 @@ def _board(name: str, filters: _Filters, context: Context) -> dict[str, Any]:
     return {"board": board, "bars": drawn}
 
 
+def _leading(run: Run, known: Mapping[str, float | None]) -> list[str]:
+    """Of the scores that are `known`, those that the run was gated on, and then the headlines."""
+    paired = run.comparison.gates if run.comparison else None
+    gated = [each.metric for each in run.result.gates or ()] + [g.metric for g in paired or ()]
+    return [m for m in dict.fromkeys([*gated, *headline_scores(known)]) if m in known]
+
+
+def _directed(metrics: Iterable[str]) -> list[str]:
+    return [each for each in metrics if each in METRICS and METRICS[each].is_directed]
+
+
 @page("/evaluations/{name}", draws=True, shareable=True)
 def evaluation_page(filters: _Filters, context: Context, name: str) -> View:
     evaluation = registry.get_evaluation(name, context)
@@ -84,9 +97,7 @@ def evaluation_page(filters: _Filters, context: Context, name: str) -> View:
         return View("evaluation", name, values, 30)
     known = {m: value for run in history for m, value in run.scores.items() if value is not None}
     latest = registry.get_run(name, evaluation.latest.version, context)
-    gates = [*(latest.result.gates or ()), *(latest.comparison and latest.comparison.gates or ())]
-    gated = [each.metric for each in gates if each.metric in known]
-    first = list(dict.fromkeys([*gated, *headline_scores(known)]))
+    first = _leading(latest, known)
     every = list(dict.fromkeys([*first, *main_scores(known), *known]))
     table = registry.list_runs(name, RunQuery(**query), context)
     verdict = verdicts.run(latest.result, latest.comparison)
@@ -95,7 +106,7 @@ def evaluation_page(filters: _Filters, context: Context, name: str) -> View:
         "verdict": replace(verdict, findings=verdict.findings[:2]),
         "trends": [trend(m, history[::-1]) for m in (every if filters.scores else first)],
         "n_scores": len(every),
-        "rankable": [m for m in every if m in METRICS and METRICS[m].is_directed],
+        "rankable": _directed(every),
         "columns": headline_scores(known, brief=True),
         "runs": table.items,
         "next": table.next_cursor,
@@ -124,7 +135,18 @@ class _Pair(Filters):
 
 @page("/evaluations/{name}/compare", draws=True, shareable=True)
 def comparison_page(filters: _Pair, context: Context, name: str) -> View:
-    found = compare_runs(name, RunCompareRequest(**dict(filters)), context)
+    request, run = (
+        RunCompareRequest(**dict(filters)),
+        registry.get_run(name, filters.candidate, context),
+    )
+    metrics = _directed(
+        _leading(run, {m: v for m, v in run.result.scores.items() if v is not None})
+    )
+    try:
+        found = compare_runs(name, request.model_copy(update={"metrics": metrics or None}), context)
+    except InvalidInputError:
+        # The other run may lack a score, or so many may be too much work.
+        found = compare_runs(name, request, context)
     recent = registry.list_runs(name, RunQuery(limit=_RUNS_A_TREND), context).items
     values = {"name": name, "comparison": found, "document": lay_out(found), "recent": recent}
     return View("comparison", f"{found.candidate} against {found.against}", values)

@@ -1,0 +1,90 @@
+import re
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from html import unescape
+from types import SimpleNamespace
+
+import pytest
+
+from scorefold.console.trends import trend
+from scorefold.workflows.monitors import defining, feeding, upkeep
+from scorefold.workflows.monitors.standings import standings
+from scorefold_schemas.monitor_batches import Erasure, PredictionBatch
+from scorefold_schemas.monitors import MonitorRequest
+from tests.console.conftest import Visitor
+
+
+def test_an_empty_page_says_how_to_fill_it(make_app):
+    visitor = Visitor(make_app(public_url="https://ml.invalid", root_path="/ml"))
+    for place in ("", "/evaluations", "/monitors", "/models", "/datasets", "/jobs"):
+        [command] = re.findall(r"<pre.*?</pre>", visitor.get(f"/ui{place}").text, re.DOTALL)
+        assert "https://ml.invalid/ml" in command
+
+
+def test_a_list_is_paged_and_keeps_its_filter(make_app):
+    app = make_app()
+    for number in range(31):
+        name = f"{'kept' if number else 'other'}-{number:02}"
+        defining.put_monitor(name, MonitorRequest(labels=[0, 1]), app.state.context)
+    visitor, pages, address = Visitor(app), [], ["/ui/monitors?q=KEPT&utm_source=mail"]
+    while address:
+        html = visitor.get(unescape(address[0])).text
+        pages.append(re.findall(r'href="/ui/monitors/([\w-]+)"', html))
+        address = re.findall(r'rel="next" href="(.*?)"', html)
+    assert list(map(len, pages)) == [25, 5]
+    assert pages[0] + pages[1] == [f"kept-{number:02}" for number in range(1, 31)]
+    assert "No monitors match" in visitor.get("/ui/monitors?status=failed").text
+
+
+def test_a_wrong_address_gets_a_page_that_says_why(make_app):
+    visitor = Visitor(make_app())
+    for address, status, words in (
+        ("/ui/jobs?status=lost", 422, "status: Input should be"),
+        ("/ui/models?cursor=" + "9" * 30, 422, "cursor: Input should be"),
+        ("/ui/models?q=%00%25", 200, "No models match"),
+        ("/ui/datasets/<b>", 404, "&lt;b&gt;"),
+        ("/ui/nowhere", 404, "No page has this address"),
+        ("/ui/static/shell.py", 404, "No page has this address"),
+        ("/ui/jobs/", 200, "No jobs yet"),
+    ):
+        response = visitor.get(address, follow_redirects=True)
+        assert (response.status_code, words in response.text) == (status, True), address
+        assert response.headers["content-type"].startswith("text/html")
+
+
+def test_an_erasure_takes_a_slice_value_off_the_overview_at_once(make_app):
+    context, day = make_app().state.context, datetime.now(UTC) - timedelta(2)
+    alerts = [{"metric": "recall", "min": 0.9, "slice": "user"}]
+    defining.put_monitor("m", MonitorRequest(labels=[0, 1], alerts=alerts), context)
+    rows = {"ids": [*range(400)], "y_true": [0, 1] * 200, "y_pred": [0] * 400}
+    batch = PredictionBatch(**rows, times=[day.isoformat()] * 400, slices={"user": ["ana"] * 400})
+    feeding.feed(partial(feeding.append_predictions, "m"), batch, context)
+    upkeep.keep_up("m", context)
+    since = f"{day.day} {day:%b %Y}"
+    assert standings(context)[0].alerts[0]["open"] == [{"value": "ana", "since": since}]
+    feeding.erase("m", Erasure(ids=rows["ids"]), context)
+    assert '"ana"' not in context.monitors.get("m")[0].state
+
+
+def run(score, span=None, test_set="a"):
+    intervals = {"f1": SimpleNamespace(low=span[0], high=span[1])} if span else {}
+    return SimpleNamespace(
+        scores={"f1": score}, intervals=intervals, test_set=test_set, positive_label=1
+    )
+
+
+def test_a_trend_is_to_scale_and_breaks_where_runs_cannot_be_compared():
+    runs = [run(0.5, (0.4, 0.6)), run(0.7), run(None), run(0.6), run(0.7, (0.6, 0.8), "b")]
+    found = trend("f1", runs)
+    assert found.ticks == {100: "0.4", 75: "0.5", 50: "0.6", 25: "0.7", 0: "0.8"}
+    lines = [[(point.x, point.y) for point in line] for line in found.lines]
+    assert lines == [[(10, 75), (30, 25)], [(70, 50)], [(90, 25)]]
+    assert [[(p.top, p.bottom) for p in band] for band in found.bands] == [[(50, 100)], [(0, 50)]]
+
+
+@pytest.mark.parametrize("score", [0.0, 1.0, -0.3, 1e-9, 5e12])
+def test_a_constant_score_has_an_axis(score):
+    found = trend("f1", [run(score), run(score)])
+    values = list(map(float, found.ticks.values()))
+    assert len(set(values)) == len(values) > 1 and min(values) <= score <= max(values)
+    assert score > 1 or max(values) <= 1
