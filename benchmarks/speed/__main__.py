@@ -13,6 +13,7 @@ import psutil
 
 from benchmarks.speed import (
     command,
+    console,
     cross_validation,
     evaluations,
     files,
@@ -106,6 +107,15 @@ def _history() -> Iterator[Row]:
         )
 
 
+def _console() -> Iterator[Row]:
+    yield "page", "answer with ten", "with many", "load with ten", "with many", "grew by", "target"
+    for page, answers, loads in console.timings():
+        few, many = loads or answers
+        target = _times(_MOST_GROWTH) + ("" if many <= _MOST_GROWTH * few else ", **missed**")
+        loaded = list(map(_time, loads)) or ["", ""]
+        yield page, *map(_time, answers), *loaded, _times(many / few), target
+
+
 def _costs() -> Iterator[Row]:
     yield "work", "time", "added memory"
     for work, seconds, memory in files.costs():
@@ -156,6 +166,7 @@ _TABLES: dict[str, Callable[[], Iterator[Row]]] = {
     "growth": _growth,
     "monitors": lambda: _results(peers.results()),
     "history": _history,
+    "console": _console,
     "evaluations": _evaluations,
     "shapes": _shapes,
     "start": _start,
