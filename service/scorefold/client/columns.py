@@ -35,7 +35,7 @@ def call_of(request: BaseModel, columns: Columns) -> Call:
         outputs = list(map(_outputs, repeats))
         estimators_in(keywords)[index] |= {r: [each[r] for each in outputs] for r in outputs[0]}
     if isinstance(columns.features, FileFeatures):
-        keywords |= _features(kind, columns, columns.features)
+        keywords |= _features(request, columns, columns.features)
     return Call(kind, keywords)
 
 
@@ -61,7 +61,8 @@ def _candidate(outputs: Outputs) -> dict[str, Any]:
     return given | _outputs(outputs)
 
 
-def _features(kind: type[BaseModel], columns: Columns, found: FileFeatures) -> Mapping[str, Any]:
+def _features(request: BaseModel, columns: Columns, found: FileFeatures) -> Mapping[str, Any]:
+    kind = type(request)
     if "X" not in kind.model_fields:
         # A monitor is told of categories only by their being text.
         records = {
@@ -71,10 +72,12 @@ def _features(kind: type[BaseModel], columns: Columns, found: FileFeatures) -> M
             for each in (found.columns if found.chosen else ())
         }
         return {"records": records or None}
-    if columns.candidates is not None and not any(each.model for each in columns.candidates):
+    runs_models = any(each.model for each in columns.candidates or ())
+    is_searched = found.chosen or getattr(request, "against", None) is not None
+    if columns.candidates is not None and not runs_models and not is_searched:
         return {}
     # A stored model takes whichever columns it was trained on.
-    chooses = "features" in roles_taken(kind)
+    chooses = "features" in roles_taken(kind) and not runs_models
     table = {
         each.name: each.values
         for each in found.columns
@@ -82,6 +85,8 @@ def _features(kind: type[BaseModel], columns: Columns, found: FileFeatures) -> M
         or (each.source.usable([each.name])[0] and not (chooses and each.name in each.source.index))
     }
     categorical = [name for name in columns.categorical if name in table]
+    if not table and columns.candidates is not None:
+        return {}
     return {
         "X": table,
         "features": list(table) if found.chosen else None,

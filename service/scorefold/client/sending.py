@@ -1,11 +1,11 @@
 """A call's way to a server: as JSON if it is small, or else as a dataset that is then deleted."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import partial
 from tempfile import TemporaryFile
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
@@ -17,7 +17,7 @@ from scorefold.client.connection import Connection, path_of
 from scorefold.client.inline import Inline, needs_names
 from scorefold.deferred import pa
 from scorefold.notices import settle
-from scorefold.sources import Files, TableSource
+from scorefold.sources import Files, RowSource
 from scorefold.tables.files.cells import kind_of
 from scorefold.tables.files.source import Source
 from scorefold_schemas.base import Notice
@@ -26,6 +26,14 @@ from scorefold_schemas.files import Dataset
 
 # Below this, the two further requests of an upload cost more than JSON does.
 MOST_INLINE_CELLS = 100_000
+
+
+class Sent(NamedTuple):
+    """A request's body, and what reading its files here found, which its answer will lack."""
+
+    body: dict[str, Any]
+    warnings: list[Notice]
+    unmatched: Mapping[str, int] | None = None
 
 
 def upload(connection: Connection, source: Source, names: list[str]) -> Dataset:
@@ -57,8 +65,8 @@ def body_of(connection: Connection, call: Call, uploads: ExitStack) -> dict[str,
     if re.fullmatch("[0-9a-f]{32}", str(call.path)) and not call.path.exists():
         raise RefusedError("data: is an id. Pass what `client.datasets.get(id)` returns.")
     request, source = call.validated(), call.source()
-    assert isinstance(source, TableSource)
-    body, warnings = body_of_files(connection, request, source, uploads)
+    assert source is not None
+    body, warnings, _ = body_of_files(connection, request, source, uploads)
     call.warnings += warnings
     return body
 
@@ -84,12 +92,9 @@ def _body_of_table(
 
 
 def body_of_files(
-    connection: Connection, request: BaseModel, source: TableSource, uploads: ExitStack
-) -> tuple[dict[str, Any], list[Notice]]:
-    """The body, and the warnings that its answer will lack.
-
-    One file goes as it is. A join or a folder is read here, and only its used columns go.
-    """
+    connection: Connection, request: BaseModel, source: RowSource, uploads: ExitStack
+) -> Sent:
+    """One file goes as it is. Several are read here, and only the columns in use go."""
     may_upload = True
     if isinstance(source, Files) and source.join is None:
         with source.path.open("rb") as file:
@@ -102,14 +107,14 @@ def body_of_files(
                 if source.labels_are_text:
                     request, _ = source.read(request, Unstored(), files)
             body = options_in(request) | {"dataset": {"id": dataset.id, **source.roles.given()}}
-            return body, [w for w in dataset.warnings if w.code != Code.UNSUPPORTED_COLUMN]
+            return Sent(body, [w for w in dataset.warnings if w.code != Code.UNSUPPORTED_COLUMN])
         may_upload = False
     with ExitStack() as files:
         request, columns = source.read(request, Unstored(), files)
         settle(columns.warnings, getattr(request, "as_is", None))
         call = call_of(request, columns)
         body = _body_of_table(connection, call, uploads, as_dataset=may_upload)
-    return body, [*columns.warnings, *call.warnings]
+    return Sent(body, [*columns.warnings, *call.warnings], columns.unmatched)
 
 
 def _if_allowed(store: Callable[[], Dataset]) -> Dataset | None:

@@ -44,6 +44,8 @@ EXAMPLE_QUERIES: dict[str, Mapping[str, object]] = {
     "/metrics/weak-slices": _PAIR,
     "/metrics/regression": {"y_true": "amount", "y_pred": "estimate"},
     "/metrics/multilabel": {**_PAIR, "separator": "|"},
+    "/labels/plan": {"y_pred": "guess", "n": 6},
+    "/labels/needed": {**_PAIR, "metric": "accuracy", "half_width": 0.1},
     "/cv": _TARGET,
     "/cv/compare": {**_TARGET, "estimators": ["nb", "da_wnb"]},
     "/cv/splits": {"target": "truth"},

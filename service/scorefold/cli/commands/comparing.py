@@ -8,8 +8,7 @@ from typer import Argument
 from scorefold.cli.commands.flags import flags_of
 from scorefold.cli.commands.options import InputFile, Output, Project, column, given
 from scorefold.cli.commands.paired_files import pair_files
-from scorefold.cli.commands.reading import answer_command, answer_here, check_shown
-from scorefold.cli.commands.running import exit_if_unmet, present
+from scorefold.cli.commands.reading import answer_command, check_shown, show_answer
 from scorefold.errors import invalid, no_effect
 from scorefold.flat.options import flat_options
 from scorefold.operations import COMPARE, COMPARE_ESTIMATORS, OnRows
@@ -44,9 +43,7 @@ def compare(
         check_shown(named, output)
         named |= {"y_proba": y_proba} if y_proba else {}
         request, source = pair_files(file, others, named, output.files)
-        answer, origin = answer_here(COMPARE, request, source, output, None)
-        present(answer, output, origin=origin)
-        exit_if_unmet(answer)
+        show_answer(COMPARE, named, request, source, output)
         return
     if y_proba:
         raise no_effect(("y_proba",), "on one file, where --candidate names each one's columns")

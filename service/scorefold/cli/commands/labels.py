@@ -18,7 +18,7 @@ from scorefold.cli.commands.options import (
 )
 from scorefold.cli.commands.paths import refuse
 from scorefold.cli.commands.reading import Flags, Reader, answer_command
-from scorefold.cli.commands.running import present, say
+from scorefold.cli.commands.running import present, remote, say
 from scorefold.context import Context
 from scorefold.errors import invalid, no_effect
 from scorefold.flat.options import unflatten
@@ -65,7 +65,11 @@ def plan(
     request, roles = unflatten(PlanRequest, chosen)
 
     def plan_and_write(request: PlanRequest, rows: Columns, context: Context) -> PlanResponse:
-        answer = PLAN_LABELS.workflow(request, rows, context)
+        if (server := remote()) is None:
+            answer = PLAN_LABELS.workflow(request, rows, context)
+        else:
+            with server:
+                answer = server.answer(PLAN_LABELS, chosen, request, reader.source(roles))
         made.extend([write_plan(answer, rows)] if outs else ())
         return answer
 

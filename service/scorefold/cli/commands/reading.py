@@ -124,9 +124,20 @@ def answer_command(
     chosen = default_columns(operation, flags) if choose is None else choose(flags, reader)
     flags = {**flags, **chosen}
     request, roles = unflatten(operation.request, flags)
-    source = reader.source(roles)
+    return show_answer(operation, flags, request, reader.source(roles), output, project)
+
+
+def show_answer(
+    operation: OnRows[Any, Shown],
+    flags: Flags,
+    request: BaseModel,
+    source: RowSource,
+    output: Output,
+    project: str | None = None,
+) -> Shown:
+    """Here or on the server. `flags` spell the request and its roles, for a /file route."""
     if (server := remote(project)) is None:
-        answer, origin = answer_here(operation, request, source, output, project)
+        answer, origin = _answer_here(operation, request, source, output, project)
     else:
         with server:
             answer, origin = _answer_on(server, operation, flags, request, source, output.html)
@@ -135,7 +146,7 @@ def answer_command(
     return answer
 
 
-def answer_here(
+def _answer_here(
     operation: OnRows[Any, Shown],
     request: BaseModel,
     source: RowSource,
@@ -159,15 +170,16 @@ def _answer_on(
     operation: OnRows[Any, Shown],
     flags: Flags,
     request: BaseModel,
-    source: Files | Parts,
+    source: RowSource,
     html: Path | None,
 ) -> tuple[Shown, Origin]:
-    origin = Origin(source.describe(request), source.roles.given(), vars(request))
+    roles = source.roles.given() if isinstance(source, TableSource) else {}
+    origin = Origin(source.describe(request), roles, vars(request))
     page = None if html is None else server.report(operation, flags, source)
-    if html is not None and not operation.access.stores and "worst_rows" not in flags:
+    is_scoring = isinstance(request, AssessedRows) and not operation.access.stores
+    if html is not None and is_scoring and "worst_rows" not in flags:
         # The ids were for the report's worst rows.
-        flags = {**flags, "ids": None}
-        source = replace(source, roles=source.roles.model_copy(update={"ids": None}))
+        flags, source = {**flags, "ids": None}, _without_ids(source)
     answer = server.answer(operation, flags, request, source)
     if html is not None and page is not None:
         html.write_text(page, encoding="utf-8")
@@ -176,13 +188,19 @@ def _answer_on(
     return answer, origin
 
 
+def _without_ids(source: RowSource) -> RowSource:
+    if not isinstance(source, TableSource):
+        return source
+    return replace(source, roles=source.roles.model_copy(update={"ids": None}))
+
+
 def _as_asked(
     operation: OnRows[Any, Shown], answer: Shown, request: Any, source: RowSource, context: Context
 ) -> Shown:
     """The answer without what the report added. Only scoring is cheap enough to do again."""
     if isinstance(request, AssessedRows):
-        if getattr(request, "worst_rows", None) is None and isinstance(source, TableSource):
-            source = replace(source, roles=source.roles.model_copy(update={"ids": None}))
+        if getattr(request, "worst_rows", None) is None:
+            source = _without_ids(source)
         return operation(request, context, source)
     for part in parts_of(answer):
         if isinstance(part, MetricsResponse) and not request.curves:

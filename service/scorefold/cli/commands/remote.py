@@ -15,12 +15,12 @@ from scorefold.client.client import Client
 from scorefold.client.columns import call_of
 from scorefold.client.connection import ProxyTimeoutError, path_of
 from scorefold.client.evaluations import linked
-from scorefold.client.sending import body_of, body_of_files
+from scorefold.client.sending import Sent, body_of, body_of_files
 from scorefold.errors import InvalidInputError, no_effect
 from scorefold.flat.terms import TERMS_HEADER
 from scorefold.operations import OnRows
 from scorefold.settings import load_settings
-from scorefold.sources import Files, Parts
+from scorefold.sources import Files, RowSource
 from scorefold.tables.columns import Columns
 from scorefold_schemas.codes import Code
 from scorefold_schemas.evaluations import Evaluation, RunHeader
@@ -66,7 +66,9 @@ class Remote(Client):
             raise no_effect(("project",), "on a server, where the key decides the project")
         try:
             super().__init__(
-                server[0], key and key.get_secret_value(), headers={TERMS_HEADER: "command"}
+                server[0],
+                None if key is None else key.get_secret_value(),
+                headers={TERMS_HEADER: "command"},
             )
         except RefusedError as error:
             name, _, cause = str(error).partition(": ")
@@ -93,37 +95,35 @@ class Remote(Client):
         operation: OnRows[Any, Answer],
         flags: Mapping[str, Any],
         request: BaseModel,
-        source: Files | Parts,
+        source: RowSource,
     ) -> Answer:
         """One file goes to the operation's /file route, which any key that may ask can use."""
         kind: type[Answer] = operation.answer
-        connection, path, found_here = self._connection, operation.path, []
+        connection, path, sent = self._connection, operation.path, list[Sent]()
         with ExitStack() as uploads:
-            bodies: list[dict[str, Any]] = []
 
             def body() -> dict[str, Any]:
-                if not bodies:
-                    made, warnings = body_of_files(connection, request, source, uploads)
-                    bodies.append(made)
-                    found_here.extend(warnings)
-                return bodies[0]
+                if not sent:
+                    sent.append(body_of_files(connection, request, source, uploads))
+                return sent[0].body
 
             def directly(**how: Any) -> Answer:
-                if _is_one_file(source):
-                    return kind.model_validate_json(
-                        self._post(f"{path}/file", flags, source, **how)
-                    )
-                return connection.ask(kind, "POST", path, body=body(), **how)
+                if not _is_one_file(source):
+                    return connection.ask(kind, "POST", path, body=body(), **how)
+                return kind.model_validate_json(self._post(f"{path}/file", flags, source, **how))
 
             def in_job(key: str) -> Answer:
                 return run_job(connection, path, kind, body(), uploads, key=key)
 
             answer = directly_or_in_job(directly, in_job) if operation.job else directly()
-        vars(answer)["warnings"][:0] = found_here
+        for each in sent:
+            vars(answer)["warnings"][:0] = each.warnings
+            if each.unmatched is not None:
+                vars(answer)["unmatched"] = dict(each.unmatched)
         return self._linked(answer)
 
     def report(
-        self, operation: OnRows[Any, Any], flags: Mapping[str, Any], source: Files | Parts
+        self, operation: OnRows[Any, Any], flags: Mapping[str, Any], source: RowSource
     ) -> str | None:
         """The server's report, which adds curves and intervals; or None if it cannot make one."""
         if "/file/report" not in operation.routes or not _is_one_file(source):
@@ -172,5 +172,5 @@ class Remote(Client):
             return self._connection.read("POST", path, file=file, query=query, **how)
 
 
-def _is_one_file(source: Files | Parts) -> TypeGuard[Files]:
+def _is_one_file(source: RowSource) -> TypeGuard[Files]:
     return isinstance(source, Files) and source.join is None
