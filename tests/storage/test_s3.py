@@ -32,16 +32,16 @@ def context(seaweed, tmp_path):
 
 def in_mid_read(monkeypatch, happen):
     """Once, when the first piece has come."""
-    usual, steps = spool._in_tmpdir, [happen, lambda: None]
+    usual, steps = spool.failing_as, [happen, lambda: None]
 
     @contextmanager
-    def hooked(verb):
-        with usual(verb):
+    def hooked(*said):
+        with usual(*said):
             yield
         if steps:
             steps.pop()()
 
-    monkeypatch.setattr(spool, "_in_tmpdir", hooked)
+    monkeypatch.setattr(spool, "failing_as", hooked)
 
 
 def test_a_file_is_read_whole_and_outlives_its_dataset(context):
