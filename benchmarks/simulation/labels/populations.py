@@ -107,19 +107,14 @@ def population(task: str, model: str) -> Predictions:
 
 
 def judge(rows: Predictions, kind: str) -> np.ndarray | None:
-    """A judge errs three times as readily where the model does.
+    """A "95%" judge is that often right in every class. A "useless" one is the truth, shuffled.
 
-    "95%" is that often right in every class. "95%, eager" is as often right in all, but misses
-    only 2% of the rarest class. "useless" is the truth, shuffled.
+    The first errs three times as readily where the model does.
     """
     random, k = np.random.default_rng(1), rows.n_classes
     if kind in ("none", "useless"):
         return None if kind == "none" else random.permutation(rows.true)
-    sizes, rates = rows.support(), np.full(k, 0.05)
-    if kind == "95%, eager":
-        rates[:] = (0.05 * len(rows) - 0.02 * sizes.min()) / (len(rows) - sizes.min())
-        rates[sizes.argmin()] = 0.02
     proneness = np.where(rows.is_right(), 1.0, 3.0)
-    chances = proneness * (rates * sizes / np.bincount(rows.true, proneness))[rows.true]
+    chances = proneness * (0.05 * rows.support() / np.bincount(rows.true, proneness))[rows.true]
     other = np.where(rows.is_right(), rows.true + random.integers(1, k, len(rows)), rows.predicted)
     return np.where(random.random(len(rows)) < chances, other % k, rows.true)

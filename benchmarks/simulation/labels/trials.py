@@ -19,13 +19,11 @@ from scorefold.compute.metrics.rates import ROW
 from scorefold.compute.metrics.rows import Design, Predictions
 from scorefold.compute.metrics.table import METRICS, applicable
 
-_CONFIDENCE = Confidence(resamples=400)
-_COMPARED = ("accuracy", "f1", "f1_macro", "recall", "roc_auc", "roc_auc_ovr", "log_loss", "ece")
-Runs = dict[str, np.ndarray]
+_CONFIDENCE = Confidence(resamples=200)
 
 
 def planned(
-    rows: Predictions, kind: str, n: int, runs: int, *others: Predictions
+    rows: Predictions, kind: str, n: int, runs: int, *others: Predictions, seed: int = 0
 ) -> Iterator[tuple[np.ndarray, list[Predictions]]]:
     """Each plan's rows, and those of the model and of any `others` with its weights and strata."""
     if rows.focus is None:
@@ -33,8 +31,8 @@ def planned(
     else:
         sureness = np.where(rows.predicted == 1, rows.ranking, -rows.ranking)
     cells = Cells.of(rows.predicted, sureness, judge(rows, kind), rows.positive)
-    for seed in range(runs):
-        plan = cells.draw(n, seed)
+    for run in range(runs):
+        plan = cells.draw(n, seed + run)
         drawn = {"weights": plan.weights, "strata": plan.strata, "design": Design(plan.drawn)}
         yield plan.rows, [replace(each.take(plan.rows), **drawn) for each in (rows, *others)]
 
@@ -74,13 +72,16 @@ def coverage(
     n: int,
     runs: int,
     names: list[str],
+    *,
     within: np.ndarray | None = None,
+    seed: int = 0,
 ) -> dict[str, tuple[float, float]]:
     """Of the named scores that apply, on all rows or on the slice that `within` marks."""
     truth = _truth(rows if within is None else rows.take(np.flatnonzero(within)))
-    names, ends = [name for name in names if name in truth], defaultdict(list)
-    per_class = within is None and rows.focus is None and "accuracy" in names
-    for drawn, (sample,) in planned(rows, kind, n, runs):
+    of_classes = "accuracy" in names or any(" of " in name for name in names)
+    per_class, ends = within is None and rows.focus is None and of_classes, defaultdict(list)
+    names = [name for name in names if name in truth and " of " not in name] or ["accuracy"]
+    for drawn, (sample,) in planned(rows, kind, n, runs, seed=seed):
         own = sample if within is None else sample.take(np.flatnonzero(within[drawn]))
         for name, bounds in _bounds(own, names, per_class=per_class).items():
             ends[name].append(bounds)
@@ -88,12 +89,12 @@ def coverage(
 
 
 def paired_coverage(
-    rows: Predictions, other: Predictions, n: int, runs: int
+    rows: Predictions, other: Predictions, n: int, runs: int, names: list[str], *, seed: int = 0
 ) -> dict[str, tuple[float, float]]:
     """Of the differences from a model that the plan knew nothing of."""
     ours, theirs, ends = _truth(rows), _truth(other), defaultdict(list)
-    metrics = [METRICS[name] for name in _COMPARED if name in ours]
-    for _, (a, b) in planned(rows, "none", n, runs, other):
+    metrics = [METRICS[name] for name in names if name in ours]
+    for _, (a, b) in planned(rows, "none", n, runs, other, seed=seed):
         for name, found in compare(a, b, metrics, _CONFIDENCE).items():
             ends[name].append((found.low, found.high))
     return _held(ends, {name: ours[name] - theirs[name] for name in ends})

@@ -82,9 +82,12 @@ def compare_sides(
             by_design[metric] = value
         elif a.are_counts and (exact := _exact(ours, theirs, metric, confidence.level)):
             found[metric.name] = exact
+        elif a.design is not None:
+            # Resamples of a stratified sample gauge the difference of two such scores poorly.
+            continue
         elif all(np.array_equal(getattr(a, name), getattr(b, name)) for name in columns):
             found[metric.name] = Difference(0.0, 0.0, 0.0, METHOD, 1.0)
-        elif samples[0].can_resample and (a.design is None or metric.gaps is None):
+        elif samples[0].can_resample:
             resampled[metric.component].append(metric)
 
     if by_design:

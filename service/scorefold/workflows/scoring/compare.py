@@ -5,6 +5,7 @@ from itertools import combinations
 from math import comb
 
 from scorefold.compute.inference.bootstrap import Confidence, steps_a_resample
+from scorefold.compute.inference.derivatives import is_smooth
 from scorefold.compute.inference.paired import Side, resampled_rows
 from scorefold.compute.inference.requirements import PASSED
 from scorefold.compute.inference.standings import best_of
@@ -216,8 +217,8 @@ def _test_warnings(
     found = {m.name: [p[m.name] for p in differences.values() if m.name in p] for m in metrics}
     for name in (name for name, pairs in found.items() if any(p.test is None for p in pairs)):
         why = "it is undefined, or its spread is unknown"
-        if rows[0].design is not None and METRICS[name].gaps is not None:
-            why = "no test of the size of a gap holds its level in a stratified sample"
+        if rows[0].design is not None and not is_smooth(METRICS[name]):
+            why = "with strata, no test of this kind of score holds its level"
         message = f"A pair was not tested on {name}: {why}."
         warnings.append(Notice(code=Code.NO_TEST, message=message, metric=name))
     for name, pairs in found.items():
