@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from statistics import median
 
-from benchmarks.simulation import comparisons, gates, weak_slices
+from benchmarks.simulation import comparisons, gates, points, weak_slices
 from benchmarks.simulation.crowds import CROWDS
 from benchmarks.simulation.trials import coverage, crowd_coverage, false_alarms, kept_promises
 from benchmarks.simulation.worlds import BINARY, WORLDS
@@ -96,7 +96,7 @@ def _rewrite(table: str, population: str, rows: list[str]) -> None:
 
 
 def main() -> None:
-    names = [*WORLDS, *CROWDS, "thresholds", "gates", "weak-slices", "ties", "changes"]
+    names = [*WORLDS, *CROWDS, "thresholds", "gates", "points", "weak-slices", "ties", "changes"]
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=names, default=names, help="populations")
     chosen = parser.parse_args().only
@@ -107,6 +107,8 @@ def main() -> None:
             _rewrite(table, population, rows)
     if "gates" in chosen:
         gates.rewrite()
+    if "points" in chosen:
+        points.rewrite()
     if "weak-slices" in chosen:
         weak_slices.rewrite()
     if "ties" in chosen:

@@ -13,6 +13,8 @@ import scorefold
 from benchmarks.speed.race import Race
 
 _MANY, _FEW, _SLICES = 1_000_000, 20_000, 20
+_POINTS = ["recall@fpr=0.01", "recall@precision=0.9", "precision@recall=0.8"]
+_POINTS += ["recall@top=5%", "roc_auc@fpr=0.1"]
 
 
 def _quietly(score: Callable[..., Any], **options: Any) -> Any:
@@ -45,6 +47,15 @@ def _scored(n: int, **options: Any) -> Callable[..., Any]:
     return partial(scorefold.metrics, truth, y_score=scores, **options)
 
 
+def _with_points(how: str, score: Callable[..., Any]) -> Race:
+    def agree(ours: Any, plain: Any) -> None:
+        assert ours.scores.keys() - plain.scores.keys() == set(_POINTS)
+
+    ours, plain = partial(_quietly, score, extra_scores=_POINTS), partial(_quietly, score)
+    work = f"five operating points on 1M scores{how}"
+    return Race(work, "the same call without them", 1 / 1.5, ours, plain, agree)
+
+
 def races() -> Iterator[Race]:
     random = np.random.default_rng(1)
     weights, slices = (
@@ -58,3 +69,5 @@ def races() -> Iterator[Race]:
     estimates = partial(scorefold.regression, true, true + random.normal(size=_MANY))
     yield _race("of regression, 1M rows", 3, estimates)
     yield _race("on 20,000 scores", 5, _scored(_FEW))
+    yield _with_points("", _scored(_MANY))
+    yield _with_points(", with intervals", _scored(_MANY, confidence=0.95))

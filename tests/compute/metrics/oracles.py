@@ -10,7 +10,7 @@ import numpy as np
 from scipy import stats
 from sklearn import metrics
 
-from tests.compute.metrics import other_oracles
+from tests.compute.metrics import other_oracles, point_oracles
 from tests.compute.metrics.bodies import FILL, take_rows, task_of
 
 NO_ANSWER = -1
@@ -270,6 +270,13 @@ GROUPS = [
     ({f"fbeta_{each}": partial(fbeta, each) for each in AVERAGES}, lambda rows: rows.beta),
     ({"fbeta": partial(fbeta, None)}, lambda rows: rows.beta and rows.positive is not None),
     ({"top_k_accuracy": top_k_accuracy}, lambda rows: rows.top_k),
+    (
+        {"observed_over_expected": point_oracles.observed_over_expected},
+        lambda rows: (
+            rows.proba is not None and rows.positive is not None and len(rows.classes) == 2
+        ),
+    ),
+    (point_oracles.ON_REQUEST, lambda rows: False),
     (ORDINAL, lambda rows: rows.ordinal),
     (COVERAGE, lambda rows: rows.abstain),
 ]
