@@ -52,12 +52,12 @@ def unmet(results: Sequence[GateResult | PairedGateResult] | None) -> list[str]:
         else:
             value, interval = gate.difference, bracketed(gate)
         found = f"{'undefined' if value is None else number(value, digits=4)} {interval}"
-        return f"Gate {gate.status}: {rule_of(gate)} ({found.strip()}).{_more(gate)}"
+        return f"Gate {gate.status}: {rule_of(gate)} ({found.strip()}).{would_settle(gate)}"
 
     return [sentence(gate) for gate in results or () if gate.status != PASSED]
 
 
-def _more(gate: GateResult | PairedGateResult) -> str:
+def would_settle(gate: GateResult | PairedGateResult) -> str:
     return f" About {gate.rows_needed:,} rows would settle it." if gate.rows_needed else ""
 
 

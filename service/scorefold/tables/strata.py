@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scorefold.compute.arrays import Bools, Floats, Ints
+from scorefold.compute.metrics.table import METRICS
 from scorefold.errors import InvalidInputError, invalid
 from scorefold.notices import Worded
 from scorefold.tables.columns import Column, Columns
+from scorefold.tables.extra_scores import extra_scores_of
 from scorefold.tables.incomplete import leave_out_rows, rows_left_out
 from scorefold.tables.labels import Label, read_labels
 from scorefold.tables.lists import ListColumn
@@ -109,6 +111,7 @@ def with_strata(columns: Columns, request: object) -> Columns:
         return columns
     for loc, column in columns.by_location().items():
         check_length(loc, column, len(columns.truth), "y_true")
+    _refuse_counts(request)
     sample = _read(columns.strata, columns.sample_weight)
     if not sample.n:
         return leave_out_rows(columns, request)
@@ -131,6 +134,15 @@ def with_strata(columns: Columns, request: object) -> Columns:
     names = list(map(stratum_name, range(len(sizes)), labelled.astype(int), sizes.astype(int)))
     weights, strata = (ListColumn(np.array(v)[codes].tolist()) for v in (sizes / labelled, names))
     return replace(kept, sample_weight=weights, strata=strata, warnings=warnings)
+
+
+def _refuse_counts(request: object) -> None:
+    """The top 100 would be taken among the sample's rows, and not among all."""
+    for name in (*extra_scores_of(request), getattr(request, "metric", "")):
+        if (metric := METRICS.get(name)) and metric.point and metric.point.is_count:
+            cause = Words("{name} counts rows, of which {strata} hold only a sample.", name=name)
+            remedy = f"Give a share of all rows, as in {name.partition('=')[0]}=1%."
+            raise InvalidInputError(Code.CONFLICTING_FIELDS, cause, remedy)
 
 
 def _refuse_lost(sample: _Sample, truth: Column) -> None:

@@ -70,7 +70,7 @@ def find_intervals(
         elif rows.are_counts and metric.delong and evidence.sweep is not None:
             auc = delong.auc_bounds(evidence.sweep, confidence.level)
             found.scores[metric.name] = Bounds(*map(metric.of_auc, (auc.low, auc.high)), auc.method)
-        elif sample.can_resample:
+        elif sample.can_resample and not stratified.has_no_interval(rows, metric):
             resampled[metric.component].append(metric)
 
     if by_design and isinstance(rows, Predictions):

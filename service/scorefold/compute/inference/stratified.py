@@ -38,6 +38,12 @@ def serves(rows: Rows, metric: Metric) -> bool:
     return is_smooth(metric) or not unseen(whole_of(rows)).any()
 
 
+def has_no_interval(rows: Rows, metric: Metric) -> bool:
+    """A fit turns on a few heavy rows, which resamples of a stratified sample may all lack."""
+    is_stratified = isinstance(rows, Predictions) and rows.design is not None
+    return is_stratified and metric.component == "logits" and not serves(rows, metric)
+
+
 def _by_component(metrics: Iterable[Metric]) -> Iterator[tuple[str, list[Metric]]]:
     found = defaultdict(list)
     for metric in filter(is_smooth, metrics):
@@ -96,7 +102,14 @@ def find_bounds(
     ends = {metric.name: [value] for metric, value in scores.items()}
     sides, tails = Sides(rows), np.array([1 - level, 1 + level]) / 2
     for component, own in _by_component(scores):
-        for parts in (sides.wrong(component), sides.right(component)):
+        kinds = [wrong := sides.wrong(component), sides.right(component)]
+        if any(metric.ideal is not None for metric in own):
+            # In such a score, a miss and a false alarm would cancel.
+            is_first = wrong.rows.true == wrong.rows.true[0]
+            kinds += [
+                replace(wrong, weights=wrong.weights * each) for each in (is_first, ~is_first)
+            ]
+        for parts in kinds:
             means, slopes = _with_parts(rows, parts, own)
             moments = zip(own, means, _variance(rows, parts, slopes), strict=True)
             for metric, mean, variance in moments:

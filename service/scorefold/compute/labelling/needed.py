@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from math import ceil, isfinite, log10, sqrt
+from math import ceil, inf, isfinite, log10, sqrt
 
 import numpy as np
 
@@ -135,14 +135,13 @@ def rows_at(rows: Rows, n: int, times: float) -> int | None:
     """`times` the `n` rows, rounded up to three digits. A stratum gives no more than it has."""
     if not times <= _MOST_TIMES:
         return None
-    size = max(ceil(n * times), 1)
-    step = 10 ** max(int(log10(size)) - 2, 0)
-    size = ceil(size / step) * step
+    size, most = n * times, inf
     if isinstance(rows, Predictions) and rows.design is not None:
         weights = whole_of(rows).weights
         assert weights is not None
-        return min(size, max(ceil(np.minimum(weights, times).sum() - ROUNDING * size), 1))
-    return int(size)
+        size, most = np.minimum(weights, times).sum(), round(weights.sum())
+    step = 10 ** max(int(log10(size := max(size, 1))) - 2, 0)
+    return int(min(ceil(size / step) * step, most))
 
 
 def as_if_random(rows: Predictions, size: int) -> Predictions:

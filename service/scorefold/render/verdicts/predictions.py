@@ -5,6 +5,7 @@ None is headed by accuracy, which is high for a model that finds nothing of a ra
 
 from collections.abc import Sequence
 
+from scorefold.compute.inference import stratified
 from scorefold.compute.metrics.prominence import headline_scores
 from scorefold.render.mistakes import skips_rows
 from scorefold.render.scores import Intervals, level_of
@@ -104,13 +105,13 @@ def _counts(answer: MetricsResponse, each: ClassScores, level: str) -> Phrase:
         f" it found {amount(each.tp)} and missed {amount(each.fn)}, with ",
         f"{counted(each.fp, 'false alarm')}.",
     )
-    if (span := ends((each.intervals or {}).get("recall"))) is None:
+    if (span := ends(interval := (each.intervals or {}).get("recall"))) is None:
         return counts
     low, high = map(percent, span)
-    return (
-        counts,
-        f" On more rows like these it would find {low} to {high}, with {level} confidence.",
-    )
+    finds = "On more rows like these it would find"
+    if interval is not None and interval.method == stratified.METHOD:
+        finds = "Among all the rows that these were drawn from, it finds"
+    return counts, f" {finds} {low} to {high}, with {level} confidence."
 
 
 def against_constant(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scorefold.compute.inference.requirements import FAILED, INCONCLUSIVE, PASSED
+from scorefold.render.gates import would_settle
 from scorefold.render.sections import Name, Phrase, Verdict
 from scorefold.render.text import number
 from scorefold.render.words import at_most, beside, ends, glossed, joined, quoted, required
@@ -57,4 +58,4 @@ def _sentence(gate: GateResult) -> Phrase:
     )
     if is_past and gate.only_if_significant and gate.status == PASSED:
         found += ", which chance could explain"
-    return (*rule, f". It is {found}.", *where)
+    return (*rule, f". It is {found}.", *where, would_settle(gate))

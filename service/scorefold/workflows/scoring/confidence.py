@@ -19,6 +19,7 @@ from scorefold.compute.inference.requirements import Requirement
 from scorefold.compute.inference.results import Bounds
 from scorefold.compute.inference.samples import Sample, as_sample
 from scorefold.compute.inference.small_classes import ENOUGH_ROWS, ClassSizes
+from scorefold.compute.inference.stratified import has_no_interval
 from scorefold.compute.metrics.evidence import Evidence
 from scorefold.compute.metrics.metric import Metric
 from scorefold.compute.metrics.rows import Predictions, Rows, Task
@@ -190,6 +191,9 @@ def _interval_caveats(
     if resampled and confidence.resamples < needed:
         message = f"At this level, bootstrap bounds are unsteady under {needed:,} resamples."
         warnings.append(Notice(code=Code.FEW_RESAMPLES, message=message))
+    for name in (name for name in found.scores if has_no_interval(sample.like, METRICS[name])):
+        message = f"With strata, {name} has no interval: it turns on a few rows of heavy weight."
+        warnings.append(Notice(code=Code.NO_INTERVAL, message=message, metric=name))
     if "max_error" in found.scores:
         message = "max_error has no interval: a sample says nothing of larger errors."
         warnings.append(Notice(code=Code.NO_INTERVAL, message=message, metric="max_error"))
