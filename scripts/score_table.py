@@ -20,7 +20,7 @@ def _range(score: MetricDescription) -> str:
 
 
 def _row(score: MetricDescription) -> str:
-    best = "near 0" if score.direction == "zero" else score.direction
+    best = {"zero": "near 0", "one": "near 1"}.get(score.direction, score.direction)
     meaning = score.meaning.replace("|", r"\|")
     return f"| `{score.name}` | {meaning} | {_range(score)} | {best} | {', '.join(score.tasks)} |"
 

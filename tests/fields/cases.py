@@ -112,6 +112,7 @@ _DETAILS = [
     Case("curve_points", 5, {"curves": True}),
     Case("top_confusions", 1, {"top_confusions": 2}),
     Case("matrices", False),
+    Case("extra_scores", ["recall@fpr=0.1"]),
     Case("ordinal", True),
 ]
 

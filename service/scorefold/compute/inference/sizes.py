@@ -79,7 +79,7 @@ class Sizes:
 
     @property
     def mean_weight(self) -> float:
-        return float(self.powers[WEIGHT].sum() / self.powers[COUNT].sum())
+        return float(self.of_classes(WEIGHT).sum() / self.of_classes(COUNT).sum())
 
     def count(self, *, scored: bool = False) -> int:
         return round(float(self.of_classes(COUNT, scored=scored).sum()))

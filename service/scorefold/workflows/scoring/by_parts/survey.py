@@ -108,7 +108,7 @@ class Survey:
 def survey(question: Question, stretch: Stretch, sampled: float) -> Survey:
     rows = question.read(stretch)
     random = np.random.default_rng(stretch.first_row)
-    sample = np.unique(random.integers(len(stretch), size=ceil(sampled * len(stretch))))
+    sample = np.sort(random.choice(len(stretch), ceil(sampled * len(stretch)), replace=False))
     return _survey_rows(question, rows, stretch, rows.take(sample))
 
 
