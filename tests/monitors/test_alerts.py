@@ -143,3 +143,11 @@ def test_a_failed_slice_that_stops_has_not_recovered(lone):
     lone.wait(days=30)
     send(-29, "north", recall=0.95)
     assert lone.alert()["status"] == "passed"
+
+
+def test_an_alert_names_a_score_that_is_computed_on_request(lone):
+    lone.put(alerts=[{"metric": "selection_rate", "min": 0.15}], extra_scores=["recall@top=50%"])
+    lone.day(1, recall=0.95)
+    assert lone.alert()["status"] == "passed"
+    lone.put(alerts=[{"metric": "selection_rate", "max": 0.01}])
+    assert lone.alert()["status"] == "failed"

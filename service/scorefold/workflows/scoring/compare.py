@@ -12,7 +12,7 @@ from scorefold.compute.inference.standings import best_of
 from scorefold.compute.metrics.evidence import Evidence
 from scorefold.compute.metrics.metric import Metric
 from scorefold.compute.metrics.rows import Predictions
-from scorefold.compute.metrics.table import METRICS
+from scorefold.compute.metrics.table import METRICS, applicable
 from scorefold.context import Context
 from scorefold.errors import InvalidInputError, no_effect
 from scorefold.limits import Limits
@@ -36,6 +36,7 @@ from scorefold.workflows.scoring.confidence import (
     sample_caveats,
 )
 from scorefold.workflows.scoring.curves import points_wanted
+from scorefold.workflows.scoring.metric_names import check_extra_scores
 from scorefold.workflows.scoring.metrics import add_details, report
 from scorefold.workflows.scoring.paired_gates import (
     Duel,
@@ -97,6 +98,7 @@ def _compare(request: CompareRequest, columns: Columns, limits: Limits) -> Compa
     points = points_wanted(request, ranked, limits, len(tables))
     listed = rows_wanted(request.changed_rows, tables, len(held), limits)
 
+    check_extra_scores(request.extra_scores, {m.name for e in evidence for m in applicable(e)})
     shared = shared_scores(evidence)
     wanted = request.metrics or [default_score(shared)]
     metrics = find_metrics(wanted, shared)
