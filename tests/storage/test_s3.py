@@ -86,7 +86,7 @@ def test_a_server_that_falls_silent_in_mid_read_is_unavailable(context, seaweed,
 
 def test_a_job_waits_out_a_crash_in_mid_read(context, seaweed, monkeypatch):
     in_mid_read(monkeypatch, seaweed.stop)
-    monkeypatch.setattr("scorefold.storage.datasets.sleep", lambda _: restarts.pop()())
+    monkeypatch.setattr("scorefold.storage.loose_files.sleep", lambda _: restarts.pop()())
     restarts = [*[lambda: time.sleep(0.5)] * 100, seaweed.start]
     with context.but(patience_seconds=120).datasets.open("a") as file:
         assert file.read() == LARGE
