@@ -72,6 +72,15 @@ def test_every_page_shows_its_things_as_text_and_fits_a_phone(page, server):
         assert all(each.startswith(own) for each in targets.evaluate_all(ADDRESSES)), address
 
 
+def test_the_menu_for_sharing_stays_on_a_phone_and_closes_by_keyboard(page, server):
+    page.set_viewport_size({"width": 390, "height": 800})
+    enter(page, server, "/ui/evaluations/churn/compare?candidate=2")
+    page.get_by_text("Share", exact=True).press("Enter")
+    assert page.locator("html").evaluate(OVERFLOW) == 0
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("button", name="Make a link")).to_be_hidden()
+
+
 def test_the_overview_leads_from_a_failure_to_the_rows_that_broke(page, server):
     enter(page, server, "/ui")
     monitor, run, job = page.locator(".attention tr").all()

@@ -7,8 +7,11 @@ from types import SimpleNamespace
 import pytest
 
 from scorefold.console.trends import trend
+from scorefold.operations import TRAIN, adding_to
 from scorefold.workflows.monitors import defining, feeding, upkeep
 from scorefold.workflows.monitors.standings import standings
+from scorefold_schemas.evaluations import RunRequest
+from scorefold_schemas.models import TrainRequest
 from scorefold_schemas.monitor_batches import Erasure, PredictionBatch
 from scorefold_schemas.monitors import MonitorRequest
 from tests.console.conftest import Visitor
@@ -64,6 +67,27 @@ def test_an_erasure_takes_a_slice_value_off_the_overview_at_once(make_app):
     assert standings(context)[0].alerts[0]["open"] == [{"value": "ana", "since": since}]
     feeding.erase("m", Erasure(ids=rows["ids"]), context)
     assert '"ana"' not in context.monitors.get("m")[0].state
+
+
+@pytest.mark.parametrize("on_postgres", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_lists_read_alike_on_both_databases(make_app, request, on_postgres):
+    url = request.getfixturevalue("postgres").new_database() if on_postgres else None
+    app = make_app(database_url=url, api_keys="key")
+    context, visitor = app.state.context, Visitor(app).sign_in("key")
+    for name in ("a_b", "axb", None, "a_b", None):
+        rows = {"X": [[0], [1], [2], [3]], "y": [0, 0, 1, 1], "estimator": {"algorithm": "nb"}}
+        TRAIN(TrainRequest(name=name, **rows), context)
+    for name, least in (("good", 0.1), ("bad", 0.1), ("bad", 0.9)):
+        gates = [{"metric": "accuracy", "min": least}]
+        adding_to(name)(RunRequest(y_true=[0, 1, 1], y_pred=[0, 1, 0], gates=gates), context)
+
+    def versions(query):
+        return re.findall(r"(\d) versions?<|without a name", visitor.get(f"/ui/models{query}").text)
+
+    assert (versions(""), versions("?q=A_"), versions("?q=%00")) == (["", "2", "", "1"], ["2"], [])
+    overview = visitor.get("/ui").text
+    assert re.findall(r"<bdi>(\w+:\d)</bdi>", overview) == ["bad:2", "bad:2", "bad:1", "good:1"]
+    assert "1 not passed" in overview
 
 
 def run(score, span=None, test_set="a"):

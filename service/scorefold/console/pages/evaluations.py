@@ -76,11 +76,11 @@ def _board(name: str, filters: _Filters, context: Context) -> dict[str, Any]:
     return {"board": board, "bars": drawn}
 
 
-def _leading(run: Run, known: Mapping[str, float | None]) -> list[str]:
+def _leading(run: Run, known: Mapping[str, float | None], *, brief: bool = False) -> list[str]:
     """Of the scores that are `known`, those that the run was gated on, and then the headlines."""
     paired = run.comparison.gates if run.comparison else None
     gated = [each.metric for each in run.result.gates or ()] + [g.metric for g in paired or ()]
-    return [m for m in dict.fromkeys([*gated, *headline_scores(known)]) if m in known]
+    return [m for m in dict.fromkeys([*gated, *headline_scores(known, brief=brief)]) if m in known]
 
 
 def _directed(metrics: Iterable[str]) -> list[str]:
@@ -135,13 +135,10 @@ class _Pair(Filters):
 
 @page("/evaluations/{name}/compare", draws=True, shareable=True)
 def comparison_page(filters: _Pair, context: Context, name: str) -> View:
-    request, run = (
-        RunCompareRequest(**dict(filters)),
-        registry.get_run(name, filters.candidate, context),
-    )
-    metrics = _directed(
-        _leading(run, {m: v for m, v in run.result.scores.items() if v is not None})
-    )
+    request = RunCompareRequest(**dict(filters))
+    run = registry.get_run(name, filters.candidate, context)
+    known = {metric: value for metric, value in run.result.scores.items() if value is not None}
+    metrics = _directed(_leading(run, known, brief=True))
     try:
         found = compare_runs(name, request.model_copy(update={"metrics": metrics or None}), context)
     except InvalidInputError:

@@ -60,7 +60,8 @@ def _choose(name: str, query: LeaderboardQuery, context: Context) -> _Field:
         *_left_out([each.version for each in runs if not each.test_set], "they have no rows"),
         *_left_out(older, f"they are older than the newest {most:,}, which is the `limit`"),
     ]
-    return _Field(test_set, [e for e in alike if e.version not in older], len(runs), warnings)
+    ranked = alike[:most] + [each for each in alike[most:] if each.version == baseline]
+    return _Field(test_set, ranked, len(runs), warnings)
 
 
 def cached_leaderboard(name: str, query: LeaderboardQuery, context: Context) -> str | None:
