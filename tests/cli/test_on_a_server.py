@@ -38,6 +38,9 @@ def _files(predictions, training, tmp_path):
     rows = pd.DataFrame(predictions).assign(id=[f"{n:04}" for n in range(120)])
     rows.drop(columns="y_true").to_csv(tmp_path / "said.csv", index=False)
     rows[["id", "y_true"]][::-1].to_csv(tmp_path / "true.csv", index=False)
+    rows[["id", "y_true"]][10:].to_csv(tmp_path / "most.csv", index=False)
+    rows.assign(y_score=rows["old"])[5:].to_csv(tmp_path / "worse.csv", index=False)
+    rows.to_csv(tmp_path / "whole.csv", index=False)
     rows.to_csv(tmp_path / "german.txt", sep=";", decimal=",", index=False)
     (tmp_path / "parts").mkdir()
     for start in (0, 60):
@@ -63,6 +66,9 @@ JOINED = "said.csv --join true.csv --on id"
         "metrics predictions.csv --positive-label 0 --y-pred y_pred --slice region",
         "metrics german.txt --delimiter ';' --decimal , --gate 'recall of 0>=0.1' --no-matrices",
         f"metrics {JOINED} --label 1 --label 0 --slice region --ids id --worst-rows 3",
+        "metrics said.csv --join most.csv --on id --worst-rows 3 --as-is unmatched_rows",
+        "compare whole.csv worse.csv --on id --y-score y_score --as-is unmatched_rows",
+        "labels plan predictions.csv --n 40",
         "metrics parts --gate 'recall of 0>=0.1 in each region'",
         "thresholds predictions.csv --cost-fp 1 --cost-fn 3",
         "regression predictions.csv --y-pred y_score",

@@ -31,12 +31,12 @@ def run(
     as_job = call.options.pop("job", None) if operation.job else False
     path = path or operation.path
     with ExitStack() as uploads:
-        body = body_of(connection, call, uploads)
-        directly = partial(connection.ask, kind, "POST", path, body=body)
-        in_job = partial(run_job, connection, path, kind, body, uploads, progress)
+        sent = body_of(connection, call, uploads)
+        directly = partial(connection.ask, kind, "POST", path, body=sent.body)
+        in_job = partial(run_job, connection, path, kind, sent.body, uploads, progress)
         if as_job is None:
-            return directly_or_in_job(directly, in_job)
-        return in_job() if as_job else directly()
+            return sent.restore(directly_or_in_job(directly, in_job))
+        return sent.restore(in_job() if as_job else directly())
 
 
 def run_job(
@@ -87,5 +87,5 @@ def post_rows(
 ) -> Answer:
     with as_value_errors(), ExitStack() as uploads:
         call = Call(request, keywords)
-        answer = connection.ask(kind, "POST", path, body=body_of(connection, call, uploads))
+        answer = connection.ask(kind, "POST", path, body=body_of(connection, call, uploads).body)
     return warn_of(answer, call.warnings)

@@ -1,8 +1,10 @@
 """Columns that were read from files in this process, as a call that can be sent."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
+import numpy as np
 from pydantic import BaseModel
 
 from scorefold.api.inputs.calls import Call
@@ -10,8 +12,9 @@ from scorefold.api.inputs.keywords import estimators_in
 from scorefold.deferred import pa, pl
 from scorefold.tables.columns import PLAIN_COLUMNS, Columns, Outputs
 from scorefold.tables.externals import OUTPUTS
-from scorefold.tables.files.columns import FileColumn, FileMatrix
+from scorefold.tables.files.columns import FileColumn, FileMatrix, to_numpy
 from scorefold.tables.files.features import FileFeatures
+from scorefold_schemas.codes import Code
 from scorefold_schemas.roles import roles_taken
 
 
@@ -27,12 +30,15 @@ def call_of(request: BaseModel, columns: Columns) -> Call:
     keywords["target" if "target" in taken else "y_true"] = _values(columns.truth)
     keywords |= {role: _values(getattr(columns, role)) for role in PLAIN_COLUMNS if role in taken}
     keywords |= {"model_version": getattr(request, "model_version", None)}
-    keywords |= _outputs(columns.outputs)
+    # A call pairs named probabilities with `labels` by name, and a file by their order.
+    insists = Code.SCORES_LOOK_INVERTED in keywords.get("as_is", ())
+    outputs_of = partial(_outputs, by_order="labels" in keywords and insists)
+    keywords |= outputs_of(columns.outputs)
     keywords["slices"] = {name: _values(each) for name, each in columns.slices.items()} or None
     if columns.candidates is not None:
-        keywords["candidates"] = list(map(_candidate, columns.candidates))
+        keywords["candidates"] = [_options(each) | outputs_of(each) for each in columns.candidates]
     for index, repeats in columns.externals.items():
-        outputs = list(map(_outputs, repeats))
+        outputs = list(map(outputs_of, repeats))
         estimators_in(keywords)[index] |= {r: [each[r] for each in outputs] for r in outputs[0]}
     if isinstance(columns.features, FileFeatures):
         keywords |= _features(request, columns, columns.features)
@@ -47,18 +53,19 @@ def _values(column: object) -> Any:
     return None if column is None else column.cells()  # type: ignore[attr-defined]
 
 
-def _outputs(outputs: Outputs) -> dict[str, Any]:
+def _outputs(outputs: Outputs, by_order: bool) -> dict[str, Any]:
     found = {role: _values(getattr(outputs, role)) for role in OUTPUTS}
+    if by_order and isinstance(outputs.y_proba, FileMatrix):
+        found["y_proba"] = np.column_stack([to_numpy(c.values) for c in outputs.y_proba.columns])
     if outputs.y_score is not None:
         # Its name may tell whose score it is.
         found["y_score"] = pl.Series(outputs.y_score.name, found["y_score"])
     return {role: values for role, values in found.items() if values is not None}
 
 
-def _candidate(outputs: Outputs) -> dict[str, Any]:
+def _options(outputs: Outputs) -> dict[str, Any]:
     options = ("name", "model", "threshold", "y_score_of", "y_proba_are")
-    given = {name: value for name in options if (value := getattr(outputs, name)) is not None}
-    return given | _outputs(outputs)
+    return {name: value for name in options if (value := getattr(outputs, name)) is not None}
 
 
 def _features(request: BaseModel, columns: Columns, found: FileFeatures) -> Mapping[str, Any]:

@@ -1,20 +1,22 @@
 """A call's way to a server: as JSON if it is small, or else as a dataset that is then deleted."""
 
 import re
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 
+import numpy as np
 from pydantic import BaseModel
 
 from scorefold.api.errors import RefusedError, ServiceError, warn
 from scorefold.api.inputs.calls import Call
 from scorefold.api.unstored import Unstored
 from scorefold.client.columns import call_of, options_in
-from scorefold.client.connection import Connection, path_of
+from scorefold.client.connection import Answer, Connection, path_of
 from scorefold.client.inline import Inline, needs_names
+from scorefold.compute.arrays import Ints
 from scorefold.deferred import pa
 from scorefold.notices import settle
 from scorefold.sources import Files, RowSource
@@ -32,8 +34,27 @@ class Sent(NamedTuple):
     """A request's body, and what reading its files here found, which its answer will lack."""
 
     body: dict[str, Any]
-    warnings: list[Notice]
+    warnings: Sequence[Notice] = ()
     unmatched: Mapping[str, int] | None = None
+    # Where the rows are in their file, if a join left some out.
+    places: Ints | None = None
+
+    def restore(self, answer: Answer) -> Answer:
+        """The answer as if the server had read the files, but for the `warnings`."""
+        if self.unmatched is not None:
+            vars(answer)["unmatched"] = dict(self.unmatched)
+        if self.places is not None:
+            _renumber(answer, self.places)
+        return answer
+
+
+def _renumber(part: object, places: Ints) -> None:
+    if isinstance(part, BaseModel):
+        if isinstance(row := vars(part).get("row"), int):
+            vars(part)["row"] = int(places[row])
+        part = list(vars(part).values())
+    for each in part if isinstance(part, list) else ():
+        _renumber(each, places)
 
 
 def upload(connection: Connection, source: Source, names: list[str]) -> Dataset:
@@ -58,17 +79,17 @@ def lost_categories(source: Source, names: list[str]) -> list[Notice]:
     ]
 
 
-def body_of(connection: Connection, call: Call, uploads: ExitStack) -> dict[str, Any]:
+def body_of(connection: Connection, call: Call, uploads: ExitStack) -> Sent:
     """The request's body. Closing `uploads` deletes any dataset that it names."""
     if call.path is None:
-        return _body_of_table(connection, call, uploads)
+        return Sent(_body_of_table(connection, call, uploads))
     if re.fullmatch("[0-9a-f]{32}", str(call.path)) and not call.path.exists():
         raise RefusedError("data: is an id. Pass what `client.datasets.get(id)` returns.")
     request, source = call.validated(), call.source()
     assert source is not None
-    body, warnings, _ = body_of_files(connection, request, source, uploads)
-    call.warnings += warnings
-    return body
+    sent = body_of_files(connection, request, source, uploads)
+    call.warnings += sent.warnings
+    return sent
 
 
 def _body_of_table(
@@ -114,7 +135,21 @@ def body_of_files(
         settle(columns.warnings, getattr(request, "as_is", None))
         call = call_of(request, columns)
         body = _body_of_table(connection, call, uploads, as_dataset=may_upload)
-    return Sent(body, [*columns.warnings, *call.warnings], columns.unmatched)
+    uploads.enter_context(_saying_how_rows_count())
+    places = None if columns.sent is None else np.flatnonzero(columns.sent)
+    return Sent(body, [*columns.warnings, *call.warnings], columns.unmatched, places)
+
+
+@contextmanager
+def _saying_how_rows_count() -> Iterator[None]:
+    """The server never saw the files, so it can name neither their lines nor their columns."""
+    try:
+        yield
+    except RefusedError as error:
+        if re.match(r"Row [\d,]+\b|[\w.]+\[\d+\]", str(error)):
+            how = "Rows are counted among those that were sent, and a column may go by its role."
+            error.args = (f"{error} {how}",)
+        raise
 
 
 def _if_allowed(store: Callable[[], Dataset]) -> Dataset | None:

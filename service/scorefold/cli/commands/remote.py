@@ -117,9 +117,7 @@ class Remote(Client):
 
             answer = directly_or_in_job(directly, in_job) if operation.job else directly()
         for each in sent:
-            vars(answer)["warnings"][:0] = each.warnings
-            if each.unmatched is not None:
-                vars(answer)["unmatched"] = dict(each.unmatched)
+            vars(each.restore(answer))["warnings"] += each.warnings
         return self._linked(answer)
 
     def report(
@@ -152,7 +150,7 @@ class Remote(Client):
         for version, rows in batches:
             options = {} if version is None else {"model_version": version}
             with ExitStack() as uploads:
-                body = body_of(self._connection, call_of(kind(**options), rows), uploads)
+                body = body_of(self._connection, call_of(kind(**options), rows), uploads).body
                 path = path_of("monitors", monitor, part)
                 answers.append(self._connection.ask(Appended, "POST", path, body=body))
         warnings = {each.message: each for answer in answers for each in answer.warnings}
