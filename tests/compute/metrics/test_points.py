@@ -201,6 +201,7 @@ def test_a_rare_class_with_probabilities_far_too_low_is_plain_by_default():
     said = [[w.message for w in r.warnings if w.code == "miscalibrated"] for r in (honest, low)]
     assert said[0] == []
     assert "times too low" in said[1][0]
+    assert "cannot be taken as chances" in low._repr_html_()
 
 
 def test_prevalence_scores_as_if_the_dropped_negatives_were_there():

@@ -12,7 +12,7 @@ from scorefold.compute.arrays import Bools, Floats, weighted_counts
 from scorefold.compute.inference.samples import MOST_CELLS, Table
 from scorefold.compute.inference.samples import MOST_UNITS as MOST_UNITS
 from scorefold.compute.inference.sizes import Sizes
-from scorefold.compute.metrics.evidence import Evidence
+from scorefold.compute.metrics.evidence import FITTED_SCORES, Evidence
 from scorefold.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows
 from scorefold.deferred import special
 
@@ -22,6 +22,7 @@ _CHUNK_VALUES = 2**18
 _BUNDLED_VALUES, _LEAST_CHUNK, _MOST_VALUES = 2**16, 64, 2**21
 # Bins of a sweep, for positives and negatives together.
 _BINS = 170
+_ITERATIONS = 20
 
 
 @dataclass(frozen=True)
@@ -138,4 +139,7 @@ def steps_a_resample(rows: Rows, subsets: int = 1) -> float:
         sweeps = 1 if rows.focus is not None else k
         bins = min(len(rows), subsets * sweeps * _BINS) + units
         steps += 3 * units + 6 * bins + units * sweeps
+        # An operating point reads every bin once, and a calibration fit does so at each iteration.
+        fits = len(FITTED_SCORES.intersection(rows.extra))
+        steps += (len(rows.extra) + _ITERATIONS * fits) * min(bins, subsets * _BINS)
     return float(steps)
