@@ -6,6 +6,7 @@ import signal
 import sys
 import traceback
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -15,9 +16,9 @@ from time import monotonic
 from benchmarks.faults import cluster, disk, kills, latency, load, runs, slow_s3, storage
 from benchmarks.faults.monitors.scenario import kill_in_appends_and_compactions
 from benchmarks.faults.monitors.stores import InPostgres, InSqlite
-from benchmarks.faults.trial import Trial
+from benchmarks.faults.trial import Row, Trial
 
-SCENARIOS = {
+SCENARIOS: dict[str, Callable[[Trial], Row]] = {
     "kills": kills.kill_at_random,
     "monitors": kill_in_appends_and_compactions,
     "runs": partial(runs.kill_while_saving_and_sending, InSqlite),
