@@ -246,7 +246,9 @@ def test_null_means_not_given(client, score):
 
 def test_the_catalogue_describes_every_score(client):
     items = client.get("/metrics").json()["items"]
-    assert sorted(item["name"] for item in items) == sorted(set().union(*ORACLE_NAMES.values()))
+    fixed = [item["name"] for item in items if "@" not in item["name"]]
+    assert sorted(fixed) == sorted(set().union(*ORACLE_NAMES.values()))
+    assert len(items) == len(fixed) + 6
     for item in items:
         assert set(item) == {"name", "meaning", "min", "max", "direction", "needs", "tasks"}
         assert item["meaning"]
@@ -267,7 +269,11 @@ def test_the_catalogue_describes_every_score(client):
     }
     directions = {name: "lower" if name in losses else "higher" for name in by_name}
     assert {item["name"]: item["direction"] for item in items} == directions | {
-        "mean_error": "zero"
+        "observed_over_expected": "one",
+        "calibration_slope": "one",
+        "calibration_intercept": "zero",
+        "selection_rate": "neither",
+        "mean_error": "zero",
     }
     for task, names in ORACLE_NAMES.items():
-        assert {item["name"] for item in items if task in item["tasks"]} == names
+        assert {name for name in fixed if task in by_name[name]["tasks"]} == names

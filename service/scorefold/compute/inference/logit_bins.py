@@ -10,6 +10,8 @@ from scorefold.compute.metrics.tally import Tally, Term
 _SHARES = 1 / (1 + np.exp(-np.linspace(-6, 6, 25)))
 # Beyond a sample's range, rows that it lacks still find narrow bins.
 _MARGIN = 3
+# Below this, a bin's third moment is rounding error.
+_NO_VARIANCE = 1e-8
 
 
 def logit_edges(sample: Predictions) -> tuple[Floats, Floats]:
@@ -25,7 +27,7 @@ def logit_edges(sample: Predictions) -> tuple[Floats, Floats]:
 
 
 def logit_tally(rows: Predictions, edges: tuple[Floats, Floats]) -> Tally:
-    """A bin is read as two points that have its weight, its mean and its variance."""
+    """A bin is read as two points that have its weight and first three moments (Gauss's rule)."""
     claimed, starts = log_odds(rows), np.concatenate(edges)
     cells = edges[1][1:].searchsorted(claimed, "right") + len(edges[0])
     positives = np.flatnonzero(rows.true == rows.focus)
@@ -36,12 +38,18 @@ def logit_tally(rows: Predictions, edges: tuple[Floats, Floats]) -> Tally:
     )
 
     def read(sums: Floats) -> Logits:
-        weights, first, second = np.split(sums, 3, axis=-1)
-        mean = divide(first, weights, 0.0)
-        spread = np.sqrt(np.maximum(divide(second, weights, 0.0) - mean**2, 0))
-        points = np.concatenate([starts + mean - spread, starts + mean + spread], axis=-1)
-        halves = np.concatenate([weights, weights], axis=-1) / 2
-        return Logits(points, halves * is_positive, halves * ~is_positive)
+        weights, *powers = np.split(sums, 4, axis=-1)
+        mean, square, cube = (divide(each, weights, 0.0) for each in powers)
+        variance = np.maximum(square - mean**2, 0)
+        third = cube - 3 * mean * variance - mean * mean * mean
+        lean = divide(third, 2 * variance * (variance > _NO_VARIANCE), 0.0)
+        spread, middle = np.sqrt(variance + lean**2), starts + mean + lean
+        lower = weights * (1 + divide(lean, spread, 0.0)) / 2
+        points = np.concatenate([middle - spread, middle + spread], axis=-1)
+        shares = np.concatenate([lower, weights - lower], axis=-1)
+        return Logits(points, shares * is_positive, shares * ~is_positive)
 
-    terms = [Term(values, cells, len(starts)) for values in (None, within, within**2)]
+    terms = [
+        Term(values, cells, len(starts)) for values in (None, within, within**2, within**2 * within)
+    ]
     return Tally(len(rows), terms, read)
