@@ -25,6 +25,7 @@ from scorefold.render.words import (
 )
 from scorefold_schemas.assessment import Assessment
 from scorefold_schemas.base import Label, Scores
+from scorefold_schemas.codes import Code
 from scorefold_schemas.metrics import ClassScores, MetricsResponse
 from scorefold_schemas.multilabel import MultilabelResponse
 from scorefold_schemas.regression import RegressionResponse
@@ -90,7 +91,7 @@ def performance(answer: MetricsResponse, ranked: Scores, intervals: Intervals) -
     elif weakest is not lead and _recall(weakest) < GUESSING:
         headline = finds_but(lead.label, _recall(lead), weakest.label, _recall(weakest))
         lead = weakest
-    findings = [_accuracy(answer), _coverage(answer.scores), order, *gap]
+    findings = [_accuracy(answer), _coverage(answer.scores), order, _calibration(answer), *gap]
     return Verdict((headline, "."), _counts(answer, lead, level), list(filter(None, findings)))
 
 
@@ -131,6 +132,14 @@ def _accuracy(answer: MetricsResponse) -> Phrase | None:
     constant = answer.baseline.get("accuracy")
     rows = "the rows that it answered" if skips_rows(answer) else "all rows"
     return against_constant(accuracy, constant, quoted(answer.baseline_label), rows)
+
+
+def _calibration(answer: MetricsResponse) -> str | None:
+    ratio = answer.scores.get("observed_over_expected")
+    if not ratio or all(each.code != Code.MISCALIBRATED for each in answer.warnings):
+        return None
+    how = f"{ratio:,.0f} times too low" if ratio > 1 else f"{1 / ratio:,.0f} times too high"
+    return f"Its probabilities cannot be taken as chances: on the whole they are {how}."
 
 
 def _coverage(scores: Scores) -> str | None:
