@@ -73,6 +73,7 @@ JOINED = "said.csv --join true.csv --on id"
         "thresholds predictions.csv --cost-fp 1 --cost-fn 3",
         "regression predictions.csv --y-pred y_score",
         f"compare {JOINED} --y-score y_score --y-score old --threshold 0.4",
+        f"compare {JOINED} --y-score y_score --y-score old --against old --ids id",
         f"weak-slices {JOINED} --y-pred y_pred --feature region",
         f"cv {JOINED} --target y_true --feature old --feature region --folds 2 --algorithm nb",
     ],

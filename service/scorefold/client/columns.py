@@ -42,7 +42,11 @@ def call_of(request: BaseModel, columns: Columns) -> Call:
         estimators_in(keywords)[index] |= {r: [each[r] for each in outputs] for r in outputs[0]}
     if isinstance(columns.features, FileFeatures):
         keywords |= _features(request, columns, columns.features)
-    return Call(kind, keywords)
+    call = Call(kind, keywords)
+    if keywords.get("features") is None:
+        # Nobody chose them, so the server is to leave out ids and copies of the truth.
+        call.roles.pop("features", None)
+    return call
 
 
 def _values(column: object) -> Any:
@@ -85,12 +89,16 @@ def _features(request: BaseModel, columns: Columns, found: FileFeatures) -> Mapp
         return {}
     # A stored model takes whichever columns it was trained on.
     chooses = "features" in roles_taken(kind) and not runs_models
-    table = {
-        each.name: each.values
-        for each in found.columns
-        if found.chosen
-        or (each.source.usable([each.name])[0] and not (chooses and each.name in each.source.index))
-    }
+    in_roles = (each for each in columns.by_location().values() if each is not found)
+    named = {getattr(c, "name", "") for each in in_roles for c in getattr(each, "columns", [each])}
+    # Only a comparison's default features include the columns that have a role.
+    taken = named if columns.candidates is not None else set()
+
+    def is_feature(each: FileColumn) -> bool:
+        is_other = chooses and (each.name in each.source.index or each.name in taken)
+        return found.chosen or (bool(each.source.usable([each.name])[0]) and not is_other)
+
+    table = {each.name: each.values for each in found.columns if is_feature(each)}
     categorical = [name for name in columns.categorical if name in table]
     if not table and columns.candidates is not None:
         return {}
