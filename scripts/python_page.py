@@ -30,7 +30,15 @@ A parameter is described where it first appears, and again only where it means s
 `NaiveBayesClassifier`. `make generated` writes this page.
 
 """
-_FIRST = ["metrics", "compare", "thresholds", "weak_slices", "regression", "multilabel"]
+_FIRST = [
+    "metrics",
+    "compare",
+    "thresholds",
+    "calibration",
+    "weak_slices",
+    "regression",
+    "multilabel",
+]
 _FIRST += ["cv", "compare_cv", "NaiveBayesClassifier", "Ga2mClassifier"]
 _REACHED = {
     "result": Result,

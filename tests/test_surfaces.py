@@ -58,6 +58,7 @@ CALLS = {
     "/metrics": ("metrics", scorefold.metrics),
     "/metrics/compare": ("compare", scorefold.compare),
     "/metrics/thresholds": ("thresholds", scorefold.thresholds),
+    "/metrics/calibration": ("calibration", scorefold.calibration),
     "/metrics/weak-slices": ("weak-slices", scorefold.weak_slices),
     "/metrics/regression": ("regression", scorefold.regression),
     "/metrics/multilabel": ("multilabel", scorefold.multilabel),
@@ -227,6 +228,11 @@ SPELLINGS = {
         _CUT | {"cost_fp": 1, "cost_fn": 4, "constraints": ["precision>=0.6"]},
         _CUT,
         {"costs": {"fp": 1, "fn": 4}, "constraints": [{"metric": "precision", "min": 0.6}]},
+    ),
+    "/metrics/calibration": (
+        _CUT | {"method": "isotonic", "groups": "unit", "extra_scores": ["accuracy"]},
+        _CUT | {"groups": "unit"},
+        {"method": "isotonic", "extra_scores": ["accuracy"]},
     ),
     "/metrics/weak-slices": (
         _CUT | {"features": ["region"], "metric": "f1", "confidence": 0.9, "seed": 3},

@@ -262,6 +262,7 @@ class Code(StrEnum):
     NO_FEATURES = auto(), WARNING, (
         "No feature was kept, so the model answers with its class priors."
     )
+    NO_GAIN = auto(), WARNING, "Cross-fitted, recalibration does not lower `log_loss`."
     NO_INTERVAL = auto(), WARNING, (
         "`max_error` has no interval, as a sample says nothing of larger errors; or a monitor's"
         " window is too large to resample, or its estimate has too little recent truth."

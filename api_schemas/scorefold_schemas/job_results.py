@@ -3,6 +3,7 @@
 from pydantic import BaseModel, Field
 
 from scorefold_schemas.base import optional
+from scorefold_schemas.calibration import CalibrationResponse
 from scorefold_schemas.compare import CompareResponse
 from scorefold_schemas.cv import CvCompareResponse, CvResponse
 from scorefold_schemas.evaluations import Run
@@ -36,6 +37,9 @@ class JobOutcome(BaseModel):
     )
     metrics_thresholds: ThresholdResponse | None = optional(
         "The result of `POST /jobs/metrics/thresholds`."
+    )
+    metrics_calibration: CalibrationResponse | None = optional(
+        "The result of `POST /jobs/metrics/calibration`."
     )
     metrics_multilabel: MultilabelResponse | None = optional(
         "The result of `POST /jobs/metrics/multilabel`."

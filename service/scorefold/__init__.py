@@ -8,6 +8,7 @@ from scorefold.version import __version__
 if TYPE_CHECKING:
     from scorefold.api.errors import GateError, RefusedError, ScorefoldWarning, ServiceError
     from scorefold.api.local import (
+        calibration,
         compare,
         compare_cv,
         cv,
@@ -32,6 +33,7 @@ __all__ = [
     "ScorefoldWarning",
     "ServiceError",
     "__version__",
+    "calibration",
     "compare",
     "compare_cv",
     "cv",

@@ -25,6 +25,7 @@ from scorefold.workflows.models.predict import predict
 from scorefold.workflows.models.training import train_model
 from scorefold.workflows.scoring.by_parts import answers as merged
 from scorefold.workflows.scoring.by_parts.folders import score_folder
+from scorefold.workflows.scoring.calibration import recalibrate
 from scorefold.workflows.scoring.detailed import with_details
 from scorefold.workflows.scoring.label_plan import plan_labels
 from scorefold.workflows.scoring.labels_needed import count_labels
@@ -34,6 +35,7 @@ from scorefold.workflows.scoring.regression import score_estimates
 from scorefold.workflows.scoring.thresholds import find_threshold
 from scorefold.workflows.scoring.weak_slices import find_weak_slices
 from scorefold_schemas.base import Notice
+from scorefold_schemas.calibration import CalibrationRequest
 from scorefold_schemas.codes import Code
 from scorefold_schemas.compare import CompareRequest
 from scorefold_schemas.cv import CvCompareRequest, CvRequest, SplitsRequest
@@ -230,6 +232,11 @@ FIND_THRESHOLD = declare(OnRows(
     "find_threshold", SCORING, "/metrics/thresholds", "thresholds", ThresholdRequest,
     summary="The best threshold for a score or for costs, under constraints.",
     workflow=find_threshold, report=reports.threshold_report,
+))
+RECALIBRATE = declare(OnRows(
+    "recalibrate", SCORING, "/metrics/calibration", "calibration", CalibrationRequest,
+    summary="Fit a map from a model's scores or probabilities to honest probabilities.",
+    workflow=recalibrate, report=reports.calibration_report,
 ))
 FIND_WEAK_SLICES = declare(OnRows(
     "find_weak_slices", SCORING, "/metrics/weak-slices", "slices", WeakSlicesRequest,

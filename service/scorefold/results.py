@@ -10,7 +10,9 @@ from typing import Any, Literal, Self, TypeVar, cast
 
 from pydantic import BaseModel
 
+from scorefold.api.applying import apply_map
 from scorefold.api.errors import TERMS, GateError, RefusedError, warn
+from scorefold.compute.arrays import Floats
 from scorefold.notices import in_terms
 from scorefold.render import lay_out
 from scorefold.render.checks import failures_of
@@ -18,6 +20,7 @@ from scorefold.render.text import number
 from scorefold.reports import as_html
 from scorefold.reports.markdown import as_markdown
 from scorefold_schemas.base import Notice, Scores
+from scorefold_schemas.calibration import CalibrationResponse
 from scorefold_schemas.compare import CompareResponse
 from scorefold_schemas.cv import CvCompareResponse, CvResponse
 from scorefold_schemas.evaluations import Leaderboard, Run, RunComparison
@@ -174,6 +177,23 @@ class CompareResult(Result, CompareResponse):
 class ThresholdResult(Result, ThresholdResponse):
     def _rows(self) -> list[Row]:
         return self._by_metric(value="scores", cross_fitted="cross_fitted_scores")
+
+
+class CalibrationResult(Result, CalibrationResponse):
+    def apply(self, scores: Any) -> Floats:
+        """Recalibrate new rows' outputs, of the kind that was fitted, and keep their shape."""
+        return apply_map(self.map, scores)
+
+    def _facts(self) -> Row:
+        return super()._facts() | {"method": self.method}
+
+    def _rows(self) -> list[Row]:
+        intervals = self.after.intervals
+        return [
+            {"metric": name, "before": self.before.scores[name], "after": value}
+            | (intervals[name].model_dump(include={"low", "high"}) if intervals else {})
+            for name, value in self.after.scores.items()
+        ]
 
 
 class WeakSlicesResult(Result, WeakSlicesResponse):

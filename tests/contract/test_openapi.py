@@ -152,6 +152,7 @@ def test_every_route_succeeds_with_its_examples(document, start_server, tmp_path
     # A job's id can have no example, and only one that is unfinished can be cancelled.
     kinds = {"cv", "cv/compare", "models", "metrics", "metrics/weak-slices", "predict"}
     kinds |= {"metrics/compare", "metrics/regression", "metrics/thresholds", "metrics/multilabel"}
+    kinds |= {"metrics/calibration"}
     assert {job["kind"] for job in jobs} == kinds
     content = document["paths"]["/jobs/{id}/result"]["get"]["responses"]["200"]["content"]
     schema = content["application/json"]["schema"] | {"components": document["components"]}

@@ -30,6 +30,7 @@ _FOLDED = _TABLE | {"cv.folds": 2}
 BASES = {
     "score": _SCORED,
     "find_threshold": _SCORED,
+    "recalibrate": _SCORED,
     "find_weak_slices": {"y_true": _Y, "y_score": Column("patchy"), "X": Columns(["region"])},
     "compare_predictions": {
         "y_true": _Y,
@@ -345,6 +346,15 @@ _OWN = {
         Case("constraints.0.max", 0.55, _CONSTRAINT),
         Case("constraints.0.on_interval", True,
              _CONSTRAINT | {"constraints.0.min": 0.8, "confidence.resamples": 100}),
+    ],
+    "recalibrate": [
+        *_SAMPLED, *_TRUTH, *doubting("y_true", positive_label=1),
+        Case("labels", [1, 0], _PROBA),
+        Case("positive_label", 0),
+        *(case for case in _OUTPUTS if case.path.startswith("y_proba")),
+        Case("y_score", Column("score2")),
+        Case("method", "isotonic"),
+        Case("extra_scores", ["calibration_slope"]),
     ],
     "find_weak_slices": [
         *_TRUTH, *_SEARCHED,

@@ -296,6 +296,7 @@ _FILLS = {
     "BaselineRequest": Filler.baseline,
     "CompareRequest": Filler.comparison,
     "ThresholdRequest": Filler.thresholds,
+    "CalibrationRequest": Filler.thresholds,
     "WeakSlicesRequest": Filler.weak_slices,
     "RegressionRequest": Filler.regression,
     "MultilabelRequest": Filler.multilabel,

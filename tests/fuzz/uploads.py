@@ -19,6 +19,7 @@ _COLUMNS = {
         "candidates": ["same y_pred=y_pred"],
     },
     "/metrics/thresholds": {"y_true": "flag", "y_score": "y_score"},
+    "/metrics/calibration": {"y_true": "flag", "y_score": "y_score"},
     "/metrics/regression": {"y_true": "y_score", "y_pred": "p0"},
     "/metrics/multilabel": {"y_true": "y_true", "y_pred": "y_pred", "separator": "|"},
     "/cv": _TARGET | {"folds": 2},

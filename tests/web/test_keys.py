@@ -14,6 +14,7 @@ PLAIN = ["", "/file"]
 WITH_REPORTS = [*PLAIN, "/report", "/file/report"]
 REPORTED = ["/metrics", "/metrics/compare", "/metrics/weak-slices"]
 REPORTED += ["/metrics/thresholds", "/metrics/regression", "/metrics/multilabel"]
+REPORTED += ["/metrics/calibration"]
 SCORING = [
     "GET /metrics",
     *(f"POST {path}{form}" for path in REPORTED for form in WITH_REPORTS),
@@ -79,6 +80,7 @@ CHANGING = [
     "POST /jobs/metrics/compare",
     "POST /jobs/metrics/regression",
     "POST /jobs/metrics/thresholds",
+    "POST /jobs/metrics/calibration",
     "POST /jobs/metrics/multilabel",
     "POST /jobs/predict",
     "DELETE /jobs/{id}",

@@ -29,6 +29,7 @@ ON_ROWS = {
     "score_multilabel": (PAIR, {}),
     "find_weak_slices": (PAIR, {}),
     "find_threshold": ({"y_true": "y", "y_score": "s"}, {}),
+    "recalibrate": ({"y_true": "y", "y_score": "s"}, {}),
     "compare_predictions": ({"y_true": "y", "candidates": CANDIDATES}, {}),
     "cross_validate": (TRAINED, {}),
     "compare_estimators": (TRAINED, {"estimators": [{"algorithm": "nb"}, {}]}),

@@ -22,6 +22,7 @@ _LOCAL = _Local()
 metrics = _LOCAL.metrics
 compare = _LOCAL.compare
 thresholds = _LOCAL.thresholds
+calibration = _LOCAL.calibration
 weak_slices = _LOCAL.weak_slices
 regression = _LOCAL.regression
 multilabel = _LOCAL.multilabel

@@ -139,6 +139,13 @@ class ThresholdOptions(_Rows, _Classes, _Running, _Files, total=False):
     confidence: float | Confidence | None
 
 
+class CalibrationOptions(_Rows, _Classes, _Running, _Files, total=False):
+    method: Literal["sigmoid", "isotonic", "temperature"] | None
+    y_proba_are: Literal["probabilities", "logits"] | None
+    extra_scores: Sequence[str] | None
+    confidence: float | Confidence | None
+
+
 class WeakSlicesOptions(
     _ChosenFeatures, _Rows, _Classes, _Decisions, _Ratios, _Answers, _Running, _Files, total=False
 ):

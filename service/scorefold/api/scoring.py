@@ -12,6 +12,7 @@ from scorefold.api.errors import RefusedError, as_value_errors
 from scorefold.api.fitting.folds import fit_folds
 from scorefold.api.inputs.calls import Call
 from scorefold.api.options import (
+    CalibrationOptions,
     CompareCvOptions,
     CompareOptions,
     CvOptions,
@@ -130,6 +131,27 @@ class Scoring(ABC):
         True
         """
         return self._ask(operations.FIND_THRESHOLD, results.ThresholdResult, keywords_of(locals()))
+
+    @documented(operations.RECALIBRATE.request)
+    def calibration(
+        self,
+        y_true: Column,
+        y_score: Column | None = None,
+        *,
+        y_proba: Table | None = None,
+        data: Data | None = None,
+        **options: Unpack[CalibrationOptions],
+    ) -> results.CalibrationResult:
+        """Fit a map from a model's scores or probabilities to honest probabilities.
+
+        Examples
+        --------
+        >>> truth, scores = [0, 0, 0, 1, 0, 1, 1, 1] * 25, [0.01] * 4 + [0.99] * 4
+        >>> result = scorefold.calibration(truth, scores * 25, method="isotonic")
+        >>> result.apply([0.01, 0.99]).tolist()
+        [0.25, 0.75]
+        """
+        return self._ask(operations.RECALIBRATE, results.CalibrationResult, keywords_of(locals()))
 
     @documented(operations.FIND_WEAK_SLICES.request)
     def weak_slices(

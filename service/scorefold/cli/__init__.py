@@ -26,6 +26,7 @@ COMMANDS = {
         "scoring.thresholds",
         "Find where to cut scores; exit with 1 if nowhere will do.",
     ),
+    "calibration": ("scoring.calibration", "Fit a map from scores to honest probabilities."),
     "regression": ("scoring.regression", "Score the numeric estimates in a file."),
     "multilabel": ("scoring.multilabel", "Score predictions that are sets of labels."),
     "compare": (

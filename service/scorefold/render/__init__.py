@@ -5,9 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from scorefold.render import comparisons, labels, models, predictions, runs
+from scorefold.render import calibration, comparisons, labels, models, predictions, runs
 from scorefold.render.origin import Origin
 from scorefold.render.sections import Document
+from scorefold_schemas.calibration import CalibrationResponse
 from scorefold_schemas.compare import CompareResponse
 from scorefold_schemas.cv import CvCompareResponse, CvResponse
 from scorefold_schemas.evaluations import EvaluationPage, Leaderboard, Run, RunPage
@@ -22,6 +23,7 @@ from scorefold_schemas.weak_slices import WeakSlicesResponse
 _LAYOUTS: dict[type[BaseModel], Callable[[Any, Origin], Document]] = {
     MetricsResponse: predictions.classification,
     ThresholdResponse: predictions.threshold,
+    CalibrationResponse: calibration.recalibration,
     WeakSlicesResponse: predictions.weak_slices,
     RegressionResponse: predictions.regression,
     MultilabelResponse: predictions.multilabel,

@@ -10,6 +10,7 @@ from scorefold.render.origin import Origin
 from scorefold.reports import plots, shapes, timelines
 from scorefold.version import __version__
 from scorefold_schemas.assessment import GateResult
+from scorefold_schemas.calibration import CalibrationResponse
 from scorefold_schemas.compare import CompareResponse
 from scorefold_schemas.cv import CvCompareResponse, CvResponse
 from scorefold_schemas.metrics import MetricsResponse
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CONTENT_POLICY",
     "Origin",
+    "calibration_report",
     "comparison_report",
     "cv_comparison_report",
     "cv_report",
@@ -102,6 +104,11 @@ def comparison_report(answer: CompareResponse | Json, origin: Origin | None = No
 def threshold_report(answer: ThresholdResponse | Json, origin: Origin | None = None) -> str:
     """The report of a search for a threshold."""
     return as_html(lay_out(ThresholdResponse.model_validate(answer), origin))
+
+
+def calibration_report(answer: CalibrationResponse | Json, origin: Origin | None = None) -> str:
+    """The report of a recalibration."""
+    return as_html(lay_out(CalibrationResponse.model_validate(answer), origin))
 
 
 def weak_slices_report(answer: WeakSlicesResponse | Json, origin: Origin | None = None) -> str:

@@ -141,6 +141,13 @@ def _calibration(axes: "Axes", lines: Sequence[tuple[CalibrationCurve, dict[str,
             axes.set(xscale="log", yscale="log")
 
 
+def recalibrated(before: CalibrationCurve | None, after: CalibrationCurve) -> str:
+    lines = [
+        (bins, {"color": c}) for bins, c in zip((after, before), COLOURS, strict=False) if bins
+    ]
+    return image(lambda axes: _calibration(axes, lines), 3.5, 3.3)
+
+
 def compared_curves(
     answers: Sequence[MetricsResponse],
 ) -> tuple[dict[str, str], list[tuple[int, str]]]:

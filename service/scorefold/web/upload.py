@@ -41,6 +41,7 @@ EXAMPLE_QUERIES: dict[str, Mapping[str, object]] = {
     "/evaluations/{name}/runs": _PAIR,
     "/metrics/compare": {**_CUT, "y_score": ["amount", "estimate"]},
     "/metrics/thresholds": {**_CUT, "y_score": "amount"},
+    "/metrics/calibration": {**_CUT, "y_score": "amount"},
     "/metrics/weak-slices": _PAIR,
     "/metrics/regression": {"y_true": "amount", "y_pred": "estimate"},
     "/metrics/multilabel": {**_PAIR, "separator": "|"},

@@ -78,7 +78,7 @@ def _convert(values: Any) -> Array:
     if hasattr(values, "toarray"):
         values = values.toarray()
     if not hasattr(values, "__array__"):
-        return pa.array(_without_tensors(values), from_pandas=True)
+        return pa.array(without_tensors(values), from_pandas=True)
     array = as_numpy(values)
     if not array.dtype.isnative:
         array = array.astype(array.dtype.newbyteorder("="))
@@ -102,7 +102,7 @@ def as_numpy(values: Any) -> Any:
     return np.asarray(values, np.float32 if is_bfloat else None)
 
 
-def _without_tensors(values: Any) -> Any:
+def without_tensors(values: Any) -> Any:
     """A list as a loop appends to it, a tensor a row, with numpy's numbers in their place."""
     first = next(iter(values), None) if isinstance(values, list | tuple) else None
     if not hasattr(first, "__array__") or isinstance(first, np.generic):

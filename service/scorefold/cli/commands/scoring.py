@@ -67,6 +67,12 @@ def thresholds(
     answer_command(operations.FIND_THRESHOLD, given(flags), file, output)
 
 
+def calibration(
+    file: InputFile, flags: Annotated[Any, flags_of(operations.RECALIBRATE)], output: Output
+) -> None:
+    answer_command(operations.RECALIBRATE, given(flags), file, output)
+
+
 def regression(
     file: InputFile,
     flags: Annotated[Any, flags_of(operations.SCORE_REGRESSION)],

@@ -30,6 +30,12 @@ class Calibration:
         return calibrated
 
 
+def platt_targets(members: Floats, totals: Floats) -> Floats:
+    """They stop short of 0 and 1, so that separable rows do not give certainty."""
+    inside, outside = members.sum(), totals.sum() - members.sum()
+    return np.asarray(members * (inside + 1) / (inside + 2) + (totals - members) / (outside + 2))
+
+
 def fit_calibration(is_member: Bools, raw: Floats, weights: Floats | None) -> Calibration:
     """Learns one class's calibration from `raw`, which must be out-of-fold log-odds."""
     # Imported here: it is slow to load.
@@ -40,9 +46,8 @@ def fit_calibration(is_member: Bools, raw: Floats, weights: Floats | None) -> Ca
     members = weighted_counts(steps[is_member], take(weights, is_member), len(totals))
     ranks = (totals.cumsum() - totals / 2) / totals.sum()
     normal = special.ndtri(ranks.clip(0.25 / len(raw), 1 - 0.25 / len(raw)))
-    # Platt's targets stop short of 0 and 1, so that separable rows do not give certainty.
     inside, outside = members.sum(), totals.sum() - members.sum()
-    targets = members * (inside + 1) / (inside + 2) + (totals - members) / (outside + 2)
+    targets = platt_targets(members, totals)
 
     def loss(point: Floats) -> tuple[float, Floats]:
         odds = point[0] * normal + point[1]

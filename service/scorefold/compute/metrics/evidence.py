@@ -1,6 +1,6 @@
 """From rows to the counts and sums that every score is a function of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 from math import nan
@@ -149,9 +149,16 @@ def evidence_of(like: Rows, components: dict[str, Any]) -> Evidence:
     return Evidence(positive, task=like.task, options=options_of(like), extra=extra, **components)
 
 
-def gather(rows: Rows, matrix: Floats | None = None) -> Evidence:
-    """The rows' evidence. Pass `matrix` if the predicted labels are already counted."""
+def gather(
+    rows: Rows, matrix: Floats | None = None, among: Collection[str] | None = None
+) -> Evidence:
+    """The rows' evidence, or at least the components that are `among` those.
+
+    Pass `matrix` if the predicted labels are already counted.
+    """
     weights, known = mean_one(rows.weights), dict[str, Any]()
+    if among is not None:
+        known = dict.fromkeys(talliers(rows).keys() - set(among))
     if isinstance(rows, Estimates):
         known["error_sizes"] = ErrorSizes.of_rows(rows.predicted - rows.true, weights)
     if isinstance(rows, Predictions):
@@ -161,7 +168,8 @@ def gather(rows: Rows, matrix: Floats | None = None) -> Evidence:
         if matrix is not None and rows.answered is None:
             count = Confusion.of_unweighted_matrix if rows.amounts is None else Confusion.of_matrix
             known["confusion"] = count(matrix, rows.zero_division, rows.beta or 1.0)
-        known |= sorted_components(rows, weights, Sweep.of_scores)
+        if among is None or "sweep" in among or "rankings" in among:
+            known |= sorted_components(rows, weights, Sweep.of_scores)
         if wants_logits(rows):
             known["logits"] = Logits.of_rows(rows, weights, None)
     return evidence_of(rows, summed_components(rows, weights, known=known))

@@ -76,6 +76,19 @@ class Logits:
         centred *= per_unit[..., None]
         return self._fit(start, np.zeros_like(start), centred, fits_slope=True)[1] * per_unit
 
+    def line(self, start: tuple[float, float] | None = None) -> tuple[float, float]:
+        """The joint fit's intercept and slope, of rows whose classes overlap."""
+        centre, level = float(self._mean(self.claimed)), self._base_log_odds()
+        centred = self.claimed - centre
+        if not (unit := float(np.sqrt(self._mean(centred**2)))) or not np.ptp(self.claimed):
+            return float(level), 0.0
+        centred /= unit
+        shift, slope = (level, 0.0) if start is None else (start[0] + start[1] * centre, start[1])
+        found = self._fit(np.array(shift), np.array(slope * unit), centred, fits_slope=True)
+        if start is not None and np.isnan(found).any():
+            return self.line()
+        return float(found[0] - found[1] * centre / unit), float(found[1] / unit)
+
     def _fit(self, shift: Floats, slope: Floats, x: Floats, *, fits_slope: bool) -> Floats:
         """Newton's method from that start, halving any step that overshoots: (2, ...)."""
         weights = self.positives + self.negatives

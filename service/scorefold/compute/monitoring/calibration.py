@@ -64,7 +64,7 @@ class Calibration:
         weights = hits + random.standard_gamma(wrong + (1 - prior) / n_levels, shape) + _TINY**2
         chances = overall = hits.sum(-1, keepdims=True) / weights.sum(-1, keepdims=True)
         if n_levels > 1:
-            fitted = _monotone(hits / weights, weights, focus)
+            fitted = monotone(hits / weights, weights, focus)
             # An isotonic fit is too sure at its ends: let one row of the rarer kind be anywhere.
             doubt = 1 / (np.minimum(right.sum(1), wrong.sum(1))[:, None] + 1)
             chances = fitted + doubt * (overall - fitted)
@@ -123,7 +123,7 @@ def edges_of(rows: Predictions) -> Floats | None:
     return np.append(np.unique(rising[(shares * len(rising)).astype(np.intp)]), rising[-1])
 
 
-def _monotone(rates: Floats, weights: Floats, focus: int | None) -> Floats:
+def monotone(rates: Floats, weights: Floats, focus: int | None) -> Floats:
     """Isotonic regression over levels. Of two sides, the other than `focus` falls as they rise."""
     # Slow to load, and the server's own process never needs it.
     from scipy.optimize import isotonic_regression

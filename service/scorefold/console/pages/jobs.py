@@ -26,6 +26,7 @@ _WORK = {
     "metrics/compare": "Comparison of predictions",
     "metrics/weak-slices": "Search for weak slices",
     "metrics/thresholds": "Search for a threshold",
+    "metrics/calibration": "Recalibration",
     "metrics/regression": "Scoring of estimates",
     "metrics/multilabel": "Scoring of label sets",
     "evaluations/runs": "Saving a run",

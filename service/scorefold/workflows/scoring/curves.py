@@ -96,12 +96,16 @@ class Bands:
 
     @classmethod
     def of(cls, answer: MetricsResponse, rows: Predictions | Sample) -> "Bands":
+        level = None if answer.confidence is None else answer.confidence.level
+        return cls.at(level or Confidence.level, rows)
+
+    @classmethod
+    def at(cls, level: float, rows: Predictions | Sample) -> "Bands":
         sample, worth = as_sample(rows), 1.0
         if sample.like.groups is not None and len(sample.like):
             total, squares = (sample.sizes.of_classes(power).sum() for power in (WEIGHT, SQUARE))
             worth = float(sample.sizes.effective() * squares / total**2)
-        level = None if answer.confidence is None else answer.confidence.level
-        return cls(level or Confidence.level, worth)
+        return cls(level, worth)
 
     def curve(self, sums: Floats) -> CalibrationCurve:
         expected, observed, support, squares = sums[:, sums[2] > 0]
