@@ -101,6 +101,7 @@ _OUTPUTS = [
     Case("threshold", 0.3),
 ]
 _BETA = Case("beta", 2.0, {"beta": 0.5})
+_PREVALENCE = Case("prevalence", 0.1)
 _THREE = {"y_score": None, "y_proba": Columns("rst")}
 _BY_UNIT = {"slices": Columns(["unit"]), "gates.0.slice": "unit"}
 _RECALL = {"gates.0.metric": "recall", "gates.0.min": 0.5}
@@ -307,7 +308,7 @@ _SLICED_DUEL = {f"gates.0.{k}": v for k, v in _DUEL.items()} | {"slices": Column
 _OWN = {
     "score": _SCORING,
     "compare_predictions": [
-        *_BOOTSTRAPPED, *_TRUTH, *_CLASSES, _BETA, *_DETAILS,
+        *_BOOTSTRAPPED, *_TRUTH, *_CLASSES, _BETA, _PREVALENCE, *_DETAILS,
         *abstaining("candidates.0.", "candidates.1."),
         *under("candidates.0", [*_OUTPUTS, Case("name", "newer", shown_in="name")]),
         Case("metrics", ["accuracy"]),
@@ -336,7 +337,7 @@ _OWN = {
              | {f"candidates.{n}.{k}": v for n in (0, 1) for k, v in _THREE.items()}),
     ],
     "find_threshold": [
-        *_SAMPLED, *_TRUTH, *_CLASSES, _BETA,
+        *_SAMPLED, *_TRUTH, *_CLASSES, _BETA, _PREVALENCE,
         Case("y_score", Column("score2")),
         Case("objective", "specificity"),
         Case("costs.fp", 20, _COSTS),

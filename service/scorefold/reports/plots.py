@@ -123,15 +123,18 @@ def curves(given: Sequence[ClassCurves], risk: RiskCurve | None = None) -> Curve
 
 def _calibration(axes: "Axes", lines: Sequence[tuple[CalibrationCurve, dict[str, Any]]]) -> None:
     _unit_square(axes, "Predicted probability", "Observed share", diagonal=True)
+    is_rare = max(max(bins.mean_probability) for bins, _ in lines) < _RARE
     for bins, style in lines:
         claimed, sizes = bins.mean_probability, 6 + 24 * np.array(bins.support) / max(bins.support)
         # Among several classes, lines through sparse bins would drown the dots.
         alpha = 1 if len(lines) == 1 else 0.3
-        axes.plot(claimed, bins.observed_rate, alpha=alpha, **style)
-        axes.scatter(claimed, bins.observed_rate, sizes, **style)
+        # On a logarithmic axis, a bin without a positive has only its interval.
+        seen = [np.nan if is_rare and not rate else rate for rate in bins.observed_rate]
+        axes.plot(claimed, seen, alpha=alpha, **style)
+        axes.scatter(claimed, seen, sizes, **style)
         if bins.low and bins.high:
             axes.vlines(claimed, bins.low, bins.high, style["color"], alpha=alpha / 2)
-    if max(max(bins.mean_probability) for bins, _ in lines) < _RARE:
+    if is_rare:
         shown = np.concatenate(
             [[*b.mean_probability, *(b.high or b.observed_rate)] for b, _ in lines]
         )
