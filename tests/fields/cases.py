@@ -159,6 +159,7 @@ def assessed(metric, low, high):
 
 _MATRIX = {"y_true": None, "y_score": None, "labels": [0, 1], "confusion_matrix": [[5, 1], [2, 3]]}
 _SCORING = [
+    _PREVALENCE,
     *_SAMPLED, *_TRUTH, *_CLASSES, *_OUTPUTS, _BETA,
     *assessed("accuracy", 0.7, 0.99),
     Case("zero_division", "one", {"threshold": 1.0}),

@@ -63,7 +63,7 @@ def compare_entries(
         # Each run's doubts were settled when it was stored, so here they stay warnings.
         answer = compare_predictions(request, columns, context)
     answer.warnings += [each for each in columns.warnings if each not in answer.warnings]
-    if are_unequal(columns.sample_weight):
+    if request.prevalence is not None or are_unequal(columns.sample_weight):
         answer.mark_weighted()
     shared = len(columns.truth or ())
     counts = {
