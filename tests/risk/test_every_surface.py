@@ -1,0 +1,88 @@
+"""Costs and fairness give one answer, wherever the rows are."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import scorefold
+from scorefold.client import sending
+from scorefold.workflows.scoring.by_parts import folders
+from tests.cli.conftest import scorefold as command  # noqa: F401
+from tests.contract.calls import post
+from tests.jobs.calls import result, submit
+from tests.python.conftest import *  # noqa: F403
+
+pytestmark = pytest.mark.filterwarnings("ignore::scorefold.ScorefoldWarning")
+MONEY = ("total_cost", "mean_cost", "total_saving", "mean_saving")
+OPTIONS = {
+    "costs": {"fp": 2, "fn": "amount", "tn": -1},
+    "fairness": {"slice": "band", "reference": 2, "favourable": 0},
+}
+FLAGS = {"cost_fp": 2, "cost_fn": "amount", "cost_tn": -1}
+FLAGS |= {"fairness": "band", "reference": 2, "favourable": 0}
+ROLES = {"y_true": "y", "y_score": "p"}
+
+
+@pytest.fixture(scope="module")
+def rows():
+    random = np.random.default_rng(0)
+    p, n = random.beta(2, 3, 600), 600
+    table = {"y": (random.random(n) < p).astype(int), "p": p, "band": random.integers(3, size=n)}
+    return pl.DataFrame(table | {"amount": random.lognormal(2, 1, n), "w": random.random(n) * 9})
+
+
+def as_lists(rows):
+    body = {role: rows[name].to_list() for role, name in ROLES.items()}
+    costs = OPTIONS["costs"] | {"fn": rows["amount"].to_list()}
+    return body | OPTIONS | {"slices": {"band": rows["band"].to_list()}, "costs": costs}
+
+
+def test_json_a_file_a_job_the_command_and_python_agree(rows, client, command, tmp_path):  # noqa: F811
+    expected = post(client, "/metrics", as_lists(rows))
+    assert set(MONEY) <= expected["scores"].keys() and expected["fairness"]["reference"] == 2
+    rows.write_csv(path := tmp_path / "rows.csv")
+    content = path.read_bytes()
+    assert client.post("/metrics/file", params=ROLES | FLAGS, content=content).json() == expected
+    dataset = {"id": client.post("/datasets", content=content).json()["id"], "slices": ["band"]}
+    job = submit(client, "/metrics", OPTIONS | {"dataset": dataset | ROLES})
+    assert result(client, job).json() == expected
+    flags = " ".join(f"--{k.replace('_', '-')}={v}" for k, v in (ROLES | FLAGS).items())
+    assert command(f"metrics rows.csv --json {flags}").json == expected
+    for data in (rows, path):
+        assert scorefold.metrics(**ROLES, **OPTIONS, data=data).model_dump() == expected
+
+
+@pytest.mark.parametrize("most_inline", [0, 10**6])
+def test_a_client_sends_the_costs_either_way(rows, remote, monkeypatch, most_inline):
+    monkeypatch.setattr(sending, "MOST_INLINE_CELLS", most_inline)
+    sent = ROLES | OPTIONS | {"data": rows, "costs": {"fp": 2, "fn": rows["amount"]}}
+    assert remote.metrics(**sent).model_dump() == scorefold.metrics(**sent).model_dump()
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_a_folder_is_summed_part_by_part(rows, tmp_path, monkeypatch, weights):
+    for place, part in enumerate(rows.iter_slices(200)):
+        part.write_parquet(tmp_path / f"{place}.parquet")
+    monkeypatch.setattr(folders, "ROWS_A_TASK", 250)
+    sent = ROLES | OPTIONS | {"sample_weight": weights, "confidence": 0.95}
+    whole, merged = (scorefold.metrics(**sent, data=data) for data in (rows, tmp_path))
+    for name in MONEY:
+        assert merged.scores[name] == pytest.approx(whole.scores[name])
+        ours, theirs = merged.intervals[name], whole.intervals[name]
+        assert ours.high - ours.low == pytest.approx(theirs.high - theirs.low, rel=0.3)
+    ours, theirs = (each.to_frame("fairness", library="polars") for each in (merged, whole))
+    assert ours["ratio"].to_list() == pytest.approx(theirs["ratio"].to_list())
+    assert ours["ratio_low"].to_list() == pytest.approx(theirs["ratio_low"].to_list(), abs=0.15)
+
+
+def test_runs_keep_their_costs_and_are_compared_on_them(rows, client):
+    path, body = "/evaluations/loans", as_lists(rows)
+    old = client.post(f"{path}/runs", json=body).json()
+    gates = [{"metric": "total_cost", "margin": 0}, {"metric": "equalized_odds_difference", "max": 1}]
+    more = {"threshold": 0.15, "against": "previous", "gates": gates}
+    new = client.post(f"{path}/runs", json=body | more).json()
+    saved = new["result"]["scores"]["total_cost"] - old["result"]["scores"]["total_cost"]
+    assert new["comparison"]["gates"][0]["difference"] == pytest.approx(saved) and new["passed"]
+    assert new["comparison"]["candidates"][0]["fairness"] == old["result"]["fairness"]
+    board = client.get(f"{path}/leaderboard", params={"metric": "mean_cost"}).json()
+    assert [each["version"] for each in board["items"]] == ["2", "1"]
