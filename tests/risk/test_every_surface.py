@@ -10,7 +10,7 @@ from scorefold.workflows.scoring.by_parts import folders
 from tests.cli.conftest import scorefold as command  # noqa: F401
 from tests.contract.calls import post
 from tests.jobs.calls import result, submit
-from tests.python.conftest import *  # noqa: F403
+from tests.python.conftest import remote  # noqa: F401
 
 pytestmark = pytest.mark.filterwarnings("ignore::scorefold.ScorefoldWarning")
 MONEY = ("total_cost", "mean_cost", "total_saving", "mean_saving")
@@ -53,7 +53,7 @@ def test_json_a_file_a_job_the_command_and_python_agree(rows, client, command, t
 
 
 @pytest.mark.parametrize("most_inline", [0, 10**6])
-def test_a_client_sends_the_costs_either_way(rows, remote, monkeypatch, most_inline):
+def test_a_client_sends_the_costs_either_way(rows, remote, monkeypatch, most_inline):  # noqa: F811
     monkeypatch.setattr(sending, "MOST_INLINE_CELLS", most_inline)
     sent = ROLES | OPTIONS | {"data": rows, "costs": {"fp": 2, "fn": rows["amount"]}}
     assert remote.metrics(**sent).model_dump() == scorefold.metrics(**sent).model_dump()
