@@ -23,7 +23,7 @@ from scorefold.wording import show
 from scorefold.workflows.scoring.drift import drift_between
 from scorefold_schemas.codes import Code
 from scorefold_schemas.cv import FoldGate
-from scorefold_schemas.drift import DriftOptions, DriftResponse
+from scorefold_schemas.drift import DriftOptions
 from scorefold_schemas.roles import Roles
 from dataclasses import replace
 
@@ -61,7 +61,7 @@ def drift(
         if server is None:
             answer = drift_between(tables, options, context.limits)
         else:
-            answer = stack.enter_context(server).drift_between(DriftResponse, tables, options)
+            answer = stack.enter_context(server).drift_between(tables, options)
     names = [[*source.describe(options).values()][0] for source in sources]
     origin = Origin(dict(zip(paths, names, strict=True)))
     if output.html is not None:
