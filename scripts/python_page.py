@@ -39,7 +39,7 @@ _FIRST = [
     "regression",
     "multilabel",
 ]
-_FIRST += ["cv", "compare_cv", "NaiveBayesClassifier", "Ga2mClassifier"]
+_FIRST += ["drift", "cv", "compare_cv", "NaiveBayesClassifier", "Ga2mClassifier"]
 _REACHED = {
     "result": Result,
     "client.models": Models,

@@ -32,6 +32,7 @@ from scorefold_schemas.evaluations import (
     RunQuery,
     RunRequest,
 )
+from scorefold_schemas.fairness import FairnessOptions
 from scorefold_schemas.files import ReadOptions
 from scorefold_schemas.jobs import JobQuery
 from scorefold_schemas.metrics import Abstention
@@ -121,6 +122,7 @@ SHAPES = {
     types.SearchConfidence: SearchConfidence,
     types.Abstention: Abstention,
     types.Costs: Costs,
+    types.Fairness: FairnessOptions,
     types.Constraint: Constraint,
     types.Gate: Gate,
     types.RunGate: RunGate,

@@ -41,6 +41,7 @@ from scorefold_schemas.metrics import (
     MetricsResponse,
     ModelOutputs,
     Rescaled,
+    RiskOptions,
     TopK,
 )
 from scorefold_schemas.tables import FeatureRows
@@ -77,6 +78,7 @@ class ComparisonOptions(Request):
 
 
 class CompareRequest(
+    RiskOptions,
     Rescaled,
     ComparisonOptions,
     FeatureRows,

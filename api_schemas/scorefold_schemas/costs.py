@@ -64,6 +64,12 @@ class Costs(Request):
         return self
 
 
+def costs_by_row(request: object) -> dict[str, Any]:
+    """By outcome, the lists or the names of columns among any request's costs."""
+    costs: Costs | None = getattr(request, "costs", None)
+    return {} if costs is None else costs.by_row
+
+
 def costs_option() -> Any:
     return optional(
         "What each outcome costs, for the positive class. Adds `total_cost` and `mean_cost`; and "

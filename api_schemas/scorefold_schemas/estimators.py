@@ -1,10 +1,11 @@
 """Which model to fit."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, WithJsonSchema, model_validator
+from pydantic import AfterValidator, Field, WithJsonSchema
 
 from scorefold_schemas.base import Count, Double, Request, Seed, optional
+from scorefold_schemas.costs import Costs as Costs
 
 Algorithm = Literal[
     "nb",
@@ -58,15 +59,10 @@ _OF_EXTERNAL = "`external`: out-of-fold"
 _FOR_REPEATS = "For repeats, a list of those. Beside a `dataset`,"
 
 
-class Costs(Request):
-    fp: Double = Field(ge=0, le=1e100, description="The cost of calling a negative positive.")
-    fn: Double = Field(ge=0, le=1e100, description="The cost of missing a positive.")
-
-    @model_validator(mode="after")
-    def _check_not_free(self) -> Self:
-        if self.fp == self.fn == 0:
-            raise ValueError("Give `fp` or `fn` a cost above 0")
-        return self
+def _check_numbers(costs: Costs) -> Costs:
+    if costs.by_row:
+        raise ValueError("A model's threshold takes one number for each cost")
+    return costs
 
 
 class Estimator(Request):
@@ -130,7 +126,7 @@ class Estimator(Request):
     threshold_objective: str | None = optional(
         "For two classes: tune the decision threshold for this label score, such as `f1`."
     )
-    threshold_costs: Costs | None = optional(
+    threshold_costs: Annotated[Costs, AfterValidator(_check_numbers)] | None = optional(
         "For two classes: tune the decision threshold for the least cost."
     )
     seed: Seed | None = optional("For trees, resampling and inner folds. Default: 0.")

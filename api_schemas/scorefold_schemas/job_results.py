@@ -6,6 +6,7 @@ from scorefold_schemas.base import optional
 from scorefold_schemas.calibration import CalibrationResponse
 from scorefold_schemas.compare import CompareResponse
 from scorefold_schemas.cv import CvCompareResponse, CvResponse
+from scorefold_schemas.drift import DriftResponse
 from scorefold_schemas.evaluations import Run
 from scorefold_schemas.metrics import MetricsResponse
 from scorefold_schemas.models import Model
@@ -44,6 +45,7 @@ class JobOutcome(BaseModel):
     metrics_multilabel: MultilabelResponse | None = optional(
         "The result of `POST /jobs/metrics/multilabel`."
     )
+    metrics_drift: DriftResponse | None = optional("The result of `POST /jobs/metrics/drift`.")
     predict: PredictedDataset | None = optional("The result of `POST /jobs/predict`.")
     evaluations_runs: Run | None = optional("The result of `POST /jobs/evaluations/{name}/runs`.")
     monitors_erase: Appended | None = optional("The result of a monitor's erasure.")

@@ -18,6 +18,7 @@ from scorefold_schemas.base import (
     Scores,
     optional,
 )
+from scorefold_schemas.costs import Costs, costs_option
 from scorefold_schemas.curves import ClassCurves, CurveOptions, RiskCurve
 from scorefold_schemas.dataset_columns import (
     ProbabilityForm,
@@ -28,6 +29,7 @@ from scorefold_schemas.dataset_columns import (
     scored_class,
 )
 from scorefold_schemas.doubts import DoubtedLabels
+from scorefold_schemas.fairness import Fairness, FairnessOptions, fairness_option
 from scorefold_schemas.mistakes import (
     Confused,
     Listed,
@@ -81,6 +83,11 @@ class Rescaled(Request):
     )
 
 
+class RiskOptions(Request):
+    costs: Costs | None = costs_option()
+    fairness: FairnessOptions | None = fairness_option()
+
+
 class ClassOptions(RateOptions, NamedClasses):
     pass
 
@@ -123,7 +130,14 @@ class DetailOptions(CurveOptions):
 
 
 class MetricsRequest(
-    Rescaled, DetailOptions, AnswerOptions, StratifiedRows, AssessedRows, ClassOptions, ModelOutputs
+    RiskOptions,
+    Rescaled,
+    DetailOptions,
+    AnswerOptions,
+    StratifiedRows,
+    AssessedRows,
+    ClassOptions,
+    ModelOutputs,
 ):
     """`y_true` with `y_pred`, `y_score` or `y_proba`; or else a `confusion_matrix`."""
 
@@ -175,6 +189,7 @@ class MetricsResponse(Assessment):
         "share as its probability. A 0/0 counts as 0 here."
     )
     baseline_label: Label = Field(description="The largest class.")
+    fairness: Fairness | None = optional("On request: each group's rates, and their gaps.")
     curves: list[ClassCurves] | None = optional(
         "On request: of the positive (or second) of two classes, or else of each class."
     )

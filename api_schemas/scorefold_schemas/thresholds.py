@@ -15,8 +15,8 @@ from scorefold_schemas.base import (
     Weighted,
     optional,
 )
+from scorefold_schemas.costs import Costs
 from scorefold_schemas.dataset_columns import ThresholdColumns, in_place_of
-from scorefold_schemas.estimators import Costs
 from scorefold_schemas.metrics import Beta, NamedClasses, Rescaled
 from scorefold_schemas.uncertainty import Interval
 
@@ -42,7 +42,7 @@ class ThresholdRequest(Rescaled, SampledRows, NamedClasses):
         "The label score to make best, or an operating point such as `recall@fpr=0.01`. "
         "Default, without `costs`: `f1`."
     )
-    costs: Costs | None = optional("Minimise the cost of mistakes instead.")
+    costs: Costs | None = optional("Minimise the cost of the decisions instead.")
     constraints: Annotated[list[Constraint], Field(fail_fast=True, max_length=10)] | None = (
         optional("Bounds that the threshold must keep, on label scores or `selection_rate`.")
     )

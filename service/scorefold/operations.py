@@ -27,6 +27,7 @@ from scorefold.workflows.scoring.by_parts import answers as merged
 from scorefold.workflows.scoring.by_parts.folders import score_folder
 from scorefold.workflows.scoring.calibration import recalibrate
 from scorefold.workflows.scoring.detailed import with_details
+from scorefold.workflows.scoring.drift import measure_drift
 from scorefold.workflows.scoring.label_plan import plan_labels
 from scorefold.workflows.scoring.labels_needed import count_labels
 from scorefold.workflows.scoring.metrics import score_predictions
@@ -39,6 +40,7 @@ from scorefold_schemas.calibration import CalibrationRequest
 from scorefold_schemas.codes import Code
 from scorefold_schemas.compare import CompareRequest
 from scorefold_schemas.cv import CvCompareRequest, CvRequest, SplitsRequest
+from scorefold_schemas.drift import DriftRequest
 from scorefold_schemas.evaluations import QueuedRun, Run, RunRequest
 from scorefold_schemas.labels import NeededRequest, PlanRequest
 from scorefold_schemas.metrics import MetricsRequest
@@ -170,7 +172,7 @@ def _left_out(request: BaseModel, warnings: Iterable[Notice], are_named: bool) -
 
 @dataclass(frozen=True)
 class JobOnly(Operation, Generic[Request, Answer]):
-    """An operation that has no plain route, and is served under /jobs alone."""
+    """A job that takes no one table of rows, and so is given no route but that under /jobs."""
 
     path: str
     request: type[Request]
@@ -182,7 +184,8 @@ class JobOnly(Operation, Generic[Request, Answer]):
 
     @property
     def job_name(self) -> str:
-        return self.name
+        """One that stores nothing has a plain route of its own, which takes its `name`."""
+        return self.name if self.access.stores else f"submit_{self.path.rpartition('/')[2]}"
 
 
 Declared = TypeVar("Declared", bound=Operation)
@@ -208,10 +211,10 @@ def declare(operation: Declared) -> Declared:
         ON_ROWS[operation.name] = operation
         for name in set(operation.routes.values()) - {operation.name}:
             declare(Operation(name, operation.access))
-        if operation.job is not None:
-            declare(Operation(operation.job_name, WRITE))
     if isinstance(operation, OnRows | JobOnly) and operation.job is not None:
         JOBS[operation.path.removeprefix("/")] = operation
+        if operation.job_name != operation.name:
+            declare(Operation(operation.job_name, WRITE))
     return operation
 
 
@@ -291,6 +294,10 @@ PREDICT = declare(OnRows(
     summary="Classify rows with a stored model.",
     workflow=predict, quick="to read", job=None,
 ))
+MEASURE_DRIFT = declare(JobOnly(
+    "measure_drift", SCORING, "/metrics/drift", DriftRequest, measure_drift,
+    JobForm("`POST /metrics/drift` as a job."),
+))
 PREDICT_DATASET = declare(JobOnly(
     "submit_prediction", WRITE, "/predict", BatchPredictRequest, batch.predict_dataset,
     JobForm(
@@ -333,7 +340,7 @@ ADD_QUEUED_RUN = declare(
 
 _OTHERS = {
     OPEN: ("health", "ready", "front_page", "api_description", "api_reference", "asset"),
-    SCORING: ("list_metrics", "preview_file"),
+    SCORING: ("list_metrics", "preview_file", "report_on_drift"),
     READ: (
         *("telemetry", "list_monitors", "get_monitor", "list_windows", "list_alerts"),
         *("list_models", "get_model", "export_model", "report_on_model", "report_on_monitor"),

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from scorefold.api.applying import apply_map
 from scorefold.api.errors import TERMS, GateError, RefusedError, warn
 from scorefold.compute.arrays import Floats
+from scorefold.compute.metrics.risk_table import GROUP_RATES
 from scorefold.notices import in_terms
 from scorefold.render import lay_out
 from scorefold.render.checks import failures_of
@@ -23,6 +24,7 @@ from scorefold_schemas.base import Notice, Scores
 from scorefold_schemas.calibration import CalibrationResponse
 from scorefold_schemas.compare import CompareResponse
 from scorefold_schemas.cv import CvCompareResponse, CvResponse
+from scorefold_schemas.drift import DriftResponse
 from scorefold_schemas.evaluations import Leaderboard, Run, RunComparison
 from scorefold_schemas.labels import NeededResponse, PlanResponse
 from scorefold_schemas.metrics import MetricsResponse
@@ -38,7 +40,7 @@ _MOST_WARNINGS = 5
 _FACTS: tuple[str, ...] = ("name", "version", "n", "positive_label", "threshold", "metric", "score")
 _FACTS += ("weighted", "feasible", "winner", "passed")
 _NO_CELLS: tuple[str, ...] = ("warnings", "confusion_matrix", "per_class", "baseline", "conditions")
-_NO_CELLS += ("slices", "slice_gaps")
+_NO_CELLS += ("slices", "slice_gaps", "fairness")
 
 
 def warn_of(answer: Answer, found_here: Sequence[Notice] = ()) -> Answer:
@@ -166,7 +168,15 @@ def _flat(row: Row) -> Row:
 
 
 class MetricsResult(Result, MetricsResponse):
-    pass
+    def _part(self, name: str) -> list[Row]:
+        if name != "fairness" or self.fairness is None:
+            return super()._part(name)
+        return [
+            {"group": each.group, "n": each.n, "rate": rate}
+            | _flat(getattr(each, rate).model_dump())
+            for rate in GROUP_RATES
+            for each in self.fairness.groups
+        ]
 
 
 class CompareResult(Result, CompareResponse):
@@ -199,6 +209,11 @@ class CalibrationResult(Result, CalibrationResponse):
 class WeakSlicesResult(Result, WeakSlicesResponse):
     def _rows(self) -> list[Row]:
         return self._part("slices")
+
+
+class DriftResult(Result, DriftResponse):
+    def _rows(self) -> list[Row]:
+        return self._part("columns")
 
 
 class RegressionResult(Result, RegressionResponse):

@@ -153,7 +153,7 @@ def test_every_route_succeeds_with_its_examples(document, start_server, tmp_path
     kinds = {"cv", "cv/compare", "models", "metrics", "metrics/weak-slices", "predict"}
     kinds |= {"metrics/compare", "metrics/regression", "metrics/thresholds", "metrics/multilabel"}
     kinds |= {"metrics/calibration"}
-    assert {job["kind"] for job in jobs} == kinds
+    assert {job["kind"] for job in jobs} == kinds | {"metrics/drift"}
     content = document["paths"]["/jobs/{id}/result"]["get"]["responses"]["200"]["content"]
     schema = content["application/json"]["schema"] | {"components": document["components"]}
     results = jsonschema_rs.validator_for(schema)

@@ -35,7 +35,8 @@ def psi(old, new):
 @given(NUMBERS, NUMBERS)
 def test_numbers_have_scipys_distance_and_the_psi_of_deciles(old, new):
     (found,) = scorefold.drift({"x": old}, {"x": new}).columns
-    assert found.distance == pytest.approx(ks_2samp(old, new, method="asymp").statistic)
+    with np.errstate(all="ignore"):
+        assert found.distance == pytest.approx(ks_2samp(old, new, method="asymp").statistic)
     reached = {value: sum(other <= value for other in old) for value in old}
     edges = {min(v for v in old if 10 * reached[v] >= k * len(old)) for k in range(1, 10)}
     edges |= {max(old) - 0.01} if max(old) in edges else set()
@@ -76,14 +77,24 @@ def test_every_surface_agrees(client, remote, command, tmp_path, monkeypatch):  
     assert [gate["status"] for gate in expected["gates"]] == ["failed", "passed"]
     assert [each["column"] for each in expected["columns"] if each["drifted"]] == ["age"]
     uploaded = client.post("/datasets", content=(tmp_path / "reference.csv").read_bytes()).json()
-    body = {"reference": {"id": uploaded["id"]}, "current": {"records": frames["current"].to_dicts()}}
-    assert result(client, submit(client, "/metrics/drift", body | {"gates": gates})).json() == expected
+    body = {
+        "reference": {"id": uploaded["id"]},
+        "current": {"records": frames["current"].to_dicts()},
+    }
+    assert (
+        result(client, submit(client, "/metrics/drift", body | {"gates": gates})).json() == expected
+    )
     assert "1 of 2 columns has drifted" in client.post("/metrics/drift/report", json=body).text
     for most in (0, 10**6):
         monkeypatch.setattr(sending, "MOST_INLINE_CELLS", most)
         assert remote.drift(**frames, gates=gates).model_dump() == expected
-    assert scorefold.drift(tmp_path / "reference.csv", frames["current"], gates=gates).model_dump() == expected
-    ran = command("drift reference.csv current.csv --json --gate 'psi<=0.25' --gate 'distance of plan<=0.1'")
+    assert (
+        scorefold.drift(tmp_path / "reference.csv", frames["current"], gates=gates).model_dump()
+        == expected
+    )
+    ran = command(
+        "drift reference.csv current.csv --json --gate 'psi<=0.25' --gate 'distance of plan<=0.1'"
+    )
     assert ran.json == expected
 
 

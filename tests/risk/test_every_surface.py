@@ -78,7 +78,10 @@ def test_a_folder_is_summed_part_by_part(rows, tmp_path, monkeypatch, weights):
 def test_runs_keep_their_costs_and_are_compared_on_them(rows, client):
     path, body = "/evaluations/loans", as_lists(rows)
     old = client.post(f"{path}/runs", json=body).json()
-    gates = [{"metric": "total_cost", "margin": 0}, {"metric": "equalized_odds_difference", "max": 1}]
+    gates = [
+        {"metric": "total_cost", "margin": 0},
+        {"metric": "equalized_odds_difference", "max": 1},
+    ]
     more = {"threshold": 0.15, "against": "previous", "gates": gates}
     new = client.post(f"{path}/runs", json=body | more).json()
     saved = new["result"]["scores"]["total_cost"] - old["result"]["scores"]["total_cost"]

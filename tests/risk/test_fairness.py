@@ -46,7 +46,9 @@ def test_each_figure_is_fairlearns(seed, size, is_weighted, favourable):
     asked = {"reference": 1, "favourable": favourable}
     found = audit(truth, decided, group, asked, sample_weight=weights).fairness
     theirs = {"y_true": truth == favourable, "y_pred": decided == favourable}
-    theirs = {name: each.astype(int) for name, each in theirs.items()} | {"sensitive_features": group}
+    theirs = {name: each.astype(int) for name, each in theirs.items()} | {
+        "sensitive_features": group
+    }
     by_rate = {name: {"sample_weight": weights} for name in RATES}
     table = fair.MetricFrame(metrics=RATES, sample_params=by_rate, **theirs).by_group
     for name in RATES:

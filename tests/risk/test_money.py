@@ -49,7 +49,10 @@ def test_each_figure_is_a_count(seed):
     first = weights * (np.arange(60) < 30)
     for scores_of, counted in ((found.scores, weights), (found.slices[0].scores, first)):
         spent = total(truth, own, counted, costs)
-        for name, value in (("cost", spent), ("saving", spent - total(truth, best, counted, costs))):
+        for name, value in (
+            ("cost", spent),
+            ("saving", spent - total(truth, best, counted, costs)),
+        ):
             assert scores_of[f"total_{name}"] == pytest.approx(value, abs=1e-9)
             assert scores_of[f"mean_{name}"] == pytest.approx(value / counted.sum(), abs=1e-9)
 
@@ -70,7 +73,9 @@ def test_a_total_has_the_interval_of_its_mean_times_the_weight():
     found = scorefold.metrics(truth, y_score=scores, **sent)
     mean, whole = found.intervals["mean_cost"], found.intervals["total_cost"]
     assert mean.low < found.scores["mean_cost"] < mean.high
-    assert [whole.low, whole.high] == pytest.approx(np.array([mean.low, mean.high]) * 7 * sum(weights))
+    assert [whole.low, whole.high] == pytest.approx(
+        np.array([mean.low, mean.high]) * 7 * sum(weights)
+    )
     pair = {"a": {"y_score": scores}, "b": {"y_score": scores, "threshold": 0.2}}
     tests = scorefold.compare(truth, pair, metrics=["mean_cost", "total_cost"], **sent).comparisons
     assert tests[1].low == pytest.approx(tests[0].low * 7 * sum(weights))

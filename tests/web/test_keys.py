@@ -17,6 +17,8 @@ REPORTED += ["/metrics/thresholds", "/metrics/regression", "/metrics/multilabel"
 REPORTED += ["/metrics/calibration"]
 SCORING = [
     "GET /metrics",
+    "POST /metrics/drift",
+    "POST /metrics/drift/report",
     *(f"POST {path}{form}" for path in REPORTED for form in WITH_REPORTS),
     *(f"POST /predict{form}" for form in PLAIN),
     "POST /datasets/preview",
@@ -82,6 +84,7 @@ CHANGING = [
     "POST /jobs/metrics/thresholds",
     "POST /jobs/metrics/calibration",
     "POST /jobs/metrics/multilabel",
+    "POST /jobs/metrics/drift",
     "POST /jobs/predict",
     "DELETE /jobs/{id}",
     "POST /webhooks",

@@ -11,6 +11,8 @@ from scorefold.api.types import (
     Confidence,
     Constraint,
     Costs,
+    DriftGate,
+    Fairness,
     FilePath,
     FoldGate,
     Folds,
@@ -108,6 +110,8 @@ class _WorstRows(TypedDict, total=False):
 
 class _Scoring(_Rows, _Classes, _Assessment, _Ratios, _Details, total=False):
     top_k: int | None
+    costs: Costs | None
+    fairness: Fairness | None
     prevalence: float | None
 
 
@@ -172,6 +176,13 @@ class NeededOptions(
     missing: Literal["refuse", "drop"] | None
     confidence: float | Confidence | None
     top_k: int | None
+
+
+class DriftOptions(TypedDict, total=False):
+    features: Names | None
+    ignore: Names | None
+    categorical: Names | None
+    gates: Sequence[DriftGate] | None
 
 
 class RegressionOptions(_Assessment, _WorstRows, _Running, _Files, total=False):

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
 from typing import Any, TypeVar, Unpack
 
 from scorefold import operations, results
 from scorefold.api.docstrings import documented
 from scorefold.api.errors import RefusedError, as_value_errors
 from scorefold.api.fitting.folds import fit_folds
+from scorefold.api.inputs.arrays import plain
 from scorefold.api.inputs.calls import Call
+from scorefold.api.inputs.two_tables import Opened, open_table
 from scorefold.api.options import (
     CalibrationOptions,
     CompareCvOptions,
     CompareOptions,
     CvOptions,
+    DriftOptions,
     MetricsOptions,
     MultilabelOptions,
     NeededOptions,
@@ -28,8 +33,11 @@ from scorefold.api.types import Candidate, Column, Data, Estimator, Table
 from scorefold.notices import settle
 from scorefold.operations import OnRows
 from scorefold.results import Result, warn_of
+from scorefold.tables.drift_tables import SIDES
 from scorefold_schemas.codes import Code
 from scorefold_schemas.cv import FoldedRows
+from scorefold_schemas.drift import DriftOptions as DriftAsked
+from scorefold_schemas.drift import DriftRequest
 
 Answer = TypeVar("Answer", bound=Result)
 
@@ -49,6 +57,9 @@ class Scoring(ABC):
     def _answer(
         self, operation: OnRows[Any, Any], kind: type[Answer], call: Call, progress: bool | None
     ) -> Answer: ...
+
+    @abstractmethod
+    def _drift(self, tables: Sequence[Opened], options: DriftAsked) -> results.DriftResult: ...
 
     def _ask(
         self, operation: OnRows[Any, Any], kind: type[Answer], keywords: dict[str, Any]
@@ -260,6 +271,25 @@ class Scoring(ABC):
         286
         """
         return self._ask(operations.COUNT_LABELS, results.NeededResult, keywords_of(locals()))
+
+    @documented(DriftRequest)
+    def drift(
+        self, reference: Data, current: Data, **options: Unpack[DriftOptions]
+    ) -> results.DriftResult:
+        """Measure how far each column of one table has moved from another's.
+
+        Examples
+        --------
+        >>> result = scorefold.drift({"age": [20, 30, 40, 50]}, {"age": [40, 50, 60, 70]})
+        >>> result.columns[0].distance
+        0.5
+        """
+        given = {name: plain(value) for name, value in options.items()}
+        given |= {name: [value] for name, value in given.items() if isinstance(value, str)}
+        with as_value_errors(), ExitStack() as files:
+            asked = DriftAsked.model_validate(given)
+            tables = list(map(partial(open_table, files=files), (reference, current), SIDES))
+            return warn_of(self._drift(tables, asked))
 
     @documented(operations.CROSS_VALIDATE.request)
     def cv(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from os import PathLike
-from typing import Any, Literal, Protocol, Required, TypeAlias, TypedDict
+from typing import Any, Literal, NotRequired, Protocol, Required, TypeAlias, TypedDict
 
 from scorefold_schemas.files import Dataset
 
@@ -81,10 +81,20 @@ class Abstention(TypedDict, total=False):
 
 
 class Costs(TypedDict):
-    """The cost of a false positive and of a false negative."""
+    """What each outcome costs: a number, or a column with one a row."""
 
-    fp: float
-    fn: float
+    fp: float | Column
+    fn: float | Column
+    tp: NotRequired[float | Column]
+    tn: NotRequired[float | Column]
+
+
+class Fairness(TypedDict, total=False):
+    """Which groups to compare, to which of them, and on which decision."""
+
+    slice: Required[str]
+    reference: Label | Sequence[Label]
+    favourable: Label
 
 
 class Constraint(TypedDict, total=False):
@@ -94,6 +104,14 @@ class Constraint(TypedDict, total=False):
     min: float
     max: float
     on_interval: bool
+
+
+class DriftGate(TypedDict, total=False):
+    """A bound on the drift of one column, or of every one."""
+
+    metric: Required[Literal["psi", "distance"]]
+    max: Required[float]
+    column: str
 
 
 class FoldGate(Constraint, total=False):

@@ -34,6 +34,7 @@ COMMANDS = {
         "Compare files or columns of predictions, stored models, or estimators (--target).",
     ),
     "labels": ("labels.app", "Choose the rows to label, or say how many labels a score takes."),
+    "drift": ("drift.drift", "Measure how far the columns of CURRENT have moved from FILE's."),
     "cv": ("fitting.cv", "Cross-validate an estimator on a training file."),
     "train": ("fitting.train", "Train a model, and store it."),
     "predict": ("predicting.predict", "Classify a file's rows with a stored model."),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, Self, Unpack
 
 import httpx
@@ -9,10 +10,12 @@ import httpx
 from scorefold.api.docstrings import documented
 from scorefold.api.errors import RefusedError
 from scorefold.api.inputs.calls import Call
+from scorefold.api.inputs.two_tables import Opened
 from scorefold.api.scoring import Answer, Scoring
 from scorefold.client.calling import run
 from scorefold.client.connection import Connection
 from scorefold.client.datasets import Datasets
+from scorefold.client.drift import ask_drift
 from scorefold.client.evaluations import EvaluationClient, linked
 from scorefold.client.jobs import Jobs
 from scorefold.client.models import Models
@@ -20,6 +23,8 @@ from scorefold.client.monitors import MonitorClient
 from scorefold.client.options import HttpOptions, PageOptions
 from scorefold.client.webhooks import Webhooks
 from scorefold.operations import OnRows
+from scorefold.results import DriftResult
+from scorefold_schemas.drift import DriftOptions
 from scorefold_schemas.evaluations import Evaluation, EvaluationPage, EvaluationQuery
 from scorefold_schemas.monitors import Monitor, MonitorPage, MonitorQuery
 
@@ -122,6 +127,9 @@ class Client(Scoring):
         ['checkout']
         """
         return self._connection.pages(MonitorPage, "/monitors", query)
+
+    def _drift(self, tables: Sequence[Opened], options: DriftOptions) -> DriftResult:
+        return ask_drift(self._connection, DriftResult, tables, options)
 
     def close(self) -> None:
         """Close the connection, as the end of a `with` block does.

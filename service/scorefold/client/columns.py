@@ -35,6 +35,8 @@ def call_of(request: BaseModel, columns: Columns) -> Call:
     outputs_of = partial(_outputs, by_order="labels" in keywords and insists)
     keywords |= outputs_of(columns.outputs)
     keywords["slices"] = {name: _values(each) for name, each in columns.slices.items()} or None
+    for outcome, column in columns.costs.items():
+        keywords["costs"][outcome] = _values(column)
     if columns.candidates is not None:
         keywords["candidates"] = [_options(each) | outputs_of(each) for each in columns.candidates]
     for index, repeats in columns.externals.items():

@@ -8,7 +8,7 @@ from typing import Any
 from scorefold.api.inputs.two_tables import Opened
 from scorefold.client.calling import directly_or_in_job, run_job
 from scorefold.client.connection import Answer, Connection
-from scorefold.client.sending import MOST_INLINE_CELLS, _delete, _if_allowed, upload
+from scorefold.client.sending import MOST_INLINE_CELLS, delete_upload, if_allowed, upload
 from scorefold.limits import NoLimits
 from scorefold.operations import MEASURE_DRIFT
 from scorefold.tables.drift_tables import SIDES, Side, shared_names
@@ -34,7 +34,9 @@ def ask_drift(
             if not isinstance(table, Source):
                 body[side] = table.model_dump()
                 continue
-            own = sent.get(side) or table.usable([n for n in table.names if n not in table.index])[0]
+            own = (
+                sent.get(side) or table.usable([n for n in table.names if n not in table.index])[0]
+            )
             body[side] = _send(connection, table, own, uploads)
             declared = [name for name in table.categorical if name in own]
             body["categorical"] = [*body.get("categorical", ()), *declared]
@@ -47,7 +49,7 @@ def ask_drift(
 
 def _send(connection: Connection, table: Source, names: list[str], uploads: ExitStack) -> Any:
     is_large = table.n_rows * len(names) > MOST_INLINE_CELLS
-    if is_large and (dataset := _if_allowed(partial(upload, connection, table, names))):
-        uploads.callback(_delete, connection, dataset)
+    if is_large and (dataset := if_allowed(partial(upload, connection, table, names))):
+        uploads.callback(delete_upload, connection, dataset)
         return {"id": dataset.id}
     return {"columns": {name: table.values(name).to_pylist() for name in names}}

@@ -15,7 +15,7 @@ from scorefold_schemas.codes import Code
 from scorefold_schemas.weak_slices import WeakSlicesRequest
 
 _KEYS = ("groups", "strata", "ids", "slices")
-_NUMBERS = ("y_score", "y_proba", "sample_weight")
+_NUMBERS = ("y_score", "y_proba", "sample_weight", "costs")
 
 
 def needs_names(call: Call) -> bool:
@@ -42,6 +42,11 @@ class Inline:
                 for each in roles.pop("candidates")
             ]
         body |= {"y" if r == "target" else r: self._role(r, named) for r, named in roles.items()}
+        if "costs" in body:
+            body["costs"] = {
+                outcome: self._column(cost, "costs") if isinstance(cost, str) else cost
+                for outcome, cost in body["costs"].items()
+            }
         if "estimators" in body:
             body["estimators"] = list(map(self._estimator, body["estimators"]))
         elif "estimator" in body:

@@ -108,7 +108,7 @@ def _body_of_table(
     dataset = None if as_dataset is False else _upload_if_better(connection, call, bool(as_dataset))
     if dataset is None:
         return Inline(call).body()
-    uploads.callback(_delete, connection, dataset)
+    uploads.callback(delete_upload, connection, dataset)
     return call.options | {"dataset": {"id": dataset.id, **call.roles}}
 
 
@@ -120,9 +120,9 @@ def body_of_files(
     if isinstance(source, Files) and source.join is None:
         with source.path.open("rb") as file:
             sent = {"file": file, "query": source.options.model_dump()}
-            dataset = _if_allowed(partial(connection.ask, Dataset, "POST", "/datasets", **sent))
+            dataset = if_allowed(partial(connection.ask, Dataset, "POST", "/datasets", **sent))
         if dataset is not None:
-            uploads.callback(_delete, connection, dataset)
+            uploads.callback(delete_upload, connection, dataset)
             with ExitStack() as files:
                 # JSON needs each label in the truth's type.
                 if source.labels_are_text:
@@ -152,7 +152,7 @@ def _saying_how_rows_count() -> Iterator[None]:
         raise
 
 
-def _if_allowed(store: Callable[[], Dataset]) -> Dataset | None:
+def if_allowed(store: Callable[[], Dataset]) -> Dataset | None:
     """A key that only reads or appends stores no dataset, but may send JSON."""
     try:
         return store()
@@ -173,7 +173,7 @@ def _upload_if_better(connection: Connection, call: Call, at_any_size: bool) -> 
     optional = () if "features" in call.roles else call.features
     left_out = source.usable([name for name in optional if name in source.names])[1]
     names = [name for name in source.names if name not in {each.feature for each in left_out}]
-    if (dataset := _if_allowed(partial(upload, connection, source, names))) is not None:
+    if (dataset := if_allowed(partial(upload, connection, source, names))) is not None:
         call.warnings += left_out
     return dataset
 
@@ -183,7 +183,7 @@ def _count(source: Source, name: str) -> int:
     return sum(len(c.flatten() if values.type.num_fields else c) for c in values.chunks)
 
 
-def _delete(connection: Connection, dataset: Dataset) -> None:
+def delete_upload(connection: Connection, dataset: Dataset) -> None:
     """Delete a temporary dataset. A failure only warns, so as to hide no answer or error."""
     try:
         connection.read("DELETE", path_of("datasets", dataset.id))

@@ -3,8 +3,9 @@
 from scorefold.wording import Location
 
 # Objects whose fields are options of their own, each with the prefix of its fields' names.
-FLATTENED = {"abstain": "abstain_", "confidence": "", "costs": "cost_", "cv": ""}
+FLATTENED = {"abstain": "abstain_", "confidence": "", "costs": "cost_", "cv": "", "fairness": ""}
 _RENAMED = {("abstain", "count_as"): "abstain", ("confidence", "level"): "confidence"}
+_RENAMED |= {("fairness", "slice"): "fairness"}
 # A flag that is repeated to give a list names one item.
 _SINGULAR = {
     *("abstain_values", "candidates", "constraints", "cross_slices", "features", "gates"),

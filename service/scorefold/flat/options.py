@@ -14,6 +14,7 @@ from scorefold.flat.names import FLATTENED, flat_name
 from scorefold.flat.rules import (
     CLAUSES,
     parse_bound,
+    parse_cost,
     parse_paired_gate,
     parse_run_gate,
     parse_spec,
@@ -113,6 +114,9 @@ def _options(model: type[BaseModel], within: tuple[str, ...] = ()) -> Iterator[O
             continue
         if name in FLATTENED:
             yield from _options(_model_in(field.annotation), (name,))
+        elif within == ("costs",):
+            said = f"{(field.description or '').partition('.')[0]}: a number, or a column of them."
+            yield Option((*within, name), _field(str, said), parse_cost)
         elif text_form := _text_form(name, field):
             yield text_form
         elif _has_labels(field.annotation):
@@ -176,9 +180,11 @@ def unflatten(request: type[Request], values: Mapping[str, Any]) -> tuple[Reques
 
 
 def _slices(fields: dict[str, Any], named: list[str]) -> list[str]:
-    """Those named, and those that a gate or a crossing needs."""
+    """Those named, and those that a gate, a crossing or `fairness` needs."""
     crossed = fields.get("cross_slices", ())
-    gated = {gate.get("slice"): None for gate in fields.get("gates", ())}
+    gated = {
+        gate.get("slice"): None for gate in (*fields.get("gates", ()), fields.get("fairness", {}))
+    }
     plain = [name for name in gated if name and name.split(" x ") not in crossed]
     return [*dict.fromkeys([*named, *(name for each in crossed for name in each), *plain])]
 

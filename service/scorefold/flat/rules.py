@@ -119,6 +119,14 @@ def parse_spec(first: str, field: str, spec: str) -> Fields:
     return fields
 
 
+def parse_cost(text: str) -> float | str:
+    """A number, or else a column's name."""
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
 def parse_tags(tags: list[str]) -> dict[str, str]:
     parsed: dict[str, str] = {}
     for key, _, value in (tag.partition(":") for tag in tags):

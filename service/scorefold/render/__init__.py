@@ -5,12 +5,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from scorefold.render import calibration, comparisons, labels, models, predictions, runs
+from scorefold.render import calibration, comparisons, drift, labels, models, predictions, runs
 from scorefold.render.origin import Origin
 from scorefold.render.sections import Document
 from scorefold_schemas.calibration import CalibrationResponse
 from scorefold_schemas.compare import CompareResponse
 from scorefold_schemas.cv import CvCompareResponse, CvResponse
+from scorefold_schemas.drift import DriftResponse
 from scorefold_schemas.evaluations import EvaluationPage, Leaderboard, Run, RunPage
 from scorefold_schemas.labels import NeededResponse, PlanResponse
 from scorefold_schemas.metrics import MetricsResponse
@@ -29,6 +30,7 @@ _LAYOUTS: dict[type[BaseModel], Callable[[Any, Origin], Document]] = {
     MultilabelResponse: predictions.multilabel,
     CompareResponse: comparisons.candidates,
     CvCompareResponse: comparisons.estimators,
+    DriftResponse: drift.drift,
     CvResponse: models.cross_validation,
     Model: models.model,
     PlanResponse: labels.plan,

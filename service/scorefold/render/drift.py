@@ -85,7 +85,10 @@ def _sentence(gate: DriftGateResult) -> Phrase:
     found = beside(gate.value, gate.max) + " at worst" * (gate.column is None)
     at_fault = joined(list(map(quoted, gate.not_passed or ())))
     return (
-        *(f"{_NAMES[gate.metric]} of ", "each column" if gate.column is None else quoted(gate.column)),
+        *(
+            f"{_NAMES[gate.metric]} of ",
+            "each column" if gate.column is None else quoted(gate.column),
+        ),
         f" must be at most {gate.max:g}. It is {found}.",
         *((" Not passed for ", at_fault, ".") if at_fault else ()),
     )

@@ -40,7 +40,8 @@ def rule_of(gate: GateResult | PairedGateResult) -> str:
     rule += "" if gate.slice is None else f" in each {gate.slice}"
     rule += " skipping small" if gate.skip_small else ""
     rule += " if significant" if gate.only_if_significant else ""
-    return gate.metric + ("" if gate.label is None else f" of {label(gate.label)}") + rule
+    subject = getattr(gate, "column", gate.label)
+    return gate.metric + ("" if subject is None else f" of {label(subject)}") + rule
 
 
 def unmet(results: Sequence[GateResult | PairedGateResult] | None) -> list[str]:
@@ -69,7 +70,7 @@ def direction(metric: str) -> str:
     return f"{'higher' if METRICS[metric].higher_is_better else 'lower'} is better"
 
 
-def gates(results: Sequence[GateResult] | None) -> Section | None:
+def gates(results: Sequence[GateResult] | None, parts: str = "Slices") -> Section | None:
     rows = [
         Row(
             [
@@ -89,7 +90,7 @@ def gates(results: Sequence[GateResult] | None) -> Section | None:
     columns += [
         "p (Holm)",
         "Rows needed",
-        Column("Slices at fault", "words"),
+        Column(f"{parts} at fault", "words"),
         Column("Not judged", "words"),
     ]
     table = Table(columns, rows, complete=True)

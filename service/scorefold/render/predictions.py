@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scorefold.compute.metrics.prominence import main_scores
-from scorefold.render import bars, caveats, cuts, mistakes, scores
+from scorefold.render import bars, caveats, cuts, mistakes, risk, scores
 from scorefold.render.gains import gains_table
 from scorefold.render.gates import gates
 from scorefold.render.origin import Origin
@@ -79,6 +79,7 @@ def scores_in_full(answer: MetricsResponse) -> list[Block]:
     return [
         Section("all-scores", "Scores", [note, *tables]),
         scores.per_class(answer.per_class),
+        risk.fairness(answer),
         scores.slices(answer, answer.scores),
     ]
 
@@ -134,8 +135,6 @@ def threshold(answer: ThresholdResponse, origin: Origin) -> Document:
     if answer.scores is None or answer.confusion_matrix is None:
         return Document("Threshold", [*blocks, warnings])
     here, fresh = dict(answer.scores), dict(answer.cross_fitted_scores or {})
-    if answer.cost is not None:
-        here["cost"], fresh["cost"] = answer.cost, answer.cross_fitted_cost
     note = Note(
         f"{_DOT} An orange mark is what to expect on fresh rows: each fold is cut where the other "
         "folds chose."

@@ -33,7 +33,11 @@ def fairness(answer: MetricsResponse) -> Section | None:
     scores = {name: getattr(found, name) for name in OF_GROUPS}
     note = Note(
         (
-            *("Positive means ", quoted(found.favourable), " here. Each ratio and difference is to "),
+            *(
+                "Positive means ",
+                quoted(found.favourable),
+                " here. Each ratio and difference is to ",
+            ),
             *(quoted(found.reference), f".{_LIMITS}"),
         )
     )
@@ -66,7 +70,10 @@ def _rate_table(found: Fairness, name: str, level: str) -> Table:
 
 def findings(answer: MetricsResponse) -> list[Phrase]:
     level = level_of(answer)
-    return [*_money(answer, level), *(_disparity(answer.fairness, level) if answer.fairness else ())]
+    return [
+        *_money(answer, level),
+        *(_disparity(answer.fairness, level) if answer.fairness else ()),
+    ]
 
 
 def _money(answer: MetricsResponse, level: str) -> list[Phrase]:

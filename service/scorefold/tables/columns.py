@@ -160,6 +160,8 @@ class Columns:
     # By an estimator's index, its out-of-fold predictions in each repeat.
     externals: Mapping[int, Sequence[Outputs]] = field(default_factory=dict)
     kept: Mapping[str, Column] = field(default_factory=dict)
+    # By outcome, the costs that differ by row.
+    costs: Mapping[str, Column] = field(default_factory=dict)
     sent: Bools | None = None
     # By candidate, its rows that found no partner when they were paired by id.
     unmatched: Mapping[str, int] | None = None
@@ -186,6 +188,7 @@ class Columns:
             **dict.fromkeys([("X",), ("records",)], self.features),
             **{(name,): getattr(self, name) for name in PLAIN_COLUMNS},
             **{("slices", name): column for name, column in self.slices.items()},
+            **{("costs", outcome): column for outcome, column in self.costs.items()},
         }
         candidates = ((("candidates", i), each) for i, each in enumerate(self.candidates or ()))
         for place, outputs in [((), self.outputs), *candidates]:
@@ -208,6 +211,7 @@ class Columns:
             candidates=self.candidates and [each.take(rows) for each in self.candidates],
             features=_take(self.features, rows),
             slices={name: column.take(rows) for name, column in self.slices.items()},
+            costs={outcome: column.take(rows) for outcome, column in self.costs.items()},
             externals={i: [o.take(rows) for o in each] for i, each in self.externals.items()},
             sent=sent,
             **plain,

@@ -1,7 +1,5 @@
 """A request's `costs` as a table, with a row's cost of each outcome."""
 
-from typing import Any
-
 import numpy as np
 
 from scorefold.compute.arrays import Floats
@@ -13,12 +11,6 @@ from scorefold.tables.sampling import Sampling
 from scorefold.wording import Words, show
 from scorefold_schemas.codes import Code
 from scorefold_schemas.costs import LARGEST_COST, OUTCOMES, Costs
-
-
-def costs_by_row(request: Any) -> dict[str, Any]:
-    """By outcome, the lists or the names of columns among the request's costs."""
-    costs = getattr(request, "costs", None)
-    return {} if costs is None else costs.by_row
 
 
 def read_costs(

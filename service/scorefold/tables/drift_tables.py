@@ -64,7 +64,9 @@ class Side:
         try:
             return list(features.read(self._limits, None).columns.values())
         except InvalidInputError as error:
-            remedy = Words("{remedy} That is in the {side} table.", remedy=error.remedy, side=self.name)
+            remedy = Words(
+                "{remedy} That is in the {side} table.", remedy=error.remedy, side=self.name
+            )
             raise replace(error, remedy=remedy) from None
 
 

@@ -19,6 +19,7 @@ from scorefold.tables.feature_table import Table, read_records, read_rows
 from scorefold.tables.numbers import NUMBER_TYPES, check_rows_are_lists, read_matrix, read_numbers
 from scorefold.wording import Location, Words, show
 from scorefold_schemas.codes import Code
+from scorefold_schemas.costs import costs_by_row
 
 
 @dataclass(frozen=True)
@@ -152,5 +153,6 @@ def columns_of(request: BaseModel) -> Columns:
         judge=_column(given.get("judge")),
         ids=_column(given.get("ids")),
         times=_column(given.get("times")),
+        costs={k: ListColumn(v) for k, v in costs_by_row(request).items() if isinstance(v, list)},
         slices={name: _slice(name, cells) for name, cells in (given.get("slices") or {}).items()},
     )

@@ -64,7 +64,7 @@ def in_order_of_ids(columns: Columns) -> Columns:
 def pair_by_id(sides: Mapping[str, Columns]) -> Columns:
     """One model's columns a side, as the candidates of a comparison on the ids that all have.
 
-    If no side has ids, rows pair by position. Slices and features are the last side's that has any.
+    If no side has ids, rows pair by position. Slices, costs and features are the last side's.
     """
     names, given = list(sides), list(sides.values())
     if all(each.ids is None for each in given):
@@ -90,6 +90,7 @@ def pair_by_id(sides: Mapping[str, Columns]) -> Columns:
         features=featured.features,
         categorical=featured.categorical,
         slices={name: column for each in paired for name, column in each.slices.items()},
+        costs={outcome: column for each in paired for outcome, column in each.costs.items()},
         unmatched=unmatched if any(unmatched.values()) else None,
         warnings=[*(said_of(n, w) for n, c in sides.items() for w in c.warnings), *warnings],
     )

@@ -23,6 +23,7 @@ from scorefold.tables.abstentions import (
     stray_predictions,
 )
 from scorefold.tables.columns import Columns, Outputs
+from scorefold.tables.costs import read_costs
 from scorefold.tables.doubts import label_doubts
 from scorefold.tables.externals import OUTPUTS
 from scorefold.tables.extra_scores import extra_scores_of
@@ -64,7 +65,7 @@ ZERO_DIVISION = {"zero": 0.0, "one": 1.0, "skip": nan}
 _CELLS_A_ROW, _CELLS_A_SCORED_ROW = 3, 5
 _OUTPUT_FIELDS = tuple(ModelOutputs.model_fields)
 _NEED_ROWS = ("y_true", *_OUTPUT_FIELDS, "sample_weight", "groups", "slices", "top_k", "missing")
-_NEED_ROWS += ("abstain", "worst_rows", "ids", "ignore_labels", "prevalence", "strata")
+_NEED_ROWS += ("abstain", "worst_rows", "ids", "ignore_labels", "prevalence", "strata", "fairness")
 _NO_SAMPLING = Sampling(0)
 # How often a label is predicted, in a table of which the columns hold only some rows.
 RowsOf = Counter[Label]
@@ -123,6 +124,8 @@ def _read_confusion_matrix(request: MetricsRequest, limits: Limits) -> Predictio
         refuse_where(uncounted, matrix, ("confusion_matrix",), Code.OUT_OF_RANGE, mend)
     true, predicted = matrix.nonzero()
     rows = _to_rows(classes, request, true=true, predicted=predicted, repeats=matrix[matrix > 0])
+    if request.costs is not None:
+        rows = replace(rows, costs=read_costs(request.costs, classes, None, Sampling(len(rows))))
     doubts = (*label_doubts(classes.labels, classes.labels), *_doubt_rates(matrix))
     return PredictionTable(
         classes, rows, zero_division=request.zero_division or "zero", warnings=doubts
@@ -211,6 +214,8 @@ def read_predictions(
         sampling = at_prevalence(sampling, true, classes, prevalence)
     has_proba = any(given.y_proba is not None for given in outputs.values())
     shared = (*about_truth, *doubt(predicted=classes.labels if has_proba else predicted))
+    asked = vars(options).get("costs")
+    costs = None if asked is None else read_costs(asked, classes, columns, sampling)
     tables = []
     for place, (given, labels, found, spellings) in said.items():
         answered = None if found is None else found.answered
@@ -235,6 +240,7 @@ def read_predictions(
             strata=sampling.strata,
             design=sampling.design,
             top_k=top_k,
+            costs=costs,
         )
         warnings = [*shared, *respelled(spellings), *read.warnings]
         if labels is not None and not are_listed:

@@ -29,6 +29,7 @@ from scorefold.api.inputs.frames import (
 )
 from scorefold.api.inputs.keywords import (
     AMONG_FEATURES,
+    add_fair_slice,
     are_names,
     as_names,
     by_repeat,
@@ -38,6 +39,7 @@ from scorefold.api.inputs.keywords import (
     options_of,
     outputs_of,
     stored_roles,
+    take_costs,
     take_externals,
 )
 from scorefold.errors import invalid, no_effect
@@ -127,7 +129,8 @@ class Call:
             known |= {*AMONG_FEATURES}
         names = None if X is None else given.pop("feature_names", None)
         rows = {name: given.pop(name) for name in list(given) if name in known}
-        externals = take_externals(given)
+        externals, self._costs = take_externals(given), take_costs(given)
+        add_fair_slice(rows, given)
         self._reading = {name: plain(given.pop(name)) for name in _OF_A_FILE if name in given}
         self.options = options_of(given)
         self.path = Path(data).expanduser() if isinstance(data, str | PathLike) else None
@@ -145,6 +148,8 @@ class Call:
                 self.roles = stored_roles(rows)
             for estimator, outputs in zip(self.estimators, externals, strict=True):
                 estimator.update(plain(outputs))
+            for outcome, values in self._costs.items():
+                self.options["costs"][outcome] = plain(values)
             return
         self._title, self._taken = "X" if data is None else "data", dict[str, str]()
         # A stored model takes c0, c1, ... by position, whatever its own features are called.
@@ -256,6 +261,8 @@ class Call:
                 for role, v in outputs.items()
             }
             self.add_repeats(estimator, repeats)
+        for outcome, values in self._costs.items():
+            self.options["costs"][outcome] = self._one(values, "costs", f"costs[{outcome!r}]")
         self._check_class_order(truth := rows.get("y_true", rows.get("target")))
         if self.options.get("ordinal") is True:
             self._take_order(truth, rows.get("y_pred"))

@@ -52,6 +52,24 @@ def take_externals(given: dict[str, Any]) -> list[dict[str, Any]]:
     return [{role: each.pop(role) for role in outputs_of(each)} for each in estimators_in(given)]
 
 
+def take_costs(given: dict[str, Any]) -> dict[str, Any]:
+    """Moves the costs that are columns, or their names, out of a copy of `costs`."""
+    if not isinstance(given.get("costs"), Mapping):
+        return {}
+    costs = given["costs"] = dict(given["costs"])
+    named = [key for key, cost in costs.items() if isinstance(cost, str) or np.ndim(cost)]
+    return {outcome: costs.pop(outcome) for outcome in named}
+
+
+def add_fair_slice(rows: dict[str, Any], given: Mapping[str, Any]) -> None:
+    """The column of `data` that `fairness` names need not be listed in `slices` too."""
+    fairness, slices = given.get("fairness"), rows.get("slices", ())
+    name = fairness.get("slice") if isinstance(fairness, Mapping) else None
+    is_crossed = isinstance(name, str) and " x " in name and "cross_slices" in given
+    if isinstance(name, str) and not is_crossed and are_names(slices) and "dataset" not in given:
+        rows["slices"] = list(dict.fromkeys([*as_names(slices), name]))
+
+
 def by_repeat(values: Any, role: str, n_rows: int, columns: Container[str]) -> list[Any]:
     """Split an output into one column for each repeat, from a list or an array of them."""
     if isinstance(values, np.ndarray) and values.shape[1:2] == (n_rows,) != values.shape[:1]:

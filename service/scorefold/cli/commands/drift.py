@@ -1,11 +1,13 @@
 """`scorefold drift`: how far one file's columns have moved from another's."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from scorefold.api.unstored import Unstored
 from scorefold.cli.commands.options import InputFile, Output, column
 from scorefold.cli.commands.reading import Reader
 from scorefold.cli.commands.running import (
@@ -15,7 +17,6 @@ from scorefold.cli.commands.running import (
     remote,
     write_report,
 )
-from scorefold.api.unstored import Unstored
 from scorefold.errors import invalid, no_effect
 from scorefold.flat.rules import parse_bound
 from scorefold.render.origin import Origin
@@ -25,7 +26,6 @@ from scorefold_schemas.codes import Code
 from scorefold_schemas.cv import FoldGate
 from scorefold_schemas.drift import DriftOptions
 from scorefold_schemas.roles import Roles
-from dataclasses import replace
 
 Columns = list[str] | None
 

@@ -1,6 +1,6 @@
 """A server, as the command uses it: workflows by their names, and operations on files."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any, TypeGuard, TypeVar, cast, get_type_hints
@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from scorefold.api.errors import RefusedError
+from scorefold.api.inputs.two_tables import Opened
 from scorefold.cli.commands.server import chosen_server
 from scorefold.client.calling import directly_or_in_job, run_job
 from scorefold.client.client import Client
@@ -23,6 +24,7 @@ from scorefold.settings import load_settings
 from scorefold.sources import Files, RowSource
 from scorefold.tables.columns import Columns
 from scorefold_schemas.codes import Code
+from scorefold_schemas.drift import DriftOptions, DriftResponse
 from scorefold_schemas.evaluations import Evaluation, RunHeader
 from scorefold_schemas.monitor_batches import Appended, PredictionBatch, TruthBatch
 
@@ -133,6 +135,9 @@ class Remote(Client):
             if isinstance(error, RefusedError) and error.code != Code.LIMIT_EXCEEDED:
                 raise
         return None
+
+    def drift_between(self, tables: Sequence[Opened], options: DriftOptions) -> DriftResponse:
+        return self._drift(tables, options)
 
     def append(self, monitor: str, part: str, request: BaseModel, columns: Columns) -> Appended:
         """Feed a monitor rows that were read here. A batch in JSON has one model version."""

@@ -18,6 +18,7 @@ from scorefold.compute.inference.bootstrap import (
     student_margin,
 )
 from scorefold.compute.inference.delong import Placements, compare_aucs, placements
+from scorefold.compute.inference.money_tables import at_own_size
 from scorefold.compute.inference.proportions import mcnemar
 from scorefold.compute.inference.results import ROUNDING, Difference
 from scorefold.compute.inference.samples import RowSample, paired_tables
@@ -94,6 +95,8 @@ def compare_sides(
         found |= compare_stratified(a, b, by_design, confidence.level)
     for component, of_component in resampled.items():
         tables = paired_tables(*samples, component, confidence.seed)
+        if component == "money":
+            tables = list(map(at_own_size, tables, (of_a, of_b)))
         size = resampled_size(samples[0].sizes, tables[0])
         gauge, chunks = BiasGauge(a, tables, of_component), []
         for first, second in resample(tables, confidence):

@@ -45,7 +45,7 @@ def pseudo_rows_for(like: Rows, sizes: Sizes, component: str) -> PseudoRows | No
     """For the named component of the evidence. Estimates and unweighted label sets have none."""
     if isinstance(like, PredictedSets):
         return _of_label_sets(like)
-    if not isinstance(like, Predictions) or component == "logits":
+    if not isinstance(like, Predictions) or component in ("logits", "money"):
         return None
     k, column = like.n_classes, input_of(component)
     typical, hidden = _weights(

@@ -211,7 +211,9 @@ def as_sample(rows: Rows | Sample) -> Sample:
 
 def is_drawn_by_cell(like: Rows, component: str) -> bool:
     """Rows that count alike are one cell, and a multinomial draw of cells is a draw of rows."""
-    return isinstance(like, Predictions) and like.are_counts and input_of(component) == "predicted"
+    if not isinstance(like, Predictions) or (component == "money" and like.repeats is None):
+        return False
+    return like.are_counts and input_of(component) == "predicted"
 
 
 def distinct_answers(sides: Sequence[Predictions], most: int) -> list[Predictions] | None:

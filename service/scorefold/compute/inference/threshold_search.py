@@ -23,6 +23,7 @@ from scorefold.compute.inference.requirements import Requirement
 from scorefold.compute.inference.samples import RowSample
 from scorefold.compute.metrics.best_threshold import Goal, SortedRows
 from scorefold.compute.metrics.evidence import Evidence, gather
+from scorefold.compute.metrics.money import cost_of_cuts
 from scorefold.compute.metrics.rows import Predictions
 from scorefold.compute.metrics.thresholds import Cuts, Objective, best_cut, best_score
 
@@ -33,7 +34,9 @@ MOST_CONFIRMATIONS = 10
 
 @dataclass(frozen=True)
 class Search:
-    objective: Objective
+    """Without an `objective`, it seeks the least of the rows' own costs."""
+
+    objective: Objective | None
     constraints: Sequence[Requirement]
     confidence: Confidence
 
@@ -48,6 +51,8 @@ class Search:
 
     def best_threshold(self, rows: Predictions) -> float | None:
         """One whose intervals, as an answer or a gate finds them, keep the constraints."""
+        if not self.resampled(rows) and self.objective is None:
+            return next(iter(self._ranked_thresholds(rows)), None)
         if not self.resampled(rows):
             return self._best_among(_sorted(rows), np.ones(len(rows), dtype=bool))
         ranked = self._ranked_thresholds(rows)
@@ -72,6 +77,7 @@ class Search:
             # Putting a mistake right may move any other score either way.
             if c.metric.is_directed
         ]
+        assert self.objective is not None
         goal = Goal(self.objective, partial(self._value_if_allowed, []), floors)
         return rows.best_threshold(goal, counted)
 
@@ -82,8 +88,12 @@ class Search:
         cuts = replace(cuts, beta=rows.beta or 1.0)
         resampled = self.resampled(rows)
         values = cuts.measure(partial(self._value_if_allowed, resampled))
+        if self.objective is None:
+            values -= cost_of_cuts(rows)
         if (best := best_cut(values)) is None:
             return []
+        if not resampled:
+            return [cuts.threshold(best)]
         # The pseudo-rows' weights depend on the predicted labels.
         sample = RowSample(cut_at(rows, cuts.threshold(best)))
         if not sample.can_resample:
@@ -99,7 +109,8 @@ class Search:
         return ranked
 
     def _value_if_allowed(self, resampled: list[Requirement], evidence: Evidence) -> Floats:
-        values = self.objective(evidence)
+        assert evidence.confusion is not None
+        values = self.objective(evidence) if self.objective else 0 * evidence.confusion.total
         for constraint in self.constraints:
             low = high = constraint.metric.measure(evidence)
             if constraint.on_interval and constraint not in resampled:
@@ -150,7 +161,7 @@ class Search:
 
     def _without_each_fold(self, rows: Predictions, assignments: Ints) -> list[float | None]:
         folds = range(assignments.max() + 1)
-        if self.resampled(rows):
+        if self.resampled(rows) or self.objective is None:
             others = (rows.take(np.flatnonzero(assignments != fold)) for fold in folds)
             return [next(iter(self._ranked_thresholds(each)), None) for each in others]
         ranked = _sorted(rows)

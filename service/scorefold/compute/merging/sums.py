@@ -25,6 +25,7 @@ from scorefold.compute.inference.samples import (
 )
 from scorefold.compute.inference.sizes import Sizes
 from scorefold.compute.metrics.evidence import (
+    AS_WEIGHED,
     Evidence,
     evidence_of,
     sum_component,
@@ -133,9 +134,8 @@ class SummedSample(Sample):
         if isinstance(like, Predictions) and not self.sizes.count(scored=True):
             like = replace(like, zero_division=nan)
         for component in [*talliers(like), *self.plan.keys() & {"logits"}]:
-            # Only the confusion's sums are reported.
             sums = self.sums.tables[component].sum(0) * (
-                self.sums.unit if component == "confusion" else 1
+                self.sums.unit if component in AS_WEIGHED else 1
             )
             components[component] = self.plan[component](like).read(sums)
         return evidence_of(like, components)

@@ -11,6 +11,7 @@ import numpy as np
 from scorefold.compute.arrays import Floats, Ints, lazy, masked, mean_one
 from scorefold.compute.metrics.confusion import Confusion, count_matrix, label_tally
 from scorefold.compute.metrics.logits import Logits
+from scorefold.compute.metrics.money import Money, money_tally
 from scorefold.compute.metrics.multilabel import label_set_tally
 from scorefold.compute.metrics.probability import (
     Losses,
@@ -32,9 +33,10 @@ _SUMMED: dict[str, tuple[Tallier, tuple[str, ...]]] = {
     "losses": (loss_tally, ("probabilities",)),
     "top_k": (top_k_tally, ("probabilities", "top_k")),
     "coverage": (coverage_tally, ("answered",)),
+    "money": (money_tally, ("predicted", "costs")),
 }
 # Their sums are reported, and so keep the scale of the weights.
-_AS_WEIGHED = ("confusion",)
+AS_WEIGHED = ("confusion", "money")
 FITTED_SCORES = frozenset({"calibration_slope", "calibration_intercept"})
 
 
@@ -54,6 +56,7 @@ class Evidence:
     top_k: Share | None = None
     coverage: Share | None = None
     steps: Steps | None = None
+    money: Money | None = None
     residuals: Residuals | None = None
     error_sizes: ErrorSizes | None = None
     task: Task = Task.CLASSIFICATION
@@ -72,6 +75,7 @@ class Evidence:
 
 # A request's options that add scores, and what each sets in the rows.
 _OPTIONS = {"beta": "beta", "top_k": "top_k", "abstain": "answered", "ordinal": "positions"}
+_OPTIONS |= {"costs": "costs"}
 
 
 def options_of(rows: Rows) -> tuple[str, ...]:
@@ -137,7 +141,7 @@ def summed_components(
     found = dict(known)
     for component, tallier in talliers(rows).items():
         if component not in known:
-            weights = rows.amounts if scaled is None or component in _AS_WEIGHED else scaled
+            weights = rows.amounts if scaled is None or component in AS_WEIGHED else scaled
             sums, read = sum_component(component, tallier, rows, weights, by, size)
             found[component] = read(sums[0] if by is None else sums)
     return found

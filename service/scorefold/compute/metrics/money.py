@@ -58,7 +58,9 @@ def money_tally(rows: Predictions) -> Tally:
     is_positive, is_flagged = rows.true == rows.positive, rows.predicted == rows.positive
     chosen = is_flagged if rows.probabilities is None else _by_expected_cost(rows, is_flagged)
     if rows.answered is not None:
-        is_flagged, chosen = (np.where(rows.answered, d, ~is_positive) for d in (is_flagged, chosen))
+        is_flagged, chosen = (
+            np.where(rows.answered, d, ~is_positive) for d in (is_flagged, chosen)
+        )
     cleared, flagged = costs_of_decisions(rows)
     cost, stakes = np.where(is_flagged, flagged, cleared), np.abs(flagged - cleared)
     saving, sides = cost - np.where(chosen, flagged, cleared), is_positive.astype(np.intp)

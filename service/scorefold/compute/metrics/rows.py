@@ -74,6 +74,7 @@ class Predictions(Rows):
     `probabilities` is (rows, classes). With `repeats`, a row stands for that many identical ones:
     that is how a confusion matrix comes in. `positions` puts ordered classes on a line.
     Rows that were drawn by a `design` have their `strata`.
+    `costs` is (rows, 4): what each costs as a tn, fp, fn and tp of the `positive` class.
     `extra` names the scores to add, of those that are computed only on request.
 
     A row that is not `answered` has only stand-ins for what it lacks. It is a miss for its true
@@ -81,7 +82,7 @@ class Predictions(Rows):
     """
 
     task = Task.CLASSIFICATION
-    by_row = (*Rows.by_row, "ranking", "probabilities", "repeats", "answered", "strata")
+    by_row = (*Rows.by_row, "ranking", "probabilities", "repeats", "answered", "strata", "costs")
 
     n_classes: int
     true: Ints
@@ -98,6 +99,7 @@ class Predictions(Rows):
     skip: bool = False
     unranked: bool = False
     extra: tuple[str, ...] = ()
+    costs: Floats | None = None
     strata: Ints | None = None
     design: Design | None = None
 
@@ -142,7 +144,7 @@ class Predictions(Rows):
         return self.probabilities[np.arange(len(self)), self.predicted]
 
     def counted_in(self, component: str) -> Bools | None:
-        left_out = self.skip if component in ("confusion", "steps") else self.unranked
+        left_out = self.skip if component in ("confusion", "steps", "money") else self.unranked
         return self.answered if left_out and component != "coverage" else None
 
     def among(self, component: str) -> Self:
@@ -152,6 +154,8 @@ class Predictions(Rows):
     def as_cells(self, true: Ints, answers: Ints, repeats: Floats) -> Self:
         """Cells of a confusion matrix, with these rows' options. `answers` are as in `answers`."""
         answered = answers < self.n_classes
+        # Only the cells of a matrix that was sent are sure to have the same costs throughout.
+        costs = None if self.repeats is None else self.costs
         return replace(
             self,
             **dict.fromkeys(("weights", "groups", "ranking", "probabilities")),  # type: ignore[arg-type]
@@ -159,6 +163,7 @@ class Predictions(Rows):
             predicted=np.where(answered, answers, true),
             answered=None if self.answered is None else answered,
             repeats=repeats,
+            costs=None if costs is None else costs[:1].repeat(len(true), 0),
         )
 
     def against_the_rest(self, index: int) -> "Predictions":
@@ -172,6 +177,7 @@ class Predictions(Rows):
             ranking=None if self.ranking is None else self.scores_of(index),
             probabilities=None,
             top_k=None,
+            costs=None,
             positions=None,
         )
 

@@ -18,6 +18,7 @@ from scorefold.compute.metrics.points import Point
 from scorefold.compute.metrics.probability import Losses, Share
 from scorefold.compute.metrics.proportion import Proportion
 from scorefold.compute.metrics.ranking import Sweep
+from scorefold.compute.metrics.risk_table import OF_GROUPS, money_metrics
 from scorefold.compute.metrics.rows import Task
 
 
@@ -228,16 +229,16 @@ def _regression_metrics() -> Iterator[Metric]:
 
 
 _OF_CLASSES = (*label_metrics(), *_ranking_metrics(), *_probability_metrics())
-_OF_CLASSES += (*calibration_metrics(), *_answer_metrics())
+_OF_CLASSES += (*calibration_metrics(), *_answer_metrics(), *money_metrics())
 _ALL = (*_OF_CLASSES, *multilabel_metrics(), *_regression_metrics())
 _FIXED = {metric.name: metric for metric in _ALL}
 
 
 class _Table(Mapping[str, Metric]):
-    """Lists the fixed names, and also finds those that carry a point, as `recall@fpr=0.01` does."""
+    """Lists the fixed names. It also finds those of groups, and those that carry a point."""
 
     def __getitem__(self, name: str) -> Metric:
-        if (found := _FIXED.get(name) or point_metric(name)) is None:
+        if (found := _FIXED.get(name) or OF_GROUPS.get(name) or point_metric(name)) is None:
             raise KeyError(name)
         return found
 
@@ -253,7 +254,8 @@ METRICS = _Table()
 
 def catalogue() -> list[Metric]:
     """Every fixed score, and an example of each form that carries a point."""
-    return [*METRICS.values(), *(METRICS[form.example] for form in FORMS.values())]
+    examples = (METRICS[form.example] for form in FORMS.values())
+    return [*METRICS.values(), *examples, *OF_GROUPS.values()]
 
 
 def on_request(names: Iterable[str]) -> tuple[str, ...]:

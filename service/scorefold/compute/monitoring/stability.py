@@ -13,7 +13,9 @@ _MOST_CATEGORIES = 50
 
 def by_deciles(reference_sorted: Floats, values: Floats) -> Ints:
     """(2, bins): the counts of both, in bins that end at the reference's deciles."""
-    edges = np.unique(reference_sorted[-(-len(reference_sorted) * np.arange(1, _BINS) // _BINS) - 1])
+    edges = np.unique(
+        reference_sorted[-(-len(reference_sorted) * np.arange(1, _BINS) // _BINS) - 1]
+    )
     if edges[-1] == reference_sorted[-1]:
         # Or a flag that is mostly 1 would have all its rows in one bin.
         edges = np.union1d(edges, np.nextafter(edges[-1], -np.inf, dtype=edges.dtype))

@@ -27,6 +27,7 @@ _WORK = {
     "metrics/weak-slices": "Search for weak slices",
     "metrics/thresholds": "Search for a threshold",
     "metrics/calibration": "Recalibration",
+    "metrics/drift": "Measuring drift",
     "metrics/regression": "Scoring of estimates",
     "metrics/multilabel": "Scoring of label sets",
     "evaluations/runs": "Saving a run",

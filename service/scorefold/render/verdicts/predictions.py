@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from scorefold.compute.inference import stratified
 from scorefold.compute.metrics.prominence import headline_scores
+from scorefold.render import risk
 from scorefold.render.mistakes import skips_rows
 from scorefold.render.scores import Intervals, level_of
 from scorefold.render.sections import Name, Phrase, Verdict
@@ -91,7 +92,14 @@ def performance(answer: MetricsResponse, ranked: Scores, intervals: Intervals) -
     elif weakest is not lead and _recall(weakest) < GUESSING:
         headline = finds_but(lead.label, _recall(lead), weakest.label, _recall(weakest))
         lead = weakest
-    findings = [_accuracy(answer), _coverage(answer.scores), order, _calibration(answer), *gap]
+    findings = [
+        *risk.findings(answer),
+        _accuracy(answer),
+        _coverage(answer.scores),
+        order,
+        _calibration(answer),
+        *gap,
+    ]
     return Verdict((headline, "."), _counts(answer, lead, level), list(filter(None, findings)))
 
 

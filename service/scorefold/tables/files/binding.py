@@ -25,6 +25,7 @@ from scorefold.tables.stratum_names import PLAN_COLUMNS, is_planned
 from scorefold.wording import Location, Words, show
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
+from scorefold_schemas.costs import OUTCOMES, costs_by_row
 from scorefold_schemas.multilabel import MultilabelRequest
 from scorefold_schemas.regression import RegressionRequest
 from scorefold_schemas.roles import Roles, roles_taken
@@ -35,7 +36,7 @@ _TRUTH = ("y_true", "target")
 _ONE_COLUMN = (*_TRUTH, "y_pred", "y_score", *PLAIN_COLUMNS)
 _SEVERAL = ("y_proba", "slices", "features", "records", "ignore", "keep")
 _READINGS = {
-    **dict.fromkeys(("y_score", "y_proba", "sample_weight"), readings.as_numbers),
+    **dict.fromkeys(("y_score", "y_proba", "sample_weight", *OUTCOMES), readings.as_numbers),
     **dict.fromkeys(("groups", "strata", "slices", "ids", "model_version"), readings.as_key),
     "keep": readings.as_written,
 }
@@ -106,6 +107,11 @@ class Binding:
             (*place, role): self._bind(place, role, w)
             for place, role, w in _named(roles, self._externals)
         }
+        for outcome, name in costs_by_row(request).items():
+            if not isinstance(name, str):
+                cause, remedy = "is a list, but the rows are a table's.", "Name its column."
+                raise invalid(Code.CONFLICTING_FIELDS, ("costs", outcome), cause, remedy)
+            self._bound["costs", outcome] = [self._find(name, outcome, ("costs", outcome))]
         used = [
             c
             for key, found in self._bound.items()
@@ -324,6 +330,9 @@ class Binding:
             times=self._one("times"),
             model_version=self._one("model_version"),
             slices=dict(slices),
+            costs={
+                key: found for key in OUTCOMES if (found := self._one("costs", key)) is not None
+            },
             kept={column.name: column for column in self._bound.get(("keep",), ())},
             sent=sent,
             warnings=self._warnings,

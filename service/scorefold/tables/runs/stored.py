@@ -25,7 +25,7 @@ from scorefold.tables.pairing import sort_ids
 from scorefold.tables.runs.identity import hash_test_set, label_key, read_run_ids
 
 _METADATA = b"scorefold"
-_SLICE, _CLASS = "slices:", "y_proba:"
+_SLICE, _CLASS, _COST = "slices:", "y_proba:", "costs:"
 # Each row's index as sent, if some were left out.
 _POSITIONS = "positions"
 _NUMBERS = ("y_score", "sample_weight")
@@ -88,6 +88,7 @@ class RunRows:
             by_class = _numbers(given.y_proba, "y_proba", len(labels))
             paired = zip(order or labels, by_class, strict=True)
             arrays |= {_CLASS + label_key(label): each for label, each in paired}
+        arrays |= {_COST + k: _numbers(each, "costs")[0] for k, each in columns.costs.items()}
         if columns.sent is not None:
             arrays[_POSITIONS] = pa.array(np.flatnonzero(columns.sent))
         return cls(pa.table(arrays), labels, in_json)
@@ -208,6 +209,7 @@ class RunRows:
             features=None,
             categorical=[],
             slices={n.removeprefix(_SLICE): self._column(n) for n in names if n.startswith(_SLICE)},
+            costs={n.removeprefix(_COST): self._column(n) for n in names if n.startswith(_COST)},
             sent=sent,
             **plain,  # type: ignore[arg-type]
         )

@@ -103,7 +103,7 @@ def without_rows(comparison: RunComparison) -> RunComparison:
         shown.changes.rows = []
     stored = next(each for each in shown.candidates if each.name == shown.against)
     # A curve's thresholds are rows' scores, a slice may be of one row, and a doubt quotes values.
-    stored.curves = stored.risk_coverage = stored.non_answers = None
+    stored.curves = stored.risk_coverage = stored.non_answers = stored.fairness = None
     stored.slices, stored.warnings = None, []
     shown.warnings = [
         each

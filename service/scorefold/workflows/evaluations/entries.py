@@ -37,6 +37,10 @@ _SPENT = ("missing", "ignore_labels", "gates", "against", *ComparisonOptions.mod
 
 def options_of(request: RunRequest, result: MetricsResponse) -> Options:
     """All of the request but its rows, and so any option that `/metrics` comes to take."""
+    if request.costs is not None:
+        # Costs that differ by row are stored with the rows, under their outcomes' names.
+        named = request.costs.model_copy(update={name: name for name in request.costs.by_row})
+        request = request.model_copy(update={"costs": named})
     options = request.model_dump(mode="json", exclude=_NO_OPTIONS, exclude_none=True)
     return {"sent": options, "positive": result.positive_label, "threshold": result.threshold}
 
@@ -122,6 +126,8 @@ def joint_request(
     """
     labels, own = classes_of(entries), entries[0].sent
     options = {k: v for k, v in own.items() if k in schema.model_fields and k not in _SPENT}
+    if not columns.slices:
+        options.pop("fairness", None)
     spelled = {label_key(label): label for label in labels}
     if any("positive_label" in each.sent for each in entries):
         options["positive_label"] = spelled[label_key(positive_of(entries))]

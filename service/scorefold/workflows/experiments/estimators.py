@@ -188,7 +188,7 @@ def _objective(estimator: Estimator) -> Objective | None:
         point = bounded_aim(name := estimator.threshold_objective)
         return best_score(METRICS[name]) if point is None else point.objective
     costs = estimator.threshold_costs
-    return None if costs is None else least_cost(costs.fp, costs.fn)
+    return None if costs is None else least_cost(*costs.regrets)
 
 
 def to_recipe(estimator: Estimator, classes: Classes, schema: Schema) -> Recipe:

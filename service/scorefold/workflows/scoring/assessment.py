@@ -8,6 +8,7 @@ import numpy as np
 
 from scorefold.compute.inference.bootstrap import Confidence, steps_a_resample
 from scorefold.compute.inference.requirements import PASSED
+from scorefold.compute.metrics.risk_table import OF_GROUPS
 from scorefold.compute.metrics.rows import PredictedSets, Predictions, Rows
 from scorefold.compute.metrics.table import METRICS
 from scorefold.errors import no_effect, required
@@ -28,6 +29,7 @@ from scorefold.workflows.scoring.confidence import (
     wants_intervals,
     wants_tests,
 )
+from scorefold.workflows.scoring.fairness import GroupComparison
 from scorefold.workflows.scoring.gates import Gates
 from scorefold.workflows.scoring.scopes import RowScopes, Scopes, ScoreSubsets
 from scorefold.workflows.scoring.scored import Scored
@@ -35,7 +37,7 @@ from scorefold.workflows.scoring.subsets import Subset, score_each
 from scorefold_schemas.assessment import AssessedRows, Assessment, SliceGap, SliceScores
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
-from scorefold_schemas.metrics import ClassScores
+from scorefold_schemas.metrics import ClassScores, MetricsResponse
 
 # What each resample of each slice costs whatever its size, and an answer's warnings about it.
 _STEPS_A_CLASS = 60
@@ -63,7 +65,9 @@ def wants_assessment(request: AssessedRows, columns: Columns) -> bool:
         request.cross_slices,
         request.gates,
     )
-    return bool(columns.slices) or any(each is not None for each in asked)
+    return bool(columns.slices or getattr(request, "fairness", None)) or any(
+        each is not None for each in asked
+    )
 
 
 class Assessor(Generic[R]):
@@ -90,7 +94,11 @@ class Assessor(Generic[R]):
         self.slicings = read_slicings(columns.slices, request.cross_slices or [], sampling, limits)
         score_subsets = score_subsets or partial(score_each, rows, score)
         self._scopes: Scopes = RowScopes(rows, self.slicings, score_subsets)
-        self._judge = Gates(self._gates, rows, labels, self.slicings, list(self.whole.scores))
+        self.fairness, available = None, list(self.whole.scores)
+        if (asked := getattr(request, "fairness", None)) and isinstance(rows, Predictions):
+            self.fairness = GroupComparison(asked, rows, labels, self.slicings, limits)
+            available += OF_GROUPS
+        self._judge = Gates(self._gates, rows, labels, self.slicings, available)
         self._confidence, self._for_gates = None, Confidence()
         if wants_intervals(request) or columns.strata is not None:
             self._confidence = self._for_gates = resolve_confidence(request.confidence, limits)
@@ -132,8 +140,13 @@ class Assessor(Generic[R]):
         for name, slicing in self.slicings.items():
             subsets[name] = self._slice(answer, name, slicing)
             answer.slice_gaps = [*(answer.slice_gaps or ()), *_gaps(name, slicing, subsets[name])]
+        parity: dict[str, float] = {}
+        if self.fairness is not None and isinstance(answer, MetricsResponse):
+            groups = subsets[self.fairness.slice]
+            parity, own = self.fairness.fill(answer, self._scopes, groups, self._confidence)
+            bounds |= own
         if self._gates:
-            values = self.whole.measured()
+            values = self.whole.measured() | parity
             subsets[None] = [Subset(len(self._rows), False, None, {}, values, [], bounds=bounds)]
             answer.gates = self._judge.judge(self._scopes, subsets, self._for_gates)
             answer.passed = all(gate.status == PASSED for gate in answer.gates)

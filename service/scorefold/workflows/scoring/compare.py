@@ -53,10 +53,10 @@ from scorefold.workflows.scoring.ranking import (
     shared_scores,
 )
 from scorefold.workflows.scoring.score_doubts import named_doubts
-from scorefold_schemas.assessment import AssessedRows
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
 from scorefold_schemas.compare import CandidateScores, CompareRequest, CompareResponse
+from scorefold_schemas.metrics import MetricsRequest
 
 # Among more candidates, only the best is tested against each other one.
 _ALL_PAIRS_UP_TO = 10
@@ -88,7 +88,9 @@ def _compare(request: CompareRequest, columns: Columns, limits: Limits) -> Compa
     check_results(limits, tables[0].classes.labels, results=len(tables))
     confidence = resolve_confidence(request.confidence, limits)
     rows = [table.predictions for table in tables]
-    each_own = AssessedRows(confidence=request.confidence, cross_slices=request.cross_slices)
+    each_own = MetricsRequest(
+        confidence=request.confidence, cross_slices=request.cross_slices, fairness=request.fairness
+    )
     assessors = [
         assessor_of(each_own, columns, table, limits, len(tables), matrices=matrices)
         for table in tables

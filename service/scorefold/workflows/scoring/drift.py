@@ -97,9 +97,10 @@ def _shift(name: str, column: Pair) -> ColumnShift:
     counts = np.array([[len(old)], [len(new)]])
     if len(old) and len(new) and column.categories is None:
         found["numbers"], counts = of_numbers(old := np.sort(old), new), by_deciles(old, new)
-    elif len(old) and len(new) and column.categories is not None:
-        found["categories"] = of_categories(np.unique(old, return_counts=True), new)
+    elif column.categories:
         counts = by_category(old, new, column.categories)
+        if len(old) and len(new):
+            found["categories"] = of_categories(np.unique(old, return_counts=True), new)
     gaps = np.array([len(each) - each.sum() for each in column.present])
     if gaps.any():
         was, now = (each.view(np.int8) for each in column.present)

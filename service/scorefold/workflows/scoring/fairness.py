@@ -18,7 +18,7 @@ from scorefold.compute.metrics.rows import Predictions
 from scorefold.compute.metrics.table import METRICS
 from scorefold.errors import invalid
 from scorefold.limits import Limits
-from scorefold.tables.labels import Label, label_key
+from scorefold.tables.labels import Label, as_text
 from scorefold.tables.slices import Slicing
 from scorefold.wording import Location, Words, show, show_some
 from scorefold.workflows.answers import or_null
@@ -28,6 +28,7 @@ from scorefold.workflows.scoring.subsets import Subset
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
 from scorefold_schemas.fairness import Fairness, FairnessOptions, GroupRate, GroupRates
+from scorefold_schemas.metrics import MetricsResponse
 from scorefold_schemas.uncertainty import Interval
 
 # In the order of GROUP_RATES. The false positive rate is 1 less the third.
@@ -42,7 +43,7 @@ def _place_of(given: Any, values: Sequence[Any], what: str, loc: Location) -> in
     def key(value: Any) -> str:
         if isinstance(value, list):
             return " x ".join(map(key, value))
-        return label_key({"true": 1, "false": 0}.get(str(value).lower(), value))
+        return {"true": "1", "false": "0"}.get(str(value).lower(), as_text(value))
 
     for found in ([v == given for v in values], [key(v) == key(given) for v in values]):
         if any(found):
@@ -84,10 +85,14 @@ class GroupComparison:
             loc = ("fairness", "reference")
             self._reference = _place_of(options.reference, self._slicing.values, "groups", loc)
 
-    def compare(
-        self, scopes: Scopes, subsets: Sequence[Subset], confidence: Confidence | None
-    ) -> tuple[Fairness, dict[str, Bounds], list[Notice]]:
-        """`subsets` are the groups' as slices. The bounds are those of the scores `OF_GROUPS`."""
+    def fill(
+        self,
+        answer: MetricsResponse,
+        scopes: Scopes,
+        subsets: Sequence[Subset],
+        confidence: Confidence | None,
+    ) -> tuple[dict[str, float], dict[str, Bounds]]:
+        """`subsets` are the groups' as slices. Gives the scores `OF_GROUPS`, and their bounds."""
         groups, reference = self._slicing.values, self._reference
         if reference is None:
             sizes = [-1 if g is None else each.n for g, each in zip(groups, subsets, strict=True)]
@@ -129,7 +134,7 @@ class GroupComparison:
                 zip(groups, subsets, found, strict=True)
             )
         ]
-        answer = Fairness(
+        answer.fairness = Fairness(
             slice=self.slice,
             reference=groups[reference],
             favourable=self._label,
@@ -137,7 +142,8 @@ class GroupComparison:
             intervals={n: _interval(b.low, b.high, b.method) for n, b in bounds.items()} or None,
             **{name: or_null(value) for name, value in scores.items()},
         )
-        return answer, bounds, [*explain_undefined(scores), *_gaps(groups, rates)]
+        answer.warnings += [*explain_undefined(scores), *_gaps(groups, rates)]
+        return scores, bounds
 
 
 def _own_rates(sample: Sample, confidence: Confidence | None) -> tuple[Any, list[str] | None]:

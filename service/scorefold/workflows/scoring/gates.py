@@ -17,6 +17,7 @@ from scorefold.compute.inference.samples import Sample
 from scorefold.compute.inference.shortfalls import p_beyond
 from scorefold.compute.labelling.needed import reach_past, rows_at, times_needed
 from scorefold.compute.metrics.evidence import gather
+from scorefold.compute.metrics.risk_table import OF_GROUPS
 from scorefold.compute.metrics.rows import PredictedSets, Predictions, Rows
 from scorefold.compute.metrics.table import applicable, is_of_one_class
 from scorefold.errors import invalid, no_effect
@@ -141,6 +142,8 @@ class _Trial:
     def _rows_needed(self, verdicts: list[_Verdict], subsets: Sequence[Subset]) -> int | None:
         """Of all slices together, for the one whose interval reaches furthest past a bound."""
         wanted, reaches = self.wanted, {}
+        if wanted.metric.name in OF_GROUPS:
+            return None
         for index, each in enumerate(verdicts):
             if each.status == INCONCLUSIVE:
                 if each.bounds is None:
@@ -219,6 +222,10 @@ def check_slice(gate: Gate | PairedGate, slicings: list[str], index: int) -> Non
 
 def _check_options(gate: Gate, slicings: list[str], index: int) -> None:
     check_slice(gate, slicings, index)
+    for option in ("slice", "only_if_significant") if gate.metric in OF_GROUPS else ():
+        if getattr(gate, option):
+            why = f"on {gate.metric}, which is one figure for all the groups"
+            raise no_effect(("gates", index, option), why)
     if gate.only_if_significant and gate.on_interval:
         clash = Words(
             "cannot go with {gate_on_interval}: one fails only on proof, the other passes only "

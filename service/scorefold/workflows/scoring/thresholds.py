@@ -18,11 +18,12 @@ from scorefold.compute.metrics.evidence import gather
 from scorefold.compute.metrics.point_thresholds import bounded_aim
 from scorefold.compute.metrics.rows import Predictions
 from scorefold.compute.metrics.table import label_scores, score
-from scorefold.compute.metrics.thresholds import best_score, least_cost
+from scorefold.compute.metrics.thresholds import Objective, best_score, least_cost
 from scorefold.context import Context
 from scorefold.errors import invalid, required
 from scorefold.limits import Limits
 from scorefold.tables.columns import Columns
+from scorefold.tables.costs import read_costs
 from scorefold.tables.extra_scores import extra_scores_of
 from scorefold.tables.labels import Classes
 from scorefold.tables.predictions import read_predictions
@@ -88,7 +89,7 @@ def find_threshold(
     answer.confusion_matrix, answer.scores = amounts(scored.matrix), with_nulls(scored.scores)
     answer.warnings += scored.warnings
     if request.costs:
-        answer.cost = abs(float(search.objective(scored.evidence)))
+        answer.cost = scored.scores["mean_cost"]
     if with_intervals:
         add_intervals(answer, decided, scored.evidence, search.confidence)
     _add_cross_fitted(answer, search, rows)
@@ -121,6 +122,9 @@ def _read(
     extra = (_BUDGET,) if has_budget else ()
     ranked = replace(table.predictions, predicted=None, probabilities=None, extra=extra)
     doubts = [*score_doubts(table, score(gather(ranked), ["roc_auc"])), *table.warnings]
+    if request.costs is not None:
+        costs = read_costs(request.costs, table.classes, columns, table.sampling)
+        ranked = replace(ranked, costs=costs)
     return table.classes, ranked, doubts
 
 
@@ -129,13 +133,14 @@ def _plan(
 ) -> Search:
     available = label_scores(with_beta=request.beta is not None)
     constraints = read_requirements(request.constraints or [], [*available, _BUDGET], "constraints")
+    aim: Objective | None
     if request.costs is None and (point := bounded_aim(str(objective), len(rows))) is not None:
         aim = best_score(point.aim)
         constraints.append(Requirement(point.bounded, point.least, point.most))
     elif request.costs is None:
         aim = best_score(find_objective(str(objective), available, ("objective",)))
     elif request.objective is None:
-        aim = least_cost(request.costs.fp, request.costs.fn)
+        aim = None if request.costs.by_row else least_cost(*request.costs.regrets)
     else:
         raise invalid(
             Code.CONFLICTING_FIELDS, ("costs",), "cannot go with `objective`.", "Give one."
@@ -164,7 +169,7 @@ def _add_cross_fitted(answer: ThresholdResponse, search: Search, rows: Predictio
     evidence = gather(pooled)
     answer.cross_fitted_scores = with_nulls(score(evidence))
     if answer.cost is not None:
-        answer.cross_fitted_cost = abs(float(search.objective(evidence)))
+        answer.cross_fitted_cost = answer.cross_fitted_scores["mean_cost"]
     for constraint in search.constraints:
         name, value = constraint.metric.name, float(constraint.metric.measure(evidence))
         if not constraint.holds(value, value):

@@ -62,7 +62,8 @@ def score_predictions(
     assessor = Assessor(request, columns, like, table.sampling, of_rows, limits, classes.labels)
     check_extra_scores(request.extra_scores, assessor.whole.scores)
     gates = request.gates or ()
-    gated = sorted({classes.labels.index(gate.label) for gate in gates if gate.label is not None})
+    named = {classes.labels.index(gate.label) for gate in gates if gate.label is not None}
+    gated = sorted(named | ({assessor.fairness.favourable} if assessor.fairness else set()))
     orders, sampled = _orders(request, like, gated), _shares_to_sample(passes, table)
     scopes, counted, ordered = passes.run(
         request, like, assessor.slicings, orders, score, gated, drawn, points, sampled

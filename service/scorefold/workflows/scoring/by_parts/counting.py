@@ -189,6 +189,5 @@ def joined_sample(samples: Sequence[Predictions]) -> Predictions:
     columns: dict[str, Any] = {
         name: np.concatenate([getattr(each, name) for each in samples]) for name in names
     }
-    return replace(
-        samples[0], weights=None, groups=None, answered=None, probabilities=None, **columns
-    )
+    columns |= dict.fromkeys(("weights", "groups", "answered", "probabilities", "costs"))
+    return replace(samples[0], **columns)

@@ -24,6 +24,7 @@ from scorefold.workflows.scoring.by_parts.passes import Passes
 from scorefold.workflows.scoring.by_parts.survey import Question
 from scorefold.workflows.scoring.confidence import wants_intervals, wants_tests
 from scorefold_schemas.codes import Code
+from scorefold_schemas.costs import costs_by_row
 from scorefold_schemas.metrics import MetricsRequest
 from scorefold_schemas.regression import RegressionRequest
 
@@ -46,7 +47,8 @@ def score_folder(
     # Binding no rows finds the columns, or says which are not there.
     described = folder.whole.described()
     Binding(request, roles, described)
-    names = [*dict.fromkeys(filter(None, map(described.find, column_names(roles))))]
+    wanted = [*column_names(roles), *costs_by_row(request).values()]
+    names = [*dict.fromkeys(filter(None, map(described.find, wanted)))]
     for loc, why in _obstacles(request, parts):
         try:
             return run(in_memory, request, parts, context)
@@ -93,8 +95,11 @@ def _obstacles(request: Request, parts: Parts) -> Iterator[tuple[Location, str]]
         yield ("strata",), "a stratum's rows are checked together"
     if isinstance(request, RegressionRequest):
         numeric += ["y_true", "y_pred"]
-    for role in numeric:
-        for name in map(whole.described().find, column_names(parts.roles.only(role))):
+    if getattr(request, "fairness", None) and parts.roles.groups is not None:
+        yield ("fairness",), "its intervals follow each of the `groups` across the slices"
+    named = {role: column_names(parts.roles.only(role)) for role in numeric}
+    for role, wanted in (named | {"costs": [*costs_by_row(request).values()]}).items():
+        for name in map(whole.described().find, wanted):
             if whole.schema.field(name).type == pa.large_string():
                 yield (role,), f"{show(name)} is text, whose decimal mark any row may settle"
 
