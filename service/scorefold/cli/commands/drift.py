@@ -62,7 +62,7 @@ def drift(
             answer = drift_between(tables, options, context.limits)
         else:
             answer = stack.enter_context(server).drift_between(tables, options)
-    names = [[*source.describe(options).values()][0] for source in sources]
+    names = [next(iter(source.describe(options).values())) for source in sources]
     origin = Origin(dict(zip(paths, names, strict=True)))
     if output.html is not None:
         write_report(output.html, answer, origin)
