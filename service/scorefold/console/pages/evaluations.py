@@ -122,7 +122,7 @@ def run_page(filters: Filters, context: Context, name: str, version: str) -> Vie
         run.result = result_in_detail(name, run.version, context)
     except InvalidInputError as error:
         remark = Line(f"This is the answer as stored, without curves. {as_problem(error).detail}")
-    values = {"run": run, "evaluation": registry.get_evaluation(name, context)}
+    values: dict[str, Any] = {"run": run, "evaluation": registry.get_evaluation(name, context)}
     values["has_previous"] = registry.has_previous(name, run.version, context)
     values["blocks"] = [*lay_out(run).blocks, remark]
     return View("run", f"{name}:{run.version}", values)

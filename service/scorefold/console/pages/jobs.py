@@ -1,6 +1,6 @@
 """Jobs, with their progress, and each one's result."""
 
-from typing import Literal, get_type_hints
+from typing import Any, Literal, get_type_hints
 
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
@@ -60,7 +60,11 @@ class _Filters(Paged):
 def job_list(filters: _Filters, context: Context) -> View:
     query = JobQuery(status=filters.status, **filters.as_query())
     found = jobs.list_jobs(query, context)
-    values = {"jobs": found.items, "next": found.next_cursor, "counts": context.jobs.counts()}
+    values: dict[str, Any] = {
+        "jobs": found.items,
+        "next": found.next_cursor,
+        "counts": context.jobs.counts(),
+    }
     is_busy = any(each.finished_at is None for each in found.items)
     values |= {"filters": filters, "work_of": work_of}
     return View("jobs", "Jobs", values, 2 if is_busy else 15)
