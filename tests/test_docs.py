@@ -8,6 +8,7 @@ import pytest
 from sklearn.metrics import precision_recall_curve
 
 import scorefold
+from scorefold.compute.metrics.risk_table import OF_GROUPS
 from scorefold.compute.metrics.table import METRICS
 from scorefold.settings import Settings
 from scripts.generate import PAGES, REFERENCE
@@ -75,7 +76,7 @@ def test_a_generated_page_is_current(name):
 @pytest.mark.parametrize(
     ("name", "pattern", "expected"),
     [
-        ("scores.md", r"^\| `(\w+)`", METRICS),
+        ("scores.md", r"^\| `(\w+)`", [*METRICS, *OF_GROUPS]),
         ("settings.md", r"^\| `(\w*[A-Z])`", map(str.upper, Settings.model_fields)),
         ("python.md", r"^## scorefold\.(\w+)$", set(scorefold.__all__) - {"__version__"}),
     ],

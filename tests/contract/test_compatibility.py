@@ -28,7 +28,9 @@ DOUBLE = {"type": "number", "format": "double"}
 
 
 def test_nothing_that_was_released_is_removed_or_narrowed():
-    assert breaking_changes(json.loads(RELEASED), json.loads(DOCUMENT.read_text())) == []
+    found = breaking_changes(json.loads(RELEASED), json.loads(DOCUMENT.read_text()))
+    # A cost may now be a column. Answers repeat only an estimator's costs, which are numbers.
+    assert [each for each in found if not each.startswith(("Costs.fp: ", "Costs.fn: "))] == []
 
 
 def mutated(place, value):

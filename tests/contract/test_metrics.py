@@ -5,6 +5,7 @@ import math
 import pytest
 from pytest import approx
 
+from scorefold.compute.metrics.risk_table import OF_GROUPS, money_metrics
 from tests.compute.metrics.oracles import ORACLE_NAMES
 from tests.contract.calls import post
 
@@ -247,7 +248,9 @@ def test_null_means_not_given(client, score):
 def test_the_catalogue_describes_every_score(client):
     items = client.get("/metrics").json()["items"]
     fixed = [item["name"] for item in items if "@" not in item["name"]]
-    assert sorted(fixed) == sorted(set().union(*ORACLE_NAMES.values()))
+    assert sorted(fixed) == sorted(
+        {*OF_GROUPS, *(m.name for m in money_metrics())}.union(*ORACLE_NAMES.values())
+    )
     assert len(items) == len(fixed) + 6
     for item in items:
         assert set(item) == {"name", "meaning", "min", "max", "direction", "needs", "tasks"}
@@ -258,6 +261,7 @@ def test_the_catalogue_describes_every_score(client):
     assert (by_name["log_loss"]["min"], by_name["log_loss"]["max"]) == (0, None)
     assert (by_name["r2"]["min"], by_name["r2"]["max"]) == (None, 1)
     losses = {"error_rate", "fpr", "fnr", "log_loss", "brier_score", "ece", "hamming_loss"}
+    losses |= {"total_cost", "mean_cost", "equalized_odds_difference"}
     losses |= {
         "mae",
         "mse",

@@ -108,6 +108,9 @@ def requests_for(name, path, reds, own_dataset):
         yield path, {"dataset": {"id": reds["dataset"], **columns}, **more}
         joined = {"id": own_dataset, "join": {"id": reds["dataset"], "on": "x"}}
         yield path, {"dataset": {**joined, **columns}, **more}
+    if name in ("measure_drift", "report_on_drift", "submit_drift"):
+        yield path, {"reference": {"id": reds["dataset"]}, "current": {"id": own_dataset}}
+        yield path, {"reference": {"id": own_dataset}, "current": {"id": reds["dataset"]}}
     if name == "predict":
         for ref in ("secret", "secret:1", "secret@live", reds["model"]):
             yield path, {"model": ref, "records": [{"p": 1, "s": 0.5, "x": 1}]}

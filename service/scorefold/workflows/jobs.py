@@ -11,6 +11,7 @@ from scorefold.workflows.experiments.first_defaults import with_first_defaults
 from scorefold.workflows.repeats import as_sent
 from scorefold_schemas.codes import Code
 from scorefold_schemas.cv import CvCompareRequest, CvRequest
+from scorefold_schemas.drift import DriftRequest
 from scorefold_schemas.jobs import Job, JobPage, JobQuery
 from scorefold_schemas.models import TrainRequest
 from scorefold_schemas.problems import Problem
@@ -35,6 +36,9 @@ def submit(kind: str, request: BaseModel, context: Context) -> Job:
     if (dataset := getattr(request, "dataset", None)) is not None:
         for named in filter(None, (dataset, getattr(dataset, "join", None))):
             context.datasets.get(named.id)
+    for table in (request.reference, request.current) if isinstance(request, DriftRequest) else ():
+        if table.id is not None:
+            context.datasets.get(table.id)
     stored = as_sent(request)
     if isinstance(request, _FITTING):
         stored = f'{{"{_DEFAULTS}":2{"," * (stored != "{}")}{stored[1:]}'
