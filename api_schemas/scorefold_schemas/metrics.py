@@ -169,7 +169,9 @@ class ClassScores(BaseModel):
     precision: Double | None = Field(description="tp / (tp + fp).")
     recall: Double | None = Field(description="tp / (tp + fn).")
     f1: Double | None = Field(description="2 tp / (2 tp + fp + fn).")
-    intervals: dict[str, Interval] | None = optional("With `confidence`, for the three above.")
+    roc_auc: Double | None = optional("For sets of labels with `y_score`, where it is defined.")
+    average_precision: Double | None = optional("Likewise.")
+    intervals: dict[str, Interval] | None = optional("With `confidence`, for the scores above.")
 
 
 class MetricsResponse(Assessment):

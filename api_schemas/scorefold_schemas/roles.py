@@ -3,6 +3,7 @@
 from typing import Any, get_args
 
 from pydantic import BaseModel, Field
+from pydantic.fields import FieldInfo
 
 from scorefold_schemas.base import Names, Request, optional
 from scorefold_schemas.dataset_columns import MOST_CANDIDATES, CandidateColumns, DatasetRef
@@ -14,7 +15,8 @@ class Roles(Request):
     y_true: str | None = optional("The column of the truth.")
     target: str | None = optional("The column of the class to predict.")
     y_pred: str | None = optional("The column of predictions.")
-    y_score: str | None = optional("The column of scores, for two classes.")
+    # Sets of labels have a column for each.
+    y_score: str | Names | None = optional("The column of scores, for two classes.")
     y_proba: Names | None = optional(
         "One column of probabilities a class: as `labels` are ordered if given, or else paired by "
         "name where each names one class. Or one column of lists."
@@ -51,6 +53,18 @@ class Roles(Request):
 
     def only(self, *roles: str) -> "Roles":
         return self.model_construct(**{role: getattr(self, role) for role in roles})
+
+
+def role_field(request: type[BaseModel], role: str) -> FieldInfo:
+    """How a request names the columns of a role."""
+    if role != "y_score":
+        return Roles.model_fields[role]
+    own: FieldInfo = get_args(request.model_fields["dataset"].annotation)[0].model_fields[role]
+    return _OneScore.model_fields[role] if str in get_args(own.annotation) else own
+
+
+class _OneScore(Request):
+    y_score: str | None = optional("The column of scores, for two classes.")
 
 
 def roles_taken(request: type[BaseModel]) -> dict[str, bool]:

@@ -9,8 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.testing import assert_allclose
 from scipy import sparse
-from scipy.special import expit, softmax
+from scipy.special import expit, logit, softmax
 from sklearn import metrics
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import cross_val_predict
 from threadpoolctl import threadpool_limits
 
 import scorefold
@@ -54,6 +58,59 @@ def multilabel(form: str, share: float) -> Race:
     work = f"multilabel, 100,000 x 100, {form}, {share:.0%} true"
     ours = partial(_quietly, scorefold.multilabel, *pair)
     return _race(work, "`classification_report`", 3, ours, theirs, _same_scores)
+
+
+def multilabel_scores() -> Race:
+    random, shape = np.random.default_rng(0), (100_000, 30)
+    true = (random.random(shape) < 0.1).astype(int)
+    scores = expit(random.normal(size=shape) + 1.5 * true - 1)
+    peers = {"roc_auc": metrics.roc_auc_score, "average_precision": metrics.average_precision_score}
+
+    def theirs() -> dict[str, float]:
+        return {
+            f"{name}_{average}": peer(true, scores, average=average)
+            for name, peer in peers.items()
+            for average in ("macro", "micro")
+        }
+
+    ours = partial(_quietly, scorefold.multilabel, true, y_score=scores)
+    peer = "macro and micro ROC AUC and average precision"
+    return _race("multilabel scores, 100,000 x 30", peer, 2, ours, theirs, _same_scores)
+
+
+class _AsGiven(ClassifierMixin, BaseEstimator):
+    """A fitted model whose one feature is its score."""
+
+    def fit(self, _scores: Floats, true: Ints) -> "_AsGiven":
+        self.classes_ = np.unique(true)
+        return self
+
+    def decision_function(self, scores: Floats) -> Floats:
+        return scores[:, 0]
+
+    def predict(self, scores: Floats) -> Ints:
+        return (scores[:, 0] > 0).astype(int)
+
+
+def recalibration(method: str) -> Race:
+    """Both fit a map on all rows and one without each of five folds, and score the folds."""
+    true, chances = (each[:300_000] for each in _scored())
+    scores = 3 * logit(chances)[:, None]
+    model = CalibratedClassifierCV(FrozenEstimator(_AsGiven().fit(scores, true)), method=method)
+
+    def theirs() -> float:
+        mapped = cross_val_predict(model, scores, true, cv=5, method="predict_proba")[:, 1]
+        model.fit(scores, true)
+        metrics.roc_auc_score(true, mapped), metrics.log_loss(true, mapped)
+        return float(metrics.brier_score_loss(true, mapped))
+
+    def agree(ours: Any, theirs: float) -> None:
+        # Each draws its own folds.
+        assert_allclose(ours.after.scores["brier_score"], theirs, rtol=1e-3)
+
+    ours = partial(_quietly, scorefold.calibration, true, scores[:, 0], method=method)
+    work = f"`calibration`, {method}, 300,000 rows, cross-fitted"
+    return _race(work, "`CalibratedClassifierCV`, and three scores", 2, ours, theirs, agree)
 
 
 def regression() -> Race:
@@ -136,6 +193,8 @@ def races() -> Iterator[Race]:
         for share in (0.03, 0.3):
             yield multilabel("sparse", share)
             yield multilabel("dense", share)
+        yield multilabel_scores()
+        yield from map(recalibration, ("sigmoid", "isotonic", "temperature"))
         yield regression()
         yield thresholds()
         yield slices()

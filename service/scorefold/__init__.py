@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         thresholds,
         weak_slices,
     )
+    from scorefold.api.scorers import compute_metrics, scorer
     from scorefold.client.client import Client
     from scorefold.estimators import Ga2mClassifier, NaiveBayesClassifier
     from scorefold.pickles import old_pickles
@@ -37,6 +38,7 @@ __all__ = [
     "calibration",
     "compare",
     "compare_cv",
+    "compute_metrics",
     "cv",
     "drift",
     "labels_needed",
@@ -45,12 +47,14 @@ __all__ = [
     "old_pickles",
     "plan_labels",
     "regression",
+    "scorer",
     "thresholds",
     "weak_slices",
 ]
 
 _HOMES = {
     "old_pickles": "scorefold.pickles",
+    **dict.fromkeys(("compute_metrics", "scorer"), "scorefold.api.scorers"),
     "Client": "scorefold.client.client",
     **dict.fromkeys(("Ga2mClassifier", "NaiveBayesClassifier"), "scorefold.estimators"),
     **dict.fromkeys(("GateError", "RefusedError"), "scorefold.api.errors"),

@@ -383,6 +383,8 @@ _OWN = {
         Case("gates.0.label", "odd", _RECALL | {"gates.0.label": "is1"}),
         Case("y_true", Column("y2_set")),
         Case("y_pred", Column("guess2_set")),
+        Case("y_score", Columns("tsr"), {"y_score": Columns("rst")}),
+        Case("threshold", 0.2, {"y_pred": None, "y_score": Columns("rst")}),
         Case("missing", "drop", {"y_true": Column("gappy_set")}, rescues=True),
         Case("labels", ["odd", "is1", "is0"]),
         Case("zero_division", "one", {"labels": ["odd", "is1", "is0", "never"]}),

@@ -193,6 +193,7 @@ class RegressionOptions(_Assessment, _WorstRows, _Running, _Files, total=False):
 
 class MultilabelOptions(_Rows, _Assessment, _Ratios, _Running, _Files, total=False):
     separator: str | None
+    threshold: float | None
     gates: Sequence[Gate] | None
 
 

@@ -14,6 +14,7 @@ from scorefold.api.errors import RefusedError, as_value_errors
 from scorefold.api.fitting.folds import fit_folds
 from scorefold.api.inputs.arrays import plain
 from scorefold.api.inputs.calls import Call
+from scorefold.api.inputs.tokens import by_token
 from scorefold.api.inputs.two_tables import Opened, open_table
 from scorefold.api.options import (
     CalibrationOptions,
@@ -93,13 +94,15 @@ class Scoring(ABC):
     ) -> results.MetricsResult:
         """Score a classifier's labels, scores or probabilities.
 
+        Labels may be of shape rows x tokens. Each token is then scored, and each row is a group.
+
         Examples
         --------
         >>> result = scorefold.metrics([0, 1, 1, 0], y_score=[0.1, 0.9, 0.4, 0.3])
         >>> result.scores["accuracy"], result.scores["roc_auc"]
         (0.75, 1.0)
         """
-        return self._ask(operations.SCORE, results.MetricsResult, keywords_of(locals()))
+        return self._ask(operations.SCORE, results.MetricsResult, by_token(keywords_of(locals())))
 
     @documented(operations.COMPARE.request)
     def compare(
@@ -211,8 +214,9 @@ class Scoring(ABC):
     def multilabel(
         self,
         y_true: Column | Table,
-        y_pred: Column | Table,
+        y_pred: Column | Table | None = None,
         *,
+        y_score: Column | Table | None = None,
         data: Data | None = None,
         **options: Unpack[MultilabelOptions],
     ) -> results.MultilabelResult:

@@ -26,6 +26,8 @@ def needs_names(call: Call) -> bool:
         return True
     owners = (call.roles, *call.roles.get("candidates", ()))
     repeats = (names for each in call.estimators for names in each.get("y_proba", ()))
+    if isinstance(scores := call.roles.get("y_score"), list) and len(scores) > 1:
+        return True
     return any(len(names) > 1 for names in (*(o.get("y_proba", ()) for o in owners), *repeats))
 
 
@@ -72,10 +74,10 @@ class Inline:
             return {name: self._column(name, role) for name in named}
         if role == "records":
             return [dict(zip(named, row, strict=True)) for row in self._rows(named)]
-        if role != "y_proba":
+        if isinstance(named, str):
             return self._column(named, role)
         if len(named) == 1:
-            return self._column(named[0], role)
+            return self._column(named[0], "y_proba")
         return self._rows(self._by_class(named), role)
 
     def _column(self, name: str, role: str) -> Any:

@@ -26,7 +26,7 @@ from scorefold_schemas.base import Double, Names, optional
 from scorefold_schemas.codes import Code
 from scorefold_schemas.compare import PairedGate
 from scorefold_schemas.evaluations import RunGate
-from scorefold_schemas.roles import Roles, roles_taken
+from scorefold_schemas.roles import Roles, role_field, roles_taken
 
 Request = TypeVar("Request", bound=BaseModel)
 
@@ -134,7 +134,7 @@ def _options(model: type[BaseModel], within: tuple[str, ...] = ()) -> Iterator[O
 def _columns(request: type[BaseModel]) -> Iterator[Option]:
     for role, is_needed in roles_taken(request).items():
         if role != "candidates":
-            yield Option((role,), Roles.model_fields[role], is_column=True, is_needed=is_needed)
+            yield Option((role,), role_field(request, role), is_column=True, is_needed=is_needed)
             continue
         for name, said in _CANDIDATE_OPTIONS.items():
             yield Option((name,), _field(Names, said), is_column=True)

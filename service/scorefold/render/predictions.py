@@ -95,13 +95,18 @@ def regression(answer: RegressionResponse, origin: Origin) -> Document:
 
 
 def multilabel(answer: MultilabelResponse, origin: Origin) -> Document:
-    labels = {"Classes": None, "Labels": amount(len(answer.labels))}
+    labels = {
+        "Classes": None,
+        "Labels": amount(len(answer.labels)),
+        "Threshold": given(answer.threshold),
+    }
     heading: list[Block] = [
         verdicts.multilabel(answer),
         data_facts(answer, {"Rows": amount(answer.n)}, labels),
     ]
     per_label = scores.per_class(answer.per_class, "label")
-    body = _assessed(answer, heading, ["f1_micro", "f1_macro", "accuracy"], per_label)
+    shown = ("f1_micro", "f1_macro", "accuracy", "roc_auc_macro", "average_precision_macro")
+    body = _assessed(answer, heading, [each for each in shown if each in answer.scores], per_label)
     return Document("Multilabel report", [source(origin, (), "labels"), *body])
 
 

@@ -140,22 +140,22 @@ def score_tables(
 
 
 def per_class(classes: Sequence[ClassScores], noun: str = "class") -> Section | None:
+    ranked = any(each.average_precision is not None for each in classes)
+    rates = [*CLASS_RATES, *("roc_auc", "average_precision") * ranked]
     counts = (Column(title, only="report") for title in ("Found", "Missed", "False alarms"))
     rows = [
         Row(
             [
                 Name(each.label),
                 *map(amount, (each.support, each.tp, each.fn, each.fp)),
-                *(score(rate, getattr(each, rate), each.intervals, None) for rate in CLASS_RATES),
+                *(score(rate, getattr(each, rate), each.intervals, None) for rate in rates),
             ],
             rank=inf if each.f1 is None else each.f1,
         )
         for each in classes
     ]
     limit = Limit(100, "classes" if noun == "class" else f"{noun}s", "those with the lowest f1")
-    table = Table(
-        [noun.capitalize(), "Support", *counts, *map(Score, CLASS_RATES)], rows, limit=limit
-    )
+    table = Table([noun.capitalize(), "Support", *counts, *map(Score, rates)], rows, limit=limit)
     return Section("classes", f"Per {noun}", [table]) if rows else None
 
 

@@ -20,6 +20,7 @@ from scorefold.tables.numbers import NUMBER_TYPES, check_rows_are_lists, read_ma
 from scorefold.wording import Location, Words, show
 from scorefold_schemas.codes import Code
 from scorefold_schemas.costs import costs_by_row
+from scorefold_schemas.multilabel import MultilabelRequest
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,8 @@ class _ListMatrix(ListColumn):
     def numbers(self, loc: Location) -> Floats:
         if NUMBER_TYPES & set(map(type, self.values[:1])):
             remedy = Words("Give each row as a list, or give one number a row as {y_score}.")
+            if loc == ("y_score",):
+                remedy = Words("Give each row as a list, with a score for each label.")
             raise invalid(Code.NOT_A_ROW, (*loc, 0), "is a number.", remedy)
         return read_matrix(str(loc[0]), self.values)
 
@@ -111,9 +114,11 @@ def _column(values: list[Any] | None) -> ListColumn | None:
     return None if values is None else ListColumn(values)
 
 
-def _outputs(given: dict[str, Any]) -> Outputs:
+def _outputs(given: dict[str, Any], *, of_sets: bool = False) -> Outputs:
     y_proba = None if given.get("y_proba") is None else _ListMatrix(given["y_proba"])
     y_pred, y_score = _column(given.get("y_pred")), _column(given.get("y_score"))
+    if of_sets and y_score is not None:
+        y_score = _ListMatrix(y_score.values, None)
     return Outputs.of(given, y_pred, y_score, y_proba)
 
 
@@ -139,7 +144,7 @@ def columns_of(request: BaseModel) -> Columns:
     candidates = given.get("candidates")
     return Columns(
         truth=_column(given.get("y_true", given.get("y"))),
-        outputs=_outputs(given),
+        outputs=_outputs(given, of_sets=isinstance(request, MultilabelRequest)),
         candidates=candidates and [_outputs(vars(each)) for each in candidates],
         externals={
             index: list(map(_outputs, repeats))

@@ -8,6 +8,7 @@ from typing import Any, Self
 from scorefold.api.errors import RefusedError
 from scorefold.api.inputs.arrays import is_from, length_of, to_arrow
 from scorefold.api.inputs.frames import is_categorical
+from scorefold.compute.arrays import Ints
 from scorefold.deferred import pa, pl
 from scorefold.tables.files.cells import Array, Cells, UnsupportedCells
 from scorefold.tables.files.formats.plain import UnsupportedError, to_plain, why_unsupported
@@ -21,8 +22,13 @@ class _Arguments(Source):
     """A source whose errors name a value as the caller would index it, counting from 0."""
 
     places: Mapping[str, str] = field(default_factory=dict)
+    token_starts: Ints | None = None
 
     def place(self, row: int | None, name: str | None) -> str:
+        if row is not None and self.token_starts is not None:
+            owner = int(self.token_starts.searchsorted(row, "right")) - 1
+            token = f"token {row - self.token_starts[owner]} of row {owner}"
+            return f"The {token}" if name is None else f"{self.places[name]} at {token}"
         if name is None:
             return "The table" if row is None else f"The row at position {row}"
         return self.places[name] + ("" if row is None else f" at position {row}")
@@ -49,6 +55,8 @@ class CallTable:
 
     def __init__(self) -> None:
         self.n_rows = 0
+        # If its rows are tokens, where each of the caller's rows starts.
+        self.token_starts: Ints | None = None
         self._categorical: list[str] = []
         self._readers: dict[str, Callable[[], Array]] = {}
         self._places: dict[str, str] = {}
@@ -120,7 +128,12 @@ class CallTable:
     def source(self) -> Source:
         categorical = tuple(name for name in self._categorical if name in self._readers)
         return _Arguments(
-            self.names, self.n_rows, self._read, categorical=categorical, places=self._places
+            self.names,
+            self.n_rows,
+            self._read,
+            categorical=categorical,
+            places=self._places,
+            token_starts=self.token_starts,
         )
 
     def _read(self, names: Sequence[str]) -> list[Cells]:

@@ -129,6 +129,9 @@ class Call:
             known |= {*AMONG_FEATURES}
         names = None if X is None else given.pop("feature_names", None)
         rows = {name: given.pop(name) for name in list(given) if name in known}
+        self.table.token_starts = given.pop("token_starts", None)
+        if request is MultilabelRequest and isinstance(rows.get("y_score"), str):
+            rows["y_score"] = [rows["y_score"]]
         externals, self._costs = take_externals(given), take_costs(given)
         add_fair_slice(rows, given)
         self._reading = {name: plain(given.pop(name)) for name in _OF_A_FILE if name in given}
@@ -343,7 +346,7 @@ class Call:
         """Add these columns, and return the name or names for each role."""
         return {
             role: self._probabilities(rows[role], role + owner)
-            if role == "y_proba"
+            if role == "y_proba" or (role == "y_score" and self.request is MultilabelRequest)
             else self._one(rows[role], role, role + owner)
             for role in sorted(rows, key="y_proba".__ne__)
         }
@@ -395,7 +398,7 @@ class Call:
         if not has_names(values):
             message = f"{place}: needs names. Pass names of columns, a dict or a data frame."
             raise RefusedError(message)
-        add = self._add if place.startswith("y_proba") else self.table.add_as
+        add = self._add if place.startswith(("y_proba", "y_score")) else self.table.add_as
         return [
             add(name, _look_up(self._data, each, place) if isinstance(each, str) else each, spot)
             for name, each in columns_of(values, place).items()

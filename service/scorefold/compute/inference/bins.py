@@ -13,9 +13,10 @@ from scorefold.compute.metrics.evidence import talliers
 from scorefold.compute.metrics.points import Running
 from scorefold.compute.metrics.ranking import CachedSweep, ClassRankings, Sweep
 from scorefold.compute.metrics.regression import ErrorSizes, weighted_median
-from scorefold.compute.metrics.rows import Estimates, Predictions, Rows
+from scorefold.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows
 from scorefold.compute.metrics.table import points_of
 from scorefold.compute.metrics.tally import Tallier, Tally, Term
+from scorefold.deferred import sparse
 
 # Of each class, to place the edges.
 SAMPLED_ROWS = 8000
@@ -57,6 +58,12 @@ def tallier_for(component: str, rows: Rows) -> Tallier:
         return partial(rank_tally, edges=edges)
     if isinstance(rows, Predictions) and component == "logits":
         return partial(logit_tally, edges=logit_edges(rows.among(component)))
+    if isinstance(rows, PredictedSets) and component == "sweep":
+        return partial(_pooled_tally, of_pairs=tallier_for("sweep", rows.pooled()))
+    if isinstance(rows, PredictedSets) and component == "rankings":
+        held = np.flatnonzero(rows.true.sum(0)).tolist()
+        edges = {c: _edges(rows.members_of(c), rows.scores_of(c), fine=False) for c in held}
+        return partial(rank_tally, edges=edges)
     return talliers(rows)[component]
 
 
@@ -105,16 +112,25 @@ def _count_at_or_below(edges: Floats, scores: Floats) -> Ints:
     return places  # type: ignore[return-value]
 
 
-def rank_tally(rows: Predictions, edges: Mapping[int, Floats]) -> Tally:
+def _pooled_tally(rows: PredictedSets, of_pairs: Tallier) -> Tally:
+    """A row adds what all its pairs with a label do, as they are resampled together."""
+    tally = of_pairs(pairs := rows.pooled())
+    ((_, cells, width),), is_ranked = tally.terms, ~np.isnan(pairs.scores_of(1))
+    starts = np.arange(len(rows) + 1) * rows.true.shape[1]
+    each = sparse.csr_array((is_ranked.astype(np.float64), cells, starts), (len(rows), width))
+    return Tally(len(rows), [Term(each, None, width)], tally.read)
+
+
+def rank_tally(rows: Predictions | PredictedSets, edges: Mapping[int, Floats]) -> Tally:
     """For each class that has `edges`, its sweep against the rest, with a step a bin.
 
     The first and last steps are left to the pseudo-rows, whose scores are infinite or NaN.
     """
-    terms, is_binary = [], rows.focus is not None
+    terms, is_binary = [], isinstance(rows, Predictions) and rows.focus is not None
     for index, inner in edges.items():
         own = np.concatenate([[np.finfo(np.float64).min], inner, [np.inf]])
         steps = len(own) + 1
-        cells = (rows.true != index) * np.int16(steps) + np.int16(steps - 1)
+        cells = ~rows.members_of(index) * np.int16(steps) + np.int16(steps - 1)
         scores = np.ascontiguousarray(rows.scores_of(index))
         is_ranked = None if is_binary or not np.isnan(scores).any() else ~np.isnan(scores)
         terms.append(Term(is_ranked, cells - _count_at_or_below(own, scores), 2 * steps))

@@ -125,7 +125,9 @@ def steps_a_resample(rows: Rows, subsets: int = 1) -> float:
     if isinstance(rows, PredictedSets):
         labels = rows.true.shape[1]
         held = min(rows.true.nnz + rows.predicted.nnz, units * labels)
-        return float(3 * units + 50 * labels + held / 5)
+        # Each label's sweep is resampled in the averages, and again for its own interval.
+        ranked = 0 if rows.ranking is None else labels * (12 * subsets * _BINS + 4 * units)
+        return float(3 * units + 50 * labels + held / 5 + ranked)
     assert isinstance(rows, Predictions)
     k = rows.n_classes
     steps = 50.0 * k

@@ -44,7 +44,7 @@ class PseudoRows:
 def pseudo_rows_for(like: Rows, sizes: Sizes, component: str) -> PseudoRows | None:
     """For the named component of the evidence. Estimates and unweighted label sets have none."""
     if isinstance(like, PredictedSets):
-        return _of_label_sets(like)
+        return _of_label_sets(like) if component == "confusion" else _of_label_ranks(like)
     if not isinstance(like, Predictions) or component in ("logits", "money"):
         return None
     k, column = like.n_classes, input_of(component)
@@ -103,6 +103,21 @@ def _of_ranks(like: Predictions, present: Ints, typical: Floats, hidden: Floats)
     return PseudoRows(rows, weights, _RANKS_A_RESAMPLE)
 
 
+def _of_label_ranks(rows: PredictedSets) -> PseudoRows:
+    """As `_of_ranks`, for each label that the truth holds."""
+    weights = mean_one(rows.weights)
+    weights = np.ones(len(rows)) if weights is None else weights
+    own = divide(weights**2 @ rows.true, weights @ rows.true, 0.0)
+    present, heavy = own.nonzero()[0], np.maximum(own, np.mean(weights**2))
+    one = sparse.eye_array(len(own), format="csr")[present]
+    true = sparse.vstack([one, sparse.csr_array(one.shape)] * 2, "csr")
+    ends = np.repeat([np.inf, -np.inf, -np.inf, np.inf], len(present))[:, None]
+    ranking = np.where(np.tile(present, 4)[:, None] == np.arange(len(own)), ends, np.nan)
+    kinds = PredictedSets(true=true, predicted=true, ranking=ranking)
+    by_kind = np.array([own, heavy, heavy, heavy])
+    return PseudoRows(kinds, by_kind[:, present].ravel(), _RANKS_A_RESAMPLE)
+
+
 def _of_label_sets(rows: PredictedSets) -> PseudoRows | None:
     """For each label a hit, an empty row, a miss and a false alarm. A miss may be any heavy row."""
     if (weights := mean_one(rows.weights)) is None:
@@ -113,7 +128,7 @@ def _of_label_sets(rows: PredictedSets) -> PseudoRows | None:
     one = sparse.eye_array(len(own), format="csr")[present]
     none, heavy = sparse.csr_array(one.shape), np.maximum(own, np.mean(weights**2))
     true, predicted = (sparse.vstack(s, "csr") for s in ([one, none] * 2, [one, none, none, one]))
-    kinds = replace(rows, true=true, predicted=predicted, weights=None, groups=None)
+    kinds = replace(rows, true=true, predicted=predicted, weights=None, groups=None, ranking=None)
     by_kind = np.array([own, heavy, heavy, np.maximum(own, flagged)])
     # A classifier's wrong row is both a miss and a false alarm, which here takes two.
     return PseudoRows(kinds, by_kind[:, present].ravel(), 2 * LABELS_A_RESAMPLE)

@@ -24,7 +24,7 @@ from scorefold.compute.inference.bins import error_size_tally, tallier_for
 from scorefold.compute.inference.pseudo_rows import PseudoRows, pseudo_rows_for
 from scorefold.compute.inference.sizes import Sizes
 from scorefold.compute.metrics.evidence import Evidence, gather, input_of, sum_component
-from scorefold.compute.metrics.rows import Estimates, Predictions, Rows
+from scorefold.compute.metrics.rows import Estimates, PredictedSets, Predictions, Rows
 from scorefold.compute.metrics.tally import Tallier, Tally
 
 # More units than MOST_UNITS are shuffled into bundles, which are as independent as the units were.
@@ -178,6 +178,9 @@ class RowSample(Sample):
             cells = distinct_answers(sides, MOST_CELLS if self._is_large else MOST_UNITS)
             if cells is not None:
                 return list(map(partial(cell_table, component), talliers, cells))
+        elif isinstance(self.like, PredictedSets):
+            # A row has a step for each label.
+            pass
         elif self.like.are_counts and component in ("sweep", "error_sizes") and not self._is_large:
             tables = _tables_by_step(component, sides, talliers)
             if tables is not None:

@@ -176,6 +176,16 @@ def gather(
             known |= sorted_components(rows, weights, Sweep.of_scores)
         if wants_logits(rows):
             known["logits"] = Logits.of_rows(rows, weights, None)
+    if isinstance(rows, PredictedSets) and rows.ranking is not None:
+        labels = range(rows.ranking.shape[1])
+        if among is None or "rankings" in among:
+            sweeps = (
+                Sweep.of_scores(rows.members_of(c), rows.scores_of(c), weights) for c in labels
+            )
+            known["rankings"] = ClassRankings.of_sweeps(sweeps)
+        if among is None or "sweep" in among:
+            pairs, each = rows.pooled(), None if weights is None else weights.repeat(len(labels))
+            known["sweep"] = Sweep.of_scores(pairs.members_of(1), pairs.scores_of(1), each)
     return evidence_of(rows, summed_components(rows, weights, known=known))
 
 

@@ -31,6 +31,7 @@ class Needs(StrEnum):
     PROBABILITIES = "y_proba, or y_score within [0, 1]"
     POSITIVE_PROBABILITIES = "probabilities of two classes, and a positive label"
     SETS = "a list of labels a row"
+    LABEL_SCORES = "y_score, for sets of labels"
     ERRORS = "true and estimated numbers"
 
 
@@ -43,6 +44,7 @@ _EVIDENCE_COMPONENT = {
     Needs.PROBABILITIES: "losses",
     Needs.POSITIVE_PROBABILITIES: "losses",
     Needs.SETS: "confusion",
+    Needs.LABEL_SCORES: "rankings",
     Needs.ERRORS: "residuals",
 }
 
@@ -119,6 +121,8 @@ class Metric:
 
     @property
     def input_needed(self) -> Text:
+        if self.needs is Needs.CLASS_SCORES and Task.MULTILABEL in self.tasks:
+            return f"{self.needs}; or {Needs.LABEL_SCORES}"
         if self.option in (None, ON_REQUEST):
             return self.needs.value
         return Words("{needs}, with {option}", needs=self.needs, option=Mention(str(self.option)))

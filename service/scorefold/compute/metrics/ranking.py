@@ -258,7 +258,8 @@ class ClassRankings:
         )
 
     def average(self, values: Floats, *, weighted: bool = False) -> Floats:
-        present = self.support > 0
-        weights = self.support if weighted else present
+        # A label that every row has cannot be ranked.
+        present = (self.support > 0) & ~np.isnan(values)
+        weights = self.support * present if weighted else present
         # Both sums add in the same order, so that a mean of ones is exactly 1.
         return divide(np.where(present, values * weights, 0).sum(-1), weights.sum(-1))

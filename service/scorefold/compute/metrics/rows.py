@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from scorefold.compute.arrays import Bools, Floats, Ints, weighted_counts
+from scorefold.compute.arrays import Bools, Floats, Ints, lazy, weighted_counts
 
 
 class Task(StrEnum):
@@ -131,6 +131,9 @@ class Predictions(Rows):
         right: Bools = self.true == self.answers()
         return right
 
+    def members_of(self, index: int) -> Bools:
+        return np.asarray(self.true == index)
+
     def scores_of(self, index: int) -> Floats:
         """Scores in which higher means the class at `index`."""
         assert self.ranking is not None
@@ -184,13 +187,35 @@ class Predictions(Rows):
 
 @dataclass(frozen=True, kw_only=True)
 class PredictedSets(Rows):
-    """Multilabel rows. `true` and `predicted` are sparse 0/1 matrices, (rows, labels)."""
+    """Multilabel rows. `true` and `predicted` are sparse 0/1 matrices, (rows, labels).
+
+    `ranking` is dense, and of the same shape.
+    """
 
     task = Task.MULTILABEL
+    by_row = (*Rows.by_row, "ranking")
 
     predicted: Any
+    ranking: Floats | None = None
     zero_division: float = 0.0
     beta: float | None = None
+
+    @lazy
+    def _members(self) -> Bools:
+        return np.asarray(self.true.astype(bool).toarray(order="F"))
+
+    def members_of(self, index: int) -> Bools:
+        return self._members[:, index]
+
+    def scores_of(self, index: int) -> Floats:
+        assert self.ranking is not None
+        return self.ranking[:, index]
+
+    def pooled(self) -> Predictions:
+        """Each pair of a row and a label as a row, row after row, without weights or groups."""
+        assert self.ranking is not None
+        true = self._members.astype(np.int8).ravel()
+        return Predictions(n_classes=2, positive=1, true=true, ranking=self.ranking.ravel())  # type: ignore[arg-type]
 
     def against_the_rest(self, index: int) -> Predictions:
         """Whether each row has the label at `index`."""
@@ -201,6 +226,7 @@ class PredictedSets(Rows):
         same = {
             name: getattr(self, name) for name in ("weights", "groups", "zero_division", "beta")
         }
+        same["ranking"] = None if self.ranking is None else self.scores_of(index).copy()
         return Predictions(n_classes=2, positive=1, true=true, predicted=predicted, **same)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from scorefold.compute.metrics.calibration_table import calibration_metrics
 from scorefold.compute.metrics.confusion import Confusion
 from scorefold.compute.metrics.evidence import Evidence
+from scorefold.compute.metrics.label_ranking_table import label_ranking_metrics
 from scorefold.compute.metrics.label_table import ONE_TRUE_CLASS, label_metrics, multilabel_metrics
 from scorefold.compute.metrics.metric import ON_REQUEST, Metric, Needs
 from scorefold.compute.metrics.point_table import FORMS, point_metric
@@ -94,6 +95,7 @@ def _ranking_metrics() -> Iterator[Metric]:
         Needs.CLASS_SCORES,
         lambda rankings: rankings.average(rankings.average_precision),
         title="macro average precision",
+        tasks=(Task.CLASSIFICATION, Task.MULTILABEL),
         # Its bias comes from high scores of other classes, which the sample lacks.
         bias_factor=3.0,
         in_baseline=True,
@@ -230,7 +232,7 @@ def _regression_metrics() -> Iterator[Metric]:
 
 _OF_CLASSES = (*label_metrics(), *_ranking_metrics(), *_probability_metrics())
 _OF_CLASSES += (*calibration_metrics(), *_answer_metrics(), *money_metrics())
-_ALL = (*_OF_CLASSES, *multilabel_metrics(), *_regression_metrics())
+_ALL = (*_OF_CLASSES, *multilabel_metrics(), *label_ranking_metrics(), *_regression_metrics())
 _FIXED = {metric.name: metric for metric in _ALL}
 
 
@@ -287,6 +289,7 @@ def _listed(
     optional = (Needs.POSITIVE, Needs.BINARY_SCORES, Needs.CLASS_SCORES, Needs.PROBABILITIES)
     met = dict(zip(optional, given, strict=True))
     met[Needs.POSITIVE_PROBABILITIES] = all(met[n] for n in optional if n != Needs.CLASS_SCORES)
+    met[Needs.LABEL_SCORES] = met[Needs.CLASS_SCORES]
     if among is None:
         among = (*(name for name in METRICS if name not in extra), *extra)
     return tuple(

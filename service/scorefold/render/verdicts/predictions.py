@@ -52,7 +52,9 @@ def finds_but(label: Label, recall: float, other: Label, its_recall: float) -> P
 
 
 def ranking(scores: Scores, intervals: Intervals, level: str) -> str | None:
-    metric = next((n for n in ("roc_auc", "roc_auc_ovr") if scores.get(n) is not None), "")
+    metric = next(
+        (n for n in ("roc_auc", "roc_auc_ovr", "roc_auc_macro") if scores.get(n) is not None), ""
+    )
     if (value := scores.get(metric)) is None:
         return None
     sure = likely((intervals or {}).get(metric), level, as_share=True)
@@ -212,6 +214,8 @@ def multilabel(answer: MultilabelResponse) -> Verdict:
         findings.append(("Its weakest label is ", quoted(weakest.label), share))
     if (exact := answer.scores.get("accuracy")) is not None:
         findings.append(f"Every label is right in {percent(exact)} of the rows.")
+    if order := ranking(answer.scores, answer.intervals, level_of(answer)):
+        findings.append(order)
     findings += _widest_gap(answer, ["f1_micro"], ())
     return gated(Verdict(headline, findings=findings), outcomes(answer.gates))
 

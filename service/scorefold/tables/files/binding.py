@@ -6,14 +6,14 @@ from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from pydantic import BaseModel
 
 from scorefold.errors import invalid, no_effect
 from scorefold.notices import Doubt
-from scorefold.tables.columns import PLAIN_COLUMNS, Columns, Outputs
+from scorefold.tables.columns import PLAIN_COLUMNS, Column, Columns, Outputs
 from scorefold.tables.externals import OUTPUTS, find_externals
 from scorefold.tables.files import readings
 from scorefold.tables.files.cells import kind_of
@@ -81,7 +81,7 @@ def _named(roles: Roles, externals: Externals = ()) -> Iterator[tuple[Location, 
 
 def column_names(roles: Roles, externals: Externals = ()) -> list[str]:
     named = _named(roles, externals)
-    lists = ([wanted] if role in _ONE_COLUMN else wanted for _, role, wanted in named)
+    lists = ([wanted] if isinstance(wanted, str) else wanted for _, _, wanted in named)
     return [name for names in lists for name in names]
 
 
@@ -181,7 +181,7 @@ class Binding:
         loc = (*self._source.loc, *place, role)
         if place[:1] in (("estimator",), ("estimators",)):
             loc = (*place[:-1], role)
-        if role in _ONE_COLUMN:
+        if isinstance(wanted, str):
             return [self._find(wanted, role, loc)]
         found = [self._find(name, role, (*loc, index)) for index, name in enumerate(wanted)]
         if role not in ("ignore", "keep"):
@@ -256,14 +256,18 @@ class Binding:
         labels = [self.read_label(str(each)) for each in levels if str(each) not in no_classes]
         return request.model_copy(update={"labels": labels})
 
+    def _matrix(self, *key: str | int) -> FileMatrix | ListsColumn | None:
+        if (columns := self._bound.get(key)) is None:
+            return None
+        only = columns[0]
+        if len(columns) == 1 and only.source.values(only.name, readings.holds_lists):
+            return ListsColumn(only.source, only.name, readings.as_number_lists, only.rows)
+        return FileMatrix(columns)
+
     def _outputs(self, place: Location, given: Mapping[str, Any]) -> Outputs:
-        columns = self._bound.get((*place, "y_proba"))
-        y_proba: FileMatrix | ListsColumn | None = None
-        if columns is not None:
-            y_proba, only = FileMatrix(columns), columns[0]
-            if len(columns) == 1 and only.source.values(only.name, readings.holds_lists):
-                y_proba = ListsColumn(only.source, only.name, readings.as_number_lists, only.rows)
-        return Outputs.of(given, self._one(*place, "y_pred"), self._one(*place, "y_score"), y_proba)
+        read = self._matrix if self._truth is Truth.SETS else self._one
+        y_score, y_proba = read(*place, "y_score"), self._matrix(*place, "y_proba")
+        return Outputs.of(given, self._one(*place, "y_pred"), cast(Column, y_score), y_proba)
 
     def _features(self, categorical: set[str], n_rows: int) -> FileFeatures:
         role = "records" if ("records",) in self._bound else "features"

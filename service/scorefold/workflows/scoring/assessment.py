@@ -183,7 +183,8 @@ class Assessor(Generic[R]):
 
 def _values_read(rows: Rows) -> int:
     if isinstance(rows, PredictedSets):
-        return int(len(rows) + rows.true.nnz + rows.predicted.nnz)
+        scores = 0 if rows.ranking is None else rows.ranking.size
+        return int(len(rows) + rows.true.nnz + rows.predicted.nnz + 2 * scores)
     if isinstance(rows, Predictions) and rows.ranking is not None:
         return len(rows) + rows.ranking.size
     return len(rows)

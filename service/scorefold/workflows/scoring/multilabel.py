@@ -1,26 +1,25 @@
 """Scoring sets of labels."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from scorefold.compute.inference.bootstrap import Confidence
+from scorefold.compute.inference.intervals import find_intervals
 from scorefold.compute.metrics.evidence import gather
+from scorefold.compute.metrics.ranking import ClassRankings
 from scorefold.compute.metrics.rows import PredictedSets
-from scorefold.compute.metrics.table import score
+from scorefold.compute.metrics.table import METRICS, score
 from scorefold.context import Context
 from scorefold.errors import no_effect
-from scorefold.notices import Doubt, Worded
 from scorefold.tables.columns import Columns
 from scorefold.tables.doubts import label_doubts
-from scorefold.tables.label_sets import read_label_sets
 from scorefold.tables.labels import Classes
-from scorefold.tables.lists import ListColumn
-from scorefold.tables.predictions import ZERO_DIVISION
-from scorefold.tables.sampling import read_sampling
-from scorefold.wording import Words
+from scorefold.tables.predicted_sets import read_sets
 from scorefold.workflows.answer_size import check_results
-from scorefold.workflows.answers import with_nulls
-from scorefold.workflows.scoring.assessment import Assessor, read_pair
+from scorefold.workflows.answers import or_null, to_interval, warn_of_classes, with_nulls
+from scorefold.workflows.scoring.assessment import Assessor
 from scorefold.workflows.scoring.coding_doubts import disjoint_labels
 from scorefold.workflows.scoring.confidence import wants_intervals
 from scorefold.workflows.scoring.metric_warnings import explain_label_sets
@@ -39,64 +38,67 @@ _CELLS_A_LABEL = 4
 def score_label_sets(
     request: MultilabelRequest, columns: Columns, context: Context
 ) -> MultilabelResponse:
-    y_true, y_pred = read_pair(columns)
     if columns.ids is not None:
         raise no_effect(("dataset", "ids"), "on sets of labels")
-    if request.separator is not None and isinstance(y_true, ListColumn):
-        raise no_effect(("separator",), "on lists, only on a table's text")
-    sampling = read_sampling(columns, len(y_true))
-    fields = {"y_true": y_true, "y_pred": y_pred}
-    classes, (true, predicted), said = read_label_sets(fields, request, sampling, context.limits)
+    table = read_sets(request, columns, context.limits)
+    classes, rows, sampling = table.classes, table.predictions, table.sampling
+    true, predicted = rows.true, rows.predicted
     a_row = _CELLS_A_RESAMPLED_ROW if wants_intervals(request) else _CELLS_A_ROW
     cells = a_row * sampling.n_sent + _CELLS_A_LABEL * (true.nnz + predicted.nnz)
     what = f"cells ({a_row} a row, and {_CELLS_A_LABEL} for each label in it)"
     context.limits.check("max_cells", cells, what, ("y_true",))
     check_results(context.limits, classes.labels)
-    zero_division = request.zero_division or "zero"
-    rows = PredictedSets(
-        true=true,
-        predicted=predicted,
-        weights=sampling.weights,
-        groups=sampling.groups,
-        zero_division=ZERO_DIVISION[zero_division],
-        beta=request.beta,
-    )
+    if rows.ranking is not None and wants_intervals(request):
+        what = "cells (8 x labels x labels, for the intervals of scores)"
+        context.limits.check("max_cells", 8 * len(classes) ** 2, what, ("confidence",))
     scorer = partial(_score, classes)
     assessor = Assessor(request, columns, rows, sampling, scorer, context.limits, classes.labels)
     answer = MultilabelResponse(
         n=len(rows),
         labels=classes.labels,
-        zero_division=zero_division,
+        threshold=table.threshold,
+        zero_division=request.zero_division or "zero",
         scores=with_nulls(assessor.whole.scores),
         per_class=per_class(assessor.whole.evidence, classes),
         warnings=assessor.whole.warnings,
     )
     seen = [classes.decode(np.flatnonzero(np.bincount(sets.indices))) for sets in (true, predicted)]
     n_labelled = 0 if request.labels is not None else min(true.nnz, predicted.nnz, len(rows))
+    n_labelled *= table.threshold is None
     answer.warnings += [
-        *said,
+        *table.warnings,
         *label_doubts(classes.labels, request.labels, predicted=seen[1], are_sets=True),
         *disjoint_labels(seen[0], seen[1], n_labelled),
     ]
-    # Wider indicator rows repeat a label, and are refused for that.
-    if set(classes.labels) == {0, 1} and true.nnz == 2 * len(rows):
-        words = Words(
-            "Every row of {y_true} holds both 0 and 1, as 0/1 indicators of two labels would. "
-            "List each row's labels by name. If 0 and 1 are the names, list them in {labels}."
-        )
-        # Labels are listed in one order as a rule, while indicators come in both.
-        is_mixed = len({row[0] for sets in fields.values() for row in sets.cells() if row}) > 1
-        is_doubt = request.labels is None and predicted.nnz == true.nnz and is_mixed
-        kind = Doubt if is_doubt and len(rows) > 1 else Worded
-        answer.warnings.append(kind(Code.INDICATOR_ROWS, words))
     assessor.fill(answer, answer.per_class)
+    if (rankings := assessor.whole.evidence.rankings) is not None:
+        _add_by_label(answer, rows, rankings)
     return answer
+
+
+def _add_by_label(answer: MultilabelResponse, rows: PredictedSets, found: ClassRankings) -> None:
+    """A label's intervals are those that a gate on it would get."""
+    metrics = [METRICS["roc_auc"], METRICS["average_precision"]]
+    for index, each in enumerate(answer.per_class):
+        each.roc_auc = or_null(float(found.roc_auc[index]))
+        each.average_precision = or_null(float(found.average_precision[index]))
+        if answer.confidence is not None and each.support:
+            own = replace(rows.against_the_rest(index), predicted=None)
+            confidence = Confidence(**answer.confidence.model_dump())
+            bounds = find_intervals(own, gather(own), metrics, confidence, per_class=False).scores
+            each.intervals = (each.intervals or {}) | {n: to_interval(b) for n, b in bounds.items()}
 
 
 def _score(classes: Classes, rows: PredictedSets) -> Scored:
     evidence = gather(rows)
     scores = score(evidence)
     warnings = explain_label_sets(scores, evidence, classes)
+    if (rankings := evidence.rankings) is not None:
+        fact = "is in no row of the truth, and is left out of the averages of ranking"
+        warnings += warn_of_classes(Code.ABSENT_CLASS, classes, rankings.support == 0, fact)
+        fact = "is in every row of the truth, and so has no ROC AUC to average"
+        is_constant = np.isnan(rankings.roc_auc) & (rankings.support > 0)
+        warnings += warn_of_classes(Code.UNDEFINED_SCORE, classes, is_constant, fact, "roc_auc")
     for rate, field, sets in (
         ("precision", "y_pred", rows.predicted),
         ("recall", "y_true", rows.true),
