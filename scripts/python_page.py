@@ -39,7 +39,15 @@ _FIRST = [
     "regression",
     "multilabel",
 ]
-_FIRST += ["drift", "cv", "compare_cv", "NaiveBayesClassifier", "Ga2mClassifier"]
+_FIRST += [
+    "drift",
+    "cv",
+    "compare_cv",
+    "scorer",
+    "compute_metrics",
+    "NaiveBayesClassifier",
+    "Ga2mClassifier",
+]
 _REACHED = {
     "result": Result,
     "client.models": Models,

@@ -27,7 +27,10 @@ def _sets(seed: int, n: int, *, dependent: bool, **options: Any) -> Any:
     if dependent:
         groups = np.arange(n) // 4
         noise = (noise + random.normal(size=(n, 3))[groups]) / np.sqrt(2)
-        options |= {"sample_weight": random.uniform(0.2, 2, n), "groups": groups if options else None}
+        options |= {
+            "sample_weight": random.uniform(0.2, 2, n),
+            "groups": groups if options else None,
+        }
     return scorefold.multilabel(true, y_score=expit(noise + 1.5 * true - 1), **options)
 
 
@@ -82,12 +85,19 @@ def measure(name: str) -> str:
     rates = {score: float(np.mean(held)) for score, held in hits.items()}
     worst = min(rates, key=rates.__getitem__)
     short = ", ".join(f"`{score}`" for score, rate in rates.items() if rate < 0.93)
-    return f"| {name} | **{rates[worst]:.1%}** (`{worst}`) | {median(rates.values()):.1%} | {short} |"
+    return (
+        f"| {name} | **{rates[worst]:.1%}** (`{worst}`) | {median(rates.values()):.1%} | {short} |"
+    )
 
 
 def rewrite() -> None:
-    start, lines = "<!-- text_table -->\n", ["| rows | lowest | median | under 93% |", "|---" * 4 + "|"]
+    start, lines = (
+        "<!-- text_table -->\n",
+        ["| rows | lowest | median | under 93% |", "|---" * 4 + "|"],
+    )
     for name in TRIALS:
         lines.append(measure(name))
         print(lines[-1], flush=True)
-    PAGE.write_text(PAGE.read_text().split(start)[0] + start + "\n".join([*lines, "<!-- end -->\n"]))
+    PAGE.write_text(
+        PAGE.read_text().split(start)[0] + start + "\n".join([*lines, "<!-- end -->\n"])
+    )

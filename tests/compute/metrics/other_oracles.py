@@ -39,6 +39,7 @@ class Sets:
         self.present = np.flatnonzero((self.true | self.pred).any(axis=0))
         self.fill, self.beta = FILL[body.get("zero_division", "zero")], body.get("beta")
         self.found = {}
+        self.score = counted(body, body["y_score"])[0] if "y_score" in body else None
 
 
 class Numbers:
@@ -114,7 +115,26 @@ OF_NUMBERS = {
     "max_error": lambda rows: metrics.max_error(rows.true, rows.pred),
 }
 
+
+def ranked(function, average, sets):
+    """Labels whose own score is undefined are left out."""
+    true, score = sets.true, sets.score
+    if average == "micro":
+        true, score = true.reshape(-1, 1), score.reshape(-1, 1)
+    weight = np.repeat(sets.weight, len(true) // len(sets.true))
+    defined = true.any(0) & (~true.all(0) | (function is metrics.average_precision_score))
+    each = [function(true[:, c], score[:, c], sample_weight=weight) for c in defined.nonzero()[0]]
+    support = weight @ true[:, defined] if average == "weighted" else None
+    return np.average(each, weights=support) if each else math.nan
+
+
+RANKED = {
+    f"{name}_{average}": partial(ranked, getattr(metrics, f"{name}_score"), average)
+    for name in ("roc_auc", "average_precision")
+    for average in ("macro", "micro", "weighted")
+}
 MULTILABEL = [
+    (RANKED, lambda sets: sets.score is not None),
     (OF_SETS, lambda sets: True),
     ({f"fbeta_{each}": partial(fbeta, each) for each in AVERAGES}, lambda sets: sets.beta),
 ]

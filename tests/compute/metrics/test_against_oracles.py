@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from hypothesis import example, given, settings
+from hypothesis import strategies as st
 from sklearn import metrics
 
 from scorefold.compute.metrics.risk_table import money_metrics
@@ -79,6 +80,14 @@ def test_scores_of_label_sets(context, body):
     counts = [[[c["tn"], c["fp"]], [c["fn"], c["tp"]]] for c in answer["per_class"]]
     expected = metrics.multilabel_confusion_matrix(sets.true, sets.pred, sample_weight=sets.weight)
     assert np.array(counts) == close_to(expected)
+
+
+@settings(max_examples=25)
+@given(body=multilabel_requests(), seed=st.integers(0, 99))
+def test_scores_that_rank_label_sets(context, body, seed):
+    shape = len(body["y_true"]), len(body["labels"])
+    body |= {"y_score": np.random.default_rng(seed).integers(-2, 3, shape).tolist()}
+    assert score(body, context)["scores"] == close_to(expected_scores(body))
 
 
 @given(body=regression_requests())

@@ -86,4 +86,7 @@ def multilabel(
     flags: Annotated[Any, flags_of(operations.SCORE_MULTILABEL)],
     output: Output,
 ) -> None:
-    answer_command(operations.SCORE_MULTILABEL, given(flags), file, output)
+    named = given(flags)
+    if "y_score" not in named:
+        named.setdefault("y_pred", "y_pred")
+    answer_command(operations.SCORE_MULTILABEL, named, file, output)
