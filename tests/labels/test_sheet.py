@@ -1,0 +1,83 @@
+"""From a file of predictions to a sheet, and back to scores."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+from openpyxl import Workbook
+from sklearn.metrics import f1_score
+
+from tests.cli.conftest import scorefold, write_csv  # noqa: F401
+
+PLAN = "labels plan rows.csv --n 200 --y-score score --judge judge --out sheet.csv"
+
+
+@pytest.fixture
+def command(scorefold, rows):  # noqa: F811
+    places = range(len(rows.truth))
+    columns = {"id": [f"{row:020}" for row in places], "text": [f"=é {row}" for row in places]}
+    columns |= {name: getattr(rows, name) for name in ("score", "old", "judge", "region")}
+    write_csv(Path("rows.csv"), columns | {"item": places})
+    return scorefold
+
+
+def filled(rows):
+    with Path("sheet.csv").open(encoding="utf-8-sig", newline="") as file:
+        header, *lines = csv.reader(file)
+    return [header, *([*line[:-1], int(rows.truth[int(line[1])])] for line in lines)]
+
+
+def save(lines, **dialect):
+    with Path("sheet.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, **dialect).writerows(lines)
+
+
+def test_the_sheet_hides_the_answers_and_survives_a_spreadsheet(command, rows):
+    scoring = command(f"{PLAN} --keep text").out.splitlines()[-1].removeprefix("scorefold ")
+    header, *lines = filled(rows)
+    assert header == ["item", "id", "text", "y_true"] and lines[0][2].startswith("'=é")
+    assert "200 lack one" in command(scoring, 2).err
+
+    save([header, *lines])
+    expected = command(f"{scoring} --slice region --json").json
+    drawn = [int(line[1]) for line in lines]
+    plan = command(PLAN.replace("--out sheet.csv", "--json")).json
+    assert [each["row"] for each in plan["items"]] == drawn
+    weights = [each["sample_weight"] for each in plan["items"]]
+    f1 = f1_score(rows.truth[drawn], rows.score[drawn] >= 0.5, sample_weight=weights)
+    assert expected["scores"]["f1"] == pytest.approx(f1)
+    assert expected["intervals"]["f1"]["method"] == "stratified"
+
+    # Sorted, with its ids turned into numbers, and saved in two other forms.
+    lines = sorted([key, f"{float(name):.2E}", *rest] for key, name, *rest in lines)[::-1]
+    save([header, *lines, [""] * 4], delimiter=";")
+    assert command(f"{scoring} --slice region --json").json == expected
+    book = Workbook()
+    for line in (header, *lines):
+        book.active.append(line)
+    book.save("sheet.xlsx")
+    assert command(f"{scoring.replace('.csv', '.xlsx')} --slice region --json").json == expected
+
+    comparing = f"{scoring.replace('metrics', 'compare')} --y-score old --json"
+    assert command(comparing).json["comparisons"][0]["test"] == "stratified"
+    save([header, *lines[3:]])
+    assert "Only 197 of the 200" in command(scoring, 2).err
+    dropped = command(f"{scoring} --missing drop --json").json
+    assert np.sum(dropped["confusion_matrix"]) == pytest.approx(10_000)
+
+
+def test_no_labels_are_lost_or_mixed_up(command, rows):
+    scoring = command(PLAN).out.splitlines()[-1].removeprefix("scorefold ")
+    command(PLAN)
+    save(lines := filled(rows))
+    assert "labels could be lost" in command(PLAN, 2).err
+    assert filled(rows) == lines
+    command(PLAN.replace("sheet", "other") + " --seed 1")
+    assert "No row has a partner" in command(scoring.replace("sheet.plan", "other.plan"), 2).err
+
+
+@pytest.mark.parametrize("column", ["score", "judge"])
+def test_an_answer_cannot_be_shown(command, column):
+    assert "would show" in command(f"{PLAN} --keep {column}", 2).err
+    assert not Path("sheet.csv").exists()
