@@ -1,12 +1,14 @@
 """Runs the trials, and rewrites their tables in docs/."""
 
 from argparse import ArgumentParser
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
 from benchmarks.simulation import comparisons, gates, points, weak_slices
 from benchmarks.simulation.crowds import CROWDS
+from benchmarks.simulation.labels import tables as labels
+from benchmarks.simulation.pages import Table
 from benchmarks.simulation.trials import coverage, crowd_coverage, false_alarms, kept_promises
 from benchmarks.simulation.worlds import BINARY, WORLDS
 
@@ -73,38 +75,35 @@ def _threshold_rows(_name: str) -> Iterator[str]:
             yield f"| {separation:g} deviations | {asked} | {found:.0%} | {kept:.1%} |"
 
 
-# Each table's header, its populations, and what gives a population's rows.
-TABLES: dict[str, tuple[str, Collection[str], Callable[[str], Iterator[str]]]] = {
-    "coverage_table": (_HEADER, WORLDS, _coverage_row),
-    "crowd_table": (_CROWD_HEADER, CROWDS, _crowd_row),
-    "alarm_table": (_HEADER, BINARY, _alarm_row),
-    "threshold_table": (_THRESHOLD_HEADER, ["thresholds"], _threshold_rows),
-}
-
-
-def _rewrite(table: str, population: str, rows: list[str]) -> None:
-    """Puts `rows` in place of the population's, and keeps those of the others."""
-    header, populations, _ = TABLES[table]
-    start, end = f"<!-- {table} -->\n", "<!-- end -->"
-    before, rest = PAGE.read_text().split(start)
-    old, after = rest.split(end, 1)
-    lines = [header]
-    for name in populations:
-        kept = [line for line in old.splitlines() if line.startswith(f"| {name} |")]
-        lines += rows if name == population else kept
-    PAGE.write_text(before + start + "\n".join(lines) + "\n" + end + after)
+TABLES = [
+    Table(PAGE, "coverage_table", _HEADER, WORLDS, _coverage_row),
+    Table(PAGE, "crowd_table", _CROWD_HEADER, CROWDS, _crowd_row),
+    Table(PAGE, "alarm_table", _HEADER, BINARY, _alarm_row),
+    Table(PAGE, "threshold_table", _THRESHOLD_HEADER, ["thresholds"], _threshold_rows),
+]
 
 
 def main() -> None:
-    names = [*WORLDS, *CROWDS, "thresholds", "gates", "points", "weak-slices", "ties", "changes"]
+    names = [
+        *WORLDS,
+        *CROWDS,
+        "thresholds",
+        "labels",
+        "gates",
+        "points",
+        "weak-slices",
+        "ties",
+        "changes",
+    ]
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=names, default=names, help="populations")
     chosen = parser.parse_args().only
-    for table, (_, populations, measure) in TABLES.items():
-        for population in (name for name in populations if name in chosen):
-            rows = list(measure(population))
-            print(*rows, sep="\n", flush=True)
-            _rewrite(table, population, rows)
+    for table in TABLES:
+        for population in (name for name in table.populations if name in chosen):
+            table.rewrite(population)
+    for table in labels.TABLES if "labels" in chosen else ():
+        for population in table.populations:
+            table.rewrite(population)
     if "gates" in chosen:
         gates.rewrite()
     if "points" in chosen:

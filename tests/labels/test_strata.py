@@ -107,7 +107,9 @@ def test_other_options_keep_the_design(labelled):
     }.items():
         result = scorefold.metrics(**given, **more)
         interval = result.intervals[name]
-        assert interval.method == "stratified" and interval.low < result.scores[name] < interval.high
+        assert (
+            interval.method == "stratified" and interval.low < result.scores[name] < interval.high
+        )
 
 
 def test_what_the_design_cannot_serve_says_so(rows, labelled):
@@ -210,4 +212,4 @@ def test_runs_keep_their_strata(client, rows, labelled):
     interval = direct["candidates"][0]["intervals"]["f1"]
     assert run["result"]["intervals"]["f1"] == pytest.approx(interval)
     best = client.get("/evaluations/stratified/leaderboard?metric=f1").json()["items"][0]
-    assert best["interval"] == pytest.approx(interval)
+    assert (best["low"], best["high"]) == pytest.approx((interval["low"], interval["high"]))

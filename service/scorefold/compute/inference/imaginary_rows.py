@@ -85,6 +85,14 @@ class Sides:
         found = self._one_of_each(predicted=True)
         if component == "coverage":
             return _with(found, answered=np.ones(len(found.rows), dtype=bool))
+        is_lacking = ~np.isin(found.rows.true, self._sides)
+        if component == "confusion" and is_lacking.any() and self._unseen.any():
+            # A class that no labelled row is predicted as may yet have a precision of 1.
+            weights = np.where(is_lacking, 1 / self._parts, found.weights)
+            found = replace(
+                found, weights=weights, stand_for=np.where(is_lacking, 1, found.stand_for)
+            )
+            return _with(found, predicted=found.rows.true)
         return found
 
     def misses(self, component: str) -> Imaginary:

@@ -96,6 +96,10 @@ def find_intervals(
             _bootstrap(
                 sample, each, evidence, of_component, confidence, found, per_class=with_classes
             )
+    if isinstance(rows, Predictions) and rows.design is not None:
+        for metric in resampled.get("sweep", ()):
+            value, bounds_of = float(metric.measure(evidence)), found.scores
+            bounds_of[metric.name] = stratified.widened(rows, metric, value, bounds_of[metric.name])
     return found
 
 

@@ -22,13 +22,12 @@ from scorefold.compute.inference.imaginary_rows import (
     whole_of,
 )
 from scorefold.compute.inference.results import ROUNDING, Bounds, Difference
+from scorefold.compute.metrics.evidence import gather
 from scorefold.compute.metrics.metric import Metric
 from scorefold.compute.metrics.rows import Predictions, Rows
 from scorefold.deferred import special
 
 METHOD = "stratified"
-# Of each imaginary row, in a test: it is wrong for one model and right for the other at once.
-_PAIRED_SHARE = 0.5
 
 
 def serves(rows: Rows, metric: Metric) -> bool:
@@ -120,6 +119,18 @@ def find_bounds(
     }
 
 
+def widened(rows: Predictions, metric: Metric, value: float, resampled: Bounds) -> Bounds:
+    """The bounds of a score of order, moved out by as far as the imaginary rows move the score."""
+    assert rows.weights is not None
+    sides, shifts = Sides(rows), [0.0]
+    for parts in (sides.wrong(metric.component), sides.right(metric.component)):
+        weights = np.append(rows.weights, parts.weights)
+        both = replace(stacked(rows, parts.rows), weights=weights, probabilities=None)
+        shifts.append(float(metric.measure(gather(both))) - value)
+    low, high = resampled.low + np.nanmin(shifts), resampled.high + np.nanmax(shifts)
+    return Bounds(low, high, resampled.method).within(metric.low, metric.high)
+
+
 def class_bounds(
     rows: Predictions, rates: Sequence[Metric], values: Floats, level: float
 ) -> Floats:
@@ -146,7 +157,6 @@ def compare_stratified(
             if component == "confusion" and winner.are_apart and not loser.are_apart:
                 # A row that the winner flags is then in one of its flagged strata, however light.
                 missed = replace(right, rows=missed.rows)
-            missed = replace(missed, weights=missed.weights * _PAIRED_SHARE)
             right = replace(missed, rows=right.rows)
             first, second = (
                 _with_parts(rows, parts, own)
@@ -154,11 +164,31 @@ def compare_stratified(
             )
             means.append(first[0] - second[0])
             variances.append(_variance(a, missed, first[1] - second[1]))
+        if component == "confusion" and a.n_classes > 2:
+            for mean, variance in _one_at_a_time(a, b, own):
+                means.append(mean)
+                variances.append(variance)
         for metric, mean, variance in zip(
             own, np.array(means).T, np.array(variances).T, strict=True
         ):
             found[metric.name] = _test(metric, found[metric.name].value, mean, variance**0.5, level)
     return found
+
+
+def _one_at_a_time(
+    a: Predictions, b: Predictions, metrics: Sequence[Metric]
+) -> Iterator[tuple[Floats, Floats]]:
+    """The moments of `a` less `b`, where one alone has its own imaginary rows.
+
+    A class that a model seldom predicts leaves its precision open, whatever the other one does.
+    """
+    for rows, other, sign in ((a, b, 1), (b, a, -1)):
+        assert other.weights is not None
+        sides, (values, theirs) = Sides(rows), differentiate(other, other.weights, metrics)
+        for parts in (sides.wrong("confusion"), sides.right("confusion")):
+            means, slopes = _with_parts(rows, parts, metrics)
+            slopes[: len(rows)] -= theirs
+            yield sign * (means - values), _variance(rows, parts, slopes)
 
 
 def _test(metric: Metric, value: float, means: Floats, errors: Floats, level: float) -> Difference:

@@ -12,6 +12,7 @@ _STRATA = 20
 _LEAST_DRAWN = 2
 # Shares are worked out for this many runs of a cell's rows, and not for each row.
 _RUNS = 400
+_SELDOM = 0.1
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,10 @@ class Cells:
         elif judged is not None:
             # Every pair of classes would be too many. A class's misses hide among the rows that
             # the judge gives to it, whatever the model took them for.
-            cells = np.where(judged == predicted, predicted, predicted.max() + 1 + judged)
+            # One that is seldom predicted keeps its rows, or the sample might lack them all.
+            sizes = np.bincount(predicted)
+            stays = (judged == predicted) | (sizes < _SELDOM * sizes.mean())[predicted]
+            cells = np.where(stays, predicted, len(sizes) + judged)
         kinds, cells = renumber(cells)
         # Small integers are sorted by radix.
         cells = cells.astype(np.min_scalar_type(len(kinds)))

@@ -6,8 +6,11 @@ import numpy as np
 
 from scorefold.compute.labelling.plan import Cells
 from scorefold.context import Context
+from scorefold.deferred import pl
 from scorefold.errors import invalid
-from scorefold.tables.columns import Columns
+from scorefold.tables.columns import Column, Columns
+from scorefold.tables.files.cells import kind_of
+from scorefold.tables.files.columns import FileColumn
 from scorefold.tables.numbers import check_length
 from scorefold.tables.pairing import sort_ids
 from scorefold.tables.stratum_names import stratum_name
@@ -34,7 +37,7 @@ def plan_labels(request: PlanRequest, columns: Columns, context: Context) -> Pla
     context.limits.check("max_answer_values", _VALUES_AN_ITEM * n, "values of items", ("n",))
     if columns.ids is not None:
         check_length(("ids",), columns.ids, size, rows.field)
-        sort_ids(columns.ids)
+        _check_distinct(columns.ids)
     judged = None if columns.judge is None else read_judge(columns.judge, rows)
     cells = Cells.of(rows.predicted, rows.sureness, judged, rows.positive)
     if n < cells.least_labels:
@@ -67,6 +70,15 @@ def plan_labels(request: PlanRequest, columns: Columns, context: Context) -> Pla
         strata=strata,
         warnings=[*rows.warnings, *gains],
     )
+
+
+def _check_distinct(ids: Column) -> None:
+    """Sorting finds the fault, but takes longer than the plan does."""
+    if isinstance(ids, FileColumn) and kind_of(ids.values) in ("integer", "text"):
+        keys = pl.Series(ids.values)
+        if not keys.has_nulls() and keys.n_unique() == len(keys):
+            return
+    sort_ids(ids)
 
 
 def _where_nothing_is_gained(rows: Unlabelled) -> Iterator[Notice]:
