@@ -78,7 +78,7 @@ def multilabel_scores() -> Race:
     return _race("multilabel scores, 100,000 x 30", peer, 2, ours, theirs, _same_scores)
 
 
-class _AsGiven(ClassifierMixin, BaseEstimator):
+class _AsGiven(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A fitted model whose one feature is its score."""
 
     def fit(self, _scores: Floats, true: Ints) -> "_AsGiven":
@@ -94,7 +94,8 @@ class _AsGiven(ClassifierMixin, BaseEstimator):
 
 def recalibration(method: str) -> Race:
     """Both fit a map on all rows and one without each of five folds, and score the folds."""
-    true, chances = (each[:300_000] for each in _scored())
+    true, chances = _scored()
+    true, chances = true[:300_000], chances[:300_000]
     scores = 3 * logit(chances)[:, None]
     model = CalibratedClassifierCV(FrozenEstimator(_AsGiven().fit(scores, true)), method=method)
 

@@ -13,6 +13,7 @@ from scorefold.limits import NoLimits
 from scorefold.operations import MEASURE_DRIFT
 from scorefold.tables.drift_tables import SIDES, Side, shared_names
 from scorefold.tables.files.source import Source
+from scorefold_schemas.base import Notice
 from scorefold_schemas.drift import DriftOptions
 
 
@@ -21,7 +22,8 @@ def ask_drift(
 ) -> Answer:
     here = {side: t for side, t in zip(SIDES, tables, strict=True) if isinstance(t, Source)}
     body: dict[str, Any] = options.model_dump()
-    sent, warnings = {}, []
+    sent: dict[str, list[str]] = {}
+    warnings: list[Notice] = []
     if len(here) == len(SIDES):
         # Only the columns that are compared leave this machine.
         sides = [Side(side, table, NoLimits(())) for side, table in here.items()]

@@ -74,9 +74,8 @@ class EvaluationClient:
         >>> churn.add(truth, [0, 0, 1, 1] * 25, ids=range(100), version="v1").version
         'v1'
         >>> gates = [{"metric": "f1", "margin": 0.01}]
-        >>> run = churn.add(
-        ...     truth, [0, 1, 1, 1] * 25, ids=range(100), version="v2", against="v1", gates=gates
-        ... )
+        >>> better = [0, 1, 1, 1] * 25
+        >>> run = churn.add(truth, better, ids=range(100), against="v1", gates=gates)
         >>> run.raise_for_gates().comparison.changes.fixed
         25
         """

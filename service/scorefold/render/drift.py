@@ -7,6 +7,8 @@ from scorefold.render.scores import source
 from scorefold.render.sections import (
     BARS,
     Bar,
+    Block,
+    Cell,
     Column,
     Document,
     Facts,
@@ -40,7 +42,7 @@ def drift(answer: DriftResponse, origin: Origin) -> Document:
     rows = [_row(each, place) for place, each in enumerate(answer.columns)]
     limit = Limit(200, "columns", "that moved most")
     table = Table([*columns, "Missing", BARS], rows, limit=limit, style="scores")
-    blocks = [
+    blocks: list[Block] = [
         source(origin, ()),
         gated(_verdict(answer), [(gate.status, _sentence(gate)) for gate in answer.gates or ()]),
         Facts({name: amount(size) for name, size in sizes.items()}),
@@ -59,8 +61,8 @@ def _missing(each: ColumnShift) -> str:
 def _row(each: ColumnShift, place: int) -> Row:
     figures = map(Number, (each.distance, each.margin, each.psi, each.psi_margin))
     bar = Bar(bars.UNIT, each.distance, mark=each.margin, filled=True)
-    named = [Name(each.column), "yes" if each.drifted else "no", each.kind]
-    return Row([*named, *figures, _missing(each), bar], rank=place)  # type: ignore[list-item]
+    named: list[Cell] = [Name(each.column), "yes" if each.drifted else "no", each.kind]
+    return Row([*named, *figures, _missing(each), bar], rank=place)
 
 
 def _verdict(answer: DriftResponse) -> Verdict:

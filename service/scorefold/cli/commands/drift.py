@@ -50,7 +50,7 @@ def drift(
         raise no_effect(("join",), "between two files, whose rows are not paired")
     options = DriftOptions.model_validate(
         {"features": features, "ignore": ignore, "categorical": categorical}
-        | {"gates": gates and list(map(_gate, gates))}
+        | {"gates": [_gate(rule) for rule in gates] if gates else None}
     )
     paths = {"Reference": file.path, "Current": current}
     sources = [Reader(replace(file, path=p), output.files).source(Roles()) for p in paths.values()]

@@ -103,7 +103,7 @@ def decile_edges(probabilities: Floats, weights: Floats | None) -> Floats:
         return np.sort(probabilities)[places]
     order, rising = sort_with_order(probabilities)
     summed = weights[order].cumsum()
-    return rising[summed.searchsorted(DECILES[:-1] * summed[-1] * _EARLY)]
+    return np.asarray(rising[summed.searchsorted(DECILES[:-1] * summed[-1] * _EARLY)])
 
 
 def calibration_sums(

@@ -66,7 +66,7 @@ class Logits:
     def intercept(self) -> Floats:
         """With the slope held at 1: calibration in the large."""
         start = self._base_log_odds() - self._mean(self.claimed)
-        return self._fit(start, np.ones_like(start), self.claimed, fits_slope=False)[0]
+        return np.asarray(self._fit(start, np.ones_like(start), self.claimed, fits_slope=False)[0])
 
     @lazy
     def slope(self) -> Floats:
@@ -74,7 +74,8 @@ class Logits:
         per_unit = divide(1.0, np.sqrt(self._mean(centred**2)), 0.0)
         start = np.where(self._overlap() > 0, self._base_log_odds(), np.nan)
         centred *= per_unit[..., None]
-        return self._fit(start, np.zeros_like(start), centred, fits_slope=True)[1] * per_unit
+        fitted = self._fit(start, np.zeros_like(start), centred, fits_slope=True)
+        return np.asarray(fitted[1] * per_unit)
 
     def line(self, start: tuple[float, float] | None = None) -> tuple[float, float]:
         """The joint fit's intercept and slope, of rows whose classes overlap."""

@@ -55,7 +55,10 @@ def _by_expected_cost(rows: Predictions, is_flagged: Bools) -> Bools:
 
 def money_tally(rows: Predictions) -> Tally:
     """A row without an answer costs what its mistake would, however it is decided."""
-    is_positive, is_flagged = rows.true == rows.positive, rows.predicted == rows.positive
+    is_positive, is_flagged = (
+        rows.true == rows.positive,
+        np.asarray(rows.predicted == rows.positive),
+    )
     chosen = is_flagged if rows.probabilities is None else _by_expected_cost(rows, is_flagged)
     if rows.answered is not None:
         is_flagged, chosen = (
@@ -74,4 +77,4 @@ def cost_of_cuts(rows: Predictions) -> Floats:
     steps = np.unique(-rows.ranking, return_inverse=True)[1]
     shares = 1 / len(rows) if rows.weights is None else rows.weights / rows.weights.sum()
     cleared, flagged = (np.bincount(steps, shares * each) for each in costs_of_decisions(rows))
-    return np.append(0, flagged.cumsum()) + np.append(cleared[::-1].cumsum()[::-1], 0)
+    return np.asarray(np.append(0, flagged.cumsum()) + np.append(cleared[::-1].cumsum()[::-1], 0))

@@ -53,8 +53,8 @@ def _read_side(values: list[Any], loc: Location, kept: Ints) -> Ints:
     if (beyond := sent >= len(kept)).any():
         cause = f"names row {sent[beyond][0]:,}, but there are {len(kept):,} rows."
         raise _impossible(loc, cause, "Give positions, counted from 0.")
-    side: Ints = kept[sent]
-    if not len(side := side[side != _LEFT_OUT]):
+    side: Ints = kept[sent[kept[sent] != _LEFT_OUT]]
+    if not len(side):
         raise _impossible(loc, "has no row that counts.", "Give each side a row at least.")
     return side
 

@@ -103,7 +103,7 @@ def _shift(name: str, column: Pair) -> ColumnShift:
             found["categories"] = of_categories(np.unique(old, return_counts=True), new)
     gaps = np.array([len(each) - each.sum() for each in column.present])
     if gaps.any():
-        was, now = (each.view(np.int8) for each in column.present)
+        was, now = (each.astype(np.intp) for each in column.present)
         found["missing"] = of_categories(np.unique(was, return_counts=True), now)
     kind = max(found, key=lambda each: found[each].distance)
     index, by_chance = psi(np.column_stack([counts, gaps]))

@@ -78,8 +78,8 @@ class GroupComparison:
         if options.favourable is not None:
             favourable = _place_of(options.favourable, labels, "classes", loc)
         if favourable is None:
-            remedy = f"Name the decision that a person would want: {show_some(labels)}."
-            raise invalid(Code.MISSING_FIELD, loc, "is needed.", remedy)
+            choice = f"Name the decision that a person would want: {show_some(labels)}."
+            raise invalid(Code.MISSING_FIELD, loc, "is needed.", choice)
         self.favourable, self._label, self._reference = favourable, labels[favourable], None
         if options.reference is not None:
             loc = ("fairness", "reference")
@@ -126,7 +126,7 @@ class GroupComparison:
                 n=subset.n,
                 too_small=subset.too_small,
                 **{
-                    name: _rate(figures, (row, place), methods and methods[row])
+                    name: _rate(figures, (row, place), methods[row] if methods else None)
                     for row, name in enumerate(GROUP_RATES)
                 },
             )
