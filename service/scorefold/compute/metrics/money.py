@@ -55,10 +55,8 @@ def _by_expected_cost(rows: Predictions, is_flagged: Bools) -> Bools:
 
 def money_tally(rows: Predictions) -> Tally:
     """A row without an answer costs what its mistake would, however it is decided."""
-    is_positive, is_flagged = (
-        rows.true == rows.positive,
-        np.asarray(rows.predicted == rows.positive),
-    )
+    is_positive = rows.true == rows.positive
+    is_flagged = np.asarray(rows.predicted == rows.positive)
     chosen = is_flagged if rows.probabilities is None else _by_expected_cost(rows, is_flagged)
     if rows.answered is not None:
         is_flagged, chosen = (
