@@ -19,6 +19,7 @@ from scorefold.compute.metrics.table import METRICS
 
 PILOTS, PILOT_ROWS = 40, 1000
 _RUNS, _HALVINGS, _CONFIDENCE = 100, 7, Confidence(resamples=200)
+Keywords = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -73,16 +74,19 @@ class Question:
             found = [self._ask(sides) for sides in self._samples(PILOT_ROWS, PILOTS, seed=0)]
         return [each for each in found if each is not None]
 
-    def _ask(self, sides: list[Predictions]) -> int | None:
+    def _ask(self, sides: list[Predictions]) -> Any:
         first, bound = sides[0], self._value(sides) - self.gap
-        outputs = [{"y_pred": each.predicted, "y_score": each.ranking} for each in sides]
-        design = {"sample_weight": first.weights, "strata": first.strata}
+        outputs: list[Keywords] = [
+            {"y_pred": each.predicted, "y_score": each.ranking} for each in sides
+        ]
+        design: Keywords = {"sample_weight": first.weights, "strata": first.strata}
         ask: Callable[..., Any] = scorefold.metrics
         if self.width:
-            goal = {"metric": self.metric, "half_width": self.gap}
+            goal: Keywords = {"metric": self.metric, "half_width": self.gap}
             found = scorefold.labels_needed(first.true, **outputs[0], **design, **goal)
             return found.planned_rows_needed if self.is_planned else found.rows_needed
-        given, gate = outputs[0], {"min": bound, "on_interval": True}
+        given = outputs[0]
+        gate: Keywords = {"min": bound, "on_interval": True}
         if self.other:
             # A margin cannot be negative, so the gate is put the other way round, and is to fail.
             ask, given = scorefold.compare, {"candidates": dict(zip("ab", outputs, strict=True))}

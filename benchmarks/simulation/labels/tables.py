@@ -26,13 +26,13 @@ def _savings(task: str) -> Iterator[str]:
     for model in MODELS:
         rows = population(task, model)
         factors = [saving(rows, kind, n, 100) for kind, n in product(_JUDGES, _BUDGETS)]
-        f1 = 2 * (rows.true * rows.predicted).sum() / (rows.true + rows.predicted).sum()
+        f1 = 2 * (rows.true * rows.answers()).sum() / (rows.true + rows.answers()).sum()
         yield f"| {task} | {model} | {f1:.2f} | {' | '.join(f'{each:.1f}' for each in factors)} |"
 
 
 def _held(trials: dict[str, Trial]) -> str:
     """The lowest coverage of any score in any of the trials, and the median."""
-    rates = {}
+    rates: dict[str, float] = {}
     for title, trial in trials.items():
         found = {name: held for name, (held, _) in trial(_RUNS, [*METRICS, *_EXTRA]).items()}
         if doubted := [name for name, held in found.items() if held < _IN_DOUBT]:
@@ -46,7 +46,7 @@ def _held(trials: dict[str, Trial]) -> str:
 def _coverage(task: str) -> Iterator[str]:
     models = {m: replace(population(task, m), extra=_EXTRA) for m in (*MODELS, FOOLED)}
     fifth = np.random.default_rng(0).random(len(models[FOOLED])) < 0.2
-    cells = [
+    cells: list[dict[str, Trial]] = [
         {m: partial(coverage, rows, kind, n) for m, rows in models.items()}
         for kind, n in (("none", 300), ("none", 1000), ("95%", 300), ("useless", 300))
     ]

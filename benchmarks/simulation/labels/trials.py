@@ -20,42 +20,45 @@ from scorefold.compute.metrics.rows import Design, Predictions
 from scorefold.compute.metrics.table import METRICS, applicable
 
 _CONFIDENCE = Confidence(resamples=200)
+Ends = tuple[float, float]
 
 
 def planned(
     rows: Predictions, kind: str, n: int, runs: int, *others: Predictions, seed: int = 0
 ) -> Iterator[tuple[np.ndarray, list[Predictions]]]:
     """Each plan's rows, and those of the model and of any `others` with its weights and strata."""
-    if rows.focus is None:
-        sureness = rows.sureness()
-    else:
-        sureness = np.where(rows.predicted == 1, rows.ranking, -rows.ranking)
-    cells = Cells.of(rows.predicted, sureness, judge(rows, kind), rows.positive)
+    predicted, scores = rows.answers(), rows.scores_of(1)
+    sureness = rows.sureness() if rows.focus is None else np.where(predicted, scores, -scores)
+    cells = Cells.of(predicted, sureness, judge(rows, kind), rows.positive)
     for run in range(runs):
         plan = cells.draw(n, seed + run)
-        drawn = {"weights": plan.weights, "strata": plan.strata, "design": Design(plan.drawn)}
-        yield plan.rows, [replace(each.take(plan.rows), **drawn) for each in (rows, *others)]
+        samples = (each.take(plan.rows) for each in (rows, *others))
+        weights, design = plan.weights, Design(plan.drawn.astype(np.float64))
+        drawn = [replace(s, weights=weights, strata=plan.strata, design=design) for s in samples]
+        yield plan.rows, drawn
 
 
-def _bounds(rows: Predictions, names: list[str], *, per_class: bool) -> dict[str, tuple]:
+def _bounds(rows: Predictions, names: list[str], *, per_class: bool) -> dict[str, Ends]:
     metrics = [METRICS[name] for name in names]
     found = find_intervals(rows, gather(rows), metrics, _CONFIDENCE, per_class=per_class)
     bounds = {name: (each.low, each.high) for name, each in found.scores.items()}
-    for place, rate in enumerate(CLASS_RATES if per_class else ()):
-        bounds |= {f"{rate} of {c}": ends for c, ends in enumerate(found.per_class[:, place].T)}
+    if found.per_class is not None:
+        for rate, of_classes in zip(CLASS_RATES, np.moveaxis(found.per_class, 0, -1), strict=True):
+            bounds |= {f"{rate} of {c}": ends for c, ends in enumerate(of_classes)}
     return bounds
 
 
 def _truth(rows: Predictions) -> dict[str, float]:
     evidence = gather(rows)
     found = {metric.name: float(metric.measure(evidence)) for metric in applicable(evidence)}
+    assert evidence.unfilled.confusion is not None
     for rate in CLASS_RATES:
         of_classes = evidence.unfilled.confusion.per_class[ROW[rate]]
         found |= {f"{rate} of {c}": value for c, value in enumerate(of_classes)}
     return found
 
 
-def _held(ends: dict[str, list[tuple]], truth: dict[str, float]) -> dict[str, tuple[float, float]]:
+def _held(ends: dict[str, list[Ends]], truth: dict[str, float]) -> dict[str, tuple[float, float]]:
     """Each score's coverage and mean width, over the runs that gave it an interval."""
     found = {}
     for name, runs in ends.items():
@@ -105,7 +108,7 @@ def _random_width(rows: Predictions, n: int) -> float:
 
     It is narrowed for the share of all rows that is labelled, as the plan's interval is.
     """
-    cells = np.bincount(2 * rows.true + rows.predicted)
+    cells = np.bincount(2 * rows.true + rows.answers())
     drawn = np.random.default_rng(0).multivariate_hypergeometric(cells, n, 4000)
     confusion = Confusion.of_matrix(drawn.reshape(-1, 2, 2).astype(np.float64))
     low, high = Proportions(Evidence(1, confusion), _CONFIDENCE.level).of_classes("f1")[..., 1]

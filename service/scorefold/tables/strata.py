@@ -116,14 +116,14 @@ def with_strata(columns: Columns, request: object) -> Columns:
     if not sample.n:
         return leave_out_rows(columns, request)
     gaps, ignored, _ = rows_left_out(columns, request)
-    labelled = np.bincount(sample.codes, ~gaps)
+    labelled = np.bincount(sample.codes, ~gaps).astype(np.float64)
     if getattr(request, "missing", None) != "drop":
         _refuse_lost(sample, columns.truth)
     if not labelled.all() or sample.drawn.sum() < sample.n:
         empty = show_some([sample.names[index] for index in np.flatnonzero(labelled == 0)])
-        cause = f"No row of a whole stratum has its label{empty and ': '}{empty}."
+        fault = f"No row of a whole stratum has its label{empty and ': '}{empty}."
         remedy = "Nothing then stands for its rows. Label two of them at least."
-        raise InvalidInputError(Code.UNLABELLED_ROWS, cause, remedy, ("strata",))
+        raise InvalidInputError(Code.UNLABELLED_ROWS, fault, remedy, ("strata",))
     kept, codes = leave_out_rows(columns, request), sample.codes[~gaps & ~ignored]
     # The rows of a joined table that were never drawn are not meant to have a partner.
     told = [Code.ROWS_DROPPED, *[Code.UNMATCHED_ROWS] * is_planned(sample.names[0])]

@@ -1,9 +1,20 @@
-"""A stratum's name holds its sizes, so that a row or a stratum that was deleted is noticed."""
+"""How the rows of a plan of labels are known again.
+
+A stratum's name holds its sizes, so that a row or a stratum that was deleted is noticed.
+"""
 
 import re
+from collections.abc import Callable, Collection
+
+from scorefold.errors import InvalidInputError
+from scorefold.wording import show
+from scorefold_schemas.codes import Code
 
 # What a plan calls the columns that go with its rows.
 PLAN_COLUMNS = {"strata": "stratum", "sample_weight": "sample_weight"}
+# A sheet's own columns. Without vowels or digits, a spreadsheet finds no month or number in a tag.
+KEY, TRUTH, TAG_LETTERS = "item", "y_true", "bcdfghjkmnpqrstvwxz"
+_KEY = re.compile(rf"plan-[{TAG_LETTERS}]{{5}}-\d+")
 # No spreadsheet takes such a name for a date or a formula.
 _NAME = re.compile(r"s\d{1,9}-([1-9]\d{0,11})of([1-9]\d{0,24})(?:-n(\d{1,12}))?", re.ASCII)
 
@@ -21,3 +32,21 @@ def sizes_in(name: object) -> list[int]:
 
 def is_planned(name: object) -> bool:
     return any(sizes_in(name)[2:])
+
+
+def roles_of_plan(names: Collection[str], first_of: Callable[[str], object]) -> dict[str, str]:
+    """Of a table with a plan's rows, whose scores would be wrong if it were taken as random.
+
+    `first_of` gives the first cell of a column.
+    """
+    has_design = all(name in names for name in PLAN_COLUMNS.values())
+    if has_design and is_planned(str(first_of(PLAN_COLUMNS["strata"]))):
+        return PLAN_COLUMNS
+    if KEY in names and TRUTH in names and _KEY.fullmatch(str(first_of(KEY))):
+        cause = (
+            f"Column {show(KEY)} shows that a plan of labels chose these rows. They are no random "
+            "sample, and their scores would be wrong without the plan's strata and weights."
+        )
+        remedy = f"Join the sheet on {show(KEY)} with the .plan.parquet that was written beside it."
+        raise InvalidInputError(Code.INVALID_STRATA, cause, remedy)
+    return {}

@@ -130,9 +130,9 @@ def _of_labels(given: Outputs, y_pred: Column, listed: list[str] | None, label: 
         sureness = given.y_score.numbers(("y_score",))
         if given.y_score_of != "predicted":
             if len(names) > 2:
-                cause = f"ranks two classes, but there are {len(names)}: {show_some(names)}."
+                fault = f"ranks two classes, but there are {len(names)}: {show_some(names)}."
                 remedy = Words("If it is each row's confidence in {y_pred}, {of_predicted}.")
-                raise invalid(Code.NOT_BINARY, ("y_score",), cause, remedy)
+                raise invalid(Code.NOT_BINARY, ("y_score",), fault, remedy)
             high = int((np.bincount(predicted, sureness) / np.bincount(predicted)).argmax())
             sureness = np.where(predicted == high, sureness, -sureness)
             positive = high if positive is None else positive

@@ -25,7 +25,8 @@ from scorefold.flat.options import unflatten
 from scorefold.operations import COUNT_LABELS, PLAN_LABELS
 from scorefold.tables.columns import Columns
 from scorefold.tables.externals import OUTPUTS
-from scorefold.tables.files.label_sheet import KEY, TRUTH, Files, name_in_plan, write_plan
+from scorefold.tables.files.label_sheet import Files, name_in_plan, write_plan
+from scorefold.tables.stratum_names import KEY, TRUTH
 from scorefold_schemas.codes import Code
 from scorefold_schemas.labels import PlanRequest, PlanResponse
 

@@ -1,6 +1,7 @@
 """The rows that a stratified sample may have missed, each spread over rows that it drew."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -71,8 +72,8 @@ class Sides:
         weights = np.array([weight for _, weight in found])
         if len(self._classes) > 2:
             # Chance does not strike all classes at once. Their effects add up as squares do.
-            sizes = np.bincount(self._sides if predicted else self._rows.true, self._weights)
-            sizes = np.append(sizes, np.zeros(self._rows.n_classes))[self._classes]
+            of_rows = self._sides if predicted else self._rows.true
+            sizes = np.bincount(of_rows, self._weights, self._rows.n_classes)[self._classes]
             effects = divide(weights, weights + sizes, 0.0)
             weights = weights * divide(effects, np.linalg.norm(effects), 0.0)
         classes = np.repeat(self._classes if true is None else true, self._parts)
@@ -136,8 +137,8 @@ class Sides:
         )
 
 
-def _with(parts: Imaginary, **columns: Bools | Ints | Floats) -> Imaginary:
-    return replace(parts, rows=replace(parts.rows, **columns))  # type: ignore[arg-type]
+def _with(parts: Imaginary, **columns: Any) -> Imaginary:
+    return replace(parts, rows=replace(parts.rows, **columns))
 
 
 def _sides(rows: Predictions) -> Ints:
@@ -154,5 +155,7 @@ def _sides(rows: Predictions) -> Ints:
 def stacked(first: Predictions, second: Predictions) -> Predictions:
     """The rows of both, with the columns that the first has."""
     names = [name for name in first.by_row if getattr(first, name) is not None]
-    columns = {n: np.concatenate([getattr(first, n), getattr(second, n)]) for n in names}
+    columns: dict[str, Any] = {
+        name: np.concatenate([getattr(first, name), getattr(second, name)]) for name in names
+    }
     return replace(first, **columns)

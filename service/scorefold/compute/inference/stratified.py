@@ -137,7 +137,7 @@ def class_bounds(
     """(low and high, `rates`, classes): each class against the rest. `values` may hold NaN."""
     found, labels = np.full((2, *values.shape), np.nan), replace(rows, ranking=None)
     for index in np.flatnonzero(~np.isnan(values).all(0)).tolist():
-        defined = np.flatnonzero(~np.isnan(values[:, index]))
+        defined = np.flatnonzero(~np.isnan(values[:, index])).tolist()
         own = {rates[place]: values[place, index] for place in defined}
         bounds = find_bounds(labels.against_the_rest(index), own, level)
         found[:, defined, index] = np.array([(b.low, b.high) for b in bounds.values()]).T

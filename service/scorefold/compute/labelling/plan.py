@@ -23,7 +23,6 @@ class Plan:
     strata: Ints
     sizes: Ints
     drawn: Ints
-    examples: Ints
 
     @property
     def weights(self) -> Floats:
@@ -88,7 +87,7 @@ class Cells:
         ]
         shuffled = random.permutation(n)
         rows, strata = self.order[np.concatenate(places)], np.arange(len(sizes)).repeat(drawn)
-        return Plan(rows[shuffled], strata[shuffled], sizes, drawn, self.order[starts])
+        return Plan(rows[shuffled], strata[shuffled], sizes, drawn)
 
     def _runs(self) -> tuple[Ints, Ints, Floats]:
         """Each run's cell, its rows, and its share of the labels."""
@@ -117,7 +116,8 @@ class Cells:
         before = labels.cumsum() - labels / 2 - (of_cell.cumsum() - of_cell)[cells]
         within = (before * (counts / of_cell)[cells]).astype(np.intp)
         strata = renumber((counts.cumsum() - counts)[cells] + within)[1]
-        return np.bincount(strata, rows).astype(np.intp), np.bincount(strata, labels)
+        sizes, due = (np.bincount(strata, each).astype(np.float64) for each in (rows, labels))
+        return sizes.astype(np.intp), due
 
 
 def _scaled_to(total: int, shares: Floats, least: Floats | Ints, most: Ints) -> Floats:

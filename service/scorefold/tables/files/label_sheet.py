@@ -18,15 +18,12 @@ from scorefold.tables.files.features import FileFeatures
 from scorefold.tables.files.readings import as_distinct
 from scorefold.tables.files.source import plain_name
 from scorefold.tables.files.writing import csv_pieces, parquet_pieces
-from scorefold.tables.stratum_names import PLAN_COLUMNS
+from scorefold.tables.stratum_names import KEY, PLAN_COLUMNS, TAG_LETTERS, TRUTH
 from scorefold.wording import show
 from scorefold_schemas.codes import Code
 from scorefold_schemas.labels import PlanResponse
 
-KEY, TRUTH = "item", "y_true"
 _OURS = (KEY, TRUTH, *PLAN_COLUMNS.values())
-# Without vowels or digits, a spreadsheet finds no month and no number in a key.
-_LETTERS = "bcdfghjkmnpqrstvwxz"
 
 
 class Files(NamedTuple):
@@ -67,7 +64,7 @@ def write_plan(answer: PlanResponse, columns: Columns) -> Files:
     if columns.ids is None and "row" not in visible:
         visible = {"row": pa.array(sent), **visible}
     digest = sha256(b"".join(csv_pieces([pa.table(known | visible)]))).digest()
-    tag = "".join(_LETTERS[byte % len(_LETTERS)] for byte in digest[:5])
+    tag = "plan-" + "".join(TAG_LETTERS[byte % len(TAG_LETTERS)] for byte in digest[:5])
     keys = {KEY: pa.array(f"{tag}-{n:0{len(str(answer.n))}}" for n in range(1, answer.n + 1))}
     blank = {TRUTH: pa.nulls(answer.n, pa.string())}
     sheet = b"".join(csv_pieces([pa.table(keys | visible | blank)]))
