@@ -72,7 +72,8 @@ class ComparisonOptions(Request):
 
     metrics: Annotated[Names, Field(min_length=1, max_length=50)] | None = optional(
         "The scores to compare; the first decides `winner` and `ranking`. Default: `roc_auc` or "
-        "`roc_auc_ovr` if every candidate has scores, otherwise `accuracy`."
+        "`roc_auc_ovr` if every candidate has scores, otherwise `accuracy`. With `strata`, `f1` or "
+        "`f1_macro`."
     )
     changed_rows: ChangedRows | None = changed_rows_option()
 

@@ -4,10 +4,12 @@ import csv
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from openpyxl import Workbook
 from sklearn.metrics import f1_score
 
+from scorefold import RefusedError, metrics
 from tests.cli.conftest import scorefold, write_csv  # noqa: F401
 
 PLAN = "labels plan rows.csv --n 200 --y-score score --judge judge --out sheet.csv"
@@ -60,7 +62,8 @@ def test_the_sheet_hides_the_answers_and_survives_a_spreadsheet(command, rows):
     assert command(f"{scoring.replace('.csv', '.xlsx')} --slice region --json").json == expected
 
     comparing = f"{scoring.replace('metrics', 'compare')} --y-score old --json"
-    assert command(comparing).json["comparisons"][0]["test"] == "stratified"
+    (compared,) = command(comparing).json["comparisons"]
+    assert (compared["metric"], compared["test"]) == ("f1", "stratified")
     save([header, *lines[3:]])
     assert "Only 197 of the 200" in command(scoring, 2).err
     dropped = command(f"{scoring} --missing drop --json").json
@@ -75,6 +78,20 @@ def test_no_labels_are_lost_or_mixed_up(command, rows):
     assert filled(rows) == lines
     command(PLAN.replace("sheet", "other") + " --seed 1")
     assert "No row has a partner" in command(scoring.replace("sheet.plan", "other.plan"), 2).err
+
+
+def test_a_sheet_is_not_scored_without_its_plan(command, rows):
+    command(PLAN)
+    save(filled(rows))
+    for files in ("sheet.csv --join rows.csv", "rows.csv --join sheet.csv"):
+        refusal = command(f"metrics {files} --on id --y-true y_true --y-score score", 2).err
+        assert ".plan.parquet" in refusal
+    sheet = pd.read_csv("sheet.csv")
+    sheet["score"] = rows.score[sheet["id"]]
+    with pytest.raises(RefusedError, match="no random sample"):
+        metrics("y_true", y_score="score", data=sheet)
+    joined = sheet[["item", "y_true"]].merge(pd.read_parquet("sheet.plan.parquet"))
+    assert metrics("y_true", y_score="score", data=joined).intervals["f1"].method == "stratified"
 
 
 @pytest.mark.parametrize("column", ["score", "judge"])

@@ -48,7 +48,7 @@ from scorefold.tables.class_names import classes_in
 from scorefold.tables.externals import OUTPUTS
 from scorefold.tables.files.cells import Array
 from scorefold.tables.files.readings import marked_classes
-from scorefold.tables.stratum_names import PLAN_COLUMNS, is_planned
+from scorefold.tables.stratum_names import roles_of_plan
 from scorefold.wording import show_some
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
@@ -217,11 +217,10 @@ class Call:
 
     def _of_a_plan(self, rows: dict[str, Any], known: set[str]) -> dict[str, str]:
         """As in a file, the strata and weights of a plan of labels need not be named."""
-        if "y_true" not in rows or not set(PLAN_COLUMNS.values()) <= self._data.keys():
+        if "y_true" not in rows or "strata" in rows:
             return {}
-        name = PLAN_COLUMNS["strata"]
-        is_plan = any(map(is_planned, to_arrow(self._data[name], name)[:1].to_pylist()))
-        return {role: each for role, each in PLAN_COLUMNS.items() if is_plan and role in known}
+        found = roles_of_plan(self._data, lambda name: next(iter(self._data[name]), None))
+        return {role: name for role, name in found.items() if role in known}
 
     def _gather(
         self,

@@ -21,7 +21,7 @@ from scorefold.tables.files.columns import FileColumn, FileMatrix, ListsColumn
 from scorefold.tables.files.features import FileFeatures
 from scorefold.tables.files.join import Join, pair_rows
 from scorefold.tables.files.source import Source, all_or_refuse
-from scorefold.tables.stratum_names import PLAN_COLUMNS, is_planned
+from scorefold.tables.stratum_names import roles_of_plan
 from scorefold.wording import Location, Words, show
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
@@ -133,14 +133,16 @@ class Binding:
             or "dataset" not in request.model_fields
         ):
             return roles
-        name, taken = PLAN_COLUMNS["strata"], roles_taken(request)
-        for table, _ in self._tables:
-            if set(PLAN_COLUMNS.values()) <= set(table.names) and table.usable([name])[0]:
-                first = table.values(name, readings.as_written)[:1].to_pylist()
-                if any(map(is_planned, first)):
-                    own = {role: each for role, each in PLAN_COLUMNS.items() if role in taken}
-                    return roles.model_copy(update=own | roles.only(*own).given())
-        return roles
+        tables = {name: table for table, _ in self._tables for name in table.names}
+
+        def first_of(name: str) -> object:
+            table = tables[name]
+            cells = table.values(name, readings.as_written) if table.usable([name])[0] else ()
+            return next(iter(cells), None)
+
+        found, taken = roles_of_plan(tables, first_of), roles_taken(request)
+        own = {role: name for role, name in found.items() if role in taken}
+        return roles.model_copy(update=own | roles.only(*own).given())
 
     def _doubt_truth_as_output(self) -> None:
         if (true := self._true) is None:

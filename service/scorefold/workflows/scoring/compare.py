@@ -102,7 +102,7 @@ def _compare(request: CompareRequest, columns: Columns, limits: Limits) -> Compa
 
     check_extra_scores(request.extra_scores, {m.name for e in evidence for m in applicable(e)})
     shared = shared_scores(evidence)
-    wanted = request.metrics or [default_score(shared)]
+    wanted = request.metrics or [default_score(shared, columns)]
     metrics = find_metrics(wanted, shared)
     duels = read_duels(request.gates or (), request.against, named, slicings, shared)
     tested = _distinct([*metrics, *(duel.metric for duel in duels if duel.label is None)])

@@ -23,6 +23,8 @@ from scorefold_schemas.changes import Ranked
 from scorefold_schemas.compare import CompareRequest
 
 _DEFAULTS = ("roc_auc", "roc_auc_ovr", "accuracy")
+# A few planned labels can seldom tell two ROC AUCs apart.
+_OF_STRATA = ("f1", "f1_macro")
 # Working values: a test tallies two candidates at once, while all keep their columns.
 _CELLS_A_ROW, _CELLS_A_PREDICTION = 28, 2
 
@@ -43,8 +45,9 @@ def shared_scores(evidence: Iterable[Evidence]) -> set[str]:
     )
 
 
-def default_score(shared: Collection[str]) -> str:
-    return next((name for name in _DEFAULTS if name in shared), "accuracy")
+def default_score(shared: Collection[str], columns: Columns) -> str:
+    defaults = _DEFAULTS if columns.strata is None else (*_OF_STRATA, *_DEFAULTS)
+    return next((name for name in defaults if name in shared), "accuracy")
 
 
 class Contest:
@@ -99,7 +102,7 @@ def rank_candidates(
     rows = [table.predictions for table in tables.values()]
     # One row shows which scores there are.
     shared = shared_scores(gather(each.take(slice(1))) for each in rows)
-    metric = find_metrics(request.metrics or [default_score(shared)], shared)[0]
+    metric = find_metrics(request.metrics or [default_score(shared, columns)], shared)[0]
     if (tested := resampled_rows(rows[0], [metric])) is not None:
         # Each has its interval, and both sides of a test.
         check_resampling(tested, confidence, limits, times=3 * len(rows))
