@@ -341,7 +341,7 @@ class Code(StrEnum):
         "An `external` estimator's predictions seem to be listed fold after fold, or copied "
         "from one repeat to another."
     )
-    PREVIOUS_FAILED = auto(), WARNING, "A run was held to one that did not pass its own gates."
+    PREVIOUS_FAILED = auto(), WARNING, "The run before this one did not pass its gates."
     RAGGED_ROWS = auto(), 422, "A row has too few or too many values."
     RARE_CATEGORIES = auto(), WARNING, (
         "Only a feature's commoner categories were searched for weak slices."

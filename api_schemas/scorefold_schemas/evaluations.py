@@ -72,7 +72,8 @@ class RunRequest(ComparisonOptions, MetricsRequest):
     version: Version | None = optional("The run's name. Default: the next number.")
     tags: Tags | None = optional("Your own notes on the run, such as its commit.")
     against: RunRef | None = optional(
-        "The run to compare it with: a version, `previous` or `baseline`."
+        "The run to compare it with: a version, `baseline`, or `previous`, which is the newest "
+        "that failed no gate."
     )
     gates: Annotated[list[RunGate], Field(fail_fast=True, min_length=1, max_length=100)] | None = (
         optional("What the run must show for `passed` to be true.")  # type: ignore[assignment]
@@ -97,7 +98,9 @@ class RunCompareRequest(ComparisonOptions):
     model_config = ConfigDict(json_schema_extra={"examples": [{"candidate": "2", "against": "1"}]})
 
     candidate: RunRef = Field(description="A version, or `baseline`.")
-    against: RunRef = Field(description="A version, `baseline`, or the run `previous` to that.")
+    against: RunRef = Field(
+        description="A version, `baseline`, or `previous`: the newest before it that failed no gate."
+    )
     gates: (
         Annotated[list[PairedGate], Field(fail_fast=True, min_length=1, max_length=100)] | None
     ) = optional("What `candidate` must show for `passed` to be true. They need not name the runs.")

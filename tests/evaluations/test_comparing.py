@@ -7,6 +7,8 @@ from sklearn.metrics import f1_score, log_loss
 from scorefold.callers import Caller
 from scorefold.errors import InvalidInputError
 from scorefold.operations import COMPARE, SCORE
+from scorefold.render import lay_out
+from scorefold.reports.markdown import as_markdown
 from scorefold.workflows.evaluations.scoring import result_in_detail
 from scorefold_schemas.compare import CompareRequest, CompareResponse
 from scorefold_schemas.metrics import MetricsRequest
@@ -163,3 +165,13 @@ def test_a_key_that_only_appends_sees_figures_and_no_stored_row(runs):
         with pytest.raises(InvalidInputError) as refusal:
             feeder.add(version(**changed), against="1")
         assert "row-" not in refusal.value.detail
+
+
+def test_a_key_that_may_not_read_gets_a_summary_of_a_sliced_run(runs):
+    body = version(slices={"region": REGIONS})
+    runs.add(body)
+    feeder = Runs(runs.context.but(caller=Caller("ci", may_read=False)), runs.name)
+    run = feeder.add(body, ids=[*map(str.upper, IDS[:7]), *IDS[7:]], against="1")
+    summary = as_markdown(lay_out(run))
+    assert "north" in summary and "7 of 300" in summary
+    assert "row-" not in run.model_dump_json()

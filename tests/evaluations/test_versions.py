@@ -3,6 +3,7 @@
 import pytest
 
 from scorefold.errors import ConflictError, InvalidInputError, NotFoundError
+from scorefold.flat.terms import CommandTerms
 from scorefold.links import run_link
 from scorefold.settings import Settings
 from scorefold.workflows.evaluations import registry
@@ -85,13 +86,43 @@ def test_no_later_run_passes_for_want_of_another(runs):
         runs.add(version(), **PAIRED)
 
 
-def test_a_run_is_told_that_the_previous_one_failed(runs):
+def test_a_regression_does_not_pass_by_being_sent_again(runs):
     runs.add(version(2))
-    failed = runs.add(version(0.5), against="previous", **PAIRED)
-    assert (failed.passed, failed.comparison.metrics) == (False, ["f1"])
-    assert runs.name in failing(runs)
-    assert codes(runs.add(version(0.5), against="previous")) == ["previous_failed"]
+    tries = [runs.add(version(0.5), against="previous", **PAIRED) for _ in range(3)]
+    assert [(each.passed, each.comparison.against) for each in tries] == [(False, "1")] * 3
+    assert list(map(codes, tries)) == [[], ["previous_failed"], ["previous_failed"]]
+    assert runs.compare("4", "previous").against == "1" and runs.name in failing(runs)
+    # Stored without the gate, it is accepted.
+    runs.add(version(0.5))
+    later = runs.add(version(0.5), against="previous", **PAIRED)
+    assert (later.passed, later.comparison.against, codes(later)) == (True, "5", [])
     assert runs.name not in failing(runs)
+
+
+def test_where_every_run_failed_the_first_is_the_previous(runs):
+    runs.add(version(2), gates=[{"metric": "f1", "min": 0.9999}])
+    tries = [runs.add(version(0.5), against="previous", **PAIRED) for _ in range(2)]
+    found = [(each.passed, each.comparison.against, codes(each)) for each in tries]
+    assert found == [(False, "1", ["previous_failed"])] * 2
+
+
+@pytest.mark.parametrize(
+    ("label", "metric"), [(None, "recall"), (1, "recall"), (0, "recall_macro")]
+)
+def test_a_run_is_compared_on_the_score_of_its_paired_gate(runs, label, metric):
+    runs.add(version(2))
+    gates = [{"metric": "recall", "margin": 0.01, "label": label}]
+    assert runs.add(version(), against="1", gates=gates).comparison.metrics == [metric]
+
+
+def test_a_missing_run_is_told_in_the_commands_words(runs):
+    runs.add(version())
+    for name, ref in ((runs.name, "baseline"), (runs.name, "v9"), ("nothing", "1")):
+        with pytest.raises(NotFoundError) as refusal:
+            registry.get_run(name, ref, runs.context)
+        said = refusal.value.worded(CommandTerms())
+        assert "`scorefold evaluations" in said and "/evaluations" not in said
+        assert "/evaluations" in refusal.value.detail
 
 
 def test_the_history_has_intervals_that_were_not_asked_for(runs):

@@ -140,10 +140,10 @@ def worst_rows(worst: Sequence[WorstRow] | None, *, are_numbers: bool = False) -
     ]
     values = (Column(title, "" if are_numbers else "words") for title in ("True", "Predicted"))
     table = Table(
-        ["Row", Column("Id", "words prose"), *values, "Error" if are_numbers else "Loss"],
+        ["Row, from 0", Column("Id", "words prose"), *values, "Error" if are_numbers else "Loss"],
         rows,
         limit=Limit(_MOST_ROWS, "rows", "the worst"),
         complete=True,
     )
     note = Note("The largest loss comes first. Check their truth too: wrong labels gather here.")
-    return Section("worst-rows", "Worst rows, counted from 0", [note, table]) if rows else None
+    return Section("worst-rows", "Worst rows", [note, table]) if rows else None

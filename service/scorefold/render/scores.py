@@ -34,6 +34,7 @@ from scorefold.render.sections import (
     Table,
 )
 from scorefold.render.text import amount
+from scorefold.render.words import counted
 from scorefold_schemas.assessment import Assessment, SliceGap, SliceScores
 from scorefold_schemas.base import Scores
 from scorefold_schemas.metrics import ClassScores
@@ -135,7 +136,7 @@ def score_tables(
     columns += [*map(Column, references), BARS]
     main = main_scores(scores) if main is None else main
     rest = [row(metric) for metric in scores if metric not in main]
-    more = Folded(f"{len(rest)} more scores", [Table(columns, rest, style="scores")])
+    more = Folded(counted(len(rest), "more score"), [Table(columns, rest, style="scores")])
     return [Table(columns, list(map(row, main)), style="scores"), more if rest else None]
 
 

@@ -85,5 +85,7 @@ def joined(parts: Sequence[Phrase], most: int = 3) -> Phrase:
 
 
 def at_most(findings: Sequence[Phrase], most: int, what: str) -> list[Phrase]:
+    """`what` is a plural in s."""
     rest = len(findings) - most
-    return [*findings[:most], *[f"The tables have {rest:,} more {what}."] * (rest > 0)]
+    more = f"The tables have {counted(rest, 'more ' + what.removesuffix('s'))}."
+    return [*findings[:most], *[more] * (rest > 0)]

@@ -95,7 +95,9 @@ def _line_of(cells: Iterable[str]) -> str:
 
 
 def _left_out(shown: int, total: int, what: str) -> list[str]:
-    return [f"{total - shown:,} more {what} are left out."] if total > shown else []
+    rest = total - shown
+    said = f"1 more {what.removesuffix('s')} is" if rest == 1 else f"{rest:,} more {what} are"
+    return [f"{said} left out."] * (rest > 0)
 
 
 def _table(table: Table, most: int) -> Iterator[str]:

@@ -13,7 +13,7 @@ from scorefold.storage.database import newest_first
 from scorefold.storage.loose_files import LooseFiles
 from scorefold.storage.project import Project
 from scorefold.storage.schema import evaluations, leaderboards, runs
-from scorefold.wording import show
+from scorefold.wording import Words, show
 from scorefold_schemas.codes import Code
 from scorefold_schemas.evaluations import BASELINE, PREVIOUS
 
@@ -68,7 +68,8 @@ class EvaluationStore:
     def _check_exists(self, connection: sa.Connection, name: str) -> None:
         if self._own(connection, name) is None:
             cause = f"There is no evaluation {show(name)}."
-            raise NotFoundError(Code.EVALUATION_NOT_FOUND, cause, "GET /evaluations lists them.")
+            remedy = Words("{list_evaluations} lists them.")
+            raise NotFoundError(Code.EVALUATION_NOT_FOUND, cause, remedy)
 
     def get(self, name: str) -> EvaluationRecord:
         with self._project.snapshot() as connection:
@@ -123,18 +124,31 @@ class EvaluationStore:
         rows, _ = newest_first(connection, self._runs(name), runs, before, 1)
         return RunRecord(*rows[0]) if rows else None
 
+    def _previous(
+        self, connection: sa.Connection, name: str, before: int | None
+    ) -> RunRecord | None:
+        """The newest that failed no gate, or else the first: a regression must not pass by being
+        sent twice, and so held to itself."""
+        earlier = self._runs(name)
+        if before is not None:
+            earlier = earlier.where(runs.c.sequence < before)
+        sound = earlier.where(runs.c.passed.is_not(False)).order_by(runs.c.sequence.desc())
+        row = connection.execute(sound.limit(1)).first()
+        row = row or connection.execute(earlier.order_by(runs.c.sequence).limit(1)).first()
+        return None if row is None else RunRecord(*row)
+
     def resolve(
         self, connection: sa.Connection, name: str, ref: str, before: int | None = None
     ) -> RunRecord:
-        """The run that `ref` stands for. `previous` is the newest whose sequence is `before`."""
+        """The run that `ref` stands for. `previous` looks back from the sequence `before`."""
         self._check_exists(connection, name)
-        remedy = f"GET /evaluations/{name}/runs lists them."
+        remedy = Words("{list_runs} lists them.")
         if ref == PREVIOUS:
-            found, lack = self.newest(connection, name, before), "no earlier run"
+            found, lack = self._previous(connection, name, before), "no earlier run"
         elif ref == BASELINE:
             query = self._project.select(evaluations, evaluations.c.baseline).filter_by(name=name)
             found, lack = self.find(connection, name, connection.scalar(query) or ""), "no baseline"
-            remedy = f"Choose one with PUT /evaluations/{name}/baseline."
+            remedy = Words("Choose one with {set_baseline}.")
         else:
             found, lack = self.find(connection, name, ref), f"no run {show(ref)}"
         if found is None:

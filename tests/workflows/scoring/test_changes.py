@@ -6,6 +6,8 @@ from scipy.special import expit
 from scipy.stats import binomtest
 from sklearn import metrics as sk
 
+from scorefold.compute.weak_slices import scorer
+from scorefold.compute.weak_slices.search import halve
 from scorefold.errors import InvalidInputError
 from scorefold.flat.rules import parse_paired_gate
 from scorefold.operations import COMPARE
@@ -116,6 +118,31 @@ def test_a_planted_change_is_found_and_nothing_else(compare, metric, against, ch
     )
     assert found.low < (new - old if against == "old" else old - new) < found.high
     assert found.difference == pytest.approx(found.candidate_score - found.against_score)
+
+
+@pytest.mark.parametrize("metrics", [None, ["average_precision"]])
+@pytest.mark.parametrize("weights", [None, (AGE / 40).tolist()], ids=["plain", "weighted"])
+def test_a_slice_whose_ranking_broke_is_found_though_no_label_changed(compare, metrics, weights):
+    west, old = REGION == "w", OLD / 3
+    new = old.copy()
+    new[west] = np.random.default_rng(0).permutation(old[west])
+    fields = {"slices": {"region": REGION.tolist()}, "metrics": metrics, "sample_weight": weights}
+    answer = compare({"old": old, "new": new}, against="old", **fields)
+    [found] = answer.changed_slices
+    assert (found.description, found.change, found.metric) == ('region = "w"', "worse", "roc_auc")
+    rows = np.intersect1d(halve(N, None, answer.confidence.seed)[1], np.flatnonzero(west))
+    own = None if weights is None else AGE[rows]
+    before, after = (sk.roc_auc_score(TRUE[rows], s[rows], sample_weight=own) for s in (old, new))
+    figures = found.against_score, found.candidate_score, found.difference, found.rest
+    assert figures == pytest.approx((before, after, after - before, 0), abs=1e-12)
+    assert found.low < found.difference < found.high < 0
+
+
+def test_a_slice_that_only_moved_has_not_changed_in_roc_auc(compare, monkeypatch):
+    # As a small slice of very many rows would, it then lies within one step.
+    monkeypatch.setattr(scorer, "_RANK_STEPS", 4)
+    scores = {"old": OLD, "new": np.where(REGION == "w", OLD / 10**6, OLD)}
+    assert compare(scores, against="old", slices={"region": REGION.tolist()}).changed_slices == []
 
 
 def test_a_change_in_all_rows_is_in_no_slice(compare):

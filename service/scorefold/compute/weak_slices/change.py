@@ -11,6 +11,9 @@ from scorefold.compute.weak_slices.bins import Binned, members
 from scorefold.compute.weak_slices.scorer import Scorer
 from scorefold.compute.weak_slices.search import WeakSlice, halve, search_halves
 
+# As a share of its interval's width.
+_MOST_ERROR = 0.05
+
 
 @dataclass(frozen=True)
 class _Change(Scorer):
@@ -69,8 +72,12 @@ def search_changes(
         signed = replace(whole.metric, higher_is_better=metric.higher_is_better == is_worse)
         one, other = (replace(half, metric=signed) for half in (proposing, confirming))
         for found in search_halves(first, one, second, other, level).slices:
-            inside = members(second, found.conditions).astype(np.intp)
-            sides = confirming.new, confirming.old
-            scores = (float(side.score(side.sums(inside, 2))[1]) for side in sides)
-            changed.append(ChangedSlice(found, is_worse, *scores))
+            inside, tested = members(second, found.conditions), found.contrast
+            ours, theirs = (side.apart(inside) for side in (confirming.new, confirming.old))
+            rest, change = (ours - theirs).tolist()
+            # ROC AUC is tested on steps of rank, which may be too coarse for this slice.
+            if abs(change - tested.score) > _MOST_ERROR * (tested.bounds.high - tested.bounds.low):
+                continue
+            exact = replace(found, contrast=replace(tested, score=change, rest=rest))
+            changed.append(ChangedSlice(exact, is_worse, float(ours[1]), float(theirs[1])))
     return changed

@@ -9,10 +9,11 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from scorefold.compute.arrays import Floats, Ints, divide, lazy, mean_one
+from scorefold.compute.arrays import Bools, Floats, Ints, divide, lazy, mean_one, weighted_counts
 from scorefold.compute.metrics.confusion import Confusion
 from scorefold.compute.metrics.evidence import Evidence, talliers
 from scorefold.compute.metrics.metric import Metric
+from scorefold.compute.metrics.ranking import Sweep, steps_of_rows
 from scorefold.compute.metrics.rows import Predictions
 from scorefold.compute.metrics.steps import TERMS
 from scorefold.compute.metrics.tally import Tally, Term
@@ -23,6 +24,8 @@ _NUDGE = 1e-6
 _NUDGED_CELLS = 2**16
 # Beside a mean of 1, so that squares and quotients of weights stay finite.
 _LEAST_WEIGHT = 1e-60
+ROC_AUC = "roc_auc"
+_RANK_STEPS = 512
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,10 @@ class Scorer(ABC):
     @abstractmethod
     def score(self, sums: Floats) -> Floats:
         """NaN where only a convention would give a value, since that says nothing of the model."""
+
+    def apart(self, inside: Bools) -> Floats:
+        """The exact scores of the other rows, and of those `inside`."""
+        return self.score(self.sums(inside.astype(np.intp), 2))
 
     @abstractmethod
     def _slopes(self, whole: Floats) -> Floats:
@@ -140,6 +147,55 @@ class _OfSteps(Scorer):
         return self.tally.dot(_gradient(self._as_tabled, whole))
 
 
+class _OfRanks(Scorer):
+    """ROC AUC, from each class's weight in a few steps of rank. Only these `rows` keep scores.
+
+    A row's harm is in how it ranks among all rows, so a slice that only moved is proposed too. The
+    test then goes by the order within it.
+    """
+
+    @classmethod
+    def of(cls, metric: Metric, rows: Predictions, weights: Floats) -> Self:
+        is_positive, scores = _ranked(rows)
+        steps, n_steps = steps_of_rows(is_positive, scores)
+        shares = weighted_counts(steps, _by_class(is_positive, weights), n_steps)
+        # By its middle, so that a score that many rows share has a step to itself.
+        merged = ((shares.cumsum() - shares / 2) * _RANK_STEPS).astype(np.intp)
+        cells = np.minimum(merged, _RANK_STEPS - 1)[steps] + _RANK_STEPS * ~is_positive
+        tally = Tally(len(rows), [Term(None, cells, 2 * _RANK_STEPS)])
+        return cls(metric, replace(rows, probabilities=None), weights, tally)
+
+    def score(self, sums: Floats) -> Floats:
+        return Sweep(*np.split(sums, 2, axis=-1)).roc_auc()
+
+    def apart(self, inside: Bools) -> Floats:
+        columns = (*_ranked(self.rows), self.weights)
+        sweeps = (Sweep.of_scores(*(each[part] for each in columns)) for part in (~inside, inside))
+        return np.array([each.roc_auc() for each in sweeps])
+
+    def _slopes(self, whole: Floats) -> Floats:
+        sides, auc = np.split(whole, 2), self.score(whole)
+        if np.isnan(auc):
+            return np.zeros(len(self))
+        placed = zip(Sweep(*sides).placements(), sides, strict=True)
+        return self.tally.dot(np.concatenate([(own - auc) / side.sum() for own, side in placed]))
+
+    @lazy
+    def mass(self) -> Floats:
+        return _by_class(_ranked(self.rows)[0], self.weights)
+
+
+def _ranked(rows: Predictions) -> tuple[Bools, Floats]:
+    assert rows.focus is not None
+    return rows.members_of(rows.focus), rows.scores_of(rows.focus)
+
+
+def _by_class(is_positive: Bools, weights: Floats) -> Floats:
+    """The weights, scaled to add up to a half in each class."""
+    classes = is_positive.astype(np.intp)
+    return weights / (2 * weighted_counts(classes, weights, 2)[classes])
+
+
 def _gradient(score: Callable[[Floats], Floats], sums: Floats) -> Floats:
     """Each sum is nudged by a share of itself, so that no absent class springs into being."""
     changes, step = np.zeros(len(sums)), max(_NUDGED_CELLS // len(sums), 1)
@@ -166,6 +222,8 @@ def scorer_of(metric: Metric, rows: Predictions) -> Scorer:
     """`rows` are `among` those that the metric's component covers."""
     weights = mean_one(rows.weights)
     weights = np.ones(len(rows)) if weights is None else np.maximum(weights, _LEAST_WEIGHT)
+    if metric.name == ROC_AUC:
+        return _OfRanks.of(metric, rows, weights)
     bare = replace(rows, ranking=None, probabilities=None)
     tally = talliers(rows)[metric.component](rows)
     if not metric.is_mean:

@@ -16,6 +16,7 @@ from scorefold.notices import Worded
 from scorefold.render.gates import unmet
 from scorefold.tables.columns import Columns
 from scorefold.tables.runs.held import held
+from scorefold.tables.runs.identity import label_key
 from scorefold.tables.runs.stored import RunRows
 from scorefold.wording import Words, show
 from scorefold.workflows.evaluations.comparing import compare_entries, without_rows
@@ -33,6 +34,7 @@ from scorefold_schemas.evaluations import (
     RunSummary,
 )
 from scorefold_schemas.events import RunEvent
+from scorefold_schemas.metrics import MetricsResponse
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -55,11 +57,15 @@ class _OvertakenError(Exception):
 
 
 class _Place(NamedTuple):
-    """The run's version, any run that has it already, and the one that `against` stands for."""
+    """The run's version, any run that has it already, and the one that `against` stands for.
+
+    `after_failure` tells that the run before it did not pass its gates.
+    """
 
     version: str
     taken_by: "RunRecord | None"
     against: "RunRecord | None"
+    after_failure: bool = False
 
 
 def add_run(name: str, request: RunRequest, columns: Columns, context: Context) -> Run:
@@ -92,10 +98,11 @@ def _find_place(
     version = request.version or store.next_version(connection, name)
     taken_by = store.find(connection, name, version)
     before = None if taken_by is None else taken_by.sequence
-    is_first = ref in (PREVIOUS, BASELINE) and store.newest(connection, name, before) is None
-    if ref is None or is_first:
+    last = store.newest(connection, name, before) if ref in (PREVIOUS, BASELINE) else None
+    if ref is None or (ref in (PREVIOUS, BASELINE) and last is None):
         return _Place(version, taken_by, None)
-    return _Place(version, taken_by, store.resolve(connection, name, ref, before))
+    after_failure = ref == PREVIOUS and last is not None and last.passed is False
+    return _Place(version, taken_by, store.resolve(connection, name, ref, before), after_failure)
 
 
 @dataclass
@@ -140,20 +147,19 @@ class _NewRun:
             )
             return None, [Worded(Code.NOTHING_TO_COMPARE, words)]
         places, asked = gate_places(request, paired=True), request.comparison_options()
-        gated = (gate["metric"] for gate in asked.get("gates", ()) if "label" not in gate)
-        if metrics := request.metrics or list(dict.fromkeys(gated))[:_MOST_COMPARED]:
+        if metrics := request.metrics or _gated_scores(request, self.scores.result):
             asked["metrics"] = metrics
         entries = self._entry(place.version), Entry.load(self.name, against, self.context)
         with among_gates(places):
             comparison = compare_entries(*entries, asked, self.context)
-        warnings = []
-        if request.against == PREVIOUS and against.passed is False:
-            message = (
-                f"The previous run, {show(against.version)}, did not pass its own gates. To hold "
-                "runs to a good one, compare them with `baseline`."
-            )
-            warnings.append(Notice(code=Code.PREVIOUS_FAILED, message=message))
-        return comparison, warnings
+        if not place.after_failure:
+            return comparison, []
+        message = (
+            f"No earlier run passed its gates, so this one is held to the first, {show(against.version)}."
+            if against.passed is False
+            else f"This run is held to {show(against.version)}, as none since passed its gates."
+        )
+        return comparison, [Notice(code=Code.PREVIOUS_FAILED, message=message)]
 
     def _judge(self, place: _Place) -> dict[str, object]:
         """The fields of a `Run` that depend on what is asked of it."""
@@ -250,6 +256,15 @@ class _NewRun:
             return True
         new, old = self._entry(stored.version), Entry.load(self.name, stored, self.context)
         return new.is_of_class(old.options["positive"]) and new.rows.equals(old.rows)
+
+
+def _gated_scores(request: RunRequest, result: MetricsResponse) -> list[str]:
+    """Those of the paired gates. For a class other than the positive one, the classes' mean."""
+    positive, names = label_key(result.positive_label), []
+    for gate in (gate for gate in request.gates or () if gate.margin is not None):
+        is_own = gate.label is None or label_key(gate.label) == positive
+        names.append(gate.metric if is_own else f"{gate.metric}_macro")
+    return [name for name in dict.fromkeys(names) if name in result.scores][:_MOST_COMPARED]
 
 
 def _summarise(run: Run, scores: Scores) -> RunSummary:

@@ -104,10 +104,15 @@ def without_rows(comparison: RunComparison) -> RunComparison:
     stored = next(each for each in shown.candidates if each.name == shown.against)
     # A curve's thresholds are rows' scores, a slice may be of one row, and a doubt quotes values.
     stored.curves = stored.risk_coverage = stored.non_answers = stored.fairness = None
-    stored.slices, stored.warnings = None, []
+    stored.warnings = []
+    for candidate in shown.candidates:
+        # Slices come for all candidates or for none. The new run's are in its result.
+        candidate.slices = None
+    # The first counts the rows without a partner, and the others quote ids.
+    quoting = [each for each in shown.warnings if each.code == Code.UNMATCHED_ROWS][1:]
     shown.warnings = [
         each
         for each in shown.warnings
-        if not each.message.startswith(f"{shown.against}: ") and each.code != Code.UNMATCHED_ROWS
+        if not each.message.startswith(f"{shown.against}: ") and each not in quoting
     ]
     return shown

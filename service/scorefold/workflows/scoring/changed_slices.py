@@ -13,7 +13,7 @@ from scorefold.compute.metrics.metric import Metric
 from scorefold.compute.metrics.table import METRICS
 from scorefold.compute.weak_slices.bins import LEAST_ROWS, bin_categories
 from scorefold.compute.weak_slices.change import search_changes
-from scorefold.compute.weak_slices.scorer import is_searchable, scorer_of
+from scorefold.compute.weak_slices.scorer import ROC_AUC, is_searchable, scorer_of
 from scorefold.errors import InvalidInputError
 from scorefold.limits import Limits
 from scorefold.notices import Worded
@@ -35,9 +35,16 @@ from scorefold_schemas.codes import Code
 
 
 def search_metric(metrics: Sequence[Metric], available: set[str]) -> Metric | None:
-    """The first of those compared that slices can be searched by, or else accuracy."""
-    usable = [m for m in metrics if is_searchable(m) and m.ideal is None]
-    return next(iter(usable), METRICS["accuracy"] if "accuracy" in available else None)
+    """The first of those compared that slices can be searched by, or else accuracy.
+
+    ROC AUC stands in for the other scores of order.
+    """
+    for metric in metrics:
+        if metric.component == METRICS[ROC_AUC].component and ROC_AUC in available:
+            return METRICS[ROC_AUC]
+        if is_searchable(metric) and metric.ideal is None:
+            return metric
+    return METRICS["accuracy"] if "accuracy" in available else None
 
 
 class ChangeSearch:
