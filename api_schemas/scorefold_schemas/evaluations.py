@@ -99,7 +99,7 @@ class RunCompareRequest(ComparisonOptions):
 
     candidate: RunRef = Field(description="A version, or `baseline`.")
     against: RunRef = Field(
-        description="A version, `baseline`, or `previous`: the newest before it that failed no gate."
+        description="A version, `baseline`, or `previous`: the last before it that failed no gate."
     )
     gates: (
         Annotated[list[PairedGate], Field(fail_fast=True, min_length=1, max_length=100)] | None

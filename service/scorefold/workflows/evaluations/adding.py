@@ -154,10 +154,11 @@ class _NewRun:
             comparison = compare_entries(*entries, asked, self.context)
         if not place.after_failure:
             return comparison, []
+        held_to = show(against.version)
         message = (
-            f"No earlier run passed its gates, so this one is held to the first, {show(against.version)}."
+            f"No earlier run passed its gates, so this one is held to the first, {held_to}."
             if against.passed is False
-            else f"This run is held to {show(against.version)}, as none since passed its gates."
+            else f"This run is held to {held_to}, as none since passed its gates."
         )
         return comparison, [Notice(code=Code.PREVIOUS_FAILED, message=message)]
 
