@@ -277,7 +277,13 @@ def test_the_catalogue_describes_every_score(client):
         "calibration_slope": "one",
         "calibration_intercept": "zero",
         "selection_rate": "neither",
+        # A model that decides badly leaves more to save.
+        "total_saving": "neither",
+        "mean_saving": "neither",
         "mean_error": "zero",
     }
+    # These have their oracles in tests/risk/.
+    of_risk = {"total_cost", "mean_cost", "total_saving", "mean_saving"}
+    of_risk |= {"demographic_parity_ratio", "equalized_odds_difference"}
     for task, names in ORACLE_NAMES.items():
-        assert {name for name in fixed if task in by_name[name]["tasks"]} == names
+        assert {name for name in fixed if task in by_name[name]["tasks"]} - of_risk == names

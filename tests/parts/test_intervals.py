@@ -15,7 +15,7 @@ ROWS = scored_rows(3000).append_column("w", pa.array(RANDOM.exponential(size=300
 ROWS = ROWS.append_column("user", pa.array(RANDOM.integers(1500, size=3000).astype(str)))
 ROWS = ROWS.append_column("band", pa.array((ROWS["score"].to_numpy() * 5).astype(int).clip(1, 3)))
 ROLES = {"y_true": "truth", "y_score": "score"}
-RESAMPLED = ["average_precision", "ks", "log_loss", "brier_score", "ece"]
+RESAMPLED = ["average_precision", "ks", "log_loss", "brier_score", "ece", "observed_over_expected"]
 
 
 @pytest.fixture(scope="module")

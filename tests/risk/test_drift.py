@@ -93,7 +93,8 @@ def test_every_surface_agrees(client, remote, command, tmp_path, monkeypatch):  
         == expected
     )
     ran = command(
-        "drift reference.csv current.csv --json --gate 'psi<=0.25' --gate 'distance of plan<=0.1'"
+        "drift reference.csv current.csv --json --gate 'psi<=0.25' --gate 'distance of plan<=0.1'",
+        status=1,
     )
     assert ran.json == expected
 

@@ -39,7 +39,7 @@ class Sets:
         self.present = np.flatnonzero((self.true | self.pred).any(axis=0))
         self.fill, self.beta = FILL[body.get("zero_division", "zero")], body.get("beta")
         self.found = {}
-        self.score = counted(body, body["y_score"])[0] if "y_score" in body else None
+        self.score = counted(body, true, body["y_score"])[1] if "y_score" in body else None
 
 
 class Numbers:

@@ -18,6 +18,7 @@ from scorefold.compute.inference.bootstrap import (
     resampled_size,
     tail_share,
 )
+from scorefold.compute.inference.money_tables import at_own_size, with_costly_mistakes
 from scorefold.compute.inference.results import Bounds
 from scorefold.compute.inference.samples import Sample, Table, as_sample
 from scorefold.compute.inference.small_classes import ClassSizes
@@ -87,12 +88,7 @@ def find_intervals(
         if component == "error_sizes" and not sample.has_few_rows:
             found.scores[of_component[0].name] = _median_bounds(sample, evidence, confidence)
             continue
-        table = sample.table(component, confidence.seed)
-        tables = [table]
-        if rows.weights is not None and table.pseudo_rows is not None and component not in _BINNED:
-            # Heavy pseudo-rows can push both bounds one way, past a truth that has no such rows.
-            tables.insert(0, replace(table, pseudo_rows=None, pseudo_count=0.0))
-        for each in tables:
+        for each in _tables(sample, evidence, component, confidence.seed):
             _bootstrap(
                 sample, each, evidence, of_component, confidence, found, per_class=with_classes
             )
@@ -101,6 +97,17 @@ def find_intervals(
             value, bounds_of = float(metric.measure(evidence)), found.scores
             bounds_of[metric.name] = stratified.widened(rows, metric, value, bounds_of[metric.name])
     return found
+
+
+def _tables(sample: Sample, evidence: Evidence, component: str, seed: int) -> list[Table]:
+    """An interval spans the resamples of each."""
+    table, is_weighted = sample.table(component, seed), sample.like.weights is not None
+    if component == "money":
+        table = with_costly_mistakes(at_own_size(table, evidence), sample)
+    elif not is_weighted or table.pseudo_rows is None or component in _BINNED:
+        return [table]
+    # Heavy pseudo-rows can push both bounds one way, past a truth that has no such rows.
+    return [replace(table, pseudo_rows=None, pseudo_count=0.0), table]
 
 
 def _median_bounds(sample: Sample, evidence: Evidence, confidence: Confidence) -> Bounds:
