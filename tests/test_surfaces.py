@@ -63,6 +63,8 @@ CALLS = {
     "/metrics/weak-slices": ("weak-slices", scorefold.weak_slices),
     "/metrics/regression": ("regression", scorefold.regression),
     "/metrics/multilabel": ("multilabel", scorefold.multilabel),
+    "/labels/plan": ("labels plan", scorefold.plan_labels),
+    "/labels/needed": ("labels needed", scorefold.labels_needed),
     "/cv": ("cv", scorefold.cv),
     "/cv/compare": ("compare", scorefold.compare_cv),
     "/models": ("train", None),
@@ -82,6 +84,10 @@ LACKING = {
     ("/cv/splits", "command"): "row numbers serve a program, and `cv` splits for itself",
     ("/cv/splits", "job"): "splitting is quick",
     ("/cv/splits", "report"): "it has no figures",
+    ("/labels/plan", "job"): "it sorts the rows once, and resamples nothing",
+    ("/labels/plan", "report"): "it lists rows to label, and has no score yet",
+    ("/labels/needed", "job"): "a pilot is small",
+    ("/labels/needed", "report"): "its answer is one number, and /metrics reports on the pilot",
     ("/predict", "report"): "it has no figures",
     ("/models", "report"): "a stored model has its own, at GET /models/{ref}/report",
 }
@@ -167,9 +173,11 @@ def test_every_option_is_in_the_query(path):
 
 @pytest.mark.parametrize("path", CALLS)
 def test_every_option_is_a_flag(path):
-    name = CALLS[path][0]
-    parameters = typer.main.get_command(cli.build(name)).commands[name].params
-    flags = {flag if flag[0] == "-" else f"--{flag}" for each in parameters for flag in each.opts}
+    names = CALLS[path][0].split()
+    found = typer.main.get_command(cli.build(names[0]))
+    for name in names:
+        found = found.commands[name]
+    flags = {flag if flag[0] == "-" else f"--{flag}" for each in found.params for flag in each.opts}
     assert set(map(flag_of, options_of(OPERATIONS[path]))) <= flags
 
 
@@ -257,6 +265,16 @@ SPELLINGS = {
         {"y_true": "region", "y_pred": "region", "sample_weight": "weight"},
         {"separator": "|", "as_is": ["truth_as_output"]},
     ),
+    "/labels/plan": (
+        {"y_score": "score", "ids": "key", "judge": "y", "n": 20, "threshold": 0.4, "seed": 3},
+        {"y_score": "score", "ids": "key", "judge": "y"},
+        {"n": 20, "threshold": 0.4, "seed": 3},
+    ),
+    "/labels/needed": (
+        _CUT | {"metric": "f1", "half_width": 0.02, "confidence": 0.9, "seed": 3},
+        _CUT,
+        _SAME | {"metric": "f1", "half_width": 0.02},
+    ),
     "/cv": (
         _FOLDS | {"estimator": "nb priors=uniform", "folds": 3, "seed": 2},
         _FOLDS,
@@ -285,7 +303,8 @@ def test_a_query_a_command_and_a_job_answer_as_json_does(path, client, command, 
     pairs = [(k, each) for k, v in query.items() for each in (v if isinstance(v, list) else [v])]
     flags = shlex.join(word for name, value in pairs for word in (flag_of(name), str(value)))
     assert command(f"{CALLS[path][0]} rows.csv --json {flags}").json == expected
-    assert result(client, submit(client, path, body | options)).json() == expected
+    if (path, "job") not in LACKING:
+        assert result(client, submit(client, path, body | options)).json() == expected
     if (path, "report") not in LACKING:
         page = client.post(
             f"{path}/file/report", params=query | {"file_name": "<r>.csv"}, content=content

@@ -263,7 +263,7 @@ PLAN_LABELS = declare(OnRows(
     workflow=plan_labels, job=None,
 ))
 COUNT_LABELS = declare(OnRows(
-    "labels_needed", SCORING, "/labels/needed", "labels_needed", NeededRequest, tag="labels",
+    "labels_needed", SCORING, "/labels/needed", "needed", NeededRequest, tag="labels",
     summary="How many labels it takes to know a score so closely, going by a pilot.",
     workflow=count_labels, job=None,
 ))

@@ -88,9 +88,12 @@ def test_a_sheet_is_not_scored_without_its_plan(command, rows):
         assert ".plan.parquet" in refusal
     sheet = pd.read_csv("sheet.csv")
     sheet["score"] = rows.score[sheet["id"]]
-    with pytest.raises(RefusedError, match="no random sample"):
-        metrics("y_true", y_score="score", data=sheet)
     joined = sheet[["item", "y_true"]].merge(pd.read_parquet("sheet.plan.parquet"))
+    merged = sheet.drop(columns="score").merge(pd.read_csv("rows.csv"), on="id")
+    unweighted = joined[["y_true", "score", "stratum"]]
+    for table in (sheet, merged, unweighted):
+        with pytest.raises(RefusedError, match="no random sample"):
+            metrics("truth", y_score="score", data=table.rename(columns={"y_true": "truth"}))
     assert metrics("y_true", y_score="score", data=joined).intervals["f1"].method == "stratified"
 
 

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import sqrt
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ class Question:
     def _interval(self, sides: list[Predictions]) -> Any:
         metrics = [METRICS[self.metric]]
         if self.other:
-            return compare(*sides, metrics, _CONFIDENCE)[self.metric]
+            return compare(sides[0], sides[1], metrics, _CONFIDENCE)[self.metric]
         found = find_intervals(sides[0], gather(sides[0]), metrics, _CONFIDENCE, per_class=False)
         return found.scores[self.metric]
 
@@ -59,14 +60,14 @@ class Question:
         truth = self._value([population(self.task, m) for m in ("boosting", self.other) if m])
         least, most = PILOT_ROWS / 2, PILOT_ROWS * 25
         for step in range(_HALVINGS):
-            n = round((least * most) ** 0.5)
+            n = round(sqrt(least * most))
             found = map(self._interval, self._samples(n, _RUNS, seed=(step + 1) * _RUNS))
             settled = [
                 each.high - each.low <= 2 * self.gap if self.width else each.low >= truth - self.gap
                 for each in found
             ]
             least, most = (least, n) if np.mean(settled) >= 0.5 else (n, most)
-        return round((least * most) ** 0.5)
+        return round(sqrt(least * most))
 
     def foretold(self) -> list[int]:
         """By each pilot, through the Python calls, with the bound `gap` below what it shows."""

@@ -112,7 +112,7 @@ def _random_width(rows: Predictions, n: int) -> float:
     drawn = np.random.default_rng(0).multivariate_hypergeometric(cells, n, 4000)
     confusion = Confusion.of_matrix(drawn.reshape(-1, 2, 2).astype(np.float64))
     low, high = Proportions(Evidence(1, confusion), _CONFIDENCE.level).of_classes("f1")[..., 1]
-    return np.nanmean(high - low) * (1 - n / len(rows)) ** 0.5
+    return float(np.nanmean(high - low) * (1 - n / len(rows)) ** 0.5)
 
 
 def saving(rows: Predictions, kind: str, n: int, runs: int) -> float:

@@ -34,5 +34,6 @@ def needed(answer: NeededResponse, origin: Origin) -> Document:
             (f"About {answer.rows_needed:,} random labels would give ", *goal),
             "" if planned is None else f"A plan like the pilot's would take about {planned:,}.",
         )
-    facts = {"Rows of the pilot": amount(answer.n), "Score": Number(answer.value, answer.interval)}
-    return Document("Labels needed", [source(origin, ()), doubts, verdict, Facts(facts), warnings])
+    score = Number(answer.value, answer.interval)
+    facts = Facts({"Rows of the pilot": amount(answer.n), "Score": score})
+    return Document("Labels needed", [source(origin, ()), doubts, verdict, facts, warnings])

@@ -4,7 +4,7 @@ A stratum's name holds its sizes, so that a row or a stratum that was deleted is
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 
 from scorefold.errors import InvalidInputError
 from scorefold.wording import show
@@ -34,19 +34,29 @@ def is_planned(name: object) -> bool:
     return any(sizes_in(name)[2:])
 
 
-def roles_of_plan(names: Collection[str], first_of: Callable[[str], object]) -> dict[str, str]:
+def roles_of_plan(
+    names: Collection[str], firsts_of: Callable[[str], Iterable[object]]
+) -> dict[str, str]:
     """Of a table with a plan's rows, whose scores would be wrong if it were taken as random.
 
-    `first_of` gives the first cell of a column.
+    `firsts_of` gives the first cell of each column of that name: joined tables may both have one.
     """
-    has_design = all(name in names for name in PLAN_COLUMNS.values())
-    if has_design and is_planned(str(first_of(PLAN_COLUMNS["strata"]))):
+
+    def having(start: str, is_ours: Callable[[str], object]) -> list[str]:
+        # A merge tells two columns of one name apart by an ending, as in `item_x`.
+        alike = (name for name in names if str(name).strip().lower().startswith(start))
+        return [name for name in alike if any(is_ours(str(cell)) for cell in firsts_of(name))]
+
+    strata = having(PLAN_COLUMNS["strata"], is_planned)
+    if PLAN_COLUMNS["strata"] in strata and PLAN_COLUMNS["sample_weight"] in names:
         return PLAN_COLUMNS
-    if KEY in names and TRUTH in names and _KEY.fullmatch(str(first_of(KEY))):
+    if signs := having(KEY, _KEY.fullmatch) or strata:
         cause = (
-            f"Column {show(KEY)} shows that a plan of labels chose these rows. They are no random "
-            "sample, and their scores would be wrong without the plan's strata and weights."
+            f"Column {show(signs[0])} shows that a plan of labels chose these rows. They are no "
+            "random sample, and their scores would be wrong without the plan's strata and weights."
         )
         remedy = f"Join the sheet on {show(KEY)} with the .plan.parquet that was written beside it."
+        if strata:
+            remedy = 'Keep the plan\'s columns "stratum" and "sample_weight", under those names.'
         raise InvalidInputError(Code.INVALID_STRATA, cause, remedy)
     return {}

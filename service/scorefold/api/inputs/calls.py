@@ -9,6 +9,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 from os import PathLike
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -219,7 +220,7 @@ class Call:
         """As in a file, the strata and weights of a plan of labels need not be named."""
         if "y_true" not in rows or "strata" in rows:
             return {}
-        found = roles_of_plan(self._data, lambda name: next(iter(self._data[name]), None))
+        found = roles_of_plan(self._data, lambda name: islice(self._data[name], 1))
         return {role: name for role, name in found.items() if role in known}
 
     def _gather(

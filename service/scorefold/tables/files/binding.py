@@ -133,14 +133,14 @@ class Binding:
             or "dataset" not in request.model_fields
         ):
             return roles
-        tables = {name: table for table, _ in self._tables for name in table.names}
 
-        def first_of(name: str) -> object:
-            table = tables[name]
-            cells = table.values(name, readings.as_written) if table.usable([name])[0] else ()
-            return next(iter(cells), None)
+        def firsts_of(name: str) -> Iterator[object]:
+            for table, _ in self._tables:
+                if name in table.names and table.usable([name])[0]:
+                    yield from table.values(name, readings.as_written)[:1]
 
-        found, taken = roles_of_plan(tables, first_of), roles_taken(request)
+        names = dict.fromkeys(name for table, _ in self._tables for name in table.names)
+        found, taken = roles_of_plan(names, firsts_of), roles_taken(request)
         own = {role: name for role, name in found.items() if role in taken}
         return roles.model_copy(update=own | roles.only(*own).given())
 
