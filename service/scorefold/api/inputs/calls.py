@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
-from os import PathLike
 from itertools import islice
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
