@@ -18,8 +18,8 @@ from tests.server import ROOT
 pytestmark = pytest.mark.filterwarnings("ignore::scorefold.ScorefoldWarning")
 
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-# The clients' snippets are cut from the programs that `make clients` runs.
-GUIDE = sorted({page.name for page in (ROOT / "docs").glob("*.md")} - {"clients.md"})
+# The clients' snippets are cut from the programs that `make clients` runs. The console has none.
+GUIDE = sorted({page.name for page in (ROOT / "docs").glob("*.md")} - {"clients.md", "console.md"})
 SLOW = {"models.md", "monitoring.md", "running.md", "data.md"}
 
 

@@ -84,7 +84,7 @@ class ClassMap(BaseModel):
     )
 
 
-class CalibrationMap(BaseModel):
+class RecalibrationMap(BaseModel):
     """All that it takes to recalibrate new rows."""
 
     method: str = Field(description="`sigmoid`, `isotonic` or `temperature`.")
@@ -130,5 +130,5 @@ class CalibrationResponse(Weighted):
     after: Calibrated = Field(
         description="What to expect on fresh rows: each fold is mapped as the other folds chose."
     )
-    map: CalibrationMap = Field(description="Fitted on all rows.")
+    map: RecalibrationMap = Field(description="Fitted on all rows.")
     warnings: Warnings

@@ -66,6 +66,19 @@ class RunGate(Gate):
 class RunRequest(ComparisonOptions, MetricsRequest):
     """All that `/metrics` takes, and what to store it as."""
 
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {"y_true": [1, 0, 1, 0, 0, 1], "y_score": [0.9, 0.2, 0.4, 0.6, 0.1, 0.8]},
+                {
+                    "y_true": [1, 0, 1, 0, 0, 1],
+                    "y_score": [0.9, 0.3, 0.7, 0.4, 0.1, 0.6],
+                    "against": "previous",
+                },
+            ]
+        }
+    )
+
     ids: LabelList | None = optional(
         "A distinct string or integer a row, by which runs are paired. Default: its position."
     )

@@ -37,7 +37,7 @@ def test_two_files_give_the_answer_for_their_joined_rows(scorefold, write, conte
     assert found["warnings"].pop()["code"] == "unmatched_rows"
     assert found == COMPARE(request, context).model_dump(mode="json")
     shown = scorefold(line, 1)
-    assert shown.table("Slices where accuracy changed")[0][:4] == ["region", "=", '"w"', "worse"]
+    assert shown.table("Slices where roc_auc changed")[0][:4] == ["region", "=", '"w"', "worse"]
     assert shown.table("Broken rows")[0][0] == str(found["changes"]["rows"][0]["id"])
 
 

@@ -29,8 +29,9 @@ DOUBLE = {"type": "number", "format": "double"}
 
 def test_nothing_that_was_released_is_removed_or_narrowed():
     found = breaking_changes(json.loads(RELEASED), json.loads(DOCUMENT.read_text()))
-    # A cost may now be a column. Answers repeat only an estimator's costs, which are numbers.
-    assert [each for each in found if not each.startswith(("Costs.fp: ", "Costs.fn: "))] == []
+    # These take more than they did. The changelog has the step for clients that are generated anew.
+    widened = {"Costs.fp", "Costs.fn", "DatasetJoin.on", "MultilabelRequest.dataset"}
+    assert {each.partition(":")[0] for each in found} == widened
 
 
 def mutated(place, value):

@@ -40,6 +40,11 @@ def test_the_committed_document_is_the_served_one(client):
     assert current, "openapi.json is stale: run `make generated`"
 
 
+def test_no_two_schemas_share_a_name():
+    """Pydantic would add their modules to both names, renaming a class of generated clients."""
+    assert [name for name in DOCUMENT["components"]["schemas"] if "__" in name] == []
+
+
 def test_operation_ids_are_short_and_unique():
     ids = Counter(operation["operationId"] for operation in OPERATIONS.values())
     assert [name for name, count in ids.items() if count > 1] == []

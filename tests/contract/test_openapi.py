@@ -128,7 +128,10 @@ def test_every_route_succeeds_with_its_examples(document, start_server, tmp_path
     client, jobs = start_server(link_prefixes=f"default={lake}").client, []
     # As a reader would: make a model or a monitor, use it, and delete it last.
     first = [("POST", "/models"), ("PUT", "/monitors/{name}")]
-    in_order = sorted(operations(document), key=lambda op: (op[:2] not in first, op[0] == "DELETE"))
+    in_order = sorted(
+        operations(document),
+        key=lambda op: (op[:2] not in first, op[0] == "DELETE", op[1] == "/evaluations/{name}"),
+    )
     for method, path, operation in in_order:
         takes_a_file = "text/csv" in operation.get("requestBody", {}).get("content", {})
         if takes_a_file or path.startswith(("/datasets/{id}", "/jobs/{id}", "/webhooks")):
@@ -152,8 +155,8 @@ def test_every_route_succeeds_with_its_examples(document, start_server, tmp_path
     # A job's id can have no example, and only one that is unfinished can be cancelled.
     kinds = {"cv", "cv/compare", "models", "metrics", "metrics/weak-slices", "predict"}
     kinds |= {"metrics/compare", "metrics/regression", "metrics/thresholds", "metrics/multilabel"}
-    kinds |= {"metrics/calibration"}
-    assert {job["kind"] for job in jobs} == kinds | {"metrics/drift"}
+    kinds |= {"metrics/calibration", "metrics/drift", "evaluations/runs"}
+    assert {job["kind"] for job in jobs} == kinds
     content = document["paths"]["/jobs/{id}/result"]["get"]["responses"]["200"]["content"]
     schema = content["application/json"]["schema"] | {"components": document["components"]}
     results = jsonschema_rs.validator_for(schema)
@@ -176,7 +179,8 @@ def test_every_route_that_takes_a_file_succeeds_with_its_example(document, clien
         if csv := operation.get("requestBody", {}).get("content", {}).get("text/csv"):
             shown = [p for p in operation["parameters"] if "examples" in p["schema"]]
             query = {p["name"]: parameter_example(p) for p in shown if p["in"] == "query"}
-            response = client.post(path, params=query, content=csv["example"])
+            url = path.format(**{p["name"]: parameter_example(p) for p in shown})
+            response = client.post(url, params=query, content=csv["example"])
             assert str(response.status_code) in operation["responses"], response.text
             assert response.is_success, response.text
             tried.add(path)

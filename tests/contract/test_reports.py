@@ -22,6 +22,7 @@ def test_a_report_adds_curves_and_intervals(client):
     assert list(page.images()) == [
         "ROC",
         "Precision and recall",
+        "Gains",
         "Calibration",
         "Risk and coverage",
     ]

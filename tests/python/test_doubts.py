@@ -321,7 +321,7 @@ def test_a_result_is_false_unless_its_gates_pass():
 @pytest.mark.parametrize(
     ("name", "meant"),
     [
-        *dict.fromkeys(["tp", "tpr", "gini", "selection_rate", "f2", "f2_macro"]).items(),
+        *dict.fromkeys(["tp", "tpr", "lift", "detection_rate", "f2", "f2_macro"]).items(),
         *{"acuracy": "accuracy", "ROC-AUC": "roc_auc", "recall_marco": "recall_macro"}.items(),
     ],
 )

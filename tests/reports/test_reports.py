@@ -57,7 +57,9 @@ def test_every_score_is_shown_with_its_interval_and_baseline(binary):
 
 def test_the_drawn_roc_curve_encloses_the_auc(binary):
     images = binary[1].images()
-    assert list(images) == ["ROC", "Precision and recall", "Calibration", "Risk and coverage"]
+    assert (
+        " | ".join(images) == "ROC | Precision and recall | Gains | Calibration | Risk and coverage"
+    )
     [(origin, corner)], [curve] = lines(images["ROC"], DIAGONAL), lines(images["ROC"], BLUE)
     x, y = ((curve - origin) / (corner - origin)).T
     assert np.trapezoid(y, x) == pytest.approx(sk.roc_auc_score(*two_classes().values()), abs=1e-3)
@@ -72,7 +74,7 @@ def test_threads_draw_the_same_page(binary):
 def test_scores_without_labels_or_probabilities_leave_those_parts_out(report):
     page = report(y_true=[0, 1, 1], y_score=[-2, 3, 1], curves=True)
     assert page.section("confusion") is None
-    assert list(page.images()) == ["ROC", "Precision and recall"]
+    assert list(page.images()) == ["ROC", "Precision and recall", "Gains"]
     assert page.scores()["accuracy"][0] == text.UNDEFINED
 
 

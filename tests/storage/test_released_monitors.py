@@ -19,10 +19,14 @@ RELEASES = sorted({"r0005-monitors", *(folder.name for folder in FIXTURES.glob("
 
 
 def assert_same_windows(found, recorded):
-    """Exactly, but for the intervals of probability scores, which now gain pseudo-rows."""
+    """Exactly, but for two kinds of interval: probability scores' now gain pseudo-rows, and a mean
+    ROC AUC's keeps a resample of one class, which only a handful of rows can give."""
     for window in recorded:
         for part in (window, *window["slices"]):
-            for name in part["intervals"].keys() & {"log_loss", "brier_score", "ece"}:
+            redrawn = {"log_loss", "brier_score", "ece"}
+            if part["n_labelled"] < 10:
+                redrawn |= {"roc_auc_ovr", "roc_auc_ovr_weighted"}
+            for name in part["intervals"].keys() & redrawn:
                 del part["intervals"][name]["low"], part["intervals"][name]["high"]
     assert_holds(found, recorded)
 

@@ -20,7 +20,8 @@ SCORING = [
     "POST /metrics/drift",
     "POST /metrics/drift/report",
     *(f"POST {path}{form}" for path in REPORTED for form in WITH_REPORTS),
-    *(f"POST /predict{form}" for form in PLAIN),
+    *(f"POST {path}{form}" for path in ("/predict", "/labels/needed") for form in PLAIN),
+    *(f"POST /labels/plan{form}" for form in PLAIN),
     "POST /datasets/preview",
 ]
 READING = [

@@ -31,6 +31,8 @@ ON_ROWS = {
     "find_threshold": ({"y_true": "y", "y_score": "s"}, {}),
     "recalibrate": ({"y_true": "y", "y_score": "s"}, {}),
     "compare_predictions": ({"y_true": "y", "candidates": CANDIDATES}, {}),
+    "plan_labels": ({"y_score": "s"}, {"n": 10}),
+    "labels_needed": (PAIR, {"metric": "f1", "half_width": 0.05}),
     "cross_validate": (TRAINED, {}),
     "compare_estimators": (TRAINED, {"estimators": [{"algorithm": "nb"}, {}]}),
     "list_splits": (TRAINED, {}),
@@ -145,7 +147,8 @@ def test_no_operation_reaches_another_projects_things(service, reds):
     }
     before = service.red.get("/audit").json()
     for name, operation in OPERATIONS.items():
-        if operation.access is Access.OPEN or name in SELF_CONTAINED:
+        # The console's own operations are tried in tests/console.
+        if operation.access is Access.OPEN or name in SELF_CONTAINED or name.startswith("console_"):
             continue
         method, template = routes[name]
         asked = list(requests_for(name, template, reds, own))

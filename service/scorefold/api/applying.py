@@ -12,11 +12,11 @@ from scorefold.compute.recalibration import LOGITS, PROBABILITIES, SCORES
 from scorefold.tables.calibration_maps import of_focus, read_map
 from scorefold.tables.class_names import classes_in
 from scorefold.tables.numbers import finite, refuse_where
-from scorefold_schemas.calibration import CalibrationMap
+from scorefold_schemas.calibration import RecalibrationMap
 from scorefold_schemas.codes import Code
 
 
-def apply_map(written: CalibrationMap, scores: Any) -> Floats:
+def apply_map(written: RecalibrationMap, scores: Any) -> Floats:
     labels, form = written.labels, written.input
     focus = labels.index(written.positive_label) if len(labels) == 2 else None
     given = _numbers(scores, labels)

@@ -19,7 +19,7 @@ from scorefold.render.sections import (
 )
 from scorefold.render.text import amount, number
 from scorefold.render.words import likely, percent, quoted
-from scorefold_schemas.calibration import CalibrationMap, CalibrationResponse
+from scorefold_schemas.calibration import CalibrationResponse, RecalibrationMap
 
 _CARDS = ("log_loss", "brier_score", "ece")
 
@@ -81,7 +81,7 @@ def verdict(answer: CalibrationResponse) -> Verdict:
     return Verdict(headline, f"{loss}.", findings)
 
 
-def _map(fitted: CalibrationMap) -> list[Block]:
+def _map(fitted: RecalibrationMap) -> list[Block]:
     """Figures are in full, so that they can be copied."""
     if not (classes := fitted.classes):
         what = "logs of the probabilities" if fitted.input == "probabilities" else fitted.input

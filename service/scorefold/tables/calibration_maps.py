@@ -7,7 +7,7 @@ from scorefold.compute.metrics.probability import EPSILON
 from scorefold.compute.metrics.rows import focus_class
 from scorefold.compute.recalibration import LOGITS, TEMPERATURE, Knots, Line, Map
 from scorefold.tables.labels import Classes
-from scorefold_schemas.calibration import CalibrationMap, ClassMap
+from scorefold_schemas.calibration import ClassMap, RecalibrationMap
 
 
 def of_focus(columns: Floats, focus: int | None, form: str) -> Floats:
@@ -20,14 +20,14 @@ def of_focus(columns: Floats, focus: int | None, form: str) -> Floats:
         return np.asarray(columns[:, focus] - columns[:, 1 - focus])
 
 
-def write_map(fitted: Map, classes: Classes) -> CalibrationMap:
+def write_map(fitted: Map, classes: Classes) -> RecalibrationMap:
     focus = focus_class(len(classes), classes.positive)
     mapped = classes.labels if focus is None else [classes.labels[focus]]
     curves = [
         ClassMap(label=label, **{k: np.asarray(v).tolist() for k, v in curve._asdict().items()})
         for label, curve in zip(mapped, fitted.curves, strict=False)
     ]
-    return CalibrationMap(
+    return RecalibrationMap(
         method=fitted.method,
         input=fitted.form,
         labels=classes.labels,
@@ -38,7 +38,7 @@ def write_map(fitted: Map, classes: Classes) -> CalibrationMap:
     )
 
 
-def read_map(written: CalibrationMap) -> Map:
+def read_map(written: RecalibrationMap) -> Map:
     curves = [
         Knots(np.array(each.x), np.array(each.y))
         if each.x is not None

@@ -70,7 +70,8 @@ def find_intervals(
             found.scores[metric.name] = Bounds(low, high, proportions.METHOD)
         elif rows.are_counts and metric.delong and evidence.sweep is not None:
             auc = delong.auc_bounds(evidence.sweep, confidence.level)
-            found.scores[metric.name] = Bounds(*map(metric.of_auc, (auc.low, auc.high)), auc.method)
+            low, high = metric.of_auc(auc.low), metric.of_auc(auc.high)
+            found.scores[metric.name] = Bounds(low, high, auc.method)
         elif sample.can_resample and not stratified.has_no_interval(rows, metric):
             resampled[metric.component].append(metric)
 

@@ -169,8 +169,8 @@ class _OfRanks(Scorer):
         return Sweep(*np.split(sums, 2, axis=-1)).roc_auc()
 
     def apart(self, inside: Bools) -> Floats:
-        columns = (*_ranked(self.rows), self.weights)
-        sweeps = (Sweep.of_scores(*(each[part] for each in columns)) for part in (~inside, inside))
+        (is_positive, scores), weights = _ranked(self.rows), self.weights
+        sweeps = (Sweep.of_scores(is_positive[p], scores[p], weights[p]) for p in (~inside, inside))
         return np.array([each.roc_auc() for each in sweeps])
 
     def _slopes(self, whole: Floats) -> Floats:
