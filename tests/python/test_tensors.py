@@ -86,3 +86,16 @@ def test_equal_indexes_of_other_types_line_up():
     assert scorefold.metrics(true, predicted).scores["accuracy"] == 0.75
     with pytest.raises(scorefold.RefusedError, match="another index"):
         scorefold.metrics(true, predicted[::-1])
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("obstacle", ["detach", "cpu", "float"])
+def test_a_classifier_takes_tensors(obstacle):
+    X, weights = np.tile(PROBABILITIES, (5, 1)), np.arange(1.0, 31)
+    true, tensor = np.tile(TRUE, 5), Tensor(X, obstacle)
+    expected = scorefold.NaiveBayesClassifier().fit(X, true, weights).predict_proba(X)
+    model = scorefold.NaiveBayesClassifier().fit(
+        tensor, Tensor(true, "cpu"), Tensor(weights, "cpu")
+    )
+    for rows in (tensor, [Tensor(row, obstacle) for row in X]):
+        np.testing.assert_array_equal(model.predict_proba(rows), expected)

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from scorefold.api.docstrings import documented
 from scorefold.api.errors import PythonTerms, as_value_errors, warn
-from scorefold.api.inputs.arrays import plain
+from scorefold.api.inputs.arrays import plain, without_tensors
 from scorefold.api.types import Table
 from scorefold.compute.arrays import Floats, Ints, mean_one, take
 from scorefold.compute.estimators.algorithms import ALGORITHMS, Storable
@@ -107,6 +107,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.__dict__.pop("_model", None)
         given = self._read_options()
         columns, named = split_columns(X)
+        y, importance, groups = map(without_tensors, (y, importance, groups))
         validate_data(self, named, y, skip_check_array=True)
         labels = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None)
         check_classification_targets(labels)

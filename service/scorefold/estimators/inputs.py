@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import check_array
 
 from scorefold.api.errors import RefusedError
-from scorefold.api.inputs.arrays import is_from, is_plain_number, to_arrow
+from scorefold.api.inputs.arrays import is_from, is_plain_number, to_arrow, without_tensors
 from scorefold.api.inputs.call_table import CallTable
 from scorefold.api.inputs.frames import collected, columns_of, has_names, is_categorical
 from scorefold.deferred import pa, pl
@@ -26,7 +26,7 @@ from scorefold_schemas.codes import Code
 
 def split_columns(X: Any) -> tuple[list[Any], Any]:
     """The columns, each in its own type, and what scikit-learn is to take their names from."""
-    X = collected(X)
+    X = without_tensors(collected(X))
     if is_from("pandas", X) and X.ndim == 2 and X.size:
         return list(columns_of(X, "X").values()), X
     if has_names(X) and (columns := columns_of(X, "X")):

@@ -91,10 +91,15 @@ def _convert(values: Any) -> Array:
     return pa.LargeListArray.from_arrays(np.arange(len(array) + 1) * array.shape[1], flat)
 
 
+def _is_tensor(values: Any) -> bool:
+    # A frame has its columns as attributes too.
+    return callable(getattr(values, "detach", None))
+
+
 def as_numpy(values: Any) -> Any:
     """An array of any library. A tensor may have a gradient, lie on a GPU, or be of bfloat16."""
     is_bfloat = "bfloat16" in str(getattr(values, "dtype", ""))
-    if hasattr(values, "detach"):
+    if _is_tensor(values):
         values = values.detach().cpu().to_dense()
         return np.asarray(values.float() if is_bfloat else values)
     if isinstance(values, np.ma.MaskedArray):
@@ -103,7 +108,9 @@ def as_numpy(values: Any) -> Any:
 
 
 def without_tensors(values: Any) -> Any:
-    """A list as a loop appends to it, a tensor a row, with numpy's numbers in their place."""
+    """A tensor, or a list of them as a loop appends to it, with numpy's numbers in their place."""
+    if _is_tensor(values):
+        return as_numpy(values)
     first = next(iter(values), None) if isinstance(values, list | tuple) else None
     if not hasattr(first, "__array__") or isinstance(first, np.generic):
         return values
