@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from benchmarks.simulation import comparisons, gates, points, weak_slices
+from benchmarks.simulation import comparisons, gates, label_scores, points, risk, weak_slices
 from benchmarks.simulation.crowds import CROWDS
 from benchmarks.simulation.labels import tables as labels
 from benchmarks.simulation.pages import Table
@@ -81,6 +81,8 @@ TABLES = [
     Table(PAGE, "alarm_table", _HEADER, BINARY, _alarm_row),
     Table(PAGE, "threshold_table", _THRESHOLD_HEADER, ["thresholds"], _threshold_rows),
 ]
+# These are chosen by one name, with all their populations.
+WHOLE_TABLES = {"labels": labels.TABLES, "risk": [risk.TABLE], "label-scores": [label_scores.TABLE]}
 
 
 def main() -> None:
@@ -88,7 +90,7 @@ def main() -> None:
         *WORLDS,
         *CROWDS,
         "thresholds",
-        "labels",
+        *WHOLE_TABLES,
         "gates",
         "points",
         "weak-slices",
@@ -101,7 +103,7 @@ def main() -> None:
     for table in TABLES:
         for population in (name for name in table.populations if name in chosen):
             table.rewrite(population)
-    for table in labels.TABLES if "labels" in chosen else ():
+    for table in (each for name in chosen for each in WHOLE_TABLES.get(name, ())):
         for population in table.populations:
             table.rewrite(population)
     if "gates" in chosen:

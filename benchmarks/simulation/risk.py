@@ -1,6 +1,5 @@
 """How often the intervals of money and of fairness hold the truth."""
 
-import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 import scorefold
+from benchmarks.simulation.pages import Table
 from scorefold.compute.metrics.risk_table import GROUP_RATES, OF_GROUPS
 
 PAGE = Path(__file__).parents[2] / "docs" / "methods" / "risk.md"
@@ -84,11 +84,9 @@ def coverage(world: str, runs: int = RUNS) -> dict[str, float]:
     return {column: held[column] / tried[column] for column in tried}
 
 
-def rewrite() -> None:
-    lines = [_HEADER]
-    for world in WORLDS:
-        cells = (f"**{s:.1%}**" if s < 0.93 else f"{s:.1%}" for s in coverage(world).values())
-        lines.append(f"| {world} | {' | '.join(cells)} |")
-        print(lines[-1], flush=True)
-    table = "\n".join(["<!-- coverage -->", *lines, "<!-- end -->"])
-    PAGE.write_text(re.sub("<!-- coverage -->.*<!-- end -->", table, PAGE.read_text(), flags=re.S))
+def _row(world: str) -> Iterator[str]:
+    cells = (f"**{s:.1%}**" if s < 0.93 else f"{s:.1%}" for s in coverage(world).values())
+    yield f"| {world} | {' | '.join(cells)} |"
+
+
+TABLE = Table(PAGE, "coverage", _HEADER, WORLDS, _row)
