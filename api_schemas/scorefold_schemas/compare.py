@@ -44,6 +44,7 @@ from scorefold_schemas.metrics import (
     RiskOptions,
     TopK,
 )
+from scorefold_schemas.multilabel import separator_option
 from scorefold_schemas.tables import FeatureRows
 from scorefold_schemas.uncertainty import Comparison
 
@@ -73,7 +74,7 @@ class ComparisonOptions(Request):
     metrics: Annotated[Names, Field(min_length=1, max_length=50)] | None = optional(
         "The scores to compare; the first decides `winner` and `ranking`. Default: `roc_auc` or "
         "`roc_auc_ovr` if every candidate has scores, otherwise `accuracy`. With `strata`, `f1` or "
-        "`f1_macro`."
+        "`f1_macro`. For sets of labels, `roc_auc_macro` or `f1_micro`."
     )
     changed_rows: ChangedRows | None = changed_rows_option()
 
@@ -122,6 +123,11 @@ class CompareRequest(
     categorical: Names | None = optional(
         "Features to search as categories. Columns of strings or booleans always are."
     )
+    multilabel: bool | None = optional(
+        "Each row of `y_true` and `y_pred` is a list of labels, and `y_proba` has each label's own "
+        "score. The scores are those of `/metrics/multilabel`. Default: false."
+    )
+    separator: str | None = separator_option()
     top_k: TopK | None = optional("With `y_proba`, adds `top_k_accuracy`.")
     gates: (
         Annotated[list[PairedGate], Field(fail_fast=True, min_length=1, max_length=100)] | None

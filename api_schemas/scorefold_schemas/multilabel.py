@@ -1,5 +1,7 @@
 """Scoring sets of labels."""
 
+from typing import Any
+
 from pydantic import ConfigDict, Field
 
 from scorefold_schemas.assessment import AssessedRows, Assessment
@@ -8,6 +10,12 @@ from scorefold_schemas.dataset_columns import TruthColumns, in_place_of
 from scorefold_schemas.doubts import Doubted
 from scorefold_schemas.metrics import ClassScores, RateOptions
 from scorefold_schemas.tables import Row
+
+
+def separator_option() -> Any:
+    return optional(
+        "For a table's cells of text such as `a|b`. An empty cell then has no label.", min_length=1
+    )
 
 
 class MultilabelColumns(TruthColumns):
@@ -43,9 +51,7 @@ class MultilabelRequest(Doubted, AssessedRows, RateOptions):
         "every score is within [0, 1]."
     )
     dataset: MultilabelColumns | None = in_place_of("the rows")
-    separator: str | None = optional(
-        "For a table's cells of text such as `a|b`. An empty cell then has no label.", min_length=1
-    )
+    separator: str | None = separator_option()
     labels: list[Label] | None = optional("The labels, in order. Default: those seen, sorted.")
 
 

@@ -304,6 +304,12 @@ _SEARCHED = [
 ]  # fmt: skip
 
 _CHAMPION = {"candidates.1.y_score": None, "candidates.1.model": Stored("model"), "X": _ABC}
+_OF_SETS = {
+    "y_true": Column("y_set"),
+    **{f"candidates.{n}.y_score": None for n in (0, 1)},
+    "candidates.0.y_pred": Column("guess_set"),
+    "candidates.1.y_pred": Column("guess2_set"),
+}
 _DUEL = {"metric": "roc_auc", "candidate": "new", "against": "old"}
 _SLICED_DUEL = {f"gates.0.{k}": v for k, v in _DUEL.items()} | {"slices": Columns(["region"])}
 _OWN = {
@@ -331,6 +337,7 @@ _OWN = {
         Case("against", "new"),
         Case("ids", Column("key")),
         Case("changed_rows", 1),
+        Case("multilabel", True, _OF_SETS, rescues=True),
         Case("features", Columns(["region"])),
         Case("categorical", ["a"], {"X": Columns("a"), "feature_names": ["a"]}),
         Case("zero_division", "one", {"candidates.0.threshold": 1.0}),

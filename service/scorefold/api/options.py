@@ -130,6 +130,8 @@ class CompareOptions(_Strata, _Scoring, _Features, _Running, _Files, total=False
     against: str | None
     ids: Column | None
     changed_rows: int | None
+    multilabel: bool | None
+    separator: str | None
     features: Names | None
     categorical: Names | None
 

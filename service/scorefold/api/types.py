@@ -151,7 +151,7 @@ class Candidate(TypedDict, total=False):
 
     name: str
     y_pred: Column
-    y_score: Column
+    y_score: Column | Table
     y_proba: Table
     y_score_of: Literal["positive", "predicted"]
     y_proba_are: Literal["probabilities", "logits"]

@@ -33,7 +33,7 @@ from scorefold.render.sections import (
     Section,
     Table,
 )
-from scorefold.render.text import options
+from scorefold.render.text import amount, options
 from scorefold.render.verdicts import comparisons as verdicts
 from scorefold_schemas.base import Notice, Scores
 from scorefold_schemas.compare import CompareResponse
@@ -57,6 +57,7 @@ def candidates(answer: CompareResponse, origin: Origin) -> Document:
     # Candidates that skip rows may each have another number of them.
     least, most = min(each.n for each in found), max(each.n for each in found)
     rows = f"{most:,}" if least == most else f"{least:,} to {most:,}"
+    of_sets = {"Classes": None, "Labels": amount(len(first.labels))}
     each_one = [
         Folded(
             Name(each.name),
@@ -72,7 +73,7 @@ def candidates(answer: CompareResponse, origin: Origin) -> Document:
         source(origin, first.labels),
         doubts,
         verdicts.candidates(answer),
-        data_facts(first, {"Rows": rows}, {}),
+        data_facts(first, {"Rows": rows}, of_sets if "hamming_loss" in first.scores else {}),
         paired_gates(answer.gates, level_of(answer)),
         warnings,
         _standings(answer, compared),

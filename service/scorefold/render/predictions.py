@@ -66,14 +66,15 @@ def classification(answer: MetricsResponse, origin: Origin) -> Document:
 def scores_in_full(answer: MetricsResponse) -> list[Block]:
     """Overall, by class and by slice."""
     always = ("Always ", Name(answer.baseline_label, 40))
-    note = Note(f"{_DOT} An orange mark is the baseline: always answering the largest class.")
+    mark = " An orange mark is the baseline: always answering the largest class."
+    note = Note(_DOT + mark * bool(answer.baseline))
     # Without predicted labels, their scores are all undefined.
     known = [name for name, value in answer.scores.items() if answer.per_class or value is not None]
     tables = scores.score_tables(
         answer.scores,
         answer.intervals,
         level_of(answer),
-        {always: answer.baseline},
+        {always: answer.baseline} if answer.baseline else {},
         main=main_scores(known),
     )
     return [

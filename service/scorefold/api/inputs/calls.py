@@ -96,6 +96,12 @@ def _with_sigmoid_as_score(rows: Mapping[str, Any], options: Mapping[str, Any]) 
     return {"y_score" if is_score and role == "y_proba" else role: rows[role] for role in rows}
 
 
+def _with_score_as_proba(candidate: Mapping[str, Any]) -> dict[str, Any]:
+    """The `y_score` of sets has a column a label, which only a candidate's `y_proba` can hold."""
+    renamed = {} if "y_proba" in candidate else {"y_score": "y_proba"}
+    return {renamed.get(field, field): value for field, value in candidate.items()}
+
+
 def _check_only_names(rows: Mapping[str, Any]) -> None:
     for role, given in rows.items():
         if role != "candidates" and not are_names(given):
@@ -115,6 +121,7 @@ class Call:
         given = {name: value for name, value in keywords.items() if value is not None}
         given |= {name: [given[name]] for name in _OF_STRINGS if isinstance(given.get(name), str)}
         self.request, self.table, self.sends_features = request, CallTable(), sends_features
+        self._of_sets = request is MultilabelRequest or given.get("multilabel") is True
         self.roles: dict[str, Any] = {}
         self.features: list[str] = []
         self.warnings: list[Notice] = []
@@ -130,6 +137,8 @@ class Call:
             known |= {*AMONG_FEATURES}
         names = None if X is None else given.pop("feature_names", None)
         rows = {name: given.pop(name) for name in list(given) if name in known}
+        if self._of_sets and "candidates" in rows:
+            rows["candidates"] = list(map(_with_score_as_proba, candidates_of(rows["candidates"])))
         self.table.token_starts = given.pop("token_starts", None)
         if request is MultilabelRequest and isinstance(rows.get("y_score"), str):
             rows["y_score"] = [rows["y_score"]]
@@ -355,7 +364,7 @@ class Call:
         if isinstance(values, str):
             return self._from_data(values, role, place)
         place = "y" if role == "target" else place
-        if self.request is MultilabelRequest and label_sets.is_matrix(values):
+        if self._holds_sets(role) and label_sets.is_matrix(values):
             return self._add_marks(values, place, label_sets.to_lists)
         if has_names(values) and len(columns := columns_of(values, place)) == 1:
             (values,) = columns.values()
@@ -364,6 +373,9 @@ class Call:
         # The name of a series of scores, such as `p0`, may tell whose they are.
         name = getattr(values, "name", None) if role == "y_score" else None
         return self._add(name if name and isinstance(name, str) else place, values, place, role)
+
+    def _holds_sets(self, role: str) -> bool:
+        return self._of_sets and role in ("y_true", "y_pred")
 
     def _has_classes(self, role: str) -> bool:
         return role in ("y_true", "y_pred") and "labels" in self.request.model_fields
@@ -421,8 +433,7 @@ class Call:
     def _read(self, role: str, values: Any, place: str) -> Array:
         # A model that may abstain answers 0, 1 or "unsure".
         found = to_arrow(values, place, may_mix=role == "y_pred" and "abstain" in self.options)
-        holds_sets = self.request is MultilabelRequest and role in ("y_true", "y_pred")
-        if role in ("", "y_proba") or holds_sets:
+        if role in ("", "y_proba") or self._holds_sets(role):
             return found
         if self._has_classes(role) or role == "target":
             found = marked_classes(found, self.options.get("labels"))

@@ -25,7 +25,7 @@ from scorefold.compute.inference.samples import RowSample, paired_tables
 from scorefold.compute.inference.stratified import compare_stratified, serves
 from scorefold.compute.metrics.evidence import Evidence, gather, input_of
 from scorefold.compute.metrics.metric import Metric
-from scorefold.compute.metrics.rows import Predictions
+from scorefold.compute.metrics.rows import Classified, Predictions
 from scorefold.deferred import special
 
 METHOD = "paired_bootstrap"
@@ -35,11 +35,11 @@ METHOD = "paired_bootstrap"
 class Side:
     """One set of predictions. It keeps what its tests against any number of others share."""
 
-    rows: Predictions
+    rows: Classified
     evidence: Evidence
 
     @classmethod
-    def of(cls, rows: Predictions, *metrics: Metric) -> "Side":
+    def of(cls, rows: Classified, *metrics: Metric) -> "Side":
         """With only the evidence for those scores, which saves a sort where none needs it."""
         kept = _only(rows, {input_of(metric.component) for metric in metrics})
         return cls(rows, gather(kept))
@@ -51,7 +51,9 @@ class Side:
     @lazy
     def placements(self) -> Placements | None:
         rows = self.rows
-        return None if rows.ranking is None else placements(rows.true == rows.focus, rows.ranking)
+        if rows.ranking is None or not isinstance(rows, Predictions):
+            return None
+        return placements(rows.true == rows.focus, rows.ranking)
 
 
 def compare(
@@ -86,12 +88,12 @@ def compare_sides(
         elif a.design is not None:
             # Resamples of a stratified sample gauge the difference of two such scores poorly.
             continue
-        elif all(np.array_equal(getattr(a, name), getattr(b, name)) for name in columns):
+        elif all(_are_equal(getattr(a, name), getattr(b, name)) for name in columns):
             found[metric.name] = Difference(0.0, 0.0, 0.0, METHOD, 1.0)
         elif samples[0].can_resample:
             resampled[metric.component].append(metric)
 
-    if by_design:
+    if by_design and isinstance(a, Predictions) and isinstance(b, Predictions):
         found |= compare_stratified(a, b, by_design, confidence.level)
     for component, of_component in resampled.items():
         tables = paired_tables(*samples, component, confidence.seed)
@@ -110,16 +112,20 @@ def compare_sides(
     return found
 
 
-def resampled_rows(rows: Predictions, metrics: Sequence[Metric]) -> Predictions | None:
+def resampled_rows(rows: Classified, metrics: Sequence[Metric]) -> Classified | None:
     """`rows` with only the columns that `compare` expects to resample; None if there are none."""
     is_exact = rows.are_counts and not rows.unranked
     columns = {input_of(m.component) for m in metrics if not (is_exact and (m.mcnemar or m.delong))}
     return _only(rows, columns) if columns else None
 
 
-def _only(rows: Predictions, columns: set[str]) -> Predictions:
-    unused: dict[str, Any] = dict.fromkeys({"ranking", "probabilities"} - columns)
+def _only(rows: Classified, columns: set[str]) -> Classified:
+    unused: dict[str, Any] = dict.fromkeys({"ranking", "probabilities"} & {*rows.by_row} - columns)
     return replace(rows, **unused)
+
+
+def _are_equal(a: Any, b: Any) -> bool:
+    return bool((a != b).nnz == 0 if hasattr(a, "nnz") else np.array_equal(a, b))
 
 
 def _exact(ours: Side, theirs: Side, metric: Metric, level: float) -> Difference | None:

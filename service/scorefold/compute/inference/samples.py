@@ -283,12 +283,16 @@ def paired_tables(a: RowSample, b: RowSample, component: str, seed: int) -> list
         # A sure mistake on one side alone would drown the differences between like models.
         return [first, second]
     of_a, of_b = (pseudo_rows_for(each.like, each.sizes, component) for each in (a, b))
-    if of_a is None or of_b is None or not np.array_equal(of_a.rows.true, of_b.rows.true):
+    if of_a is None or of_b is None:
+        return [first, second]
+    # Those of sets go by the truth alone, which both sides share.
+    if isinstance(a.like, Predictions) and not np.array_equal(of_a.rows.true, of_b.rows.true):
         return [first, second]
     half = len(of_a.weights) // 2
     weights = np.tile(np.maximum(of_a.weights, of_b.weights)[half:], 2)
     column = input_of(component)
-    swapped = replace(of_b.rows, **{column: np.roll(getattr(of_b.rows, column), half, axis=0)})
+    other_half = np.roll(np.arange(2 * half), half)
+    swapped = replace(of_b.rows, **{column: getattr(of_b.rows, column)[other_half]})
     return [
         table.with_pseudo_rows(tallier, PseudoRows(rows, weights, of_a.count / 4))
         for table, tallier, rows in zip(

@@ -8,7 +8,7 @@ from typing import Any
 from scorefold.compute.metrics.metric import Metric, Needs, OverClasses
 from scorefold.compute.metrics.proportion import COMPLEMENT, Proportion
 from scorefold.compute.metrics.rates import RATES, ROW
-from scorefold.compute.metrics.rows import Predictions, Task
+from scorefold.compute.metrics.rows import Task
 
 _SINGLE, _MULTIPLE = (Task.CLASSIFICATION,), (Task.MULTILABEL,)
 _AVERAGE_MEANINGS = {
@@ -87,7 +87,7 @@ def label_metrics() -> Iterator[Metric]:
         "The share of rows predicted right, in every label.",
         tasks=both,
         proportion=Proportion("accuracy"),
-        mcnemar=Predictions.is_right,
+        mcnemar=lambda rows: rows.is_right(),
         headline=1,
         gloss="the share of answers that are right",
     )

@@ -13,7 +13,7 @@ from scorefold.compute.metrics.evidence import Evidence
 from scorefold.compute.metrics.points import Point
 from scorefold.compute.metrics.proportion import Proportion
 from scorefold.compute.metrics.rates import Side
-from scorefold.compute.metrics.rows import Predictions, Task
+from scorefold.compute.metrics.rows import Classified, Task
 from scorefold.wording import Mention, Text, Words
 
 # Evenly over the classes that occur anywhere, or in y_true; or by their support.
@@ -82,7 +82,7 @@ class Metric:
     bias_factor: float = 1.5
     # For plain counts, these give an interval or a test that needs no resampling.
     proportion: Proportion | None = None
-    mcnemar: Callable[[Predictions], Bools | None] | None = None
+    mcnemar: Callable[[Classified], Bools | None] | None = None
     delong: bool = False
     has_interval: bool = True
     # It is the mean of each row's own score.

@@ -194,6 +194,10 @@ class PredictedSets(Rows):
 
     task = Task.MULTILABEL
     by_row = (*Rows.by_row, "ranking")
+    # Sets are never drawn by a design, and every row has an answer.
+    design: ClassVar[None] = None
+    answered: ClassVar[None] = None
+    unranked: ClassVar[bool] = False
 
     predicted: Any
     ranking: Floats | None = None
@@ -206,6 +210,9 @@ class PredictedSets(Rows):
 
     def members_of(self, index: int) -> Bools:
         return self._members[:, index]
+
+    def is_right(self) -> Bools:
+        return np.asarray((self.true != self.predicted).sum(1) == 0)
 
     def scores_of(self, index: int) -> Floats:
         assert self.ranking is not None
@@ -228,6 +235,10 @@ class PredictedSets(Rows):
         }
         same["ranking"] = None if self.ranking is None else self.scores_of(index).copy()
         return Predictions(n_classes=2, positive=1, true=true, predicted=predicted, **same)
+
+
+# The rows that can be tested against another model's.
+Classified = Predictions | PredictedSets
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -56,7 +56,7 @@ class Truth(Enum):
     def of(cls, request: BaseModel) -> "Truth":
         if isinstance(request, RegressionRequest):
             return cls.NUMBERS
-        if isinstance(request, MultilabelRequest):
+        if isinstance(request, MultilabelRequest) or getattr(request, "multilabel", None):
             return cls.SETS
         if getattr(request, "abstain", None) is not None:
             return cls.ANSWERS

@@ -63,6 +63,8 @@ def compare_candidates(
 ) -> CompareResponse:
     """Runs the candidates that are stored models, and then compares all alike."""
     given = required(columns.candidates, "candidates")
+    if request.multilabel:
+        return compare_predictions(request, columns, context)
     ids = {i: context.models.resolve(c.model) for i, c in enumerate(given) if c.model is not None}
     if not ids:
         return compare_predictions(request, columns, context)

@@ -6,7 +6,7 @@ import numpy as np
 
 from scorefold.compute.inference.results import Difference, holm
 from scorefold.compute.metrics.metric import Metric
-from scorefold.compute.metrics.rows import Predictions
+from scorefold.compute.metrics.rows import Rows
 from scorefold.errors import invalid
 from scorefold.wording import show
 from scorefold.workflows.answers import or_null
@@ -67,7 +67,7 @@ def compare_pairs(
     return comparisons, names[wins.index(max(wins))] if max(wins) == len(names) - 1 else None
 
 
-def different_rows(rows: Sequence[Predictions], metrics: Sequence[Metric]) -> list[Notice]:
+def different_rows(rows: Sequence[Rows], metrics: Sequence[Metric]) -> list[Notice]:
     if all(each.counted_in(metric.component) is None for each in rows for metric in metrics):
         return []
     message = (

@@ -13,10 +13,11 @@ from scorefold.compute.metrics.rows import PredictedSets
 from scorefold.compute.metrics.table import METRICS, score
 from scorefold.context import Context
 from scorefold.errors import no_effect
+from scorefold.limits import Limits
 from scorefold.tables.columns import Columns
 from scorefold.tables.doubts import label_doubts
 from scorefold.tables.labels import Classes
-from scorefold.tables.predicted_sets import read_sets
+from scorefold.tables.predicted_sets import SetTable, read_sets
 from scorefold.workflows.answer_size import check_results
 from scorefold.workflows.answers import or_null, to_interval, warn_of_classes, with_nulls
 from scorefold.workflows.scoring.assessment import Assessor
@@ -41,18 +42,34 @@ def score_label_sets(
     if columns.ids is not None:
         raise no_effect(("dataset", "ids"), "on sets of labels")
     table = read_sets(request, columns, context.limits)
+    assessor = assessor_of_sets(request, columns, table, context.limits)
+    return report_sets(request, table, assessor)
+
+
+def assessor_of_sets(
+    request: MultilabelRequest, columns: Columns, table: SetTable, limits: Limits, results: int = 1
+) -> Assessor[PredictedSets]:
+    """The limits are shared among as many `results` as the answer has."""
     classes, rows, sampling = table.classes, table.predictions, table.sampling
     true, predicted = rows.true, rows.predicted
     a_row = _CELLS_A_RESAMPLED_ROW if wants_intervals(request) else _CELLS_A_ROW
     cells = a_row * sampling.n_sent + _CELLS_A_LABEL * (true.nnz + predicted.nnz)
     what = f"cells ({a_row} a row, and {_CELLS_A_LABEL} for each label in it)"
-    context.limits.check("max_cells", cells, what, ("y_true",))
-    check_results(context.limits, classes.labels)
+    limits.check("max_cells", results * cells, what, ("y_true",))
+    check_results(limits, classes.labels, results=results)
     if rows.ranking is not None and wants_intervals(request):
         what = "cells (8 x labels x labels, for the intervals of scores)"
-        context.limits.check("max_cells", 8 * len(classes) ** 2, what, ("confidence",))
+        limits.check("max_cells", 8 * len(classes) ** 2, what, ("confidence",))
     scorer = partial(_score, classes)
-    assessor = Assessor(request, columns, rows, sampling, scorer, context.limits, classes.labels)
+    labels = classes.labels
+    return Assessor(request, columns, rows, sampling, scorer, limits, labels, results=results)
+
+
+def report_sets(
+    request: MultilabelRequest, table: SetTable, assessor: Assessor[PredictedSets]
+) -> MultilabelResponse:
+    classes, rows = table.classes, table.predictions
+    true, predicted = rows.true, rows.predicted
     answer = MultilabelResponse(
         n=len(rows),
         labels=classes.labels,

@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 
 from scorefold.compute.arrays import Ints
-from scorefold.compute.inference.bootstrap import steps_a_resample
+from scorefold.compute.inference.bootstrap import effective_size, steps_a_resample
 from scorefold.compute.inference.paired import Side, compare_sides, resampled_rows
 from scorefold.compute.inference.requirements import INCONCLUSIVE, PASSED, judge_no_worse
 from scorefold.compute.inference.results import Difference
 from scorefold.compute.labelling.needed import reach_past, rows_at, times_to_tell_apart
 from scorefold.compute.metrics.metric import Metric
-from scorefold.compute.metrics.rows import Predictions
+from scorefold.compute.metrics.rows import Classified, Predictions
 from scorefold.errors import invalid
 from scorefold.limits import Limits
 from scorefold.tables.labels import Classes
+from scorefold.tables.predicted_sets import SetTable
 from scorefold.tables.predictions import PredictionTable
 from scorefold.tables.slices import Slicing
 from scorefold.wording import Location, Words, show, show_some
@@ -27,7 +28,7 @@ from scorefold.workflows.scoring.gates import WORST_FIRST, check_slice, class_of
 from scorefold.workflows.scoring.metric_names import check_directed, find_metric
 from scorefold.workflows.scoring.ranking import Contest
 from scorefold.workflows.scoring.scopes import AGAINST_THE_REST
-from scorefold.workflows.scoring.subsets import score_subsets
+from scorefold.workflows.scoring.subsets import ENOUGH_ROWS, score_subsets
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
 from scorefold_schemas.compare import PairedGate, PairedGateResult
@@ -66,7 +67,7 @@ def place_of(name: str, names: Sequence[str], loc: Location) -> int:
 def read_duels(
     gates: Sequence[PairedGate],
     against: str | None,
-    tables: Mapping[str, PredictionTable],
+    tables: Mapping[str, PredictionTable | SetTable],
     slicings: Collection[str],
     available: Collection[str],
 ) -> list[Duel]:
@@ -160,7 +161,7 @@ def judge_duels(
     return results
 
 
-def _views(duel: Duel, contest: Contest) -> list[Predictions]:
+def _views(duel: Duel, contest: Contest) -> list[Classified]:
     views = [contest.sides[place].rows for place in (duel.candidate, duel.against)]
     return views if duel.label is None else [rows.against_the_rest(duel.label) for rows in views]
 
@@ -182,13 +183,17 @@ def _rows_needed(
     a, b = whole = _views(duel, contest)
     if duel.gate.slice is not None:
         a, b = (rows.take(scopes[index]) for rows in whole)
+    if not (isinstance(a, Predictions) and isinstance(b, Predictions)):
+        return None
     times = times_to_tell_apart(a, b, metric, contest.confidence, tested[index], bound)
     return rows_at(a, len(whole[0]), times)
 
 
-def _skipped(duel: Duel, rows: Predictions, classes: Classes, scopes: list[Ints]) -> list[bool]:
+def _skipped(duel: Duel, rows: Classified, classes: Classes, scopes: list[Ints]) -> list[bool]:
     if not duel.gate.skip_small:
         return [False] * len(scopes)
+    if not isinstance(rows, Predictions):
+        return [round(effective_size(rows.take(each)), 6) < ENOUGH_ROWS for each in scopes]
     classes = classes if duel.label is None else AGAINST_THE_REST
     return [each.too_small for each in score_subsets(rows, classes, scopes, None, matrices=False)]
 

@@ -25,6 +25,7 @@ from scorefold_schemas.compare import CompareRequest
 _DEFAULTS = ("roc_auc", "roc_auc_ovr", "accuracy")
 # A few planned labels can seldom tell two ROC AUCs apart.
 _OF_STRATA = ("f1", "f1_macro")
+_OF_SETS = ("roc_auc_macro", "f1_micro")
 # Working values: a test tallies two candidates at once, while all keep their columns.
 _CELLS_A_ROW, _CELLS_A_PREDICTION = 28, 2
 
@@ -45,9 +46,9 @@ def shared_scores(evidence: Iterable[Evidence]) -> set[str]:
     )
 
 
-def default_score(shared: Collection[str], columns: Columns) -> str:
-    defaults = _DEFAULTS if columns.strata is None else (*_OF_STRATA, *_DEFAULTS)
-    return next((name for name in defaults if name in shared), "accuracy")
+def default_score(shared: Collection[str], columns: Columns, *, of_sets: bool = False) -> str:
+    first = _OF_SETS if of_sets else () if columns.strata is None else _OF_STRATA
+    return next((name for name in (*first, *_DEFAULTS) if name in shared), "accuracy")
 
 
 class Contest:
