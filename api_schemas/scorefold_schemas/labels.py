@@ -66,6 +66,9 @@ class PlanResponse(BaseModel):
     rows: Count = Field(description="The rows that they were drawn from.")
     seed: Count = Field(description="As asked, or 0.")
     threshold: Double | None = Field(description="Where scores were cut into labels, or null.")
+    positive_label: Label = Field(
+        description="Of two classes in `y_pred`, the one of interest. Otherwise null."
+    )
     items: list[PlanItem] = Field(description="The rows to label, shuffled.")
     strata: list[Stratum] = Field(description="The sets of rows that were each drawn from evenly.")
     warnings: Warnings

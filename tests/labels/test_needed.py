@@ -43,11 +43,12 @@ def test_a_paired_gate_needs_what_the_normal_law_says(margin, way):
     assert f"About {result.gates[0].rows_needed:,} rows would settle it" in repr(result)
 
 
+@pytest.mark.parametrize("pilot", [200, 20_000])
 @pytest.mark.parametrize("half_width", [0.01, 0.15])
-def test_the_labels_for_a_width(half_width):
-    truth = np.arange(200) % 2
+def test_the_labels_for_a_width(half_width, pilot):
+    truth = np.arange(pilot) % 2
     goal = {"metric": "accuracy", "half_width": half_width}
-    n = scorefold.labels_needed(truth, truth ^ (np.arange(200) < 40), **goal).rows_needed
+    n = scorefold.labels_needed(truth, truth ^ (np.arange(pilot) < pilot / 5), **goal).rows_needed
     low, high = binomtest(round(0.8 * n), n).proportion_ci(method="wilson")
     assert (high - low) / 2 == pytest.approx(half_width, rel=0.04)
 
@@ -69,8 +70,19 @@ def test_a_planned_pilot_tells_of_both_kinds_of_labels(rows, labelled):
     assert (interval.high - interval.low) / 2 == pytest.approx(0.05, rel=0.25)
 
 
+def test_a_count_of_top_rows_does_not_grow_with_the_sample(rows):
+    given = {"y_true": rows.truth, "y_score": rows.score}
+    rule = {"metric": "precision@top=100", "min": 0.85, "on_interval": True}
+    (found,) = scorefold.metrics(**given, gates=[rule]).gates
+    assert (found.status, found.rows_needed) == ("inconclusive", None)
+    with pytest.raises(scorefold.RefusedError, match="top=1%"):
+        scorefold.labels_needed(**given, metric=rule["metric"], half_width=0.01)
+
+
 def test_a_pilot_that_cannot_tell():
     found = scorefold.labels_needed([0] * 50, [0] * 50, metric="recall", half_width=0.1)
     assert found.rows_needed is None and "Label more rows" in found.warnings[-1].message
     with pytest.raises(scorefold.RefusedError, match="own units"):
         scorefold.labels_needed([0, 1], [0, 1], metric="recall", half_width=5)
+    with pytest.raises(scorefold.RefusedError, match="no sample reaches"):
+        scorefold.labels_needed([0, 1], [0, 1], metric="recall", half_width=1e-300)

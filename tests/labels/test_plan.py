@@ -74,6 +74,13 @@ def test_a_rare_class_among_several_gets_its_labels():
     )
 
 
+def test_a_model_that_flags_nothing_is_checked_where_it_nearly_does(rows):
+    low = rows.score / 2
+    plan = scorefold.plan_labels([0] * len(low), y_score=low, n=200)
+    assert plan.positive_label is None
+    assert np.mean(low[drawn(plan)] > np.quantile(low, 0.99)) > 0.1
+
+
 def test_it_says_where_nothing_is_gained(rows):
     def about(**given):
         return [each.metric for each in scorefold.plan_labels(n=100, **given).warnings]
@@ -98,6 +105,8 @@ SCORES = {"y_score": [0.1, 0.2, 0.3, 0.7, 0.8, 0.9], "n": 4}
         ({"ids": [1, 2, 3, 4, 5, 5]}, "repeats the id 5"),
         ({"y_score": [1, 2, 3, 4, 5, 6]}, "does not lie within"),
         ({"y_score": [0.1, None, 0.3, 0.7, 0.8, 0.9]}, "is null"),
+        ({"labels": [*"abc"]}, "ranks two classes"),
+        ({"y_score": None, "y_pred": [*"aabbcc"], "y_proba": [[0.5, 0.5]] * 6}, "of 2 classes"),
         ({"y_score": []}, "is empty"),
         ({"y_score": None}, "is needed"),
         ({"y_score": None, "y_pred": [*"aabbcc"], "judge": [*"xxxyyy"]}, "the classes are"),

@@ -39,7 +39,7 @@ def test_the_sheet_hides_the_answers_and_survives_a_spreadsheet(command, rows):
     scoring = command(f"{PLAN} --keep text").out.splitlines()[-1].removeprefix("scorefold ")
     header, *lines = filled(rows)
     assert header == ["item", "id", "text", "y_true"] and lines[0][2].startswith("'=é")
-    assert "200 lack one" in command(scoring, 2).err
+    assert "200 of 200 rows" in command(scoring, 2).err
 
     save([header, *lines])
     expected = command(f"{scoring} --slice region --json").json
@@ -95,6 +95,22 @@ def test_a_sheet_is_not_scored_without_its_plan(command, rows):
         with pytest.raises(RefusedError, match="no random sample"):
             metrics("truth", y_score="score", data=table.rename(columns={"y_true": "truth"}))
     assert metrics("y_true", y_score="score", data=joined).intervals["f1"].method == "stratified"
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_command_that_is_printed_scores_words(scorefold, n_classes):  # noqa: F811
+    random, words = np.random.default_rng(0), np.array(["fine", "bad", "ugly"][:n_classes])
+    proba = random.dirichlet([4, 1, 1][:n_classes], 1000)
+    truth = words[(proba.cumsum(1) < random.random((1000, 1))).sum(1)]
+    score, of = (proba[:, 1], "") if n_classes == 2 else (proba.max(1), " --y-score-of predicted")
+    write_csv(Path("rows.csv"), {"y_pred": words[proba.argmax(1)], "y_score": score})
+    said = scorefold(f"labels plan rows.csv --n 1000 --out sheet.csv{of}").out
+    sheet = pd.read_csv("sheet.csv")
+    sheet.assign(y_true=truth[sheet["row"]]).to_csv("sheet.csv", index=False)
+    scores = scorefold(said.splitlines()[-1].removeprefix("scorefold ") + " --json").json["scores"]
+    each = f1_score(truth, words[proba.argmax(1)], average=None)
+    name, expected = ("f1", each[0]) if n_classes == 2 else ("f1_macro", each.mean())
+    assert scores[name] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("column", ["score", "judge"])

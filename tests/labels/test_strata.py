@@ -213,3 +213,10 @@ def test_runs_keep_their_strata(client, rows, labelled):
     assert run["result"]["intervals"]["f1"] == pytest.approx(interval)
     best = client.get("/evaluations/stratified/leaderboard?metric=f1").json()["items"][0]
     assert (best["low"], best["high"]) == pytest.approx((interval["low"], interval["high"]))
+
+    plain = {"y_true": rows.truth[drawn].tolist(), "ids": given["ids"], "against": "old"} | new
+    plain = {name: value[1:] if isinstance(value, list) else value for name, value in plain.items()}
+    assert "no random sample" in client.post(runs, json=plain).json()["detail"]
+    whole = {"y_true": rows.truth, "y_score": rows.score, "ids": np.arange(len(rows.truth))}
+    whole = {name: value.tolist() for name, value in whole.items()}
+    assert client.post(runs, json=whole | {"against": "old"}).status_code == 201

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import sqrt
 from typing import Any
 
@@ -27,7 +27,8 @@ Keywords = dict[str, Any]
 class Question:
     """Whether boosting's score, or its lead over `other`, clears a bound that is `gap` below it.
 
-    Or else, as a `width`, when its interval reaches `gap` to either side.
+    Or else, as a `width`, when its interval reaches `gap` to either side. `from_plan` asks a
+    planned pilot about random labels.
     """
 
     task: str
@@ -36,6 +37,7 @@ class Question:
     other: str | None = None
     is_planned: bool = False
     width: bool = False
+    from_plan: bool = False
 
     def _samples(self, n: int, runs: int, seed: int) -> list[list[Predictions]]:
         models = [population(self.task, each) for each in ("boosting", self.other) if each]
@@ -71,14 +73,16 @@ class Question:
 
     def foretold(self) -> list[int]:
         """By each pilot, through the Python calls, with the bound `gap` below what it shows."""
+        pilots = replace(self, is_planned=self.is_planned or self.from_plan)
         with warnings.catch_warnings(action="ignore", category=scorefold.ScorefoldWarning):
-            found = [self._ask(sides) for sides in self._samples(PILOT_ROWS, PILOTS, seed=0)]
+            found = [self._ask(sides) for sides in pilots._samples(PILOT_ROWS, PILOTS, seed=0)]
         return [each for each in found if each is not None]
 
     def _ask(self, sides: list[Predictions]) -> Any:
         first, bound = sides[0], self._value(sides) - self.gap
         outputs: list[Keywords] = [
-            {"y_pred": each.predicted, "y_score": each.ranking} for each in sides
+            {"y_pred": each.predicted, "y_score" if each.focus else "y_proba": each.ranking}
+            for each in sides
         ]
         design: Keywords = {"sample_weight": first.weights, "strata": first.strata}
         ask: Callable[..., Any] = scorefold.metrics
@@ -103,10 +107,20 @@ QUESTIONS = {
     "gate on a rare ROC AUC": Question("worst proteins", "roc_auc", 0.025),
     "gate on a rare MCC": Question("chess", "matthews_corrcoef", 0.03),
     "gate on a rare F1, planned": Question("worst proteins", "f1", 0.03, is_planned=True),
+    "gate on macro F1, six classes": Question("soil", "f1_macro", 0.012),
     "paired gate on accuracy": Question("proteins", "accuracy", 0.012, "logistic"),
     "paired gate on a rare F1": Question("chess", "f1", 0.06, "logistic"),
     "paired gate on ROC AUC": Question("proteins", "roc_auc", 0.01, "logistic"),
     "paired gate on a rare F1, planned": Question("chess", "f1", 0.03, "logistic", is_planned=True),
     "width of a rare F1": Question("worst proteins", "f1", 0.05, width=True),
+    "width of a rare F1, planned": Question(
+        "worst proteins", "f1", 0.03, is_planned=True, width=True
+    ),
+    "width of a rare F1, by a planned pilot": Question(
+        "worst proteins", "f1", 0.05, width=True, from_plan=True
+    ),
+    "width of a rare MCC, by a planned pilot": Question(
+        "worst proteins", "matthews_corrcoef", 0.1, width=True, from_plan=True
+    ),
     "width of average precision": Question("proteins", "average_precision", 0.012, width=True),
 }

@@ -4,7 +4,7 @@ from scorefold.render import caveats
 from scorefold.render.origin import Origin
 from scorefold.render.scores import given, source
 from scorefold.render.sections import Document, Facts, Name, Number, Verdict
-from scorefold.render.text import amount
+from scorefold.render.text import amount, label
 from scorefold_schemas.labels import NeededResponse, PlanResponse
 
 
@@ -14,6 +14,7 @@ def plan(answer: PlanResponse, origin: Origin) -> Document:
     facts = {
         "Strata": amount(len(answer.strata)),
         "Rows a label stands for": f"{min(weights):,.1f} to {max(weights):,.1f}",
+        "Positive class": None if (positive := answer.positive_label) is None else label(positive),
         "Threshold": given(answer.threshold),
         "Seed": given(answer.seed),
     }

@@ -152,7 +152,7 @@ def _refuse_lost(sample: _Sample, truth: Column) -> None:
         "Or {drop_missing} to score without them."
     )
     if blank.any():
-        cause = f"has no label. Of the {sample.n:,} rows drawn, {blank.sum() + absent:,} lack one."
+        cause = f"has no label. That is so of {blank.sum() + absent:,} of {sample.n:,} rows drawn."
         raise invalid(Code.UNLABELLED_ROWS, ("y_true", int(blank.argmax())), cause, remedy)
     if absent:
         cause = f"Only {len(sample.codes):,} of the {sample.n:,} rows that were drawn are here."

@@ -11,7 +11,7 @@ from scorefold.limits import Limits
 from scorefold.tables.class_names import words_of
 from scorefold.tables.columns import Column, Outputs
 from scorefold.tables.externals import OUTPUTS
-from scorefold.tables.labels import Classes, as_text, read_labels
+from scorefold.tables.labels import Classes, Label, as_text, read_labels
 from scorefold.tables.lists import ListColumn
 from scorefold.tables.numbers import check_length, check_not_empty, refuse_repeats
 from scorefold.tables.outputs import check_fields_fit_together, read_outputs
@@ -40,6 +40,7 @@ class Unlabelled:
     positive: int | None
     threshold: float | None = None
     warnings: tuple[Notice, ...] = ()
+    positive_label: Label | None = None
 
 
 def read_unlabelled(request: PlanRequest, given: Outputs, limits: Limits) -> Unlabelled:
@@ -90,6 +91,9 @@ def _less_predicted(predicted: Ints) -> int:
 
 def _of_scores(field: str, given: Outputs, names: list[str] | None, label: Any) -> Unlabelled:
     if given.y_proba is None:
+        if names is not None and len(names) > 2:
+            fault = f"ranks two classes, but there are {len(names)}: {show_some(names)}."
+            raise invalid(Code.NOT_BINARY, ("y_score",), fault, Words("Give {y_proba} instead."))
         # A high score means the positive class, whatever that is called.
         names, positive = ["0", "1"], _positive(["0", "1"], None)
     else:
@@ -122,10 +126,12 @@ def _of_labels(given: Outputs, y_pred: Column, listed: list[str] | None, label: 
     names += [name for name in listed or () if name not in names]
     sureness, positive = None, _positive(names, label)
     if given.y_proba is not None:
-        scores = replace(given, y_pred=None)
-        sureness = _of_scores("y_proba", scores, None, None).sureness
-        assert sureness is not None
-        sureness = np.where(sureness > 0, sureness, 1 + sureness)
+        scored = _of_scores("y_proba", replace(given, y_pred=None), None, None)
+        if len(scored.names) < len(names):
+            fault = f"is of {len(scored.names)} classes, but there are {show_some(names)}."
+            raise invalid(Code.LENGTH_MISMATCH, ("y_proba",), fault, "Give one column a class.")
+        assert scored.sureness is not None
+        sureness = np.where(scored.sureness > 0, scored.sureness, 1 + scored.sureness)
     elif given.y_score is not None:
         sureness = given.y_score.numbers(("y_score",))
         if given.y_score_of != "predicted":
@@ -133,12 +139,16 @@ def _of_labels(given: Outputs, y_pred: Column, listed: list[str] | None, label: 
                 fault = f"ranks two classes, but there are {len(names)}: {show_some(names)}."
                 remedy = Words("If it is each row's confidence in {y_pred}, {of_predicted}.")
                 raise invalid(Code.NOT_BINARY, ("y_score",), fault, remedy)
-            high = int((np.bincount(predicted, sureness) / np.bincount(predicted)).argmax())
+            means = np.bincount(predicted, sureness) / np.bincount(predicted)
+            # Low scores beside a single answer are those of the class that is never predicted.
+            high = int(means.argmax() if len(means) > 1 else means[0] < 0.5)
             sureness = np.where(predicted == high, sureness, -sureness)
             positive = high if positive is None else positive
     if positive is None and len(names) <= 2:
         positive = _less_predicted(predicted)
-    return Unlabelled("y_pred", names, predicted, sureness, positive)
+    known = {as_text(each): each for each in (*(listed or ()), *column.distinct)}
+    label = known[names[positive]] if positive is not None and len(names) == 2 else None
+    return Unlabelled("y_pred", names, predicted, sureness, positive, positive_label=label)
 
 
 def read_judge(judge: Column, rows: Unlabelled) -> Ints:

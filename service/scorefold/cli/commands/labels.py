@@ -82,7 +82,7 @@ def plan(
         rows = "" if "ids" in chosen else " Its column row counts the file's rows from 0."
         say(f"Wrote {outs[0]}. Fill in its column {TRUTH}.{rows}")
         say(f"Wrote {outs[1]}. Keep it from whoever labels, and then score the two with:")
-        typer.echo(_scoring_command(*outs, flags=chosen))
+        typer.echo(_scoring_command(*outs, flags=_for_scoring(chosen, answer)))
 
 
 def _with_default_columns(flags: Flags, reader: Reader) -> Flags:
@@ -108,6 +108,15 @@ def _write(sheet: Path, plan: Path, *, files: Files) -> None:
             raise refuse(path, cause, "Name another sheet with --out, or delete the old one.")
     for path, content in pairs:
         path.write_bytes(content)
+
+
+def _for_scoring(flags: Flags, answer: PlanResponse) -> Flags:
+    """Scoring must be told which of two words is positive, and takes no score for more classes."""
+    if answer.positive_label not in (None, 1):
+        return {"positive_label": answer.positive_label, **flags}
+    if answer.positive_label is None and flags.get("y_score_of") == "predicted":
+        return {name: v for name, v in flags.items() if name not in ("y_score", "y_score_of")}
+    return flags
 
 
 def _scoring_command(sheet: Path, plan: Path, *, flags: Flags) -> str:

@@ -64,10 +64,13 @@ def exact_p(name: str, evidence: Evidence, bound: float, *, is_below: bool) -> f
 
 
 class Proportions:
-    """Wilson's intervals for evidence of plain counts. Many scores share one, found once."""
+    """Wilson's intervals for evidence of plain counts. Many scores share one, found once.
 
-    def __init__(self, evidence: Evidence, level: float) -> None:
-        self._evidence, self._level = evidence, level
+    They are those of a sample that has each row so many `times`.
+    """
+
+    def __init__(self, evidence: Evidence, level: float, times: float = 1) -> None:
+        self._evidence, self._level, self._times = evidence, level, times
         self._found: dict[str, Floats] = {}
 
     def of_score(self, name: str) -> Floats:
@@ -79,7 +82,8 @@ class Proportions:
         """As `of_score`, but a rate has a last axis of classes."""
         of, link = _proportion(name).of, _proportion(name).link
         if of not in self._found:
-            self._found[of] = wilson(*_counts(of, self._evidence), self._level)
+            successes, trials = (self._times * each for each in _counts(of, self._evidence))
+            self._found[of] = wilson(successes, trials, self._level)
         bounds: Floats = link.to_score(self._found[of])
         return bounds if link.rises else bounds[::-1]
 

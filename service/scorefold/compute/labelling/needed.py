@@ -18,11 +18,10 @@ from scorefold.compute.inference.samples import RowSample, Sample
 from scorefold.compute.metrics.evidence import gather
 from scorefold.compute.metrics.metric import Metric
 from scorefold.compute.metrics.rows import Predictions, Rows
-from scorefold.deferred import special
 
 # Copies of a small sample have at most this many values.
 _MOST_VALUES = 2**17
-_MOST_TIMES, _HALVINGS = 1e9, 14
+_MOST_TIMES, _HALVINGS = 1e9, 16
 # What must shrink to 1, given an interval's low and high.
 Excess = Callable[[float, float], float]
 
@@ -46,11 +45,12 @@ def _search(excess: Callable[[float], float], least: float, most: float) -> floa
 def _extrapolate(now: float, rows: Rows, of_copies: Callable[[int], float]) -> float:
     """An arm is a / sqrt(times) + b / times, where b is the allowance for a small sample.
 
-    Copies of the rows tell the two apart. Among many rows, b is slight.
+    Copies of the rows tell the two apart. Among many rows, b is slight, and in scaling a sample
+    down, its error would be magnified.
     """
     values = len(rows) * (rows.n_classes // 2 if isinstance(rows, Predictions) else 1)
     times = min(max(ceil(min(now**2, _MOST_TIMES)), 4), _MOST_VALUES // max(values, 1))
-    if times < 4 or not isfinite(then := of_copies(times)):
+    if times < 4 or now < 1 or not isfinite(then := of_copies(times)):
         return now**2
     a = min(max((then * times - now) / (sqrt(times) - 1), 0), now)
     return ((a + sqrt(a**2 + 4 * (now - a))) / 2) ** 2
@@ -65,7 +65,15 @@ def _larger(rows: Rows, times: float) -> Rows:
     return _copied(rows, int(times))
 
 
-def _times(rows: Rows, metric: Metric, now: float, excess: Callable[[float], float]) -> float:
+def _times(
+    rows: Rows, metric: Metric, now: float, excess: Callable[[float], float] | None
+) -> float:
+    """Without `excess`, the rows are not at hand to be copied."""
+    if metric.point and metric.point.is_count:
+        # The top 100 of more rows are no more, and are other rows.
+        return inf
+    if excess is None:
+        return now**2
     if not isinstance(rows, Predictions) or rows.design is None:
         return _extrapolate(now, rows, excess)
     weights = whole_of(rows).weights
@@ -79,24 +87,23 @@ def times_needed(
 ) -> float:
     """How many times as large the sample must be. Not finite if no size would do."""
     rows = sample.like
-    if not isfinite(now := excess(bounds.low, bounds.high)):
-        return now
+    if not (now := excess(bounds.low, bounds.high)) < _MOST_TIMES:
+        return inf
     if rows.are_counts and is_proportion(metric.name, rows):
-        evidence, z = sample.evidence(), special.ndtri((1 + confidence.level) / 2)
+        evidence = sample.evidence()
 
         def of_wilson(times: float) -> float:
-            # More rows narrow Wilson's interval just as a lower level does.
-            level = special.erf(z / sqrt(2 * times))
-            return excess(*Proportions(evidence, level).of_score(metric.name).tolist())
+            found = Proportions(evidence, confidence.level, times).of_score(metric.name)
+            return excess(*found.tolist())
 
-        return _search(of_wilson, max(min(now, now**2) / 4, 0.07), 4 * max(now, now**2, 0.07))
+        return _search(of_wilson, 1 / _MOST_TIMES, 2 * _MOST_TIMES)
 
     def of_larger(times: float) -> float:
         larger = _larger(rows, times)
         found = find_intervals(larger, gather(larger), [metric], confidence, per_class=False)
         return excess(found.scores[metric.name].low, found.scores[metric.name].high)
 
-    return _times(rows, metric, now, of_larger) if isinstance(sample, RowSample) else now**2
+    return _times(rows, metric, now, of_larger if isinstance(sample, RowSample) else None)
 
 
 def times_to_tell_apart(

@@ -10,7 +10,7 @@ from scorefold.context import Context
 from scorefold.errors import InvalidInputError, field_error, invalid
 from scorefold.tables.pairing import pair_by_id
 from scorefold.tables.sampling import are_unequal
-from scorefold.wording import show
+from scorefold.wording import Words, show
 from scorefold.workflows.evaluations.entries import (
     Entry,
     Options,
@@ -56,6 +56,14 @@ def compare_entries(
     asked = asked | {"against": against.version}
     with _quoting_no_row(against.version, context):
         columns = pair_by_id(sides)
+        shared, is_plain = len(columns.truth or ()), sides[candidate.version].strata is None
+        if is_plain and columns.strata is not None and shared == len(candidate.rows.table):
+            cause = (
+                f"A plan of labels chose these rows for {show(against.version)}. They are no "
+                f"random sample, and so the scores of {show(candidate.version)} are wrong."
+            )
+            remedy = Words("Give it the plan's {strata} and {sample_weight} too.")
+            raise InvalidInputError(Code.INVALID_STRATA, cause, remedy)
         try:
             request = joint_request(CompareRequest, entries, columns, asked)
         except ValidationError as error:
@@ -65,7 +73,6 @@ def compare_entries(
     answer.warnings += [each for each in columns.warnings if each not in answer.warnings]
     if request.prevalence is not None or are_unequal(columns.sample_weight):
         answer.mark_weighted()
-    shared = len(columns.truth or ())
     counts = {
         "shared_rows": shared,
         "only_in_candidate": len(candidate.rows.table) - shared,

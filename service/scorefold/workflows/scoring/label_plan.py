@@ -66,6 +66,7 @@ def plan_labels(request: PlanRequest, columns: Columns, context: Context) -> Pla
         rows=size,
         seed=seed or 0,
         threshold=rows.threshold,
+        positive_label=rows.positive_label,
         items=items,
         strata=strata,
         warnings=[*rows.warnings, *gains],

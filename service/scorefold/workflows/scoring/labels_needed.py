@@ -30,6 +30,7 @@ from scorefold_schemas.labels import NeededRequest, NeededResponse
 
 # The rows that stand in for the population of a stratified pilot.
 _STAND_INS = 20_000
+_NARROWEST = 1e-5
 _ROUGH = "It rests on few rows, so the labels needed may be off by a factor of two or more."
 
 
@@ -44,6 +45,13 @@ def count_labels(request: NeededRequest, columns: Columns, context: Context) -> 
         cause = f"is {width:g}, but {metric.name} lies in {metric.low:g}..{metric.high:g}."
         remedy = "Give it in the score's own units: 0.01 is one point in a hundred."
         raise invalid(Code.OUT_OF_RANGE, ("half_width",), cause, remedy)
+    if width < _NARROWEST:
+        cause, remedy = f"is {width:g}, which no sample reaches.", f"Give {_NARROWEST:g} at least."
+        raise invalid(Code.OUT_OF_RANGE, ("half_width",), cause, remedy)
+    if metric.point and metric.point.is_count:
+        cause = f"is {metric.name}, which takes as many rows from a sample of any size."
+        remedy = f"Give a share of all rows, as in {metric.name.partition('=')[0]}=1%."
+        raise invalid(Code.CONFLICTING_FIELDS, ("metric",), cause, remedy)
     confidence = resolve_confidence(request.confidence, context.limits)
     check_resampling(rows, confidence, context.limits, times=3)
     bounds, needed = _rows_needed(rows, metric, width, confidence)
