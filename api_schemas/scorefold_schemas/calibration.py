@@ -25,7 +25,7 @@ from scorefold_schemas.dataset_columns import (
     in_place_of,
     probability_form,
 )
-from scorefold_schemas.metrics import NamedClasses, ScoreNames
+from scorefold_schemas.metrics import NamedClasses, Rescaled, ScoreNames
 from scorefold_schemas.uncertainty import Interval
 
 
@@ -34,7 +34,7 @@ class CalibrationColumns(TruthColumns):
     y_proba: Names | None = optional("One column a class, or one of lists, as for `/metrics`.")
 
 
-class CalibrationRequest(SampledRows, NamedClasses):
+class CalibrationRequest(Rescaled, SampledRows, NamedClasses):
     """`y_true` with `y_score` or `y_proba`, of rows that the model was not trained on."""
 
     model_config = ConfigDict(

@@ -64,6 +64,15 @@ class Costs(Request):
         return self
 
 
+def _check_numbers(costs: Costs) -> Costs:
+    if costs.by_row:
+        raise ValueError("Give one number for each cost, as rows that are still to come have none")
+    return costs
+
+
+FixedCosts = Annotated[Costs, AfterValidator(_check_numbers)]
+
+
 def costs_by_row(request: object) -> dict[str, Any]:
     """By outcome, the lists or the names of columns among any request's costs."""
     costs: Costs | None = getattr(request, "costs", None)

@@ -29,7 +29,13 @@ from scorefold_schemas.base import (
 from scorefold_schemas.dataset_columns import SplitColumns, in_place_of
 from scorefold_schemas.doubts import DoubtedLabels
 from scorefold_schemas.estimators import Estimator
-from scorefold_schemas.metrics import Abstention, DetailOptions, MetricsResponse
+from scorefold_schemas.metrics import (
+    Abstention,
+    DetailOptions,
+    MetricsResponse,
+    Rescaled,
+    RiskOptions,
+)
 from scorefold_schemas.mistakes import ordinal_option
 from scorefold_schemas.tables import EXAMPLE_TABLE, GROUPS, LabelledRows
 from scorefold_schemas.uncertainty import Comparison, Interval
@@ -106,7 +112,7 @@ class SplitsResponse(BaseModel):
     warnings: Warnings
 
 
-class FoldedRows(DetailOptions, LabelledRows):
+class FoldedRows(RiskOptions, Rescaled, DetailOptions, LabelledRows):
     ordinal: bool | None = ordinal_option()
     abstain: Abstention | None = optional(
         "Allows an `external` estimator predictions that are no answer, and adds `coverage`."

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, WithJsonSchema
 
 from scorefold_schemas.base import Count, Double, Request, Seed, optional
 from scorefold_schemas.costs import Costs as Costs
+from scorefold_schemas.costs import FixedCosts
 
 Algorithm = Literal[
     "nb",
@@ -57,12 +58,6 @@ FeatureWeights = Annotated[Any, AfterValidator(_check_weights), WithJsonSchema({
 _Untyped = Annotated[Any, WithJsonSchema({})]
 _OF_EXTERNAL = "`external`: out-of-fold"
 _FOR_REPEATS = "For repeats, a list of those. Beside a `dataset`,"
-
-
-def _check_numbers(costs: Costs) -> Costs:
-    if costs.by_row:
-        raise ValueError("A model's threshold takes one number for each cost")
-    return costs
 
 
 class Estimator(Request):
@@ -126,7 +121,7 @@ class Estimator(Request):
     threshold_objective: str | None = optional(
         "For two classes: tune the decision threshold for this label score, such as `f1`."
     )
-    threshold_costs: Annotated[Costs, AfterValidator(_check_numbers)] | None = optional(
+    threshold_costs: FixedCosts | None = optional(
         "For two classes: tune the decision threshold for the least cost."
     )
     seed: Seed | None = optional("For trees, resampling and inner folds. Default: 0.")

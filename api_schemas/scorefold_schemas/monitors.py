@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from scorefold_schemas.base import Count, Double, Label, Names, Request, Warnings, optional
+from scorefold_schemas.costs import FixedCosts
 from scorefold_schemas.dataset_columns import DatasetJoin, OutputColumns
 from scorefold_schemas.metrics import Abstention, ScoreNames, abstain_option, extra_scores_option
 from scorefold_schemas.paging import PageQuery
@@ -116,6 +117,9 @@ class MonitorRequest(Request):
         "The `labels` are in order. Adds the scores of ordered classes."
     )
     extra_scores: ScoreNames | None = extra_scores_option()
+    costs: FixedCosts | None = optional(
+        "What each outcome costs, as numbers. Adds the scores of money, over the labelled rows."
+    )
     window: Literal["hour", "day", "week", "month"] | None = optional(
         "The span that is scored as one. Weeks start on Monday. Default: `day`."
     )

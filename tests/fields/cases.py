@@ -102,6 +102,17 @@ _OUTPUTS = [
 ]
 _BETA = Case("beta", 2.0, {"beta": 0.5})
 _PREVALENCE = Case("prevalence", 0.1)
+_COSTS = {"costs.fp": 1, "costs.fn": 1}
+_MONEY = [Case(f"costs.{outcome}", 20, _COSTS) for outcome in ("fp", "fn")]
+_MONEY += [Case(f"costs.{outcome}", -20, _COSTS) for outcome in ("tp", "tn")]
+_FAIR = {"slices": Columns(["region", "tier"]), "fairness.slice": "region"}
+_RISK = [
+    _PREVALENCE,
+    *_MONEY,
+    Case("fairness.slice", "tier", _FAIR),
+    Case("fairness.reference", "south", _FAIR),
+    Case("fairness.favourable", 0, _FAIR),
+]
 _THREE = {"y_score": None, "y_proba": Columns("rst")}
 _BY_UNIT = {"slices": Columns(["unit"]), "gates.0.slice": "unit"}
 _RECALL = {"gates.0.metric": "recall", "gates.0.min": 0.5}
@@ -159,7 +170,7 @@ def assessed(metric, low, high):
 
 _MATRIX = {"y_true": None, "y_score": None, "labels": [0, 1], "confusion_matrix": [[5, 1], [2, 3]]}
 _SCORING = [
-    _PREVALENCE,
+    *_RISK,
     *_SAMPLED, *_TRUTH, *_CLASSES, *_OUTPUTS, _BETA,
     *assessed("accuracy", 0.7, 0.99),
     Case("zero_division", "one", {"threshold": 1.0}),
@@ -229,6 +240,8 @@ def estimator(*, storable):
         Case("threshold_objective", "recall"),
         Case("threshold_costs.fp", 50, costs),
         Case("threshold_costs.fn", 50, costs),
+        Case("threshold_costs.tp", -50, costs),
+        Case("threshold_costs.tn", -50, costs),
     ]
 
 
@@ -268,7 +281,7 @@ _SPLITS = [
     Case("cv.splits.0.train", list(range(N // 4)), _LISTED),
     Case("cv.splits.0.test", [N - 2, N - 1], _LISTED),
 ]
-_CV = [*_TRAINING, *_SPLITS, *_DETAILS, Case("return_predictions", True)]
+_CV = [*_TRAINING, *_SPLITS, *_DETAILS, *_RISK, Case("return_predictions", True)]
 _CV += [
     Case("slices", Columns(["region"])),
     Case("cross_slices", [["region", "tier"]], {"slices": Columns(["region", "tier"])}),
@@ -289,7 +302,6 @@ _FOLD_GATES = [
     Case("gates.0.label", 0, _RECALL),
 ]
 _CONSTRAINT = {"constraints.0.metric": "recall", "constraints.0.min": 0.5}
-_COSTS = {"costs.fp": 1, "costs.fn": 1}
 _BOOTSTRAPPED = [Case(c.path, c.value, c.given | {"metrics": ["f1"]}) for c in _SAMPLED]
 
 _ABSTAINING = {"y_score": None, "y_pred": Column("gappy"), "abstain.count_as": "wrong"}
@@ -315,7 +327,7 @@ _SLICED_DUEL = {f"gates.0.{k}": v for k, v in _DUEL.items()} | {"slices": Column
 _OWN = {
     "score": _SCORING,
     "compare_predictions": [
-        *_BOOTSTRAPPED, *_TRUTH, *_CLASSES, _BETA, _PREVALENCE, *_DETAILS,
+        *_BOOTSTRAPPED, *_TRUTH, *_CLASSES, _BETA, *_RISK, *_DETAILS,
         *abstaining("candidates.0.", "candidates.1."),
         *under("candidates.0", [*_OUTPUTS, Case("name", "newer", shown_in="name")]),
         Case("metrics", ["accuracy"]),
@@ -348,8 +360,7 @@ _OWN = {
         *_SAMPLED, *_TRUTH, *_CLASSES, _BETA, _PREVALENCE,
         Case("y_score", Column("score2")),
         Case("objective", "specificity"),
-        Case("costs.fp", 20, _COSTS),
-        Case("costs.fn", 20, _COSTS),
+        *_MONEY,
         Case("constraints.0.metric", "fpr", _CONSTRAINT),
         Case("constraints.0.min", 1.0, _CONSTRAINT),
         Case("constraints.0.max", 0.55, _CONSTRAINT),
@@ -363,6 +374,7 @@ _OWN = {
         *(case for case in _OUTPUTS if case.path.startswith("y_proba")),
         Case("y_score", Column("score2")),
         Case("method", "isotonic"),
+        _PREVALENCE,
         Case("extra_scores", ["calibration_slope"]),
     ],
     "find_weak_slices": [

@@ -94,6 +94,10 @@ _IN_QUERY = {
     "abstain.count_as": "abstain",
     "abstain.values": "abstain_values",
     "abstain.undeclared": "abstain_undeclared",
+    **{f"costs.{outcome}": f"cost_{outcome}" for outcome in ("fp", "fn", "tp", "tn")},
+    "fairness.slice": "fairness",
+    "fairness.reference": "reference",
+    "fairness.favourable": "favourable",
 }
 
 

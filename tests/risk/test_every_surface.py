@@ -1,8 +1,11 @@
 """Costs and fairness give one answer, wherever the rows are."""
 
+from datetime import UTC, datetime, timedelta
+
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.naive_bayes import GaussianNB
 
 import scorefold
 from scorefold.client import sending
@@ -89,3 +92,77 @@ def test_runs_keep_their_costs_and_are_compared_on_them(rows, client):
     assert new["comparison"]["candidates"][0]["fairness"] == old["result"]["fairness"]
     board = client.get(f"{path}/leaderboard", params={"metric": "mean_cost"}).json()
     assert [each["version"] for each in board["items"]] == ["2", "1"]
+
+
+def folded(rows, estimator, **options):
+    data = rows.select("y", "p", "band", "amount")
+    return scorefold.cv(estimator, data=data, y="y", cv=3, return_predictions=True, **options)
+
+
+@pytest.mark.parametrize("estimator", ["nb", GaussianNB()], ids=["built in", "own"])
+def test_folds_are_priced_at_a_prevalence_that_no_fit_sees(rows, estimator):
+    gates = [{"metric": "mean_cost", "max": -9}]
+    found = folded(rows, estimator, **OPTIONS, prevalence=0.05, gates=gates)
+    # A column of costs is no feature.
+    plain = folded(rows, estimator, ignore="amount")
+    assert found.predictions == plain.predictions
+    said, fold = np.array([(each.y_pred, each.fold) for each in plain.predictions]).T
+    y = rows["y"].to_numpy()
+    weights = np.where(y, 1, 19 * y.sum() / (1 - y).sum())
+    spent = weights * np.where(y, (1 - said) * rows["amount"].to_numpy(), np.where(said, 2, -1))
+    totals = np.bincount(fold, spent)
+    assert [each.scores["total_cost"] for each in found.folds] == pytest.approx(totals)
+    assert found.pooled.scores["total_cost"] == pytest.approx(spent.sum())
+    assert found.gates[0].value == pytest.approx(np.mean(totals / np.bincount(fold, weights)))
+    bands = rows["band"].to_numpy()
+    cleared = np.bincount(bands, weights * (said == 0)) / np.bincount(bands, weights)
+    assert [g.selection_rate.value for g in found.pooled.fairness.groups] == pytest.approx(cleared)
+    assert found.weighted and not found.passed and "Fairness of" in found.to_html()
+
+
+def test_estimators_are_compared_on_their_costs(rows, command, tmp_path):  # noqa: F811
+    rows.drop("w").write_csv(tmp_path / "rows.csv")
+    flags = " ".join(f"--{k.replace('_', '-')}={v}" for k, v in FLAGS.items())
+    both = "--algorithm nb --algorithm dummy --metric mean_cost"
+    found = command(f"compare rows.csv --target y {both} {flags} --json").json
+    alone = scorefold.cv("nb", data=rows.drop("w"), y="y", **OPTIONS)
+    assert found["winner"] == "nb" and found["results"][0]["mean"] == pytest.approx(alone.mean)
+
+
+def test_a_slip_in_fairness_is_refused_before_any_fit(rows):
+    with pytest.raises(scorefold.RefusedError, match="slicings sent are"):
+        folded(
+            rows,
+            GaussianNB(priors="no fit can pass"),
+            slices={"b": "band"},
+            fairness={"slice": "age"},
+        )
+
+
+def test_windows_are_priced_and_alert_on_their_cost(rows, remote):  # noqa: F811
+    monitor, costs = remote.monitor("loans"), {"fp": 2, "fn": 9, "tn": -1}
+    monitor.define(labels=[0, 1], costs=costs, alerts=[{"metric": "mean_cost", "max": 0}])
+    times = [datetime.now(UTC) - timedelta(days=1 + row // 150) for row in range(600)]
+    monitor.predictions(range(600), y_score=rows["p"], times=times, slices={"band": rows["band"]})
+    monitor.truth(range(600), rows["y"])
+    windows = sorted(monitor.windows(), key=lambda window: window.start, reverse=True)
+    for window, own in zip(windows, rows.iter_slices(150), strict=True):
+        expected = scorefold.metrics(**ROLES, data=own, costs=costs).scores
+        for name in MONEY:
+            assert window.scores[name] == pytest.approx(expected[name])
+            assert window.intervals[name].low < expected[name] < window.intervals[name].high
+    assert [each.status for each in monitor.alerts().alerts] == ["failed"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "said"),
+    [
+        ({"costs": {"fp": 1, "fn": "amount"}}, "one number for each cost"),
+        ({"labels": ["no", "yes"]}, "positive_label"),
+        ({"alerts": [{"metric": "total_cost"}]}, "watch `mean_cost`"),
+    ],
+)
+def test_a_monitor_refuses_costs_that_it_cannot_use(client, fields, said):
+    body = {"labels": [0, 1], "costs": {"fp": 1, "fn": 5}} | fields
+    answer = client.put("/monitors/loans", json=body)
+    assert answer.status_code == 422 and said in answer.text

@@ -108,11 +108,14 @@ class _WorstRows(TypedDict, total=False):
     ids: Column | None
 
 
-class _Scoring(_Rows, _Classes, _Assessment, _Ratios, _Details, total=False):
-    top_k: int | None
+class _Risk(TypedDict, total=False):
     costs: Costs | None
     fairness: Fairness | None
     prevalence: float | None
+
+
+class _Scoring(_Rows, _Classes, _Assessment, _Ratios, _Details, _Risk, total=False):
+    top_k: int | None
 
 
 class _Strata(TypedDict, total=False):
@@ -148,6 +151,7 @@ class ThresholdOptions(_Rows, _Classes, _Running, _Files, total=False):
 class CalibrationOptions(_Rows, _Classes, _Running, _Files, total=False):
     method: Literal["sigmoid", "isotonic", "temperature"] | None
     y_proba_are: Literal["probabilities", "logits"] | None
+    prevalence: float | None
     extra_scores: Sequence[str] | None
     confidence: float | Confidence | None
 
@@ -203,7 +207,7 @@ class _Training(_Rows, _Classes, _ChosenFeatures, _Running):
     pass
 
 
-class _Folded(_Training, _Details, _Files, total=False):
+class _Folded(_Training, _Details, _Risk, _Files, total=False):
     cv: int | Folds | Splitter | Iterable[tuple[Any, Any]] | None
     slices: Names | Table | None
     cross_slices: Sequence[Sequence[str]] | None

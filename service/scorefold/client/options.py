@@ -70,6 +70,7 @@ class MonitorOptions(TypedDict, total=False):
     abstain: Abstention | None
     ordinal: bool | None
     extra_scores: Sequence[str] | None
+    costs: Mapping[str, float] | None
     window: Literal["hour", "day", "week", "month"] | None
     time_zone: str | None
     reference: Reference | None

@@ -58,6 +58,13 @@ class TrainingSet:
     positions: Floats | None = None
     # The scores that are asked for by name. Only scoring reads it.
     extra: tuple[str, ...] = ()
+    # What held-out rows weigh in the caller's units, and what they cost. No fit sees these.
+    test_weights: Floats | None = None
+    costs: Floats | None = None
+
+    @property
+    def scored_weights(self) -> Floats | None:
+        return self.weights if self.test_weights is None else self.test_weights
 
     def take(self, rows: Ints) -> "TrainingSet":
         return replace(
@@ -66,6 +73,8 @@ class TrainingSet:
             y=self.y[rows],
             weights=mean_one(take(self.weights, rows)),
             groups=None if self.groups is None else self.groups[rows],
+            test_weights=None,
+            costs=None,
         )
 
     def support(self) -> Floats:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scorefold.compute.arrays import Bools, Floats, Ints, mean_one, softmax, take, weighted_counts
+from scorefold.compute.arrays import Bools, Floats, Ints, softmax, take, weighted_counts
 from scorefold.compute.estimators.calibration import platt_targets
 from scorefold.compute.metrics.logits import Logits
 from scorefold.compute.metrics.probability import EPSILON
@@ -136,9 +136,12 @@ def _sigmoids(
     x: Floats, is_member: Bools, weights: Floats | None, held: list[Bools]
 ) -> list[Line | Knots]:
     def fit(rows: Ints, start: Line | None) -> Line:
-        totals = mean_one(take(weights, rows))
-        totals = np.ones(len(rows)) if totals is None else totals
-        targets = platt_targets(totals * is_member[rows], totals)
+        own, totals = is_member[rows], np.ones(len(rows))
+        if weights is not None:
+            # Platt's imaginary rows weigh 1, and must not outweigh a class of many light rows.
+            totals = weights[rows]
+            totals = totals / min(totals[side].mean() for side in (own, ~own) if side.any())
+        targets = platt_targets(totals * own, totals)
         return Line(*Logits(x[rows], targets, totals - targets).line(start))
 
     return _warmly(fit, None, held)

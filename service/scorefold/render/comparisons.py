@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from scorefold.compute.metrics.prominence import headline_scores
-from scorefold.render import bars, caveats, mistakes, scores
+from scorefold.render import bars, caveats, mistakes, risk, scores
 from scorefold.render.changes import what_changed
 from scorefold.render.gates import direction, paired_gates
 from scorefold.render.models import fold_facts, named
@@ -104,6 +104,7 @@ def estimators(answer: CvCompareResponse, origin: Origin) -> Document:
                 named("", options(each.estimator)),
                 *_own_plots(each.pooled, is_pooled=several),
                 scores.per_class(each.pooled.per_class),
+                risk.fairness(each.pooled),
             ],
         )
         for each in found

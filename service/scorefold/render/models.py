@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from scorefold.compute.folds.splits import GROUPED
 from scorefold.compute.metrics.prominence import headline_scores
-from scorefold.render import bars, caveats, mistakes, scores
+from scorefold.render import bars, caveats, mistakes, risk, scores
 from scorefold.render.clock import readable
 from scorefold.render.gates import gates
 from scorefold.render.origin import Origin
@@ -94,6 +94,7 @@ def cross_validation(answer: CvResponse, origin: Origin) -> Document:
         mistakes.non_answers(pooled),
         Figure("curves", (pooled, several)),
         scores.per_class(pooled.per_class),
+        risk.fairness(pooled),
         scores.slices(pooled, pooled.scores),
         Section("options", "Options", settings),
     ]

@@ -29,7 +29,7 @@ def rows(seed, n=150, k=2, *, tied=False):
 
 
 def platt(x, is_member, weights):
-    weights = weights / weights.mean()
+    weights = weights / min(weights[is_member].mean(), weights[~is_member].mean())
     inside, outside = weights[is_member].sum(), weights[~is_member].sum()
     targets = np.where(is_member, (inside + 1) / (inside + 2), 1 / (outside + 2))
     model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12).fit(
@@ -118,6 +118,14 @@ def test_rare_probabilities_that_are_far_too_low_are_mended():
     found = scorefold.calibration(random.random(60_000) < honest, honest / 10_000)
     assert found.before.scores["observed_over_expected"] > 5000
     assert found.apply(honest / 10_000).sum() == pytest.approx(honest.sum(), rel=0.1)
+
+
+def test_a_balanced_sample_gives_the_map_of_its_rare_population():
+    truth = np.repeat([0, 1], 2000)
+    margins = np.random.default_rng(0).normal(2 * truth)
+    (found,) = scorefold.calibration(truth, margins, prevalence=0.0003).map.classes
+    # The log-odds of two normal classes that are 2 deviations apart.
+    assert (found.slope, found.intercept) == pytest.approx((2, logit(0.0003) - 2), rel=0.25)
 
 
 def test_a_forest_s_zeros_do_not_flatten_the_map():

@@ -21,8 +21,9 @@ from scorefold.tables.columns import Columns
 from scorefold.tables.id_features import LOOKS_LIKE_ID
 from scorefold.tables.training import TrainingTable, read_training_table
 from scorefold.workflows.experiments.gates import FoldGates
+from scorefold.workflows.experiments.slices import FoldSlices
 from scorefold.workflows.experiments.splitting import Splitting, plan_splits
-from scorefold.workflows.experiments.trial import scores_of
+from scorefold.workflows.experiments.trial import scores_of, with_stakes
 from scorefold.workflows.scoring.comparisons import find_metrics
 from scorefold_schemas.codes import Code
 from scorefold_schemas.cv import FoldedRows
@@ -86,6 +87,7 @@ def _lay_out(request: Any, columns: Columns, context: Context) -> Layout:
     if len(table.rows) < len(table.y.codes) and not splitting.plan.is_given:
         message = "sample_weight: has zeros. Leave those rows out, or use `predefined` folds."
         raise RefusedError(message, Code.CONFLICTING_FIELDS)
+    FoldSlices(request, columns, with_stakes(request, columns, table), limits)
     available = scores_of(request, table)
     find_metrics(getattr(request, "metrics", None) or [], available)
     FoldGates(getattr(request, "gates", None) or [], table, available)

@@ -336,6 +336,8 @@ class Call:
         for name in used & self._origins.keys() if chosen else ():
             message = f"features: includes {name!r}, which has another role. Leave it out."
             raise RefusedError(message, Code.CONFLICTING_FIELDS)
+        if not (chosen or self._has_models):
+            used |= {self.options["costs"][outcome] for outcome in self._costs}
         self.features = [name for name in self._origins if name not in used]
         self.features_are_chosen = bool(chosen)
         if chosen and "features" in roles_taken(self.request):

@@ -86,6 +86,7 @@ def pool(data: TrainingSet, folds: Sequence[Fold], weights: Floats | None) -> Pr
         positive=data.positive,
         positions=data.positions,
         extra=data.extra,
+        costs=take(data.costs, rows),
     )
     if not isinstance(first := folds[0].forecast, Predictions):
         return pooled
@@ -100,7 +101,7 @@ def fully_answered(data: TrainingSet, fold: Fold) -> Fold:
 
 def score_fold(data: TrainingSet, fold: Fold, of_class: int | None = None) -> dict[str, float]:
     """A fold's scores; with `of_class`, as if that were the positive one of two."""
-    rows, tested = pool(data, [fold], data.weights), fold.tested
+    rows, tested = pool(data, [fold], data.scored_weights), fold.tested
     if of_class is not None:
         rows = rows.against_the_rest(of_class)
     if of_class is not None or rows.skip:

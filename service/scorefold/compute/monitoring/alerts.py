@@ -25,6 +25,7 @@ _IN_A_ROW = 3
 _MEANS = frozenset(
     {"accuracy", "error_rate", "precision_micro", "recall_micro", "f1_micro", "recall_weighted"}
     | {"log_loss", "brier_score", "coverage", "mean_step_error", "within_one_accuracy"}
+    | {"mean_cost"}
 )
 _SLACK_OF_MEANS, _SLACK = 0.2, 0.6
 # Runs of rows are compared with the first windows only, so that the choice does not keep changing.

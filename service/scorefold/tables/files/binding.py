@@ -279,6 +279,8 @@ class Binding:
             # To break the scores down by a feature does not take it from a model.
             also = dict.fromkeys(("keep", "slices") if self._roles.target else ("keep",))
             named = column_names(self._roles.model_copy(update=also), self._externals)
+            # A loss that was only known afterwards would give the truth away too.
+            named += [found[0].name for key, found in self._bound.items() if key[0] == "costs"]
             if is_comparison := self._roles.candidates is not None:
                 # A stored model takes its features by name, and a slice may be one of them.
                 named = column_names(self._roles.only("y_true"))

@@ -10,6 +10,7 @@ from scorefold.compute.arrays import Bools, Ints
 from scorefold.compute.metrics.rows import Predictions, focus_class
 from scorefold.deferred import pl
 from scorefold.tables.columns import Outputs
+from scorefold.tables.costs import read_costs
 from scorefold.tables.labels import Classes, positions_of
 from scorefold.tables.lists import ListColumn
 from scorefold.tables.monitors.cells import UNKNOWN
@@ -17,7 +18,9 @@ from scorefold.tables.monitors.inventory import Inventory
 from scorefold.tables.monitors.rows import SLICE, hash_texts
 from scorefold.tables.outputs import as_probabilities, decide
 from scorefold.tables.predictions import PredictionTable
+from scorefold.tables.sampling import Sampling
 from scorefold.tables.slices import Slicing
+from scorefold_schemas.costs import Costs
 from scorefold_schemas.metrics import Abstention
 
 
@@ -30,6 +33,7 @@ class Form:
     abstain: Abstention | None
     ordinal: bool
     extra: tuple[str, ...] = ()
+    costs: Costs | None = None
 
 
 def _marked(rows: pl.DataFrame, mark: str) -> Bools:
@@ -60,6 +64,8 @@ def to_table(rows: pl.DataFrame, form: Form, held: Inventory) -> PredictionTable
     else:
         narrow = _marked(rows, "narrow")
         predicted, threshold = decide(ranking, probabilities, classes, threshold, narrow)
+    fixed, sampling = form.costs, Sampling(len(rows))
+    costs = None if fixed is None else read_costs(fixed, classes, None, sampling)
     predictions = Predictions(
         n_classes=len(classes),
         positive=classes.positive,
@@ -69,6 +75,7 @@ def to_table(rows: pl.DataFrame, form: Form, held: Inventory) -> PredictionTable
         probabilities=probabilities,
         positions=positions_of(classes, declared=True) if form.ordinal else None,
         extra=form.extra,
+        costs=costs,
     )
     if form.abstain is not None:
         answered, skip = ~_marked(rows, "unanswered"), form.abstain.count_as == "skip"

@@ -143,7 +143,7 @@ def _run_each(
         if external is None and request.abstain is not None:
             folds = [fully_answered(table.data, fold) for fold in folds]
         first = [fold for fold in folds if fold.repeat == 0]
-        rows = pool(table.data, first, table.weights)
+        rows = pool(table.data, first, table.data.scored_weights)
         scored = PredictionTable(table.classes, rows)
         if external is not None:
             scored = replace(external.first, predictions=rows)

@@ -50,7 +50,7 @@ class FoldGates:
         def means(place: int | None) -> Means:
             if answer.folds:
                 return means_of(data, strategy, folds, place)
-            rows = pool(data, folds, data.weights)
+            rows = pool(data, folds, data.scored_weights)
             pooled = score(gather(rows if place is None else rows.against_the_rest(place)))
             return Means([], pooled, {}, {})
 

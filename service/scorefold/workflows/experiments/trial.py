@@ -11,8 +11,11 @@ from scorefold.errors import no_effect
 from scorefold.limits import Limits
 from scorefold.notices import said_of, settle
 from scorefold.tables.columns import Columns
+from scorefold.tables.costs import read_costs
 from scorefold.tables.extra_scores import extra_scores_of
 from scorefold.tables.leaks import repeated_rows
+from scorefold.tables.prevalence import at_prevalence
+from scorefold.tables.sampling import Sampling
 from scorefold.tables.training import TrainingTable, read_training_table
 from scorefold.wording import Location
 from scorefold.workflows.answer_size import check_results
@@ -48,9 +51,20 @@ class Trial:
 
 
 def scores_of(request: FoldedRows, table: TrainingTable) -> list[str]:
-    options = [name for name in ("ordinal", "abstain") if getattr(request, name)]
+    options = [name for name in ("ordinal", "abstain", "costs") if getattr(request, name)]
     classes = table.classes
     return available_from_model(len(classes), classes.positive, options, extra_scores_of(request))
+
+
+def with_stakes(request: FoldedRows, columns: Columns, table: TrainingTable) -> TrainingTable:
+    """With what each row weighs and costs when it is held out."""
+    n_sent, classes = len(table.y.codes), table.classes
+    sampling, costs = Sampling(len(table.rows), weights=table.weights), None
+    if request.prevalence is not None:
+        sampling = at_prevalence(sampling, table.data.y, classes, request.prevalence)
+    if request.costs is not None:
+        costs = read_costs(request.costs, classes, columns, Sampling(n_sent))[table.rows]
+    return replace(table, data=replace(table.data, test_weights=sampling.weights, costs=costs))
 
 
 def plan_trial(
@@ -64,6 +78,7 @@ def plan_trial(
     if request.abstain is not None and all(is_ours):
         raise no_effect(("abstain",), f"without an `{EXTERNAL}` estimator, as ours always answer")
     table = read_training_table(request, columns, limits, is_fitted=any(is_ours))
+    table = with_stakes(request, columns, table)
     check_extra_scores(request.extra_scores, scores_of(request, table))
     if request.categorical and not any(is_ours):
         raise no_effect(("categorical",), f"where every estimator is `{EXTERNAL}`")

@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 # Files that lie among the zones, and are none.
 _MACHINE_ZONES, _ZONE_FOLDERS = ("localtime", "posixrules"), ("posix/", "right/")
 _SHAPE_WINDOWS = ("window", "time_zone")
-_SHAPE_SCORES = (*_SHAPE_WINDOWS, "positive_label", "threshold", "default_y_true", "abstain")
+_SHAPE_ROWS = ("positive_label", "threshold", "default_y_true", "abstain", "costs")
+_SHAPE_SCORES = (*_SHAPE_WINDOWS, *_SHAPE_ROWS)
 
 
 def put_monitor(name: str, request: MonitorRequest, context: Context) -> Monitor:

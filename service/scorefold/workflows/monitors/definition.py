@@ -10,12 +10,14 @@ from pydantic import BaseModel
 from scorefold.compute.metrics.table import available_from_model
 from scorefold.errors import InvalidInputError, invalid, moved, no_effect
 from scorefold.limits import Limits
+from scorefold.tables.costs import read_costs
 from scorefold.tables.extra_scores import extra_scores_of
 from scorefold.tables.labels import Classes, find_classes
 from scorefold.tables.lists import ListColumn
 from scorefold.tables.monitors.cells import read_classes
 from scorefold.tables.monitors.rows import DAY, HOUR
 from scorefold.tables.monitors.scoring import Form
+from scorefold.tables.sampling import Sampling
 from scorefold.wording import Words
 from scorefold.workflows.monitors.calendar import Calendar
 from scorefold.workflows.scoring.confidence import check_bounds
@@ -84,6 +86,7 @@ def define(stored: Stored) -> Definition:
             given.abstain,
             bool(given.ordinal),
             extra_scores_of(given),
+            given.costs,
         ),
         Calendar(given.window, given.time_zone),
         given.alerts or [],
@@ -136,6 +139,8 @@ def _read_classes(given: MonitorRequest, limits: Limits) -> Classes:
     if given.threshold is not None and classes.positive is None:
         needed = Words("is needed to tell which class's score {threshold} cuts.")
         raise invalid(Code.MISSING_FIELD, ("positive_label",), needed)
+    if given.costs is not None:
+        read_costs(given.costs, classes, None, Sampling(0))
     return classes
 
 
@@ -151,7 +156,7 @@ def _read_default(given: MonitorRequest, classes: Classes) -> Any:
 
 def _read_alerts(given: MonitorRequest, classes: Classes) -> list[AlertRule]:
     alerts = given.alerts or []
-    options = [name for name in ("abstain", "ordinal") if getattr(given, name)]
+    options = [name for name in ("abstain", "ordinal", "costs") if getattr(given, name)]
     available = available_from_model(
         len(classes), classes.positive, options, extra_scores_of(given)
     )
@@ -164,6 +169,9 @@ def _read_alerts(given: MonitorRequest, classes: Classes) -> list[AlertRule]:
         if not has_bound and not metric.is_directed:
             cause = Words("has no bound, and {name} may go wrong either way.", name=metric.name)
             raise invalid(Code.MISSING_FIELD, loc, cause, "Give it `min`, `max` or both.")
+        if not has_bound and metric.name == "total_cost":
+            cause = Words("has no bound, and a total follows the number of rows.")
+            raise invalid(Code.MISSING_FIELD, loc, cause, "Give it `max`, or watch `mean_cost`.")
         if has_bound and alert.tolerance:
             raise no_effect((*loc, "tolerance"), "beside `min` or `max`")
         if not has_bound and given.reference is None:

@@ -103,7 +103,7 @@ def _read(request: CalibrationRequest, columns: Columns, limits: Limits) -> Pred
     options = ClassOptions(
         labels=request.labels, positive_label=request.positive_label, as_is=request.as_is
     )
-    (table,) = read_predictions(columns, options, limits)
+    (table,) = read_predictions(columns, options, limits, prevalence=request.prevalence)
     rows = table.predictions
     assert rows.ranking is not None
     if np.count_nonzero(rows.support()) < 2:
