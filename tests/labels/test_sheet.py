@@ -97,6 +97,16 @@ def test_a_sheet_is_not_scored_without_its_plan(command, rows):
     assert metrics("y_true", y_score="score", data=joined).intervals["f1"].method == "stratified"
 
 
+def test_a_plans_columns_weigh_the_rows_and_are_no_features(command, rows):
+    command(PLAN.replace("200", "600"))
+    save(filled(rows))
+    files = "sheet.plan.parquet --join sheet.csv --on item"
+    folds = command(f"cv {files} --target y_true --feature score --json").json
+    assert np.sum(folds["pooled"]["confusion_matrix"]) == pytest.approx(10_000)
+    for work in ("cv --target y_true", "weak-slices --y-true y_true --y-score score"):
+        assert "stratum" not in command(f"{work} {files}").out
+
+
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_the_command_that_is_printed_scores_words(scorefold, n_classes):  # noqa: F811
     random, words = np.random.default_rng(0), np.array(["fine", "bad", "ugly"][:n_classes])

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import scorefold
 from scorefold.errors import InvalidInputError, TooLargeError
 from scorefold.settings import Settings
 from scorefold.tables.files.reader import open_file
@@ -46,6 +47,7 @@ def as_tar(file):
     [
         {"table.csv": CSV},
         {"out/": "", "out/t.csv": CSV, "__MACOSX/out/._t.csv": "x", "README.md": "Scores"},
+        {"t.csv.gz": gzip.compress(CSV.encode()), "Thumbs.db": "x"},
         {"table.parquet": written(FRAME.to_parquet)},
         {"table.xlsx": as_workbook(rows=[["y", "p"], [1, 1], [0, 1]])},
     ],
@@ -77,6 +79,9 @@ FOREIGN = {
     "bzip2.*Unpack": bz2.compress(CSV.encode()),
     "LIBSVM": "# by hand\n-1 1:0.5 3:-2\n+1 2:1e-3\n",
     "load_svmlight_file": "1 3:1 10:1\n0 4:1 12:1\n",
+    "holds no table": zipped({}),
+    "a PDF": b"%PDF-1.4\n%\xe2\xe3\n1 0 obj\n",
+    "git lfs pull": "version https://git-lfs.example/spec/v1\noid sha256:4d7a\nsize 12\n",
     "HTML": "<table>\n<tr><td>1</td></tr>\n</table>\n",
 }
 
@@ -168,3 +173,22 @@ def test_a_list_of_one_value_is_that_value(tmp_path):
         assert source.values("b", as_numbers).to_pylist() == [0.5, None]
         assert source.values("c", as_label).to_pylist() == [["A"], ["A", "B"]]
         assert source.values("a").to_pylist() == [["A"], []]
+
+
+@pytest.mark.filterwarnings("ignore::scorefold.ScorefoldWarning")
+def test_a_field_in_a_list_of_one_object_is_a_column(tmp_path):
+    said = [
+        [{"message": {"content": c}, "p": p}]
+        for c, p in zip("abbb", (0.1, 0.9, 0.8, 0.7), strict=True)
+    ]
+    rows = zip("ababab", [*said, [], None], strict=True)
+    (path := tmp_path / "file").write_text(json.dumps([{"y": y, "choices": c} for y, c in rows]))
+    given = {"y_score": "choices.p", "positive_label": "b", "missing": "drop"}
+    found = scorefold.metrics("y", "choices.message.content", data=path, **given)
+    assert (found.n, found.scores["accuracy"], found.scores["roc_auc"]) == (4, 0.75, 0.75)
+
+
+def test_each_feature_at_fault_is_placed_in_the_file(tmp_path):
+    (path := tmp_path / "file").write_text(json.dumps([{"y": 0, "a": [1], "b": [2]}] * 20))
+    with pytest.raises(scorefold.RefusedError, match=r'"a": is a list. Row 1, column "b": is a l'):
+        scorefold.cv("nb", y="y", data=path)

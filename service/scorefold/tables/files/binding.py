@@ -21,7 +21,7 @@ from scorefold.tables.files.columns import FileColumn, FileMatrix, ListsColumn
 from scorefold.tables.files.features import FileFeatures
 from scorefold.tables.files.join import Join, pair_rows
 from scorefold.tables.files.source import Source, all_or_refuse
-from scorefold.tables.stratum_names import roles_of_plan
+from scorefold.tables.stratum_names import KEY, roles_of_plan
 from scorefold.wording import Location, Words, show
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
@@ -102,6 +102,7 @@ class Binding:
             self._tables = list(zip((source, join.other), pairs.rows, strict=True))
             self._warnings += [*join.other.warnings, *pairs.warnings]
             self._keys = set(pairs.keys)
+        self._of_plan = set[str]()
         self._roles = roles = self._with_plan(type(request), roles)
         self._bound = {
             (*place, role): self._bind(place, role, w)
@@ -128,7 +129,7 @@ class Binding:
     def _with_plan(self, request: type[BaseModel], roles: Roles) -> Roles:
         """The rows of a plan of labels, scored as if they were random, would give wrong scores."""
         if (
-            roles.y_true is None
+            not roles.only(*_TRUTH).given()
             or roles.strata is not None
             or "dataset" not in request.model_fields
         ):
@@ -141,6 +142,7 @@ class Binding:
 
         names = dict.fromkeys(name for table, _ in self._tables for name in table.names)
         found, taken = roles_of_plan(names, firsts_of), roles_taken(request)
+        self._of_plan = {KEY, *found.values()} if found else set()
         own = {role: name for role, name in found.items() if role in taken}
         return roles.model_copy(update=own | roles.only(*own).given())
 
@@ -293,6 +295,7 @@ class Binding:
             order = dict.fromkeys(name for table, _ in self._tables for name in table.names)
             # A model may well have been trained on a column that is now the key.
             taken |= set() if target is None or is_comparison else self._keys
+            taken |= self._of_plan
             columns = [rest[name] for name in order if name not in taken]
             return FileFeatures(columns, n_rows, categorical, False, loc)
         if ("ignore",) in self._bound:

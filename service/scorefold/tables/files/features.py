@@ -65,8 +65,16 @@ class FileFeatures:
             used, categories = {n: found[n] for n in model.names if n in found}, model.categories
             check_size("X", self.n_rows, max(len(used), 1), limits)
             _load(list(used.values()))
-        read = partial(self._read_feature, for_model=model is not None)
-        features = all_or_refuse(partial(read, n, c, categories.get(n)) for n, c in used.items())
+
+        def read(name: str, column: FileColumn) -> Feature:
+            try:
+                return self._read_feature(name, column, categories.get(name), model is not None)
+            except InvalidInputError as error:
+                # Only the first of several faults would be placed in the file later on.
+                is_of_cell = isinstance(error.subject, tuple) and error.loc[:1] == ("X",)
+                raise (column.locate(error, error.loc[1:]) if is_of_cell else error) from None
+
+        features = all_or_refuse(partial(read, *each) for each in used.items())
         unused = {name: to_feature("X", name, name, []) for name in found if name not in used}
         columns = dict(zip(used, features, strict=True)) | unused
         return Table("X", self.n_rows, columns, True, warnings=warnings, is_chosen=self.chosen)
@@ -92,7 +100,7 @@ class FileFeatures:
         return columns
 
     def _read_feature(
-        self, name: str, column: FileColumn, categories: Collection[Any] | None, *, for_model: bool
+        self, name: str, column: FileColumn, categories: Collection[Any] | None, for_model: bool
     ) -> Feature:
         """A column as a feature. If categorical, it has `categories`: a model's, or empty."""
         if categories is not None:

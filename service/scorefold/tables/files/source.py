@@ -71,7 +71,8 @@ class Source:
     `index` names the columns that only identify rows, and `categorical` those that the file
     declares as categories. `types` has the caller's readings. `loc` is the table's place in a
     request, and `title` tells it from another table there. A batch of a longer table begins at its
-    `first_row`. `where` gives a row's place in a table of several files.
+    `first_row`. `where` gives a row's place in a table of several files. `inner` names fields
+    within lists of objects, which are columns only when they are asked for.
     """
 
     names: Sequence[str]
@@ -86,12 +87,13 @@ class Source:
     title: str = ""
     first_row: int = 0
     where: Callable[[int], str] | None = None
+    inner: Sequence[str] = ()
     _loaded: dict[str, Cells] = field(default_factory=dict)
 
     @cached_property
     def _by_plain_name(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for name in self.names:
+        for name in (*self.names, *self.inner):
             found.setdefault(plain_name(name), []).append(name)
         return found
 
@@ -102,7 +104,7 @@ class Source:
 
     def unknown(self, wanted: str, loc: Location, others: Sequence[str] = ()) -> InvalidInputError:
         """The error for an unknown column. Those of another table, `others`, would have done."""
-        names = list(dict.fromkeys([*self.names, *others]))
+        names = list(dict.fromkeys([*self.names, *self.inner, *others]))
         nearest = show(get_close_matches(wanted[:100], names, n=1, cutoff=0)[0])
         cause = (
             f"is {show(wanted)}, but the columns are {show_some(names)}. The nearest is {nearest}."
@@ -110,6 +112,8 @@ class Source:
         remedy: Text = ""
         if "c0" in self.names:
             remedy = Words("If the first row names the columns, {with_header}.")
+        elif (outer := wanted.partition(".")[0]) != wanted and outer in self.names:
+            remedy = f"If it is a field of {show(outer)}, give it a column of its own."
         elif self.line_of is not None:
             remedy = Words("If the header was misjudged, set {header}, {skip_rows} or {delimiter}.")
         return invalid(Code.UNKNOWN_COLUMN, loc, cause, remedy)

@@ -16,6 +16,7 @@ from scorefold.wording import Words, show_some
 from scorefold_schemas.codes import Code
 
 ZIP = b"PK\x03\x04"
+_EMPTY_ZIP = b"PK\x05\x06"
 _GZIP = b"\x1f\x8b"
 _CHUNK = 2**22
 # Formats that are zip archives, by a member's name.
@@ -26,6 +27,7 @@ _ZIPPED_FORMATS = {
     "Document.iwa": ("an Apple Numbers file", ""),
 }
 _NOTES = ("readme", "license", "licence")
+_OF_WINDOWS = ("thumbs.db", "desktop.ini")
 
 
 def first_bytes(path: Path) -> bytes:
@@ -35,18 +37,14 @@ def first_bytes(path: Path) -> bytes:
 
 def unpacked(path: Path, folder: Path, settings: Settings) -> Path:
     """The table's own file: `path` itself, or one that is written in `folder`."""
+    path = _inflated(path, folder / "inflated", settings)
     try:
-        if first_bytes(path).startswith(_GZIP):
-            with gzip.open(path) as packed:
-                path = _copy(packed, folder / "inflated", settings)  # type: ignore[arg-type]
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise unreadable("The gzip file is damaged or cut short.", Words("{send_again}")) from None
-    try:
-        if first_bytes(path).startswith(ZIP):
+        if first_bytes(path).startswith((ZIP, _EMPTY_ZIP)):
             with ZipFile(path) as archive:
                 if (member := _only_table(archive.infolist())) is not None:
                     with archive.open(member) as zipped:
                         path = _copy(zipped, folder / "unzipped", settings)
+                    path = _inflated(path, folder / "inflated member", settings)
     except RuntimeError:
         cause = "The zip archive has a password, or a compression that is not supported."
         raise unreadable(cause, "Unpack it, and send the table itself.") from None
@@ -58,6 +56,16 @@ def unpacked(path: Path, folder: Path, settings: Settings) -> Path:
     return path
 
 
+def _inflated(path: Path, target: Path, settings: Settings) -> Path:
+    if not first_bytes(path).startswith(_GZIP):
+        return path
+    try:
+        with gzip.open(path) as packed:
+            return _copy(packed, target, settings)  # type: ignore[arg-type]
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise unreadable("The gzip file is damaged or cut short.", Words("{send_again}")) from None
+
+
 def _copy(source: IO[bytes], path: Path, settings: Settings) -> Path:
     with path.open("wb") as target:
         while chunk := source.read(_CHUNK):
@@ -67,14 +75,14 @@ def _copy(source: IO[bytes], path: Path, settings: Settings) -> Path:
 
 
 def _only_table(members: list[ZipInfo]) -> ZipInfo | None:
-    """A zip's one table, or None for a workbook. What macOS adds, and a note, do not count."""
+    """A zip's one table, or None for a workbook. What a desktop adds, and a note, do not count."""
     files = {PurePosixPath(each.filename): each for each in members if each.filename[-1:] != "/"}
     for path in files:
         if path.name in _ZIPPED_FORMATS:
             raise refusal_of(*_ZIPPED_FORMATS[path.name])
     if any(path.parts[:1] in (("[Content_Types].xml",), ("xl",)) for path in files):
         return None
-    shown = [path for path in files if not path.name.startswith(".")]
+    shown = [p for p in files if not p.name.startswith(".") and p.name.lower() not in _OF_WINDOWS]
     tables = [path for path in shown if path.stem.lower() not in _NOTES]
     if not tables:
         raise unreadable("The zip archive holds no table.", code=Code.EMPTY_INPUT)

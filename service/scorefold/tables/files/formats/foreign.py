@@ -59,6 +59,10 @@ def refuse_text_format(head: str) -> None:
     """Refuses text that would pass for delimited columns. `head` has its first lines."""
     if (markup := _MARKUP.match(head)) and head.strip().partition("\n")[0].rstrip().endswith(">"):
         raise refusal_of(*(("XML", "") if markup[1] else ("HTML", "pandas.read_html(path)[0]")))
+    if head.startswith("%PDF-"):
+        raise refusal_of("a PDF document")
+    if head.startswith("version https://git-lfs."):
+        raise refusal_of("a Git LFS pointer", remedy="Fetch the table itself with `git lfs pull`.")
     rows = [line for line in head.splitlines() if line.strip() and not line.startswith("#")]
     if rows and all(map(_LIBSVM.fullmatch, rows)) and any(map(_has_indexed_values, rows)):
         remedy = "Read it with `sklearn.datasets.load_svmlight_file`, and save it as CSV."

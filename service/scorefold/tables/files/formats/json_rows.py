@@ -49,6 +49,8 @@ class _Table:
         self._path, self._unit, self._settings = path, unit, settings
         self._keys: dict[str, Keys] = {}
         self._shapes: dict[str, Shape] = {}
+        # By a field within a list of objects, that list's column and the keys from its items.
+        self._inner: dict[str, tuple[str, Keys]] = {}
         # What Arrow has read already, by the first line of its block.
         self._parsed: dict[int, Any] = {}
         self._n_rows = self._n_read = 0
@@ -79,8 +81,12 @@ class _Table:
         if all("object" in shape.kinds for shape in self._shapes.values()):
             cause = "The file holds no rows of plain values."
             raise unreadable(cause, json_text.AS_ROWS, Code.EMPTY_INPUT)
+        for name, shape in self._shapes.items():
+            for keys, _ in shape.items.leaves() if shape.items else ():
+                if (dotted := ".".join((name, *keys))) not in self._keys:
+                    self._inner[dotted] = name, keys
         line_of = self._line_of if self._unit == "Line" else None
-        return Source(list(self._keys), self._n_rows, self._read, line_of)
+        return Source(list(self._keys), self._n_rows, self._read, line_of, inner=list(self._inner))
 
     def _blocks(self) -> Iterator[tuple[int, bytes]]:
         """Each block with its first line. An array's opening bracket leaves an empty one."""
@@ -109,6 +115,11 @@ class _Table:
         return "it mixes types" if is_deep and shape.arrow_type() is None else None
 
     def _read(self, names: Sequence[str]) -> list[Cells]:
+        places = [self._inner.get(name, (name, ())) for name in names]
+        found = self._read_outer([name for name, _ in places])
+        return [_within(cells, keys) for cells, (_, keys) in zip(found, places, strict=True)]
+
+    def _read_outer(self, names: Sequence[str]) -> list[Cells]:
         self._n_read += len(names)
         check_cells(self._n_rows * self._n_read, self._settings)
         reasons = {name: self._why_unsupported(name) for name in names}
@@ -181,6 +192,18 @@ class _Mixed(Cells):
     @cached_property
     def values(self) -> Array:
         raise self._fault()
+
+
+def _within(cells: Cells, keys: Keys) -> Cells:
+    """Of lists of objects, the lists of one field. Without `keys`, the cells as they are."""
+    if not keys or cells.unsupported is not None:
+        return cells
+    lists = cells.values.combine_chunks()
+    items = pc.struct_field(lists.values, list(keys))
+    if pa.types.is_null(items.type):
+        items = items.cast(pa.float64())
+    found = pa.ListArray.from_arrays(lists.offsets, items, mask=lists.is_null())
+    return Cells(pa.chunked_array([found]))
 
 
 def _matches(block: bytes, pattern: str) -> bool:
