@@ -94,7 +94,12 @@ def test_a_sheet_is_not_scored_without_its_plan(command, rows):
     for table in (sheet, merged, unweighted):
         with pytest.raises(RefusedError, match="no random sample"):
             metrics("truth", y_score="score", data=table.rename(columns={"y_true": "truth"}))
-    assert metrics("y_true", y_score="score", data=joined).intervals["f1"].method == "stratified"
+    for table in (joined, joined.rename(columns=lambda name: name.replace("_", " ").upper())):
+        table.to_csv("joined.csv", index=False)
+        found = metrics("y_true", y_score="score", data="joined.csv")
+        assert found.intervals["f1"].method == "stratified"
+    joined.assign(stratum=[None, *joined["stratum"][1:]]).drop(columns="item").to_csv("joined.csv")
+    assert '"stratum"' in command("metrics joined.csv --y-true y_true --y-score score", 2).err
 
 
 def test_a_plans_columns_weigh_the_rows_and_are_no_features(command, rows):

@@ -21,7 +21,7 @@ from scorefold.tables.files.columns import FileColumn, FileMatrix, ListsColumn
 from scorefold.tables.files.features import FileFeatures
 from scorefold.tables.files.join import Join, pair_rows
 from scorefold.tables.files.source import Source, all_or_refuse
-from scorefold.tables.stratum_names import KEY, roles_of_plan
+from scorefold.tables.stratum_names import CELLS_SEEN, KEY, roles_of_plan
 from scorefold.wording import Location, Words, show
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
@@ -138,7 +138,7 @@ class Binding:
         def firsts_of(name: str) -> Iterator[object]:
             for table, _ in self._tables:
                 if name in table.names and table.usable([name])[0]:
-                    yield from table.values(name, readings.as_written)[:1]
+                    yield from table.values(name, readings.as_written)[:CELLS_SEEN]
 
         names = dict.fromkeys(name for table, _ in self._tables for name in table.names)
         found, taken = roles_of_plan(names, firsts_of), roles_taken(request)
