@@ -15,7 +15,7 @@ import scorefold
 from benchmarks.simulation.pages import Table
 
 PAGE = Path(__file__).parents[2] / "docs" / "methods" / "text.md"
-RUNS = 400
+RUNS = 1000
 _RANKED = ("roc_auc", "average_precision")
 # Each interval's name, whether it held the truth.
 Trial = Iterator[tuple[str, bool]]

@@ -18,7 +18,7 @@ from scorefold.compute.metrics.table import METRICS, on_request
 from scorefold.workflows.scoring.curves import Bands
 
 PAGE = Path(__file__).parents[2] / "docs" / "methods" / "points.md"
-RUNS, TARGET = 400, 0.93
+RUNS, TARGET = 1000, 0.93
 # The model's log-odds are too extreme by 1 / _SLOPE, and then shifted.
 _SLOPE, _SHIFT = 0.8, -0.5
 _BANDS = "calibration bands"

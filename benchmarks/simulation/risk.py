@@ -14,7 +14,7 @@ from benchmarks.simulation.pages import Table
 from scorefold.compute.metrics.risk_table import GROUP_RATES, OF_GROUPS
 
 PAGE = Path(__file__).parents[2] / "docs" / "methods" / "risk.md"
-RUNS = 400
+RUNS = 1000
 _POPULATION = 400_000
 # Rows, each group's share and shift of score, the spread of log weights and of log amounts.
 WORLDS = {

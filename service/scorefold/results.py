@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from scorefold.api.applying import apply_map
 from scorefold.api.errors import TERMS, GateError, RefusedError, warn
 from scorefold.compute.arrays import Floats
-from scorefold.compute.metrics.risk_table import GROUP_RATES
+from scorefold.compute.metrics.risk_table import GROUP_RATES, OF_GROUPS
 from scorefold.notices import in_terms
 from scorefold.render import lay_out
 from scorefold.render.checks import failures_of
@@ -168,6 +168,10 @@ def _flat(row: Row) -> Row:
 
 
 class MetricsResult(Result, MetricsResponse):
+    def _facts(self) -> Row:
+        parity = {name: getattr(self.fairness, name, None) for name in OF_GROUPS}
+        return super()._facts() | {n: round(v, 3) for n, v in parity.items() if v is not None}
+
     def _part(self, name: str) -> list[Row]:
         if name != "fairness" or self.fairness is None:
             return super()._part(name)

@@ -9,10 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import softmax
+from sklearn import config_context
 from sklearn import metrics as sk
 from sklearn.datasets import make_classification
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.svm import LinearSVC
 
 import scorefold
 from tests.contract.calls import post
@@ -137,3 +139,59 @@ def test_a_trainer_gets_only_the_scores_named():
     assert found == pytest.approx({"roc_auc_macro": sk.roc_auc_score(truth, scores)})
     with pytest.raises(scorefold.RefusedError, match="f1_macro"):
         scorefold.compute_metrics(["f1_marco"])
+
+
+@pytest.mark.parametrize("routes", [False, True])
+def test_a_search_s_weights_reach_the_scorer(routes):
+    X, y = make_classification(90, random_state=0)
+    with config_context(enable_metadata_routing=routes):
+        model, peer = LogisticRegression(), sk.get_scorer("neg_log_loss")
+        if routes:
+            model.set_fit_request(sample_weight=True)
+            peer.set_score_request(sample_weight=True)
+        scoring = {"ours": scorefold.scorer("log_loss"), "theirs": peer}
+        search = GridSearchCV(model, {"C": [1]}, scoring=scoring, refit=False, cv=2)
+        found = search.fit(X, y, sample_weight=np.arange(90) % 7).cv_results_
+    assert found["mean_test_ours"] == pytest.approx(found["mean_test_theirs"])
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "said"),
+    [
+        ("mean_cost", {}, "costs: is needed"),
+        ("mean_cost", {"costs": {"fp": 1, "fn": np.ones(9)}}, "a cost a row"),
+        ("fbeta", {"beta": -1}, "beta"),
+        ("demographic_parity_ratio", {}, "compares groups"),
+    ],
+)
+def test_a_scorer_that_could_never_score_is_refused_at_once(name, options, said):
+    with pytest.raises(scorefold.RefusedError, match=said):
+        scorefold.scorer(name, **options)
+
+
+def test_margins_of_named_classes_need_the_positive_one():
+    X, y = [[0.0], [1.0], [4.0], [5.0]], ["bad", "bad", "good", "good"]
+    model, name = LinearSVC().fit(X, y), "recall@fpr=0.1"
+    assert scorefold.scorer(name, positive_label="bad")(model, X, y) == 1
+    with pytest.raises(scorefold.RefusedError, match="positive_label"):
+        scorefold.scorer(name)(model, X, y)
+
+
+@pytest.mark.parametrize(
+    ("outputs", "truth"),
+    [
+        (LOGITS, TAGS),
+        (LOGITS.argmax(-1), TAGS),
+        (LOGITS[:, 0], TAGS[:, 0]),
+        (LOGITS[:, 0], (LOGITS[:, 0] + LOGITS[:, 1] > 0).astype(float)),
+    ],
+    ids=["tokens", "chosen", "rows", "sets"],
+)
+def test_batches_of_unequal_size_score_as_their_whole(outputs, truth):
+    compute = scorefold.compute_metrics(["f1_macro"])
+    assert compute((np.split(outputs, [25]), np.split(truth, [25]))) == compute((outputs, truth))
+
+
+def test_one_probability_a_row_is_not_taken_for_a_logit():
+    with pytest.raises(scorefold.RefusedError, match="Pass the logits"):
+        scorefold.compute_metrics(["accuracy"])((np.linspace(0, 1, 40), np.arange(40) // 20))

@@ -60,6 +60,18 @@ def test_a_flag_that_is_mostly_1_shows_its_drift():
     assert scorefold.drift({"x": old}, {"x": new}).columns[0].psi == pytest.approx(psi(old, new))
 
 
+def test_many_equally_common_categories_show_their_drift():
+    old, new = ([f"branch {row % size}" for row in range(6000)] for size in (60, 6))
+    assert scorefold.drift({"x": old}, {"x": new}).columns[0].psi == pytest.approx(psi(old, new))
+
+
+def test_two_bare_columns_are_compared_whatever_their_names():
+    old, new = np.arange(100) / 100, np.arange(100) / 200
+    expected = scorefold.drift({"x": old}, {"x": new}).columns[0].psi
+    for pair in ((old, new), (old.tolist(), new), (pl.Series("a", old), pl.Series("b", new))):
+        assert [each.psi for each in scorefold.drift(*pair).columns] == [expected]
+
+
 def test_one_value_in_two_types_is_no_drift():
     old, new = {"a": [1, 2] * 50, "b": [True, False] * 50}, {"a": ["1", "2"] * 50, "b": [1, 0] * 50}
     assert [each.psi for each in scorefold.drift(old, new).columns] == [0, 0]

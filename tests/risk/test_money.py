@@ -81,6 +81,13 @@ def test_a_total_has_the_interval_of_its_mean_times_the_weight():
     assert tests[1].low == pytest.approx(tests[0].low * 7 * sum(weights))
 
 
+def test_a_large_loan_that_was_judged_right_could_have_been_missed():
+    truth, amounts = np.arange(200) % 2, np.append(np.ones(199), 1000)
+    said = np.where(np.arange(200) < 20, 1 - truth, truth)
+    found = scorefold.metrics(truth, said, costs={"fp": 1, "fn": amounts}, confidence=0.95)
+    assert found.scores["total_cost"] == 20 and 1000 < found.intervals["total_cost"].high < 10_000
+
+
 def test_a_confusion_matrix_costs_as_its_rows_do():
     sent = {"costs": {"fp": 1, "fn": 10, "tp": -2}, "confidence": 0.95, "labels": [0, 1]}
     cells = scorefold.metrics(confusion_matrix=[[700, 100], [50, 150]], **sent)

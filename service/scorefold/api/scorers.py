@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from scorefold.api.errors import RefusedError, as_value_errors
-from scorefold.api.inputs.arrays import as_numpy
+from scorefold.api.inputs.arrays import as_numpy, plain
 from scorefold.api.inputs.calls import Call
 from scorefold.api.inputs.keywords import as_names
-from scorefold.api.inputs.tokens import depth, flatten
 from scorefold.api.unstored import Unstored
 from scorefold.compute.metrics.evidence import input_of
+from scorefold.compute.metrics.metric import ON_REQUEST
 from scorefold.compute.metrics.rows import Task
-from scorefold.compute.metrics.table import METRICS
+from scorefold.compute.metrics.table import METRICS, on_request
+from scorefold.errors import invalid
 from scorefold.run import Work, run
 from scorefold.workflows.scoring.metric_names import check_directed, find_metric
 from scorefold.workflows.scoring.named_scores import score_named
@@ -39,9 +40,11 @@ def _scores(request: Any, names: Sequence[str], **keywords: Any) -> dict[str, fl
 def _check(names: Sequence[str], options: dict[str, Any]) -> None:
     """A slip should show at once, and not after the first epoch."""
     with as_value_errors():
+        MetricsRequest.model_validate(plain(options))
         for name in names:
-            find_metric(name, METRICS, ("metric",))
-        MetricsRequest.model_validate(dict.fromkeys(options))
+            option = find_metric(name, METRICS.keys() | on_request(names), ("metric",)).option
+            if option not in (None, ON_REQUEST) and options.get(str(option)) is None:
+                raise invalid(Code.MISSING_FIELD, (str(option),), f"is needed for {name}.")
 
 
 def _inputs(names: Sequence[str]) -> set[str]:
@@ -62,6 +65,18 @@ class _Scorer:
         given = outputs | self.options | {"y_true": y, "sample_weight": sample_weight}
         found = _scores(request, [self.metric], **given)[self.metric]
         return float(METRICS[self.metric].goodness(found))
+
+    def get_metadata_routing(self) -> Any:
+        """Where scikit-learn routes metadata, it would otherwise drop the weights in silence."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=repr(self))
+        request.score.add_request(param="sample_weight", alias=True)
+        return request
+
+    def _accept_sample_weight(self) -> bool:
+        """A search asks this of each of several scorers."""
+        return True
 
     def _outputs(self, estimator: Any, X: Any, y: Any) -> tuple[Any, dict[str, Any]]:
         (reads,) = _inputs([self.metric])
@@ -84,10 +99,11 @@ class _Scorer:
             named = self.options.get("positive_label", labels[1])
             # Which class is the positive one makes no difference to some scores.
             is_known = "positive_label" in self.options or labels in ([0, 1], [-1, 1])
-            if is_known or not METRICS[self.metric].of_positive:
-                margins = estimator.decision_function(X) * (1 if named == labels[1] else -1)
-                classes = {"labels": labels, "positive_label": named}
-                return MetricsRequest, {"y_score": margins, **classes}
+            if METRICS[self.metric].of_positive and not is_known:
+                message = f"positive_label: is needed for {self.metric}. Name one of {labels}."
+                raise RefusedError(message, Code.MISSING_FIELD)
+            margins = estimator.decision_function(X) * (1 if named == labels[1] else -1)
+            return MetricsRequest, {"y_score": margins, "labels": labels, "positive_label": named}
         # The test rows may have a class that the training rows lacked.
         unseen = np.setdiff1d(np.asarray(y), estimator.classes_).tolist()
         probabilities = np.pad(estimator.predict_proba(X), [(0, 0), (0, len(unseen))])
@@ -107,8 +123,8 @@ class _Computer:
         outputs = outputs[0] if isinstance(outputs, tuple) else outputs
         if isinstance(truth, tuple) or truth is None:
             raise RefusedError("label_ids: must be one array of labels.", Code.SHAPE_MISMATCH)
-        if isinstance(truth, list) and depth(truth) == 3:
-            truth, outputs = flatten(truth, "label_ids")[0], flatten(outputs, "predictions", 1)[0]
+        if isinstance(truth, list) and truth and len(getattr(truth[0], "shape", ())):
+            outputs, truth = _of_batches(list(map(as_numpy, outputs)), list(map(as_numpy, truth)))
         request, rows = self._rows(as_numpy(outputs), as_numpy(truth))
         return _scores(request, self.metrics, **rows | self.options)
 
@@ -124,8 +140,10 @@ class _Computer:
         if outputs.shape == truth.shape and outputs.dtype.kind != "f":
             return MetricsRequest, {"y_true": truth[kept], "y_pred": outputs[kept]}
         if outputs.shape == truth.shape:
+            _check_logits(outputs)
             if truth.shape[1:] > (1,) and kept.all():
-                return MultilabelRequest, {"y_true": truth, "y_score": _chances(outputs)}
+                chances = np.exp(-np.logaddexp(0, -outputs.astype(np.float64)))
+                return MultilabelRequest, {"y_true": truth, "y_score": chances}
             outputs = np.stack([np.zeros_like(outputs), outputs], -1)
         rows = {"y_true": truth[kept], "labels": range(outputs.shape[-1])}
         if reads == {"predicted"} and "threshold" not in self.options:
@@ -135,11 +153,21 @@ class _Computer:
         return MetricsRequest, rows | {"y_proba": outputs[kept], "y_proba_are": "logits"}
 
 
-def _chances(logits: Any) -> Any:
-    if 0 <= logits.min() <= logits.max() <= 1 and logits.size > 20:
+def _of_batches(outputs: list[Any], truth: list[Any]) -> tuple[Any, Any]:
+    """Batches that `Trainer` has not joined. Those of tokens differ in their padding."""
+    axes = truth[0].ndim
+    if outputs[0].ndim == axes and outputs[0].dtype.kind == "f":
+        # A logit for each label: these are rows of sets, or batches of them.
+        return np.vstack(outputs), np.vstack(truth)
+    flat = [each.reshape(-1, *each.shape[axes:]) for each in outputs]
+    return np.concatenate(flat), np.concatenate([each.ravel() for each in truth])
+
+
+def _check_logits(logits: Any) -> None:
+    """An untrained model's logits may lie there too, but close together."""
+    if logits.size > 20 and 0 <= logits.min() < logits.max() - 0.25 and logits.max() <= 1:
         message = "predictions: all lie within [0, 1], as probabilities do. Pass the logits."
         raise RefusedError(message, Code.LOGITS_LOOK_LIKE_PROBABILITIES)
-    return np.exp(-np.logaddexp(0, -logits.astype(np.float64)))
 
 
 def scorer(metric: str, **options: Any) -> _Scorer:
@@ -160,6 +188,9 @@ def scorer(metric: str, **options: Any) -> _Scorer:
     1.0
     """
     _check([metric], options)
+    if any(map(np.ndim, (options.get("costs") or {}).values())):
+        message = "costs: has a cost a row, but a scorer is not told which rows it gets."
+        raise RefusedError(f"{message} Give numbers, or use `scorefold.cv`.", Code.INVALID_FIELD)
     if METRICS[metric].is_neutral:
         with as_value_errors():
             check_directed(METRICS[metric], ("metric",))

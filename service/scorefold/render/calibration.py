@@ -22,6 +22,8 @@ from scorefold.render.words import likely, percent, quoted
 from scorefold_schemas.calibration import CalibrationResponse, RecalibrationMap
 
 _CARDS = ("log_loss", "brier_score", "ece")
+# The share of the log loss below which a gain is no news.
+_LEAST_GAIN = 0.001
 
 
 def recalibration(answer: CalibrationResponse, origin: Origin) -> Document:
@@ -61,10 +63,13 @@ def verdict(answer: CalibrationResponse) -> Verdict:
     loss = "On new rows, expect a log loss (how far off its probabilities are) of "
     loss += f"{number(new)}{sure}"
     findings: list[Phrase] = []
+    helps = old is None or new < old * (1 - _LEAST_GAIN)
     if old is None:
         headline = "The map turns these scores into probabilities."
-    elif new < old:
+    elif helps:
         headline = f"Recalibrating cuts the log loss by {percent(1 - new / old)}."
+    elif new < old:
+        headline = "This map makes next to no difference."
     else:
         headline = "This map does not help: keep the probabilities as they are."
     if old is not None:
@@ -76,7 +81,7 @@ def verdict(answer: CalibrationResponse) -> Verdict:
     if ratio := before.get("observed_over_expected"):
         cases = (f"There were {number(ratio)} times as many ", quoted(answer.positive_label))
         findings.append((*cases, " cases as the probabilities expected."))
-    if old is None or new < old:
+    if helps:
         findings.append("A threshold that was chosen on the old scores must be chosen again.")
     return Verdict(headline, f"{loss}.", findings)
 

@@ -58,6 +58,10 @@ def _missing(each: ColumnShift) -> str:
     return " to ".join(map(percent, shares)) if any(shares) else ""
 
 
+def _moved(distance: float) -> str:
+    return "all" if distance >= 1 else f"at least {percent(distance)}"
+
+
 def _row(each: ColumnShift, place: int) -> Row:
     figures = map(Number, (each.distance, each.margin, each.psi, each.psi_margin))
     bar = Bar(bars.UNIT, each.distance, mark=each.margin, filled=True)
@@ -75,7 +79,7 @@ def _verdict(answer: DriftResponse) -> Verdict:
     findings: list[Phrase] = [
         (quoted(each.column), f": the share of missing values went from {_missing(each)}.")
         if each.kind == "missing"
-        else (quoted(each.column), f": at least {percent(each.distance)} of the rows have moved.")
+        else (quoted(each.column), f": {_moved(each.distance)} of the rows have moved.")
         for each in moved
     ]
     headline = f"{len(moved):,} of {total} {'has' if len(moved) == 1 else 'have'} drifted."

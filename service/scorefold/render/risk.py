@@ -3,13 +3,13 @@
 from scorefold.compute.metrics.risk_table import GROUP_RATES, OF_GROUPS
 from scorefold.render.scores import level_of, score_tables
 from scorefold.render.sections import (
+    Cell,
     Column,
     Limit,
     Name,
     Note,
     Number,
     Phrase,
-    Range,
     Row,
     Section,
     Table,
@@ -31,39 +31,37 @@ def fairness(answer: MetricsResponse) -> Section | None:
         return None
     level = level_of(answer)
     scores = {name: getattr(found, name) for name in OF_GROUPS}
+    spans = f" The ranges are {level} intervals." if found.intervals else ""
     note = Note(
         (
-            *(
-                "Positive means ",
-                quoted(found.favourable),
-                " here. Each ratio and difference is to ",
-            ),
-            *(quoted(found.reference), f".{_LIMITS}"),
+            *("Positive means ", quoted(found.favourable), " here. Each ratio and difference is "),
+            *("to ", quoted(found.reference), f".{spans}{_LIMITS}"),
         )
     )
-    tables = [_rate_table(found, name, level) for name in GROUP_RATES]
+    tables = [_rate_table(found, name) for name in GROUP_RATES]
     summary = score_tables(scores, found.intervals, level, {}, main=scores)
     title = ("Fairness of ", quoted(found.favourable), " by ", Name(found.slice, 60))
     return Section("fairness", title, [note, *summary, *tables])
 
 
-def _rate_table(found: Fairness, name: str, level: str) -> Table:
+def _rate_table(found: Fairness, name: str) -> Table:
     def row(group: GroupRates) -> Row:
         rate: GroupRate = getattr(group, name)
         own, is_other = rate.intervals or {}, group.group != found.reference
-        compared = [Number(rate.ratio), Range(own.get("ratio"))]
-        compared += [Number(rate.difference, signed=True), Range(own.get("difference"), True)]
-        cells = [Name(group.group), amount(group.n), Number(rate.value), Range(own.get("value"))]
+        cells: list[Cell] = [Name(group.group), amount(group.n)]
+        cells += [Number(rate.value, own.get("value")), "reference", ""]
+        if is_other:
+            cells[-2] = Number(rate.ratio, own.get("ratio"))
+            cells[-1] = Number(rate.difference, own.get("difference"), signed=True)
         return Row(
-            [*cells, *(compared if is_other else ["reference", "", "", ""])],  # type: ignore[list-item]
+            cells,
             rank=(rate.value or 0) if is_other else -1,
             caveat="too small" * group.too_small,
             faint=group.too_small,
         )
 
-    span = f"{level} interval"
-    columns: list[Column | str] = [Column(Name(found.slice, 60)), "Rows", Column("Rate", "strong")]
-    columns += [span, Column("Ratio", "strong"), span, "Difference", span]
+    columns: list[Column | str] = [Column(Name(found.slice, 60)), "Rows", "Rate", "Ratio"]
+    columns += ["Difference"]
     title = capital(name.replace("_", " "))
     return Table(columns, list(map(row, found.groups)), title=title, limit=_MOST_GROUPS)
 
@@ -83,7 +81,7 @@ def _money(answer: MetricsResponse, level: str) -> list[Phrase]:
     unit = "unit of weight" if answer.weighted else "row"
     said: list[Phrase] = [
         f"Its decisions cost {number(total)} in all{likely(intervals.get('total_cost'), level)}, "
-        f"or {number(scores['mean_cost'])} a {unit}."
+        f"or {number(scores['mean_cost'])} a {unit}." + " A negative cost is a gain." * (total < 0)
     ]
     if saving := scores.get("total_saving"):
         span = ends(intervals.get("total_saving"))

@@ -143,12 +143,14 @@ def score_tables(
 def per_class(classes: Sequence[ClassScores], noun: str = "class") -> Section | None:
     ranked = any(each.average_precision is not None for each in classes)
     rates = [*CLASS_RATES, *("roc_auc", "average_precision") * ranked]
-    counts = (Column(title, only="report") for title in ("Found", "Missed", "False alarms"))
+    # Beside five rates, the counts would push the last one off the page.
+    counted = {} if ranked else {"Found": "tp", "Missed": "fn", "False alarms": "fp"}
+    counts = (Column(title, only="report") for title in counted)
     rows = [
         Row(
             [
                 Name(each.label),
-                *map(amount, (each.support, each.tp, each.fn, each.fp)),
+                *(amount(getattr(each, name)) for name in ("support", *counted.values())),
                 *(score(rate, getattr(each, rate), each.intervals, None) for rate in rates),
             ],
             rank=inf if each.f1 is None else each.f1,

@@ -35,6 +35,7 @@ BOOTSTRAP = "bootstrap"
 _BINNED = ("sweep", "rankings", "logits")
 _HIDDEN_MISTAKES = 2
 _G_MEAN, _MEAN_RECALL = METRICS["g_mean"], METRICS["balanced_accuracy"]
+_SLOPE = METRICS["calibration_slope"]
 
 
 @dataclass
@@ -172,6 +173,10 @@ def _bootstrap(
         shift = observed[place] - metric.measure(own()) if component in _BINNED else 0
         lows[place] += shift - (bias.drift + bias.most)
         highs[place] += shift - (bias.drift + bias.least)
+        if metric is _SLOPE and lows[place] > 0:
+            # Classes that overlap little by luck steepen the fit, and its resamples steepen it
+            # again. So the truth may lie as many times below it as they reach above.
+            lows[place] = min(lows[place], observed[place] ** 2 / highs[place])
         if metric.gaps is not None:
             # Noise only ever adds to a size, so the percentile would sit too high. A size can be
             # off by no more than the distance between the sample's gaps and the true ones.

@@ -7,9 +7,12 @@ import numpy as np
 from scorefold.compute.arrays import Floats, divide
 from scorefold.compute.inference.pseudo_rows import LABELS_A_RESAMPLE
 from scorefold.compute.inference.samples import Sample, Table
-from scorefold.compute.inference.sizes import SQUARE, WEIGHT
+from scorefold.compute.inference.sizes import COUNT, SQUARE, WEIGHT
 from scorefold.compute.metrics.evidence import Evidence
 from scorefold.compute.metrics.money import Money
+
+# Or one large row would give an interval that reaches tens of times its size.
+_MOST_RAISED = 2
 
 
 def at_own_size(table: Table, evidence: Evidence) -> Table:
@@ -27,12 +30,14 @@ def with_costly_mistakes(table: Table, sample: Sample) -> Table:
     """Pseudo-rows for each class: a mistake that only the expected cost avoids, or only it makes.
 
     Much of a cost can lie in a few rows, which a sample may have got right by luck. So each has
-    the stake of the row that a unit of money drawn at random belongs to.
+    the stake of the row that a unit of money drawn at random belongs to. The further that is above
+    the mean stake, the larger are the rows that the sample lacks, and it is raised to match.
     """
     own, positive = Money.of_sums(table.total), vars(sample.like)["positive"]
-    powers = np.array([sample.sizes.of_classes(power) for power in (WEIGHT, SQUARE)])
-    sides = np.stack([powers.sum(1) - powers[:, positive], powers[:, positive]], 1)
-    stakes = divide(own.squared_stakes, own.stakes, 0.0) * divide(sides[1], sides[0], 0.0)
+    powers = np.array([sample.sizes.of_classes(power) for power in (COUNT, WEIGHT, SQUARE)])
+    n, weight, square = np.stack([powers.sum(1) - powers[:, positive], powers[:, positive]], 1)
+    stakes = divide(own.squared_stakes, own.stakes, 0.0) * divide(square, weight, 0.0)
+    stakes *= np.minimum(np.sqrt(divide(stakes * n, own.stakes, 0.0)), _MOST_RAISED)
     rows = np.zeros((4, len(table.total)))
     columns = Money.of_sums(rows)
     columns.cost[2:], columns.saving[:] = stakes, np.append(-stakes, stakes)

@@ -9,6 +9,8 @@ from scorefold.deferred import special
 _EMPTY = 1e-4
 _BINS = 10
 _MOST_CATEGORIES = 50
+# A category with this share of either table, and so many rows, always has its own bin.
+_COMMON_SHARE, _COMMON_ROWS = 0.005, 20
 
 
 def by_deciles(reference_sorted: Floats, values: Floats) -> Ints:
@@ -24,12 +26,14 @@ def by_deciles(reference_sorted: Floats, values: Floats) -> Ints:
 
 
 def by_category(reference: Ints, values: Ints, size: int) -> Ints:
-    """As `by_deciles`. Of many categories, those that are rarest in the reference share a bin."""
+    """As `by_deciles`. Of many categories, the rare ones share a bin."""
     counts = np.array([np.bincount(codes, minlength=size) for codes in (reference, values)])
     if size <= _MOST_CATEGORIES:
         return counts
     # Equally common ones go or stay together, so that the order of the rows decides nothing.
     is_kept = counts[0] > np.sort(counts[0])[-_MOST_CATEGORIES]
+    common = np.maximum(_COMMON_SHARE * counts.sum(1, keepdims=True), _COMMON_ROWS)
+    is_kept |= (counts >= common).any(0)
     return np.column_stack([counts[:, is_kept], counts[:, ~is_kept].sum(1)])
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from scorefold.compute.metrics.metric import Metric
 from scorefold.compute.metrics.point_table import FORMS
+from scorefold.compute.metrics.risk_table import OF_GROUPS
 from scorefold.compute.metrics.table import METRICS, on_request
 from scorefold.errors import invalid
 from scorefold.wording import Location, Text, Words, show
@@ -16,11 +17,15 @@ def find_metric(name: str, available: Collection[str], loc: Location) -> Metric:
         return METRICS[name]
     if "@" in name and name not in METRICS:
         forms = ", ".join(f"`{form.example}`" for form in FORMS.values())
-        remedy = (
+        remedy: Text = (
             f"Write it as one of {forms}. A rate is above 0 and at most 1, or a percentage. "
             "`top` is a whole number of rows, or a percentage of them."
         )
         raise invalid(Code.UNKNOWN_METRIC, loc, f"is {show(name)}, which is no score.", remedy)
+    if name in OF_GROUPS:
+        cause = f"is {show(name)}, which compares groups."
+        remedy = Words("Only a bound on one model's predictions can name it, beside {fairness}.")
+        raise invalid(Code.UNKNOWN_METRIC, loc, cause, remedy)
     # A score that exists is no slip for another, though its average may do.
     nearest = intended(name, [*available, *on_request(METRICS)]) if name not in METRICS else None
     nearest = f"{name}_macro" if f"{name}_macro" in available else nearest
