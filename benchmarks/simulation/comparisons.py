@@ -27,6 +27,8 @@ VERSIONS, WORSE_RUNS = 20, 100
 _APART, _WORSE_APART = 2.0, 1.4
 # The share of rows on which the new model decides afresh, and a planted slice's errors.
 _CHURN, _PLANTED_ERRORS = 0.3, 0.25
+# How far apart the classes are in a slice whose ranking is weak.
+_WEAK_APART = 0.8
 
 
 @dataclass(frozen=True)
@@ -111,34 +113,71 @@ class Update:
         return CompareRequest(**body, **weak_slices.as_fields(features)), features, spot
 
 
-UNCHANGED = {
+@dataclass(frozen=True)
+class Reranking:
+    """As `Update`, for two versions that give scores and are compared by ROC AUC.
+
+    A `rescaled` one gives the squares of its scores, which keeps their order.
+    """
+
+    runs: int
+    spot: Callable[[Features], Bools] | None = None
+    apart: float = _APART
+    restless: bool = False
+    hard: bool = False
+    rescaled: bool = False
+
+    def draw(self, random: np.random.Generator) -> tuple[CompareRequest, Features, Bools]:
+        features = weak_slices.draw_features(random, grouped=False)
+        spot = np.zeros(ROWS, dtype=bool) if self.spot is None else self.spot(features)
+        true, hard = random.random(ROWS) < POSITIVES, _corner(features) & self.hard
+        shared, afresh, *own = random.normal(size=(4, ROWS))
+        old = np.where(hard, _WEAK_APART, _APART) * (true - 0.5) + shared + 0.5 * own[0]
+        new = np.where(hard | spot, _WEAK_APART, self.apart) * (true - 0.5) + 0.5 * own[1]
+        new += np.where(_corner(features) & self.restless, afresh, shared)
+        scores = {"old": expit(old), "new": expit(new) ** (2 if self.rescaled else 1)}
+        candidates = [{"name": name, "y_score": each.tolist()} for name, each in scores.items()]
+        body = {"y_true": true.tolist(), "candidates": candidates, "metrics": ["roc_auc"]}
+        body |= {"against": "old", **weak_slices.as_fields(features)}
+        return CompareRequest.model_validate(body), features, spot
+
+
+Case = Update | Reranking
+UNCHANGED: dict[str, Case] = {
     "as good, by `accuracy`": Update(200),
     "as good, by `f1`": Update(200, metric="f1"),
     "as good, in groups": Update(200, grouped=True),
     "as good, and both weak in one slice": Update(200, hard=True),
     "as good, but deciding one slice afresh": Update(200, restless=True),
     "3 points worse everywhere": Update(200, everywhere=0.03),
+    "as good, by `roc_auc`": Reranking(200),
+    "as good by `roc_auc`, on another scale": Reranking(200, rescaled=True),
+    "as good by `roc_auc`, and both weak in one slice": Reranking(200, hard=True),
+    "as good by `roc_auc`, but ranking one slice afresh": Reranking(200, restless=True),
+    "0.04 of `roc_auc` worse everywhere": Reranking(200, apart=1.7),
 }
-REGRESSED = {
+REGRESSED: dict[str, Case] = {
     "one category of 20, by `accuracy`": Update(100, lambda f: f["c7"] == 3),
     "one category of 20, by `f1`": Update(100, lambda f: f["c7"] == 3, "f1"),
     "a category and a tail, by `accuracy`": Update(100, _corner),
+    "one category of 20, by `roc_auc`": Reranking(100, lambda f: f["c7"] == 3),
+    "a category and a tail, by `roc_auc`": Reranking(100, _corner),
 }
 
 
-def _searches(name: str, update: Update) -> Iterator[tuple[list[ChangedSlice], Features, Bools]]:
+def _searches(name: str, update: Case) -> Iterator[tuple[list[ChangedSlice], Features, Bools]]:
     context, random = Context(Settings()), np.random.default_rng([SEED, *name.encode()])
     for _ in range(update.runs):
         request, features, spot = update.draw(random)
         yield COMPARE(request, context).changed_slices or [], features, spot
 
 
-def unchanged_row(name: str, update: Update) -> str:
+def unchanged_row(name: str, update: Case) -> str:
     alarms = np.mean([bool(slices) for slices, _, _ in _searches(name, update)])
     return f"| {name} | {update.runs:,} | {alarms:.1%} |"
 
 
-def regressed_row(name: str, update: Update) -> str:
+def regressed_row(name: str, update: Case) -> str:
     found, others = [], []
     for slices, features, spot in _searches(name, update):
         insides = (weak_slices.members(each.conditions, features) for each in slices)

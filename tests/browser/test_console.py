@@ -91,7 +91,7 @@ def test_the_overview_leads_from_a_failure_to_the_rows_that_broke(page, server):
     expect(job).to_contain_text("absent")
     run.get_by_role("link", name="churn:3").click()
     expect(page.get_by_role("slider")).to_be_visible()
-    page.get_by_role("link", name="Compare with previous").click()
+    page.get_by_role("link", name="Compare with run 2").click()
     expect(page.locator("main")).to_contain_text("Broken rows, 10 of 37")
     page.get_by_role("link", name="churn", exact=True).click()
     page.get_by_label("Score").select_option("recall")
@@ -114,6 +114,19 @@ def test_an_open_page_keeps_itself_fresh_and_the_focus_where_it_was(page, server
     expect(page.get_by_role("link", name="later")).to_be_visible()
     expect(page.get_by_role("link", name="payé")).to_be_focused()
     server.client.delete("/monitors/later")
+
+
+def test_a_refresh_keeps_a_choice_that_was_not_yet_sent(page, server):
+    page.clock.install()
+    enter(page, server, "/ui/evaluations/churn")
+    page.locator("[name=candidate]").select_option("2")
+    page.locator("[name=against]").select_option("3")
+    page.get_by_role("button", name="Compare").focus()
+    stale = page.locator("#runs").element_handle()
+    page.clock.fast_forward(31_000)
+    stale.wait_for_element_state("hidden")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("Run 2 against 3")
 
 
 def test_a_share_link_opens_one_page_until_it_is_revoked(page, server):

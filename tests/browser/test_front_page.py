@@ -120,6 +120,24 @@ def test_a_spreadsheets_errors_lead_to_the_controls_that_settle_them(page):
     expect_matrix(show_report(page), [6, 6, 6, 9])
 
 
+def test_a_script_in_a_report_cannot_reach_the_page(browser, server):
+    # Not the fixture's page, which fails its test on a blocked script.
+    page = browser.new_page()
+    page.goto(server.url)
+    # The page's own policy lets in a script of the service's, so only the frame can stop it.
+    probe = "parent.document.title = 'reached'"
+    page.route(
+        "**/probe.js", lambda route: route.fulfill(body=probe, content_type="text/javascript")
+    )
+    page.locator("#report").evaluate(
+        "frame => new Promise(onload => Object.assign(frame, "
+        "{onload, srcdoc: '<script src=probe.js></script>'}))"
+    )
+    title = page.title()
+    page.close()
+    assert title != "reached"
+
+
 def test_the_slider_counts_each_cut_beside_a_predicted_class(page):
     y, score = map(np.array, two_classes(80).values())
     choose(page, as_csv("label,pred,score", [y, (score >= 0.4).astype(int), score]))

@@ -2,11 +2,15 @@ import asyncio
 import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import UTC, datetime
+from html import unescape
 
 import httpx
 import pytest
 
 from scorefold.app import create_app
+from scorefold.console.routing import shareable_page
+from scorefold.console.visits import Visit
 from scorefold.context import Context
 from scorefold.settings import Settings
 from scorefold.storage.keys import KeyStore
@@ -57,3 +61,11 @@ def make_app(tmp_path):
 def keys(tmp_path):
     with closing(Context(Settings(data_dir=tmp_path))) as context:
         yield KeyStore(context.database, "(test)")
+
+
+def read(address, context):
+    """A page's words. It is built in this process, where a test can watch."""
+    page, path = shareable_page(address)
+    visit = Visit("", address, now=datetime(2030, 1, 1, tzinfo=UTC))
+    html = page.answer(visit, path, context).body.decode()
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", html)).split())

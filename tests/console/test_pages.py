@@ -6,15 +6,17 @@ from types import SimpleNamespace
 
 import pytest
 
+from scorefold.console.pages.jobs import work_of
 from scorefold.console.trends import trend
-from scorefold.operations import TRAIN, adding_to
+from scorefold.operations import JOBS, TRAIN, adding_to
+from scorefold.storage.leases import Leases
 from scorefold.workflows.monitors import defining, feeding, upkeep
 from scorefold.workflows.monitors.standings import standings
 from scorefold_schemas.evaluations import RunRequest
 from scorefold_schemas.models import TrainRequest
 from scorefold_schemas.monitor_batches import Erasure, PredictionBatch
 from scorefold_schemas.monitors import MonitorRequest
-from tests.console.conftest import Visitor
+from tests.console.conftest import Visitor, read
 
 
 def test_an_empty_page_says_how_to_fill_it(make_app):
@@ -112,3 +114,38 @@ def test_a_constant_score_has_an_axis(score):
     values = list(map(float, found.ticks.values()))
     assert len(set(values)) == len(values) > 1 and min(values) <= score <= max(values)
     assert score > 1 or max(values) <= 1
+
+
+def test_a_job_shows_its_progress_and_can_be_cancelled(make_app):
+    app = make_app()
+    visitor, leases = Visitor(app), Leases(app.state.context.database, app.state.context.settings)
+    job = visitor.request("POST", "/jobs/metrics", json={"y_true": [0, 1], "y_pred": [0, 1]})
+    address = f"/ui/jobs/{job.json()['id']}"
+    assert "Waits for a worker" in visitor.get(address).text
+    assert leases.renew(lease := leases.claim(), 0.42)
+    for page in (visitor.get(address).text, visitor.get("/ui/jobs").text):
+        assert "</progress> 42%" in page and 'data-refresh="2"' in page
+    assert visitor.submit(f"{address}/cancel").headers["location"] == address
+    page = visitor.get(address).text
+    assert ">cancelled<" in page and "Cancel the job" not in page and 'data-refresh="0"' in page
+    assert not leases.renew(lease, 0.5)
+
+
+def test_every_kind_of_job_has_a_name_in_words():
+    assert [kind for kind in JOBS if work_of(SimpleNamespace(kind=kind)) == kind] == []
+
+
+def test_a_period_takes_in_both_its_days_in_the_zone_of_the_monitor(make_app):
+    app = make_app()
+    context = app.state.context
+    defining.put_monitor("m", MonitorRequest(labels=[0, 1], time_zone="Asia/Tokyo"), context)
+    # Each is a minute from midnight, and a period's count of rows tells which it has.
+    counts = {"01T23:59": 1, "02T00:01": 2, "03T23:59": 4, "04T00:01": 8}
+    times = [f"2024-03-{at}:00+09:00" for at, count in counts.items() for _ in range(count)]
+    batch = PredictionBatch(ids=[*range(15)], y_pred=[1] * 15, times=times)
+    feeding.feed(partial(feeding.append_predictions, "m"), batch, context)
+    first, last = "first=2024-03-02", "last=2024-03-03"
+    for query, rows in ((f"{first}&{last}", 6), (f"first=&{last}", 7), (first, 14)):
+        assert f"Rows {rows} " in read(f"/ui/monitors/m?{query}", context), query
+    backwards = Visitor(app).get(f"/ui/monitors/m?first=2024-03-04&{last}")
+    assert backwards.status_code == 422 and "before it begins on 2024-03-04" in backwards.text

@@ -75,7 +75,7 @@ def test_a_model_that_finds_nothing_and_one_of_many_classes(scored):
 def test_gates_head_the_verdict_and_the_worst_comes_first(scored, gate, headline, finding):
     gates = [{"metric": "recall", **gate}, {"metric": "accuracy", "min": 0.8}]
     text, why, first, *_ = said(scored(**LOANS, positive_label="bad", gates=gates).verdict)
-    assert text.startswith(headline) and why == FINDS and finding in first
+    assert text.startswith(headline) and why.startswith(f"{FINDS} Of 150") and finding in first
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -113,6 +113,15 @@ def test_a_difference_within_chance_is_not_called_one(context):
     )
     assert text == 'No clear difference between "a" and "b" on accuracy.'
     assert "does not show that they are equal" in why
+    gates = [{"metric": "accuracy", "candidate": "b", "against": "a", "margin": 0.5}]
+    answer = COMPARE(CompareRequest(y_true=y, candidates=candidates, gates=gates), context)
+    assert said(lay_out(answer).verdict)[1].endswith(f"on accuracy. {why}")
+
+
+def test_sums_of_money_keep_their_digits(scored):
+    rows = {"y_true": [1, 0, 1, 0], "y_pred": [0, 1, 1, 0], "costs": {"fp": 34_567, "fn": 1.2e6}}
+    gates = [{"metric": "total_cost", "max": 1.3e6}]
+    assert "at most 1,300,000. It is 1,234,567." in said(scored(**rows, gates=gates).verdict)[2]
 
 
 def test_each_of_many_is_held_to_the_one_named(context):

@@ -123,13 +123,13 @@ class _Strata(TypedDict, total=False):
 
 
 class MetricsOptions(_Strata, _Decisions, _Scoring, _WorstRows, _Running, _Files, total=False):
-    gates: Sequence[Gate] | None
+    gates: Sequence[Gate | str] | None
     confusion_matrix: Table | None
 
 
 class CompareOptions(_Strata, _Scoring, _Features, _Running, _Files, total=False):
     metrics: Sequence[str] | None
-    gates: Sequence[PairedGate] | None
+    gates: Sequence[PairedGate | str] | None
     against: str | None
     ids: Column | None
     changed_rows: int | None
@@ -143,7 +143,7 @@ class ThresholdOptions(_Rows, _Classes, _Running, _Files, total=False):
     objective: str | None
     prevalence: float | None
     costs: Costs | None
-    constraints: Sequence[Constraint] | None
+    constraints: Sequence[Constraint | str] | None
     beta: float | None
     confidence: float | Confidence | None
 
@@ -188,19 +188,19 @@ class DriftOptions(TypedDict, total=False):
     features: Names | None
     ignore: Names | None
     categorical: Names | None
-    gates: Sequence[DriftGate] | None
+    gates: Sequence[DriftGate | str] | None
 
 
 class RegressionOptions(_Assessment, _WorstRows, _Running, _Files, total=False):
     sample_weight: Column | None
     groups: Column | None
-    gates: Sequence[Gate] | None
+    gates: Sequence[Gate | str] | None
 
 
 class MultilabelOptions(_Rows, _Assessment, _Ratios, _Running, _Files, total=False):
     separator: str | None
     threshold: float | None
-    gates: Sequence[Gate] | None
+    gates: Sequence[Gate | str] | None
 
 
 class _Training(_Rows, _Classes, _ChosenFeatures, _Running):
@@ -216,7 +216,7 @@ class _Folded(_Training, _Details, _Risk, _Files, total=False):
 
 
 class CvOptions(_Folded, total=False):
-    gates: Sequence[FoldGate] | None
+    gates: Sequence[FoldGate | str] | None
 
 
 class CompareCvOptions(_Folded, total=False):

@@ -31,6 +31,7 @@ from scorefold.api.options import (
     WeakSlicesOptions,
 )
 from scorefold.api.types import Candidate, Column, Data, Estimator, Table
+from scorefold.flat.options import with_rules_read
 from scorefold.notices import settle
 from scorefold.operations import OnRows
 from scorefold.results import Result, warn_of
@@ -291,7 +292,7 @@ class Scoring(ABC):
         given = {name: plain(value) for name, value in options.items()}
         given |= {name: [value] for name, value in given.items() if isinstance(value, str)}
         with as_value_errors(), ExitStack() as files:
-            asked = DriftAsked.model_validate(given)
+            asked = DriftAsked.model_validate(with_rules_read(DriftAsked, given))
             tables = list(map(partial(open_table, files=files), (reference, current), SIDES))
             return warn_of(self._drift(tables, asked))
 

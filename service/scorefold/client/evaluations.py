@@ -73,7 +73,7 @@ class EvaluationClient:
         >>> churn, truth = client.evaluation("churn"), [0, 1, 1, 0] * 25
         >>> churn.add(truth, [0, 0, 1, 1] * 25, ids=range(100), version="v1").version
         'v1'
-        >>> gates = [{"metric": "f1", "margin": 0.01}]
+        >>> gates = ["f1 no worse by 0.01"]
         >>> better = [0, 1, 1, 1] * 25
         >>> run = churn.add(truth, better, ids=range(100), against="v1", gates=gates)
         >>> run.raise_for_gates().comparison.changes.fixed
@@ -145,7 +145,7 @@ class EvaluationClient:
         against: RunHeader | str | int = "previous",
         *,
         metrics: Sequence[str] | None = None,
-        gates: Sequence[PairedGate] | None = None,
+        gates: Sequence[PairedGate | str] | None = None,
         changed_rows: int | None = None,
         confidence: float | Confidence | None = None,
     ) -> RunComparisonResult:
@@ -163,9 +163,9 @@ class EvaluationClient:
         }
         options |= {"gates": gates, "changed_rows": changed_rows}
         path = f"{self._path}/compare"
-        return warn_of(
-            self._connection.ask(RunComparisonResult, "POST", path, body=options_of(body | options))
-        )
+        with as_value_errors():
+            asked = options_of(RunCompareRequest, body | options)
+        return warn_of(self._connection.ask(RunComparisonResult, "POST", path, body=asked))
 
     @documented(BaselineRequest)
     def set_baseline(self, version: RunHeader | str | int) -> Evaluation:

@@ -53,7 +53,7 @@ class WindowFilters(Period, PageOptions, total=False):
 
 class RunOptions(MetricsOptions, total=False):
     # As in the request, a run's gates may also be paired.
-    gates: Sequence[RunGate] | None  # type: ignore[misc]
+    gates: Sequence[RunGate | str] | None  # type: ignore[misc]
     metrics: Sequence[str] | None
     changed_rows: int | None
     tags: Mapping[str, str] | None

@@ -14,6 +14,7 @@ from scorefold import reports
 from scorefold.console.times import duration, relative
 from scorefold.console.visits import Visit
 from scorefold.links import link
+from scorefold.logs import request_id
 from scorefold.operations import Access
 from scorefold.render.clock import readable
 from scorefold.render.words import counted
@@ -120,7 +121,8 @@ def show(request: Request, view: View, status: int = 200) -> Response:
 def trouble(problem: Problem, visit: Visit) -> Response:
     """A refusal as a page. One that will pass tries again by itself."""
     title, is_passing = _TROUBLES.get(problem.status, "That did not work"), problem.status == 503
-    view = View("trouble", title, {"problem": problem}, 5 if is_passing else 0)
+    values = {"problem": problem, "request_id": request_id.get()}
+    view = View("trouble", title, values, 5 if is_passing else 0)
     return render(view, visit, problem.status)
 
 

@@ -13,12 +13,11 @@ from scorefold.errors import InvalidInputError, no_effect
 from scorefold.flat.names import FLATTENED, flat_name
 from scorefold.flat.rules import (
     CLAUSES,
-    parse_bound,
     parse_cost,
-    parse_paired_gate,
-    parse_run_gate,
     parse_spec,
     parse_tags,
+    rule_parser,
+    with_typed_label,
 )
 from scorefold.sources.base import ROW_FIELDS
 from scorefold.wording import Words
@@ -33,6 +32,7 @@ Request = TypeVar("Request", bound=BaseModel)
 _LONGEST_NAME = 100
 # These hold a value for each row, and so have no flat form.
 _BY_ROW = {*ROW_FIELDS, "dataset", "assignments", "splits"}
+_OF_RULES = ("gates", "constraints")
 _SPEC = "An algorithm and its options, such as nb or 'da_wnb calibrate=true'."
 _CANDIDATE_OPTIONS = {
     "model": "A stored model to compare, run on the features.",
@@ -93,18 +93,30 @@ def _text_form(name: str, field: FieldInfo) -> Option | None:
             "'f1 no worse by 0.01'. 'for CLASS' may follow the score, and 'in each COLUMN' and "
             "'skipping small' the margin."
         )
-        parse = parse_paired_gate
-    elif name in ("gates", "constraints"):
+        parse = rule_parser(kind, name)
+    elif name in _OF_RULES:
         clauses = ", ".join(words for each, words in CLAUSES.items() if each in kind.model_fields)
         said = f"{said} Write 'recall>=0.8', which may take {clauses}."
-        parse = partial(parse_bound, kind, name)
+        parse = rule_parser(kind, name)
         if kind is RunGate:
             said += " With `against`, 'f1 no worse by 0.01' is a paired gate."
-            parse = partial(parse_run_gate, kind)
     if parse is None:
         return None
     about = _field(Names, said or "")
     return Option((name,), about, lambda texts: [*map(parse, texts)], is_needed=field.is_required())
+
+
+def with_rules_read(request: type[BaseModel], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Options whose gates and constraints may be text, or one text in place of the list."""
+    options = dict(given)
+    for name in (each for each in _OF_RULES if each in request.model_fields):
+        rules = [given[name]] if isinstance(given.get(name), str) else given.get(name)
+        if isinstance(rules, list | tuple):
+            parse = rule_parser(_model_in(request.model_fields[name].annotation), name)
+            options[name] = [
+                with_typed_label(parse(each)) if isinstance(each, str) else each for each in rules
+            ]
+    return options
 
 
 def _options(model: type[BaseModel], within: tuple[str, ...] = ()) -> Iterator[Option]:

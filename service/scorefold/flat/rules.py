@@ -2,6 +2,9 @@
 
 import json
 import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
@@ -9,6 +12,10 @@ from pydantic import BaseModel
 from scorefold.errors import invalid
 from scorefold.wording import Words, show
 from scorefold_schemas.codes import Code
+from scorefold_schemas.compare import PairedGate
+from scorefold_schemas.cv import FoldGate
+from scorefold_schemas.drift import DriftGate
+from scorefold_schemas.evaluations import RunGate
 
 Fields = dict[str, Any]
 
@@ -100,6 +107,33 @@ def parse_bound(kind: type[BaseModel], field: str, rule: str) -> Fields:
         if name not in kind.model_fields:
             raise invalid(Code.INVALID_FIELD, (field,), f"{CLAUSES[name]} does not apply here.")
     return bound
+
+
+def parse_drift_gate(rule: str) -> Fields:
+    gate = parse_bound(FoldGate, "gates", rule)
+    if gate.keys() - {"label"} != {"metric", "max"}:
+        remedy = "Write 'psi<=0.25', or 'distance of COLUMN<=0.1'."
+        raise invalid(Code.INVALID_FIELD, ("gates",), f"cannot read {show(rule)}.", remedy)
+    return {"metric": gate["metric"], "max": gate["max"], "column": gate.get("label")}
+
+
+def rule_parser(kind: type[BaseModel], field: str) -> Callable[[str], Fields]:
+    """What reads the text of a gate or a constraint of this `kind`."""
+    parsers: dict[type[BaseModel], Callable[[str], Fields]] = {
+        PairedGate: parse_paired_gate,
+        RunGate: partial(parse_run_gate, RunGate),
+        DriftGate: parse_drift_gate,
+    }
+    return parsers.get(kind, partial(parse_bound, kind, field))
+
+
+def with_typed_label(rule: Fields) -> Fields:
+    """Where no file tells a class's type, its text does: 1 is a number, and "1" is not."""
+    text = rule.get("label", "")
+    with suppress(ValueError):
+        label = json.loads(text.lower() if text in ("True", "False") else text)
+        return rule | {"label": label} if isinstance(label, str | int | float) else rule
+    return rule
 
 
 def parse_spec(first: str, field: str, spec: str) -> Fields:

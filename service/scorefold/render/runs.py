@@ -56,7 +56,7 @@ def run(answer: Run, origin: Origin) -> Document:
             replace(each, title=title) for each in _sections(compared) if each.name == "gates"
         ]
     doubts, warnings = caveats.split(notices)
-    of = "" if comparison is None else (" of ", Name(answer.version))
+    of = "" if comparison is None else (" (run ", Name(answer.version), ")")
     blocks = [
         doubts,
         verdicts.run(answer.result, comparison),

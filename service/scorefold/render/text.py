@@ -37,8 +37,11 @@ def number(value: float | None, signed: bool = False, digits: int = 3) -> str:
     if value is None:
         return UNDEFINED
     sign = "+" if signed and value else ""
+    # As a sum of money is. Two digits and a power of ten would make unequal sums look alike.
+    if 10 ** (digits + 1) <= abs(value) < 1e12:
+        return format(value, f"{sign},.0f")
     # Fixed decimals would show a small score as none at all.
-    form = f".{digits}f" if value == 0 or 0.5 / 10**digits <= abs(value) < 1e6 else ".1e"
+    form = f".{digits}f" if value == 0 or 0.5 / 10**digits <= abs(value) < 1e12 else ".1e"
     return format(value + 0.0, sign + form)
 
 

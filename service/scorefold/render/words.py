@@ -47,7 +47,7 @@ def beside(value: float, *bounds: float | None) -> str:
     """With the digits that it takes to show on which side of the `bounds` it lies."""
     limits = [each for each in bounds if each is not None]
     for digits in range(3, 13):
-        shown = float(number(value, digits=digits))
+        shown = float(number(value, digits=digits).replace(",", ""))
         if all((shown > at, shown < at) == (value > at, value < at) for at in limits):
             return number(value, digits=digits)
     return number(value)
@@ -68,9 +68,14 @@ def likely(interval: Bounds | None, level: str, *, as_share: bool = False) -> st
 
 
 def required(least: float | None, most: float | None) -> str:
+    low, high = (_bound(each or 0) for each in (least, most))
     if least is not None and most is not None:
-        return f"{least:g} to {most:g}"
-    return f"at least {least:g}" if most is None else f"at most {most:g}"
+        return f"{low} to {high}"
+    return f"at least {low}" if most is None else f"at most {high}"
+
+
+def _bound(value: float) -> str:
+    return format(value, ",.12g" if abs(value) >= 1e4 else "g")
 
 
 def counted(count: float, noun: str) -> str:

@@ -57,7 +57,7 @@ class AccessControl:
         await app(scope, receive, send)
 
     def _answer(self, request: Request, refusal: Problem) -> Response:
-        if not (browsers.is_in_console(request) or browsers.follows_a_link(request)):
+        if not browsers.wants_a_page(request):
             return respond(refusal)
         if refusal.code == Code.MISSING_KEY:
             then = browsers.address_of(request) if request.method == "GET" else browsers.CONSOLE

@@ -81,6 +81,10 @@ def follows_a_link(request: Request) -> bool:
     return "upgrade-insecure-requests" in request.headers
 
 
+def wants_a_page(request: Request) -> bool:
+    return is_in_console(request) or follows_a_link(request)
+
+
 def address_of(request: Request) -> str:
     """The path and query that were asked for, without the root path."""
     query = quote(request.scope["query_string"], safe="%&=+")

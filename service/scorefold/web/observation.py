@@ -3,13 +3,15 @@
 import logging
 import re
 from asyncio import CancelledError
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from http import HTTPMethod
 from itertools import product
 from random import randbytes
 from time import perf_counter
 
+from fastapi import Request, Response
 from fastapi.routing import APIRoute
 from prometheus_client import Counter, Histogram
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -17,8 +19,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from scorefold.logs import log, request_id, trace
 from scorefold.problems import FAULT, problem
 from scorefold.telemetry import DURATIONS, REQUESTS
+from scorefold.web import browsers
 from scorefold.web.problems import respond
 from scorefold_schemas.codes import Code
+from scorefold_schemas.problems import Problem
 
 _HEADER = b"x-request-id"
 _USABLE_ID = re.compile(rb"[\w.:-]{1,100}")
@@ -45,8 +49,20 @@ def start_counters(routes: Iterable[APIRoute]) -> None:
 class Observation:
     """Records a route's template, not the path or the query: those are the caller's text."""
 
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+    def __init__(
+        self,
+        app: ASGIApp,
+        as_page: Callable[[Request, Problem], Response] = lambda _, failure: respond(failure),
+    ) -> None:
+        """`as_page` shows a failure to someone at a browser."""
+        self._app, self._as_page = app, as_page
+
+    def _answer(self, request: Request, failure: Problem) -> Response:
+        if browsers.wants_a_page(request):
+            # The fault may lie in the frame that all pages share.
+            with suppress(Exception):
+                return self._as_page(request, failure)
+        return respond(failure)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -68,11 +84,11 @@ class Observation:
         # uvicorn cancels only when the time to drain is up, and would answer a plain 500.
         except CancelledError:
             if not status:
-                await respond(_CUT_OFF)(scope, receive, send_with_id)
+                await self._answer(Request(scope), _CUT_OFF)(scope, receive, send_with_id)
         except Exception as error:
             fields["trace"] = trace(error)
             if not status:
-                await respond(FAULT)(scope, receive, send_with_id)
+                await self._answer(Request(scope), FAULT)(scope, receive, send_with_id)
         finally:
             _record(scope, status, perf_counter() - started, fields)
             request_id.reset(token)

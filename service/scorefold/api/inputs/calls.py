@@ -145,7 +145,7 @@ class Call:
         externals, self._costs = take_externals(given), take_costs(given)
         add_fair_slice(rows, given)
         self._reading = {name: plain(given.pop(name)) for name in _OF_A_FILE if name in given}
-        self.options = options_of(given)
+        self.options = options_of(request, given)
         self.path = Path(data).expanduser() if isinstance(data, str | PathLike) else None
         self._own_table = data if X is None and self.path is None else X
         self.features_have_names = X is None or names is not None or has_names(X)

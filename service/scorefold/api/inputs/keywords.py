@@ -4,9 +4,11 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from scorefold.api.errors import RefusedError
 from scorefold.api.inputs.arrays import plain
+from scorefold.flat.options import with_rules_read
 from scorefold.tables.externals import OUTPUTS
 from scorefold_schemas.codes import Code
 
@@ -86,11 +88,11 @@ def by_repeat(values: Any, role: str, n_rows: int, columns: Container[str]) -> l
     return list(values) if is_repeat else [values]
 
 
-def options_of(given: dict[str, Any]) -> dict[str, Any]:
+def options_of(request: type[BaseModel], given: dict[str, Any]) -> dict[str, Any]:
     for name in sorted(given.keys() & _OF_SCIKIT_LEARN.keys()):
         message = f"{name}: is scikit-learn's, and not taken here. {_OF_SCIKIT_LEARN[name]}"
         raise RefusedError(message, Code.UNKNOWN_FIELD)
-    options: dict[str, Any] = plain(given)
+    options = with_rules_read(request, plain(given))
     confidence = options.get("confidence")
     if confidence is False:
         del options["confidence"]

@@ -6,17 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from scorefold.api.errors import RefusedError
+from scorefold.api.errors import RefusedError, as_value_errors
 from scorefold.api.inputs.arrays import as_numpy, plain, to_arrow
 from scorefold.api.inputs.call_table import CallTable
 from scorefold.api.inputs.frames import collected, columns_of, has_names
 from scorefold.api.inputs.keywords import are_names, as_names
 from scorefold.compute.arrays import Ints
 from scorefold.deferred import pa, pc
+from scorefold.flat.options import with_rules_read
 from scorefold.tables.files.cells import kind_of
 from scorefold.tables.files.readings import marked_classes
 from scorefold_schemas.codes import Code
 from scorefold_schemas.files import Dataset
+from scorefold_schemas.metrics import MetricsRequest
 
 # The axes that each output has for one token.
 _OUTPUTS = {"y_pred": 0, "y_score": 0, "y_proba": 1}
@@ -100,7 +102,9 @@ def by_token(keywords: dict[str, Any]) -> dict[str, Any]:
     if has_names(slices):
         named = columns_of(slices, "slices").items()
         given["slices"] = {n: _spread(v, f"slices[{n!r}]", lengths, rows) for n, v in named}
-    gates = [each for each in plain(given.get("gates", ())) if isinstance(each, dict)]
+    with as_value_errors():
+        asked = with_rules_read(MetricsRequest, {"gates": plain(given.get("gates", ()))})
+    gates = [each for each in asked["gates"] if isinstance(each, dict)]
     is_tested = any(each.get("on_interval") or each.get("only_if_significant") for each in gates)
     if is_tested or given.get("confidence", False) is not False:
         given.setdefault("groups", rows)

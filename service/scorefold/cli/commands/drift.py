@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -17,13 +17,10 @@ from scorefold.cli.commands.running import (
     remote,
     write_report,
 )
-from scorefold.errors import invalid, no_effect
-from scorefold.flat.rules import parse_bound
+from scorefold.errors import no_effect
+from scorefold.flat.rules import parse_drift_gate
 from scorefold.render.origin import Origin
-from scorefold.wording import show
 from scorefold.workflows.scoring.drift import drift_between
-from scorefold_schemas.codes import Code
-from scorefold_schemas.cv import FoldGate
 from scorefold_schemas.drift import DriftOptions
 from scorefold_schemas.roles import Roles
 
@@ -50,7 +47,7 @@ def drift(
         raise no_effect(("join",), "between two files, whose rows are not paired")
     options = DriftOptions.model_validate(
         {"features": features, "ignore": ignore, "categorical": categorical}
-        | {"gates": [_gate(rule) for rule in gates] if gates else None}
+        | {"gates": [parse_drift_gate(rule) for rule in gates] if gates else None}
     )
     paths = {"Reference": file.path, "Current": current}
     sources = [Reader(replace(file, path=p), output.files).source(Roles()) for p in paths.values()]
@@ -68,11 +65,3 @@ def drift(
         write_report(output.html, answer, origin)
     present(answer, output, origin=origin)
     exit_if_unmet(answer)
-
-
-def _gate(rule: str) -> dict[str, Any]:
-    gate = parse_bound(FoldGate, "gates", rule)
-    if gate.keys() - {"label"} != {"metric", "max"}:
-        remedy = "Write 'psi<=0.25', or 'distance of COLUMN<=0.1'."
-        raise invalid(Code.INVALID_FIELD, ("gates",), f"cannot read {show(rule)}.", remedy)
-    return {"metric": gate["metric"], "max": gate["max"], "column": gate.get("label")}

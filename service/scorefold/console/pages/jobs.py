@@ -76,8 +76,8 @@ def job_page(filters: Filters, context: Context, job_id: str) -> View:
     if job.status == "succeeded" and job.kind in JOBS:
         schema = get_type_hints(JOBS[job.kind].workflow)["return"]
         answer = schema.model_validate_json(jobs.get_result(job_id, context))
-    blocks = () if answer is None or isinstance(answer, Dataset) else lay_out(answer).blocks
-    values = {"job": job, "blocks": blocks, "made": _page_of(answer)}
+    document = None if answer is None or isinstance(answer, Dataset) else lay_out(answer)
+    values = {"job": job, "document": document, "made": _page_of(answer)}
     return View("job", work_of(job), values, 0 if job.finished_at else 2)
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from scorefold.console.routing import Filters, Paged, page
 from scorefold.console.shell import View
 from scorefold.context import Context
-from scorefold.errors import invalid
+from scorefold.errors import InvalidInputError
 from scorefold.render.clock import Clock
 from scorefold.render.monitors import overview
 from scorefold.workflows.monitors import reading, registry
@@ -41,7 +41,8 @@ class _Period(Filters):
 
     def in_zone(self, clock: Clock) -> PeriodQuery:
         if self.first and self.last and self.last < self.first:
-            raise invalid(Code.INVALID_FIELD, ("last",), "is before the first day.")
+            cause = f"The period ends on {self.last}, before it begins on {self.first}."
+            raise InvalidInputError(Code.INVALID_FIELD, cause, "Go back, and change a day.")
         days = {"start": self.first, "end": self.last and self.last + timedelta(1)}
         edges = {k: datetime.combine(day, time(), clock.zone) for k, day in days.items() if day}
         return PeriodQuery.model_validate({k: edge.isoformat() for k, edge in edges.items()})

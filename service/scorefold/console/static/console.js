@@ -9,7 +9,12 @@ function isInUse() {
   return isEditing || main.querySelector(".menu[open]") || !getSelection().isCollapsed;
 }
 
-// What the reader has opened, scrolled or focused stays so.
+// By the form's action and the field's name, what was entered but not yet sent.
+const entered = new Map();
+const keyOf = (field) => `${field.form?.getAttribute("action")} ${field.name}`;
+main.addEventListener("input", ({ target }) => entered.set(keyOf(target), target.value));
+
+// What the reader has opened, entered, scrolled or focused stays so.
 function replaceWith(fresh) {
   const opened = all("details").map((each) => each.open);
   const scrolled = all(".scroll").map((each) => each.scrollLeft);
@@ -19,6 +24,7 @@ function replaceWith(fresh) {
   main.dataset.refresh = fresh.dataset.refresh;
   all("details").forEach((each, place) => (each.open = opened[place] ?? each.open));
   all(".scroll").forEach((each, place) => (each.scrollLeft = scrolled[place] ?? 0));
+  for (const field of all("input, select")) field.value = entered.get(keyOf(field)) ?? field.value;
   const isSame = (each) => each.href === focused.href && each.textContent === focused.textContent;
   if (hadFocus) all(FOCUSABLE).find(isSame)?.focus({ preventScroll: true });
 }

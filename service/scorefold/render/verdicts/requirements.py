@@ -30,11 +30,10 @@ def gated(verdict: Verdict, outcomes: Sequence[tuple[str, Phrase]]) -> Verdict:
         INCONCLUSIVE: f"Not passed: these rows cannot settle {which}.",
     }[status]
     told = [(_OPENINGS[each], sentence) for each, sentence in worst_first]
-    rest = [verdict.explanation] if verdict.explanation else []
-    findings = [*at_most(told, _MOST_GATES, "requirements"), *rest, *verdict.findings]
-    return replace(
-        verdict, text=headline, explanation=verdict.text, findings=findings, status=status
-    )
+    # Among the gates, its explanation would seem to be of the one before it.
+    former = (verdict.text, " ", verdict.explanation) if verdict.explanation else verdict.text
+    findings = [*at_most(told, _MOST_GATES, "requirements"), *verdict.findings]
+    return replace(verdict, text=headline, explanation=former, findings=findings, status=status)
 
 
 def outcomes(gates: Sequence[GateResult] | None) -> list[tuple[str, Phrase]]:

@@ -17,3 +17,10 @@ def run(result: MetricsResponse, comparison: CompareResponse | None) -> Verdict:
     change = comparisons.differences(comparison)
     both = replace(change, findings=[*change.findings, (own.text, " ", own.explanation)])
     return gated(both, [*comparisons.outcomes(comparison), *outcomes(result.gates)])
+
+
+def in_brief(result: MetricsResponse, comparison: CompareResponse | None) -> Verdict:
+    """It keeps how good the run is: one that finds nothing can be no worse by a score of order."""
+    verdict = run(result, comparison)
+    own = [] if comparison is None else verdict.findings[2:][-1:]
+    return replace(verdict, findings=[*verdict.findings[:2], *own])

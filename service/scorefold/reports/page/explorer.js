@@ -10,11 +10,12 @@ export function explore(root) {
         figure.textContent = cut[figure.dataset.figure];
       }
       slider.ariaValueText = `${cut.threshold}: recall ${cut.recall}, precision ${cut.precision}`;
+      explorer.querySelector(".live").hidden = false;
+      explorer.querySelector(".still").hidden = true;
     };
     slider.addEventListener("input", show);
-    show();
-    explorer.querySelector(".live").hidden = false;
-    explorer.querySelector(".still").hidden = true;
+    // Safari runs no listener in a frame that may run no script. There, the table stays.
+    slider.dispatchEvent(new Event("input"));
   }
 }
 

@@ -1,9 +1,8 @@
 """Ranking an evaluation's runs on one test set, with ties to the best."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-from hashlib import blake2b
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,12 +10,12 @@ import numpy as np
 from scorefold.compute.arrays import Ints
 from scorefold.compute.metrics.evidence import gather
 from scorefold.context import Context
-from scorefold.errors import InvalidInputError, UnavailableError, moved
-from scorefold.release import fingerprint
+from scorefold.errors import InvalidInputError, moved
 from scorefold.tables.columns import Columns
 from scorefold.tables.runs.stored import RunRows
 from scorefold.wording import show, show_some
 from scorefold.workflows.evaluations.entries import Entry, classes_of, joint_request, positive_of
+from scorefold.workflows.evaluations.remembering import remembered, stamp_of
 from scorefold.workflows.scoring.ranking import rank_candidates, read_candidates, shared_scores
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
@@ -38,8 +37,7 @@ class _Field(NamedTuple):
     warnings: list[Notice]
 
     def stamp(self, query: LeaderboardQuery) -> str:
-        said = [each.file for each in self.runs], self.total, query.metric, fingerprint()
-        return blake2b(repr((said, self.warnings)).encode(), digest_size=16).hexdigest()
+        return stamp_of([each.file for each in self.runs], self.total, query.metric, self.warnings)
 
 
 def _left_out(versions: Sequence[str], why: str) -> list[Notice]:
@@ -70,23 +68,22 @@ def cached_leaderboard(name: str, query: LeaderboardQuery, context: Context) -> 
 
 
 def leaderboard(name: str, query: LeaderboardQuery, context: Context) -> Leaderboard:
-    field, store = _choose(name, query, context), context.evaluations
-    if (known := store.cached(name, stamp := field.stamp(query))) is not None:
-        return Leaderboard.model_validate_json(known)
+    field = _choose(name, query, context)
+    work_out = partial(_board, name, field, query, context)
+    return remembered(name, field.stamp(query), Leaderboard, work_out, context)
+
+
+def _board(name: str, field: _Field, query: LeaderboardQuery, context: Context) -> Leaderboard:
     metric, items, warnings = query.metric or "accuracy", list[Standing](), list[Notice]()
     if field.runs:
         metric, items, warnings = _rank(name, field.runs, query.metric, context)
-    board = Leaderboard(
+    return Leaderboard(
         metric=metric,
         test_set=field.test_set,
         items=items,
         left_out=field.total - len(items),
         warnings=[*field.warnings, *warnings],
     )
-    # A full disk should not stop anyone from reading.
-    with suppress(UnavailableError):
-        store.cache(name, stamp, board.model_dump_json())
-    return board
 
 
 def _rank(

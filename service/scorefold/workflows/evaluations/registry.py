@@ -17,7 +17,7 @@ from scorefold_schemas.evaluations import (
 )
 
 if TYPE_CHECKING:
-    from scorefold.storage.evaluations import EvaluationRecord
+    from scorefold.storage.evaluations import EvaluationRecord, RunRecord
 
 Stored = TypeVar("Stored", bound=RunHeader)
 
@@ -58,11 +58,10 @@ def latest_runs(context: Context, limit: int) -> list[RunSummary]:
     return [read_stored(RunSummary, summary, context) for summary in summaries]
 
 
-def has_previous(name: str, version: str, context: Context) -> bool:
-    store = context.evaluations
+def find_run(name: str, ref: str, context: Context, before: int | None = None) -> "RunRecord":
+    """`previous` looks back from the sequence `before`."""
     with context.project.snapshot() as connection:
-        run = store.resolve(connection, name, version)
-        return store.newest(connection, name, run.sequence) is not None
+        return context.evaluations.resolve(connection, name, ref, before)
 
 
 def list_runs(name: str, query: RunQuery, context: Context) -> RunPage:

@@ -11,8 +11,9 @@ from scorefold.compute.inference.bootstrap import Confidence
 from scorefold.compute.inference.intervals import find_intervals
 from scorefold.compute.inference.samples import as_sample
 from scorefold.compute.metrics.evidence import Evidence
+from scorefold.compute.metrics.metric import ON_REQUEST
 from scorefold.compute.metrics.rows import Predictions
-from scorefold.compute.metrics.table import applicable
+from scorefold.compute.metrics.table import METRICS, applicable
 from scorefold.context import Context
 from scorefold.errors import InvalidInputError, invalid, moved, no_effect
 from scorefold.run import complete, work_on
@@ -108,14 +109,17 @@ def result_in_detail(name: str, version: str, context: Context) -> MetricsRespon
         stored = Run.model_validate_json(context.evaluations.answer(connection, name, run))
     sent = orjson.loads(run.options)["sent"]
     gates = [gate for gate in sent.get("gates", ()) if "margin" not in gate]
+    # A paired gate, too, asks for its score.
+    extra = [each for each in stored.result.scores if METRICS[each].option == ON_REQUEST]
+    asked = {"gates": gates or None, "extra_scores": extra or None}
     if run.file is None:
         own = {k: v for k, v in sent.items() if k in MetricsRequest.model_fields}
-        request = MetricsRequest.model_validate(own | {"gates": gates or None})
+        request = MetricsRequest.model_validate(own | asked)
         columns = columns_of(request)
     else:
         entry = Entry.load(name, run, context)
         columns = entry.columns(entry.rows.labels)
-        request = joint_request(MetricsRequest, [entry], columns, {"gates": gates or None})
+        request = joint_request(MetricsRequest, [entry], columns, asked)
 
     # Those about its file, or about rows that were left out, cannot be found again.
     columns = replace(columns, warnings=stored.result.warnings)
