@@ -47,8 +47,8 @@ def _comes_to_accept(process, url):
 class Postgres:
     """Running once made. `close`, or the end of a `with` block, stops it and removes its files."""
 
-    def __init__(self):
-        self._programs, self._process = find_programs(), None
+    def __init__(self, **settings):
+        self._programs, self._process, self._settings = find_programs(), None, settings
         self.password = secrets.token_hex(8)
         # Not under pytest's own folder, which only its owner may enter.
         self.folder = Path(tempfile.mkdtemp(prefix="scorefold-postgres-"))
@@ -95,6 +95,7 @@ class Postgres:
             "shared_buffers": "16MB",
             # Commits still outlive the server's death; only the machine's would lose them.
             "fsync": "off",
+            **self._settings,
         }
         self._process = self._run("postgres", *(f"--{k}={v}" for k, v in settings.items()))
         if not _comes_to_accept(self._process, self.url("postgres")):

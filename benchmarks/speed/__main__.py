@@ -21,6 +21,7 @@ from benchmarks.speed import (
     fitting,
     intervals,
     labels,
+    neighbours,
     package,
     parts,
     planning,
@@ -133,6 +134,26 @@ def _evaluations() -> Iterator[Row]:
         yield work, _time(seconds), beside, _time(other), _times(seconds / other), target
 
 
+def _neighbours() -> Iterator[Row]:
+    def ratio(found: float, target: float, *, least: bool = False) -> str:
+        return _times(found) + ", **missed**" * (found < target if least else found > target)
+
+    def row(name: str, load: neighbours.Load, gain: str) -> Row:
+        appends = f"{load.rate:,.0f}", gain, _time(load.median), _time(load.tail)
+        predictions = _time(load.alone), _time(load.beside), ratio(load.beside / load.alone, 3)
+        return name, *appends, ratio(load.tail / load.median, 5), *predictions
+
+    yield (
+        *("database", "appends a second", "gain (3x)", "median", "99th percentile", "ratio (5x)"),
+        *("`/predict` alone", "beside them", "ratio (3x)"),
+    )
+    for database in neighbours.DATABASES:
+        ours, theirs = neighbours.loads(database)
+        yield row(database, ours, ratio(ours.rate / theirs.rate, 3, least=True) if theirs else "")
+        if theirs:
+            yield row(f"{database}, baseline", theirs, "")
+
+
 def _shapes() -> Iterator[Row]:
     yield "work", "time"
     for work, run in chain(labels.shapes(), fitting.shapes()):
@@ -170,6 +191,7 @@ _TABLES: dict[str, Callable[[], Iterator[Row]]] = {
     "growth": _growth,
     "monitors": lambda: _results(peers.results()),
     "history": _history,
+    "neighbours": _neighbours,
     "console": _console,
     "evaluations": _evaluations,
     "shapes": _shapes,

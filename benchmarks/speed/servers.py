@@ -1,9 +1,10 @@
 """Servers to race, and a client that costs far less than any of them."""
 
+import os
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ import orjson
 import psutil
 
 from scorefold.cli.commands.serve import HTTP_PARSER
-from tests.server import environment_with, free_port
+from tests.server import ROOT, environment_with, free_port
 
 _HOST = "127.0.0.1"
 _CONNECTIONS = 8
@@ -80,14 +81,28 @@ def peak_bytes(processes: Sequence[Path]) -> int:
     return 1024 * sum(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses)
 
 
+def _in(checkout: Path, settings: Mapping[str, object]) -> dict[str, Any]:
+    """The options of a process that runs that checkout's code."""
+    path = os.pathsep.join(str(checkout / root) for root in (".", "service", "api_schemas"))
+    if _package(checkout) == "service":
+        path = str(checkout)
+    return {"cwd": checkout, "env": environment_with(settings) | {"PYTHONPATH": path}}
+
+
+def _package(checkout: Path) -> str:
+    return "scorefold" if (checkout / "service" / "scorefold").is_dir() else "service"
+
+
 @contextmanager
-def _serving(module: Sequence[str], settings: dict[str, object]) -> Iterator[Server]:
+def _serving(
+    module: Sequence[str], settings: Mapping[str, object], checkout: Path = ROOT
+) -> Iterator[Server]:
     port = free_port()
     with TemporaryDirectory() as folder, Path(folder, "log").open("wb") as log:
-        environment = environment_with({"data_dir": folder, **settings})
+        options = _in(checkout, {"data_dir": folder, **settings})
         command = [sys.executable, "-m", *module, "--port", str(port)]
         started = perf_counter()
-        with subprocess.Popen(command, env=environment, stdout=log, stderr=log) as process:
+        with subprocess.Popen(command, stdout=log, stderr=log, **options) as process:
             try:
                 _wait_until_ready(Server(port, psutil.Process(process.pid), 0), process)
                 yield Server(port, psutil.Process(process.pid), perf_counter() - started)
@@ -109,16 +124,26 @@ def scorefold(**settings: object) -> AbstractContextManager[Server]:
     return _serving(["scorefold", "serve"], settings)
 
 
+def of_checkout(checkout: Path, **settings: object) -> AbstractContextManager[Server]:
+    return _serving([_package(checkout), "serve"], settings, checkout)
+
+
+def new_key(project: str, role: str, settings: Mapping[str, object], checkout: Path = ROOT) -> str:
+    command = [sys.executable, "-m", _package(checkout), "keys", "create", project]
+    command += ["--project", project, "--role", role]
+    key: bytes = subprocess.check_output(
+        command, stderr=subprocess.DEVNULL, **_in(checkout, settings)
+    )
+    return key.decode().strip()
+
+
 @contextmanager
 def scorefold_with_a_key() -> Iterator[tuple[Server, str]]:
     """A server that requires a stored key, and that key."""
     with TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "scorefold", "keys", "create", "race"]
-        command += ["--project", "races", "--role", "read"]
-        environment = environment_with({"data_dir": folder})
-        key = subprocess.check_output(command, env=environment, stderr=subprocess.DEVNULL)
+        key = new_key("races", "read", {"data_dir": folder})
         with scorefold(data_dir=folder) as server:
-            yield server, key.decode().strip()
+            yield server, key
 
 
 def with_key(message: bytes, key: str) -> bytes:

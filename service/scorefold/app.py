@@ -34,6 +34,7 @@ from scorefold.web.openapi import ERROR_RESPONSES, complete
 from scorefold.web.problems import answer_errors_as_problems
 from scorefold.web.proxy import HeadAsGet, RootPath, check_unambiguous
 from scorefold.web.route import Route
+from scorefold.web.writers import Writers
 from scorefold.workers.pool import Pool
 
 _ROUTES = (
@@ -96,6 +97,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     app.state.context, app.state.pool, app.state.keys = context, pool, keys
     app.state.quick_context = context.but(limits=QuickLimits(context.settings))
+    app.state.writers = Writers(app.state.quick_context)
     answer_errors_as_problems(app)
     routes = _routes()
     start_counters(routes)

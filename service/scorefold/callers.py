@@ -1,6 +1,6 @@
 """Who is asking: the project whose things they see, and the name that their writes go under."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 DEFAULT_PROJECT = "default"
 
@@ -12,6 +12,8 @@ class Caller:
     key: str
     project: str = DEFAULT_PROJECT
     may_read: bool = True
+    # Of a stored key, so that its jobs end when it is revoked.
+    digest: str | None = field(default=None, repr=False)
 
     @property
     def as_logged(self) -> dict[str, str]:

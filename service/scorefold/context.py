@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from scorefold.storage.datasets import DatasetStore
     from scorefold.storage.evaluations import EvaluationStore
     from scorefold.storage.files import Files
+    from scorefold.storage.idempotency import Attempt
     from scorefold.storage.jobs import JobStore
     from scorefold.storage.loose_files import LooseFiles
     from scorefold.storage.models import ModelStore
@@ -41,6 +42,8 @@ class Context:
     ) -> None:
         self.settings, self.limits = settings, Limits(settings)
         self.caller = ANONYMOUS
+        # The request's idempotency key, which `commit` stores with its write.
+        self.attempt: Attempt | None = None
         self.run_tasks: TaskRunner = run_here
         # What it opens, it leaves to the stack to close.
         self.mapper: Callable[[ExitStack], Mapper] = Threads
@@ -60,11 +63,17 @@ class Context:
         vars(derived).update(vars(self), **changed)
         return derived
 
+    def recall(self, attempt: "Attempt") -> str | None:
+        """The answer that this key has had, if any."""
+        from scorefold.storage.idempotency import recall
+
+        return recall(self.project, attempt)
+
     def commit(self, write: "Write") -> str:
-        """A workflow that stores calls this once. A key or a job puts its own in its place."""
+        """A workflow that stores calls this once. A job puts its own in its place."""
         from scorefold.storage.idempotency import write_once
 
-        return write_once(self.project, None, write)
+        return write_once(self.project, self.attempt, write)
 
     @property
     def database(self) -> "Database":

@@ -101,9 +101,9 @@ class Settings(BaseSettings):
 
     # In a container, the count is the host's.
     pool_workers: PositiveInt = min(cpu_count() or 1, 4)
-    """Worker processes for requests."""
+    """Worker processes for requests. One more serves a project that finds them all taken."""
     max_queued_requests: NonNegativeInt = 32
-    """Requests that may wait for a worker."""
+    """Requests of one project that may wait for a worker."""
     max_request_seconds: Seconds = 120
     """A request's time in a worker, and also in the queue."""
     max_worker_bytes: PositiveInt = 4 * 2**30
@@ -114,7 +114,7 @@ class Settings(BaseSettings):
     job_workers: NonNegativeInt = 1
     """Jobs that run at once, and as many again for monitors. 0 leaves them to others."""
     max_queued_jobs: PositiveInt = 1_000
-    """Jobs that may wait, over all replicas."""
+    """Jobs of one project that may wait, over all replicas."""
     max_job_work: PositiveInt = 1_000_000_000_000
     """The most estimated computing of a job."""
     max_job_seconds: Seconds = 6 * 3_600

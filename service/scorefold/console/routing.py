@@ -22,7 +22,7 @@ from scorefold.errors import ScorefoldError, TooLargeError, field_error
 from scorefold.operations import Access, Operation, declare
 from scorefold.problems import to_problem
 from scorefold.web import browsers
-from scorefold.web.endpoint import run_in_pool
+from scorefold.web.endpoint import place_in_pool, run_in_pool
 from scorefold.web.route import Route
 from scorefold_schemas.codes import Code
 from scorefold_schemas.problems import Problem
@@ -111,7 +111,7 @@ class Page:
         work = partial(self.answer, visit, path)
         if not self.draws:
             return await run_in_threadpool(work, _context_of(request))
-        with request.app.state.pool.place():
+        with place_in_pool(request):
             return await run_in_pool(request, work)
 
 

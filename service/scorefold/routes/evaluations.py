@@ -17,6 +17,7 @@ from scorefold.web.endpoint import (
     IdempotencyKey,
     JsonAnswer,
     creates,
+    place_in_pool,
     refuse_body,
     refusing_query,
     reply,
@@ -159,7 +160,7 @@ async def get_leaderboard(
     """The runs of one test set, best first, and which of them are tied with the best."""
     if known := await run_in_threadpool(leaderboard.cached_leaderboard, name, query, context):
         return JsonAnswer(known)
-    with request.app.state.pool.place():
+    with place_in_pool(request):
         return await run_in_pool(request, partial(leaderboard.leaderboard, name, query))
 
 

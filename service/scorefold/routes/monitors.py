@@ -67,7 +67,7 @@ def _once(
 
 
 @router.post("/monitors/{name}/predictions")
-@quick("to write")
+@quick("to append")
 def append_predictions(
     body: PredictionBatch, context: AppContext, name: MonitorName, key: IdempotencyKey = None
 ) -> Appended:
@@ -77,7 +77,7 @@ def append_predictions(
 
 
 @router.post("/monitors/{name}/truth")
-@quick("to write")
+@quick("to append")
 def append_truth(
     body: TruthBatch, context: AppContext, name: MonitorName, key: IdempotencyKey = None
 ) -> Appended:

@@ -15,14 +15,17 @@ from sqlalchemy import (
     inspect,
     literal,
     select,
+    update,
 )
 from sqlalchemy import table as named_table
 
 from scorefold.storage.columns import AnyRow
-from scorefold.storage.schema import metadata
+from scorefold.storage.schema import cursor_secret, metadata
 
 _BATCH_CHARACTERS = 4 * 2**20
 _BATCH_ROWS = 1_000
+# Even a new database has a secret, so that tells nothing of what it holds.
+_TABLES = [table for table in metadata.sorted_tables if table is not cursor_secret]
 _LAST_NUMBERS = named_table("sqlite_sequence", column("name"), column("seq"))
 
 
@@ -42,7 +45,7 @@ def _rows(connection: Connection, table: Table) -> Iterator[AnyRow]:
 
 def contents(connection: Connection) -> dict[str, Contents]:
     found = {}
-    for table in metadata.sorted_tables:
+    for table in _TABLES:
         count = digest = 0
         for row in _rows(connection, table):
             count += 1
@@ -55,7 +58,7 @@ def contents(connection: Connection) -> dict[str, Contents]:
 def holds_rows(connection: Connection) -> bool:
     """Whether any of our tables has a row, at any revision of the schema."""
     present = set(inspect(connection).get_table_names())
-    tables = [table for table in metadata.sorted_tables if table.name in present]
+    tables = [table for table in _TABLES if table.name in present]
     return any(connection.scalar(select(literal(1)).select_from(t).limit(1)) for t in tables)
 
 
@@ -72,7 +75,8 @@ def _batches(connection: Connection, table: Table) -> Iterator[list[dict[str, An
 
 
 def copy_rows(source: Connection, target: Connection) -> None:
-    for table in metadata.sorted_tables:
+    target.execute(update(cursor_secret).values(secret=source.scalar(select(cursor_secret))))
+    for table in _TABLES:
         for batch in _batches(source, table):
             target.execute(insert(table), batch)
         if (counter := table.autoincrement_column) is not None:

@@ -1,16 +1,16 @@
 """The database: opened, migrated, and written one transaction at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Lock
 
-from sqlalchemy import BigInteger, Connection, Table, literal
+from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
 from scorefold.errors import UnavailableError
-from scorefold.storage.columns import AnyRow, AnySelect
-from scorefold.storage.engines import Postgres, Sqlite
+from scorefold.storage.engines import LOCK_WAIT_SECONDS, Postgres, Sqlite
 from scorefold_schemas.codes import Code
 
 # Stores something in the given transaction, and returns the answer as JSON.
@@ -24,6 +24,7 @@ class Database:
         """Connects to PostgreSQL at `url`, or else to SQLite in `data_dir`."""
         self._backend: Sqlite | Postgres = Sqlite(data_dir) if url is None else Postgres(url)
         self.now = self._backend.now
+        self._turn_to_write = Lock()
         try:
             data_dir.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -76,10 +77,17 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """A transaction that excludes all other writers. Commits unless the block raises."""
-        with self.reading() as connection:
-            self._backend.lock(connection)
-            yield connection
-            connection.commit()
+        # Writers wait here first. At the database's lock each would hold a connection that readers
+        # need, and SQLite's would poll, ever more slowly.
+        if not self._turn_to_write.acquire(timeout=LOCK_WAIT_SECONDS):
+            raise _unavailable("no turn to write came free", self._backend.setting)
+        try:
+            with self.reading() as connection:
+                self._backend.lock(connection)
+                yield connection
+                connection.commit()
+        finally:
+            self._turn_to_write.release()
 
     def drop_deleted_bytes(self) -> None:
         """Erases deleted rows from the database's own files, as far as a client can."""
@@ -93,13 +101,3 @@ class Database:
 def _unavailable(cause: object, setting: str) -> UnavailableError:
     remedy = f"Check {setting}."
     return UnavailableError(Code.STORAGE_UNAVAILABLE, f"The store failed: {cause}.", remedy)
-
-
-def newest_first(
-    connection: Connection, query: AnySelect, table: Table, before: int | None, limit: int
-) -> tuple[Sequence[AnyRow], int | None]:
-    """One page of rows, and the `before` of the next page if there is one."""
-    if before is not None:
-        query = query.where(table.c.sequence < literal(before, BigInteger))
-    rows = connection.execute(query.order_by(table.c.sequence.desc()).limit(limit + 1)).all()
-    return rows[:limit], rows[limit - 1].sequence if len(rows) > limit else None

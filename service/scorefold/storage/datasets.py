@@ -8,8 +8,9 @@ from typing import BinaryIO
 from sqlalchemy import Connection
 
 from scorefold.errors import NotFoundError
-from scorefold.storage.database import Commit, newest_first
+from scorefold.storage.database import Commit
 from scorefold.storage.loose_files import LooseFiles
+from scorefold.storage.paging import newest_first
 from scorefold.storage.project import Project
 from scorefold.storage.schema import datasets
 from scorefold.wording import show

@@ -10,13 +10,13 @@ from time import monotonic, sleep
 from typing import Any
 from urllib.parse import quote, unquote, unquote_to_bytes
 
-from sqlalchemy import URL, Connection, create_engine, event, func, select
+from sqlalchemy import URL, Connection, LargeBinary, Select, create_engine, event, func, select
 from sqlalchemy.exc import OperationalError
 
 from scorefold.errors import InvalidInputError, UnavailableError
 from scorefold_schemas.codes import Code
 
-_LOCK_WAIT_SECONDS = 30
+LOCK_WAIT_SECONDS = 30
 # "Scorefol" in ASCII. Any number would do that other programs in the database do not use.
 _WRITE_LOCK = 0x53636F7265666F6C
 # The first with RETURNING.
@@ -47,7 +47,7 @@ class Sqlite:
             raise UnavailableError(Code.STORAGE_UNAVAILABLE, cause, remedy)
         self.engine = create_engine(
             URL.create("sqlite", database=str(data_dir / "scorefold.db")),
-            connect_args={"timeout": _LOCK_WAIT_SECONDS},
+            connect_args={"timeout": LOCK_WAIT_SECONDS},
             # No cap on connections: a reader must not queue behind writers that wait for the lock.
             max_overflow=-1,
             **_COMMON,
@@ -68,7 +68,7 @@ class Sqlite:
         """Turns on the write-ahead log. Called once, before the migrations."""
         # The file keeps the mode. To change it SQLite does not wait for another writer, as it
         # otherwise does, and processes that start together all try.
-        deadline = monotonic() + _LOCK_WAIT_SECONDS
+        deadline = monotonic() + LOCK_WAIT_SECONDS
         while True:
             try:
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
@@ -87,7 +87,7 @@ class Sqlite:
 
     def drop_deleted_bytes(self, connection: Connection) -> None:
         """Empties the log. That waits for readers and holds up writers, so each try is short."""
-        deadline = monotonic() + _LOCK_WAIT_SECONDS
+        deadline = monotonic() + LOCK_WAIT_SECONDS
         connection.exec_driver_sql("PRAGMA busy_timeout = 100").close()
         try:
             while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]:
@@ -95,7 +95,7 @@ class Sqlite:
                     return
                 sleep(0.5)
         finally:
-            connection.exec_driver_sql(f"PRAGMA busy_timeout = {_LOCK_WAIT_SECONDS * 1000}").close()
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000}").close()
 
 
 class Postgres:
@@ -118,6 +118,17 @@ class Postgres:
             max_overflow=10,
             **_COMMON,
         )
+        event.listen(self.engine, "do_execute", self._read_blobs_as_binary)
+
+    @staticmethod
+    def _read_blobs_as_binary(cursor: Any, _sql: str, _values: object, context: Any) -> None:
+        """As text a blob takes twice its size, and the server sends no value over a gigabyte."""
+        from psycopg.pq import Format
+
+        query = context and context.invoked_statement
+        columns = query.selected_columns if isinstance(query, Select) else ()
+        if any(isinstance(each.type, LargeBinary) for each in columns):
+            cursor.format = Format.BINARY
 
     def prepare(self, connection: Connection) -> None:
         # Any other would serve until the first name or label that it cannot hold.
@@ -132,8 +143,8 @@ class Postgres:
         # The second frees the lock from a replica that froze while holding it. The limits and
         # the lock end with the transaction, as a pooler then lends the session to someone else.
         limits = {
-            "lock_timeout": _LOCK_WAIT_SECONDS,
-            "idle_in_transaction_session_timeout": _LOCK_WAIT_SECONDS // 2,
+            "lock_timeout": LOCK_WAIT_SECONDS,
+            "idle_in_transaction_session_timeout": LOCK_WAIT_SECONDS // 2,
         }
         connection.execute(select(*(func.set_config(k, f"{v}s", True) for k, v in limits.items())))
         connection.execute(select(func.pg_advisory_xact_lock(_WRITE_LOCK)))

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from scorefold.errors import NotFoundError
 from scorefold.storage.columns import AnySelect
-from scorefold.storage.database import newest_first
 from scorefold.storage.loose_files import LooseFiles
+from scorefold.storage.paging import newest_first
 from scorefold.storage.project import Project
 from scorefold.storage.schema import evaluations, leaderboards, runs
 from scorefold.wording import Words, show
@@ -119,10 +119,6 @@ class EvaluationStore:
     def find(self, connection: sa.Connection, name: str, version: str) -> RunRecord | None:
         row = connection.execute(self._runs(name).where(runs.c.version == version)).first()
         return None if row is None else RunRecord(*row)
-
-    def newest(self, connection: sa.Connection, name: str, before: int | None) -> RunRecord | None:
-        rows, _ = newest_first(connection, self._runs(name), runs, before, 1)
-        return RunRecord(*rows[0]) if rows else None
 
     def _previous(
         self, connection: sa.Connection, name: str, before: int | None

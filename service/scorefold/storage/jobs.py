@@ -6,14 +6,14 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, Connection, Insert, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Insert, func, insert, or_, update
 
 from scorefold.errors import NotFoundError, UnavailableError
 from scorefold.links import link
 from scorefold.settings import Settings
 from scorefold.storage.columns import AnyRow, AnySelect
-from scorefold.storage.database import newest_first
 from scorefold.storage.events import queue_event
+from scorefold.storage.paging import newest_first
 from scorefold.storage.project import Project
 from scorefold.storage.schema import job_documents, jobs
 from scorefold.wording import show
@@ -68,17 +68,14 @@ class JobStore:
         self, kind: str, request: str, answer: Callable[[JobRecord], str], connection: Connection
     ) -> str:
         """Queues a job in the caller's transaction, and returns its `answer`."""
-        # Of all projects: the limit is there for the database's sake.
+        project, most = self._project, self._settings.max_queued_jobs
         waiting = jobs.c.claimable_at.is_not(None) & (jobs.c.status == "queued")
-        waiting &= in_queue(upkeep=kind in UPKEEP) & (jobs.c.kind != REFRESH)
-        most = self._settings.max_queued_jobs
-        if connection.execute(select(func.count()).where(waiting)).scalar_one() >= most:
+        count = project.select(jobs, func.count()).where(waiting, in_queue(upkeep=kind in UPKEEP))
+        if connection.execute(count).scalar_one() >= most:
+            cause = f"This project's queue of jobs is full, at {most:,}."
             remedy = "Try again after Retry-After, or raise SCOREFOLD_MAX_QUEUED_JOBS."
-            raise UnavailableError(
-                Code.OVERLOADED, f"The queue of jobs is full, at {most:,}.", remedy
-            )
-        project = self._project
-        owned = project.insert(jobs, key=project.key)
+            raise UnavailableError(Code.OVERLOADED, cause, remedy)
+        owned = project.insert(jobs, key=project.key, key_digest=project.key_digest)
         record = queue(connection, owned, uuid4().hex, kind, request, project.now(connection))
         project.record(connection, "create_job", record.id)
         return answer(record)

@@ -2,18 +2,32 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import count
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, Connection, delete, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
 from scorefold.callers import Caller
+from scorefold.problems import problem
 from scorefold.settings import Settings
-from scorefold.storage.columns import AnyRow
 from scorefold.storage.database import Database, Write
 from scorefold.storage.jobs import finish, in_queue
-from scorefold.storage.schema import job_documents, jobs
+from scorefold.storage.schema import api_keys, job_documents, jobs, monitors
+from scorefold_schemas.codes import Code
 
 _EXPIRED_AT_ONCE = 100
+# A refresh is no project's job, but has the id of a project's monitor.
+_WITH_OWNERS = jobs.outerjoin(monitors, monitors.c.id == jobs.c.id)
+_OWNER = func.coalesce(monitors.c.project, jobs.c.project)
+# An erasure that was acknowledged is a promise, and is kept.
+_OF_REVOKED_KEYS = select(jobs.c.id).where(
+    jobs.c.claimable_at.is_not(None),
+    in_queue(upkeep=False),
+    jobs.c.key_digest.in_(select(api_keys.c.digest).where(api_keys.c.revoked_at.is_not(None))),
+)
+_REVOKED = problem(
+    403, Code.INVALID_KEY, "The key that sent this job has been revoked. Send it with another."
+).model_dump_json()
 
 
 @dataclass(frozen=True)
@@ -37,6 +51,9 @@ class Leases:
 
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database, self._settings = database, settings
+        # When each project last got a job started here, in each queue.
+        self._served: dict[tuple[str, bool], int] = {}
+        self._claims = count(1)
 
     def _finish(self, connection: Connection, lease: Lease, status: str, **outcome: str) -> None:
         now = self._database.now(connection)
@@ -45,22 +62,42 @@ class Leases:
     def _after(self, connection: Connection, seconds: float) -> datetime:
         return self._database.now(connection) + timedelta(seconds=seconds)
 
-    def _oldest_due(self, connection: Connection, upkeep: bool) -> AnyRow | None:
+    def _fail_revoked(self, connection: Connection) -> None:
+        """Call it in a transaction before its lease counts, so that no revocation comes between."""
+        for job_id in connection.scalars(_OF_REVOKED_KEYS).all():
+            now = self._database.now(connection)
+            finish(connection, now, self._settings, job_id, "failed", error=_REVOKED)
+
+    def _next_due(self, connection: Connection, upkeep: bool) -> tuple[str, int] | None:
+        """The project that runs fewest jobs and has waited longest, and its oldest due job."""
         due = jobs.c.claimable_at <= self._database.now(connection)
-        query = select(jobs.c.id, jobs.c.kind, jobs.c.attempts, jobs.c.key, jobs.c.project)
-        query = query.where(due, in_queue(upkeep=upkeep))
         # `+ 0` keeps the planner on the index of unfinished jobs.
-        return connection.execute(query.order_by(jobs.c.sequence + 0).limit(1)).first()
+        oldest = func.min(jobs.c.sequence + 0).filter(due)
+        running = func.count().filter(~due, jobs.c.status == "running")
+        query = select(_OWNER, oldest, running).select_from(_WITH_OWNERS).group_by(_OWNER)
+        query = query.where(jobs.c.claimable_at.is_not(None), in_queue(upkeep=upkeep))
+        waiting = [
+            (n, self._served.get((project, upkeep), 0), sequence, project)
+            for project, sequence, n in connection.execute(query)
+            if sequence is not None
+        ]
+        if not waiting:
+            return None
+        *_, sequence, project = min(waiting)
+        return project, sequence
 
     def claim(self, *, upkeep: bool = False) -> Lease | None:
-        """Leases the oldest job in that queue that is waiting, or whose lease has run out."""
+        """Leases a job in that queue that waits, or whose lease has run out, project by project."""
         # An idle runner asks often, and should not take the write lock to do so.
         with self._database.reading() as connection:
-            if self._oldest_due(connection, upkeep) is None:
+            if self._next_due(connection, upkeep) is None:
                 return None
         with self._database.writing() as connection:
-            if (job := self._oldest_due(connection, upkeep)) is None:
+            self._fail_revoked(connection)
+            if (due := self._next_due(connection, upkeep)) is None:
                 return None
+            self._served[due[0], upkeep] = next(self._claims)
+            job = connection.execute(select(jobs).filter_by(sequence=due[1])).one()
             spent = job.attempts >= self._settings.max_job_attempts
             attempt, caller = job.attempts + (not spent), Caller(job.key, job.project)
             lease = Lease(job.id, job.kind, uuid4().hex, attempt, spent, caller)
@@ -85,6 +122,7 @@ class Leases:
     def renew(self, lease: Lease, progress: float) -> bool:
         """Extends the lease. False if the job has ended or gone to another holder."""
         with self._database.writing() as connection:
+            self._fail_revoked(connection)
             until = self._after(connection, self._settings.job_lease_seconds)
             renewal = update(jobs).where(_held(lease)).values(claimable_at=until, progress=progress)
             return bool(connection.execute(renewal).rowcount)
@@ -103,6 +141,7 @@ class Leases:
     def succeed(self, lease: Lease, write: Write) -> str | None:
         """Finishes the job, in one commit with `write`, which stores and returns its result."""
         with self._database.writing() as connection:
+            self._fail_revoked(connection)
             if not connection.scalar(select(jobs.c.id).where(_held(lease))):
                 return None
             result = write(connection)

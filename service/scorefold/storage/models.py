@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement, Connection, func
 from scorefold.errors import ConflictError, NotFoundError
 from scorefold.storage.aliases import AliasStore, is_alias
 from scorefold.storage.columns import AnyRow, AnySelect
-from scorefold.storage.database import newest_first
+from scorefold.storage.paging import newest_first
 from scorefold.storage.project import Project, select_in
 from scorefold.storage.schema import aliases, model_names, models
 from scorefold.wording import Words, show, show_some

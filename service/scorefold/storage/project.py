@@ -7,8 +7,9 @@ import sqlalchemy as sa
 
 from scorefold.callers import Caller
 from scorefold.storage.columns import AnySelect
-from scorefold.storage.database import Database, newest_first
+from scorefold.storage.database import Database
 from scorefold.storage.events import queue_event
+from scorefold.storage.paging import newest_first
 from scorefold.storage.schema import audit
 from scorefold_schemas.audit import AuditEntry
 from scorefold_schemas.events import EventData, EventType
@@ -16,7 +17,7 @@ from scorefold_schemas.events import EventData, EventType
 
 class Project:
     def __init__(self, database: Database, caller: Caller) -> None:
-        self.name, self.key = caller.project, caller.key
+        self.name, self.key, self.key_digest = caller.project, caller.key, caller.digest
         self.reading, self.writing = database.reading, database.writing
         self.snapshot, self.database = database.snapshot, database
 

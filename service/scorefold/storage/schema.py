@@ -121,6 +121,8 @@ jobs = sa.Table(
     _project(),
     # Whose name its writes go under.
     sa.Column("key", sa.String(100), nullable=False, server_default="(unknown)"),
+    # The hash of a stored key, whose name may pass to another.
+    sa.Column("key_digest", sa.String(64)),
     sa.UniqueConstraint("id", name="jobs_id"),
     sa.Index("jobs_claimable", "claimable_at"),
     sa.Index("jobs_expiry", "expires_at"),
@@ -179,6 +181,11 @@ share_links = sa.Table(
     sa.Column("address", sa.Text, nullable=False),
     sa.UniqueConstraint("digest", name="share_links_digest"),
     sqlite_autoincrement=True,
+)
+
+# One row, which the migration makes.
+cursor_secret = sa.Table(
+    "cursor_secret", metadata, sa.Column("secret", sa.String(64), primary_key=True)
 )
 
 audit = sa.Table(

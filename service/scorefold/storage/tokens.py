@@ -10,8 +10,9 @@ from sqlalchemy import Connection, Table, delete, select
 
 from scorefold.errors import NotFoundError
 from scorefold.storage.columns import AnyRow
-from scorefold.storage.database import Database, newest_first
+from scorefold.storage.database import Database
 from scorefold.storage.keys import digest_of
+from scorefold.storage.paging import newest_first
 from scorefold.storage.project import Project
 from scorefold.storage.schema import share_links, sign_ins
 from scorefold_schemas.codes import Code

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, func, select
 
 from scorefold.errors import NotFoundError
 from scorefold.storage.columns import AnyRow
-from scorefold.storage.database import newest_first
+from scorefold.storage.paging import newest_first
 from scorefold.storage.project import Project
 from scorefold.storage.schema import deliveries, webhooks
 from scorefold.wording import show

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import Annotated, Any
 
@@ -39,18 +40,23 @@ async def run_in_pool(request: Request, work: Work) -> Response:
     """Runs `work` in a worker, as the request's caller. Hold a place in the pool first."""
     pool: Pool = request.app.state.pool
     stores = OPERATIONS[request.scope["route"].name].access.stores
-    as_caller = partial(_run_as, request.scope["caller"], work)
-    return await pool.run(as_caller, request.is_disconnected, stores=stores)
+    caller = request.scope["caller"]
+    as_caller = partial(_run_as, caller, work)
+    return await pool.run(caller.project, as_caller, request.is_disconnected, stores=stores)
 
 
-async def _place_in_pool(request: Request) -> AsyncIterator[InWorker]:
+def place_in_pool(request: Request) -> AbstractContextManager[None]:
     pool: Pool = request.app.state.pool
-    with pool.place():
+    return pool.place(request.scope["caller"].project)
+
+
+async def _in_worker(request: Request) -> AsyncIterator[InWorker]:
+    with place_in_pool(request):
         yield partial(run_in_pool, request)
 
 
 AppContext = Annotated[Context, Depends(_context)]
-PlaceInPool = Annotated[InWorker, Depends(_place_in_pool, scope="function")]
+PlaceInPool = Annotated[InWorker, Depends(_in_worker, scope="function")]
 Ref = Annotated[
     str,
     Path(

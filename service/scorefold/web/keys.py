@@ -47,7 +47,8 @@ def _grants(keys: SecretStr, setting: str, access: Access) -> dict[str, Grant]:
 def _grant(key: KeyRecord) -> Grant:
     # A role of a later release gets nothing.
     access = ROLES.get(key.role, Access.OPEN)
-    return Grant(Caller(key.name, key.project, may_read=Access.READ in access), access, key.digest)
+    caller = Caller(key.name, key.project, may_read=Access.READ in access, digest=key.digest)
+    return Grant(caller, access, key.digest)
 
 
 class KeyRing:

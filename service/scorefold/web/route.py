@@ -4,7 +4,7 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from inspect import Parameter, signature
+from inspect import Parameter, iscoroutinefunction, signature
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -17,27 +17,28 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from scorefold.context import Context
 from scorefold.limits import NotQuickError
 from scorefold.operations import OPERATIONS
-from scorefold.settings import Settings
 from scorefold.web.body import inflate, is_gzipped, json_chunks, parse_json, spooled
-from scorefold.web.endpoint import misplaced, run_in_pool, run_work
+from scorefold.web.endpoint import misplaced, place_in_pool, run_in_pool, run_work
 from scorefold.web.openapi import ERROR_RESPONSES
 from scorefold.web.problems import field_problem, respond
-from scorefold.workers.pool import Pool
+from scorefold.web.writers import Writers
+from scorefold.workflows.monitors.grouping import Member
 from scorefold_schemas.base import field_names
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
 # A larger body is parsed in a worker: parsing holds the interpreter's lock. It goes there through
 # a file, unless all of it has come already.
 _SMALL_BYTES = 2**16
-DatabaseUse = Literal["never", "to read", "to write"]
+DatabaseUse = Literal["never", "to read", "to write", "to append"]
 _QUICK: dict[Callable[..., Any], DatabaseUse] = {}
 
 
 def quick(uses_database: DatabaseUse = "never") -> Callable[[Endpoint], Endpoint]:
     """Marks an endpoint whose small requests run in the server's process, unless found slow.
 
-    `QuickLimits` judges that.
+    `QuickLimits` judges that. Those that append to a monitor are committed in groups.
     """
 
     def mark(endpoint: Endpoint) -> Endpoint:
@@ -47,9 +48,31 @@ def quick(uses_database: DatabaseUse = "never") -> Callable[[Endpoint], Endpoint
     return mark
 
 
-def _may_wait(use: DatabaseUse, settings: Settings) -> bool:
-    """Whether this use may block. SQLite's readers do not, and finish before a thread starts."""
-    return use == "to write" or (use == "to read" and settings.database_url is not None)
+async def _answer_here(
+    request: Request, use: DatabaseUse, work: Callable[[Context], Response]
+) -> Response:
+    state, caller = request.app.state, request.scope["caller"]
+    writers: Writers = state.writers
+    if use == "to append" and (answer := await writers.append(Member(caller, work))):
+        return answer
+    context = state.quick_context.but(caller=caller)
+    if use in ("to write", "to append"):
+        async with writers.turn(caller.project):
+            return await run_in_threadpool(work, context)
+    # SQLite's readers never block, and finish before a thread starts.
+    if use == "to read" and context.settings.database_url is not None:
+        return await run_in_threadpool(work, context)
+    return work(context)
+
+
+def _in_turn(handle: Handler) -> Handler:
+    """For a write that FastAPI runs on a thread."""
+
+    async def handle_in_turn(request: Request) -> Response:
+        async with request.app.state.writers.turn(request.scope["caller"].project):
+            return await handle(request)
+
+    return handle_in_turn
 
 
 @dataclass(frozen=True)
@@ -110,13 +133,15 @@ class Route(APIRoute):
         options["generate_unique_id_function"] = lambda route: route.name
         super().__init__(path, endpoint, **options)
 
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+    def get_route_handler(self) -> Handler:
         if self.name not in OPERATIONS:
             raise TypeError(f"{self.name}: declare it, with its access, in scorefold.operations.")
         self.operation = OPERATIONS[self.name]
         others = dict(signature(self.endpoint).parameters)
         if (body := others.pop("body", None)) is None:
-            return super().get_route_handler()
+            plain = super().get_route_handler()
+            writes = self.operation.access.stores and not iscoroutinefunction(self.endpoint)
+            return _in_turn(plain) if writes else plain
         if self.dependencies or others.pop("context", None) is None:
             raise TypeError(f"{self.name}: a route with a body takes `context`, and no Depends.")
         parameters = [_Parameter(self.name, each) for each in others.values()]
@@ -128,21 +153,18 @@ class Route(APIRoute):
             _refuse_fields_in_query(request, body.annotation)
             values = {each.name: each.read(request) for each in parameters}
             call = _Call(self.endpoint, body.annotation, values, gzipped)
-            pool: Pool = state.pool
             start, declared = b"", int(request.headers.get("content-length", 0))
             async for chunk in chunks:
                 start += chunk
                 if len(start) > _SMALL_BYTES and len(start) != declared:
-                    with pool.place():
+                    with place_in_pool(request):
                         async with spooled(chunks, start) as file:
                             return await run_in_pool(request, partial(call.answer, file))
             if self.endpoint in _QUICK and not gzipped and len(start) <= _SMALL_BYTES:
-                context = state.quick_context.but(caller=request.scope["caller"])
                 with suppress(NotQuickError):
-                    if _may_wait(_QUICK[self.endpoint], state.context.settings):
-                        return await run_in_threadpool(call.answer, start, context)
-                    return call.answer(start, context)
-            with pool.place():
+                    use = _QUICK[self.endpoint]
+                    return await _answer_here(request, use, partial(call.answer, start))
+            with place_in_pool(request):
                 return await run_in_pool(request, partial(call.answer, start))
 
         return handle

@@ -1,6 +1,7 @@
-"""The workers that serve requests, and the bounded queue in front of them."""
+"""The workers that serve requests, and each project's bounded queue in front of them."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -8,50 +9,50 @@ from contextvars import copy_context
 from threading import Event
 
 from scorefold.context import Context
-from scorefold.errors import StalledError, UnavailableError
+from scorefold.errors import StalledError
 from scorefold.settings import Settings
 from scorefold.telemetry import POOL_REQUESTS
+from scorefold.workers.turns import Turns, overloaded
 from scorefold.workers.worker import Result, Worker
 from scorefold_schemas.codes import Code
 
 _HANG_UP_SECONDS = 0.25
-
-
-def _overloaded(why: str) -> UnavailableError:
-    remedy = "Try again after Retry-After, or send a job."
-    return UnavailableError(Code.OVERLOADED, f"The service is busy: {why}.", remedy)
+# Running work cannot be paused, so a project that finds all workers taken by others gets one more.
+_SPARE_WORKERS = 1
 
 
 class Pool:
     """Worker processes, started as they are first needed. For the event loop's thread."""
 
     def __init__(self, settings: Settings, preloaded: Sequence[str]) -> None:
-        size = settings.pool_workers
-        self._settings = settings
-        self._workers = [Worker(settings, "max_request_seconds", preloaded) for _ in range(size)]
+        size, seconds = settings.pool_workers, settings.max_request_seconds
+        most = size + _SPARE_WORKERS
+        self._workers = [Worker(settings, "max_request_seconds", preloaded) for _ in range(most)]
         # A stack, so that a light load keeps to one warm process.
         self._idle = list(self._workers)
-        self._turns = asyncio.Semaphore(size)
+        self._turns = Turns("worker", size, _SPARE_WORKERS, seconds)
         self._places = size + settings.max_queued_requests
-        self._threads = ThreadPoolExecutor(size, "pool")
+        self._taken: Counter[str] = Counter()
+        self._threads = ThreadPoolExecutor(most, "pool")
 
     def warm(self) -> None:
         self._idle[-1].start()
 
     @contextmanager
-    def place(self) -> Iterator[None]:
-        """A place in the queue, to hold from before a large body is read until `run` returns."""
-        if not self._places:
-            raise _overloaded("its queue is full")
-        self._places -= 1
+    def place(self, project: str) -> Iterator[None]:
+        """A place in its queue, to hold from before a large body is read until `run` returns."""
+        if self._taken[project] >= self._places:
+            raise overloaded("this project's queue is full")
+        self._taken[project] += 1
         try:
             with POOL_REQUESTS.track_inprogress():
                 yield
         finally:
-            self._places += 1
+            self._taken[project] -= 1
 
     async def run(
         self,
+        project: str,
         work: Callable[[Context], Result],
         has_hung_up: Callable[[], Awaitable[bool]],
         *,
@@ -61,17 +62,12 @@ class Pool:
 
         Work that has begun is stopped too, unless it `stores` what the caller can find later.
         """
-        seconds = self._settings.max_request_seconds
-        try:
-            async with asyncio.timeout(seconds):
-                await self._turns.acquire()
-        except TimeoutError:
-            raise _overloaded(f"no worker came free in {seconds:g} seconds") from None
+        await self._turns.take(project)
         try:
             if await has_hung_up():
                 raise StalledError(Code.CALLER_GONE, "The caller hung up while in the queue.")
         except BaseException:
-            self._turns.release()
+            self._turns.give_back(project)
             raise
         worker, variables, unwanted = self._idle.pop(), copy_context(), Event()
 
@@ -79,7 +75,7 @@ class Pool:
             # Marks an error as seen, in case the request was cancelled.
             finished.exception()
             self._idle.append(worker)
-            self._turns.release()
+            self._turns.give_back(project)
 
         call = asyncio.wrap_future(
             self._threads.submit(lambda: variables.run(worker.call, work, unwanted=unwanted))

@@ -1,7 +1,6 @@
 """Telling that a request repeats another, so that it stores nothing twice."""
 
 from collections.abc import Callable
-from functools import partial
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any, TypeVar
@@ -63,11 +62,11 @@ def store_once(
     No lock is held while working, so a crash leaves no key stuck. Repeats that overlap may each
     work; the first to commit is stored, and all get its answer.
     """
-    from scorefold.storage.idempotency import Attempt, recall, write_once
+    from scorefold.storage.idempotency import Attempt
 
     if key is None:
         return work(context)
     attempt = Attempt(key, identify())
-    if (first := recall(context.project, attempt)) is not None:
+    if (first := context.recall(attempt)) is not None:
         return schema.model_validate_json(first)
-    return work(context.but(commit=partial(write_once, context.project, attempt)))
+    return work(context.but(attempt=attempt))

@@ -1,6 +1,6 @@
 """A project's monitors: defined, fed, listed and deleted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import lru_cache
@@ -11,22 +11,25 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, update
 
 from scorefold.errors import UnavailableError
 from scorefold.storage.columns import AnySelect
-from scorefold.storage.database import newest_first
 from scorefold.storage.monitors.records import (
     BatchRecord,
     MonitorRecord,
-    OvertakenError,
     StoredReference,
     no_monitor,
 )
 from scorefold.storage.monitors.snapshot import Snapshot
 from scorefold.storage.monitors.sweeping import purge
+from scorefold.storage.paging import newest_first
 from scorefold.storage.project import Project, select_in
 from scorefold.storage.schema import monitor_batches, monitor_references, monitor_windows, monitors
 
 _COUNTS = (
     *("revision", "changes", "generation", "pending_batches", "pending_rows", "waiting_rows"),
     *("settled_from", "expired_before"),
+)
+_CHANGED_BY_BATCHES = (
+    *("revision", "changes", "pending_batches", "pending_rows"),
+    *("last_append_at", "inventory", "state"),
 )
 # Built once: appends are frequent, and a statement takes longer to build than to run.
 _ADD_BATCH = insert(monitor_batches)
@@ -59,13 +62,6 @@ class MonitorStore:
     def now(self) -> datetime:
         with self._project.reading() as connection:
             return self._project.now(connection)
-
-    def again(self, connection: Connection, seen: MonitorRecord) -> MonitorRecord:
-        """The monitor as it is now, provided that its definition is still the one `seen`."""
-        found = self.named(connection, seen.name)
-        if (found.id, found.revision) != (seen.id, seen.revision):
-            raise OvertakenError
-        return found
 
     @contextmanager
     def snapshot(self, name: str) -> Iterator[Snapshot]:
@@ -104,7 +100,7 @@ class MonitorStore:
     def redefine(self, connection: Connection, old: MonitorRecord, definition: str) -> None:
         now = self._project.now(connection)
         changed = {"revision": old.revision + 1, "definition": definition, "rests_until": now}
-        self._change(connection, old, now, **changed, state=None)
+        self._change(connection, old, now, **changed, changes=old.changes + 1, state=None)
         self._project.record(connection, "change_monitor", old.name)
 
     def set_reference(
@@ -122,17 +118,16 @@ class MonitorStore:
         self, connection: Connection, monitor: MonitorRecord, now: datetime, **changed: Any
     ) -> None:
         """Updates a monitor that this transaction read. Its state is stale from `now` on."""
-        changed |= {"changes": monitor.changes + 1, "stale_at": min(monitor.stale_at, now)}
+        changed["stale_at"] = min(monitor.stale_at, now)
         connection.execute(_CHANGE, {"monitor": monitor.id, **changed})
 
     def append(
-        self, connection: Connection, monitor: MonitorRecord, batch: BatchRecord, **changed: Any
+        self, connection: Connection, monitor: MonitorRecord, batches: Sequence[BatchRecord]
     ) -> None:
-        """Stores a batch, whose `number` is one past the monitor's `changes`."""
-        connection.execute(_ADD_BATCH, {"monitor": monitor.id, **batch._asdict()})
-        changed["pending_batches"] = monitor.pending_batches + 1
-        changed["pending_rows"] = monitor.pending_rows + batch.rows
-        self._change(connection, monitor, batch.received_at, **changed)
+        """Stores batches, and the `monitor` as they leave it."""
+        connection.execute(_ADD_BATCH, [{"monitor": monitor.id, **b._asdict()} for b in batches])
+        changed = {name: getattr(monitor, name) for name in _CHANGED_BY_BATCHES}
+        self._change(connection, monitor, batches[0].received_at, **changed)
 
     def delete(self, name: str) -> None:
         with self._project.writing() as connection:

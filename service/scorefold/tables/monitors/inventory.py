@@ -81,6 +81,11 @@ class Inventory:
     def dump(self) -> str:
         return orjson.dumps(vars(self), tuple, orjson.OPT_NON_STR_KEYS).decode()
 
+    @property
+    def traits(self) -> tuple[object, ...]:
+        """All of it that bears on how a new batch is read, and on its warnings."""
+        return self.outputs, self.are_probabilities, self.features, self.reuses_ids
+
     def row_bytes(self, n_classes: int) -> int:
         """A row's size in memory, where each is as wide as the widest."""
         numbers = len(self.outputs) + (n_classes if "y_proba" in self.outputs else 0)

@@ -64,7 +64,9 @@ def unpack(blob: bytes) -> Ints:
 
 def write_batch(batch: pl.DataFrame) -> bytes:
     """The batch's bytes, by pyarrow: polars' streaming engine would take twice as long."""
-    table, blob = batch.to_arrow(compat_level=pl.CompatLevel.oldest()), BytesIO()
+    # By column, as a frame hands that to other threads, for which a small batch would mostly wait.
+    oldest, blob = pl.CompatLevel.oldest(), BytesIO()
+    table = pa.table({each.name: each.to_arrow(compat_level=oldest) for each in batch})
     with pa.ipc.new_file(blob, table.schema) as file:
         file.write_table(table)
     return blob.getvalue()

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import orjson
@@ -18,7 +18,7 @@ from scorefold.notices import Worded
 from scorefold.run import Work, Workflow, run
 from scorefold.sources import source_of
 from scorefold.storage.jobs import ERASE
-from scorefold.storage.monitors.records import BatchRecord, MonitorRecord, OvertakenError
+from scorefold.storage.monitors.records import MonitorRecord, OvertakenError
 from scorefold.tables.columns import Column, Columns
 from scorefold.tables.lists import ListColumn, columns_of
 from scorefold.tables.monitors import batches
@@ -27,7 +27,6 @@ from scorefold.tables.monitors.inventory import Inventory
 from scorefold.tables.monitors.rows import (
     DAY,
     ERASURE,
-    FORMAT,
     HOUR,
     PREDICTIONS,
     TRUTH,
@@ -38,9 +37,8 @@ from scorefold.tables.monitors.times import EARLIEST, read_times
 from scorefold.tables.numbers import refuse_where
 from scorefold.wording import Words
 from scorefold.workflows.jobs import queueing
-from scorefold.workflows.monitors.capacity import check_backlog, check_room, check_slices
 from scorefold.workflows.monitors.definition import parse
-from scorefold.workflows.monitors.standings import without_slice_values
+from scorefold.workflows.monitors.intake import Append, Intake
 from scorefold_schemas.base import Notice
 from scorefold_schemas.codes import Code
 from scorefold_schemas.jobs import Job
@@ -64,7 +62,7 @@ _WITHOUT_TIMES = {
 }
 
 Fed = TypeVar("Fed", PredictionBatch, TruthBatch)
-Read = Callable[[MonitorRecord, int, Columns], Batch]
+Read = Callable[[MonitorRecord, Inventory, int, Columns], Batch]
 
 
 def append_predictions(
@@ -79,7 +77,7 @@ def append_predictions(
 
 
 def append_truth(name: str, _request: TruthBatch, columns: Columns, context: Context) -> Appended:
-    def read(monitor: MonitorRecord, now: int, columns: Columns) -> Batch:
+    def read(monitor: MonitorRecord, _known: Inventory, now: int, columns: Columns) -> Batch:
         times = None if columns.times is None else _read_times(columns.times, monitor, now)
         return batches.read_truth(columns, times, parse(monitor.definition).classes)
 
@@ -103,14 +101,16 @@ def feed(append: Workflow[Fed, Appended], request: Fed, context: Context) -> App
 
 def erase(name: str, request: Erasure, context: Context) -> Job:
     """Hides the ids at once, and queues the compaction that removes them."""
-    columns, store = columns_of(request), context.monitors
+    columns = columns_of(request)
     batches.check_lengths(columns)
     batch = batches.read_erasure(columns)
     content = write_batch(batch.rows)
     about = {"project": context.caller.project, "name": name, "n": len(batch.rows)}
 
     def write(connection: Connection) -> str:
-        _store(connection, store.named(connection, name), ERASURE, batch, content, context)
+        intake = Intake(connection, name, context)
+        intake.add(ERASURE, batch, content)
+        intake.store()
         context.project.record(connection, "erase_from_monitor", name)
         return queueing(ERASE, orjson.dumps(about).decode(), context)(connection)
 
@@ -120,65 +120,26 @@ def erase(name: str, request: Erasure, context: Context) -> Job:
 def _append(name: str, kind: str, read: Read, columns: Columns, context: Context) -> Appended:
     def attempt() -> Appended:
         seen, now = context.monitors.get(name)
-        batch = naming_first_fault(partial(read, seen, micros(now)), columns)
+        known = Inventory.parse(seen.inventory)
+        batch = naming_first_fault(partial(read, seen, known, micros(now)), columns)
         warnings = [*batch.warnings, *columns.warnings]
-        if columns.times is None and Inventory.parse(seen.inventory).reuses_ids:
+        if columns.times is None and known.reuses_ids:
             warnings.append(Worded(Code.REUSED_IDS, _WITHOUT_TIMES[kind]))
         answer = Appended(n=len(batch.rows), warnings=warnings)
-        content = write_batch(batch.rows)
-
-        def write(connection: Connection) -> str:
-            monitor = context.monitors.again(connection, seen)
-            _store(connection, monitor, kind, batch, content, context)
-            return answer.model_dump_json()
-
-        stored = Appended.model_validate_json(context.commit(write))
+        content, said = write_batch(batch.rows), answer.model_dump_json()
+        stored = context.commit(Append(seen, known, kind, batch, content, said, context))
         # Only a repeat's differs. This one's warnings can still be worded for the command.
-        return answer if stored.model_dump() == answer.model_dump() else stored
+        return answer if stored == said else Appended.model_validate_json(stored)
 
     while True:
         with suppress(OvertakenError):
             return attempt()
 
 
-def _store(
-    connection: Connection,
-    monitor: MonitorRecord,
-    kind: str,
-    batch: Batch,
-    content: bytes,
-    context: Context,
-) -> None:
-    """Stores a batch under the write lock, so that replicas' batches are checked together."""
-    definition, now, n = parse(monitor.definition), context.project.now(connection), len(batch.rows)
-    changed: dict[str, Any] = {}
-    known, number = Inventory.parse(monitor.inventory), monitor.changes + 1
-    inventory = known.adding(batch.inventory, number)
-    if kind == ERASURE and monitor.state is not None:
-        changed["state"] = without_slice_values(monitor.state)
-    if kind == PREDICTIONS:
-        oldest, today = batch.rows["time"].to_numpy().min(), micros(now) // DAY
-        if oldest < monitor.expired_before:
-            raise OvertakenError
-        if oldest < definition.expires_before(micros(now)) and known.backfilled_on != today:
-            inventory = replace(inventory, backfilled_on=today)
-            # An expiry that is under way has not seen these rows, and has to start again.
-            changed["revision"] = monitor.revision + 1
-        if not known.covers(batch.inventory):
-            check_slices(connection, monitor, inventory, batch.inventory, context)
-        check_room(known, inventory, batch.inventory, definition, context)
-        changed["last_append_at"] = now
-    if kind != ERASURE:
-        check_backlog(monitor, inventory, n, definition, context, is_truth=kind == TRUTH)
-    open_from = definition.open_from(micros(now))
-    record = BatchRecord(number, kind, n, now, open_from, FORMAT, content)
-    context.monitors.append(connection, monitor, record, inventory=inventory.dump(), **changed)
-
-
 def _read_predictions(
-    context: Context, monitor: MonitorRecord, now: int, columns: Columns
+    context: Context, monitor: MonitorRecord, known: Inventory, now: int, columns: Columns
 ) -> Batch:
-    definition, known = parse(monitor.definition), Inventory.parse(monitor.inventory)
+    definition = parse(monitor.definition)
     times = np.full(len(required(columns.ids, "ids")), now)
     if columns.times is not None:
         times = _read_times(columns.times, monitor, now)
