@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 Location = tuple[str | int, ...]
 
@@ -21,6 +21,9 @@ class Words:
 
     def __init__(self, template: str, /, **values: object) -> None:
         self.template, self.values = template, values
+
+    def filled(self, **more: object) -> Self:
+        return type(self)(self.template, **self.values | more)
 
 
 class Mention(str):

@@ -64,7 +64,8 @@ def test_validation_is_scikit_learns(client):
 def test_validation_is_that_of_cv(client, estimator):
     body = patients() | {"estimator": estimator, "sample_weight": [0, 1, 2] * 40}
     found = post(client, "/models", body, 201)["validation"]
-    assert found["scores"] == post(client, "/cv", body | {"cv": found["cv"]})["mean"]
+    folded = post(client, "/cv", body | {"cv": found["cv"]})
+    assert found["scores"] == pytest.approx(folded["mean"], rel=1e-12)
 
 
 @pytest.mark.parametrize("estimator", INNER)

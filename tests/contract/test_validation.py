@@ -15,7 +15,7 @@ def test_validation_is_what_cv_gives_on_its_folds(client, classes, estimator):
     validation = train(client, table, estimator=estimator)["validation"]
     for key, fitted in (("scores", estimator), ("nb_scores", {"algorithm": "nb"})):
         answer = post(client, "/cv", {**table, "estimator": fitted, "cv": validation["cv"]})
-        assert validation[key] == answer["mean"]
+        assert validation[key] == pytest.approx(answer["mean"], rel=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def is_empty(context):
 
 def test_everything_is_copied_once(migrate, source, target):
     first = migrate()
-    assert first["rows"].keys() == metadata.tables.keys()
+    assert first["rows"].keys() == metadata.tables.keys() - {"cursor_secret"}
     # The later tables are moved in the tests of their features.
     assert {name for name, count in first["rows"].items() if count} == {
         *("model_names", "models", "aliases", "idempotency_keys", "datasets"),

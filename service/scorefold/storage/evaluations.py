@@ -120,14 +120,21 @@ class EvaluationStore:
         row = connection.execute(self._runs(name).where(runs.c.version == version)).first()
         return None if row is None else RunRecord(*row)
 
+    def _earlier(self, name: str, before: int | None) -> AnySelect:
+        every = self._runs(name)
+        return every if before is None else every.where(runs.c.sequence < before)
+
+    def newest(self, connection: sa.Connection, name: str, before: int | None) -> RunRecord | None:
+        query = self._earlier(name, before).order_by(runs.c.sequence.desc()).limit(1)
+        row = connection.execute(query).first()
+        return None if row is None else RunRecord(*row)
+
     def _previous(
         self, connection: sa.Connection, name: str, before: int | None
     ) -> RunRecord | None:
         """The newest that failed no gate, or else the first: a regression must not pass by being
         sent twice, and so held to itself."""
-        earlier = self._runs(name)
-        if before is not None:
-            earlier = earlier.where(runs.c.sequence < before)
+        earlier = self._earlier(name, before)
         sound = earlier.where(runs.c.passed.is_not(False)).order_by(runs.c.sequence.desc())
         row = connection.execute(sound.limit(1)).first()
         row = row or connection.execute(earlier.order_by(runs.c.sequence).limit(1)).first()

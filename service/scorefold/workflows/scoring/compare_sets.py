@@ -93,6 +93,4 @@ def _read(
 
 
 def _of_a_candidate(text: Text) -> Text:
-    if isinstance(text, str):
-        return text
-    return Words(text.template, y_score=Mention("y_proba"), **text.values)
+    return text if isinstance(text, str) else text.filled(y_score=Mention("y_proba"))

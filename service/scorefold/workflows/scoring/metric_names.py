@@ -23,7 +23,7 @@ def find_metric(name: str, available: Collection[str], loc: Location) -> Metric:
         )
         raise invalid(Code.UNKNOWN_METRIC, loc, f"is {show(name)}, which is no score.", remedy)
     if name in OF_GROUPS:
-        cause = f"is {show(name)}, which compares groups."
+        cause: Text = f"is {show(name)}, which compares groups."
         remedy = Words("Only a bound on one model's predictions can name it, beside {fairness}.")
         raise invalid(Code.UNKNOWN_METRIC, loc, cause, remedy)
     # A score that exists is no slip for another, though its average may do.
