@@ -42,6 +42,8 @@ def fill_as_released(file, url):
         tables = sa.MetaData()
         tables.reflect(target, only=lambda name, _: name != "alembic_version")
         for table in tables.sorted_tables:
+            # A migration may have put rows there.
+            target.execute(table.delete())
             own = sa.Table(table.name, sa.MetaData(), autoload_with=source)
             for row in source.execute(own.select()):
                 target.execute(table.insert(), row._asdict())

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 import psycopg
 import pytest
+from sqlalchemy import LargeBinary, func, select
 
 from scorefold.cli import run
 from scorefold.errors import InvalidInputError, UnavailableError
@@ -161,3 +162,12 @@ def test_a_crash_loses_only_the_write_in_flight(postgres, tmp_path):
         # The pool now holds a connection that the restart ends.
         postgres.restart()
         assert store.get(add_model(store, "a")).version == 2
+
+
+@pytest.mark.slow
+def test_a_blob_of_over_half_a_gigabyte_is_read_back(postgres, tmp_path):
+    size = 2**29 + 1
+    blob = func.convert_to(func.repeat("x", size), "UTF8", type_=LargeBinary)
+    database = Database(tmp_path, postgres.new_database())
+    with closing(database), database.reading() as connection:
+        assert len(connection.scalar(select(blob))) == size

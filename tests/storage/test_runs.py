@@ -86,9 +86,10 @@ def test_a_project_has_its_own_evaluations_and_audit(context):
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_released_runs_open_whole(way, tmp_path, request):
-    """Never regenerate the fixture."""
-    [folder] = (ROOT / "tests" / "fixtures").glob("r*-runs")
+@pytest.mark.parametrize("release", ["r0009-runs", "r0010-runs"])
+def test_released_runs_open_whole(release, way, tmp_path, request):
+    """Never regenerate the fixtures."""
+    folder = ROOT / "tests" / "fixtures" / release
     recorded = json.loads((folder / "recorded.json").read_text())
     settings = Settings(**settings_for(way, folder / "data", tmp_path, request))
     with closing(Context(settings)) as context:
