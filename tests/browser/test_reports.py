@@ -16,7 +16,7 @@ def test_a_saved_report_fits_the_window_and_fetches_nothing(page, client, body):
     page.set_content(client.post("/metrics/report", json=body).text)
 
     assert [url for url in requests if not url.startswith("data:")] == []
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 4
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 5
     names = page.locator(".classes tbody th").all_inner_texts()
     assert names[:6] == body.get("labels", ["0", "1"])[:6]
     assert page.locator(".confusion .scroll:has(.heat)").evaluate(OVERFLOW) == 0

@@ -39,6 +39,8 @@ BASES = {
         "candidates.1.name": "old",
         "candidates.1.y_score": Column("score2"),
     },
+    "plan_labels": {"y_score": Column("score"), "n": 20},
+    "labels_needed": _SCORED | {"metric": "f1", "half_width": 0.05},
     "score_regression": {"y_true": Column("a"), "y_pred": Column("b")},
     "score_multilabel": {"y_true": Column("y_set"), "y_pred": Column("guess_set")},
     "list_splits": {"y": _Y},
@@ -69,6 +71,7 @@ _DATASET = [
     Case("dataset.join.on", "row", {"dataset.join.id": Stored("keys"), "dataset.join.on": "key"}),
 ]
 _RESAMPLED = {"confidence.resamples": 100, "sample_weight": Column("weight")}
+_INTERVALS = {"confidence.level": 0.95}
 _SAMPLED = [
     Case("sample_weight", Column("weight")),
     Case("groups", Column("unit"), {"confidence.resamples": 100}),
@@ -76,6 +79,7 @@ _SAMPLED = [
     Case("confidence.resamples", 150, _RESAMPLED),
     Case("confidence.seed", 1, _RESAMPLED),
 ]
+_STRATA = Case("strata", Column("tier"), {"sample_weight": Column("tier_weight"), **_INTERVALS})
 _TRUTH = [
     Case("y_true", Column("y2")),
     Case("missing", "drop", {"y_true": Column("gappy")}, rescues=True),
@@ -170,7 +174,7 @@ def assessed(metric, low, high):
 
 _MATRIX = {"y_true": None, "y_score": None, "labels": [0, 1], "confusion_matrix": [[5, 1], [2, 3]]}
 _SCORING = [
-    *_RISK,
+    *_RISK, _STRATA,
     *_SAMPLED, *_TRUTH, *_CLASSES, *_OUTPUTS, _BETA,
     *assessed("accuracy", 0.7, 0.99),
     Case("zero_division", "one", {"threshold": 1.0}),
@@ -327,7 +331,7 @@ _SLICED_DUEL = {f"gates.0.{k}": v for k, v in _DUEL.items()} | {"slices": Column
 _OWN = {
     "score": _SCORING,
     "compare_predictions": [
-        *_BOOTSTRAPPED, *_TRUTH, *_CLASSES, _BETA, *_RISK, *_DETAILS,
+        *_BOOTSTRAPPED, *_TRUTH, *_CLASSES, _BETA, *_RISK, *_DETAILS, _STRATA,
         *abstaining("candidates.0.", "candidates.1."),
         *under("candidates.0", [*_OUTPUTS, Case("name", "newer", shown_in="name")]),
         Case("metrics", ["accuracy"]),
@@ -393,6 +397,33 @@ _OWN = {
         Case("abstain.values", [2], _COVERAGE),
         Case("abstain.count_as", "skip", _ABSTAINING),
         Case("abstain.undeclared", True, _COVERAGE),
+    ],
+    "plan_labels": [
+        # Without the truth, a confidence raises no doubt.
+        *(replace(c, rescues=False) if c.path == "y_score_of" else c for c in _OUTPUTS),
+        Case("labels", [1, 0], _PROBA),
+        Case("positive_label", 0, {"y_score": None, "y_pred": Column("guess")}),
+        Case("n", 30),
+        Case("seed", 1),
+        Case("ids", Column("key"), shown_in="id"),
+        Case("judge", Column("guess2")),
+        Case("as_is", ["logits_look_like_probabilities"],
+             _PROBA | {"y_proba_are": "logits"}, rescues=True),
+    ],
+    "labels_needed": [
+        *(replace(c, given=c.given | {"metric": "f1_macro"}) for c in _SAMPLED),
+        *_TRUTH, _STRATA, *doubting("y_true", positive_label=1),
+        *(replace(c, given=c.given | {"metric": "log_loss"}) if c.given else c for c in _OUTPUTS),
+        *(replace(c, given=c.given | {"metric": "f1_macro"}) for c in abstaining("")),
+        Case("labels", [1, 0], _PROBA),
+        Case("positive_label", 0),
+        Case("metric", "recall"),
+        Case("half_width", 0.1),
+        Case("beta", 2.0, {"beta": 0.5, "metric": "fbeta"}),
+        Case("zero_division", "one", {"threshold": 1.0, "metric": "precision_macro"}),
+        Case("ordinal", True, {"metric": "mean_step_error"}, rescues=True),
+        Case("top_k", 2, _THREE | {"y_true": Column("three"), "top_k": 1,
+                                   "metric": "top_k_accuracy"}),
     ],
     "score_regression": [
         *_SAMPLED, *_TRUTH, *assessed("mae", 0.9, 9.0), *_WORST, Case("y_pred", Column("c")),

@@ -48,6 +48,7 @@ def _columns():
         "unit": np.arange(N) // 2,
         "region": np.where(np.arange(N) < 30, "north", "south"),
         "tier": np.where(np.arange(N) % 2, "gold", "free"),
+        "tier_weight": np.where(np.arange(N) % 2, 2, 9),
     }
     for name in ("y", "y2", "guess", "guess2", "gappy"):
         columns[f"{name}_set"] = [

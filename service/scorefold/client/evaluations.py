@@ -75,7 +75,7 @@ class EvaluationClient:
         'v1'
         >>> gates = ["f1 no worse by 0.01"]
         >>> better = [0, 1, 1, 1] * 25
-        >>> run = churn.add(truth, better, ids=range(100), against="v1", gates=gates)
+        >>> run = churn.add(truth, better, ids=range(100), version="v2", against="v1", gates=gates)
         >>> run.raise_for_gates().comparison.changes.fixed
         25
         """

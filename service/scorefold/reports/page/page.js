@@ -206,11 +206,12 @@ function acceptDrops(target) {
 }
 acceptDrops(document);
 
-byId("file").addEventListener("change", ({ target }) => {
-  chooseFile(target.files[0]);
+function takeChosenFile() {
+  chooseFile(byId("file").files[0]);
   // Otherwise choosing the same file again, once mended, would do nothing.
-  target.value = "";
-});
+  byId("file").value = "";
+}
+byId("file").addEventListener("change", takeChosenFile);
 byId("run").addEventListener("submit", async (event) => {
   event.preventDefault();
   // A second click would store the rows again, as the next version.
@@ -238,3 +239,5 @@ byId("choices").addEventListener("submit", (event) => {
   event.preventDefault();
   showReport();
 });
+// On a slow connection, a file can be chosen before this script has come.
+if (byId("file").files.length) takeChosenFile();
