@@ -1,5 +1,6 @@
 """Puts rows that agree under a generated body's options. Generated rows almost never do."""
 
+from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 
 from scorefold.compute.estimators.algorithms import ALGORITHMS
@@ -12,6 +13,7 @@ ROW_FIELDS = {
     *("y_true", "y_pred", "y_score", "y_proba", "confusion_matrix", "labels", "positive_label"),
     *("X", "records", "y", "feature_names", "categorical", "sample_weight", "groups"),
     *("slices", "cross_slices", "dataset", "ids", "times", "reference"),
+    *("strata", "judge", "current"),
 }
 FEATURE_NAMES = ("amount", "地区", "$a_{$", "<i>", "x1")
 COMMON_METRICS = ("accuracy", "f1", "recall", "precision", "roc_auc", "balanced_accuracy", "mcc")
@@ -46,6 +48,9 @@ class Filler:
             body["sample_weight"] = columns.weights(self.rng, self.n)
         if self._chance(0.2):
             body["groups"] = columns.groups(self.rng, self.n)
+        elif "strata" in self._generated:
+            body["strata"] = columns.groups(self.rng, self.n)
+            body["sample_weight"] = [1 + 7 * each for each in body["strata"]]
 
     def _name_classes(self, body):
         if self._chance(0.4):
@@ -101,7 +106,7 @@ class Filler:
         if self._chance(0.7):
             self.n, self.classes = len(TEST_SET["ids"]), [0, 1]
             self._assess(body)
-            body |= {**TEST_SET, **self._outputs()}
+            body |= {**deepcopy(TEST_SET), **self._outputs()}
         else:
             self.scoring(body)
         body["against"] = self.rng.choice((None, "previous", "baseline", "1"))
@@ -133,6 +138,30 @@ class Filler:
         self._sample(body)
         body |= {"y_true": self._labels(), "y_score": columns.numbers(self.rng, self.n)}
         self._use_dataset(body, y_true="y_true", y_score="y_score")
+
+    def plan(self, body):
+        self.n += self.rng.choice((0, 20, 200))
+        self._name_classes(body)
+        body |= {"n": self.rng.randint(1, self.n), **self._outputs()}
+        if self._chance(0.3):
+            body["judge"] = self._labels()
+        if self._chance(0.3):
+            body["ids"] = list(range(self.n))
+
+    def pilot(self, body):
+        self._name_classes(body)
+        self._sample(body)
+        body |= {"y_true": self._labels(), **self._outputs()}
+        body["half_width"] = self.rng.choice((0.05, 0.2, body["half_width"]))
+
+    def two_tables(self, body):
+        numeric = {name: self._chance(0.6) for name in self.rng.sample(FEATURE_NAMES, 2)}
+        for side in ("reference", "current"):
+            n = columns.row_count(self.rng)
+            table = {name: columns.feature(self.rng, n, is_so) for name, is_so in numeric.items()}
+            body[side] = {"columns": table}
+            if self._chance(0.15):
+                body[side] = {"id": self.store.new_dataset(self.rng)[0]}
 
     def weak_slices(self, body):
         self.n += self.rng.choice((0, 60, 200))
@@ -282,6 +311,7 @@ class Filler:
 
     def fill(self, schema_name, generated):
         body = {field: value for field, value in generated.items() if field not in ROW_FIELDS}
+        self._generated = set(generated)
         self._name_scores(body)
         _FILLS[schema_name](self, body)
         if self._chance(0.15):
@@ -297,6 +327,9 @@ _FILLS = {
     "CompareRequest": Filler.comparison,
     "ThresholdRequest": Filler.thresholds,
     "CalibrationRequest": Filler.thresholds,
+    "PlanRequest": Filler.plan,
+    "NeededRequest": Filler.pilot,
+    "DriftRequest": Filler.two_tables,
     "WeakSlicesRequest": Filler.weak_slices,
     "RegressionRequest": Filler.regression,
     "MultilabelRequest": Filler.multilabel,

@@ -22,6 +22,8 @@ _COLUMNS = {
     "/metrics/calibration": {"y_true": "flag", "y_score": "y_score"},
     "/metrics/regression": {"y_true": "y_score", "y_pred": "p0"},
     "/metrics/multilabel": {"y_true": "y_true", "y_pred": "y_pred", "separator": "|"},
+    "/labels/plan": {"y_pred": "y_pred", "n": 8},
+    "/labels/needed": {"y_true": "flag", "y_score": "y_score", "metric": "f1", "half_width": 0.1},
     "/cv": _TARGET | {"folds": 2},
     "/cv/compare": _TARGET | {"folds": 2, "estimators": ["nb", "da_wnb"]},
     "/cv/splits": {"target": "y_true", "folds": 2},

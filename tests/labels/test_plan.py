@@ -116,3 +116,13 @@ SCORES = {"y_score": [0.1, 0.2, 0.3, 0.7, 0.8, 0.9], "n": 4}
 def test_refusals(client, changes, said):
     answer = client.post("/labels/plan", json=SCORES | changes)
     assert answer.status_code == 422 and said in answer.json()["detail"]
+
+
+def test_a_class_that_the_judge_hardly_ever_confirms_is_still_sampled():
+    predicted = np.repeat([0, 1, 2], [2000, 2000, 150])
+    judge = np.arange(4150) % 2
+    judge[-1] = 2
+    for seed in range(20):
+        plan = scorefold.plan_labels(y_pred=predicted, judge=judge, n=20, seed=seed)
+        weights = [item.sample_weight for item in plan.items if predicted[item.row] == 2]
+        assert sum(weights) == pytest.approx(150)

@@ -54,10 +54,12 @@ class Cells:
         elif judged is not None:
             # Every pair of classes would be too many. A class's misses hide among the rows that
             # the judge gives to it, whatever the model took them for.
-            # One that is seldom predicted keeps its rows, or the sample might lack them all.
-            sizes = np.bincount(predicted)
-            stays = (judged == predicted) | (sizes < _SELDOM * sizes.mean())[predicted]
-            cells = np.where(stays, predicted, len(sizes) + judged)
+            # One that is seldom predicted or confirmed keeps its rows, or the sample might have
+            # only a confirmed few, and be sure of its precision.
+            sizes, agrees = np.bincount(predicted), judged == predicted
+            keeps = sizes < _SELDOM * sizes.mean()
+            keeps |= np.bincount(predicted, agrees) < _SELDOM * sizes
+            cells = np.where(agrees | keeps[predicted], predicted, len(sizes) + judged)
         kinds, cells = renumber(cells)
         # Small integers are sorted by radix.
         cells = cells.astype(np.min_scalar_type(len(kinds)))
