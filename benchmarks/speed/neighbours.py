@@ -118,5 +118,5 @@ def loads(database: str) -> tuple[Load, Load | None]:
             [_round(each, postgres.new_database() if postgres else None) for each in checkouts]
             for _ in range(_ROUNDS)
         ]
-    ours, *theirs = (Load(*figures) for figures in np.median(rounds, axis=0))
+    ours, *theirs = (Load(*figures) for figures in np.median(rounds, axis=0).tolist())
     return ours, theirs[0] if theirs else None
