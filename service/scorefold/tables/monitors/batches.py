@@ -19,7 +19,7 @@ from scorefold.tables.externals import OUTPUTS
 from scorefold.tables.features import learn_features
 from scorefold.tables.files.features import FileFeatures, in_type_of
 from scorefold.tables.labels import Classes, as_text
-from scorefold.tables.monitors.cells import UNKNOWN, as_versions, read_classes, read_ids
+from scorefold.tables.monitors.cells import UNKNOWN, as_versions, ids_and_width, read_classes
 from scorefold.tables.monitors.inventory import Inventory, SliceValue
 from scorefold.tables.monitors.rows import (
     CATEGORY,
@@ -70,8 +70,7 @@ def check_lengths(columns: Columns) -> int:
 
 
 def _identified(columns: Columns, rows: dict[str, Any], held: Inventory) -> Batch:
-    ids = read_ids(required(columns.ids, "ids"))
-    longest = int(ids.str.len_bytes().to_numpy().max())
+    ids, longest = ids_and_width(required(columns.ids, "ids"))
     held = replace(held, id_bytes=longest) if held.outputs else Inventory(lone_id_bytes=longest)
     frame = pl.DataFrame({"id": ids, **rows})
     return Batch(frame, held, _repeats(frame) if ids.n_unique() < len(ids) else [])

@@ -98,6 +98,11 @@ def as_versions(column: Column) -> Column:
 
 
 def read_ids(column: Column) -> pl.Series:
+    return ids_and_width(column)[0]
+
+
+def ids_and_width(column: Column) -> tuple[pl.Series, int]:
+    """The ids as text, and the bytes of the longest."""
     if isinstance(column, FileColumn) and kind_of(column.values) in ("text", "integer"):
         ids = _ids_of_file(column)
     elif set(map(type, cells := column.cells())) == {str}:
@@ -109,4 +114,4 @@ def read_ids(column: Column) -> pl.Series:
     if (faulty := ~((lengths > 0) & (lengths <= LONGEST_ID))).any():
         row, remedy = int(faulty.argmax()), f"Send an integer, or text of 1 to {LONGEST_ID} bytes."
         raise invalid(Code.INVALID_ID, ("ids", row), f"is {column.quote(row)}.", remedy)
-    return ids
+    return ids, int(lengths.max(initial=0))
