@@ -1,10 +1,13 @@
 """A type checker accepts the documented calls, and catches a misspelt option."""
 
+import os
 import re
 import subprocess
 import sys
 
 import pytest
+
+from tests.server import SOURCE
 
 CALLER = """
 from pathlib import Path
@@ -43,6 +46,8 @@ scorefold.Client("http://localhost:8000", verfy=False)  # wrong
 @pytest.mark.slow
 def test_mypy_finds_the_wrong_calls_and_no_others():
     command = [sys.executable, "-m", "mypy", "--follow-imports=silent", "--config-file=", "-c"]
-    said = subprocess.run([*command, CALLER], capture_output=True, text=True, check=False).stdout
+    # mypy cannot follow the import hook of an editable install.
+    options = {"env": os.environ | {"MYPYPATH": SOURCE}, "capture_output": True, "text": True}
+    said = subprocess.run([*command, CALLER], check=False, **options).stdout
     wrong = {n for n, line in enumerate(CALLER.split("\n"), 1) if line.endswith("# wrong")}
     assert set(map(int, re.findall(r"<string>:(\d+): error", said))) == wrong, said

@@ -67,7 +67,9 @@ def test_pages_load_from_under_the_root(keyless, sent):
     [base] = re.findall(r'<base href="(.*?)">', page.text)
     for link in re.findall(r'(?:href|src)="(?!data:)(.*?)"', page.text):
         assert urljoin(base, link).startswith(f"{PREFIX}/")
-        assert keyless.get(urljoin(base, link)).status_code == 200
+        # A page of the console leads to signing in.
+        found = keyless.get(urljoin(base, link), follow_redirects=True)
+        assert found.status_code == 200 and found.url.path.startswith(f"{PREFIX}/")
 
 
 @either_way
@@ -99,7 +101,7 @@ def test_a_root_that_could_be_a_route_is_refused(tmp_path):
 
 def test_head_answers_as_get_without_the_body(rooted, keyless):
     def alike(response):
-        varying = ("date", "x-request-id")
+        varying = ("date", "x-request-id", "set-cookie")
         # Its figures grow with each request.
         varying += ("content-length",) * (response.url.path == "/telemetry")
         return response.status_code, {k: v for k, v in response.headers.items() if k not in varying}
