@@ -51,11 +51,19 @@ _ROUTES = (
     pages,
     console,
 )
+# The router tries one route after another, which is a fifth of a small request's time at the 45th.
+_TRIED_FIRST = ("score", "predict", "append_predictions", "append_truth")
 
 
 class _Api(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        return self.openapi_schema or complete(super().openapi())
+        if self.openapi_schema:
+            return self.openapi_schema
+        document = complete(super().openapi())
+        as_declared = [route.path_format for route in _routes()]
+        paths = sorted(document["paths"], key=as_declared.index)
+        document["paths"] = {path: document["paths"][path] for path in paths}
+        return document
 
 
 def _routes() -> list[Route]:
@@ -99,12 +107,12 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.state.quick_context = context.but(limits=QuickLimits(context.settings))
     app.state.writers = Writers(app.state.quick_context)
     answer_errors_as_problems(app)
-    routes = _routes()
+    routes = sorted(_routes(), key=lambda route: route.name not in _TRIED_FIRST)
     start_counters(routes)
     app.add_middleware(
         AccessControl, settings=context.settings, keys=keys, routes=routes, as_page=refuse
     )
-    app.add_middleware(Observation)
+    app.add_middleware(Observation, as_page=refuse)
     app.add_middleware(HeadAsGet)
     app.add_middleware(RootPath, root=context.settings.root_path)
     # Not `include_router`, whose routes are matched twice, at a tenth of a small request's time.

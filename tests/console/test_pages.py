@@ -149,3 +149,15 @@ def test_a_period_takes_in_both_its_days_in_the_zone_of_the_monitor(make_app):
         assert f"Rows {rows} " in read(f"/ui/monitors/m?{query}", context), query
     backwards = Visitor(app).get(f"/ui/monitors/m?first=2024-03-04&{last}")
     assert backwards.status_code == 422 and "before it begins on 2024-03-04" in backwards.text
+
+
+def test_a_fault_of_ours_is_a_page_with_the_requests_id(make_app, monkeypatch):
+    def fail(*_):
+        raise KeyError("private")
+
+    monkeypatch.setattr("scorefold.storage.datasets.DatasetStore.page", fail)
+    visitor = Visitor(make_app())
+    page = visitor.get("/ui/datasets")
+    assert (page.status_code, page.headers["content-type"]) == (500, "text/html; charset=utf-8")
+    assert page.headers["x-request-id"] in page.text and "private" not in page.text
+    assert visitor.get("/datasets").json()["code"] == "internal_error"
