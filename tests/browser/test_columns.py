@@ -108,8 +108,9 @@ def test_choices_outlast_the_reading_option_that_settles_a_stray_word(page):
     report = show_report(page)
     expect_figures(report, {"accuracy": sk.accuracy_score(S.y[1:], S.p[1:] >= 0.3)})
     expect(report.locator(".slices h3")).to_have_text("By fold")
-    doubts, cards = (report.locator(part).bounding_box() for part in (".doubts", ".verdict"))
-    assert doubts["y"] < cards["y"]
+    # Within the frame, as the page around it may still be scrolling.
+    top = "element => element.getBoundingClientRect().top"
+    assert report.locator(".doubts").evaluate(top) < report.locator(".verdict").evaluate(top)
 
 
 def test_scores_that_are_no_probabilities_show_no_threshold(page):
