@@ -16,6 +16,7 @@ from scorefold.compute.metrics.evidence import input_of
 from scorefold.compute.metrics.metric import ON_REQUEST
 from scorefold.compute.metrics.rows import Task
 from scorefold.compute.metrics.table import METRICS, on_request
+from scorefold.deferred import special
 from scorefold.errors import invalid
 from scorefold.run import Work, run
 from scorefold.workflows.scoring.metric_names import check_directed, find_metric
@@ -142,7 +143,7 @@ class _Computer:
         if outputs.shape == truth.shape:
             _check_logits(outputs)
             if truth.shape[1:] > (1,) and kept.all():
-                chances = np.exp(-np.logaddexp(0, -outputs.astype(np.float64)))
+                chances = special.expit(outputs.astype(np.float64))
                 return MultilabelRequest, {"y_true": truth, "y_score": chances}
             outputs = np.stack([np.zeros_like(outputs), outputs], -1)
         rows = {"y_true": truth[kept], "labels": range(outputs.shape[-1])}

@@ -49,11 +49,7 @@ def start_counters(routes: Iterable[APIRoute]) -> None:
 class Observation:
     """Records a route's template, not the path or the query: those are the caller's text."""
 
-    def __init__(
-        self,
-        app: ASGIApp,
-        as_page: Callable[[Request, Problem], Response] = lambda _, failure: respond(failure),
-    ) -> None:
+    def __init__(self, app: ASGIApp, as_page: Callable[[Request, Problem], Response]) -> None:
         """`as_page` shows a failure to someone at a browser."""
         self._app, self._as_page = app, as_page
 
